@@ -1,0 +1,1 @@
+//! Building, probing and hosting COBOL programs under GnuCOBOL.

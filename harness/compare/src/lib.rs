@@ -1,0 +1,1 @@
+//! Pairing of records, field differences, their causes and the rules that hide them.

@@ -1,0 +1,1 @@
+//! Runs an original and its replacement on the same cases, and judges what differs.

@@ -1,0 +1,1 @@
+//! Proves a twin's contracts with an SMT solver, and runs the twin as a side.

@@ -1,0 +1,1 @@
+//! Copybooks, COBOL values, code pages and record framings.

@@ -1,0 +1,74 @@
+//! What one side did on one case.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Trace;
+
+/// What one side did on one case: its ending, its outputs, its route and its losses.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Observation {
+    /// How it ended.
+    pub ending: Ending,
+    /// One entry for each port: `None` for an input, and for a file that the side did not leave.
+    pub outputs: Vec<Option<Vec<u8>>>,
+    /// What it printed outside its data sets. Shown to people, never compared.
+    pub log: String,
+    /// Its route and its losses, as far as they can be seen.
+    pub trace: Trace,
+}
+
+impl Observation {
+    /// An observation that holds nothing but an ending, for a side with `ports` ports.
+    pub fn ended(ending: Ending, ports: usize) -> Self {
+        Self {
+            ending,
+            outputs: vec![None; ports],
+            log: String::new(),
+            trace: Trace::default(),
+        }
+    }
+}
+
+/// Each way in which a side can end.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Ending {
+    /// It returned this code. A hosted COBOL program gives its whole `RETURN-CODE`.
+    Exit(i32),
+    /// It called `CEE3ABD` or its like with this user code.
+    Abend(i32),
+    /// Its run-time system stopped it with this message: a failed check, a file error, a panic.
+    Crash(String),
+    /// This signal killed it.
+    Signal(i32),
+    /// It ran past its time limit.
+    Timeout,
+    /// It wrote more than the cap allows.
+    OutputCap,
+    /// It could not be started, or has no recording of the case, for this reason.
+    NotStarted(String),
+    /// A worker died, or gave an answer that was malformed or out of turn.
+    NoAnswer(String),
+    /// A twin was not run, because the case breaks this precondition.
+    OutsidePrecondition(String),
+    /// In a checked run, a twin broke this contract, invariant or variant.
+    BrokenContract(String),
+}
+
+impl fmt::Display for Ending {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Exit(code) => write!(f, "exit {code}"),
+            Self::Abend(code) => write!(f, "abend U{code:04}"),
+            Self::Crash(message) => write!(f, "crash: {message}"),
+            Self::Signal(number) => write!(f, "signal {number}"),
+            Self::Timeout => f.write_str("timeout"),
+            Self::OutputCap => f.write_str("output cap"),
+            Self::NotStarted(reason) => write!(f, "could not start: {reason}"),
+            Self::NoAnswer(reason) => write!(f, "no answer: {reason}"),
+            Self::OutsidePrecondition(clause) => write!(f, "outside the precondition: {clause}"),
+            Self::BrokenContract(clause) => write!(f, "broken contract: {clause}"),
+        }
+    }
+}

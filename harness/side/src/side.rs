@@ -1,0 +1,195 @@
+//! How the engine asks a side to run: a batch of cases in, a batch of observations out.
+
+use std::{collections::BTreeMap, path::PathBuf, time::Duration};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Observation, Place, Point, Result};
+
+/// A program that is ready to run, as the original or as the replacement.
+pub trait Side: Send + Sync {
+    /// What exactly is being run.
+    fn identity(&self) -> Identity;
+
+    /// The fastest way in which it can run without changing an answer.
+    fn fastest(&self) -> Way {
+        Way::Isolated
+    }
+
+    /// Whether [`Way::Plain`] runs another build or process model than [`Side::fastest`] does, so
+    /// that a plain replay checks something.
+    fn has_plain_form(&self) -> bool {
+        false
+    }
+
+    /// A runner for one thread. A way that the side lacks falls to the next safer one.
+    fn runner(&self, way: Way) -> Result<Box<dyn Runner + '_>>;
+
+    /// Every point that it is known to have: all of them where it has source, else those met so far.
+    fn points(&self) -> Vec<Point>;
+}
+
+/// Runs cases of one side, one after another.
+pub trait Runner: Send {
+    /// One observation for each feed, in order.
+    fn run(&mut self, feeds: &[Feed<'_>], ask: &Ask) -> Result<Vec<Observation>>;
+}
+
+/// How cases are kept apart, from the fastest way to the safest.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum Way {
+    /// One process runs many cases, and its state is reset between them.
+    Resident,
+    /// A started process is forked for each case.
+    Forked,
+    /// A fresh process for each case, with the probe.
+    Isolated,
+    /// A fresh process for each case, of a build with no instrumentation.
+    Plain,
+}
+
+/// One case, as one side is to see it.
+#[derive(Clone, Debug)]
+pub struct Feed<'a> {
+    /// The case's name.
+    pub name: &'a str,
+    /// One entry for each port, in this side's own framing and encoding. Empty for an output.
+    pub inputs: Vec<&'a [u8]>,
+}
+
+/// What a run is asked for beyond the ordinary observation.
+#[derive(Clone, Debug, Default)]
+pub struct Ask {
+    /// Run in this folder and leave it there, with one feed and no faster than [`Way::Isolated`].
+    pub keep_in: Option<PathBuf>,
+    /// Report the operands of comparisons and the exact results of stores.
+    pub watch: bool,
+    /// Store another value wherever one statement loses digits.
+    pub nudge: Option<Nudge>,
+}
+
+/// An experiment that shows which outputs follow from a loss.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Nudge {
+    /// The statement whose losses are altered.
+    pub at: Place,
+    /// What it stores instead. The reported loss holds the altered value.
+    pub toward: Toward,
+}
+
+/// What a nudged statement stores.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Toward {
+    /// The value nearest the true one that the target can hold.
+    Nearest,
+    /// Zero.
+    Zero,
+}
+
+/// The surroundings in which a side runs every case.
+#[derive(Clone, Debug)]
+pub struct Setting {
+    /// The spec's folder, absolute.
+    pub root: PathBuf,
+    /// Its data sets.
+    pub ports: Vec<Port>,
+    /// What it takes for "now", as `YYYY-MM-DDTHH:MM:SS`.
+    pub clock: String,
+    /// The JCL PARM.
+    pub parm: Option<String>,
+    /// Further environment variables.
+    pub env: BTreeMap<String, String>,
+    /// The time that it has for one case.
+    pub timeout: Duration,
+    /// The bytes that it may write to any one output in one case.
+    pub output_cap: u64,
+}
+
+/// A data set, as a side meets it.
+#[derive(Clone, Debug)]
+pub struct Port {
+    /// The DD name.
+    pub name: String,
+    /// Whether it is read, written or both.
+    pub role: Role,
+    /// How its bytes travel.
+    pub via: Via,
+    /// How a COBOL program opens it. Feeds and observations always hold it flat.
+    pub organization: Organization,
+}
+
+/// Whether a data set is read, written or both.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Role {
+    /// Only read.
+    Input,
+    /// Only written.
+    Output,
+    /// Read, changed in place, and compared afterwards.
+    Update,
+}
+
+impl Role {
+    /// Whether a case supplies its content.
+    pub fn is_read(self) -> bool {
+        self != Self::Output
+    }
+
+    /// Whether its content is compared afterwards.
+    pub fn is_written(self) -> bool {
+        self != Self::Input
+    }
+}
+
+/// How a data set's bytes travel.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Via {
+    /// A file, whose path is in `DD_<NAME>`.
+    #[default]
+    File,
+    /// Standard input.
+    Stdin,
+    /// Standard output.
+    Stdout,
+}
+
+/// How a COBOL program opens a data set.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Organization {
+    /// As the bytes stand.
+    Sequential,
+    /// By key. Flat, it is fixed records of this length in key order.
+    Indexed(usize),
+    /// By record number. Flat, it is fixed records of this length, an empty slot all zero bytes.
+    Relative(usize),
+}
+
+/// What exactly a side is, for the claim that a report makes.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Identity {
+    /// `cobol`, `command`, `worker`, `recorded` or `twin`.
+    pub kind: String,
+    /// The main source file, or the command as the spec gives it.
+    pub name: String,
+    /// Every file that went into it.
+    pub sources: Vec<Source>,
+    /// The compiler and its version.
+    pub compiler: Option<String>,
+    /// The compiler's flags.
+    pub flags: Vec<String>,
+}
+
+/// A file and its digest.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct Source {
+    /// Its path, relative to the spec's folder where it can be.
+    pub file: String,
+    /// The BLAKE3 digest of its bytes, in hex.
+    pub digest: String,
+}

@@ -1,0 +1,1 @@
+//! Contracts and exact fixed-point decimals for a replacement that yang proves.
