@@ -1,13 +1,25 @@
 //! What every kind of side shares: how it is asked to run, what is observed of it, and how its
 //! processes are supervised.
 
+mod cache;
 mod error;
+mod folder;
+mod interrupt;
+mod janitor;
+mod marks;
 mod observation;
+mod process;
 mod side;
 mod trace;
 
+pub use cache::{cache_folder, cached, digest, find_program, relative};
 pub use error::{Error, Result};
+pub use folder::Folder;
+pub use interrupt::{check_interrupt, interrupt};
+pub use janitor::Scratch;
+pub use marks::Marks;
 pub use observation::{Ending, Observation};
+pub use process::{Child, Finished, run_process};
 pub use side::{
     Ask, Feed, Identity, Nudge, Organization, Port, Role, Runner, Setting, Side, Source, Toward,
     Via, Way,

@@ -1,0 +1,195 @@
+//! The fresh folder in which one side runs one case.
+
+use std::{
+    fs,
+    io::{self, ErrorKind, Read},
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use crate::{
+    Ask, Ending, Error, Feed, Observation, Result, Scratch, Setting, Trace, Via,
+    janitor::free_bytes, run_process,
+};
+
+/// The file, in the folder, that `YANG_MARKS` names.
+const MARKS: &str = ".marks";
+/// With less than this free, a short output may be the disk's doing and not the program's.
+const NEARLY_FULL: u64 = 256 << 10;
+
+/// A folder that holds one case's own copies of its inputs.
+pub struct Folder<'a> {
+    setting: &'a Setting,
+    path: PathBuf,
+    stdin: &'a [u8],
+    /// Absent where the folder is to be left for a debugger.
+    scratch: Option<Scratch>,
+}
+
+impl<'a> Folder<'a> {
+    /// Makes the folder, and writes each input that goes by file under its port's name.
+    pub fn lay(setting: &'a Setting, feed: &Feed<'a>, ask: &Ask) -> Result<Self> {
+        let (path, scratch) = match &ask.keep_in {
+            Some(path) => fs::create_dir_all(path)
+                .map(|()| (path.clone(), None))
+                .map_err(Error::file("make", path))?,
+            None => Scratch::new().map(|scratch| (scratch.path().to_owned(), Some(scratch)))?,
+        };
+        let mut folder = Self {
+            setting,
+            path,
+            stdin: &[],
+            scratch,
+        };
+        for (port, &bytes) in setting
+            .ports
+            .iter()
+            .zip(&feed.inputs)
+            .filter(|(port, _)| port.role.is_read())
+        {
+            if port.via == Via::Stdin {
+                folder.stdin = bytes;
+            }
+            if port.via == Via::File || folder.scratch.is_none() {
+                folder.write(&port.name, bytes)?;
+            }
+        }
+        Ok(folder)
+    }
+
+    /// Where it is.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Runs `command` here, with the setting's environment and each file's path in `DD_<NAME>`, and
+    /// gathers what it left. A variable that `command` already sets keeps its value.
+    pub fn run(&self, command: &mut Command) -> Result<Observation> {
+        let setting = self.setting;
+        let files = setting.ports.iter().filter(|port| port.via == Via::File);
+        let paths = files.map(|port| (format!("DD_{}", port.name), self.path.join(&port.name)));
+        for (name, path) in paths.chain([("YANG_MARKS".to_owned(), self.path.join(MARKS))]) {
+            set_default(command, &name, path.as_ref());
+        }
+        setting.export(command.current_dir(&self.path));
+        let mut finished = run_process(command, self.stdin, setting.timeout, setting.output_cap)?;
+        if self.scratch.is_none() {
+            self.write("run.sh", self.script(command).as_bytes())?;
+        }
+
+        let mut outputs = vec![None; setting.ports.len()];
+        for (port, output) in setting
+            .ports
+            .iter()
+            .zip(&mut outputs)
+            .filter(|(port, _)| port.role.is_written())
+        {
+            *output = match port.via {
+                Via::File => self.read(&port.name)?,
+                _ => Some(std::mem::take(&mut finished.stdout)),
+            };
+            if let (Some(bytes), Via::Stdout, None) = (&output, port.via, &self.scratch) {
+                self.write(&port.name, bytes)?;
+            }
+        }
+        if outputs
+            .iter()
+            .flatten()
+            .any(|bytes| bytes.len() as u64 > setting.output_cap)
+        {
+            finished.ending = Ending::OutputCap;
+        }
+        if free_bytes(&self.path) < NEARLY_FULL && self.path.exists() {
+            return Err(Error::file("trust the outputs in", &self.path)(
+                ErrorKind::StorageFull.into(),
+            ));
+        }
+        let log = String::from_utf8_lossy(&finished.stdout).into_owned() + &finished.stderr;
+        Ok(Observation {
+            ending: finished.ending,
+            outputs,
+            log,
+            trace: Trace::default(),
+        })
+    }
+
+    /// The lines that the side appended to `YANG_MARKS`.
+    pub fn marks(&self) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.read(MARKS)?.unwrap_or_default()).into_owned())
+    }
+
+    /// A file that the side left, up to one byte past the cap. Only a regular file counts as one.
+    pub fn read(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        let path = self.path.join(name);
+        let Some(length) = fs::metadata(&path)
+            .ok()
+            .filter(fs::Metadata::is_file)
+            .map(|file| file.len())
+        else {
+            return Ok(None);
+        };
+        let length = length.min(self.setting.output_cap.saturating_add(1));
+        let read = || -> io::Result<_> {
+            let mut bytes = Vec::with_capacity(length as usize);
+            fs::File::open(&path)?
+                .take(length)
+                .read_to_end(&mut bytes)?;
+            Ok(Some(bytes))
+        };
+        read().map_err(Error::file("read", &path))
+    }
+
+    fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        let path = self.path.join(name);
+        fs::write(&path, bytes).map_err(Error::file("write", &path))
+    }
+
+    /// A script that runs `command` again; its arguments go in front, as in `sh run.sh gdb --args`.
+    fn script(&self, command: &Command) -> String {
+        let quote =
+            |text: &std::ffi::OsStr| format!("'{}'", text.to_string_lossy().replace('\'', r"'\''"));
+        let mut script = format!("#!/bin/sh\ncd {}\nexec env", quote(self.path.as_ref()));
+        for (name, value) in command
+            .get_envs()
+            .filter_map(|(name, value)| Some((name, value?)))
+        {
+            script += &format!(" \\\n  {}={}", quote(name), quote(value));
+        }
+        script += " \\\n  \"$@\"";
+        for word in std::iter::once(command.get_program()).chain(command.get_args()) {
+            script += &format!(" {}", quote(word));
+        }
+        if let Some(port) = self
+            .setting
+            .ports
+            .iter()
+            .find(|port| port.via == Via::Stdin)
+        {
+            script += &format!(" < {}", quote(port.name.as_ref()));
+        }
+        script + "\n"
+    }
+}
+
+impl Setting {
+    /// Gives `command` the clock, the PARM and the spec's variables, except those it already sets.
+    pub fn export(&self, command: &mut Command) {
+        for (name, value) in &self.env {
+            set_default(command, name, value.as_ref());
+        }
+        set_default(command, "YANG_CLOCK", self.clock.as_ref());
+        // Without the fraction, GnuCOBOL leaves the hundredths running.
+        let cobol_clock = self.clock.replace('-', "/").replace('T', " ") + ".00";
+        set_default(command, "COB_CURRENT_DATE", cobol_clock.as_ref());
+        match &self.parm {
+            Some(parm) => set_default(command, "YANG_PARM", parm.as_ref()),
+            None => _ = command.env_remove("YANG_PARM"),
+        }
+    }
+}
+
+fn set_default(command: &mut Command, name: &str, value: &std::ffi::OsStr) {
+    if command.get_envs().all(|(set, _)| set != name) {
+        command.env(name, value);
+    }
+}

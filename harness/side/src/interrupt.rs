@@ -1,0 +1,40 @@
+//! A request to stop, which wakes every thread that is waiting for a child.
+
+use std::{
+    io::{self, PipeReader, PipeWriter, Write},
+    sync::{
+        OnceLock,
+        atomic::{AtomicBool, Ordering},
+    },
+};
+
+use crate::{Error, Result};
+
+static REQUESTED: AtomicBool = AtomicBool::new(false);
+
+/// Asks everything in this process to stop. Whatever waits for a child returns
+/// [`Error::Interrupted`], and its child is killed.
+pub fn interrupt() {
+    REQUESTED.store(true, Ordering::SeqCst);
+    if let Ok((_, writer)) = bell() {
+        // Nobody reads the byte, so the pipe stays readable for every later wait too.
+        let _ = (&*writer).write(&[0]);
+    }
+}
+
+/// Fails once [`interrupt`] has been called.
+pub fn check_interrupt() -> Result<()> {
+    if REQUESTED.load(Ordering::SeqCst) {
+        Err(Error::Interrupted)
+    } else {
+        Ok(())
+    }
+}
+
+/// A pipe that becomes readable on an interrupt.
+pub(crate) fn bell() -> Result<&'static (PipeReader, PipeWriter)> {
+    static BELL: OnceLock<io::Result<(PipeReader, PipeWriter)>> = OnceLock::new();
+    BELL.get_or_init(io::pipe)
+        .as_ref()
+        .map_err(|error| Error::system("make a pipe")(error.kind()))
+}
