@@ -4,6 +4,7 @@
 mod cache;
 mod error;
 mod folder;
+mod host;
 mod interrupt;
 mod janitor;
 mod marks;
@@ -11,10 +12,12 @@ mod observation;
 mod process;
 mod side;
 mod trace;
+pub mod wire;
 
 pub use cache::{cache_folder, cached, digest, find_program, relative};
 pub use error::{Error, Result};
 pub use folder::Folder;
+pub use host::{Guest, Hosted, WIRE_SOURCE, read_answer};
 pub use interrupt::{check_interrupt, interrupt};
 pub use janitor::Scratch;
 pub use marks::Marks;
