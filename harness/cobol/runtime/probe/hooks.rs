@@ -1,0 +1,312 @@
+//! The functions that instrumented C calls, as `src/instrument/prelude.h` declares them. Every
+//! pointer is one that the program is about to use itself, which is all that their safety needs.
+
+use std::ffi::{CStr, c_char, c_int};
+
+use super::{
+    Kind,
+    exact::{Exact, Scaled},
+    field::{Decimal, Field, Item, number_in},
+    probe,
+};
+
+/// The most bytes of a text operand that are reported.
+const LONGEST_TEXT: usize = 256;
+
+/// A `cob_field *` that the program is about to hand to libcob.
+#[repr(transparent)]
+#[derive(Clone, Copy)]
+pub struct FieldPointer(*const Field);
+
+impl FieldPointer {
+    #[inline]
+    pub fn item(self) -> Item {
+        // SAFETY: only C makes a `FieldPointer`, and an item is dropped when its statement ends.
+        unsafe { Item::of(self.0) }
+    }
+
+    #[inline]
+    pub fn value(self) -> Option<Scaled> {
+        self.item().value(probe().signs)
+    }
+}
+
+/// The address of storage that the program is about to use.
+#[repr(transparent)]
+#[derive(Clone, Copy)]
+struct Address(*mut u8);
+
+impl Address {
+    #[inline]
+    fn item(self, size: c_int, form: u32, scale: c_int) -> Item {
+        // SAFETY: only C makes an `Address`, and the size is the one that the statement uses.
+        unsafe { Item::at(self.0, size as usize, form, scale as i16) }
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn yang_pass(point: u32) {
+    probe().tracker.pass(point);
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn yang_will_move(site: u32, source: FieldPointer, target: FieldPointer) -> bool {
+    (source.value())
+        .and_then(|value| probe().will_set(site, target.item(), value))
+        .is_some()
+}
+
+/// The source of a `MOVE` to several targets, which libcob reads once and keeps.
+#[unsafe(no_mangle)]
+pub extern "C" fn yang_hold(source: FieldPointer) -> FieldPointer {
+    probe().held = source.value();
+    source
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn yang_will_move_held(site: u32, target: FieldPointer) -> bool {
+    let probe = probe();
+    probe
+        .held
+        .and_then(|value| probe.will_set(site, target.item(), value))
+        .is_some()
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn yang_will_set(site: u32, target: FieldPointer, value: i64) -> bool {
+    probe()
+        .will_set(site, target.item(), Scaled::whole(value))
+        .is_some()
+}
+
+/// # Safety
+/// `literal` is a C string.
+unsafe fn will_move_literal(site: u32, literal: *const c_char, target: Item) -> bool {
+    // SAFETY: the caller promises it.
+    let value = number_in(unsafe { CStr::from_ptr(literal) }.to_bytes());
+    value
+        .and_then(|value| probe().will_set(site, target, value))
+        .is_some()
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn yang_will_move_literal(
+    site: u32,
+    literal: *const c_char,
+    target: FieldPointer,
+) -> bool {
+    // SAFETY: the instrumenter passes a string literal.
+    unsafe { will_move_literal(site, literal, target.item()) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn yang_will_move_literal_at(
+    site: u32,
+    literal: *const c_char,
+    target: Address,
+    size: c_int,
+    form: u32,
+    scale: c_int,
+) -> bool {
+    // SAFETY: the instrumenter passes a string literal.
+    unsafe { will_move_literal(site, literal, target.item(size, form, scale)) }
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn yang_will_add(site: u32, target: FieldPointer, amount: i64) -> bool {
+    probe()
+        .will_add(site, target.item(), Scaled::whole(amount))
+        .is_some()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn yang_will_add_at(
+    site: u32,
+    target: Address,
+    size: c_int,
+    form: u32,
+    amount: i64,
+) -> bool {
+    probe()
+        .will_add(site, target.item(size, form, 0), Scaled::whole(amount))
+        .is_some()
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn yang_will_combine(
+    site: u32,
+    operator: c_int,
+    target: FieldPointer,
+    operand: FieldPointer,
+) -> bool {
+    probe()
+        .will_combine(site, operator as u8, target.item(), operand.item())
+        .is_some()
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn yang_will_divide(
+    site: u32,
+    dividend: FieldPointer,
+    divisor: FieldPointer,
+    target: FieldPointer,
+) -> bool {
+    probe()
+        .will_divide(site, target.item(), dividend.value(), divisor.value())
+        .is_some()
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn yang_will_store_remainder(site: u32, target: FieldPointer) -> bool {
+    probe().will_store_remainder(site, target.item()).is_some()
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn yang_will_store_decimal(
+    site: u32,
+    value: &Decimal,
+    target: FieldPointer,
+) -> bool {
+    probe()
+        .will_store_decimal(site, target.item(), value)
+        .is_some()
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn yang_did_store() {
+    probe().did_store();
+}
+
+/// A division whose result goes to a store, which then reports a zero divisor as its own loss.
+#[unsafe(no_mangle)]
+pub extern "C" fn yang_divide_to_store(dividend: &Decimal, divisor: &Decimal) {
+    if divisor.is_zero() && !dividend.is_undefined() {
+        probe().undivided = Some(dividend.exact());
+    }
+}
+
+fn divided_by_zero(site: u32, dividend: &Exact) {
+    probe().lose(site, Kind::DivisionByZero, || {
+        (format!("{dividend} / 0"), String::new())
+    });
+}
+
+/// A division in a condition.
+#[unsafe(no_mangle)]
+extern "C" fn yang_divide(site: u32, dividend: &Decimal, divisor: &Decimal) {
+    if divisor.is_zero() && !dividend.is_undefined() {
+        divided_by_zero(site, &dividend.exact());
+    }
+}
+
+/// A division in a function's argument.
+#[unsafe(no_mangle)]
+extern "C" fn yang_divide_fields(site: u32, dividend: FieldPointer, divisor: FieldPointer) {
+    if divisor.value().is_some_and(|divisor| divisor.units == 0) {
+        divided_by_zero(site, &dividend.value().unwrap_or_default().into());
+    }
+}
+
+#[inline]
+fn check_digits(site: u32, operand: Item) {
+    if operand.is_invalid(probe().signs) {
+        probe().lose_digits(site, &operand);
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn yang_operand(site: u32, operand: FieldPointer) -> FieldPointer {
+    check_digits(site, operand.item());
+    operand
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn yang_operand_at(site: u32, operand: Address, size: c_int, form: u32) -> Address {
+    check_digits(site, operand.item(size, form, 0));
+    operand
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn yang_bad_subscript(site: u32, subscript: i64, occurs: i64) {
+    probe().lose(site, Kind::SubscriptOutOfRange, || {
+        (subscript.to_string(), format!("1 to {occurs}"))
+    });
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn yang_reference(site: u32, start: i64, length: i64, size: i64) {
+    if start < 1 || length < 0 || start.saturating_add(length) - 1 > size {
+        probe().lose(site, Kind::ReferenceOutOfRange, || {
+            (format!("{start}:{length}"), format!("1 to {size}"))
+        });
+    }
+}
+
+/// An operand as a number or as text, each byte of which stands for the character with its code.
+fn shown(operand: Item, numeric: bool) -> Option<String> {
+    if numeric {
+        return Some(Exact::from(operand.value(probe().signs)?).to_string());
+    }
+    Some(
+        operand
+            .bytes()
+            .iter()
+            .take(LONGEST_TEXT)
+            .copied()
+            .map(char::from)
+            .collect(),
+    )
+}
+
+fn shown_whole(number: i64) -> Option<String> {
+    Some(number.to_string())
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn yang_compare(site: u32, left: FieldPointer, right: FieldPointer) {
+    let (left, right) = (left.item(), right.item());
+    let numeric = left.is_numeric() && right.is_numeric();
+    probe().compared(site, numeric, || {
+        shown(left, numeric).zip(shown(right, numeric))
+    });
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn yang_compare_whole(site: u32, left: FieldPointer, right: i64) {
+    probe().compared(site, true, || {
+        shown(left.item(), true).zip(shown_whole(right))
+    });
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn yang_compare_at(site: u32, left: Address, size: c_int, form: u32, right: i64) {
+    probe().compared(site, true, || {
+        shown(left.item(size, form, 0), true).zip(shown_whole(right))
+    });
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn yang_compare_wholes(site: u32, left: i64, right: i64) {
+    probe().compared(site, true, || shown_whole(left).zip(shown_whole(right)));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn yang_compare_characters(site: u32, left: u8, right: u8) {
+    probe().compared(site, false, || {
+        Some((char::from(left).into(), char::from(right).into()))
+    });
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn yang_compare_bytes(site: u32, left: Address, right: Address, size: c_int) {
+    let text = |operand: Address| shown(operand.item(size, 0, 0), false);
+    probe().compared(site, false, || text(left).zip(text(right)));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn yang_compare_decimals(site: u32, left: &Decimal, right: &Decimal) {
+    let number = |operand: &Decimal| {
+        (!operand.is_undefined()).then(|| operand.exact().shown_at(0).to_string())
+    };
+    probe().compared(site, true, || number(left).zip(number(right)));
+}

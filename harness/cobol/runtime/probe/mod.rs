@@ -1,0 +1,286 @@
+//! The probe, inside the COBOL process. It follows one case at a time and reports it by numbers,
+//! which `src/instrument/report.rs` turns back into places and names.
+
+mod exact;
+mod field;
+mod hooks;
+mod route;
+mod stores;
+
+use exact::{Exact, Scaled};
+use field::{Capacity, Item, Signs};
+use route::Tracker;
+use stores::{Division, Pending};
+
+use crate::wire::{Put, Reader};
+
+/// The losses that one site reports for each record.
+const LOSSES_FOR_A_RECORD: u8 = 3;
+/// The comparisons or stores that one site reports for each watched case.
+const SAMPLES_FOR_A_CASE: u8 = 8;
+
+/// The number of the statement that is running, from 1. Instrumented code sets it.
+#[unsafe(export_name = "yang_statement")]
+static mut STATEMENT: u32 = 0;
+
+/// Whether instrumented code is to report the operands of comparisons.
+#[unsafe(export_name = "yang_watching")]
+static mut WATCHING: bool = false;
+
+static mut PROBE: Option<Probe> = None;
+
+/// The sorts of loss, in the order in which the report numbers them.
+#[derive(Clone, Copy)]
+enum Kind {
+    HighOrderTruncation,
+    LostSign,
+    DivisionByZero,
+    InvalidDigits,
+    SubscriptOutOfRange,
+    ReferenceOutOfRange,
+}
+
+struct Loss {
+    site: u32,
+    kind: Kind,
+    stretch: u32,
+    true_value: String,
+    stored: String,
+}
+
+/// Lets each site report a few times in a period, and needs no clearing between periods.
+struct Quota {
+    limit: u8,
+    used: Vec<(u64, u8)>,
+}
+
+impl Quota {
+    fn new(limit: u8) -> Self {
+        Self {
+            limit,
+            used: Vec::new(),
+        }
+    }
+
+    fn has_room(&self, site: u32, period: u64) -> bool {
+        self.used.get(site as usize) != Some(&(period, self.limit))
+    }
+
+    fn admit(&mut self, site: u32, period: u64) -> bool {
+        if !self.has_room(site, period) {
+            return false;
+        }
+        if self.used.len() <= site as usize {
+            self.used.resize(site as usize + 1, (0, 0));
+        }
+        let (last, count) = &mut self.used[site as usize];
+        (*last, *count) = (period, if *last == period { *count + 1 } else { 1 });
+        true
+    }
+}
+
+/// A list that is kept as the report will hold it.
+#[derive(Default)]
+struct Encoded {
+    count: u64,
+    bytes: Vec<u8>,
+}
+
+impl Encoded {
+    fn entry(&mut self, site: u32) -> &mut Vec<u8> {
+        self.count += 1;
+        self.bytes.put_number(site.into());
+        &mut self.bytes
+    }
+
+    fn move_to(&mut self, out: &mut Vec<u8>) {
+        out.put_number(std::mem::take(&mut self.count));
+        out.append(&mut self.bytes);
+    }
+}
+
+struct Probe {
+    /// Counts cases, from 1.
+    case: u64,
+    signs: Signs,
+    watch: bool,
+    nudged_sites: Vec<u32>,
+    nudge_to_nearest: bool,
+    tracker: Tracker,
+    pending: Option<Pending>,
+    /// The source of the last `MOVE` to several targets.
+    held: Option<Scaled>,
+    division: Option<Division>,
+    /// The dividend, while the result of a division by zero is on its way to a store.
+    undivided: Option<Exact>,
+    losses: Vec<Loss>,
+    lost: Quota,
+    watched: Quota,
+    comparisons: Encoded,
+    stores: Encoded,
+}
+
+#[inline]
+fn probe() -> &'static mut Probe {
+    // SAFETY: a COBOL process has one thread, and no caller keeps the borrow across another call.
+    // The host finishes a crashed case from a signal handler, but the interrupted code never resumes.
+    unsafe { (&raw mut PROBE).as_mut().unwrap_unchecked() }.get_or_insert_with(Probe::new)
+}
+
+impl Probe {
+    #[cold]
+    fn new() -> Self {
+        Self {
+            case: 0,
+            signs: Signs::Either,
+            watch: false,
+            nudged_sites: Vec::new(),
+            nudge_to_nearest: false,
+            tracker: Tracker::default(),
+            pending: None,
+            held: None,
+            division: None,
+            undivided: None,
+            losses: Vec::new(),
+            lost: Quota::new(LOSSES_FOR_A_RECORD),
+            watched: Quota::new(SAMPLES_FOR_A_CASE),
+            comparisons: Encoded::default(),
+            stores: Encoded::default(),
+        }
+    }
+
+    fn begin(&mut self, mut ask: Reader<'_>) -> Option<()> {
+        self.case += 1;
+        (self.pending, self.division, self.undivided) = (None, None, None);
+        self.nudged_sites.clear();
+        self.tracker.begin((ask.number()? as usize).checked_sub(1));
+        self.signs = [Signs::Either, Signs::Ascii, Signs::Ebcdic][ask.number()? as usize % 3];
+        self.watch = ask.number()? != 0;
+        self.nudge_to_nearest = ask.number()? != 0;
+        for _ in 0..ask.number()? {
+            self.nudged_sites.push(ask.number()? as u32);
+        }
+        Some(())
+    }
+
+    /// Whether a loss at this site is to become the nearest value or else zero, if it is nudged.
+    fn nudge_at(&self, site: u32) -> Option<bool> {
+        self.nudged_sites
+            .contains(&site)
+            .then_some(self.nudge_to_nearest)
+    }
+
+    /// Notes a loss. `values` gives the true value and the stored one.
+    #[cold]
+    fn lose(&mut self, site: u32, kind: Kind, values: impl FnOnce() -> (String, String)) {
+        if self.lost.admit(site, self.tracker.serial()) {
+            let (stretch, (true_value, stored)) = (self.tracker.stretch(), values());
+            self.losses.push(Loss {
+                site,
+                kind,
+                stretch,
+                true_value,
+                stored,
+            });
+        }
+    }
+
+    fn lose_digits(&mut self, site: u32, operand: &Item) {
+        self.lose(site, Kind::InvalidDigits, || {
+            let hex = operand.bytes().iter().map(|byte| format!("{byte:02X}"));
+            (hex.collect(), String::new())
+        });
+    }
+
+    fn compared(
+        &mut self,
+        site: u32,
+        numeric: bool,
+        operands: impl FnOnce() -> Option<(String, String)>,
+    ) {
+        if self.watched.admit(site, self.case)
+            && let Some((left, right)) = operands()
+        {
+            let entry = self.comparisons.entry(site);
+            entry.put_number(numeric.into());
+            entry.put_bytes(left.as_bytes());
+            entry.put_bytes(right.as_bytes());
+        }
+    }
+
+    fn note_store(&mut self, site: u32, exact: &Exact, stored: &Exact, capacity: &Capacity) {
+        let entry = self.stores.entry(site);
+        entry.put_bytes(exact.to_string().as_bytes());
+        entry.put_bytes(stored.to_string().as_bytes());
+        entry.put_number(capacity.digits.into());
+        entry.put_number((capacity.scale as u32).into());
+    }
+}
+
+fn put_list(out: &mut Vec<u8>, numbers: &[u32]) {
+    out.put_number(numbers.len() as u64);
+    numbers
+        .iter()
+        .for_each(|&number| out.put_number(number.into()));
+}
+
+/// Starts a case, as the harness's `Probe::ask` describes it.
+pub fn begin(ask: &[u8]) {
+    let probe = probe();
+    probe.begin(Reader(ask));
+    // SAFETY: a COBOL process has one thread.
+    unsafe { (STATEMENT, WATCHING) = (0, probe.watch) };
+}
+
+/// The program read this record of a port in sequence, counted from 1 since the file was opened.
+pub fn read(port: usize, record: u32) {
+    probe().tracker.read(port, record);
+}
+
+/// The program met the end of a port that it reads in sequence.
+pub fn end_of(port: usize) {
+    probe().tracker.read(port, 0);
+}
+
+/// The program is writing a record. Gives a tag for it, which [`leg_of`] takes.
+pub fn leg() -> u32 {
+    let tracker = &mut probe().tracker;
+    tracker.note_write();
+    tracker.stretch()
+}
+
+/// The leg in which a tag was given out. It is known once the case is finished.
+pub fn leg_of(tag: u32) -> u32 {
+    probe().tracker.leg_of(tag)
+}
+
+/// Ends the case and appends its report. `stopped` tells that it crashed or abended.
+pub fn finish(stopped: bool, out: &mut Vec<u8>) {
+    let probe = probe();
+    let legs = probe.tracker.finish();
+    put_list(out, probe.tracker.route());
+    // SAFETY: a COBOL process has one thread.
+    out.put_number(if stopped {
+        unsafe { STATEMENT }.into()
+    } else {
+        0
+    });
+
+    out.put_number(legs.as_ref().map_or(0, |legs| legs.driver as u64 + 1));
+    if let Some(legs) = legs {
+        out.put_number(legs.routes.len() as u64);
+        legs.routes.iter().for_each(|route| put_list(out, route));
+        put_list(out, &legs.taken);
+    }
+
+    out.put_number(probe.losses.len() as u64);
+    for loss in probe.losses.drain(..) {
+        out.put_number(loss.site.into());
+        out.put_number(loss.kind as u64);
+        out.put_number(probe.tracker.leg_of(loss.stretch).into());
+        out.put_bytes(loss.true_value.as_bytes());
+        out.put_bytes(loss.stored.as_bytes());
+    }
+    probe.comparisons.move_to(out);
+    probe.stores.move_to(out);
+}

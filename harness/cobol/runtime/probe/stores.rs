@@ -1,0 +1,250 @@
+//! Watches numeric stores. The probe never does a store itself: before one, it asks whether the true
+//! value plainly fits; if that is in doubt, it reads back what libcob stored. A store that is off by
+//! a whole unit of the target's last place is a loss, and one that is off by less is mere rounding.
+
+use super::{
+    Kind, Probe,
+    exact::{Exact, Scaled},
+    field::{Capacity, Decimal, Item},
+};
+
+/// Set in the site of a store that has a `SIZE ERROR` clause.
+pub const GUARDED: u32 = 1 << 31;
+
+/// What a statement is about to store.
+enum Truth {
+    Value(Exact),
+    /// A division of this by zero.
+    Undefined(Exact),
+}
+
+/// A store that is in doubt or watched, between its start and its end.
+pub struct Pending {
+    pub site: u32,
+    target: Item,
+    capacity: Capacity,
+    truth: Truth,
+}
+
+/// The last `DIVIDE`, which a `REMAINDER` continues.
+#[derive(Clone, Copy)]
+pub struct Division {
+    dividend: Scaled,
+    divisor: Scaled,
+    quotient_scale: i32,
+}
+
+/// Each `will_` method tells whether [`Probe::did_store`] is to follow the store.
+impl Probe {
+    #[inline]
+    fn capacity(&self, site: u32, target: &Item) -> Option<Capacity> {
+        if site & GUARDED != 0 && !self.watch {
+            return None;
+        }
+        target.capacity()
+    }
+
+    /// `fits` may be false where the value does fit, but never the reverse.
+    #[inline]
+    fn expect(
+        &mut self,
+        site: u32,
+        (target, capacity): (Item, Capacity),
+        fits: bool,
+        truth: impl FnOnce() -> Truth,
+    ) -> Option<()> {
+        if fits && !(self.watch && self.watched.has_room(site & !GUARDED, self.case)) {
+            return None;
+        }
+        self.pending = Some(Pending {
+            site,
+            target,
+            capacity,
+            truth: truth(),
+        });
+        Some(())
+    }
+
+    #[inline]
+    pub fn will_set(&mut self, site: u32, target: Item, value: Scaled) -> Option<()> {
+        let capacity = self.capacity(site, &target)?;
+        let truth = || Truth::Value(value.into());
+        self.expect(site, (target, capacity), capacity.holds(value), truth)
+    }
+
+    #[inline]
+    pub fn will_add(&mut self, site: u32, target: Item, amount: Scaled) -> Option<()> {
+        let capacity = self.capacity(site, &target)?;
+        let held = target.value(self.signs)?;
+        let fits = held
+            .checked_add(amount)
+            .is_some_and(|sum| capacity.holds(sum));
+        let truth = || Truth::Value(Exact::from(held).minus(&amount.negated().into()));
+        self.expect(site, (target, capacity), fits, truth)
+    }
+
+    /// `operator` is the character of one of the four operations.
+    #[inline]
+    pub fn will_combine(
+        &mut self,
+        site: u32,
+        operator: u8,
+        target: Item,
+        operand: Item,
+    ) -> Option<()> {
+        let operand = operand.value(self.signs)?;
+        match operator {
+            b'+' => self.will_add(site, target, operand),
+            b'-' => self.will_add(site, target, operand.negated()),
+            b'*' => self.will_multiply(site, target, operand),
+            _ => self.will_divide(site, target, target.value(self.signs), Some(operand)),
+        }
+    }
+
+    fn will_multiply(&mut self, site: u32, target: Item, factor: Scaled) -> Option<()> {
+        let capacity = self.capacity(site, &target)?;
+        let held = target.value(self.signs)?;
+        let fits = held
+            .checked_mul(factor)
+            .is_some_and(|product| capacity.holds(product));
+        let truth = || Truth::Value(Exact::from(held).times(&factor.into()));
+        self.expect(site, (target, capacity), fits, truth)
+    }
+
+    pub fn will_divide(
+        &mut self,
+        site: u32,
+        target: Item,
+        dividend: Option<Scaled>,
+        divisor: Option<Scaled>,
+    ) -> Option<()> {
+        self.division = None;
+        let (dividend, divisor) = (dividend?, divisor?);
+        if divisor.units == 0 {
+            return self.will_store_undefined(site, target, dividend.into());
+        }
+        let capacity = self.capacity(site, &target)?;
+        self.division = Some(Division {
+            dividend,
+            divisor,
+            quotient_scale: capacity.scale,
+        });
+        let fits = capacity.holds(dividend.quotient_bound(divisor));
+        self.expect(site, (target, capacity), fits, || {
+            Truth::Value(dividend.quotient(divisor))
+        })
+    }
+
+    pub fn will_store_remainder(&mut self, site: u32, target: Item) -> Option<()> {
+        let Division {
+            dividend,
+            divisor,
+            quotient_scale,
+        } = self.division.take()?;
+        let capacity = self.capacity(site, &target)?;
+        let bound = Scaled {
+            units: divisor.units.abs() * dividend.units.signum(),
+            scale: divisor.scale + quotient_scale,
+        };
+        let fits = capacity.holds(bound) || capacity.holds(dividend);
+        self.expect(site, (target, capacity), fits, || {
+            let quotient = dividend.quotient(divisor).at_scale(quotient_scale);
+            Truth::Value(Exact::from(dividend).minus(&quotient.times(&divisor.into())))
+        })
+    }
+
+    #[inline]
+    pub fn will_store_decimal(&mut self, site: u32, target: Item, value: &Decimal) -> Option<()> {
+        if value.is_undefined() {
+            let dividend = self.undivided.clone()?;
+            return self.will_store_undefined(site, target, dividend);
+        }
+        self.undivided = None;
+        let capacity = self.capacity(site, &target)?;
+        let truth = || Truth::Value(value.exact());
+        self.expect(
+            site,
+            (target, capacity),
+            value.plainly_fits(&capacity),
+            truth,
+        )
+    }
+
+    #[cold]
+    fn will_store_undefined(&mut self, site: u32, target: Item, dividend: Exact) -> Option<()> {
+        let capacity = target.capacity().unwrap_or_default();
+        self.expect(site, (target, capacity), false, || {
+            Truth::Undefined(dividend)
+        })
+    }
+
+    #[cold]
+    pub fn did_store(&mut self) {
+        let Some(Pending {
+            site,
+            target,
+            capacity,
+            truth,
+        }) = self.pending.take()
+        else {
+            return;
+        };
+        let (guarded, site, signs) = (site & GUARDED != 0, site & !GUARDED, self.signs);
+        let read_back = || target.value(signs).map(Exact::from);
+        let (kind, value, suffix) = match truth {
+            Truth::Undefined(dividend) => (Kind::DivisionByZero, dividend, " / 0"),
+            Truth::Value(value) => {
+                let Some(stored) = read_back() else { return };
+                let value = value.shown_at(capacity.scale);
+                if self.watch && self.watched.admit(site, self.case) {
+                    self.note_store(site, &value, &stored, &capacity);
+                }
+                if !value.minus(&stored).reaches_unit(capacity.scale) {
+                    return;
+                }
+                let Some(kind) = kind_of_loss(&value, &capacity) else {
+                    return;
+                };
+                (kind, value, "")
+            }
+        };
+        if guarded {
+            return;
+        }
+        if let Some(nearest) = self.nudge_at(site).filter(|_| capacity.most > 0) {
+            let limit = if value.is_negative() {
+                capacity.least
+            } else {
+                capacity.most
+            };
+            target.put(Scaled {
+                units: if nearest { limit } else { 0 },
+                scale: capacity.scale,
+            });
+        }
+        self.lose(site, kind, || {
+            let stored = read_back().map(|stored| stored.to_string());
+            (format!("{value}{suffix}"), stored.unwrap_or_default())
+        });
+    }
+}
+
+/// What was lost of a value that was stored wrongly, unless there was room for it after all.
+fn kind_of_loss(value: &Exact, capacity: &Capacity) -> Option<Kind> {
+    let exceeds = |units: i128| {
+        let limit = Exact::from(Scaled {
+            units,
+            scale: capacity.scale,
+        });
+        match value.is_negative() {
+            true => value.minus(&limit).is_negative(),
+            false => limit.minus(value).is_negative(),
+        }
+    };
+    match (value.is_negative(), capacity.least) {
+        (false, _) => exceeds(capacity.most).then_some(Kind::HighOrderTruncation),
+        (true, 0) if exceeds(-capacity.most) => Some(Kind::HighOrderTruncation),
+        (true, 0) => Some(Kind::LostSign),
+        (true, least) => exceeds(least).then_some(Kind::HighOrderTruncation),
+    }
+}

@@ -1,0 +1,346 @@
+//! Makes a point of every outcome of every decision that the user wrote.
+
+use std::ops::Range;
+
+use yang_side::{Place, PointKind};
+
+use super::{
+    c::{self, Expr, Form, If, Node, Token},
+    walk::{Scope, Walker, starts_statement},
+};
+
+/// An `EVALUATE` whose end has not been met. Its `WHEN`s follow one another in the same block.
+pub struct Evaluate {
+    scope: Scope,
+    decision: PointKind,
+    /// Where the code of `WHEN OTHER` starts, and the first statement that it leads to.
+    pub other: Option<(usize, usize)>,
+    /// Whether a `WHEN`, such as `WHEN ANY`, matches whatever comes.
+    is_exhaustive: bool,
+}
+
+impl Evaluate {
+    pub fn new(scope: Scope, decision: PointKind) -> Self {
+        Self {
+            scope,
+            decision,
+            other: None,
+            is_exhaustive: false,
+        }
+    }
+}
+
+fn has_statement(arm: &Node<'_>) -> bool {
+    arm.statements().iter().any(starts_statement)
+}
+
+fn one<'t>(token: &'t Token<'t>) -> Expr<'t> {
+    std::slice::from_ref(token)
+}
+
+/// The conditions of `count` stacked `WHEN`s, which cobc joins as `((first || second) || third)`.
+fn alternatives(mut condition: Expr<'_>, count: usize) -> Option<Vec<Expr<'_>>> {
+    let mut alternatives = Vec::new();
+    for _ in 1..count {
+        let [earlier, last] = c::split(c::unwrapped(condition), "||")[..] else {
+            return None;
+        };
+        alternatives.push(last);
+        condition = earlier;
+    }
+    alternatives.push(condition);
+    alternatives.reverse();
+    Some(alternatives)
+}
+
+impl Walker<'_> {
+    fn walk_arm(&mut self, scope: Option<&Scope>, arm: Option<&Node<'_>>) -> Range<usize> {
+        match arm.map(|arm| &arm.form) {
+            Some(Form::Block(nodes)) => self.walk(nodes, scope.cloned()),
+            _ => 0..0,
+        }
+    }
+
+    /// Passes a point on entering an arm.
+    fn enter(&mut self, arm: &Node<'_>, pass: &str) {
+        match arm.form {
+            Form::Block(_) => self
+                .edits
+                .after(arm.tokens[0].start + 1, format!(" {pass};")),
+            _ => self.edits.wrap(arm.tokens, format!("{{ {pass}; "), " }"),
+        }
+    }
+
+    /// Passes a point when a test fails, whether or not it has an `else`.
+    fn enter_else(&mut self, test: &If<'_>, pass: &str) {
+        match &test.otherwise {
+            Some(arm) => self.enter(arm, pass),
+            None => self
+                .edits
+                .after(c::span(test.then.tokens).end, format!(" else {pass};")),
+        }
+    }
+
+    /// The two points of a decision, each from its name and the statements that it leads to.
+    fn fork(&mut self, at: &Place, outcomes: [(&str, Range<usize>); 2]) -> [String; 2] {
+        let decision = self.decision();
+        outcomes.map(|(name, leads_to)| self.point(decision, name, at.clone(), leads_to))
+    }
+
+    pub fn if_statement(&mut self, scope: &Scope, test: &If<'_>) {
+        self.scan(scope, one(test.test));
+        let then = self.walk_arm(None, Some(&test.then));
+        let otherwise = self.walk_arm(None, test.otherwise.as_deref());
+        let [taken, not_taken] = self.fork(
+            &self.place_of(scope),
+            [("IF true", then), ("IF false", otherwise)],
+        );
+        self.enter(&test.then, &taken);
+        self.enter_else(test, &not_taken);
+    }
+
+    /// Where `word` stands in the phrases that lead to the first of these statements.
+    fn keywords_before(&self, statements: &Range<usize>, word: &str) -> Vec<usize> {
+        match self.walked[statements.clone()]
+            .first()
+            .filter(|first| !first.words.is_empty())
+        {
+            Some(first) => self
+                .source
+                .find_all(self.source.leading_to(first.words.start), word),
+            None => Vec::new(),
+        }
+    }
+
+    pub fn when_of_evaluate(&mut self, evaluate: &mut Evaluate, test: &If<'_>) {
+        evaluate.is_exhaustive |= c::integer(one(test.test)).is_some_and(|constant| constant != 0);
+        self.when(&evaluate.scope, evaluate.decision, test);
+    }
+
+    /// One arm of an `EVALUATE` or a `SEARCH`, with a point for each `WHEN` that leads to it.
+    fn when(&mut self, owner: &Scope, decision: PointKind, test: &If<'_>) {
+        let body = self.walk_arm(None, Some(&test.then));
+        let whens = self.keywords_before(&body, "WHEN");
+        let first = self.place_of_word(owner, whens.first().copied());
+
+        match alternatives(&test.test.inner, whens.len()).filter(|_| whens.len() > 1) {
+            Some(conditions) => {
+                for (&when, condition) in whens.iter().zip(conditions) {
+                    let at = self.place_of_word(owner, Some(when));
+                    let pass = self.point(decision, "WHEN", at, body.clone());
+                    self.edits.wrap(condition, "(", format!(" && ({pass}, 1))"));
+                }
+            }
+            None => {
+                let pass = self.point(decision, "WHEN", first.clone(), body);
+                self.enter(&test.then, &pass);
+            }
+        }
+
+        let phrases = whens.iter().map(|&when| self.source.phrase(when));
+        let references: Vec<_> = phrases
+            .flat_map(|words| self.source.references(words))
+            .collect();
+        let uses = owner
+            .uses
+            .iter()
+            .cloned()
+            .chain(self.data.uses(&references, false))
+            .collect();
+        let scope = Scope {
+            statement: self.add_statement(first, &owner.verb),
+            uses,
+            ..owner.clone()
+        };
+        self.edits
+            .before(test.test.start - "if ".len(), Self::running(&scope));
+        self.scan(&scope, one(test.test));
+    }
+
+    pub fn end_evaluate(&mut self, evaluate: &Evaluate, end: &Node<'_>) {
+        let Evaluate {
+            scope, decision, ..
+        } = evaluate;
+        if let Some((offset, first)) = evaluate.other {
+            let body = first..self.walked.len();
+            let at = self.place_of_word(scope, self.keywords_before(&body, "WHEN").pop());
+            let pass = self.point(*decision, "WHEN OTHER", at, body);
+            self.edits.after(offset, format!(" {pass};"));
+        } else if !evaluate.is_exhaustive {
+            let pass = self.point(*decision, "no WHEN", self.place_of(scope), 0..0);
+            self.edits.before(end.tokens[0].start, format!("{pass}; "));
+        }
+    }
+
+    /// An `if` that is no `IF`. It is the user's only if it leads to a clause such as `AT END`.
+    pub fn other_test(&mut self, scope: &Scope, test: &If<'_>) {
+        // After input or output, the user's clause is an `if` within the test for any failure.
+        let inner = test
+            .then
+            .statements()
+            .iter()
+            .find_map(|node| match &node.form {
+                Form::If(inner) if !has_statement(&test.then) && has_statement(&inner.then) => {
+                    Some(inner)
+                }
+                _ => None,
+            });
+        let first_arm = inner.map_or(&test.then, |inner| &inner.then);
+        let second_arm = test.otherwise.as_deref();
+        let first = self.walk_arm(Some(scope), Some(first_arm));
+        let second = self.walk_arm(Some(scope), second_arm);
+        if first.is_empty() && second.is_empty() {
+            return;
+        }
+
+        let words = [&first, &second].map(|arm| {
+            self.walked[arm.clone()]
+                .first()
+                .map(|first| first.words.start)
+        });
+        let phrase = self.source.leading_to(words[0].or(words[1]).unwrap_or(0));
+        let has_word = |word: &str| !self.source.find_all(phrase.clone(), word).is_empty();
+        let clause = match &*scope.verb {
+            _ if scope.is_arithmetic() => "ON SIZE ERROR",
+            "STRING" | "UNSTRING" => "ON OVERFLOW",
+            "READ" | "WRITE" | "REWRITE" | "START" | "DELETE" if has_word("INVALID") => {
+                "INVALID KEY"
+            }
+            "READ" | "RETURN" => "AT END",
+            "WRITE" => "AT END-OF-PAGE",
+            _ => "ON EXCEPTION",
+        };
+        let negation = format!("NOT {clause}");
+        let names = if test.test.text.starts_with("(!") {
+            [&negation, clause]
+        } else {
+            [clause, &negation]
+        };
+        let [taken, not_taken] = self.fork(
+            &self.place_of(scope),
+            [(names[0], first), (names[1], second)],
+        );
+
+        // A called program that fails jumps from the second arm to a label in the first.
+        self.enter_at_statement(first_arm, &taken);
+        match second_arm {
+            Some(arm) => self.enter_at_statement(arm, &not_taken),
+            None => self.enter_else(test, &not_taken),
+        }
+    }
+
+    /// Passes a point just before an arm's first statement, after what the compiler does there.
+    fn enter_at_statement(&mut self, arm: &Node<'_>, pass: &str) {
+        match arm.statements().iter().find(|node| starts_statement(node)) {
+            Some(first) => self
+                .edits
+                .before(first.tokens[0].start, format!("{pass}; ")),
+            None if arm.tokens[0].text.contains("funcint") => {
+                self.edits
+                    .before(c::span(arm.tokens).end - 1, format!("{pass}; "));
+            }
+            None => self.enter(arm, pass),
+        }
+    }
+
+    pub fn any_loop(&mut self, scope: &Scope, header: &Token<'_>, body: &Node<'_>) {
+        match (&*scope.verb, header.is("(;;)")) {
+            ("PERFORM", true) => self.perform_until(scope, body.statements()),
+            ("PERFORM", false) => self.perform_times(scope, header, body),
+            ("SEARCH" | "SEARCH ALL", true) => self.search(scope, body.statements()),
+            _ => _ = self.walk_arm(Some(scope), Some(body)),
+        }
+    }
+
+    fn perform_times(&mut self, scope: &Scope, header: &Token<'_>, body: &Node<'_>) {
+        self.scan(scope, &header.inner);
+        let statements = self.walk_arm(None, Some(body));
+        let [again, done] = self.fork(
+            &self.place_of(scope),
+            [("TIMES again", statements), ("TIMES done", 0..0)],
+        );
+        self.edits
+            .after(c::span(body.tokens).end, format!(" {done};"));
+        self.enter(body, &again);
+    }
+
+    /// One level of a `PERFORM UNTIL` or `VARYING`: its test and its body in either order, then any step.
+    fn perform_until(&mut self, scope: &Scope, mut nodes: &[Node<'_>]) {
+        let is_test = |node: &Node<'_>| matches!(&node.form, Form::If(test) if test.then.tokens[0].is("break"));
+        let inner = Scope {
+            loops: scope.loops + 1,
+            ..scope.clone()
+        };
+        if !self
+            .source
+            .find_all(scope.words.clone(), "VARYING")
+            .is_empty()
+            && let Some((last, earlier)) = nodes.split_last()
+            && let Form::Simple(step) = last.form
+        {
+            nodes = earlier;
+            self.edits
+                .before(last.tokens[0].start, Self::running(scope));
+            self.simple(
+                &Scope {
+                    is_step: true,
+                    ..scope.clone()
+                },
+                step,
+            );
+        }
+
+        let Some(at) = nodes.iter().position(is_test) else {
+            self.walk(nodes, Some(inner));
+            return;
+        };
+        let (before, test, after) = (&nodes[..at], &nodes[at], &nodes[at + 1..]);
+        let Form::If(condition) = &test.form else {
+            return;
+        };
+        let body = self.walk(before, Some(inner.clone())).start..self.walk(after, Some(inner)).end;
+        let until = self
+            .source
+            .find_all(scope.words.clone(), "UNTIL")
+            .get(scope.loops)
+            .copied();
+        let at = self.place_of_word(scope, until.filter(|_| scope.loops > 0));
+        let [done, again] = self.fork(&at, [("UNTIL true", 0..0), ("UNTIL false", body)]);
+        self.edits
+            .before(test.tokens[0].start, Self::running(scope));
+        self.enter_else(condition, &again);
+        self.enter(&condition.then, &done);
+        self.scan(scope, one(condition.test));
+    }
+
+    /// The first test of a search's loop is for the end of the table, and the others are its `WHEN`s.
+    fn search(&mut self, scope: &Scope, nodes: &[Node<'_>]) {
+        let decision = self.decision();
+        let mut tests = nodes.iter().filter_map(|node| match &node.form {
+            Form::If(test) if matches!(test.then.form, Form::Block(_)) => Some(test),
+            _ => None,
+        });
+        if let Some(at_end) = tests.next() {
+            let body = self.walk_arm(None, Some(&at_end.then));
+            let pass = self.point(decision, "AT END", self.place_of(scope), body);
+            self.enter(&at_end.then, &pass);
+        }
+        tests.for_each(|test| self.when(scope, decision, test));
+    }
+
+    pub fn go_to_depending(&mut self, scope: &Scope, header: &Token<'_>, body: &Node<'_>) {
+        self.scan(scope, &header.inner);
+        let (decision, at) = (self.decision(), self.place_of(scope));
+        for node in body.statements() {
+            if let Form::Case(value) = node.form {
+                let name = format!("DEPENDING ON {}", &self.text[c::span(value)]);
+                let pass = self.point(decision, &name, at.clone(), 0..0);
+                self.edits
+                    .after(c::span(node.tokens).end, format!(" {pass};"));
+            }
+        }
+        let pass = self.point(decision, "DEPENDING ON none", at, 0..0);
+        self.edits
+            .after(c::span(body.tokens).end, format!(" {pass};"));
+    }
+}

@@ -1,0 +1,461 @@
+//! The program's data: its items, from cobc's symbol listing, and the `cob_field`s and storage that
+//! the generated C declares for them.
+
+use std::collections::HashMap;
+
+use super::{
+    c::{self, Call, Expr, Kind, Token},
+    source::Reference,
+};
+
+/// The listing cuts names to this length.
+const NAME_WIDTH: usize = 30;
+
+/// Where an item's record is kept.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Section {
+    File,
+    Working,
+    Local,
+    Linkage,
+}
+
+/// One level of `OCCURS`.
+#[derive(Clone, Copy)]
+pub struct Table {
+    pub stride: i64,
+    /// `None` if it is unbounded.
+    pub occurs: Option<i64>,
+}
+
+/// A data item.
+#[derive(Clone)]
+pub struct Item {
+    pub name: String,
+    /// The bytes of one occurrence. `None` for `ANY LENGTH`.
+    pub size: Option<i64>,
+    /// Its picture and usage, if it is a number.
+    pub numeric_picture: Option<String>,
+    /// The tables that it lies in, innermost first.
+    pub tables: Vec<Table>,
+    /// From the start of its record.
+    offset: i64,
+    level: u32,
+    parent: Option<usize>,
+    record: usize,
+    section: Section,
+    /// The name that the C gives to its record's storage, if this is a record.
+    storage: String,
+    /// Whether slack bytes make the offsets within it uncertain, if this is a record.
+    has_slack: bool,
+}
+
+/// libcob's `cob_field_attr`, without its picture.
+#[derive(Clone, Copy)]
+pub struct Attr {
+    pub kind: i64,
+    pub digits: i64,
+    pub scale: i64,
+    pub flags: i64,
+}
+
+/// What is known, before the program runs, of an expression that gives a `cob_field`.
+#[derive(Clone, Default)]
+pub struct Field {
+    pub name: Option<String>,
+    pub attr: Option<Attr>,
+    pub is_constant: bool,
+}
+
+/// A sum of the form `storage + constants + stride * (subscript - 1) + ...`.
+pub struct Address<'t> {
+    storage: &'t str,
+    constant: i64,
+    /// The terms that vary, innermost first, each as its stride and its subscript.
+    pub terms: Vec<(i64, Expr<'t>)>,
+}
+
+impl<'t> Address<'t> {
+    pub fn is_storage(token: &Token<'_>) -> bool {
+        token.kind == Kind::Word && (token.text.starts_with("b_") || token.is("cob_local_ptr"))
+    }
+
+    pub fn parse(sum: Expr<'t>) -> Option<Self> {
+        let parts = c::split(c::unwrapped(sum), "+");
+        let (storage, parts) = parts.split_first()?;
+        let storage = storage.last().filter(|last| Self::is_storage(last))?.text;
+        let mut address = Self {
+            storage,
+            constant: 0,
+            terms: Vec::new(),
+        };
+        for part in parts {
+            let (stride, factor) = match c::split(part, "*")[..] {
+                [factor] => (1, factor),
+                [stride, factor] => (c::integer(stride)?, factor),
+                _ => return None,
+            };
+            match (c::integer(factor), c::unwrapped(factor)) {
+                (Some(count), _) => address.constant += stride * count,
+                (None, [subscript @ .., minus, one]) if minus.is("-") && one.is("1") => {
+                    address.terms.push((stride, subscript));
+                }
+                _ => return None,
+            }
+        }
+        Some(address)
+    }
+}
+
+/// A data item as one statement uses it.
+#[derive(Clone)]
+pub struct Use {
+    item: usize,
+    name: String,
+    is_modified: bool,
+}
+
+/// One way to read an [`Address`].
+pub struct Reading<'d> {
+    pub item: &'d Item,
+    pub name: &'d str,
+    /// The table of each varying term, but for a last one that starts a reference modification.
+    pub tables: Vec<Table>,
+    /// For a reference modification, its start as far as that is constant.
+    pub start: Option<i64>,
+}
+
+/// All the data of one source file.
+#[derive(Default)]
+pub struct Data {
+    items: Vec<Item>,
+    /// Items by name. A condition name stands for its item.
+    by_name: HashMap<String, Vec<usize>>,
+    attrs: HashMap<String, Attr>,
+    fields: HashMap<String, Field>,
+    /// The record that each `b_N` holds.
+    storage: HashMap<String, String>,
+}
+
+fn listed(name: &str) -> String {
+    name.chars()
+        .take(NAME_WIDTH)
+        .collect::<String>()
+        .to_ascii_uppercase()
+}
+
+impl Data {
+    /// Reads the symbols of a listing.
+    pub fn parse(listing: &str) -> Self {
+        let mut data = Self::default();
+        let (mut section, mut file) = (Section::File, "");
+        // The open groups, each with the offset of its next member.
+        let mut open: Vec<(usize, i64)> = Vec::new();
+        for line in listing.lines() {
+            match line.split_whitespace().collect::<Vec<_>>()[..] {
+                [_, "FILE", name] => (section, file) = (Section::File, name),
+                ["LOCAL-STORAGE", "SECTION"] => section = Section::Local,
+                ["LINKAGE", "SECTION"] => section = Section::Linkage,
+                [_, "SECTION"] => section = Section::Working,
+                ["CONDITIONAL", "88", name, ..] if !data.items.is_empty() => {
+                    data.by_name
+                        .entry(listed(name))
+                        .or_default()
+                        .push(data.items.len() - 1);
+                }
+                [size, class, level, name, ref clauses @ ..] => {
+                    let size = size
+                        .parse()
+                        .ok()
+                        .map(Some)
+                        .or((size == "?????").then_some(None));
+                    if let (Some(size), Ok(level)) = (size, level.parse()) {
+                        let name = listed(name.trim_end_matches(','));
+                        let item = Item {
+                            storage: if section == Section::File {
+                                listed(&format!("{file} Record"))
+                            } else {
+                                name.clone()
+                            },
+                            name,
+                            size,
+                            numeric_picture: (class == "NUMERIC").then(|| picture_in(clauses)),
+                            tables: Vec::new(),
+                            offset: 0,
+                            level,
+                            parent: None,
+                            record: data.items.len(),
+                            section,
+                            has_slack: false,
+                        };
+                        data.place(item, clauses, &mut open);
+                    }
+                }
+                _ => {}
+            }
+        }
+        data.close_groups(&mut open, 1);
+        data
+    }
+
+    fn close_groups(&mut self, open: &mut Vec<(usize, i64)>, level: u32) {
+        while let Some((group, end)) = open.pop_if(|(group, _)| self.items[*group].level >= level) {
+            let Item {
+                offset,
+                size,
+                record,
+                ..
+            } = self.items[group];
+            self.items[record].has_slack |= end > offset && Some(end - offset) != size;
+        }
+    }
+
+    /// Gives an item its place within the open groups.
+    fn place(&mut self, mut item: Item, clauses: &[&str], open: &mut Vec<(usize, i64)>) {
+        let after = |keyword: &str| {
+            let at = clauses.iter().rposition(|&word| word == keyword)?;
+            Some(clauses.get(at + 1)?.trim_end_matches(','))
+        };
+        item.level = if matches!(item.level, 66 | 77 | 78) {
+            1
+        } else {
+            item.level
+        };
+        self.close_groups(open, item.level);
+        let mut extent = item.size.unwrap_or(0);
+        if let Some(occurs) = after("TO").or(after("OCCURS")) {
+            let occurs = occurs.parse::<i64>().ok().filter(|&occurs| occurs > 0);
+            // The listing gives all occurrences of an item with no picture, and one of any other.
+            match clauses[0] {
+                "OCCURS" => item.size = item.size.zip(occurs).map(|(size, occurs)| size / occurs),
+                _ => extent *= occurs.unwrap_or(1),
+            }
+            item.tables.push(Table {
+                stride: item.size.unwrap_or(0),
+                occurs,
+            });
+        }
+        item.parent = open.last().map(|&(group, _)| group);
+        let redefined = after("REDEFINES")
+            .and_then(|name| self.by_name.get(&listed(name))?.last())
+            .map(|&index| &self.items[index]);
+        if let Some((group, next)) = open.last_mut() {
+            item.offset = redefined.map_or(*next, |redefined| redefined.offset);
+            *next = (*next).max(item.offset + extent);
+            item.record = self.items[*group].record;
+            item.tables.extend(&self.items[*group].tables);
+        } else if let Some(redefined) = redefined {
+            item.storage = redefined.storage.clone();
+        }
+        open.push((self.items.len(), item.offset));
+        self.by_name
+            .entry(item.name.clone())
+            .or_default()
+            .push(self.items.len());
+        self.items.push(item);
+    }
+
+    /// Reads the declarations of a generated header.
+    pub fn declare(&mut self, header: &str) {
+        let tokens = c::tokens(header);
+        for (at, token) in tokens
+            .iter()
+            .enumerate()
+            .filter(|(_, token)| token.kind == Kind::Word)
+        {
+            let Some((prefix @ ("a" | "b" | "c" | "f"), _)) = token.text.split_once('_') else {
+                continue;
+            };
+            let rest = &tokens[at + 1..];
+            let end = rest.iter().position(|token| token.is(";")).unwrap_or(0);
+            let on_line = |comment: &&Token<'_>| !header[token.start..comment.start].contains('\n');
+            let name = rest.get(end + 1).filter(on_line).and_then(Token::comment);
+            let members = rest
+                .get(1)
+                .map(|braces| c::split(&braces.inner, ","))
+                .unwrap_or_default();
+            match (prefix, &members[..]) {
+                ("a", [kind, digits, scale, flags, _]) => {
+                    let [kind, digits, scale, flags] =
+                        [kind, digits, scale, flags].map(|member| c::integer(member).unwrap_or(0));
+                    self.attrs.insert(
+                        token.text.into(),
+                        Attr {
+                            kind,
+                            digits,
+                            scale,
+                            flags,
+                        },
+                    );
+                }
+                ("c" | "f", [_, _, attr]) => {
+                    let field = Field {
+                        name: name.map(Into::into),
+                        attr: self.attr(attr),
+                        is_constant: prefix == "c",
+                    };
+                    self.fields.insert(token.text.into(), field);
+                }
+                ("b", _) => self
+                    .storage
+                    .extend(name.map(|name| (token.text.into(), listed(name)))),
+                _ => {}
+            }
+        }
+    }
+
+    fn attr(&self, pointer: Expr<'_>) -> Option<Attr> {
+        self.attrs.get(pointer.last()?.text).copied()
+    }
+
+    /// The items that these references may mean, and with `members` all that lies within them.
+    pub fn uses(&self, references: &[Reference<'_>], members: bool) -> Vec<Use> {
+        let mut uses = Vec::new();
+        for reference in references {
+            let key = listed(reference.name);
+            for &index in self.by_name.get(&key).into_iter().flatten() {
+                let item = &self.items[index];
+                let groups =
+                    || std::iter::successors(Some(item), |item| Some(&self.items[item.parent?]));
+                let within = |name: &&str| {
+                    item.section == Section::File
+                        || groups().any(|group| group.name == listed(name))
+                };
+                if !reference.qualifiers.iter().all(within) {
+                    continue;
+                }
+                let name = if item.name == key {
+                    reference.name
+                } else {
+                    &item.name
+                };
+                uses.push(Use {
+                    item: index,
+                    name: name.into(),
+                    is_modified: reference.is_modified,
+                });
+                let inside = (self.items.iter().enumerate().skip(index + 1))
+                    .take_while(|(_, member)| members && member.level > item.level);
+                uses.extend(inside.map(|(item, member)| Use {
+                    item,
+                    name: member.name.clone(),
+                    is_modified: false,
+                }));
+            }
+        }
+        uses
+    }
+
+    /// The ways in which `size` bytes at an address can be one of the items in use.
+    pub fn readings<'d>(
+        &'d self,
+        uses: &'d [Use],
+        address: &Address<'_>,
+        size: Option<i64>,
+    ) -> Vec<Reading<'d>> {
+        uses.iter()
+            .filter_map(|used| self.reading(used, address, size))
+            .collect()
+    }
+
+    fn reading<'d>(
+        &'d self,
+        used: &'d Use,
+        address: &Address<'_>,
+        size: Option<i64>,
+    ) -> Option<Reading<'d>> {
+        let item = &self.items[used.item];
+        let record = &self.items[item.record];
+        let in_storage = match self.storage.get(address.storage) {
+            Some(name) => *name == record.storage,
+            None if address.storage == "cob_local_ptr" => item.section == Section::Local,
+            None => matches!(item.section, Section::Linkage | Section::File),
+        };
+        if !in_storage
+            || (!used.is_modified
+                && size
+                    .zip(item.size)
+                    .is_some_and(|(used, whole)| used > whole))
+        {
+            return None;
+        }
+
+        let mut terms = address.terms.iter().map(|&(stride, _)| stride).peekable();
+        let mut rest = address.constant - item.offset;
+        let (tables, fixed): (Vec<Table>, Vec<Table>) = item
+            .tables
+            .iter()
+            .partition(|table| terms.next_if_eq(&table.stride).is_some());
+        let start_varies = used.is_modified && terms.next_if_eq(&1).is_some();
+        for table in fixed.iter().rev().filter(|table| table.stride > 0) {
+            rest -=
+                table.stride * (rest / table.stride).clamp(0, table.occurs.unwrap_or(i64::MAX) - 1);
+        }
+        if record.has_slack || item.section == Section::Local {
+            rest = 0;
+        }
+        let room = if used.is_modified && !start_varies {
+            item.size.unwrap_or(i64::MAX)
+        } else {
+            1
+        };
+        (terms.next().is_none() && (0..room).contains(&rest)).then(|| Reading {
+            item,
+            name: &used.name,
+            tables,
+            start: used.is_modified.then_some(rest + 1),
+        })
+    }
+
+    /// The name of the item at an address, by preference one of just this size.
+    pub fn name_at(&self, uses: &[Use], address: Expr<'_>, size: Option<i64>) -> Option<String> {
+        let readings = self.readings(uses, &Address::parse(address)?, size);
+        let best = readings.iter().min_by_key(|reading| {
+            (
+                reading.item.size != size,
+                reading.item.numeric_picture.is_none(),
+            )
+        });
+        best.map(|reading| reading.name.to_owned())
+    }
+
+    /// What is known of an expression that gives a `cob_field`.
+    pub fn field(&self, uses: &[Use], expr: Expr<'_>) -> Field {
+        let declared = |name: Expr<'_>| self.fields.get(name.last()?.text).cloned();
+        // A build with run-time checks puts them before the field, with commas between.
+        let expr = c::split(c::unwrapped(expr), ",").pop().unwrap_or(expr);
+        let expr = c::unwrapped(expr);
+        match Call::at(expr)
+            .as_ref()
+            .map(|call| (call.name, &call.args[..]))
+        {
+            Some(("COB_SET_DATA", [field, _])) => declared(field),
+            Some(("COB_SET_FLD", [_, size, address, attr])) => Some(Field {
+                name: self.name_at(uses, address, c::integer(size)),
+                attr: self.attr(attr),
+                is_constant: false,
+            }),
+            Some(_) => None,
+            None if expr[expr.len() - 1].text.starts_with("cob_all_") => Some(Field {
+                is_constant: true,
+                ..Field::default()
+            }),
+            None => declared(expr),
+        }
+        .unwrap_or_default()
+    }
+}
+
+/// The picture and usage at the start of what the listing says of an item.
+fn picture_in(clauses: &[&str]) -> String {
+    let words = clauses.iter().take_while(|word| {
+        !matches!(
+            **word,
+            "OCCURS" | "REDEFINES" | "EXTERNAL" | "GLOBAL" | "BASED"
+        )
+    });
+    words
+        .map(|word| word.trim_end_matches(','))
+        .collect::<Vec<_>>()
+        .join(" ")
+}

@@ -1,0 +1,188 @@
+//! Goes through the expressions of a statement for what it reads: operands of arithmetic, which must
+//! hold digits; divisors, which must not be zero; and operands of comparisons, which a hunt watches.
+
+use super::{
+    c::{self, Call, Expr, Kind, Token},
+    stores::{BinaryHelper, PACKED, ZONED, form},
+    walk::{Scope, Walker},
+};
+
+impl Walker<'_> {
+    /// Instruments an expression at every depth.
+    pub fn scan(&mut self, scope: &Scope, tokens: Expr<'_>) {
+        for (at, token) in tokens
+            .iter()
+            .enumerate()
+            .filter(|(_, token)| token.kind == Kind::Parens)
+        {
+            match at.checked_sub(1).and_then(|name| Call::at(&tokens[name..])) {
+                Some(call) => {
+                    self.comparison(scope, &call);
+                    self.division(scope, &call);
+                    self.digits(scope, &call);
+                    self.bounds_in_call(scope, &call);
+                }
+                None => {
+                    self.inline_comparison(scope, &tokens[at..]);
+                    self.bounds(scope, &token.inner, None);
+                }
+            }
+            self.scan(scope, &token.inner);
+        }
+    }
+
+    fn digits(&mut self, scope: &Scope, call: &Call<'_>) {
+        let fields = match (call.name, &call.args[..]) {
+            ("cob_decimal_set_field", &[_, field]) | ("cob_check_numeric", &[field, _]) => {
+                vec![field]
+            }
+            ("cob_intr_binop", &[left, _, right]) => vec![left, right],
+            _ if !scope.is_arithmetic() => return,
+            (
+                "cob_add" | "cob_sub" | "cob_mul" | "cob_div" | "cob_div_quotient",
+                &[left, right, ..],
+            ) => vec![left, right],
+            (
+                "cob_add_int"
+                | "cob_sub_int"
+                | "cob_add_packed_int"
+                | "cob_add_packed_int64"
+                | "cob_get_int"
+                | "cob_get_llint",
+                &[field, ..],
+            ) => vec![field],
+            ("cob_get_numdisp" | "cob_get_numdisps", &[address, size]) => {
+                let Some(size) = c::integer(size) else { return };
+                let site = self.site(
+                    scope,
+                    None,
+                    self.data.name_at(&scope.uses, address, Some(size)),
+                );
+                let form = form(ZONED, call.name == "cob_get_numdisps", false);
+                return self.edits.wrap(
+                    address,
+                    format!("yang_operand_at ({site}, "),
+                    format!(", {size}, {form})"),
+                );
+            }
+            _ => return,
+        };
+        for expr in fields {
+            let field = self.data.field(&scope.uses, expr);
+            if !field.is_constant
+                && field
+                    .attr
+                    .is_some_and(|attr| matches!(attr.kind, ZONED | PACKED))
+            {
+                let site = self.site(scope, None, field.name);
+                self.edits
+                    .wrap(expr, format!("yang_operand ({site}, "), ")");
+            }
+        }
+    }
+
+    fn division(&mut self, scope: &Scope, call: &Call<'_>) {
+        match (call.name, &call.args[..]) {
+            ("cob_decimal_div", [_, _]) => {
+                let operands = call.whole[1].text.trim_start_matches('(');
+                let check = match scope.is_arithmetic() {
+                    true => format!("yang_divide_to_store ({operands}"),
+                    false => format!(
+                        "yang_divide ({}, {operands}",
+                        self.site(scope, None, Some("a condition".into()))
+                    ),
+                };
+                self.edits.wrap(call.whole, format!("({check}, "), ")");
+            }
+            ("cob_intr_binop", [_, [operator], divisor])
+                if !scope.has_handler && (operator.is("'/'") || operator.is("47")) =>
+            {
+                let divisor = self.data.field(&scope.uses, divisor).name;
+                let site = self.site(scope, divisor, Some("a function's argument".into()));
+                self.edits
+                    .pass_to(&format!("YANG_ARGUMENT_QUOTIENT ({site}"), call);
+            }
+            _ => {}
+        }
+    }
+
+    fn comparison(&mut self, scope: &Scope, call: &Call<'_>) -> Option<()> {
+        if !call.name.contains("cmp") {
+            return None;
+        }
+        let args: Vec<&str> = call
+            .args
+            .iter()
+            .map(|arg| self.copy(arg))
+            .collect::<Option<_>>()?;
+        let (hook, operands) = match (call.name, &args[..]) {
+            ("cob_cmp" | "cob_bcd_cmp" | "cob_numeric_cmp" | "cob_cmp_float", [_, _]) => {
+                ("yang_compare", args.join(", "))
+            }
+            (
+                "cob_cmp_int" | "cob_cmp_uint" | "cob_cmp_llint" | "cob_cmp_packed"
+                | "cob_cmp_packed_int",
+                [_, _],
+            ) => ("yang_compare_whole", args.join(", ")),
+            ("cob_decimal_cmp", [_, _]) => ("yang_compare_decimals", args.join(", ")),
+            ("memcmp", [_, _, _]) => ("yang_compare_bytes", args.join(", ")),
+            ("cob_cmp_numdisp", [address, size, number, signed]) => {
+                let form = form(ZONED, *signed != "0", false);
+                (
+                    "yang_compare_at",
+                    format!("{address}, {size}, {form}, {number}"),
+                )
+            }
+            (name, [address, number]) => {
+                let BinaryHelper { size, form, .. } = BinaryHelper::named(name)?;
+                (
+                    "yang_compare_at",
+                    format!("{address}, {size}, {form}, {number}"),
+                )
+            }
+            _ => return None,
+        };
+        self.watch(scope, call.whole, hook, &operands);
+        Some(())
+    }
+
+    /// cobc compares single characters and indexes as `(left - right) < 0`.
+    fn inline_comparison(&mut self, scope: &Scope, tokens: Expr<'_>) -> Option<()> {
+        let [difference, relation, zero] = tokens else {
+            return None;
+        };
+        let is_relation =
+            matches!(relation.text, "==" | "!=" | "<" | "<=" | ">" | ">=") && zero.is("0");
+        let is_pointer = difference.text.contains("**") || difference.text.contains("NULL");
+        let terms = c::unwrapped(&tokens[..1]);
+        let minus = 1 + terms
+            .iter()
+            .skip(1)
+            .position(|token: &Token<'_>| token.is("-"))?;
+        if !is_relation || is_pointer || minus + 1 == terms.len() {
+            return None;
+        }
+        let (left, right) = (self.copy(&terms[..minus])?, self.copy(&terms[minus + 1..])?);
+        let hook = if left.starts_with('*') {
+            "yang_compare_characters"
+        } else {
+            "yang_compare_wholes"
+        };
+        self.watch(
+            scope,
+            &tokens[..1],
+            hook,
+            &format!("(long long) ({left}), (long long) ({right})"),
+        );
+        Some(())
+    }
+
+    fn watch(&mut self, scope: &Scope, comparison: Expr<'_>, hook: &str, operands: &str) {
+        let site = self.site(scope, None, Some(String::new()));
+        self.edits.wrap(
+            comparison,
+            format!("(yang_watching ? {hook} ({site}, {operands}) : (void) 0, "),
+            ")",
+        );
+    }
+}

@@ -1,0 +1,178 @@
+//! What the harness asks of the probe for a case, and the report that `runtime/probe` sends back.
+
+use std::collections::HashMap;
+
+use yang_side::{
+    Ask, Error, Legs, Loss, LossKind, Operands, Point, Result, Route, Store, Toward, Trace,
+    wire::{Put, Reader},
+};
+
+use super::Probe;
+
+/// In the order of the run time's `Kind`.
+const LOSS_KINDS: [LossKind; 6] = [
+    LossKind::HighOrderTruncation,
+    LossKind::LostSign,
+    LossKind::DivisionByZero,
+    LossKind::InvalidDigits,
+    LossKind::SubscriptOutOfRange,
+    LossKind::ReferenceOutOfRange,
+];
+
+impl Probe {
+    /// Gives each point an id that depends only on its place and name, and on how many like it came
+    /// before. Six bytes keep it exact in JSON.
+    pub(super) fn name_points(&mut self) {
+        let mut met = HashMap::new();
+        for point in &mut self.points {
+            let place = point
+                .at
+                .as_ref()
+                .map(ToString::to_string)
+                .unwrap_or_default();
+            let name = format!("{place} {}", point.name);
+            let count = met
+                .entry(name.clone())
+                .and_modify(|count| *count += 1)
+                .or_insert(0);
+            let hash = blake3::hash(format!("{name} {count}").as_bytes());
+            point.id = hash.as_bytes()[..6]
+                .iter()
+                .fold(0, |id, &byte| id << 8 | u64::from(byte));
+        }
+    }
+
+    /// Every point of the side, by place.
+    pub fn points(&self) -> Vec<Point> {
+        let mut points = self.points.clone();
+        points.sort_by(|left, right| left.at.cmp(&right.at));
+        points
+    }
+
+    /// What the run time is to be told before each case. `driver` is the driving port, if it is given.
+    pub fn ask(&self, ask: &Ask, driver: Option<usize>) -> Vec<u8> {
+        let nudge = ask.nudge.as_ref();
+        let nudged: Vec<usize> = nudge.map_or_else(Vec::new, |nudge| {
+            let is_nudged =
+                |&site: &usize| self.statements[self.sites[site].statement].at == nudge.at;
+            (0..self.sites.len()).filter(is_nudged).collect()
+        });
+        let mut bytes = Vec::new();
+        bytes.put_number(driver.map_or(0, |port| port as u64 + 1));
+        bytes.put_number(self.ebcdic_signs.map_or(0, |ebcdic| 1 + u64::from(ebcdic)));
+        bytes.put_number(ask.watch.into());
+        bytes.put_number(
+            nudge
+                .is_some_and(|nudge| nudge.toward == Toward::Nearest)
+                .into(),
+        );
+        bytes.put_number(nudged.len() as u64);
+        nudged
+            .iter()
+            .for_each(|&site| bytes.put_number(site as u64));
+        bytes
+    }
+
+    /// Reads the report of one case. A case that ran with no probe has an empty one.
+    pub fn decode(&self, bytes: &[u8]) -> Result<Trace> {
+        if bytes.is_empty() {
+            return Ok(Trace::default());
+        }
+        self.trace(&mut Reader(bytes)).ok_or_else(|| {
+            Error::Unusable(
+                "the probe's report is damaged, as when a program writes far outside its storage; \
+                 set `checks = true` on this side to find the statement, or `probe = false`"
+                    .into(),
+            )
+        })
+    }
+
+    fn trace(&self, report: &mut Reader<'_>) -> Option<Trace> {
+        let route = self.route(report)?;
+        let stopped_at = index(report)?
+            .checked_sub(1)
+            .and_then(|statement| self.statements.get(statement));
+        let legs = match index(report)?.checked_sub(1) {
+            Some(driver) => Some(Box::new(Legs {
+                driver: Some(driver),
+                routes: list(report, |report| self.route(report))?,
+                taken: list(report, small)?,
+                writers: Vec::new(),
+            })),
+            None => None,
+        };
+        let mut losses = list(report, |report| self.loss(report))?;
+        // The C of one statement may read a bad operand or subscript several times over.
+        losses.dedup_by(|next, loss| next == loss && loss.kind >= LossKind::InvalidDigits);
+        Some(Trace {
+            route,
+            losses,
+            legs,
+            stopped_at: stopped_at.map(|statement| statement.at.clone()),
+            comparisons: list(report, operands)?,
+            stores: list(report, |report| self.store(report))?,
+        })
+    }
+
+    fn route(&self, report: &mut Reader<'_>) -> Option<Route> {
+        list(report, |report| Some(self.points.get(index(report)?)?.id))
+    }
+
+    fn loss(&self, report: &mut Reader<'_>) -> Option<Loss> {
+        let site = self.sites.get(index(report)?)?;
+        let statement = &self.statements[site.statement];
+        Some(Loss {
+            kind: *LOSS_KINDS.get(index(report)?)?,
+            at: statement.at.clone(),
+            verb: statement.verb.clone(),
+            source: site.source.clone(),
+            target: site.target.clone(),
+            record: small(report)?,
+            true_value: report.text()?.into(),
+            stored: report.text()?.into(),
+        })
+    }
+
+    fn store(&self, report: &mut Reader<'_>) -> Option<Store> {
+        let site = small(report)?;
+        Some(Store {
+            site,
+            at: self.statements[self.sites.get(site as usize)?.statement]
+                .at
+                .clone(),
+            exact: report.text()?.into(),
+            stored: report.text()?.into(),
+            digits: small(report)?,
+            scale: small(report)? as i32,
+        })
+    }
+}
+
+fn operands(report: &mut Reader<'_>) -> Option<Operands> {
+    Some(Operands {
+        site: small(report)?,
+        numeric: report.number()? != 0,
+        left: report.text()?.into(),
+        right: report.text()?.into(),
+    })
+}
+
+fn small(report: &mut Reader<'_>) -> Option<u32> {
+    report.number()?.try_into().ok()
+}
+
+fn index(report: &mut Reader<'_>) -> Option<usize> {
+    report.number()?.try_into().ok()
+}
+
+fn list<'r, T>(
+    report: &mut Reader<'r>,
+    mut read: impl FnMut(&mut Reader<'r>) -> Option<T>,
+) -> Option<Vec<T>> {
+    let length = index(report).filter(|&length| length <= report.0.len())?;
+    let mut list = Vec::with_capacity(length);
+    for _ in 0..length {
+        list.push(read(report)?);
+    }
+    Some(list)
+}

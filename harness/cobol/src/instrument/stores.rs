@@ -1,0 +1,290 @@
+//! Finds the numeric stores, in each of the forms that cobc gives them, and has the run time watch
+//! those that could lose digits.
+
+use super::{
+    c::{self, Call, Expr, Kind},
+    data::{Address, Attr},
+    walk::{Scope, Walker},
+};
+
+// libcob's types and flags.
+pub const ZONED: i64 = 0x10;
+const BINARY: i64 = 0x11;
+pub const PACKED: i64 = 0x12;
+const EDITED: i64 = 0x24;
+const GROUP: i64 = 0x01;
+const SIGNED: i64 = 0x1;
+const SWAPPED: i64 = 0x20;
+const CUT_TO_PICTURE: i64 = 0x800;
+
+/// Set in the site of a store that has a `SIZE ERROR` clause.
+const GUARDED: usize = 1 << 31;
+
+/// How a number that is known only by its address is stored, as the run time takes it.
+pub fn form(kind: i64, signed: bool, swapped: bool) -> i64 {
+    kind << 16 | if signed { SIGNED } else { 0 } | if swapped { SWAPPED } else { 0 }
+}
+
+/// One of the helpers that cobc writes for binary fields, such as `cob_addswp_s16`.
+pub struct BinaryHelper<'n> {
+    /// `add`, `sub`, `set` or `cmp`.
+    pub operation: &'n str,
+    pub size: i64,
+    pub form: i64,
+}
+
+impl<'n> BinaryHelper<'n> {
+    pub fn named(name: &'n str) -> Option<Self> {
+        let (stem, width) = name.strip_prefix("cob_")?.rsplit_once('_')?;
+        let bits: i64 = width.strip_prefix(['s', 'u'])?.parse().ok()?;
+        let form = form(BINARY, width.starts_with('s'), stem.contains("swp"));
+        Some(Self {
+            operation: stem.get(..3)?,
+            size: bits / 8,
+            form,
+        })
+    }
+}
+
+/// Whether a `MOVE` between these could drop digits or a sign. An unknown form could.
+fn move_may_lose(source: Option<Attr>, target: Option<Attr>) -> bool {
+    let Some(target) = target else { return true };
+    if !matches!(target.kind, ZONED | BINARY | PACKED | EDITED) {
+        return false;
+    }
+    let Some(source) = source else { return true };
+    let goes_by_digits =
+        matches!(target.kind, ZONED | PACKED) || target.flags & CUT_TO_PICTURE != 0;
+    let has_room = matches!(source.kind, ZONED | PACKED)
+        && source.digits - source.scale.max(0) <= target.digits - target.scale.max(0)
+        && source.flags & SIGNED <= target.flags & SIGNED;
+    source.kind != GROUP && !(goes_by_digits && has_room)
+}
+
+impl Walker<'_> {
+    fn name(&self, scope: &Scope, field: Expr<'_>) -> Option<String> {
+        self.data.field(&scope.uses, field).name
+    }
+
+    /// The field from which an integer is read, if it is read from just one.
+    fn name_of_amount(&self, scope: &Scope, amount: Expr<'_>) -> Option<String> {
+        let amount = c::unwrapped(amount);
+        match Call::at(amount)
+            .as_ref()
+            .map(|call| (call.name, &call.args[..]))
+        {
+            Some(("cob_get_int" | "cob_get_llint", [field])) => self.name(scope, field),
+            Some((_, [address, size])) => self.data.name_at(&scope.uses, address, c::integer(size)),
+            // A binary field is read through casts, which stand before its address.
+            _ => match amount.last()? {
+                last if last.kind == Kind::Parens && !last.inner.is_empty() => {
+                    self.name_of_amount(scope, &last.inner)
+                }
+                _ => self.data.name_at(&scope.uses, amount, None),
+            },
+        }
+    }
+
+    /// The only field that the statement has read, if there is just one.
+    fn only_operand(&self) -> Option<String> {
+        match &self.operands[..] {
+            [only] => only.clone(),
+            _ => None,
+        }
+    }
+
+    /// Has the run time watch a C statement, if it is a numeric store.
+    pub fn store(&mut self, scope: &Scope, statement: Expr<'_>) {
+        let call = Call::at(statement).filter(|call| call.whole.len() == statement.len());
+        if !call
+            .as_ref()
+            .is_some_and(|call| self.store_by_call(scope, call))
+        {
+            self.literal_in_place(scope, statement, call.as_ref());
+        }
+    }
+
+    /// Tells whether the call is one that it knows.
+    fn store_by_call(&mut self, scope: &Scope, call: &Call<'_>) -> bool {
+        let name = |field: &Expr<'_>| self.name(scope, field);
+        let amount_name = |amount: &Expr<'_>| self.name_of_amount(scope, amount);
+        let sign = if call.name.starts_with("cob_sub") {
+            ", -"
+        } else {
+            ", +"
+        };
+        let (wrapper, details, source, target) = match (call.name, &call.args[..]) {
+            ("cob_move" | "cob_move_bcd", [source, target]) => {
+                let [source, target] =
+                    [source, target].map(|field| self.data.field(&scope.uses, field));
+                let is_figurative = source.is_constant && source.attr.is_none();
+                if is_figurative || !move_may_lose(source.attr, target.attr) {
+                    return true;
+                }
+                ("YANG_MOVE", String::new(), source.name, target.name)
+            }
+            ("cob_put_indirect_field", [source]) => {
+                self.operands = vec![name(source)];
+                self.edits.wrap(source, "yang_hold (", ")");
+                return true;
+            }
+            ("cob_get_indirect_field", [target]) => (
+                "YANG_MOVE_HELD",
+                String::new(),
+                self.only_operand(),
+                name(target),
+            ),
+            ("cob_set_packed_int", [target, _]) => match self.moved_literal(scope) {
+                Some(literal) => (
+                    "YANG_MOVE_LITERAL",
+                    format!(", \"{literal}\""),
+                    None,
+                    name(target),
+                ),
+                None => return true,
+            },
+            ("cob_set_int", [target, _]) => ("YANG_SET", String::new(), None, name(target)),
+            (
+                "cob_add_int" | "cob_sub_int" | "cob_add_packed_int" | "cob_add_packed_int64",
+                [target, amount, ..],
+            ) => ("YANG_ADD", sign.into(), amount_name(amount), name(target)),
+            ("cob_add" | "cob_sub" | "cob_mul" | "cob_div", [target, operand, _]) => {
+                let operator = match call.name {
+                    "cob_add" => '+',
+                    "cob_sub" => '-',
+                    "cob_mul" => '*',
+                    _ => '/',
+                };
+                (
+                    "YANG_COMBINE",
+                    format!(", '{operator}'"),
+                    name(operand),
+                    name(target),
+                )
+            }
+            ("cob_div_quotient", [_, _, target, _]) => {
+                ("YANG_QUOTIENT", String::new(), None, name(target))
+            }
+            ("cob_div_remainder", [target, _]) => {
+                ("YANG_REMAINDER", String::new(), None, name(target))
+            }
+            ("cob_decimal_get_field", [_, target, _]) => (
+                "YANG_RESULT",
+                String::new(),
+                self.only_operand(),
+                name(target),
+            ),
+            ("cob_decimal_set_field", [_, field]) => {
+                let field = self.data.field(&scope.uses, field);
+                self.operands
+                    .extend((!field.is_constant).then_some(field.name));
+                return true;
+            }
+            ("cob_decimal_set_llint" | "cob_decimal_set_ullint", [_, amount]) => {
+                let name = c::integer(amount).is_none().then(|| amount_name(amount));
+                self.operands.extend(name);
+                return true;
+            }
+            (_, [address, amount]) => match BinaryHelper::named(call.name) {
+                Some(BinaryHelper {
+                    operation: "add" | "sub",
+                    size,
+                    form,
+                }) => {
+                    let target = self.data.name_at(&scope.uses, address, Some(size));
+                    (
+                        "YANG_ADD_AT",
+                        format!("{sign}, {size}, {form}"),
+                        amount_name(amount),
+                        target,
+                    )
+                }
+                _ => return false,
+            },
+            _ => return false,
+        };
+        let guard = if scope.has_handler && scope.is_arithmetic() {
+            GUARDED
+        } else {
+            0
+        };
+        let site = self.site(scope, source, target) | guard;
+        self.edits
+            .pass_to(&format!("{wrapper} ({site}U{details}"), call);
+        true
+    }
+
+    /// The number that a `MOVE` of a literal moves.
+    fn moved_literal(&self, scope: &Scope) -> Option<String> {
+        let first = scope.words.start;
+        (&*scope.verb == "MOVE" && !scope.words.is_empty() && self.source.text(first + 2) == "TO")
+            .then(|| self.source.number(first + 1))?
+    }
+
+    /// cobc cuts a literal to its target while compiling, and then only copies bytes.
+    fn literal_in_place(
+        &mut self,
+        scope: &Scope,
+        statement: Expr<'_>,
+        call: Option<&Call<'_>>,
+    ) -> Option<()> {
+        let literal = self.moved_literal(scope)?;
+        let address = match (call, &c::split(statement, "=")[..]) {
+            (Some(call), _)
+                if matches!(call.name, "memcpy" | "memset")
+                    || call.name.starts_with("cob_setswp") =>
+            {
+                call.args[0]
+            }
+            (None, [target, _]) => c::unwrapped(target)
+                .last()
+                .map(|address| &address.inner[..])?,
+            _ => return None,
+        };
+        let readings = self
+            .data
+            .readings(&scope.uses, &Address::parse(address)?, None);
+        let [reading] = &readings[..] else {
+            return None;
+        };
+        let (picture, size) = (reading.item.numeric_picture.as_ref()?, reading.item.size?);
+        let (symbols, usage) = picture.split_once(' ').unwrap_or((picture, ""));
+        let signed = symbols.starts_with('S')
+            || (symbols.starts_with("BINARY-") && !picture.contains("UNSIGNED"));
+        let significant = literal
+            .replace(['+', '-', '.'], "")
+            .trim_start_matches('0')
+            .len() as i64;
+        let has_sign_room = signed || !literal.starts_with('-');
+        let (kind, scale, digits) = match usage {
+            // cobc takes this way only where the literal has the scale of the target.
+            "" => (
+                ZONED,
+                literal
+                    .split_once('.')
+                    .map_or(0, |(_, fraction)| fraction.len()),
+                size,
+            ),
+            _ if symbols.contains(['V', 'P']) || matches!(usage, "COMP-3" | "COMP-6") => {
+                return None;
+            }
+            _ => (BINARY, 0, 2 * size),
+        };
+        if reading.start.is_some() || (significant <= digits && has_sign_room) {
+            return None;
+        }
+        let form = form(
+            kind,
+            signed,
+            call.is_some_and(|call| call.name.contains("swp")),
+        );
+        let (address, name) = (self.copy(address)?, reading.name.to_owned());
+        let site = self.site(scope, None, Some(name));
+        let doubt = format!(
+            "yang_will_move_literal_at ({site}, \"{literal}\", {address}, {size}, {form}, {scale})"
+        );
+        self.edits
+            .wrap(statement, format!("{{ YANG_STORE ({doubt}, "), ") }");
+        Some(())
+    }
+}

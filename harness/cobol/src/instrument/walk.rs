@@ -1,0 +1,365 @@
+//! Walks the generated C, knowing at each step which COBOL statement it belongs to. cobc opens each
+//! statement with a comment that gives its line, verb and file. Code that follows no such comment is
+//! the compiler's own, and is left alone.
+
+use std::{ops::Range, path::Path, rc::Rc};
+
+use yang_side::{Place, Point, PointKind};
+
+use super::{
+    Probe, Site, Statement,
+    branches::Evaluate,
+    c::{self, Edits, Expr, Form, Kind, Node, Token},
+    data::{Data, Use},
+    source::Source,
+};
+
+/// cobc marks these as it does statements, but they are parts of one.
+const PHRASES: [&str; 5] = ["WHEN", "UNTIL", "VARYING", "AT END", "SEARCH VARYING"];
+
+/// A comment such as `Line: 41 : MOVE : BILLPAY.cbl`.
+struct Marker<'c> {
+    line: u32,
+    title: &'c str,
+    file: &'c str,
+}
+
+impl<'c> Marker<'c> {
+    fn of(node: &Node<'c>) -> Option<Self> {
+        let Form::Comment(comment) = node.form else {
+            return None;
+        };
+        let mut parts = comment.strip_prefix("Line:")?.splitn(3, ':').map(str::trim);
+        let marker = Self {
+            line: parts.next()?.parse().ok()?,
+            title: parts.next()?,
+            file: parts.next()?,
+        };
+        (!PHRASES.contains(&marker.title)).then_some(marker)
+    }
+
+    /// For the start of a paragraph, section or entry point: which of them it is, and its name.
+    fn heading(&self) -> Option<(Heading, &'c str)> {
+        let (sort, name) = self.title.split_once(' ')?;
+        let heading = match sort {
+            "Entry" => Heading::Entry,
+            "Section" => Heading::Section,
+            "Paragraph" => Heading::Paragraph,
+            _ => return None,
+        };
+        Some((heading, name.trim()))
+    }
+}
+
+/// Each holds those after it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd)]
+enum Heading {
+    Section,
+    Paragraph,
+    Entry,
+}
+
+/// Whether a statement of the user's starts at this node.
+pub fn starts_statement(node: &Node<'_>) -> bool {
+    Marker::of(node).is_some_and(|marker| marker.heading().is_none())
+}
+
+/// The statement that a piece of C belongs to.
+#[derive(Clone)]
+pub struct Scope {
+    /// Indexes the probe's statements.
+    pub statement: usize,
+    pub verb: Rc<str>,
+    /// Its own words in the source. Empty if they were not found.
+    pub words: Range<usize>,
+    pub uses: Rc<[Use]>,
+    /// Whether it has a clause for when it fails, such as `ON SIZE ERROR`.
+    pub has_handler: bool,
+    /// Whether the code is the step of a `PERFORM VARYING`.
+    pub is_step: bool,
+    /// How many of the statement's own loops the code lies in.
+    pub loops: usize,
+}
+
+impl Scope {
+    pub fn is_arithmetic(&self) -> bool {
+        self.is_step
+            || matches!(
+                &*self.verb,
+                "ADD" | "SUBTRACT" | "MULTIPLY" | "DIVIDE" | "COMPUTE"
+            )
+    }
+}
+
+/// A statement that has been walked.
+pub struct Walked {
+    at: Place,
+    last_line: u32,
+    pub words: Range<usize>,
+}
+
+/// Instruments one file.
+pub struct Walker<'a> {
+    pub text: &'a str,
+    pub source: Source,
+    pub data: &'a Data,
+    pub probe: &'a mut Probe,
+    pub edits: Edits,
+    /// Every statement so far. What an arm of a decision leads to is a range of these.
+    pub walked: Vec<Walked>,
+    /// The names of the fields that the current statement has read, where it keeps them for a store.
+    pub operands: Vec<Option<String>>,
+    root: &'a Path,
+    /// The source's files, as reports name them.
+    file_names: Vec<String>,
+    /// The headings that are still gathering statements: each with its point and its first statement.
+    headings: Vec<(Heading, usize, usize)>,
+}
+
+impl<'a> Walker<'a> {
+    pub fn new(
+        text: &'a str,
+        source: Source,
+        data: &'a Data,
+        root: &'a Path,
+        probe: &'a mut Probe,
+    ) -> Self {
+        Self {
+            text,
+            source,
+            data,
+            probe,
+            edits: Edits::default(),
+            walked: Vec::new(),
+            operands: Vec::new(),
+            root,
+            file_names: Vec::new(),
+            headings: Vec::new(),
+        }
+    }
+
+    pub fn walk_file(&mut self, tokens: &[Token<'_>]) {
+        for body in tokens.iter().filter(|token| token.kind == Kind::Braces) {
+            self.walk(&Node::list(&body.inner), None);
+            self.close_headings(Heading::Section);
+        }
+    }
+
+    /// Walks a block that starts within `scope`, and gives the statements met in it.
+    pub fn walk(&mut self, nodes: &[Node<'_>], mut scope: Option<Scope>) -> Range<usize> {
+        let first = self.walked.len();
+        let mut evaluates: Vec<Evaluate> = Vec::new();
+        for (index, node) in nodes.iter().enumerate() {
+            let rest = &nodes[index + 1..];
+            if let Some(marker) = Marker::of(node) {
+                scope = match marker.heading() {
+                    Some(heading) => self.heading(&marker, heading, node, rest),
+                    None => Some(self.statement(&marker, node, rest)),
+                };
+                if let Some(scope) = scope.as_ref().filter(|scope| &*scope.verb == "EVALUATE") {
+                    evaluates.push(Evaluate::new(scope.clone(), self.decision()));
+                }
+                continue;
+            }
+            match (&node.form, &scope) {
+                (Form::Comment("Program exit"), _) => scope = None,
+                (Form::Comment("WHEN OTHER"), _) => {
+                    if let Some(evaluate) = evaluates.last_mut() {
+                        evaluate.other = Some((node.tokens[0].end(), self.walked.len()));
+                    }
+                }
+                (Form::Comment("End EVALUATE"), _) => {
+                    if let Some(evaluate) = evaluates.pop() {
+                        self.end_evaluate(&evaluate, node);
+                    }
+                    scope = None;
+                }
+                (Form::Block(inner), _) => _ = self.walk(inner, scope.clone()),
+                (Form::If(test), Some(current)) => match (&*current.verb, evaluates.last_mut()) {
+                    ("EVALUATE", Some(evaluate)) => self.when_of_evaluate(evaluate, test),
+                    ("IF", _) if matches!(test.then.form, Form::Block(_)) => {
+                        self.if_statement(current, test);
+                        scope = None;
+                    }
+                    _ => self.other_test(current, test),
+                },
+                (Form::Loop(header, body), Some(current)) => self.any_loop(current, header, body),
+                (Form::Switch(header, body), Some(current)) if &*current.verb == "GO TO" => {
+                    self.go_to_depending(current, header, body);
+                    scope = None;
+                }
+                (Form::Simple(expr), Some(current)) => self.simple(current, expr),
+                _ => {}
+            }
+        }
+        first..self.walked.len()
+    }
+
+    pub fn simple(&mut self, scope: &Scope, expr: Expr<'_>) {
+        if !expr.is_empty() {
+            self.store(scope, expr);
+            self.scan(scope, expr);
+        }
+    }
+
+    fn statement(&mut self, marker: &Marker<'_>, node: &Node<'_>, rest: &[Node<'_>]) -> Scope {
+        let file = self.source.file(marker.file);
+        let words = self
+            .source
+            .claim(file, marker.line, marker.title)
+            .unwrap_or_default();
+        let at = self.place(file, marker.line);
+        let own = self.source.words[words.clone()]
+            .iter()
+            .filter(|word| word.file == file);
+        let last_line = own.map(|word| word.line).max().unwrap_or(marker.line);
+        self.walked.push(Walked {
+            at: at.clone(),
+            last_line,
+            words: words.clone(),
+        });
+        self.operands.clear();
+
+        let mut own_nodes = rest.iter().take_while(|node| Marker::of(node).is_none());
+        let is_handler = |node: &Node<'_>| matches!(&node.form, Form::If(test) if test.test.text.contains("cob_exception_code"));
+        let members = self.source.text(words.start + 1).starts_with("CORR");
+        let scope = Scope {
+            statement: self.add_statement(at, marker.title),
+            verb: marker.title.into(),
+            uses: self
+                .data
+                .uses(&self.source.references(words.clone()), members)
+                .into(),
+            words,
+            has_handler: own_nodes.any(is_handler),
+            is_step: false,
+            loops: 0,
+        };
+        self.edits
+            .after(node.tokens[0].end(), Self::running(&scope));
+        scope
+    }
+
+    /// The C that notes that a statement is the one running.
+    pub fn running(scope: &Scope) -> String {
+        format!(" yang_statement = {}; ", scope.statement + 1)
+    }
+
+    pub fn add_statement(&mut self, at: Place, verb: &str) -> usize {
+        self.probe.statements.push(Statement {
+            at,
+            verb: verb.into(),
+        });
+        self.probe.statements.len() - 1
+    }
+
+    /// Makes a point of a heading that the user wrote. No statement is running there.
+    fn heading(
+        &mut self,
+        marker: &Marker<'_>,
+        (heading, name): (Heading, &str),
+        node: &Node<'_>,
+        rest: &[Node<'_>],
+    ) -> Option<Scope> {
+        // An entry point counts only where no paragraph starts with it, as in a program that has none.
+        let is_bare = || {
+            rest.iter()
+                .find_map(Marker::of)
+                .is_some_and(|next| next.heading().is_none())
+        };
+        let is_written = marker.line > 0 && !name.contains([' ', '(']);
+        if is_written && (heading != Heading::Entry || is_bare()) {
+            self.close_headings(heading);
+            let file = self.source.file(marker.file);
+            let at = self.place(file, marker.line);
+            let pass = self.point(PointKind::Paragraph, name, at, 0..0);
+            self.headings
+                .push((heading, self.probe.points.len() - 1, self.walked.len()));
+            let label = rest.first().filter(|next| matches!(next.form, Form::Label));
+            self.edits.after(
+                c::span(label.unwrap_or(node).tokens).end,
+                format!(" {pass};"),
+            );
+        }
+        None
+    }
+
+    fn close_headings(&mut self, next: Heading) {
+        while let Some((_, point, first)) = self.headings.pop_if(|(open, ..)| *open >= next) {
+            let at = self.probe.points[point].at.as_ref();
+            self.probe.points[point].lines =
+                at.and_then(|at| self.lines(at, first..self.walked.len()));
+        }
+    }
+
+    fn lines(&self, at: &Place, statements: Range<usize>) -> Option<(u32, u32)> {
+        (self.walked[statements].iter())
+            .filter(|walked| walked.at.file == at.file)
+            .map(|walked| (walked.at.line, walked.last_line))
+            .reduce(|all, next| (all.0.min(next.0), all.1.max(next.1)))
+    }
+
+    /// Adds a point that leads to these statements, and gives the C expression that passes it.
+    pub fn point(
+        &mut self,
+        kind: PointKind,
+        name: &str,
+        at: Place,
+        leads_to: Range<usize>,
+    ) -> String {
+        let lines = self.lines(&at, leads_to);
+        self.probe.points.push(Point {
+            id: 0,
+            kind,
+            name: name.into(),
+            at: Some(at),
+            lines,
+        });
+        format!("YANG_PASS ({})", self.probe.points.len() - 1)
+    }
+
+    pub fn decision(&mut self) -> PointKind {
+        self.probe.decisions += 1;
+        PointKind::Branch(self.probe.decisions - 1)
+    }
+
+    /// Adds a site, and gives its number.
+    pub fn site(&mut self, scope: &Scope, source: Option<String>, target: Option<String>) -> usize {
+        let target = target.unwrap_or_else(|| "an unnamed field".into());
+        self.probe.sites.push(Site {
+            statement: scope.statement,
+            source,
+            target,
+        });
+        self.probe.sites.len() - 1
+    }
+
+    fn place(&mut self, file: usize, line: u32) -> Place {
+        let unnamed = self.source.files.iter().skip(self.file_names.len());
+        self.file_names
+            .extend(unnamed.map(|name| yang_side::relative(self.root, Path::new(name))));
+        Place {
+            file: self.file_names[file].clone(),
+            line,
+        }
+    }
+
+    pub fn place_of(&self, scope: &Scope) -> Place {
+        self.probe.statements[scope.statement].at.clone()
+    }
+
+    /// Where a word stands, or else where its statement does.
+    pub fn place_of_word(&mut self, scope: &Scope, word: Option<usize>) -> Place {
+        match word.map(|word| &self.source.words[word]) {
+            Some(word) => self.place(word.file, word.line),
+            None => self.place_of(scope),
+        }
+    }
+
+    /// The text of an expression, if it can be evaluated a second time with no effect.
+    pub fn copy(&self, expr: Expr<'_>) -> Option<&'a str> {
+        let has_effect =
+            |token: &Token<'_>| token.is("cob_intr_random") || token.text.starts_with("func_");
+        (!c::any(expr, &has_effect)).then(|| &self.text[c::span(expr)])
+    }
+}
