@@ -1,0 +1,277 @@
+//! Why a file does not fit its format. Each likely mistake is tried, and named only if the file then fits.
+
+use super::Format;
+use crate::{ByteOrder, Encoding, Error, FormatOptions, Framing, Usage, error::error};
+
+/// How many records are checked under each guess.
+const SAMPLE: usize = 100;
+/// Record lengths are tried up to this far above the layout's.
+const LENGTH_REACH: usize = 512;
+/// How many bytes are looked at to tell EBCDIC from ASCII.
+const TEXT_SAMPLE: usize = 4096;
+
+/// A change of options, and how to ask for it.
+type Guess = (FormatOptions, String);
+
+impl Format {
+    /// The likely remedy, if a file does not fit this format and does fit a near one.
+    pub fn diagnose(&self, bytes: &[u8]) -> Option<String> {
+        if self.framing().is_named() {
+            return None;
+        }
+        let recoding = self.other_encoding(bytes);
+        if self.fits(bytes) {
+            return recoding.map(|(_, remedy)| remedy);
+        }
+        let recoded =
+            recoding.and_then(|(changes, remedy)| Some((self.with(changes).ok()?, remedy)));
+        let by_encoding = || {
+            let (recoded, remedy) = recoded.as_ref()?;
+            if recoded.fits(bytes) {
+                return Some(remedy.clone());
+            }
+            let second = recoded
+                .first_fitting(bytes)
+                .map(|(_, second)| format!("; {second}"));
+            Some(format!("{remedy}{}", second.unwrap_or_default()))
+        };
+        (self.text_transfer(bytes))
+            .or_else(|| {
+                self.first_fitting(bytes)
+                    .map(|(_, remedy)| remedy)
+                    .filter(|_| recoded.is_none())
+            })
+            .or_else(by_encoding)
+    }
+
+    /// This format with the form of descriptor word that the file really has, if the options leave
+    /// that open and only another form fits. The second value says what was found.
+    pub fn with_descriptors_of(&self, bytes: &[u8]) -> Option<(Self, String)> {
+        let options = self.options();
+        self.descriptor()?;
+        if options.rdw_order.is_some()
+            || options.rdw_counts_header.is_some()
+            || self.frames_fit(bytes)
+        {
+            return None;
+        }
+        let mut formats = descriptor_guesses(self.framing())
+            .filter_map(|(changes, what)| Some((self.with(changes).ok()?, what)));
+        formats.find(|(format, _)| format.frames_fit(bytes))
+    }
+
+    pub(crate) fn with_remedy(&self, problem: Error, bytes: &[u8]) -> Error {
+        match self.diagnose(bytes) {
+            Some(remedy) => error!("{problem}; {remedy}"),
+            None => error!(
+                "{problem}; check that the layout, framing and encoding are this file's, and that it is whole"
+            ),
+        }
+    }
+
+    fn frames_fit(&self, bytes: &[u8]) -> bool {
+        self.frames(bytes, false).all(|record| record.is_ok())
+    }
+
+    /// Whether the whole file has this framing, and its first and last records this layout.
+    fn fits(&self, bytes: &[u8]) -> bool {
+        let Ok(records) = self.body(bytes, false) else {
+            return false;
+        };
+        let mut last = None;
+        for (number, record) in records.enumerate() {
+            match record {
+                Ok(record) if number >= SAMPLE => last = Some(record),
+                Ok(record) if self.first_problem(record).is_none() => {}
+                _ => return false,
+            }
+        }
+        last.is_none_or(|record| self.first_problem(record).is_none())
+    }
+
+    fn first_fitting(&self, bytes: &[u8]) -> Option<Guess> {
+        let has_records = |format: &Format| {
+            format
+                .body(bytes, false)
+                .is_ok_and(|mut body| body.next().is_some())
+        };
+        self.guesses(bytes).find(|(changes, _)| {
+            self.with(changes.clone())
+                .is_ok_and(|format| has_records(&format) && format.fits(bytes))
+        })
+    }
+
+    /// The likelier mistakes first.
+    fn guesses(&self, bytes: &[u8]) -> impl Iterator<Item = Guess> {
+        let none = FormatOptions::default;
+        let framed = |framing, why: &str| {
+            (
+                FormatOptions {
+                    framing: Some(framing),
+                    ..none()
+                },
+                format!("{why}, so use the framing `{framing}`"),
+            )
+        };
+        let signs = self.other_signs();
+        let mut guesses = vec![(
+            FormatOptions {
+                signs: Some(signs),
+                ..none()
+            },
+            format!("the file has the other convention, so set `signs` to `{signs}`"),
+        )];
+        guesses.extend(
+            [Framing::Bdw, Framing::Rdw]
+                .into_iter()
+                .flat_map(descriptor_guesses),
+        );
+        if bytes
+            .iter()
+            .take(self.record_length() + 2)
+            .any(|&byte| byte == self.line_end())
+        {
+            guesses.push(framed(Framing::Lines, "the records end in line ends"));
+        }
+        guesses.push(framed(
+            Framing::Fixed,
+            "the file is whole records with nothing between them",
+        ));
+        guesses.push(framed(
+            Framing::Depending,
+            "each record is as long as its counts make it",
+        ));
+        let length = self.record_length();
+        // Where any bytes are valid, a length that divides the file is no evidence.
+        let checkable = self.fields().iter().any(|field| {
+            !field.filler
+                && !field.overlaid
+                && matches!(field.picture.usage, Usage::Zoned | Usage::Packed)
+        });
+        if let Some(stride) = self.stride().filter(|_| checkable) {
+            let mut lengths: Vec<usize> = (1..=length + LENGTH_REACH)
+                .filter(|&other| bytes.len().is_multiple_of(other) && other < bytes.len())
+                .collect();
+            lengths.sort_by_key(|other| other.abs_diff(length));
+            guesses.extend(lengths.into_iter().take(12).map(|other| {
+                let remedy = format!("the records are {other} bytes long, so set `record_length` or correct the layout");
+                (FormatOptions { record_length: Some(other), ..none() }, remedy)
+            }));
+            let over = bytes.len() % stride;
+            if over > 0 {
+                let remedy = format!("the records begin after {over} bytes, so set `header_bytes`");
+                guesses.push((
+                    FormatOptions {
+                        header_bytes: Some(over),
+                        ..none()
+                    },
+                    remedy,
+                ));
+                let remedy = "the records before it are valid, so the file was cut short or needs `trailer_bytes`";
+                guesses.push((
+                    FormatOptions {
+                        trailer_bytes: Some(over),
+                        ..none()
+                    },
+                    remedy.into(),
+                ));
+            }
+        }
+        for (header, trailer, keys) in [
+            (1, 0, "`header_records`"),
+            (0, 1, "`trailer_records`"),
+            (1, 1, "`header_records` and `trailer_records`"),
+        ] {
+            let changes = FormatOptions {
+                header_records: Some(header),
+                trailer_records: Some(trailer),
+                ..none()
+            };
+            guesses.push((changes, format!("the other records are valid, so if this is a header or a trailer, set {keys} to 1")));
+        }
+        guesses.into_iter()
+    }
+
+    /// The other family of encodings, if far more of the file's bytes are letters, digits and spaces in it.
+    fn other_encoding(&self, bytes: &[u8]) -> Option<Guess> {
+        let sample = &bytes[..bytes.len().min(TEXT_SAMPLE)];
+        let plain = |encoding: Encoding| {
+            let characters = sample.iter().map(|&byte| encoding.character(byte));
+            characters
+                .filter(|c| c.is_ascii_alphanumeric() || *c == ' ')
+                .count()
+        };
+        let (other, name) = if self.encoding().is_ebcdic() {
+            (Encoding::ASCII, "ASCII")
+        } else {
+            (Encoding::CP037, "EBCDIC")
+        };
+        let remedy =
+            format!("the file looks like {name}, so set `encoding`, most likely to `{other}`");
+        let is_clear = plain(other) > 3 * plain(self.encoding()) && plain(other) * 4 > sample.len();
+        is_clear.then(|| {
+            (
+                FormatOptions {
+                    encoding: Some(other),
+                    ..Default::default()
+                },
+                remedy,
+            )
+        })
+    }
+
+    /// Packed fields that are invalid as they are, and valid once the file is turned back into EBCDIC.
+    fn text_transfer(&self, bytes: &[u8]) -> Option<String> {
+        let packed = self
+            .fields()
+            .iter()
+            .any(|field| field.picture.usage == Usage::Packed);
+        let own = self
+            .with_encoding(Encoding::CP037)
+            .ok()
+            .filter(|_| packed)?;
+        let head = &bytes[..bytes.len().min((self.record_length() + 2) * 4)];
+        let as_utf8 = head.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+        let restores = |text: &str| {
+            let original: Option<Vec<u8>> = text
+                .chars()
+                .take(self.record_length())
+                .map(|c| Encoding::CP037.byte(c))
+                .collect();
+            original
+                .is_some_and(|record| record.len() == self.record_length() && own.is_valid(&record))
+        };
+        let damaged = restores(&Encoding::ASCII.decode(head))
+            || restores(as_utf8)
+            || as_utf8.contains(char::REPLACEMENT_CHARACTER);
+        let first_is_valid = head
+            .get(..self.record_length())
+            .is_some_and(|record| self.is_valid(record));
+        (damaged && !first_is_valid).then(|| {
+            "the file was transferred as text, which damages packed and binary fields, so transfer it again in binary".into()
+        })
+    }
+}
+
+/// Every form of descriptor word, z/OS's first.
+fn descriptor_guesses(framing: Framing) -> impl Iterator<Item = Guess> {
+    let forms = [
+        (ByteOrder::Big, true),
+        (ByteOrder::Big, false),
+        (ByteOrder::Little, true),
+        (ByteOrder::Little, false),
+    ];
+    forms.into_iter().map(move |(order, counts)| {
+        let mut remedy = format!("the file has descriptor words that fit the framing `{framing}`");
+        if (order, counts) != forms[0] {
+            remedy += &format!(" with `rdw_order` {order} and `rdw_counts_header` {counts}");
+        }
+        let changes = FormatOptions {
+            framing: Some(framing),
+            rdw_order: Some(order),
+            rdw_counts_header: Some(counts),
+            ..Default::default()
+        };
+        (changes, remedy)
+    })
+}

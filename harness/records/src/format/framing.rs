@@ -1,0 +1,458 @@
+//! Finding the records in a file, and putting records into one.
+
+use std::{collections::VecDeque, io::Cursor};
+
+use super::{Format, Slot};
+use crate::{
+    ByteOrder, CsvShape, Error, Framing, Result, Usage, convert,
+    error::{error, refuse},
+    table,
+    value::Hex,
+};
+
+/// The length of a record or block descriptor word.
+const WORD: usize = 4;
+const EBCDIC_NEW_LINE: u8 = 0x15;
+const EBCDIC_LINE_FEED: u8 = 0x25;
+
+/// A file, split at the ends of its header and trailer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Parts<'b> {
+    /// What comes before the records.
+    pub header: &'b [u8],
+    /// The records, with their framing.
+    pub body: &'b [u8],
+    /// What comes after them.
+    pub trailer: &'b [u8],
+}
+
+/// How a descriptor word states a length.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Descriptor {
+    order: ByteOrder,
+    counts_itself: bool,
+}
+
+impl Descriptor {
+    /// The length of what follows the word.
+    fn read(self, word: [u8; WORD]) -> Option<usize> {
+        let stated = match (self.order, word) {
+            (ByteOrder::Big, [high, low, 0, 0]) => [high, low],
+            (ByteOrder::Little, [0, 0, low, high] | [low, high, 0, 0]) => [high, low],
+            _ => return None,
+        };
+        usize::from(u16::from_be_bytes(stated)).checked_sub(if self.counts_itself {
+            WORD
+        } else {
+            0
+        })
+    }
+
+    /// As [`Self::read`], where a set high bit marks the long form that large blocks use.
+    fn read_block(self, word: [u8; WORD]) -> Option<usize> {
+        match u32::from_be_bytes(word).checked_sub(1 << 31) {
+            Some(length) if self.order == ByteOrder::Big => (length as usize).checked_sub(WORD),
+            _ => self.read(word),
+        }
+    }
+
+    fn write(self, length: usize) -> Result<[u8; WORD]> {
+        let stated = u16::try_from(length + if self.counts_itself { WORD } else { 0 });
+        let [high, low] = stated
+            .map_err(|_| error!("a descriptor word cannot state {length} bytes"))?
+            .to_be_bytes();
+        Ok(if self.order == ByteOrder::Big {
+            [high, low, 0, 0]
+        } else {
+            [0, 0, low, high]
+        })
+    }
+}
+
+/// A place in a file for a message. Records count from 1, and offsets from 0.
+pub(crate) fn place(record: usize, offset: usize) -> String {
+    format!("record {record}, byte offset {offset}")
+}
+
+/// The records of a file, as slices of it. It ends after the first error.
+pub struct Records<'b> {
+    format: Format,
+    file: &'b [u8],
+    /// Where the next record's framing begins, and where the last record's ends.
+    at: usize,
+    end: usize,
+    block_end: usize,
+    /// The number of the latest record, and where its data starts.
+    number: usize,
+    start: usize,
+    failure: Option<Error>,
+    /// Whether an error is worth a diagnosis. It is not while diagnosing.
+    explains: bool,
+    rows: Option<Box<csv::Reader<Cursor<&'b [u8]>>>>,
+    scratch: Vec<Slot>,
+}
+
+impl<'b> Iterator for Records<'b> {
+    type Item = Result<&'b [u8]>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        if let Some(failure) = self.failure.take() {
+            return Some(Err(failure));
+        }
+        while self.at < self.end {
+            self.number += 1;
+            self.start = self.at;
+            match self.advance() {
+                Ok(row) if self.format.framing().is_named() && row.trim_ascii().is_empty() => {}
+                Ok(record) => return Some(Ok(record)),
+                Err(problem) => return Some(Err(self.fail(problem))),
+            }
+        }
+        None
+    }
+}
+
+impl<'b> Records<'b> {
+    /// Where in the file the latest record's data starts.
+    pub fn offset(&self) -> usize {
+        self.start
+    }
+
+    /// A byte of the latest record, for a message.
+    pub(crate) fn place(&self, offset: usize) -> String {
+        place(self.number, self.start + offset)
+    }
+
+    #[cold]
+    fn fail(&mut self, problem: Error) -> Error {
+        self.at = self.end;
+        let problem = problem.at(self.place(0));
+        if self.explains {
+            self.format.with_remedy(problem, self.file)
+        } else {
+            problem
+        }
+    }
+
+    #[inline]
+    fn advance(&mut self) -> Result<&'b [u8]> {
+        match self.format.framing() {
+            Framing::Fixed | Framing::Indexed | Framing::Relative => {
+                self.take(self.format.record_length(), self.end)
+            }
+            Framing::Lines | Framing::Text | Framing::Jsonl => Ok(self.line()),
+            Framing::Rdw | Framing::Varying => self.described(self.end),
+            Framing::Bdw => {
+                if self.at >= self.block_end {
+                    let length = self.word("block", self.end, Descriptor::read_block)?;
+                    self.block_end = self.at + length;
+                }
+                self.described(self.block_end)
+            }
+            Framing::Depending => {
+                let rest = &self.file[self.at..self.end];
+                let extent = self.format.0.walk(rest, &mut self.scratch);
+                match extent.unusable.first() {
+                    Some(&slot) => Err(Error::new(self.format.describe_invalid(rest, slot))),
+                    None => self.take(extent.used.max(1), self.end),
+                }
+            }
+            Framing::Csv => self.row(),
+        }
+    }
+
+    #[inline]
+    fn take(&mut self, length: usize, end: usize) -> Result<&'b [u8]> {
+        let left = end - self.at;
+        if length > left {
+            refuse!("only {left} bytes are left for a record of {length}");
+        }
+        self.start = self.at;
+        self.at += length;
+        Ok(&self.file[self.start..self.at])
+    }
+
+    fn described(&mut self, end: usize) -> Result<&'b [u8]> {
+        let length = self.word("record", end, Descriptor::read)?;
+        self.take(length, end)
+    }
+
+    /// Passes a descriptor word, and returns the length that it states.
+    fn word(
+        &mut self,
+        of: &str,
+        end: usize,
+        read: fn(Descriptor, [u8; WORD]) -> Option<usize>,
+    ) -> Result<usize> {
+        let Some((word, rest)) = self.file[self.at..end].split_first_chunk() else {
+            refuse!(
+                "only {} bytes are left for a {of} descriptor word",
+                end - self.at
+            );
+        };
+        match self
+            .format
+            .descriptor()
+            .and_then(|descriptor| read(descriptor, *word))
+        {
+            None => refuse!("{} is not a {of} descriptor word", Hex(word)),
+            Some(length) if length > rest.len() => {
+                refuse!(
+                    "the descriptor word {} states {length} bytes, but {} are left",
+                    Hex(word),
+                    rest.len()
+                )
+            }
+            Some(length) => {
+                self.at += WORD;
+                Ok(length)
+            }
+        }
+    }
+
+    fn line(&mut self) -> &'b [u8] {
+        let rest = &self.file[self.at..self.end];
+        let end = if self.format.encoding().is_ebcdic() {
+            memchr::memchr2(EBCDIC_NEW_LINE, EBCDIC_LINE_FEED, rest)
+        } else {
+            memchr::memchr(b'\n', rest)
+        };
+        self.at += end.map_or(rest.len(), |end| end + 1);
+        let line = &rest[..end.unwrap_or(rest.len())];
+        match line.strip_suffix(b"\r") {
+            Some(stripped) if !self.format.ends_in_binary(line.len()) => stripped,
+            _ => line,
+        }
+    }
+
+    fn row(&mut self) -> Result<&'b [u8]> {
+        let Some(rows) = &mut self.rows else {
+            return Ok(self.line());
+        };
+        let (before, mut cells) = (rows.position().byte(), csv::ByteRecord::new());
+        let more = rows
+            .read_byte_record(&mut cells)
+            .map_err(|reason| error!("{reason}"))?;
+        self.at = if more {
+            self.at + (rows.position().byte() - before) as usize
+        } else {
+            self.end
+        };
+        let mut row = &self.file[self.start..self.at];
+        while let [b'\r' | b'\n', inner @ ..] | [inner @ .., b'\r' | b'\n'] = row {
+            row = inner;
+        }
+        Ok(row)
+    }
+}
+
+impl Format {
+    pub(super) fn descriptor(&self) -> Option<Descriptor> {
+        let options = self.options();
+        matches!(
+            self.framing(),
+            Framing::Rdw | Framing::Bdw | Framing::Varying
+        )
+        .then(|| Descriptor {
+            order: options.rdw_order.unwrap_or(ByteOrder::Big),
+            counts_itself: options
+                .rdw_counts_header
+                .unwrap_or(self.framing() != Framing::Varying),
+        })
+    }
+
+    /// The header's bytes and records, then the trailer's. CSV and JSON Lines have none.
+    pub(crate) fn margins(&self) -> [usize; 4] {
+        let options = self.options();
+        let margins = [
+            options.header_bytes,
+            options.header_records,
+            options.trailer_bytes,
+            options.trailer_records,
+        ];
+        margins.map(|margin| margin.filter(|_| !self.framing().is_named()).unwrap_or(0))
+    }
+
+    /// Whether a line of this length ends in a packed or binary byte, which may look like a return.
+    fn ends_in_binary(&self, length: usize) -> bool {
+        let ends_here = |field: &crate::Field| {
+            field.offset + field.length == length && !field.picture.usage.is_display()
+        };
+        length == self.record_length()
+            && self.framing() == Framing::Lines
+            && self.fields().iter().any(ends_here)
+    }
+
+    pub(crate) fn line_end(&self) -> u8 {
+        if self.encoding().is_ebcdic() {
+            EBCDIC_NEW_LINE
+        } else {
+            b'\n'
+        }
+    }
+
+    /// Every record between the header bytes and the trailer bytes.
+    pub(crate) fn frames<'b>(&self, file: &'b [u8], explains: bool) -> Records<'b> {
+        let [header, _, trailer, _] = self.margins();
+        let end = file.len().checked_sub(trailer).filter(|&end| end >= header);
+        let too_short = || {
+            error!(
+                "the file has {} bytes, fewer than its header and trailer",
+                file.len()
+            )
+        };
+        Records {
+            format: self.clone(),
+            file,
+            at: header,
+            end: end.unwrap_or(0),
+            block_end: 0,
+            number: 0,
+            start: 0,
+            failure: end.is_none().then(too_short),
+            explains,
+            rows: None,
+            scratch: Vec::new(),
+        }
+    }
+
+    /// The records between the header and the trailer.
+    pub(super) fn body<'b>(&self, file: &'b [u8], explains: bool) -> Result<Records<'b>> {
+        let [_, header_records, _, trailer_records] = self.margins();
+        let mut records = self.frames(file, explains);
+        records.failure.take().map_or(Ok(()), Err)?;
+        if let Some(stride) = self.stride().filter(|_| explains) {
+            let (whole, over) = (
+                (records.end - records.at) / stride,
+                (records.end - records.at) % stride,
+            );
+            if over > 0 {
+                (records.number, records.start) = (whole + 1, records.end - over);
+                return Err(records.fail(error!(
+                    "only {over} bytes are left for a record of {stride}"
+                )));
+            }
+        }
+        let too_few = || error!("the file has fewer records than its header and trailer");
+        if trailer_records > 0 {
+            let mut starts = VecDeque::new();
+            let mut all = self.frames(file, explains);
+            while let (start, Some(_)) = (all.at, all.next().transpose()?) {
+                starts.push_back(start);
+                if starts.len() > trailer_records {
+                    starts.pop_front();
+                }
+            }
+            records.end = *starts
+                .front()
+                .filter(|_| starts.len() == trailer_records)
+                .ok_or_else(too_few)?;
+        }
+        for _ in 0..header_records {
+            records.next().ok_or_else(too_few)??;
+        }
+        match self.framing() {
+            Framing::Csv => {
+                let shape = CsvShape::detect(
+                    file,
+                    &|name| self.bind(&[name])[0].is_some(),
+                    self.options(),
+                )?;
+                records.at = shape.body;
+                records.rows = Some(
+                    table::csv_reader(shape.separator, Cursor::new(&file[shape.body..])).into(),
+                );
+            }
+            Framing::Jsonl => records.at = table::after_byte_order_mark(file)?,
+            _ => {}
+        }
+        Ok(records)
+    }
+
+    /// Splits off the header and the trailer, and checks that fixed records fill what is left.
+    pub fn parts<'b>(&self, bytes: &'b [u8]) -> Result<Parts<'b>> {
+        let Records { at, end, .. } = self.body(bytes, true)?;
+        Ok(Parts {
+            header: &bytes[..at],
+            body: &bytes[at..end],
+            trailer: &bytes[end..],
+        })
+    }
+
+    /// The records of a file, without its header, trailer, descriptor words and line ends.
+    pub fn records<'b>(&self, bytes: &'b [u8]) -> Records<'b> {
+        self.body(bytes, true).unwrap_or_else(|failure| Records {
+            failure: Some(failure),
+            ..self.frames(&[], false)
+        })
+    }
+
+    /// All of [`Self::records`].
+    pub fn split<'b>(&self, bytes: &'b [u8]) -> Result<Vec<&'b [u8]>> {
+        self.records(bytes).collect()
+    }
+
+    /// Adds a record to a file, padded or described as the framing needs.
+    ///
+    /// For CSV and JSON Lines the record is laid out as [`Self::blank`] is, and is written by name.
+    pub fn append(&self, record: &[u8], file: &mut Vec<u8>) -> Result<()> {
+        match self.framing() {
+            Framing::Csv | Framing::Jsonl => convert::append_named(self, record, file)?,
+            Framing::Fixed | Framing::Indexed | Framing::Relative => {
+                let length = self.record_length();
+                if self.encoding().trim_end(record).len() > length {
+                    refuse!(
+                        "a record of {} bytes does not fit in {length}",
+                        record.len()
+                    );
+                }
+                let end = file.len() + length;
+                file.extend_from_slice(record);
+                file.resize(end, self.encoding().space());
+            }
+            Framing::Lines | Framing::Text => self.append_line(record, file)?,
+            Framing::Depending => file.extend_from_slice(self.used(record)),
+            Framing::Rdw | Framing::Varying | Framing::Bdw => {
+                if let Some(descriptor) = self.descriptor() {
+                    if self.framing() == Framing::Bdw {
+                        let block = WORD + record.len();
+                        let long_form = (1 << 31 | (block + WORD) as u32).to_be_bytes();
+                        let is_long = descriptor.order == ByteOrder::Big && block + WORD >= 1 << 15;
+                        file.extend(if is_long {
+                            long_form
+                        } else {
+                            descriptor.write(block)?
+                        });
+                    }
+                    file.extend(descriptor.write(record.len())?);
+                }
+                file.extend_from_slice(record);
+            }
+        }
+        Ok(())
+    }
+
+    fn append_line(&self, record: &[u8], file: &mut Vec<u8>) -> Result<()> {
+        let other_end = if self.encoding().is_ebcdic() {
+            EBCDIC_LINE_FEED
+        } else {
+            b'\n'
+        };
+        if let Some(at) = memchr::memchr2(self.line_end(), other_end, record) {
+            let holder = self
+                .fields()
+                .iter()
+                .find(|field| (field.offset..field.offset + field.length).contains(&at));
+            let binary = holder.is_some_and(|field| field.picture.usage != Usage::Text);
+            refuse!(
+                "{} holds a {}line end, so it cannot be written as a line; use the framing `fixed`",
+                holder.map_or("the record", |field| &field.name),
+                if binary { "byte that reads as a " } else { "" }
+            );
+        }
+        file.extend_from_slice(record);
+        file.push(self.line_end());
+        Ok(())
+    }
+}

@@ -1,0 +1,442 @@
+//! Gives every occurrence of every item its place, as a compiler does.
+
+use std::{collections::HashMap, ops::Range, sync::Arc};
+
+use super::{Field, Node, REST, Shape};
+use crate::{
+    BinarySize, Compiler, Picture, Result, Usage, fold_name,
+    items::{Condition, Item, Occurs},
+    limits,
+    names::Reference,
+    source::Place,
+};
+
+/// The fields of records that share their bytes, and the tree over them.
+pub(super) fn lay_out(
+    records: &[Item],
+    rules: (BinarySize, Compiler),
+) -> Result<(Vec<Field>, Node)> {
+    let mut builder = Builder {
+        rules,
+        fields: Vec::new(),
+        by_name: HashMap::new(),
+    };
+    let scope = Scope::default();
+    let records: Vec<&Item> = records.iter().collect();
+    let root = builder.arms(&records, 0, &scope)?;
+    let place = &records[0].place;
+    builder.push(
+        Some(REST),
+        Picture::of_text(0),
+        root.bytes.end,
+        place,
+        &scope,
+    )?;
+    let mut fields = builder.fields;
+    assign_names(&mut fields);
+    mark_sliding(&root, &mut fields, false);
+    Ok((fields, root))
+}
+
+/// What an item takes from the items around it.
+#[derive(Clone, Default)]
+struct Scope {
+    groups: Arc<[String]>,
+    subscripts: Vec<u32>,
+    /// How far this occurrence lies from the first, whose position names a filler.
+    drift: usize,
+    depending_on: Option<usize>,
+    redefinition: bool,
+    overlaid: bool,
+    /// The conditions of the elementary item being laid out, shared by its occurrences.
+    conditions: Arc<[Condition]>,
+}
+
+struct Builder {
+    rules: (BinarySize, Compiler),
+    fields: Vec<Field>,
+    /// The fields so far by folded name and subscripts, for `DEPENDING ON`.
+    by_name: HashMap<(String, Vec<u32>), Vec<usize>>,
+}
+
+impl Builder {
+    /// An item together with those that redefine it.
+    fn arms(&mut self, items: &[&Item], offset: usize, scope: &Scope) -> Result<Node> {
+        if let [item] = items {
+            return self.item(item, offset, scope);
+        }
+        let mut arms = Vec::new();
+        for item in items {
+            let redefinition = scope.redefinition || !arms.is_empty();
+            let scope = Scope {
+                overlaid: true,
+                redefinition,
+                ..scope.clone()
+            };
+            arms.push(self.item(item, offset, &scope)?);
+        }
+        Ok(self.node(String::new(), Shape::Overlay, offset, arms))
+    }
+
+    fn item(&mut self, item: &Item, offset: usize, scope: &Scope) -> Result<Node> {
+        let scope = Scope {
+            conditions: item.conditions[..].into(),
+            ..scope.clone()
+        };
+        match &item.occurs {
+            Some(occurs) => self.table(item, occurs, offset, scope),
+            None => self.occurrence(item, offset, &scope),
+        }
+    }
+
+    fn table(
+        &mut self,
+        item: &Item,
+        occurs: &Occurs,
+        offset: usize,
+        mut scope: Scope,
+    ) -> Result<Node> {
+        if scope.subscripts.len() == limits::TABLE_DEPTH || occurs.max > limits::FIELDS {
+            return Err(item.place.error(format!(
+                "tables may have {} occurrences and be nested {} deep, at most",
+                limits::FIELDS,
+                limits::TABLE_DEPTH
+            )));
+        }
+        let count = self.count_of(item, occurs, &scope)?;
+        scope.depending_on = count.or(scope.depending_on);
+        let drift = scope.drift;
+        let boundary = item
+            .walk()
+            .map(|inner| self.boundary(inner))
+            .max()
+            .unwrap_or(1);
+        let mut occurrences: Vec<Node> = Vec::new();
+        for subscript in 1..=occurs.max as u32 {
+            let start = occurrences.last().map_or(offset, |last| last.bytes.end);
+            scope.drift = drift + start - offset;
+            scope.subscripts.push(subscript);
+            let mut occurrence = self.occurrence(item, start, &scope)?;
+            if occurs.max > 1 && occurrence.shape == Shape::Group {
+                let end = start + occurrence.bytes.len().next_multiple_of(boundary);
+                let inside = within(&scope, &occurrence.name);
+                let Node {
+                    name,
+                    mut children,
+                    bytes,
+                    ..
+                } = occurrence;
+                children.extend(self.slack(bytes.end..end, &item.place, &inside)?);
+                occurrence = self.node(name, Shape::Group, start, children);
+            }
+            if subscript == 1 {
+                let (fields, bytes) = (occurrence.fields.len(), occurrence.bytes.len());
+                require_room(
+                    fields.saturating_mul(occurs.max),
+                    bytes.saturating_mul(occurs.max),
+                    &item.place,
+                )?;
+            }
+            scope.subscripts.pop();
+            occurrences.push(occurrence);
+        }
+        let shape = Shape::Table {
+            count,
+            min: occurs.min,
+        };
+        Ok(self.node(occurrences[0].name.clone(), shape, offset, occurrences))
+    }
+
+    /// The field that counts a table. One that lies outside the record leaves the table full.
+    fn count_of(&mut self, table: &Item, occurs: &Occurs, scope: &Scope) -> Result<Option<usize>> {
+        let Some(wanted) = occurs.depending_on.as_deref().and_then(Reference::parse) else {
+            return Ok(None);
+        };
+        let found = (0..=scope.subscripts.len()).rev().find_map(|depth| {
+            let ids = self
+                .by_name
+                .get(&(wanted.leaf.clone(), scope.subscripts[..depth].to_vec()))?;
+            ids.iter()
+                .copied()
+                .rfind(|&id| wanted.is_within(&self.fields[id].groups))
+        });
+        let Some(count) = found.map(|id| &mut self.fields[id]) else {
+            return Ok(None);
+        };
+        if count.picture.range().is_none() || count.picture.scale != 0 {
+            return Err(table
+                .place
+                .error(format!("the count {} must be an integer", count.base)));
+        }
+        let (min, max) = count.counts.unwrap_or((0, usize::MAX));
+        count.counts = Some((min.max(occurs.min), max.min(occurs.max)));
+        Ok(found)
+    }
+
+    fn occurrence(&mut self, item: &Item, offset: usize, scope: &Scope) -> Result<Node> {
+        if let Some(picture) = self.picture_of(item) {
+            return self.push(item.name.as_deref(), picture, offset, &item.place, scope);
+        }
+        let name = item
+            .name
+            .clone()
+            .unwrap_or_else(|| filler_name(offset, scope));
+        if item.children.is_empty() {
+            return Err(item
+                .place
+                .error(format!("{name} needs a picture, or items inside it")));
+        }
+        let is_named = item.name.is_some() || item.occurs.is_some();
+        let scope = if is_named {
+            within(scope, &name)
+        } else {
+            scope.clone()
+        };
+        let mut children: Vec<Node> = Vec::new();
+        let mut end = offset;
+        for arms in item.children.chunk_by(|_, next| next.redefines.is_some()) {
+            require_adjacent(arms)?;
+            let start = end.next_multiple_of(self.boundary(&arms[0]));
+            children.extend(self.slack(end..start, &arms[0].place, &scope)?);
+            let child = self.arms(&arms.iter().collect::<Vec<_>>(), start, &scope)?;
+            end = child.bytes.end;
+            children.push(child);
+        }
+        Ok(self.node(name, Shape::Group, offset, children))
+    }
+
+    fn picture_of(&self, item: &Item) -> Option<Picture> {
+        let mut picture = item.picture.clone()?;
+        picture.resize(self.rules.0, self.rules.1);
+        Some(picture)
+    }
+
+    /// The multiple at which an item starts.
+    fn boundary(&self, item: &Item) -> usize {
+        let aligned = item.synchronized && item.redefines.is_none();
+        match aligned.then(|| self.picture_of(item)).flatten() {
+            Some(Picture {
+                usage: Usage::Binary | Usage::Comp5,
+                length: 8,
+                ..
+            }) if self.rules.1 == Compiler::Ibm => 4,
+            Some(Picture {
+                usage,
+                length: length @ (2 | 4 | 8),
+                ..
+            }) if usage.is_binary() || usage.is_float() => length,
+            _ => 1,
+        }
+    }
+
+    fn slack(&mut self, bytes: Range<usize>, place: &Place, scope: &Scope) -> Result<Option<Node>> {
+        if bytes.is_empty() {
+            return Ok(None);
+        }
+        let scope = Scope {
+            conditions: Arc::default(),
+            ..scope.clone()
+        };
+        self.push(
+            None,
+            Picture::of_text(bytes.len()),
+            bytes.start,
+            place,
+            &scope,
+        )
+        .map(Some)
+    }
+
+    fn push(
+        &mut self,
+        name: Option<&str>,
+        picture: Picture,
+        offset: usize,
+        place: &Place,
+        scope: &Scope,
+    ) -> Result<Node> {
+        let id = self.fields.len();
+        let length = picture.length;
+        require_room(id, offset + length, place)?;
+        let base = name.map_or_else(|| filler_name(offset, scope), str::to_owned);
+        if picture.is_numeric() {
+            self.by_name
+                .entry((fold_name(&base), scope.subscripts.clone()))
+                .or_default()
+                .push(id);
+        }
+        self.fields.push(Field {
+            name: String::new(),
+            base: base.clone(),
+            subscripts: scope.subscripts.clone(),
+            groups: scope.groups.clone(),
+            offset,
+            length,
+            picture,
+            conditions: scope.conditions.clone(),
+            filler: name.is_none_or(|name| name == REST),
+            redefinition: scope.redefinition,
+            overlaid: scope.overlaid,
+            depending_on: scope.depending_on,
+            counts: None,
+            place: place.clone(),
+            slides: false,
+        });
+        Ok(Node {
+            name: base,
+            fields: id..id + 1,
+            bytes: offset..offset + length,
+            shape: Shape::Field,
+            children: Vec::new(),
+        })
+    }
+
+    /// A node over children that have just been laid out.
+    fn node(&self, name: String, shape: Shape, offset: usize, children: Vec<Node>) -> Node {
+        let end = children
+            .iter()
+            .map(|child| child.bytes.end)
+            .max()
+            .unwrap_or(offset);
+        Node {
+            name,
+            fields: children[0].fields.start..self.fields.len(),
+            bytes: offset..end,
+            shape,
+            children,
+        }
+    }
+}
+
+fn within(scope: &Scope, group: &str) -> Scope {
+    let groups = scope
+        .groups
+        .iter()
+        .cloned()
+        .chain([group.to_owned()])
+        .collect();
+    Scope {
+        groups,
+        ..scope.clone()
+    }
+}
+
+fn filler_name(offset: usize, scope: &Scope) -> String {
+    format!("FILLER@{}", offset - scope.drift + 1)
+}
+
+fn require_room(fields: usize, bytes: usize, place: &Place) -> Result<()> {
+    if fields > limits::FIELDS || bytes > limits::RECORD_LENGTH {
+        return Err(place.error(format!(
+            "a record may have at most {} bytes, and {} fields with each occurrence counted",
+            limits::RECORD_LENGTH,
+            limits::FIELDS
+        )));
+    }
+    Ok(())
+}
+
+/// Each redefinition must name one of the items just before it.
+fn require_adjacent(arms: &[Item]) -> Result<()> {
+    for (position, arm) in arms.iter().enumerate() {
+        let Some(target) = arm
+            .redefines
+            .as_deref()
+            .and_then(|name| name.split(' ').next())
+        else {
+            continue;
+        };
+        // A copybook with no 01 may open by redefining an item of the program that copies it.
+        let named = |earlier: &Item| earlier.is_named(target) || earlier.redefines == arm.redefines;
+        if position > 0 && !arms[..position].iter().any(named) {
+            return Err(arm.place.error(format!(
+                "REDEFINES {target} must directly follow {target}, at the same level"
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// Qualifies each repeated name by as many of its groups as tell it from the others.
+fn assign_names(fields: &mut [Field]) {
+    let mut namesakes: HashMap<String, Vec<usize>> = HashMap::new();
+    for (id, field) in fields.iter().enumerate() {
+        if field.subscripts.iter().all(|&subscript| subscript == 1) {
+            namesakes.entry(field.base.clone()).or_default().push(id);
+        }
+    }
+    // The occurrences of one item come in the order of its first, so each takes the next base in turn.
+    let mut bases: HashMap<(String, Arc<[String]>), Vec<String>> = HashMap::new();
+    for (name, ids) in namesakes.into_iter().filter(|(_, ids)| ids.len() > 1) {
+        let groups: Vec<&[String]> = ids.iter().map(|&id| &*fields[id].groups).collect();
+        for (&id, base) in ids.iter().zip(distinguish(&name, &groups)) {
+            bases
+                .entry((name.clone(), fields[id].groups.clone()))
+                .or_default()
+                .push(base);
+        }
+    }
+    let mut turns: HashMap<_, usize> = HashMap::new();
+    for field in fields {
+        let key = (field.base.clone(), field.groups.clone());
+        if let Some(bases) = bases.get(&key) {
+            let turn = turns.entry((key, field.subscripts.clone())).or_default();
+            field.base.clone_from(&bases[*turn % bases.len()]);
+            *turn += 1;
+        }
+        field.name.clone_from(&field.base);
+        if !field.subscripts.is_empty() {
+            let subscripts: Vec<String> = field.subscripts.iter().map(u32::to_string).collect();
+            field.name += &format!("({})", subscripts.join(","));
+        }
+    }
+}
+
+/// A different name for each item called `name`. Those in the very same groups are numbered.
+fn distinguish(name: &str, groups: &[&[String]]) -> Vec<String> {
+    let qualified = |groups: &[String], depth: usize| {
+        let innermost = groups.iter().rev().take(depth);
+        innermost.fold(name.to_owned(), |name, group| name + " OF " + group)
+    };
+    let distinct = |depth: usize| {
+        let names = groups.iter().map(|groups| qualified(groups, depth));
+        names.collect::<std::collections::HashSet<_>>().len()
+    };
+    let deepest = groups.iter().map(|groups| groups.len()).max().unwrap_or(0);
+    let most = distinct(deepest);
+    let depth = (0..deepest)
+        .find(|&depth| distinct(depth) == most)
+        .unwrap_or(deepest);
+    let mut seen: HashMap<String, usize> = HashMap::new();
+    let name = |groups: &&[String]| {
+        let name = qualified(groups, depth);
+        let count = seen.entry(name.clone()).or_default();
+        *count += 1;
+        if *count == 1 {
+            name
+        } else {
+            format!("{name}#{count}")
+        }
+    };
+    groups.iter().map(name).collect()
+}
+
+/// Marks the fields after a `DEPENDING ON` table, and returns whether what follows `node` is such.
+fn mark_sliding(node: &Node, fields: &mut [Field], slides: bool) -> bool {
+    let mut after = slides;
+    for child in &node.children {
+        after |= mark_sliding(
+            child,
+            fields,
+            if node.shape == Shape::Overlay {
+                slides
+            } else {
+                after
+            },
+        );
+    }
+    if node.shape == Shape::Field {
+        fields[node.fields.start].slides = slides;
+    }
+    after || matches!(node.shape, Shape::Table { count: Some(_), .. })
+}

@@ -1,0 +1,306 @@
+//! A record's layout: its elementary fields in one flat list, and the tree that says which are in use.
+
+mod build;
+mod lookup;
+
+use std::{
+    ops::Range,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use crate::{
+    BinarySize, Compiler, Picture, Result,
+    error::{error, refuse},
+    fold_name,
+    items::{self, Condition, Item, Section},
+    names::suggest,
+    source::{Place, Source},
+};
+
+/// The name of the last field of every layout, which takes the bytes that no other field covers.
+pub const REST: &str = "(rest)";
+
+/// One elementary item, or one occurrence of it. Its id is its index in [`Layout::fields`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Field {
+    /// Unique in its layout: `NAME`, `NAME(1,2)`, `NAME OF GROUP`, or `FILLER@17` by its position.
+    pub name: String,
+    /// The name without subscripts.
+    pub base: String,
+    /// Its occurrence in each table around it, from 1, outermost first.
+    pub subscripts: Vec<u32>,
+    /// The groups around it, outermost first.
+    pub groups: Arc<[String]>,
+    /// Where it starts when every table is full.
+    pub offset: usize,
+    /// Its bytes.
+    pub length: usize,
+    /// Its type.
+    pub picture: Picture,
+    /// Its level-88 conditions.
+    pub conditions: Arc<[Condition]>,
+    /// Whether it is `FILLER`, slack or the [`REST`].
+    pub filler: bool,
+    /// Whether it is in a second or later description of its bytes.
+    pub redefinition: bool,
+    /// Whether its bytes have more than one description.
+    pub overlaid: bool,
+    /// The field that counts the innermost `DEPENDING ON` table around it.
+    pub depending_on: Option<usize>,
+    /// If a table depends on it, the fewest and the most occurrences.
+    pub counts: Option<(usize, usize)>,
+    /// Where it is declared.
+    pub place: Place,
+    /// Whether a `DEPENDING ON` table before it moves it.
+    pub(crate) slides: bool,
+}
+
+/// How to read a layout from a file.
+#[derive(Clone, Debug, Default)]
+pub struct LayoutOptions {
+    /// Folders in which `COPY` finds copybooks.
+    pub copy_paths: Vec<PathBuf>,
+    /// The 01s, groups or `FD`s to take. Several describe the same bytes; none means every 01.
+    pub records: Vec<String>,
+    /// The sizes of binary fields.
+    pub binary_size: BinarySize,
+}
+
+/// The compiled description of a record.
+#[derive(Debug)]
+pub struct Layout {
+    name: String,
+    fields: Vec<Field>,
+    pub(crate) root: Node,
+    min_length: usize,
+    files: Vec<PathBuf>,
+    index: lookup::Index,
+    /// What it was built from, to build it again under another compiler's rules.
+    records: Vec<Item>,
+    rules: (BinarySize, Compiler),
+}
+
+/// A part of a record, with the fields inside it and its bytes when every table is full.
+#[derive(Debug)]
+pub(crate) struct Node {
+    pub name: String,
+    pub fields: Range<usize>,
+    pub bytes: Range<usize>,
+    pub shape: Shape,
+    pub children: Vec<Node>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Shape {
+    Field,
+    /// Its children follow one another.
+    Group,
+    /// Its children are its occurrences, of which a field may say how many are in use.
+    Table {
+        count: Option<usize>,
+        min: usize,
+    },
+    /// Its children are arms: descriptions of the same bytes.
+    Overlay,
+}
+
+impl Node {
+    /// Whether this node, or any inside it, passes the test.
+    pub fn any(&self, test: &impl Fn(&Node) -> bool) -> bool {
+        test(self) || self.children.iter().any(|child| child.any(test))
+    }
+
+    fn min_length(&self) -> usize {
+        let lengths = self.children.iter().map(Self::min_length);
+        match self.shape {
+            Shape::Field => self.bytes.len(),
+            Shape::Group => lengths.sum(),
+            Shape::Table { min, .. } => lengths.take(min).sum(),
+            Shape::Overlay => lengths.min().unwrap_or(0),
+        }
+    }
+}
+
+impl Layout {
+    /// Reads a copybook, or a program of which `options` names a record.
+    pub fn load(path: &Path, options: &LayoutOptions) -> Result<Self> {
+        Self::load_with(path, options, false)
+    }
+
+    pub(crate) fn load_with(
+        path: &Path,
+        options: &LayoutOptions,
+        decimal_comma: bool,
+    ) -> Result<Self> {
+        Self::from_source(
+            Source::read(path, &options.copy_paths)?,
+            options,
+            decimal_comma,
+        )
+    }
+
+    /// Reads the text of a copybook.
+    pub fn parse(copybook: &str) -> Result<Self> {
+        let source = Source::parse(Path::new("copybook"), copybook, &[])?;
+        let layout = Self::from_source(source, &LayoutOptions::default(), false)?;
+        Ok(Self {
+            files: Vec::new(),
+            ..layout
+        })
+    }
+
+    fn from_source(source: Source, options: &LayoutOptions, decimal_comma: bool) -> Result<Self> {
+        let items = items::parse_with(&source, decimal_comma)?;
+        let records = choose(&items, &options.records);
+        let records = records.map_err(|error| error.at(source.files[0].display()))?;
+        let layout = Self::from_items(&records, options.binary_size)?;
+        Ok(Self {
+            files: source.files,
+            ..layout
+        })
+    }
+
+    /// Lays out items that describe the same bytes, as the 01s of one file do.
+    pub fn from_items(records: &[&Item], binary_size: BinarySize) -> Result<Self> {
+        let records = records.iter().map(|&record| record.clone()).collect();
+        Self::build(records, (binary_size, Compiler::GnuCobol))
+    }
+
+    fn build(records: Vec<Item>, rules: (BinarySize, Compiler)) -> Result<Self> {
+        let Some(first) = records.first() else {
+            refuse!("a layout needs at least one item");
+        };
+        let (fields, root) = build::lay_out(&records, rules)?;
+        Ok(Self {
+            name: first.name.clone().unwrap_or_else(|| "RECORD".into()),
+            index: lookup::Index::new(&fields),
+            min_length: root.min_length(),
+            files: Vec::new(),
+            fields,
+            root,
+            records,
+            rules,
+        })
+    }
+
+    /// The same items under these rules: this very layout, unless they move or resize a field.
+    pub(crate) fn under(
+        self: Arc<Self>,
+        size: Option<BinarySize>,
+        compiler: Compiler,
+    ) -> Result<Arc<Self>> {
+        let rules = (size.unwrap_or(self.rules.0), compiler);
+        let may_differ = |item: &Item| {
+            item.synchronized || item.picture.as_ref().is_some_and(|p| p.usage.is_binary())
+        };
+        if rules == self.rules || !self.records.iter().flat_map(Item::walk).any(may_differ) {
+            return Ok(self);
+        }
+        let files = self.files.clone();
+        let rebuilt = Self {
+            files,
+            ..Self::build(self.records.clone(), rules)?
+        };
+        Ok(if rebuilt == *self {
+            self
+        } else {
+            Arc::new(rebuilt)
+        })
+    }
+
+    /// The name of its first record.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The length of its longest record.
+    pub fn length(&self) -> usize {
+        self.root.bytes.len()
+    }
+
+    /// The length of its shortest record.
+    pub fn min_length(&self) -> usize {
+        self.min_length
+    }
+
+    /// Its fields in the order of the source, and then the [`REST`].
+    pub fn fields(&self) -> &[Field] {
+        &self.fields
+    }
+
+    /// The files that it was read from.
+    pub fn files(&self) -> &[PathBuf] {
+        &self.files
+    }
+}
+
+impl PartialEq for Layout {
+    fn eq(&self, other: &Self) -> bool {
+        fn facts(field: &Field) -> impl PartialEq {
+            (
+                &field.name,
+                field.offset,
+                &field.picture,
+                field.depending_on,
+                field.counts,
+                field.redefinition,
+            )
+        }
+        std::ptr::eq(self, other)
+            || self
+                .fields
+                .iter()
+                .map(facts)
+                .eq(other.fields.iter().map(facts))
+    }
+}
+
+impl Eq for Layout {}
+
+/// The items that `names` ask for or, with no names, the records of a copybook.
+fn choose<'a>(items: &'a [Item], names: &[String]) -> Result<Vec<&'a Item>> {
+    let Some(first) = items.first() else {
+        refuse!("no data item is declared here; a layout is a COBOL copybook or program");
+    };
+    let records = || items.iter().filter_map(|item| item.name.as_deref());
+    let listed = || {
+        format!(
+            "its records are {}",
+            records().take(20).collect::<Vec<_>>().join(", ")
+        )
+    };
+    if names.is_empty() {
+        if first.section != Section::None && items.len() > 1 {
+            refuse!(
+                "this is a program, so name one record with `record`; {}",
+                listed()
+            );
+        }
+        // Beside a record, 77s are working storage and no part of the data.
+        let any_record = items.iter().any(|item| item.level == 1);
+        return Ok(items
+            .iter()
+            .filter(|item| item.level == 1 || !any_record)
+            .collect());
+    }
+    let mut chosen = Vec::new();
+    for name in names {
+        let wanted = fold_name(name);
+        let is = |own: &Option<String>| own.as_ref().is_some_and(|own| fold_name(own) == wanted);
+        let before = chosen.len();
+        chosen.extend(items.iter().filter(|item| is(&item.file)));
+        if chosen.len() == before {
+            let mut candidates = items.iter().chain(items.iter().flat_map(Item::walk));
+            let unknown = || {
+                error!(
+                    "no record or group is named {name}; {}",
+                    suggest(name, records(), &listed())
+                )
+            };
+            chosen.push(candidates.find(|item| is(&item.name)).ok_or_else(unknown)?);
+        }
+    }
+    Ok(chosen)
+}

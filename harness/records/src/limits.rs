@@ -1,0 +1,22 @@
+//! The sizes past which input is refused at once. Each is well above what compilers and users bring.
+
+/// Bytes in one record.
+pub const RECORD_LENGTH: usize = 16 << 20;
+/// Elementary fields in one layout, with every occurrence of every table counted.
+pub const FIELDS: usize = 500_000;
+/// Tables inside tables.
+pub const TABLE_DEPTH: usize = 16;
+/// Digits in a number's picture.
+pub const DIGITS: u32 = 38;
+/// Characters in a numeric-edited picture.
+pub const EDITED_LENGTH: usize = 255;
+/// COPY statements inside copied text.
+pub const COPY_DEPTH: usize = 32;
+/// Words in a source, after copying and replacing.
+pub const TOKENS: usize = 4_000_000;
+/// Digits, and the size of the exponent, in a number read from text.
+pub const NUMBER_TEXT: usize = 1_000;
+/// Arrays and objects inside one JSON record.
+pub const JSON_DEPTH: usize = 64;
+/// Rows above the header of a table.
+pub const TITLE_ROWS: usize = 50;

@@ -1,0 +1,392 @@
+//! What an elementary item holds and how it is stored: its `PICTURE`, `USAGE` and `SIGN` together.
+
+use std::{fmt, sync::Arc};
+
+use crate::{
+    BinarySize, Compiler, Layout, Number, Result,
+    codec::Mask,
+    digits::power_of_ten,
+    error::{error, refuse},
+    limits,
+};
+
+/// How a field is stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Usage {
+    /// Characters of one byte: `X`, `A` and alphanumeric-edited pictures.
+    Text,
+    /// Characters in UTF-16, high byte first.
+    National,
+    /// A digit a character.
+    Zoned,
+    /// A number laid out for reading, such as `ZZ,ZZ9.99-`.
+    Edited,
+    /// `COMP-3`: two digits a byte, then a sign.
+    Packed,
+    /// `COMP-6`: two digits a byte, and no sign.
+    Comp6,
+    /// `COMP`, `COMP-4` and `BINARY`: high byte first, and limited by the picture.
+    Binary,
+    /// `COMP-5`: in the machine's byte order, and limited by its bytes.
+    Comp5,
+    /// `COMP-X`: high byte first, in as few bytes as hold the picture.
+    CompX,
+    /// A float of four bytes.
+    Comp1,
+    /// A float of eight bytes.
+    Comp2,
+}
+
+impl Usage {
+    /// Whether its bytes are characters, which change with the code page.
+    pub fn is_display(self) -> bool {
+        matches!(self, Self::Text | Self::Zoned | Self::Edited)
+    }
+
+    /// Whether it is `COMP-1` or `COMP-2`.
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::Comp1 | Self::Comp2)
+    }
+
+    pub(crate) fn is_binary(self) -> bool {
+        matches!(self, Self::Binary | Self::Comp5 | Self::CompX)
+    }
+}
+
+/// Where a zoned number keeps its sign.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct SignClause {
+    /// At the front, not at the end.
+    pub leading: bool,
+    /// In a character of its own, not punched over a digit.
+    pub separate: bool,
+}
+
+/// The type of an elementary item.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Picture {
+    /// The picture string. It is empty for a usage that takes none.
+    pub text: String,
+    /// How it is stored.
+    pub usage: Usage,
+    /// The digits that are stored, so without any `P`.
+    pub digits: u32,
+    /// Decimal places: negative for `99PP`, and more than `digits` for `VPP99`.
+    pub scale: i32,
+    /// Whether it can be negative.
+    pub signed: bool,
+    /// Character positions, without a separate sign.
+    pub characters: usize,
+    /// Bytes of storage.
+    pub length: usize,
+    /// Where a zoned sign is.
+    pub sign: SignClause,
+    /// Whether short text is padded on the left.
+    pub justified: bool,
+    /// A zoned or edited number in UTF-16.
+    pub(crate) national: bool,
+    pub(crate) mask: Option<Arc<Mask>>,
+    /// The usage itself gave the length, as `BINARY-LONG` does.
+    sized: bool,
+}
+
+/// A `USAGE` clause as written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Declared {
+    /// One that qualifies a picture.
+    Stored(Usage),
+    /// An integer that takes no picture: its bytes, and whether it is signed.
+    Integer(usize, bool),
+}
+
+/// The clauses that together make a [`Picture`].
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Clauses {
+    pub text: Option<String>,
+    pub usage: Option<Declared>,
+    pub sign: Option<SignClause>,
+    pub justified: bool,
+    pub blank_when_zero: bool,
+    pub decimal_comma: bool,
+}
+
+impl Picture {
+    /// Reads what follows `PIC` in an entry, such as `S9(9)V99 COMP-3`.
+    pub fn parse(clause: &str) -> Result<Self> {
+        let clause = clause.trim();
+        let is_float = ["COMP-1", "COMP-2"].contains(&clause.to_uppercase().as_str());
+        let keyword = if is_float { "" } else { "PIC" };
+        let layout = Layout::parse(&format!("01 FIELD {keyword} {clause}."))?;
+        Ok(layout.fields()[0].picture.clone())
+    }
+
+    /// Text of this many bytes.
+    pub(crate) fn of_text(length: usize) -> Self {
+        Self {
+            text: format!("X({length})"),
+            characters: length,
+            ..Self::unpictured(Usage::Text, length)
+        }
+    }
+
+    fn unpictured(usage: Usage, length: usize) -> Self {
+        Self {
+            text: String::new(),
+            usage,
+            digits: 0,
+            scale: 0,
+            signed: usage.is_float(),
+            characters: 0,
+            length,
+            sign: SignClause::default(),
+            justified: false,
+            national: false,
+            mask: None,
+            sized: true,
+        }
+    }
+
+    fn integer(usage: Usage, length: usize, signed: bool) -> Self {
+        let largest = u128::MAX >> (128 - 8 * length + usize::from(signed));
+        Self {
+            digits: largest.ilog10() + 1,
+            signed,
+            ..Self::unpictured(usage, length)
+        }
+    }
+
+    /// The type that the clauses give, or none if they are too few.
+    pub(crate) fn from_clauses(clauses: &Clauses) -> Result<Option<Self>> {
+        let (text, usage) = match (&clauses.text, clauses.usage) {
+            (_, Some(Declared::Integer(length, signed))) => {
+                return Ok(Some(Self::integer(Usage::Comp5, length, signed)));
+            }
+            (_, Some(Declared::Stored(usage))) if usage.is_float() => {
+                let length = if usage == Usage::Comp1 { 4 } else { 8 };
+                return Ok(Some(Self::unpictured(usage, length)));
+            }
+            (None, _) => return Ok(None),
+            (Some(text), Some(Declared::Stored(usage))) => (text, usage),
+            (Some(text), None) => (text, Usage::Text),
+        };
+        let picture = Self::pictured(text, usage, clauses);
+        picture
+            .map(Some)
+            .map_err(|error| error.at(format_args!("PIC {text}")))
+    }
+
+    fn pictured(text: &str, usage: Usage, clauses: &Clauses) -> Result<Self> {
+        let runs = runs(text)?;
+        let only = |symbols: &str| runs.iter().all(|&(symbol, _)| symbols.contains(symbol));
+        let any = |symbols: &str| runs.iter().any(|&(symbol, _)| symbols.contains(symbol));
+        let width = runs.iter().filter(|(symbol, _)| !"SVP".contains(*symbol));
+        let characters: usize = width.map(|&(_, count)| count).sum();
+        let mut picture = Self {
+            text: text.to_owned(),
+            characters,
+            justified: clauses.justified,
+            sized: false,
+            ..Self::unpictured(usage, 0)
+        };
+        let computational = !matches!(usage, Usage::Text | Usage::National);
+        if only("X") && matches!(usage, Usage::CompX | Usage::Comp5) && characters <= 8 {
+            let text = picture.text;
+            return Ok(Self {
+                text,
+                ..Self::integer(usage, characters, false)
+            });
+        } else if computational && !only("S9VP") {
+            refuse!("a computational usage needs a picture of only S, 9, V and P");
+        } else if any("XANG") {
+            if !only("XANG9B0/") {
+                refuse!("a text picture takes only X, A, N, 9, B, 0 and /");
+            }
+            picture.usage = if any("NG") {
+                Usage::National
+            } else {
+                Usage::Text
+            };
+        } else if any("E") {
+            picture.usage = Usage::Text;
+        } else if only("S9VP") && (computational || !clauses.blank_when_zero) {
+            picture.read_digits(&runs)?;
+            picture.national = usage == Usage::National;
+            picture.usage = match usage {
+                Usage::Comp6 if picture.signed => Usage::Packed,
+                _ if computational => usage,
+                _ => Usage::Zoned,
+            };
+            if let Some(sign) = clauses.sign.filter(|_| !computational) {
+                (picture.signed, picture.sign) = (true, sign);
+            }
+        } else {
+            let mask = Mask::new(&runs, clauses)?;
+            (picture.digits, picture.scale) = (mask.digits, mask.scale);
+            (picture.signed, picture.usage) = (mask.signed, Usage::Edited);
+            picture.national = usage == Usage::National;
+            picture.mask = Some(Arc::new(mask));
+        }
+        if picture.is_numeric() && !(1..=limits::DIGITS).contains(&picture.digits) {
+            refuse!("a number has from 1 to {} digits", limits::DIGITS);
+        }
+        if picture.scale.unsigned_abs() > 2 * limits::DIGITS {
+            refuse!("P may shift the point by at most {} places", limits::DIGITS);
+        }
+        picture.resize(BinarySize::Ibm, Compiler::Ibm);
+        Ok(picture)
+    }
+
+    /// Takes the digits, scale and sign from a picture of `S`, `9`, `V` and `P`.
+    fn read_digits(&mut self, runs: &[(char, usize)]) -> Result<()> {
+        let shape: String = runs.iter().map(|&(symbol, _)| symbol).collect();
+        self.signed = shape.starts_with('S');
+        let counts: Vec<i32> = runs[usize::from(self.signed)..]
+            .iter()
+            .map(|run| run.1 as i32)
+            .collect();
+        let repeated = runs
+            .iter()
+            .any(|&(symbol, count)| "SV".contains(symbol) && count > 1);
+        (self.digits, self.scale) = match (shape.trim_start_matches('S'), &counts[..]) {
+            _ if repeated => refuse!("S and V may each stand only once"),
+            ("9", &[whole]) | ("9V", &[whole, _]) => (whole as u32, 0),
+            ("V9", &[_, places]) => (places as u32, places),
+            ("9V9", &[whole, _, places]) => ((whole + places) as u32, places),
+            ("P9", &[zeros, digits]) | ("VP9", &[_, zeros, digits]) => {
+                (digits as u32, zeros + digits)
+            }
+            ("9P", &[digits, zeros]) | ("9PV", &[digits, zeros, _]) => (digits as u32, -zeros),
+            _ => {
+                refuse!("write S first, then the digits with at most one V, and P only at one end")
+            }
+        };
+        Ok(())
+    }
+
+    /// Sets the length by a compiler's rules.
+    pub(crate) fn resize(&mut self, size: BinarySize, compiler: Compiler) {
+        if self.sized {
+            return;
+        }
+        let digits = self.digits as usize;
+        let fewest = || {
+            let largest = power_of_ten(self.digits).unwrap_or(i128::MAX) - 1;
+            (largest.ilog2() as usize + 1 + usize::from(self.signed)).div_ceil(8)
+        };
+        let small_native = self.usage == Usage::Comp5 && compiler == Compiler::GnuCobol;
+        self.length = match self.usage {
+            Usage::Packed => digits / 2 + 1,
+            Usage::Comp6 => digits.div_ceil(2),
+            Usage::CompX => fewest(),
+            Usage::Binary | Usage::Comp5 => match (size, digits) {
+                (BinarySize::Tight, _) | (_, 19..) => fewest(),
+                (_, 10..) => 8,
+                (_, 5..) => 4,
+                (_, 3..) => 2,
+                (BinarySize::Ibm, _) if !small_native => 2,
+                _ => 1,
+            },
+            usage => {
+                let width = if self.national || usage == Usage::National {
+                    2
+                } else {
+                    1
+                };
+                (self.characters + usize::from(self.sign.separate)) * width
+            }
+        };
+    }
+
+    /// Whether it decodes to a number.
+    pub fn is_numeric(&self) -> bool {
+        !matches!(self.usage, Usage::Text | Usage::National)
+    }
+
+    /// Digit positions before the point, counting any `P`.
+    pub fn integer_digits(&self) -> i32 {
+        self.digits.cast_signed() - self.scale
+    }
+
+    /// The least and the greatest unscaled value that may be stored.
+    pub(crate) fn range(&self) -> Option<(i128, i128)> {
+        if !self.is_numeric() || self.usage.is_float() {
+            return None;
+        }
+        if matches!(self.usage, Usage::Comp5 | Usage::CompX) && self.length < 16 {
+            let greatest = (1 << (8 * self.length - usize::from(self.signed))) - 1;
+            return Some((if self.signed { -greatest - 1 } else { 0 }, greatest));
+        }
+        let greatest = power_of_ten(self.digits)? - 1;
+        Some((if self.signed { -greatest } else { 0 }, greatest))
+    }
+
+    /// The least number that fits. Text and floats have none.
+    pub fn min(&self) -> Option<Number> {
+        self.range()
+            .map(|(least, _)| Number::new(least, self.scale))
+    }
+
+    /// The greatest number that fits. Text and floats have none.
+    pub fn max(&self) -> Option<Number> {
+        self.range()
+            .map(|(_, greatest)| Number::new(greatest, self.scale))
+    }
+}
+
+/// The symbols of a picture, each with the length of its run: `S9(3)9` is one `S` and four `9`s.
+fn runs(text: &str) -> Result<Vec<(char, usize)>> {
+    let mut runs: Vec<(char, usize)> = Vec::new();
+    let mut total = 0usize;
+    let mut symbols = text.chars();
+    while let Some(symbol) = symbols.next() {
+        if !"XANG9SVPZ*+-$£€¥B0/,.CRDE".contains(symbol) {
+            refuse!("{symbol:?} is not a picture symbol");
+        }
+        let mut count = 1;
+        if let Some(rest) = symbols.as_str().strip_prefix('(') {
+            let repeat = rest
+                .split_once(')')
+                .and_then(|(n, rest)| Some((n.parse().ok()?, rest)));
+            let (repeat, rest) = repeat
+                .filter(|&(count, _)| count > 0)
+                .ok_or_else(|| error!("the parentheses must hold a count of 1 or more"))?;
+            (count, symbols) = (repeat, rest.chars());
+        }
+        total = total.saturating_add(count);
+        if total > limits::RECORD_LENGTH {
+            refuse!("a record may have at most {} bytes", limits::RECORD_LENGTH);
+        }
+        match runs.last_mut() {
+            Some((last, run)) if *last == symbol => *run += count,
+            _ => runs.push((symbol, count)),
+        }
+    }
+    Ok(runs)
+}
+
+impl fmt::Display for Picture {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let usage = match self.usage {
+            _ if self.national => "NATIONAL",
+            Usage::Text | Usage::National | Usage::Zoned | Usage::Edited => "",
+            Usage::Packed => "COMP-3",
+            Usage::Comp6 => "COMP-6",
+            Usage::Binary => "COMP",
+            Usage::Comp5 => "COMP-5",
+            Usage::CompX => "COMP-X",
+            Usage::Comp1 => "COMP-1",
+            Usage::Comp2 => "COMP-2",
+        };
+        let sign = match (self.sign.leading, self.sign.separate) {
+            (false, false) => "",
+            (false, true) => "SIGN TRAILING SEPARATE",
+            (true, false) => "SIGN LEADING",
+            (true, true) => "SIGN LEADING SEPARATE",
+        };
+        let parts = [&self.text, usage, sign]
+            .into_iter()
+            .filter(|part| !part.is_empty());
+        f.pad(&parts.collect::<Vec<_>>().join(" "))
+    }
+}
