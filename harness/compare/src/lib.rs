@@ -1,1 +1,50 @@
-//! Pairing of records, field differences, their causes and the rules that hide them.
+//! Compares what two sides wrote to one data set: pairs their records, finds the fields that
+//! differ, works out each difference's cause and applies the rules that hide some.
+//!
+//! ```
+//! use yang_compare::{Comparer, Event, Pairing};
+//! use yang_records::Format;
+//!
+//! let text = Format::text();
+//! let comparer = Comparer::new("REPORT", &text, &text, &Pairing::Position, &[]).unwrap();
+//! let mut causes = Vec::new();
+//! comparer.compare(b"TOTAL -12.50\n", b"TOTAL 12.50\n", &mut |event| {
+//!     if let Event::Difference(difference) = event {
+//!         causes.push(difference.cause.slug());
+//!     }
+//! });
+//! assert_eq!(causes, ["lost-sign"]);
+//! ```
+//!
+//! A comparison splits each side into records (`sheet`), pairs them (`join`, `align`), marks the
+//! pairs that are not plainly equal (`equal`) and decodes only those (`explain`). Hashes choose
+//! which records to pair; they never decide that two records are equal.
+
+mod align;
+mod cause;
+mod collation;
+mod comparer;
+mod csv;
+mod diagnose;
+mod difference;
+mod equal;
+mod explain;
+mod gap;
+mod join;
+mod pairs;
+mod plan;
+mod row;
+mod rule;
+mod sheet;
+mod simd;
+mod spill;
+mod stream;
+mod totals;
+mod value;
+
+pub use cause::{Cause, Tally};
+pub use comparer::{Compared, Comparer, Pairing, SetupError};
+pub use difference::{Difference, Event, Shown, Side};
+pub use plan::Exclusion;
+pub use rule::{Rule, RuleError};
+pub use totals::ControlTotal;

@@ -1,0 +1,262 @@
+//! The causes of differences, and the words for them.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Difference, Side};
+
+/// What the two values of a difference suggest went wrong. Equal causes in one field are one finding.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[allow(missing_docs, reason = "each variant's text covers its fields")]
+pub enum Cause {
+    /// One side has only the low-order `kept_digits` integer digits of the other's value.
+    HighOrderTruncation { lost_by: Side, kept_digits: u8 },
+    /// One side has the other's value wrapped into a binary integer of `bits` bits.
+    BinaryOverflow { lost_by: Side, bits: u8 },
+    /// One side is a unit in the last decimal place nearer to zero. A [`Tally`] tells truncation
+    /// from half-even rounding.
+    Rounding { truncated_by: Side },
+    /// One side has the other's value as a binary float holds it.
+    FloatError { side: Side },
+    /// One side has the magnitude of the other's negative value.
+    LostSign { lost_by: Side },
+    /// The replacement has the original's value times ten to this power.
+    Scale { power: i8 },
+    /// One side has decimal places that the other has rounded or cut off.
+    ExcessPrecision { side: Side },
+    /// One side has as much of the other's text as the field holds.
+    TextTruncation { lost_by: Side },
+    /// The same text with other spacing.
+    Padding,
+    /// The same line with another ending, or none.
+    LineEnding,
+    /// The same value in other bytes.
+    Representation,
+    /// Records paired by position are in another order.
+    Order,
+    /// Each side is sorted by the key, in a different collating sequence.
+    Collation,
+    /// Only the original has the record.
+    MissingRecord,
+    /// Only the replacement has the record.
+    ExtraRecord,
+    /// One side's field does not hold a number. It is the replacement's where neither does.
+    InvalidDigits { side: Side },
+    /// Both sides have the same bytes, and they do not fit the layout.
+    SameInvalidBytes,
+    /// One side's output does not fit its framing, or cannot be parsed.
+    Malformed { side: Side },
+    /// Only the original has the column, member or table entry.
+    MissingField,
+    /// Only the replacement has the column, member or table entry.
+    ExtraField,
+    /// Nothing simpler accounts for the two values.
+    DifferentValue,
+}
+
+impl Cause {
+    /// Its name in reports.
+    pub fn slug(&self) -> &'static str {
+        match self {
+            Self::HighOrderTruncation { .. } => "high-order-truncation",
+            Self::BinaryOverflow { .. } => "binary-overflow",
+            Self::Rounding { .. } => "rounding",
+            Self::FloatError { .. } => "float-error",
+            Self::LostSign { .. } => "lost-sign",
+            Self::Scale { .. } => "scale",
+            Self::ExcessPrecision { .. } => "excess-precision",
+            Self::TextTruncation { .. } => "text-truncation",
+            Self::Padding => "padding",
+            Self::LineEnding => "line-ending",
+            Self::Representation => "representation",
+            Self::Order | Self::Collation => "order",
+            Self::MissingRecord => "missing-record",
+            Self::ExtraRecord => "extra-record",
+            Self::InvalidDigits { .. } => "invalid-digits",
+            Self::SameInvalidBytes => "same-invalid-bytes",
+            Self::Malformed { .. } => "malformed-output",
+            Self::MissingField => "missing-field",
+            Self::ExtraField => "extra-field",
+            Self::DifferentValue => "different-value",
+        }
+    }
+
+    /// The slug with the parameters that make this one cause. Findings' ids are made from it.
+    pub fn id_text(&self) -> String {
+        let slug = self.slug();
+        match self {
+            Self::HighOrderTruncation {
+                lost_by,
+                kept_digits: width,
+            }
+            | Self::BinaryOverflow {
+                lost_by,
+                bits: width,
+            } => format!("{slug}:{lost_by}:{width}"),
+            Self::Rounding { truncated_by: side }
+            | Self::LostSign { lost_by: side }
+            | Self::TextTruncation { lost_by: side }
+            | Self::FloatError { side }
+            | Self::ExcessPrecision { side }
+            | Self::InvalidDigits { side }
+            | Self::Malformed { side } => format!("{slug}:{side}"),
+            Self::Scale { power } => format!("{slug}:{power}"),
+            Self::Collation => format!("{slug}:collation"),
+            _ => slug.to_owned(),
+        }
+    }
+
+    /// Whether the cause reproduces one side's value from the other's, so that an unrelated wrong
+    /// value cannot pass for it.
+    pub fn is_exact(&self) -> bool {
+        matches!(
+            self,
+            Self::HighOrderTruncation { .. }
+                | Self::BinaryOverflow { .. }
+                | Self::LostSign { .. }
+                | Self::Scale { .. }
+                | Self::TextTruncation { .. }
+                | Self::Padding
+                | Self::LineEnding
+                | Self::Representation
+                | Self::Collation
+        )
+    }
+
+    /// One sentence on what happened.
+    pub fn sentence(&self) -> String {
+        match self {
+            Self::HighOrderTruncation {
+                lost_by,
+                kept_digits,
+            } => format!(
+                "The {lost_by} dropped high-order digits and kept {kept_digits} before the \
+                 decimal point, as a store into too small a picture does."
+            ),
+            Self::BinaryOverflow { lost_by, bits } => {
+                format!("The {lost_by}'s value wrapped round in a {bits}-bit binary integer.")
+            }
+            Self::Rounding { truncated_by } => format!(
+                "The {truncated_by} is one unit in the last place nearer to zero, as when it \
+                 truncates and the {} has ROUNDED.",
+                truncated_by.other()
+            ),
+            Self::FloatError { side } => format!(
+                "The {side}'s value has the error of a binary float, where the {} is exact decimal.",
+                side.other()
+            ),
+            Self::LostSign { lost_by } => {
+                format!(
+                    "The {lost_by} lost the minus sign, as a store into a picture with no S does."
+                )
+            }
+            Self::Scale { power } => format!(
+                "The replacement's value is the original's {} 1{}: the implied decimal point (V) \
+                 is in another place.",
+                if *power > 0 { "times" } else { "divided by" },
+                "0".repeat(power.unsigned_abs().into())
+            ),
+            Self::ExcessPrecision { side } => format!(
+                "The {side} keeps decimal places that the {} rounds or cuts off.",
+                side.other()
+            ),
+            Self::TextTruncation { lost_by } => {
+                format!("The {lost_by} cut the text off at the field's width, as a MOVE does.")
+            }
+            Self::Padding => "The text is the same but for its padding.".into(),
+            Self::LineEnding => {
+                "The lines are the same but for their endings: CRLF, LF or none.".into()
+            }
+            Self::Representation => {
+                "The value is the same and its bytes are not: another sign code, or another way \
+                 to write it."
+                    .into()
+            }
+            Self::Order => "The same records come in another order.".into(),
+            Self::Collation => {
+                "Both sides are sorted by the key, in different collating sequences.".into()
+            }
+            Self::MissingRecord => "The original has a record that the replacement lacks.".into(),
+            Self::ExtraRecord => "The replacement has a record that the original lacks.".into(),
+            Self::InvalidDigits { side } => {
+                format!("The {side}'s field does not hold a valid number for its picture.")
+            }
+            Self::SameInvalidBytes => {
+                "Both sides have the same bytes and they are not valid: the layout, framing or \
+                 encoding may be wrong."
+                    .into()
+            }
+            Self::Malformed { side } => format!("The {side}'s output does not fit its framing."),
+            Self::MissingField => "The original has a field that the replacement lacks.".into(),
+            Self::ExtraField => "The replacement has a field that the original lacks.".into(),
+            Self::DifferentValue => "The values differ, in no way that points to a cause.".into(),
+        }
+    }
+}
+
+/// What all the differences of a finding show that no single one can.
+///
+/// Truncation and half-even rounding both leave a value one unit nearer to zero than half-up
+/// rounding does, but half-even never leaves an odd digit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tally {
+    odd_seen: bool,
+    /// A bit for each even value, chosen by its digits, so that repeats add no evidence.
+    evens: u64,
+}
+
+impl Tally {
+    /// Truncation leaves this many different values all even once in sixteen times.
+    const CONVINCING: u32 = 4;
+
+    /// Takes one more difference into account.
+    pub fn add(&mut self, difference: &Difference) {
+        let Cause::Rounding { truncated_by } = difference.cause else {
+            return;
+        };
+        let [nearer, further] = [truncated_by, truncated_by.other()]
+            .map(|side| difference.of(side).value.as_deref().unwrap_or_default());
+        let Some([nearer, further]) = crate::diagnose::differing_numbers(nearer, further) else {
+            return;
+        };
+        let places = nearer.scale().max(further.scale());
+        match nearer.abs().to_scaled(places as i32) {
+            Some(units) if units % 2 == 0 => self.evens |= 1 << (units % 61),
+            _ => self.odd_seen = true,
+        }
+    }
+
+    /// Takes in the differences that `other` has seen. The order of merging does not matter.
+    pub fn merge(&mut self, other: &Self) {
+        self.odd_seen |= other.odd_seen;
+        self.evens |= other.evens;
+    }
+
+    fn is_half_even(&self) -> bool {
+        !self.odd_seen && self.evens.count_ones() >= Self::CONVINCING
+    }
+
+    /// The name of a finding with this cause and these differences.
+    pub fn slug(&self, cause: &Cause) -> &'static str {
+        match cause {
+            Cause::Rounding { .. } if self.is_half_even() => "half-even",
+            _ => cause.slug(),
+        }
+    }
+
+    /// The sentence for a finding with this cause and these differences.
+    pub fn sentence(&self, cause: &Cause) -> String {
+        match cause {
+            Cause::Rounding { truncated_by } if self.is_half_even() => format!(
+                "The {truncated_by} is one unit in the last place nearer to zero and always even, \
+                 as when it rounds half-even and the {} half-up, like ROUNDED.",
+                truncated_by.other()
+            ),
+            Cause::Rounding { truncated_by } if !self.odd_seen => format!(
+                "The {truncated_by} is one unit in the last place nearer to zero, as when it \
+                 truncates or rounds half-even and the {} rounds half-up, like ROUNDED.",
+                truncated_by.other()
+            ),
+            _ => cause.sentence(),
+        }
+    }
+}

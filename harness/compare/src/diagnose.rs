@@ -1,0 +1,238 @@
+//! Works out a cause from two unequal values.
+//!
+//! A cause is named only where chance is an unlikely reason for the two values to fit it.
+
+use yang_records::{Number, Numbers, Picture, Rounding};
+
+use crate::{Cause, Side};
+
+/// With no picture to go by, this many significant digits must survive a truncation.
+const CONVINCING_DIGITS: usize = 3;
+/// A binary double holds this many decimal digits faithfully; its error lies beyond them.
+const DOUBLE_DIGITS: usize = 15;
+/// Longer text is not read as a number.
+const LONGEST_NUMBER: usize = 80;
+
+/// The cause of two numbers' being written differently. `pictures` are each side's, where known.
+pub(crate) fn numbers(values: [&Number; 2], pictures: [Option<&Picture>; 2]) -> Cause {
+    if values[0] == values[1] {
+        return Cause::Representation;
+    }
+    let either = |test: &dyn Fn(Side, &Number, &Number) -> Option<Cause>| {
+        let on = |side: Side| test(side, values[side as usize], values[side.other() as usize]);
+        Side::BOTH.into_iter().find_map(on)
+    };
+    let places = match pictures[0]
+        .or(pictures[1])
+        .filter(|picture| picture.max().is_some())
+    {
+        Some(picture) => picture.scale,
+        None => values[0].scale().max(values[1].scale()) as i32,
+    };
+    either(&|side, this, other| overflowed_picture(side, this, other, pictures[side as usize]?))
+        .or_else(|| either(&lost_sign))
+        .or_else(|| scale(values))
+        .or_else(|| either(&float_noise))
+        .or_else(|| {
+            either(&|side, this, other| {
+                excess_precision(side, this, other, pictures[side as usize])
+            })
+        })
+        .or_else(|| either(&|side, this, other| rounding(side, this, other, places)))
+        .or_else(|| either(&truncated_on_the_way))
+        .or_else(|| either(&|side, this, other| wrapped(side, this, other, places)))
+        .or_else(|| either(&|side, this, other| through_a_float(side, this, other, places)))
+        .unwrap_or(Cause::DifferentValue)
+}
+
+fn truncation(lost_by: Side, this: &Number, other: &Number, kept: i32) -> Option<Cause> {
+    let kept_digits = u8::try_from(kept).ok()?;
+    (other.low_order(kept) == *this).then_some(Cause::HighOrderTruncation {
+        lost_by,
+        kept_digits,
+    })
+}
+
+fn overflowed_picture(
+    side: Side,
+    this: &Number,
+    other: &Number,
+    picture: &Picture,
+) -> Option<Cause> {
+    picture.max()?;
+    truncation(side, this, other, picture.integer_digits())
+}
+
+/// A truncation in some narrower field than the one compared.
+fn truncated_on_the_way(side: Side, this: &Number, other: &Number) -> Option<Cause> {
+    if this.digits().trim_matches('0').len() < CONVINCING_DIGITS {
+        return None;
+    }
+    let narrowest = this.integer_digits().max(CONVINCING_DIGITS as u32);
+    (narrowest..other.integer_digits())
+        .rev()
+        .find_map(|kept| truncation(side, this, other, kept as i32))
+}
+
+fn lost_sign(lost_by: Side, this: &Number, other: &Number) -> Option<Cause> {
+    (other.is_negative() && other.abs() == *this).then_some(Cause::LostSign { lost_by })
+}
+
+fn scale([original, replacement]: [&Number; 2]) -> Option<Cause> {
+    let exponent = |number: &Number| {
+        let digits = number.digits();
+        (digits.len() - digits.trim_end_matches('0').len()) as i64 - i64::from(number.scale())
+    };
+    let power = i8::try_from(exponent(replacement) - exponent(original)).ok()?;
+    (original.shift(power.into()) == *replacement).then_some(Cause::Scale { power })
+}
+
+/// `0.30000000000000004` for `0.30`: a double written out in full.
+fn float_noise(side: Side, this: &Number, other: &Number) -> Option<Cause> {
+    let (noisy, exact) = (this.normalized(), other.normalized());
+    if noisy.scale() <= exact.scale() {
+        return None;
+    }
+    // A sum of doubles gathers error in its last few digits.
+    let error = (this - other).abs();
+    let double = noisy.digits().len() >= DOUBLE_DIGITS
+        && noisy.scale() > exact.scale() + 1
+        && error.shift(11) < other.abs().max(Number::from(1));
+    let single = noisy.digits().len() > 8 && this.to_f64() == f64::from(other.to_f64() as f32);
+    (double || single).then_some(Cause::FloatError { side })
+}
+
+/// A value too wide for a float, which came back from one with other low-order digits.
+fn through_a_float(side: Side, this: &Number, other: &Number, places: i32) -> Option<Cause> {
+    let double = other.to_f64();
+    let gives = |float: f64| {
+        let all_digits = format!("{float:.*}", places.max(0) as usize).parse::<Number>();
+        all_digits.is_ok_and(|number| number == *this)
+    };
+    // A neighbouring integer is too often a single's value by chance.
+    let single = (this - other).abs() > Number::new(1, places) && gives(f64::from(double as f32));
+    let shortest = Number::from_f64(double).is_some_and(|number| number == *this);
+    (gives(double) || shortest || single).then_some(Cause::FloatError { side })
+}
+
+fn excess_precision(
+    side: Side,
+    this: &Number,
+    other: &Number,
+    picture: Option<&Picture>,
+) -> Option<Cause> {
+    let places = this.normalized().scale() as i32;
+    let kept = match picture.filter(|picture| picture.max().is_some()) {
+        Some(picture) if places > picture.scale => picture.scale,
+        Some(_) => return None,
+        None => other.scale() as i32,
+    };
+    let fits = this.truncate(kept) == *other || this.round(kept, Rounding::HalfUp) == *other;
+    fits.then_some(Cause::ExcessPrecision { side })
+}
+
+/// Whole numbers one apart are as often counts or codes, so only decimal places are considered.
+fn rounding(truncated_by: Side, this: &Number, other: &Number, places: i32) -> Option<Cause> {
+    let unit = Number::new(1, places);
+    let nearer = places > 0 && (this - other).abs() == unit && this.abs() < other.abs();
+    nearer.then_some(Cause::Rounding { truncated_by })
+}
+
+fn wrapped(lost_by: Side, this: &Number, other: &Number, places: i32) -> Option<Cause> {
+    let (this, other) = (this.to_scaled(places)?, other.to_scaled(places)?);
+    let wraps = [
+        (16, i128::from(other as i16)),
+        (32, i128::from(other as i32)),
+        (64, i128::from(other as i64)),
+    ];
+    let (bits, _) = wraps
+        .into_iter()
+        .rev()
+        .find(|&(_, value)| value == this && this != 0)?;
+    Some(Cause::BinaryOverflow { lost_by, bits })
+}
+
+/// The cause of two texts' differing. `widths` are those of each side's field, where it has one.
+pub(crate) fn texts(values: [&str; 2], widths: [Option<usize>; 2]) -> Cause {
+    let [original, replacement] = values.map(unpadded);
+    if original == replacement {
+        return Cause::Padding;
+    }
+    for lost_by in Side::BOTH {
+        let (this, other) = (values[lost_by as usize], values[lost_by.other() as usize]);
+        let cut = widths[lost_by as usize].and_then(|width| other.char_indices().nth(width));
+        if cut.is_some_and(|(at, _)| other[..at].trim_end_matches(' ') == this) {
+            return Cause::TextTruncation { lost_by };
+        }
+    }
+    match (number_in(original), number_in(replacement)) {
+        (Some(original), Some(replacement)) => numbers([&original, &replacement], [None; 2]),
+        _ => Cause::DifferentValue,
+    }
+}
+
+/// The cause of two printed lines' differing. Where one number in them differs, it is that number's.
+pub(crate) fn lines(original: &str, replacement: &str) -> Cause {
+    if without_ending(original) == without_ending(replacement) {
+        return Cause::LineEnding;
+    }
+    if words(original).eq(words(replacement)) {
+        return Cause::Padding;
+    }
+    match differing_numbers(original, replacement) {
+        Some([original, replacement]) => numbers([&original, &replacement], [None; 2]),
+        None => Cause::DifferentValue,
+    }
+}
+
+/// The two numbers, where they are the only words in which two texts differ.
+pub(crate) fn differing_numbers(left: &str, right: &str) -> Option<[Number; 2]> {
+    <[_; 1]>::try_from(number_pairs(left, right)?)
+        .ok()
+        .map(|[pair]| pair)
+}
+
+/// Each pair of words in which two texts differ, if all of those words are numbers.
+pub(crate) fn number_pairs(left: &str, right: &str) -> Option<Vec<[Number; 2]>> {
+    if words(left).count() != words(right).count() {
+        return None;
+    }
+    let differing = words(left)
+        .zip(words(right))
+        .filter(|(left, right)| left != right);
+    differing
+        .map(|(left, right)| {
+            // A label or a currency sign may be joined to the number.
+            let label = |word: &str| word.rfind(['=', ':', '$', '*']).map_or(0, |at| at + 1);
+            let ((left_label, left), (right_label, right)) =
+                (left.split_at(label(left)), right.split_at(label(right)));
+            (left_label == right_label).then_some([number_in(left)?, number_in(right)?])
+        })
+        .collect()
+}
+
+/// `text` as a number, where no picture says that it is one.
+pub(crate) fn number_in(text: &str) -> Option<Number> {
+    // `12E3` is more likely a code than twelve thousand.
+    let code = text.contains(['e', 'E']) && !text.contains('.');
+    let plausible = text.len() <= LONGEST_NUMBER && text.bytes().any(|byte| byte.is_ascii_digit());
+    if code || !plausible {
+        return None;
+    }
+    Numbers::Point.parse(text).ok()
+}
+
+fn words(line: &str) -> impl Iterator<Item = &str> {
+    line.split([' ', '\t', '\r', '\n'])
+        .filter(|word| !word.is_empty())
+}
+
+/// `text` without the spaces and low-values around it.
+pub(crate) fn unpadded(text: &str) -> &str {
+    text.trim_matches([' ', '\0', '\t', '\r', '\n'])
+}
+
+pub(crate) fn without_ending(line: &str) -> &str {
+    let line = line.strip_suffix('\n').unwrap_or(line);
+    line.strip_suffix('\r').unwrap_or(line)
+}

@@ -1,0 +1,255 @@
+//! Which record goes with which, and the hashes from which that is worked out.
+
+use std::hash::{BuildHasher, Hasher};
+use std::io;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use foldhash::quality::FixedState;
+use rayon::prelude::*;
+use yang_records::fold_name;
+
+use crate::Side;
+use crate::comparer::Comparison;
+use crate::plan::{Column, Shape};
+use crate::row::Row;
+use crate::simd::prefetch;
+use crate::spill::Spill;
+use crate::value::Held;
+
+/// Work on fewer records than this stays on the calling thread.
+pub(crate) const BATCH: usize = 4096;
+
+/// Calls `work` on each batch of `items`, with the index of the batch's first.
+pub(crate) fn in_batches<T: Send>(items: &mut [T], work: impl Fn(usize, &mut [T]) + Sync) {
+    if items.len() <= BATCH {
+        return work(0, items);
+    }
+    items
+        .par_chunks_mut(BATCH)
+        .enumerate()
+        .for_each(|(batch, items)| work(batch * BATCH, items));
+}
+
+/// Does `work` for each side, at once where the job is `large`.
+pub(crate) fn on_both<T: Send>(large: bool, work: impl Fn(Side) -> T + Sync) -> [T; 2] {
+    if large {
+        rayon::join(|| work(Side::Original), || work(Side::Replacement)).into()
+    } else {
+        Side::BOTH.map(work)
+    }
+}
+
+/// For each of the original's records, the replacement's that goes with it.
+pub(crate) struct Partners(Spill<u32>);
+
+impl Partners {
+    pub fn none(records: usize) -> io::Result<Self> {
+        Spill::zeroed(records).map(Self)
+    }
+
+    #[inline]
+    pub fn get(&self, original: usize) -> Option<usize> {
+        Some(self.0.get(original)?.checked_sub(1)? as usize)
+    }
+
+    #[inline]
+    pub fn set(&mut self, original: usize, replacement: usize) {
+        self.0[original] = replacement as u32 + 1;
+    }
+
+    pub fn shared(&mut self) -> SharedPartners<'_> {
+        SharedPartners(self.0.shared())
+    }
+
+    pub fn pairs(&self) -> impl Iterator<Item = (usize, usize)> + Clone {
+        let paired = self
+            .0
+            .iter()
+            .enumerate()
+            .filter(|&(_, &partner)| partner > 0);
+        paired.map(|(original, &partner)| (original, partner as usize - 1))
+    }
+
+    /// The first pair whose replacement record comes before that of the pair before it.
+    pub fn first_out_of_order(&self) -> Option<(usize, usize)> {
+        self.pairs()
+            .zip(self.pairs().skip(1))
+            .find(|(before, pair)| pair.1 < before.1)
+            .map(|(_, pair)| pair)
+    }
+
+    /// A 1 for each of the replacement's `records` that has no partner.
+    pub fn unclaimed(&self, records: usize) -> io::Result<Spill<u8>> {
+        let mut flags = Spill::zeroed(records)?;
+        let slice: &mut [u8] = &mut flags;
+        slice.fill(1);
+        self.pairs()
+            .for_each(|(_, replacement)| slice[replacement] = 0);
+        Ok(flags)
+    }
+
+    /// A short digest of the pairing, so that one order cannot pass for another.
+    pub fn digest(&self) -> String {
+        short_digest(bytemuck::cast_slice(&self.0))
+    }
+}
+
+pub(crate) fn short_digest(bytes: &[u8]) -> String {
+    blake3::hash(bytes).to_hex()[..12].to_owned()
+}
+
+/// [`Partners`] that several threads fill in, each for records of its own.
+#[derive(Clone, Copy)]
+pub(crate) struct SharedPartners<'p>(&'p [AtomicU32]);
+
+impl SharedPartners<'_> {
+    #[inline]
+    pub fn set(self, original: usize, replacement: usize) {
+        self.0[original].store(replacement as u32 + 1, Relaxed);
+    }
+}
+
+/// What a record's hash is made from.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Basis {
+    Key,
+    /// Its bytes. Only for sides that write records in the same way.
+    Bytes,
+    /// The values of all that is compared.
+    Values,
+    /// The same, less the numbers that have a tolerance.
+    FirmValues,
+}
+
+/// The seed is fixed so that the same files always pair in the same way.
+#[inline]
+pub(crate) fn hash(tag: u64, bytes: &[u8]) -> u64 {
+    let mut hasher = FixedState::with_seed(tag).build_hasher();
+    hasher.write(bytes);
+    hasher.finish()
+}
+
+impl<'a> Comparison<'a> {
+    pub fn hashes(&self, basis: Basis) -> io::Result<[Spill<u64>; 2]> {
+        let [original, replacement] = Side::BOTH.map(|side| {
+            let sheet = &self.sheets[side as usize];
+            let mut hashes = Spill::zeroed(sheet.len())?;
+            in_batches(&mut hashes, |first, hashes| {
+                let (mut row, mut text) = (Row::default(), Vec::new());
+                for (index, hash) in (first..).zip(hashes) {
+                    if index + 16 < sheet.len() {
+                        let ahead = sheet.record(index + 16);
+                        prefetch(&ahead[..ahead.len().min(64)]);
+                    }
+                    *hash = self.hash_record(side, index, basis, &mut row, &mut text);
+                }
+            });
+            io::Result::Ok(hashes)
+        });
+        Ok([original?, replacement?])
+    }
+
+    #[inline]
+    pub fn hash_record(
+        &self,
+        side: Side,
+        index: usize,
+        basis: Basis,
+        row: &mut Row<'a>,
+        text: &mut Vec<u8>,
+    ) -> u64 {
+        let (sheet, plan) = (&self.sheets[side as usize], self.plan);
+        if basis == Basis::Bytes {
+            let record = sheet.record(index);
+            let line = matches!(sheet.shape, Shape::Line { .. }) || sheet.pads_short_lines();
+            return hash(
+                0,
+                if line {
+                    record.trim_ascii_end()
+                } else {
+                    record
+                },
+            );
+        }
+        row.read(
+            sheet,
+            plan,
+            index,
+            (basis == Basis::Key).then_some(&plan.key_columns),
+        );
+        if row.fault.is_some() {
+            return hash(0, row.record);
+        }
+        if basis == Basis::Key {
+            return plan.key.iter().fold(0, |so_far, &column| {
+                hash(so_far, self.key_part(side, row, column, text))
+            });
+        }
+        let mut sum = 0u64;
+        self.hash_cells(side, row, basis, text, |_, hash| {
+            sum = sum.wrapping_add(hash)
+        });
+        sum
+    }
+
+    /// Gives `each` a number for the column and a hash for the value of every identifying cell.
+    /// Blank cells are left out, since the other side may have no cell at all for them.
+    pub fn hash_cells(
+        &self,
+        side: Side,
+        row: &Row,
+        basis: Basis,
+        text: &mut Vec<u8>,
+        mut each: impl FnMut(u64, u64),
+    ) {
+        let mut add = |column: &Column, tag: u64, cell| {
+            if !column.identifies || basis == Basis::FirmValues && column.has_tolerance() {
+                return;
+            }
+            // The entries of an unordered table may be in any of its columns.
+            let tag = column.unordered_by().map_or(tag, |rule| !(rule as u64));
+            let value = Held::new(&self.sheets[side as usize], column, row, cell).canonical(text);
+            if !value.is_empty() {
+                each(tag, hash(tag, value));
+            }
+        };
+        for cell in &row.cells {
+            add(
+                &self.plan.columns[cell.column as usize],
+                cell.column.into(),
+                cell,
+            );
+        }
+        for (name, cell) in &row.strays {
+            add(
+                &Column::named(name, self.terms),
+                hash(0, fold_name(name).as_bytes()),
+                cell,
+            );
+        }
+    }
+
+    #[inline]
+    fn key_part<'r>(
+        &'r self,
+        side: Side,
+        row: &'r Row,
+        column: u32,
+        text: &'r mut Vec<u8>,
+    ) -> &'r [u8] {
+        let (sheet, described) = (
+            &self.sheets[side as usize],
+            &self.plan.columns[column as usize],
+        );
+        row.cell(column).map_or(&[], |cell| {
+            Held::new(sheet, described, row, cell).canonical(text)
+        })
+    }
+
+    pub fn same_key(&self, rows: &[Row; 2], [left, right]: &mut [Vec<u8>; 2]) -> bool {
+        self.plan.key.iter().all(|&column| {
+            self.key_part(Side::Original, &rows[0], column, left)
+                == self.key_part(Side::Replacement, &rows[1], column, right)
+        })
+    }
+}

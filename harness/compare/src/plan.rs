@@ -1,0 +1,555 @@
+//! Which part of one side's record is compared with which of the other's, and under what rules.
+
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+use yang_records::{Field, Format, Framing, Picture, Slot, Usage, closest, fold_name};
+
+use crate::Side;
+use crate::difference::base_name;
+use crate::rule::{Action, Active};
+
+/// The one field of a record that has no layout and no names.
+pub(crate) const LINE: &str = "line";
+/// The fields that stand for what comes before and after a file's records.
+pub(crate) const ENDS: [&str; 2] = ["(header)", "(trailer)"];
+
+/// Bytes that nothing compares.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Exclusion {
+    /// The field that holds them.
+    pub field: String,
+    /// Where they start in a record, from 0.
+    pub offset: usize,
+    /// How many there are; 0 where that varies.
+    pub length: usize,
+    /// Why they cannot be compared.
+    pub why: String,
+}
+
+/// How a record divides into fields.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Shape {
+    /// By a copybook.
+    Stored,
+    Csv,
+    Json,
+    /// It does not. With `endings`, a line's ending is part of it.
+    Line {
+        endings: bool,
+    },
+}
+
+/// What is known of a comparison before its files are seen.
+pub(crate) struct Terms {
+    pub formats: [Format; 2],
+    pub shapes: [Shape; 2],
+    pub key: Vec<String>,
+    pub rules: Vec<Active>,
+}
+
+impl Terms {
+    pub fn shapes(formats: &[Format; 2]) -> [Shape; 2] {
+        let shapes = formats.each_ref().map(|format| match format.framing() {
+            Framing::Csv => Some(Shape::Csv),
+            Framing::Jsonl => Some(Shape::Json),
+            Framing::Text => None,
+            _ => format.layout().map(|_| Shape::Stored),
+        });
+        if let [Some(original), Some(replacement)] = shapes {
+            return [original, replacement];
+        }
+        let plain_text = |format: &Format| {
+            matches!(format.framing(), Framing::Text | Framing::Lines)
+                && !format.encoding().is_ebcdic()
+        };
+        [Shape::Line {
+            endings: formats.iter().all(plain_text),
+        }; 2]
+    }
+
+    /// The first rule that is about the whole data set and does `action`.
+    pub fn whole_rule(&self, action: fn(&Action) -> bool) -> Option<usize> {
+        let whole = |rule: &&Active| rule.field.is_none() && action(&rule.action);
+        self.rules.iter().find(whole).map(|rule| rule.index)
+    }
+
+    /// Whether equal bytes in two records are equal values.
+    pub fn same_records(&self) -> bool {
+        let [original, replacement] = &self.formats;
+        match self.shapes {
+            [Shape::Stored, Shape::Stored] => original.same_records(replacement),
+            [Shape::Line { .. }, _] => {
+                let (left, right) = (original.encoding(), replacement.encoding());
+                left == right || !(left.is_ebcdic() || right.is_ebcdic())
+            }
+            [left, right] => {
+                left == right && original.options().names == replacement.options().names
+            }
+        }
+    }
+}
+
+/// One field, as both sides have it.
+#[derive(Clone, Default)]
+pub(crate) struct Column {
+    pub name: String,
+    /// Its id in each side's layout.
+    pub fields: [Option<usize>; 2],
+    pub pictures: [Option<Picture>; 2],
+    pub numeric: bool,
+    pub filler: bool,
+    /// It holds the bytes that a record has beyond its layout.
+    pub rest: bool,
+    pub overlaid: bool,
+    /// Only some records have it.
+    pub optional: bool,
+    /// Both sides store it in the same way, so that other bytes are a difference.
+    pub by_bytes: bool,
+    /// One side's files never have it, so records are not compared on it.
+    pub dropped: bool,
+    /// It helps to recognise a record that has no key.
+    pub identifies: bool,
+    pub rules: Vec<Active>,
+}
+
+impl Column {
+    /// A column that no layout describes.
+    pub fn named(name: &str, terms: &Terms) -> Self {
+        let rules = terms.rules.iter().filter(|rule| rule.covers(name, &[]));
+        let mut column = Self {
+            name: name.to_owned(),
+            rules: rules.cloned().collect(),
+            ..Self::default()
+        };
+        column.identifies = column.ignored_by().is_none();
+        column
+    }
+
+    fn of_fields(
+        fields: [Option<usize>; 2],
+        terms: &Terms,
+        selections: &[Vec<usize>],
+    ) -> Option<Self> {
+        let found = Side::BOTH
+            .map(|side| Some(&terms.formats[side as usize].fields()[fields[side as usize]?]));
+        let field: &Field = found[0].or(found[1])?;
+        let numeric = found
+            .iter()
+            .flatten()
+            .any(|field| field.picture.is_numeric());
+        let covering = terms
+            .rules
+            .iter()
+            .zip(selections)
+            .filter(|(rule, selected)| {
+                // A tolerance for a whole group is not meant for the codes among its amounts.
+                let by_name = rule
+                    .field
+                    .as_deref()
+                    .is_some_and(|name| fold_name(base_name(name)) == fold_name(&field.base));
+                let suits = numeric || by_name || !matches!(rule.action, Action::Tolerance(_));
+                let selected = fields[0].is_some_and(|id| selected.binary_search(&id).is_ok());
+                suits && (selected || rule.covers(&field.name, &field.groups))
+            });
+        let typed = terms
+            .formats
+            .iter()
+            .any(|format| format.options().type_field.is_some());
+        let all_stored = terms.shapes == [Shape::Stored; 2];
+        let same_bytes = matches!(found, [Some(left), Some(right)] if left.picture == right.picture
+            && left.length == right.length
+            && matches!(left.picture.usage, Usage::Packed | Usage::Comp6 | Usage::Binary | Usage::CompX));
+        let rest = (0..2).any(|side| {
+            fields[side].is_some_and(|id| id + 1 == terms.formats[side].fields().len())
+        });
+        let mut column = Self {
+            name: field.name.clone(),
+            fields,
+            pictures: found.map(|field| field.map(|field| field.picture.clone())),
+            numeric,
+            filler: field.filler && !rest,
+            rest,
+            overlaid: found.iter().flatten().any(|field| field.overlaid),
+            optional: rest || field.overlaid || field.redefinition || field.depending_on.is_some(),
+            by_bytes: all_stored && (same_bytes || terms.same_records()),
+            rules: covering.map(|(rule, _)| rule.clone()).collect(),
+            ..Self::default()
+        };
+        column.identifies = column.ignored_by().is_none()
+            && (all_stored || !column.filler)
+            && (typed || !field.redefinition);
+        Some(column)
+    }
+
+    pub fn rule(&self, action: fn(&Action) -> bool) -> Option<usize> {
+        self.rules
+            .iter()
+            .find(|rule| action(&rule.action))
+            .map(|rule| rule.index)
+    }
+
+    pub fn ignored_by(&self) -> Option<usize> {
+        self.rule(|action| matches!(action, Action::Ignore))
+    }
+
+    pub fn unordered_by(&self) -> Option<usize> {
+        self.rule(|action| matches!(action, Action::Unordered))
+    }
+
+    pub fn has_tolerance(&self) -> bool {
+        self.rule(|action| matches!(action, Action::Tolerance(_)))
+            .is_some()
+    }
+}
+
+/// Some of a plan's columns, and the quickest way to each in a record.
+#[derive(Clone, Default)]
+pub(crate) struct Wanted {
+    pub columns: Vec<bool>,
+    /// How many of a CSV row's cells hold them all.
+    pub cells: [usize; 2],
+    /// Their places, where every record has the same.
+    pub slots: [Option<Vec<Slot>>; 2],
+}
+
+/// The columns of a comparison.
+#[derive(Clone, Default)]
+pub(crate) struct Plan {
+    pub columns: Vec<Column>,
+    /// The column of each of a side's CSV cells, or else of each field of its layout.
+    pub places: [Vec<u32>; 2],
+    /// The column of each JSON member, by its likeliest spelling.
+    pub members: [HashMap<String, u32>; 2],
+    pub key: Vec<u32>,
+    pub key_columns: Wanted,
+    /// The columns that one side's file has and the other's has not.
+    pub one_sided: Vec<(u32, Side)>,
+    /// Equal bytes in two records are equal values.
+    pub same_records: bool,
+}
+
+/// A key field that a side does not have, and what to do about it.
+pub(crate) struct NoKey(pub Side, pub String);
+
+impl Plan {
+    /// `headers` are the names that each side's file gives, or `None` where they are not known.
+    pub fn new(terms: &Terms, headers: [Option<&[String]>; 2]) -> Result<Self, NoKey> {
+        let mut plan = Self::default();
+        if let [Shape::Line { .. }, _] = terms.shapes {
+            plan.columns.push(Column::named(LINE, terms));
+        } else {
+            plan.add_fields(terms);
+            for side in Side::BOTH {
+                plan.add_header(terms, side, headers[side as usize].unwrap_or_default());
+            }
+            plan.drop_one_sided(terms, headers);
+        }
+        plan.same_records = terms.same_records()
+            && (terms.shapes[0] != Shape::Csv || plan.places[0] == plan.places[1]);
+        if plan
+            .columns
+            .iter()
+            .any(|column| column.overlaid && !column.rules.is_empty())
+        {
+            // What a rule hides in one view of some bytes shows in each other view of them.
+            plan.columns
+                .iter_mut()
+                .for_each(|column| column.identifies &= !column.overlaid);
+        }
+        for name in &terms.key {
+            let columns = plan.key_columns_named(terms, headers, name)?;
+            plan.key.extend(columns);
+        }
+        plan.key_columns = plan.wanted(terms, &plan.key);
+        Ok(plan)
+    }
+
+    fn add_fields(&mut self, terms: &Terms) {
+        let [original, replacement] = &terms.formats;
+        let select = |rule: &Active| {
+            let named = rule.field.as_deref().filter(|name| !name.contains('*'));
+            let mut fields = named
+                .map(|name| fields_named(&terms.formats, name))
+                .unwrap_or_default();
+            fields.sort_unstable();
+            fields
+        };
+        let selections: Vec<_> = terms.rules.iter().map(select).collect();
+        let partners = if original.layout() == replacement.layout() {
+            (0..original.fields().len()).map(Some).collect()
+        } else {
+            replacement.bind(
+                &original
+                    .fields()
+                    .iter()
+                    .map(|field| &field.name)
+                    .collect::<Vec<_>>(),
+            )
+        };
+        let mut free = vec![true; replacement.fields().len()];
+        let mut pairs: Vec<_> = (partners.into_iter().enumerate())
+            .map(|(id, partner)| {
+                [
+                    Some(id),
+                    partner.filter(|&partner| std::mem::take(&mut free[partner])),
+                ]
+            })
+            .collect();
+        pairs.extend(
+            (0..free.len())
+                .filter(|&id| free[id])
+                .map(|id| [None, Some(id)]),
+        );
+        self.columns = pairs
+            .into_iter()
+            .filter_map(|fields| Column::of_fields(fields, terms, &selections))
+            .collect();
+        for (side, format) in terms.formats.iter().enumerate() {
+            self.places[side] = vec![0; format.fields().len()];
+            for (column, field) in (0..)
+                .zip(&self.columns)
+                .filter_map(|(at, column)| Some((at, column.fields[side]?)))
+            {
+                self.places[side][field] = column;
+                if terms.shapes[side] == Shape::Json {
+                    self.members[side].insert(format.name_of(field).to_owned(), column);
+                }
+            }
+        }
+    }
+
+    /// Gives each name in a side's file a column: its field's, the other side's, or a new one.
+    fn add_header(&mut self, terms: &Terms, side: Side, header: &[String]) {
+        let (side, format) = (side as usize, &terms.formats[side as usize]);
+        let fields = match format.layout() {
+            Some(_) => format.bind(header),
+            None => vec![None; header.len()],
+        };
+        let mut by_name: HashMap<String, Vec<u32>> = HashMap::default();
+        for (at, column) in (0..)
+            .zip(&self.columns)
+            .filter(|(_, column)| column.fields == [None; 2])
+        {
+            by_name.entry(fold_name(&column.name)).or_default().push(at);
+        }
+        let mut free = vec![true; self.columns.len()];
+        let mut places = Vec::with_capacity(header.len());
+        for (name, field) in header.iter().zip(fields) {
+            let shared = shared_name(format, name);
+            let alike = by_name
+                .get(&fold_name(shared))
+                .map_or(&[][..], Vec::as_slice);
+            let exact = alike
+                .iter()
+                .filter(|&&at| self.columns[at as usize].name == shared);
+            let mut candidates = field
+                .map(|field| self.places[side][field])
+                .into_iter()
+                .chain(exact.chain(alike).copied());
+            let column = candidates.find(|&at| std::mem::take(&mut free[at as usize]));
+            places.push(column.unwrap_or_else(|| {
+                self.columns.push(Column::named(shared, terms));
+                self.columns.len() as u32 - 1
+            }));
+        }
+        match terms.shapes[side] {
+            Shape::Csv => self.places[side] = places,
+            _ => self.members[side].extend(header.iter().cloned().zip(places).rev()),
+        }
+    }
+
+    /// Which columns a side's file has, where it says. Any JSON record may have any member.
+    fn holdings(
+        &self,
+        terms: &Terms,
+        side: usize,
+        headers: [Option<&[String]>; 2],
+    ) -> Option<Vec<bool>> {
+        let listed = terms.shapes[side] == Shape::Stored
+            || terms.shapes[side] == Shape::Csv && headers[side].is_some();
+        listed.then(|| {
+            let mut has = vec![false; self.columns.len()];
+            self.places[side]
+                .iter()
+                .for_each(|&column| has[column as usize] = true);
+            has
+        })
+    }
+
+    fn drop_one_sided(&mut self, terms: &Terms, headers: [Option<&[String]>; 2]) {
+        let holdings = [0, 1].map(|side| self.holdings(terms, side, headers));
+        for side in Side::BOTH {
+            let (here, there) = (side as usize, side.other() as usize);
+            let Some(other_has) = &holdings[there] else {
+                continue;
+            };
+            let mut has = holdings[here]
+                .clone()
+                .unwrap_or_else(|| vec![false; self.columns.len()]);
+            for name in headers[here].unwrap_or_default() {
+                self.members[here]
+                    .get(name)
+                    .into_iter()
+                    .for_each(|&at| has[at as usize] = true);
+            }
+            let stored = terms.shapes[here] == Shape::Stored;
+            for (at, column) in self
+                .columns
+                .iter_mut()
+                .enumerate()
+                .filter(|&(at, _)| !other_has[at])
+            {
+                column.identifies = false;
+                if has[at] && !(stored && column.optional) {
+                    column.dropped = true;
+                    if !(stored && column.filler) {
+                        self.one_sided.push((at as u32, side));
+                    }
+                }
+            }
+        }
+    }
+
+    fn key_columns_named(
+        &mut self,
+        terms: &Terms,
+        headers: [Option<&[String]>; 2],
+        name: &str,
+    ) -> Result<Vec<u32>, NoKey> {
+        let fields = fields_named(&terms.formats, name);
+        let with = |test: &dyn Fn(&Column) -> bool| -> Vec<u32> {
+            (0..)
+                .zip(&self.columns)
+                .filter(|(_, column)| test(column))
+                .map(|(at, _)| at)
+                .collect()
+        };
+        let mut columns =
+            with(&|column| column.fields[0].is_some_and(|field| fields.contains(&field)));
+        if columns.is_empty() {
+            columns = with(&|column| column.name == name);
+            columns.extend(with(&|column| fold_name(&column.name) == fold_name(name)));
+            columns.truncate(1);
+        }
+        let known = terms.formats[0].layout().is_some() || headers.iter().any(Option::is_some);
+        if columns.is_empty() && (known || matches!(terms.shapes[0], Shape::Line { .. })) {
+            let side = if headers[0].is_none() && headers[1].is_some() {
+                Side::Replacement
+            } else {
+                Side::Original
+            };
+            return Err(NoKey(
+                side,
+                format!("the key `{name}` names no field; {}", self.suggestion(name)),
+            ));
+        }
+        for side in Side::BOTH {
+            let has = self.holdings(terms, side as usize, headers);
+            if has.is_some_and(|has| columns.iter().any(|&at| !has[at as usize])) {
+                return Err(NoKey(
+                    side,
+                    format!(
+                        "the {side} has no column for the key `{name}`; if it has another name there, give that in `names`"
+                    ),
+                ));
+            }
+        }
+        Ok(columns)
+    }
+
+    /// What a person who wrote `name` may have meant.
+    pub fn suggestion(&self, name: &str) -> String {
+        let names = self
+            .columns
+            .iter()
+            .filter(|column| !column.filler && !column.rest);
+        let mut names: Vec<&str> = names.map(|column| base_name(&column.name)).collect();
+        names.dedup();
+        match closest(name, names.iter().copied()) {
+            Some(near) => format!("did you mean `{near}`?"),
+            None if names.len() > 12 => {
+                format!("the fields are {} and more", names[..12].join(", "))
+            }
+            None => format!("the fields are {}", names.join(", ")),
+        }
+    }
+
+    pub fn wanted(&self, terms: &Terms, columns: &[u32]) -> Wanted {
+        let mut wanted = vec![false; self.columns.len()];
+        columns
+            .iter()
+            .for_each(|&column| wanted[column as usize] = true);
+        let cells = self.places.each_ref().map(|places| {
+            places
+                .iter()
+                .rposition(|&column| wanted[column as usize])
+                .map_or(0, |last| last + 1)
+        });
+        let slots = [0, 1].map(|side| {
+            let slots = terms.formats[side]
+                .plain_slots()
+                .filter(|_| terms.shapes[side] == Shape::Stored)?;
+            Some(
+                slots
+                    .iter()
+                    .filter(|slot| wanted[self.places[side][slot.field] as usize])
+                    .copied()
+                    .collect(),
+            )
+        });
+        Wanted {
+            columns: wanted,
+            cells,
+            slots,
+        }
+    }
+
+    /// Whether rules leave any field to compare.
+    pub fn compares_something(&self) -> bool {
+        let mut compared = self
+            .columns
+            .iter()
+            .filter(|column| !column.dropped && !column.filler && !column.rest)
+            .peekable();
+        let all_filler = compared.peek().is_none()
+            && self
+                .columns
+                .iter()
+                .all(|column| column.rules.is_empty() && !column.dropped);
+        all_filler || compared.any(|column| column.ignored_by().is_none())
+    }
+}
+
+/// Whether a record is filled out with whatever its unused table entries or longer types left.
+pub(crate) fn has_unused_bytes(format: &Format) -> bool {
+    let within_layout = format
+        .layout()
+        .is_some_and(|layout| format.record_length() <= layout.length());
+    format.stride().is_some() && format.plain_slots().is_none() && within_layout
+}
+
+/// The fields of the original's layout that `name` stands for, on either side.
+fn fields_named(formats: &[Format; 2], name: &str) -> Vec<usize> {
+    let Some(layout) = formats[0].layout() else {
+        return Vec::new();
+    };
+    let selected = layout.select(name);
+    if !selected.is_empty() {
+        return selected;
+    }
+    let sharing = formats
+        .iter()
+        .filter(|format| format.layout() == Some(layout));
+    sharing
+        .filter_map(|format| format.bind(&[name])[0])
+        .take(1)
+        .collect()
+}
+
+/// What both sides call the column that this side calls `name`.
+pub(crate) fn shared_name<'n>(format: &'n Format, name: &'n str) -> &'n str {
+    let mut renames = format.options().names.iter().flatten();
+    renames
+        .find(|(_, own)| fold_name(own) == fold_name(name))
+        .map_or(name, |(shared, _)| shared)
+}

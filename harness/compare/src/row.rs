@@ -1,0 +1,264 @@
+//! Divides one record into cells, without decoding or copying where that can be avoided.
+
+use std::ops::Range;
+
+use yang_records::{JsonKind, Slot, flatten_json, fold_name};
+
+use crate::csv::{unescape, unquoted};
+use crate::plan::{Plan, Shape, Wanted, shared_name};
+use crate::sheet::Sheet;
+
+/// How a cell's bytes are written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    /// As its picture says.
+    Stored,
+    /// As text: a CSV cell, a JSON string or a line.
+    Text,
+    /// As a JSON number or boolean.
+    Bare,
+    Null,
+}
+
+#[derive(Clone)]
+pub(crate) struct Cell {
+    pub column: u32,
+    pub kind: Kind,
+    /// Whether `range` is in the row's own buffer rather than in the record.
+    copied: bool,
+    pub range: Range<usize>,
+}
+
+/// A record's cells. One row is reused for many records of the same side.
+#[derive(Default)]
+pub(crate) struct Row<'a> {
+    pub index: usize,
+    pub record: &'a [u8],
+    /// In the order of their columns.
+    pub cells: Vec<Cell>,
+    /// Cells that have no column, by name.
+    pub strays: Vec<(String, Cell)>,
+    /// Why the record could not be divided.
+    pub fault: Option<String>,
+    buffer: Vec<u8>,
+    slots: Vec<Slot>,
+    /// The column of the last JSON member met at each place in a record.
+    members: Vec<(String, Option<u32>)>,
+}
+
+impl<'a> Row<'a> {
+    #[inline]
+    pub fn bytes(&self, cell: &Cell) -> &[u8] {
+        let source = if cell.copied {
+            &self.buffer
+        } else {
+            self.record
+        };
+        &source[cell.range.clone()]
+    }
+
+    /// A stored record as its layout sees it: a short line is filled out with spaces.
+    pub fn image(&self) -> &[u8] {
+        if self.buffer.is_empty() {
+            self.record
+        } else {
+            &self.buffer
+        }
+    }
+
+    #[inline]
+    pub fn cell(&self, column: u32) -> Option<&Cell> {
+        let at = self.cells.partition_point(|cell| cell.column < column);
+        self.cells.get(at).filter(|cell| cell.column == column)
+    }
+
+    /// Reads record `index`. With `wanted`, other cells may be left out.
+    #[inline]
+    pub fn read(&mut self, sheet: &Sheet<'a>, plan: &Plan, index: usize, wanted: Option<&Wanted>) {
+        let span = sheet.span(index);
+        (self.index, self.record, self.fault) = (index, &sheet.file[span.clone()], None);
+        self.cells.clear();
+        self.strays.clear();
+        self.buffer.clear();
+        match sheet.shape {
+            Shape::Stored => self.read_stored(sheet, plan, wanted),
+            Shape::Csv => self.read_csv(sheet, plan, span, wanted),
+            Shape::Json => self.read_json(sheet, plan),
+            Shape::Line { .. } => self.read_line(sheet),
+        }
+        if !self.cells.is_sorted_by_key(|cell| cell.column) {
+            self.cells.sort_by_key(|cell| cell.column);
+        }
+    }
+
+    #[inline]
+    fn read_stored(&mut self, sheet: &Sheet, plan: &Plan, wanted: Option<&Wanted>) {
+        let (side, format) = (sheet.side as usize, sheet.format);
+        let copied = sheet.pads_short_lines() && self.record.len() < format.record_length();
+        if copied {
+            self.buffer.extend_from_slice(self.record);
+            self.buffer
+                .resize(format.record_length(), format.encoding().space());
+        }
+        let image = if copied { &self.buffer } else { self.record };
+        let slots = match wanted.and_then(|wanted| wanted.slots[side].as_deref()) {
+            Some(slots) if image.len() == format.record_length() => slots,
+            _ => format.slots(image, &mut self.slots),
+        };
+        self.cells.extend(slots.iter().map(|slot| Cell {
+            column: plan.places[side][slot.field],
+            kind: Kind::Stored,
+            copied,
+            range: slot.start..slot.end,
+        }));
+    }
+
+    #[inline]
+    fn read_csv(
+        &mut self,
+        sheet: &Sheet,
+        plan: &Plan,
+        span: Range<usize>,
+        wanted: Option<&Wanted>,
+    ) {
+        let side = sheet.side as usize;
+        let (places, start, mut place) = (&plan.places[side], span.start, 0);
+        let last = wanted.map_or(usize::MAX, |wanted| wanted.cells[side]);
+        sheet.dialect.cells(
+            sheet.file,
+            span,
+            #[inline(always)]
+            |at| {
+                let column = places.get(place).copied();
+                place += 1;
+                if wanted.is_some_and(|wanted| {
+                    !column.is_some_and(|column| wanted.columns[column as usize])
+                }) {
+                    return place < last;
+                }
+                let mut cell = Cell {
+                    column: column.unwrap_or(u32::MAX),
+                    kind: Kind::Text,
+                    copied: false,
+                    range: at.start - start..at.end - start,
+                };
+                if let Some(text) = unquoted(&sheet.file[at]) {
+                    cell.range = cell.range.start + 1..cell.range.end - 1;
+                    if text.contains(&b'"') {
+                        let from = self.buffer.len();
+                        unescape(text, &mut self.buffer);
+                        (cell.copied, cell.range) = (true, from..self.buffer.len());
+                    }
+                }
+                match column {
+                    Some(_) => self.cells.push(cell),
+                    None => self.strays.push((format!("column {place}"), cell)),
+                }
+                place < last
+            },
+        );
+    }
+
+    fn read_json(&mut self, sheet: &Sheet, plan: &Plan) {
+        let Ok(object) = str::from_utf8(self.record) else {
+            self.fault = Some("it is not UTF-8, as JSON must be".into());
+            return;
+        };
+        let mut place = 0;
+        let read = flatten_json(object, &mut |name, text, kind| {
+            let column = self.column_of_member(sheet, plan, place, name);
+            place += 1;
+            let from = self.buffer.len();
+            let kind = match kind {
+                JsonKind::Text => Kind::Text,
+                JsonKind::Number | JsonKind::Bool => Kind::Bare,
+                JsonKind::Null => Kind::Null,
+            };
+            if kind != Kind::Null {
+                self.buffer.extend_from_slice(text.as_bytes());
+            }
+            let cell = Cell {
+                column: column.unwrap_or(u32::MAX),
+                kind,
+                copied: true,
+                range: from..self.buffer.len(),
+            };
+            match column {
+                Some(_) => self.cells.push(cell),
+                None => self
+                    .strays
+                    .push((shared_name(sheet.format, name).to_owned(), cell)),
+            }
+            Ok(())
+        });
+        if let Err(error) = read {
+            self.cells.clear();
+            self.strays.clear();
+            self.fault = Some(error.to_string());
+        }
+    }
+
+    fn column_of_member(
+        &mut self,
+        sheet: &Sheet,
+        plan: &Plan,
+        place: usize,
+        name: &str,
+    ) -> Option<u32> {
+        let side = sheet.side as usize;
+        if let Some(&column) = plan.members[side].get(name) {
+            return Some(column);
+        }
+        if self.members.len() <= place {
+            self.members.resize(place + 1, (String::new(), None));
+        }
+        if self.members[place].0 != name {
+            let field = sheet
+                .format
+                .layout()
+                .and_then(|_| sheet.format.bind(&[name])[0]);
+            let column = field.map(|field| plan.places[side][field]).or_else(|| {
+                let folded = fold_name(shared_name(sheet.format, name));
+                let mut columns = (0..)
+                    .zip(&plan.columns)
+                    .filter(|(_, column)| column.fields == [None; 2]);
+                columns
+                    .find(|(_, column)| fold_name(&column.name) == folded)
+                    .map(|(at, _)| at)
+            });
+            self.members[place] = (name.to_owned(), column);
+        }
+        self.members[place].1
+    }
+
+    fn read_line(&mut self, sheet: &Sheet) {
+        let encoding = sheet.format.encoding();
+        let copied = encoding.is_ebcdic();
+        if copied {
+            encoding.transcode(self.record, &mut self.buffer);
+        }
+        self.cells.push(Cell {
+            column: 0,
+            kind: Kind::Text,
+            copied,
+            range: 0..self.image().len(),
+        });
+    }
+}
+
+/// The cells of two rows, column by column.
+pub(crate) fn merged<'r>(rows: &'r [Row; 2]) -> impl Iterator<Item = (u32, [Option<&'r Cell>; 2])> {
+    let mut rest = [&rows[0].cells[..], &rows[1].cells[..]];
+    std::iter::from_fn(move || {
+        let column = match (rest[0].first(), rest[1].first()) {
+            (Some(left), Some(right)) => left.column.min(right.column),
+            (left, right) => left.or(right)?.column,
+        };
+        let mut take = |side: usize| {
+            let cell = rest[side].first().filter(|cell| cell.column == column)?;
+            rest[side] = &rest[side][1..];
+            Some(cell)
+        };
+        Some((column, [take(0), take(1)]))
+    })
+}

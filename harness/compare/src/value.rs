@@ -1,0 +1,236 @@
+//! Reads a cell as a value, whichever way its side writes it.
+
+use yang_records::{Number, Numbers, Picture, Value, parse_scaled};
+
+use crate::Shown;
+use crate::diagnose::without_ending;
+use crate::plan::{Column, Shape};
+use crate::row::{Cell, Kind, Row};
+use crate::rule::masked;
+use crate::sheet::Sheet;
+
+/// A cell, with all that is needed to read it.
+#[derive(Clone, Copy)]
+pub(crate) struct Held<'r> {
+    pub sheet: &'r Sheet<'r>,
+    pub column: &'r Column,
+    pub kind: Kind,
+    pub bytes: &'r [u8],
+}
+
+impl<'r> Held<'r> {
+    #[inline]
+    pub fn new(sheet: &'r Sheet<'r>, column: &'r Column, row: &'r Row, cell: &Cell) -> Self {
+        Self {
+            sheet,
+            column,
+            kind: cell.kind,
+            bytes: row.bytes(cell),
+        }
+    }
+
+    #[inline]
+    pub fn picture(self) -> Option<&'r Picture> {
+        self.column.pictures[self.sheet.side as usize].as_ref()
+    }
+
+    /// The cell's id in its layout, if it is stored by one.
+    #[inline]
+    pub fn stored_field(self) -> Option<usize> {
+        self.column.fields[self.sheet.side as usize].filter(|_| self.kind == Kind::Stored)
+    }
+
+    /// The digits and decimal places of a number that is plainly written and not too wide.
+    #[inline]
+    pub fn scaled(self) -> Option<(i128, i32)> {
+        match self.stored_field() {
+            Some(field) => Some((
+                self.sheet.format.scaled(field, self.bytes)?,
+                self.picture()?.scale,
+            )),
+            None if matches!(self.sheet.numbers, Numbers::Comma) && self.bytes.contains(&b'.') => {
+                None
+            }
+            None => parse_scaled(self.bytes),
+        }
+    }
+
+    /// The cell as a number, if it is one.
+    pub fn number(self) -> Option<Number> {
+        if let Some((digits, places)) = self.scaled() {
+            return Some(Number::new(digits, places));
+        }
+        match self.stored_field() {
+            Some(field) => match self.sheet.format.value(field, self.bytes) {
+                Value::Number(number) => Some(number),
+                Value::Text(text) => text.trim().parse().ok(),
+                Value::Invalid(_) => None,
+            },
+            None => self
+                .sheet
+                .numbers
+                .parse(str::from_utf8(self.bytes).ok()?)
+                .ok(),
+        }
+    }
+
+    /// The bytes of written text, without the spaces that a layout makes padding.
+    #[inline]
+    pub fn written(self) -> &'r [u8] {
+        let Some(picture) = self.picture() else {
+            return self.bytes;
+        };
+        let text = match picture.justified {
+            true => &self.bytes[self.bytes.iter().take_while(|&&byte| byte == b' ').count()..],
+            false => without_trailing_spaces(self.bytes),
+        };
+        // Padding never shortens: spaces beyond the field's width are part of the value.
+        let too_long = self.bytes.len() > picture.characters
+            && !self.column.rest
+            && String::from_utf8_lossy(self.bytes).chars().count() > picture.characters;
+        if too_long { self.bytes } else { text }
+    }
+
+    /// Appends the cell's text in UTF-8. Returns false if its bytes are invalid.
+    #[inline]
+    pub fn write_text(self, out: &mut Vec<u8>) -> bool {
+        match self.stored_field() {
+            Some(field) => self.sheet.format.write_value(field, self.bytes, out),
+            None => {
+                out.extend_from_slice(self.written());
+                true
+            }
+        }
+    }
+
+    pub fn is_blank(self) -> bool {
+        let space = if self.kind == Kind::Stored {
+            self.sheet.format.encoding().space()
+        } else {
+            b' '
+        };
+        self.bytes.iter().all(|&byte| byte == space)
+    }
+
+    /// The cell's value, as a report shows it.
+    pub fn text(self) -> String {
+        if let Some(field) = self.stored_field() {
+            return self.sheet.format.value(field, self.bytes).to_string();
+        }
+        match (self.kind, str::from_utf8(self.bytes)) {
+            (Kind::Null, _) => "null".to_owned(),
+            (_, Ok(text)) => text.to_owned(),
+            (_, Err(_)) => Value::Invalid(self.bytes.to_vec()).to_string(),
+        }
+    }
+
+    /// The cell's value without a line's ending.
+    pub fn display(self) -> String {
+        let mut text = self.text();
+        if matches!(self.sheet.shape, Shape::Line { .. }) {
+            text.truncate(without_ending(&text).len());
+        }
+        text
+    }
+
+    pub fn shown(self, row: &Row) -> Shown {
+        let whole = matches!(self.sheet.shape, Shape::Line { .. });
+        Shown {
+            record: Some(row.index as u64 + 1),
+            value: Some(self.display()),
+            bytes: if whole { row.record } else { self.bytes }.to_vec(),
+            fields: Vec::new(),
+        }
+    }
+
+    /// Bytes that are the same for cells that should pair, whichever side and format they are in.
+    #[inline]
+    pub fn canonical<'o>(self, out: &'o mut Vec<u8>) -> &'o [u8]
+    where
+        'r: 'o,
+    {
+        let column = self.column;
+        let plain_text = !column.numeric && column.rules.is_empty();
+        if plain_text && self.kind != Kind::Stored {
+            let line = matches!(self.sheet.shape, Shape::Line { .. });
+            return if line {
+                self.bytes.trim_ascii_end()
+            } else {
+                self.written()
+            };
+        }
+        if plain_text && column.by_bytes {
+            return without_trailing(self.bytes, self.sheet.format.encoding().space());
+        }
+        out.clear();
+        self.write_canonical(out);
+        out
+    }
+
+    fn write_canonical(self, out: &mut Vec<u8>) {
+        let column = self.column;
+        if column.numeric
+            && column.rules.is_empty()
+            && let Some((digits, places)) = self.scaled()
+        {
+            return write_number(digits, places, out);
+        }
+        let number = column
+            .numeric
+            .then(|| self.number())
+            .flatten()
+            .map(|number| number.normalized());
+        match number {
+            Some(number)
+                if column.rules.is_empty()
+                    && let Some(digits) = number.unscaled() =>
+            {
+                return write_number(digits, number.scale() as i32, out);
+            }
+            Some(number) => out.extend_from_slice(number.to_string().as_bytes()),
+            None if self.kind != Kind::Stored && column.numeric => {
+                out.extend_from_slice(self.bytes)
+            }
+            None => drop(self.write_text(out)),
+        }
+        if matches!(self.sheet.shape, Shape::Line { .. }) {
+            out.truncate(out.trim_ascii_end().len());
+        }
+        if !column.rules.is_empty()
+            && let Ok(text) = str::from_utf8(out)
+        {
+            *out = masked(column.rules.iter(), text).into_owned().into_bytes();
+        }
+    }
+}
+
+/// Appends a number in a form that does not depend on its trailing zeros.
+#[inline]
+fn write_number(mut digits: i128, mut places: i32, out: &mut Vec<u8>) {
+    // Dividing 128 bits is slow, and most numbers need only 64.
+    if let Ok(mut narrow) = i64::try_from(digits) {
+        while narrow != 0 && narrow % 10 == 0 {
+            (narrow, places) = (narrow / 10, places - 1);
+        }
+        digits = narrow.into();
+    } else {
+        while digits % 10 == 0 {
+            (digits, places) = (digits / 10, places - 1);
+        }
+    }
+    out.extend_from_slice(&digits.to_le_bytes());
+    out.extend_from_slice(&if digits == 0 { 0 } else { places }.to_le_bytes());
+}
+
+#[inline]
+pub(crate) fn without_trailing_spaces(text: &[u8]) -> &[u8] {
+    without_trailing(text, b' ')
+}
+
+#[inline]
+pub(crate) fn without_trailing(bytes: &[u8], padding: u8) -> &[u8] {
+    &bytes[..bytes
+        .iter()
+        .rposition(|&byte| byte != padding)
+        .map_or(0, |last| last + 1)]
+}

@@ -1,0 +1,213 @@
+//! The cause worked out from two values.
+
+use yang_compare::{Cause, Side, Tally};
+
+use crate::{Check, format, hex};
+
+/// The cause between two CSV cells, read by `picture` unless it is empty.
+fn cause(picture: &str, original: &str, replacement: &str) -> String {
+    let field = format!("X PIC {picture}");
+    let fields = if picture.is_empty() {
+        &[][..]
+    } else {
+        &[field.as_str()][..]
+    };
+    let found = Check::of(fields, "framing=csv")
+        .differences(format!("X\n{original}\n"), format!("X\n{replacement}\n"));
+    assert_eq!(found.len(), 1, "{original} against {replacement}");
+    found[0].cause.id_text()
+}
+
+#[test]
+fn each_pair_of_values_has_its_cause() {
+    let table = [
+        (
+            "S9(9)V99",
+            "0.00",
+            "1000000000.00",
+            "high-order-truncation:original:9",
+        ),
+        (
+            "S9(9)V99",
+            "-234567890.00",
+            "-1234567890.00",
+            "high-order-truncation:original:9",
+        ),
+        (
+            "S9(10)V99",
+            "1234567890.00",
+            "234567890.00",
+            "high-order-truncation:replacement:9",
+        ),
+        (
+            "",
+            "999999999.99",
+            "9999999999.99",
+            "high-order-truncation:original:9",
+        ),
+        ("9(4)", "0", "5000", "different-value"),
+        ("", "5.25", "15.25", "different-value"),
+        ("", "100", "1100", "different-value"),
+        ("S9(5)V99", "1.25", "1.26", "rounding:original"),
+        ("S9(5)V99", "-1.26", "-1.25", "rounding:replacement"),
+        ("S9(5)V99", "0.00", "-0.01", "rounding:original"),
+        ("S9(5)V99", "1.2", "1.3", "different-value"),
+        ("9(4)", "7", "8", "different-value"),
+        (
+            "S9(5)V99",
+            "0.30",
+            "0.30000000000000004",
+            "float-error:replacement",
+        ),
+        ("", "4.35", "4.3499999999999996", "float-error:replacement"),
+        ("", "0.10", "0.10000000149011612", "float-error:replacement"),
+        (
+            "9(18)",
+            "9007199254740993",
+            "9007199254740992",
+            "float-error:replacement",
+        ),
+        (
+            "9(16)",
+            "4000000000000000",
+            "4000000000000001",
+            "different-value",
+        ),
+        ("S9(5)V99", "1.25", "1.255", "excess-precision:replacement"),
+        ("S9(5)V99", "1.25", "1.355", "different-value"),
+        (
+            "",
+            "0.33",
+            "0.3333333333333333",
+            "excess-precision:replacement",
+        ),
+        ("S9(5)V99", "-12.50", "12.50", "lost-sign:replacement"),
+        ("S9(5)V99", "12.50", "1250", "scale:2"),
+        ("", "12.50", "1.25", "scale:-1"),
+        (
+            "S9(12)",
+            "3000000001",
+            "-1294967295",
+            "binary-overflow:replacement:32",
+        ),
+        ("", "1.50", "1.5", "representation"),
+        ("", "007", "7", "representation"),
+        ("", "12E3", "12000", "different-value"),
+        ("", "AB ", "AB", "padding"),
+        ("", "A B", "A  B", "different-value"),
+        ("X(3)", "ABC", "ABCD", "text-truncation:original"),
+        ("X(4)", "ABC", "ABCD", "different-value"),
+        ("9(4)", "12", "twelve", "invalid-digits:replacement"),
+    ];
+    let wrong: Vec<_> = table
+        .iter()
+        .map(|row| (row, cause(row.0, row.1, row.2)))
+        .filter(|(row, found)| row.3 != found)
+        .collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn the_same_value_in_other_bytes_is_a_difference() {
+    let signed = Check::of(&["N PIC S9(3) COMP-3"], "encoding=cp037");
+    assert_eq!(signed.slugs(hex("00 0D"), hex("00 0C")), ["representation"]);
+    assert_eq!(signed.slugs(hex("12 3C"), hex("12 3F")), ["representation"]);
+    let unsigned = Check::of(&["N PIC 9 COMP-3"], "encoding=cp037");
+    assert_eq!(unsigned.differences(hex("3D"), hex("3F")).len(), 1);
+    let zoned = Check::of(&["N PIC 9"], "encoding=cp037");
+    assert_eq!(zoned.differences(hex("C7"), hex("F7")).len(), 1);
+}
+
+#[test]
+fn invalid_digits_are_shown_as_bytes_and_never_agree() {
+    let check = Check::of(&["N PIC S9(3) COMP-3"], "encoding=cp037");
+    check.gives(
+        hex("0C 1C"),
+        hex("00 0C"),
+        &["N: X'0C1C' -> 0 (invalid-digits:original)"],
+    );
+    check.gives(
+        hex("0C 1C"),
+        hex("0C 1C"),
+        &["N: X'0C1C' -> X'0C1C' (same-invalid-bytes)"],
+    );
+    let against_csv = Check::between(check.formats[0].clone(), format(&[], "framing=csv"));
+    assert_eq!(
+        against_csv.slugs(hex("0C 1C"), "N\n0\n"),
+        ["invalid-digits"]
+    );
+    assert_eq!(
+        against_csv.slugs(hex("0C 1C"), "N\n\"\"\n"),
+        ["invalid-digits"]
+    );
+    assert_eq!(
+        against_csv.slugs(hex("0C 1C"), "N\nX'0C1C'\n"),
+        ["same-invalid-bytes"]
+    );
+}
+
+#[test]
+fn only_many_even_values_make_rounding_half_even() {
+    let slug = |original: &str, replacement: &str| {
+        let column = |values: &str| format!("X\n{}\n", values.replace(' ', "\n"));
+        let mut halves = [Tally::default(); 2];
+        for (at, difference) in Check::csv()
+            .differences(column(original), column(replacement))
+            .iter()
+            .enumerate()
+        {
+            halves[at % 2].add(difference);
+        }
+        let [mut tally, other] = halves;
+        tally.merge(&other);
+        tally.slug(&Cause::Rounding {
+            truncated_by: Side::Replacement,
+        })
+    };
+    assert_eq!(
+        slug("0.13 1.25 2.37 -9.41", "0.12 1.24 2.36 -9.40"),
+        "half-even"
+    );
+    assert_eq!(
+        slug("0.13 1.25 2.37 -9.41 5.56", "0.12 1.24 2.36 -9.40 5.55"),
+        "rounding"
+    );
+    assert_eq!(
+        slug("0.13 0.13 0.13 0.13 0.13", "0.12 0.12 0.12 0.12 0.12"),
+        "rounding"
+    );
+}
+
+#[test]
+fn a_cause_that_an_unrelated_value_could_fit_is_not_exact() {
+    let side = Side::Original;
+    let loose = [
+        Cause::Rounding { truncated_by: side },
+        Cause::FloatError { side },
+        Cause::InvalidDigits { side },
+        Cause::Malformed { side },
+        Cause::Order,
+        Cause::MissingRecord,
+        Cause::DifferentValue,
+    ];
+    assert!(!loose.iter().any(Cause::is_exact));
+    assert!(Cause::LostSign { lost_by: side }.is_exact());
+}
+
+#[test]
+fn printed_lines_keep_their_padding_and_endings() {
+    let text = Check::text();
+    text.gives("A  B\n", "A B \n", &["line: A  B -> A B  (padding)"]);
+    text.gives("A\r\n", "A\n", &["line: A\r\n -> A\n (line-ending)"]);
+    text.gives("A\nB\n", "A\nB", &["line: B\n -> B (line-ending)"]);
+    text.gives("A\n", "A\n\n", &["- ->  (extra-record)"]);
+    assert_eq!(
+        text.slugs("DUE $1,200.25 NOW\n", "DUE $1,200.26 NOW\n"),
+        ["rounding"]
+    );
+    assert_eq!(
+        text.slugs("DUE 1.25 NOW\n", "OWED 1.26 NOW\n"),
+        ["different-value"]
+    );
+    assert_eq!(text.slugs(b"\xff\n", b"\xfe\n"), ["different-value"]);
+}
