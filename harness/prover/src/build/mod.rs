@@ -1,0 +1,136 @@
+//! Compiling a twin with bare `rustc`, and keeping the result under the digest of what went into it.
+
+mod driver;
+mod host;
+mod instrument;
+mod replay;
+#[allow(dead_code, reason = "most of it is called only by the twins that it is compiled into")]
+mod runtime;
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+    str::FromStr,
+    time::Duration,
+};
+
+use yang_side::{Ending, Error, Point, Result, WIRE_SOURCE, cached, digest, run_process};
+
+pub(crate) use self::{
+    host::{Ended, Host, Run},
+    replay::Replay,
+};
+use crate::{
+    ir::{FunctionId, Program},
+    solver::{find_tool, stamp},
+    source::Source,
+};
+
+const COMPILE_LIMIT: Duration = Duration::from_secs(300);
+const FLAGS: [&str; 4] = ["--edition=2024", "--crate-name=twin", "--cap-lints=allow", "-Coverflow-checks=on"];
+
+/// Stands in for `yang-twin`. The contracts are gone by now, so their names need only exist.
+const PRELUDE: &str = "extern crate self as yang_twin; pub use prelude::*; mod twin; mod decimal;
+pub mod prelude {
+    pub use crate::decimal::*;
+    pub mod requires {} pub mod ensures {} pub mod variant {} pub mod invariant {}
+    pub mod logic {} pub mod depends {} pub mod forall {} pub mod exists {}
+}\n";
+const MAIN: &str = "extern crate self as yang_side; pub mod wire; mod runtime;
+fn main() { runtime::serve(twin::__yang::dispatch) }\n";
+
+/// When a replay prints a twin's variables.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Watch {
+    /// At each test of a loop.
+    Loops,
+    /// After each statement as well.
+    Statements,
+}
+
+impl FromStr for Watch {
+    type Err = String;
+
+    fn from_str(text: &str) -> std::result::Result<Self, String> {
+        match text {
+            "loops" => Ok(Self::Loops),
+            "statements" => Ok(Self::Statements),
+            _ => Err("expected `loops` or `statements`".into()),
+        }
+    }
+}
+
+/// What an executable reports.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Build {
+    Plain,
+    Routed,
+    /// Its route, and the values that its contracts and its watcher need.
+    Checked(Option<Watch>),
+}
+
+pub(crate) struct Executable {
+    folder: PathBuf,
+    pub points: Vec<Point>,
+    pub flags: Vec<String>,
+}
+
+/// Compiles `files`, the first of which is the root, unless the cache holds the result.
+fn compile(source: &Source, files: &[(&str, &str)], flags: &[&str], finish: impl FnOnce(&Path, &Path) -> Result<()>) -> Result<PathBuf> {
+    let rustc = find_tool("rustc", "YANG_RUSTC", "install Rust 1.95 or later")?;
+    let compiler = stamp(&rustc);
+    let key = digest(files.iter().map(|(_, text)| *text).chain(flags.iter().copied()).chain([&*compiler]));
+    cached("twins", &key, |folder| {
+        for (name, text) in files {
+            fs::write(folder.join(name), text).map_err(Error::file("write in", folder))?;
+        }
+        let mut command = Command::new(&rustc);
+        command.current_dir(folder).args(FLAGS).args(flags).args(["--error-format=short", files[0].0]);
+        let finished = run_process(&mut command, b"", COMPILE_LIMIT, u64::MAX)?;
+        if finished.ending != Ending::Exit(0) {
+            let said = if finished.stderr.is_empty() { finished.ending.to_string() } else { finished.stderr.replace("twin.rs:", &format!("{}:", source.name)) };
+            return Err(Error::Unusable(format!("{} does not compile:\n{}", source.name, said.trim_end())));
+        }
+        finish(&rustc, folder)
+    })
+}
+
+/// Whether the compiler accepts the twin, with the types that the prover gave its literals.
+pub(crate) fn check(source: &Source, program: &Program) -> Result<()> {
+    let (twin, _) = instrument::rewrite(source, program, Build::Plain);
+    let decimal = if program.uses_decimals { yang_twin::DECIMAL_SOURCE } else { "" };
+    let files = [("lib.rs", PRELUDE), ("twin.rs", &twin), ("decimal.rs", decimal)];
+    compile(source, &files, &["--crate-type=lib", "--emit=metadata"], |_, _| Ok(())).map(drop)
+}
+
+impl Executable {
+    /// With no `entry`, any function can be called.
+    pub fn build(source: &Source, program: &Program, build: Build, entry: Option<FunctionId>) -> Result<Self> {
+        let (twin, points) = instrument::rewrite(source, program, build);
+        let (root, twin) = (PRELUDE.to_owned() + MAIN, twin + &driver::driver(program, entry));
+        let files = [
+            ("main.rs", &*root),
+            ("twin.rs", &twin),
+            ("decimal.rs", yang_twin::DECIMAL_SOURCE),
+            ("wire.rs", WIRE_SOURCE),
+            ("runtime.rs", include_str!("runtime.rs")),
+        ];
+        // Only the build that runs whole corpora earns the time that optimising takes.
+        let flags = [if build == Build::Routed { "-Copt-level=1" } else { "-Copt-level=0" }, "-Cstrip=debuginfo"];
+        let folder = compile(source, &files, &flags, |rustc, folder| {
+            let version = run_process(Command::new(rustc).current_dir(folder).arg("--version"), b"", COMPILE_LIMIT, u64::MAX)?;
+            fs::write(folder.join("compiler"), version.stdout).map_err(Error::file("write in", folder))
+        })?;
+        Ok(Self { folder, points, flags: FLAGS.iter().chain(&flags).map(ToString::to_string).collect() })
+    }
+
+    pub fn path(&self) -> PathBuf {
+        self.folder.join("twin")
+    }
+
+    /// The version of the compiler that built it.
+    pub fn compiler(&self) -> Option<String> {
+        Some(fs::read_to_string(self.folder.join("compiler")).ok()?.trim().into())
+    }
+}

@@ -1,0 +1,9 @@
+//! Evaluation on concrete values: of constants, of contracts while a twin runs, and of whole
+//! functions in the search for an input that fails.
+
+mod inputs;
+mod machine;
+mod monitor;
+
+pub(crate) use inputs::Inputs;
+pub(crate) use machine::{Activation, Fault, Machine, arithmetic};

@@ -1,0 +1,292 @@
+//! The state of lowering one function, and the order in which its parts are lowered: code first,
+//! then contracts, so that a contract can never sway the type of a variable.
+
+use num_bigint::BigInt;
+
+use super::{Lowerer, Parameter, Result, contract::Pending, infer::Inference, library::Instance, types::Scope};
+use crate::{
+    ObligationKind,
+    hook::{Hook, HookKind},
+    ir::{Access, Check, CheckId, Expr, Function, FunctionId, Kind, Local, LocalId, LoopId, Param, Passing, Role},
+    source::{Span, refuse},
+    ty::{Length, Ty},
+};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Mode {
+    Code,
+    /// Code that the compiler evaluates.
+    Constant,
+    /// Integers are unbounded, and nothing outside the contract changes.
+    Contract,
+    /// A contract in which operators are bare mathematics.
+    Model,
+}
+
+/// A loop that is being lowered.
+pub(super) struct Enclosing {
+    pub id: LoopId,
+    pub label: String,
+    /// Takes the value of a `break`.
+    pub value: LocalId,
+}
+
+pub(super) struct Body<'l, 'a> {
+    pub file: &'l mut Lowerer<'a>,
+    pub id: FunctionId,
+    pub function: Function,
+    pub mode: Mode,
+    pub inference: Inference,
+    pub scope: Scope,
+    pub variables: Vec<(String, LocalId)>,
+    pub enclosing: Vec<Enclosing>,
+    /// Inside a clause or a closure, the first of its own locals. Control cannot leave either.
+    pub floor: Option<LocalId>,
+    /// Whether parameters are read as they were on entry.
+    pub in_old: bool,
+    /// Locals from this one on were declared by contracts.
+    pub first_of_contracts: LocalId,
+    pub depth: usize,
+    /// Integer literals, whose ranges are checked once their types are known.
+    pub literals: Vec<(BigInt, Ty, Span)>,
+    /// The operands of `==`.
+    pub compared: Vec<(Ty, Span)>,
+    pub pending: Vec<Pending>,
+    pub instances: Vec<Instance<'a>>,
+    hooks: Vec<Hook>,
+}
+
+impl<'a> Lowerer<'a> {
+    /// Lowers the function with this signature into `id`.
+    pub(super) fn define(&mut self, written: FunctionId, id: FunctionId) -> Result<()> {
+        let signature = self.signatures[written].clone();
+        let (role, mode) = match (signature.is_logic, written == id) {
+            (false, _) => (Role::Code, Mode::Code),
+            (true, true) => (Role::Logic, Mode::Contract),
+            (true, false) => (Role::Computed(written), Mode::Code),
+        };
+        let result = match &signature.written.output {
+            syn::ReturnType::Default => "()".into(),
+            syn::ReturnType::Type(_, ty) => quote::ToTokens::to_token_stream(ty).to_string(),
+        };
+        let mut body = Body::new(self, id, mode, Scope::of(signature.owner), signature.result.clone());
+        body.function.name = signature.name;
+        body.function.span = Span::of(&signature.written.ident);
+        body.function.role = role;
+        body.function.is_public = signature.is_public;
+        // No constant calls it, and a `const fn` could not report its route.
+        if let Some(keyword) = &signature.written.constness {
+            body.hook(Span::of(keyword), HookKind::Erased);
+        }
+        body.take(&signature.params);
+        body.hook(Span::of(signature.block), HookKind::Body(result));
+        body.contract(signature.contract)?;
+        let block = body.block(&signature.block.stmts)?;
+        let tail = signature.block.stmts.last().map_or(body.function.span, Span::of);
+        body.function.body = body.coerce(block, &signature.result, tail)?;
+        body.finish()
+    }
+}
+
+impl<'l, 'a> Body<'l, 'a> {
+    pub fn new(file: &'l mut Lowerer<'a>, id: FunctionId, mode: Mode, scope: Scope, result: Ty) -> Self {
+        let mut body = Self {
+            file,
+            id,
+            function: Function { role: Role::Model, ..Function::default() },
+            mode,
+            inference: Inference::default(),
+            scope,
+            variables: Vec::new(),
+            enclosing: Vec::new(),
+            floor: None,
+            in_old: false,
+            first_of_contracts: LocalId::MAX,
+            depth: 0,
+            literals: Vec::new(),
+            compared: Vec::new(),
+            pending: Vec::new(),
+            instances: Vec::new(),
+            hooks: Vec::new(),
+        };
+        body.function.result = body.temporary(result);
+        body
+    }
+
+    pub fn take(&mut self, params: &[Parameter]) {
+        for Parameter { name, span, ty, passing } in params.iter().cloned() {
+            let access = if passing == Passing::Mutable { Access::Borrowed } else { Access::Owned };
+            let entry = self.temporary(ty.clone());
+            let local = self.declare(Local { name, ty, span, access });
+            self.function.params.push(Param { local, entry, passing });
+        }
+    }
+
+    /// Settles the types, lowers what waited for them, and hands the function to the program.
+    pub fn finish(mut self) -> Result<()> {
+        for (_, ty, span) in self.literals.clone() {
+            if matches!(self.inference.head(&ty), Ty::Unknown(_)) {
+                self.hooks.push(Hook { function: self.id, span, kind: HookKind::Defaulted });
+            }
+        }
+        self.inference.fall_back(self.is_mathematical());
+        self.lower_pending()?;
+        self.inference.fall_back(true);
+        self.check_operands()?;
+        for instance in std::mem::take(&mut self.instances) {
+            instance.lower(self.file, &self.inference)?;
+        }
+        let Self { inference, mut function, mut hooks, .. } = self;
+        let loops = function.loops.iter_mut().flat_map(|looped| {
+            let range = looped.counter.as_mut().map(|counter| &mut counter.range);
+            [&mut looped.test, &mut looped.body].into_iter().chain(range)
+        });
+        for expr in loops.chain(&mut function.claims).chain([&mut function.body]) {
+            resolve(expr, &inference);
+        }
+        for local in &mut function.locals {
+            local.ty = inference.resolved(&local.ty);
+        }
+        hooks.retain(|hook| match &hook.kind {
+            HookKind::Cast(_, from, to) => !inference.head(from).is_within(to),
+            _ => true,
+        });
+        self.file.program.hooks.append(&mut hooks);
+        self.file.program.functions[self.id] = function;
+        Ok(())
+    }
+
+    fn check_operands(&self) -> Result<()> {
+        for (value, ty, span) in &self.literals {
+            if let Ty::Int(int) = self.inference.head(ty)
+                && !int.bounds().contains(value)
+            {
+                return refuse(*span, format!("{value} does not fit in `{}`; use a wider type", int.name));
+            }
+        }
+        match self.compared.iter().find(|(ty, _)| self.inference.resolved(ty).holds_exact()) {
+            Some((_, span)) => refuse(*span, "an `Exact` cannot be compared inside another value; compare it on its own"),
+            None => Ok(()),
+        }
+    }
+
+    pub fn is_mathematical(&self) -> bool {
+        matches!(self.mode, Mode::Contract | Mode::Model)
+    }
+
+    pub fn hook(&mut self, span: Span, kind: HookKind) {
+        if self.mode == Mode::Code {
+            self.hooks.push(Hook { function: self.id, span, kind });
+        }
+    }
+
+    pub fn check(&mut self, kind: ObligationKind, span: Span) -> CheckId {
+        let checks = &mut self.file.program.checks;
+        checks.push(Check { kind, function: self.id, span, clause: None });
+        checks.len() - 1
+    }
+
+    /// A check that only code has.
+    pub fn safety(&mut self, kind: ObligationKind, span: Span) -> Option<CheckId> {
+        (!self.is_mathematical()).then(|| self.check(kind, span))
+    }
+
+    pub fn temporary(&mut self, ty: Ty) -> LocalId {
+        let local = Local { name: String::new(), ty, span: Span::default(), access: Access::Owned };
+        self.function.locals.push(local);
+        self.function.locals.len() - 1
+    }
+
+    pub fn declare(&mut self, local: Local) -> LocalId {
+        self.variables.push((local.name.clone(), self.function.locals.len()));
+        self.function.locals.push(local);
+        self.function.locals.len() - 1
+    }
+
+    pub fn read(&self, local: LocalId) -> Expr {
+        Expr::new(Kind::Local(local), self.function.locals[local].ty.clone())
+    }
+
+    /// Evaluates `value` once, among `steps`, and gives an expression that can be read many times.
+    pub fn hold(&mut self, value: Expr, steps: &mut Vec<Expr>) -> Expr {
+        if matches!(value.kind, Kind::Literal(_)) {
+            return value;
+        }
+        let local = self.temporary(value.ty.clone());
+        steps.push(self.read(local).store(value, None));
+        self.read(local)
+    }
+
+    /// The variables that can be named here.
+    pub fn visible(&self) -> Vec<LocalId> {
+        let hidden = |at: usize, name: &String| self.variables[at + 1..].iter().any(|(later, _)| later == name);
+        let named = self.variables.iter().enumerate();
+        named.filter(|(at, (name, _))| !hidden(*at, name)).map(|(_, (_, local))| *local).collect()
+    }
+
+    /// Runs `lower`, then forgets the names that it declared.
+    pub fn scoped<T>(&mut self, lower: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let (variables, constants) = (self.variables.len(), self.scope.constants.len());
+        let lowered = lower(self);
+        self.variables.truncate(variables);
+        self.scope.constants.truncate(constants);
+        lowered
+    }
+
+    /// Runs `lower` where nothing declared so far can be assigned to, and control cannot leave.
+    pub fn fenced<T>(&mut self, lower: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let floor = self.floor.replace(self.function.locals.len());
+        let enclosing = std::mem::take(&mut self.enclosing);
+        let lowered = self.scoped(lower);
+        (self.floor, self.enclosing) = (floor, enclosing);
+        lowered
+    }
+
+    pub fn head(&self, expr: &Expr) -> Ty {
+        self.inference.head(&expr.ty)
+    }
+
+    pub fn type_name(&self, ty: &Ty) -> String {
+        let ty = if self.inference.is_integer(ty) && self.inference.head(ty).bounds().is_none() { &Ty::Math } else { ty };
+        self.file.program.types.name(&self.inference.resolved(ty))
+    }
+
+    pub fn unify(&mut self, found: &Ty, expected: &Ty, span: Span) -> Result<()> {
+        if self.inference.unify(found, expected, self.is_mathematical()) {
+            return Ok(());
+        }
+        refuse(span, format!("expected `{}`, found `{}`", self.type_name(expected), self.type_name(found)))
+    }
+
+    pub fn integer(&mut self, ty: &Ty, span: Span) -> Result<()> {
+        if self.inference.make_integer(ty) {
+            return Ok(());
+        }
+        refuse(span, format!("expected an integer, found `{}`", self.type_name(ty)))
+    }
+
+    /// Unifies, except that an array or a `Vec` may stand for a slice.
+    pub fn accept(&mut self, found: &Ty, expected: &Ty, span: Span) -> Result<()> {
+        match (self.inference.head(found), self.inference.head(expected)) {
+            (Ty::Seq(_, item), Ty::Seq(Length::Slice, wanted)) => self.unify(&item, &wanted, span),
+            _ => self.unify(found, expected, span),
+        }
+    }
+
+    pub fn coerce(&mut self, expr: Expr, expected: &Ty, span: Span) -> Result<Expr> {
+        self.accept(&expr.ty, expected, span)?;
+        Ok(expr)
+    }
+
+    pub fn coerced(&mut self, written: &syn::Expr, expected: &Ty) -> Result<Expr> {
+        let expr = self.expr(written)?;
+        self.coerce(expr, expected, Span::of(written))
+    }
+}
+
+fn resolve(expr: &mut Expr, inference: &Inference) {
+    expr.ty = inference.resolved(&expr.ty);
+    for part in expr.parts_mut() {
+        resolve(part, inference);
+    }
+}

@@ -1,0 +1,258 @@
+//! The items of a file: which are allowed, and the signatures of its functions.
+
+use syn::Item;
+
+use super::{Constant, Lazy, Lowerer, Parameter, Result, Signature, contract, name_of, types::Scope};
+use crate::{
+    hook::{Hook, HookKind},
+    ir::Passing,
+    source::{Span, outside, refuse},
+    ty::{IntTy, Ty},
+};
+
+/// Names whose built-in meaning the prover relies on.
+const RESERVED: [&str; 17] = [
+    "bool", "str", "Option", "Result", "Vec", "Some", "None", "Ok", "Err", "forall", "exists",
+    "old", "std", "core", "cmp", "mem", "yang_twin",
+];
+
+/// A trait's method of one of these names can be chosen ahead of a type's own.
+const TRAIT_METHODS: [&str; 12] = [
+    "clone", "eq", "ne", "cmp", "lt", "le", "gt", "ge", "into", "min", "max", "clamp",
+];
+
+pub(super) fn type_name(item: &Item) -> Option<&syn::Ident> {
+    match item {
+        Item::Struct(item) => Some(&item.ident),
+        Item::Enum(item) => Some(&item.ident),
+        Item::Type(item) => Some(&item.ident),
+        _ => None,
+    }
+}
+
+fn fresh_name(ident: &syn::Ident) -> Result<String> {
+    let name = name_of(ident);
+    if RESERVED.contains(&&*name) || IntTy::named(&name).is_some() {
+        return refuse(Span::of(ident), format!("`{name}` shadows a built-in name; rename it"));
+    }
+    Ok(name)
+}
+
+pub(super) fn refuse_generics(generics: &syn::Generics) -> Result<()> {
+    let mut params = generics.params.iter();
+    match params.find(|param| !matches!(param, syn::GenericParam::Lifetime(_))) {
+        Some(param) => outside(Span::of(param), "a generic parameter"),
+        None => Ok(()),
+    }
+}
+
+/// A function as it is written, in or out of an `impl`.
+struct WrittenFunction<'a> {
+    whole: Span,
+    attributes: &'a [syn::Attribute],
+    visibility: &'a syn::Visibility,
+    signature: &'a syn::Signature,
+    block: &'a syn::Block,
+    owner: Option<Ty>,
+}
+
+impl<'a> Lowerer<'a> {
+    pub(super) fn declare(&mut self, file: &'a syn::File) -> Result<()> {
+        let mut functions = Vec::new();
+        for item in &file.items {
+            self.declare_item(item, &mut functions)?;
+        }
+        // Resolving a type may evaluate a constant, which takes an id, so these are taken first.
+        let methods = file.items.iter().map(|item| match item {
+            Item::Impl(block) => block.items.iter().filter(|item| matches!(item, syn::ImplItem::Fn(_))).count(),
+            _ => 0,
+        });
+        for _ in 0..functions.len() + methods.sum::<usize>() {
+            self.reserve();
+        }
+        for item in &file.items {
+            if let Item::Impl(block) = item {
+                self.declare_impl(block, &mut functions)?;
+            }
+        }
+        for name in file.items.iter().filter_map(type_name) {
+            self.named_type(&name_of(name), Span::of(name))?;
+        }
+        functions.into_iter().try_for_each(|function| self.declare_function(function))?;
+        // Even a constant that nothing uses is read, since its block could hold an `impl`.
+        let mut constants: Vec<_> = self.constants.keys().cloned().collect();
+        constants.sort();
+        constants.iter().try_for_each(|name| self.constant(name, Span::default()).map(drop))
+    }
+
+    fn declare_item(&mut self, item: &'a Item, functions: &mut Vec<WrittenFunction<'a>>) -> Result<()> {
+        if let Some(name) = type_name(item) {
+            self.types.insert(fresh_name(name)?, Lazy::Written(item));
+            return Ok(());
+        }
+        let (name, ty, value) = match item {
+            Item::Const(item) => (&item.ident, &item.ty, &item.expr),
+            Item::Static(item) if matches!(item.mutability, syn::StaticMutability::None) => {
+                (&item.ident, &item.ty, &item.expr)
+            }
+            Item::Use(item) => return self.import(&item.tree, &mut Vec::new()),
+            Item::Impl(_) => return Ok(()),
+            Item::Fn(function) => {
+                fresh_name(&function.sig.ident)?;
+                functions.push(WrittenFunction {
+                    whole: Span::of(function),
+                    attributes: &function.attrs,
+                    visibility: &function.vis,
+                    signature: &function.sig,
+                    block: &function.block,
+                    owner: None,
+                });
+                return Ok(());
+            }
+            Item::Mod(item) => return outside(Span::of(&item.mod_token), "a module"),
+            Item::Trait(item) => return outside(Span::of(&item.trait_token), "a trait"),
+            Item::Static(item) => return outside(Span::of(&item.mutability), "`static mut`"),
+            Item::Macro(item) => return outside(Span::of(&item.mac.path), "a macro among the items"),
+            _ => return outside(Span::of(item), "this item"),
+        };
+        let constant = Constant { ty, value, owner: None };
+        match self.constants.insert(fresh_name(name)?, Lazy::Written(constant)) {
+            Some(_) => refuse(Span::of(name), format!("`{name}` is defined twice; rename one")),
+            None => Ok(()),
+        }
+    }
+
+    fn declare_impl(&mut self, block: &'a syn::ItemImpl, functions: &mut Vec<WrittenFunction<'a>>) -> Result<()> {
+        if let Some((_, path, _)) = &block.trait_ {
+            return outside(Span::of(path), "an implementation of a trait");
+        }
+        refuse_generics(&block.generics)?;
+        let owner = self.ty(&block.self_ty, &Scope::default())?;
+        for item in &block.items {
+            match item {
+                syn::ImplItem::Const(item) => {
+                    let name = self.member(&owner, &name_of(&item.ident));
+                    let constant = Constant { ty: &item.ty, value: &item.expr, owner: Some(owner.clone()) };
+                    self.constants.insert(name, Lazy::Written(constant));
+                }
+                syn::ImplItem::Fn(method) => {
+                    let name = name_of(&method.sig.ident);
+                    if method.sig.receiver().is_some() && TRAIT_METHODS.contains(&&*name) {
+                        let message = format!("a method called `{name}` can be hidden by a standard trait's; rename it");
+                        return refuse(Span::of(&method.sig.ident), message);
+                    }
+                    functions.push(WrittenFunction {
+                        whole: Span::of(method),
+                        attributes: &method.attrs,
+                        visibility: &method.vis,
+                        signature: &method.sig,
+                        block: &method.block,
+                        owner: Some(owner.clone()),
+                    });
+                }
+                _ => return outside(Span::of(item), "this item"),
+            }
+        }
+        Ok(())
+    }
+
+    /// The key of a constant or a function that belongs to `owner`.
+    pub(super) fn member(&self, owner: &Ty, name: &str) -> String {
+        format!("{}::{name}", self.program.types.name(owner))
+    }
+
+    fn import(&mut self, tree: &syn::UseTree, path: &mut Vec<String>) -> Result<()> {
+        let last = match tree {
+            syn::UseTree::Path(step) => {
+                path.push(name_of(&step.ident));
+                self.import(&step.tree, path)?;
+                path.pop();
+                return Ok(());
+            }
+            syn::UseTree::Group(group) => return group.items.iter().try_for_each(|tree| self.import(tree, path)),
+            syn::UseTree::Rename(_) => return outside(Span::of(tree), "an import under another name"),
+            syn::UseTree::Name(name) => Some(name_of(&name.ident)),
+            syn::UseTree::Glob(_) => None,
+        };
+        let path: Vec<_> = path.iter().map(String::as_str).collect();
+        match (&path[..], last.as_deref()) {
+            (["yang_twin"] | ["yang_twin", "prelude"], _)
+            | (["std" | "core"], Some("cmp" | "mem"))
+            | (["std" | "core", "cmp"], Some("self" | "min" | "max" | "Ordering"))
+            | (["std" | "core", "mem"], Some("self" | "swap")) => {}
+            (["std" | "core", "cmp", "Ordering"], _) => self.imports.push(("std::Ordering".into(), last)),
+            ([owner] | ["self", owner], _) if !RESERVED.contains(owner) => self.imports.push(((*owner).into(), last)),
+            _ => return outside(Span::of(tree), "this import"),
+        }
+        Ok(())
+    }
+
+    fn declare_function(&mut self, function: WrittenFunction<'a>) -> Result<()> {
+        let WrittenFunction { signature, owner, .. } = function;
+        if signature.asyncness.is_some() || signature.abi.is_some() {
+            return outside(Span::of(signature), "an `async` or `extern` function");
+        }
+        refuse_generics(&signature.generics)?;
+        let id = self.signatures.len();
+        let name = name_of(&signature.ident);
+        let name = owner.as_ref().map_or(name.clone(), |owner| self.member(owner, &name));
+        if self.functions.insert(name.clone(), id).is_some() {
+            return refuse(Span::of(&signature.ident), format!("`{name}` is defined twice; rename one"));
+        }
+        let contract = contract::Written::read(function.attributes)?;
+        let erased = contract.spans.iter().map(|&span| Hook { function: id, span, kind: HookKind::Erased });
+        self.program.hooks.extend(erased);
+        let (params, result) = self.signature(signature, &Scope::of(owner.clone()))?;
+        if let Some(param) = params.iter().find(|param| contract.is_logic && param.passing == Passing::Mutable) {
+            return refuse(param.span, "a `#[logic]` function changes nothing; take this by `&`");
+        }
+        self.signatures.push(Signature {
+            name,
+            whole: function.whole,
+            written: signature,
+            block: function.block,
+            owner,
+            is_public: matches!(function.visibility, syn::Visibility::Public(_)),
+            is_logic: contract.is_logic,
+            params,
+            result,
+            contract,
+        });
+        Ok(())
+    }
+
+    pub(super) fn signature(&mut self, signature: &syn::Signature, scope: &Scope) -> Result<(Vec<Parameter>, Ty)> {
+        let params = signature.inputs.iter().map(|input| self.parameter(input, scope));
+        let params = params.collect::<Result<_>>()?;
+        let result = match &signature.output {
+            syn::ReturnType::Default => Ty::unit(),
+            syn::ReturnType::Type(_, ty) => self.ty(ty, scope)?,
+        };
+        Ok((params, result))
+    }
+
+    fn parameter(&mut self, input: &syn::FnArg, scope: &Scope) -> Result<Parameter> {
+        let (name, span, written, rebinds) = match input {
+            syn::FnArg::Receiver(receiver) => {
+                let rebinds = receiver.reference.is_none() && receiver.mutability.is_some();
+                ("self".into(), Span::of(&receiver.self_token), &*receiver.ty, rebinds)
+            }
+            syn::FnArg::Typed(typed) => match &*typed.pat {
+                syn::Pat::Ident(name) if name.by_ref.is_none() && name.subpat.is_none() => {
+                    (name_of(&name.ident), Span::of(&name.ident), &*typed.ty, name.mutability.is_some())
+                }
+                pattern => return refuse(Span::of(pattern), "give this parameter a plain name, and take it apart with `let`"),
+            },
+        };
+        let (passing, written) = match written {
+            syn::Type::Reference(reference) if reference.mutability.is_some() => (Passing::Mutable, &*reference.elem),
+            syn::Type::Reference(_) => (Passing::Shared, written),
+            _ => (Passing::Value, written),
+        };
+        if rebinds && passing == Passing::Mutable {
+            return outside(span, "a `&mut` parameter that is itself `mut`");
+        }
+        let ty = self.ty(written, scope)?;
+        Ok(Parameter { name, span, ty, passing })
+    }
+}

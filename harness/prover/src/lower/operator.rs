@@ -1,0 +1,216 @@
+//! Operators and casts: the machine's in code, and mathematical in contracts.
+
+use syn::{BinOp, Expr as Written};
+
+use super::{Result, bare, body::{Body, Mode}};
+use crate::{
+    ObligationKind,
+    hook::HookKind,
+    ir::{Expr, Kind, Operator, Role},
+    source::{Span, outside, refuse},
+    ty::{IntTy, Ty},
+    value::Value,
+};
+
+/// The name of an operator's model, and whether this is its assigning form.
+fn model_of(operator: &BinOp) -> Option<(&'static str, bool)> {
+    Some(match operator {
+        BinOp::Add(_) => ("add", false),
+        BinOp::Sub(_) => ("sub", false),
+        BinOp::Mul(_) => ("mul", false),
+        BinOp::Div(_) => ("div", false),
+        BinOp::Rem(_) => ("rem", false),
+        BinOp::BitAnd(_) => ("bitand", false),
+        BinOp::BitOr(_) => ("bitor", false),
+        BinOp::BitXor(_) => ("bitxor", false),
+        BinOp::Shl(_) => ("shl", false),
+        BinOp::Shr(_) => ("shr", false),
+        BinOp::AddAssign(_) => ("add", true),
+        BinOp::SubAssign(_) => ("sub", true),
+        BinOp::MulAssign(_) => ("mul", true),
+        BinOp::DivAssign(_) => ("div", true),
+        BinOp::RemAssign(_) => ("rem", true),
+        BinOp::BitAndAssign(_) => ("bitand", true),
+        BinOp::BitOrAssign(_) => ("bitor", true),
+        BinOp::BitXorAssign(_) => ("bitxor", true),
+        BinOp::ShlAssign(_) => ("shl", true),
+        BinOp::ShrAssign(_) => ("shr", true),
+        _ => return None,
+    })
+}
+
+/// Whether Rust gives this operand of a cast the type that it is cast to.
+fn is_literal(written: &Written) -> bool {
+    match bare(written) {
+        Written::Lit(_) => true,
+        Written::Unary(unary) => !matches!(unary.op, syn::UnOp::Deref(_)) && is_literal(&unary.expr),
+        _ => false,
+    }
+}
+
+impl Body<'_, '_> {
+    fn is_fraction(&self, expr: &Expr) -> bool {
+        matches!(self.head(expr), Ty::Decimal(_) | Ty::Exact)
+    }
+
+    /// What `Exact::from` gives.
+    pub fn fraction(&mut self, expr: Expr, span: Span) -> Result<Expr> {
+        let unit = match self.head(&expr) {
+            Ty::Exact => return Ok(expr),
+            Ty::Decimal(picture) => picture.unit(),
+            _ => self.integer(&expr.ty, span).map(|()| 1.into())?,
+        };
+        Ok(Expr::new(Kind::Record(vec![expr, Expr::number(unit)]), Ty::Exact))
+    }
+
+    /// A mathematical result, which in code must fit `ty`.
+    fn fitted(&mut self, result: Expr, ty: Ty, span: Span) -> Expr {
+        match self.safety(ObligationKind::Overflow, span) {
+            Some(check) => Expr::new(Kind::Fit(Box::new(result), check), ty),
+            None => result,
+        }
+    }
+
+    pub fn unary(&mut self, written: &syn::ExprUnary) -> Result<Expr> {
+        let span = Span::of(written);
+        if let (syn::UnOp::Neg(_), Written::Lit(literal)) = (written.op, bare(&written.expr))
+            && let syn::Lit::Int(_) = literal.lit
+        {
+            return self.literal(&literal.lit, true);
+        }
+        let operand = self.operand(&written.expr)?;
+        match written.op {
+            syn::UnOp::Deref(_) => Ok(operand),
+            syn::UnOp::Not(_) if self.inference.is_integer(&operand.ty) => self.model(operand.ty.clone(), "not", vec![operand], span),
+            syn::UnOp::Not(_) => Ok(self.coerce(operand, &Ty::Bool, span)?.negated()),
+            syn::UnOp::Neg(_) if self.is_fraction(&operand) => self.model(Ty::Exact, "mul", vec![operand, Expr::number(-1)], span),
+            syn::UnOp::Neg(_) => {
+                let ty = operand.ty.clone();
+                self.integer(&ty, span)?;
+                Ok(self.fitted(Expr::number(0).apply(Operator::Subtract, operand), ty, span))
+            }
+            _ => outside(span, "this operator"),
+        }
+    }
+
+    pub fn binary(&mut self, written: &syn::ExprBinary) -> Result<Expr> {
+        let span = Span::of(written);
+        if let BinOp::And(_) | BinOp::Or(_) = written.op {
+            let (left, right) = (self.coerced(&written.left, &Ty::Bool)?, self.coerced(&written.right, &Ty::Bool)?);
+            return Ok(if matches!(written.op, BinOp::And(_)) { left.and(right) } else { left.or(right) });
+        }
+        let (mut left, right) = (self.operand(&written.left)?, self.operand(&written.right)?);
+        match model_of(&written.op) {
+            None => self.comparison(&written.op, left, right, span),
+            Some((name, false)) => self.operation(name, left, right, span),
+            Some((name, true)) => {
+                self.writable(&left, Span::of(&written.left))?;
+                // On integers and booleans, Rust evaluates the right side first.
+                let mut steps = Vec::new();
+                let right = self.hold(right, &mut steps);
+                self.settle(&mut left, &mut steps);
+                let value = self.operation(name, left.clone(), right, span)?;
+                self.unify(&value.ty, &left.ty, span)?;
+                Ok(Expr::block(steps, left.store(value, Some(span))))
+            }
+        }
+    }
+
+    fn operation(&mut self, name: &str, left: Expr, right: Expr, span: Span) -> Result<Expr> {
+        if self.is_fraction(&left) || self.is_fraction(&right) {
+            return self.model(Ty::Exact, name, vec![left, right], span);
+        }
+        if self.head(&left) == Ty::Bool {
+            return self.model(Ty::Bool, name, vec![left, right], span);
+        }
+        self.integer(&left.ty, span)?;
+        self.integer(&right.ty, span)?;
+        if !matches!(name, "shl" | "shr") {
+            self.unify(&right.ty, &left.ty, span)?;
+        }
+        let ty = left.ty.clone();
+        let is_logic = self.is_mathematical() || matches!(self.function.role, Role::Computed(_));
+        let operator = match (name, self.mode) {
+            ("add", _) => Operator::Add,
+            ("sub", _) => Operator::Subtract,
+            ("mul", _) => Operator::Multiply,
+            ("div", Mode::Model) => Operator::Divide,
+            ("rem", Mode::Model) => Operator::Remainder,
+            ("shl", _) if is_logic => return self.model(ty, "times_power_of_two", vec![left, right], span),
+            _ => return self.model(ty, name, vec![left, right], span),
+        };
+        Ok(self.fitted(left.apply(operator, right), ty, span))
+    }
+
+    pub fn comparison(&mut self, operator: &BinOp, mut left: Expr, mut right: Expr, span: Span) -> Result<Expr> {
+        let is_equality = matches!(operator, BinOp::Eq(_) | BinOp::Ne(_));
+        match (self.head(&left), self.head(&right)) {
+            (Ty::Decimal(ours), Ty::Decimal(theirs)) if ours.scale == theirs.scale => {}
+            _ if self.is_fraction(&left) || self.is_fraction(&right) => {
+                left = self.model(Ty::Exact, "excess", vec![left, right], span)?;
+                right = Expr::number(0);
+            }
+            (Ty::Seq(_, ours), Ty::Seq(_, theirs)) if is_equality => self.unify(&theirs, &ours, span)?,
+            _ if is_equality => self.unify(&right.ty, &left.ty, span)?,
+            _ => {
+                self.integer(&left.ty, span)?;
+                self.unify(&right.ty, &left.ty, span)?;
+            }
+        }
+        self.compared.push((left.ty.clone(), span));
+        let mut steps = Vec::new();
+        if matches!(operator, BinOp::Gt(_) | BinOp::Le(_)) {
+            (left, right) = (right, self.hold(left, &mut steps));
+        }
+        let compared = match operator {
+            BinOp::Eq(_) => left.equal(right),
+            BinOp::Ne(_) => left.equal(right).negated(),
+            BinOp::Lt(_) | BinOp::Gt(_) => left.less(right),
+            BinOp::Le(_) | BinOp::Ge(_) => left.less(right).negated(),
+            _ => return outside(span, "this operator"),
+        };
+        Ok(Expr::block(steps, compared))
+    }
+
+    pub fn cast(&mut self, written: &syn::ExprCast) -> Result<Expr> {
+        let span = Span::of(written);
+        let target = self.file.ty(&written.ty, &self.scope)?;
+        let Ty::Int(int) = target else {
+            return outside(span, "a cast to anything but an integer");
+        };
+        if let Written::Block(_) = bare(&written.expr) {
+            return refuse(span, "a cast of a block is not modelled; give the block a name with `let`");
+        }
+        let operand = self.expr(&written.expr)?;
+        if is_literal(&written.expr) && matches!(self.head(&operand), Ty::Unknown(_)) {
+            let ty = if int == IntTy::CHAR { Ty::Int(IntTy::U8) } else { target.clone() };
+            self.unify(&operand.ty, &ty, span)?;
+        }
+        let is_number = self.inference.is_integer(&operand.ty);
+        let number = self.as_number(operand, span)?;
+        let Some(check) = self.safety(ObligationKind::Cast, span) else {
+            return Ok(number.retyped(target));
+        };
+        if is_number {
+            self.hook(Span::of(&written.expr), HookKind::Cast(check, number.ty.clone(), target.clone()));
+        }
+        Ok(Expr::new(Kind::Fit(Box::new(number), check), target))
+    }
+
+    /// An integer itself, a boolean as 0 or 1, or an enum's discriminant.
+    pub fn as_number(&mut self, operand: Expr, span: Span) -> Result<Expr> {
+        let ty = self.head(&operand);
+        if ty == Ty::Bool {
+            let bit = |value| Expr::literal(Value::int(value), Ty::Int(IntTy::U8));
+            return Ok(operand.choose(bit(1), bit(0)));
+        }
+        let Some(codes) = self.file.program.types.codes(&ty) else {
+            return self.integer(&ty, span).map(|()| operand);
+        };
+        let codes: Vec<_> = codes.iter().map(|code| Expr::number(code.discriminant.clone())).collect();
+        let mut steps = Vec::new();
+        let operand = self.hold(operand, &mut steps);
+        let chosen = codes.into_iter().enumerate().rev().reduce(|(_, rest), (tag, code)| (tag, operand.clone().is_variant(tag).choose(code, rest)));
+        Ok(Expr::block(steps, chosen.expect("an enum has a variant").1))
+    }
+}

@@ -1,0 +1,238 @@
+//! Fixed-point decimals bounded by a picture. Arithmetic on them is exact, and the only way back
+//! into a picture names its rounding and can fail with a size error.
+
+use core::{cmp::Ordering, fmt, ops};
+
+/// A number with `WHOLE` digits before the point and `SCALE` after it, 38 at most in all.
+#[derive(Clone, Copy, Default)]
+pub struct Decimal<const WHOLE: u32, const SCALE: u32, const SIGNED: bool>(i128);
+
+/// `PIC S9(WHOLE)V9(SCALE)`.
+pub type Signed<const WHOLE: u32, const SCALE: u32> = Decimal<WHOLE, SCALE, true>;
+
+/// `PIC 9(WHOLE)V9(SCALE)`.
+pub type Unsigned<const WHOLE: u32, const SCALE: u32> = Decimal<WHOLE, SCALE, false>;
+
+/// The value does not fit the picture.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SizeError;
+
+/// The result of arithmetic on decimals: a fraction, with nothing rounded yet.
+///
+/// Its two terms are `i128`. An operation that overflows one, or divides by zero, panics; the
+/// prover shows that none does.
+#[derive(Clone, Copy, Debug)]
+pub struct Exact {
+    numerator: i128,
+    /// Always positive.
+    denominator: i128,
+}
+
+impl<const WHOLE: u32, const SCALE: u32, const SIGNED: bool> Decimal<WHOLE, SCALE, SIGNED> {
+    const UNIT: i128 = 10_i128.pow(SCALE);
+    /// Zero.
+    pub const ZERO: Self = Self(0);
+    /// All nines.
+    pub const MAX: Self = Self(10_i128.pow(WHOLE + SCALE) - 1);
+    /// The least value of the picture.
+    pub const MIN: Self = Self(if SIGNED { -Self::MAX.0 } else { 0 });
+
+    /// The value as a count of its last digit: cents, for two places.
+    pub const fn units(self) -> i128 {
+        self.0
+    }
+
+    /// The value that is this count of the last digit.
+    pub const fn from_units(units: i128) -> Result<Self, SizeError> {
+        if Self::MIN.0 <= units && units <= Self::MAX.0 {
+            Ok(Self(units))
+        } else {
+            Err(SizeError)
+        }
+    }
+
+    /// The same value, if it needs no digit that the picture lacks on either side of the point.
+    pub fn exact(value: impl Into<Exact>) -> Result<Self, SizeError> {
+        match Self::divided(value.into()) {
+            (units, 0, _) => Self::from_units(units),
+            _ => Err(SizeError),
+        }
+    }
+
+    /// The value cut toward zero, as COBOL stores it without `ROUNDED`.
+    pub fn truncated(value: impl Into<Exact>) -> Result<Self, SizeError> {
+        Self::from_units(Self::divided(value.into()).0)
+    }
+
+    /// The nearest value, with a half going away from zero, as `ROUNDED` does.
+    pub fn rounded(value: impl Into<Exact>) -> Result<Self, SizeError> {
+        Self::nearest(value.into(), |_| true)
+    }
+
+    /// The nearest value, with a half going to the even digit, as `NEAREST-EVEN` does.
+    pub fn rounded_even(value: impl Into<Exact>) -> Result<Self, SizeError> {
+        Self::nearest(value.into(), |units| units % 2 != 0)
+    }
+
+    fn nearest(value: Exact, half_goes_away: fn(i128) -> bool) -> Result<Self, SizeError> {
+        let (units, rest, divisor) = Self::divided(value);
+        let away = match rest.abs().cmp(&(divisor - rest.abs())) {
+            Ordering::Less => false,
+            Ordering::Equal => half_goes_away(units),
+            Ordering::Greater => true,
+        };
+        Self::from_units(if away { units + rest.signum() } else { units })
+    }
+
+    /// Whole units, the remainder, and what that is a part of.
+    #[track_caller]
+    fn divided(value: Exact) -> (i128, i128, i128) {
+        if value.denominator == Self::UNIT {
+            return (value.numerator, 0, Self::UNIT);
+        }
+        let scaled = value.numerator.strict_mul(Self::UNIT);
+        let divisor = value.denominator;
+        (scaled / divisor, scaled % divisor, divisor)
+    }
+}
+
+impl Exact {
+    /// The numerator and the positive denominator, which need not be in lowest terms.
+    pub const fn terms(self) -> (i128, i128) {
+        (self.numerator, self.denominator)
+    }
+
+    /// Both numerators over one denominator.
+    #[track_caller]
+    fn aligned(self, other: Self) -> (i128, i128, i128) {
+        if self.denominator == other.denominator {
+            return (self.numerator, other.numerator, self.denominator);
+        }
+        (
+            self.numerator.strict_mul(other.denominator),
+            other.numerator.strict_mul(self.denominator),
+            self.denominator.strict_mul(other.denominator),
+        )
+    }
+
+    const fn new(numerator: i128, denominator: i128) -> Self {
+        Self {
+            numerator,
+            denominator,
+        }
+    }
+
+    #[track_caller]
+    fn plus(self, other: Self) -> Self {
+        let (left, right, denominator) = self.aligned(other);
+        Self::new(left.strict_add(right), denominator)
+    }
+
+    #[track_caller]
+    fn minus(self, other: Self) -> Self {
+        let (left, right, denominator) = self.aligned(other);
+        Self::new(left.strict_sub(right), denominator)
+    }
+
+    #[track_caller]
+    fn times(self, other: Self) -> Self {
+        Self::new(
+            self.numerator.strict_mul(other.numerator),
+            self.denominator.strict_mul(other.denominator),
+        )
+    }
+
+    #[track_caller]
+    fn over(self, other: Self) -> Self {
+        assert!(other.numerator != 0, "attempt to divide by zero");
+        let signed = other.denominator * other.numerator.signum();
+        self.times(Self::new(signed, other.numerator.strict_abs()))
+    }
+}
+
+impl<const W: u32, const S: u32, const N: bool> From<Decimal<W, S, N>> for Exact {
+    fn from(value: Decimal<W, S, N>) -> Self {
+        Self::new(value.0, Decimal::<W, S, N>::UNIT)
+    }
+}
+
+macro_rules! from_integers {
+    ($($integer:ty)*) => {$(
+        impl From<$integer> for Exact {
+            fn from(value: $integer) -> Self {
+                Self::new(value.into(), 1)
+            }
+        }
+    )*};
+}
+from_integers!(i8 i16 i32 i64 i128 u8 u16 u32 u64);
+
+macro_rules! operators {
+    ([$($generics:tt)*] $left:ty) => {
+        operators!([$($generics)*] $left, Add add plus);
+        operators!([$($generics)*] $left, Sub sub minus);
+        operators!([$($generics)*] $left, Mul mul times);
+        operators!([$($generics)*] $left, Div div over);
+
+        impl<$($generics)*> ops::Neg for $left {
+            type Output = Exact;
+            #[track_caller]
+            fn neg(self) -> Exact {
+                Exact::from(self).times(Exact::new(-1, 1))
+            }
+        }
+
+        impl<R: Into<Exact> + Copy, $($generics)*> PartialEq<R> for $left {
+            #[track_caller]
+            fn eq(&self, other: &R) -> bool {
+                self.partial_cmp(other) == Some(Ordering::Equal)
+            }
+        }
+
+        impl<$($generics)*> Eq for $left {}
+
+        impl<R: Into<Exact> + Copy, $($generics)*> PartialOrd<R> for $left {
+            #[track_caller]
+            fn partial_cmp(&self, other: &R) -> Option<Ordering> {
+                let (left, right, _) = Exact::from(*self).aligned((*other).into());
+                Some(left.cmp(&right))
+            }
+        }
+    };
+    ([$($generics:tt)*] $left:ty, $operator:ident $method:ident $exact:ident) => {
+        impl<R: Into<Exact>, $($generics)*> ops::$operator<R> for $left {
+            type Output = Exact;
+            #[track_caller]
+            fn $method(self, other: R) -> Exact {
+                Exact::from(self).$exact(other.into())
+            }
+        }
+    };
+}
+operators!([] Exact);
+operators!([const W: u32, const S: u32, const N: bool] Decimal<W, S, N>);
+
+impl<const W: u32, const S: u32, const N: bool> fmt::Display for Decimal<W, S, N> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let sign = if self.0 < 0 { "-" } else { "" };
+        write!(f, "{sign}{}", self.0.abs() / Self::UNIT)?;
+        if S > 0 {
+            write!(f, ".{:01$}", self.0.abs() % Self::UNIT, S as usize)?;
+        }
+        Ok(())
+    }
+}
+
+impl<const W: u32, const S: u32, const N: bool> fmt::Debug for Decimal<W, S, N> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl fmt::Display for SizeError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the value does not fit the picture")
+    }
+}
+
+impl core::error::Error for SizeError {}
