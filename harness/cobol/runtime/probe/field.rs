@@ -446,6 +446,17 @@ impl Item {
         capacity
     }
 
+    /// What to call it where its name is not known.
+    pub fn description(&self) -> String {
+        match self.capacity() {
+            Some(Capacity { digits, scale: scale @ 1.., .. }) => {
+                format!("a field of {digits} digits, {scale} after the point")
+            }
+            Some(Capacity { digits, .. }) => format!("a field of {digits} digits"),
+            None => "a floating-point field".into(),
+        }
+    }
+
     /// Stores a value that lies within its capacity.
     pub fn put(&self, value: Scaled) {
         if matches!(self.attr.kind, BINARY | NATIVE_BINARY) {

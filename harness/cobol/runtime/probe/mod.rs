@@ -4,12 +4,15 @@
 mod exact;
 mod field;
 mod hooks;
+mod imports;
 mod route;
+mod sourceless;
 mod stores;
 
 use exact::{Exact, Scaled};
 use field::{Capacity, Item, Signs};
 use route::Tracker;
+use sourceless::Found;
 use stores::{Division, Pending};
 
 use crate::wire::{Put, Reader};
@@ -106,6 +109,9 @@ struct Probe {
     watch: bool,
     nudged_sites: Vec<u32>,
     nudge_to_nearest: bool,
+    /// Without source, sites are numbered as they are met, and a nudge names a file and line.
+    found: Vec<Found>,
+    nudged_place: (String, u32),
     tracker: Tracker,
     pending: Option<Pending>,
     /// The source of the last `MOVE` to several targets.
@@ -136,6 +142,8 @@ impl Probe {
             watch: false,
             nudged_sites: Vec::new(),
             nudge_to_nearest: false,
+            found: Vec::new(),
+            nudged_place: (String::new(), 0),
             tracker: Tracker::default(),
             pending: None,
             held: None,
@@ -153,6 +161,7 @@ impl Probe {
         self.case += 1;
         (self.pending, self.division, self.undivided) = (None, None, None);
         self.nudged_sites.clear();
+        self.found.clear();
         self.tracker.begin((ask.number()? as usize).checked_sub(1));
         self.signs = [Signs::Either, Signs::Ascii, Signs::Ebcdic][ask.number()? as usize % 3];
         self.watch = ask.number()? != 0;
@@ -160,6 +169,7 @@ impl Probe {
         for _ in 0..ask.number()? {
             self.nudged_sites.push(ask.number()? as u32);
         }
+        self.nudged_place = (ask.text()?.into(), ask.number()? as u32);
         Some(())
     }
 
@@ -258,13 +268,16 @@ pub fn leg_of(tag: u32) -> u32 {
 pub fn finish(stopped: bool, out: &mut Vec<u8>) {
     let probe = probe();
     let legs = probe.tracker.finish();
+    let stopped_at = match (stopped, probe.is_sourceless()) {
+        (false, _) => 0,
+        (true, true) => probe.running_statement(),
+        // SAFETY: a COBOL process has one thread.
+        (true, false) => unsafe { STATEMENT },
+    };
+    out.put_number(probe.found.len() as u64);
+    probe.found.iter().for_each(|site| site.put(out));
     put_list(out, probe.tracker.route());
-    // SAFETY: a COBOL process has one thread.
-    out.put_number(if stopped {
-        unsafe { STATEMENT }.into()
-    } else {
-        0
-    });
+    out.put_number(stopped_at.into());
 
     out.put_number(legs.as_ref().map_or(0, |legs| legs.driver as u64 + 1));
     if let Some(legs) = legs {

@@ -21,7 +21,7 @@ enum Truth {
 /// A store that is in doubt or watched, between its start and its end.
 pub struct Pending {
     pub site: u32,
-    target: Item,
+    pub target: Item,
     capacity: Capacity,
     truth: Truth,
 }
@@ -231,20 +231,11 @@ impl Probe {
 
 /// What was lost of a value that was stored wrongly, unless there was room for it after all.
 fn kind_of_loss(value: &Exact, capacity: &Capacity) -> Option<Kind> {
-    let exceeds = |units: i128| {
-        let limit = Exact::from(Scaled {
-            units,
-            scale: capacity.scale,
-        });
-        match value.is_negative() {
-            true => value.minus(&limit).is_negative(),
-            false => limit.minus(value).is_negative(),
-        }
-    };
-    match (value.is_negative(), capacity.least) {
-        (false, _) => exceeds(capacity.most).then_some(Kind::HighOrderTruncation),
-        (true, 0) if exceeds(-capacity.most) => Some(Kind::HighOrderTruncation),
-        (true, 0) => Some(Kind::LostSign),
-        (true, least) => exceeds(least).then_some(Kind::HighOrderTruncation),
-    }
+    let limit = |units: i128| Exact::from(Scaled { units, scale: capacity.scale });
+    let lies_below = |value: &Exact, units: i128| value.minus(&limit(units)).is_negative();
+    let is_outside = lies_below(value, capacity.least) || limit(capacity.most).minus(value).is_negative();
+    let lacks_only_sign = capacity.least == 0
+        && value.is_negative()
+        && !lies_below(&value.at_scale(capacity.scale), -capacity.most);
+    is_outside.then_some(if lacks_only_sign { Kind::LostSign } else { Kind::HighOrderTruncation })
 }

@@ -137,7 +137,10 @@ pub struct Data {
     storage: HashMap<String, String>,
 }
 
+/// A name as the listing gives it, where every name that starts with `FILLER` is just that.
 fn listed(name: &str) -> String {
+    let is_filler = name.get(..6).is_some_and(|start| start.eq_ignore_ascii_case("FILLER"));
+    let name = if is_filler { "FILLER" } else { name };
     name.chars()
         .take(NAME_WIDTH)
         .collect::<String>()

@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 
 use yang_side::{
-    Ask, Error, Legs, Loss, LossKind, Operands, Point, Result, Route, Store, Toward, Trace,
+    Ask, Error, Legs, Loss, LossKind, Operands, Place, Point, Result, Route, Store, Toward, Trace,
     wire::{Put, Reader},
 };
 
-use super::Probe;
+use super::{Probe, Site, Statement};
 
 /// In the order of the run time's `Kind`.
 const LOSS_KINDS: [LossKind; 6] = [
@@ -70,6 +70,8 @@ impl Probe {
         nudged
             .iter()
             .for_each(|&site| bytes.put_number(site as u64));
+        bytes.put_bytes(nudge.map_or("", |nudge| &nudge.at.file).as_bytes());
+        bytes.put_number(nudge.map_or(0, |nudge| nudge.at.line.into()));
         bytes
     }
 
@@ -78,13 +80,29 @@ impl Probe {
         if bytes.is_empty() {
             return Ok(Trace::default());
         }
-        self.trace(&mut Reader(bytes)).ok_or_else(|| {
+        let report = &mut Reader(bytes);
+        let trace = Self::found_in(report).and_then(|found| {
+            let tables = if found.sites.is_empty() { self } else { &found };
+            tables.trace(report)
+        });
+        trace.ok_or_else(|| {
             Error::Unusable(
                 "the probe's report is damaged, as when a program writes far outside its storage; \
                  set `checks = true` on this side to find the statement, or `probe = false`"
                     .into(),
             )
         })
+    }
+
+    /// The sites that were met in an executable with no source, each with a statement of its own.
+    fn found_in(report: &mut Reader<'_>) -> Option<Self> {
+        let mut found = Self::default();
+        for statement in 0..index(report)? {
+            let at = Place { file: report.text()?.into(), line: small(report)? };
+            found.statements.push(Statement { at, verb: report.text()?.into() });
+            found.sites.push(Site { statement, source: None, target: report.text()?.into() });
+        }
+        Some(found)
     }
 
     fn trace(&self, report: &mut Reader<'_>) -> Option<Trace> {

@@ -115,7 +115,9 @@ impl Source {
         }
         for at in 0..source.words.len() {
             if source.is_verb(at) {
-                let Word { file, line, .. } = source.words[at];
+                // cobc places `NEXT SENTENCE` by its second word.
+                let placed = at + usize::from(source.text(at) == "NEXT");
+                let Word { file, line, .. } = source.words[placed];
                 source
                     .unclaimed
                     .entry((file, line))
