@@ -15,7 +15,7 @@ use route::Tracker;
 use sourceless::Found;
 use stores::{Division, Pending};
 
-use crate::wire::{Put, Reader};
+use yang_side::wire::{Put, Reader};
 
 /// The losses that one site reports for each record.
 const LOSSES_FOR_A_RECORD: u8 = 3;

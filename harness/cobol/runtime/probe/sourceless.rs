@@ -3,6 +3,8 @@
 
 use std::ffi::{c_char, c_int};
 
+use yang_side::wire::Put;
+
 use super::{
     Probe,
     field::{Decimal, Item, Signs},
@@ -10,7 +12,7 @@ use super::{
     imports, probe,
     stores::GUARDED,
 };
-use crate::{libc, libcob, real, wire::Put};
+use crate::{libc, libcob, real};
 
 /// The site of a store until it is in doubt, and worth placing.
 const UNPLACED: u32 = GUARDED - 1;
