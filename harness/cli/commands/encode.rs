@@ -1,10 +1,49 @@
-//! `yang encode`.
+//! `yang encode`: CSV or JSON Lines in, records out.
 
+use std::{
+    io::{self, IsTerminal},
+    path::PathBuf,
+};
+
+use anyhow::{Context, ensure};
+use yang_records::{Framing, convert};
+
+use super::decode::{Output, Rows, format_flags::FormatFlags, read_input, record_format};
 use crate::Outcome;
 
+/// Write CSV or JSON Lines as a file of records
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The rows, under the names of the layout's fields; - is standard input
+    file: PathBuf,
+    /// What the file holds [default: as its extension says, or jsonl if it begins with a brace]
+    #[arg(long)]
+    format: Option<Rows>,
+    /// Write to this file, not to standard output
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    storage: FormatFlags,
+}
 
-pub fn run(_: Args) -> anyhow::Result<Outcome> {
-    anyhow::bail!("`yang encode` is not built yet")
+pub fn run(args: Args) -> anyhow::Result<Outcome> {
+    let to = record_format(&args.storage)?;
+    let is_text = to.framing() == Framing::Lines && !to.encoding().is_ebcdic();
+    ensure!(
+        is_text || args.output.is_some() || !io::stdout().is_terminal(),
+        "these records would garble the terminal; name a file with --output"
+    );
+    let bytes = read_input(&args.file)?;
+    let by_content = if bytes.trim_ascii_start().starts_with(b"{") {
+        Framing::Jsonl
+    } else {
+        Framing::Csv
+    };
+    let framing = args
+        .format
+        .map(Framing::from)
+        .or(Framing::of_path(&args.file));
+    let from = to.with_framing(framing.unwrap_or(by_content))?;
+    let records = convert(&from, &to, &bytes).with_context(|| args.file.display().to_string())?;
+    Output::open(args.output.as_deref(), &args.file)?.finish(&records)
 }

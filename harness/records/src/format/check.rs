@@ -107,6 +107,11 @@ impl Format {
             if let Some((offset, problem)) = self.first_problem(record) {
                 return Err(self.with_remedy(problem.at(records.place(offset)), bytes));
             }
+            if let Some(slot) = self.foreign_sign(record) {
+                return Err(self
+                    .describe_foreign_sign(record, slot)
+                    .at(records.place(slot.start)));
+            }
         }
         Ok(count)
     }
@@ -131,16 +136,20 @@ impl Format {
                 ),
             ));
         }
-        let slot = self.foreign_sign(record)?;
+        None
+    }
+
+    fn describe_foreign_sign(&self, record: &[u8], slot: Slot) -> Error {
         let name = &self.fields()[slot.field].name;
         let text = self.encoding().decode(slot.of(record));
-        Some((
-            slot.start,
-            error!(
-                "{name} holds {text:?}, whose sign is not punched as `signs = \"{}\"` says",
-                self.signs()
-            ),
-        ))
+        let other = if self.signs() == Signs::Ascii {
+            Signs::Ebcdic
+        } else {
+            Signs::Ascii
+        };
+        error!(
+            "{name} holds {text:?}, whose sign follows the other convention; set `signs = \"{other}\"`"
+        )
     }
 
     /// A zoned field whose sign follows the other ASCII convention.
@@ -166,14 +175,6 @@ impl Format {
         self.slots(record, &mut Vec::new())
             .iter()
             .find_map(is_foreign)
-    }
-
-    pub(super) fn other_signs(&self) -> Signs {
-        if self.signs() == Signs::Ascii {
-            Signs::Ebcdic
-        } else {
-            Signs::Ascii
-        }
     }
 }
 

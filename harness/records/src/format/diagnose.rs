@@ -113,19 +113,10 @@ impl Format {
                 format!("{why}, so use the framing `{framing}`"),
             )
         };
-        let signs = self.other_signs();
-        let mut guesses = vec![(
-            FormatOptions {
-                signs: Some(signs),
-                ..none()
-            },
-            format!("the file has the other convention, so set `signs` to `{signs}`"),
-        )];
-        guesses.extend(
-            [Framing::Bdw, Framing::Rdw]
-                .into_iter()
-                .flat_map(descriptor_guesses),
-        );
+        let mut guesses: Vec<Guess> = [Framing::Bdw, Framing::Rdw]
+            .into_iter()
+            .flat_map(descriptor_guesses)
+            .collect();
         if bytes
             .iter()
             .take(self.record_length() + 2)
