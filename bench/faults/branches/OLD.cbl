@@ -1,0 +1,65 @@
+       IDENTIFICATION DIVISION.
+       PROGRAM-ID. BRANCHES.
+      * TOTALS SALES, WITH A CONTROL BREAK ON THE BRANCH.
+       ENVIRONMENT DIVISION.
+       INPUT-OUTPUT SECTION.
+       FILE-CONTROL.
+           SELECT GIVEN-FILE ASSIGN TO GIVEN.
+           SELECT RESULT-FILE ASSIGN TO RESULT.
+       DATA DIVISION.
+       FILE SECTION.
+       FD  GIVEN-FILE.
+       COPY GIVEN.
+       FD  RESULT-FILE.
+       COPY RESULT.
+       WORKING-STORAGE SECTION.
+       01  AT-END                      PIC X VALUE 'N'.
+       01  THIS-BRANCH                 PIC 9(4) VALUE 0.
+       01  SALES                       PIC 9(7) VALUE 0.
+       01  SUBTOTAL                    PIC S9(13)V99 VALUE 0.
+       01  LARGEST                     PIC 9(7)V99 VALUE 0.
+       01  BRANCH-COUNT                PIC 9(7) VALUE 0.
+       01  GRAND-TOTAL                 PIC S9(13)V99 VALUE 0.
+       PROCEDURE DIVISION.
+       MAIN-LINE.
+           OPEN INPUT GIVEN-FILE OUTPUT RESULT-FILE
+           PERFORM WHOLE-FILE
+           CLOSE GIVEN-FILE RESULT-FILE
+           GOBACK.
+       WHOLE-FILE.
+           PERFORM NEXT-SALE
+           PERFORM ONE-BRANCH UNTIL AT-END = 'Y'
+           INITIALIZE RESULT-RECORD
+           MOVE 'T' TO LINE-KIND
+           MOVE BRANCH-COUNT TO LINE-COUNT
+           MOVE GRAND-TOTAL TO LINE-TOTAL
+           WRITE RESULT-RECORD.
+       NEXT-SALE.
+           READ GIVEN-FILE AT END MOVE 'Y' TO AT-END.
+       ONE-BRANCH.
+           MOVE BRANCH TO THIS-BRANCH
+           MOVE 0 TO SALES SUBTOTAL LARGEST
+           PERFORM ONE-SALE
+               UNTIL AT-END = 'Y' OR BRANCH NOT = THIS-BRANCH
+           MOVE 'B' TO LINE-KIND
+           MOVE THIS-BRANCH TO LINE-BRANCH
+           MOVE SALES TO LINE-COUNT
+           MOVE SUBTOTAL TO LINE-TOTAL
+           MOVE LARGEST TO LINE-LARGEST
+           WRITE RESULT-RECORD
+           ADD 1 TO BRANCH-COUNT
+           ADD SUBTOTAL TO GRAND-TOTAL.
+       ONE-SALE.
+           EVALUATE TRUE
+               WHEN VOIDED
+                   CONTINUE
+               WHEN REFUND
+                   SUBTRACT AMOUNT FROM SUBTOTAL
+               WHEN OTHER
+                   ADD 1 TO SALES
+                   ADD AMOUNT TO SUBTOTAL
+                   IF AMOUNT > LARGEST
+                       MOVE AMOUNT TO LARGEST
+                   END-IF
+           END-EVALUATE
+           PERFORM NEXT-SALE.

@@ -1,0 +1,53 @@
+       IDENTIFICATION DIVISION.
+       PROGRAM-ID. PAYROLL.
+      * ONE WEEK'S PAY, WITH OVERTIME, TAX BANDS AND A PENSION CAP.
+       ENVIRONMENT DIVISION.
+       INPUT-OUTPUT SECTION.
+       FILE-CONTROL.
+           SELECT GIVEN-FILE ASSIGN TO GIVEN.
+           SELECT RESULT-FILE ASSIGN TO RESULT.
+       DATA DIVISION.
+       FILE SECTION.
+       FD  GIVEN-FILE.
+       COPY GIVEN.
+       FD  RESULT-FILE.
+       COPY RESULT.
+       WORKING-STORAGE SECTION.
+       01  TAXABLE                     PIC S9(7)V99.
+       PROCEDURE DIVISION.
+       MAIN-LINE.
+           OPEN INPUT GIVEN-FILE OUTPUT RESULT-FILE
+           READ GIVEN-FILE
+           INITIALIZE RESULT-RECORD
+           PERFORM ONE-RECORD
+           WRITE RESULT-RECORD
+           CLOSE GIVEN-FILE RESULT-FILE
+           GOBACK.
+       ONE-RECORD.
+           MOVE EMPLOYEE-ID TO PAID-ID
+           IF HOURS > 40 AND NOT EXEMPT
+               COMPUTE GROSS ROUNDED = HOURLY-RATE * 40
+                   + (HOURS - 40) * HOURLY-RATE * 1.5
+           ELSE
+               COMPUTE GROSS ROUNDED = HOURS * HOURLY-RATE
+           END-IF
+           COMPUTE TAXABLE = GROSS - DEPENDANTS * 38.46
+           EVALUATE TRUE
+               WHEN TAXABLE <= 0
+                   MOVE 0 TO TAX
+               WHEN TAXABLE < 865.38
+                   COMPUTE TAX ROUNDED = TAXABLE * 0.12
+               WHEN OTHER
+                   COMPUTE TAX ROUNDED = TAXABLE * 0.22 - 80
+           END-EVALUATE
+           COMPUTE PENSION = GROSS * 0.062
+           IF PENSION + PENSION-SO-FAR > 10453.20
+               IF PENSION-SO-FAR < 10453.20
+                   COMPUTE PENSION = 10453.20 - PENSION-SO-FAR
+               ELSE
+                   MOVE 0 TO PENSION
+               END-IF
+           END-IF
+           IF HOURS > 168
+               MOVE 'H' TO AUDIT-FLAG
+           END-IF.
