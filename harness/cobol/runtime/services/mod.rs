@@ -1,0 +1,94 @@
+//! What a program on z/OS takes for granted: its PARM, its subprograms and the Language Environment.
+//! A subprogram of the user's own with the name of a service is called instead of the service.
+
+mod calendar;
+mod dates;
+mod picture;
+
+use std::ffi::{c_char, c_int, c_uint};
+
+use yang_side::wire::End;
+
+use crate::{
+    Shared, case, libc,
+    libcob::{self, Field},
+    names,
+    plan::PLAN,
+    real, reset,
+};
+
+/// JCL allows a PARM this long, so a program may describe it so.
+const LONGEST_PARM: usize = 32760;
+/// How much of the PARM's area is made blank again for each case, at the least.
+const USUAL_PARM: usize = 256;
+
+/// The main program's parameter: a big-endian halfword with the PARM's length, then its text.
+#[unsafe(no_mangle)]
+extern "C" fn yang_parm() -> *mut u8 {
+    static AREA: Shared<Vec<u8>> = Shared::new(Vec::new());
+    let parm = &PLAN.parm[..PLAN.parm.len().min(LONGEST_PARM)];
+    AREA.with(|area| {
+        area.resize(2 + LONGEST_PARM, b' ');
+        area[..2].copy_from_slice(&(parm.len() as u16).to_be_bytes());
+        area[2..][..USUAL_PARM].fill(b' ');
+        area[2..][..parm.len()].copy_from_slice(parm);
+        area.as_mut_ptr()
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn CEE3ABD() {
+    const USER_CODE: c_int = 0xFFF;
+    case::stop(End::Abend(integer(0).unwrap_or(0) & USER_CODE))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn CEE3AB2() {
+    CEE3ABD();
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn ILBOABN0() {
+    CEE3ABD();
+}
+
+/// The binary number that the running `CALL` passes at `position`, whichever its byte order.
+fn integer(position: usize) -> Option<c_int> {
+    let field = libcob::parameter(position)?;
+    if field.is_numeric() {
+        return Some(libcob::cob_get_int(field));
+    }
+    field
+        .bytes()
+        .first_chunk()
+        .copied()
+        .map(c_int::from_be_bytes)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cob_resolve_cobol(name: *const c_char, fold: c_int, required: c_int) -> usize {
+    let found = real!(cob_resolve_cobol: fn(*const c_char, c_int, c_int) -> usize)(name, fold, 0);
+    // SAFETY: the generated code passes the name as a literal.
+    vet(found, required != 0, || {
+        unsafe { libc::text(name) }.into_owned()
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cob_call_field(name: &Field, nested: usize, required: c_uint, fold: c_int) -> usize {
+    let resolve = real!(cob_call_field: fn(&Field, usize, c_uint, c_int) -> usize);
+    vet(resolve(name, nested, 0, fold), required != 0, || {
+        name.text().into_owned()
+    })
+}
+
+/// A missing subprogram is a gap in the spec, and must not pass for a crash of the program's own.
+fn vet(address: usize, required: bool, name: impl Fn() -> String) -> usize {
+    if address == 0 && required {
+        case::refuse(&names::missing_subprogram(&name()));
+    }
+    if address != 0 && reset::escapes(address) && !names::SERVICES.contains(&&*name()) {
+        case::decline();
+    }
+    address
+}
