@@ -4,7 +4,6 @@ use std::{
     env, fs, io,
     path::{Path, PathBuf},
     process::Command,
-    thread,
 };
 
 use yang_side::{WIRE_SOURCE, digest};
@@ -12,7 +11,6 @@ use yang_side::{WIRE_SOURCE, digest};
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=runtime");
     println!("cargo::rerun-if-changed=src");
-    println!("cargo::rustc-check-cfg=cfg(preload)");
     let out = PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default());
     let shared = [WIRE_SOURCE.into(), fs::read("build.rs")?];
     let runtime = digest(contents("runtime".as_ref())?.iter().chain(&shared));
@@ -32,18 +30,11 @@ fn main() -> io::Result<()> {
     protocol.arg(out.join("yang_side.rs"));
     run(protocol.arg("--out-dir").arg(&out))?;
 
-    let library = |name: &str, flags: &[&str]| {
-        let mut command = rustc("cdylib");
-        command.args(["runtime/lib.rs", "--crate-name", name]);
-        command.args(["--extern", "yang_side", "-L"]).arg(&out);
-        command.arg(format!("-Clink-arg=-Wl,-soname,lib{name}.so"));
-        run(command.args(flags).arg("--out-dir").arg(&out))
-    };
-    thread::scope(|scope| {
-        let preloaded = scope.spawn(|| library("yang_preloaded", &["--cfg", "preload"]));
-        library("yang_linked", &[])?;
-        preloaded.join().map_err(|_| io::ErrorKind::Other)?
-    })?;
+    let mut library = rustc("cdylib");
+    library.args(["runtime/lib.rs", "--crate-name=yang_cobol"]);
+    library.arg("-Clink-arg=-Wl,-soname,libyang_cobol.so");
+    library.args(["--extern", "yang_side", "-L"]).arg(&out);
+    run(library.arg("--out-dir").arg(&out))?;
     fs::write(stamp, runtime)
 }
 

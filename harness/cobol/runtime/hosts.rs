@@ -54,7 +54,7 @@ extern "C" fn cob_init(count: c_int, arguments: *const *const c_char) {
     if STARTED.set(true) {
         return initialize();
     }
-    if cfg!(preload) {
+    if PROGRAM.get().is_none() {
         // SAFETY: the process has one thread. What the program starts must not load this library.
         unsafe { env::remove_var("LD_PRELOAD") };
     }

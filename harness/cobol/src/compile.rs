@@ -241,16 +241,10 @@ impl Build<'_> {
             let mut command = cobc();
             command.env("TMPDIR", objects.path());
             command
-                .args([
-                    "-x",
-                    "-A",
-                    "-g0 -fPIC",
-                    "-Q",
-                    "-Wl,-z,now",
-                    "-lyang_linked",
-                    "-L",
-                ])
+                .args(["-x", "-A", "-g0 -fPIC", "-Q", "-Wl,-z,now", "-L"])
                 .arg(&runtime);
+            // As a linker flag it comes before libcob, which it must if its functions are to be found first.
+            command.arg("-Q").arg(format!("-l:{}", launch::LIBRARY));
             command
                 .arg("-o")
                 .arg(executable)
@@ -356,15 +350,18 @@ impl Build<'_> {
     /// cobc's `message` as it is, unless the cause is a statement that needs a precompiler.
     fn explain(&self, source: &str, preprocessed: &Path, message: String) -> Error {
         let preprocessed = read_text(preprocessed).unwrap_or_default();
-        let embedded = [source].into_iter().chain(text::files(&preprocessed)).find_map(|file| {
-            let (line, language) = text::embedded_statement(&read_text(&self.root.join(file)).ok()?)?;
-            Some(format!(
-                "{}:{line}: EXEC {language} needs a system that GnuCOBOL does not have. Use outputs \
-                 `recorded` where the program runs; or run it there as a `command`; or put a CALL to \
-                 a stub of your own in the statement's place",
-                relative(self.root, file.as_ref())
-            ))
-        });
+        let embedded = [source]
+            .into_iter()
+            .chain(text::files(&preprocessed))
+            .find_map(|file| {
+                let (line, language) =
+                    text::embedded_statement(&read_text(&self.root.join(file)).ok()?)?;
+                let file = relative(self.root, file.as_ref());
+                Some(format!(
+                    "{file}:{line}: {}",
+                    text::missing_system(&language)
+                ))
+            });
         Error::Unusable(embedded.unwrap_or(message))
     }
 

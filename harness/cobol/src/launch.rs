@@ -10,17 +10,9 @@ use std::{
 
 use yang_side::{Error, Organization, Result, Setting, Via, Way, cached};
 
-const PRELOADED: &str = "libyang_preloaded.so";
-const LIBRARIES: [(&str, &[u8]); 2] = [
-    (
-        "libyang_linked.so",
-        include_bytes!(concat!(env!("OUT_DIR"), "/libyang_linked.so")),
-    ),
-    (
-        PRELOADED,
-        include_bytes!(concat!(env!("OUT_DIR"), "/libyang_preloaded.so")),
-    ),
-];
+/// The run-time library's file name.
+pub const LIBRARY: &str = "libyang_cobol.so";
+const LIBRARY_BYTES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libyang_cobol.so"));
 
 /// libcob's variables that say where things are. Any other would make answers depend on the shell
 /// from which the harness was started, so it counts only if the spec sets it.
@@ -40,10 +32,8 @@ const DEFAULTS: [(&str, &str); 6] = [
 /// The folder that holds the run-time library.
 pub fn runtime_folder() -> Result<PathBuf> {
     cached("cobol-runtime", env!("RUNTIME_DIGEST"), |draft| {
-        LIBRARIES.iter().try_for_each(|(name, bytes)| {
-            let path = draft.join(name);
-            fs::write(&path, bytes).map_err(Error::file("write", &path))
-        })
+        let path = draft.join(LIBRARY);
+        fs::write(&path, LIBRARY_BYTES).map_err(Error::file("write", &path))
     })
 }
 
@@ -113,7 +103,7 @@ impl Launch {
         let mut launch = Self::linked(setting, &[])?;
         launch.arguments = arguments.to_vec();
         // The loader takes a space in a path here for a separator.
-        launch.extend_path(setting, "LD_PRELOAD", PRELOADED.as_ref());
+        launch.extend_path(setting, "LD_PRELOAD", LIBRARY.as_ref());
         launch.extend_path(
             setting,
             "COB_LIBRARY_PATH",

@@ -19,7 +19,9 @@ mod text;
 mod toolchain;
 
 pub use executable::links_libcob;
+pub use names::{SERVICES, dd_name, missing_subprogram};
 pub use options::{Format, Options};
 pub use program::{FileKind, ProgramFile};
 pub use side::Cobol;
+pub use text::{embedded_statement, missing_system};
 pub use toolchain::Toolchain;

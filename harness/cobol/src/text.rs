@@ -172,3 +172,12 @@ pub fn embedded_statement(source: &str) -> Option<(u32, String)> {
         }
     }
 }
+
+/// What to tell the user about a statement in the embedded `language`.
+pub fn missing_system(language: &str) -> String {
+    format!(
+        "EXEC {language} needs a system that GnuCOBOL does not have. Use outputs `recorded` where \
+         the program runs; or run it there as a `command`; or put a CALL to a stub of your own in \
+         the statement's place"
+    )
+}

@@ -69,9 +69,8 @@ fn integer(position: usize) -> Option<c_int> {
 extern "C" fn cob_resolve_cobol(name: *const c_char, fold: c_int, required: c_int) -> usize {
     let found = real!(cob_resolve_cobol: fn(*const c_char, c_int, c_int) -> usize)(name, fold, 0);
     // SAFETY: the generated code passes the name as a literal.
-    vet(found, required != 0, || {
-        unsafe { libc::text(name) }.into_owned()
-    })
+    let name = unsafe { libc::text(name) };
+    vet(found, required != 0, || name.to_string())
 }
 
 #[unsafe(no_mangle)]

@@ -32,7 +32,7 @@ impl Fixture {
             clock: "2024-02-29T13:45:07".into(),
             parm: None,
             env: BTreeMap::new(),
-            timeout: Duration::from_secs(60),
+            timeout: Duration::from_secs(20),
             output_cap: 1 << 20,
         };
         let options = Options::default();
