@@ -73,6 +73,8 @@ impl Start {
         for (switch, &on) in (0..).zip(&self.switches) {
             libcob::cob_set_switch(switch, on);
         }
+        // SAFETY: position 0 is the absence of an exception.
+        unsafe { libcob::cob_set_exception(0) };
         global(|global| *global = self.global);
     }
 }

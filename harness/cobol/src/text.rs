@@ -4,6 +4,8 @@ use std::path::Path;
 
 use yang_side::{Place, relative};
 
+use crate::Format;
+
 /// A word, a literal with its quotes, or a full stop.
 #[derive(Clone, Copy)]
 pub struct Word<'a> {
@@ -153,24 +155,21 @@ pub fn collate_in_ebcdic(preprocessed: &[u8]) -> Vec<u8> {
 
 /// The line and the language of the first `EXEC CICS`, `EXEC SQL` or their like in a source file.
 pub fn embedded_statement(source: &str) -> Option<(u32, String)> {
-    let code = source.lines().map(|line| match line.as_bytes().get(6) {
-        Some(b'*' | b'/') => "",
-        _ => line.split("*>").next().unwrap_or(line),
+    let format = Format::of(source);
+    let code = source.lines().map(|line| {
+        let line = match (format, line.as_bytes().get(6)) {
+            (Format::Fixed, Some(b'*' | b'/')) => "",
+            (Format::Fixed, Some(b' ')) => &line[7..line.floor_char_boundary(72)],
+            _ => line,
+        };
+        line.split("*>").next().unwrap_or(line)
     });
     let code = code.collect::<Vec<_>>().join("\n");
+    let is_embedded =
+        |pair: &&[Word]| pair[0].is_any("EXEC EXECUTE") && pair[1].is_any("CICS SQL SQLIMS DLI");
     let words = words(&code);
-    let mut words = words
-        .iter()
-        .filter(|word| !word.text.ends_with(|last: char| last.is_ascii_digit()));
-    loop {
-        let exec = words.find(|word| word.is_any("EXEC EXECUTE"))?;
-        if let Some(language) = words
-            .next()
-            .filter(|word| word.is_any("CICS SQL SQLIMS DLI"))
-        {
-            return Some((exec.line, language.text.to_ascii_uppercase()));
-        }
-    }
+    let pair = words.windows(2).find(is_embedded)?;
+    Some((pair[0].line, pair[1].text.to_ascii_uppercase()))
 }
 
 /// What to tell the user about a statement in the embedded `language`.

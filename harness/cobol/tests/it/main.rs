@@ -1,4 +1,8 @@
 //! Builds small programs with the installed GnuCOBOL, and runs them in every way.
 
+mod building;
+mod differential;
+mod files;
 mod fixture;
 mod hosting;
+mod legacy;

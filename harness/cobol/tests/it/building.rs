@@ -1,0 +1,180 @@
+//! Building: the cache, source formats, and what is refused before anything runs.
+
+use yang_cobol::{FileKind, Format};
+use yang_side::{Role, Side};
+
+use crate::fixture::{Fixture, program, with_files};
+
+/// `source` in fixed format, with sequence numbers and with text past column 72.
+fn fixed(source: &str) -> String {
+    let line = |(number, line)| format!("{number:06} {line:65}PAYROLL\r\n");
+    source.lines().enumerate().map(line).collect()
+}
+
+#[test]
+fn a_changed_member_or_one_that_comes_to_stand_in_its_way_is_built_again() {
+    let mut fixture = Fixture::simple("COPY RATE.", "DISPLAY RATE");
+    fixture.options.copybooks = vec!["first".into(), "second".into()];
+    fixture.options.no_probe = true;
+    for (member, value) in [("second", "1"), ("second", "2"), ("first", "3")] {
+        let member = format!("{member}/RATE.cpy");
+        fixture.write(&member, &format!("01 RATE PIC 9 VALUE {value}.\n"));
+        assert_eq!(fixture.check(&[&[b""]]), [format!("{value}\n")]);
+        let sources = fixture.build().unwrap().identity().sources;
+        assert_eq!(
+            sources
+                .iter()
+                .map(|source| &source.file)
+                .collect::<Vec<_>>(),
+            ["MAIN.cbl", &member]
+        );
+    }
+}
+
+#[test]
+fn builds_that_race_both_succeed() {
+    let fixture = Fixture::simple(
+        "",
+        &format!("DISPLAY 'done' *> {:?}\n", std::time::SystemTime::now()),
+    );
+    std::thread::scope(|scope| {
+        for _ in 0..2 {
+            scope.spawn(|| assert_eq!(fixture.check(&[&[b""]]), ["done\n"]));
+        }
+    });
+}
+
+#[test]
+fn each_source_has_its_own_format_unless_one_is_given() {
+    let main = fixed(&program("MAIN", "", "CALL 'SUB-1'"));
+    let sub = program("SUB-1", "", "DISPLAY 'free'");
+    let mut fixture = Fixture::new(&main).source("more/SUB.cbl", &sub).streams();
+    assert_eq!(fixture.check(&[&[b""]]), ["free\n"]);
+    fixture.options.format = Some(Format::Fixed);
+    assert!(
+        fixture
+            .build_error()
+            .starts_with("more/SUB.cbl:1: error: invalid indicator")
+    );
+}
+
+#[test]
+fn an_error_of_cobc_is_shown_as_it_is() {
+    let error = Fixture::simple("", "MOVE 1 TO NOWHERE").build_error();
+    assert!(
+        error.starts_with("MAIN.cbl:10: error: 'NOWHERE' is not defined"),
+        "{error}"
+    );
+}
+
+#[test]
+fn embedded_statements_are_refused_with_their_line() {
+    let cics = Fixture::new(&fixed(&program(
+        "MAIN",
+        "COPY DFHAID.",
+        "EXEC\n CICS RETURN END-EXEC",
+    )));
+    insta::assert_snapshot!(cics.build_error(), @"MAIN.cbl:10: EXEC CICS needs a system that GnuCOBOL does not have. Use outputs `recorded` where the program runs; or run it there as a `command`; or put a CALL to a stub of your own in the statement's place");
+    let sql = Fixture::simple("", "DISPLAY 'EXEC CICS'. COPY QUERY");
+    sql.write("QUERY.cpy", "*> EXEC DLI\nexec sql commit end-exec.\n");
+    assert!(sql.build_error().starts_with("QUERY.cpy:2: EXEC SQL needs"));
+}
+
+#[test]
+fn a_missing_subprogram_is_refused_unless_the_call_allows_for_it() {
+    let fixture = Fixture::simple(
+        "",
+        "CALL 'MAYBE' ON EXCEPTION DISPLAY 'none' END-CALL\nCALL 'PAYCALC'",
+    );
+    fixture.write("PAYCALC.cob", "");
+    insta::assert_snapshot!(fixture.build_error(), @"MAIN.cbl:11: CALL 'PAYCALC' finds no such program. Add its source, or a stub of your own, to the side's `cobol` list; or run the side elsewhere as a `command`; or use `recorded` outputs. It may be PAYCALC.cob");
+
+    let stub =
+        "#include <stdio.h>\nint PAYCALC(void) { static int n; printf(\"%d\\n\", ++n); return 0; }";
+    assert_eq!(
+        fixture.source("stub.c", stub).check(&[&[b""], &[b""]]),
+        ["none\n1\n"; 2]
+    );
+
+    let by_variable = Fixture::simple("01 NAME PIC X(8).", "ACCEPT NAME CALL NAME");
+    assert!(
+        by_variable
+            .refusal(&[b"GONE"])
+            .starts_with("MAIN.cbl: CALL 'GONE' finds no such program")
+    );
+}
+
+#[test]
+fn a_subprogram_is_refused_as_the_main_program() {
+    let source = program("MAIN", "LINKAGE SECTION. 01 A PIC X. 01 B PIC X.", "GOBACK");
+    let error = Fixture::new(&source.replace("PROCEDURE DIVISION", "PROCEDURE DIVISION USING A B"))
+        .build_error();
+    assert!(error.starts_with("MAIN.cbl takes 2 parameters"), "{error}");
+}
+
+#[test]
+fn a_program_tells_of_its_files() {
+    let source = with_files(
+        "MAIN",
+        "SELECT A ASSIGN TO UT-S-TRANS.
+         SELECT OPTIONAL B ASSIGN USING B-PATH ORGANIZATION LINE SEQUENTIAL.
+         SELECT C ASSIGN TO 'master.dat' ORGANIZATION INDEXED RECORD KEY C1.
+         SELECT D ASSIGN TO PRINTER 'LISTING'.
+         SELECT S ASSIGN TO SORTWK01.",
+        "FD A RECORD VARYING 2 TO 9. 01 A1 PIC X(9). FD B. 01 B1 PIC X(5). FD C. 01 C1 PIC X(3).
+         FD D. 01 D1 PIC X(7). SD S. 01 S1 PIC X(9).",
+        "01 B-PATH PIC X(40) VALUE '/prod/out/report.txt'.",
+        "SORT S ASCENDING S1 USING A GIVING B OPEN I-O C OUTPUT D WRITE D1 AFTER 2",
+    );
+    let fixture = Fixture::new(&source)
+        .file("REPORT", Role::Output)
+        .file("TRANS", Role::Input);
+    let side = fixture.file("MASTER", Role::Update).build().unwrap();
+    let files = side.files().iter().map(|file| {
+        let line = file.at.as_ref().unwrap().line;
+        let uses = (file.reads, file.writes, file.advancing);
+        (
+            line,
+            file.dd_name(),
+            file.port,
+            file.kind,
+            file.shortest..=file.longest,
+            uses,
+        )
+    });
+    let expected = [
+        (
+            4,
+            "TRANS",
+            Some(1),
+            FileKind::Sequential,
+            2..=9,
+            (true, false, false),
+        ),
+        (
+            5,
+            "report.txt",
+            Some(0),
+            FileKind::LineSequential,
+            0..=5,
+            (false, true, false),
+        ),
+        (
+            6,
+            "master.dat",
+            Some(2),
+            FileKind::Indexed,
+            3..=3,
+            (true, true, false),
+        ),
+        (
+            7,
+            "LISTING",
+            None,
+            FileKind::Sequential,
+            7..=7,
+            (false, true, true),
+        ),
+    ];
+    assert_eq!(files.collect::<Vec<_>>(), expected);
+}
