@@ -17,6 +17,7 @@ mod proof;
 mod prove;
 mod refute;
 mod render;
+mod side;
 mod solver;
 mod source;
 mod symbolic;
@@ -26,6 +27,7 @@ mod value;
 pub use build::Watch;
 pub use proof::{Dependency, Digests, Excerpt, Flow, Grade, Note, Obligation, ObligationKind, Proof, Status};
 pub use prove::{Options, prove};
+pub use side::{Edge, FieldValue, Gap, Twin, TwinOptions};
 pub use source::Source as TwinSource;
 
 /// Enough for the deepest expression that the largest twin can hold. Only what is used is paid for.

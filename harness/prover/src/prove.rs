@@ -11,7 +11,7 @@ use crate::{
     ir::{CheckId, FunctionId, Program, Role},
     lower::lower,
     refute::Refuter,
-    solver::{Answer, Solver, stamp, whole},
+    solver::{Answer, Solver, own_stamp, whole},
     source::Source,
     symbolic::{Conditions, Effort, Goal, Script},
     with_stack,
@@ -128,6 +128,7 @@ impl Attempt {
             _ if function.role == Role::Logic && check.kind == ObligationKind::Variant => {
                 "its recursion is not shown to end; give it a base case and a `#[variant(...)]` that falls at each call and is never negative".into()
             }
+            _ if check.kind == ObligationKind::Defined => "this clause can index out of bounds or divide by zero; add a clause that rules it out".into(),
             Some(Answer::Sat) => "it does not follow from what is stated, though no input was found that fails it; \
                 either the input is very large, or an invariant or a callee's postcondition says too little".into(),
             _ if is_nonlinear => "the solver gave up on nonlinear arithmetic; state a linear bound on each factor in an invariant or an `assert!`, or raise --timeout".into(),
@@ -199,9 +200,8 @@ fn withdraw(attempts: &mut [Attempt], program: &Program) {
 pub(crate) fn prove_lowered(source: &Source, program: &Program, options: &Options) -> Result<Proof> {
     let z3 = Solver::z3()?;
     let cvc5 = options.second_opinion.then(Solver::cvc5).transpose()?;
-    let prover = stamp(&std::env::current_exe().map_err(Error::system("find this program"))?);
     let second = cvc5.as_ref().map_or("", |cvc5| &cvc5.stamp);
-    let key = digest([&source.name, &source.digest, &prover, &z3.stamp, second]);
+    let key = digest([&source.name, &source.digest, &own_stamp()?, &z3.stamp, second]);
     let kept = cache_folder("proofs")?.join(key);
     if let Some(proof) = fs::read(&kept).ok().and_then(|json| serde_json::from_slice(&json).ok()) {
         return Ok(proof);

@@ -37,6 +37,15 @@ struct Failure {
     blamed: CheckId,
 }
 
+    /// For each query, the arguments in a model of it, if the solver finds one.
+    pub(crate) fn models(z3: &Solver, queries: &[(&Conditions, &Query)], longest: usize, limit: Duration) -> Result<Vec<Option<Vec<Value>>>> {
+        let probes: Vec<_> = queries.iter().map(|(conditions, query)| conditions.probe(query, longest)).collect();
+        let models = probes.par_iter().map(|probe| probe.as_ref().map_or(Ok(None), |probe| z3.model(&probe.script, &probe.terms, limit)));
+        let models = models.collect::<Result<Vec<_>>>()?;
+        let found = queries.iter().zip(probes).zip(models);
+        Ok(found.map(|(((conditions, _), probe), model)| conditions.arguments(&probe?, model?)).collect())
+    }
+
 pub(crate) struct Refuter<'r, 'p> {
     source: &'r Source,
     program: &'p Program,
@@ -91,16 +100,6 @@ impl<'r, 'p> Refuter<'r, 'p> {
         self.confirm(failures, attempts)
     }
 
-    /// For each query, the arguments in a model of it, if the solver finds one.
-    fn models(&self, queries: &[(&Conditions, &Query)], longest: usize, limit: Duration) -> Result<Vec<Option<Vec<Value>>>> {
-        let probes: Vec<_> = queries.iter().map(|(conditions, query)| conditions.probe(query, longest)).collect();
-        let z3 = self.z3;
-        let models = probes.par_iter().map(|probe| probe.as_ref().map_or(Ok(None), |probe| z3.model(&probe.script, &probe.terms, limit)));
-        let models = models.collect::<Result<Vec<_>>>()?;
-        let found = queries.iter().zip(probes).zip(models);
-        Ok(found.map(|(((conditions, _), probe), model)| conditions.arguments(&probe?, model?)).collect())
-    }
-
     /// Tries the solver's models of the open obligations.
     pub fn solve(&mut self, attempts: &mut [Attempt], limit: Duration) -> Result<()> {
         let mut machine = Machine::new(self.program);
@@ -113,8 +112,8 @@ impl<'r, 'p> Refuter<'r, 'p> {
                 }
             });
             let (functions, queries): (Vec<_>, Vec<_>) = open.unzip();
-            let models = functions.into_iter().zip(self.models(&queries, longest, limit)?);
-            let failures = models.filter_map(|(function, args)| {
+            let found = functions.into_iter().zip(models(self.z3, &queries, longest, limit)?);
+            let failures = found.filter_map(|(function, args)| {
                 machine.fuel = ALL_STEPS;
                 self.try_input(&mut machine, function, args?)
             });
@@ -137,7 +136,7 @@ impl<'r, 'p> Refuter<'r, 'p> {
             let check = &self.program.checks[failure.blamed];
             let broken = Replay::new(self.source, self.program, None).follow(&run.events, &mut String::new());
             let seen = match (broken, &run.ended) {
-                (Some(broken), _) if broken.check == failure.clause => broken.description,
+                (Some(broken), _) if broken.check == failure.clause => format!("{} {}", broken.fault, broken.moment),
                 (None, Ended::Panicked { message, .. }) if check.kind.is_panic() => format!("the compiled code panics: {message}"),
                 _ => continue,
             };
@@ -184,8 +183,8 @@ impl<'r, 'p> Refuter<'r, 'p> {
         }
         for longest in LENGTHS {
             machine.fuel = ALL_STEPS;
-            let mut models = self.models(&[(conditions, query)], longest, limit)?.into_iter().flatten();
-            if models.any(|args| self.is_admitted(&mut machine, function, &args)) {
+            let mut found = models(self.z3, &[(conditions, query)], longest, limit)?.into_iter().flatten();
+            if found.any(|args| self.is_admitted(&mut machine, function, &args)) {
                 return Ok(Outcome::PROVED);
             }
         }

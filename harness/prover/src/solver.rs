@@ -33,6 +33,11 @@ pub(crate) fn stamp(path: &Path) -> String {
     format!("{} {file:?}", path.display())
 }
 
+/// What tells this build of the prover from another.
+pub(crate) fn own_stamp() -> Result<String> {
+    Ok(stamp(&env::current_exe().map_err(Error::system("find this program"))?))
+}
+
 /// The program that `variable` names, or else `name` on the PATH.
 pub(crate) fn find_tool(name: &str, variable: &str, remedy: &str) -> Result<PathBuf> {
     let wanted = env::var_os(variable).filter(|path| !path.is_empty()).unwrap_or(name.into());

@@ -11,23 +11,24 @@ use super::{
 };
 use crate::{
     ObligationKind,
-    concrete::{Activation, Fault, Machine},
+    concrete::{Activation, CONTRACT_STEPS, Fault, Machine},
     hook::{Hook, HookKind},
     ir::{CheckId, LocalId, LoopId, Passing, Program},
     source::Source,
+    ty::Ty,
     value::Value,
 };
 
-/// The steps that the contracts at one event may take.
-const STEPS: u64 = 1 << 28;
 /// The most bytes of variables that are printed for one case.
 const LOG_CAP: usize = 1 << 20;
 
 pub(crate) struct Broken {
     pub check: CheckId,
     pub at: Place,
+    /// What is wrong, in words that are the same on every case.
+    pub fault: String,
     /// When it broke, and on what values.
-    pub description: String,
+    pub moment: String,
 }
 
 /// A call that has not returned yet.
@@ -62,7 +63,7 @@ impl<'r> Replay<'r> {
         while let Some(event) = host::take(&mut events) {
             let (number, is_second) = (event.tag() / PHASES, event.tag() % PHASES == 1);
             let hook = &self.program.hooks[number];
-            self.machine.fuel = STEPS;
+            self.machine.fuel = CONTRACT_STEPS;
             let checked = self.step(number, is_second, event.parts())?;
             let is_shown = matches!((&hook.kind, is_second), (HookKind::Loop(_), true) | (HookKind::Statement(_), _));
             if self.watch.is_some() && is_shown && log.len() < LOG_CAP {
@@ -73,11 +74,11 @@ impl<'r> Replay<'r> {
                 let (clause, moment) = (&self.program.checks[check], self.moment(number, is_second, event.parts())?);
                 let text = self.source.quote(clause.span);
                 let fault = match clause.kind {
-                    ObligationKind::Variant => format!("the variant `{text}` does not fall, or falls from below zero,"),
+                    ObligationKind::Variant => format!("the variant `{text}` does not fall, or falls from below zero"),
                     ObligationKind::Cast => format!("`{text}` changes the value"),
                     _ => format!("`{text}` does not hold"),
                 };
-                return Some(Broken { check, at: self.source.place(clause.span), description: format!("{fault} {moment}") });
+                return Some(Broken { check, at: self.source.place(clause.span), fault, moment });
             }
             if is_second && matches!(hook.kind, HookKind::Body(_)) {
                 self.calls.pop();
@@ -145,7 +146,7 @@ impl<'r> Replay<'r> {
         };
         let shown = locals.into_iter().filter_map(|id| {
             let local = &function.locals[id];
-            let name = Some(if id == function.result { "result" } else { &local.name }).filter(|name| !name.is_empty())?;
+            let name = Some(if id == function.result { "result" } else { &local.name }).filter(|name| !name.is_empty() && local.ty != Ty::unit())?;
             Some(format!("{name} = {}", self.program.types.show(&local.ty, open.activation.locals[id].as_ref()?)))
         });
         let shown: Vec<_> = shown.collect();

@@ -7,3 +7,6 @@ mod monitor;
 
 pub(crate) use inputs::Inputs;
 pub(crate) use machine::{Activation, Fault, Machine, arithmetic};
+
+/// The steps that the contracts at one moment of a run may take.
+pub(crate) const CONTRACT_STEPS: u64 = 1 << 28;

@@ -51,7 +51,9 @@ pub(crate) fn analyse(source: &Source, program: &Program) -> Result<(Flow, Vec<A
         }
         let walk = Walk::over(program, function, &summaries);
         let unread = walk.stored.iter().filter(|(span, _)| !walk.read.contains(span)).map(|&(span, local)| (span, &*function.locals[local].name));
-        let unread = unread.filter(|(_, name)| !name.starts_with('_')).map(|(span, name)| (span, format!("nothing reads this store to `{name}`")));
+        // An invariant reads a `for` loop's counter, and not the variable that takes its value.
+        let is_counter = |name: &str| function.loops.iter().flat_map(|looped| &looped.counter).any(|counter| function.locals[counter.local].name == name);
+        let unread = unread.filter(|(_, name)| !name.starts_with('_') && !is_counter(name)).map(|(span, name)| (span, format!("nothing reads this store to `{name}`")));
         let unused = analysed.unused(is_root).into_iter().map(|(param, name)| {
             (function.locals[function.params[param].local].span, format!("`{name}` is unused: no output of `{}` depends on it", function.name))
         });

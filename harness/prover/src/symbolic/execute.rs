@@ -63,7 +63,11 @@ pub(super) struct Executor<'p> {
     pub program: &'p Program,
     pub symbols: Symbols,
     pub frame: Frame<'p>,
+    /// The frames that wait for this one.
+    outer: Vec<Frame<'p>>,
     pub facts: Vec<Term>,
+    /// Where edges are sought and not a proof: queries whose models lie at the edge of a comparison.
+    pub edges: Option<Vec<Query>>,
     pub queries: Vec<(CheckId, Query)>,
     /// Loops and recursions that have no variant.
     pub unbounded: Vec<CheckId>,
@@ -85,7 +89,9 @@ impl<'p> Executor<'p> {
             program,
             symbols: Symbols::default(),
             frame: Frame::new(function, Vec::new(), function.result_ty()),
+            outer: Vec::new(),
             facts: Vec::new(),
+            edges: None,
             queries: Vec::new(),
             unbounded: Vec::new(),
             applications: Vec::new(),
@@ -132,10 +138,10 @@ impl<'p> Executor<'p> {
     }
 
     pub fn meaning(&mut self, function: &'p Function, locals: Vec<Option<Symbolic>>, expr: &'p Expr) -> Meaning {
-        let outer = std::mem::replace(&mut self.frame, Frame::new(function, locals, &expr.ty));
+        self.outer.push(std::mem::replace(&mut self.frame, Frame::new(function, locals, &expr.ty)));
         let value = self.eval(expr);
         let (state, value) = self.gather_returns(value).unwrap_or_else(|| (self.frame.state.clone(), self.program.types.any(&expr.ty)));
-        let frame = std::mem::replace(&mut self.frame, outer);
+        let frame = std::mem::replace(&mut self.frame, self.outer.pop().expect("it was pushed above"));
         Meaning { value, defined: Term::all(frame.defined), locals: state.locals }
     }
 
@@ -248,9 +254,9 @@ impl<'p> Executor<'p> {
                 let (left, right) = (self.scalar(&parts[0])?, self.scalar(&parts[1])?);
                 leaf(self.symbols.arithmetic(*operator, &left, &right))
             }
-            Kind::Less(parts) => leaf(self.scalar(&parts[0])?.less(&self.scalar(&parts[1])?)),
+            Kind::Less(parts) => self.compared(parts).and_then(|sides| leaf(sides[0].leaf().less(sides[1].leaf()))),
             Kind::Equal(parts) => {
-                let sides = self.each(&parts[..])?;
+                let sides = self.compared(parts)?;
                 leaf(types.equal(&parts[0].ty, &sides[0], &sides[1], &mut self.symbols))
             }
             Kind::Not(truth) => leaf(self.scalar(truth)?.not()),
@@ -301,6 +307,21 @@ impl<'p> Executor<'p> {
             }
             Kind::Break(_) | Kind::Continue(_) | Kind::Return(_) | Kind::Panic(_) => self.jump(expr).and(None),
         }
+    }
+
+    fn compared(&mut self, operands: &'p [Expr; 2]) -> Option<Vec<Symbolic>> {
+        let sides = self.each(operands)?;
+        if let (Some(edges), [Tree::Leaf(left), Tree::Leaf(right)]) = (&mut self.edges, &sides[..])
+            && !left.sort.is_bool
+        {
+            let states = || self.outer.iter().chain([&self.frame]).map(|frame| &frame.state);
+            let (path, gap) = (Term::all(states().map(|state| state.path.clone())), left.minus(right));
+            if gap.as_int().is_none() && path.and(&gap.equal(&Term::int(0))).free.is_none() {
+                let facts = states().flat_map(|state| state.facts.clone()).collect::<Vec<_>>();
+                edges.extend((-1..=1).map(|apart| Query { facts: facts.clone(), goal: path.and(&gap.equal(&Term::int(apart))).not() }));
+            }
+        }
+        Some(sides)
     }
 
     fn jump(&mut self, expr: &'p Expr) -> Option<()> {

@@ -25,6 +25,8 @@ use crate::{
     source::{Refusal, refuse},
 };
 
+const MOST_EDGES: usize = 300;
+
 impl Effort {
     pub const QUICK: Self = Self { unfoldings: 1, tables: false };
     pub const FULL: Self = Self { unfoldings: logic::UNFOLDINGS, tables: true };
@@ -74,6 +76,19 @@ impl<'p> Conditions<'p> {
         goals.extend(queries.into_iter().map(|(check, query)| (check, Goal::Valid(vec![query]))));
         goals.extend(unbounded.into_iter().map(|check| (check, Goal::Unbounded)));
         Ok(Self { program, function, goals, symbols, facts, inputs })
+    }
+
+    /// Queries whose models are inputs at the edge of each comparison that the function makes.
+    pub fn edges(program: &'p Program, function: &'p Function) -> (Self, Vec<Query>) {
+        let mut executor = Executor::new(program, function);
+        executor.edges = Some(Vec::new());
+        let inputs = executor.verify(function, &mut Vec::new());
+        let mut edges = executor.edges.take().unwrap_or_default();
+        executor.unfold();
+        let mut asked = foldhash::HashSet::default();
+        edges.retain(|edge| asked.len() < MOST_EDGES && asked.insert(edge.goal.clone()));
+        let Executor { symbols, facts, .. } = executor;
+        (Self { program, function, goals: Vec::new(), symbols, facts, inputs }, edges)
     }
 
     fn assertions(&self, query: &Query) -> Vec<Term> {

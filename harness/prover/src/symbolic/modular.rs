@@ -158,7 +158,8 @@ impl<'p> Executor<'p> {
                 check => self.demand(check.copied(), &holds),
             }
         }
-        let by_contract = self.frame.proves && callee.role == Role::Code && !(callee.is_transparent && callee.ensures.is_empty());
+        let is_inlined = callee.is_transparent && (callee.ensures.is_empty() || self.edges.is_some());
+        let by_contract = self.frame.proves && callee.role == Role::Code && !is_inlined;
         let (result, locals) = match callee.role {
             Role::Computed(logic) => (self.apply(logic, args, &call.args), locals),
             _ if by_contract => self.by_contract(call, callee, locals),

@@ -121,10 +121,6 @@ impl Term {
         self.head == Head::Bool(truth)
     }
 
-    pub fn is_builtin(&self, name: &str) -> bool {
-        matches!(self.head, Head::Builtin(own) if own == name)
-    }
-
     /// An operator that SMT-LIB has. Division by zero is unspecified there too.
     pub fn apply(&self, operator: Operator, other: &Self) -> Self {
         let (left, right) = (self.as_int(), other.as_int());

@@ -1,0 +1,159 @@
+//! A twin as a side: proved, built from the very text that was proved, and laid over the data sets.
+
+mod binding;
+mod cell;
+mod edges;
+mod runner;
+mod transfer;
+
+use std::{
+    path::Path,
+    sync::{Arc, Mutex, PoisonError},
+};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use yang_records::Format;
+use yang_side::{Error, Feed, Identity, Observation, Place, Point, Result, Runner, Setting, Side, Way, relative};
+
+pub use self::edges::{Edge, FieldValue};
+use self::{binding::Binding, runner::TwinRunner};
+use crate::{
+    DEEP_STACK, Grade, Options, Proof, Watch,
+    build::{Build, Executable, Host},
+    concrete::{Activation, Fault, Machine},
+    ir::Program,
+    lower::lower,
+    prove::prove_lowered,
+    source::Source,
+    with_stack,
+};
+
+/// How a twin is run.
+#[derive(Clone, Debug, Default)]
+pub struct TwinOptions {
+    /// The function to run. By default it is `run`, or else the only `pub fn` that nothing calls.
+    pub entry: Option<String>,
+    /// Whether contracts, invariants and variants are evaluated while cases run. They always are in
+    /// a twin that did not prove.
+    pub checked: bool,
+    /// When to write the variables to each observation's log.
+    pub watch: Option<Watch>,
+    /// How hard to try to prove it.
+    pub proving: Options,
+}
+
+/// A clause of the twin's postcondition that the original's outputs break.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+pub struct Gap {
+    /// Where the clause stands.
+    pub at: Place,
+    /// Its text.
+    pub clause: String,
+}
+
+/// A replacement in Rust, with its proof.
+pub struct Twin {
+    source: Source,
+    program: Program,
+    setting: Setting,
+    host_setting: Setting,
+    formats: Vec<Format>,
+    binding: Binding,
+    proof: Proof,
+    build: Build,
+    executable: Arc<Executable>,
+    /// Built when a replay first needs it.
+    plain: Mutex<Option<Arc<Executable>>>,
+}
+
+impl Twin {
+    /// Proves and builds the twin at `path`, which may be relative to the setting's root. `formats`
+    /// has one entry for each port. A twin that does not prove is still built.
+    pub fn build(path: &Path, setting: Setting, formats: Vec<Format>, options: &TwinOptions) -> Result<Self> {
+        let source = Source::read(&setting.root.join(path), &relative(&setting.root, path))?;
+        if let Some((port, _)) = setting.ports.iter().zip(&formats).find(|(_, format)| format.framing().is_named()) {
+            return Err(Error::Unusable(format!(
+                "{} is CSV or JSON Lines for the twin, which reads and writes records; give the twin a framing such as `fixed`",
+                port.name
+            )));
+        }
+        with_stack(DEEP_STACK, || {
+            let bind = || {
+                let program = lower(&source)?;
+                let entry = binding::entry(&program, options.entry.as_deref())?;
+                Binding::new(&program, entry, &setting, &formats).map(|binding| (program, binding))
+            };
+            let (program, binding) = bind().map_err(|refusal| source.error(refusal))?;
+            let mut proof = prove_lowered(&source, &program, &options.proving)?;
+            let is_checked = options.checked || options.watch.is_some() || proof.grade != Grade::Proved;
+            let build = if is_checked { Build::Checked(options.watch) } else { Build::Routed };
+            let executable = Arc::new(Executable::build(&source, &program, build, Some(binding.entry))?);
+            proof.digests.executable = Some(yang_side::Source::read(&setting.root, &executable.path())?.digest);
+            let host_setting = Host::setting(setting.timeout);
+            Ok(Self { source, program, setting, host_setting, formats, binding, proof, build, executable, plain: Mutex::default() })
+        })?
+    }
+
+    /// The proof of the source that is run.
+    pub fn proof(&self) -> &Proof {
+        &self.proof
+    }
+
+    /// The first clause of the postcondition that is false of what the original did on this case.
+    /// `None` also where the case is outside the precondition, or the original left no such result.
+    pub fn gap(&self, feed: &Feed<'_>, original: &Observation) -> Option<Gap> {
+        let function = &self.program.functions[self.binding.entry];
+        let mut machine = Machine::new(&self.program);
+        let mut activation = Activation::new(&self.program, self.binding.entry, &self.admitted(feed, &mut machine).ok()?);
+        activation.locals[function.result] = Some(self.result_of(original)?);
+        for (param, argument) in function.params.iter().zip(&self.binding.arguments) {
+            if let Some(data) = argument.written() {
+                activation.locals[param.local] = Some(self.read_back(data, original)?);
+            }
+        }
+        let Err(Fault::Failed(check)) = machine.leave(&mut activation) else {
+            return None;
+        };
+        let span = self.program.checks[check].span;
+        Some(Gap { at: self.source.place(span), clause: self.source.quote(span) })
+    }
+
+    fn plain(&self) -> Result<Arc<Executable>> {
+        let mut plain = self.plain.lock().unwrap_or_else(PoisonError::into_inner);
+        Ok(match &*plain {
+            Some(built) => built.clone(),
+            None => plain.insert(Arc::new(Executable::build(&self.source, &self.program, Build::Plain, Some(self.binding.entry))?)).clone(),
+        })
+    }
+}
+
+impl Side for Twin {
+    fn identity(&self) -> Identity {
+        Identity {
+            kind: "twin".into(),
+            name: self.source.name.clone(),
+            sources: vec![yang_side::Source { file: self.source.name.clone(), digest: self.source.digest.clone() }],
+            compiler: self.executable.compiler(),
+            flags: self.executable.flags.clone(),
+        }
+    }
+
+    fn fastest(&self) -> Way {
+        Way::Resident
+    }
+
+    /// A plain build has no contracts, so it could not repeat a checked run's ending.
+    fn has_plain_form(&self) -> bool {
+        self.build == Build::Routed
+    }
+
+    fn runner(&self, way: Way) -> Result<Box<dyn Runner + '_>> {
+        let executable = if way == Way::Plain && self.has_plain_form() { self.plain()? } else { self.executable.clone() };
+        Ok(Box::new(TwinRunner { twin: self, host: Host::new(&executable, &self.host_setting, way) }))
+    }
+
+    fn points(&self) -> Vec<Point> {
+        self.executable.points.clone()
+    }
+}
