@@ -42,10 +42,14 @@ enum Format {
 
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let source = TwinSource::read(&args.twin, &args.twin.to_string_lossy())?;
-    let options = Options { time_limit: Duration::from_secs(args.timeout), second_opinion: args.second_opinion };
+    let options = Options {
+        time_limit: Duration::from_secs(args.timeout),
+        second_opinion: args.second_opinion,
+    };
     let proof = yang_prover::prove(&source, &options)?;
     if let Some(folder) = &args.smt {
-        write_scripts(&proof, folder).with_context(|| format!("cannot write in {}", folder.display()))?;
+        write_scripts(&proof, folder)
+            .with_context(|| format!("cannot write in {}", folder.display()))?;
     }
     match args.format {
         Format::Json => println!("{}", serde_json::to_string_pretty(&proof)?),
@@ -60,7 +64,10 @@ fn write_scripts(proof: &Proof, folder: &Path) -> std::io::Result<()> {
     for (number, obligation) in proof.obligations.iter().enumerate() {
         if let Some(script) = &obligation.smt {
             let name = format!("{:03}-line-{}.smt2", number + 1, obligation.at.line);
-            fs::write(folder.join(name), format!("; {}: {}\n{script}", obligation.kind, obligation.text))?;
+            fs::write(
+                folder.join(name),
+                format!("; {}: {}\n{script}", obligation.kind, obligation.text),
+            )?;
         }
     }
     Ok(())

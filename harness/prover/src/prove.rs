@@ -40,7 +40,10 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { time_limit: Duration::from_secs(5), second_opinion: false }
+        Self {
+            time_limit: Duration::from_secs(5),
+            second_opinion: false,
+        }
     }
 }
 
@@ -74,20 +77,37 @@ pub(crate) struct Outcome {
 }
 
 impl Outcome {
-    pub const PROVED: Self = Self { status: Status::Proved, input: None, hint: None };
+    pub const PROVED: Self = Self {
+        status: Status::Proved,
+        input: None,
+        hint: None,
+    };
 
     pub fn unproved(hint: impl Into<String>) -> Self {
-        Self { status: Status::Unproved, input: None, hint: Some(hint.into()) }
+        Self {
+            status: Status::Unproved,
+            input: None,
+            hint: Some(hint.into()),
+        }
     }
 }
 
 impl Attempt {
     pub fn settled(check: CheckId, outcome: Outcome) -> Self {
-        Self { check, origin: (0, 0), scripts: Vec::new(), decided_by: None, answers: Vec::new(), outcome: Some(outcome) }
+        Self {
+            check,
+            origin: (0, 0),
+            scripts: Vec::new(),
+            decided_by: None,
+            answers: Vec::new(),
+            outcome: Some(outcome),
+        }
     }
 
     fn is_proved(&self) -> bool {
-        self.outcome.as_ref().is_some_and(|outcome| outcome.status == Status::Proved)
+        self.outcome
+            .as_ref()
+            .is_some_and(|outcome| outcome.status == Status::Proved)
     }
 
     fn note(&mut self, script: usize, tactic: &'static str, answer: Answer) {
@@ -109,7 +129,8 @@ impl Attempt {
         for tactic in TACTICS {
             for at in (0..self.scripts.len()).rev() {
                 if self.outcome.is_none() && self.answers[at] != Answer::Sat {
-                    let answer = z3.check(&format!("{tactic}{}", whole(&self.scripts[at].text)), limit)?;
+                    let answer =
+                        z3.check(&format!("{tactic}{}", whole(&self.scripts[at].text)), limit)?;
                     self.note(at, tactic, answer);
                 }
             }
@@ -144,14 +165,28 @@ fn attempts(conditions: &[Conditions]) -> Vec<Attempt> {
             let (queries, outcome) = match goal {
                 Goal::Valid(queries) => (&queries[..], None),
                 Goal::Invalid(_) => continue,
-                Goal::Unbounded => (&[][..], Some(Outcome::unproved("with no variant this is at best partially correct, since it may never end; \
-                    add `variant!(...)` to the loop, or `#[variant(...)]` to the function"))),
+                Goal::Unbounded => (
+                    &[][..],
+                    Some(Outcome::unproved(
+                        "with no variant this is at best partially correct, since it may never end; \
+                    add `variant!(...)` to the loop, or `#[variant(...)]` to the function",
+                    )),
+                ),
             };
-            let efforts = queries.iter().flat_map(|query| [Effort::QUICK, Effort::FULL].map(|effort| conditions.script(query, effort)));
+            let efforts = queries.iter().flat_map(|query| {
+                [Effort::QUICK, Effort::FULL].map(|effort| conditions.script(query, effort))
+            });
             let mut scripts: Vec<_> = efforts.flatten().collect();
             scripts.dedup();
             let answers = vec![Answer::Unknown; scripts.len()];
-            attempts.push(Attempt { check: *check, origin: (function, at), scripts, decided_by: None, answers, outcome });
+            attempts.push(Attempt {
+                check: *check,
+                origin: (function, at),
+                scripts,
+                decided_by: None,
+                answers,
+                outcome,
+            });
         }
     }
     attempts
@@ -159,24 +194,48 @@ fn attempts(conditions: &[Conditions]) -> Vec<Attempt> {
 
 /// A quick look at script `round` of each open attempt, in a few processes.
 fn glance(attempts: &mut [Attempt], round: usize, z3: &Solver, limit: Duration) -> Result<()> {
-    let mut open: Vec<_> = attempts.iter_mut().filter(|it| it.outcome.is_none() && round < it.scripts.len()).collect();
-    let size = open.len().div_ceil(rayon::current_num_threads()).max(SMALLEST_BATCH);
+    let mut open: Vec<_> = attempts
+        .iter_mut()
+        .filter(|it| it.outcome.is_none() && round < it.scripts.len())
+        .collect();
+    let size = open
+        .len()
+        .div_ceil(rayon::current_num_threads())
+        .max(SMALLEST_BATCH);
     open.par_chunks_mut(size).try_for_each(|batch| {
-        let bodies: Vec<_> = batch.iter().map(|attempt| &*attempt.scripts[round].text).collect();
+        let bodies: Vec<_> = batch
+            .iter()
+            .map(|attempt| &*attempt.scripts[round].text)
+            .collect();
         let answers = z3.check_together(&bodies, limit)?;
-        batch.iter_mut().zip(answers).for_each(|(attempt, answer)| attempt.note(round, "", answer));
+        batch
+            .iter_mut()
+            .zip(answers)
+            .for_each(|(attempt, answer)| attempt.note(round, "", answer));
         Ok(())
     })
 }
 
 fn ask_again(attempts: &mut [Attempt], cvc5: &Solver, limit: Duration) -> Result<()> {
     attempts.par_iter_mut().try_for_each(|attempt| {
-        let Some((script, _)) = attempt.script().filter(|_| attempt.outcome.is_none() || attempt.is_proved()) else {
+        let Some((script, _)) = attempt
+            .script()
+            .filter(|_| attempt.outcome.is_none() || attempt.is_proved())
+        else {
             return Ok(());
         };
-        match (cvc5.check(&whole(&script.text), limit)?, attempt.is_proved()) {
-            (Answer::Sat, true) => attempt.outcome = Some(Outcome::unproved("z3 proves it, but cvc5 finds a model; replay its script with both")),
-            (Answer::Unsat, false) if attempt.answers.last() != Some(&Answer::Sat) => attempt.outcome = Some(Outcome::PROVED),
+        match (
+            cvc5.check(&whole(&script.text), limit)?,
+            attempt.is_proved(),
+        ) {
+            (Answer::Sat, true) => {
+                attempt.outcome = Some(Outcome::unproved(
+                    "z3 proves it, but cvc5 finds a model; replay its script with both",
+                ))
+            }
+            (Answer::Unsat, false) if attempt.answers.last() != Some(&Answer::Sat) => {
+                attempt.outcome = Some(Outcome::PROVED)
+            }
             _ => {}
         }
         Ok(())
@@ -187,23 +246,43 @@ fn ask_again(attempts: &mut [Attempt], cvc5: &Solver, limit: Duration) -> Result
 fn withdraw(attempts: &mut [Attempt], program: &Program) {
     let cycle = |function: FunctionId| program.functions[function].cycle;
     let in_doubt = attempts.iter().filter(|attempt| !attempt.is_proved());
-    let in_doubt: Vec<_> = in_doubt.map(|attempt| cycle(program.checks[attempt.check].function)).collect();
+    let in_doubt: Vec<_> = in_doubt
+        .map(|attempt| cycle(program.checks[attempt.check].function))
+        .collect();
     for attempt in attempts.iter_mut().filter(|attempt| attempt.is_proved()) {
-        let mut used = attempt.script().into_iter().flat_map(|(script, _)| &script.logic);
+        let mut used = attempt
+            .script()
+            .into_iter()
+            .flat_map(|(script, _)| &script.logic);
         if let Some(&logic) = used.find(|&&logic| in_doubt.contains(&cycle(logic))) {
             let name = &program.functions[logic].name;
-            attempt.outcome = Some(Outcome::unproved(format!("it rests on `{name}`, whose own obligations are not proved")));
+            attempt.outcome = Some(Outcome::unproved(format!(
+                "it rests on `{name}`, whose own obligations are not proved"
+            )));
         }
     }
 }
 
-pub(crate) fn prove_lowered(source: &Source, program: &Program, options: &Options) -> Result<Proof> {
+pub(crate) fn prove_lowered(
+    source: &Source,
+    program: &Program,
+    options: &Options,
+) -> Result<Proof> {
     let z3 = Solver::z3()?;
     let cvc5 = options.second_opinion.then(Solver::cvc5).transpose()?;
     let second = cvc5.as_ref().map_or("", |cvc5| &cvc5.stamp);
-    let key = digest([&source.name, &source.digest, &own_stamp()?, &z3.stamp, second]);
+    let key = digest([
+        &source.name,
+        &source.digest,
+        &own_stamp()?,
+        &z3.stamp,
+        second,
+    ]);
     let kept = cache_folder("proofs")?.join(key);
-    if let Some(proof) = fs::read(&kept).ok().and_then(|json| serde_json::from_slice(&json).ok()) {
+    if let Some(proof) = fs::read(&kept)
+        .ok()
+        .and_then(|json| serde_json::from_slice(&json).ok())
+    {
         return Ok(proof);
     }
     let (proof, is_final) = discharge(source, program, options, &z3, cvc5.as_ref())?;
@@ -216,10 +295,22 @@ pub(crate) fn prove_lowered(source: &Source, program: &Program, options: &Option
 }
 
 /// The proof, and whether more time or a quieter machine would leave it as it is.
-fn discharge(source: &Source, program: &Program, options: &Options, z3: &Solver, cvc5: Option<&Solver>) -> Result<(Proof, bool)> {
-    let (flow, depends) = flow::analyse(source, program).map_err(|refusal| source.error(refusal))?;
-    let own = program.functions.iter().filter(|function| function.role != Role::Model);
-    let conditions = own.map(|function| Conditions::of(program, function)).collect::<std::result::Result<Vec<_>, _>>();
+fn discharge(
+    source: &Source,
+    program: &Program,
+    options: &Options,
+    z3: &Solver,
+    cvc5: Option<&Solver>,
+) -> Result<(Proof, bool)> {
+    let (flow, depends) =
+        flow::analyse(source, program).map_err(|refusal| source.error(refusal))?;
+    let own = program
+        .functions
+        .iter()
+        .filter(|function| function.role != Role::Model);
+    let conditions = own
+        .map(|function| Conditions::of(program, function))
+        .collect::<std::result::Result<Vec<_>, _>>();
     let conditions = conditions.map_err(|refusal| source.error(refusal))?;
     let mut attempts = attempts(&conditions);
 
@@ -231,16 +322,26 @@ fn discharge(source: &Source, program: &Program, options: &Options, z3: &Solver,
     );
     compiles.and(glanced)?;
     if attempts.is_empty() && depends.is_empty() {
-        return Err(Error::Unusable(format!("{} has no obligations, so nothing is proved; give a function an `#[ensures(...)]`", source.name)));
+        return Err(Error::Unusable(format!(
+            "{} has no obligations, so nothing is proved; give a function an `#[ensures(...)]`",
+            source.name
+        )));
     }
 
     let mut refuter = Refuter::new(source, program, &conditions, z3);
     refuter.search(&mut attempts)?;
-    let persist = |attempts: &mut [Attempt], limit| attempts.par_iter_mut().try_for_each(|attempt| attempt.persist(z3, limit));
+    let persist = |attempts: &mut [Attempt], limit| {
+        attempts
+            .par_iter_mut()
+            .try_for_each(|attempt| attempt.persist(z3, limit))
+    };
     persist(&mut attempts, options.time_limit / 8)?;
     refuter.solve(&mut attempts, options.time_limit / 4)?;
     // Once something is known to fail, the grade is settled and the wait would buy little.
-    let fails = |attempt: &Attempt| !attempt.is_proved() && (attempt.outcome.is_some() || attempt.answers.last() == Some(&Answer::Sat));
+    let fails = |attempt: &Attempt| {
+        !attempt.is_proved()
+            && (attempt.outcome.is_some() || attempt.answers.last() == Some(&Answer::Sat))
+    };
     let is_lost = attempts.iter().any(fails);
     if !is_lost {
         persist(&mut attempts, options.time_limit)?;
@@ -248,22 +349,54 @@ fn discharge(source: &Source, program: &Program, options: &Options, z3: &Solver,
     if let Some(cvc5) = cvc5 {
         ask_again(&mut attempts, cvc5, options.time_limit)?;
     }
-    let has_failed = |attempt: &Attempt| attempt.outcome.is_none() && attempt.answers.iter().any(|answer| matches!(answer, Answer::Error(_)));
-    let mut is_final = !attempts.iter().any(has_failed) && (is_lost || attempts.iter().all(Attempt::is_proved));
+    let has_failed = |attempt: &Attempt| {
+        attempt.outcome.is_none()
+            && attempt
+                .answers
+                .iter()
+                .any(|answer| matches!(answer, Answer::Error(_)))
+    };
+    let mut is_final =
+        !attempts.iter().any(has_failed) && (is_lost || attempts.iter().all(Attempt::is_proved));
     withdraw(&mut attempts, program);
     let feasibility = refuter.feasibility(options.time_limit)?;
     is_final &= is_lost || feasibility.iter().all(Attempt::is_proved);
     attempts.extend(feasibility.into_iter().chain(depends));
 
     attempts.sort_by_key(|attempt| (program.checks[attempt.check].span.start, attempt.check));
-    let obligations: Vec<_> = attempts.into_iter().map(|attempt| obligation(attempt, source, program)).collect();
-    let is_proved = obligations.iter().all(|obligation| obligation.result == Status::Proved);
-    let solvers: Vec<_> = [Some(z3), cvc5].into_iter().flatten().filter_map(Solver::described).collect();
-    let scripts = obligations.iter().filter_map(|obligation| obligation.smt.as_ref());
-    let digests = Digests { source: source.digest.clone(), obligations: digest(scripts), executable: None };
-    let trusted = ["that the contracts say what is wanted", "yang's model of Rust and of its library", "the solver", "rustc", "that memory and stack suffice"];
+    let obligations: Vec<_> = attempts
+        .into_iter()
+        .map(|attempt| obligation(attempt, source, program))
+        .collect();
+    let is_proved = obligations
+        .iter()
+        .all(|obligation| obligation.result == Status::Proved);
+    let solvers: Vec<_> = [Some(z3), cvc5]
+        .into_iter()
+        .flatten()
+        .filter_map(Solver::described)
+        .collect();
+    let scripts = obligations
+        .iter()
+        .filter_map(|obligation| obligation.smt.as_ref());
+    let digests = Digests {
+        source: source.digest.clone(),
+        obligations: digest(scripts),
+        executable: None,
+    };
+    let trusted = [
+        "that the contracts say what is wanted",
+        "yang's model of Rust and of its library",
+        "the solver",
+        "rustc",
+        "that memory and stack suffice",
+    ];
     let proof = Proof {
-        grade: if is_proved { Grade::Proved } else { Grade::Unproved },
+        grade: if is_proved {
+            Grade::Proved
+        } else {
+            Grade::Unproved
+        },
         file: source.name.clone(),
         obligations,
         flow,
@@ -276,9 +409,18 @@ fn discharge(source: &Source, program: &Program, options: &Options, z3: &Solver,
 
 fn obligation(mut attempt: Attempt, source: &Source, program: &Program) -> Obligation {
     let check = &program.checks[attempt.check];
-    let Outcome { status, input, hint } = attempt.outcome.take().unwrap_or_else(|| Outcome::unproved(attempt.hint(program)));
+    let Outcome {
+        status,
+        input,
+        hint,
+    } = attempt
+        .outcome
+        .take()
+        .unwrap_or_else(|| Outcome::unproved(attempt.hint(program)));
     let mut text = source.quote(check.span);
-    let clause = check.clause.map(|clause| format!("requires `{}`", source.quote(clause)));
+    let clause = check
+        .clause
+        .map(|clause| format!("requires `{}`", source.quote(clause)));
     if let Some(clause) = &clause {
         text = format!("{text} {clause}");
     }
@@ -291,9 +433,13 @@ fn obligation(mut attempt: Attempt, source: &Source, program: &Program) -> Oblig
         result: status,
         input,
         hint: match (clause, hint) {
-            (Some(clause), Some(hint)) if status == Status::Unproved => Some(format!("the callee {clause}, and {hint}")),
+            (Some(clause), Some(hint)) if status == Status::Unproved => {
+                Some(format!("the callee {clause}, and {hint}"))
+            }
             (_, hint) => hint,
         },
-        smt: attempt.script().map(|(script, tactic)| format!("{tactic}{}", whole(&script.text))),
+        smt: attempt
+            .script()
+            .map(|(script, tactic)| format!("{tactic}{}", whole(&script.text))),
     }
 }

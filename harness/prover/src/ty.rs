@@ -220,7 +220,9 @@ impl Types {
             Ty::Tuple(parts) => Form::Record(parts.to_vec()),
             Ty::Seq(length, item) => Form::Seq(*length, Ty::clone(item)),
             Ty::Option(some) => Form::Choice(vec![vec![], vec![Ty::clone(some)]]),
-            Ty::Result(ok, error) => Form::Choice(vec![vec![Ty::clone(ok)], vec![Ty::clone(error)]]),
+            Ty::Result(ok, error) => {
+                Form::Choice(vec![vec![Ty::clone(ok)], vec![Ty::clone(error)]])
+            }
             Ty::Named(id) if self.0[*id].is_enum => {
                 Form::Choice(self.0[*id].variants.iter().map(types).collect())
             }
@@ -239,7 +241,9 @@ impl Types {
     /// The variants of an enum none of which has a field, or `None` for any other type.
     pub fn codes(&self, ty: &Ty) -> Option<&[Variant]> {
         let Ty::Named(id) = ty else { return None };
-        let Declared { is_enum, variants, .. } = &self.0[*id];
+        let Declared {
+            is_enum, variants, ..
+        } = &self.0[*id];
         (*is_enum && variants.iter().all(|variant| variant.fields.is_empty())).then_some(variants)
     }
 
@@ -274,8 +278,15 @@ impl Types {
             Ty::Math => "integer".into(),
             Ty::Unknown(_) => "_".into(),
             Ty::Exact => "Exact".into(),
-            Ty::Decimal(Picture { whole, scale, signed }) => {
-                format!("{}<{whole}, {scale}>", if *signed { "Signed" } else { "Unsigned" })
+            Ty::Decimal(Picture {
+                whole,
+                scale,
+                signed,
+            }) => {
+                format!(
+                    "{}<{whole}, {scale}>",
+                    if *signed { "Signed" } else { "Unsigned" }
+                )
             }
             Ty::Tuple(parts) => {
                 let names: Vec<_> = parts.iter().map(|part| self.name(part)).collect();

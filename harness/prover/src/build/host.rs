@@ -5,7 +5,8 @@ use std::{path::PathBuf, process::Command, time::Duration};
 use num_bigint::BigInt;
 use num_traits::{Signed, ToPrimitive};
 use yang_side::{
-    Ask, Ending, Feed, Guest, Hosted, Organization, Port, Result, Role, Route, Runner, Setting, Trace, Via, Way,
+    Ask, Ending, Feed, Guest, Hosted, Organization, Port, Result, Role, Route, Runner, Setting,
+    Trace, Via, Way,
     wire::{Put, Reader},
 };
 
@@ -18,7 +19,10 @@ const EVENT_CAP: u64 = 64 << 20;
 pub(crate) enum Ended {
     /// With its result, and then its `&mut` arguments.
     Returned(Vec<Value>),
-    Panicked { message: String, line: Option<u32> },
+    Panicked {
+        message: String,
+        line: Option<u32>,
+    },
     Otherwise(Ending),
 }
 
@@ -30,9 +34,16 @@ pub(crate) struct Run {
 
 fn put(value: &Value, out: &mut Vec<u8>) {
     match value {
-        Value::Bool(truth) => out.put_number(if *truth { runtime::TRUE } else { runtime::FALSE }),
+        Value::Bool(truth) => out.put_number(if *truth {
+            runtime::TRUE
+        } else {
+            runtime::FALSE
+        }),
         Value::Int(number) => {
-            let size = number.magnitude().to_u128().expect("an argument fits its type");
+            let size = number
+                .magnitude()
+                .to_u128()
+                .expect("an argument fits its type");
             runtime::put_integer(out, number.is_negative(), size);
         }
         Value::Parts(tag, parts) => {
@@ -50,7 +61,9 @@ pub(super) fn take(input: &mut Reader) -> Option<Value> {
         runtime::POSITIVE => Value::int(runtime::take_size(input)?),
         runtime::NEGATIVE => Value::Int(-BigInt::from(runtime::take_size(input)?)),
         tag => {
-            let parts = (0..input.number()?).map(|_| take(input)).collect::<Option<Vec<_>>>()?;
+            let parts = (0..input.number()?)
+                .map(|_| take(input))
+                .collect::<Option<Vec<_>>>()?;
             Value::Parts((tag - runtime::PARTS) as usize, parts.into())
         }
     })
@@ -71,7 +84,10 @@ impl Guest for Process {
 
     fn trace(&self, bytes: &[u8]) -> Result<Trace> {
         let mut points = Reader(bytes);
-        Ok(Trace { route: std::iter::from_fn(|| points.number()).collect(), ..Trace::default() })
+        Ok(Trace {
+            route: std::iter::from_fn(|| points.number()).collect(),
+            ..Trace::default()
+        })
     }
 }
 
@@ -84,7 +100,12 @@ impl<'a> Host<'a> {
     /// The setting of a host, which sees values and no data sets: a call goes in by its first port
     /// and the result comes out by it, and events come out by the second.
     pub fn setting(timeout: Duration) -> Setting {
-        let port = |name: &str| Port { name: name.into(), role: Role::Update, via: Via::File, organization: Organization::Sequential };
+        let port = |name: &str| Port {
+            name: name.into(),
+            role: Role::Update,
+            via: Via::File,
+            organization: Organization::Sequential,
+        };
         Setting {
             root: PathBuf::new(),
             ports: vec![port("CALL"), port("EVENTS")],
@@ -97,7 +118,10 @@ impl<'a> Host<'a> {
     }
 
     pub fn new(executable: &Executable, setting: &'a Setting, way: Way) -> Self {
-        Self { hosted: Hosted::new(Process(executable.path()), setting, way), requests: Vec::new() }
+        Self {
+            hosted: Hosted::new(Process(executable.path()), setting, way),
+            requests: Vec::new(),
+        }
     }
 
     pub fn call(&mut self, calls: &[(FunctionId, &[Value])]) -> Result<Vec<Run>> {
@@ -109,29 +133,51 @@ impl<'a> Host<'a> {
             start..self.requests.len()
         };
         let ranges: Vec<_> = calls.iter().map(write).collect();
-        let feeds: Vec<_> = ranges.into_iter().map(|range| Feed { name: "", inputs: vec![&self.requests[range], &[]] }).collect();
-        let runs = self.hosted.run(&feeds, &Ask::default())?.into_iter().map(|mut seen| {
-            let [returned, events] = [0, 1].map(|port| seen.outputs[port].take().unwrap_or_default());
-            let ended = match seen.ending {
-                Ending::Exit(0) => {
-                    let mut values = Reader(&returned);
-                    Ended::Returned(std::iter::from_fn(|| take(&mut values)).collect())
+        let feeds: Vec<_> = ranges
+            .into_iter()
+            .map(|range| Feed {
+                name: "",
+                inputs: vec![&self.requests[range], &[]],
+            })
+            .collect();
+        let runs = self
+            .hosted
+            .run(&feeds, &Ask::default())?
+            .into_iter()
+            .map(|mut seen| {
+                let [returned, events] =
+                    [0, 1].map(|port| seen.outputs[port].take().unwrap_or_default());
+                let ended = match seen.ending {
+                    Ending::Exit(0) => {
+                        let mut values = Reader(&returned);
+                        Ended::Returned(std::iter::from_fn(|| take(&mut values)).collect())
+                    }
+                    Ending::Crash(panic) => {
+                        let (line, message) = panic.split_once(' ').unwrap_or_default();
+                        Ended::Panicked {
+                            message: message.into(),
+                            line: line.parse().ok().filter(|line| *line > 0),
+                        }
+                    }
+                    ending => Ended::Otherwise(ending),
+                };
+                Run {
+                    ended,
+                    events,
+                    route: seen.trace.route,
                 }
-                Ending::Crash(panic) => {
-                    let (line, message) = panic.split_once(' ').unwrap_or_default();
-                    Ended::Panicked { message: message.into(), line: line.parse().ok().filter(|line| *line > 0) }
-                }
-                ending => Ended::Otherwise(ending),
-            };
-            Run { ended, events, route: seen.trace.route }
-        });
+            });
         Ok(runs.collect())
     }
 }
 
 impl Executable {
     /// Makes a few calls in a process that then ends.
-    pub fn run_once(&self, calls: &[(FunctionId, &[Value])], timeout: Duration) -> Result<Vec<Run>> {
+    pub fn run_once(
+        &self,
+        calls: &[(FunctionId, &[Value])],
+        timeout: Duration,
+    ) -> Result<Vec<Run>> {
         Host::new(self, &Host::setting(timeout), Way::Resident).call(calls)
     }
 }

@@ -11,8 +11,20 @@ const DEEPEST: usize = 100;
 
 /// None of these changes what code means.
 const HARMLESS: [&str; 14] = [
-    "doc", "allow", "warn", "deny", "forbid", "expect", "inline", "cold", "must_use", "repr",
-    "default", "non_exhaustive", "rustfmt", "derive",
+    "doc",
+    "allow",
+    "warn",
+    "deny",
+    "forbid",
+    "expect",
+    "inline",
+    "cold",
+    "must_use",
+    "repr",
+    "default",
+    "non_exhaustive",
+    "rustfmt",
+    "derive",
 ];
 
 /// The file without its `#[cfg(test)]` modules, which no build of a twin holds.
@@ -39,7 +51,9 @@ fn check_depth(tokens: TokenStream, depth: usize) -> Result<()> {
     tokens.into_iter().try_for_each(|token| match token {
         TokenTree::Group(group) if depth == DEEPEST => refuse(
             group.span_open().into(),
-            format!("brackets are nested more than {DEEPEST} deep; move some of this into a function"),
+            format!(
+                "brackets are nested more than {DEEPEST} deep; move some of this into a function"
+            ),
         ),
         TokenTree::Group(group) => check_depth(group.stream(), depth + 1),
         _ => Ok(()),
@@ -51,7 +65,11 @@ fn check_tokens(tokens: TokenStream) -> Result<()> {
     for token in tokens {
         match &token {
             TokenTree::Group(group) if after_hash && group.delimiter() == Delimiter::Bracket => {
-                let name = group.stream().into_iter().next().map(|name| name.to_string());
+                let name = group
+                    .stream()
+                    .into_iter()
+                    .next()
+                    .map(|name| name.to_string());
                 let name = name.unwrap_or_default();
                 if !HARMLESS.contains(&&*name) && !super::contract::ATTRIBUTES.contains(&&*name) {
                     return outside(Span::of(group), &format!("the attribute `{name}`"));
@@ -62,9 +80,14 @@ fn check_tokens(tokens: TokenStream) -> Result<()> {
             TokenTree::Ident(name) if !name.to_string().is_ascii() => {
                 return outside(Span::of(name), "a name that is not ASCII");
             }
-            TokenTree::Ident(name) if name == "unsafe" => return outside(Span::of(name), "`unsafe`"),
+            TokenTree::Ident(name) if name == "unsafe" => {
+                return outside(Span::of(name), "`unsafe`");
+            }
             TokenTree::Ident(name) if name.to_string().contains("__yang") => {
-                return refuse(Span::of(name), "yang keeps names with `__yang` for itself; rename this");
+                return refuse(
+                    Span::of(name),
+                    "yang keeps names with `__yang` for itself; rename this",
+                );
             }
             _ => {}
         }

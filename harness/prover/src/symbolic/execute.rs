@@ -46,8 +46,21 @@ pub(super) struct Frame<'p> {
 
 impl<'p> Frame<'p> {
     pub fn new(function: &'p Function, locals: Vec<Option<Symbolic>>, result: &'p Ty) -> Self {
-        let state = State { path: Term::truth(true), locals, facts: Vec::new() };
-        Self { function, state, proves: false, defined: Vec::new(), result, returns: Vec::new(), breaks: Vec::new(), continues: Vec::new() }
+        let state = State {
+            path: Term::truth(true),
+            locals,
+            facts: Vec::new(),
+        };
+        Self {
+            function,
+            state,
+            proves: false,
+            defined: Vec::new(),
+            result,
+            returns: Vec::new(),
+            breaks: Vec::new(),
+            continues: Vec::new(),
+        }
     }
 }
 
@@ -120,10 +133,17 @@ impl<'p> Executor<'p> {
     pub fn prove(&mut self, check: CheckId, goal: &Term) {
         let state = &self.frame.state;
         let guarded = state.path.implies(goal);
-        let is_known = || guarded.is(true) || state.facts.iter().any(|&fact| self.facts[fact] == guarded);
+        let is_known =
+            || guarded.is(true) || state.facts.iter().any(|&fact| self.facts[fact] == guarded);
         let kind = self.program.checks[check].kind;
         if !(kind.is_panic() || kind == ObligationKind::Defined) || !is_known() {
-            self.queries.push((check, Query { facts: state.facts.clone(), goal: guarded }));
+            self.queries.push((
+                check,
+                Query {
+                    facts: state.facts.clone(),
+                    goal: guarded,
+                },
+            ));
             self.assume(goal);
         }
     }
@@ -133,21 +153,47 @@ impl<'p> Executor<'p> {
         match check {
             Some(check) if self.frame.proves => self.prove(check, condition),
             _ if self.frame.proves || self.descent.as_ref().is_some_and(Descent::is_measured) => {}
-            _ => self.frame.defined.push(self.frame.state.path.implies(condition)),
+            _ => self
+                .frame
+                .defined
+                .push(self.frame.state.path.implies(condition)),
         }
     }
 
-    pub fn meaning(&mut self, function: &'p Function, locals: Vec<Option<Symbolic>>, expr: &'p Expr) -> Meaning {
-        self.outer.push(std::mem::replace(&mut self.frame, Frame::new(function, locals, &expr.ty)));
+    pub fn meaning(
+        &mut self,
+        function: &'p Function,
+        locals: Vec<Option<Symbolic>>,
+        expr: &'p Expr,
+    ) -> Meaning {
+        self.outer.push(std::mem::replace(
+            &mut self.frame,
+            Frame::new(function, locals, &expr.ty),
+        ));
         let value = self.eval(expr);
-        let (state, value) = self.gather_returns(value).unwrap_or_else(|| (self.frame.state.clone(), self.program.types.any(&expr.ty)));
-        let frame = std::mem::replace(&mut self.frame, self.outer.pop().expect("it was pushed above"));
-        Meaning { value, defined: Term::all(frame.defined), locals: state.locals }
+        let (state, value) = self
+            .gather_returns(value)
+            .unwrap_or_else(|| (self.frame.state.clone(), self.program.types.any(&expr.ty)));
+        let frame = std::mem::replace(
+            &mut self.frame,
+            self.outer.pop().expect("it was pushed above"),
+        );
+        Meaning {
+            value,
+            defined: Term::all(frame.defined),
+            locals: state.locals,
+        }
     }
 
     /// A scalar claim's value, and when it is defined.
-    pub fn claim(&mut self, function: &'p Function, locals: &[Option<Symbolic>], claim: ClaimId) -> (Term, Term) {
-        let Meaning { value, defined, .. } = self.meaning(function, locals.to_vec(), &function.claims[claim]);
+    pub fn claim(
+        &mut self,
+        function: &'p Function,
+        locals: &[Option<Symbolic>],
+        claim: ClaimId,
+    ) -> (Term, Term) {
+        let Meaning { value, defined, .. } =
+            self.meaning(function, locals.to_vec(), &function.claims[claim]);
         (value.leaf().clone(), defined)
     }
 
@@ -159,7 +205,13 @@ impl<'p> Executor<'p> {
     pub fn prove_claim(&mut self, check: CheckId, (value, defined): (Term, Term)) {
         let state = &self.frame.state;
         let goal = state.path.implies(&defined.and(&value));
-        self.queries.push((check, Query { facts: state.facts.clone(), goal }));
+        self.queries.push((
+            check,
+            Query {
+                facts: state.facts.clone(),
+                goal,
+            },
+        ));
         self.assume(&value);
     }
 
@@ -172,17 +224,38 @@ impl<'p> Executor<'p> {
 
     /// Joins outcomes whose paths exclude one another.
     pub fn gather(&mut self, outcomes: Vec<Outcome>) -> Option<Outcome> {
-        outcomes.into_iter().rev().reduce(|later, earlier| self.merge(&earlier.0.path.clone(), earlier, later))
+        outcomes
+            .into_iter()
+            .rev()
+            .reduce(|later, earlier| self.merge(&earlier.0.path.clone(), earlier, later))
     }
 
-    fn merge(&mut self, first: &Term, (mut state, value): Outcome, (other, other_value): Outcome) -> Outcome {
+    fn merge(
+        &mut self,
+        first: &Term,
+        (mut state, value): Outcome,
+        (other, other_value): Outcome,
+    ) -> Outcome {
         let Self { symbols, frame, .. } = self;
         let mut choose = |name: &str, ours: &Symbolic, theirs: &Symbolic| {
-            ours.zip(theirs, &mut |ours, theirs| if ours == theirs { ours.clone() } else { symbols.shared(name, &first.choose(ours, theirs)) })
+            ours.zip(theirs, &mut |ours, theirs| {
+                if ours == theirs {
+                    ours.clone()
+                } else {
+                    symbols.shared(name, &first.choose(ours, theirs))
+                }
+            })
         };
-        for ((ours, theirs), local) in state.locals.iter_mut().zip(other.locals).zip(&frame.function.locals) {
+        for ((ours, theirs), local) in state
+            .locals
+            .iter_mut()
+            .zip(other.locals)
+            .zip(&frame.function.locals)
+        {
             match (&*ours, theirs) {
-                (Some(mine), Some(theirs)) if *mine != theirs => *ours = Some(choose(&local.name, mine, &theirs)),
+                (Some(mine), Some(theirs)) if *mine != theirs => {
+                    *ours = Some(choose(&local.name, mine, &theirs))
+                }
                 // A variable that only one path has set is read only after that path.
                 (None, theirs) => *ours = theirs,
                 _ => {}
@@ -198,7 +271,9 @@ impl<'p> Executor<'p> {
 
     /// Narrows the path. Gives `None` if nothing is left of it.
     pub fn narrow(&mut self, condition: &Term) -> Option<()> {
-        self.frame.state.path = self.symbols.shared("path", &self.frame.state.path.and(condition));
+        self.frame.state.path = self
+            .symbols
+            .shared("path", &self.frame.state.path.and(condition));
         (!self.frame.state.path.is(false)).then_some(())
     }
 
@@ -208,14 +283,15 @@ impl<'p> Executor<'p> {
         let before = self.frame.state.clone();
         // Whether both arms reach their ends on all of their paths, so that the path is as it was.
         let mut is_whole = true;
-        let [then, otherwise] = [(test.clone(), then), (test.not(), otherwise)].map(|(condition, arm)| {
-            self.frame.state = before.clone();
-            self.narrow(&condition)?;
-            let path = self.frame.state.path.clone();
-            let value = self.eval(arm)?;
-            is_whole &= path == self.frame.state.path;
-            Some((self.frame.state.clone(), value))
-        });
+        let [then, otherwise] =
+            [(test.clone(), then), (test.not(), otherwise)].map(|(condition, arm)| {
+                self.frame.state = before.clone();
+                self.narrow(&condition)?;
+                let path = self.frame.state.path.clone();
+                let value = self.eval(arm)?;
+                is_whole &= path == self.frame.state.path;
+                Some((self.frame.state.clone(), value))
+            });
         let (mut state, value) = match (then, otherwise) {
             (Some(then), Some(otherwise)) => self.merge(&test, then, otherwise),
             (then, otherwise) => {
@@ -254,7 +330,9 @@ impl<'p> Executor<'p> {
                 let (left, right) = (self.scalar(&parts[0])?, self.scalar(&parts[1])?);
                 leaf(self.symbols.arithmetic(*operator, &left, &right))
             }
-            Kind::Less(parts) => self.compared(parts).and_then(|sides| leaf(sides[0].leaf().less(sides[1].leaf()))),
+            Kind::Less(parts) => self
+                .compared(parts)
+                .and_then(|sides| leaf(sides[0].leaf().less(sides[1].leaf()))),
             Kind::Equal(parts) => {
                 let sides = self.compared(parts)?;
                 leaf(types.equal(&parts[0].ty, &sides[0], &sides[1], &mut self.symbols))
@@ -269,7 +347,9 @@ impl<'p> Executor<'p> {
                 leaf(value)
             }
             Kind::Record(parts) => self.each(parts).map(Tree::node),
-            Kind::Variant(tag, parts) => Some(types.variant(&expr.ty, *tag, Tree::node(self.each(parts)?))),
+            Kind::Variant(tag, parts) => {
+                Some(types.variant(&expr.ty, *tag, Tree::node(self.each(parts)?)))
+            }
             Kind::List(parts) => match types.form(&expr.ty) {
                 Form::Seq(_, item) => Some(types.list(&item, self.each(parts)?)),
                 _ => unreachable!("a list is a sequence"),
@@ -278,22 +358,47 @@ impl<'p> Executor<'p> {
                 let items = self.eval(&parts[0])?.map(&mut Term::throughout);
                 Some(Symbolic::sequence(self.scalar(&parts[1])?, items))
             }
-            Kind::Resize(parts) => Some(self.eval(&parts[0])?.with_child(LENGTH, self.eval(&parts[1])?)),
+            Kind::Resize(parts) => Some(
+                self.eval(&parts[0])?
+                    .with_child(LENGTH, self.eval(&parts[1])?),
+            ),
             Kind::Field(whole, index) => Some(self.eval(whole)?.child(*index).clone()),
             Kind::Tag(whole) => Some(self.eval(whole)?.child(TAG).clone()),
-            Kind::Payload(whole, tag, index) => Some(self.eval(whole)?.child(1 + tag).child(*index).clone()),
+            Kind::Payload(whole, tag, index) => {
+                Some(self.eval(whole)?.child(1 + tag).child(*index).clone())
+            }
             Kind::Len(items) => leaf(self.eval(items)?.length().clone()),
-            Kind::Index(parts, check) => self.indexed(parts, *check).map(|(items, index)| items.item(&index)),
+            Kind::Index(parts, check) => self
+                .indexed(parts, *check)
+                .map(|(items, index)| items.item(&index)),
             Kind::Slice(parts, check) => {
-                let (items, start, end) = (self.eval(&parts[0])?, self.scalar(&parts[1])?, self.scalar(&parts[2])?);
-                self.demand(*check, &Term::all([Term::int(0).at_most(&start), start.at_most(&end), end.at_most(items.length())]));
-                Some(Symbolic::sequence(end.minus(&start), items.child(ITEMS).map(&mut |array| self.symbols.shifted(array, &start))))
+                let (items, start, end) = (
+                    self.eval(&parts[0])?,
+                    self.scalar(&parts[1])?,
+                    self.scalar(&parts[2])?,
+                );
+                self.demand(
+                    *check,
+                    &Term::all([
+                        Term::int(0).at_most(&start),
+                        start.at_most(&end),
+                        end.at_most(items.length()),
+                    ]),
+                );
+                Some(Symbolic::sequence(
+                    end.minus(&start),
+                    items
+                        .child(ITEMS)
+                        .map(&mut |array| self.symbols.shifted(array, &start)),
+                ))
             }
             Kind::Assign(parts, _) => {
                 let value = self.eval(&parts[0])?;
                 self.write(&parts[1], value).map(|()| Symbolic::unit())
             }
-            Kind::Block(steps) => steps.iter().try_fold(Symbolic::unit(), |_, step| self.eval(step)),
+            Kind::Block(steps) => steps
+                .iter()
+                .try_fold(Symbolic::unit(), |_, step| self.eval(step)),
             Kind::If(parts) => self.branch(parts),
             Kind::Forall(variable, parts) => self.for_all(*variable, parts).map(Tree::Leaf),
             Kind::Call(call) => self.call(call, &expr.ty),
@@ -305,7 +410,9 @@ impl<'p> Executor<'p> {
                 }
                 Some(Symbolic::unit())
             }
-            Kind::Break(_) | Kind::Continue(_) | Kind::Return(_) | Kind::Panic(_) => self.jump(expr).and(None),
+            Kind::Break(_) | Kind::Continue(_) | Kind::Return(_) | Kind::Panic(_) => {
+                self.jump(expr).and(None)
+            }
         }
     }
 
@@ -314,11 +421,24 @@ impl<'p> Executor<'p> {
         if let (Some(edges), [Tree::Leaf(left), Tree::Leaf(right)]) = (&mut self.edges, &sides[..])
             && !left.sort.is_bool
         {
-            let states = || self.outer.iter().chain([&self.frame]).map(|frame| &frame.state);
-            let (path, gap) = (Term::all(states().map(|state| state.path.clone())), left.minus(right));
+            let states = || {
+                self.outer
+                    .iter()
+                    .chain([&self.frame])
+                    .map(|frame| &frame.state)
+            };
+            let (path, gap) = (
+                Term::all(states().map(|state| state.path.clone())),
+                left.minus(right),
+            );
             if gap.as_int().is_none() && path.and(&gap.equal(&Term::int(0))).free.is_none() {
-                let facts = states().flat_map(|state| state.facts.clone()).collect::<Vec<_>>();
-                edges.extend((-1..=1).map(|apart| Query { facts: facts.clone(), goal: path.and(&gap.equal(&Term::int(apart))).not() }));
+                let facts = states()
+                    .flat_map(|state| state.facts.clone())
+                    .collect::<Vec<_>>();
+                edges.extend((-1..=1).map(|apart| Query {
+                    facts: facts.clone(),
+                    goal: path.and(&gap.equal(&Term::int(apart))).not(),
+                }));
             }
         }
         Some(sides)
@@ -326,8 +446,12 @@ impl<'p> Executor<'p> {
 
     fn jump(&mut self, expr: &'p Expr) -> Option<()> {
         let value = match &expr.kind {
-            Kind::Break(id) => return Some(self.frame.breaks.push((*id, self.frame.state.clone()))),
-            Kind::Continue(id) => return Some(self.frame.continues.push((*id, self.frame.state.clone()))),
+            Kind::Break(id) => {
+                return Some(self.frame.breaks.push((*id, self.frame.state.clone())));
+            }
+            Kind::Continue(id) => {
+                return Some(self.frame.continues.push((*id, self.frame.state.clone())));
+            }
             Kind::Return(value) => self.eval(value)?,
             Kind::Panic(check) => {
                 self.demand(*check, &Term::truth(false));
@@ -344,7 +468,11 @@ impl<'p> Executor<'p> {
         value.map(&mut |term| self.symbols.shared(name, term))
     }
 
-    fn indexed(&mut self, [items, index]: &'p [Expr; 2], check: Option<CheckId>) -> Option<(Symbolic, Term)> {
+    fn indexed(
+        &mut self,
+        [items, index]: &'p [Expr; 2],
+        check: Option<CheckId>,
+    ) -> Option<(Symbolic, Term)> {
         let (items, index) = (self.eval(items)?, self.scalar(index)?);
         self.demand(check, &index.lies_in(&Term::int(0), items.length()));
         Some((items, index))
@@ -353,11 +481,14 @@ impl<'p> Executor<'p> {
     pub fn write(&mut self, place: &'p Expr, value: Symbolic) -> Option<()> {
         let whole = match &place.kind {
             Kind::Local(local) => {
-                self.frame.state.locals[*local] = Some(self.shared(&self.frame.function.locals[*local].name, &value));
+                self.frame.state.locals[*local] =
+                    Some(self.shared(&self.frame.function.locals[*local].name, &value));
                 return Some(());
             }
             Kind::Field(whole, index) => self.eval(whole)?.with_child(*index, value),
-            Kind::Index(parts, check) => self.indexed(parts, *check).map(|(items, index)| items.with_item(&index, &value))?,
+            Kind::Index(parts, check) => self
+                .indexed(parts, *check)
+                .map(|(items, index)| items.with_item(&index, &value))?,
             _ => unreachable!("only places are assigned to"),
         };
         self.write(&place.parts()[0], whole)
@@ -369,25 +500,38 @@ impl<'p> Executor<'p> {
             let mut locals = executor.frame.state.locals.clone();
             locals[variable] = Some(Tree::Leaf(value));
             executor.quantifiers += 1;
-            let Meaning { value, defined, .. } = executor.meaning(executor.frame.function, locals, body);
+            let Meaning { value, defined, .. } =
+                executor.meaning(executor.frame.function, locals, body);
             executor.quantifiers -= 1;
             (value.leaf().clone(), defined)
         };
-        let count = end.minus(&start).as_int().and_then(num_traits::ToPrimitive::to_i8);
+        let count = end
+            .minus(&start)
+            .as_int()
+            .and_then(num_traits::ToPrimitive::to_i8);
         let (holds, defined) = match count.filter(|count| *count <= UNROLLED) {
             Some(count) => {
-                let (holds, defined): (Vec<_>, Vec<_>) = (0..count).map(|step| at(self, start.plus(&Term::int(step)))).unzip();
+                let (holds, defined): (Vec<_>, Vec<_>) = (0..count)
+                    .map(|step| at(self, start.plus(&Term::int(step))))
+                    .unzip();
                 (Term::all(holds), Term::all(defined))
             }
             None => {
                 let bound = self.symbols.variable(Sort::INT);
                 let (holds, defined) = at(self, bound.clone());
-                let throughout = |claim: Term| bound.lies_in(&start, &end).implies(&claim).for_all(vec![bound.clone()], None);
+                let throughout = |claim: Term| {
+                    bound
+                        .lies_in(&start, &end)
+                        .implies(&claim)
+                        .for_all(vec![bound.clone()], None)
+                };
                 (throughout(holds), throughout(defined))
             }
         };
         if !self.frame.proves {
-            self.frame.defined.push(self.frame.state.path.implies(&defined));
+            self.frame
+                .defined
+                .push(self.frame.state.path.implies(&defined));
         }
         Some(holds)
     }
