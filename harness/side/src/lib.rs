@@ -20,7 +20,7 @@ pub use folder::Folder;
 pub use host::{Guest, Hosted, WIRE_SOURCE, read_answer};
 pub use interrupt::{check_interrupt, interrupt};
 pub use janitor::Scratch;
-pub use marks::Marks;
+pub use marks::{Marks, mark_id};
 pub use observation::{Ending, Observation};
 pub use process::{Child, Finished, run_process};
 pub use side::{

@@ -37,8 +37,8 @@ impl Marks {
                 END_OF_RECORDS => leg = 0,
                 _ => {
                     let id = known.get(mark).copied();
-                    let id =
-                        id.unwrap_or_else(|| *known.entry(mark.to_owned()).or_insert(id_of(mark)));
+                    let id = id
+                        .unwrap_or_else(|| *known.entry(mark.to_owned()).or_insert(mark_id(mark)));
                     if met.insert(id) {
                         route.push(id);
                         legs[leg].push(id);
@@ -73,7 +73,7 @@ impl Marks {
 
 /// A mark's id follows from its name alone, so that every shard of a run gives it the same one.
 /// It has 48 bits, which any JSON reader holds exactly.
-fn id_of(mark: &str) -> PointId {
+pub fn mark_id(mark: &str) -> PointId {
     blake3::hash(mark.as_bytes()).as_bytes()[..6]
         .iter()
         .fold(0, |id, &byte| id << 8 | u64::from(byte))
@@ -105,8 +105,11 @@ mod tests {
             "open\n#record\npaid\npaid\n#record\nrefused\n#record\npaid\n#end\nclose".lines(),
         );
         let legs = trace.legs.unwrap();
-        assert_eq!(trace.route, ["open", "paid", "refused", "close"].map(id_of));
+        assert_eq!(
+            trace.route,
+            ["open", "paid", "refused", "close"].map(mark_id)
+        );
         assert_eq!(legs.taken, [0, 1, 2, 1]);
-        assert_eq!(legs.routes[0], ["open", "close"].map(id_of));
+        assert_eq!(legs.routes[0], ["open", "close"].map(mark_id));
     }
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::Trace;
 
 /// What one side did on one case: its ending, its outputs, its route and its losses.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Observation {
     /// How it ended.
     pub ending: Ending,

@@ -28,6 +28,11 @@ pub trait Side: Send + Sync {
 
     /// Every point that it is known to have: all of them where it has source, else those met so far.
     fn points(&self) -> Vec<Point>;
+
+    /// What a reader should know about how it was run, once the run is over.
+    fn notice(&self) -> Option<String> {
+        None
+    }
 }
 
 /// Runs cases of one side, one after another.
@@ -38,7 +43,7 @@ pub trait Runner: Send {
 
 /// How cases are kept apart, from the fastest way to the safest.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
 )]
 #[serde(rename_all = "kebab-case")]
 pub enum Way {
@@ -70,10 +75,12 @@ pub struct Ask {
     pub watch: bool,
     /// Store another value wherever one statement loses digits.
     pub nudge: Option<Nudge>,
+    /// These cases have just been run, and are run again to see whether they vary.
+    pub again: bool,
 }
 
 /// An experiment that shows which outputs follow from a loss.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Nudge {
     /// The statement whose losses are altered.
     pub at: Place,
@@ -82,7 +89,7 @@ pub struct Nudge {
 }
 
 /// What a nudged statement stores.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Toward {
     /// The value nearest the true one that the target can hold.
     Nearest,

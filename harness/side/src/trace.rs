@@ -56,7 +56,7 @@ pub enum PointKind {
 }
 
 /// All that was seen inside a side on one case.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Trace {
     /// The route of the whole case.
     pub route: Route,
@@ -74,7 +74,7 @@ pub struct Trace {
 
 /// A batch case cut at each read of its driving input. Leg `n` runs from the read of record `n`,
 /// counted from 1, to the next read. Leg 0 is all that happens before the first and after the last.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Legs {
     /// The driving port, where the side knows it.
     pub driver: Option<usize>,
@@ -129,7 +129,7 @@ pub enum LossKind {
 }
 
 /// The two operands of a comparison, as exact decimals or as text.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Operands {
     /// Tells this comparison from the side's others.
     pub site: u32,
@@ -142,7 +142,7 @@ pub struct Operands {
 }
 
 /// A numeric store, with the value before it was rounded or cut.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Store {
     /// Tells this store from the side's others.
     pub site: u32,
