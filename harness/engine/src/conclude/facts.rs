@@ -1,0 +1,131 @@
+//! The first pass over the journals: what holds of the run as a whole.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use yang_side::Route;
+
+use super::{checkpoints, crossing, refusals::Refusals};
+use crate::{
+    Claim, Difference,
+    journal::{Batch, HIDDEN_EXAMPLES, Opening, Pairing, StepTally},
+    reason::Reason,
+};
+
+/// The most distinct pairings of routes that the audit of agreements takes on.
+pub(super) const MOST_PAIRINGS: usize = 100_000;
+
+/// The pairings of routes whose agreements are accidental, each with the reason.
+pub(super) type Suspects = HashMap<[Route; 2], Reason>;
+
+pub(super) struct Facts {
+    pub cases: u64,
+    pub steps: Vec<StepFacts>,
+    pub hidden: BTreeMap<usize, (u64, Vec<(u64, Difference)>)>,
+}
+
+#[derive(Default)]
+pub(super) struct StepFacts {
+    pub tally: StepTally,
+    pub refusals: Refusals,
+    /// They stop being added once there are more than [`MOST_PAIRINGS`].
+    pub pairings: HashMap<[Route; 2], Pairing>,
+    /// The pairings that break a checkpoint. One pairing shows that, so there is no limit.
+    unlinked: Suspects,
+    checkpoints: checkpoints::Checkpoints,
+}
+
+impl Facts {
+    pub fn new(opening: &Opening) -> Self {
+        let step =
+            |(outline, claim): (&crate::journal::StepOutline, &crate::StepClaim)| StepFacts {
+                checkpoints: checkpoints::Checkpoints::new(
+                    &outline.checkpoints,
+                    &claim.original.points,
+                ),
+                ..StepFacts::default()
+            };
+        Self {
+            cases: 0,
+            steps: opening
+                .steps
+                .iter()
+                .zip(&opening.claim.steps)
+                .map(step)
+                .collect(),
+            hidden: BTreeMap::new(),
+        }
+    }
+
+    pub fn learn(&mut self, batch: Batch) {
+        self.cases += batch.roll.ordinals().len() as u64;
+        for entry in &batch.entries {
+            self.steps[entry.step as usize]
+                .refusals
+                .learn(entry, &batch.reasons);
+        }
+        for (step, mut tally) in self.steps.iter_mut().zip(batch.steps) {
+            for pairing in std::mem::take(&mut tally.pairings) {
+                if let Some(reason) = step.checkpoints.broken_by(&pairing.routes) {
+                    step.unlinked.insert(pairing.routes.clone(), reason);
+                }
+                if step.pairings.len() <= MOST_PAIRINGS {
+                    step.pairings
+                        .entry(pairing.routes.clone())
+                        .or_default()
+                        .merge(&pairing);
+                }
+            }
+            step.tally.merge(tally);
+        }
+        for (rule, (count, examples)) in batch.hidden {
+            let (total, kept) = self.hidden.entry(rule).or_default();
+            *total += count;
+            kept.extend(examples);
+            kept.sort_by_key(|&(ordinal, _)| ordinal);
+            kept.truncate(HIDDEN_EXAMPLES);
+        }
+    }
+
+    /// Adds to the claim what was seen inside each side.
+    pub fn fill(&self, claim: &mut Claim) {
+        for (step, facts) in claim.steps.iter_mut().zip(&self.steps) {
+            for (index, side) in [&mut step.original, &mut step.replacement]
+                .into_iter()
+                .enumerate()
+            {
+                let mut marks: Vec<_> = facts.tally.marks[index].values().cloned().collect();
+                marks.sort_by(|one, other| one.name.cmp(&other.name));
+                side.points.extend(marks);
+                side.visited = facts.tally.visited[index].iter().copied().collect();
+                side.lossy = facts.tally.lossy[index].iter().cloned().collect();
+            }
+        }
+    }
+
+    /// For each step, the pairings whose agreements are for the wrong reason.
+    pub fn suspects(&self, opening: &Opening, claim: &Claim) -> Vec<Suspects> {
+        let of_step = |((facts, outline), step): (
+            (&StepFacts, &crate::journal::StepOutline),
+            &crate::StepClaim,
+        )| {
+            let points = [&step.original.points[..], &step.replacement.points[..]];
+            let is_blind =
+                |side: usize| !points[side].is_empty() && facts.tally.visited[side].is_empty();
+            let can_see = !is_blind(0) && !is_blind(1);
+            if can_see && !outline.checkpoints.is_empty() {
+                facts.unlinked.clone()
+            } else if can_see && facts.pairings.len() <= MOST_PAIRINGS {
+                crossing::suspects(&facts.pairings, points, &facts.tally)
+            } else {
+                Suspects::default()
+            }
+        };
+        self.steps
+            .iter()
+            .zip(&opening.steps)
+            .zip(&claim.steps)
+            .map(of_step)
+            .collect()
+    }
+}

@@ -1,0 +1,293 @@
+//! Findings in the making. Differences stream through to disk, and only the first few are held.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs::File,
+    io::{BufWriter, Write},
+    path::PathBuf,
+};
+
+use indexmap::IndexMap;
+use yang_compare::Tally;
+
+use crate::{
+    Difference, DrivingRecord, Error, Example, Fields, Finding, Result, Strip,
+    journal::{Bins, Filed, Rank},
+    judge::Reach,
+    ledger::{Member, Membership},
+    reason::{Reason, short},
+    store::{DIFFERENCES, Listed, Memberships, RunFolder},
+};
+
+/// How many of a finding's differences, and of its driving records, the result holds.
+const HELD: usize = 1000;
+/// A case that leaves more values than this unreproduced can join no verdict.
+const REPEATS: usize = 8;
+
+/// The case that a note is about.
+pub(crate) struct Subject<'a> {
+    pub ordinal: u64,
+    pub name: &'a str,
+    /// A digest of its inputs.
+    pub input: u64,
+}
+
+/// All findings of a run, so far.
+pub(crate) struct Gathering {
+    /// By a digest of step and reason.
+    open: IndexMap<u64, Open>,
+    list: List,
+}
+
+/// The file of every difference.
+struct List(BufWriter<File>, PathBuf);
+
+struct Open {
+    id: String,
+    long_id: String,
+    step: (usize, Option<String>),
+    reason: Reason,
+    tally: Tally,
+    cases: Vec<(Member, String)>,
+    records: BTreeSet<(u64, u32)>,
+    /// By their case's ordinal, and then their order.
+    differences: BTreeMap<(u64, u64), Difference>,
+    difference_count: u64,
+    example: Option<((Rank, u64, u32), Example)>,
+    bins: Vec<Bins>,
+}
+
+/// One finding, open to be added to.
+pub(crate) struct Adding<'a>(&'a mut Open, &'a mut List);
+
+impl Gathering {
+    pub fn new(folder: &RunFolder) -> Result<Self> {
+        let file = BufWriter::with_capacity(1 << 16, folder.create(DIFFERENCES)?);
+        Ok(Self {
+            open: IndexMap::new(),
+            list: List(file, folder.path().join(DIFFERENCES)),
+        })
+    }
+
+    /// The finding for this reason in this step, begun if need be. Something must be added to it.
+    pub fn finding(&mut self, step: usize, step_name: Option<&str>, reason: &Reason) -> Adding<'_> {
+        let key = std::hash::BuildHasher::hash_one(
+            &foldhash::quality::FixedState::default(),
+            (step, reason),
+        );
+        let index = self.open.get_index_of(&key).unwrap_or_else(|| {
+            let long_id = reason.long_id(step_name);
+            let is_taken = self.open.values().any(|other| other.id == short(&long_id));
+            let open = Open {
+                id: if is_taken {
+                    long_id.clone()
+                } else {
+                    short(&long_id).to_owned()
+                },
+                long_id,
+                step: (step, step_name.map(str::to_owned)),
+                reason: reason.clone(),
+                tally: Tally::default(),
+                cases: Vec::new(),
+                records: BTreeSet::new(),
+                differences: BTreeMap::new(),
+                difference_count: 0,
+                example: None,
+                bins: Vec::new(),
+            };
+            self.open.insert_full(key, open).0
+        });
+        Adding(&mut self.open[index], &mut self.list)
+    }
+
+    /// The findings in their order. `strip` charts one, given its step and its bins.
+    pub fn finish(
+        mut self,
+        strip: impl Fn(usize, &[Bins]) -> Option<Strip>,
+    ) -> Result<(Vec<Finding>, Memberships)> {
+        self.list
+            .0
+            .flush()
+            .map_err(Error::file("write", &self.list.1))?;
+        let mut open: Vec<_> = self.open.into_values().collect();
+        open.sort_by(|one, other| {
+            (one.reason.kind(), one.step.0, &one.reason).cmp(&(
+                other.reason.kind(),
+                other.step.0,
+                &other.reason,
+            ))
+        });
+        Ok(open.into_iter().map(|open| open.close(&strip)).unzip())
+    }
+}
+
+impl Adding<'_> {
+    /// Adds a note. All notes of one case must come together.
+    pub fn add(&mut self, subject: &Subject, note: Filed) -> Result<()> {
+        let member = self.member(subject, note.leg);
+        member.values = member.values.wrapping_add(note.values);
+        member.repeats = member.repeats.take().and_then(|repeats| match note.reach {
+            Reach::Repeated if !repeats.contains(&note.theirs) => {
+                (repeats.len() < REPEATS).then(|| [&repeats, &[note.theirs][..]].concat().into())
+            }
+            Reach::Pinned => None,
+            _ => Some(repeats),
+        });
+        let Self(open, List(file, path)) = self;
+        let Some(mut difference) = note.difference else {
+            return Ok(());
+        };
+        subject.name.clone_into(&mut difference.case);
+        let line = Listed {
+            finding: open.id.as_str(),
+            difference: &difference,
+        };
+        serde_json::to_writer(&mut *file, &line)
+            .map_err(Into::into)
+            .and_then(|()| file.write_all(b"\n"))
+            .map_err(Error::file("write", path))?;
+        open.tally.merge(&note.tally);
+        open.difference_count += 1;
+        let key = (subject.ordinal, open.difference_count);
+        if open.differences.len() < HELD
+            || open
+                .differences
+                .last_key_value()
+                .is_some_and(|(last, _)| key < *last)
+        {
+            open.differences.insert(key, difference);
+        }
+        if open.differences.len() > HELD {
+            open.differences.pop_last();
+        }
+        Ok(())
+    }
+
+    /// Adds a case, or one leg of it, whose outputs match.
+    pub fn add_agreement(&mut self, subject: &Subject, leg: u32) {
+        self.member(subject, leg);
+    }
+
+    /// Takes `example` as the finding's own if it is the smallest yet.
+    pub fn offer(&mut self, rank: Rank, ordinal: u64, example: &Example) {
+        let standing = (rank, ordinal, example.record.unwrap_or(u32::MAX));
+        if self
+            .0
+            .example
+            .as_ref()
+            .is_none_or(|(best, _)| standing < *best)
+        {
+            self.0.example = Some((standing, example.clone()));
+        }
+    }
+
+    /// Adds a case's values of the charted input fields.
+    pub fn chart(&mut self, numbers: &[i128]) {
+        self.0
+            .bins
+            .resize(self.0.bins.len().max(numbers.len()), Bins::default());
+        self.0
+            .bins
+            .iter_mut()
+            .zip(numbers)
+            .for_each(|(bins, &units)| bins.add(units));
+    }
+
+    fn member(&mut self, subject: &Subject, leg: u32) -> &mut Member {
+        let Open { cases, records, .. } = &mut *self.0;
+        if leg != 0 && records.insert((subject.ordinal, leg)) && records.len() > HELD {
+            records.pop_last();
+        }
+        if cases
+            .last()
+            .is_none_or(|(last, _)| last.ordinal != subject.ordinal)
+        {
+            let member = Member {
+                ordinal: subject.ordinal,
+                input: subject.input,
+                values: 0,
+                repeats: Some(Box::default()),
+            };
+            cases.push((member, subject.name.to_owned()));
+        }
+        let last = cases.len() - 1;
+        &mut cases[last].0
+    }
+}
+
+impl Open {
+    fn close(
+        mut self,
+        strip: impl Fn(usize, &[Bins]) -> Option<Strip>,
+    ) -> (Finding, (String, Membership)) {
+        self.cases
+            .sort_unstable_by_key(|(member, _)| member.ordinal);
+        // The legs of one case may have come under several pairings.
+        self.cases.dedup_by_key(|(member, _)| member.ordinal);
+        let record = |&(ordinal, record): &(u64, u32)| {
+            let index = self
+                .cases
+                .binary_search_by_key(&ordinal, |(member, _)| member.ordinal)
+                .ok()?;
+            Some(DrivingRecord {
+                case: self.cases[index].1.clone(),
+                record,
+            })
+        };
+        let records = self.records.iter().filter_map(record).collect();
+        let (members, cases) = self.cases.into_iter().unzip();
+        let example = self.example.map(|(_, example)| example);
+        let (class, basis) = self.reason.class();
+        let finding = Finding {
+            id: self.id.clone(),
+            kind: self.reason.kind(),
+            class,
+            basis,
+            cause: self.reason.slug(&self.tally).to_owned(),
+            summary: self.reason.summary(&self.tally),
+            step: self.step.1,
+            at: self.reason.at().cloned(),
+            explained: false,
+            standing: None,
+            cases,
+            records,
+            smallest: example.as_ref().map(smallest).unwrap_or_default(),
+            example,
+            differences: self.differences.into_values().collect(),
+            difference_count: self.difference_count,
+            strip: strip(self.step.0, &self.bins),
+            edge: None,
+        };
+        (
+            finding,
+            (
+                self.id,
+                Membership {
+                    long_id: self.long_id,
+                    members,
+                },
+            ),
+        )
+    }
+}
+
+/// The first record of each input of an example, as one table. A name that is taken is qualified.
+fn smallest(example: &Example) -> Fields {
+    let mut fields = Fields::new();
+    let mut sets = BTreeSet::new();
+    for record in example
+        .inputs
+        .iter()
+        .filter(|record| sets.insert(&record.data))
+    {
+        for (name, value) in &record.fields {
+            let name = match fields.get(name) {
+                _ if name == crate::sheet::LINE => record.data.clone(),
+                Some(other) if other != value => format!("{}.{name}", record.data),
+                _ => name.clone(),
+            };
+            fields.insert(name, value.clone());
+        }
+    }
+    fields
+}

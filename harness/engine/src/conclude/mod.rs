@@ -1,0 +1,179 @@
+//! Drawing the findings from journals. Nothing is run.
+//!
+//! The first pass learns what only the whole run can show: which refusals are real, and which
+//! pairings of routes are suspect. The second files every note under its finding.
+
+mod bits;
+mod blind;
+mod checkpoints;
+mod crossing;
+mod facts;
+mod gathering;
+mod limits;
+mod refusals;
+mod strip;
+
+use crate::{
+    ControlTotal, FidelityGap, Result, RunResult,
+    journal::{Batch, Journal, Opening, Rank},
+    store::{Memberships, RunFolder},
+};
+
+use facts::Facts;
+pub(crate) use gathering::{Gathering, Subject};
+
+/// The findings of a run, before any verdict is held against them.
+pub(crate) struct Conclusion {
+    pub result: RunResult,
+    pub memberships: Memberships,
+}
+
+/// Draws the conclusion of `journals`, which are all parts of the run that `opening` outlines, and
+/// writes every difference into `folder`.
+pub(crate) fn conclude(
+    opening: &Opening,
+    journals: &[Journal],
+    folder: &RunFolder,
+) -> Result<Conclusion> {
+    let mut facts = Facts::new(opening);
+    let mut order = Vec::new();
+    for journal in journals {
+        for index in 0..journal.batch_count() {
+            let batch = journal.batch(index)?;
+            let is_eventful =
+                !batch.entries.is_empty() || batch.steps.iter().any(|step| !step.gaps.is_empty());
+            order.push((batch.roll.ordinals().next(), journal, index, is_eventful));
+            facts.learn(batch);
+        }
+    }
+    order.sort_by_key(|&(first, ..)| first);
+    let mut claim = opening.claim.clone();
+    claim.corpus.cases = facts.cases;
+    facts.fill(&mut claim);
+    let suspects = facts.suspects(opening, &claim);
+
+    let mut filing = Filing {
+        opening,
+        facts: &facts,
+        suspects,
+        gathering: Gathering::new(folder)?,
+        gaps: Default::default(),
+    };
+    let has_suspects = filing.suspects.iter().any(|step| !step.is_empty());
+    for (_, journal, index, _) in order
+        .into_iter()
+        .filter(|&(.., is_eventful)| is_eventful || has_suspects)
+    {
+        filing.file(journal.batch(index)?)?;
+    }
+    let Filing {
+        gathering, gaps, ..
+    } = filing;
+    let (findings, memberships) = gathering
+        .finish(|step, bins| strip::best(&opening.steps[step], &facts.steps[step].tally, bins))?;
+
+    let mut rules = opening.rules.clone();
+    for (&rule, (count, examples)) in &facts.hidden {
+        rules[rule].hidden = *count;
+        rules[rule].examples = examples
+            .iter()
+            .map(|(_, difference)| difference.clone())
+            .collect();
+    }
+    let totals = facts.steps.iter().flat_map(|step| &step.tally.totals).map(
+        |((data, field), [original, replacement])| ControlTotal {
+            data: data.clone(),
+            field: field.clone(),
+            original: original.to_string(),
+            replacement: replacement.to_string(),
+        },
+    );
+    let gap = |(clause, mut cases): (String, Vec<(u64, String)>)| {
+        cases.sort();
+        FidelityGap {
+            clause,
+            cases: cases.into_iter().map(|(_, name)| name).collect(),
+        }
+    };
+    let result = RunResult {
+        name: opening.name.clone(),
+        complete: facts.cases == opening.due(),
+        findings,
+        blind_spots: blind::spots(opening, &claim, &facts),
+        rules,
+        excluded: limits::excluded(opening, &facts),
+        control_totals: totals.collect(),
+        fidelity_gaps: gaps.into_iter().map(gap).collect(),
+        audits_not_made: limits::audits_not_made(opening, &claim, &facts),
+        notices: opening.notices.clone(),
+        claim,
+        ..RunResult::default()
+    };
+    Ok(Conclusion {
+        result,
+        memberships,
+    })
+}
+
+/// The second pass.
+struct Filing<'a> {
+    opening: &'a Opening,
+    facts: &'a Facts,
+    suspects: Vec<facts::Suspects>,
+    gathering: Gathering,
+    gaps: std::collections::BTreeMap<String, Vec<(u64, String)>>,
+}
+
+impl Filing<'_> {
+    fn file(&mut self, mut batch: Batch) -> Result<()> {
+        let (ordinals, names): (Vec<_>, _) = (batch.roll.ordinals().collect(), batch.roll.names());
+        let subject = |case: u32, input| Subject {
+            ordinal: ordinals[case as usize],
+            name: &names[case as usize],
+            input,
+        };
+        let step_name = |step: usize| self.opening.claim.steps[step].name.as_deref();
+        for mut entry in std::mem::take(&mut batch.entries) {
+            let step = entry.step as usize;
+            self.facts.steps[step]
+                .refusals
+                .settle(&mut entry, &batch.reasons);
+            let subject = subject(entry.case, entry.input);
+            for note in entry.notes {
+                let mut finding = self.gathering.finding(
+                    step,
+                    step_name(step),
+                    &batch.reasons[note.reason as usize],
+                );
+                if let Some(example) = batch.examples.get(&(entry.case, entry.step, note.leg)) {
+                    finding.offer(entry.rank, subject.ordinal, example);
+                }
+                finding.chart(&entry.numbers);
+                finding.add(&subject, note)?;
+            }
+        }
+        for (step, tally) in batch.steps.into_iter().enumerate() {
+            for pairing in tally.pairings {
+                let Some(reason) = self.suspects[step].get(&pairing.routes) else {
+                    continue;
+                };
+                for (case, leg) in pairing.members {
+                    // Such a case is known by its name, as the journal keeps no more of it.
+                    let subject = subject(case, crate::fingerprint(&names[case as usize]));
+                    let mut finding = self.gathering.finding(step, step_name(step), reason);
+                    if let Some(example) = batch.examples.get(&(case, step as u32, leg)) {
+                        finding.offer(Rank::default(), subject.ordinal, example);
+                    }
+                    finding.add_agreement(&subject, leg);
+                }
+            }
+            for (clause, cases) in tally.gaps {
+                let cases = cases
+                    .into_iter()
+                    .map(|case| (ordinals[case as usize], names[case as usize].clone()));
+                self.gaps.entry(clause).or_default().extend(cases);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,125 @@
+//! Telling a refusal from a coincidence. A replacement refuses a loss only if it gives its sign
+//! wherever it refuses, and nowhere that the original loses nothing.
+
+use std::collections::HashSet;
+
+use foldhash::HashMap;
+
+use crate::{
+    journal::{Constancy, Entry, Filed},
+    judge::{Hint, Reach},
+    reason::Reason,
+};
+
+/// A difference apart from its values and its cause: a field, a kind of record, or an ending.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Symptom {
+    Field(String, String),
+    /// How the replacement ended.
+    Ending(String),
+    Other(Reason),
+}
+
+impl Symptom {
+    fn of(reason: &Reason) -> Self {
+        match reason {
+            Reason::Values {
+                data,
+                field: Some(field),
+                ..
+            } => Self::Field(data.clone(), field.clone()),
+            Reason::Ending { replacement, .. } => Self::Ending(replacement.clone()),
+            other => Self::Other(other.clone()),
+        }
+    }
+}
+
+/// What one step's cases showed of refusals.
+#[derive(Default)]
+pub(super) struct Refusals {
+    /// The replacement's values for each symptom, where no loss could be its cause.
+    unprovoked: HashMap<Symptom, Constancy>,
+    /// By loss: how many cases may be refusals of it.
+    cases: HashMap<Reason, u64>,
+    /// By loss and symptom: how many of those show it, and with what value.
+    signs: HashMap<(Reason, Symptom), (u64, Constancy)>,
+}
+
+impl Refusals {
+    pub fn learn(&mut self, entry: &Entry, reasons: &[Reason]) {
+        let mut met = HashSet::new();
+        for note in entry.notes.iter().filter(|note| note.difference.is_some()) {
+            let reason = &reasons[note.reason as usize];
+            let value = Constancy::One(note.theirs);
+            match note.refusal {
+                None if matches!(reason, Reason::Loss { .. } | Reason::Crash { .. }) => {}
+                None => self
+                    .unprovoked
+                    .entry(Symptom::of(reason))
+                    .or_default()
+                    .merge(value),
+                Some((loss, hint)) => {
+                    if met.insert((loss, None)) {
+                        *self
+                            .cases
+                            .entry(reasons[loss as usize].clone())
+                            .or_default() += 1;
+                    }
+                    if hint == Hint::Sign {
+                        let symptom = Symptom::of(reason);
+                        let (count, seen) = self
+                            .signs
+                            .entry((reasons[loss as usize].clone(), symptom.clone()))
+                            .or_default();
+                        *count += u64::from(met.insert((loss, Some(symptom))));
+                        seen.merge(value);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Gives the notes that make up a real refusal to the loss that it refuses.
+    pub fn settle(&self, entry: &mut Entry, reasons: &[Reason]) {
+        let shows_refusal = |note: &Filed| {
+            let Some((loss, hint)) = note.refusal else {
+                return false;
+            };
+            let (loss, symptom) = (
+                &reasons[loss as usize],
+                Symptom::of(&reasons[note.reason as usize]),
+            );
+            let unprovoked = self.unprovoked.get(&symptom);
+            let is_ending = matches!(symptom, Symptom::Ending(_));
+            match (hint, self.signs.get(&(loss.clone(), symptom)), unprovoked) {
+                (Hint::Withheld, _, None) => true,
+                (Hint::Sign, Some((count, _)), None) => is_ending || *count == self.cases[loss],
+                // The same field may go wrong in one other way, as long as that is plainly another.
+                (
+                    Hint::Sign,
+                    Some(&(count, Constancy::One(ours))),
+                    Some(&Constancy::One(other)),
+                ) => !is_ending && count == self.cases[loss] && ours != other,
+                _ => false,
+            }
+        };
+        let shown: Vec<_> = entry.notes.iter().map(shows_refusal).collect();
+        let notes = entry.notes.iter().zip(&shown).filter(|(_, shown)| **shown);
+        let refused: HashSet<_> = notes
+            .filter_map(|(note, _)| Some(note.refusal?.0))
+            .collect();
+        for (note, shown) in entry.notes.iter_mut().zip(shown) {
+            let Some((loss, hint)) = note.refusal.filter(|(loss, _)| refused.contains(loss)) else {
+                continue;
+            };
+            if shown || hint != Hint::Sign {
+                note.reason = loss;
+                note.reach = if hint == Hint::Sign {
+                    Reach::Repeated
+                } else {
+                    Reach::Reproduced
+                };
+            }
+        }
+    }
+}

@@ -1,0 +1,268 @@
+//! The cases of a run, checked whole before anything runs and then read as a stream.
+
+mod files;
+mod keyed;
+mod ranges;
+mod rows;
+
+use std::path::{Path, PathBuf};
+
+use yang_side::Source;
+
+use crate::{CorpusClaim, Error, Plan, Result, SpecFile};
+
+pub(crate) use files::{Listing, fingerprint_path, read_as, read_input};
+pub(crate) use keyed::sorted_by_key;
+
+/// One set of inputs.
+#[derive(Clone, Debug, Default)]
+pub struct Case {
+    /// Its place in the corpus, from 0.
+    pub ordinal: u64,
+    /// Its name, which no other case of the corpus has.
+    pub name: String,
+    /// For each data set, in the spec's order and its own format, what the case brings. Where it
+    /// brings nothing, the data set has its shared content or is empty.
+    pub inputs: Vec<Option<Vec<u8>>>,
+}
+
+/// A stream of cases.
+pub(crate) type Cases<'a> = Box<dyn Iterator<Item = Result<Case>> + Send + 'a>;
+/// Tells by its ordinal whether a case is worth building.
+pub(crate) type Wanted<'a> = &'a (dyn Fn(u64) -> bool + Sync);
+
+/// The cases of a run.
+pub struct Corpus {
+    /// Each part, with the ordinal of its first case.
+    parts: Vec<(u64, Part)>,
+    pub(crate) claim: CorpusClaim,
+}
+
+enum Part {
+    Table(PathBuf),
+    Folder { path: PathBuf, name: String },
+    Range(ranges::Range),
+    Held(Vec<Case>),
+}
+
+impl Corpus {
+    /// Reads the spec's corpus and checks every case in it. It may turn out to have none.
+    pub fn open(plan: &Plan) -> Result<Self> {
+        let file = &plan.file;
+        let spec = &file.spec.corpus;
+        let tables = expand(file, "files", &spec.files)?;
+        let folders = expand(file, "folders", &spec.folders)?;
+        let sources = tables
+            .iter()
+            .chain(&folders)
+            .map(|path| fingerprint_path(&file.root, path));
+        let claim = CorpusClaim {
+            sources: sources.collect::<Result<Vec<Source>>>()?,
+            ..CorpusClaim::default()
+        };
+        let mut corpus = Self {
+            parts: Vec::new(),
+            claim,
+        };
+
+        let name_of = |path: &Path| {
+            path.file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned()
+        };
+        let folders = folders.into_iter().map(|path| Part::Folder {
+            name: name_of(&path),
+            path,
+        });
+        let mut parts: Vec<_> = tables.into_iter().map(Part::Table).chain(folders).collect();
+        let shares_cases = plan
+            .data
+            .iter()
+            .filter(|set| set.is_supplied())
+            .all(|set| set.shared.is_some());
+        if parts.is_empty()
+            && spec.ranges.is_empty()
+            && shares_cases
+            && plan.data.iter().any(|set| set.shared.is_some())
+        {
+            let only = Case {
+                name: "shared".to_owned(),
+                inputs: vec![None; plan.data.len()],
+                ..Case::default()
+            };
+            parts.push(Part::Held(vec![only]));
+        }
+        let mut names = Vec::new();
+        for part in parts {
+            corpus.parts.push((names.len() as u64, part));
+            for case in
+                corpus.parts[corpus.parts.len() - 1]
+                    .1
+                    .cases(plan, names.len() as u64, &|_| true)
+            {
+                yang_side::check_interrupt()?;
+                names.push(crate::fingerprint(&case?.name));
+            }
+        }
+        corpus.claim.cases = names.len() as u64;
+        corpus.refuse_twins(plan, names)?;
+        for index in 0..spec.ranges.len() {
+            let range = ranges::Range::resolve(plan, index)?;
+            corpus.claim.generated.push(range.description.clone());
+            let first = corpus.claim.cases;
+            corpus.claim.cases += range.count;
+            corpus.parts.push((first, Part::Range(range)));
+        }
+        Ok(corpus)
+    }
+
+    /// A corpus of cases that are already at hand, described in the claim by `origin`.
+    pub fn of(cases: Vec<Case>, origin: String) -> Self {
+        let claim = CorpusClaim {
+            cases: cases.len() as u64,
+            generated: vec![origin],
+            ..CorpusClaim::default()
+        };
+        Self {
+            parts: vec![(0, Part::Held(cases))],
+            claim,
+        }
+    }
+
+    /// How many cases it has.
+    pub fn count(&self) -> u64 {
+        self.claim.cases
+    }
+
+    /// The case of this name.
+    pub fn case(&self, plan: &Plan, name: &str) -> Result<Case> {
+        let mut others = Vec::new();
+        for case in self.cases(plan, &|_| true) {
+            match case? {
+                case if case.name == name => return Ok(case),
+                case if others.len() < 1000 => others.push(case.name),
+                _ => {}
+            }
+        }
+        Err(Error::new(format!(
+            "there is no case {name}; {}",
+            crate::error::suggest(name, others.iter().map(String::as_str))
+        )))
+    }
+
+    /// The wanted cases, in order.
+    pub(crate) fn cases<'a>(&'a self, plan: &'a Plan, wanted: Wanted<'a>) -> Cases<'a> {
+        Box::new(
+            self.parts
+                .iter()
+                .flat_map(move |(first, part)| part.cases(plan, *first, wanted)),
+        )
+    }
+
+    /// Refuses two cases of one name, given the digest of each name.
+    fn refuse_twins(&self, plan: &Plan, mut digests: Vec<u64>) -> Result<()> {
+        digests.sort_unstable();
+        let repeated: std::collections::HashSet<_> = digests
+            .windows(2)
+            .filter(|pair| pair[0] == pair[1])
+            .map(|pair| pair[0])
+            .collect();
+        if repeated.is_empty() {
+            return Ok(());
+        }
+        let mut seen = std::collections::HashMap::new();
+        for (first, part) in &self.parts {
+            for case in part.cases(plan, *first, &|_| true) {
+                let Case { name, ordinal, .. } = case?;
+                if !repeated.contains(&crate::fingerprint(&name)) {
+                    continue;
+                }
+                if let Some((earlier, row)) = seen.insert(name.clone(), (part, ordinal - first)) {
+                    let problem = format!(
+                        "the name {name:?} is taken, at {}; rename one",
+                        earlier.place(plan, row)?
+                    );
+                    return Err(Error::at(part.place(plan, ordinal - first)?, problem));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Part {
+    fn cases<'a>(&'a self, plan: &'a Plan, first: u64, wanted: Wanted<'a>) -> Cases<'a> {
+        match self {
+            Self::Table(path) => match rows::Rows::open(plan, path) {
+                Ok(rows) => rows.cases(first, wanted),
+                Err(error) => Box::new(std::iter::once(Err(error))),
+            },
+            Self::Folder { path, name } => {
+                Box::new(wanted(first).then_some(()).into_iter().map(move |()| {
+                    Ok(Case {
+                        ordinal: first,
+                        name: name.clone(),
+                        inputs: files::read_case(plan, path)?,
+                    })
+                }))
+            }
+            Self::Range(range) => {
+                let ordinals = (first..first + range.count).filter(move |&ordinal| wanted(ordinal));
+                Box::new(ordinals.map(move |ordinal| range.case(plan, first, ordinal)))
+            }
+            Self::Held(cases) => {
+                let cases = (first..)
+                    .zip(cases)
+                    .filter(move |&(ordinal, _)| wanted(ordinal));
+                Box::new(cases.map(|(ordinal, case)| {
+                    Ok(Case {
+                        ordinal,
+                        ..case.clone()
+                    })
+                }))
+            }
+        }
+    }
+
+    /// Where its case with this index stands.
+    fn place(&self, plan: &Plan, index: u64) -> Result<String> {
+        Ok(match self {
+            Self::Table(path) => rows::Rows::open(plan, path)?.place_of(index)?,
+            Self::Folder { path, .. } => yang_side::relative(&plan.file.root, path),
+            Self::Range(_) | Self::Held(_) => plan.file.path.display().to_string(),
+        })
+    }
+}
+
+/// The files or folders that the patterns at `corpus.KEY` match. Each pattern must match some.
+pub(crate) fn expand(file: &SpecFile, key: &str, patterns: &[String]) -> Result<Vec<PathBuf>> {
+    let mut paths = Vec::new();
+    for (index, pattern) in patterns.iter().enumerate() {
+        let refuse = |problem: String| file.error(&format!("corpus.{key}.{index}"), problem);
+        let whole = Path::new(&glob::Pattern::escape(&file.root.to_string_lossy())).join(pattern);
+        let options = glob::MatchOptions {
+            require_literal_leading_dot: true,
+            ..glob::MatchOptions::new()
+        };
+        let matches = glob::glob_with(&whole.to_string_lossy(), options)
+            .map_err(|error| refuse(error.msg.to_owned()))?;
+        let matches = matches
+            .collect::<std::result::Result<Vec<_>, _>>()
+            .map_err(|error| refuse(error.to_string()))?;
+        let before = paths.len();
+        paths.extend(
+            matches
+                .into_iter()
+                .filter(|path| path.is_dir() == (key == "folders")),
+        );
+        if paths.len() == before {
+            return Err(refuse(format!(
+                "no {key} match {pattern}; paths start at the spec's folder"
+            )));
+        }
+    }
+    let mut seen = std::collections::HashSet::new();
+    paths.retain(|path| seen.insert(path.clone()));
+    Ok(paths)
+}

@@ -1,0 +1,1 @@
+//! Comparing two files that are already there.

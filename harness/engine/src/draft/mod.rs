@@ -1,0 +1,1 @@
+//! Drafting a spec from a program or a job.

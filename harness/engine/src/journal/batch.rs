@@ -1,0 +1,165 @@
+//! What the journal keeps of a batch of cases. It holds no sensitive value.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use yang_compare::Tally;
+
+use super::StepTally;
+use crate::{
+    Difference, Example,
+    judge::{Hint, Reach},
+    reason::Reason,
+};
+
+/// A batch of judged cases. Within it, a case goes by its index.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Batch {
+    pub roll: Roll,
+    /// The reasons that `entries` refer to by index.
+    pub reasons: Vec<Reason>,
+    /// The trials that have notes, in order.
+    pub entries: Vec<Entry>,
+    /// By case, step and leg: the examples that may turn out to be a finding's smallest.
+    pub examples: BTreeMap<(u32, u32, u32), Example>,
+    pub steps: Vec<StepTally>,
+    /// By rule: how many differences it hid, and the first few, each with its case's ordinal.
+    pub hidden: BTreeMap<usize, (u64, Vec<(u64, Difference)>)>,
+}
+
+/// The ordinals and names of a batch's cases. Each is kept as its change from the one before, so an
+/// agreeing case costs a few bytes.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Roll {
+    /// For each case: its ordinal less the last, and the bytes that its name shares and adds.
+    changes: Vec<(u64, u32, u32)>,
+    added: String,
+    #[serde(skip)]
+    last: (u64, String),
+}
+
+impl Roll {
+    /// Adds a case whose ordinal is not below the last one's, and returns its index.
+    pub fn push(&mut self, ordinal: u64, name: &str) -> u32 {
+        let shared = name.floor_char_boundary(
+            name.bytes()
+                .zip(self.last.1.bytes())
+                .take_while(|(a, b)| a == b)
+                .count(),
+        );
+        self.changes.push((
+            ordinal - self.last.0,
+            shared as u32,
+            (name.len() - shared) as u32,
+        ));
+        self.added.push_str(&name[shared..]);
+        self.last.0 = ordinal;
+        self.last.1.replace_range(shared.., &name[shared..]);
+        self.changes.len() as u32 - 1
+    }
+
+    pub fn ordinals(&self) -> impl ExactSizeIterator<Item = u64> {
+        let mut ordinal = 0;
+        self.changes.iter().map(move |change| {
+            ordinal += change.0;
+            ordinal
+        })
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        let (mut name, mut added) = (String::new(), self.added.as_str());
+        let next = |&(_, shared, length): &(u64, u32, u32)| {
+            let (new, rest) = added.split_at_checked(length as usize).unwrap_or_default();
+            name.truncate(name.floor_char_boundary(shared as usize));
+            name.push_str(new);
+            added = rest;
+            name.clone()
+        };
+        self.changes.iter().map(next).collect()
+    }
+}
+
+/// Orders cases from the smallest: by how many records they bring, then the size of their numbers.
+pub(crate) type Rank = (u64, u64);
+
+/// One step of one case that did not simply agree.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Entry {
+    pub case: u32,
+    pub step: u32,
+    /// A digest of the case's inputs.
+    pub input: u64,
+    pub rank: Rank,
+    /// The values of the step's charted input fields, where the case is one record.
+    pub numbers: Vec<i128>,
+    pub notes: Vec<Filed>,
+}
+
+/// A note, as it may be stored.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Filed {
+    pub reason: u32,
+    pub difference: Option<Difference>,
+    pub tally: Tally,
+    /// A digest of where the difference is and of both its values, before any was masked.
+    pub values: u64,
+    /// The same of the replacement's value alone.
+    pub theirs: u64,
+    pub leg: u32,
+    pub reach: Reach,
+    /// The reason that it takes if it proves to be part of a refusal.
+    pub refusal: Option<(u32, Hint)>,
+}
+
+impl Filed {
+    /// The digests that [`Filed::values`] and [`Filed::theirs`] hold. Verdicts keep them, so what
+    /// goes into them must never change.
+    pub fn digests(data: &str, difference: &yang_compare::Difference) -> (u64, u64) {
+        let yang_compare::Difference {
+            key,
+            field,
+            original,
+            replacement,
+            cause,
+        } = difference;
+        // Where the values are the same, the bytes are the difference.
+        let bytes = (original.value == replacement.value
+            || *cause == yang_compare::Cause::Representation)
+            .then_some((&original.bytes, &replacement.bytes));
+        let record = if key.is_none() {
+            original.record.or(replacement.record)
+        } else {
+            None
+        };
+        let values = (
+            data,
+            key,
+            record,
+            field,
+            &original.value,
+            &replacement.value,
+            bytes,
+        );
+        (
+            crate::fingerprint(&values),
+            crate::fingerprint(&(data, difference.base_field(), &replacement.value)),
+        )
+    }
+}
+
+/// A difference as the journal holds it, to be looked for again in a replay.
+#[derive(PartialEq, Eq)]
+pub(crate) struct Seen {
+    pub step: usize,
+    pub values: u64,
+}
+
+impl Seen {
+    /// Nothing for a note that has no values, or whose values are chance.
+    pub fn of(step: usize, note: &Filed) -> Option<Self> {
+        (note.difference.is_some() && note.reach != Reach::Chance).then_some(Self {
+            step,
+            values: note.values,
+        })
+    }
+}

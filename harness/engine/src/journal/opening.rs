@@ -1,0 +1,205 @@
+//! What a journal begins with: all that must be known of the plan to draw findings without it.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use yang_side::{Role, Way};
+
+use crate::{
+    Claim, Corpus, Excluded, Plan, Result, RuleReport, Shard,
+    plan::{Link, ORIGINAL, Step, StepPort},
+};
+
+/// The plan and the corpus in outline.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Opening {
+    pub name: String,
+    /// Its corpus counts every case, whatever the shard.
+    pub claim: Claim,
+    /// The fastest way that hosted sides may take.
+    pub floor: Way,
+    pub notices: Vec<String>,
+    pub steps: Vec<StepOutline>,
+    pub rules: Vec<RuleReport>,
+    pub excluded: Vec<Excluded>,
+    /// The text of each source file that has points in it.
+    pub listings: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct StepOutline {
+    pub ports: Vec<PortOutline>,
+    /// The names and scales of the charted input fields.
+    pub charted: Vec<(String, i32)>,
+    pub checkpoints: Vec<Link>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct PortOutline {
+    pub data: String,
+    pub role: Role,
+    pub fields: Vec<FieldOutline>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct FieldOutline {
+    /// Its name with no subscripts.
+    pub name: String,
+    pub is_filler: bool,
+    pub is_key: bool,
+}
+
+impl Opening {
+    pub fn new(
+        plan: &Plan,
+        corpus: &Corpus,
+        command: &str,
+        shard: Option<Shard>,
+        floor: Way,
+    ) -> Result<Self> {
+        let mut claim = plan.claim(command)?;
+        claim.corpus = crate::CorpusClaim {
+            shard,
+            ..corpus.claim.clone()
+        };
+        let rule = |rule: &yang_compare::Rule| RuleReport {
+            field: rule.field.clone(),
+            action: rule.action(),
+            why: rule.why.clone(),
+            hidden: 0,
+            examples: Vec::new(),
+        };
+        let sides = claim
+            .steps
+            .iter()
+            .flat_map(|step| [&step.original, &step.replacement]);
+        let sources = sides
+            .filter(|side| side.identity.compiler.is_some())
+            .flat_map(|side| &side.identity.sources);
+        let listing = |file: &String| {
+            Some((
+                file.clone(),
+                String::from_utf8_lossy(&std::fs::read(plan.file.root.join(file)).ok()?)
+                    .into_owned(),
+            ))
+        };
+        Ok(Self {
+            name: plan.name(),
+            floor,
+            notices: Vec::new(),
+            steps: plan.steps.iter().map(|step| outline(plan, step)).collect(),
+            rules: plan.file.spec.rule.iter().map(rule).collect(),
+            excluded: plan
+                .steps
+                .iter()
+                .flat_map(|step| excluded(plan, step))
+                .collect(),
+            listings: sources.filter_map(|source| listing(&source.file)).collect(),
+            claim,
+        })
+    }
+
+    /// What two runs do not share, where that keeps their batches from being parts of one run.
+    pub fn mismatch(&self, other: &Self) -> Option<&'static str> {
+        let (ours, theirs) = (&self.claim, &other.claim);
+        let programs = |claim: &Claim| -> Vec<_> {
+            claim
+                .steps
+                .iter()
+                .map(|step| {
+                    (
+                        step.original.identity.clone(),
+                        step.replacement.identity.clone(),
+                    )
+                })
+                .collect()
+        };
+        let corpus = |claim: &Claim| crate::CorpusClaim {
+            shard: None,
+            ..claim.corpus.clone()
+        };
+        let checks = [
+            (ours.yang == theirs.yang, "version of yang"),
+            (ours.command == theirs.command, "command"),
+            (ours.files == theirs.files, "spec, layouts or shared data"),
+            (programs(ours) == programs(theirs), "programs or compilers"),
+            (corpus(ours) == corpus(theirs), "corpus"),
+        ];
+        checks
+            .into_iter()
+            .find(|(same, _)| !same)
+            .map(|(_, what)| what)
+    }
+
+    /// How many cases this run is to judge.
+    pub fn due(&self) -> u64 {
+        let corpus = &self.claim.corpus;
+        corpus
+            .shard
+            .map_or(corpus.cases, |shard| shard.share_of(corpus.cases))
+    }
+}
+
+fn outline(plan: &Plan, step: &Step) -> StepOutline {
+    let port = |port: &StepPort| {
+        let set = &plan.data[port.data];
+        let field = |(index, field): (usize, &yang_records::Field)| FieldOutline {
+            name: field.base.clone(),
+            is_filler: field.filler || field.redefinition,
+            is_key: set.key.contains(&index),
+        };
+        let fields = port.formats[ORIGINAL]
+            .fields()
+            .iter()
+            .enumerate()
+            .map(field)
+            .collect();
+        PortOutline {
+            data: set.name.clone(),
+            role: port.role,
+            fields,
+        }
+    };
+    let charted = |&(port, field): &(usize, usize)| {
+        let field = &step.ports[port].formats[ORIGINAL].fields()[field];
+        (field.name.clone(), field.picture.scale)
+    };
+    StepOutline {
+        ports: step.ports.iter().map(port).collect(),
+        charted: step.charted.iter().map(charted).collect(),
+        checkpoints: step.checkpoints.clone(),
+    }
+}
+
+fn excluded(plan: &Plan, step: &Step) -> Vec<Excluded> {
+    let mut excluded = Vec::new();
+    for (port, comparers) in step
+        .ports
+        .iter()
+        .filter_map(|port| Some((port, port.comparers.as_ref()?)))
+    {
+        excluded.extend(Excluded::by(&plan.data[port.data].name, &comparers.across));
+    }
+    let why = "The program writes it and reads it back, and the spec has no such data set.";
+    let work_files = step.arms.iter().flat_map(|arm| &arm.work_files);
+    excluded.extend(work_files.map(|file| Excluded {
+        data: file.clone(),
+        field: None,
+        why: why.to_owned(),
+    }));
+    excluded
+}
+
+impl Excluded {
+    /// The bytes of `data` that `comparer` passes over.
+    pub(crate) fn by<'a>(
+        data: &'a str,
+        comparer: &'a yang_compare::Comparer,
+    ) -> impl Iterator<Item = Self> + 'a {
+        comparer.excluded().iter().map(|bytes| Self {
+            data: data.to_owned(),
+            field: Some(bytes.field.clone()),
+            why: bytes.why.clone(),
+        })
+    }
+}

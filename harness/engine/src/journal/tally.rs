@@ -1,0 +1,198 @@
+//! What is counted over all cases of a step. Two tallies merge to the same whole in any order.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+use yang_records::Number;
+use yang_side::{Place, Point, PointId, Route};
+
+/// Whether something has always had one value.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Constancy {
+    #[default]
+    Unseen,
+    /// Always the value with this digest.
+    One(u64),
+    Many,
+}
+
+impl Constancy {
+    pub fn merge(&mut self, other: Self) {
+        *self = match (*self, other) {
+            (Self::Unseen, any) | (any, Self::Unseen) => any,
+            (one, other) if one == other => one,
+            _ => Self::Many,
+        };
+    }
+}
+
+/// What all cases of one step showed.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct StepTally {
+    /// How many cases went through it.
+    pub cases: u64,
+    pub visited: [BTreeSet<PointId>; 2],
+    pub lossy: [BTreeSet<Place>; 2],
+    /// The marks among the visited points.
+    pub marks: [BTreeMap<PointId, Point>; 2],
+    /// Whether the original printed anything outside its data sets.
+    pub printed: bool,
+    /// Whether some batch case could be cut into records on the original only.
+    pub uncut: bool,
+    pub pairings: Vec<Pairing>,
+    /// By port. An input's stays empty.
+    pub outputs: Vec<OutputTally>,
+    /// For each charted input field, the values on which the sides matched.
+    pub matched: Vec<Bins>,
+    /// By data set and field, both sides' sums.
+    pub totals: BTreeMap<(String, String), [Number; 2]>,
+    /// By postcondition, the cases on which the original breaks it.
+    pub gaps: BTreeMap<String, Vec<u32>>,
+}
+
+/// A route of the original and a route of the replacement that went together.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Pairing {
+    pub routes: [Route; 2],
+    /// On how many cases or records the outputs matched.
+    pub matched: u64,
+    pub diverged: u64,
+    /// Where they matched, the original's answer: by port and cell, with its ending under no port.
+    pub answers: BTreeMap<(Option<u32>, u32), Constancy>,
+    /// The cases and legs that matched, and that no other audit has taken.
+    pub members: Vec<(u32, u32)>,
+}
+
+impl Pairing {
+    /// Adds the counts and answers of a pairing of the same routes. A cell that only one of the two
+    /// has varies.
+    pub fn merge(&mut self, other: &Self) {
+        if self.matched == 0 {
+            self.answers = other.answers.clone();
+        } else if other.matched > 0 {
+            self.answers
+                .iter_mut()
+                .filter(|(cell, _)| !other.answers.contains_key(cell))
+                .for_each(|(_, it)| *it = Constancy::Many);
+            for (&cell, &answer) in &other.answers {
+                self.answers
+                    .entry(cell)
+                    .or_insert(Constancy::Many)
+                    .merge(answer);
+            }
+        }
+        self.matched += other.matched;
+        self.diverged += other.diverged;
+    }
+}
+
+/// What the original wrote to one output.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct OutputTally {
+    pub records: u64,
+    pub whole: Constancy,
+    /// Whether an updated file ever ended other than it began.
+    pub changed: bool,
+    pub cells: Vec<CellTally>,
+}
+
+/// What the original wrote to one field, or to one word of its lines.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct CellTally {
+    pub constancy: Constancy,
+    /// The input cells, by port and number, that it has always been a copy of. Absent until it is seen.
+    pub echoes: Option<Vec<(u32, u32)>>,
+}
+
+impl CellTally {
+    pub fn is_echo(&self) -> bool {
+        self.echoes
+            .as_ref()
+            .is_some_and(|echoes| !echoes.is_empty())
+    }
+}
+
+/// The least and the greatest value met in each [bin](bin_of).
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Bins(pub BTreeMap<i32, (i128, i128)>);
+
+/// A bin for each sign, count of digits and leading digit. Bins rise with their values.
+pub(crate) fn bin_of(units: i128) -> i32 {
+    let Some(places) = units.unsigned_abs().checked_ilog10() else {
+        return 0;
+    };
+    let leading = units.unsigned_abs() / 10u128.pow(places);
+    (places as i32 * 10 + leading as i32) * units.signum() as i32
+}
+
+impl Bins {
+    pub fn add(&mut self, units: i128) {
+        let bin = self.0.entry(bin_of(units)).or_insert((units, units));
+        *bin = (bin.0.min(units), bin.1.max(units));
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        other
+            .0
+            .values()
+            .flat_map(|&(least, greatest)| [least, greatest])
+            .for_each(|units| self.add(units));
+    }
+}
+
+impl StepTally {
+    /// Adds all but the pairings and the gaps, whose members mean something only within a batch.
+    pub fn merge(&mut self, other: Self) {
+        self.cases += other.cases;
+        self.printed |= other.printed;
+        self.uncut |= other.uncut;
+        self.visited
+            .iter_mut()
+            .zip(other.visited)
+            .for_each(|(ours, theirs)| ours.extend(theirs));
+        self.lossy
+            .iter_mut()
+            .zip(other.lossy)
+            .for_each(|(ours, theirs)| ours.extend(theirs));
+        self.marks
+            .iter_mut()
+            .zip(other.marks)
+            .for_each(|(ours, theirs)| ours.extend(theirs));
+        merge_each(&mut self.matched, other.matched, |ours, theirs| {
+            ours.merge(&theirs)
+        });
+        merge_each(&mut self.outputs, other.outputs, |ours, theirs| {
+            ours.records += theirs.records;
+            ours.whole.merge(theirs.whole);
+            ours.changed |= theirs.changed;
+            merge_each(&mut ours.cells, theirs.cells, |ours, theirs| {
+                ours.constancy.merge(theirs.constancy);
+                match (&mut ours.echoes, theirs.echoes) {
+                    (Some(ours), Some(theirs)) => ours.retain(|cell| theirs.contains(cell)),
+                    (Some(_), None) => {}
+                    (unseen, theirs) => *unseen = theirs,
+                }
+            });
+        });
+        other
+            .totals
+            .into_iter()
+            .for_each(|(field, sums)| self.add_total(field, sums));
+    }
+
+    pub fn add_total(&mut self, field: (String, String), sums: [Number; 2]) {
+        self.totals
+            .entry(field)
+            .or_default()
+            .iter_mut()
+            .zip(sums)
+            .for_each(|(ours, theirs)| *ours = &*ours + &theirs);
+    }
+}
+
+fn merge_each<T: Default>(ours: &mut Vec<T>, theirs: Vec<T>, merge: impl Fn(&mut T, T)) {
+    ours.resize_with(ours.len().max(theirs.len()), T::default);
+    ours.iter_mut()
+        .zip(theirs)
+        .for_each(|(ours, theirs)| merge(ours, theirs));
+}

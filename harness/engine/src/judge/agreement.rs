@@ -1,0 +1,118 @@
+//! The audits of an agreement that one case is enough for: logic never reached, and digits lost.
+//! Routes that do not correspond show only over the whole run.
+
+use std::collections::{BTreeSet, HashSet};
+
+use yang_side::Way;
+
+use super::{Care, Note, Reach, Trial};
+use crate::{
+    Kind,
+    plan::{ORIGINAL, SIDES, Step},
+    reason::{Reason, Site},
+};
+
+impl Trial<'_> {
+    /// The legs whose outputs differ, or nothing where some difference cannot be placed in a leg.
+    /// A case that is not a batch is all leg 0.
+    pub(crate) fn diverging_legs(&self) -> Option<HashSet<u32>> {
+        let is_batch = self.observations[ORIGINAL].trace.legs.is_some();
+        let leg = |note: &Note| match &note.reason {
+            Reason::Values { .. } | Reason::Loss { .. } | Reason::Varies { .. } => Some(note.leg),
+            _ if is_batch => None,
+            reason => (reason.kind() == Kind::Divergence).then_some(0),
+        };
+        self.comparison
+            .notes
+            .iter()
+            .filter(|note| note.reason.kind() != Kind::AccidentalAgreement)
+            .map(leg)
+            .collect()
+    }
+}
+
+pub(super) fn audit(step: &Step, care: Care, trial: &mut Trial) {
+    let matches = trial.comparison.matches();
+    for (side, (arm, observation)) in step
+        .arms
+        .iter()
+        .zip(&trial.observations)
+        .enumerate()
+        .filter(|_| matches)
+    {
+        let is_blind = arm.side.has_plain_form() && care.floor == Way::Plain;
+        let Some((reach, points)) = arm.reach.as_ref().filter(|_| !is_blind) else {
+            continue;
+        };
+        if !observation
+            .trace
+            .route
+            .iter()
+            .any(|point| points.contains(point))
+        {
+            let reason = Reason::Unreached {
+                side: SIDES[side],
+                reach: reach.clone(),
+            };
+            trial
+                .comparison
+                .notes
+                .push(Note::bare(reason, Reach::Reproduced));
+        }
+    }
+
+    let trace = &trial.observations[ORIGINAL].trace;
+    if trace.losses.is_empty() || (!matches && trace.legs.is_none()) {
+        return;
+    }
+    let Some(diverging) = trial.diverging_legs() else {
+        return;
+    };
+    let leg_of = |record| if trace.legs.is_some() { record } else { 0 };
+    let lossy: BTreeSet<_> = trace
+        .losses
+        .iter()
+        .map(|loss| (Site::of(loss), leg_of(loss.record)))
+        .collect();
+    // A loss that shows in another record's output, or in a total, may be any of its site's.
+    let blamed =
+        trial
+            .comparison
+            .notes
+            .iter()
+            .filter_map(|note| match (&note.reason, &note.refusal) {
+                (Reason::Loss { site, .. }, _) | (_, Some((site, _))) => {
+                    Some((site.clone(), note.leg, note))
+                }
+                _ => None,
+            });
+    let is_delayed = |(site, leg, note): &(Site, u32, &Note)| {
+        note.difference
+            .as_ref()
+            .is_some_and(|difference| difference.field.is_some())
+            && !lossy.contains(&(site.clone(), *leg))
+    };
+    let (delayed, placed): (Vec<_>, Vec<_>) = blamed.partition(is_delayed);
+    let is_traced = |site: &Site| {
+        placed
+            .iter()
+            .any(|(other, leg, _)| other == site && *leg != 0)
+    };
+    let unplaced = placed
+        .iter()
+        .filter(|(site, leg, _)| *leg == 0 && !is_traced(site));
+    let shown: HashSet<_> = delayed
+        .iter()
+        .chain(unplaced)
+        .map(|(site, ..)| site.clone())
+        .collect();
+    for (site, leg) in lossy
+        .into_iter()
+        .filter(|(site, leg)| !shown.contains(site) && !diverging.contains(leg))
+    {
+        trial.comparison.notes.push(Note {
+            leg,
+            ..Note::bare(Reason::AfterLoss { site }, Reach::Reproduced)
+        });
+    }
+}

@@ -1,0 +1,297 @@
+//! Running both sides on a batch of cases, and noting all that keeps each case from agreeing.
+
+mod agreement;
+mod evidence;
+mod notes;
+mod prediction;
+mod variation;
+
+use std::{borrow::Cow, collections::HashMap};
+
+use yang_side::{Ask, Ending, Feed, Observation, Runner, Side, Way};
+
+use crate::{
+    Case, Error, Plan, Result,
+    plan::{ORIGINAL, REPLACEMENT, Step},
+    reason::Reason,
+};
+
+pub(crate) use notes::{Comparison, Hint, Note, Reach};
+
+/// How carefully cases are kept apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Care {
+    /// The fastest way allowed to a side that the harness hosts or instruments.
+    pub floor: Way,
+    /// Whether a worker too gets a fresh process for each case.
+    pub isolate: bool,
+}
+
+impl Care {
+    pub fn new(isolate: bool) -> Self {
+        Self {
+            floor: if isolate {
+                Way::Isolated
+            } else {
+                Way::Resident
+            },
+            isolate,
+        }
+    }
+
+    pub fn way(self, side: &dyn Side) -> Way {
+        match (side.has_plain_form(), self.isolate) {
+            (true, _) => side.fastest().max(self.floor),
+            (false, true) => Way::Isolated,
+            (false, false) => side.fastest(),
+        }
+    }
+}
+
+/// What became of one step of one case.
+pub(crate) struct Trial<'a> {
+    /// The index of the step.
+    pub step: usize,
+    /// For each side and port, what it was fed.
+    pub inputs: [Vec<Cow<'a, [u8]>>; 2],
+    pub observations: [Observation; 2],
+    pub comparison: Comparison,
+    /// The twin's postconditions that the original's outputs break.
+    pub gaps: Vec<String>,
+}
+
+impl Trial<'_> {
+    fn feed<'a>(&'a self, case: &'a Case, side: usize) -> Feed<'a> {
+        feed(case, &self.inputs[side])
+    }
+}
+
+fn feed<'a>(case: &'a Case, inputs: &'a [Cow<[u8]>]) -> Feed<'a> {
+    Feed {
+        name: &case.name,
+        inputs: inputs.iter().map(AsRef::as_ref).collect(),
+    }
+}
+
+/// One thread's runners.
+pub(crate) struct Lab<'p> {
+    pub plan: &'p Plan,
+    pub care: Care,
+    runners: HashMap<(usize, usize, Way), Box<dyn Runner + 'p>>,
+}
+
+impl<'p> Lab<'p> {
+    pub fn new(plan: &'p Plan, care: Care) -> Self {
+        Self {
+            plan,
+            care,
+            runners: HashMap::new(),
+        }
+    }
+
+    /// For each case, the trials of the steps that it went through.
+    pub fn judge<'a>(&mut self, cases: &'a [Case]) -> Result<Vec<Vec<Trial<'a>>>>
+    where
+        'p: 'a,
+    {
+        self.judge_with(cases, &|_, _| Ask::default())
+    }
+
+    /// As [`Lab::judge`], with each side's first run of each step asked for what `ask(step, side)` says.
+    pub fn judge_with<'a>(
+        &mut self,
+        cases: &'a [Case],
+        ask: &dyn Fn(usize, usize) -> Ask,
+    ) -> Result<Vec<Vec<Trial<'a>>>>
+    where
+        'p: 'a,
+    {
+        let plan = self.plan;
+        let mut all: Vec<Vec<Trial>> = cases
+            .iter()
+            .map(|_| Vec::with_capacity(plan.steps.len()))
+            .collect();
+        for (number, step) in plan.steps.iter().enumerate() {
+            let mut due = Vec::with_capacity(cases.len());
+            for (index, (case, earlier)) in cases.iter().zip(&mut all).enumerate() {
+                if let Some(inputs) = inputs(plan, step, case, earlier)? {
+                    due.push((index, inputs));
+                }
+            }
+            let mut observe = |side: usize| {
+                let feeds: Vec<_> = due
+                    .iter()
+                    .map(|(index, inputs)| feed(&cases[*index], &inputs[side]))
+                    .collect();
+                self.run(number, side, &feeds, &ask(number, side))
+            };
+            let observed = observe(ORIGINAL)?.into_iter().zip(observe(REPLACEMENT)?);
+            let mut trials = Vec::with_capacity(due.len());
+            for ((index, inputs), (original, replacement)) in due.into_iter().zip(observed) {
+                let comparison = notes::judge(plan, step, &original, &replacement)?;
+                trials.push((
+                    index,
+                    Trial {
+                        step: number,
+                        inputs,
+                        observations: [original, replacement],
+                        comparison,
+                        gaps: Vec::new(),
+                    },
+                ));
+            }
+            self.find_variation(number, cases, &mut trials)?;
+            for (index, mut trial) in trials {
+                self.weigh_losses(&cases[index], &mut trial)?;
+                agreement::audit(step, self.care, &mut trial);
+                all[index].push(trial);
+            }
+        }
+        for trials in &mut all {
+            let is_void =
+                |trial: &Trial| trial.comparison.records == 0 && trial.comparison.matches();
+            if trials.iter().all(is_void) {
+                trials
+                    .iter_mut()
+                    .for_each(|trial| trial.comparison.notes.clear());
+                trials[0]
+                    .comparison
+                    .notes
+                    .push(Note::bare(Reason::NothingCompared, Reach::Pinned));
+            }
+        }
+        Ok(all)
+    }
+
+    /// Runs one side of one step, in the way that this lab's care allows.
+    pub fn run(
+        &mut self,
+        step: usize,
+        side: usize,
+        feeds: &[Feed],
+        ask: &Ask,
+    ) -> Result<Vec<Observation>> {
+        self.run_as(self.care, step, side, feeds, ask)
+    }
+
+    fn run_as(
+        &mut self,
+        care: Care,
+        step: usize,
+        side: usize,
+        feeds: &[Feed],
+        ask: &Ask,
+    ) -> Result<Vec<Observation>> {
+        use std::collections::hash_map::Entry;
+        if feeds.is_empty() {
+            return Ok(Vec::new());
+        }
+        let program = self.plan.steps[step].arms[side].side.as_ref();
+        let way = care.way(program);
+        let runner = match self.runners.entry((step, side, way)) {
+            Entry::Occupied(runner) => runner.into_mut(),
+            Entry::Vacant(slot) => slot.insert(program.runner(way)?),
+        };
+        let observations = runner.run(feeds, ask)?;
+        if observations.len() != feeds.len() {
+            return Err(Error::new(format!(
+                "{} lost count of its cases",
+                program.identity().name
+            )));
+        }
+        Ok(observations)
+    }
+}
+
+impl Step {
+    pub(crate) fn is_normal(&self, ending: &Ending) -> bool {
+        matches!(ending, Ending::Exit(code) if self.exits.contains(code))
+    }
+}
+
+type Inputs<'a> = [Vec<Cow<'a, [u8]>>; 2];
+
+/// What each side of `step` is fed, or nothing where the case does not go through that step.
+fn inputs<'a>(
+    plan: &'a Plan,
+    step: &'a Step,
+    case: &'a Case,
+    earlier: &mut [Trial],
+) -> Result<Option<Inputs<'a>>> {
+    let source = |side: usize| {
+        if plan.file.spec.end_to_end {
+            side
+        } else {
+            ORIGINAL
+        }
+    };
+    let stopped = |trial: &Trial| {
+        let failed = |side: usize| {
+            !plan.steps[trial.step].is_normal(&trial.observations[source(side)].ending)
+        };
+        failed(ORIGINAL) || failed(REPLACEMENT)
+    };
+    let codes = || {
+        earlier
+            .iter()
+            .filter_map(|trial| match trial.observations[ORIGINAL].ending {
+                Ending::Exit(code) => Some((trial.step, code)),
+                _ => None,
+            })
+    };
+    if earlier.iter().any(stopped)
+        || step
+            .skip_if
+            .iter()
+            .any(|condition| condition.holds(codes()))
+    {
+        return Ok(None);
+    }
+    let mut inputs = [
+        Vec::with_capacity(step.ports.len()),
+        Vec::with_capacity(step.ports.len()),
+    ];
+    for (side, inputs) in inputs.iter_mut().enumerate() {
+        for port in &step.ports {
+            let set = &plan.data[port.data];
+            let written = earlier.iter().enumerate().rev().find_map(|(index, trial)| {
+                let mut ports = plan.steps[trial.step]
+                    .ports
+                    .iter()
+                    .zip(&trial.observations[source(side)].outputs);
+                let (writer, bytes) = ports
+                    .find(|(writer, _)| writer.data == port.data && writer.role.is_written())?;
+                Some((
+                    index,
+                    &writer.formats[source(side)],
+                    bytes.as_deref().unwrap_or_default(),
+                ))
+            });
+            inputs.push(match (written, &case.inputs[port.data]) {
+                _ if !port.role.is_read() => Cow::Borrowed(&[][..]),
+                (Some((index, format, bytes)), _) => {
+                    match set.present(bytes, format, &port.formats[side]) {
+                        Ok(bytes) => Cow::Owned(bytes.into_owned()),
+                        Err(_) => {
+                            let note = Note::bare(
+                                Reason::NotHandedOn {
+                                    data: set.name.clone(),
+                                },
+                                Reach::Pinned,
+                            );
+                            earlier[index].comparison.notes.push(note);
+                            return Ok(None);
+                        }
+                    }
+                }
+                (None, Some(bytes)) => set
+                    .present(bytes, &set.format, &port.formats[side])
+                    .map_err(|error| {
+                        Error::at(format!("case {}, {}", case.name, set.name), error)
+                    })?,
+                (None, None) => Cow::Borrowed(&port.shared[side][..]),
+            });
+        }
+    }
+    Ok(Some(inputs))
+}

@@ -1,0 +1,366 @@
+//! Two observations compared: their endings first, then every output.
+
+use serde::{Deserialize, Serialize};
+use yang_compare::{Cause, Comparer, ControlTotal, Difference, Event, Shown};
+use yang_side::{Ending, LossKind, Observation};
+
+use crate::{
+    Error, Kind, Plan, Result,
+    plan::{ORIGINAL, REPLACEMENT, SIDES, Step},
+    reason::{Reason, Site},
+};
+
+/// One thing that keeps a case from agreeing.
+#[derive(Clone, Debug)]
+pub(crate) struct Note {
+    pub reason: Reason,
+    /// The port of its difference. A difference between endings has none.
+    pub port: Option<usize>,
+    /// Absent where the outputs match.
+    pub difference: Option<Difference>,
+    /// The driving record that it belongs to, from 1, or else 0.
+    pub leg: u32,
+    pub reach: Reach,
+    /// The loss that it may be a refusal of. Only the whole run can tell.
+    pub refusal: Option<(Site, Hint)>,
+}
+
+/// How far a verdict on a note's finding reaches to other cases.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Reach {
+    /// The cause reproduces the values, so a new case joins.
+    Reproduced,
+    /// A new case joins where the replacement gives a value that it gave before.
+    Repeated,
+    /// No new case joins.
+    Pinned,
+    /// The values are chance, so the verdict cannot hold them.
+    Chance,
+}
+
+/// What a difference shows of a refusal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Hint {
+    /// An ending, a code, a message or a record that may say "refused".
+    Sign,
+    /// A number that follows from the loss, and that the replacement left untouched.
+    Withheld,
+    /// It goes with a refusal, but does not show one.
+    Follower,
+}
+
+impl Note {
+    pub fn bare(reason: Reason, reach: Reach) -> Self {
+        Self {
+            reason,
+            port: None,
+            difference: None,
+            leg: 0,
+            reach,
+            refusal: None,
+        }
+    }
+
+    /// Whether it is a difference that no evidence has been found for yet.
+    pub fn is_open(&self) -> bool {
+        let open = matches!(
+            self.reason,
+            Reason::Values { .. } | Reason::Ending { .. } | Reason::NoFile { .. }
+        );
+        open && self.reason.kind() == Kind::Divergence
+    }
+}
+
+/// What comparing two observations gave.
+#[derive(Default)]
+pub(crate) struct Comparison {
+    pub notes: Vec<Note>,
+    /// The differences that rules hid, each with its rule and its port.
+    pub hidden: Vec<(usize, usize, Difference)>,
+    pub totals: Vec<(usize, ControlTotal)>,
+    /// How many records were really compared.
+    pub records: u64,
+}
+
+impl Comparison {
+    /// Whether the outputs are equal, though perhaps by accident.
+    pub fn matches(&self) -> bool {
+        self.notes
+            .iter()
+            .all(|note| note.reason.kind() == Kind::AccidentalAgreement)
+    }
+}
+
+/// Which two runs are being compared.
+#[derive(Clone, Copy)]
+pub(super) enum Between {
+    Sides,
+    /// Two runs of the side with this index.
+    Runs(usize),
+}
+
+fn of_endings(reason: Reason, endings: [&Ending; 2]) -> Note {
+    let [original, replacement] = endings.map(|ending| Shown {
+        value: Some(ending.to_string()),
+        ..Shown::default()
+    });
+    let difference = Difference {
+        key: None,
+        field: None,
+        original,
+        replacement,
+        cause: Cause::DifferentValue,
+    };
+    Note {
+        difference: Some(difference),
+        ..Note::bare(reason, Reach::Pinned)
+    }
+}
+
+/// Every difference between two observations, with no regard to which endings are normal.
+pub(super) fn compare(
+    plan: &Plan,
+    step: &Step,
+    between: Between,
+    one: &Observation,
+    other: &Observation,
+) -> Result<Comparison> {
+    let mut comparison = Comparison::default();
+    if one.ending != other.ending {
+        let reason = Reason::Ending {
+            original: Reason::general(&one.ending),
+            replacement: Reason::general(&other.ending),
+        };
+        comparison
+            .notes
+            .push(of_endings(reason, [&one.ending, &other.ending]));
+    }
+    for (index, port) in step.ports.iter().enumerate() {
+        let Some(comparers) = &port.comparers else {
+            continue;
+        };
+        let comparer: &Comparer = match between {
+            Between::Sides => &comparers.across,
+            Between::Runs(side) => &comparers.within[side],
+        };
+        let data = &plan.data[port.data].name;
+        let writers = one
+            .trace
+            .legs
+            .as_ref()
+            .and_then(|legs| legs.writers.get(index));
+        let note = |reason, reach, difference: Difference| {
+            let written = difference
+                .original
+                .record
+                .zip(writers)
+                .and_then(|(record, writers)| writers.get(record as usize - 1));
+            let leg = written.copied().unwrap_or_default();
+            Note {
+                reason,
+                port: Some(index),
+                difference: Some(difference),
+                leg,
+                reach,
+                refusal: None,
+            }
+        };
+        match (&one.outputs[index], &other.outputs[index]) {
+            (None, None) => {}
+            (Some(one), Some(other)) => {
+                let compared = comparer.compare(one, other, &mut |event| match event {
+                    Event::Hidden { rule, difference } => {
+                        comparison.hidden.push((rule, index, difference))
+                    }
+                    Event::Difference(difference) => {
+                        let (field, cause) = (
+                            difference.base_field().map(str::to_owned),
+                            difference.cause.clone(),
+                        );
+                        let reach = if cause.is_exact() {
+                            Reach::Reproduced
+                        } else {
+                            Reach::Pinned
+                        };
+                        comparison.notes.push(note(
+                            Reason::Values {
+                                data: data.clone(),
+                                field,
+                                cause,
+                            },
+                            reach,
+                            difference,
+                        ));
+                    }
+                });
+                if let Some(failure) = compared.failure {
+                    return Err(Error::new(failure));
+                }
+                comparison.records += compared.records;
+                comparison
+                    .totals
+                    .extend(compared.totals.into_iter().map(|total| (index, total)));
+            }
+            (one, other) => {
+                let shown = |file: &Option<Vec<u8>>| Shown {
+                    value: file.as_ref().map(|bytes| {
+                        format!(
+                            "a file of {} bytes, digest {}",
+                            bytes.len(),
+                            &yang_side::digest([bytes])[..8]
+                        )
+                    }),
+                    ..Shown::default()
+                };
+                let (original, replacement) = (shown(one), shown(other));
+                let difference = Difference {
+                    key: None,
+                    field: None,
+                    original,
+                    replacement,
+                    cause: Cause::DifferentValue,
+                };
+                let reason = Reason::NoFile {
+                    data: data.clone(),
+                    side: SIDES[usize::from(one.is_some())],
+                };
+                comparison
+                    .notes
+                    .push(note(reason, Reach::Pinned, difference));
+            }
+        }
+    }
+    Ok(comparison)
+}
+
+/// The original against the replacement. Where a side failed, that leads, and whatever it left is
+/// shown as part of the same finding.
+pub(super) fn judge(
+    plan: &Plan,
+    step: &Step,
+    original: &Observation,
+    replacement: &Observation,
+) -> Result<Comparison> {
+    let endings = [&original.ending, &replacement.ending];
+    let void = (0..2).find_map(|side| match endings[side] {
+        Ending::OutsidePrecondition(clause) => Some(Reason::OutsidePrecondition {
+            clause: clause.clone(),
+        }),
+        ending @ (Ending::NotStarted(_) | Ending::OutputCap) => Some(Reason::NotRun {
+            side: SIDES[side],
+            ending: ending.to_string(),
+        }),
+        _ => None,
+    });
+    if let Some(reason) = void {
+        return Ok(Comparison {
+            notes: vec![of_endings(reason, endings)],
+            ..Comparison::default()
+        });
+    }
+    let normal = endings.map(|ending| step.is_normal(ending));
+    if normal == [true, true] {
+        return compare(plan, step, Between::Sides, original, replacement);
+    }
+    let [one, other] = endings.map(Reason::general);
+    let (reason, reach) = match (&original.ending, normal) {
+        (_, [false, false]) => (
+            Reason::BothFailed {
+                original: one,
+                replacement: other,
+            },
+            Reach::Pinned,
+        ),
+        (ending, _) if is_crash(ending) => (crash(original, one), Reach::Repeated),
+        _ => (
+            Reason::Ending {
+                original: one,
+                replacement: other,
+            },
+            Reach::Pinned,
+        ),
+    };
+    let mut notes = vec![of_endings(reason.clone(), endings)];
+    // What a side had written when it was cut off is a matter of chance.
+    if !endings.contains(&&Ending::Timeout) {
+        let partial = compare(plan, step, Between::Sides, original, replacement)?.notes;
+        notes.extend(partial.into_iter().filter(|note| note.port.is_some()));
+    }
+    let failed = if normal[ORIGINAL] {
+        replacement
+    } else {
+        original
+    };
+    let leg = failed
+        .trace
+        .legs
+        .as_ref()
+        .map_or(0, |legs| legs.taken.len() as u32 - 1);
+    for note in &mut notes {
+        (note.reason, note.reach) = (reason.clone(), reach);
+        note.leg = if note.port.is_none() && !normal[ORIGINAL] && normal[REPLACEMENT] {
+            leg
+        } else {
+            0
+        };
+    }
+    Ok(Comparison {
+        notes,
+        ..Comparison::default()
+    })
+}
+
+/// Whether the program itself went wrong, as against choosing to stop or being stopped from outside.
+fn is_crash(ending: &Ending) -> bool {
+    use rustix::process::Signal;
+    let faults = [
+        Signal::ILL,
+        Signal::ABORT,
+        Signal::BUS,
+        Signal::FPE,
+        Signal::SEGV,
+    ]
+    .map(Signal::as_raw);
+    matches!(ending, Ending::Crash(_))
+        || matches!(ending, Ending::Signal(number) if faults.contains(number))
+}
+
+fn crash(original: &Observation, ending: String) -> Reason {
+    let at = original.trace.stopped_at.clone();
+    let last = original.trace.losses.iter().rev().find(|loss| {
+        Some(&loss.at) == at.as_ref()
+            && !matches!(
+                loss.kind,
+                LossKind::HighOrderTruncation | LossKind::LostSign
+            )
+    });
+    let site = last.map(Site::of);
+    // A site says all there is to say, in words that no compiler's version changes.
+    Reason::Crash {
+        ending: if site.is_some() {
+            String::new()
+        } else {
+            ending
+        },
+        at,
+        site,
+    }
+}
+
+/// A field, as a port, a record number on one side, and a name.
+pub(super) type Spot<'a> = (Option<usize>, Option<u64>, Option<&'a str>);
+
+/// The field that a note is about, by its record's number on the `shared` side of the comparison.
+pub(super) fn spot(shared: usize, note: &Note) -> Spot<'_> {
+    let difference = note.difference.as_ref();
+    let record = difference.and_then(|difference| shown(difference, shared).record);
+    (
+        note.port,
+        record,
+        difference.and_then(|difference| difference.field.as_deref()),
+    )
+}
+
+pub(super) fn shown(difference: &Difference, side: usize) -> &Shown {
+    [&difference.original, &difference.replacement][side]
+}

@@ -1,0 +1,105 @@
+//! Making one run of the shards that several machines took.
+
+use std::path::{Path, PathBuf};
+
+use crate::{
+    Error, Result, Shard, StoredRun,
+    conclude::conclude,
+    journal::Journal,
+    store::{JOURNAL, RunFolder},
+};
+
+/// Merges every shard of one run into the folder `out`. Findings are drawn and agreements audited
+/// over the whole. Verdicts come from the ledger in `root`, or else from beside the first shard's spec.
+pub fn merge(shards: &[PathBuf], out: &Path, root: Option<&Path>) -> Result<StoredRun> {
+    let mut parts = Vec::new();
+    for folder in shards {
+        let refuse = |problem: &str| Error::at(folder.display(), problem);
+        let run = StoredRun::open(folder)?;
+        let shard = run
+            .result
+            .claim
+            .corpus
+            .shard
+            .ok_or_else(|| refuse("this is a whole run, and no shard"))?;
+        if !run.result.complete {
+            return Err(refuse(
+                "this shard is incomplete; finish it with `yang run --resume`",
+            ));
+        }
+        if folder.canonicalize().ok() == out.canonicalize().ok() {
+            return Err(refuse(
+                "the merged run would overwrite this shard; name another folder",
+            ));
+        }
+        run.manifest.check(folder, JOURNAL)?;
+        let journal = Journal::open(&folder.join(JOURNAL), false)?;
+        parts.push((shard, journal.opening()?, journal, run));
+    }
+    parts.sort_by_key(|(shard, ..)| shard.index);
+    let (first, opening, _, first_run) = parts
+        .first()
+        .ok_or_else(|| Error::new("name the shards to merge"))?;
+    for (index, (shard, other, _, run)) in parts.iter().enumerate().skip(1) {
+        let mismatch = (shard.of != first.of)
+            .then_some("number of shards")
+            .or_else(|| opening.mismatch(other));
+        if let Some(what) = mismatch {
+            return Err(Error::at(
+                run.folder.display(),
+                format!(
+                    "it was made with another {what} than {}",
+                    first_run.folder.display()
+                ),
+            ));
+        }
+        if parts[index - 1].0 == *shard {
+            return Err(Error::at(
+                run.folder.display(),
+                format!("shard {shard} is repeated; give each once"),
+            ));
+        }
+    }
+    let is_missing = |index: &u64| parts.iter().all(|(shard, ..)| shard.index != *index);
+    let missing: Vec<_> = (1..=first.of)
+        .filter(is_missing)
+        .take(20)
+        .map(|index| Shard { index, ..*first }.to_string())
+        .collect();
+    if !missing.is_empty() {
+        return Err(Error::new(format!(
+            "these shards are missing: {}",
+            missing.join(", ")
+        )));
+    }
+
+    let mut opening = opening.clone();
+    opening.claim.command = "merge".to_owned();
+    opening.claim.corpus.shard = None;
+    opening.notices = parts
+        .iter()
+        .flat_map(|(_, opening, ..)| opening.notices.clone())
+        .collect();
+    for (.., run) in &parts {
+        for (ours, theirs) in opening.claim.steps.iter_mut().zip(&run.result.claim.steps) {
+            ours.original.way = ours.original.way.max(theirs.original.way);
+            ours.replacement.way = ours.replacement.way.max(theirs.replacement.way);
+        }
+    }
+    let root = root.map_or_else(|| first_run.root(), Path::to_owned);
+    // Shards that were copied here may have left their spec behind.
+    let root = root
+        .canonicalize()
+        .or_else(|_| std::env::current_dir())
+        .map_err(Error::file("find", &root))?;
+    let folder = RunFolder::begin(&root, Some(out), "merge", None)?;
+    let journals: Vec<_> = parts
+        .into_iter()
+        .map(|(_, _, journal, _)| journal)
+        .collect();
+    StoredRun::store(
+        &folder,
+        conclude(&opening, &journals, &folder)?,
+        &opening.listings,
+    )
+}

@@ -1,0 +1,1 @@
+//! Planting faults in the original, to see whether the corpus notices.

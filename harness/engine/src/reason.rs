@@ -1,0 +1,347 @@
+//! What makes differences one finding. A finding's id, kind, class and wording follow from it alone.
+
+use serde::{Deserialize, Serialize};
+use yang_compare::{Cause, Side, Tally};
+use yang_side::{Ending, Loss, LossKind, Place};
+
+use crate::{Basis, Class, Kind};
+
+/// A statement that loses, and what it loses.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) struct Site {
+    pub at: Place,
+    pub kind: LossKind,
+    pub verb: String,
+}
+
+impl Site {
+    pub fn of(loss: &Loss) -> Self {
+        Self {
+            at: loss.at.clone(),
+            kind: loss.kind,
+            verb: loss.verb.clone(),
+        }
+    }
+
+    pub fn holds(&self, loss: &Loss) -> bool {
+        self.kind == loss.kind && self.at == loss.at
+    }
+
+    fn slug(&self) -> &'static str {
+        match self.kind {
+            LossKind::HighOrderTruncation => "high-order-truncation",
+            LossKind::LostSign => "lost-sign",
+            LossKind::DivisionByZero => "division-by-zero",
+            LossKind::InvalidDigits => "invalid-digits",
+            LossKind::SubscriptOutOfRange => "subscript-out-of-range",
+            LossKind::ReferenceOutOfRange => "reference-out-of-range",
+        }
+    }
+
+    fn clause(&self, side: Side) -> String {
+        let deed = match self.kind {
+            LossKind::HighOrderTruncation => "dropped high-order digits",
+            LossKind::LostSign => "dropped a minus sign",
+            LossKind::DivisionByZero => "divided by zero with no ON SIZE ERROR",
+            LossKind::InvalidDigits => "read a number that holds invalid digits",
+            LossKind::SubscriptOutOfRange => "used a subscript outside its table",
+            LossKind::ReferenceOutOfRange => "used a reference modification outside its field",
+        };
+        format!("The {side}'s {} at {} {deed}", self.verb, self.at)
+    }
+}
+
+/// The cause that a finding's differences, or its suspect agreements, share.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) enum Reason {
+    /// A loss accounts for the differences.
+    Loss { side: Side, site: Site },
+    /// The original crashed where the replacement did not.
+    Crash {
+        at: Option<Place>,
+        site: Option<Site>,
+        ending: String,
+    },
+    /// The sides ended differently.
+    Ending {
+        original: String,
+        replacement: String,
+    },
+    /// Values differ, for a cause that was worked out from them.
+    Values {
+        data: String,
+        field: Option<String>,
+        cause: Cause,
+    },
+    /// One side left no file.
+    NoFile { data: String, side: Side },
+    /// The original differs from itself.
+    Varies { data: String, field: Option<String> },
+    /// Neither side ended normally.
+    BothFailed {
+        original: String,
+        replacement: String,
+    },
+    /// One side's ending says nothing of its logic.
+    NotRun { side: Side, ending: String },
+    /// The case breaks a twin's precondition.
+    OutsidePrecondition { clause: String },
+    /// Both sides left only empty or ignored outputs.
+    NothingCompared,
+    /// An earlier step's output could not be handed on.
+    NotHandedOn { data: String },
+    /// A side never entered the logic under test.
+    Unreached { side: Side, reach: String },
+    /// The original lost digits, and the outputs matched anyway.
+    AfterLoss { site: Site },
+    /// The sides took routes that do not correspond.
+    WrongReason {
+        at: Option<Place>,
+        original: String,
+        replacement: String,
+    },
+}
+
+impl Reason {
+    /// An ending with the numbers in its message taken out, as they differ from case to case.
+    pub fn general(ending: &Ending) -> String {
+        let text = ending.to_string();
+        match ending {
+            Ending::NoAnswer(_) => "no answer".to_owned(),
+            Ending::Crash(_) => {
+                let words = text.lines().next().unwrap_or_default().split(' ');
+                let is_value = |word: &str| {
+                    word.contains(|c: char| c.is_ascii_digit()) || word.starts_with(['\'', '"'])
+                };
+                words
+                    .map(|word| if is_value(word) { "…" } else { word })
+                    .collect::<Vec<_>>()
+                    .join(" ")
+            }
+            _ => text,
+        }
+    }
+
+    pub fn kind(&self) -> Kind {
+        match self {
+            Self::Values {
+                cause: Cause::SameInvalidBytes,
+                ..
+            }
+            | Self::BothFailed { .. }
+            | Self::NotRun { .. }
+            | Self::OutsidePrecondition { .. }
+            | Self::NothingCompared
+            | Self::NotHandedOn { .. } => Kind::NotCompared,
+            Self::Unreached { .. } | Self::AfterLoss { .. } | Self::WrongReason { .. } => {
+                Kind::AccidentalAgreement
+            }
+            _ => Kind::Divergence,
+        }
+    }
+
+    pub fn class(&self) -> (Class, Basis) {
+        match self {
+            Self::Loss {
+                side: Side::Replacement,
+                ..
+            } => (Class::ReplacementDefect, Basis::Evidence),
+            Self::Loss { .. } | Self::Crash { .. } | Self::AfterLoss { .. } => {
+                (Class::OriginalDefect, Basis::Evidence)
+            }
+            Self::Varies { .. } => (Class::ComparisonFault, Basis::Evidence),
+            Self::NotRun {
+                side: Side::Replacement,
+                ..
+            }
+            | Self::OutsidePrecondition { .. } => (Class::ReplacementDefect, Basis::Presumed),
+            Self::Unreached { .. } => (Class::ComparisonFault, Basis::Presumed),
+            _ if self.kind() == Kind::NotCompared => (Class::ComparisonFault, Basis::Presumed),
+            _ => (Class::ReplacementDefect, Basis::Presumed),
+        }
+    }
+
+    pub fn at(&self) -> Option<&Place> {
+        match self {
+            Self::Loss { site, .. } | Self::AfterLoss { site } => Some(&site.at),
+            Self::Crash { at, .. } | Self::WrongReason { at, .. } => at.as_ref(),
+            _ => None,
+        }
+    }
+
+    pub fn slug(&self, tally: &Tally) -> &'static str {
+        match self {
+            Self::Loss { site, .. }
+            | Self::Crash {
+                site: Some(site), ..
+            } => site.slug(),
+            Self::Crash { .. } => "crash",
+            Self::Ending { .. } => "different-ending",
+            Self::Values { cause, .. } => tally.slug(cause),
+            Self::NoFile { .. } => "missing-output",
+            Self::Varies { .. } => "varies-on-its-own",
+            Self::BothFailed { .. } => "both-failed",
+            Self::NotRun { .. } => "not-run",
+            Self::OutsidePrecondition { .. } => "outside-precondition",
+            Self::NothingCompared => "nothing-compared",
+            Self::NotHandedOn { .. } => "not-handed-on",
+            Self::Unreached { .. } => "unreached",
+            Self::AfterLoss { .. } => "after-loss",
+            Self::WrongReason { .. } => "wrong-reason",
+        }
+    }
+
+    pub fn summary(&self, tally: &Tally) -> String {
+        let name = |data: &str, field: &Option<String>| match field {
+            Some(field) if field != data => format!("{data}.{field}"),
+            _ => data.to_owned(),
+        };
+        match self {
+            Self::Loss { side, site } => format!(
+                "{}, and that accounts for the difference.",
+                site.clause(*side)
+            ),
+            Self::Crash {
+                site: Some(site), ..
+            } => format!("{}, and crashed.", site.clause(Side::Original)),
+            Self::Crash {
+                at: Some(at),
+                ending,
+                ..
+            } => format!("The original stopped at {at} ({ending})."),
+            Self::Crash { ending, .. } => {
+                format!("The original stopped ({ending}) where the replacement did not.")
+            }
+            Self::Ending {
+                original,
+                replacement,
+            } => {
+                format!(
+                    "The original ended with {original}, and the replacement with {replacement}."
+                )
+            }
+            Self::Values { data, field, cause } => {
+                format!("{}: {}", name(data, field), tally.sentence(cause))
+            }
+            Self::NoFile { data, side } => {
+                format!("The {side} left no {data}, and the other side did.")
+            }
+            Self::Varies { data, field } => format!(
+                "{} varies between two runs of the original on one case. Fix its source of chance, or add a rule.",
+                name(data, field)
+            ),
+            Self::BothFailed {
+                original,
+                replacement,
+            } => format!(
+                "Neither side ended normally (the original: {original}; the replacement: {replacement}). \
+                 Two failures are not an agreement."
+            ),
+            Self::NotRun { side, ending } => {
+                format!("The {side} gave nothing to compare ({ending}).")
+            }
+            Self::OutsidePrecondition { clause } => {
+                format!(
+                    "The twin's proof does not cover these cases, which break its precondition: {clause}"
+                )
+            }
+            Self::NothingCompared => {
+                "Every output was empty, missing or ignored on both sides.".to_owned()
+            }
+            Self::NotHandedOn { data } => {
+                format!("{data}, as an earlier step left it, does not fit its layout.")
+            }
+            Self::Unreached { side, reach } => {
+                format!("The outputs match, but the {side} never entered {reach}.")
+            }
+            Self::AfterLoss { site } => {
+                format!("{}, yet the outputs match.", site.clause(Side::Original))
+            }
+            Self::WrongReason {
+                at,
+                original,
+                replacement,
+            } => {
+                let place = at
+                    .as_ref()
+                    .map(|at| format!(" at {at}"))
+                    .unwrap_or_default();
+                format!(
+                    "The outputs match by routes that do not correspond: \
+                     the original {original}{place}, and the replacement {replacement}."
+                )
+            }
+        }
+    }
+
+    /// The finding's id at full length. Verdicts are filed under it, so what goes into it must never
+    /// change.
+    pub fn long_id(&self, step: Option<&str>) -> String {
+        let site = |site: &Site| format!("{} {}", site.slug(), site.at);
+        let text = |text: &Option<String>| text.clone().unwrap_or_default();
+        let place = |at: &Option<Place>| at.as_ref().map(Place::to_string).unwrap_or_default();
+        let parts: Vec<String> = match self {
+            Self::Loss { side, site: at } => vec!["loss".into(), side.to_string(), site(at)],
+            Self::Crash { site: Some(at), .. } => vec!["crash".into(), site(at)],
+            Self::Crash { at, ending, .. } => vec!["crash".into(), place(at), ending.clone()],
+            Self::Ending {
+                original,
+                replacement,
+            } => vec!["ending".into(), original.clone(), replacement.clone()],
+            Self::Values { data, field, cause } => {
+                vec!["values".into(), data.clone(), text(field), cause.id_text()]
+            }
+            Self::NoFile { data, side } => vec!["no-file".into(), data.clone(), side.to_string()],
+            Self::Varies { data, field } => vec!["varies".into(), data.clone(), text(field)],
+            Self::BothFailed {
+                original,
+                replacement,
+            } => vec!["both".into(), original.clone(), replacement.clone()],
+            Self::NotRun { side, ending } => {
+                vec!["not-run".into(), side.to_string(), ending.clone()]
+            }
+            Self::OutsidePrecondition { clause } => vec!["outside".into(), clause.clone()],
+            Self::NothingCompared => vec!["nothing".into()],
+            Self::NotHandedOn { data } => vec!["not-handed-on".into(), data.clone()],
+            Self::Unreached { side, reach } => {
+                vec!["unreached".into(), side.to_string(), reach.clone()]
+            }
+            Self::AfterLoss { site: at } => vec!["after-loss".into(), site(at)],
+            Self::WrongReason {
+                at,
+                original,
+                replacement,
+            } => {
+                vec![
+                    "wrong-reason".into(),
+                    place(at),
+                    original.clone(),
+                    replacement.clone(),
+                ]
+            }
+        };
+        let letter = match self.kind() {
+            Kind::Divergence => 'd',
+            Kind::NotCompared => 'n',
+            Kind::AccidentalAgreement => 'a',
+        };
+        long_id(letter, step, parts.iter().map(String::as_str))
+    }
+}
+
+/// A letter and a digest of the words that set one finding or blind spot apart.
+pub(crate) fn long_id<'a>(
+    letter: char,
+    step: Option<&'a str>,
+    parts: impl IntoIterator<Item = &'a str>,
+) -> String {
+    format!(
+        "{letter}-{}",
+        &yang_side::digest(step.into_iter().chain(parts))[..16]
+    )
+}
+
+/// The part of a long id that people type, such as `d-3f9a1c`.
+pub(crate) fn short(long_id: &str) -> &str {
+    &long_id[..8]
+}

@@ -1,0 +1,1 @@
+//! Keeping the original's observations for later runs.

@@ -1,0 +1,107 @@
+//! Running one case again, and leaving both sides' folders for a debugger.
+
+use std::{fs, path::PathBuf};
+
+use yang_side::{Ask, Point};
+
+use crate::{
+    Case, Difference, Error, Example, Plan, Result,
+    journal::{Exhibit, Recorder},
+    judge::{Care, Lab},
+    plan::SIDES,
+};
+
+/// One step of a case that was run again.
+pub struct Replay {
+    /// The step's name, in a job of several.
+    pub step: Option<String>,
+    /// What both sides did.
+    pub example: Example,
+    /// Where they differ.
+    pub differences: Vec<Difference>,
+    /// What keeps the case from agreeing, a sentence for each cause.
+    pub causes: Vec<String>,
+    /// The original's and the replacement's points, which their routes refer to.
+    pub points: [Vec<Point>; 2],
+    /// The folders in which the original and the replacement ran.
+    pub folders: [PathBuf; 2],
+}
+
+/// Runs a case in fresh processes under `.yang/replay`. Its earlier replay is removed.
+pub fn replay(plan: &Plan, case: &Case) -> Result<Vec<Replay>> {
+    let safe = |c: char| {
+        if c.is_alphanumeric() || "-_=,".contains(c) {
+            c
+        } else {
+            '_'
+        }
+    };
+    let home = crate::store::home(&plan.file.root)?
+        .join("replay")
+        .join(case.name.chars().take(60).map(safe).collect::<String>());
+    if home.exists() {
+        fs::remove_dir_all(&home).map_err(Error::file("remove", &home))?;
+    }
+    let folder = |step: usize, side: usize| {
+        home.join(plan.steps[step].name.as_deref().unwrap_or_default())
+            .join(SIDES[side].to_string())
+    };
+    for path in (0..plan.steps.len()).flat_map(|step| [folder(step, 0), folder(step, 1)]) {
+        fs::create_dir_all(&path).map_err(Error::file("make", &path))?;
+    }
+    let cases = std::slice::from_ref(case);
+    let ask = |step, side| Ask {
+        keep_in: Some(folder(step, side)),
+        ..Ask::default()
+    };
+    let trials = Lab::new(plan, Care::new(true)).judge_with(cases, &ask)?;
+    let batch = Recorder::new(plan).record(cases, &trials);
+
+    let mut replays = Vec::new();
+    for trial in trials.iter().flatten() {
+        let step = &plan.steps[trial.step];
+        let folders = [0, 1].map(|side| folder(trial.step, side));
+        // A side that works without files has its data written out for it.
+        for ((folder, inputs), observation) in
+            folders.iter().zip(&trial.inputs).zip(&trial.observations)
+        {
+            for ((port, input), output) in step.ports.iter().zip(inputs).zip(&observation.outputs) {
+                let path = folder.join(&port.name);
+                if let Some(bytes) = output
+                    .as_deref()
+                    .or(port.role.is_read().then_some(input))
+                    .filter(|_| !path.exists())
+                {
+                    fs::write(&path, bytes).map_err(Error::file("write", &path))?;
+                }
+            }
+        }
+        let notes = || {
+            batch
+                .entries
+                .iter()
+                .filter(|entry| entry.step as usize == trial.step)
+                .flat_map(|entry| &entry.notes)
+        };
+        let causes: indexmap::IndexSet<_> = notes()
+            .map(|note| batch.reasons[note.reason as usize].summary(&note.tally))
+            .collect();
+        let exhibit = Exhibit::new(plan, case, trial);
+        let mut example = exhibit.example(notes().next().map_or(0, |note| note.leg));
+        for (side, observation) in [&mut example.original, &mut example.replacement]
+            .into_iter()
+            .zip(&trial.observations)
+        {
+            side.log = exhibit.veil().log(&observation.log);
+        }
+        replays.push(Replay {
+            step: step.name.clone(),
+            example,
+            differences: notes().filter_map(|note| note.difference.clone()).collect(),
+            causes: causes.into_iter().collect(),
+            points: step.arms.each_ref().map(|arm| arm.side.points()),
+            folders,
+        });
+    }
+    Ok(replays)
+}

@@ -1,0 +1,144 @@
+//! The claim that a run makes: these programs, these cases, these rules.
+
+use std::{fmt, str::FromStr};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use yang_side::{Identity, Place, Point, PointId, Source, Way};
+
+/// Exactly what was run, on what.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Claim {
+    /// The version of `yang`.
+    pub yang: String,
+    /// `run`, `merge`, `hunt`, `mutate` or `diff`.
+    pub command: String,
+    /// When it began, in UTC.
+    pub started: String,
+    /// The spec, where there is one, and then the layouts and the shared data.
+    pub files: Vec<Source>,
+    /// The ledger as it stood, where there was one.
+    pub verdicts: Option<Source>,
+    /// What both sides took for "now".
+    pub clock: Option<String>,
+    /// Whether a verdict needs a second signature.
+    pub countersign: bool,
+    /// The fields whose values are not shown.
+    pub sensitive: Vec<String>,
+    /// The pairs of programs, one for each step.
+    pub steps: Vec<StepClaim>,
+    /// The cases.
+    pub corpus: CorpusClaim,
+}
+
+impl Claim {
+    /// A claim that `command` begins to make now.
+    pub fn begin(command: &str) -> Self {
+        let yang = env!("CARGO_PKG_VERSION").to_owned();
+        Self {
+            yang,
+            command: command.to_owned(),
+            started: crate::now(),
+            ..Self::default()
+        }
+    }
+
+    /// Whether the run covers all that the ledger and the rules were written for, so that one which
+    /// it does not use is stale.
+    pub fn is_whole_corpus(&self) -> bool {
+        self.corpus.shard.is_none() && matches!(self.command.as_str(), "run" | "merge" | "diff")
+    }
+}
+
+/// One pair of programs.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct StepClaim {
+    /// The step's name, in a job of several.
+    pub name: Option<String>,
+    /// The original.
+    pub original: SideClaim,
+    /// The replacement.
+    pub replacement: SideClaim,
+}
+
+/// One program, and what the run saw of its insides.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct SideClaim {
+    /// What it is.
+    #[serde(flatten)]
+    pub identity: Identity,
+    /// How its cases were kept apart, where it was run.
+    pub way: Option<Way>,
+    /// The recording that stood in for it, where one did.
+    pub recording: Option<Source>,
+    /// Its paragraphs, branch outcomes and marks.
+    pub points: Vec<Point>,
+    /// Those that some case went through.
+    pub visited: Vec<PointId>,
+    /// The statements at which some case had a loss.
+    pub lossy: Vec<Place>,
+}
+
+impl SideClaim {
+    /// Whether it is a twin that did not prove.
+    pub fn holds_gate(&self) -> bool {
+        false
+    }
+}
+
+/// The cases of a run.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct CorpusClaim {
+    /// How many were judged.
+    pub cases: u64,
+    /// The files and folders that they came from.
+    pub sources: Vec<Source>,
+    /// The ranges or the search that they were generated from, each in words.
+    pub generated: Vec<String>,
+    /// The part of the corpus that this run took, where it took only one.
+    pub shard: Option<Shard>,
+}
+
+/// Every `of`th case, starting with the `index`th.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Shard {
+    /// Which part, counted from 1.
+    pub index: u64,
+    /// How many parts there are.
+    pub of: u64,
+}
+
+impl Shard {
+    pub(crate) fn holds(self, ordinal: u64) -> bool {
+        ordinal % self.of == self.index - 1
+    }
+
+    /// How many of a corpus's `cases` it holds.
+    pub(crate) fn share_of(self, cases: u64) -> u64 {
+        cases / self.of + u64::from(cases % self.of >= self.index)
+    }
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let parse = |(index, of): (&str, &str)| {
+            Some(Self {
+                index: index.parse().ok()?,
+                of: of.parse().ok()?,
+            })
+        };
+        let shard = text
+            .split_once('/')
+            .and_then(parse)
+            .filter(|shard| (1..=shard.of).contains(&shard.index));
+        shard.ok_or("write I/N, such as 2/8, with I from 1 to N")
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.index, self.of)
+    }
+}

@@ -1,0 +1,360 @@
+//! A run: every case through both sides, in parallel, into the journal and on to a stored run.
+
+use std::{
+    collections::HashSet,
+    path::PathBuf,
+    sync::{
+        Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
+    },
+    time::{Duration, Instant},
+};
+
+use yang_side::Way;
+
+use crate::{
+    Case, Corpus, Error, Plan, Result, Shard, StoredRun,
+    conclude::{Conclusion, conclude},
+    corpus::Cases,
+    journal::{Journal, Opening, Recorder},
+    judge::{Care, Lab},
+    store::{JOURNAL, RunFolder},
+};
+
+/// A batch grows until it takes about this long, so that little is lost to a kill or to a last
+/// thread that finishes late.
+const BATCH_TIME: Duration = Duration::from_millis(40);
+const BATCH_CASES: usize = 2048;
+const BATCH_BYTES: usize = 16 << 20;
+
+/// How to run.
+#[derive(Clone, Default)]
+pub struct RunOptions<'a> {
+    /// The folder to store the run in. By default, a new one under `.yang/runs` beside the spec.
+    pub out: Option<PathBuf>,
+    /// How many cases run at once. By default, one for each core.
+    pub jobs: Option<usize>,
+    /// The part of the corpus to take.
+    pub shard: Option<Shard>,
+    /// Whether to go on with a run that did not finish, where there is one.
+    pub resume: bool,
+    /// Whether every case gets a fresh process on both sides.
+    pub isolate: bool,
+    /// Told how many cases are done and how many are due, from any thread.
+    pub progress: Option<&'a (dyn Fn(u64, u64) + Sync)>,
+}
+
+/// Runs a plan on a corpus and stores the result. After an [interrupt](crate::interrupt), the run is
+/// stored as far as it got, and is not complete.
+pub fn run(plan: &Plan, corpus: &Corpus, options: &RunOptions) -> Result<StoredRun> {
+    run_as("run", plan, corpus, options)
+}
+
+/// As [`run`], on behalf of `command`.
+pub(crate) fn run_as(
+    command: &str,
+    plan: &Plan,
+    corpus: &Corpus,
+    options: &RunOptions,
+) -> Result<StoredRun> {
+    if corpus.count() == 0 {
+        return Err(plan.file.error(
+            "corpus",
+            "there are no cases, so nothing would be compared; add some under [corpus]",
+        ));
+    }
+    let mut care = Care::new(options.isolate);
+    let mut opening = Opening::new(plan, corpus, command, options.shard, care.floor)?;
+    let root = &plan.file.root;
+    crate::Ledger::read(root)?;
+    let unfinished = options
+        .resume
+        .then(|| RunFolder::unfinished(root, options.out.as_deref()))
+        .flatten();
+    // A journal with no opening holds nothing to go on from.
+    let earlier = unfinished
+        .as_ref()
+        .and_then(|path| Journal::open(&path.join(JOURNAL), false).ok());
+    if let Some((earlier, path)) = earlier.as_ref().zip(unfinished.as_ref()) {
+        let earlier = earlier.opening()?;
+        let other_shard = (earlier.claim.corpus.shard != options.shard).then_some("shard");
+        if let Some(what) = opening.mismatch(&earlier).or(other_shard) {
+            return Err(Error::at(
+                path.display(),
+                format!("this run was begun with another {what}; run without --resume"),
+            ));
+        }
+        care.floor = care.floor.max(earlier.floor);
+        opening = earlier;
+    }
+    let label = options.shard.map_or_else(
+        || command.to_owned(),
+        |shard| format!("shard-{}-of-{}", shard.index, shard.of),
+    );
+    let folder = RunFolder::begin(
+        root,
+        unfinished.as_deref().or(options.out.as_deref()),
+        &label,
+        plan.file.spec.keep_runs,
+    )?;
+    let path = folder.path().join(JOURNAL);
+    let mut journal = if earlier.is_some() {
+        Journal::open(&path, true)?
+    } else {
+        Journal::create(&path, &opening)?
+    };
+
+    loop {
+        match (Attempt {
+            plan,
+            corpus,
+            options,
+            care,
+            opening: &opening,
+            folder: &folder,
+        })
+        .make(journal)?
+        {
+            Outcome::Concluded(mut conclusion) => {
+                for (claim, step) in conclusion.result.claim.steps.iter_mut().zip(&plan.steps) {
+                    for (claim, arm) in [&mut claim.original, &mut claim.replacement]
+                        .into_iter()
+                        .zip(&step.arms)
+                    {
+                        claim.way = (arm.live && arm.recording.is_none())
+                            .then(|| care.way(arm.side.as_ref()));
+                        conclusion.result.notices.extend(arm.side.notice());
+                    }
+                }
+                return StoredRun::store(&folder, *conclusion, &opening.listings);
+            }
+            Outcome::Mismatch { case, program } => {
+                let (floor, how) = match care.floor {
+                    Way::Resident | Way::Forked => {
+                        (Way::Isolated, "in a fresh process for each case")
+                    }
+                    Way::Isolated | Way::Plain => (Way::Plain, "on plain builds, with no probe"),
+                };
+                (care.floor, opening.floor) = (floor, floor);
+                opening.notices.push(format!(
+                    "On the case {case}, {program} answered otherwise on its plain build in a fresh process. \
+                     All cases were run again {how}."
+                ));
+                journal = Journal::create(&path, &opening)?;
+            }
+        }
+    }
+}
+
+enum Outcome {
+    Concluded(Box<Conclusion>),
+    /// Hosting or instrumenting a program changed an answer.
+    Mismatch {
+        case: String,
+        program: String,
+    },
+}
+
+/// One pass over the corpus, with one degree of care.
+struct Attempt<'a> {
+    plan: &'a Plan,
+    corpus: &'a Corpus,
+    options: &'a RunOptions<'a>,
+    care: Care,
+    opening: &'a Opening,
+    folder: &'a RunFolder,
+}
+
+/// What an attempt's threads share.
+struct Shared<'a> {
+    cases: Mutex<Cases<'a>>,
+    journal: Mutex<Journal>,
+    taken: AtomicU64,
+    done: AtomicU64,
+    stop: AtomicBool,
+    jobs: usize,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl<'a> Attempt<'a> {
+    fn make(&self, journal: Journal) -> Result<Outcome> {
+        let mut done = Done::default();
+        for index in 0..journal.batch_count() {
+            journal
+                .batch(index)?
+                .roll
+                .ordinals()
+                .for_each(|ordinal| done.insert(ordinal));
+        }
+        let shard = self.options.shard;
+        let wanted =
+            |ordinal| shard.is_none_or(|shard| shard.holds(ordinal)) && !done.contains(ordinal);
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        let left =
+            usize::try_from(self.opening.due().saturating_sub(done.count)).unwrap_or(usize::MAX);
+        let shared = Shared {
+            cases: Mutex::new(self.corpus.cases(self.plan, &wanted)),
+            journal: Mutex::new(journal),
+            taken: done.count.into(),
+            done: done.count.into(),
+            stop: false.into(),
+            jobs: self.options.jobs.unwrap_or_else(cores).min(left).max(1),
+        };
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(shared.jobs)
+            .build()
+            .map_err(Error::new)?;
+        let endings = pool.broadcast(|_| {
+            let mut lab = Lab::new(self.plan, self.care);
+            let ending = self.work(&mut lab, &shared);
+            shared.stop.fetch_or(!matches!(ending, Ok(None)), Relaxed);
+            (lab, ending)
+        });
+        let mut labs = Vec::new();
+        let mut interrupted = false;
+        for (lab, ending) in endings {
+            labs.push(Mutex::new(lab));
+            match ending {
+                Ok(Some(mismatch)) => return Ok(mismatch),
+                Err(error) if !error.is_interrupt() => return Err(error),
+                ending => interrupted |= ending.is_err(),
+            }
+        }
+        let journal = shared
+            .journal
+            .into_inner()
+            .unwrap_or_else(PoisonError::into_inner);
+        let mut conclusion = conclude(self.opening, std::slice::from_ref(&journal), self.folder)?;
+        let checked = if interrupted {
+            Err(yang_side::Error::Interrupted.into())
+        } else {
+            self.replay_findings(&conclusion, &journal, &pool, &labs)
+        };
+        match checked {
+            Ok(Some(mismatch)) => return Ok(mismatch),
+            Err(error) if !error.is_interrupt() => return Err(error),
+            checked => conclusion.result.complete &= checked.is_ok(),
+        }
+        Ok(Outcome::Concluded(Box::new(conclusion)))
+    }
+
+    /// One thread's share: batch after batch until the corpus is spent.
+    fn work(&self, lab: &mut Lab<'a>, shared: &Shared) -> Result<Option<Outcome>> {
+        let mut recorder = Recorder::new(self.plan);
+        let due = self.opening.due();
+        let mut size = 1;
+        while !shared.stop.load(Relaxed) {
+            yang_side::check_interrupt()?;
+            let fair = due
+                .saturating_sub(shared.taken.load(Relaxed))
+                .div_ceil(2 * shared.jobs as u64);
+            let cases = take(&mut lock(&shared.cases), size.min(fair.max(1) as usize))?;
+            if cases.is_empty() {
+                break;
+            }
+            shared.taken.fetch_add(cases.len() as u64, Relaxed);
+            let started = Instant::now();
+            let trials = lab.judge(&cases)?;
+            let pace = BATCH_TIME.as_secs_f64() / started.elapsed().as_secs_f64().max(1e-6);
+            size = ((cases.len() as f64 * pace.min(8.0)) as usize).clamp(1, BATCH_CASES);
+            for (case, trials) in cases
+                .iter()
+                .zip(&trials)
+                .filter(|(case, _)| case.is_sampled())
+            {
+                for trial in trials {
+                    if let Some(program) = lab.check_against_plain(case, trial)? {
+                        return Ok(Some(Outcome::Mismatch {
+                            case: case.name.clone(),
+                            program,
+                        }));
+                    }
+                }
+            }
+            let frame = Journal::frame(&recorder.record(&cases, &trials))?;
+            lock(&shared.journal).append(&frame)?;
+            let done = shared.done.fetch_add(cases.len() as u64, Relaxed) + cases.len() as u64;
+            self.options
+                .progress
+                .inspect(|progress| progress(done, due));
+        }
+        Ok(None)
+    }
+
+    /// Replays each finding's first case on the plain builds, which must show the same differences.
+    fn replay_findings(
+        &self,
+        conclusion: &Conclusion,
+        journal: &Journal,
+        pool: &rayon::ThreadPool,
+        labs: &[Mutex<Lab<'a>>],
+    ) -> Result<Option<Outcome>> {
+        let arms = || self.plan.steps.iter().flat_map(|step| &step.arms);
+        if self.care.floor == Way::Plain || !arms().any(|arm| arm.side.has_plain_form()) {
+            return Ok(None);
+        }
+        let firsts: HashSet<_> = conclusion
+            .memberships
+            .values()
+            .filter_map(|finding| Some(finding.members.first()?.ordinal))
+            .collect();
+        let seen = journal.digests_of(&firsts)?;
+        let wanted = |ordinal| firsts.contains(&ordinal);
+        let cases = Mutex::new(self.corpus.cases(self.plan, &wanted).take(firsts.len()));
+        let endings = pool.broadcast(|thread| {
+            let mut lab = lock(&labs[thread.index()]);
+            let next = || lock(&cases).next();
+            while let Some(case) = next().transpose()? {
+                if let Some(program) =
+                    lab.replay_plainly(&case, seen.get(&case.ordinal).map_or(&[], Vec::as_slice))?
+                {
+                    return Ok(Some(Outcome::Mismatch {
+                        case: case.name,
+                        program,
+                    }));
+                }
+            }
+            Ok(None)
+        });
+        endings
+            .into_iter()
+            .find(|ending| !matches!(ending, Ok(None)))
+            .unwrap_or(Ok(None))
+    }
+}
+
+/// The next batch: up to `size` cases, or fewer where they are large.
+fn take(cases: &mut Cases, size: usize) -> Result<Vec<Case>> {
+    let (mut batch, mut bytes) = (Vec::with_capacity(size), 0);
+    while batch.len() < size && bytes < BATCH_BYTES {
+        let Some(case) = cases.next().transpose()? else {
+            break;
+        };
+        bytes += case.inputs.iter().flatten().map(Vec::len).sum::<usize>();
+        batch.push(case);
+    }
+    Ok(batch)
+}
+
+/// The ordinals of the cases that an earlier run finished, as blocks of bits.
+#[derive(Default)]
+struct Done {
+    blocks: foldhash::HashMap<u64, u64>,
+    count: u64,
+}
+
+impl Done {
+    fn insert(&mut self, ordinal: u64) {
+        *self.blocks.entry(ordinal / 64).or_default() |= 1 << (ordinal % 64);
+        self.count += 1;
+    }
+
+    fn contains(&self, ordinal: u64) -> bool {
+        self.blocks
+            .get(&(ordinal / 64))
+            .is_some_and(|block| block >> (ordinal % 64) & 1 == 1)
+    }
+}

@@ -1,0 +1,125 @@
+//! One side's view of a data set, cut into records and cells whatever its format.
+
+use std::{borrow::Cow, ops::Range};
+
+use yang_records::{Format, Number, Slot};
+
+use crate::{Fields, plan::StepPort};
+
+/// The name of the one field of a record that has no layout.
+pub(crate) const LINE: &str = "line";
+
+/// A data set's bytes, ready to be looked at. What does not fit its format is left out: the
+/// comparer reports that.
+pub(crate) struct Sheet<'a> {
+    pub format: &'a Format,
+    bytes: Cow<'a, [u8]>,
+    records: Vec<Range<usize>>,
+    laid_out: bool,
+}
+
+impl<'a> Sheet<'a> {
+    pub fn new(port: &'a StepPort, side: usize, bytes: &'a [u8]) -> Self {
+        let own = &port.formats[side];
+        let image = port.images[side]
+            .as_ref()
+            .and_then(|image| Some((image, yang_records::convert(own, image, bytes).ok()?)));
+        let (format, bytes) = image.unwrap_or((own, Cow::Borrowed(bytes)));
+        let range = |record: &[u8]| {
+            let start = record.as_ptr() as usize - bytes.as_ptr() as usize;
+            start..start + record.len()
+        };
+        let records = format
+            .records(&bytes)
+            .map_while(Result::ok)
+            .map(range)
+            .collect();
+        Self {
+            format,
+            laid_out: format.layout().is_some() && !format.framing().is_named(),
+            bytes,
+            records,
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.records.len()
+    }
+
+    pub fn is_laid_out(&self) -> bool {
+        self.laid_out
+    }
+
+    /// The record with this index, from 0.
+    pub fn record(&self, index: usize) -> Option<&[u8]> {
+        Some(&self.bytes[self.records.get(index)?.clone()])
+    }
+
+    pub fn records(&self) -> impl Iterator<Item = &[u8]> {
+        self.records.iter().map(|range| &self.bytes[range.clone()])
+    }
+
+    /// A record's fields or, with no layout, its words, numbered from 0.
+    pub fn cells<'s>(&'s self, record: &[u8], scratch: &'s mut Vec<Slot>) -> &'s [Slot] {
+        if self.laid_out {
+            return self.format.slots(record, scratch);
+        }
+        scratch.clear();
+        let mut start = 0;
+        for word in record.split(|byte| b" \t,;|".contains(byte)) {
+            if !word.is_empty() {
+                scratch.push(Slot {
+                    field: scratch.len(),
+                    start,
+                    end: start + word.len(),
+                });
+            }
+            start += word.len() + 1;
+        }
+        scratch
+    }
+
+    /// Appends a cell's value as text.
+    pub fn write_cell(&self, record: &[u8], cell: &Slot, text: &mut Vec<u8>) {
+        if self.laid_out {
+            self.format.write_value(cell.field, cell.of(record), text);
+        } else {
+            text.extend(cell.of(record));
+        }
+    }
+
+    /// A record field by field, without its blank FILLER.
+    pub fn fields(&self, record: &[u8]) -> Fields {
+        if !self.laid_out {
+            return Fields::from([(LINE.to_owned(), self.format.encoding().decode(record))]);
+        }
+        let named = |slot: &Slot| {
+            let (field, value) = (
+                &self.format.fields()[slot.field],
+                self.format.value(slot.field, slot.of(record)).to_string(),
+            );
+            (!field.filler || !value.is_empty()).then(|| (field.name.clone(), value))
+        };
+        self.format
+            .slots(record, &mut Vec::new())
+            .iter()
+            .filter_map(named)
+            .collect()
+    }
+
+    /// Every number in it.
+    pub fn numbers(&self) -> Vec<Number> {
+        let (mut scratch, mut text, mut numbers) = (Vec::new(), Vec::new(), Vec::new());
+        for record in self.records() {
+            for cell in self.cells(record, &mut scratch) {
+                text.clear();
+                self.write_cell(record, cell, &mut text);
+                numbers.extend(
+                    yang_records::parse_scaled(&text)
+                        .map(|(units, scale)| Number::new(units, scale)),
+                );
+            }
+        }
+        numbers
+    }
+}

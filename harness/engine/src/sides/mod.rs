@@ -1,0 +1,158 @@
+//! Building each kind of side from its part of the spec.
+
+mod cobol;
+mod command;
+mod recorded;
+mod worker;
+
+use yang_records::{Format, Framing};
+use yang_side::{Organization, Port, Setting, Side};
+
+use crate::{
+    Error, Result, SpecFile,
+    plan::{DataSet, Draft},
+    spec::{DataOverride, SideSpec},
+};
+
+/// All that is known of a side before it is built.
+pub(crate) struct Request<'a> {
+    pub file: &'a SpecFile,
+    /// The dotted path of its table in the spec.
+    pub key: String,
+    pub spec: &'a SideSpec,
+    pub step: &'a str,
+    pub setting: Setting,
+    /// For each port, the data set and what this side wants otherwise of it.
+    pub sets: Vec<(&'a DataSet, &'a DataOverride)>,
+    /// For each port, the format that the spec gives this side.
+    pub formats: Vec<Format>,
+    pub driver: Option<usize>,
+}
+
+/// A side that is ready to run.
+pub(crate) struct Built {
+    pub side: Box<dyn Side>,
+    /// For each port, the format in which the side reads or writes it.
+    pub formats: Vec<Format>,
+    /// Two sides with the same essence are the same program.
+    pub essence: Vec<String>,
+    /// The files that it uses and that nothing compares.
+    pub work_files: Vec<String>,
+}
+
+impl<'a> Request<'a> {
+    #[expect(
+        clippy::too_many_arguments,
+        reason = "this is where they become one value"
+    )]
+    pub fn new(
+        file: &'a SpecFile,
+        key: String,
+        spec: &'a SideSpec,
+        side: usize,
+        draft: &'a Draft,
+        data: &'a [DataSet],
+        mut setting: Setting,
+        driver: Option<usize>,
+    ) -> Result<Self> {
+        setting.env = spec
+            .env
+            .iter()
+            .map(|(name, value)| (name.clone(), value.to_string()))
+            .collect();
+        let (mut sets, mut formats) = (Vec::new(), Vec::new());
+        for used in &draft.uses {
+            let set = &data[used.data];
+            let own = [&set.spec.original, &set.spec.replacement][side];
+            let format = match own.format.layout {
+                Some(_) => own.format.clone().or(&set.spec.format).resolve(&file.root),
+                None => set.format.with(own.format.clone()),
+            };
+            let format = format.map_err(|error| {
+                file.error(
+                    &format!("data.{}.{}", set.name, crate::plan::SIDES[side]),
+                    error,
+                )
+            })?;
+            let organization = match format.framing() {
+                Framing::Indexed => Organization::Indexed(format.record_length()),
+                Framing::Relative => Organization::Relative(format.record_length()),
+                _ => Organization::Sequential,
+            };
+            let via = own.via.or(set.spec.via).unwrap_or_default();
+            setting.ports.push(Port {
+                name: used.name.clone(),
+                role: used.role,
+                via,
+                organization,
+            });
+            sets.push((set, own));
+            formats.push(format);
+        }
+        Ok(Self {
+            file,
+            key,
+            spec,
+            step: &draft.spec.name,
+            setting,
+            sets,
+            formats,
+            driver,
+        })
+    }
+
+    /// An error at one key of this side's table.
+    pub fn error(&self, key: &str, message: impl std::fmt::Display) -> Error {
+        self.file.error(&format!("{}.{key}", self.key), message)
+    }
+
+    /// `side`, meeting its data as the spec says. It is the same as another whose `essence` is.
+    fn built(&self, side: impl Side + 'static, essence: impl IntoIterator<Item = String>) -> Built {
+        let env = self
+            .setting
+            .env
+            .iter()
+            .map(|(name, value)| format!("{name}={value}"));
+        let essence = essence.into_iter().chain(env).collect();
+        Built {
+            side: Box::new(side),
+            formats: self.formats.clone(),
+            essence,
+            work_files: Vec::new(),
+        }
+    }
+}
+
+pub(crate) fn build(request: &Request) -> Result<Built> {
+    let spec = request.spec;
+    let cobol_only = [
+        ("copybooks", !spec.copybooks.is_empty()),
+        ("dialect", spec.dialect.is_some()),
+        ("source_format", spec.source_format.is_some()),
+        ("collation", spec.collation.is_some()),
+        ("flags", !spec.flags.is_empty()),
+        ("checks", spec.checks && spec.twin.is_none()),
+    ];
+    if let (None, Some((key, _))) = (&spec.cobol, cobol_only.iter().find(|(_, given)| *given)) {
+        return Err(request.error(
+            key,
+            format!("`{key}` is for a side that is built from COBOL source; remove it"),
+        ));
+    }
+    match (
+        &spec.cobol,
+        &spec.command,
+        &spec.worker,
+        &spec.recorded,
+        &spec.twin,
+    ) {
+        (Some(sources), None, None, None, None) => cobol::build(request, sources),
+        (None, Some(words), None, None, None) => command::build(request, words),
+        (None, None, Some(words), None, None) => worker::build(request, words),
+        (None, None, None, Some(folder), None) => recorded::build(request, folder),
+        _ => Err(request.file.error(
+            &request.key,
+            "give exactly one of cobol, command, worker, recorded and twin",
+        )),
+    }
+}

@@ -1,0 +1,136 @@
+//! A side whose outputs were captured elsewhere: a folder that holds a folder for each case.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use yang_records::Format;
+use yang_side::{
+    Ask, Ending, Error, Feed, Identity, Marks, Observation, Point, Port, Role, Runner, Side, Way,
+};
+
+use super::{Built, Request};
+use crate::corpus::{Listing, fingerprint_path};
+
+pub(super) fn build(request: &Request, folder: &Path) -> crate::Result<Built> {
+    let file = request.file;
+    let found = file.existing(&format!("{}.recorded", request.key), folder)?;
+    let identity = Identity {
+        kind: "recorded".to_owned(),
+        name: folder.display().to_string(),
+        sources: vec![fingerprint_path(&file.root, &found)?],
+        ..Identity::default()
+    };
+    let folder = found.canonicalize().map_err(Error::file("find", &found))?;
+    let case_folders = crate::corpus::expand(file, "folders", &file.spec.corpus.folders)?;
+    let holds_inputs = case_folders.iter().any(|case| {
+        case.canonicalize()
+            .is_ok_and(|case| case.starts_with(&folder))
+    });
+    let essence = [folder.display().to_string()];
+    let ports = request
+        .setting
+        .ports
+        .iter()
+        .cloned()
+        .zip(request.formats.iter().cloned())
+        .collect();
+    let step = request.step.to_owned();
+    Ok(request.built(
+        Recorded {
+            folder,
+            step,
+            ports,
+            holds_inputs,
+            identity,
+            marks: Marks::default(),
+        },
+        essence,
+    ))
+}
+
+struct Recorded {
+    folder: PathBuf,
+    /// In a job, the folder within each case's.
+    step: String,
+    ports: Vec<(Port, Format)>,
+    /// Whether the same folders are the corpus, so that `NAME` is an updated file's first content.
+    holds_inputs: bool,
+    identity: Identity,
+    marks: Marks,
+}
+
+impl Side for Recorded {
+    fn identity(&self) -> Identity {
+        self.identity.clone()
+    }
+
+    fn runner(&self, _: Way) -> yang_side::Result<Box<dyn Runner + '_>> {
+        Ok(Box::new(self))
+    }
+
+    fn points(&self) -> Vec<Point> {
+        self.marks.points()
+    }
+}
+
+impl Runner for &Recorded {
+    fn run(&mut self, feeds: &[Feed<'_>], _: &Ask) -> yang_side::Result<Vec<Observation>> {
+        feeds
+            .iter()
+            .map(|feed| {
+                self.observe(feed.name)
+                    .map_err(|error| Error::Unusable(error.to_string()))
+            })
+            .collect()
+    }
+}
+
+impl Recorded {
+    fn observe(&self, case: &str) -> crate::Result<Observation> {
+        let folder = self.folder.join(case).join(&self.step);
+        if case.contains('/') || case == ".." || !folder.is_dir() {
+            return Ok(Observation::ended(
+                Ending::NotStarted("the case has no recording".to_owned()),
+                self.ports.len(),
+            ));
+        }
+        let listing = Listing::read(&folder)?;
+        let text = |name| -> crate::Result<_> {
+            let read =
+                |path: &Path| fs::read_to_string(path).map_err(crate::Error::file("read", path));
+            listing
+                .find(name)?
+                .map(|path| Ok((path, read(path)?)))
+                .transpose()
+        };
+        let code = match text("exit")? {
+            Some((path, code)) => code
+                .trim()
+                .parse()
+                .map_err(|_| crate::Error::at(path.display(), "write just the return code"))?,
+            None => 0,
+        };
+        let mut observation = Observation::ended(Ending::Exit(code), self.ports.len());
+        for ((port, format), output) in self.ports.iter().zip(&mut observation.outputs) {
+            let path = match port.role {
+                Role::Input => continue,
+                Role::Output => listing.find(&port.name)?,
+                Role::Update if self.holds_inputs => {
+                    listing.find(&format!("{}.after", port.name))?
+                }
+                Role::Update => listing
+                    .find(&format!("{}.after", port.name))?
+                    .or(listing.find(&port.name)?),
+            };
+            *output = path
+                .map(|path| crate::corpus::read_as(format, path, &self.folder))
+                .transpose()?;
+        }
+        observation.trace = self
+            .marks
+            .trace(text("marks")?.iter().flat_map(|(_, marks)| marks.lines()));
+        Ok(observation)
+    }
+}

@@ -1,0 +1,300 @@
+//! A side that starts once, and answers one JSON line for each JSON line that it reads.
+
+use std::{collections::BTreeMap, time::Instant};
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use yang_records::{Encoding, Format, FormatOptions, Framing};
+use yang_side::{
+    Ask, Child, Ending, Error, Feed, Identity, Marks, Observation, Point, Runner, Scratch, Setting,
+    Side, Way,
+};
+
+use super::{Built, Request, command::CommandLine};
+
+pub(super) fn build(request: &Request, words: &[String]) -> crate::Result<Built> {
+    let line = CommandLine::resolve(request, "worker", words)?;
+    let as_json = |format: &Format| match format.framing() {
+        Framing::Text => Ok(format.clone()),
+        _ if format.layout().is_none() && !format.framing().is_named() => Ok(format.clone()),
+        _ => format.with(FormatOptions {
+            framing: Some(Framing::Jsonl),
+            encoding: Some(Encoding::UTF8),
+            ..Default::default()
+        }),
+    };
+    let formats = request
+        .formats
+        .iter()
+        .map(as_json)
+        .collect::<Result<Vec<_>, _>>();
+    let formats = formats.map_err(|error| request.error("worker", error))?;
+    let essence = line.essence();
+    let side = Worker {
+        line,
+        setting: request.setting.clone(),
+        formats: formats.clone(),
+        marks: Marks::default(),
+    };
+    Ok(Built {
+        formats,
+        ..request.built(side, essence)
+    })
+}
+
+struct Worker {
+    line: CommandLine,
+    setting: Setting,
+    formats: Vec<Format>,
+    marks: Marks,
+}
+
+#[derive(Deserialize)]
+struct Answer<'a> {
+    case: String,
+    #[serde(default)]
+    exit: i32,
+    #[serde(default, borrow)]
+    outputs: BTreeMap<String, &'a RawValue>,
+    #[serde(default)]
+    marks: Vec<String>,
+}
+
+impl Side for Worker {
+    fn identity(&self) -> Identity {
+        self.line.identity.clone()
+    }
+
+    fn fastest(&self) -> Way {
+        Way::Resident
+    }
+
+    fn runner(&self, way: Way) -> yang_side::Result<Box<dyn Runner + '_>> {
+        Ok(Box::new(Session {
+            worker: self,
+            isolate: way >= Way::Isolated,
+            running: None,
+        }))
+    }
+
+    fn points(&self) -> Vec<Point> {
+        self.marks.points()
+    }
+}
+
+impl Worker {
+    fn ask(&self, feed: &Feed, line: &mut Vec<u8>) -> yang_side::Result<()> {
+        line.extend(br#"{"case":"#);
+        serde_json::to_writer(&mut *line, feed.name).map_err(Error::system("write JSON"))?;
+        line.extend(br#","inputs":{"#);
+        let ports = self
+            .setting
+            .ports
+            .iter()
+            .zip(&self.formats)
+            .zip(&feed.inputs);
+        for (index, ((port, format), bytes)) in ports
+            .filter(|((port, _), _)| port.role.is_read())
+            .enumerate()
+        {
+            line.extend(
+                [if index == 0 { "\"" } else { ",\"" }, &port.name, "\":"]
+                    .concat()
+                    .as_bytes(),
+            );
+            if format.framing() == Framing::Jsonl {
+                let records = bytes
+                    .split(|&byte| byte == b'\n')
+                    .map(<[u8]>::trim_ascii)
+                    .filter(|record| !record.is_empty());
+                line.push(b'[');
+                line.extend(records.collect::<Vec<_>>().join(&b','));
+                line.push(b']');
+            } else {
+                format
+                    .write_json(bytes, line)
+                    .map_err(|error| Error::Unusable(format!("case {}: {error}", feed.name)))?;
+            }
+        }
+        line.extend(b"}}\n");
+        Ok(())
+    }
+
+    fn observe(&self, answer: &Answer) -> Result<Observation, String> {
+        let ports = &self.setting.ports;
+        let mut observation = Observation::ended(Ending::Exit(answer.exit), ports.len());
+        for (name, records) in &answer.outputs {
+            let port = ports
+                .iter()
+                .position(|port| port.role.is_written() && port.name.eq_ignore_ascii_case(name));
+            let port = port.ok_or_else(|| format!("{name:?} is not an output"))?;
+            let bytes = observation.outputs[port].insert(Vec::new());
+            if self.formats[port].framing() == Framing::Jsonl {
+                let records: Vec<&RawValue> = serde_json::from_str(records.get())
+                    .map_err(|_| format!("{name} is not an array of records"))?;
+                bytes.extend(
+                    records
+                        .iter()
+                        .flat_map(|record| record.get().bytes().chain([b'\n'])),
+                );
+            } else {
+                self.formats[port]
+                    .read_json(records.get(), bytes)
+                    .map_err(|error| format!("{name}: {error}"))?;
+            }
+        }
+        observation.trace = self.marks.trace(answer.marks.iter().map(String::as_str));
+        Ok(observation)
+    }
+}
+
+/// One thread's worker process.
+struct Session<'a> {
+    worker: &'a Worker,
+    /// Whether each case gets a process of its own.
+    isolate: bool,
+    running: Option<Running>,
+}
+
+struct Running {
+    child: Child,
+    /// What it has written and is not yet taken as an answer.
+    received: Vec<u8>,
+    _folder: Scratch,
+}
+
+impl Runner for Session<'_> {
+    fn run(&mut self, feeds: &[Feed<'_>], ask: &Ask) -> yang_side::Result<Vec<Observation>> {
+        let mut seen = Vec::with_capacity(feeds.len());
+        while seen.len() < feeds.len() {
+            let end = if self.isolate {
+                seen.len() + 1
+            } else {
+                feeds.len()
+            };
+            if !self.exchange(&feeds[..end], ask, &mut seen)? || self.isolate {
+                self.running = None;
+            }
+        }
+        Ok(seen)
+    }
+}
+
+impl Session<'_> {
+    fn start(&self) -> yang_side::Result<Result<Running, Ending>> {
+        let Worker { line, setting, .. } = self.worker;
+        let folder = Scratch::new()?;
+        let mut command = line.command(str::to_owned);
+        setting.export(command.current_dir(folder.path()));
+        let child = Child::start(&mut command, setting.output_cap)?;
+        Ok(child.map(|child| Running {
+            child,
+            received: Vec::new(),
+            _folder: folder,
+        }))
+    }
+
+    /// Sends the cases that `seen` lacks, and adds their observations. At the worker's first fault it
+    /// blames one case and returns `false`, so that the rest go to a fresh process.
+    fn exchange(
+        &mut self,
+        feeds: &[Feed],
+        ask: &Ask,
+        seen: &mut Vec<Observation>,
+    ) -> yang_side::Result<bool> {
+        let worker = self.worker;
+        let Setting {
+            timeout,
+            output_cap,
+            ports,
+            ..
+        } = &worker.setting;
+        let blamed = |ending, log| Observation {
+            log,
+            ..Observation::ended(ending, ports.len())
+        };
+        let Running {
+            child, received, ..
+        } = match self
+            .running
+            .take()
+            .map_or_else(|| self.start(), |running| Ok(Ok(running)))?
+        {
+            Ok(running) => self.running.insert(running),
+            Err(ending) => {
+                seen.push(blamed(ending, String::new()));
+                return Ok(false);
+            }
+        };
+        let first = seen.len();
+        let mut questions = Vec::new();
+        feeds[first..]
+            .iter()
+            .try_for_each(|feed| worker.ask(feed, &mut questions))?;
+        if let Some(folder) = &ask.keep_in {
+            std::fs::write(folder.join("request.jsonl"), &questions)
+                .map_err(Error::file("write in", folder))?;
+        }
+        let (mut unsent, mut taken, mut scanned, mut ending) = (&questions[..], 0, 0, None);
+        let mut deadline = Instant::now() + *timeout;
+        let fault = loop {
+            let Some(length) = memchr::memchr(b'\n', &received[scanned..]) else {
+                received.drain(..taken);
+                (taken, scanned) = (0, received.len());
+                match ending.take() {
+                    _ if seen.len() == feeds.len() => return Ok(true),
+                    _ if received.len() as u64 > *output_cap => break Ending::OutputCap,
+                    Some(Ending::Timeout) => break Ending::Timeout,
+                    Some(ending) => {
+                        break Ending::NoAnswer(format!("the worker ended with {ending}"));
+                    }
+                    None => ending = child.pump(&mut unsent, received, deadline)?,
+                }
+                continue;
+            };
+            let line = &received[taken..scanned + length];
+            scanned += length + 1;
+            taken = scanned;
+            if line.trim_ascii().is_empty() {
+                continue;
+            }
+            let answer = serde_json::from_slice::<Answer>(line);
+            let answered = |case: &str| {
+                (first..seen.len())
+                    .rev()
+                    .find(|&index| feeds[index].name == case)
+            };
+            let observed = match answer {
+                Ok(answer)
+                    if feeds
+                        .get(seen.len())
+                        .is_some_and(|feed| feed.name == answer.case) =>
+                {
+                    worker.observe(&answer)
+                }
+                Ok(answer) => match answered(&answer.case) {
+                    Some(index) => {
+                        seen.truncate(index);
+                        Err("the worker answered it twice".to_owned())
+                    }
+                    None => Err(format!("the worker answered {:?} out of turn", answer.case)),
+                },
+                Err(error) => Err(format!(
+                    "the worker wrote a line that is no answer ({error})"
+                )),
+            };
+            match observed {
+                Ok(observation) => seen.push(Observation {
+                    log: child.take_log(),
+                    ..observation
+                }),
+                Err(fault) => break Ending::NoAnswer(fault),
+            }
+            deadline = Instant::now() + *timeout;
+        };
+        // A stray line after the last answer is that case's fault.
+        seen.truncate(feeds.len() - 1);
+        seen.push(blamed(fault, child.take_log()));
+        Ok(false)
+    }
+}

@@ -1,0 +1,261 @@
+//! `yang.toml` as it is written. The [plan](crate::Plan) resolves it once.
+
+mod file;
+
+use std::{collections::BTreeMap, fmt, path::PathBuf};
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use yang_compare::Rule;
+use yang_records::FormatOptions;
+use yang_side::{Role, Via};
+
+pub use file::SpecFile;
+
+/// The two sides, their data sets, the corpus and the rules.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Spec {
+    /// What reports call this comparison. By default, the name of the spec's folder.
+    pub name: Option<String>,
+    /// What both sides take for "now", such as `2024-01-31T12:00:00`.
+    pub clock: Option<String>,
+    /// The JCL PARM. A command finds it in `YANG_PARM`.
+    pub parm: Option<Scalar>,
+    /// The time that one side has for one case, such as `10s` or `5m`.
+    pub timeout: Option<Scalar>,
+    /// The most that a side may write to one output in one case, such as `256MiB`.
+    pub output_cap: Option<Scalar>,
+    /// The exit codes that count as a normal ending. By default, only 0.
+    pub exits: Option<Vec<i32>>,
+    /// Fields whose values are compared but never shown or stored: `DATA.FIELD`, or `FIELD`.
+    pub sensitive: Vec<String>,
+    /// Whether a verdict counts only after a second person has countersigned it.
+    pub countersign: bool,
+    /// How many stored runs to keep.
+    pub keep_runs: Option<usize>,
+    /// Whether each side's later steps read its own earlier outputs, instead of the original's.
+    pub end_to_end: bool,
+    /// The program that is being replaced.
+    pub original: Option<SideSpec>,
+    /// The program that replaces it.
+    pub replacement: Option<SideSpec>,
+    /// The data sets, by DD name.
+    pub data: indexmap::IndexMap<String, DataSpec>,
+    /// Where the cases come from.
+    pub corpus: CorpusSpec,
+    /// Differences that do not count, each with its reason.
+    pub rule: Vec<Rule>,
+    /// Places on the two sides that mean the same decision.
+    pub checkpoint: Vec<Checkpoint>,
+    /// The steps of a job, each with its own pair of sides.
+    pub step: Vec<StepSpec>,
+    /// What the business allows in generated cases.
+    pub hunt: crate::hunt::HuntSpec,
+}
+
+/// One side. Exactly one of `cobol`, `command`, `worker`, `recorded` and `twin` is given.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct SideSpec {
+    /// COBOL source files. The first is the main program.
+    pub cobol: Option<List<PathBuf>>,
+    /// A program and its arguments, started for each case.
+    pub command: Option<Vec<String>>,
+    /// A program and its arguments, started once, that answers each JSON line with one.
+    pub worker: Option<Vec<String>>,
+    /// A folder that holds, for each case, a folder of outputs captured elsewhere.
+    pub recorded: Option<PathBuf>,
+    /// A Rust file whose contracts are proved.
+    pub twin: Option<PathBuf>,
+    /// Further environment variables.
+    pub env: BTreeMap<String, Scalar>,
+    /// The logic under test: paragraphs, marks or `FILE:LINE`. A case must enter one of them.
+    pub reach: List<String>,
+    /// Folders in which COPY members are looked for.
+    pub copybooks: List<PathBuf>,
+    /// The `-std` of `cobc`, such as `ibm`.
+    pub dialect: Option<String>,
+    /// `fixed` or `free`, where it is not to be worked out from the source.
+    pub source_format: Option<String>,
+    /// Whether run-time checks are built in: those of `cobc -debug`, or a twin's contracts.
+    pub checks: bool,
+    /// The order of text in comparisons, sorts and keys: `ascii` or `ebcdic`.
+    pub collation: Option<String>,
+    /// Further flags for `cobc`.
+    pub flags: Vec<String>,
+    /// Whether routes and losses are recorded. They are, unless this is `false`.
+    pub probe: Option<bool>,
+    /// The JSON results of gnatprove or Why3 for this side.
+    pub attested: List<PathBuf>,
+}
+
+/// One data set.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct DataSpec {
+    /// Whether it is read, written or both. In a job, each step says so instead.
+    pub role: Option<Role>,
+    /// How its bytes travel.
+    pub via: Option<Via>,
+    /// The fields by which records are paired.
+    pub key: List<String>,
+    /// Its content in every case that does not bring its own.
+    pub file: Option<PathBuf>,
+    /// Whether this is the input that the program works through record by record.
+    pub driver: bool,
+    /// Whether an input may hold bytes that its pictures do not allow.
+    pub allow_invalid: bool,
+    /// Its fields whose values are compared but never shown or stored.
+    pub sensitive: List<String>,
+    /// How its bytes are laid out.
+    #[schemars(flatten)]
+    pub format: FormatOptions,
+    /// What differs for the original.
+    pub original: DataOverride,
+    /// What differs for the replacement.
+    pub replacement: DataOverride,
+}
+
+/// What one side wants otherwise of a data set.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct DataOverride {
+    /// How its bytes travel.
+    pub via: Option<Via>,
+    /// How its bytes are laid out.
+    #[schemars(flatten)]
+    pub format: FormatOptions,
+}
+
+/// Where the cases come from. Paths may hold `*` and `?`.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct CorpusSpec {
+    /// CSV, JSON Lines or `.xlsx` files, in which a row is a case.
+    pub files: List<String>,
+    /// Folders, each of which is a case.
+    pub folders: List<String>,
+    /// Tables of fields. Each gives a case for every combination of its fields' values.
+    pub ranges: Vec<BTreeMap<String, Span>>,
+}
+
+/// The values of one field.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(
+    untagged,
+    deny_unknown_fields,
+    expecting = r#"write "all", one value, a list of values, or { from, to, step }"#
+)]
+pub enum Span {
+    /// These values.
+    Listed(Vec<Scalar>),
+    /// `"all"` for every number that the picture holds, or else this one value.
+    One(Scalar),
+    /// Every number between two, both included.
+    Between {
+        /// The first. By default, the least that the picture holds.
+        from: Option<Scalar>,
+        /// The last. By default, the greatest that the picture holds.
+        to: Option<Scalar>,
+        /// The distance between two. By default, one unit in the last place.
+        step: Option<Scalar>,
+    },
+}
+
+/// Two places that mean the same decision. Each is a paragraph, a mark or `FILE:LINE`.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Checkpoint {
+    /// The place in the original.
+    pub original: String,
+    /// The place in the replacement.
+    pub replacement: String,
+}
+
+/// One step of a job.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct StepSpec {
+    /// Its name.
+    pub name: String,
+    /// Its JCL PARM, where that is not the spec's.
+    pub parm: Option<Scalar>,
+    /// Its normal exit codes, where they are not the spec's.
+    pub exits: Option<Vec<i32>>,
+    /// Tests of earlier return codes, such as `POST > 4` or `> 4`. If one holds, it is skipped.
+    pub skip_if: List<String>,
+    /// Its DD names, each with a role, or with a role and the data set that it stands for.
+    pub data: indexmap::IndexMap<String, Use>,
+    /// The program that is being replaced.
+    pub original: Option<SideSpec>,
+    /// The program that replaces it.
+    pub replacement: Option<SideSpec>,
+    /// Places on its two sides that mean the same decision.
+    pub checkpoint: Vec<Checkpoint>,
+}
+
+/// How a step uses a DD name.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(
+    untagged,
+    deny_unknown_fields,
+    expecting = r#"write "input", "output", "update" or { role, data }"#
+)]
+pub enum Use {
+    /// The data set of the same name, in this role.
+    Role(Role),
+    /// A data set of another name.
+    Named {
+        /// Whether it is read, written or both.
+        role: Role,
+        /// The data set.
+        data: String,
+    },
+}
+
+/// Text, which may be written as a number.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "write a number, or text in quotes")]
+pub enum Scalar {
+    /// Text, or the digits of a number that has a point.
+    Text(String),
+    /// A whole number.
+    Whole(#[schemars(with = "f64")] i64),
+}
+
+impl fmt::Display for Scalar {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Text(text) => text.fmt(f),
+            Self::Whole(number) => number.fmt(f),
+        }
+    }
+}
+
+/// A list, whose brackets may be left off where it has one item.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "write text in quotes, or a list of such")]
+pub enum List<T> {
+    /// Any number of items.
+    Many(Vec<T>),
+    /// One item.
+    One(T),
+}
+
+impl<T> Default for List<T> {
+    fn default() -> Self {
+        Self::Many(Vec::new())
+    }
+}
+
+impl<T> std::ops::Deref for List<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        match self {
+            Self::Many(items) => items,
+            Self::One(item) => std::slice::from_ref(item),
+        }
+    }
+}

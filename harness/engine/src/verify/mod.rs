@@ -1,0 +1,1 @@
+//! Checking a stored run against its digests.
