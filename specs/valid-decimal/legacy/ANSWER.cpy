@@ -1,0 +1,2 @@
+       01  ANSWER-RECORD.
+           05  IS-VALID                PIC X.
