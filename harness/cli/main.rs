@@ -1,14 +1,23 @@
 //! The `yang` command: arguments in, an exit code out.
 
 mod commands;
+mod output;
+mod watch;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{
+    Parser,
+    error::{ContextKind, ErrorKind},
+};
 
 /// Runs a COBOL original and its replacement on the same cases, and lists what is left to explain.
 #[derive(Parser)]
-#[command(name = "yang", version)]
+#[command(
+    name = "yang",
+    version,
+    after_help = "Exit 0: nothing is left to explain. 1: something is. 2: no judgement was possible."
+)]
 struct Cli {
     #[command(subcommand)]
     command: commands::Command,
@@ -30,11 +39,29 @@ impl Outcome {
 }
 
 fn main() -> ExitCode {
-    match Cli::parse().command.run() {
+    let outcome = match Cli::try_parse() {
+        Ok(cli) => cli.command.run(),
+        Err(error) if asks_for_a_rate(&error) => Err(anyhow::anyhow!(
+            "yang gives no success rate: each divergence is a thing to explain, and a rate would let the rare one pass."
+        )),
+        Err(error) => error.exit(),
+    };
+    match outcome {
         Ok(outcome) => ExitCode::from(outcome as u8),
         Err(error) => {
-            eprintln!("error: {error:#}");
+            output::complain(&format!("error: {error:#}"));
             ExitCode::from(2)
         }
     }
+}
+
+fn asks_for_a_rate(error: &clap::Error) -> bool {
+    let flag = error
+        .get(ContextKind::InvalidArg)
+        .map(ToString::to_string)
+        .unwrap_or_default();
+    let is_rate = |word| matches!(word, "rate" | "percent" | "percentage" | "score" | "ratio");
+    error.kind() == ErrorKind::UnknownArgument
+        && flag.starts_with("--")
+        && flag.split(['-', '=']).any(is_rate)
 }

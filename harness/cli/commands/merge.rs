@@ -1,0 +1,38 @@
+//! `yang merge`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use yang_engine::SpecFile;
+
+use crate::{Outcome, output::Gate};
+
+/// Join the shards of a run, and audit the agreements over the whole
+#[derive(clap::Args)]
+pub struct Args {
+    /// Every shard's stored run
+    #[arg(required = true, value_name = "RUN")]
+    shards: Vec<PathBuf>,
+    /// The folder to store the whole in
+    #[arg(long, value_name = "RUN")]
+    out: PathBuf,
+    /// The spec, or its folder, whose verdicts apply [default: the first shard's]
+    #[arg(long)]
+    spec: Option<PathBuf>,
+    #[command(flatten)]
+    gate: Gate,
+}
+
+pub fn run(args: Args) -> Result<Outcome> {
+    let root = args
+        .spec
+        .as_deref()
+        .map(SpecFile::locate)
+        .transpose()?
+        .map(|(_, root)| root);
+    args.gate.judge(&yang_engine::merge(
+        &args.shards,
+        &args.out,
+        root.as_deref(),
+    )?)
+}

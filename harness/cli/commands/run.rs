@@ -1,0 +1,70 @@
+//! `yang run`.
+
+use std::{num::NonZeroUsize, path::PathBuf};
+
+use anyhow::Result;
+use yang_engine::{Corpus, Plan, RunOptions, Shard, SpecFile};
+
+use crate::{Outcome, output::Gate, watch};
+
+/// Run both sides on every case, and list what is left to explain
+#[derive(clap::Args)]
+pub struct Args {
+    /// A yang.toml, or its folder
+    #[arg(default_value = ".")]
+    spec: PathBuf,
+    /// The folder to store the run in [default: a new one under .yang/runs]
+    #[arg(long, value_name = "RUN")]
+    out: Option<PathBuf>,
+    /// How many cases run at once [default: one for each core]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Take every Nth case, starting with the Ith; `yang merge` joins the shards
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Go on with a run that was interrupted or killed
+    #[arg(long)]
+    resume: bool,
+    /// Start a fresh process for each case, on both sides
+    #[arg(long)]
+    isolate: bool,
+    #[command(flatten)]
+    gate: Gate,
+}
+
+pub fn run(args: Args) -> Result<Outcome> {
+    watch::stop_on_interrupt()?;
+    let bar = watch::progress("{spinner} {msg} {wide_bar} {elapsed}")?;
+    bar.set_message("building the sides");
+    let plan = Plan::new(SpecFile::read(&args.spec)?)?;
+    bar.set_message("checking the corpus");
+    let corpus = Corpus::open(&plan)?;
+    let progress = |done, due| {
+        bar.set_length(due);
+        bar.set_position(done);
+        bar.set_message(format!(
+            "{} cases to go",
+            indicatif::HumanCount(due.saturating_sub(done))
+        ));
+    };
+    let Args {
+        out,
+        jobs,
+        shard,
+        resume,
+        isolate,
+        ..
+    } = args;
+    let options = RunOptions {
+        out,
+        jobs: jobs.map(usize::from),
+        shard,
+        resume,
+        isolate,
+        progress: Some(&progress),
+    };
+    bar.set_message("running");
+    let run = yang_engine::run(&plan, &corpus, &options)?;
+    bar.finish_and_clear();
+    args.gate.judge(&run)
+}

@@ -1,0 +1,10 @@
+//! `yang shrink`.
+
+use crate::Outcome;
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_: Args) -> anyhow::Result<Outcome> {
+    anyhow::bail!("`yang shrink` is not built yet")
+}
