@@ -1,0 +1,206 @@
+//! The audit of agreements flags luck, and leaves faithful rewrites alone.
+
+use crate::pair::{Program, append, outline};
+
+/// Admits codes 1 to 20, of which those up to 5 earn a fee. Two flags matter independently.
+const ADMIT: Program = Program {
+    input: "N 9(2); RUSH X; GIFT X",
+    output: "ANSWER X; EXTRA 9(2)",
+    work: "W 9(2)",
+    logic: "MOVE 'N' TO ANSWER\nMOVE 0 TO EXTRA\nIF N < 1 OR N > 20\nPERFORM REJECT-RANGE\nELSE\nIF N <= 5 MOVE 'Y' TO ANSWER END-IF\nEND-IF\nIF RUSH = 'Y' ADD 5 TO EXTRA END-IF\nIF GIFT = 'Y' ADD 2 TO EXTRA END-IF\n.\nREJECT-RANGE.\nMOVE 'N' TO ANSWER",
+};
+const EXTRA: &str = "extra = (5 if RUSH == 'Y' else 0) + (2 if GIFT == 'Y' else 0)";
+
+fn corpus() -> String {
+    let rows = (0..25).flat_map(|n| {
+        ["N,N", "Y,N", "N,Y", "Y,Y"]
+            .map(|flags| format!("{n}{},{n},{flags}\n", flags.replace(',', "")))
+    });
+    format!("case,N,RUSH,GIFT\n{}", rows.collect::<String>())
+}
+
+fn bounded_at(bound: u32) -> String {
+    format!(
+        "{EXTRA}\nif RUSH == 'Y': mark('rush')\nif N < 1 or N > {bound}: mark('out-of-range')\nelif N > 5: mark('no-fee')\nelse: mark('fee')\n\
+         return dict(ANSWER='Y' if 1 <= N <= 5 else 'N', EXTRA=extra)"
+    )
+}
+
+const LUCKY: &str = "19NN 19YN 19NY 19YY 20NN 20YN 20NY 20YY";
+
+#[test]
+fn a_line_drawn_in_another_place_is_inferred() {
+    let result = ADMIT.against(&bounded_at(18), &corpus()).run(1);
+    assert_eq!(
+        outline(&result),
+        [format!(
+            "accidental-agreement wrong-reason replacement-defect presumed 22: {LUCKY}"
+        )]
+    );
+    assert!(
+        result["findings"][0]["summary"]
+            .as_str()
+            .unwrap()
+            .ends_with("the replacement reported `out-of-range`.")
+    );
+}
+
+#[test]
+fn checkpoints_make_it_exact_and_a_verdict_of_sound_settles_it() {
+    let project = ADMIT.against(
+        &bounded_at(18),
+        "case,N,RUSH,GIFT\nonly,19,N,N\nfee,3,N,N\n",
+    );
+    project.run(0);
+    append(
+        &project,
+        "[[checkpoint]]\noriginal = 'reject-range'\nreplacement = 'out-of-range'\n[[checkpoint]]\noriginal = 'OLD.cbl:25'\nreplacement = 'fee'",
+    );
+    let result = project.run(1);
+    assert_eq!(
+        outline(&result),
+        ["accidental-agreement wrong-reason replacement-defect presumed 30: only"]
+    );
+    project
+        .yang(&[
+            "explain",
+            result["findings"][0]["id"].as_str().unwrap(),
+            "--as",
+            "sound",
+            "--why",
+            "Both refuse.",
+        ])
+        .exits(0);
+    project.run(0);
+}
+
+#[test]
+fn faithful_rewrites_raise_no_flag() {
+    let answer = "return dict(ANSWER='Y' if 1 <= N <= 5 else 'N', EXTRA=extra)";
+    let routes = [
+        // The same decisions; merged; split; by table; by a loop; and with a decision of its own.
+        "mark('out' if N < 1 or N > 20 else 'fee' if N <= 5 else 'none')",
+        "mark('yes' if 1 <= N <= 5 else 'no')",
+        "mark('low' if N < 1 else 'high' if N > 20 else 'fee' if N <= 5 else 'teens' if N > 12 else 'none')",
+        "mark(f'row-{N}'); mark(RUSH + GIFT)",
+        "for bound in (0, 5, 20):\n    if N > bound: mark(f'past-{bound}')",
+        "mark('even' if N % 2 == 0 else 'odd'); mark('yes' if 1 <= N <= 5 else 'no')",
+    ];
+    for route in routes {
+        let result = ADMIT
+            .against(&format!("{EXTRA}\n{route}\n{answer}"), &corpus())
+            .yang(&["run", "--format", "json"])
+            .json();
+        assert_eq!(outline(&result), [""; 0], "{route}");
+    }
+    ADMIT.against(&bounded_at(20), &corpus()).run(0);
+}
+
+#[test]
+fn a_faithful_cobol_rewrite_raises_no_flag() {
+    let logic = "EVALUATE RUSH ALSO GIFT\nWHEN 'Y' ALSO 'Y' MOVE 7 TO EXTRA\nWHEN 'Y' ALSO ANY MOVE 5 TO EXTRA\nWHEN ANY ALSO 'Y' MOVE 2 TO EXTRA\nWHEN OTHER MOVE 0 TO EXTRA\nEND-EVALUATE\n\
+                 MOVE 'N' TO ANSWER\nPERFORM VARYING W FROM 1 BY 1 UNTIL W > 5\nIF W = N MOVE 'Y' TO ANSWER END-IF\nEND-PERFORM";
+    ADMIT.against_cobol(logic, &corpus()).run(0);
+}
+
+#[test]
+fn checks_in_another_order_raise_no_flag() {
+    let program = Program {
+        input: "A S9; B S9",
+        output: "ANSWER X",
+        work: "W 9",
+        logic: "MOVE 'N' TO ANSWER\nIF A >= 0\nIF B >= 0 MOVE 'Y' TO ANSWER END-IF\nEND-IF",
+    };
+    let rows: String = (-2..3)
+        .flat_map(|a| (-2..3).map(move |b| format!("{a},{b}\n")))
+        .collect();
+    let rewrite = "mark('bad-b' if B < 0 else 'bad-a' if A < 0 else 'good')\nreturn dict(ANSWER='Y' if min(A, B) >= 0 else 'N')";
+    program.against(rewrite, &format!("A,B\n{rows}")).run(0);
+    program
+        .against_cobol(
+            "MOVE 'N' TO ANSWER\nIF B >= 0\nIF A >= 0 MOVE 'Y' TO ANSWER END-IF\nEND-IF",
+            &format!("A,B\n{rows}"),
+        )
+        .run(0);
+}
+
+#[test]
+fn a_cap_on_one_side_and_a_floor_on_the_other_raise_no_flag() {
+    let logic = "COMPUTE FEE = FUNCTION MAX (N, 5)\nIF FEE > 20 MOVE 20 TO FEE END-IF";
+    let rows: String = (0..30).map(|n| format!("{n}\n")).collect();
+    let rewrite = "mark('floor' if N < 5 else 'above')\nreturn dict(FEE=min(max(N, 5), 20))";
+    Program {
+        input: "N 9(2)",
+        output: "FEE 9(2)",
+        work: "W 9",
+        logic,
+    }
+    .against(rewrite, &format!("N\n{rows}"))
+    .run(0);
+}
+
+#[test]
+fn a_case_that_never_reaches_the_logic_is_no_agreement() {
+    let project = ADMIT.against(&bounded_at(20), "case,N,RUSH,GIFT\nin,3,N,N\nout,22,N,N\n");
+    project.edit(
+        "yang.toml",
+        "[replacement]",
+        "reach = ['REJECT-RANGE']\n[replacement]",
+    );
+    assert_eq!(
+        outline(&project.run(1)),
+        ["accidental-agreement unreached comparison-fault presumed: in"]
+    );
+}
+
+#[test]
+fn blind_spots_and_audits_not_made_are_listed() {
+    let program = Program {
+        input: "N 9(2); K X",
+        output: "ECHO 9(2); FLAT X; TWICE 9(3)",
+        work: "W 9",
+        logic: "MOVE N TO ECHO\nMOVE 'F' TO FLAT\nCOMPUTE TWICE = N * 2\nIF N > 90\nIF K = 'X' MOVE 'G' TO FLAT END-IF\nEND-IF",
+    };
+    let project = program.against(
+        "return dict(ECHO=N, FLAT='F', TWICE=2 * N)",
+        "N,K\n1,A\n2,B\n",
+    );
+    let result = project.run(0);
+    let spots = result["blind_spots"].as_array().unwrap();
+    let summaries: Vec<_> = spots
+        .iter()
+        .map(|spot| spot["summary"].as_str().unwrap())
+        .collect();
+    assert_eq!(
+        summaries,
+        [
+            "No case took the original's `IF true`.",
+            "RESULT.ECHO only ever echoed GIVEN.N.",
+            "RESULT.FLAT never varied."
+        ]
+    );
+    assert_eq!(
+        spots[0]["at"],
+        serde_json::json!({"file": "OLD.cbl", "line": 23})
+    );
+    assert!(
+        result["audits_not_made"][0]["why"]
+            .as_str()
+            .unwrap()
+            .contains("replacement reported no marks")
+    );
+    project.yang(&["run", "--strict"]).exits(1);
+    for spot in spots {
+        project
+            .yang(&[
+                "explain",
+                spot["id"].as_str().unwrap(),
+                "--as",
+                "sound",
+                "--why",
+                "Meant so.",
+            ])
+            .exits(0);
+    }
+    project.yang(&["run", "--strict"]).exits(0);
+}

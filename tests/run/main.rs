@@ -1,0 +1,14 @@
+//! `yang run` and the commands around it, end to end.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod agreements;
+mod bad_input;
+mod evidence;
+mod false_greens;
+mod long_runs;
+mod pair;
+mod properties;
+mod sides;
+mod verdicts;
