@@ -1,0 +1,36 @@
+# Every target installs the tools that it lacks, under target/tools where it has the choice.
+TOOLS := $(CURDIR)/target/tools
+export PATH := $(TOOLS)/python/bin:$(PATH):$(TOOLS)/conda/bin
+YANG := $(CURDIR)/target/release/yang
+# The tests over public data sets are built where YANG_PUBLIC_SETS says where those are.
+FEATURES := $(if $(YANG_PUBLIC_SETS),--features yang-records/public-sets)
+BENCHES ?= $(filter-out timing,$(basename $(notdir $(wildcard bench/*.py))))
+
+.PHONY: demo test lint bench dist release
+
+demo:
+	@scripts/need.sh cargo cc cobc z3 javac
+	cargo build --locked
+	@scripts/demo.sh target/debug/yang
+
+test:
+	@scripts/need.sh cargo cc cobc z3 cvc5 javac python3 iconv tmux chromium
+	cargo test --locked --workspace $(FEATURES)
+
+lint:
+	@scripts/need.sh cargo python3 shellcheck
+	@scripts/need-python.sh scripts/lint-requirements.txt
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets --all-features -- -D warnings
+	ruff check . && ruff format --check .
+	mypy --strict bench
+	shellcheck scripts/*.sh .ci/run
+
+release:
+	@scripts/need.sh cargo cc
+	cargo build --locked --release
+
+bench: release
+	@scripts/need.sh cobc z3 why3 javac python3
+	@scripts/need-python.sh $(wildcard $(BENCHES:%=bench/requirements/%.txt))
+	@for bench in $(BENCHES); do echo "== $$bench"; YANG=$(YANG) python3 bench/$$bench.py || exit; done
