@@ -10,8 +10,8 @@ use crate::Format;
 #[derive(Clone, Copy)]
 pub struct Word<'a> {
     pub text: &'a str,
-    file: &'a str,
-    line: u32,
+    pub file: &'a str,
+    pub line: u32,
 }
 
 impl<'a> Word<'a> {
