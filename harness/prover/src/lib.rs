@@ -7,12 +7,15 @@
 //!                       '-> build -> side
 //! ```
 
+mod attested;
 mod build;
 mod concrete;
 mod flow;
 mod hook;
 mod ir;
 mod lower;
+#[cfg(test)]
+mod mutants;
 mod proof;
 mod prove;
 mod refute;

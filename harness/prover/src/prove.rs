@@ -104,7 +104,7 @@ impl Attempt {
         }
     }
 
-    fn is_proved(&self) -> bool {
+    pub fn is_proved(&self) -> bool {
         self.outcome
             .as_ref()
             .is_some_and(|outcome| outcome.status == Status::Proved)
@@ -158,7 +158,7 @@ impl Attempt {
     }
 }
 
-fn attempts(conditions: &[Conditions]) -> Vec<Attempt> {
+pub(crate) fn attempts(conditions: &[Conditions]) -> Vec<Attempt> {
     let mut attempts = Vec::new();
     for (function, conditions) in conditions.iter().enumerate() {
         for (at, (check, goal)) in conditions.goals.iter().enumerate() {
@@ -193,7 +193,7 @@ fn attempts(conditions: &[Conditions]) -> Vec<Attempt> {
 }
 
 /// A quick look at script `round` of each open attempt, in a few processes.
-fn glance(attempts: &mut [Attempt], round: usize, z3: &Solver, limit: Duration) -> Result<()> {
+pub(crate) fn glance(attempts: &mut [Attempt], round: usize, z3: &Solver, limit: Duration) -> Result<()> {
     let mut open: Vec<_> = attempts
         .iter_mut()
         .filter(|it| it.outcome.is_none() && round < it.scripts.len())
@@ -270,12 +270,14 @@ pub(crate) fn prove_lowered(
 ) -> Result<Proof> {
     let z3 = Solver::z3()?;
     let cvc5 = options.second_opinion.then(Solver::cvc5).transpose()?;
+    let limit = format!("{:?}", options.time_limit);
     let second = cvc5.as_ref().map_or("", |cvc5| &cvc5.stamp);
     let key = digest([
         &source.name,
         &source.digest,
         &own_stamp()?,
         &z3.stamp,
+&limit,
         second,
     ]);
     let kept = cache_folder("proofs")?.join(key);

@@ -1,0 +1,165 @@
+//! Results of other provers. They are taken at their word, and nothing ties them to what is run, so
+//! the best grade that they can earn is "attested".
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use serde_json::Value as Json;
+use yang_side::{Error, Place, Result, digest, relative};
+
+use crate::{Digests, Flow, Grade, Obligation, ObligationKind, Proof, Status};
+
+/// A word in a check's name, and the sort of obligation that it means. The first that occurs counts.
+const KINDS: [(&str, ObligationKind); 13] = [
+    ("precondition", ObligationKind::Precondition),
+    ("postcondition", ObligationKind::Postcondition),
+    ("invariant init", ObligationKind::InvariantOnEntry),
+    ("invariant preserv", ObligationKind::InvariantKept),
+    ("invariant", ObligationKind::Other),
+    ("variant", ObligationKind::Variant),
+    ("assert", ObligationKind::Assertion),
+    ("overflow", ObligationKind::Overflow),
+    ("range check", ObligationKind::Cast),
+    ("index", ObligationKind::Index),
+    ("division", ObligationKind::Division),
+    ("unreachable", ObligationKind::Unreachable),
+    ("depends", ObligationKind::Depends),
+];
+
+#[derive(Default)]
+struct Reading {
+    obligations: Vec<Obligation>,
+    provers: Vec<String>,
+    assumed: Vec<String>,
+}
+
+fn text(json: &Json) -> &str {
+    json.as_str().unwrap_or_default()
+}
+
+fn list(json: &Json) -> &[Json] {
+    json.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn place(file: &Json, line: &Json) -> Place {
+    Place { file: text(file).into(), line: line.as_u64().unwrap_or(1) as u32 }
+}
+
+impl Reading {
+    /// `doubt` says why the check does not count as proved.
+    fn add(&mut self, function: &str, name: &str, at: Place, doubt: Option<String>) {
+        let name = name.to_lowercase().trim_start_matches("vc_").replace('_', " ");
+        self.obligations.push(Obligation {
+            function: function.into(),
+            kind: KINDS.iter().find(|(word, _)| name.contains(word)).map_or(ObligationKind::Other, |(_, kind)| *kind),
+            at,
+            text: name,
+            excerpt: None,
+            result: if doubt.is_some() { Status::Unproved } else { Status::Attested },
+            input: None,
+            hint: doubt,
+            smt: None,
+        });
+    }
+
+    /// One of the objects that `why3 prove --json` prints.
+    fn why3(&mut self, goal: &Json) {
+        let (term, answer) = (&goal["term"], text(&goal["prover-result"]["answer"]));
+        let name = list(&term["explanations"]).first().map_or("goal", text);
+        // Later versions give a range of lines.
+        let (file, line) = match &term["loc"] {
+            loc if loc["file-name"].is_string() => (&loc["file-name"], &loc["start-line"]),
+            loc => (&loc["filename"], &loc["line"]),
+        };
+        let doubt = (answer != "Valid").then(|| format!("Why3 answered \"{}\"", answer.replace('\n', " ")));
+        self.add(text(&term["goal_name"]).trim_end_matches("'vc"), name, place(file, line), doubt);
+    }
+
+    /// The `.spark` file of one unit.
+    fn gnatprove(&mut self, unit: &Json, file: &str) {
+        // Later versions number their entities, and put a space before each number in the table.
+        let name = |entity: &Json| match entity.as_u64() {
+            Some(number) => text(&unit["entities"][format!(" {number}")]["name"]).to_owned(),
+            None => text(&entity["name"]).to_owned(),
+        };
+        for check in list(&unit["flow"]).iter().chain(list(&unit["proof"])) {
+            let doubt = match (text(&check["severity"]), text(&check["suppressed"])) {
+                ("warning", _) => continue,
+                ("info", "") => None,
+                (severity, "") => Some(format!("gnatprove gives it the severity \"{severity}\"")),
+                (_, reason) => Some(format!("it is justified and not proved: {reason}")),
+            };
+            self.add(&name(&check["entity"]), text(&check["rule"]), place(&check["file"], &check["line"]), doubt);
+        }
+        let (progress, reason) = (text(&unit["progress"]), text(&unit["stop_reason"]));
+        if !matches!(progress, "" | "PROGRESS_PROOF") || !matches!(reason, "" | "STOP_REASON_NONE" | "STOP_REASON_GENERIC_UNIT") {
+            let doubt = format!("gnatprove stopped at {progress} ({reason}); run it with --mode=all");
+            self.add(file, "complete analysis", Place { file: file.into(), line: 1 }, Some(doubt));
+        }
+        let assumes = list(&unit["pragma_assume"]).iter().map(|it| format!("`pragma Assume` at {}", place(&it["file"], &it["line"])));
+        let skipped = list(&unit["skip_proof"]).iter().chain(list(&unit["skip_flow_proof"]));
+        self.assumed.extend(assumes.chain(skipped.map(|entity| format!("`{}`, whose proof was skipped", name(entity)))));
+    }
+
+    fn read(&mut self, bytes: &[u8], file: &str) -> Result<()> {
+        for document in serde_json::Deserializer::from_slice(bytes).into_iter::<Json>() {
+            let document = document.map_err(|error| Error::Unusable(format!("{file} is not whole JSON: {error}; run the prover again")))?;
+            let prover = if document["prover-result"].is_object() {
+                self.why3(&document);
+                "Why3"
+            } else if document["proof"].is_array() || document["flow"].is_array() {
+                self.gnatprove(&document, file);
+                "gnatprove"
+            } else {
+                return Err(Error::Unusable(format!("{file} is neither a `.spark` file of gnatprove's nor the output of `why3 prove --json`; name one of those")));
+            };
+            self.provers.push(prover.into());
+        }
+        Ok(())
+    }
+}
+
+/// A file, or the `.spark` files in a folder.
+fn files(path: &Path) -> std::io::Result<Vec<PathBuf>> {
+    if !path.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    let mut files = fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
+    files.retain(|file| file.extension().is_some_and(|extension| extension == "spark"));
+    files.sort();
+    Ok(files)
+}
+
+impl Proof {
+    /// Reads the output of `why3 prove --json`, a `.spark` file of gnatprove's, or a folder of those.
+    /// `path` may be relative to `root`.
+    pub fn attested(root: &Path, path: &Path) -> Result<Self> {
+        let (mut reading, mut contents) = (Reading::default(), Vec::new());
+        for file in files(&root.join(path)).map_err(Error::file("read", path))? {
+            let bytes = fs::read(&file).map_err(Error::file("read", &file))?;
+            reading.read(&bytes, &relative(root, &file))?;
+            contents.push(bytes);
+        }
+        let Reading { obligations, mut provers, assumed } = reading;
+        let file = relative(root, path);
+        if obligations.is_empty() {
+            return Err(Error::Unusable(format!("{file} holds no obligations, so nothing is attested; run the prover again")));
+        }
+        provers.sort();
+        provers.dedup();
+        let trusted = ["that the contracts say what is wanted", "the prover and its report", "that the report is complete, and is of the program that is run"];
+        let is_attested = obligations.iter().all(|obligation| obligation.result == Status::Attested);
+        let listed = obligations.iter().map(|it| format!("{} {}", it.at, it.text));
+        Ok(Self {
+            grade: if is_attested { Grade::Attested } else { Grade::Unproved },
+            file,
+            flow: Flow::default(),
+            digests: Digests { source: digest(contents), obligations: digest(listed), executable: None },
+            solvers: provers,
+            trusted: trusted.map(String::from).into_iter().chain(assumed).collect(),
+            obligations,
+        })
+    }
+}

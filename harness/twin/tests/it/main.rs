@@ -1,0 +1,51 @@
+//! Decimals and contracts, as a user's own build sees them.
+
+use yang_twin::prelude::*;
+
+type Money = Signed<5, 2>;
+
+fn cents(units: i128) -> Money {
+    Money::from_units(units).unwrap()
+}
+
+#[test]
+fn rounding_is_named_and_is_cobol_s() {
+    let interest = cents(10_040) * 15 / 1200;
+    assert_eq!(Money::exact(interest), Err(SizeError));
+    assert_eq!(Money::truncated(interest), Ok(cents(125)));
+    assert_eq!(Money::truncated(-interest), Ok(cents(-125)));
+    assert_eq!(Money::rounded(interest), Ok(cents(126)));
+    assert_eq!(Money::rounded(-interest), Ok(cents(-126)));
+    assert_eq!(Money::rounded_even(cents(5) / 2), Ok(cents(2)));
+    assert_eq!(Money::rounded_even(cents(7) / -2), Ok(cents(-4)));
+}
+
+#[test]
+fn no_digit_and_no_sign_is_lost_silently() {
+    assert_eq!(Money::exact(Money::MAX + cents(1)), Err(SizeError));
+    assert_eq!(Money::rounded(Money::MAX + cents(1) / 2), Err(SizeError));
+    assert_eq!(Unsigned::<5, 2>::exact(cents(-1)), Err(SizeError));
+}
+
+#[test]
+fn values_compare_and_print_whatever_their_pictures() {
+    assert!(cents(150) == Unsigned::<1, 1>::from_units(15).unwrap() && cents(150) > 1);
+    assert_eq!(format!("{} {}", cents(-5), Unsigned::<3, 0>::MAX), "-0.05 999");
+}
+
+#[test]
+#[should_panic(expected = "overflow")]
+fn a_fraction_never_wraps() {
+    _ = Signed::<38, 0>::MAX * 10;
+}
+
+#[ensures(result == x)]
+fn same(x: u8) -> u8 {
+    assert!(x + 1 > x);
+    x
+}
+
+#[test]
+fn proof_steps_are_not_run() {
+    assert_eq!(same(u8::MAX), u8::MAX);
+}
