@@ -1,9 +1,13 @@
 //! What a field holds and what it can hold. Fields are read here and not through libcob, whose
 //! readers rewrite sign bytes and set exception codes.
 
-use std::{ffi::c_int, ptr, slice};
+use std::{ptr, slice};
 
-use super::exact::{Exact, Scaled, power_of_ten};
+use super::{
+    edited::{Picture, Symbol},
+    exact::{Scaled, power_of_ten},
+    numerals::{self, MOST_DIGITS, number_in},
+};
 
 const ZONED: u16 = 0x10;
 const BINARY: u16 = 0x11;
@@ -21,15 +25,6 @@ const SWAPPED: u16 = 0x20;
 const WHOLE_BYTES: u16 = 0x40;
 const NO_SIGN_NIBBLE: u16 = 0x100;
 const CUT_TO_PICTURE: u16 = 0x800;
-
-const MOST_DIGITS: u32 = 38;
-
-/// libcob's `cob_pic_symbol`.
-#[repr(C)]
-pub struct Symbol {
-    letter: u8,
-    count: c_int,
-}
 
 /// libcob's `cob_field_attr`.
 #[repr(C)]
@@ -72,7 +67,8 @@ pub struct Capacity {
 }
 
 impl Capacity {
-    fn of_digits(digits: u32, scale: i32, signed: bool) -> Self {
+    #[inline(always)]
+    pub fn of_digits(digits: u32, scale: i32, signed: bool) -> Self {
         let most = power_of_ten(digits).map_or(i128::MAX, |power| power - 1);
         Self {
             least: if signed { -most } else { 0 },
@@ -83,7 +79,7 @@ impl Capacity {
     }
 
     /// Whether `value` lies within it, so that no rounding can take it outside.
-    #[inline]
+    #[inline(always)]
     pub fn holds(&self, value: Scaled) -> bool {
         let units = if value.units < 0 {
             self.least
@@ -125,7 +121,7 @@ pub struct Item {
 impl Item {
     /// # Safety
     /// `field` is one that the program is about to hand to libcob, and its storage outlasts the item.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn of(field: *const Field) -> Self {
         // SAFETY: libcob would read the same two structures.
         unsafe {
@@ -142,7 +138,7 @@ impl Item {
     ///
     /// # Safety
     /// `size` bytes at `data` outlast the item.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn at(data: *mut u8, size: usize, form: u32, scale: i16) -> Self {
         let (kind, flags) = ((form >> 16) as u16, form as u16);
         let attr = Attr {
@@ -155,7 +151,7 @@ impl Item {
         Self { data, size, attr }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn bytes(&self) -> &[u8] {
         // A negative length in a reference modification arrives as a huge size.
         if self.data.is_null() || self.size > i32::MAX as usize {
@@ -165,7 +161,7 @@ impl Item {
         unsafe { slice::from_raw_parts(self.data, self.size) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn has(&self, flag: u16) -> bool {
         self.attr.flags & flag != 0
     }
@@ -175,13 +171,17 @@ impl Item {
     }
 
     /// Whether it is zoned or packed and holds something other than digits and a sign.
-    #[inline]
+    #[inline(always)]
     pub fn is_invalid(&self, signs: Signs) -> bool {
-        matches!(self.attr.kind, ZONED | PACKED) && self.value(signs).is_none()
+        match self.attr.kind {
+            ZONED => self.size <= MOST_DIGITS as usize && self.zoned(signs).is_none(),
+            PACKED => self.packed().is_none(),
+            _ => false,
+        }
     }
 
     /// The number that it holds, if it holds one.
-    #[inline]
+    #[inline(always)]
     pub fn value(&self, signs: Signs) -> Option<Scaled> {
         let scale = self.attr.scale.into();
         let units = match self.attr.kind {
@@ -194,9 +194,10 @@ impl Item {
         Some(Scaled { units, scale })
     }
 
+    #[inline(never)]
     fn uncommon_value(&self) -> Option<Scaled> {
         let float = match self.attr.kind {
-            EDITED => return self.edited(),
+            EDITED => return self.picture().value(self.bytes()),
             TEXT => return number_in(self.bytes()),
             FLOAT => format!("{:e}", f32::from_ne_bytes(self.bytes().try_into().ok()?)),
             DOUBLE => format!("{:e}", f64::from_ne_bytes(self.bytes().try_into().ok()?)),
@@ -209,7 +210,7 @@ impl Item {
     }
 
     /// The plain digits of a zoned field, the digit that carries its sign, and whether it is negative.
-    #[inline]
+    #[inline(always)]
     fn zoned_parts(&self, signs: Signs) -> Option<(&[u8], Option<u8>, bool)> {
         let bytes = self.bytes();
         if !self.has(SIGNED) {
@@ -234,10 +235,10 @@ impl Item {
         Some((digits, Some(digit), negative))
     }
 
-    #[inline]
+    #[inline(always)]
     fn zoned(&self, signs: Signs) -> Option<i128> {
         let (digits, signed_digit, negative) = self.zoned_parts(signs)?;
-        let plain = digits_value(digits)?;
+        let plain = numerals::characters(digits)?;
         let units = match signed_digit {
             None => plain,
             Some(digit) if self.has(SIGN_LEADING) => {
@@ -249,6 +250,7 @@ impl Item {
     }
 
     /// The result of a function may be wider than any field. Its lowest digits are dropped.
+    #[inline(never)]
     fn wide_zoned(&self, signs: Signs) -> Option<Scaled> {
         let (digits, signed_digit, negative) = self.zoned_parts(signs)?;
         let mut text = vec![if negative { b'-' } else { b'+' }];
@@ -269,66 +271,45 @@ impl Item {
     }
 
     /// The digits that it stores, without those that a `P` stands for.
-    #[inline]
+    #[inline(always)]
     fn stored_digits(&self) -> u32 {
         (i32::from(self.attr.digits) + i32::from(self.attr.scale.min(0))).max(0) as u32
     }
 
-    #[inline]
+    #[inline(always)]
     fn packed_nibbles(&self) -> u32 {
         (2 * self.size as u32).saturating_sub(u32::from(!self.has(NO_SIGN_NIBBLE)))
     }
 
-    #[inline]
+    /// The nibble that pads an even picture is no part of the value.
+    #[inline(always)]
     fn packed(&self) -> Option<i128> {
-        let (&last, leading) = self.bytes().split_last()?;
-        // The nibble that pads an even picture is no part of the value.
-        let mut mask = if self.packed_nibbles() > self.stored_digits() {
-            0x0F
-        } else {
-            0xFF
-        };
-        let (mut units, mut valid) = (0_i128, true);
-        for &byte in leading {
-            let (high, low) = ((byte & mask) >> 4, byte & 0x0F);
-            valid &= high < 10 && low < 10;
-            units = units
-                .wrapping_mul(100)
-                .wrapping_add((high * 10 + low).into());
-            mask = 0xFF;
+        let digits = self.stored_digits().min(self.packed_nibbles());
+        if self.has(NO_SIGN_NIBBLE) {
+            return numerals::packed(self.bytes(), digits, 0);
         }
-        let (high, low) = ((last & mask) >> 4, last & 0x0F);
-        units = units.wrapping_mul(10).wrapping_add(high.into());
-        if !valid || high > 9 {
-            None
-        } else if self.has(NO_SIGN_NIBBLE) {
-            (low < 10).then(|| units * 10 + i128::from(low))
-        } else {
-            (low > 9).then(|| {
-                if low == 0x0D && self.has(SIGNED) {
-                    -units
-                } else {
-                    units
-                }
-            })
+        let units = numerals::packed(self.bytes(), digits, 1)?;
+        match self.bytes().last()? & 0x0F {
+            ..=9 => None,
+            0x0D if self.has(SIGNED) => Some(-units),
+            _ => Some(units),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_big_endian(&self) -> bool {
         self.has(SWAPPED) || cfg!(target_endian = "big")
     }
 
-    #[inline]
+    #[inline(always)]
     fn binary(&self) -> Option<i128> {
         let bytes = self.bytes();
         let unused = 64_u32
             .checked_sub(8 * bytes.len() as u32)
             .filter(|&bits| bits < 64)?;
-        let append = |bits: u64, &byte: &u8| bits << 8 | u64::from(byte);
-        let bits = match self.is_big_endian() {
-            true => bytes.iter().fold(0, append),
-            false => bytes.iter().rfold(0, append),
+        let bits = match (numerals::big_endian(bytes), self.is_big_endian()) {
+            (bits, true) => bits,
+            (bits, false) => bits.swap_bytes() >> unused,
         };
         Some(match self.has(SIGNED) {
             true => (((bits << unused) as i64) >> unused).into(),
@@ -336,84 +317,13 @@ impl Item {
         })
     }
 
-    fn symbols(&self) -> &[Symbol] {
-        let picture = self.attr.picture;
-        if picture.is_null() {
-            return &[];
-        }
-        // SAFETY: a picture is a constant array that ends with a zero letter.
-        unsafe {
-            let length = (0..)
-                .take_while(|&at| (*picture.add(at)).letter != 0)
-                .count();
-            slice::from_raw_parts(picture, length)
-        }
-    }
-
-    /// What an edited picture can show, and its floating symbol, whose first place holds no digit.
-    fn editing(&self) -> (Capacity, Option<u8>) {
-        let (mut fixed, mut signs, mut currencies, mut fraction) = (0, 0, 0, None);
-        let (mut sign, mut currency, mut signed) = (None, None, false);
-        for &Symbol { letter, count } in self.symbols() {
-            match letter {
-                b'9' | b'Z' | b'*' => fixed += count,
-                b'+' | b'-' => (signs, sign, signed) = (signs + count, Some(letter), true),
-                b'C' | b'D' => signed = true,
-                b'.' | b'V' => fraction = Some(signs + currencies),
-                b',' | b'B' | b'0' | b'/' | b'P' | b'S' => {}
-                _ => (currencies, currency) = (currencies + count, Some(letter)),
-            }
-        }
-        let (floating, places) = if signs > 1 {
-            (sign, signs)
-        } else {
-            (currency, currencies)
-        };
-        let floating = floating.filter(|_| places > 1);
-        // libcob 3.1 leaves floating places out of the scale.
-        let scale = match fraction {
-            Some(before) if fixed == 0 && self.attr.scale == 0 => {
-                signs + currencies - before - i32::from(signs == 1 && self.ends_with_sign())
-            }
-            _ => self.attr.scale.into(),
-        };
-        let digits = (fixed + (places - 1).max(0)) as u32;
-        (Capacity::of_digits(digits, scale, signed), floating)
-    }
-
-    fn ends_with_sign(&self) -> bool {
-        (self.symbols().last()).is_some_and(|symbol| matches!(symbol.letter, b'+' | b'-'))
-    }
-
-    fn edited(&self) -> Option<Scaled> {
-        let (capacity, floating) = self.editing();
-        let mut bytes = self.bytes().iter().copied();
-        let (mut units, mut negative) = (0_i128, false);
-        for &Symbol { letter, count } in self.symbols() {
-            if matches!(letter, b'V' | b'P' | b'S') {
-                continue;
-            }
-            let holds_digit = matches!(letter, b'9' | b'Z' | b'*') || Some(letter) == floating;
-            for byte in bytes.by_ref().take(count as usize) {
-                negative |= byte == b'-' || (matches!(letter, b'C' | b'D') && byte == letter);
-                if holds_digit {
-                    let digit = if byte.is_ascii_digit() {
-                        byte - b'0'
-                    } else {
-                        0
-                    };
-                    units = units.checked_mul(10)?.checked_add(digit.into())?;
-                }
-            }
-        }
-        Some(Scaled {
-            units: if negative { -units } else { units },
-            scale: capacity.scale,
-        })
+    fn picture(&self) -> Picture<'_> {
+        // SAFETY: an edited field's picture is a constant of the program.
+        unsafe { Picture::at(self.attr.picture, self.attr.scale.into()) }
     }
 
     /// What it can hold, if it is a fixed-point number or an edited one.
-    #[inline]
+    #[inline(always)]
     pub fn capacity(&self) -> Option<Capacity> {
         let digits = match self.attr.kind {
             ZONED => (self.size as u32).saturating_sub(self.has(SIGN_SEPARATE).into()),
@@ -421,7 +331,7 @@ impl Item {
             BINARY | NATIVE_BINARY if (1..=8).contains(&self.size) => {
                 return Some(self.binary_capacity());
             }
-            EDITED => return Some(self.editing().0),
+            EDITED => return Some(self.picture().capacity),
             _ => return None,
         };
         Some(Capacity::of_digits(
@@ -431,7 +341,7 @@ impl Item {
         ))
     }
 
-    #[inline]
+    #[inline(always)]
     fn binary_capacity(&self) -> Capacity {
         let signed = self.has(SIGNED);
         let mut capacity =
@@ -449,7 +359,11 @@ impl Item {
     /// What to call it where its name is not known.
     pub fn description(&self) -> String {
         match self.capacity() {
-            Some(Capacity { digits, scale: scale @ 1.., .. }) => {
+            Some(Capacity {
+                digits,
+                scale: scale @ 1..,
+                ..
+            }) => {
                 format!("a field of {digits} digits, {scale} after the point")
             }
             Some(Capacity { digits, .. }) => format!("a field of {digits} digits"),
@@ -495,93 +409,5 @@ impl Item {
         };
         // SAFETY: both fields describe live storage.
         unsafe { cob_move(&source, &target) };
-    }
-}
-
-/// The value of at most 38 ASCII digits.
-#[inline]
-fn digits_value(digits: &[u8]) -> Option<i128> {
-    let narrow = |digits: &[u8]| {
-        digits.iter().try_fold(0_u64, |value, byte| {
-            byte.is_ascii_digit()
-                .then(|| value * 10 + u64::from(byte - b'0'))
-        })
-    };
-    let (high, low) = digits.split_at(digits.len().saturating_sub(19));
-    Some(i128::from(narrow(high)?) * 10_i128.pow(19) + i128::from(narrow(low)?))
-}
-
-/// The number in a text such as `-12.50`, to its first 38 significant digits.
-pub fn number_in(text: &[u8]) -> Option<Scaled> {
-    let text = text.trim_ascii();
-    let digits = text
-        .strip_prefix(b"-")
-        .or(text.strip_prefix(b"+"))
-        .unwrap_or(text);
-    let (mut number, mut in_fraction) = (Scaled::default(), false);
-    for &byte in digits {
-        match byte {
-            b'.' if !in_fraction => in_fraction = true,
-            b'0'..=b'9' if number.units < 10_i128.pow(MOST_DIGITS - 1) => {
-                number.units = number.units * 10 + i128::from(byte - b'0');
-                number.scale += i32::from(in_fraction);
-            }
-            b'0'..=b'9' => number.scale -= i32::from(!in_fraction),
-            _ => return None,
-        }
-    }
-    Some(if text.starts_with(b"-") {
-        number.negated()
-    } else {
-        number
-    })
-}
-
-/// libcob's `cob_decimal`: a GMP integer and a scale.
-#[repr(C)]
-pub struct Decimal {
-    allocated: c_int,
-    /// The limbs in use, negated for a negative number.
-    signed_length: c_int,
-    limbs: *const u64,
-    scale: c_int,
-}
-
-impl Decimal {
-    /// Whether it is the result of an operation that has none, such as a division by zero.
-    pub fn is_undefined(&self) -> bool {
-        self.scale == i16::MIN.into()
-    }
-
-    pub fn is_zero(&self) -> bool {
-        self.signed_length == 0 && !self.is_undefined()
-    }
-
-    fn magnitude(&self) -> &[u64] {
-        // SAFETY: a `Decimal` is only ever borrowed from libcob, and GMP keeps this many limbs.
-        unsafe { slice::from_raw_parts(self.limbs, self.signed_length.unsigned_abs() as usize) }
-    }
-
-    #[inline]
-    pub fn plainly_fits(&self, capacity: &Capacity) -> bool {
-        let negative = self.signed_length < 0;
-        let magnitude = match *self.magnitude() {
-            [] => 0,
-            [low] => i128::from(low),
-            [low, high] if high >> 63 == 0 => i128::from(high) << 64 | i128::from(low),
-            [ref lower @ .., top] => {
-                let bits = 64 * lower.len() as u32 + 64 - top.leading_zeros();
-                return capacity.holds_bits(negative, bits, self.scale);
-            }
-        };
-        let units = if negative { -magnitude } else { magnitude };
-        capacity.holds(Scaled {
-            units,
-            scale: self.scale,
-        })
-    }
-
-    pub fn exact(&self) -> Exact {
-        Exact::from_limbs(self.signed_length < 0, self.magnitude(), self.scale)
     }
 }

@@ -5,8 +5,10 @@ use std::ffi::{CStr, c_char, c_int};
 
 use super::{
     Kind,
+    decimal::Decimal,
     exact::{Exact, Scaled},
-    field::{Decimal, Field, Item, number_in},
+    field::{Field, Item},
+    numerals::number_in,
     probe,
 };
 
@@ -207,7 +209,7 @@ extern "C" fn yang_divide_fields(site: u32, dividend: FieldPointer, divisor: Fie
     }
 }
 
-#[inline]
+#[inline(always)]
 fn check_digits(site: u32, operand: Item) {
     if operand.is_invalid(probe().signs) {
         probe().lose_digits(site, &operand);
@@ -234,12 +236,10 @@ extern "C" fn yang_bad_subscript(site: u32, subscript: i64, occurs: i64) {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn yang_reference(site: u32, start: i64, length: i64, size: i64) {
-    if start < 1 || length < 0 || start.saturating_add(length) - 1 > size {
-        probe().lose(site, Kind::ReferenceOutOfRange, || {
-            (format!("{start}:{length}"), format!("1 to {size}"))
-        });
-    }
+extern "C" fn yang_bad_reference(site: u32, start: i64, length: i64, size: i64) {
+    probe().lose(site, Kind::ReferenceOutOfRange, || {
+        (format!("{start}:{length}"), format!("1 to {size}"))
+    });
 }
 
 /// An operand as a number or as text, each byte of which stands for the character with its code.

@@ -1,10 +1,13 @@
 //! The probe, inside the COBOL process. It follows one case at a time and reports it by numbers,
 //! which `src/instrument/report.rs` turns back into places and names.
 
+mod decimal;
+mod edited;
 mod exact;
 mod field;
 mod hooks;
 mod imports;
+mod numerals;
 mod route;
 mod sourceless;
 mod stores;

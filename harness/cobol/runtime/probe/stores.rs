@@ -4,8 +4,9 @@
 
 use super::{
     Kind, Probe,
+    decimal::Decimal,
     exact::{Exact, Scaled},
-    field::{Capacity, Decimal, Item},
+    field::{Capacity, Item},
 };
 
 /// Set in the site of a store that has a `SIZE ERROR` clause.
@@ -36,7 +37,7 @@ pub struct Division {
 
 /// Each `will_` method tells whether [`Probe::did_store`] is to follow the store.
 impl Probe {
-    #[inline]
+    #[inline(always)]
     fn capacity(&self, site: u32, target: &Item) -> Option<Capacity> {
         if site & GUARDED != 0 && !self.watch {
             return None;
@@ -45,7 +46,7 @@ impl Probe {
     }
 
     /// `fits` may be false where the value does fit, but never the reverse.
-    #[inline]
+    #[inline(always)]
     fn expect(
         &mut self,
         site: u32,
@@ -65,14 +66,14 @@ impl Probe {
         Some(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn will_set(&mut self, site: u32, target: Item, value: Scaled) -> Option<()> {
         let capacity = self.capacity(site, &target)?;
         let truth = || Truth::Value(value.into());
         self.expect(site, (target, capacity), capacity.holds(value), truth)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn will_add(&mut self, site: u32, target: Item, amount: Scaled) -> Option<()> {
         let capacity = self.capacity(site, &target)?;
         let held = target.value(self.signs)?;
@@ -84,7 +85,7 @@ impl Probe {
     }
 
     /// `operator` is the character of one of the four operations.
-    #[inline]
+    #[inline(always)]
     pub fn will_combine(
         &mut self,
         site: u32,
@@ -153,7 +154,7 @@ impl Probe {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn will_store_decimal(&mut self, site: u32, target: Item, value: &Decimal) -> Option<()> {
         if value.is_undefined() {
             let dividend = self.undivided.clone()?;
@@ -231,11 +232,21 @@ impl Probe {
 
 /// What was lost of a value that was stored wrongly, unless there was room for it after all.
 fn kind_of_loss(value: &Exact, capacity: &Capacity) -> Option<Kind> {
-    let limit = |units: i128| Exact::from(Scaled { units, scale: capacity.scale });
+    let limit = |units: i128| {
+        Exact::from(Scaled {
+            units,
+            scale: capacity.scale,
+        })
+    };
     let lies_below = |value: &Exact, units: i128| value.minus(&limit(units)).is_negative();
-    let is_outside = lies_below(value, capacity.least) || limit(capacity.most).minus(value).is_negative();
+    let is_outside =
+        lies_below(value, capacity.least) || limit(capacity.most).minus(value).is_negative();
     let lacks_only_sign = capacity.least == 0
         && value.is_negative()
         && !lies_below(&value.at_scale(capacity.scale), -capacity.most);
-    is_outside.then_some(if lacks_only_sign { Kind::LostSign } else { Kind::HighOrderTruncation })
+    is_outside.then_some(if lacks_only_sign {
+        Kind::LostSign
+    } else {
+        Kind::HighOrderTruncation
+    })
 }

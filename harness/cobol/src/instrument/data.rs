@@ -139,7 +139,9 @@ pub struct Data {
 
 /// A name as the listing gives it, where every name that starts with `FILLER` is just that.
 fn listed(name: &str) -> String {
-    let is_filler = name.get(..6).is_some_and(|start| start.eq_ignore_ascii_case("FILLER"));
+    let is_filler = name
+        .get(..6)
+        .is_some_and(|start| start.eq_ignore_ascii_case("FILLER"));
     let name = if is_filler { "FILLER" } else { name };
     name.chars()
         .take(NAME_WIDTH)

@@ -25,7 +25,7 @@ void yang_divide_to_store (const void *, const void *);
 void *yang_operand (unsigned, const void *);
 void *yang_operand_at (unsigned, const void *, int, unsigned);
 void yang_bad_subscript (unsigned, long long, long long);
-void yang_reference (unsigned, long long, long long, long long);
+void yang_bad_reference (unsigned, long long, long long, long long);
 void yang_compare (unsigned, const void *, const void *);
 void yang_compare_whole (unsigned, const void *, long long);
 void yang_compare_wholes (unsigned, long long, long long);
@@ -84,12 +84,17 @@ void yang_compare_decimals (unsigned, const void *, const void *);
   cob_field *yang_r = divisor, *yang_l = dividend; \
   yang_divide_fields (site, yang_l, yang_r); divide (yang_l, operator, yang_r); })
 
+#define YANG_REFERENCE(site, start, length, size) \
+  long long yang_from = start, yang_count = length; \
+  if (yang_from < 1 || yang_count < 0 || yang_from - 1 + yang_count > size) \
+    yang_bad_reference (site, yang_from, yang_count, size)
+
 /* These keep the type of their last argument, so that a stray address stays the same address. */
 #define YANG_SUBSCRIPT(site, occurs, subscript) ({ __auto_type yang_i = (subscript); \
   if (yang_i < 1 || yang_i > (occurs)) yang_bad_subscript (site, yang_i, occurs); yang_i; })
 
 #define YANG_START(site, size, length, start) ({ __auto_type yang_i = (start); \
-  yang_reference (site, yang_i, length, size); yang_i; })
+  YANG_REFERENCE (site, yang_i, length, size); yang_i; })
 
 #define YANG_LENGTH(site, size, start, length) ({ __auto_type yang_i = (length); \
-  yang_reference (site, start, yang_i, size); yang_i; })
+  YANG_REFERENCE (site, start, yang_i, size); yang_i; })

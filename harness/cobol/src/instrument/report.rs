@@ -98,9 +98,19 @@ impl Probe {
     fn found_in(report: &mut Reader<'_>) -> Option<Self> {
         let mut found = Self::default();
         for statement in 0..index(report)? {
-            let at = Place { file: report.text()?.into(), line: small(report)? };
-            found.statements.push(Statement { at, verb: report.text()?.into() });
-            found.sites.push(Site { statement, source: None, target: report.text()?.into() });
+            let at = Place {
+                file: report.text()?.into(),
+                line: small(report)?,
+            };
+            found.statements.push(Statement {
+                at,
+                verb: report.text()?.into(),
+            });
+            found.sites.push(Site {
+                statement,
+                source: None,
+                target: report.text()?.into(),
+            });
         }
         Some(found)
     }

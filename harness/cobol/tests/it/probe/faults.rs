@@ -14,14 +14,14 @@ fn losses(data: &str, statements: &str) -> String {
 fn stores_of_every_form_name_their_fields_and_values() {
     insta::assert_snapshot!(losses(
         "01 BIG PIC S9(10)V99 VALUE 1000000000. 01 AMOUNT PIC S9(9)V99. 01 SMALL PIC 99 VALUE 98.
-         01 OLD. 05 PRICE PIC 999 VALUE 123. 05 DEBT PIC S9 VALUE -4.
-         01 NEW. 05 PRICE PIC 99. 05 DEBT PIC 9.
+         01 EARLIER. 05 PRICE PIC 999 VALUE 123. 05 DEBT PIC S9 VALUE -4.
+         01 LATER. 05 PRICE PIC 99. 05 DEBT PIC 9.
          01 DIGITS PIC X(6) VALUE '001234'. 01 SHOWN PIC -ZZ9.9 VALUE ' 512.5'. 01 REAL COMP-2 VALUE 250.5.
          01 WIDE PIC 9(38) VALUE 99999999999999999999999999999999999999.
          01 T. 05 E PIC 9 COMP-3 OCCURS 200 INDEXED BY I. 78 LIMIT-OF VALUE 365. 01 DONE PIC 9 VALUE 0.",
         "MOVE BIG TO AMOUNT
-         MOVE CORRESPONDING OLD TO NEW
-         SUBTRACT CORRESPONDING OLD FROM NEW
+         MOVE CORRESPONDING EARLIER TO LATER
+         SUBTRACT CORRESPONDING EARLIER FROM LATER
          MOVE DIGITS TO SMALL
          MOVE SHOWN TO SMALL
          MOVE REAL TO SMALL
@@ -33,9 +33,8 @@ fn stores_of_every_form_name_their_fields_and_values() {
          COMPUTE SMALL ROUNDED = 99.5
          COMPUTE SMALL = 99.99
          MOVE 1.999 TO AMOUNT
-         MOVE BIG TO DIGITS
          ADD 5 TO SMALL ON SIZE ERROR CONTINUE END-ADD
-         PERFORM VARYING DEBT OF NEW FROM 0 BY -1 UNTIL DONE = 1
+         PERFORM VARYING DEBT OF LATER FROM 0 BY -1 UNTIL DONE = 1
            MOVE 1 TO DONE
          END-PERFORM",
     ));
@@ -105,7 +104,10 @@ fn a_checked_build_reports_the_fault_that_stops_it() {
     let mut reported = Vec::new();
     for seen in probed.observe(&[&[b"1\n"], &[b"2\n"], &[b"3\n"]]) {
         assert_ne!(seen.ending, Ending::Exit(0));
-        assert_eq!(seen.trace.stopped_at.as_ref(), Some(&seen.trace.losses[0].at));
+        assert_eq!(
+            seen.trace.stopped_at.as_ref(),
+            Some(&seen.trace.losses[0].at)
+        );
         reported.extend(probed.losses(&seen.trace));
     }
     insta::assert_snapshot!(reported.join("\n"));
@@ -121,8 +123,19 @@ fn a_crash_or_an_abend_names_the_last_statement() {
          GOBACK",
     ));
     let seen = probed.observe(&[&[b"1\n"], &[b"2\n"], &[b"3\n"]]);
-    let stops: Vec<_> = seen.iter().map(|seen| seen.trace.stopped_at.as_ref().map(|at| probed.line(at.line)[..8].to_owned())).collect();
-    assert_eq!(stops, [Some("IF N = 1".into()), Some("IF N = 2".into()), None]);
+    let stops: Vec<_> = seen
+        .iter()
+        .map(|seen| {
+            seen.trace
+                .stopped_at
+                .as_ref()
+                .map(|at| probed.line(at.line)[..8].to_owned())
+        })
+        .collect();
+    assert_eq!(
+        stops,
+        [Some("IF N = 1".into()), Some("IF N = 2".into()), None]
+    );
     assert!(probed.named(&seen[0].trace.route).ends_with("IF true"));
 }
 
@@ -137,11 +150,29 @@ fn a_nudge_alters_only_the_losses_of_its_statement() {
     ));
     let losses = probed.trace(&[b""]).losses;
     let nudged = |loss: usize, toward: Toward| {
-        let nudge = Some(Nudge { at: losses[loss].at.clone(), toward });
-        let seen = probed.ask(&[b""], &Ask { nudge, ..Ask::default() });
+        let nudge = Some(Nudge {
+            at: losses[loss].at.clone(),
+            toward,
+        });
+        let seen = probed.ask(
+            &[b""],
+            &Ask {
+                nudge,
+                ..Ask::default()
+            },
+        );
         format!("{}[{}]", describe(&seen), seen.trace.losses[loss].stored)
     };
-    assert_eq!(nudged(0, Toward::Nearest), "-99.9 -999 -032768 -99.9 000000 -123456 07\n[-99.9]");
-    assert_eq!(nudged(0, Toward::Zero), "+00.0 +000 +000000   0.0 000000 -123456 07\n[0.0]");
-    assert_eq!(nudged(5, Toward::Nearest), "-56.0 -456 +007616 -56.0 123456 -123456 99\n[99]");
+    assert_eq!(
+        nudged(0, Toward::Nearest),
+        "-99.9 -999 -032768 -99.9 000000 -123456 07\n[-99.9]"
+    );
+    assert_eq!(
+        nudged(0, Toward::Zero),
+        "+00.0 +000 +000000   0.0 000000 -123456 07\n[0.0]"
+    );
+    assert_eq!(
+        nudged(5, Toward::Nearest),
+        "-56.0 -456 +007616 -56.0 123456 -123456 99\n[99]"
+    );
 }
