@@ -3,6 +3,8 @@
 
 use std::collections::HashMap;
 
+use yang_records::Picture;
+
 use super::{
     c::{self, Call, Expr, Kind, Token},
     source::Reference,
@@ -35,7 +37,7 @@ pub struct Item {
     /// The bytes of one occurrence. `None` for `ANY LENGTH`.
     pub size: Option<i64>,
     /// Its picture and usage, if it is a number.
-    pub numeric_picture: Option<String>,
+    numeric_picture: Option<String>,
     /// The tables that it lies in, innermost first.
     pub tables: Vec<Table>,
     /// From the start of its record.
@@ -48,6 +50,13 @@ pub struct Item {
     storage: String,
     /// Whether slack bytes make the offsets within it uncertain, if this is a record.
     has_slack: bool,
+}
+
+impl Item {
+    /// Its picture, if it is a number that has one.
+    pub fn picture(&self) -> Option<Picture> {
+        Picture::parse(self.numeric_picture.as_deref()?).ok()
+    }
 }
 
 /// libcob's `cob_field_attr`, without its picture.
@@ -108,7 +117,7 @@ impl<'t> Address<'t> {
 }
 
 /// A data item as one statement uses it.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Use {
     item: usize,
     name: String,
@@ -348,6 +357,8 @@ impl Data {
                 }));
             }
         }
+        uses.sort();
+        uses.dedup();
         uses
     }
 

@@ -1,6 +1,8 @@
 //! Finds the numeric stores, in each of the forms that cobc gives them, and has the run time watch
 //! those that could lose digits.
 
+use yang_records::Usage;
+
 use super::{
     c::{self, Call, Expr, Kind},
     data::{Address, Attr},
@@ -247,37 +249,23 @@ impl Walker<'_> {
         let [reading] = &readings[..] else {
             return None;
         };
-        let (picture, size) = (reading.item.numeric_picture.as_ref()?, reading.item.size?);
-        let (symbols, usage) = picture.split_once(' ').unwrap_or((picture, ""));
-        let signed = symbols.starts_with('S')
-            || (symbols.starts_with("BINARY-") && !picture.contains("UNSIGNED"));
-        let significant = literal
-            .replace(['+', '-', '.'], "")
-            .trim_start_matches('0')
-            .len() as i64;
-        let has_sign_room = signed || !literal.starts_with('-');
-        let (kind, scale, digits) = match usage {
-            // cobc takes this way only where the literal has the scale of the target.
-            "" => (
-                ZONED,
-                literal
-                    .split_once('.')
-                    .map_or(0, |(_, fraction)| fraction.len()),
-                size,
-            ),
-            _ if symbols.contains(['V', 'P']) || matches!(usage, "COMP-3" | "COMP-6") => {
-                return None;
-            }
-            _ => (BINARY, 0, 2 * size),
+        let (picture, size) = (reading.item.picture()?, reading.item.size?);
+        let (kind, digits) = match picture.usage {
+            Usage::Zoned => (ZONED, size),
+            Usage::Binary | Usage::Comp5 | Usage::CompX => (BINARY, 2 * size),
+            _ => return None,
         };
-        if reading.start.is_some() || (significant <= digits && has_sign_room) {
+        let whole = literal
+            .split('.')
+            .next()?
+            .trim_start_matches(['+', '-', '0']);
+        let has_room = whole.len() as i64 + i64::from(picture.scale) <= digits
+            && (picture.signed || !literal.starts_with('-'));
+        if has_room || reading.start.is_some() {
             return None;
         }
-        let form = form(
-            kind,
-            signed,
-            call.is_some_and(|call| call.name.contains("swp")),
-        );
+        let swapped = call.is_some_and(|call| call.name.contains("swp"));
+        let (form, scale) = (form(kind, picture.signed, swapped), picture.scale);
         let (address, name) = (self.copy(address)?, reading.name.to_owned());
         let site = self.site(scope, None, Some(name));
         let doubt = format!(

@@ -6,3 +6,4 @@ mod files;
 mod fixture;
 mod hosting;
 mod legacy;
+mod probe;

@@ -121,8 +121,13 @@ impl Field {
             signed,
         );
         if usage == "COMP-5" || (usage == "COMP" && !truncates) {
-            let bits =
-                [16, 32, 64][usize::from(digits > 4) + usize::from(digits > 9)] - i32::from(signed);
+            let bytes = match digits {
+                ..=2 if usage == "COMP-5" => 1,
+                ..=4 => 2,
+                5..=9 => 4,
+                _ => 8,
+            };
+            let bits = 8 * bytes - i32::from(signed);
             (field.least, field.most) = (if signed { -(1 << bits) } else { 0 }, (1 << bits) - 1);
         }
         field
