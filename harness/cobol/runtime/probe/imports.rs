@@ -14,6 +14,7 @@ const DT_SYMTAB: i64 = 6;
 const DT_RELA: i64 = 7;
 const DT_RELASZ: i64 = 8;
 const DT_JMPREL: i64 = 23;
+const AT_ENTRY: usize = 9;
 const READ_AND_WRITE: c_int = 3;
 
 /// The start of `dl_phdr_info`.
@@ -70,8 +71,14 @@ unsafe extern "C" {
         visit: extern "C" fn(&Object, usize, &Task) -> c_int,
         task: &Task,
     ) -> c_int;
+    safe fn getauxval(kind: usize) -> usize;
     safe fn getpagesize() -> c_int;
     fn mprotect(page: *mut c_void, length: usize, protection: c_int) -> c_int;
+}
+
+/// An address that lies in the executable itself.
+pub fn within_executable() -> usize {
+    getauxval(AT_ENTRY)
 }
 
 /// In the object that holds the address `inside`, redirects each import that has a stand-in.

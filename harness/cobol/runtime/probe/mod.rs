@@ -241,6 +241,9 @@ fn put_list(out: &mut Vec<u8>, numbers: &[u32]) {
 pub fn begin(ask: &[u8]) {
     let probe = probe();
     probe.begin(Reader(ask));
+    if probe.case == 1 && probe.is_sourceless() {
+        sourceless::watch_executable();
+    }
     // SAFETY: a COBOL process has one thread.
     unsafe { (STATEMENT, WATCHING) = (0, probe.watch) };
 }

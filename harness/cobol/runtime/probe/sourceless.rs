@@ -215,7 +215,11 @@ fn stand_in(name: &[u8]) -> Option<*const ()> {
     }
 }
 
-/// Each program calls this before its first statement, with the name of its source as a constant.
+pub fn watch_executable() {
+    imports::redirect(imports::within_executable(), stand_in);
+}
+
+/// A loaded module calls this before its first statement, with the name of its source as a constant.
 #[unsafe(no_mangle)]
 extern "C" fn cob_check_version(source: *const c_char, version: *const c_char, patch: c_int) {
     if probe().is_sourceless() {

@@ -6,6 +6,8 @@ use std::{
     ops::Range,
 };
 
+use crate::text;
+
 const VERBS: &[&str] = &[
     "ACCEPT",
     "ADD",
@@ -63,7 +65,7 @@ const VERBS: &[&str] = &[
     "XML",
 ];
 
-/// A word in upper case, a literal in its quotes, or one of `(`, `)`, `:` and `.`.
+/// A word in upper case, a literal in its quotes, or a mark such as `(` or `.`.
 pub struct Word {
     pub text: String,
     /// Indexes [`Source::files`].
@@ -94,24 +96,17 @@ pub struct Source {
 
 impl Source {
     /// Reads what `cobc -E` wrote.
-    pub fn parse(text: &str) -> Self {
+    pub fn parse(preprocessed: &str) -> Self {
         let mut source = Self::default();
-        let (mut file, mut line) = (source.file(""), 1);
-        for text in text.lines() {
-            let directive = text
-                .strip_prefix("#line ")
-                .and_then(|rest| rest.split_once(' '));
-            if let Some((number, name)) = directive {
-                (file, line) = (
-                    source.file(name.trim().trim_matches('"')),
-                    number.parse().unwrap_or(1),
-                );
-            } else if !text.starts_with('#') {
-                source
-                    .words
-                    .extend(words(text).map(|text| Word { text, file, line }));
-                line += 1;
+        let mut current = ("", source.file(""));
+        for word in text::words(preprocessed) {
+            if word.file != current.0 {
+                current = (word.file, source.file(word.file));
             }
+            let (file, line) = (current.1, word.line);
+            source
+                .words
+                .extend(parts(word.text).map(|text| Word { text, file, line }));
         }
         for at in 0..source.words.len() {
             if source.is_verb(at) {
@@ -228,31 +223,19 @@ impl Source {
     }
 }
 
-fn words(mut line: &str) -> impl Iterator<Item = String> {
-    std::iter::from_fn(move || {
-        line = line.trim_start();
-        let mut characters = line.char_indices().peekable();
-        let (_, first) = characters.next()?;
-        let is_digit =
-            |next: Option<&(usize, char)>| next.is_some_and(|(_, next)| next.is_ascii_digit());
-        let in_word =
-            |character: char| character.is_alphanumeric() || matches!(character, '-' | '_');
-        let mut end = first.len_utf8();
-        if matches!(first, '"' | '\'') {
-            end = line[1..].find(first).map_or(line.len(), |at| at + 2);
-        } else if in_word(first) || (matches!(first, '+' | '.') && is_digit(characters.peek())) {
-            while let Some((at, character)) = characters.next() {
-                let in_number = !line[..at].contains(char::is_alphabetic);
-                let is_mark =
-                    matches!(character, '.' | ',') && in_number && is_digit(characters.peek());
-                if !in_word(character) && !is_mark {
-                    break;
-                }
-                end = at + character.len_utf8();
-            }
-        }
-        let word;
-        (word, line) = line.split_at(end);
-        Some(word.to_ascii_uppercase())
-    })
+/// Splits a word such as `TOTAL(I:2)` at its parentheses, colons and commas.
+fn parts(word: &str) -> impl Iterator<Item = String> {
+    let is_literal = word.starts_with(['"', '\'']);
+    let has_decimal_comma = !word.contains(char::is_alphabetic);
+    let is_mark = move |character| match character {
+        '(' | ')' | ':' | '=' | '<' | '>' | '*' | '/' => !is_literal,
+        ',' => !is_literal && !has_decimal_comma,
+        _ => false,
+    };
+    (word.split_inclusive(is_mark))
+        .flat_map(move |part| {
+            <[&str; 2]>::from(part.split_at(part.trim_end_matches(is_mark).len()))
+        })
+        .filter(|part| !part.is_empty())
+        .map(str::to_ascii_uppercase)
 }

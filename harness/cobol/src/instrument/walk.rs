@@ -153,7 +153,10 @@ impl<'a> Walker<'a> {
             let rest = &nodes[index + 1..];
             if let Some(marker) = Marker::of(node) {
                 scope = match marker.heading() {
-                    Some(heading) => self.heading(&marker, heading, node, rest),
+                    Some(heading) => {
+                        self.heading(marker, heading, &nodes[index..]);
+                        None
+                    }
                     None => Some(self.statement(&marker, node, rest)),
                 };
                 if let Some(scope) = scope.as_ref().filter(|scope| &*scope.verb == "EVALUATE") {
@@ -253,35 +256,35 @@ impl<'a> Walker<'a> {
         self.probe.statements.len() - 1
     }
 
-    /// Makes a point of a heading that the user wrote. No statement is running there.
-    fn heading(
+    /// Makes a point of a heading that the user wrote. `nodes` start with its marker.
+    fn heading<'c>(
         &mut self,
-        marker: &Marker<'_>,
+        mut marker: Marker<'c>,
         (heading, name): (Heading, &str),
-        node: &Node<'_>,
-        rest: &[Node<'_>],
-    ) -> Option<Scope> {
-        // An entry point counts only where no paragraph starts with it, as in a program that has none.
-        let is_bare = || {
-            rest.iter()
-                .find_map(Marker::of)
-                .is_some_and(|next| next.heading().is_none())
-        };
-        let is_written = marker.line > 0 && !name.contains([' ', '(']);
-        if is_written && (heading != Heading::Entry || is_bare()) {
-            self.close_headings(heading);
-            let file = self.source.file(marker.file);
-            let at = self.place(file, marker.line);
-            let pass = self.point(PointKind::Paragraph, name, at, 0..0);
-            self.headings
-                .push((heading, self.probe.points.len() - 1, self.walked.len()));
-            let label = rest.first().filter(|next| matches!(next.form, Form::Label));
-            self.edits.after(
-                c::span(label.unwrap_or(node).tokens).end,
-                format!(" {pass};"),
-            );
+        nodes: &[Node<'c>],
+    ) {
+        if marker.line == 0 || name.contains([' ', '(']) {
+            return;
         }
-        None
+        if heading == Heading::Entry {
+            // It counts only where no paragraph starts with it. Versions of cobc differ on its line,
+            // so it takes that of its first statement.
+            match nodes[1..].iter().find_map(Marker::of) {
+                Some(next) if next.heading().is_none() => marker = next,
+                _ => return,
+            }
+        }
+        self.close_headings(heading);
+        let file = self.source.file(marker.file);
+        let at = self.place(file, marker.line);
+        let pass = self.point(PointKind::Paragraph, name, at, 0..0);
+        self.headings
+            .push((heading, self.probe.points.len() - 1, self.walked.len()));
+        let label = nodes.get(1).filter(|next| matches!(next.form, Form::Label));
+        self.edits.after(
+            c::span(label.unwrap_or(&nodes[0]).tokens).end,
+            format!(" {pass};"),
+        );
     }
 
     fn close_headings(&mut self, next: Heading) {

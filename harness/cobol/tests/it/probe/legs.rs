@@ -41,6 +41,7 @@ fn the_input_that_brings_the_writes_drives_although_a_table_is_read_first_and_mo
     assert_eq!(legs.writers[2], [3, 4, 0]);
     assert_eq!(records_of_losses(&trace), [2]);
     insta::assert_snapshot!(
+        "legs",
         legs.routes
             .iter()
             .map(|route| probed.named(route) + "\n")
