@@ -1,0 +1,14 @@
+       PRICE-ORDER.
+           MOVE CUSTOMER TO BILLED-TO
+           MULTIPLY QUANTITY BY UNIT-PRICE GIVING TOTAL
+           EVALUATE TRUE
+               WHEN QUANTITY >= 100
+                   COMPUTE DISCOUNT ROUNDED = TOTAL * 0.125
+               WHEN QUANTITY >= 10
+                   COMPUTE DISCOUNT ROUNDED = TOTAL * 0.05
+               WHEN OTHER
+                   MOVE ZERO TO DISCOUNT
+           END-EVALUATE
+           SUBTRACT DISCOUNT FROM TOTAL
+           COMPUTE TAX ROUNDED = TOTAL * 0.19
+           ADD TAX TO TOTAL.
