@@ -157,12 +157,12 @@ fn a_case_that_never_reaches_the_logic_is_no_agreement() {
 fn blind_spots_and_audits_not_made_are_listed() {
     let program = Program {
         input: "N 9(2); K X",
-        output: "ECHO 9(2); FLAT X; TWICE 9(3)",
+        output: "MIRROR 9(2); FLAT X; TWICE 9(3)",
         work: "W 9",
-        logic: "MOVE N TO ECHO\nMOVE 'F' TO FLAT\nCOMPUTE TWICE = N * 2\nIF N > 90\nIF K = 'X' MOVE 'G' TO FLAT END-IF\nEND-IF",
+        logic: "MOVE N TO MIRROR\nMOVE 'F' TO FLAT\nCOMPUTE TWICE = N * 2\nIF N > 90\nIF K = 'X' MOVE 'G' TO FLAT END-IF\nEND-IF",
     };
     let project = program.against(
-        "return dict(ECHO=N, FLAT='F', TWICE=2 * N)",
+        "return dict(MIRROR=N, FLAT='F', TWICE=2 * N)",
         "N,K\n1,A\n2,B\n",
     );
     let result = project.run(0);
@@ -175,7 +175,7 @@ fn blind_spots_and_audits_not_made_are_listed() {
         summaries,
         [
             "No case took the original's `IF true`.",
-            "RESULT.ECHO only ever echoed GIVEN.N.",
+            "RESULT.MIRROR only ever echoed GIVEN.N.",
             "RESULT.FLAT never varied."
         ]
     );

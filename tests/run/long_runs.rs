@@ -67,6 +67,7 @@ fn findings_are_the_same_at_any_jobs_in_any_shards_and_in_any_folder() {
             "wrong-reason"
         ]
     );
+    assert_eq!(whole["findings"][3]["cases"].as_array().unwrap().len(), 10);
     let [a, b, c] = shards(&project);
     for other in [
         json(&eventful(1020), &["run", "--jobs", "5"]),

@@ -11,4 +11,5 @@ mod long_runs;
 mod pair;
 mod properties;
 mod sides;
+mod subjects;
 mod verdicts;

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use yang_engine::{Corpus, Plan, SpecFile};
+use yang_prover::Watch;
 use yang_report::terminal;
 
 use crate::{
@@ -15,13 +16,29 @@ use crate::{
 pub struct Args {
     /// The case's name
     case: String,
+    /// Have a twin print its variables: at the head of all `loops`, or after all `statements`
+    #[arg(long, value_name = "WHEN")]
+    watch: Option<Watch>,
+    /// Evaluate a twin's contracts, invariants and variants as it runs
+    #[arg(long)]
+    checked: bool,
     #[command(flatten)]
     run: WhichRun,
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
     watch::stop_on_interrupt()?;
-    let plan = Plan::new(SpecFile::read(&args.run.spec()?)?)?;
+    let mut file = SpecFile::read(&args.run.spec()?)?;
+    let is_for_a_twin = args.checked || args.watch.is_some();
+    anyhow::ensure!(
+        !is_for_a_twin || file.spec.twins().next().is_some(),
+        "--watch and --checked are for a twin, and this spec has none"
+    );
+    for twin in file.spec.twins() {
+        twin.checks |= args.checked;
+        twin.watch = args.watch;
+    }
+    let plan = Plan::new(file)?;
     let case = Corpus::open(&plan)?.case(&plan, &args.case)?;
     let steps = yang_engine::replay(&plan, &case)?;
     print(&terminal::replay(&steps, as_typed))?;

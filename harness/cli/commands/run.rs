@@ -28,6 +28,9 @@ pub struct Args {
     /// Start a fresh process for each case, on both sides
     #[arg(long)]
     isolate: bool,
+    /// Evaluate a twin's contracts, invariants and variants as it runs
+    #[arg(long)]
+    checked: bool,
     #[command(flatten)]
     gate: Gate,
 }
@@ -36,7 +39,11 @@ pub fn run(args: Args) -> Result<Outcome> {
     watch::stop_on_interrupt()?;
     let bar = watch::progress("{spinner} {msg} {wide_bar} {elapsed}")?;
     bar.set_message("building the sides");
-    let plan = Plan::new(SpecFile::read(&args.spec)?)?;
+    let mut file = SpecFile::read(&args.spec)?;
+    file.spec
+        .twins()
+        .for_each(|twin| twin.checks |= args.checked);
+    let plan = Plan::new(file)?;
     bar.set_message("checking the corpus");
     let corpus = Corpus::open(&plan)?;
     let progress = |done, due| {

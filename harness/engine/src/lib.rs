@@ -51,6 +51,7 @@ pub use run::{RunOptions, run};
 pub use spec::SpecFile;
 pub use store::{Listed, Manifest, StoredRun};
 pub use veil::MASK;
+pub use yang_prover::{Grade, Proof};
 pub use yang_side::interrupt;
 
 /// The time in UTC, to the second.

@@ -28,6 +28,9 @@ use crate::{
 /// A corner counts as an edge case where each of its neighbours has this many times its cases.
 const EDGE: u64 = 4;
 
+/// The most crossings that one run reports. The rest show once those are mended.
+const MOST_CROSSINGS: usize = 50;
+
 /// A point, and how it divides the pairings.
 struct Split<'a> {
     point: &'a Point,
@@ -78,7 +81,7 @@ impl Split<'_> {
 }
 
 struct Table<'a> {
-    pairings: Vec<(&'a [Route; 2], &'a Pairing)>,
+    pairings: &'a [(&'a [Route; 2], &'a Pairing)],
     matched: Bits,
     splits: [Vec<Split<'a>>; 2],
     /// The cells of an answer that are not just an echo of the input, and whether each ever varies.
@@ -90,46 +93,15 @@ pub(super) fn suspects(
     points: [&[Point]; 2],
     tally: &StepTally,
 ) -> Suspects {
-    let table = Table::new(pairings, points, tally);
-    let unmatched = |side: usize| {
-        let mut seen = std::collections::HashSet::new();
-        let decisions = table.splits[side]
-            .iter()
-            .filter(|split| split.point.kind != PointKind::Paragraph);
-        let distinct = decisions.filter(|split| {
-            !split.avoided.is_empty() && seen.insert((&split.taken, &split.avoided))
-        });
-        distinct
-            .filter(|split| !split.is_drawn_by(&table.splits[1 - side]))
-            .collect::<Vec<_>>()
-    };
-    let (ours, theirs) = (unmatched(ORIGINAL), unmatched(REPLACEMENT));
-    let pairs = ours
-        .iter()
-        .flat_map(|one| theirs.iter().map(move |other| [*one, *other]));
-    let mut crossings: Vec<_> = pairs
-        .filter_map(|pair| Some((pair, table.corner(pair)?)))
-        .collect();
-    // One crossing shows in several pairs of decisions. The pair that shows most of it names it, and
-    // among those, one that can be told by what each side did.
-    crossings.sort_by_key(|(_, (taken, corner))| {
-        std::cmp::Reverse((table.cases(corner), taken[REPLACEMENT], taken[ORIGINAL]))
-    });
+    let mut left: Vec<_> = pairings.iter().collect();
     let mut suspects = Suspects::default();
-    for ([one, other], (taken, corner)) in crossings {
-        let (original, replacement) = (
-            one.describe(taken[ORIGINAL], false),
-            other.describe(taken[REPLACEMENT], true),
-        );
-        let reason = Reason::WrongReason {
-            at: one.point.at.clone(),
-            original,
-            replacement,
+    // Once a crossing's cases are set aside, its two decisions match, and cross no others by chance.
+    for _ in 0..MOST_CROSSINGS {
+        let Some((reason, corner)) = Table::new(&left, points, tally).nearest_crossing() else {
+            break;
         };
-        for index in corner.members() {
-            suspects
-                .entry(table.pairings[index].0.clone())
-                .or_insert_with(|| reason.clone());
+        for index in corner.members().collect::<Vec<_>>().into_iter().rev() {
+            suspects.insert(left.swap_remove(index).0.clone(), reason.clone());
         }
     }
     suspects
@@ -137,11 +109,10 @@ pub(super) fn suspects(
 
 impl<'a> Table<'a> {
     fn new(
-        pairings: &'a HashMap<[Route; 2], Pairing>,
+        pairings: &'a [(&'a [Route; 2], &'a Pairing)],
         points: [&'a [Point]; 2],
         tally: &StepTally,
     ) -> Self {
-        let pairings: Vec<_> = pairings.iter().collect();
         let count = pairings.len();
         let splits = [ORIGINAL, REPLACEMENT].map(|side| {
             let mut taken: HashMap<_, Bits> = HashMap::default();
@@ -203,6 +174,52 @@ impl<'a> Table<'a> {
         }
     }
 
+    /// The crossing of the two decisions that come nearest to being the same, and its pairings.
+    fn nearest_crossing(&self) -> Option<(Reason, Bits)> {
+        let unmatched = |side: usize| {
+            let mut seen = std::collections::HashSet::new();
+            let decisions = self.splits[side]
+                .iter()
+                .filter(|split| split.point.kind != PointKind::Paragraph);
+            let distinct = decisions.filter(|split| {
+                !split.avoided.is_empty() && seen.insert((&split.taken, &split.avoided))
+            });
+            distinct
+                .filter(|split| !split.is_drawn_by(&self.splits[1 - side]))
+                .collect::<Vec<_>>()
+        };
+        let (ours, theirs) = (unmatched(ORIGINAL), unmatched(REPLACEMENT));
+        let pairs = ours
+            .iter()
+            .flat_map(|one| theirs.iter().map(move |other| [*one, *other]));
+        let crossings: Vec<_> = pairs
+            .filter_map(|pair| Some((pair, self.corner(pair)?)))
+            .collect();
+        let (_, (_, least)) = crossings
+            .iter()
+            .min_by_key(|(_, (_, corner))| self.cases(corner))?;
+        // One crossing shows in several pairs of decisions. The pair that shows most of it names it,
+        // and among those, one that can be told by what each side did.
+        let showing = crossings
+            .iter()
+            .filter(|(_, (_, corner))| least.without(corner).is_empty());
+        let ([one, other], (taken, corner)) = showing.min_by_key(|(_, (taken, corner))| {
+            std::cmp::Reverse((self.cases(corner), taken[REPLACEMENT], taken[ORIGINAL]))
+        })?;
+        let (original, replacement) = (
+            one.describe(taken[ORIGINAL], false),
+            other.describe(taken[REPLACEMENT], true),
+        );
+        Some((
+            Reason::WrongReason {
+                at: one.point.at.clone(),
+                original,
+                replacement,
+            },
+            corner.clone(),
+        ))
+    }
+
     fn cases(&self, cell: &Bits) -> u64 {
         cell.members()
             .map(|index| self.pairings[index].1.matched)
@@ -225,7 +242,9 @@ impl<'a> Table<'a> {
             return None;
         };
         let neighbours = [cell(ours, !theirs), cell(!ours, theirs)];
-        let corner = self.unexcused(cell(ours, theirs), &neighbours);
+        let is_silent = |split: &Split, taken: bool| split.point.kind == PointKind::Mark && !taken;
+        let silent = [is_silent(one, ours), is_silent(other, theirs)];
+        let corner = self.unexcused(cell(ours, theirs), &neighbours, silent);
         let cases = self.cases(&corner);
         let is_edge = neighbours
             .iter()
@@ -240,8 +259,9 @@ impl<'a> Table<'a> {
         (cases > 0 && is_suspect).then_some(([ours, theirs], corner))
     }
 
-    /// A corner without the pairings that have an innocent account.
-    fn unexcused(&self, mut corner: Bits, neighbours: &[Bits; 2]) -> Bits {
+    /// A corner without the pairings that have an innocent account. A side is `silent` where all that is
+    /// known of its decision is that a mark is absent, so that it may never have come to it.
+    fn unexcused(&self, mut corner: Bits, neighbours: &[Bits; 2], silent: [bool; 2]) -> Bits {
         let around = neighbours[0].or(&neighbours[1]);
         for side in [ORIGINAL, REPLACEMENT] {
             // The neighbour that this side's own decision tells from the corner.
@@ -257,9 +277,10 @@ impl<'a> Table<'a> {
                 if !split.taken.meets(&around) {
                     corner = corner.without(&split.taken);
                 }
-                // Or it met a test that the other side makes just the same, but had not come to yet.
+                // Or it left at a test that the other side makes just the same, but had not come to yet.
                 let is_same = |other: &&Split| {
-                    !other.avoided.is_empty()
+                    silent[side]
+                        && !other.avoided.is_empty()
                         && !split.taken.meets(&other.avoided)
                         && other.taken.without(&split.taken).is_empty()
                 };

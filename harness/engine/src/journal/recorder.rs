@@ -142,7 +142,7 @@ impl<'p> Recorder<'p> {
                 sums,
             );
         }
-        for clause in &trial.gaps {
+        if let Some(clause) = &trial.gap {
             tally.gaps.entry(clause.clone()).or_default().push(index);
         }
         for (rule, port, difference) in &trial.comparison.hidden {

@@ -2,6 +2,7 @@
 
 mod agreement;
 mod evidence;
+mod fidelity;
 mod notes;
 mod prediction;
 mod variation;
@@ -56,8 +57,8 @@ pub(crate) struct Trial<'a> {
     pub inputs: [Vec<Cow<'a, [u8]>>; 2],
     pub observations: [Observation; 2],
     pub comparison: Comparison,
-    /// The twin's postconditions that the original's outputs break.
-    pub gaps: Vec<String>,
+    /// The twin's postcondition that the original's outputs break.
+    pub gap: Option<String>,
 }
 
 impl Trial<'_> {
@@ -136,7 +137,7 @@ impl<'p> Lab<'p> {
                         inputs,
                         observations: [original, replacement],
                         comparison,
-                        gaps: Vec::new(),
+                        gap: None,
                     },
                 ));
             }
@@ -144,6 +145,7 @@ impl<'p> Lab<'p> {
             for (index, mut trial) in trials {
                 self.weigh_losses(&cases[index], &mut trial)?;
                 agreement::audit(step, self.care, &mut trial);
+                trial.gap = fidelity::gap(step, &cases[index], &trial);
                 all[index].push(trial);
             }
         }

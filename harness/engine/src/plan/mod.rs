@@ -110,6 +110,7 @@ impl Plan {
             identity: arm.side.identity(),
             points: arm.side.points(),
             recording: arm.recording.clone(),
+            proof: arm.proof.clone(),
             ..SideClaim::default()
         };
         let step = |step: &Step| {

@@ -1,6 +1,6 @@
 //! A step: one pair of sides, and the data sets that they meet. A spec with no steps is one step.
 
-use std::cmp::Ordering;
+use std::{cmp::Ordering, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 use yang_compare::{Comparer, Pairing, SetupError};
@@ -33,7 +33,10 @@ pub(crate) struct Step {
 
 /// One side of a step.
 pub(crate) struct Arm {
-    pub side: Box<dyn Side>,
+    pub side: Arc<dyn Side>,
+    /// The same side, where it is a twin.
+    pub twin: Option<Arc<yang_prover::Twin>>,
+    pub proof: Option<yang_prover::Proof>,
     /// Whether running it again can show that it varies. A recording cannot.
     pub live: bool,
     /// The recording that stands in for it, where one does.
@@ -339,6 +342,8 @@ pub(super) fn build(
         live: built.side.identity().kind != "recorded",
         has_points: !built.side.points().is_empty(),
         side: built.side,
+        twin: built.twin,
+        proof: built.proof,
         recording: None,
         reach: reaches.next().flatten(),
         work_files: built.work_files,

@@ -4,6 +4,7 @@ use std::{fmt, str::FromStr};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use yang_prover::{Grade, Proof};
 use yang_side::{Identity, Place, Point, PointId, Source, Way};
 
 /// Exactly what was run, on what.
@@ -69,6 +70,8 @@ pub struct SideClaim {
     pub identity: Identity,
     /// How its cases were kept apart, where it was run.
     pub way: Option<Way>,
+    /// What is proved or attested of it. A side with no proof has the grade `unproved`.
+    pub proof: Option<Proof>,
     /// The recording that stood in for it, where one did.
     pub recording: Option<Source>,
     /// Its paragraphs, branch outcomes and marks.
@@ -80,9 +83,16 @@ pub struct SideClaim {
 }
 
 impl SideClaim {
-    /// Whether it is a twin that did not prove.
+    /// Its grade of proof.
+    pub fn grade(&self) -> Grade {
+        self.proof
+            .as_ref()
+            .map_or(Grade::Unproved, |proof| proof.grade)
+    }
+
+    /// Whether it sets out to be proved or attested, and is not.
     pub fn holds_gate(&self) -> bool {
-        false
+        self.proof.is_some() && self.grade() == Grade::Unproved
     }
 }
 

@@ -3,8 +3,12 @@
 mod cobol;
 mod command;
 mod recorded;
+mod twin;
 mod worker;
 
+use std::sync::Arc;
+
+use yang_prover::{Proof, Twin};
 use yang_records::{Format, Framing};
 use yang_side::{Organization, Port, Setting, Side};
 
@@ -31,7 +35,10 @@ pub(crate) struct Request<'a> {
 
 /// A side that is ready to run.
 pub(crate) struct Built {
-    pub side: Box<dyn Side>,
+    pub side: Arc<dyn Side>,
+    /// The same side, where it is a twin.
+    pub twin: Option<Arc<Twin>>,
+    pub proof: Option<Proof>,
     /// For each port, the format in which the side reads or writes it.
     pub formats: Vec<Format>,
     /// Two sides with the same essence are the same program.
@@ -108,6 +115,10 @@ impl<'a> Request<'a> {
 
     /// `side`, meeting its data as the spec says. It is the same as another whose `essence` is.
     fn built(&self, side: impl Side + 'static, essence: impl IntoIterator<Item = String>) -> Built {
+        self.sharing(Arc::new(side), essence)
+    }
+
+    fn sharing(&self, side: Arc<dyn Side>, essence: impl IntoIterator<Item = String>) -> Built {
         let env = self
             .setting
             .env
@@ -115,7 +126,9 @@ impl<'a> Request<'a> {
             .map(|(name, value)| format!("{name}={value}"));
         let essence = essence.into_iter().chain(env).collect();
         Built {
-            side: Box::new(side),
+            side,
+            twin: None,
+            proof: None,
             formats: self.formats.clone(),
             essence,
             work_files: Vec::new(),
@@ -139,7 +152,10 @@ pub(crate) fn build(request: &Request) -> Result<Built> {
             format!("`{key}` is for a side that is built from COBOL source; remove it"),
         ));
     }
-    match (
+    if spec.twin.is_none() && spec.entry.is_some() {
+        return Err(request.error("entry", "`entry` is for a twin; remove it"));
+    }
+    let mut built = match (
         &spec.cobol,
         &spec.command,
         &spec.worker,
@@ -150,9 +166,23 @@ pub(crate) fn build(request: &Request) -> Result<Built> {
         (None, Some(words), None, None, None) => command::build(request, words),
         (None, None, Some(words), None, None) => worker::build(request, words),
         (None, None, None, Some(folder), None) => recorded::build(request, folder),
+        (None, None, None, None, Some(path)) => twin::build(request, path),
         _ => Err(request.file.error(
             &request.key,
             "give exactly one of cobol, command, worker, recorded and twin",
         )),
+    }?;
+    if let Some(path) = &spec.attested {
+        if built.twin.is_some() {
+            return Err(request.error(
+                "attested",
+                "a twin is proved here, and needs no attestation; remove it",
+            ));
+        }
+        request
+            .file
+            .existing(&format!("{}.attested", request.key), path)?;
+        built.proof = None;
     }
+    Ok(built)
 }

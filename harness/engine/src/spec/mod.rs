@@ -54,6 +54,20 @@ pub struct Spec {
     pub hunt: crate::hunt::HuntSpec,
 }
 
+impl Spec {
+    /// Each side that is a twin.
+    pub fn twins(&mut self) -> impl Iterator<Item = &mut SideSpec> {
+        let steps = self
+            .step
+            .iter_mut()
+            .flat_map(|step| [&mut step.original, &mut step.replacement]);
+        let sides = [&mut self.original, &mut self.replacement]
+            .into_iter()
+            .chain(steps);
+        sides.flatten().filter(|side| side.twin.is_some())
+    }
+}
+
 /// One side. Exactly one of `cobol`, `command`, `worker`, `recorded` and `twin` is given.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -87,7 +101,12 @@ pub struct SideSpec {
     /// Whether routes and losses are recorded. They are, unless this is `false`.
     pub probe: Option<bool>,
     /// The JSON results of gnatprove or Why3 for this side.
-    pub attested: List<PathBuf>,
+    pub attested: Option<PathBuf>,
+    /// The twin's function that a case calls. By default, its one public function that no other calls.
+    pub entry: Option<String>,
+    /// When a twin prints its variables. Only a replay asks for that.
+    #[serde(skip)]
+    pub watch: Option<yang_prover::Watch>,
 }
 
 /// One data set.

@@ -90,6 +90,17 @@ pub fn summary(result: &RunResult, view: &View) -> String {
         page.heading("Next");
         page.line(2, format!("yang show {}{}", finding.id, view.flags));
         page.line(2, explain_command(finding, view));
+    } else if let Some(step) = result
+        .claim
+        .steps
+        .iter()
+        .find(|step| step.replacement.holds_gate() && step.replacement.identity.kind == "twin")
+    {
+        page.heading("Next");
+        page.line(
+            2,
+            format!("yang prove {}", quoted(&step.replacement.identity.name)),
+        );
     }
     page.text
 }
@@ -197,6 +208,16 @@ fn claim(page: &mut Page, result: &RunResult, view: &View) {
             2,
             format!("replacement  {}", words::program(&step.replacement)),
         );
+        let proof = step.replacement.proof.as_ref().map(|proof| proof.summary());
+        let proof = proof
+            .as_deref()
+            .unwrap_or("unproved: the claim rests on these cases alone");
+        for (index, line) in proof.lines().enumerate() {
+            page.line(
+                2,
+                format!("{:13}{line}", if index == 0 { "proof" } else { "" }),
+            );
+        }
     }
     if !origins.is_empty() {
         page.line(
