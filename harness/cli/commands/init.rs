@@ -6,17 +6,28 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
+use yang_engine::draft::{Draft, Options};
 
 use crate::{Outcome, output::print};
 
+const SPEC: &str = "yang.toml";
 /// Each file of each worked subject: the subject, the file's path within it, and its content.
 const EXAMPLES: &[(&str, &str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/examples.rs"));
 
-/// Start a spec
+/// Draft a spec from a program or a job, or write out a worked subject
 #[derive(clap::Args)]
 pub struct Args {
+    /// A COBOL program or JCL [default: none, for a blank spec]
+    #[arg(value_name = "PROGRAM.cbl | JOB.jcl")]
+    source: Option<PathBuf>,
+    /// A folder of data files, among which to find the inputs and their encoding
+    #[arg(long, value_name = "FOLDER", requires = "source")]
+    data: Option<PathBuf>,
+    /// A folder of programs, copybooks or procedures [default: the whole checkout]
+    #[arg(long, value_name = "FOLDER", requires = "source")]
+    search: Vec<PathBuf>,
     /// Write out a worked subject, ready to run [default: the first]
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", conflicts_with = "source")]
     example: Option<Option<String>>,
     /// The folder to write in
     #[arg(long, default_value = ".")]
@@ -24,18 +35,69 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
-    let name = args.example.flatten();
-    write_all(
-        &args.dir,
-        &example(name.as_deref().unwrap_or(EXAMPLES[0].0))?,
-    )?;
+    let Args {
+        source,
+        data,
+        search,
+        dir,
+        ..
+    } = args;
+    let spec = dir.join(SPEC);
+    let spec = spec.strip_prefix(".").unwrap_or(&spec).display();
+    let mut said = format!("Wrote {spec}.\n");
+    if let Some(name) = args.example {
+        write_all(&dir, &example(name.as_deref().unwrap_or(EXAMPLES[0].0))?)?;
+    } else {
+        let options = Options {
+            folder: dir.clone(),
+            search,
+            data,
+        };
+        let draft = source.map_or_else(
+            || Ok(Draft::starter()),
+            |source| Draft::of(&source, &options),
+        )?;
+        let beside = draft
+            .files
+            .iter()
+            .map(|(path, text)| (path.as_path(), text));
+        let files = beside.chain([(Path::new(SPEC), &draft.spec)]);
+        write_all(
+            &dir,
+            &Vec::from_iter(files.map(|(path, text)| (path, text.clone().into_bytes()))),
+        )?;
+        said += &section("Notes", draft.gaps.iter().map(ToString::to_string));
+        said += &section(
+            "To fill in",
+            draft.marks().iter().map(|mark| format!("{spec}:{mark}")),
+        );
+        said.push('\n');
+    }
+    let there = if dir == Path::new(".") {
+        String::new()
+    } else {
+        format!(" {}", yang_report::terminal::quoted(&dir.to_string_lossy()))
+    };
+    print(&format!("{said}Next: yang run{there}\n"))?;
     Ok(Outcome::Clear)
 }
 
+/// A heading over its lines, or nothing where there are none.
+fn section(heading: &str, lines: impl Iterator<Item = String>) -> String {
+    let lines: String = lines
+        .map(|line| format!("  {}\n", line.replace(char::is_control, " ")))
+        .collect();
+    if lines.is_empty() {
+        lines
+    } else {
+        format!("\n{heading}\n{lines}")
+    }
+}
+
 /// A worked subject's files, with its corpus beside its spec.
-fn example(name: &str) -> Result<Vec<(&'static str, Vec<u8>)>> {
+fn example(name: &str) -> Result<Vec<(&'static Path, Vec<u8>)>> {
     let content = |path: &str, bytes: &[u8]| match path {
-        "yang.toml" => String::from_utf8_lossy(bytes)
+        SPEC => String::from_utf8_lossy(bytes)
             .replace(&format!("../../corpora/{name}/"), "corpus/")
             .into_bytes(),
         _ => bytes.to_vec(),
@@ -43,7 +105,7 @@ fn example(name: &str) -> Result<Vec<(&'static str, Vec<u8>)>> {
     let files: Vec<_> = EXAMPLES
         .iter()
         .filter(|file| file.0 == name)
-        .map(|&(_, path, bytes)| (path, content(path, bytes)))
+        .map(|&(_, path, bytes)| (Path::new(path), content(path, bytes)))
         .collect();
     if files.is_empty() {
         let mut names: Vec<_> = EXAMPLES.iter().map(|file| file.0).collect();
@@ -54,7 +116,7 @@ fn example(name: &str) -> Result<Vec<(&'static str, Vec<u8>)>> {
 }
 
 /// Writes all of the files or, if one is in the way, none.
-fn write_all(folder: &Path, files: &[(&str, Vec<u8>)]) -> Result<()> {
+fn write_all(folder: &Path, files: &[(&Path, Vec<u8>)]) -> Result<()> {
     if let Some(taken) = files
         .iter()
         .map(|(path, _)| folder.join(path))
@@ -71,16 +133,5 @@ fn write_all(folder: &Path, files: &[(&str, Vec<u8>)]) -> Result<()> {
             .and_then(|()| fs::write(&path, content));
         written.with_context(|| format!("cannot write {}", path.display()))?;
     }
-    let there = if folder == Path::new(".") {
-        String::new()
-    } else {
-        format!(
-            " {}",
-            yang_report::terminal::quoted(&folder.to_string_lossy())
-        )
-    };
-    print(&format!(
-        "Wrote {}.\nNext: yang run{there}\n",
-        folder.join("yang.toml").display()
-    ))
+    Ok(())
 }

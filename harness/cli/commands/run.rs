@@ -3,7 +3,7 @@
 use std::{num::NonZeroUsize, path::PathBuf};
 
 use anyhow::Result;
-use yang_engine::{Corpus, Plan, RunOptions, Shard, SpecFile};
+use yang_engine::{Corpus, Plan, RunOptions, Shard, SpecFile, recording};
 
 use crate::{Outcome, output::Gate, watch};
 
@@ -31,6 +31,18 @@ pub struct Args {
     /// Evaluate a twin's contracts, invariants and variants as it runs
     #[arg(long)]
     checked: bool,
+    /// Keep the original's observations in yang.recording, for a machine that cannot run it
+    #[arg(long, conflicts_with_all = ["shard", "resume", "recorded"])]
+    record: bool,
+    /// Let the recording hold the values of sensitive fields
+    #[arg(long, requires = "record")]
+    with_sensitive: bool,
+    /// Take the original's observations from yang.recording, even where it could run
+    #[arg(long)]
+    recorded: bool,
+    /// Run the original even on slow cases whose earlier observations could be reused
+    #[arg(long, conflicts_with = "recorded")]
+    fresh: bool,
     #[command(flatten)]
     gate: Gate,
 }
@@ -43,7 +55,12 @@ pub fn run(args: Args) -> Result<Outcome> {
     file.spec
         .twins()
         .for_each(|twin| twin.checks |= args.checked);
-    let plan = Plan::new(file)?;
+    let recording = file.path.with_file_name(recording::FILE);
+    let plan = match () {
+        () if args.recorded => Plan::recorded(file)?,
+        () if args.record || args.fresh || args.isolate => Plan::new(file)?,
+        () => recording::reusing(Plan::new(file)?),
+    };
     bar.set_message("checking the corpus");
     let corpus = Corpus::open(&plan)?;
     let progress = |done, due| {
@@ -71,7 +88,14 @@ pub fn run(args: Args) -> Result<Outcome> {
         progress: Some(&progress),
     };
     bar.set_message("running");
-    let run = yang_engine::run(&plan, &corpus, &options)?;
+    let run = if args.record {
+        recording::record(plan, &corpus, &options, args.with_sensitive)?
+    } else {
+        yang_engine::run(&plan, &corpus, &options)?
+    };
     bar.finish_and_clear();
+    if args.record && run.result.complete {
+        eprintln!("Wrote {}.", recording.display());
+    }
     args.gate.judge(&run)
 }

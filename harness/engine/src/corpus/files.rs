@@ -1,6 +1,7 @@
 //! Case folders, and the files of records in them.
 
 use std::{
+    borrow::Cow,
     fs,
     path::{Path, PathBuf},
 };
@@ -52,7 +53,7 @@ fn has_ending(path: &Path, endings: &[&str]) -> bool {
     })
 }
 
-fn stem(path: &Path) -> std::borrow::Cow<'_, str> {
+fn stem(path: &Path) -> Cow<'_, str> {
     let known = has_ending(path, &TABLES) || has_ending(path, &RAW);
     if known {
         path.file_stem()
@@ -141,8 +142,48 @@ pub(crate) fn read_as(format: &Format, path: &Path, root: &Path) -> Result<Vec<u
                 .map_err(|error| Error::at(relative(root, path), error))?
                 .into_owned())
         }
-        None => Ok(bytes.to_vec()),
+        None => Ok(framed(format, &bytes)
+            .map_err(|error| Error::at(relative(root, path), error))?
+            .into_owned()),
     }
+}
+
+/// `bytes` in `format`. Fixed records that are all text often come as lines, short of their trailing
+/// spaces, and are then padded.
+pub(crate) fn framed<'b>(format: &Format, bytes: &'b [u8]) -> yang_records::Result<Cow<'b, [u8]>> {
+    let is_text = !format.encoding().is_ebcdic()
+        && format
+            .fields()
+            .iter()
+            .all(|field| field.picture.usage.is_display());
+    let Some(length) = format
+        .stride()
+        .filter(|_| is_text && format.layout().is_some())
+    else {
+        return Ok(bytes.into());
+    };
+    let is_whole = format.parts(bytes).is_ok();
+    let first_line = bytes
+        .iter()
+        .take(length + 2)
+        .position(|&byte| byte == b'\n');
+    // A layout may hold the line's end as its last field.
+    let ends_records = || is_whole && bytes.chunks(length).all(|record| record.ends_with(b"\n"));
+    if first_line.is_none()
+        || ends_records()
+        || (is_whole && !bytes.ends_with(b"\n") && format.check(bytes).is_ok())
+    {
+        return Ok(bytes.into());
+    }
+    let lines = format.with_framing(Framing::Lines)?;
+    if lines
+        .split(bytes)?
+        .iter()
+        .any(|line| line.trim_ascii_end().len() > length)
+    {
+        return Ok(bytes.into());
+    }
+    yang_records::convert(&lines, format, bytes)
 }
 
 /// Appends a full-length record, cut to what it uses where records vary in length.

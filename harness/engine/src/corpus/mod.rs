@@ -11,7 +11,7 @@ use yang_side::Source;
 
 use crate::{CorpusClaim, Error, Plan, Result, SpecFile};
 
-pub(crate) use files::{Listing, fingerprint_path, read_as, read_input};
+pub(crate) use files::{Listing, fingerprint_path, framed, read_as, read_input};
 pub(crate) use keyed::sorted_by_key;
 
 /// One set of inputs.

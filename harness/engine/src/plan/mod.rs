@@ -1,5 +1,6 @@
 //! A spec resolved once: formats compiled, sides built, and every name in it looked up.
 
+mod condition;
 mod data;
 mod places;
 mod settings;
@@ -7,10 +8,11 @@ mod step;
 
 use yang_side::Source;
 
-use crate::{Claim, Result, SideClaim, SpecFile, StepClaim, veil::Sensitive};
+use crate::{Claim, Result, SideClaim, SpecFile, StepClaim, recording::Originals, veil::Sensitive};
 
+pub(crate) use condition::Relation;
 pub(crate) use data::DataSet;
-pub(crate) use step::{Arm, Draft, Link, Step, StepPort};
+pub(crate) use step::{Arm, Draft, Link, Step, StepPort, is_name};
 
 /// The index of the original in a pair.
 pub(crate) const ORIGINAL: usize = 0;
@@ -35,6 +37,16 @@ pub struct Plan {
 impl Plan {
     /// Checks a spec and builds its sides. Nothing is run.
     pub fn new(file: SpecFile) -> Result<Self> {
+        Self::with(file, Originals::new(false))
+    }
+
+    /// As [`Plan::new`], with the spec's [recording](crate::recording) in the original's place even
+    /// where the original could run.
+    pub fn recorded(file: SpecFile) -> Result<Self> {
+        Self::with(file, Originals::new(true))
+    }
+
+    fn with(file: SpecFile, mut originals: Originals) -> Result<Self> {
         let clock = settings::clock(&file)?;
         let drafts = step::drafts(&file)?;
         let data = data::resolve(&file, &drafts)?;
@@ -56,8 +68,17 @@ impl Plan {
             }
         }
         let sensitive = Sensitive::resolve(&file, &data)?;
-        let steps = (0..drafts.len())
-            .map(|index| step::build(&file, &drafts, index, &data, &sensitive, &clock));
+        let steps = (0..drafts.len()).map(|index| {
+            step::build(
+                &file,
+                &drafts,
+                index,
+                &data,
+                &sensitive,
+                &clock,
+                &mut originals,
+            )
+        });
         let steps = steps.collect::<Result<_>>()?;
         Ok(Self {
             file,

@@ -1,16 +1,17 @@
 //! A step: one pair of sides, and the data sets that they meet. A spec with no steps is one step.
 
-use std::{cmp::Ordering, sync::Arc};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use yang_compare::{Comparer, Pairing, SetupError};
 use yang_records::{Encoding, Format, FormatOptions, Framing};
 use yang_side::{PointId, Role, Setting, Side, Via};
 
-use super::{DataSet, ORIGINAL, REPLACEMENT, SIDES, data, places, settings};
+use super::{DataSet, ORIGINAL, REPLACEMENT, SIDES, condition::Condition, data, places, settings};
 use crate::{
     Result, SpecFile,
     error::suggest,
+    recording::{self, Originals},
     sides::{self, Request},
     spec::{StepSpec, Use},
     veil::Sensitive,
@@ -41,6 +42,10 @@ pub(crate) struct Arm {
     pub live: bool,
     /// The recording that stands in for it, where one does.
     pub recording: Option<yang_side::Source>,
+    /// Whether it is COBOL source with no file but its data sets and its work files.
+    pub is_closed: bool,
+    /// The digest of all that the spec says which can change what it does.
+    pub circumstances: String,
     /// Whether its points are known from its source, as against marks that it reports.
     pub has_points: bool,
     /// The logic under test, as the spec names it and as points.
@@ -78,52 +83,6 @@ pub(crate) struct Comparers {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Link(pub [(String, Vec<PointId>); 2]);
 
-/// A test of earlier return codes, as in JCL's COND.
-pub(crate) struct Condition {
-    /// The step whose code is tested, or else each earlier one.
-    step: Option<usize>,
-    when: &'static [Ordering],
-    code: i32,
-}
-
-impl Condition {
-    fn parse(text: &str, earlier: &[Draft]) -> Option<Self> {
-        use Ordering::{Equal, Greater, Less};
-        let (step, test) = text.split_at(text.find(['<', '>', '=', '!'])?);
-        let code = test.trim_start_matches(['<', '>', '=', '!']);
-        let when: &[_] = match &test[..test.len() - code.len()] {
-            "<" => &[Less],
-            "<=" => &[Less, Equal],
-            "=" | "==" => &[Equal],
-            "!=" => &[Less, Greater],
-            ">=" => &[Equal, Greater],
-            ">" => &[Greater],
-            _ => return None,
-        };
-        let step = match step.trim() {
-            "" => None,
-            name => Some(
-                earlier
-                    .iter()
-                    .position(|draft| draft.spec.name.eq_ignore_ascii_case(name))?,
-            ),
-        };
-        Some(Self {
-            step,
-            when,
-            code: code.trim().parse().ok()?,
-        })
-    }
-
-    /// Whether it holds, given the return code of each earlier step that ran.
-    pub fn holds(&self, codes: impl IntoIterator<Item = (usize, i32)>) -> bool {
-        let mut tested = codes
-            .into_iter()
-            .filter(|&(step, _)| self.step.is_none_or(|only| only == step));
-        tested.any(|(_, code)| self.when.contains(&code.cmp(&self.code)))
-    }
-}
-
 /// A step whose data sets have been looked up, and nothing else.
 pub(crate) struct Draft {
     pub spec: StepSpec,
@@ -140,6 +99,7 @@ pub(crate) struct Used {
 }
 
 pub(super) fn drafts(file: &SpecFile) -> Result<Vec<Draft>> {
+    crate::draft::refuse_unfinished(file)?;
     let spec = &file.spec;
     let sets = data::declared(file);
     let mut steps: Vec<_> = spec
@@ -226,7 +186,7 @@ pub(super) fn drafts(file: &SpecFile) -> Result<Vec<Draft>> {
 }
 
 /// Whether `text` can serve as a file's name and as part of a variable's.
-fn is_name(text: &str) -> bool {
+pub(crate) fn is_name(text: &str) -> bool {
     (1..=64).contains(&text.len())
         && text
             .chars()
@@ -240,6 +200,7 @@ pub(super) fn build(
     data: &[DataSet],
     sensitive: &Sensitive,
     clock: &str,
+    originals: &mut Originals,
 ) -> Result<Step> {
     let draft = &drafts[index];
     let prefix = &draft.prefix;
@@ -273,7 +234,7 @@ pub(super) fn build(
         check_streams(file, request, draft, data)?;
     }
     let (original, replacement) = rayon::join(
-        || sides::build(&requests[ORIGINAL]),
+        || originals.build(index, &requests[ORIGINAL]),
         || sides::build(&requests[REPLACEMENT]),
     );
     let built = [original?, replacement?];
@@ -338,13 +299,16 @@ pub(super) fn build(
         Ok((!points.is_empty()).then(|| (spec.reach.join(" or "), points)))
     };
     let mut reaches = [reach(ORIGINAL)?, reach(REPLACEMENT)?].into_iter();
+    let mut circumstances = requests.iter().map(recording::circumstances);
     let arms = built.map(|built| Arm {
         live: built.side.identity().kind != "recorded",
         has_points: !built.side.points().is_empty(),
         side: built.side,
         twin: built.twin,
         proof: built.proof,
-        recording: None,
+        recording: built.recording,
+        is_closed: built.is_closed,
+        circumstances: circumstances.next().unwrap_or_default(),
         reach: reaches.next().flatten(),
         work_files: built.work_files,
     });
@@ -352,8 +316,11 @@ pub(super) fn build(
         let remedy = format!(
             r#"{text:?} is no test of an earlier step; write it like "POST > 4", or "> 4" for any"#
         );
-        Condition::parse(text, &drafts[..index])
-            .ok_or_else(|| file.error(&format!("{prefix}skip_if"), remedy))
+        Condition::parse(
+            text,
+            drafts[..index].iter().map(|draft| draft.spec.name.as_str()),
+        )
+        .ok_or_else(|| file.error(&format!("{prefix}skip_if"), remedy))
     };
     Ok(Step {
         name: (!prefix.is_empty()).then(|| draft.spec.name.clone()),

@@ -70,11 +70,16 @@ pub(super) fn build(request: &Request, sources: &[PathBuf]) -> Result<Built> {
     let formats = (0..request.formats.len())
         .map(format)
         .collect::<Result<_>>()?;
-    let work_files = cobol
+    let work_files: Vec<_> = cobol
         .work_files()
         .iter()
         .map(|file| file.assign.clone())
         .collect();
+    // A file that is assigned to a path may outlast its case.
+    let is_own = |file: &ProgramFile| {
+        file.port.is_some() || (work_files.contains(&file.assign) && !file.assign.contains('/'))
+    };
+    let is_closed = cobol.files().iter().all(is_own);
     let identity = cobol.identity();
     let mut essence: Vec<_> = identity
         .sources
@@ -89,6 +94,7 @@ pub(super) fn build(request: &Request, sources: &[PathBuf]) -> Result<Built> {
     Ok(Built {
         formats,
         work_files,
+        is_closed,
         ..request.built(cobol, essence)
     })
 }
@@ -147,6 +153,7 @@ fn native_format(
         match file.kind {
             _ if as_it_stands => {}
             FileKind::LineSequential => changes.framing = Some(Framing::Lines),
+            _ if file.advancing => changes.framing = Some(Framing::Lines),
             FileKind::Sequential if file.shortest != file.longest => {
                 changes.framing = Some(Framing::Rdw);
                 changes.rdw_order = Some(yang_records::ByteOrder::Big);

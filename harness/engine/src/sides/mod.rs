@@ -45,6 +45,10 @@ pub(crate) struct Built {
     pub essence: Vec<String>,
     /// The files that it uses and that nothing compares.
     pub work_files: Vec<String>,
+    /// Whether it is COBOL source with no file but its data sets and its work files.
+    pub is_closed: bool,
+    /// The recording that stands in for it, where one does.
+    pub recording: Option<yang_side::Source>,
 }
 
 impl<'a> Request<'a> {
@@ -132,6 +136,8 @@ impl<'a> Request<'a> {
             formats: self.formats.clone(),
             essence,
             work_files: Vec::new(),
+            is_closed: false,
+            recording: None,
         }
     }
 }

@@ -1,0 +1,123 @@
+//! Finding each input in a folder of data, and the encoding and framing in which it fits its layout.
+
+use std::path::{Path, PathBuf};
+
+use yang_records::{Encoding, FormatOptions, Framing, Signs};
+
+use super::{checkout::files_under, outline::Set};
+use crate::{Error, Result, corpus::framed};
+
+/// The parts of a name that say how data is stored, and not which data it is.
+const STORAGE: [&str; 12] = [
+    "VSAM", "KSDS", "ESDS", "RRDS", "PS", "SEQ", "CLUSTER", "DAT", "TXT", "BIN", "EBC", "GZ",
+];
+
+/// A data file, and the options under which it fits.
+pub struct Sample {
+    pub path: PathBuf,
+    pub options: FormatOptions,
+}
+
+/// For each set that a case must supply, the one file in `folder` that bears its name and fits it.
+pub fn find(sets: &[Set], folder: &Path) -> Result<Vec<Option<Sample>>> {
+    let files = files_under(
+        &folder
+            .canonicalize()
+            .map_err(Error::file("search", folder))?,
+    )?;
+    let sample = |set: &Set| {
+        let mut named: Vec<_> = files
+            .iter()
+            .filter_map(|path| Some((likeness(set, path)?, path)))
+            .collect();
+        named.sort();
+        let mut fitting = named.into_iter().filter_map(|(rank, path)| {
+            Some((
+                rank,
+                Sample {
+                    options: fit(set, path)?,
+                    path: path.clone(),
+                },
+            ))
+        });
+        let (rank, best) = fitting.next()?;
+        fitting
+            .next()
+            .is_none_or(|(next, _)| next > rank)
+            .then_some(best)
+    };
+    Ok(sets
+        .iter()
+        .map(|set| {
+            (set.role.is_read() && set.given.is_none())
+                .then(|| sample(set))
+                .flatten()
+        })
+        .collect())
+}
+
+fn qualifiers(name: &str) -> Vec<String> {
+    let name = name.to_uppercase();
+    let parts = name
+        .split(['.', '(', ')'])
+        .filter(|part| part.starts_with(char::is_alphabetic));
+    parts
+        .filter(|part| !STORAGE.contains(part))
+        .map(str::to_owned)
+        .collect()
+}
+
+/// How well a file's name matches a set's, where 0 is best.
+fn likeness(set: &Set, path: &Path) -> Option<usize> {
+    let theirs = qualifiers(&path.file_name()?.to_string_lossy());
+    let ours = qualifiers(set.dsn.as_deref().unwrap_or_default());
+    let last = theirs.last()?;
+    let is_near = || {
+        yang_records::closest(
+            last,
+            ours.last()
+                .into_iter()
+                .chain([&set.name])
+                .map(String::as_str),
+        )
+        .is_some()
+    };
+    [
+        ours == theirs,
+        *last == set.name,
+        ours.last() == Some(last),
+        is_near(),
+    ]
+    .into_iter()
+    .position(|holds| holds)
+}
+
+/// What must be said of a file for it to fit the set's layout.
+fn fit(set: &Set, path: &Path) -> Option<FormatOptions> {
+    let (format, bytes) = (
+        set.shape.format.resolve("/".as_ref()).ok()?,
+        yang_records::read_file(path).ok()?,
+    );
+    let blocked = (format.framing() == Framing::Rdw).then_some(Framing::Bdw);
+    let encodings = [
+        (None, None),
+        (None, Some(Signs::Ebcdic)),
+        (Some(Encoding::CP037), None),
+    ];
+    let guesses = [None, blocked].into_iter().flat_map(|framing| {
+        encodings.map(|(encoding, signs)| FormatOptions {
+            framing,
+            encoding,
+            signs,
+            ..FormatOptions::default()
+        })
+    });
+    { guesses }.find(|guess| {
+        let Ok(format) = format.with(guess.clone()) else {
+            return false;
+        };
+        // Text fits in any encoding, so the diagnosis must find nothing amiss either.
+        framed(&format, &bytes)
+            .is_ok_and(|bytes| format.check(&bytes).is_ok() && format.diagnose(&bytes).is_none())
+    })
+}

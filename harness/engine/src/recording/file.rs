@@ -1,0 +1,145 @@
+//! The recording on disk: a line that names the format, a line of JSON that says what was recorded,
+//! and the observations. All but the first line is compressed, under a checksum.
+
+use std::{
+    collections::BTreeMap,
+    fs,
+    io::{self, BufRead, BufReader, Read, Write},
+    path::Path,
+};
+
+use flate2::{Compression, read::GzDecoder, write::GzEncoder};
+use serde::{Deserialize, Serialize};
+use yang_records::FormatOptions;
+use yang_side::{Identity, Nudge, Observation, Point};
+
+use super::Key;
+use crate::{Error, Result};
+
+/// The name of a recording, which lies beside its spec.
+pub const FILE: &str = "yang.recording";
+/// The number goes up whenever an [`Observation`] gains or loses a part.
+const FORMAT: &str = "yang recording 1\n";
+/// The most that the observations may take, before compression.
+const LARGEST: u64 = 4 << 30;
+pub(super) const RECORD_AGAIN: &str = "run `yang run --record` where the original can run";
+
+/// One step's original.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Tape {
+    pub step: usize,
+    /// The digest of what the spec said of it.
+    pub circumstances: String,
+    pub identity: Identity,
+    /// Its points before any case ran, and after all had.
+    pub points: [Vec<Point>; 2],
+    /// How it met each port.
+    pub formats: Vec<FormatOptions>,
+    pub work_files: Vec<String>,
+    #[serde(skip)]
+    pub takes: BTreeMap<Key, Take>,
+}
+
+/// All that a run may ask of an original about one case, whatever the replacement does.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Take {
+    pub first: Observation,
+    /// A second run, where that gave something else.
+    pub again: Option<Box<Observation>>,
+    pub nudged: Vec<(Nudge, Observation)>,
+}
+
+/// Writes the file whole or not at all. The same observations give the same bytes.
+pub(super) fn write(path: &Path, tapes: &[Tape]) -> Result<()> {
+    let write = || -> io::Result<()> {
+        let takes: Vec<_> = tapes.iter().map(|tape| &tape.takes).collect();
+        let takes = postcard::to_stdvec(&takes).map_err(io::Error::other)?;
+        if takes.len() as u64 > LARGEST {
+            return Err(io::Error::other(format!(
+                "the observations take over {} GiB; record a smaller corpus",
+                LARGEST >> 30
+            )));
+        }
+        let mut draft = tempfile::Builder::new();
+        let shared = std::os::unix::fs::PermissionsExt::from_mode(0o666);
+        let mut draft = draft
+            .permissions(shared)
+            .tempfile_in(path.parent().unwrap_or(path))?;
+        draft.write_all(FORMAT.as_bytes())?;
+        let mut packed = GzEncoder::new(draft, Compression::fast());
+        packed.write_all(&[serde_json::to_vec(tapes)?, vec![b'\n']].concat())?;
+        packed.write_all(&takes)?;
+        packed.finish()?.persist(path)?;
+        Ok(())
+    };
+    write().map_err(Error::file("write", path))
+}
+
+pub(super) fn read(path: &Path) -> Result<Vec<Tape>> {
+    let bytes = fs::read(path).map_err(Error::file("read", path))?;
+    let Some(packed) = bytes.strip_prefix(FORMAT.as_bytes()) else {
+        return Err(Error::at(
+            FILE,
+            format!(
+                "this is no recording by this version of yang, or it was saved as text; {RECORD_AGAIN}"
+            ),
+        ));
+    };
+    let unpack = || -> io::Result<_> {
+        let mut unpacked = BufReader::new(GzDecoder::new(packed).take(2 * LARGEST));
+        let (mut head, mut body) = (Vec::new(), Vec::new());
+        unpacked.read_until(b'\n', &mut head)?;
+        unpacked.read_to_end(&mut body)?;
+        let mut tapes: Vec<Tape> = serde_json::from_slice(&head)?;
+        let takes: Vec<_> = postcard::from_bytes(&body).map_err(io::Error::other)?;
+        tapes
+            .iter_mut()
+            .zip(takes)
+            .for_each(|(tape, takes)| tape.takes = takes);
+        Ok(tapes)
+    };
+    unpack().map_err(|reason| Error::at(FILE, format!("it is damaged ({reason}); {RECORD_AGAIN}")))
+}
+
+#[cfg(test)]
+mod tests {
+    use yang_side::{Ending, Legs, Loss, LossKind, Place, Toward};
+
+    use super::*;
+
+    /// Nothing but `FORMAT` tells a reader what the bytes mean.
+    #[test]
+    fn the_format_changes_only_with_its_number() {
+        let at = Place {
+            file: "F".into(),
+            line: 9,
+        };
+        let [verb, target, true_value, stored] = ["V", "T", "1", "0"].map(str::to_owned);
+        let mut first = Observation::ended(Ending::Abend(3), 1);
+        first.trace.losses.push(Loss {
+            kind: LossKind::LostSign,
+            at: at.clone(),
+            verb,
+            source: None,
+            target,
+            true_value,
+            stored,
+            record: 2,
+        });
+        first.trace.legs = Some(Box::new(Legs::default()));
+        let nudged = vec![(
+            Nudge {
+                at,
+                toward: Toward::Zero,
+            },
+            Observation::ended(Ending::Timeout, 0),
+        )];
+        let bytes = postcard::to_stdvec(&Take {
+            first,
+            again: None,
+            nudged,
+        })
+        .unwrap();
+        insta::assert_snapshot!(format!("{FORMAT}{}", bytes.escape_ascii()));
+    }
+}

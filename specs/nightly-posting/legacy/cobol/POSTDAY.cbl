@@ -1,0 +1,90 @@
+       IDENTIFICATION DIVISION.
+       PROGRAM-ID. POSTDAY.
+      * Posts each of the day's transactions to its account, and to
+      * the bucket that holds the account's balance of that kind.
+       ENVIRONMENT DIVISION.
+       INPUT-OUTPUT SECTION.
+       FILE-CONTROL.
+           SELECT DAILY-FILE ASSIGN TO UT-S-DAILY.
+           SELECT ACCOUNT-FILE ASSIGN TO ACCOUNTS
+               ORGANIZATION IS INDEXED ACCESS MODE IS RANDOM
+               RECORD KEY IS ACCOUNT-KEY.
+           SELECT BUCKET-FILE ASSIGN TO BUCKETS
+               ORGANIZATION IS INDEXED ACCESS MODE IS RANDOM
+               RECORD KEY IS BUCKET-KEY.
+           SELECT REJECT-FILE ASSIGN TO UT-S-REJECTS.
+       DATA DIVISION.
+       FILE SECTION.
+       FD  DAILY-FILE RECORDING MODE IS F.
+           COPY TXN.
+       FD  ACCOUNT-FILE.
+       01  ACCOUNT-AREA.
+           05  ACCOUNT-KEY      PIC 9(6).
+           05  FILLER           PIC X(34).
+       FD  BUCKET-FILE.
+       01  BUCKET-AREA.
+           05  BUCKET-KEY       PIC X(7).
+           05  FILLER           PIC X(5).
+       FD  REJECT-FILE RECORDING MODE IS F.
+           COPY REJECT.
+       WORKING-STORAGE SECTION.
+           COPY ACCOUNT.
+           COPY BUCKET.
+       01  NEW-BALANCE          PIC S9(7)V99 COMP-3.
+       01  DAILY-STATE          PIC X VALUE 'N'.
+           88  DAY-IS-DONE      VALUE 'Y'.
+       PROCEDURE DIVISION.
+       MAIN-LINE.
+           OPEN INPUT DAILY-FILE I-O ACCOUNT-FILE BUCKET-FILE
+                OUTPUT REJECT-FILE
+           PERFORM READ-DAILY
+           IF DAY-IS-DONE
+               MOVE 8 TO RETURN-CODE
+           END-IF
+           PERFORM UNTIL DAY-IS-DONE
+               PERFORM FIND-ACCOUNT
+               PERFORM READ-DAILY
+           END-PERFORM
+           CLOSE DAILY-FILE ACCOUNT-FILE BUCKET-FILE REJECT-FILE
+           GOBACK.
+       READ-DAILY.
+           READ DAILY-FILE AT END SET DAY-IS-DONE TO TRUE END-READ.
+       FIND-ACCOUNT.
+           MOVE TXN-ACCT TO ACCOUNT-KEY
+           READ ACCOUNT-FILE INTO ACCOUNT
+               INVALID KEY
+                   MOVE 'NO ACCOUNT' TO REJ-REASON
+                   PERFORM WRITE-REJECT
+               NOT INVALID KEY
+                   PERFORM CHECK-ACCOUNT
+           END-READ.
+       CHECK-ACCOUNT.
+           COMPUTE NEW-BALANCE = ACCT-BALANCE + TXN-AMOUNT
+           EVALUATE TRUE
+               WHEN ACCT-CLOSED
+                   MOVE 'CLOSED' TO REJ-REASON
+                   PERFORM WRITE-REJECT
+               WHEN NEW-BALANCE > ACCT-LIMIT
+                   MOVE 'OVER LIMIT' TO REJ-REASON
+                   PERFORM WRITE-REJECT
+               WHEN OTHER
+                   PERFORM POST-TRANSACTION
+           END-EVALUATE.
+       POST-TRANSACTION.
+           MOVE NEW-BALANCE TO ACCT-BALANCE
+           REWRITE ACCOUNT-AREA FROM ACCOUNT
+           MOVE TXN-ACCT TO BKT-ACCT
+           MOVE TXN-KIND TO BKT-KIND
+           MOVE BUCKET TO BUCKET-AREA
+           READ BUCKET-FILE INTO BUCKET
+               INVALID KEY
+                   MOVE TXN-AMOUNT TO BKT-BALANCE
+                   WRITE BUCKET-AREA FROM BUCKET END-WRITE
+               NOT INVALID KEY
+                   ADD TXN-AMOUNT TO BKT-BALANCE
+                   REWRITE BUCKET-AREA FROM BUCKET END-REWRITE
+           END-READ.
+       WRITE-REJECT.
+           MOVE TXN-ID TO REJ-ID
+           WRITE REJECT
+           MOVE 4 TO RETURN-CODE.

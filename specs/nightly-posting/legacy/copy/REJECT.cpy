@@ -1,0 +1,3 @@
+       01  REJECT.
+           05  REJ-ID           PIC 9(8).
+           05  REJ-REASON       PIC X(12).
