@@ -268,7 +268,7 @@ impl<'a> Attempt<'a> {
                 for trial in trials {
                     if let Some(program) = lab.check_against_plain(case, trial)? {
                         return Ok(Some(Outcome::Mismatch {
-                            case: case.name.clone(),
+                            case: self.plan.shown_name(case).into_owned(),
                             program,
                         }));
                     }
@@ -312,7 +312,7 @@ impl<'a> Attempt<'a> {
                     lab.replay_plainly(&case, seen.get(&case.ordinal).map_or(&[], Vec::as_slice))?
                 {
                     return Ok(Some(Outcome::Mismatch {
-                        case: case.name,
+                        case: self.plan.shown_name(&case).into_owned(),
                         program,
                     }));
                 }

@@ -102,7 +102,8 @@ impl Corpus {
                     .cases(plan, names.len() as u64, &|_| true)
             {
                 yang_side::check_interrupt()?;
-                names.push(crate::fingerprint(&case?.name));
+                let case = case.map_err(|error| file.conceal(error))?;
+                names.push(crate::fingerprint(&case.name));
             }
         }
         corpus.claim.cases = names.len() as u64;
@@ -140,8 +141,8 @@ impl Corpus {
         let mut others = Vec::new();
         for case in self.cases(plan, &|_| true) {
             match case? {
-                case if case.name == name => return Ok(case),
-                case if others.len() < 1000 => others.push(case.name),
+                case if case.name == name || plan.shown_name(&case) == name => return Ok(case),
+                case if others.len() < 1000 => others.push(plan.shown_name(&case).into_owned()),
                 _ => {}
             }
         }

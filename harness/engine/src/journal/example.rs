@@ -1,6 +1,6 @@
 //! A trial laid open: its data sets as sheets, from which examples are cut.
 
-use std::cell::OnceCell;
+use std::{borrow::Cow, cell::OnceCell};
 
 use yang_side::{Role, Route, Trace};
 
@@ -9,7 +9,7 @@ use crate::{
     judge::Trial,
     plan::{ORIGINAL, REPLACEMENT, Step},
     sheet::Sheet,
-    veil::Veil,
+    veil::{Veil, masked_name},
 };
 
 /// The most records of one data set in an example, and the most losses.
@@ -36,6 +36,29 @@ pub(super) fn route_of(trace: &Trace, leg: Option<u32>) -> &Route {
         .zip(leg)
         .and_then(|(legs, leg)| legs.routes.get(*legs.taken.get(leg as usize)? as usize));
     of_leg.unwrap_or(&trace.route)
+}
+
+impl Plan {
+    /// A case's name as it may be stored: its own, unless that holds a sensitive value of its inputs.
+    pub(crate) fn shown_name<'a>(&self, case: &'a Case) -> Cow<'a, str> {
+        let mut veil = self.sensitive.veil();
+        let ports = self.steps.iter().flat_map(|step| &step.ports);
+        for port in ports.filter(|port| port.role.is_read() && !self.sensitive.is_empty()) {
+            let brought = case.inputs[port.data].as_deref().unwrap_or_default();
+            if let Ok(fed) = yang_records::convert(
+                &self.data[port.data].format,
+                &port.formats[ORIGINAL],
+                brought,
+            ) {
+                veil.learn_sheet(&Sheet::new(port, ORIGINAL, &fed));
+            }
+        }
+        if veil.is_in(&case.name) {
+            masked_name(case.ordinal).into()
+        } else {
+            case.name.as_str().into()
+        }
+    }
 }
 
 impl<'a> Exhibit<'a> {
@@ -155,7 +178,7 @@ impl<'a> Exhibit<'a> {
         let [original, replacement] =
             [ORIGINAL, REPLACEMENT].map(|side| self.side_example(side, leg));
         Example {
-            case: self.case.name.clone(),
+            case: self.plan.shown_name(self.case).into_owned(),
             record: (leg != 0).then_some(leg),
             inputs,
             original,
@@ -187,17 +210,9 @@ impl<'a> Exhibit<'a> {
                 .take(FEW * 20)
                 .collect();
             let sheet = self.output_of(side, port);
-            if leg != 0 && side == ORIGINAL {
-                wanted.extend(
-                    self.writers(port)
-                        .iter()
-                        .enumerate()
-                        .filter(|&(_, &writer)| writer == leg)
-                        .map(|(index, _)| index),
-                );
-            } else if leg == 0
-                && (sheet.len() <= FEW || (wanted.is_empty() && role == Role::Output))
-            {
+            if leg != 0 {
+                wanted.extend(self.written_in(leg, side, port, &sheet));
+            } else if sheet.len() <= FEW || (wanted.is_empty() && role == Role::Output) {
                 wanted = (0..FEW).collect();
             }
             outputs.extend(self.records(port, &sheet, wanted.into_iter().take(FEW)));
@@ -224,6 +239,31 @@ impl<'a> Exhibit<'a> {
         }
     }
 
+    /// The indexes in a side's output `sheet` of the records that the original wrote during one leg.
+    /// In the replacement's these are the equal records: those that differ are known by their notes.
+    fn written_in(&self, leg: u32, side: usize, port: usize, sheet: &Sheet) -> Vec<usize> {
+        let writers = self.writers(port).iter().enumerate();
+        let written = writers
+            .filter(|&(_, &writer)| writer == leg)
+            .map(|(index, _)| index)
+            .take(FEW);
+        let ours = self.output(port);
+        let equal = |index: usize| {
+            let record = ours.record(index)?;
+            let in_place = sheet
+                .record(index)
+                .is_some_and(|other| sheet.fields(other) == ours.fields(record));
+            in_place
+                .then_some(index)
+                .or_else(|| sheet.records().position(|other| other == record))
+        };
+        if side == ORIGINAL {
+            written.collect()
+        } else {
+            written.filter_map(equal).collect()
+        }
+    }
+
     fn records(
         &self,
         port: usize,
@@ -233,10 +273,7 @@ impl<'a> Exhibit<'a> {
         let veil = self.veil();
         let record = |index| {
             let bytes = sheet.record(index)?;
-            let (data, fields) = (
-                self.data_name(port).to_owned(),
-                veil.fields(sheet.fields(bytes)),
-            );
+            let (data, fields) = (self.data_name(port).to_owned(), veil.record(sheet, bytes));
             Some(Record {
                 data,
                 number: index as u64 + 1,

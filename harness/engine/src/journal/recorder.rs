@@ -70,7 +70,10 @@ impl<'p> Recorder<'p> {
             pairings: HashMap::default(),
         };
         for (case, trials) in cases.iter().zip(trials) {
-            let index = draft.batch.roll.push(case.ordinal, &case.name);
+            let index = draft
+                .batch
+                .roll
+                .push(case.ordinal, &self.plan.shown_name(case));
             for trial in trials {
                 let exhibit = Exhibit::new(self.plan, case, trial);
                 self.tally(&exhibit, index, &mut draft);
@@ -133,7 +136,8 @@ impl<'p> Recorder<'p> {
             .comparison
             .totals
             .iter()
-            .filter(|(_, total)| !self.plan.sensitive.holds(&total.field))
+            // A sum over one record is that record's value, in whichever field it was copied to.
+            .filter(|_| self.plan.sensitive.is_empty())
         {
             let sums =
                 [&total.original, &total.replacement].map(|sum| sum.parse().unwrap_or_default());
@@ -153,7 +157,7 @@ impl<'p> Recorder<'p> {
                 examples.push((
                     case.ordinal,
                     Difference {
-                        case: case.name.clone(),
+                        case: self.plan.shown_name(case).into_owned(),
                         ..shown
                     },
                 ));

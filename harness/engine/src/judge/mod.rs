@@ -194,7 +194,10 @@ impl<'p> Lab<'p> {
             Entry::Occupied(runner) => runner.into_mut(),
             Entry::Vacant(slot) => slot.insert(program.runner(way)?),
         };
-        let observations = runner.run(feeds, ask)?;
+        let mut observations = runner.run(feeds, ask)?;
+        for observation in &mut observations {
+            self.plan.sensitive.withhold(&mut observation.ending);
+        }
         if observations.len() != feeds.len() {
             return Err(Error::new(format!(
                 "{} lost count of its cases",
@@ -289,7 +292,8 @@ fn inputs<'a>(
                 (None, Some(bytes)) => set
                     .present(bytes, &set.format, &port.formats[side])
                     .map_err(|error| {
-                        Error::at(format!("case {}, {}", case.name, set.name), error)
+                        let place = format!("case {}, {}", plan.shown_name(case), set.name);
+                        plan.file.conceal(Error::at(place, error))
                     })?,
                 (None, None) => Cow::Borrowed(&port.shared[side][..]),
             });

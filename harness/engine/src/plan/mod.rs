@@ -49,7 +49,7 @@ impl Plan {
     fn with(file: SpecFile, mut originals: Originals) -> Result<Self> {
         let clock = settings::clock(&file)?;
         let drafts = step::drafts(&file)?;
-        let data = data::resolve(&file, &drafts)?;
+        let data = data::resolve(&file, &drafts).map_err(|error| file.conceal(error))?;
         for (index, rule) in file.spec.rule.iter().enumerate() {
             let key = format!("rule.{index}");
             rule.validate().map_err(|error| file.error(&key, error))?;

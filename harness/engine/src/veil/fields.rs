@@ -1,0 +1,202 @@
+//! Which fields are sensitive, and what is withheld for that alone, before any value is known.
+
+use std::collections::HashSet;
+
+use yang_records::{Field, Format, fold_name};
+use yang_side::Ending;
+
+use super::{MASK, Veil, stains::SHORTEST};
+use crate::{Error, Result, SpecFile, error::suggest, plan::DataSet};
+
+/// The fields that a spec marks as sensitive.
+#[derive(Default)]
+pub(crate) struct Sensitive {
+    /// As the spec names them.
+    pub names: Vec<String>,
+    /// The folded names of those fields, and of all that share bytes with them.
+    folded: HashSet<String>,
+}
+
+impl Sensitive {
+    pub fn resolve(file: &SpecFile, data: &[DataSet]) -> Result<Self> {
+        let everywhere = file
+            .spec
+            .sensitive
+            .iter()
+            .map(|name| ("sensitive".to_owned(), name.clone()));
+        let own = data.iter().flat_map(|set| {
+            set.spec.sensitive.iter().map(|field| {
+                (
+                    format!("data.{}.sensitive", set.name),
+                    format!("{}.{field}", set.name),
+                )
+            })
+        });
+        let mut sensitive = Self::default();
+        for (key, name) in everywhere.chain(own) {
+            let sets = data.iter().map(|set| (set.name.as_str(), &set.format));
+            sensitive
+                .add(&name, sets)
+                .map_err(|problem| file.error(&key, problem))?;
+        }
+        Ok(sensitive)
+    }
+
+    /// Marks `DATA.FIELD` or `FIELD`, which may be a group. A field of that name is then hidden in
+    /// every data set.
+    pub fn add<'a>(
+        &mut self,
+        name: &str,
+        sets: impl Iterator<Item = (&'a str, &'a Format)> + Clone,
+    ) -> std::result::Result<(), String> {
+        let qualified = name
+            .split_once('.')
+            .filter(|(data, _)| sets.clone().any(|(set, _)| set.eq_ignore_ascii_case(data)));
+        let field = qualified.map_or(name, |(_, field)| field);
+        let is_meant = |(set, _): &(&str, &Format)| {
+            qualified.is_none_or(|(data, _)| set.eq_ignore_ascii_case(data))
+        };
+        let marked = |format: &Format| {
+            format
+                .layout()
+                .map(|layout| layout.select(field))
+                .unwrap_or_default()
+        };
+        // With no layout, only the data itself knows its columns.
+        let may_have = |format: &Format| {
+            (format.layout().is_none() && format.framing().is_named()) || !marked(format).is_empty()
+        };
+        if !sets
+            .clone()
+            .filter(is_meant)
+            .any(|(_, format)| may_have(format))
+        {
+            let fields = sets
+                .filter(is_meant)
+                .flat_map(|(_, format)| format.fields())
+                .map(|field| field.name.as_str());
+            return Err(format!("{name} is no field; {}", suggest(field, fields)));
+        }
+        for (_, format) in sets {
+            for marked in marked(format)
+                .into_iter()
+                .map(|index| &format.fields()[index])
+            {
+                let overlaps = |other: &&Field| {
+                    other.offset < marked.offset + marked.length
+                        && marked.offset < other.offset + other.length
+                };
+                self.folded.extend(
+                    format
+                        .fields()
+                        .iter()
+                        .filter(overlaps)
+                        .filter_map(|other| parts(&other.base).next()),
+                );
+            }
+        }
+        self.folded
+            .extend(parts(field.rsplit('.').next().unwrap_or(field)).next());
+        self.names.push(name.to_owned());
+        Ok(())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.names.is_empty()
+    }
+
+    /// Whether the field of this name is sensitive, or lies within one that is.
+    pub fn holds(&self, field: &str) -> bool {
+        !self.is_empty() && parts(field).any(|part| self.folded.contains(&part))
+    }
+
+    /// A veil that knows no values yet.
+    pub fn veil(&self) -> Veil<'_> {
+        Veil {
+            sensitive: self,
+            stains: Default::default(),
+        }
+    }
+
+    /// Takes out of an ending the words that a side chose, which may quote any part of any value.
+    pub fn withhold(&self, ending: &mut Ending) {
+        if let (
+            false,
+            Ending::Crash(words) | Ending::NoAnswer(words) | Ending::BrokenContract(words),
+        ) = (self.is_empty(), ending)
+        {
+            MASK.clone_into(words);
+        }
+    }
+}
+
+/// The folded names in `NAME(2) OF GROUP` or in `group[2].name`.
+fn parts(name: &str) -> impl Iterator<Item = String> {
+    let parts = name.split(" OF ").flat_map(|part| part.split('.'));
+    parts.map(|part| fold_name(part.split(['(', '[']).next().unwrap_or(part)))
+}
+
+impl SpecFile {
+    /// An error in reading records, without the values that it quotes where any may be sensitive.
+    /// A value that does not fit one field may have slipped there from another.
+    pub(crate) fn conceal(&self, error: Error) -> Error {
+        let marks_any = !self.spec.sensitive.is_empty()
+            || self.spec.data.values().any(|set| !set.sensitive.is_empty());
+        match error {
+            Error::Refused(message) if marks_any => {
+                let (place, problem) = message.split_at(message.find(": ").unwrap_or_default());
+                Error::Refused(place.to_owned() + &without_values(problem))
+            }
+            other => other,
+        }
+    }
+}
+
+/// A message without quoted text, bytes in hex, or any long number that is not a position.
+fn without_values(message: &str) -> String {
+    const BEFORE_A_SETTING: &str = "= ";
+    const BEFORE_A_POSITION: [&str; 4] = ["record ", "byte ", "line ", "offset "];
+    let mut kept = String::new();
+    let mut rest = message;
+    while let Some(next) = rest.chars().next() {
+        let (length, is_value) = if next == '"' {
+            let mut is_escaped = false;
+            let is_closing = |c: char| {
+                let closes = c == '"' && !is_escaped;
+                is_escaped = c == '\\' && !is_escaped;
+                closes
+            };
+            (
+                rest[1..].find(is_closing).map_or(rest.len(), |at| at + 2),
+                !kept.ends_with(BEFORE_A_SETTING),
+            )
+        } else if let Some(hex) = rest.strip_prefix("X'") {
+            (hex.find('\'').map_or(rest.len(), |at| at + 3), true)
+        } else if next.is_ascii_digit() {
+            let length = rest
+                .find(|c: char| !c.is_ascii_digit() && c != '.')
+                .unwrap_or(rest.len());
+            (
+                length,
+                length >= SHORTEST && !BEFORE_A_POSITION.iter().any(|word| kept.ends_with(word)),
+            )
+        } else {
+            (next.len_utf8(), false)
+        };
+        kept += if is_value { MASK } else { &rest[..length] };
+        rest = &rest[length..];
+    }
+    kept
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_message_keeps_its_place_and_its_remedy() {
+        let message = r#"record 12000, byte 7: CARD holds "4\"1" or X'F4F1', not 41111.5 in 9(4); set `signs = "ebcdic"`"#;
+        let shown = r#"record 12000, byte 7: CARD holds [sensitive] or [sensitive], not [sensitive] in 9(4); set `signs = "ebcdic"`"#;
+        assert_eq!(without_values(message), shown);
+    }
+}

@@ -1,0 +1,156 @@
+//! Finding known values in other text, whatever their letter case, signs, separators or padding.
+
+use foldhash::HashSet;
+
+use super::MASK;
+
+/// A value shorter than this turns up everywhere by chance, so it is hidden only by its field's name.
+pub const SHORTEST: usize = 4;
+/// So many characters in a row of a longer value give it away. They fit in one `u64`.
+const PIECE: usize = 8;
+
+/// The short values that have been learned, and every piece of the long ones.
+#[derive(Default)]
+pub struct Stains {
+    pieces: HashSet<u64>,
+    /// Which lengths the pieces have.
+    lengths: [bool; PIECE + 1],
+}
+
+/// The letters and digits of `text`, a byte each, with their offsets. Letters outside ASCII share
+/// bytes, which can only hide more.
+fn letters(text: &str) -> impl Iterator<Item = (usize, u8)> {
+    let byte = |c: char| match c.to_uppercase().next().unwrap_or(c) {
+        capital if capital.is_ascii() => capital as u8,
+        capital => capital as u8 | 0x80,
+    };
+    text.char_indices()
+        .filter(|(_, c)| c.is_alphanumeric())
+        .map(move |(at, c)| (at, byte(c)))
+}
+
+fn packed(piece: &[u8]) -> u64 {
+    piece
+        .iter()
+        .fold(0, |packed, &byte| packed << 8 | u64::from(byte))
+}
+
+impl Stains {
+    pub fn learn(&mut self, value: &str) {
+        let value = value.trim();
+        self.learn_form(value);
+        // A number may be printed without the zeros that end its fraction, and a name word by word.
+        if value.contains('.') && value.ends_with('0') {
+            self.learn_form(value.trim_end_matches('0'));
+        }
+        if value.contains([' ', ',']) {
+            value
+                .split([' ', ','])
+                .for_each(|word| self.learn_form(word));
+        }
+    }
+
+    fn learn_form(&mut self, value: &str) {
+        let all: Vec<_> = letters(value).map(|(_, byte)| byte).collect();
+        let zeros = all.iter().take_while(|&&byte| byte == b'0').count();
+        let significant = &all[zeros.min(all.len().saturating_sub(SHORTEST))..];
+        let length = significant.len().min(PIECE);
+        if length >= SHORTEST {
+            let pieces = significant
+                .windows(length)
+                .filter(|piece| piece.iter().any(|&byte| byte != b'0'));
+            self.pieces.extend(pieces.map(packed));
+            self.lengths[length] = true;
+        }
+    }
+
+    /// `text` with a mask for each word that holds any of a piece, or nothing where none does.
+    pub fn masked(&self, text: &str) -> Option<String> {
+        if self.pieces.is_empty() {
+            return None;
+        }
+        let (offsets, bytes): (Vec<_>, Vec<_>) = letters(text).unzip();
+        let mut shown = String::new();
+        let mut done = None;
+        for start in 0..bytes.len() {
+            let is_piece = |&length: &usize| {
+                self.lengths[length]
+                    && bytes
+                        .get(start..start + length)
+                        .is_some_and(|piece| self.pieces.contains(&packed(piece)))
+            };
+            let Some(length) = (SHORTEST..=PIECE).rev().find(is_piece) else {
+                continue;
+            };
+            let last = offsets[start + length - 1];
+            if done.is_some_and(|done| last < done) {
+                continue;
+            }
+            if done.is_none_or(|done| offsets[start] >= done) {
+                shown += text[done.unwrap_or_default()..offsets[start]]
+                    .trim_end_matches(|c: char| !c.is_whitespace());
+                shown += MASK;
+            }
+            done = Some(
+                text[last..]
+                    .find(char::is_whitespace)
+                    .map_or(text.len(), |end| last + end),
+            );
+        }
+        Some(shown + &text[done?..])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn masked(value: &str, text: &str) -> String {
+        let mut stains = Stains::default();
+        stains.learn(value);
+        stains.masked(text).unwrap_or_else(|| text.to_owned())
+    }
+
+    #[test]
+    fn a_value_is_found_however_it_is_edited() {
+        assert_eq!(
+            masked("4929173650284411", "CARD 4929 1736 5028 4411 PAID"),
+            "CARD [sensitive] PAID"
+        );
+        assert_eq!(
+            masked("-7351.20", "OWES $7,351.20CR, or 7351.2 now"),
+            "OWES [sensitive] or [sensitive] now"
+        );
+        assert_eq!(
+            masked("Ångström, Zoë", "dear ÅNGSTRÖM today"),
+            "dear [sensitive] today"
+        );
+        assert_eq!(masked("000073512", "no 73512"), "no [sensitive]");
+    }
+
+    #[test]
+    fn a_copy_that_is_cut_or_overpunched_is_hidden_whole() {
+        assert_eq!(
+            masked("9173650284.41", "173650284.41 and 91736502844J"),
+            "[sensitive] and [sensitive]"
+        );
+    }
+
+    #[test]
+    fn other_text_stays() {
+        assert_eq!(
+            masked("4929173650284411", "ENDING 4411 OWES 17.36"),
+            "ENDING 4411 OWES 17.36"
+        );
+        assert_eq!(masked("0.00", "0000.00"), "0000.00");
+        assert_eq!(masked("7", "7 days"), "7 days");
+    }
+
+    proptest::proptest! {
+        #[test]
+        fn no_surroundings_let_a_value_through(value in "[1-9][0-9A-Z]{3,20}", before in "\\PC{0,12}", after in "\\PC{0,12}") {
+            let shown = masked(&value, &format!("{before}{value}{after} {value}"));
+            proptest::prop_assert!(!shown.contains(&value), "{}", shown);
+        }
+    }
+}
