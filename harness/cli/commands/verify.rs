@@ -1,10 +1,104 @@
 //! `yang verify`.
 
-use crate::Outcome;
+use std::path::PathBuf;
 
+use anyhow::Result;
+use serde_json::json;
+use yang_engine::{
+    SpecFile, StoredRun,
+    verify::{Checked, State},
+};
+use yang_report::{count, plain, write_json};
+
+use super::report::run_folder;
+use crate::{
+    Outcome,
+    output::{Format, print, print_with},
+};
+
+/// Check a stored run's digests, and whether today's files are still the ones that it describes
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// A stored run, or a spec for its latest
+    #[arg(default_value = ".")]
+    run: PathBuf,
+    /// The spec, or its folder [default: where it was when the run was made]
+    #[arg(long)]
+    spec: Option<PathBuf>,
+    /// How to print the result
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
 
-pub fn run(_: Args) -> anyhow::Result<Outcome> {
-    anyhow::bail!("`yang verify` is not built yet")
+pub fn run(args: Args) -> Result<Outcome> {
+    let run = StoredRun::open_verified(&run_folder(&args.run)?)?;
+    let claim = &run.result.claim;
+    let root = match &args.spec {
+        Some(spec) => SpecFile::locate(spec)?.1,
+        None => {
+            // A run that was moved is most likely checked from the spec's folder.
+            let has_spec = |root: &PathBuf| {
+                claim
+                    .sources()
+                    .next()
+                    .is_some_and(|(_, spec)| root.join(&spec.file).exists())
+            };
+            [run.root(), ".".into()]
+                .into_iter()
+                .find(has_spec)
+                .unwrap_or_else(|| run.root())
+        }
+    };
+    let checked = claim.check(&root)?;
+    let is_current = checked.iter().all(|file| file.state == State::Same);
+    match args.format {
+        Format::Text => print(&text(&run, &checked))?,
+        Format::Json => {
+            let result = json!({ "digest": run.manifest.digest(), "complete": run.result.complete, "current": is_current, "files": checked });
+            print_with(|out| write_json(&result, out))?;
+        }
+    }
+    Ok(Outcome::clear_if(is_current))
+}
+
+fn text(run: &StoredRun, checked: &[Checked]) -> String {
+    let mut lines = vec![
+        format!(
+            "The stored run is intact. Its digest is {}.",
+            run.manifest.digest()
+        ),
+        format!(
+            "{}, {}: {}.",
+            run.result.name,
+            run.result.claim.started,
+            yang_report::headline(&run.result)
+        ),
+    ];
+    let stale: Vec<_> = checked
+        .iter()
+        .filter(|file| file.state != State::Same)
+        .collect();
+    if stale.is_empty() {
+        lines.push(format!(
+            "Today's sources, corpus and verdicts are the ones that it describes ({}).",
+            count(checked.len(), "file")
+        ));
+    } else if checked.iter().all(|file| file.state == State::Missing) {
+        lines.push(
+            "None of the files that it describes was found. Name the spec's folder with --spec."
+                .to_owned(),
+        );
+    } else {
+        lines.push("It does not describe today's files:".to_owned());
+        lines.extend(
+            stale
+                .iter()
+                .map(|Checked { part, file, state }| format!("  {state:<8} {part:<12} {file}")),
+        );
+        lines.push("Run again for a claim about these.".to_owned());
+    }
+    lines
+        .iter()
+        .map(|line| plain(line).into_owned() + "\n")
+        .collect()
 }

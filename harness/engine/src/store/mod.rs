@@ -168,7 +168,7 @@ impl StoredRun {
         }))
     }
 
-    fn memberships(&self) -> Result<Memberships> {
+    pub(crate) fn memberships(&self) -> Result<Memberships> {
         self.manifest.check(&self.folder, MEMBERS)?;
         let path = self.folder.join(MEMBERS);
         postcard::from_bytes(&fs::read(&path).map_err(Error::file("read", &path))?)

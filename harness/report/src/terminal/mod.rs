@@ -263,6 +263,13 @@ pub fn finding(run: &StoredRun, finding: &Finding, view: &View) -> Result<String
     Ok(page.text)
 }
 
+/// One finding with all its evidence, and no command to type next.
+pub fn evidence(run: &StoredRun, finding: &Finding) -> Result<String> {
+    let mut page = Page::default();
+    evidence::full(&mut page, run, finding)?;
+    Ok(page.text)
+}
+
 /// `word` as a shell takes it for one argument.
 pub fn quoted(word: &str) -> String {
     let is_safe = !word.is_empty()

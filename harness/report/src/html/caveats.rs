@@ -1,0 +1,90 @@
+//! The limits of the claim: blind spots, what was hidden or left out, and audits not made.
+
+use maud::{Markup, html};
+use yang_engine::{BlindSpot, ControlTotal, FidelityGap, RuleReport};
+
+use super::{FOR_A_LIST, compared, more, outputs, prose, table, value, within};
+use crate::{
+    Report,
+    words::{self, count, some_of, spaced},
+};
+
+pub fn blind_spots(report: &Report) -> Markup {
+    let spots = &report.result.blind_spots;
+    let row = |spot: &BlindSpot| {
+        html! {
+            td { span.id { (spot.id) } }
+            td.wide {
+                (prose(&spot.summary))
+                @if let Some(at) = &spot.at {
+                    br; span.place { (at) } @if let Some(statement) = report.listings.statement(at) { " " (value(statement)) }
+                }
+            }
+            td.whole { (spaced(&spot.kind)) }
+            td { @if spot.explained { span.standing.clear { "accepted" } } @else { span.standing { "open" } } }
+        }
+    };
+    html! {
+        @if spots.is_empty() {
+            p.none { "The audits that could be made found none." }
+        } @else {
+            p.intro { "The corpus never exercised these, so agreement says nothing of them." }
+            (table("index", &["Id", "What", "Kind", "Standing"], spots.iter().map(row)))
+        }
+    }
+}
+
+pub fn hidden(report: &Report) -> Markup {
+    let result = report.result;
+    let rule = |rule: &RuleReport| {
+        html! {
+            div.rule {
+                h3 { (rule.field) " " span.tag { (rule.action) } }
+                p { q { (rule.why) } " " @if rule.hidden == 0 { strong { "It hid nothing." } } @else { "It hid " (count(rule.hidden, "difference")) "." } }
+                (outputs::differences(&rule.examples))
+            }
+        }
+    };
+    let (rules, left) = within(FOR_A_LIST * 2, result.rules.iter().map(rule));
+    html! {
+        @if result.rules.is_empty() { p.none { "The spec has no rules, so none hid a difference." } }
+        (rules) (more(left))
+        @if !result.excluded.is_empty() {
+            h3 { "Not compared at all" }
+            (table("", &["What", "Why"], result.excluded.iter().map(|it| html! { td { (words::excluded(it)) } td.wide { (it.why) } })))
+        }
+        @if !result.stale_verdicts.is_empty() {
+            h3 { "Stale verdicts" }
+            p { "These match no finding of this run: " (some_of(&result.stale_verdicts, 100)) "." }
+        }
+    }
+}
+
+pub fn audits_not_made(report: &Report) -> Markup {
+    let audits = &report.result.audits_not_made;
+    html! {
+        @if audits.is_empty() { p.none { "Every audit was made." } }
+        (table("", &["Audit", "Why not"], audits.iter().map(|it| html! { td.whole { (spaced(&it.audit)) } td.wide { (prose(&it.why)) } })))
+    }
+}
+
+/// What the findings come to as a whole: sums that differ, and contracts that the original breaks.
+pub fn consequences(report: &Report) -> Markup {
+    let result = report.result;
+    let total = |total: &ControlTotal| {
+        let [original, replacement] = compared([Some(&total.original), Some(&total.replacement)]);
+        html! { th scope="row" { (total.data) "." (total.field) } td { (original) } td { (replacement) } }
+    };
+    let gap = |gap: &FidelityGap| html! { td.wide { (value(&gap.clause)) } td { (some_of(&gap.cases, 5)) } };
+    html! {
+        @if !result.control_totals.is_empty() {
+            h3 { "Control totals of the outputs that differ" }
+            (table("", &["Field", "Original", "Replacement"], result.control_totals.iter().map(total)))
+        }
+        @if !result.fidelity_gaps.is_empty() {
+            h3 { "Fidelity gaps" }
+            p.intro { "These postconditions are proved of the twin and false of the original. That decides no class: the contract may be what is wrong." }
+            (table("", &["Postcondition", "Cases"], result.fidelity_gaps.iter().map(gap)))
+        }
+    }
+}

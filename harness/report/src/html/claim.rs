@@ -1,0 +1,109 @@
+//! The exact claim, with which the page opens, and the signatures with which it ends.
+
+use maud::{Markup, html};
+use yang_engine::{Grade, Proof, SideClaim};
+use yang_prover::{Obligation, Status};
+use yang_side::Source;
+
+use super::{FOR_A_LIST, clipped, more, table, value, within};
+use crate::{
+    Report,
+    words::{self, count},
+};
+
+/// How many of a program's files stand beside its name. The table of digests has the rest.
+const BESIDE: usize = 1;
+
+pub fn section(report: &Report) -> Markup {
+    let result = report.result;
+    let claim = &result.claim;
+    let steps = claim.steps.iter().map(|step| {
+        html! {
+            @if let Some(name) = &step.name { h3 { "Step " (name) } }
+            div.sides { (program("Original", &step.original)) (program("Replacement", &step.replacement)) }
+            @for proof in [&step.original, &step.replacement].into_iter().filter_map(|side| side.proof.as_ref()) { (obligations(proof)) }
+        }
+    });
+    let (steps, left) = within(FOR_A_LIST * 2, steps);
+    let rules: Vec<_> = result
+        .rules
+        .iter()
+        .map(|rule| format!("{} ({})", rule.field, rule.action))
+        .collect();
+    let file = |(part, source): (yang_engine::verify::Part, &Source)| html! { td { (part) } td { (source.file) } td { code.digest { (source.digest) } } };
+    html! {
+        p.intro { "These programs ran on these cases, and were compared under these rules. Nothing is claimed of any other input." }
+        (steps) (more(left))
+        dl.facts {
+            dt { "Cases" } dd { (words::corpus(&claim.corpus)) @if !result.complete { ". " strong { "The run stopped before it had judged them all." } } }
+            dt { "Rules" }
+            dd { @if rules.is_empty() { "none: the comparison is exact" } @else { a href="#rules" { (words::some_of(&rules, 10)) } } }
+            @if !result.excluded.is_empty() {
+                dt { "Not compared" } dd { a href="#rules" { (words::some_of(&result.excluded.iter().map(words::excluded).collect::<Vec<_>>(), 10)) } }
+            }
+            @if !claim.sensitive.is_empty() { dt { "Sensitive" } dd { (words::some_of(&claim.sensitive, 20)) ": compared in full, and never shown" } }
+            @if let Some(clock) = &claim.clock { dt { "Clock" } dd { (clock) ", for both sides" } }
+            @if claim.countersign { dt { "Verdicts" } dd { "count only with a second signature" } }
+            dt { "Made by" } dd { code { "yang " (claim.command) } " " (claim.yang) ", at " (claim.started) }
+        }
+        details.printed {
+            summary { "The BLAKE3 digests of " (count(claim.sources().count(), "file")) }
+            (table("files", &["Part", "File", "Digest"], claim.sources().map(file)))
+        }
+    }
+}
+
+fn program(title: &str, side: &SideClaim) -> Markup {
+    let identity = &side.identity;
+    html! {
+        div.side {
+            h3 { (title) }
+            p.program { (clipped(&identity.name)) }
+            dl.facts {
+                dt { "Kind" } dd { (words::manner(side)) }
+                @for source in identity.sources.iter().take(BESIDE) {
+                    dt { "Digest" }
+                    dd { code { (words::short(&source.digest)) } @if source.file != identity.name { " (" (source.file) ")" } }
+                }
+                @if let Some(compiler) = &identity.compiler { dt { "Compiler" } dd { (compiler) } }
+                @if !identity.flags.is_empty() { dt { "Flags" } dd { code { (clipped(&identity.flags.join(" "))) } } }
+                @if title == "Replacement" || side.proof.is_some() { dt { "Proof" } dd { (words::proof(side)) } }
+                @if let Some(proof) = side.proof.as_ref().filter(|proof| !proof.trusted.is_empty()) { dt { "Trusted" } dd { (proof.trusted.join("; ")) } }
+            }
+        }
+    }
+}
+
+/// What a proof consists of, with whatever is not proved first.
+fn obligations(proof: &Proof) -> Markup {
+    let holds =
+        |obligation: &Obligation| matches!(obligation.result, Status::Proved | Status::Attested);
+    let mut obligations: Vec<_> = proof.obligations.iter().collect();
+    obligations.sort_by_key(|obligation| holds(obligation));
+    let row = |obligation: &Obligation| {
+        html! {
+            td.whole { (obligation.at) }
+            td.wide { (value(&obligation.text)) @if let Some(input) = &obligation.input { " fails on " (value(input)) } }
+            td.whole { (obligation.kind) }
+            td { span class=(if holds(obligation) { "standing clear" } else { "standing open" }) { (obligation.result) } }
+        }
+    };
+    html! {
+        details open[proof.grade == Grade::Unproved] {
+            summary { "The obligations of " (proof.file) }
+            (table("index", &["Where", "What must hold", "Kind", "Result"], obligations.into_iter().map(row)))
+        }
+    }
+}
+
+pub fn sign_off(report: &Report) -> Markup {
+    html! {
+        p.intro { "This page was drawn from a stored run. " code { "yang verify" } " checks that run’s files, and prints the same digest." }
+        dl.facts {
+            dt { "Stored run" } dd { (report.folder) }
+            dt { "Its digest" } dd { code.digest { (report.digest) } }
+            dt { "Standing" } dd { (words::headline(report.result)) }
+        }
+        div.signatures { @for what in ["Name", "Signature", "Date"] { span { (what) } } }
+    }
+}

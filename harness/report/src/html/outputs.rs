@@ -1,0 +1,233 @@
+//! Records field by field: an example's inputs, both sides' outputs, and lists of differences.
+
+use std::collections::HashSet;
+
+use maud::{Markup, html};
+use yang_engine::{Difference, Example, Finding, Record, SideExample};
+
+use super::{compared, table, value};
+use crate::{
+    values,
+    words::{self, count},
+};
+
+/// A record of more fields than this shows only those that differ, until it is unfolded.
+const UNFOLDED: usize = 12;
+/// The most fields of one record, and the most records of an example.
+const FIELDS: usize = 100;
+const RECORDS: usize = 8;
+
+/// A record of the original and its like in the replacement. At least one is there.
+type Pair<'a> = [Option<&'a Record>; 2];
+
+pub fn inputs(example: &Example) -> Markup {
+    let fields = |record: &Record| {
+        html! {
+            dl.fields { @for (name, content) in record.fields.iter().take(FIELDS) { div { dt { (name) } dd { (value(content)) } } } }
+            @if record.fields.len() > FIELDS { p.more { "And " (count(record.fields.len() - FIELDS, "further field")) "." } }
+        }
+    };
+    let title = |record: &Record| format!("{}, record {}", record.data, record.number);
+    html! {
+        @if let Some((first, others)) = example.inputs.split_first() {
+            h4 { "Smallest input " span.aside { "case " (words::example_title(example)) " · " (first.data) } }
+            (fields(first))
+            @if !others.is_empty() {
+                details.printed {
+                    summary { (count(others.len(), "further input record")) }
+                    @for record in others.iter().take(RECORDS) { h5 { (title(record)) } (fields(record)) }
+                }
+            }
+        }
+    }
+}
+
+pub fn both(finding: &Finding, example: &Example) -> Markup {
+    let sides = [&example.original, &example.replacement];
+    let ending = |side: &SideExample| {
+        format!(
+            "{}{}",
+            side.ending,
+            if side.partial {
+                " (outputs partial)"
+            } else {
+                ""
+            }
+        )
+    };
+    let endings = sides.map(ending);
+    let own: HashSet<_> = finding
+        .differences
+        .iter()
+        .filter(|it| it.case == example.case)
+        .map(Difference::place)
+        .collect();
+    let pairs = pairs(sides.map(|side| &side.outputs[..]));
+    let pairs = &pairs[..pairs.len().min(RECORDS)];
+    let is_folded = |pair: &Pair| names(pair).len() > UNFOLDED;
+    let brief = pairs.iter().map(|pair| rows(pair, &own, is_folded(pair)));
+    let heads = ["Field", "Original", "Replacement"];
+    let side_by_side = |body: Markup| html! { div.table { table.outputs { thead { tr { @for head in heads { th scope="col" { (head) } } } } (body) } } };
+    html! {
+        h4 { "Both outputs" }
+        (side_by_side(html! {
+            tbody { (row("ending", [Some(&endings[0]), Some(&endings[1])], sides[0].ending != sides[1].ending)) }
+            @for rows in brief { (rows) }
+        }))
+        @if pairs.iter().any(is_folded) {
+            details {
+                summary { "Every field" }
+                (side_by_side(html! { @for pair in pairs { (rows(pair, &own, false)) } }))
+            }
+        }
+        (bytes(example, pairs))
+    }
+}
+
+/// Sets each record beside its equal, and then those that are left beside each other in order.
+fn pairs([original, replacement]: [&[Record]; 2]) -> Vec<Pair<'_>> {
+    let mut unpaired: Vec<_> = replacement.iter().collect();
+    let mut pairs: Vec<Pair> = original.iter().map(|record| [Some(record), None]).collect();
+    for only_equal in [true, false] {
+        for (ours, [_, theirs]) in original
+            .iter()
+            .zip(&mut pairs)
+            .filter(|(_, pair)| pair[1].is_none())
+        {
+            let found = unpaired.iter().position(|other| {
+                other.data == ours.data && (!only_equal || other.fields == ours.fields)
+            });
+            *theirs = found.map(|index| unpaired.remove(index));
+        }
+    }
+    pairs.extend(unpaired.into_iter().map(|record| [None, Some(record)]));
+    // The records that differ come first, as only the first few are shown.
+    pairs.sort_by_key(|pair| pair[0].map(|it| &it.fields) == pair[1].map(|it| &it.fields));
+    pairs
+}
+
+fn names<'a>(pair: &Pair<'a>) -> Vec<&'a str> {
+    let mut seen = HashSet::new();
+    pair.iter()
+        .flatten()
+        .flat_map(|record| record.fields.keys())
+        .map(String::as_str)
+        .filter(|name| seen.insert(*name))
+        .collect()
+}
+
+fn title(pair: &Pair) -> String {
+    match pair {
+        [Some(ours), Some(theirs)] if ours.number != theirs.number => format!(
+            "{}, records {} and {}",
+            ours.data, ours.number, theirs.number
+        ),
+        [Some(record), _] | [_, Some(record)] => {
+            format!("{}, record {}", record.data, record.number)
+        }
+        [None, None] => String::new(),
+    }
+}
+
+/// A pair's fields. `own` has the places of the finding's differences, which may show in no value:
+/// a sensitive one is masked on both sides, and some differ only in their bytes.
+fn rows(pair: &Pair, own: &HashSet<String>, only_differing: bool) -> Markup {
+    let data = pair
+        .iter()
+        .flatten()
+        .next()
+        .map_or("", |record| &record.data);
+    let is_alone = pair.iter().any(Option::is_none);
+    let field = |name| {
+        let values = pair.map(|record| record?.fields.get(name).map(String::as_str));
+        let is_masked = values[0].is_some_and(|value| value.contains(yang_engine::MASK));
+        (
+            name,
+            values,
+            values[0] != values[1] || (is_masked && own.contains(&format!("{data}.{name}"))),
+        )
+    };
+    let all: Vec<_> = names(pair).into_iter().map(field).collect();
+    let most = if only_differing && is_alone {
+        UNFOLDED
+    } else {
+        FIELDS
+    };
+    let shown: Vec<_> = all
+        .iter()
+        .filter(|(.., differs)| *differs || !only_differing)
+        .take(most)
+        .collect();
+    html! {
+        tbody {
+            tr.record { th colspan="3" scope="rowgroup" {
+                (title(pair))
+                @if shown.len() < all.len() { span.aside { (count(all.len() - shown.len(), "field")) " not shown" } }
+            } }
+            @for &(name, values, differs) in shown { "\n" (row(name, values, differs)) }
+        }
+    }
+}
+
+fn row(name: &str, values: [Option<&str>; 2], differs: bool) -> Markup {
+    let [original, replacement] = compared(values);
+    html! {
+        tr.differs[differs] {
+            th scope="row" { (name) @if differs { " " span.sign title="differs" { "≠" } } }
+            td { (original) } td { (replacement) }
+        }
+    }
+}
+
+fn bytes(example: &Example, pairs: &[Pair]) -> Markup {
+    let spaced = |record: &Record| {
+        let bytes: Vec<_> = record
+            .bytes
+            .as_bytes()
+            .chunks(2)
+            .map(String::from_utf8_lossy)
+            .collect();
+        bytes.join(" ")
+    };
+    let inputs = example.inputs.iter().take(RECORDS).map(|record| html! { th scope="row" { (record.data) ", record " (record.number) } td colspan="2" { (value(&spaced(record))) } });
+    let outputs = pairs.iter().map(|pair| {
+        let hex = pair.map(|record| record.map(spaced));
+        let [original, replacement] = compared([hex[0].as_deref(), hex[1].as_deref()]);
+        html! { th scope="row" { (title(pair)) } td { (original) } td { (replacement) } }
+    });
+    let has_bytes = example
+        .inputs
+        .iter()
+        .chain(pairs.iter().flatten().flatten().copied())
+        .any(|record| !record.bytes.is_empty());
+    html! {
+        @if has_bytes {
+            details { summary { "The bytes" } (table("outputs", &["Record", "Original", "Replacement"], inputs.chain(outputs))) }
+        }
+    }
+}
+
+/// Differences from any cases, a row each.
+pub fn differences(differences: &[Difference]) -> Markup {
+    let row = |difference: &Difference| {
+        let shown = compared([
+            difference.original.as_deref(),
+            difference.replacement.as_deref(),
+        ]);
+        let bytes = values::is_in_bytes_only(difference).then(|| {
+            compared([
+                Some(&difference.original_bytes),
+                Some(&difference.replacement_bytes),
+            ])
+        });
+        html! {
+            td { (super::clipped(&difference.case)) } td { (super::clipped(&words::record(difference))) } td { (difference.place()) }
+            @for side in 0..2 { td { (shown[side]) @if let Some(bytes) = &bytes { " in bytes " (bytes[side]) } } }
+        }
+    };
+    table(
+        "differences",
+        &["Case", "Record", "Field", "Original", "Replacement"],
+        differences.iter().map(row),
+    )
+}

@@ -1,0 +1,142 @@
+//! The two routes of an example: one lane while they go through the same names, and then two.
+
+use std::collections::HashMap;
+
+use maud::{Markup, html};
+use yang_engine::{Example, Finding, Kind, SideClaim};
+use yang_side::{Place, Point, PointId, PointKind};
+
+use crate::{Report, words::count};
+
+/// How many steps of a lane are drawn before the one that matters, and after it.
+const BEFORE: usize = 8;
+const AFTER: usize = 3;
+
+pub fn lanes(
+    report: &Report,
+    finding: &Finding,
+    example: &Example,
+    sides: [&SideClaim; 2],
+) -> Markup {
+    let routes = [
+        (sides[0], &example.original.route),
+        (sides[1], &example.replacement.route),
+    ]
+    .map(|(side, route)| points(side, route));
+    if routes.iter().all(Vec::is_empty) {
+        return html! {};
+    }
+    let is_same = |(one, other): &(&&Point, &&Point)| {
+        one.name == other.name && statement(report, one) == statement(report, other)
+    };
+    let shared = routes[0].iter().zip(&routes[1]).take_while(is_same).count();
+    let part = routes.iter().any(|route| route.len() > shared);
+    let focus = routes.each_ref().map(|route| focus(finding, route));
+    let lane = |side: usize| {
+        let focus = focus[side].and_then(|focus| focus.checked_sub(shared));
+        steps(
+            report,
+            &routes[side][shared..],
+            focus,
+            focus.unwrap_or(if shared > 0 { 0 } else { BEFORE }),
+        )
+    };
+    html! {
+        figure.routes {
+            h4 { "Routes " span.aside { "each point once, in the order first met" } }
+            @if shared > 0 {
+                @let focus = focus[0].or(focus[1]).filter(|&focus| focus < shared);
+                div.lane.shared { h5 { "Both sides" } (steps(report, &routes[0][..shared], focus, focus.unwrap_or(shared - 1))) }
+                @if part { p.fork { "Here the routes part" } }
+            }
+            @if part {
+                div.lanes {
+                    @for (side, name) in ["Original", "Replacement"].into_iter().enumerate() {
+                        div.lane {
+                            h5 { (name) }
+                            @if routes[side].is_empty() { p.none { "It reported no route." } } @else { (lane(side)) }
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn points<'a>(side: &'a SideClaim, route: &[PointId]) -> Vec<&'a Point> {
+    let by_id: HashMap<_, _> = side.points.iter().map(|point| (point.id, point)).collect();
+    route
+        .iter()
+        .filter_map(|id| by_id.get(id).copied())
+        .collect()
+}
+
+/// The decision that a branch is an outcome of, as its source has it.
+fn statement<'a>(report: &'a Report, point: &Point) -> Option<&'a str> {
+    point
+        .at
+        .as_ref()
+        .filter(|_| matches!(point.kind, PointKind::Branch(_)))
+        .and_then(|at| report.listings.statement(at))
+}
+
+/// The step of a route that the finding is about: the one at its line, the innermost around that
+/// line, or in a suspect agreement the one that its summary names.
+fn focus(finding: &Finding, route: &[&Point]) -> Option<usize> {
+    let at_line = |at: &Place| route.iter().position(|point| point.at.as_ref() == Some(at));
+    let around = |at: &Place| {
+        let width = |point: &Point| {
+            let (first, last) = point
+                .lines
+                .filter(|_| point.at.as_ref().is_some_and(|own| own.file == at.file))?;
+            (first..=last).contains(&at.line).then(|| last - first)
+        };
+        route
+            .iter()
+            .enumerate()
+            .filter_map(|(index, point)| Some((width(point)?, index)))
+            .min()
+            .map(|(_, index)| index)
+    };
+    let is_named = |point: &&Point| {
+        let mut words = finding
+            .summary
+            .split([' ', ',', '`'])
+            .map(|word| word.trim_end_matches('.'));
+        let place = point.at.as_ref().map(Place::to_string);
+        words.any(|word| {
+            place.as_deref() == Some(word) || (point.kind == PointKind::Mark && word == point.name)
+        })
+    };
+    let named = || {
+        route
+            .iter()
+            .position(is_named)
+            .filter(|_| finding.kind == Kind::AccidentalAgreement)
+    };
+    finding
+        .at
+        .as_ref()
+        .and_then(|at| at_line(at).or_else(|| around(at)))
+        .or_else(named)
+}
+
+/// The steps around the one with the index `centre`.
+fn steps(report: &Report, route: &[&Point], focus: Option<usize>, centre: usize) -> Markup {
+    let first = centre.saturating_sub(BEFORE).min(route.len());
+    let last = (first + BEFORE + 1 + AFTER).min(route.len());
+    html! {
+        ol {
+            @if first > 0 { li.skipped { (count(first, "earlier point")) } }
+            @for (index, point) in route.iter().enumerate().take(last).skip(first) {
+                li.focus[focus == Some(index)] {
+                    span.name { (super::clipped(&point.name)) }
+                    @if let Some(at) = &point.at { " " span.place { "line " (at.line) } }
+                    @if let Some(statement) = statement(report, point) { code { (super::clipped(statement)) } }
+                }
+            }
+            @if last < route.len() { li.skipped { (count(route.len() - last, "later point")) } }
+            @if route.is_empty() { li.skipped { "no further point" } }
+        }
+    }
+}
