@@ -333,7 +333,7 @@ impl Comparison<'_> {
             ));
         }
         let partners = self.pair(unordered, sink)?;
-        let differs = self.differing_records(&partners)?;
+        let (differs, audit) = self.differing_records(&partners)?;
         let mut extra = partners.unclaimed(counts[1])?;
         let extras = memchr::memchr_iter(1, &extra).count();
         let mut differing = Differing::default();
@@ -360,7 +360,7 @@ impl Comparison<'_> {
             records: records as u64,
             original_records: counts[0] as u64,
             replacement_records: counts[1] as u64,
-            totals: self.totals(&differing, [&differs, &extra]),
+            totals: self.totals(&differing, [&differs, &extra], audit.as_ref()),
             failure: None,
         })
     }

@@ -199,10 +199,13 @@ struct Rows {
     unclosed: bool,
 }
 
-/// What is between a cell's quotes, if it has them. A doubled quote is still doubled.
+/// What is between a cell's quotes, or all of it if it has none. A doubled quote is still doubled.
 #[inline(always)]
-pub(crate) fn unquoted(cell: &[u8]) -> Option<&[u8]> {
-    cell.strip_prefix(b"\"")?.strip_suffix(b"\"")
+pub(crate) fn unquoted(file: &[u8], cell: Range<usize>) -> Range<usize> {
+    match file[cell.clone()] {
+        [b'"', .., b'"'] => cell.start + 1..cell.end - 1,
+        _ => cell,
+    }
 }
 
 /// Appends `text` with each doubled quote made single.

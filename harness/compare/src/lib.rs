@@ -21,12 +21,14 @@
 //! which records to pair; they never decide that two records are equal.
 
 mod align;
+mod audit;
 mod cause;
 mod collation;
 mod comparer;
 mod csv;
 mod diagnose;
 mod difference;
+mod digits;
 mod equal;
 mod explain;
 mod gap;

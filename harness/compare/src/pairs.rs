@@ -11,13 +11,17 @@ use yang_records::fold_name;
 use crate::Side;
 use crate::comparer::Comparison;
 use crate::plan::{Column, Shape};
-use crate::row::Row;
-use crate::simd::prefetch;
+use crate::row::{Kind, Row};
+use crate::sheet::Sheet;
+use crate::simd::prefetch_line;
 use crate::spill::Spill;
 use crate::value::Held;
 
 /// Work on fewer records than this stays on the calling thread.
 pub(crate) const BATCH: usize = 4096;
+
+/// How many records ahead a key is asked for.
+const AHEAD: usize = 24;
 
 /// Calls `work` on each batch of `items`, with the index of the batch's first.
 pub(crate) fn in_batches<T: Send>(items: &mut [T], work: impl Fn(usize, &mut [T]) + Sync) {
@@ -129,24 +133,79 @@ pub(crate) fn hash(tag: u64, bytes: &[u8]) -> u64 {
     hasher.finish()
 }
 
+/// The hashes of a key's parts are added, so they can be met in any order.
+#[inline(always)]
+fn hash_part(column: u32, value: &[u8]) -> u64 {
+    if value.is_empty() {
+        0
+    } else {
+        hash(column.into(), value)
+    }
+}
+
 impl<'a> Comparison<'a> {
     pub fn hashes(&self, basis: Basis) -> io::Result<[Spill<u64>; 2]> {
-        let [original, replacement] = Side::BOTH.map(|side| {
-            let sheet = &self.sheets[side as usize];
+        let [original, replacement] = self.sheets.each_ref().map(|sheet| {
             let mut hashes = Spill::zeroed(sheet.len())?;
+            let key_offset = match &self.plan.key_columns.slots[sheet.side as usize] {
+                Some(slots) => slots.first().map_or(0, |slot| slot.start),
+                None => 0,
+            };
             in_batches(&mut hashes, |first, hashes| {
                 let (mut row, mut text) = (Row::default(), Vec::new());
                 for (index, hash) in (first..).zip(hashes) {
-                    if index + 16 < sheet.len() {
-                        let ahead = sheet.record(index + 16);
-                        prefetch(&ahead[..ahead.len().min(64)]);
+                    if index + AHEAD < sheet.len() {
+                        prefetch_line(sheet.file, sheet.span(index + AHEAD).start + key_offset);
                     }
-                    *hash = self.hash_record(side, index, basis, &mut row, &mut text);
+                    let quick = (basis == Basis::Key)
+                        .then(|| self.hash_key_in_place(sheet, index, &mut text));
+                    *hash = quick.flatten().unwrap_or_else(|| {
+                        self.hash_record(sheet.side, index, basis, &mut row, &mut text)
+                    });
                 }
             });
             io::Result::Ok(hashes)
         });
         Ok([original?, replacement?])
+    }
+
+    /// The hash of a record's key, where that can be had without dividing the record.
+    #[inline(always)]
+    fn hash_key_in_place(&self, sheet: &Sheet, index: usize, text: &mut Vec<u8>) -> Option<u64> {
+        let (plan, side) = (self.plan, sheet.side as usize);
+        let mut sum = 0u64;
+        let mut add = |column: u32, kind, bytes| {
+            let held = Held {
+                sheet,
+                column: &plan.columns[column as usize],
+                kind,
+                bytes,
+            };
+            sum = sum.wrapping_add(hash_part(column, held.canonical(text)));
+        };
+        if sheet.shape == Shape::Csv {
+            let mut escaped = false;
+            sheet.wanted_cells(
+                index,
+                &plan.key_columns,
+                #[inline(always)]
+                |column, cell| {
+                    let quoted = cell.start > 0 && sheet.file[cell.start - 1] == b'"';
+                    escaped |= quoted && sheet.file[cell.clone()].contains(&b'"');
+                    add(column, Kind::Text, &sheet.file[cell]);
+                },
+            );
+            return (!escaped).then_some(sum);
+        }
+        let record = sheet.record(index);
+        for slot in plan.key_columns.slots[side].as_ref()? {
+            add(
+                plan.places[side][slot.field],
+                Kind::Stored,
+                record.get(slot.start..slot.end)?,
+            );
+        }
+        Some(sum)
     }
 
     #[inline]
@@ -181,9 +240,11 @@ impl<'a> Comparison<'a> {
             return hash(0, row.record);
         }
         if basis == Basis::Key {
-            return plan.key.iter().fold(0, |so_far, &column| {
-                hash(so_far, self.key_part(side, row, column, text))
-            });
+            let parts = plan
+                .key
+                .iter()
+                .map(|&column| hash_part(column, self.key_part(side, row, column, text)));
+            return parts.fold(0, u64::wrapping_add);
         }
         let mut sum = 0u64;
         self.hash_cells(side, row, basis, text, |_, hash| {

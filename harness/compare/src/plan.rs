@@ -205,9 +205,8 @@ impl Column {
 /// Some of a plan's columns, and the quickest way to each in a record.
 #[derive(Clone, Default)]
 pub(crate) struct Wanted {
-    pub columns: Vec<bool>,
-    /// How many of a CSV row's cells hold them all.
-    pub cells: [usize; 2],
+    /// For a CSV row's cells up to the last that is wanted, the column of each that is.
+    pub cells: [Vec<Option<u32>>; 2],
     /// Their places, where every record has the same.
     pub slots: [Option<Vec<Slot>>; 2],
 }
@@ -258,7 +257,11 @@ impl Plan {
         }
         for name in &terms.key {
             let columns = plan.key_columns_named(terms, headers, name)?;
-            plan.key.extend(columns);
+            for column in columns {
+                if !plan.key.contains(&column) {
+                    plan.key.push(column);
+                }
+            }
         }
         plan.key_columns = plan.wanted(terms, &plan.key);
         Ok(plan)
@@ -480,10 +483,14 @@ impl Plan {
             .iter()
             .for_each(|&column| wanted[column as usize] = true);
         let cells = self.places.each_ref().map(|places| {
-            places
+            let needed = places
                 .iter()
                 .rposition(|&column| wanted[column as usize])
-                .map_or(0, |last| last + 1)
+                .map_or(0, |last| last + 1);
+            places[..needed]
+                .iter()
+                .map(|&column| wanted[column as usize].then_some(column))
+                .collect()
         });
         let slots = [0, 1].map(|side| {
             let slots = terms.formats[side]
@@ -497,11 +504,7 @@ impl Plan {
                     .collect(),
             )
         });
-        Wanted {
-            columns: wanted,
-            cells,
-            slots,
-        }
+        Wanted { cells, slots }
     }
 
     /// Whether rules leave any field to compare.

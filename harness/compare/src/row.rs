@@ -123,7 +123,7 @@ impl<'a> Row<'a> {
     ) {
         let side = sheet.side as usize;
         let (places, start, mut place) = (&plan.places[side], span.start, 0);
-        let last = wanted.map_or(usize::MAX, |wanted| wanted.cells[side]);
+        let last = wanted.map_or(usize::MAX, |wanted| wanted.cells[side].len());
         sheet.dialect.cells(
             sheet.file,
             span,
@@ -131,24 +131,17 @@ impl<'a> Row<'a> {
             |at| {
                 let column = places.get(place).copied();
                 place += 1;
-                if wanted.is_some_and(|wanted| {
-                    !column.is_some_and(|column| wanted.columns[column as usize])
-                }) {
-                    return place < last;
-                }
+                let inner = unquoted(sheet.file, at.clone());
                 let mut cell = Cell {
                     column: column.unwrap_or(u32::MAX),
                     kind: Kind::Text,
-                    copied: false,
-                    range: at.start - start..at.end - start,
+                    copied: inner != at && sheet.file[inner.clone()].contains(&b'"'),
+                    range: inner.start - start..inner.end - start,
                 };
-                if let Some(text) = unquoted(&sheet.file[at]) {
-                    cell.range = cell.range.start + 1..cell.range.end - 1;
-                    if text.contains(&b'"') {
-                        let from = self.buffer.len();
-                        unescape(text, &mut self.buffer);
-                        (cell.copied, cell.range) = (true, from..self.buffer.len());
-                    }
+                if cell.copied {
+                    let from = self.buffer.len();
+                    unescape(&sheet.file[inner], &mut self.buffer);
+                    cell.range = from..self.buffer.len();
                 }
                 match column {
                     Some(_) => self.cells.push(cell),

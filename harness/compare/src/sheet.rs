@@ -7,9 +7,9 @@ use std::ops::Range;
 use yang_records::{CsvShape, Format, Framing, Numbers, flatten_json};
 
 use crate::Side;
-use crate::csv::Dialect;
-use crate::plan::Shape;
-use crate::simd::prefetch;
+use crate::csv::{Dialect, unquoted};
+use crate::plan::{Shape, Wanted};
+use crate::simd::prefetch_line;
 use crate::spill::Spill;
 
 /// Records are numbered in 32 bits, with room for "none".
@@ -55,7 +55,7 @@ impl Spans {
         self.packed.extend(&packed)
     }
 
-    #[inline]
+    #[inline(always)]
     fn get(&self, index: usize) -> Range<usize> {
         let packed = self.packed[index];
         let start = (packed >> Self::LENGTH_BITS) as usize;
@@ -230,7 +230,7 @@ impl<'a> Sheet<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn span(&self, index: usize) -> Range<usize> {
         match &self.extent {
             Extent::Even { start, stride, .. } => {
@@ -245,11 +245,34 @@ impl<'a> Sheet<'a> {
         &self.file[self.span(index)]
     }
 
+    /// Calls `each` with the column and the place in the file of every wanted cell of a CSV row.
+    /// A doubled quote is still doubled there.
+    #[inline(always)]
+    pub fn wanted_cells(
+        &self,
+        index: usize,
+        wanted: &Wanted,
+        mut each: impl FnMut(u32, Range<usize>),
+    ) {
+        let mut columns = wanted.cells[self.side as usize].iter();
+        self.dialect.cells(
+            self.file,
+            self.span(index),
+            #[inline(always)]
+            |cell| {
+                if let Some(&Some(column)) = columns.next() {
+                    each(column, unquoted(self.file, cell));
+                }
+                columns.len() > 0
+            },
+        );
+    }
+
     /// Asks for what [`Self::span`] will read.
     #[inline]
     pub fn prefetch_span(&self, index: usize) {
         if let Extent::Listed(spans) = &self.extent {
-            prefetch(&spans.packed[index..=index]);
+            prefetch_line(&spans.packed, index);
         }
     }
 

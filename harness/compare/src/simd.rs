@@ -37,17 +37,27 @@ pub(crate) fn portable_masks<const N: usize>(block: &[u8; 64], wanted: [u8; N]) 
     })
 }
 
-/// Asks for the first cache lines of `items`, which are about to be read.
+/// Asks for the cache line of `items[at]`, which is about to be read.
 #[inline(always)]
-pub(crate) fn prefetch<T>(items: &[T]) {
+pub(crate) fn prefetch_line<T>(items: &[T], at: usize) {
     #[cfg(target_arch = "x86_64")]
-    for offset in (0..size_of_val(items).min(512) + 63).step_by(64) {
+    {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
         // SAFETY: a prefetch is a hint, which cannot fault whatever the address.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(items.as_ptr().cast::<i8>().wrapping_add(offset)) };
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(items.as_ptr().wrapping_add(at).cast()) };
     }
     #[cfg(not(target_arch = "x86_64"))]
-    let _ = items;
+    let _ = (items, at);
+}
+
+/// Asks for a record, or for as much of a long one as the processor needs to carry on by itself.
+#[inline(always)]
+pub(crate) fn prefetch(record: &[u8]) {
+    let length = record.len().min(512);
+    (0..length)
+        .step_by(64)
+        .for_each(|at| prefetch_line(record, at));
+    prefetch_line(record, length.saturating_sub(1));
 }
 
 #[cfg(test)]

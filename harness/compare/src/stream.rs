@@ -1,9 +1,11 @@
 //! Compares paired records on every core, and hands on the events in file order.
 
 use std::io;
+use std::sync::Mutex;
 
 use rayon::prelude::*;
 
+use crate::audit::Audit;
 use crate::comparer::Comparison;
 use crate::equal::Scratch;
 use crate::pairs::{BATCH, Partners, in_batches};
@@ -12,20 +14,26 @@ use crate::spill::Spill;
 use crate::{Event, Side};
 
 /// How many records ahead a partner's bytes are asked for.
-const AHEAD: usize = 8;
+const AHEAD: usize = 12;
 /// About how many cells are explained before their events are handed on, which bounds memory.
 const CELLS_A_WAVE: usize = 1 << 15;
 
 /// A record of each side, or of one.
 type Job = [Option<usize>; 2];
 
-impl Comparison<'_> {
-    /// A 1 for each of the original's records that is not plainly equal to a partner.
-    pub fn differing_records(&self, partners: &Partners) -> io::Result<Spill<u8>> {
-        let replacement = &self.sheets[1];
-        let mut differs = Spill::zeroed(self.sheets[0].len())?;
+impl<'a> Comparison<'a> {
+    /// A 1 for each of the original's records that is not plainly equal to a partner, and the
+    /// sums of the others where they came at no cost.
+    pub fn differing_records(
+        &self,
+        partners: &Partners,
+    ) -> io::Result<(Spill<u8>, Option<Audit<'a>>)> {
+        let [original, replacement] = &self.sheets;
+        let mut differs = Spill::zeroed(original.len())?;
+        let blank = (original.len() > BATCH).then(|| Audit::of(self)).flatten();
+        let whole = Mutex::new(blank.clone());
         in_batches(&mut differs, |first, differs| {
-            let mut scratch = Scratch::default();
+            let (mut scratch, mut audit) = (Scratch::default(), blank.clone());
             for (index, differs) in (first..).zip(differs) {
                 // In a shuffled file each partner is a cache miss, and so is the note of its place.
                 if let Some(later) = partners.get(index + 2 * AHEAD) {
@@ -34,13 +42,22 @@ impl Comparison<'_> {
                 if let Some(soon) = partners.get(index + AHEAD) {
                     prefetch(replacement.record(soon));
                 }
-                let equal = partners
-                    .get(index)
-                    .is_some_and(|partner| self.plainly_equal([index, partner], &mut scratch));
+                let equal = partners.get(index).is_some_and(|partner| match &mut audit {
+                    Some(audit) => {
+                        let record = original.record(index);
+                        record == replacement.record(partner) && audit.take(record)
+                    }
+                    None => self.plainly_equal([index, partner], &mut scratch),
+                });
                 *differs = u8::from(!equal);
             }
+            if let Some(audit) = audit
+                && let Ok(Some(whole)) = whole.lock().as_deref_mut()
+            {
+                whole.merge(&audit);
+            }
         });
-        Ok(differs)
+        Ok((differs, whole.into_inner().ok().flatten()))
     }
 
     /// Explains the original's records that `differs` marks, then the replacement's `extra` ones.

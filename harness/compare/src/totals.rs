@@ -4,13 +4,16 @@ use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use yang_records::Number;
+use yang_records::{Number, Numbers};
 
+use crate::audit::Audit;
 use crate::comparer::Comparison;
 use crate::difference::base_name;
+use crate::digits::short_decimal;
 use crate::pairs::BATCH;
 use crate::plan::{Shape, Wanted};
-use crate::row::Row;
+use crate::row::{Kind, Row};
+use crate::sheet::Sheet;
 use crate::value::Held;
 use crate::{Cause, Difference, Side};
 
@@ -66,35 +69,56 @@ fn is_quantity(text: &str) -> bool {
 
 /// An exact sum. Terms with the same number of places, which are nearly all, need no allocation.
 #[derive(Clone, Default)]
-struct Sum {
+pub(crate) struct Sum {
     digits: i128,
     places: i32,
     rest: Number,
 }
 
 impl Sum {
-    #[inline]
-    fn add(&mut self, held: Held) {
-        match held.scaled() {
-            Some((digits, places))
-                if places == self.places
-                    && let Some(sum) = self.digits.checked_add(digits) =>
-            {
-                self.digits = sum
-            }
-            Some((digits, places)) => {
-                *self = Self {
-                    digits,
-                    places,
-                    rest: self.value(),
-                }
-            }
-            None if held.bytes.is_empty() => {}
-            None => self.rest = &self.rest + &held.number().unwrap_or_default(),
+    pub fn with_places(places: i32) -> Self {
+        Self {
+            places,
+            ..Self::default()
         }
     }
 
-    fn value(&self) -> Number {
+    /// Adds so many units of the sum's last place.
+    #[inline]
+    pub fn add_units(&mut self, units: i128) {
+        self.add_scaled(units, self.places);
+    }
+
+    #[inline(always)]
+    fn add_scaled(&mut self, digits: i128, places: i32) {
+        match self.digits.checked_add(digits) {
+            Some(sum) if places == self.places => self.digits = sum,
+            _ => self.start_again(digits, places),
+        }
+    }
+
+    #[cold]
+    fn start_again(&mut self, digits: i128, places: i32) {
+        *self = Self {
+            digits,
+            places,
+            rest: self.value(),
+        };
+    }
+
+    pub fn add_number(&mut self, number: &Number) {
+        self.rest = &self.rest + number;
+    }
+
+    fn add(&mut self, held: Held) {
+        match held.scaled() {
+            Some((digits, places)) => self.add_scaled(digits, places),
+            None if held.bytes.is_empty() => {}
+            None => self.add_number(&held.number().unwrap_or_default()),
+        }
+    }
+
+    pub fn value(&self) -> Number {
         &self.rest + &Number::new(self.digits, self.places)
     }
 }
@@ -104,8 +128,13 @@ type Sums = Vec<[Number; 2]>;
 
 impl Comparison<'_> {
     /// `differs` has a 1 for each record that is not plainly equal to a partner. The others add
-    /// the same to both sides, so only the original's are read.
-    pub fn totals(&self, differing: &Differing, differs: [&[u8]; 2]) -> Vec<ControlTotal> {
+    /// the same to both sides, so only the original's are read, unless an `audit` has summed them.
+    pub fn totals(
+        &self,
+        differing: &Differing,
+        differs: [&[u8]; 2],
+        audit: Option<&Audit>,
+    ) -> Vec<ControlTotal> {
         if differing.fields.is_empty() || matches!(self.terms.shapes[0], Shape::Line { .. }) {
             return Vec::new();
         }
@@ -130,15 +159,19 @@ impl Comparison<'_> {
             return Vec::new();
         }
         let wanted = self.plan.wanted(self.terms, &columns);
-        let [original, replacement] = Side::BOTH.map(|side| {
-            self.sum(
-                side,
-                differs[side as usize],
-                &wanted,
-                &total_of,
-                fields.len(),
-            )
-        });
+        let summing = Summing {
+            comparison: self,
+            wanted,
+            total_of,
+            totals: fields.len(),
+        };
+        let mut original = summing.side(Side::Original, differs[0], audit.is_none());
+        for (field, sum) in audit.iter().flat_map(|audit| audit.sums()) {
+            if let Some(total) = summing.total_of[self.plan.places[0][field] as usize] {
+                original[total][0] = &original[total][0] + &sum;
+            }
+        }
+        let replacement = summing.side(Side::Replacement, differs[1], false);
         let total = |((field, [common, own]), [_, other]): ((&str, [Number; 2]), [Number; 2])| {
             ControlTotal {
                 field: field.to_owned(),
@@ -153,35 +186,38 @@ impl Comparison<'_> {
             .map(total)
             .collect()
     }
+}
 
-    fn sum(
-        &self,
-        side: Side,
-        differs: &[u8],
-        wanted: &Wanted,
-        total_of: &[Option<usize>],
-        totals: usize,
-    ) -> Sums {
-        let sheet = &self.sheets[side as usize];
+struct Summing<'c> {
+    comparison: &'c Comparison<'c>,
+    wanted: Wanted,
+    /// Which total each column adds to.
+    total_of: Vec<Option<usize>>,
+    totals: usize,
+}
+
+impl Summing<'_> {
+    /// Sums the records that differ, and with `all` the others too.
+    fn side(&self, side: Side, differs: &[u8], all: bool) -> Sums {
         let batch = |(batch, differs): (usize, &[u8])| -> Sums {
             let (mut row, mut sums) = (
                 Row::default(),
-                vec![[Sum::default(), Sum::default()]; totals],
+                [(); 2].map(|()| vec![Sum::default(); self.totals]),
             );
             for (index, &differs) in (batch * BATCH..).zip(differs) {
-                if side == Side::Replacement && differs == 0 {
-                    continue;
-                }
-                row.read(sheet, self.plan, index, Some(wanted));
-                for cell in &row.cells {
-                    if let Some(total) = total_of[cell.column as usize] {
-                        let column = &self.plan.columns[cell.column as usize];
-                        sums[total][usize::from(differs)].add(Held::new(sheet, column, &row, cell));
-                    }
+                if all || differs == 1 {
+                    self.add(
+                        &self.comparison.sheets[side as usize],
+                        index,
+                        &mut row,
+                        &mut sums[usize::from(differs)],
+                    );
                 }
             }
-            sums.iter()
-                .map(|sums| sums.each_ref().map(Sum::value))
+            sums[0]
+                .iter()
+                .zip(&sums[1])
+                .map(|(common, own)| [common.value(), own.value()])
                 .collect()
         };
         if differs.len() <= BATCH {
@@ -199,5 +235,45 @@ impl Comparison<'_> {
             .map(batch)
             .reduce_with(add)
             .unwrap_or_default()
+    }
+
+    #[inline]
+    fn add<'a>(&self, sheet: &Sheet<'a>, index: usize, row: &mut Row<'a>, sums: &mut [Sum]) {
+        let plan = self.comparison.plan;
+        if sheet.shape == Shape::Csv && sheet.numbers != Numbers::Comma {
+            return sheet.wanted_cells(
+                index,
+                &self.wanted,
+                #[inline(always)]
+                |column, cell| {
+                    let Some(total) = self.total_of[column as usize] else {
+                        return;
+                    };
+                    match short_decimal(sheet.file, cell.clone()) {
+                        Some((digits, places)) => sums[total].add_scaled(digits.into(), places),
+                        None => {
+                            let column = &plan.columns[column as usize];
+                            sums[total].add(Held {
+                                sheet,
+                                column,
+                                kind: Kind::Text,
+                                bytes: &sheet.file[cell],
+                            });
+                        }
+                    }
+                },
+            );
+        }
+        row.read(sheet, plan, index, Some(&self.wanted));
+        for cell in &row.cells {
+            if let Some(total) = self.total_of[cell.column as usize] {
+                sums[total].add(Held::new(
+                    sheet,
+                    &plan.columns[cell.column as usize],
+                    row,
+                    cell,
+                ));
+            }
+        }
     }
 }

@@ -144,7 +144,7 @@ impl<'r> Held<'r> {
     }
 
     /// Bytes that are the same for cells that should pair, whichever side and format they are in.
-    #[inline]
+    #[inline(always)]
     pub fn canonical<'o>(self, out: &'o mut Vec<u8>) -> &'o [u8]
     where
         'r: 'o,

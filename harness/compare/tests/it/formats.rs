@@ -284,6 +284,36 @@ fn a_very_long_line_is_compared_to_its_end() {
 }
 
 #[test]
+fn many_fixed_records_are_checked_and_summed() {
+    let file = |amount: fn(usize) -> String| {
+        (0..9000)
+            .map(|id| format!("{id:04}{}", amount(id)))
+            .collect::<String>()
+    };
+    let original = file(|id| {
+        if id == 8000 {
+            "1?0".into()
+        } else {
+            "150".into()
+        }
+    });
+    let replacement = file(|id| match id {
+        8000 => "1?0".into(),
+        _ => format!("{}", 150 + usize::from(id == 5) * 20),
+    });
+    let check = Check::of(&["K PIC X(4)", "N PIC 9V99"], "").key(&["K"]);
+    assert_eq!(
+        check.slugs(&original, &replacement),
+        ["different-value", "same-invalid-bytes"]
+    );
+    let total = &check.run(original, replacement).1.totals[0];
+    assert_eq!(
+        [&total.original, &total.replacement],
+        ["13498.50", "13498.70"]
+    );
+}
+
+#[test]
 fn control_totals_cover_each_whole_side() {
     let check = Check::csv().key(&["id"]);
     let (_, compared) = check.run(
