@@ -55,6 +55,8 @@ pub struct Compared {
     pub replacement_records: u64,
     /// The sums of each numeric field that differs.
     pub totals: Vec<ControlTotal>,
+    /// Each side that could not be split into records, and why. That is also a difference.
+    pub unreadable: Vec<(Side, String)>,
     /// Why no judgement was possible, such as a full disk or a key that the original lacks.
     pub failure: Option<String>,
 }
@@ -310,6 +312,11 @@ impl Comparer {
         }
         Compared {
             records: hidden_by.is_none().into(),
+            unreadable: Side::BOTH
+                .into_iter()
+                .zip(faults)
+                .filter_map(|(side, fault)| Some((side, fault?)))
+                .collect(),
             ..Compared::default()
         }
     }
@@ -361,7 +368,7 @@ impl Comparison<'_> {
             original_records: counts[0] as u64,
             replacement_records: counts[1] as u64,
             totals: self.totals(&differing, [&differs, &extra], audit.as_ref()),
-            failure: None,
+            ..Compared::default()
         })
     }
 

@@ -8,10 +8,12 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use crate::sheet::Spans;
-use crate::simd::masks;
+use crate::simd::{masks, prefetch_line};
 
 /// How much of a file one task splits.
 const CHUNK: usize = 1 << 20;
+
+const READ_AHEAD: usize = 2048;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Dialect {
@@ -71,6 +73,8 @@ impl Dialect {
         let mut quoting = Quoting::AT_ROW_START;
         let mut at = range.start;
         while at < range.end {
+            // The processor's own prefetcher stops at the end of each page.
+            prefetch_line(file, at + READ_AHEAD);
             let wanted = [b'"', self.separator, self.newline];
             let found = match file[at..].first_chunk() {
                 Some(block) => masks(block, wanted),

@@ -48,6 +48,39 @@ fn deal(hashes: &[u64], partitions: usize) -> io::Result<(Spill<Entry>, Vec<usiz
     Ok((entries, next))
 }
 
+/// Sorts a partition. Hashes are spread evenly, so dealing them by their top bits all but does it.
+fn sort(entries: &mut [Entry]) {
+    const MOST: usize = 1 << 14;
+    if !(64..=MOST).contains(&entries.len()) {
+        return entries.sort_unstable();
+    }
+    let bits = entries.len().ilog2() + 2;
+    let bucket = |entry: Entry| (entry >> (64 - bits)) as usize;
+    let mut next = vec![0u16; 1 << bits];
+    entries.iter().for_each(|&entry| next[bucket(entry)] += 1);
+    let (mut total, mut fullest) = (0, 0);
+    for count in &mut next {
+        fullest = fullest.max(*count);
+        (*count, total) = (total, total + *count);
+    }
+    // Many duplicates of a key would make the insertions quadratic.
+    if fullest > 32 {
+        return entries.sort_unstable();
+    }
+    for entry in Vec::from(&*entries) {
+        let next = &mut next[bucket(entry)];
+        entries[usize::from(*next)] = entry;
+        *next += 1;
+    }
+    for unsorted in 1..entries.len() {
+        let mut at = unsorted;
+        while at > 0 && entries[at - 1] > entries[at] {
+            entries.swap(at - 1, at);
+            at -= 1;
+        }
+    }
+}
+
 fn pieces<'e>(mut entries: &'e mut [Entry], ends: &[usize]) -> Vec<&'e mut [Entry]> {
     let mut start = 0;
     let cut = |&end: &usize| {
@@ -77,8 +110,8 @@ pub(crate) fn groups(
     let ((mut original, original_ends), (mut replacement, replacement_ends)) =
         (original?, replacement?);
     let merge = |(left, right): (&mut [Entry], &mut [Entry])| {
-        left.sort_unstable();
-        right.sort_unstable();
+        sort(left);
+        sort(right);
         let (mut left, mut right) = (&*left, &*right);
         while let (Some(first), Some(second)) = (left.first(), right.first()) {
             let hash = first.min(second) >> 32;

@@ -41,6 +41,7 @@ impl<'a> Comparison<'a> {
                 }
                 if let Some(soon) = partners.get(index + AHEAD) {
                     prefetch(replacement.record(soon));
+                    prefetch(original.record(index + AHEAD));
                 }
                 let equal = partners.get(index).is_some_and(|partner| match &mut audit {
                     Some(audit) => {

@@ -1,0 +1,187 @@
+//! Files each difference between two files under its finding, in memory that does not grow.
+//!
+//! There are no inputs here, so a case is a place in the files with the original's value there.
+//! A verdict therefore outlives the mending of some of its differences, and covers no new one
+//! unless the cause reproduces it.
+
+use foldhash::HashMap;
+use yang_compare::{Cause, Comparer, Event, Rule, Tally};
+
+use crate::{
+    Difference, Error, Finding, Result, RuleReport,
+    conclude::{Gathering, Subject},
+    journal::{Filed, HIDDEN_EXAMPLES},
+    judge::Reach,
+    reason::Reason,
+    store::{Memberships, RunFolder},
+    veil::Sensitive,
+};
+
+/// A finding's differences beyond these are all one last case, so that a verdict can list its cases.
+const NAMED_CASES: u64 = 999;
+const THE_REST: &str = "all later records";
+
+/// The cases of one finding so far.
+#[derive(Default)]
+struct Cases {
+    count: u64,
+    /// How often each place and value has come up, so that a repeated record is a new case.
+    repeats: HashMap<u64, u32>,
+    last_input: u64,
+}
+
+pub(super) struct Filing<'a> {
+    data: &'a str,
+    key_names: &'a [String],
+    sensitive: &'a Sensitive,
+    gathering: Gathering,
+    cases: HashMap<Reason, Cases>,
+    rules: Vec<RuleReport>,
+    /// Whether each side has shown invalid bytes.
+    pub invalid: [bool; 2],
+    failure: Option<Error>,
+}
+
+impl<'a> Filing<'a> {
+    pub fn new(
+        data: &'a str,
+        comparer: &'a Comparer,
+        sensitive: &'a Sensitive,
+        rules: &[Rule],
+        folder: &RunFolder,
+    ) -> Result<Self> {
+        Ok(Self {
+            data,
+            key_names: comparer.key_names(),
+            sensitive,
+            gathering: Gathering::new(folder)?,
+            cases: HashMap::default(),
+            rules: rules.iter().map(RuleReport::of).collect(),
+            invalid: [false; 2],
+            failure: None,
+        })
+    }
+
+    pub fn take(&mut self, event: Event) {
+        match event {
+            Event::Hidden { rule, difference } => {
+                self.rules[rule].hidden += 1;
+                if self.rules[rule].examples.len() < HIDDEN_EXAMPLES {
+                    let shown = self.shown(&difference);
+                    self.rules[rule].examples.push(Difference {
+                        case: place(&shown),
+                        ..shown
+                    });
+                }
+            }
+            Event::Difference(difference) if self.failure.is_none() => {
+                self.failure = self.file(&difference).err()
+            }
+            Event::Difference(_) => {}
+        }
+    }
+
+    pub fn has_findings(&self) -> bool {
+        !self.cases.is_empty()
+    }
+
+    pub fn finish(self) -> Result<(Vec<Finding>, Memberships, Vec<RuleReport>)> {
+        self.failure.map_or(Ok(()), Err)?;
+        let (findings, memberships) = self.gathering.finish(|_, _| None)?;
+        Ok((findings, memberships, self.rules))
+    }
+
+    fn shown(&self, difference: &yang_compare::Difference) -> Difference {
+        let mut veil = self.sensitive.veil();
+        if !self.sensitive.is_empty() {
+            let sides = [&difference.original, &difference.replacement];
+            let key = self.key_names.iter().zip(difference.key.iter().flatten());
+            let fields = sides
+                .iter()
+                .flat_map(|side| &side.fields)
+                .map(|(name, value)| (name, value));
+            key.chain(fields)
+                .for_each(|(name, value)| veil.learn(name, value));
+        }
+        veil.difference(self.data, self.key_names, difference)
+    }
+
+    fn file(&mut self, difference: &yang_compare::Difference) -> Result<()> {
+        let cause = &difference.cause;
+        match *cause {
+            Cause::InvalidDigits { side } => self.invalid[side as usize] = true,
+            Cause::SameInvalidBytes => self.invalid[0] = true,
+            _ => {}
+        }
+        let shown = self.shown(difference);
+        let reason = Reason::Values {
+            data: self.data.to_owned(),
+            field: difference.base_field().map(str::to_owned),
+            cause: cause.clone(),
+        };
+        let mut finding = self.gathering.finding(0, None, &reason);
+        let cases = self.cases.entry(reason).or_default();
+        if cases.count <= NAMED_CASES {
+            let record = shown.record.filter(|_| difference.key.is_none());
+            let input = crate::fingerprint(&(
+                &difference.key,
+                record,
+                &difference.field,
+                &difference.original.value,
+            ));
+            let repeats = cases.repeats.entry(input).or_default();
+            *repeats += 1;
+            (cases.last_input, cases.count) =
+                (crate::fingerprint(&(input, *repeats)), cases.count + 1);
+        }
+        let own_name = (cases.count <= NAMED_CASES).then(|| place(&shown));
+        let subject = Subject {
+            ordinal: cases.count,
+            name: own_name.as_deref().unwrap_or(THE_REST),
+            input: cases.last_input,
+        };
+        let (values, theirs) = Filed::digests(self.data, difference);
+        let mut tally = Tally::default();
+        tally.add(difference);
+        let reach = if cause.is_exact() {
+            Reach::Reproduced
+        } else {
+            Reach::Pinned
+        };
+        finding.add(
+            &subject,
+            Filed {
+                reason: 0,
+                difference: Some(shown),
+                tally,
+                values,
+                theirs,
+                leg: 0,
+                reach,
+                refusal: None,
+            },
+        )
+    }
+}
+
+impl RuleReport {
+    /// The report of a rule that has hidden nothing yet.
+    pub(crate) fn of(rule: &Rule) -> Self {
+        Self {
+            field: rule.field.clone(),
+            action: rule.action(),
+            why: rule.why.clone(),
+            hidden: 0,
+            examples: Vec::new(),
+        }
+    }
+}
+
+/// The name of a difference's case.
+fn place(difference: &Difference) -> String {
+    match (&difference.key, difference.record) {
+        (Some(key), _) => key.join(", "),
+        (None, Some(record)) => format!("record {record}"),
+        (None, None) => "the whole file".to_owned(),
+    }
+}

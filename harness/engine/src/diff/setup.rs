@@ -1,0 +1,171 @@
+//! Settles how two files are to be compared, from what was asked, a spec and the files' names.
+
+use std::path::{Path, PathBuf};
+
+use yang_compare::Pairing;
+use yang_records::{FormatOptions, Framing};
+
+use super::{Diff, DiffSide};
+use crate::{Error, Result, SpecFile, error::suggest, spec::DataSpec};
+
+impl Diff {
+    /// A comparison of `paths`, with records paired by position unless the spec gives a key.
+    ///
+    /// `shared` describes both files and `own` each one; paths in them start from the current folder.
+    /// They outweigh what `spec` says of the data set `data`, which is by default the spec's only
+    /// output, or else is named after the original's file.
+    pub fn new(
+        paths: [PathBuf; 2],
+        shared: &FormatOptions,
+        own: [FormatOptions; 2],
+        spec: Option<&SpecFile>,
+        data: Option<&str>,
+    ) -> Result<Self> {
+        let here = Path::new(".")
+            .canonicalize()
+            .map_err(Error::file("find", ".".as_ref()))?;
+        let root = spec.map_or(here, |file| file.root.clone());
+        let found = spec
+            .map(|file| data_set(file, data, &paths[0]))
+            .transpose()?
+            .flatten();
+        let blank = DataSpec::default();
+        let (data, set) = found.unwrap_or_else(|| {
+            (
+                data.map_or_else(|| named_after(&paths[0]), str::to_owned),
+                &blank,
+            )
+        });
+
+        let shared = shared.clone().or(&from_root(&set.format, &root));
+        let by_name = paths.each_ref().map(|path| Framing::of_path(path));
+        let side = |at: usize, written: &FormatOptions| {
+            let fallback = match by_name {
+                [Some(_), Some(_)] if shared.framing.is_none_or(Framing::is_named) => {
+                    FormatOptions {
+                        framing: shared.framing.or(by_name[at]),
+                        ..shared.clone()
+                    }
+                }
+                _ if by_name[at].is_some() => as_named(&shared, by_name[at]),
+                _ => shared.clone(),
+            };
+            let options = own[at].clone().or(&from_root(written, &root)).or(&fallback);
+            Result::Ok(DiffSide {
+                path: paths[at].clone(),
+                format: options.resolve(Path::new(""))?,
+            })
+        };
+        let spec = spec.map(|file| (&file.path, &file.spec));
+        let own_fields = |name: &&String| {
+            name.split_once('.')
+                .is_none_or(|(set, _)| set.eq_ignore_ascii_case(&data))
+        };
+        let sides = [
+            side(0, &set.original.format)?,
+            side(1, &set.replacement.format)?,
+        ];
+        // A spec's other data sets have sensitive fields of their own.
+        let is_here = |name: &&String| {
+            let layouts = sides.iter().filter_map(|side| side.format.layout());
+            let field = name.rsplit('.').next().unwrap_or(name);
+            layouts
+                .clone()
+                .any(|layout| !layout.select(field).is_empty())
+                || layouts.count() == 0 && own_fields(name)
+        };
+        let marked = spec.iter().flat_map(|(_, spec)| {
+            spec.sensitive
+                .iter()
+                .chain(spec.data.values().flat_map(|set| set.sensitive.iter()))
+        });
+        Ok(Self {
+            sensitive: marked
+                .filter(is_here)
+                .map(|name| name.rsplit('.').next().unwrap_or(name).to_owned())
+                .collect(),
+            pairing: if set.key.is_empty() {
+                Pairing::Position
+            } else {
+                Pairing::Key(set.key.to_vec())
+            },
+            rules: spec.map(|(_, spec)| spec.rule.clone()).unwrap_or_default(),
+            countersign: spec.is_some_and(|(_, spec)| spec.countersign),
+            keep_runs: spec.and_then(|(_, spec)| spec.keep_runs),
+            spec: spec.map(|(path, _)| path.clone()),
+            data,
+            sides,
+            root,
+        })
+    }
+}
+
+/// The data set of a spec that is meant, unless the spec has none.
+fn data_set<'s>(
+    file: &'s SpecFile,
+    asked: Option<&str>,
+    original: &Path,
+) -> Result<Option<(String, &'s DataSpec)>> {
+    let sets = &file.spec.data;
+    let name = asked.map_or_else(|| named_after(original), str::to_owned);
+    let outputs: Vec<_> = sets
+        .iter()
+        .filter(|(_, set)| set.role.is_none_or(|role| role.is_written()))
+        .collect();
+    let only = (asked.is_none() && outputs.len() == 1).then(|| outputs[0]);
+    match sets
+        .iter()
+        .find(|(known, _)| known.eq_ignore_ascii_case(&name))
+        .or(only)
+    {
+        None if !sets.is_empty() => {
+            let known = suggest(&name, sets.keys().map(String::as_str));
+            Err(Error::at(
+                file.path.display(),
+                format!("there is no data set {name}; {known}. Name one with --data"),
+            ))
+        }
+        found => Ok(found.map(|(name, set)| (name.clone(), set))),
+    }
+}
+
+fn named_after(path: &Path) -> String {
+    let name = path
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_uppercase();
+    name.split('.')
+        .find(|part| !part.is_empty())
+        .unwrap_or("DATA")
+        .replace('*', "-")
+}
+
+/// A spec's options, with their paths made to start from anywhere.
+fn from_root(options: &FormatOptions, root: &Path) -> FormatOptions {
+    FormatOptions {
+        layout: options.layout.as_ref().map(|path| root.join(path)),
+        copybooks: options
+            .copybooks
+            .as_ref()
+            .map(|paths| paths.iter().map(|path| root.join(path)).collect()),
+        ..options.clone()
+    }
+}
+
+/// What was said of both files, for one that its name shows to be CSV or JSON Lines. How the other
+/// is framed and encoded does not apply to it.
+fn as_named(shared: &FormatOptions, framing: Option<Framing>) -> FormatOptions {
+    FormatOptions {
+        framing,
+        encoding: None,
+        record_length: None,
+        rdw_order: None,
+        rdw_counts_header: None,
+        header_bytes: None,
+        trailer_bytes: None,
+        header_records: None,
+        trailer_records: None,
+        ..shared.clone()
+    }
+}
