@@ -143,7 +143,8 @@ impl Item {
         let (kind, flags) = ((form >> 16) as u16, form as u16);
         let attr = Attr {
             kind,
-            digits: size as u16,
+            // A byte holds about 2.4 decimal digits.
+            digits: if kind == BINARY { size * 12 / 5 } else { size } as u16,
             scale,
             flags,
             picture: ptr::null(),

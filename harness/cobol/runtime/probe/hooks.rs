@@ -9,7 +9,7 @@ use super::{
     exact::{Exact, Scaled},
     field::{Field, Item},
     numerals::number_in,
-    probe,
+    probe, signs,
 };
 
 /// The most bytes of a text operand that are reported.
@@ -29,7 +29,7 @@ impl FieldPointer {
 
     #[inline]
     pub fn value(self) -> Option<Scaled> {
-        self.item().value(probe().signs)
+        self.item().value(signs())
     }
 }
 
@@ -211,7 +211,7 @@ extern "C" fn yang_divide_fields(site: u32, dividend: FieldPointer, divisor: Fie
 
 #[inline(always)]
 fn check_digits(site: u32, operand: Item) {
-    if operand.is_invalid(probe().signs) {
+    if operand.is_invalid(signs()) {
         probe().lose_digits(site, &operand);
     }
 }
@@ -245,7 +245,7 @@ extern "C" fn yang_bad_reference(site: u32, start: i64, length: i64, size: i64) 
 /// An operand as a number or as text, each byte of which stands for the character with its code.
 fn shown(operand: Item, numeric: bool) -> Option<String> {
     if numeric {
-        return Some(Exact::from(operand.value(probe().signs)?).to_string());
+        return Some(Exact::from(operand.value(signs())?).to_string());
     }
     Some(
         operand

@@ -20,6 +20,8 @@ use stores::{Division, Pending};
 
 use yang_side::wire::{Put, Reader};
 
+use crate::Shared;
+
 /// The losses that one site reports for each record.
 const LOSSES_FOR_A_RECORD: u8 = 3;
 /// The comparisons or stores that one site reports for each watched case.
@@ -33,6 +35,9 @@ static mut STATEMENT: u32 = 0;
 #[unsafe(export_name = "yang_watching")]
 static mut WATCHING: bool = false;
 
+/// Either convention counts only where there is no source to tell which one the program uses.
+static SIGNS: Shared<Signs> = Shared::new(Signs::Either);
+
 static mut PROBE: Option<Probe> = None;
 
 /// The sorts of loss, in the order in which the report numbers them.
@@ -44,14 +49,6 @@ enum Kind {
     InvalidDigits,
     SubscriptOutOfRange,
     ReferenceOutOfRange,
-}
-
-struct Loss {
-    site: u32,
-    kind: Kind,
-    stretch: u32,
-    true_value: String,
-    stored: String,
 }
 
 /// Lets each site report a few times in a period, and needs no clearing between periods.
@@ -108,7 +105,6 @@ impl Encoded {
 struct Probe {
     /// Counts cases, from 1.
     case: u64,
-    signs: Signs,
     watch: bool,
     nudged_sites: Vec<u32>,
     nudge_to_nearest: bool,
@@ -122,7 +118,9 @@ struct Probe {
     division: Option<Division>,
     /// The dividend, while the result of a division by zero is on its way to a store.
     undivided: Option<Exact>,
-    losses: Vec<Loss>,
+    losses: Encoded,
+    /// The stretch in which each loss happened.
+    loss_stretches: Vec<u32>,
     lost: Quota,
     watched: Quota,
     comparisons: Encoded,
@@ -136,12 +134,16 @@ fn probe() -> &'static mut Probe {
     unsafe { (&raw mut PROBE).as_mut().unwrap_unchecked() }.get_or_insert_with(Probe::new)
 }
 
+#[inline]
+fn signs() -> Signs {
+    SIGNS.get()
+}
+
 impl Probe {
     #[cold]
     fn new() -> Self {
         Self {
             case: 0,
-            signs: Signs::Either,
             watch: false,
             nudged_sites: Vec::new(),
             nudge_to_nearest: false,
@@ -152,7 +154,8 @@ impl Probe {
             held: None,
             division: None,
             undivided: None,
-            losses: Vec::new(),
+            losses: Encoded::default(),
+            loss_stretches: Vec::new(),
             lost: Quota::new(LOSSES_FOR_A_RECORD),
             watched: Quota::new(SAMPLES_FOR_A_CASE),
             comparisons: Encoded::default(),
@@ -166,7 +169,7 @@ impl Probe {
         self.nudged_sites.clear();
         self.found.clear();
         self.tracker.begin((ask.number()? as usize).checked_sub(1));
-        self.signs = [Signs::Either, Signs::Ascii, Signs::Ebcdic][ask.number()? as usize % 3];
+        SIGNS.set([Signs::Either, Signs::Ascii, Signs::Ebcdic][ask.number()? as usize % 3]);
         self.watch = ask.number()? != 0;
         self.nudge_to_nearest = ask.number()? != 0;
         for _ in 0..ask.number()? {
@@ -187,14 +190,11 @@ impl Probe {
     #[cold]
     fn lose(&mut self, site: u32, kind: Kind, values: impl FnOnce() -> (String, String)) {
         if self.lost.admit(site, self.tracker.serial()) {
-            let (stretch, (true_value, stored)) = (self.tracker.stretch(), values());
-            self.losses.push(Loss {
-                site,
-                kind,
-                stretch,
-                true_value,
-                stored,
-            });
+            let (entry, (true_value, stored)) = (self.losses.entry(site), values());
+            entry.put_number(kind as u64);
+            entry.put_bytes(true_value.as_bytes());
+            entry.put_bytes(stored.as_bytes());
+            self.loss_stretches.push(self.tracker.stretch());
         }
     }
 
@@ -292,13 +292,9 @@ pub fn finish(stopped: bool, out: &mut Vec<u8>) {
         put_list(out, &legs.taken);
     }
 
-    out.put_number(probe.losses.len() as u64);
-    for loss in probe.losses.drain(..) {
-        out.put_number(loss.site.into());
-        out.put_number(loss.kind as u64);
-        out.put_number(probe.tracker.leg_of(loss.stretch).into());
-        out.put_bytes(loss.true_value.as_bytes());
-        out.put_bytes(loss.stored.as_bytes());
+    probe.losses.move_to(out);
+    for stretch in probe.loss_stretches.drain(..) {
+        out.put_number(probe.tracker.leg_of(stretch).into());
     }
     probe.comparisons.move_to(out);
     probe.stores.move_to(out);

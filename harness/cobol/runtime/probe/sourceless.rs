@@ -10,7 +10,7 @@ use super::{
     decimal::Decimal,
     field::{Item, Signs},
     hooks::{self, FieldPointer as Field},
-    imports, probe,
+    imports, probe, signs,
     stores::GUARDED,
 };
 use crate::{libc, libcob, real};
@@ -70,7 +70,7 @@ fn running() -> Option<(String, u32)> {
 
 impl Probe {
     pub fn is_sourceless(&self) -> bool {
-        self.case > 0 && self.signs == Signs::Either
+        self.case > 0 && signs() == Signs::Either
     }
 
     /// The site of the running statement's use of a field.

@@ -7,6 +7,7 @@ use super::{
     decimal::Decimal,
     exact::{Exact, Scaled},
     field::{Capacity, Item},
+    signs,
 };
 
 /// Set in the site of a store that has a `SIZE ERROR` clause.
@@ -54,7 +55,12 @@ impl Probe {
         fits: bool,
         truth: impl FnOnce() -> Truth,
     ) -> Option<()> {
-        if fits && !(self.watch && self.watched.has_room(site & !GUARDED, self.case)) {
+        let number = site & !GUARDED;
+        // A loop that cuts digits on purpose has soon said all that it may, and then runs at speed.
+        let matters = !fits
+            && (self.lost.has_room(number, self.tracker.serial())
+                || self.nudge_at(number).is_some());
+        if !(matters || self.watch && self.watched.has_room(number, self.case)) {
             return None;
         }
         self.pending = Some(Pending {
@@ -76,7 +82,7 @@ impl Probe {
     #[inline(always)]
     pub fn will_add(&mut self, site: u32, target: Item, amount: Scaled) -> Option<()> {
         let capacity = self.capacity(site, &target)?;
-        let held = target.value(self.signs)?;
+        let held = target.value(signs())?;
         let fits = held
             .checked_add(amount)
             .is_some_and(|sum| capacity.holds(sum));
@@ -93,18 +99,18 @@ impl Probe {
         target: Item,
         operand: Item,
     ) -> Option<()> {
-        let operand = operand.value(self.signs)?;
+        let operand = operand.value(signs())?;
         match operator {
             b'+' => self.will_add(site, target, operand),
             b'-' => self.will_add(site, target, operand.negated()),
             b'*' => self.will_multiply(site, target, operand),
-            _ => self.will_divide(site, target, target.value(self.signs), Some(operand)),
+            _ => self.will_divide(site, target, target.value(signs()), Some(operand)),
         }
     }
 
     fn will_multiply(&mut self, site: u32, target: Item, factor: Scaled) -> Option<()> {
         let capacity = self.capacity(site, &target)?;
-        let held = target.value(self.signs)?;
+        let held = target.value(signs())?;
         let fits = held
             .checked_mul(factor)
             .is_some_and(|product| capacity.holds(product));
@@ -190,8 +196,8 @@ impl Probe {
         else {
             return;
         };
-        let (guarded, site, signs) = (site & GUARDED != 0, site & !GUARDED, self.signs);
-        let read_back = || target.value(signs).map(Exact::from);
+        let (guarded, site) = (site & GUARDED != 0, site & !GUARDED);
+        let read_back = || target.value(signs()).map(Exact::from);
         let (kind, value, suffix) = match truth {
             Truth::Undefined(dividend) => (Kind::DivisionByZero, dividend, " / 0"),
             Truth::Value(value) => {

@@ -1,63 +1,13 @@
-//! The program's data: its items, from cobc's symbol listing, and the `cob_field`s and storage that
-//! the generated C declares for them.
+//! Tells which data item a piece of generated C means. A `cob_field` is declared with its name, but a
+//! bare address has to be matched against the items that its statement mentions.
 
 use std::collections::HashMap;
 
-use yang_records::Picture;
-
 use super::{
     c::{self, Call, Expr, Kind, Token},
+    listing::{Item, Listing, Section, Table, listed},
     source::Reference,
 };
-
-/// The listing cuts names to this length.
-const NAME_WIDTH: usize = 30;
-
-/// Where an item's record is kept.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Section {
-    File,
-    Working,
-    Local,
-    Linkage,
-}
-
-/// One level of `OCCURS`.
-#[derive(Clone, Copy)]
-pub struct Table {
-    pub stride: i64,
-    /// `None` if it is unbounded.
-    pub occurs: Option<i64>,
-}
-
-/// A data item.
-#[derive(Clone)]
-pub struct Item {
-    pub name: String,
-    /// The bytes of one occurrence. `None` for `ANY LENGTH`.
-    pub size: Option<i64>,
-    /// Its picture and usage, if it is a number.
-    numeric_picture: Option<String>,
-    /// The tables that it lies in, innermost first.
-    pub tables: Vec<Table>,
-    /// From the start of its record.
-    offset: i64,
-    level: u32,
-    parent: Option<usize>,
-    record: usize,
-    section: Section,
-    /// The name that the C gives to its record's storage, if this is a record.
-    storage: String,
-    /// Whether slack bytes make the offsets within it uncertain, if this is a record.
-    has_slack: bool,
-}
-
-impl Item {
-    /// Its picture, if it is a number that has one.
-    pub fn picture(&self) -> Option<Picture> {
-        Picture::parse(self.numeric_picture.as_deref()?).ok()
-    }
-}
 
 /// libcob's `cob_field_attr`, without its picture.
 #[derive(Clone, Copy)]
@@ -137,136 +87,19 @@ pub struct Reading<'d> {
 /// All the data of one source file.
 #[derive(Default)]
 pub struct Data {
-    items: Vec<Item>,
-    /// Items by name. A condition name stands for its item.
-    by_name: HashMap<String, Vec<usize>>,
+    listing: Listing,
     attrs: HashMap<String, Attr>,
     fields: HashMap<String, Field>,
     /// The record that each `b_N` holds.
     storage: HashMap<String, String>,
 }
 
-/// A name as the listing gives it, where every name that starts with `FILLER` is just that.
-fn listed(name: &str) -> String {
-    let is_filler = name
-        .get(..6)
-        .is_some_and(|start| start.eq_ignore_ascii_case("FILLER"));
-    let name = if is_filler { "FILLER" } else { name };
-    name.chars()
-        .take(NAME_WIDTH)
-        .collect::<String>()
-        .to_ascii_uppercase()
-}
-
 impl Data {
-    /// Reads the symbols of a listing.
-    pub fn parse(listing: &str) -> Self {
-        let mut data = Self::default();
-        let (mut section, mut file) = (Section::File, "");
-        // The open groups, each with the offset of its next member.
-        let mut open: Vec<(usize, i64)> = Vec::new();
-        for line in listing.lines() {
-            match line.split_whitespace().collect::<Vec<_>>()[..] {
-                [_, "FILE", name] => (section, file) = (Section::File, name),
-                ["LOCAL-STORAGE", "SECTION"] => section = Section::Local,
-                ["LINKAGE", "SECTION"] => section = Section::Linkage,
-                [_, "SECTION"] => section = Section::Working,
-                ["CONDITIONAL", "88", name, ..] if !data.items.is_empty() => {
-                    data.by_name
-                        .entry(listed(name))
-                        .or_default()
-                        .push(data.items.len() - 1);
-                }
-                [size, class, level, name, ref clauses @ ..] => {
-                    let size = size
-                        .parse()
-                        .ok()
-                        .map(Some)
-                        .or((size == "?????").then_some(None));
-                    if let (Some(size), Ok(level)) = (size, level.parse()) {
-                        let name = listed(name.trim_end_matches(','));
-                        let item = Item {
-                            storage: if section == Section::File {
-                                listed(&format!("{file} Record"))
-                            } else {
-                                name.clone()
-                            },
-                            name,
-                            size,
-                            numeric_picture: (class == "NUMERIC").then(|| picture_in(clauses)),
-                            tables: Vec::new(),
-                            offset: 0,
-                            level,
-                            parent: None,
-                            record: data.items.len(),
-                            section,
-                            has_slack: false,
-                        };
-                        data.place(item, clauses, &mut open);
-                    }
-                }
-                _ => {}
-            }
+    pub fn new(listing: &str) -> Self {
+        Self {
+            listing: Listing::parse(listing),
+            ..Self::default()
         }
-        data.close_groups(&mut open, 1);
-        data
-    }
-
-    fn close_groups(&mut self, open: &mut Vec<(usize, i64)>, level: u32) {
-        while let Some((group, end)) = open.pop_if(|(group, _)| self.items[*group].level >= level) {
-            let Item {
-                offset,
-                size,
-                record,
-                ..
-            } = self.items[group];
-            self.items[record].has_slack |= end > offset && Some(end - offset) != size;
-        }
-    }
-
-    /// Gives an item its place within the open groups.
-    fn place(&mut self, mut item: Item, clauses: &[&str], open: &mut Vec<(usize, i64)>) {
-        let after = |keyword: &str| {
-            let at = clauses.iter().rposition(|&word| word == keyword)?;
-            Some(clauses.get(at + 1)?.trim_end_matches(','))
-        };
-        item.level = if matches!(item.level, 66 | 77 | 78) {
-            1
-        } else {
-            item.level
-        };
-        self.close_groups(open, item.level);
-        let mut extent = item.size.unwrap_or(0);
-        if let Some(occurs) = after("TO").or(after("OCCURS")) {
-            let occurs = occurs.parse::<i64>().ok().filter(|&occurs| occurs > 0);
-            // The listing gives all occurrences of an item with no picture, and one of any other.
-            match clauses[0] {
-                "OCCURS" => item.size = item.size.zip(occurs).map(|(size, occurs)| size / occurs),
-                _ => extent *= occurs.unwrap_or(1),
-            }
-            item.tables.push(Table {
-                stride: item.size.unwrap_or(0),
-                occurs,
-            });
-        }
-        item.parent = open.last().map(|&(group, _)| group);
-        let redefined = after("REDEFINES")
-            .and_then(|name| self.by_name.get(&listed(name))?.last())
-            .map(|&index| &self.items[index]);
-        if let Some((group, next)) = open.last_mut() {
-            item.offset = redefined.map_or(*next, |redefined| redefined.offset);
-            *next = (*next).max(item.offset + extent);
-            item.record = self.items[*group].record;
-            item.tables.extend(&self.items[*group].tables);
-        } else if let Some(redefined) = redefined {
-            item.storage = redefined.storage.clone();
-        }
-        open.push((self.items.len(), item.offset));
-        self.by_name
-            .entry(item.name.clone())
-            .or_default()
-            .push(self.items.len());
-        self.items.push(item);
     }
 
     /// Reads the declarations of a generated header.
@@ -327,10 +160,13 @@ impl Data {
         let mut uses = Vec::new();
         for reference in references {
             let key = listed(reference.name);
-            for &index in self.by_name.get(&key).into_iter().flatten() {
-                let item = &self.items[index];
-                let groups =
-                    || std::iter::successors(Some(item), |item| Some(&self.items[item.parent?]));
+            for &index in self.listing.by_name.get(&key).into_iter().flatten() {
+                let item = &self.listing.items[index];
+                let groups = || {
+                    std::iter::successors(Some(item), |item| {
+                        Some(&self.listing.items[item.parent?])
+                    })
+                };
                 let within = |name: &&str| {
                     item.section == Section::File
                         || groups().any(|group| group.name == listed(name))
@@ -348,7 +184,7 @@ impl Data {
                     name: name.into(),
                     is_modified: reference.is_modified,
                 });
-                let inside = (self.items.iter().enumerate().skip(index + 1))
+                let inside = (self.listing.items.iter().enumerate().skip(index + 1))
                     .take_while(|(_, member)| members && member.level > item.level);
                 uses.extend(inside.map(|(item, member)| Use {
                     item,
@@ -380,8 +216,8 @@ impl Data {
         address: &Address<'_>,
         size: Option<i64>,
     ) -> Option<Reading<'d>> {
-        let item = &self.items[used.item];
-        let record = &self.items[item.record];
+        let item = &self.listing.items[used.item];
+        let record = &self.listing.items[item.record];
         let in_storage = match self.storage.get(address.storage) {
             Some(name) => *name == record.storage,
             None if address.storage == "cob_local_ptr" => item.section == Section::Local,
@@ -460,18 +296,4 @@ impl Data {
         }
         .unwrap_or_default()
     }
-}
-
-/// The picture and usage at the start of what the listing says of an item.
-fn picture_in(clauses: &[&str]) -> String {
-    let words = clauses.iter().take_while(|word| {
-        !matches!(
-            **word,
-            "OCCURS" | "REDEFINES" | "EXTERNAL" | "GLOBAL" | "BASED"
-        )
-    });
-    words
-        .map(|word| word.trim_end_matches(','))
-        .collect::<Vec<_>>()
-        .join(" ")
 }

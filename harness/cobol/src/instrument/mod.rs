@@ -6,6 +6,7 @@ mod bounds;
 mod branches;
 mod c;
 mod data;
+mod listing;
 mod operands;
 mod report;
 mod source;
@@ -97,7 +98,7 @@ fn rewrite(unit: &Unit, root: &Path, probe: &mut Probe) -> Result<()> {
     let text = same_length_text(&original);
     probe.ebcdic_signs = Some(text.contains("module->ebcdic_sign = 1;"));
 
-    let mut data = Data::parse(&unit.listing);
+    let mut data = Data::new(&unit.listing);
     let includes = text
         .lines()
         .filter_map(|line| line.trim().strip_prefix("#include \""));

@@ -130,6 +130,9 @@ impl Probe {
             None => None,
         };
         let mut losses = list(report, |report| self.loss(report))?;
+        for loss in &mut losses {
+            loss.record = small(report)?;
+        }
         // The C of one statement may read a bad operand or subscript several times over.
         losses.dedup_by(|next, loss| next == loss && loss.kind >= LossKind::InvalidDigits);
         Some(Trace {
@@ -155,7 +158,7 @@ impl Probe {
             verb: statement.verb.clone(),
             source: site.source.clone(),
             target: site.target.clone(),
-            record: small(report)?,
+            record: 0,
             true_value: report.text()?.into(),
             stored: report.text()?.into(),
         })
@@ -203,4 +206,28 @@ fn list<'r, T>(
         list.push(read(report)?);
     }
     Some(list)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_report_that_is_cut_short_or_names_no_point_is_refused() {
+        let probe = Probe::default();
+        assert_eq!(probe.decode(&[0; 7]).unwrap(), Trace::default());
+        for damaged in [
+            &[0; 6][..],
+            &[0, 1, 0, 0, 0, 0, 0, 0],
+            &[0, 0xFF, 0xFF, 0x7F],
+        ] {
+            assert!(
+                probe
+                    .decode(damaged)
+                    .unwrap_err()
+                    .to_string()
+                    .contains("damaged")
+            );
+        }
+    }
 }

@@ -41,6 +41,51 @@ fn stores_of_every_form_name_their_fields_and_values() {
 }
 
 #[test]
+fn wide_and_unusual_fields_lose_only_what_they_cannot_hold() {
+    insta::assert_snapshot!(losses(
+        "01 P18 PIC S9(18) COMP-3 VALUE -999999999999999998. 01 P38 PIC S9(36)V99 COMP-3 VALUE 0.
+         01 B18 PIC S9(18) COMP VALUE 999999999999999998. 01 U64 BINARY-DOUBLE UNSIGNED VALUE 0.
+         01 BARE PIC 9(4) COMP-6 VALUE 9998. 01 TWO-BYTES PIC XX COMP-X VALUE 0. 01 TINY PIC VPP99.
+         01 DRIFTING PIC +++.++. 01 N PIC 9(4)V99 VALUE 99.99. 01 PAIR. 05 HALF PIC 99 OCCURS 2.",
+        "SUBTRACT 1 FROM P18
+         SUBTRACT 1 FROM P18
+         MOVE 999999999999999999999999999999999999.99 TO P38
+         ADD 0.01 TO P38
+         ADD 1 TO B18
+         ADD 1 TO B18
+         COMPUTE U64 = 18446744073709551615
+         COMPUTE U64 = U64 + 1
+         COMPUTE BARE = BARE + 1
+         COMPUTE BARE = BARE + 1
+         COMPUTE TWO-BYTES = 65535
+         COMPUTE TWO-BYTES = TWO-BYTES + 2
+         MOVE 0.0099 TO TINY
+         MOVE 0.0123 TO TINY
+         MOVE N TO DRIFTING
+         ADD 23.46 TO N MOVE N TO DRIFTING
+         MOVE 100 TO HALF (1) HALF (2)",
+    ));
+}
+
+#[test]
+fn a_decimal_comma_is_read_in_literals_and_pictures() {
+    let probed = Probed::new(Fixture::new(
+        "IDENTIFICATION DIVISION. PROGRAM-ID. MAIN.
+        ENVIRONMENT DIVISION. CONFIGURATION SECTION. SPECIAL-NAMES. DECIMAL-POINT IS COMMA.
+        DATA DIVISION. WORKING-STORAGE SECTION. 01 N PIC 9V9. 01 SHOWN PIC Z.ZZ9,99.
+        PROCEDURE DIVISION.
+            MOVE 1234,56 TO SHOWN
+            MOVE 12345,67 TO SHOWN
+            MOVE 12,5 TO N.",
+    ));
+    let expected = [
+        "MOVE 12345,67 TO SHOWN => HighOrderTruncation SHOWN 12345.67 [2345.67]",
+        "MOVE 12,5 TO N. => HighOrderTruncation N 12.5 [2.5]",
+    ];
+    assert_eq!(probed.losses(&probed.trace(&[])), expected);
+}
+
+#[test]
 fn zero_divisors_and_invalid_digits_are_reported_where_nothing_guards_them() {
     insta::assert_snapshot!(losses(
         "01 NONE PIC 9 VALUE 0. 01 N PIC 99 VALUE 12. 01 Q PIC 99 VALUE 7. 01 R PIC 99.
