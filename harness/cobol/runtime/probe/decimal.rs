@@ -20,7 +20,7 @@ pub struct Decimal {
 impl Decimal {
     /// Whether it is the result of an operation that has none, such as a division by zero.
     pub fn is_undefined(&self) -> bool {
-        self.scale == i16::MIN.into()
+        self.scale == c_int::from(i16::MIN)
     }
 
     pub fn is_zero(&self) -> bool {
