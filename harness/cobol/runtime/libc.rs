@@ -12,6 +12,8 @@ pub const ENOENT: c_int = 2;
 pub const EBADF: c_int = 9;
 pub const EINVAL: c_int = 22;
 pub const SIGXFSZ: c_int = 25;
+/// The size of a buffer that `setbuf` is given.
+pub const BUFSIZ: usize = 8192;
 
 /// The C library's `FILE`.
 pub type Stream = *mut c_void;

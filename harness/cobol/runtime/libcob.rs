@@ -54,14 +54,18 @@ impl Field {
         unsafe { slice::from_raw_parts(self.data, self.size.get()) }
     }
 
-    /// Its text, without the padding. A variable that cobc makes for an `ASSIGN` is mostly padding.
+    /// Its text, without the padding. A variable that cobc makes for an `ASSIGN` is 4 KB of padding,
+    /// so the search stops at a run of spaces that no name has.
     pub fn text(&self) -> Cow<'_, str> {
-        let mut bytes = self.bytes();
-        while let Some((rest, tail)) = bytes.split_last_chunk()
-            && (*tail == [b' '; 64] || *tail == [0; 64])
-        {
-            bytes = rest;
-        }
+        const GAP: [u8; 32] = [b' '; 32];
+        let bytes = self.bytes();
+        let gap = bytes
+            .as_chunks()
+            .0
+            .iter()
+            .skip(1)
+            .position(|chunk| *chunk == GAP);
+        let bytes = &bytes[..gap.map_or(bytes.len(), |gap| (gap + 1) * GAP.len())];
         let end = bytes.iter().position(|&byte| byte == 0);
         String::from_utf8_lossy(bytes[..end.unwrap_or(bytes.len())].trim_ascii())
     }

@@ -38,6 +38,8 @@ pub struct Port {
 pub struct Plan {
     pub way: Way,
     pub indexing: Indexing,
+    /// Whether variable records come and go behind IBM's descriptor words, and not libcob's.
+    pub rdw: bool,
     pub ports: Vec<Port>,
     /// Undeclared files that the program is known to read back.
     pub work_files: Vec<String>,
@@ -61,6 +63,7 @@ pub static PLAN: LazyLock<Plan> = LazyLock::new(|| {
             "collated" => Indexing::Collated,
             _ => Indexing::Libcob,
         },
+        rdw: !text("YANG_RDW").is_empty(),
         ports: text("YANG_PORTS").lines().filter_map(port).collect(),
         work_files: text("YANG_WORK").lines().map(str::to_owned).collect(),
         cap: text("YANG_CAP").parse().unwrap_or(usize::MAX),

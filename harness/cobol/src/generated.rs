@@ -1,7 +1,7 @@
 //! Facts read from the C that cobc generates: the entry point, the files, the calls, and the
 //! fastest way in which the program can safely run.
 
-use std::path::Path;
+use std::{collections::BTreeSet, path::Path};
 
 use yang_side::{Place, Way, relative};
 
@@ -10,30 +10,17 @@ use crate::{
     text,
 };
 
-/// Parts of the names of libcob's routines that need a real folder.
-const NEED_A_FOLDER: [&str; 4] = ["cob_sys_system", "_file", "_dir", "cob_sys_chdir"];
-/// The starts of the names of libcob's functions that leave state which a resident host cannot reset.
-const LEAVE_STATE: [&str; 19] = [
-    "cob_accept_arg_value",
-    "cob_accept_field",
-    "cob_allocate",
-    "cob_chain_setup",
-    "cob_decimal_push",
-    "cob_display_arg_number",
-    "cob_display_command_line",
-    "cob_display_env",
-    "cob_extfh_",
-    "cob_field_accept",
-    "cob_field_display",
-    "cob_intr_random",
-    "cob_ready_trace",
-    "cob_report_",
-    "cob_resolve_func",
-    "cob_screen_",
-    "cob_set_environment",
-    "cob_set_locale",
-    "cob_sys_",
-];
+/// The starts of the names, after `cob_`, of libcob's functions that need a real folder or terminal.
+const NEED_A_PROCESS: &str = "accept_field delete_file field_accept field_display screen_ sys_change_dir \
+    sys_chdir sys_check_file sys_copy sys_create_ sys_delete_ sys_file_ sys_fork sys_get_current_dir \
+    sys_mkdir sys_open_file sys_rename_ sys_system";
+/// The same for those that leave state which a resident host cannot reset.
+const LEAVE_STATE: &str = "accept_arg_value allocate chain_setup decimal_push display_arg_number \
+    display_command_line display_env extfh_ intr_random ready_trace report_ resolve_func \
+    set_environment set_locale sys_";
+/// The same for the library routines that keep no state at all.
+const PURE: &str = "sys_and sys_eq sys_imp sys_justify sys_nimp sys_nor sys_not sys_or \
+    sys_parameter_size sys_return_args sys_tolower sys_toupper sys_xor";
 
 /// One source file, as cobc has translated it.
 pub struct Translation {
@@ -94,28 +81,32 @@ impl Translation {
     }
 
     pub fn fastest(&self) -> Way {
-        let mut called = self.c.match_indices("cob_").map(|(at, _)| {
-            let name =
-                self.c[at..].split(|letter: char| letter != '_' && !letter.is_ascii_alphanumeric());
-            { name }.next().unwrap_or_default()
-        });
-        let needs_a_folder = |name: &str| {
-            name.starts_with("cob_sys_") && NEED_A_FOLDER.iter().any(|part| name.contains(part))
+        let words = self
+            .c
+            .split(|letter: char| letter != '_' && !letter.is_ascii_alphanumeric());
+        let called: BTreeSet<_> = words.filter_map(|word| word.strip_prefix("cob_")).collect();
+        let way = |name: &str| {
+            let is_among = |starts: &str| starts.split(' ').any(|start| name.starts_with(start));
+            match (
+                is_among(NEED_A_PROCESS),
+                is_among(LEAVE_STATE) && !is_among(PURE),
+            ) {
+                (true, _) => Way::Isolated,
+                (_, true) => Way::Forked,
+                _ => Way::Resident,
+            }
         };
         // A recursive program has a module for each call, and `CANCEL` cannot reach them.
         let recursive = self
             .variables
             .lines()
             .any(|line| line.starts_with("cob_module\t"));
-        if called.clone().any(needs_a_folder) {
-            Way::Isolated
-        } else if recursive
-            || called.any(|name| LEAVE_STATE.iter().any(|start| name.starts_with(start)))
-        {
+        let least = if recursive {
             Way::Forked
         } else {
             Way::Resident
-        }
+        };
+        called.into_iter().map(way).fold(least, Way::max)
     }
 
     pub fn files(&self, root: &Path) -> Vec<ProgramFile> {

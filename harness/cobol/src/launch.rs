@@ -93,6 +93,7 @@ impl Launch {
             format!("{:?} {:?} {record} {}\n", port.role, port.via, port.name)
         });
         launch.set("YANG_PORTS", ports.collect::<String>());
+        launch.set("YANG_RDW", "yes");
         launch.set("YANG_WORK", work_files.join("\n"));
         launch.set("YANG_CAP", setting.output_cap.to_string());
         Ok(launch)
@@ -102,6 +103,8 @@ impl Launch {
     pub fn preloaded(setting: &Setting, executable: &Path, arguments: &[String]) -> Result<Self> {
         let mut launch = Self::linked(setting, &[])?;
         launch.arguments = arguments.to_vec();
+        // Like any command, it is given sequential files in the very form that the spec states.
+        launch.set("YANG_RDW", "");
         // The loader takes a space in a path here for a separator.
         launch.extend_path(setting, "LD_PRELOAD", LIBRARY.as_ref());
         launch.extend_path(

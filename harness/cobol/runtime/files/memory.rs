@@ -43,11 +43,14 @@ struct Handle {
 pub struct Memory {
     files: Vec<Content>,
     handles: Vec<Option<Handle>>,
+    /// For each handle, the buffer of any stream over it, which is never freed.
+    buffers: Vec<*mut u8>,
 }
 
 pub static MEMORY: Shared<Memory> = Shared::new(Memory {
     files: Vec::new(),
     handles: Vec::new(),
+    buffers: Vec::new(),
 });
 
 impl Memory {
@@ -157,11 +160,18 @@ pub fn stream(handle: usize, mode: &CStr, write: Write) -> Stream {
         libc::__fsetlocking(stream, UNLOCKED);
         stream
     };
-    MEMORY.with(|memory| {
+    let buffer = MEMORY.with(|memory| {
         if let Some(Some(handle)) = memory.handles.get_mut(handle) {
             handle.stream = stream;
         }
+        let count = memory.buffers.len().max(handle + 1);
+        memory
+            .buffers
+            .resize_with(count, || vec![0; libc::BUFSIZ].leak().as_mut_ptr());
+        memory.buffers[handle]
     });
+    // SAFETY: the stream is new, and no other open one has this handle.
+    unsafe { libc::setbuf(stream, buffer) };
     stream
 }
 

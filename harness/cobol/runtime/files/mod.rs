@@ -92,11 +92,13 @@ pub fn finish(ended_normally: bool) -> Result<(), String> {
     verbs::close_all();
     libc::flush_stdout();
     SETS.with(|sets| {
-        for set in sets
-            .all
-            .iter_mut()
-            .filter(|set| set.port.is_some_and(|port| port.written))
-        {
+        // An input on disk is put back too, so that a folder which is kept can be run again.
+        let is_due = |set: &&mut Set| {
+            let rewritten =
+                set.path.is_some() && matches!(set.form, Form::Variable | Form::Relative { .. });
+            rewritten || set.port.is_some_and(|port| port.written)
+        };
+        for set in sets.all.iter_mut().filter(is_due) {
             set.flatten()
                 .map_err(|(Trouble::Data(message) | Trouble::Fatal(message))| message)?;
         }

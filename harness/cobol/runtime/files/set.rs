@@ -117,7 +117,7 @@ impl Set {
 
     /// Gives it the form in which `file` reads it. Returns a cursor if that is a table.
     pub fn shape_for(&mut self, file: &File, mode: u8) -> Result<Option<Cursor>, Trouble> {
-        let variable = file.organization == SEQUENTIAL && file.shortest != file.longest;
+        let variable = PLAN.rdw && file.organization == SEQUENTIAL && file.shortest != file.longest;
         let keyed = matches!(file.organization, INDEXED | RELATIVE);
         if self.is_stream() {
             return match self.port.filter(|_| keyed || variable) {
