@@ -78,9 +78,10 @@ impl Draft {
             let original = Original::read(&source, &checkout, &mut outline.gaps)?;
             if let Some((at, count @ 2..)) = &original.programs[0].parameters {
                 let remedy = "Draft from the program that calls it, or write one that reads its arguments and writes its results";
+                let gaps = listed(&outline.gaps);
                 return Err(Error::at(
                     at,
-                    format!("this is a subprogram: it takes {count} parameters. {remedy}"),
+                    format!("this is a subprogram: it takes {count} parameters. {remedy}{gaps}"),
                 ));
             }
             let name = member_name(&source);
@@ -102,11 +103,7 @@ impl Draft {
             .into_iter()
             .collect();
         if outline.steps.is_empty() {
-            let gaps: String = outline
-                .gaps
-                .iter()
-                .map(|gap| format!("\n  {gap}"))
-                .collect();
+            let gaps = listed(&outline.gaps);
             return Err(Error::at(
                 shown(&source),
                 format!("nothing here runs COBOL whose output could be compared{gaps}"),
@@ -118,6 +115,12 @@ impl Draft {
             .map(|folder| samples::find(&outline.sets, folder))
             .transpose()?
             .unwrap_or_default();
+        let guesses = outline
+            .sets
+            .iter()
+            .zip(&samples)
+            .filter_map(|(set, sample)| sample.as_ref()?.doubt(set));
+        outline.gaps.extend(guesses.collect::<Vec<_>>());
         let root = real_path(&options.folder)?;
         let text::Page {
             text: spec, files, ..
@@ -155,6 +158,11 @@ impl fmt::Display for Gap {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: {}", self.at, self.text)
     }
+}
+
+/// Gaps as the further lines of a message.
+fn listed(gaps: &[Gap]) -> String {
+    gaps.iter().map(|gap| format!("\n  {gap}")).collect()
 }
 
 /// A line of a member, which goes by its file's name alone so that a draft reads the same anywhere.

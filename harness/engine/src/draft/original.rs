@@ -36,6 +36,7 @@ impl Original {
                 ));
                 original.is_embedded = true;
             }
+            gaps.append(&mut program.doubts);
             for call in std::mem::take(&mut program.calls) {
                 original.follow(call, checkout, gaps)?;
             }

@@ -3,6 +3,7 @@
 
 use std::collections::HashMap;
 
+use yang_cobol::FileKind;
 use yang_records::Framing;
 use yang_side::{Role, Via};
 
@@ -29,6 +30,8 @@ const MONITORS: &str = "IKJEFT01 IKJEFT1A IKJEFT1B DFSRRC00";
 /// One `[data.NAME]`.
 pub struct Set {
     pub name: String,
+    /// Its first `DD`, or else the statement that uses it.
+    pub at: At,
     /// What the JCL and the program say of it, in sentences.
     pub about: Vec<String>,
     pub dsn: Option<String>,
@@ -94,19 +97,19 @@ impl Outline {
     pub fn add_job_step(&mut self, step: jcl::Step, checkout: &Checkout) -> Result<()> {
         let is_in = |names: &str| names.split(' ').any(|name| name == step.program);
         let (name, program) = (&step.name, &step.program);
-        let ways = "Give later steps what it leaves, as their `file`; or add it as a [[step]] whose original is a `command` or `recorded`.";
+        let ways = "give later steps what it leaves as their `file`, or add it as a [[step]] whose original is a `command` or `recorded`";
         let why = match () {
             () if step.is_lost_procedure => format!(
-                "{name} runs the procedure {program}, which was not found. Name its folder with --search. Or: {ways}"
+                "{name} runs the procedure {program}, which was not found. Name its folder with --search; or {ways}."
             ),
             () if program == "IEFBR14" => format!(
                 "{name} runs IEFBR14, which only makes or deletes data sets. It is left out: each case starts afresh."
             ),
             () if is_in(MONITORS) => format!(
-                "{name} runs {program}, a monitor for TSO, Db2 or IMS, which is not modelled. Draft the program that it starts by itself. Or: {ways}"
+                "{name} runs {program}, a monitor for TSO, Db2 or IMS, which is not modelled. Draft the program that it starts by itself; or {ways}."
             ),
             () if is_in(UTILITIES) => {
-                format!("{name} runs the utility {program}, which is not modelled. {ways}")
+                format!("{name} runs the utility {program}, which is not modelled. Either {ways}.")
             }
             () => match find_program(program, &step.at, checkout, &mut self.gaps) {
                 Some(path) => {
@@ -122,7 +125,7 @@ impl Outline {
                         .collect::<Vec<_>>()
                         .join(" or ");
                     format!(
-                        "{name} runs {program}, whose COBOL source is not under {roots}. Name its folder with --search. Or: {ways}"
+                        "{name} runs {program}, whose COBOL source is not under {roots}. Name its folder with --search; or {ways}."
                     )
                 }
             },
@@ -247,7 +250,11 @@ impl Outline {
         let mut needs: Vec<Need> = Vec::new();
         for program in &original.programs {
             let files = program.files.iter().filter_map(|file| {
-                let need = Need::file(file, Shape::of_file(program, file));
+                let shape = Shape::of_file(program, file);
+if file.kind == FileKind::Indexed && shape.key.is_empty() {
+    self.gaps.push(Gap::new(&file.at, format!("The RECORD KEY of {} is not in its record, which cobc will refuse. Correct a copy of the program.", file.select)));
+}
+let need = Need::file(file, shape);
                 self.gaps.extend(need.is_none().then(|| {
                     Gap::new(
                         &file.at,
@@ -344,6 +351,7 @@ impl Outline {
         );
         self.sets.push(Set {
             name,
+            at: dd.map_or(need.at, |dd| dd.at.clone()),
             about,
             dsn,
             shape: need.shape,

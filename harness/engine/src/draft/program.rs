@@ -7,12 +7,12 @@ use std::{
 
 use yang_cobol::FileKind;
 use yang_records::{
-    items::{self, Item, Literal},
-    source::{Source, Token, TokenKind},
+    items::{self, Item, Literal, Section},
+    source::{Form, Source, Token, TokenKind},
 };
 use yang_side::Via;
 
-use super::At;
+use super::{At, Gap, read_text};
 use crate::Result;
 
 const OPEN_MODES: &str = "INPUT OUTPUT I-O EXTEND";
@@ -56,6 +56,8 @@ pub struct Program {
     pub displays: Vec<Transfer>,
     /// Its first `EXEC`, and the language of that.
     pub embedded: Option<(At, String)>,
+    /// What may keep it from building or running here as it does on its own machine.
+    pub doubts: Vec<Gap>,
     /// Each `MOVE` of one whole item to another.
     pub moves: Vec<(String, String)>,
 }
@@ -118,6 +120,12 @@ impl Program {
             accepts: Vec::new(),
             displays: Vec::new(),
             embedded: None,
+            doubts: source
+                .files
+                .iter()
+                .filter(|_| source.form == Form::Fixed)
+                .filter_map(|file| wide_tabs(file))
+                .collect(),
             moves: Vec::new(),
         };
         let tokens = &source.tokens[..];
@@ -266,6 +274,28 @@ impl Program {
                     at,
                     item: whole_item(operands),
                 });
+            }
+            "SET" if first.is("ADDRESS") => {
+                let pointer = after(tokens, "TO", "")
+                    .next()
+                    .and_then(|pointer| self.item(&pointer.text));
+                let Some(pointer) = pointer
+                    .filter(|item| item.section == Section::WorkingStorage)
+                    .and_then(|item| item.name.clone())
+                else {
+                    return;
+                };
+                let sets = |other: &&[Token]| {
+                    is_any(&other[0], "SET CALL ALLOCATE")
+                        && other
+                            .iter()
+                            .take_while(|token| !token.is("TO"))
+                            .any(|token| token.is(&pointer))
+                };
+                if !all.iter().any(sets) {
+                    let ways = "Use `recorded` outputs or a `command` that runs it there, or run a copy without these statements.";
+                    self.doubts.push(Gap::new(&at, format!("Nothing sets {pointer}, so this reads the control blocks of z/OS, and will crash elsewhere. {ways}")));
+                }
             }
             "EXEC" if self.embedded.is_none() => self.embedded = Some((at, first.text.clone())),
             _ => {}
@@ -436,6 +466,28 @@ impl Program {
             }
         }
     }
+}
+
+/// The first line of a file that only its tabs push past the last column of code.
+fn wide_tabs(file: &Path) -> Option<Gap> {
+    const LAST_COLUMN: usize = 72;
+    let width = |line: &str, stop: usize| {
+        line.trim_end().chars().fold(0, |column, c| {
+            if c == '\t' {
+                (column / stop + 1) * stop
+            } else {
+                column + 1
+            }
+        })
+    };
+    let text = read_text(file).ok()?;
+    let (line, _) = (1..)
+        .zip(text.lines())
+        .find(|(_, line)| width(line, 8) > LAST_COLUMN && width(line, 4) <= LAST_COLUMN)?;
+    Some(Gap::new(
+        &At::new(file, line),
+        r#"Tabs push this line past column 72. If cobc refuses it, add flags = ["-ftab-width=4"] beside `cobol`."#,
+    ))
 }
 
 /// Whether a word is `END-IF` or its like, and not a name that begins the same way.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use yang_records::{Encoding, FormatOptions, Framing, Signs};
 
-use super::{checkout::files_under, outline::Set};
+use super::{Gap, checkout::files_under, outline::Set, shown};
 use crate::{Error, Result, corpus::framed};
 
 /// The parts of a name that say how data is stored, and not which data it is.
@@ -16,6 +16,27 @@ const STORAGE: [&str; 12] = [
 pub struct Sample {
     pub path: PathBuf,
     pub options: FormatOptions,
+    likeness: Likeness,
+}
+
+/// What a file's name has in common with a set's, from the most to the least.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Likeness {
+    Whole,
+    DdName,
+    LastQualifier,
+    Near,
+}
+
+impl Sample {
+    pub fn doubt(&self, set: &Set) -> Option<Gap> {
+        let text = format!(
+            "{} was taken for {}, since it fits and its name is near. See that it is the right file.",
+            shown(&self.path),
+            set.name
+        );
+        (self.likeness == Likeness::Near).then(|| Gap::new(&set.at, text))
+    }
 }
 
 /// For each set that a case must supply, the one file in `folder` that bears its name and fits it.
@@ -31,19 +52,17 @@ pub fn find(sets: &[Set], folder: &Path) -> Result<Vec<Option<Sample>>> {
             .filter_map(|path| Some((likeness(set, path)?, path)))
             .collect();
         named.sort();
-        let mut fitting = named.into_iter().filter_map(|(rank, path)| {
-            Some((
-                rank,
-                Sample {
-                    options: fit(set, path)?,
-                    path: path.clone(),
-                },
-            ))
+        let mut fitting = named.into_iter().filter_map(|(likeness, path)| {
+            Some(Sample {
+                options: fit(set, path)?,
+                path: path.clone(),
+                likeness,
+            })
         });
-        let (rank, best) = fitting.next()?;
+        let best = fitting.next()?;
         fitting
             .next()
-            .is_none_or(|(next, _)| next > rank)
+            .is_none_or(|next| next.likeness > best.likeness)
             .then_some(best)
     };
     Ok(sets
@@ -67,8 +86,7 @@ fn qualifiers(name: &str) -> Vec<String> {
         .collect()
 }
 
-/// How well a file's name matches a set's, where 0 is best.
-fn likeness(set: &Set, path: &Path) -> Option<usize> {
+fn likeness(set: &Set, path: &Path) -> Option<Likeness> {
     let theirs = qualifiers(&path.file_name()?.to_string_lossy());
     let ours = qualifiers(set.dsn.as_deref().unwrap_or_default());
     let last = theirs.last()?;
@@ -82,14 +100,12 @@ fn likeness(set: &Set, path: &Path) -> Option<usize> {
         )
         .is_some()
     };
-    [
-        ours == theirs,
-        *last == set.name,
-        ours.last() == Some(last),
-        is_near(),
-    ]
-    .into_iter()
-    .position(|holds| holds)
+    match () {
+        () if ours == theirs => Some(Likeness::Whole),
+        () if *last == set.name => Some(Likeness::DdName),
+        () if ours.last() == Some(last) => Some(Likeness::LastQualifier),
+        () => is_near().then_some(Likeness::Near),
+    }
 }
 
 /// What must be said of a file for it to fit the set's layout.

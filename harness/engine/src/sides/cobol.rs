@@ -146,7 +146,11 @@ fn native_format(
                 format!(r#"the program writes {select}; make its role "update" or "output""#),
             ));
         }
-        let as_it_stands = format.framing() == Framing::Text
+        // Data that is only text by default may be any bytes. Data that is said to be text is lines.
+        let is_recordwise = format.options().framing.is_some()
+            && file.kind == FileKind::Sequential
+            && !file.advancing;
+        let as_it_stands = (format.framing() == Framing::Text && !is_recordwise)
             || own.format.framing.is_some()
             || (format.framing().is_named()
                 && (file.kind == FileKind::LineSequential || format.layout().is_none()));

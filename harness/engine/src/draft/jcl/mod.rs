@@ -61,11 +61,8 @@ pub enum Content {
 
 /// Whether `text` is JCL and not COBOL.
 pub fn is_job(text: &str) -> bool {
-    let first = text
-        .trim_start_matches('\u{feff}')
-        .lines()
-        .find(|line| !line.trim().is_empty());
-    first.is_some_and(|line| line.starts_with("//"))
+    let mut lines = text.trim_start_matches('\u{feff}').lines();
+    lines.any(|line| line.starts_with("//"))
 }
 
 /// The steps of a job. Whatever else it holds that has a bearing on them is added to `gaps`.
