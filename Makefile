@@ -6,7 +6,7 @@ YANG := $(CURDIR)/target/release/yang
 FEATURES := $(if $(YANG_PUBLIC_SETS),--features yang-records/public-sets)
 BENCHES ?= $(filter-out timing,$(basename $(notdir $(wildcard bench/*.py))))
 
-.PHONY: demo test lint bench dist release
+.PHONY: demo test lint release bench dist check-install check-slurm
 
 demo:
 	@scripts/need.sh cargo cc cobc z3 javac
@@ -14,7 +14,7 @@ demo:
 	@scripts/demo.sh target/debug/yang
 
 test:
-	@scripts/need.sh cargo cc cobc z3 cvc5 javac python3 iconv tmux chromium
+	@scripts/need.sh cargo cc cobc z3 cvc5 why3 javac python3 iconv tmux chromium
 	cargo test --locked --workspace $(FEATURES)
 
 lint:
@@ -24,7 +24,7 @@ lint:
 	cargo clippy --locked --workspace --all-targets --all-features -- -D warnings
 	ruff check . && ruff format --check .
 	mypy --strict bench
-	shellcheck scripts/*.sh .ci/run
+	shellcheck scripts/*.sh docs/recipes/*.sh .ci/run
 
 release:
 	@scripts/need.sh cargo cc
@@ -34,3 +34,14 @@ bench: release
 	@scripts/need.sh cobc z3 why3 javac python3
 	@scripts/need-python.sh $(wildcard $(BENCHES:%=bench/requirements/%.txt))
 	@for bench in $(BENCHES); do echo "== $$bench"; YANG=$(YANG) python3 bench/$$bench.py || exit; done
+
+dist: release
+	@scripts/dist.sh $(YANG)
+
+check-install: release
+	@scripts/need.sh cobc z3 git
+	scripts/check-install.sh $$(scripts/dist.sh $(YANG))
+
+check-slurm: release
+	@scripts/need.sh cobc z3 sbatch ip
+	scripts/check-slurm.sh $(YANG)

@@ -11,6 +11,7 @@ packages() {
     cvc5) echo cvc5 - - ;;
     chromium) echo chromium - - ;;
     iconv) echo libc-bin libiconv libiconv ;;
+    ip) echo iproute2 - - ;;
     javac) echo default-jdk-headless openjdk openjdk ;;
     python3) echo python3-venv python python ;;
     sbatch) echo slurm-wlm - - ;;

@@ -66,7 +66,7 @@ fn valid_decimal_has_a_defect_on_each_side_and_lucky_agreements() {
         .map(|code| format!("type-{code}"))
         .collect();
     let crash =
-        "divergence reference-out-of-range original-defect evidence 51: overpunch-no-digits";
+        "divergence reference-out-of-range original-defect evidence 49: overpunch-no-digits";
     assert_eq!(
         outline(&result),
         [

@@ -1,5 +1,6 @@
 //! One file for each command.
 
+mod completions;
 mod decode;
 mod diff;
 mod doctor;
@@ -8,6 +9,7 @@ mod explain;
 mod hunt;
 mod init;
 mod layout;
+mod man;
 mod merge;
 mod mutate;
 mod prove;
@@ -43,6 +45,8 @@ pub enum Command {
     Layout(layout::Args),
     Schema(schema::Args),
     Doctor(doctor::Args),
+    Completions(completions::Args),
+    Man(man::Args),
 }
 
 impl Command {
@@ -67,6 +71,8 @@ impl Command {
             Self::Layout(args) => layout::run(args),
             Self::Schema(args) => schema::run(args),
             Self::Doctor(args) => doctor::run(args),
+            Self::Completions(args) => completions::run(args),
+            Self::Man(args) => man::run(args),
         }
     }
 }
