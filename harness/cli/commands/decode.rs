@@ -1,8 +1,5 @@
 //! `yang decode`: records in, JSON Lines or CSV out.
 
-#[path = "format_flags.rs"]
-pub mod format_flags;
-
 use std::{
     fs::File,
     io::{self, Write},
@@ -12,7 +9,7 @@ use std::{
 use anyhow::{Context, ensure};
 use yang_records::{Decoded, FileBytes, Format, Framing, decode, read_file};
 
-use self::format_flags::FormatFlags;
+use super::format_flags::FormatFlags;
 use crate::Outcome;
 
 /// Print a file of records as JSON Lines or CSV

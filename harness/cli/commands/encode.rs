@@ -8,7 +8,10 @@ use std::{
 use anyhow::{Context, ensure};
 use yang_records::{Framing, convert};
 
-use super::decode::{Output, Rows, format_flags::FormatFlags, read_input, record_format};
+use super::{
+    decode::{Output, Rows, read_input, record_format},
+    format_flags::FormatFlags,
+};
 use crate::Outcome;
 
 /// Write CSV or JSON Lines as a file of records

@@ -9,7 +9,7 @@ use anyhow::Context;
 use serde_json::json;
 use yang_records::{Field, FormatOptions, Layout};
 
-use super::decode::{Output, format_flags::FormatFlags};
+use super::{decode::Output, format_flags::FormatFlags};
 use crate::Outcome;
 
 /// List the offsets, lengths and types of a copybook's fields

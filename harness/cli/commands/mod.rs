@@ -5,6 +5,7 @@ mod decode;
 mod diff;
 mod doctor;
 mod encode;
+mod format_flags;
 mod explain;
 mod hunt;
 mod init;

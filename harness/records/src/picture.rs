@@ -270,17 +270,18 @@ impl Picture {
             return;
         }
         let digits = self.digits as usize;
-        let fewest = || {
+        let fewest = |signed: bool| {
             let largest = power_of_ten(self.digits).unwrap_or(i128::MAX) - 1;
-            (largest.ilog2() as usize + 1 + usize::from(self.signed)).div_ceil(8)
+            (largest.ilog2() as usize + 1 + usize::from(signed)).div_ceil(8)
         };
         let small_native = self.usage == Usage::Comp5 && compiler == Compiler::GnuCobol;
         self.length = match self.usage {
             Usage::Packed => digits / 2 + 1,
             Usage::Comp6 => digits.div_ceil(2),
-            Usage::CompX => fewest(),
+            Usage::CompX => fewest(false),
             Usage::Binary | Usage::Comp5 => match (size, digits) {
-                (BinarySize::Tight, _) | (_, 19..) => fewest(),
+                (_, 19..) => fewest(true),
+                (BinarySize::Tight, _) => fewest(self.signed),
                 (_, 10..) => 8,
                 (_, 5..) => 4,
                 (_, 3..) => 2,

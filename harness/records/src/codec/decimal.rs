@@ -14,6 +14,12 @@ pub(crate) enum Punch {
     Minus,
 }
 
+impl Punch {
+    pub fn of(value: i128) -> Self {
+        if value < 0 { Self::Minus } else { Self::Plus }
+    }
+}
+
 /// What EBCDIC's signed digits become when they are transferred as text.
 const PLUS_LETTERS: &[u8; 10] = b"{ABCDEFGHI";
 const MINUS_LETTERS: &[u8; 10] = b"}JKLMNOPQR";
@@ -57,7 +63,8 @@ pub(crate) fn punch(digit: u8, punch: Punch, encoding: Encoding, signs: Signs) -
 
 /// Where a zoned field of `length` bytes has a sign punched over a digit.
 pub(crate) fn punched_at(picture: &Picture, length: usize) -> Option<usize> {
-    let punched = picture.usage == Usage::Zoned && picture.signed && !picture.sign.separate;
+    let zoned = picture.usage == Usage::Zoned && picture.signed && !picture.sign.separate;
+    let punched = zoned || picture.mask.as_ref().is_some_and(|mask| mask.punched);
     (punched && !picture.national).then(|| if picture.sign.leading { 0 } else { length - 1 })
 }
 
@@ -108,12 +115,7 @@ pub(super) fn write_zoned(
         } else if picture.sign.separate {
             encoding.ascii_byte(if value < 0 { b'-' } else { b'+' })
         } else {
-            punch(
-                next_digit(),
-                if value < 0 { Punch::Minus } else { Punch::Plus },
-                encoding,
-                signs,
-            )
+            punch(next_digit(), Punch::of(value), encoding, signs)
         };
     }
 }

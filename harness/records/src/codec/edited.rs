@@ -42,11 +42,13 @@ pub(crate) struct Mask {
     pub digits: u32,
     pub scale: i32,
     pub signed: bool,
+    /// It has an `S`, as some tools allow: the sign is punched over the last digit.
+    pub punched: bool,
 }
 
 fn faces(symbol: char) -> (char, char) {
     match symbol {
-        '+' | 'S' => ('+', '-'),
+        '+' => ('+', '-'),
         '-' | 'C' | 'R' | 'D' | 'B' => (' ', symbol),
         currency => (currency, currency),
     }
@@ -78,7 +80,11 @@ impl Mask {
             digits: 0,
             scale: 0,
             signed: symbols.iter().any(|&symbol| "+-SCD".contains(symbol)),
+            punched: count('S') > 0,
         };
+        if mask.punched && (!symbols.ends_with(&['9']) || clauses.blank_when_zero) {
+            refuse!("an edited picture shows its sign with +, -, CR or DB, and not with S");
+        }
         if count(point) + count('V') > 1 {
             refuse!("it has more than one decimal point");
         }
@@ -183,6 +189,7 @@ impl Mask {
                 (Cell::Point(point), ..) if c == point => begun = true,
                 (Cell::Insertion(inserted), ..) if c == inserted => {}
                 (Cell::Symbol(plus, minus), ..) if c == plus || c == minus => negative |= c != plus,
+                (Cell::Symbol(_, '-'), ..) if c == '+' => {}
                 (Cell::Point(_) | Cell::Symbol(..), ..) => return None,
                 _ if begun => return None,
                 (_, _, Some((plus, minus))) if c == plus || c == minus => negative |= c != plus,

@@ -11,9 +11,10 @@ use std::borrow::Cow;
 pub(crate) use edited::Mask;
 pub use encoding::Encoding;
 
+use self::decimal::Punch;
 use crate::{
     ByteOrder, Error, Floats, Number, Picture, Result, Signs, Usage, Value,
-    digits::write_scaled,
+    digits::{signed, write_scaled},
     error::{error, quoted, refuse},
     value::Hex,
 };
@@ -52,9 +53,18 @@ impl Codec {
             Usage::Packed | Usage::Comp6 => decimal::read_packed(bytes, picture),
             Usage::Binary | Usage::Comp5 | Usage::CompX => self.read_binary(picture, bytes),
             Usage::Edited if picture.national => picture.mask.as_ref()?.read(&national(bytes)?),
-            Usage::Edited => picture.mask.as_ref()?.read(&self.encoding.decode(bytes)),
+            Usage::Edited => self.read_edited(picture.mask.as_ref()?, bytes),
             Usage::Text | Usage::National | Usage::Comp1 | Usage::Comp2 => None,
         }
+    }
+
+    fn read_edited(self, mask: &Mask, bytes: &[u8]) -> Option<i128> {
+        let Some((&last, front)) = bytes.split_last().filter(|_| mask.punched) else {
+            return mask.read(&self.encoding.decode(bytes));
+        };
+        let (digit, punch) = decimal::unpunch(last, self.encoding)?;
+        let magnitude = mask.read(&format!("{}{digit}", self.encoding.decode(front)))?;
+        Some(signed(magnitude, punch == Punch::Minus))
     }
 
     #[inline]
@@ -194,7 +204,17 @@ impl Codec {
             None => return self.store(picture, &Value::Number(Number::new(value, 0)), out),
         }
         match (picture.usage, &picture.mask) {
-            (_, Some(mask)) => return self.store_text(picture, &mask.edit(value), out),
+            (_, Some(mask)) => {
+                self.store_text(picture, &mask.edit(value), out)?;
+                if let Some(at) = decimal::punched_at(picture, out.len()) {
+                    out[at] = decimal::punch(
+                        (value % 10).unsigned_abs() as u8,
+                        Punch::of(value),
+                        self.encoding,
+                        self.signs,
+                    );
+                }
+            }
             (Usage::Zoned, _) if picture.national => {
                 let mut narrow = vec![0; out.len() / 2];
                 decimal::write_zoned(value, picture, Encoding::ASCII, self.signs, &mut narrow);

@@ -1,9 +1,12 @@
 //! Building records from rows whose cells go by name.
 
+use std::collections::BTreeMap;
+
 use crate::{
     Format, Result, Row, Slot, Table,
-    error::{error, quoted, refuse},
+    error::{error, refuse},
     format::unknown_field,
+    table::unused,
     value::parse_hex_literal,
 };
 
@@ -27,9 +30,13 @@ pub(super) fn records(
     let columns = bind(table.columns(), naming, to);
     let columns =
         columns.map_err(|error| error.at(format_args!("line {}", table.header_line())))?;
-    let shaping = (0..columns.len())
-        .filter(|&field| to.shapes(field))
-        .collect();
+    let shapers = (0..columns.len()).filter(|&field| to.shapes(field));
+    let mut shaping: BTreeMap<_, _> = shapers.map(|field| (field, Vec::new())).collect();
+    for (id, field) in to.fields().iter().enumerate() {
+        if let Some(count) = field.depending_on {
+            shaping.entry(count).or_default().push(id);
+        }
+    }
     let mut gatherer = Gatherer {
         format: to,
         columns,
@@ -71,8 +78,8 @@ fn bind(names: &[String], naming: &Format, to: &Format) -> Result<Vec<Option<usi
 struct Gatherer<'f> {
     format: &'f Format,
     columns: Vec<Option<usize>>,
-    /// The counts and type fields.
-    shaping: Vec<usize>,
+    /// The counts and type fields, each with the fields that it counts.
+    shaping: BTreeMap<usize, Vec<usize>>,
     missing: Missing,
     record: Vec<u8>,
     scratch: Vec<Slot>,
@@ -83,8 +90,8 @@ impl Gatherer<'_> {
         let format = self.format;
         self.record.clear();
         self.record.extend_from_slice(format.blank());
-        for at in 0..self.shaping.len() {
-            self.shape(row, self.shaping[at])?;
+        if !self.shaping.is_empty() {
+            format.blank_with(&self.shape(row)?, &mut self.record);
         }
         let mut scratch = std::mem::take(&mut self.scratch);
         let slots = format.slots(&self.record, &mut scratch);
@@ -112,39 +119,50 @@ impl Gatherer<'_> {
     /// The column and text of a field's cell, unless it is absent or an empty one that says nothing.
     fn cell<'r>(&self, row: &'r Row, field: usize) -> Option<(usize, &'r str)> {
         let column = self.columns[field]?;
-        row.given(column, &self.format.fields()[field])
+        row.given(column, &self.format.fields()[field], false)
             .map(|text| (column, text))
     }
 
-    /// Sets a count or a type. A count that is left out is that of the occurrences given.
-    fn shape(&mut self, row: &Row, field: usize) -> Result<()> {
-        let fields = self.format.fields();
-        if let Some((column, _)) = self.cell(row, field) {
-            return row.put(column, self.format, &mut self.record, field);
+    /// The bytes of the counts and the type. A count that is left out is that of the occurrences given.
+    fn shape(&self, row: &Row) -> Result<BTreeMap<usize, Vec<u8>>> {
+        let (fields, codec) = (self.format.fields(), self.format.codec());
+        let mut shape = BTreeMap::new();
+        for (&id, counted) in &self.shaping {
+            let depth = counted
+                .iter()
+                .map(|&id| fields[id].subscripts.len())
+                .min()
+                .unwrap_or(1);
+            let given = counted.iter().filter(|&&id| self.cell(row, id).is_some());
+            let last_given = || given.map(|&id| fields[id].subscripts[depth - 1]).max();
+            let (picture, mut bytes) = (&fields[id].picture, vec![0; fields[id].length]);
+            let stored = match self.cell(row, id) {
+                Some((column, text)) => {
+                    Some(codec.store_written(picture, text, row.numbers(column), &mut bytes))
+                }
+                None => {
+                    last_given().map(|count| codec.store_scaled(picture, count.into(), &mut bytes))
+                }
+            };
+            if stored
+                .transpose()
+                .map_err(|error| error.at(&fields[id].name))?
+                .is_some()
+            {
+                shape.insert(id, bytes);
+            }
         }
-        let mut counted = (0..fields.len())
-            .filter(|&id| fields[id].depending_on == Some(field))
-            .peekable();
-        let depth = counted
-            .peek()
-            .map_or(0, |&first| fields[first].subscripts.len());
-        let given = counted.filter(|&id| self.cell(row, id).is_some());
-        match given
-            .filter_map(|id| fields[id].subscripts.get(depth - 1))
-            .max()
-        {
-            Some(&count) => self
-                .format
-                .set_scaled(&mut self.record, field, count.into()),
-            None => Ok(()),
-        }
+        Ok(shape)
     }
 
     fn store(&mut self, row: &Row, slot: &Slot) -> Result<()> {
         let field = &self.format.fields()[slot.field];
-        let Some((column, text)) = self.cell(row, slot.field) else {
+        let in_use = |column| Some((column, row.given(column, field, true)?));
+        let Some((column, text)) = self.columns[slot.field].and_then(in_use) else {
             let absent = self.columns[slot.field].is_none_or(|column| row.get(column).is_none());
-            if self.missing == Missing::Refuse && absent && !field.filler && !field.redefinition {
+            // Among descriptions that are all in use, the first is enough.
+            let is_spare = field.redefinition && self.format.options().types.is_none();
+            if self.missing == Missing::Refuse && absent && !field.filler && !is_spare {
                 refuse!("{} is missing or null", self.format.name_of(slot.field));
             }
             return Ok(());
@@ -195,11 +213,7 @@ impl Gatherer<'_> {
                 let decider = field
                     .depending_on
                     .map_or("the record's type", |count| &fields[count].name);
-                refuse!(
-                    "{} is {}, but {decider} leaves it unused",
-                    field.name,
-                    quoted(text)
-                );
+                return Err(unused(field, text, decider));
             }
         }
         Ok(())

@@ -7,6 +7,8 @@ use crate::{ByteOrder, Encoding, Error, FormatOptions, Framing, Usage, error::er
 const SAMPLE: usize = 100;
 /// Record lengths are tried up to this far above the layout's.
 const LENGTH_REACH: usize = 512;
+/// How many fields are compiled over all guesses.
+const FIELD_BUDGET: usize = 1_000_000;
 /// How many bytes are looked at to tell EBCDIC from ASCII.
 const TEXT_SAMPLE: usize = 4096;
 
@@ -89,15 +91,38 @@ impl Format {
         last.is_none_or(|record| self.first_problem(record).is_none())
     }
 
-    fn first_fitting(&self, bytes: &[u8]) -> Option<Guess> {
-        let has_records = |format: &Format| {
-            format
-                .body(bytes, false)
-                .is_ok_and(|mut body| body.next().is_some())
+    /// Whether there are records, and the binary fields of the first few keep to their pictures. Any
+    /// bytes are valid in such a field, so this is all the evidence that it gives.
+    fn is_plausible(&self, bytes: &[u8]) -> bool {
+        let in_range = |record: &[u8]| {
+            self.slots(record, &mut Vec::new()).iter().all(|slot| {
+                let field = &self.fields()[slot.field];
+                let range = field
+                    .picture
+                    .range()
+                    .filter(|_| !field.overlaid && !field.filler);
+                let both = range.zip(self.scaled(slot.field, slot.of(record)));
+                both.is_none_or(|((least, greatest), value)| (least..=greatest).contains(&value))
+            })
         };
-        self.guesses(bytes).find(|(changes, _)| {
+        let first: Vec<_> = self
+            .body(bytes, false)
+            .into_iter()
+            .flatten()
+            .take(SAMPLE)
+            .flatten()
+            .collect();
+        !first.is_empty() && first.into_iter().all(in_range)
+    }
+
+    fn first_fitting(&self, bytes: &[u8]) -> Option<Guess> {
+        // Each guess compiles a format, so a huge layout gets only the likeliest.
+        let mut guesses = self
+            .guesses(bytes)
+            .take(FIELD_BUDGET / self.fields().len().max(1));
+        guesses.find(|(changes, _)| {
             self.with(changes.clone())
-                .is_ok_and(|format| has_records(&format) && format.fits(bytes))
+                .is_ok_and(|format| format.is_plausible(bytes) && format.fits(bytes))
         })
     }
 
@@ -148,25 +173,7 @@ impl Format {
                 let remedy = format!("the records are {other} bytes long, so set `record_length` or correct the layout");
                 (FormatOptions { record_length: Some(other), ..none() }, remedy)
             }));
-            let over = bytes.len() % stride;
-            if over > 0 {
-                let remedy = format!("the records begin after {over} bytes, so set `header_bytes`");
-                guesses.push((
-                    FormatOptions {
-                        header_bytes: Some(over),
-                        ..none()
-                    },
-                    remedy,
-                ));
-                let remedy = "the records before it are valid, so the file was cut short or needs `trailer_bytes`";
-                guesses.push((
-                    FormatOptions {
-                        trailer_bytes: Some(over),
-                        ..none()
-                    },
-                    remedy.into(),
-                ));
-            }
+            guesses.extend(margin_guesses(bytes.len() % stride));
         }
         for (header, trailer, keys) in [
             (1, 0, "`header_records`"),
@@ -242,6 +249,24 @@ impl Format {
             "the file was transferred as text, which damages packed and binary fields, so transfer it again in binary".into()
         })
     }
+}
+
+/// The ways in which the bytes that fixed records leave over could be a header and a trailer.
+fn margin_guesses(over: usize) -> impl Iterator<Item = Guess> {
+    let headers = [0, over]
+        .into_iter()
+        .chain(1..over.min(LENGTH_REACH))
+        .filter(move |_| over > 0);
+    headers.map(move |header| {
+        let trailer = over - header;
+        let remedy = match (header, trailer) {
+            (0, _) => "the records before it are valid, so the file was cut short or needs `trailer_bytes`".into(),
+            (_, 0) => format!("the records begin after {header} bytes, so set `header_bytes`"),
+            _ => format!("the records are valid with `header_bytes` {header} and `trailer_bytes` {trailer}"),
+        };
+        let changes = FormatOptions { header_bytes: Some(header), trailer_bytes: Some(trailer), ..Default::default() };
+        (changes, remedy)
+    })
 }
 
 /// Every form of descriptor word, z/OS's first.

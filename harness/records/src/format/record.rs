@@ -1,6 +1,6 @@
 //! Reading and setting the fields of one record.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, collections::BTreeMap};
 
 use super::{Compiled, Format, Slot};
 use crate::{
@@ -54,6 +54,26 @@ impl Format {
     /// A full-length record of spaces and zeros, of the first type, with each count at its minimum.
     pub fn blank(&self) -> &[u8] {
         &self.0.blank
+    }
+
+    /// Makes a blank record whose counts and type are these fields' bytes.
+    pub(crate) fn blank_with(&self, shaping: &BTreeMap<usize, Vec<u8>>, record: &mut [u8]) {
+        let type_field = self.0.types.as_ref().map(|types| types.field);
+        let any_type = || {
+            shaping
+                .iter()
+                .find(|&(&id, _)| self.fields()[id].counts.is_none())
+                .map(|(_, bytes)| &bytes[..])
+        };
+        let first_type = |id: usize| {
+            self.blank()
+                .get(self.fields()[id].offset..)?
+                .get(..self.fields()[id].length)
+        };
+        self.0.lay(record, &|field| match shaping.get(&field) {
+            None if Some(field) == type_field => any_type().or_else(|| first_type(field)),
+            bytes => bytes.map(Vec::as_slice),
+        });
     }
 
     /// Stores a value in a full-length record, unless it does not fit the picture.
@@ -162,9 +182,7 @@ impl Compiled {
         } else {
             (field.offset, field.length)
         };
-        let before = self
-            .shapes(id)
-            .then(|| (record.to_vec(), self.all_slots(record)));
+        let before = self.shapes(id).then(|| record.to_vec());
         let Some(out) = record.get_mut(start..start + length) else {
             refuse!(
                 "{} ends at byte {}, past the end of the record",
@@ -173,11 +191,10 @@ impl Compiled {
             );
         };
         store(self.codec, &field.picture, out).map_err(|error| error.at(&field.name))?;
-        if let Some((old, slots)) = before.filter(|(old, _)| old != record) {
+        if let Some(old) = before.filter(|old| old != record) {
             self.reshape(
                 record,
                 &old,
-                &slots,
                 Slot {
                     field: id,
                     start,
@@ -189,72 +206,80 @@ impl Compiled {
     }
 
     /// After `changed` was set, gives each field now in use what it held before, or else a blank.
-    fn reshape(&self, record: &mut [u8], old: &[u8], old_slots: &[Slot], changed: Slot) {
-        let new_value = changed.of(record).to_vec();
-        let mut slots = Vec::new();
-        if !self.walk(record, &mut slots).unusable.contains(&changed) {
-            let held = |slot: &Slot| {
-                let before = old_slots.iter().find(|before| before.field == slot.field);
-                before
-                    .map(|before| before.of(old))
-                    .or_else(|| self.set_ahead(old, old_slots, slot))
-            };
-            self.lay(record, held, Some((changed, &new_value)));
+    fn reshape(&self, record: &mut [u8], old: &[u8], changed: Slot) {
+        if self
+            .walk(record, &mut Vec::new())
+            .unusable
+            .iter()
+            .any(|slot| slot.start == changed.start)
+        {
+            return;
         }
-    }
-
-    /// What a field was set to while it was not yet in use.
-    fn set_ahead<'r>(&self, old: &'r [u8], old_slots: &[Slot], slot: &Slot) -> Option<&'r [u8]> {
-        let field = self.field(slot.field);
-        let moves_away = |other: &Slot| {
-            self.field(other.field).slides && other.start < slot.end && slot.start < other.end
-        };
-        let displaced = self.slides()
-            && old_slots
-                .iter()
-                .filter(|other| self.field(other.field).length > 0)
-                .any(moves_away);
-        let bytes = slot.of(old);
-        let is_set = self.blank.get(slot.start..slot.end) != Some(bytes)
-            && self.codec.is_valid(&field.picture, bytes);
-        (is_set && !field.slides && !displaced).then_some(bytes)
-    }
-
-    /// Rewrites a record from `held` and from blanks, with the bytes of one slot `pinned`.
-    ///
-    /// A count must be written before the fields after its table can be found, so this goes on until
-    /// the slots settle. Each round settles at least one more count.
-    fn lay<'h>(
-        &self,
-        record: &mut [u8],
-        held: impl Fn(&Slot) -> Option<&'h [u8]>,
-        pinned: Option<(Slot, &[u8])>,
-    ) {
-        let mut slots = self.all_slots(record);
-        for _ in 0..=self.names.len() {
-            record.fill(self.codec.encoding.space());
-            // Backwards, so that the first description of any bytes prevails, and what was held over all.
-            for keep in [false, true] {
-                for slot in slots.iter().rev() {
-                    let (field, out) = (self.field(slot.field), &mut record[slot.start..slot.end]);
-                    match held(slot) {
-                        _ if out.len() != field.length => {}
-                        Some(bytes) if keep && bytes.len() == out.len() => {
-                            out.copy_from_slice(bytes)
-                        }
-                        _ if keep => {}
-                        _ => self.store_initial(field, out),
-                    }
-                }
+        let new_value = changed.of(record).to_vec();
+        let mut held = vec![None; self.names.len()];
+        let mut moving = old.len();
+        for slot in self
+            .all_slots(old)
+            .iter()
+            .filter(|slot| self.field(slot.field).length > 0)
+        {
+            held[slot.field] = Some(slot.of(old));
+            if self.field(slot.field).slides && self.slides() {
+                moving = moving.min(slot.start);
             }
-            if let Some((slot, bytes)) = pinned {
+        }
+        for (id, held) in held.iter_mut().enumerate() {
+            let field = self.field(id);
+            let place = field.offset..field.offset + field.length;
+            if id == changed.field || (place == (changed.start..changed.end) && !field.slides) {
+                *held = Some(&new_value);
+            } else if held.is_none()
+                && place.end <= moving
+                && self.blank.get(place.clone()) != Some(&old[place.clone()])
+            {
+                // It was set while it was not yet in use.
+                *held =
+                    Some(&old[place]).filter(|bytes| self.codec.is_valid(&field.picture, bytes));
+            }
+        }
+        self.lay(record, &|field| held[field]);
+    }
+
+    /// Rewrites a record with the bytes that are `held` for its fields, and blanks in the others.
+    fn lay<'h>(&self, record: &mut [u8], held: &dyn Fn(usize) -> Option<&'h [u8]>) {
+        let planned = |id: usize| {
+            let mut initial = vec![0; self.field(id).length];
+            self.store_initial(self.field(id), &mut initial);
+            held(id).map_or(initial, <[u8]>::to_vec)
+        };
+        let mut slots = Vec::new();
+        self.walk_planned(record, Some(&planned), &mut slots);
+        record.fill(self.codec.encoding.space());
+        // Each 01 may have its own name for the type, so the type field need not be among the slots.
+        let type_field = self
+            .types
+            .as_ref()
+            .map(|types| (types.field, self.field(types.field)));
+        let type_slot = type_field.map(|(field, at)| Slot {
+            field,
+            start: at.offset,
+            end: at.offset + at.length,
+        });
+        // Backwards, so that the first description of any bytes prevails.
+        let backwards = slots.iter().rev().chain(&type_slot);
+        let length = record.len();
+        let whole = backwards.filter(|slot| {
+            slot.end <= length && slot.end - slot.start == self.field(slot.field).length
+        });
+        for slot in whole.clone() {
+            self.store_initial(self.field(slot.field), &mut record[slot.start..slot.end]);
+        }
+        for slot in whole {
+            if let Some(bytes) =
+                held(slot.field).filter(|bytes| bytes.len() == slot.end - slot.start)
+            {
                 record[slot.start..slot.end].copy_from_slice(bytes);
             }
-            let settled = self.all_slots(record);
-            if settled == slots {
-                return;
-            }
-            slots = settled;
         }
     }
 
@@ -268,30 +293,26 @@ impl Compiled {
     }
 
     pub(super) fn fill_blank(&mut self, layout: &Layout) -> Result<()> {
-        let mut blank = vec![self.codec.encoding.space(); self.record_length.max(layout.length())];
-        let mut pinned = None;
+        let mut first_type = None;
         if let Some(types) = &self.types {
-            let field = self.field(types.field);
-            let slot = Slot {
-                field: types.field,
-                start: field.offset,
-                end: field.offset + field.length,
-            };
+            let picture = &self.field(types.field).picture;
             let mut by_arm: Vec<_> = types.arms.iter().collect();
-            by_arm.sort_by_key(|(_, arm)| std::cmp::Reverse(arm.start));
+            by_arm.sort_by_key(|(_, arm)| arm.start);
             for value in by_arm.into_iter().filter_map(|(value, _)| value.as_ref()) {
-                let out = &mut blank[slot.start..slot.end];
+                let mut bytes = vec![0; picture.length];
                 self.codec
-                    .store(&field.picture, value, out)
+                    .store(picture, value, &mut bytes)
                     .map_err(|error| error.at("`types`"))?;
-                pinned = Some((slot, out.to_vec()));
+                first_type.get_or_insert((types.field, bytes));
             }
         }
-        self.lay(
-            &mut blank,
-            |_| None,
-            pinned.as_ref().map(|(slot, bytes)| (*slot, &bytes[..])),
-        );
+        let mut blank = vec![0; self.record_length.max(layout.length())];
+        self.lay(&mut blank, &|field| {
+            first_type
+                .as_ref()
+                .filter(|(id, _)| *id == field)
+                .map(|(_, bytes)| &bytes[..])
+        });
         blank.truncate(self.record_length);
         self.blank = blank;
         Ok(())

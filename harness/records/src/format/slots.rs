@@ -1,6 +1,6 @@
 //! Where the fields of one record lie, given its type and its `DEPENDING ON` counts.
 
-use std::ops::Range;
+use std::{borrow::Cow, ops::Range};
 
 use super::{Compiled, Format, unknown_field};
 use crate::{
@@ -102,6 +102,8 @@ struct Walk<'a> {
     format: &'a Compiled,
     layout: &'a Layout,
     record: &'a [u8],
+    /// The bytes of the counts and the type, where the record does not hold them yet.
+    planned: Option<&'a dyn Fn(usize) -> Vec<u8>>,
     slots: &'a mut Vec<Slot>,
     extent: Extent,
 }
@@ -109,6 +111,16 @@ struct Walk<'a> {
 impl Compiled {
     /// Replaces `slots` by those of a record.
     pub(super) fn walk(&self, record: &[u8], slots: &mut Vec<Slot>) -> Extent {
+        self.walk_planned(record, None, slots)
+    }
+
+    /// As [`Self::walk`], with `planned` giving the bytes of each count and of the type.
+    pub(super) fn walk_planned(
+        &self,
+        record: &[u8],
+        planned: Option<&dyn Fn(usize) -> Vec<u8>>,
+        slots: &mut Vec<Slot>,
+    ) -> Extent {
         slots.clear();
         let extent = Extent {
             used: 0,
@@ -121,6 +133,7 @@ impl Compiled {
             format: self,
             layout,
             record,
+            planned,
             slots,
             extent,
         };
@@ -194,6 +207,12 @@ impl Walk<'_> {
         }
     }
 
+    fn deciding_bytes(&self, slot: Slot) -> Cow<'_, [u8]> {
+        self.planned.map_or(slot.of(self.record).into(), |planned| {
+            planned(slot.field).into()
+        })
+    }
+
     fn count(&mut self, field: usize, allowed: Range<usize>) -> Option<usize> {
         let declared = &self.layout.fields()[field];
         let moved = || self.slots.iter().rfind(|slot| slot.field == field).copied();
@@ -205,7 +224,7 @@ impl Walk<'_> {
         let count = self
             .format
             .codec
-            .scaled(&declared.picture, slot.of(self.record));
+            .scaled(&declared.picture, &self.deciding_bytes(slot));
         let count = count
             .and_then(|count| usize::try_from(count).ok())
             .filter(|count| allowed.contains(count));
@@ -229,10 +248,14 @@ impl Walk<'_> {
             return Some(&overlay.children);
         };
         let slot = self.slot_when_full(types.field);
-        let value = self.format.codec.value(
+        let mut value = self.format.codec.value(
             &self.layout.fields()[slot.field].picture,
-            slot.of(self.record),
+            &self.deciding_bytes(slot),
         );
+        // Programs in other languages pad with nulls, which nobody can type in a spec.
+        if let Value::Text(text) = &mut value {
+            text.truncate(text.trim_end_matches([' ', '\0']).len());
+        }
         let selected = types
             .arms
             .iter()

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, ops::Range, sync::Arc};
 
-use super::{Field, Node, REST, Shape};
+use super::{Field, Node, REST, Shape, naming::assign_names};
 use crate::{
     BinarySize, Compiler, Picture, Result, Usage, fold_name,
     items::{Condition, Item, Occurs},
@@ -50,6 +50,8 @@ struct Scope {
     overlaid: bool,
     /// The conditions of the elementary item being laid out, shared by its occurrences.
     conditions: Arc<[Condition]>,
+    /// An item, known by its address, and the slack of its table that goes before it.
+    slack_before: Option<(*const Item, usize)>,
 }
 
 struct Builder {
@@ -106,29 +108,17 @@ impl Builder {
         let count = self.count_of(item, occurs, &scope)?;
         scope.depending_on = count.or(scope.depending_on);
         let drift = scope.drift;
-        let boundary = item
-            .walk()
-            .map(|inner| self.boundary(inner))
-            .max()
-            .unwrap_or(1);
+        let boundary = if occurs.max > 1 {
+            self.table_boundary(item)
+        } else {
+            1
+        };
         let mut occurrences: Vec<Node> = Vec::new();
         for subscript in 1..=occurs.max as u32 {
             let start = occurrences.last().map_or(offset, |last| last.bytes.end);
             scope.drift = drift + start - offset;
             scope.subscripts.push(subscript);
-            let mut occurrence = self.occurrence(item, start, &scope)?;
-            if occurs.max > 1 && occurrence.shape == Shape::Group {
-                let end = start + occurrence.bytes.len().next_multiple_of(boundary);
-                let inside = within(&scope, &occurrence.name);
-                let Node {
-                    name,
-                    mut children,
-                    bytes,
-                    ..
-                } = occurrence;
-                children.extend(self.slack(bytes.end..end, &item.place, &inside)?);
-                occurrence = self.node(name, Shape::Group, start, children);
-            }
+            let occurrence = self.padded(item, start, boundary, &scope)?;
             if subscript == 1 {
                 let (fields, bytes) = (occurrence.fields.len(), occurrence.bytes.len());
                 require_room(
@@ -145,6 +135,54 @@ impl Builder {
             min: occurs.min,
         };
         Ok(self.node(occurrences[0].name.clone(), shape, offset, occurrences))
+    }
+
+    /// One occurrence of a table, with the slack that keeps the next one aligned as the first is.
+    fn padded(
+        &mut self,
+        table: &Item,
+        start: usize,
+        boundary: usize,
+        scope: &Scope,
+    ) -> Result<Node> {
+        let occurrence = self.occurrence(table, start, scope)?;
+        let slack = occurrence.bytes.len().next_multiple_of(boundary) - occurrence.bytes.len();
+        if slack == 0 {
+            return Ok(occurrence);
+        }
+        // IBM puts the slack at the end, and GnuCOBOL before the last elementary item.
+        if let Some(last) = movable_last(table).filter(|_| self.rules.1 == Compiler::GnuCobol) {
+            self.fields.truncate(occurrence.fields.start);
+            let scope = Scope {
+                slack_before: Some((last, slack)),
+                ..scope.clone()
+            };
+            return self.occurrence(table, start, &scope);
+        }
+        let Node {
+            name,
+            mut children,
+            bytes,
+            ..
+        } = occurrence;
+        children.extend(self.slack(
+            bytes.end..bytes.end + slack,
+            &table.place,
+            &within(scope, &name),
+        )?);
+        Ok(self.node(name, Shape::Group, start, children))
+    }
+
+    /// The multiple to which each occurrence of a table is padded. GnuCOBOL heeds only the items that
+    /// come after the start of the last group in it.
+    fn table_boundary(&self, table: &Item) -> usize {
+        table
+            .walk()
+            .skip(1)
+            .fold(1, |boundary, item| match self.rules.1 {
+                Compiler::GnuCobol if !item.children.is_empty() => 1,
+                _ => boundary.max(self.boundary(item)),
+            })
     }
 
     /// The field that counts a table. One that lies outside the record leaves the table full.
@@ -196,7 +234,11 @@ impl Builder {
         let mut end = offset;
         for arms in item.children.chunk_by(|_, next| next.redefines.is_some()) {
             require_adjacent(arms)?;
-            let start = end.next_multiple_of(self.boundary(&arms[0]));
+            let moved = scope
+                .slack_before
+                .filter(|&(item, _)| std::ptr::eq(item, &arms[0]));
+            let start =
+                end.next_multiple_of(self.boundary(&arms[0])) + moved.map_or(0, |(_, slack)| slack);
             children.extend(self.slack(end..start, &arms[0].place, &scope)?);
             let child = self.arms(&arms.iter().collect::<Vec<_>>(), start, &scope)?;
             end = child.bytes.end;
@@ -259,7 +301,7 @@ impl Builder {
         let length = picture.length;
         require_room(id, offset + length, place)?;
         let base = name.map_or_else(|| filler_name(offset, scope), str::to_owned);
-        if picture.is_numeric() {
+        if name.is_some() {
             self.by_name
                 .entry((fold_name(&base), scope.subscripts.clone()))
                 .or_default()
@@ -305,6 +347,19 @@ impl Builder {
             shape,
             children,
         }
+    }
+}
+
+/// The last elementary item of a group, unless an inner table or a redefinition holds it in place.
+fn movable_last(group: &Item) -> Option<&Item> {
+    let last = group
+        .children
+        .last()
+        .filter(|last| last.redefines.is_none())?;
+    match &last.occurs {
+        _ if last.children.is_empty() => Some(last),
+        Some(occurs) if occurs.max > 1 => None,
+        _ => movable_last(last),
     }
 }
 
@@ -355,70 +410,6 @@ fn require_adjacent(arms: &[Item]) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// Qualifies each repeated name by as many of its groups as tell it from the others.
-fn assign_names(fields: &mut [Field]) {
-    let mut namesakes: HashMap<String, Vec<usize>> = HashMap::new();
-    for (id, field) in fields.iter().enumerate() {
-        if field.subscripts.iter().all(|&subscript| subscript == 1) {
-            namesakes.entry(field.base.clone()).or_default().push(id);
-        }
-    }
-    // The occurrences of one item come in the order of its first, so each takes the next base in turn.
-    let mut bases: HashMap<(String, Arc<[String]>), Vec<String>> = HashMap::new();
-    for (name, ids) in namesakes.into_iter().filter(|(_, ids)| ids.len() > 1) {
-        let groups: Vec<&[String]> = ids.iter().map(|&id| &*fields[id].groups).collect();
-        for (&id, base) in ids.iter().zip(distinguish(&name, &groups)) {
-            bases
-                .entry((name.clone(), fields[id].groups.clone()))
-                .or_default()
-                .push(base);
-        }
-    }
-    let mut turns: HashMap<_, usize> = HashMap::new();
-    for field in fields {
-        let key = (field.base.clone(), field.groups.clone());
-        if let Some(bases) = bases.get(&key) {
-            let turn = turns.entry((key, field.subscripts.clone())).or_default();
-            field.base.clone_from(&bases[*turn % bases.len()]);
-            *turn += 1;
-        }
-        field.name.clone_from(&field.base);
-        if !field.subscripts.is_empty() {
-            let subscripts: Vec<String> = field.subscripts.iter().map(u32::to_string).collect();
-            field.name += &format!("({})", subscripts.join(","));
-        }
-    }
-}
-
-/// A different name for each item called `name`. Those in the very same groups are numbered.
-fn distinguish(name: &str, groups: &[&[String]]) -> Vec<String> {
-    let qualified = |groups: &[String], depth: usize| {
-        let innermost = groups.iter().rev().take(depth);
-        innermost.fold(name.to_owned(), |name, group| name + " OF " + group)
-    };
-    let distinct = |depth: usize| {
-        let names = groups.iter().map(|groups| qualified(groups, depth));
-        names.collect::<std::collections::HashSet<_>>().len()
-    };
-    let deepest = groups.iter().map(|groups| groups.len()).max().unwrap_or(0);
-    let most = distinct(deepest);
-    let depth = (0..deepest)
-        .find(|&depth| distinct(depth) == most)
-        .unwrap_or(deepest);
-    let mut seen: HashMap<String, usize> = HashMap::new();
-    let name = |groups: &&[String]| {
-        let name = qualified(groups, depth);
-        let count = seen.entry(name.clone()).or_default();
-        *count += 1;
-        if *count == 1 {
-            name
-        } else {
-            format!("{name}#{count}")
-        }
-    };
-    groups.iter().map(name).collect()
 }
 
 /// Marks the fields after a `DEPENDING ON` table, and returns whether what follows `node` is such.

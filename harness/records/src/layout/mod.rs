@@ -2,6 +2,7 @@
 
 mod build;
 mod lookup;
+mod naming;
 
 use std::{
     ops::Range,

@@ -13,7 +13,7 @@ pub use shape::CsvShape;
 pub(crate) use shape::{after_byte_order_mark, csv_reader};
 
 use crate::{
-    Field, FileBytes, Format, FormatOptions, Framing, Result,
+    Error, Field, FileBytes, Format, FormatOptions, Framing, Result,
     error::{error, quoted, refuse},
     options::extension,
     read_file,
@@ -251,17 +251,17 @@ impl Row {
             .map_or(Numbers::Point, |&(_, numbers)| numbers)
     }
 
-    /// A cell, unless it is absent, or is empty for a field that not every record uses.
-    pub(crate) fn given(&self, column: usize, field: &Field) -> Option<&str> {
-        let optional = field.overlaid
-            || field.filler
-            || field.depending_on.is_some()
-            || field.counts.is_some();
+    /// A cell, unless it is absent, or is empty for a field that this record can do without.
+    pub(crate) fn given(&self, column: usize, field: &Field, in_use: bool) -> Option<&str> {
+        let spare = field.depending_on.is_some() && !in_use;
+        let optional = spare || field.overlaid || field.filler || field.counts.is_some();
         self.get(column)
             .filter(|text| !(optional && text.is_empty()))
     }
 
     /// Stores a cell in a field of a full-length record. An absent cell leaves the field as it is.
+    ///
+    /// A table's count must be put before its occurrences.
     pub fn put(
         &self,
         column: usize,
@@ -269,9 +269,23 @@ impl Row {
         record: &mut [u8],
         field: usize,
     ) -> Result<()> {
-        match self.given(column, &format.fields()[field]) {
-            Some(text) => format.set_written(record, field, text, self.numbers(column)),
-            None => Ok(()),
+        let declared = &format.fields()[field];
+        let unused_by = declared
+            .depending_on
+            .filter(|_| format.get(record, field).is_none());
+        match (self.given(column, declared, unused_by.is_none()), unused_by) {
+            (Some(text), None) => format.set_written(record, field, text, self.numbers(column)),
+            (Some(text), Some(count)) => Err(unused(declared, text, &format.fields()[count].name)),
+            (None, _) => Ok(()),
         }
     }
+}
+
+/// A cell that would be lost, since a count or a type leaves its field out of the record.
+pub(crate) fn unused(field: &Field, text: &str, decider: &str) -> Error {
+    error!(
+        "{} is {}, but {decider} leaves it unused; change one of them",
+        field.name,
+        quoted(text)
+    )
 }
