@@ -11,7 +11,7 @@ use signal_hook::{consts, flag};
 use yang_compare::{Pairing, Rule};
 use yang_engine::{SpecFile, diff::Diff};
 
-use super::decode::format_flags::{FormatFlags, SideFlags};
+use super::format_flags::{FormatFlags, SideFlags};
 use crate::{Outcome, output::Gate, watch};
 
 /// Compare two output files, and list what is left to explain
