@@ -14,14 +14,14 @@ mod flow;
 mod hook;
 mod ir;
 mod lower;
-#[cfg(test)]
-mod mutants;
 mod proof;
 mod prove;
 mod refute;
 mod render;
 mod side;
 mod solver;
+#[cfg(test)]
+mod soundness;
 mod source;
 mod symbolic;
 mod ty;

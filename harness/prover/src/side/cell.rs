@@ -74,6 +74,7 @@ impl Layer<'_> {
                 self.table(name, *length, item)
             }
             _ => {
+                let name = name.trim_end_matches("(1)");
                 let known = self
                     .format
                     .fields()

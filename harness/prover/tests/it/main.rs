@@ -4,10 +4,8 @@
 mod attested;
 mod cargo;
 mod examples;
-mod native;
 mod refusals;
 mod side;
-mod soundness;
 
 use std::{fs, path::Path};
 

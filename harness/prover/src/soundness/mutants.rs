@@ -5,15 +5,13 @@ use std::{fs, path::Path, time::Duration};
 
 use rayon::prelude::*;
 
+use super::in_doubt;
 use crate::{
     build::{self, Build, Ended, Executable, Replay},
     concrete::{Activation, Inputs, Machine},
-    ir::{Program, Role},
+    ir::Program,
     lower::lower,
-    prove::{Attempt, attempts, glance},
-    solver::Solver,
     source::Source,
-    symbolic::Conditions,
 };
 
 const CHANGES: [(&str, &str); 20] = [
@@ -35,17 +33,6 @@ fn mutants(text: &str) -> Vec<String> {
         places.map(move |(at, _)| format!("{}{new}{}", &text[..at], &text[at + old.len()..]))
     };
     CHANGES.iter().flat_map(changed).collect()
-}
-
-/// The solver's word alone, with no search for failing inputs to correct it.
-fn proves(program: &Program) -> bool {
-    let own = program.functions.iter().filter(|function| function.role != Role::Model);
-    let conditions: Vec<_> = own.map(|function| Conditions::of(program, function).unwrap()).collect();
-    let (mut attempts, z3) = (attempts(&conditions), Solver::z3().unwrap());
-    for round in 0..2 {
-        glance(&mut attempts, round, &z3, Duration::from_millis(100)).unwrap();
-    }
-    attempts.iter().all(Attempt::is_proved)
 }
 
 /// The number of calls that were made, all of which kept every contract.
@@ -74,7 +61,7 @@ fn a_mutant_that_proves_meets_its_contract() {
     let mutants: Vec<_> = files.flat_map(|file| mutants(&fs::read_to_string(file).unwrap())).collect();
     let calls = mutants.par_iter().map(|text| {
         let source = Source::new("mutant.rs", text);
-        let program = lower(&source).ok().filter(|program| proves(program) && build::check(&source, program).is_ok());
+        let program = lower(&source).ok().filter(|program| in_doubt(program, |_| true).is_empty() && build::check(&source, program).is_ok());
         program.map_or(0, |program| run_checked(&source, &program))
     });
     let survivors = calls.filter(|calls| *calls > 0).count();
