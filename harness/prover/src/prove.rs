@@ -193,7 +193,12 @@ pub(crate) fn attempts(conditions: &[Conditions]) -> Vec<Attempt> {
 }
 
 /// A quick look at script `round` of each open attempt, in a few processes.
-pub(crate) fn glance(attempts: &mut [Attempt], round: usize, z3: &Solver, limit: Duration) -> Result<()> {
+pub(crate) fn glance(
+    attempts: &mut [Attempt],
+    round: usize,
+    z3: &Solver,
+    limit: Duration,
+) -> Result<()> {
     let mut open: Vec<_> = attempts
         .iter_mut()
         .filter(|it| it.outcome.is_none() && round < it.scripts.len())
@@ -277,7 +282,7 @@ pub(crate) fn prove_lowered(
         &source.digest,
         &own_stamp()?,
         &z3.stamp,
-&limit,
+        &limit,
         second,
     ]);
     let kept = cache_folder("proofs")?.join(key);

@@ -188,7 +188,7 @@ pub(crate) fn build(request: &Request) -> Result<Built> {
         request
             .file
             .existing(&format!("{}.attested", request.key), path)?;
-        built.proof = None;
+        built.proof = Some(yang_prover::Proof::attested(&request.file.root, path)?);
     }
     Ok(built)
 }

@@ -26,21 +26,45 @@ fn sample<A: TryFrom<i32>, B: TryFrom<i32>, R: std::fmt::Debug>(f: fn(A, B) -> R
 
 /// Each function on every pair of `points` that its types can hold.
 pub fn sample(functions: &[Function], points: &[i32]) -> Vec<Vec<Sample>> {
-    let mut text = format!("mod decimal {{ {} }}\nuse decimal::*;\nconst POINTS: &[i32] = &{points:?};{MAIN}", yang_twin::DECIMAL_SOURCE);
+    let mut text = format!(
+        "mod decimal {{ {} }}\nuse decimal::*;\nconst POINTS: &[i32] = &{points:?};{MAIN}",
+        yang_twin::DECIMAL_SOURCE
+    );
     text += "macro_rules! invariant { ($($t:tt)*) => {} }\nfn main() { std::panic::set_hook(Box::new(|_| {}));\n";
     for Function { signature, body } in functions {
         text += &format!("{{ fn f{signature} {{ {body} }} sample(f); }}\n");
     }
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("native.rs"), text + "}").unwrap();
-    let built = Command::new("rustc").args(["--edition=2024", "--cap-lints=allow", "native.rs"]).current_dir(&folder).output().unwrap();
-    assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
-    let printed = String::from_utf8(Command::new(folder.path().join("native")).output().unwrap().stdout).unwrap();
+    let built = Command::new("rustc")
+        .args(["--edition=2024", "--cap-lints=allow", "native.rs"])
+        .current_dir(&folder)
+        .output()
+        .unwrap();
+    assert!(
+        built.status.success(),
+        "{}",
+        String::from_utf8_lossy(&built.stderr)
+    );
+    let printed = String::from_utf8(
+        Command::new(folder.path().join("native"))
+            .output()
+            .unwrap()
+            .stdout,
+    )
+    .unwrap();
     let read = |sample: &str| {
         let parts: Vec<_> = sample.split('|').collect();
-        (parts[0].parse().unwrap(), parts[1].parse().unwrap(), Some(parts[2].to_owned()).filter(|result| result != "panic"))
+        (
+            parts[0].parse().unwrap(),
+            parts[1].parse().unwrap(),
+            Some(parts[2].to_owned()).filter(|result| result != "panic"),
+        )
     };
-    let samples: Vec<_> = printed.lines().map(|line| line.split_terminator(';').map(read).collect()).collect();
+    let samples: Vec<_> = printed
+        .lines()
+        .map(|line| line.split_terminator(';').map(read).collect())
+        .collect();
     assert_eq!(samples.len(), functions.len());
     samples
 }
