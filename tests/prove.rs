@@ -107,7 +107,7 @@ fn an_auditor_can_replay_each_script() {
     assert!(scripts.len() > 5);
     for script in scripts {
         assert_eq!(
-            Outcome::of(Command::new("z3").arg(script.unwrap().path())).stdout,
+            Outcome::of(Command::new("z3").arg("-T:60").arg(script.unwrap().path())).stdout,
             "unsat\n"
         );
     }

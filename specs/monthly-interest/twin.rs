@@ -65,10 +65,14 @@ fn charge_one(loan: &Loan) -> Charge {
 #[ensures(forall(0..loan.len(), |k| is_right(&loan[k], &result[k])))]
 pub fn charge_all(loan: &[Loan]) -> Vec<Charge> {
     let mut charges = Vec::new();
-    for (i, next) in loan.iter().enumerate() {
-        invariant!(charges.len() == i);
-        invariant!(forall(0..i, |k| is_right(&loan[k], &charges[k])));
-        charges.push(charge_one(next));
+    while charges.len() < loan.len() {
+        invariant!(charges.len() <= loan.len());
+        invariant!(forall(0..charges.len(), |k| is_right(
+            &loan[k],
+            &charges[k]
+        )));
+        variant!(loan.len() - charges.len());
+        charges.push(charge_one(&loan[charges.len()]));
     }
     charges
 }

@@ -11,7 +11,7 @@ use crate::{
     ir::{CheckId, FunctionId, Program, Role},
     lower::lower,
     refute::Refuter,
-    solver::{Answer, Solver, own_stamp, whole},
+    solver::{Answer, INCREMENTAL, PLAIN, Solver, own_stamp, whole},
     source::Source,
     symbolic::{Conditions, Effort, Goal, Script},
     with_stack,
@@ -22,11 +22,12 @@ const GLANCE: Duration = Duration::from_millis(250);
 /// Fewer obligations than this are not worth a process of their own.
 const SMALLEST_BATCH: usize = 24;
 
-/// What one setting of z3 gives up on, another often proves.
-const TACTICS: [&str; 3] = [
-    "",
-    "(set-option :smt.arith.solver 2)\n",
-    "(set-option :smt.mbqi false)\n(set-option :smt.auto_config false)\n(set-option :smt.random_seed 1)\n",
+/// The starts of scripts. What one setting of z3 gives up on, another often proves.
+const TACTICS: [&str; 4] = [
+    INCREMENTAL,
+    PLAIN,
+    "(set-option :smt.arith.solver 2)\n(set-logic ALL)\n",
+    "(set-option :smt.mbqi false)\n(set-option :smt.random_seed 1)\n(set-logic ALL)\n",
 ];
 
 /// How hard to try.
@@ -63,7 +64,7 @@ pub(crate) struct Attempt {
     pub origin: (usize, usize),
     /// Any of these proves it. The first ones say least, and the last says most.
     pub scripts: Vec<Script>,
-    /// The script that decided it, and the options that went with it.
+    /// The script that decided it, and the tactic that went with it.
     decided_by: Option<(usize, &'static str)>,
     /// The solver's answers so far, by script.
     answers: Vec<Answer>,
@@ -120,7 +121,7 @@ impl Attempt {
     fn script(&self) -> Option<(&Script, &'static str)> {
         match self.decided_by {
             Some((script, tactic)) => Some((&self.scripts[script], tactic)),
-            None => Some((self.scripts.last()?, "")),
+            None => Some((self.scripts.last()?, PLAIN)),
         }
     }
 
@@ -129,8 +130,7 @@ impl Attempt {
         for tactic in TACTICS {
             for at in (0..self.scripts.len()).rev() {
                 if self.outcome.is_none() && self.answers[at] != Answer::Sat {
-                    let answer =
-                        z3.check(&format!("{tactic}{}", whole(&self.scripts[at].text)), limit)?;
+                    let answer = z3.check(&whole(tactic, &self.scripts[at].text), limit)?;
                     self.note(at, tactic, answer);
                 }
             }
@@ -216,7 +216,7 @@ pub(crate) fn glance(
         batch
             .iter_mut()
             .zip(answers)
-            .for_each(|(attempt, answer)| attempt.note(round, "", answer));
+            .for_each(|(attempt, answer)| attempt.note(round, INCREMENTAL, answer));
         Ok(())
     })
 }
@@ -230,7 +230,7 @@ fn ask_again(attempts: &mut [Attempt], cvc5: &Solver, limit: Duration) -> Result
             return Ok(());
         };
         match (
-            cvc5.check(&whole(&script.text), limit)?,
+            cvc5.check(&whole(PLAIN, &script.text), limit)?,
             attempt.is_proved(),
         ) {
             (Answer::Sat, true) => {
@@ -447,6 +447,6 @@ fn obligation(mut attempt: Attempt, source: &Source, program: &Program) -> Oblig
         },
         smt: attempt
             .script()
-            .map(|(script, tactic)| format!("{tactic}{}", whole(&script.text))),
+            .map(|(script, tactic)| whole(tactic, &script.text)),
     }
 }

@@ -14,7 +14,7 @@ use crate::{
     concrete::{Activation, Fault, Inputs, Machine},
     ir::{CheckId, FunctionId, Program},
     prove::{Attempt, Outcome},
-    solver::{Answer, Solver, whole},
+    solver::{Answer, PLAIN, Solver, whole},
     source::Source,
     symbolic::{Conditions, Effort, Goal, Query},
     value::Value,
@@ -287,7 +287,7 @@ impl<'r, 'p> Refuter<'r, 'p> {
             return Ok(Outcome::PROVED);
         }
         let script = conditions.script(query, Effort::FULL).unwrap_or_default();
-        match self.z3.check(&whole(&script.text), limit)? {
+        match self.z3.check(&whole(PLAIN, &script.text), limit)? {
             Answer::Unsat => {
                 return Ok(Outcome::unproved(
                     "the precondition is unsatisfiable, so it would prove anything; no input meets all of its clauses",

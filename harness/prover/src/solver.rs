@@ -16,6 +16,10 @@ const OUTPUT_CAP: u64 = 16 << 20;
 /// How long a solver has, beyond its own limit, to start and to say that it gave up.
 const SLACK: Duration = Duration::from_secs(1);
 
+/// Two starts of a script. After a `push`, z3 takes another engine, as it does for a batch.
+pub(crate) const PLAIN: &str = "(set-logic ALL)\n";
+pub(crate) const INCREMENTAL: &str = "(set-logic ALL)\n(push 1)\n";
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Answer {
     Unsat,
@@ -62,8 +66,8 @@ pub(crate) fn find_tool(name: &str, variable: &str, remedy: &str) -> Result<Path
 }
 
 /// A script that stands on its own.
-pub(crate) fn whole(body: &str) -> String {
-    format!("(set-logic ALL)\n{body}(check-sat)\n")
+pub(crate) fn whole(start: &str, body: &str) -> String {
+    format!("{start}{body}(check-sat)\n")
 }
 
 impl Solver {
@@ -225,7 +229,7 @@ impl Solver {
                 .iter()
                 .map(|body| format!("(push)\n{body}(check-sat)\n(pop)\n"))
                 .collect();
-            self.answers(&script, limit, open.len())
+            self.answers(&format!("{PLAIN}{script}"), limit, open.len())
         })
     }
 
@@ -242,7 +246,7 @@ impl Solver {
             format!("(get-value ({}))\n", terms.join(" "))
         };
         let printed = self
-            .run(&(whole(body) + &asked), limit, 1)?
+            .run(&(whole(PLAIN, body) + &asked), limit, 1)?
             .unwrap_or_default();
         let values = printed
             .split_once('\n')
