@@ -1,10 +1,41 @@
 //! `yang shrink`.
 
-use crate::Outcome;
+use std::{io::Write, path::PathBuf};
 
+use anyhow::Result;
+use yang_engine::{Plan, SpecFile};
+use yang_report::terminal;
+
+use crate::{
+    Outcome,
+    output::{Format, WhichRun, print, print_with},
+};
+
+/// Cut a finding's case down to the least that shows it, and say where agreement ends
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The finding
+    id: String,
+    /// Write the shrunk case as a corpus: a .csv file, a .jsonl file or a folder
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
+    /// How to print the finding
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    run: WhichRun,
+}
 
-pub fn run(_: Args) -> anyhow::Result<Outcome> {
-    anyhow::bail!("`yang shrink` is not built yet")
+pub fn run(args: Args) -> Result<Outcome> {
+    let (mut run, _) = args.run.open()?;
+    let bar = super::hunt::begin()?;
+    let plan = Plan::new(SpecFile::read(&args.run.spec()?)?)?;
+    bar.set_message("shrinking");
+    let finding = yang_engine::hunt::shrink(&plan, &mut run, &args.id, args.save.as_deref())?;
+    bar.finish_and_clear();
+    match args.format {
+        Format::Text => print(&terminal::evidence(&run, &finding)?)?,
+        Format::Json => print_with(|out| writeln!(out, "{:#}", serde_json::json!(finding)))?,
+    }
+    Ok(Outcome::Clear)
 }

@@ -327,7 +327,7 @@ impl<'a> Attempt<'a> {
 }
 
 /// The next batch: up to `size` cases, or fewer where they are large.
-fn take(cases: &mut Cases, size: usize) -> Result<Vec<Case>> {
+pub(crate) fn take(cases: &mut Cases, size: usize) -> Result<Vec<Case>> {
     let (mut batch, mut bytes) = (Vec::with_capacity(size), 0);
     while batch.len() < size && bytes < BATCH_BYTES {
         let Some(case) = cases.next().transpose()? else {

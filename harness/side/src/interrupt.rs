@@ -1,7 +1,7 @@
 //! A request to stop, which wakes every thread that is waiting for a child.
 
 use std::{
-    io::{self, PipeReader, PipeWriter, Write},
+    io::{self, PipeReader, PipeWriter, Read, Write},
     sync::{
         OnceLock,
         atomic::{AtomicBool, Ordering},
@@ -19,6 +19,14 @@ pub fn interrupt() {
     if let Ok((_, writer)) = bell() {
         // Nobody reads the byte, so the pipe stays readable for every later wait too.
         let _ = (&*writer).write(&[0]);
+    }
+}
+
+/// Lets children run again after an [`interrupt`], so that what was found can be put in order.
+pub fn clear_interrupt() {
+    if let (true, Ok((reader, _))) = (REQUESTED.swap(false, Ordering::SeqCst), bell()) {
+        // Whoever set the flag writes a byte too, so this read does not wait for long.
+        let _ = (&*reader).read(&mut [0; 64]);
     }
 }
 

@@ -18,7 +18,7 @@ pub use cache::{cache_folder, cached, digest, find_program, relative};
 pub use error::{Error, Result};
 pub use folder::Folder;
 pub use host::{Guest, Hosted, WIRE_SOURCE, read_answer};
-pub use interrupt::{check_interrupt, interrupt};
+pub use interrupt::{check_interrupt, clear_interrupt, interrupt};
 pub use janitor::Scratch;
 pub use marks::{Marks, mark_id};
 pub use observation::{Ending, Observation};

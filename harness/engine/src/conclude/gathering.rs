@@ -272,7 +272,7 @@ impl Open {
 }
 
 /// The first record of each input of an example, as one table. A name that is taken is qualified.
-fn smallest(example: &Example) -> Fields {
+pub(crate) fn smallest(example: &Example) -> Fields {
     let mut fields = Fields::new();
     let mut sets = BTreeSet::new();
     for record in example

@@ -20,7 +20,7 @@ use crate::{
 };
 
 use facts::Facts;
-pub(crate) use gathering::{Gathering, Subject};
+pub(crate) use gathering::{Gathering, Subject, smallest};
 
 /// The findings of a run, before any verdict is held against them.
 pub(crate) struct Conclusion {

@@ -7,7 +7,7 @@ use yang_records::{Error, Format, Framing, Result};
 use super::files::append;
 use crate::plan::DataSet;
 
-fn key_of(format: &Format, key: &[usize], record: &[u8]) -> Vec<u8> {
+pub(crate) fn key_of(format: &Format, key: &[usize], record: &[u8]) -> Vec<u8> {
     let fields = key.iter().map(|&field| &format.fields()[field]);
     fields
         .flat_map(|field| record.iter().skip(field.offset).take(field.length))

@@ -11,8 +11,9 @@ use yang_side::Source;
 
 use crate::{CorpusClaim, Error, Plan, Result, SpecFile};
 
-pub(crate) use files::{Listing, fingerprint_path, framed, read_as, read_input};
-pub(crate) use keyed::sorted_by_key;
+pub(crate) use files::{Listing, append, fingerprint_path, framed, read_as, read_input};
+pub(crate) use keyed::{key_of, sorted_by_key};
+pub(crate) use ranges::Values;
 
 /// One set of inputs.
 #[derive(Clone, Debug, Default)]

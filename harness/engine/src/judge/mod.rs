@@ -67,7 +67,7 @@ impl Trial<'_> {
     }
 }
 
-fn feed<'a>(case: &'a Case, inputs: &'a [Cow<[u8]>]) -> Feed<'a> {
+pub(crate) fn feed<'a>(case: &'a Case, inputs: &'a [Cow<[u8]>]) -> Feed<'a> {
     Feed {
         name: &case.name,
         inputs: inputs.iter().map(AsRef::as_ref).collect(),
@@ -217,7 +217,7 @@ impl Step {
 type Inputs<'a> = [Vec<Cow<'a, [u8]>>; 2];
 
 /// What each side of `step` is fed, or nothing where the case does not go through that step.
-fn inputs<'a>(
+pub(crate) fn inputs<'a>(
     plan: &'a Plan,
     step: &'a Step,
     case: &'a Case,

@@ -13,6 +13,7 @@ use crate::{Claim, Result, SideClaim, SpecFile, StepClaim, recording::Originals,
 pub(crate) use condition::Relation;
 pub(crate) use data::DataSet;
 pub(crate) use step::{Arm, Draft, Link, Step, StepPort, is_name};
+pub(crate) use settings::timeout;
 
 /// The index of the original in a pair.
 pub(crate) const ORIGINAL: usize = 0;

@@ -35,7 +35,7 @@ pub(super) fn clock(file: &SpecFile) -> Result<String> {
     ))
 }
 
-pub(super) fn timeout(file: &SpecFile) -> Result<Duration> {
+pub(crate) fn timeout(file: &SpecFile) -> Result<Duration> {
     let Some(written) = file.spec.timeout.as_ref().map(ToString::to_string) else {
         return Ok(TIMEOUT);
     };

@@ -1,0 +1,278 @@
+//! Running generated inputs: on both sides or on the original alone, and on every core.
+
+use std::{
+    ops::Range,
+    sync::{
+        Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
+    },
+    time::{Duration, Instant},
+};
+
+use yang_side::{Ask, Ending, Observation};
+
+use super::{
+    outcome::Outcome,
+    space::{Input, Space},
+};
+use crate::{
+    Case, Error, Plan, Result,
+    judge::{Care, Comparison, Lab, Trial, feed, inputs},
+    plan::ORIGINAL,
+};
+
+/// A batch grows until it takes about this long, so that a deadline is met.
+const BATCH_TIME: Duration = Duration::from_millis(10);
+const BATCH_CASES: usize = 256;
+
+/// A thread and a lab for each job.
+pub(crate) struct Crew<'p> {
+    pub plan: &'p Plan,
+    pool: rayon::ThreadPool,
+    /// Each with the size of batch that suited it last.
+    labs: Vec<Mutex<(Lab<'p>, usize)>>,
+}
+
+impl<'p> Crew<'p> {
+    pub fn new(plan: &'p Plan, jobs: Option<usize>) -> Result<Self> {
+        let jobs =
+            jobs.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(jobs)
+            .build()
+            .map_err(Error::new)?;
+        Ok(Self {
+            plan,
+            pool,
+            labs: (0..jobs)
+                .map(|_| Mutex::new((Lab::new(plan, Care::new(false)), 1)))
+                .collect(),
+        })
+    }
+
+    /// The result of `work` for each item, in order.
+    pub fn map<T: Sync, R: Send>(
+        &self,
+        items: &[T],
+        work: impl Fn(&mut Lab<'p>, &T) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
+        let (results, failure) = self.map_until_failure(items, work);
+        failure.map_or(Ok(results), Err)
+    }
+
+    /// The results for the items before the first that fails, and its error.
+    pub fn map_until_failure<T: Sync, R: Send>(
+        &self,
+        items: &[T],
+        work: impl Fn(&mut Lab<'p>, &T) -> Result<R> + Sync,
+    ) -> (Vec<R>, Option<Error>) {
+        self.spread(items.len(), false, None, |lab, range| {
+            items[range].iter().map(|item| work(lab, item)).collect()
+        })
+    }
+
+    /// The results of `work` for the indexes up to `count`, in order, with the error that ended it
+    /// early. After an error or the deadline, they are those of an unbroken first part.
+    pub fn batches<R: Send>(
+        &self,
+        count: usize,
+        deadline: Option<Instant>,
+        work: impl Fn(&mut Lab<'p>, Range<usize>) -> Result<Vec<R>> + Sync,
+    ) -> (Vec<R>, Option<Error>) {
+        self.spread(count, true, deadline, work)
+    }
+
+    fn spread<R: Send>(
+        &self,
+        count: usize,
+        grows: bool,
+        deadline: Option<Instant>,
+        work: impl Fn(&mut Lab<'p>, Range<usize>) -> Result<Vec<R>> + Sync,
+    ) -> (Vec<R>, Option<Error>) {
+        let (next, failed) = (AtomicUsize::new(0), AtomicBool::new(false));
+        let parts = self.pool.broadcast(|thread| {
+            let (lab, suited) = &mut *self.lock(thread.index());
+            let mut parts = Vec::new();
+            while !failed.load(Relaxed) && deadline.is_none_or(|deadline| Instant::now() < deadline)
+            {
+                let fair = count
+                    .saturating_sub(next.load(Relaxed))
+                    .div_ceil(self.labs.len())
+                    .max(8);
+                let size = if grows { fair.min(*suited) } else { 1 };
+                let first = next.fetch_add(size, Relaxed);
+                if first >= count {
+                    break;
+                }
+                let (range, started) = (first..count.min(first + size), Instant::now());
+                let length = range.len();
+                let part = yang_side::check_interrupt()
+                    .map_err(Error::from)
+                    .and_then(|()| work(lab, range));
+                if grows {
+                    let affordable = length as f64 * BATCH_TIME.div_duration_f64(started.elapsed());
+                    *suited = (affordable as usize).clamp(1, BATCH_CASES.min(*suited * 4));
+                }
+                failed.fetch_or(part.is_err(), Relaxed);
+                parts.push((first, part));
+            }
+            parts
+        });
+        let mut parts: Vec<_> = parts.into_iter().flatten().collect();
+        parts.sort_unstable_by_key(|&(first, _)| first);
+        let mut results = Vec::with_capacity(count);
+        for (_, part) in parts {
+            match part {
+                Ok(part) => results.extend(part),
+                Err(error) => return (results, Some(error)),
+            }
+        }
+        (results, None)
+    }
+
+    fn lock(&self, index: usize) -> MutexGuard<'_, (Lab<'p>, usize)> {
+        self.labs[index]
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// What became of an input, or why it could not be put into the form that a side asks for.
+pub(super) type Attempt<T> = std::result::Result<T, String>;
+
+/// Tries inputs in one lab.
+pub(super) struct Scout<'a, 'p> {
+    pub space: &'a Space<'a>,
+    pub lab: &'a mut Lab<'p>,
+    /// How many inputs it has run.
+    pub runs: u64,
+}
+
+impl<'a, 'p> Scout<'a, 'p> {
+    pub fn new(space: &'a Space<'a>, lab: &'a mut Lab<'p>) -> Self {
+        Self {
+            space,
+            lab,
+            runs: 0,
+        }
+    }
+
+    /// Judges each input on both sides, and gives what `read` makes of its trials.
+    pub fn judge<T>(
+        &mut self,
+        inputs: &[Input],
+        watch: bool,
+        read: &impl Fn(&Case, &[Trial]) -> T,
+    ) -> Result<Vec<Attempt<T>>> {
+        let ask = |_, side| Ask {
+            watch: watch && side == ORIGINAL,
+            ..Ask::default()
+        };
+        self.attempt(inputs, &|lab, cases| {
+            Ok(cases
+                .iter()
+                .zip(lab.judge_with(cases, &ask)?)
+                .map(|(case, trials)| read(case, &trials))
+                .collect())
+        })
+    }
+
+    pub fn outcome(&mut self, input: &Input) -> Result<Option<Outcome>> {
+        Ok(self
+            .judge(std::slice::from_ref(input), false, &|_, trials| {
+                Outcome::of(trials)
+            })?
+            .remove(0)
+            .ok())
+    }
+
+    /// For each input, the steps that the original went through and what was watched in each. Once it
+    /// has hung, the rest are left untried.
+    pub fn observe(&mut self, inputs: &[Input]) -> Result<Vec<Vec<(usize, Observation)>>> {
+        let mut seen: Vec<Vec<(usize, Observation)>> = Vec::with_capacity(inputs.len());
+        while seen.len() < inputs.len()
+            && seen
+                .iter()
+                .flatten()
+                .all(|(_, observation)| observation.ending != Ending::Timeout)
+        {
+            let batch = &inputs[seen.len()..inputs.len().min(seen.len() * 4 + 8)];
+            seen.extend(
+                self.attempt(batch, &observe)?
+                    .into_iter()
+                    .map(Attempt::unwrap_or_default),
+            );
+        }
+        seen.resize_with(inputs.len(), Vec::new);
+        Ok(seen)
+    }
+
+    /// Runs a batch or, where the harness refuses some input in it, each input alone.
+    fn attempt<T>(
+        &mut self,
+        inputs: &[Input],
+        run: &impl Fn(&mut Lab<'p>, &[Case]) -> Result<Vec<T>>,
+    ) -> Result<Vec<Attempt<T>>> {
+        let case = |(index, input)| {
+            self.space
+                .case(input, format!("hunt-{}", self.runs + index))
+        };
+        let cases = (1..).zip(inputs).map(case).collect::<Result<Vec<_>>>();
+        match (cases.and_then(|cases| run(self.lab, &cases)), inputs) {
+            (Ok(results), _) => {
+                self.runs += inputs.len() as u64;
+                Ok(results.into_iter().map(Ok).collect())
+            }
+            (Err(Error::Refused(reason)), [_]) => Ok(vec![Err(reason)]),
+            (Err(Error::Refused(_)), _) => inputs
+                .chunks(1)
+                .map(|input| Ok(self.attempt(input, run)?.remove(0)))
+                .collect(),
+            (Err(error), _) => Err(error),
+        }
+    }
+}
+
+/// Takes cases through the original's steps alone, as if the replacement did just the same.
+fn observe(lab: &mut Lab, cases: &[Case]) -> Result<Vec<Vec<(usize, Observation)>>> {
+    let plan = lab.plan;
+    let mut all: Vec<Vec<Trial>> = cases.iter().map(|_| Vec::new()).collect();
+    for (number, step) in plan.steps.iter().enumerate() {
+        let mut due = Vec::with_capacity(cases.len());
+        for (index, (case, earlier)) in cases.iter().zip(&mut all).enumerate() {
+            due.extend(inputs(plan, step, case, earlier)?.map(|inputs| (index, inputs)));
+        }
+        let feeds: Vec<_> = due
+            .iter()
+            .map(|(index, inputs)| feed(&cases[*index], &inputs[ORIGINAL]))
+            .collect();
+        let observed = lab.run(
+            number,
+            ORIGINAL,
+            &feeds,
+            &Ask {
+                watch: true,
+                ..Ask::default()
+            },
+        )?;
+        for ((index, inputs), original) in due.into_iter().zip(observed) {
+            let mirror = Observation::ended(original.ending.clone(), step.ports.len());
+            all[index].push(Trial {
+                step: number,
+                inputs,
+                observations: [original, mirror],
+                comparison: Comparison::default(),
+                gap: None,
+            });
+        }
+    }
+    let original = |Trial {
+                        step,
+                        observations: [original, _],
+                        ..
+                    }| (step, original);
+    Ok(all
+        .into_iter()
+        .map(|trials| trials.into_iter().map(original).collect())
+        .collect())
+}

@@ -1,0 +1,214 @@
+//! One finding, from what makes an input show it to its shrunk case.
+
+use std::time::Instant;
+
+use super::{
+    crew::Scout,
+    outcome::{Outcome, Sign, id_of},
+    shrink::Shrinker,
+    space::Input,
+};
+use crate::{
+    Difference, Finding, Result,
+    conclude::smallest,
+    journal::{Exhibit, Recorder},
+    judge::Trial,
+    reason::Reason,
+};
+
+/// The simplest input that was found to show a finding.
+pub(super) struct Shrunk {
+    pub id: String,
+    /// The name of its case. Findings that shrink to one input share it.
+    pub name: String,
+    pub input: Input,
+    edge: String,
+    pub outcome: Outcome,
+    /// The step, and the driving record, in which it shows.
+    place: (usize, u32),
+}
+
+/// What makes an input show one finding.
+pub(super) enum Evidence {
+    /// A sign with this key.
+    Sign(u64),
+    /// A note with this reason, which looked like a refusal and was none.
+    Note(usize, Reason),
+    /// Matching outputs by these routes.
+    Pairing(u64),
+}
+
+impl Evidence {
+    /// The step, and the driving record, in which an outcome has it.
+    fn place(&self, outcome: &Outcome) -> Option<(usize, u32)> {
+        let sign = match self {
+            Self::Sign(key) => outcome.sign(*key),
+            Self::Note(step, reason) => outcome.signs.iter().find(|sign| {
+                sign.step == *step && sign.otherwise.as_ref().unwrap_or(&sign.reason) == reason
+            }),
+            Self::Pairing(key) => {
+                let is_matched = |leg: u32| {
+                    outcome.matches()
+                        || (leg != 0
+                            && outcome
+                                .signs
+                                .iter()
+                                .all(|sign| sign.leg != leg && sign.leg != 0))
+                };
+                return outcome
+                    .pairings
+                    .iter()
+                    .find(|pairing| pairing.key == *key && is_matched(pairing.leg))
+                    .map(|pairing| (pairing.step, pairing.leg));
+            }
+        };
+        sign.map(|sign| (sign.step, sign.leg))
+    }
+}
+
+impl Shrunk {
+    /// Shrinks the case `name` of a finding, unless it no longer shows that.
+    pub fn of_finding(
+        mut scout: Scout,
+        finding: &Finding,
+        name: &str,
+        start: Input,
+        deadline: Option<Instant>,
+    ) -> Result<Option<Self>> {
+        let plan = scout.space.plan;
+        let Some(outcome) = scout.outcome(&start)? else {
+            return Ok(None);
+        };
+        let is_it =
+            |step: usize, reason: &Reason| finding.id.starts_with(&id_of(plan, step, reason));
+        let blamed = outcome
+            .signs
+            .iter()
+            .find(|sign| is_it(sign.step, &sign.reason))
+            .map(|sign| (Evidence::Sign(sign.key), Some(sign.reason.clone())));
+        let noted = outcome.signs.iter().find_map(|sign| {
+            let reason = sign
+                .otherwise
+                .as_ref()
+                .filter(|reason| is_it(sign.step, reason))?;
+            Some((
+                Evidence::Note(sign.step, reason.clone()),
+                Some(reason.clone()),
+            ))
+        });
+        let paired = || {
+            let step = plan
+                .steps
+                .iter()
+                .position(|step| step.name == finding.step)
+                .filter(|_| finding.cause == "wrong-reason")?;
+            let leg = finding
+                .records
+                .iter()
+                .find(|record| record.case == name)
+                .map(|record| record.record);
+            let mut pairings = outcome
+                .pairings
+                .iter()
+                .filter(|pairing| pairing.step == step);
+            Some((
+                Evidence::Pairing(
+                    pairings
+                        .find(|pairing| leg.is_none_or(|leg| leg == pairing.leg))?
+                        .key,
+                ),
+                None,
+            ))
+        };
+        let Some((evidence, reason)) = blamed.or(noted).or_else(paired) else {
+            return Ok(None);
+        };
+        let quarry = Quarry {
+            id: finding.id.clone(),
+            evidence,
+            reason,
+            is_barred: &|_| false,
+        };
+        quarry.shrink(scout, start, &outcome, deadline)
+    }
+
+    /// The finding with this edge and, where its example is another case, with this one instead.
+    pub fn show(&self, scout: Scout, mut finding: Finding) -> Result<Finding> {
+        finding.edge = Some(self.edge.clone());
+        if finding
+            .example
+            .as_ref()
+            .is_some_and(|example| example.case == self.name)
+        {
+            return Ok(finding);
+        }
+        let (plan, (step, leg)) = (scout.space.plan, self.place);
+        let is_listed = finding.cases.contains(&self.name);
+        let case = scout.space.case(&self.input, self.name.clone())?;
+        let cases = std::slice::from_ref(&case);
+        let trials = scout.lab.judge(cases)?;
+        let Some(trial) = trials[0].iter().find(|trial: &&Trial| trial.step == step) else {
+            return Ok(finding);
+        };
+        let example = Exhibit::new(plan, &case, trial).example(leg);
+        (finding.smallest, finding.example) = (smallest(&example), Some(example));
+        if !is_listed {
+            let batch = Recorder::new(plan).record(cases, &trials);
+            let notes = batch
+                .entries
+                .into_iter()
+                .filter(|entry| entry.step as usize == step)
+                .flat_map(|entry| entry.notes);
+            finding.differences = notes
+                .filter_map(|note| {
+                    Some(Difference {
+                        case: self.name.clone(),
+                        ..note.difference?
+                    })
+                })
+                .collect();
+            finding.difference_count = finding.differences.len() as u64;
+        }
+        Ok(finding)
+    }
+}
+
+/// A finding that is to be shrunk.
+pub(super) struct Quarry<'a> {
+    pub id: String,
+    pub evidence: Evidence,
+    pub reason: Option<Reason>,
+    /// The signs that a simpler input must not bring in.
+    pub is_barred: &'a dyn Fn(&Sign) -> bool,
+}
+
+impl Quarry<'_> {
+    pub fn shrink(
+        self,
+        scout: Scout,
+        start: Input,
+        outcome: &Outcome,
+        deadline: Option<Instant>,
+    ) -> Result<Option<Shrunk>> {
+        let Some(first) = self.evidence.place(outcome) else {
+            return Ok(None);
+        };
+        let is_allowed = |sign: &Sign| outcome.sign(sign.key).is_some() || !(self.is_barred)(sign);
+        let goal = |simpler: &Outcome| {
+            self.evidence.place(simpler).is_some() && simpler.signs.iter().all(is_allowed)
+        };
+        let mut shrinker = Shrinker::new(scout, &goal, start, deadline);
+        shrinker.shrink(first.1)?;
+        let edge = shrinker.edge(self.reason.as_ref())?;
+        let outcome = shrinker.shown.unwrap_or_else(|| outcome.clone());
+        let place = self.evidence.place(&outcome).unwrap_or(first);
+        Ok(Some(Shrunk {
+            name: format!("shrunk-{}", self.id),
+            id: self.id,
+            input: shrinker.best,
+            edge,
+            outcome,
+            place,
+        }))
+    }
+}
