@@ -278,6 +278,12 @@ pub fn install(on_error: extern "C" fn(*const c_char) -> c_int, on_stop: extern 
     }
 }
 
+/// Whether libcob is older than 3.2.
+pub fn is_old() -> bool {
+    // SAFETY: the version is a constant string.
+    unsafe { libc::text(libcob_version()) }.starts_with("3.1")
+}
+
 unsafe extern "C" {
     pub safe fn cob_get_int(field: &Field) -> c_int;
     pub safe fn cob_set_int(field: &Field, value: c_int);
@@ -286,6 +292,7 @@ unsafe extern "C" {
     pub fn cob_set_exception(index: c_int);
     pub fn cob_cancel(name: *const c_char);
 
+    safe fn libcob_version() -> *const c_char;
     safe fn cob_get_global_ptr() -> *mut Global;
     fn cob_file_malloc(file: &mut *mut File, keys: &mut *mut FileKey, count: c_int, linage: c_int);
     fn cob_sys_error_proc(flag: &u8, procedure: *const c_void) -> c_int;

@@ -78,11 +78,7 @@ impl Format {
 impl Options {
     /// The flags that decide what the program does.
     pub(crate) fn cobc_flags(&self) -> Vec<String> {
-        let mut flags = vec![match &self.dialect {
-            Some(dialect) => format!("-std={dialect}"),
-            // Layouts take binary fields to have IBM's sizes.
-            None => "-fbinary-size=2-4-8".into(),
-        }];
+        let mut flags = Vec::from_iter(self.dialect.iter().map(|dialect| format!("-std={dialect}")));
         flags.extend(self.format.map(|format| format.flag().into()));
         flags.extend(self.ebcdic_signs.then(|| "-fsign=EBCDIC".into()));
         flags.extend(self.checks.then(|| "-debug".into()));

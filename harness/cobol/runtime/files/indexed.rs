@@ -232,11 +232,22 @@ impl Cursor {
         record: &Field,
         writer: u32,
     ) -> Status {
-        match (self.target(table, file), sized(file, record)) {
-            (Err(status), _) => status,
-            (_, None) => WRONG_LENGTH,
-            (Ok(number), Some(record)) => outcome(table.replace(number, record, writer)),
+        // With no `DEPENDING ON`, GnuCOBOL 3.1 keeps the length that the record area last had.
+        let keeps_length = file.length_field.is_none() && libcob::is_old();
+        let record = if keeps_length { file.record } else { record };
+        let (number, record) = match (self.target(table, file), sized(file, record)) {
+            (Err(status), _) => return status,
+            (_, None) => return WRONG_LENGTH,
+            (Ok(number), Some(record)) => (number, record),
+        };
+        // In sequential access the key may have changed, and libcob then deletes and writes.
+        let holder = table.indexes[self.keys[0].0].holder(record);
+        if let Some(number) = number.filter(|&number| holder.is_some_and(|holder| holder != number))
+        {
+            table.remove(number);
+            return KEY_EXISTS;
         }
+        outcome(table.replace(number, record, writer))
     }
 
     pub fn delete(&mut self, table: &mut Table, file: &File) -> Status {
@@ -271,6 +282,7 @@ fn sized<'a>(file: &'a File, record: &Field) -> Option<&'a [u8]> {
         .length_field
         .map(|length| libcob::cob_get_int(length) as usize);
     let length = stated.unwrap_or(usize::MAX).min(record.size.get());
+    file.record.size.set(length);
     file.area()
         .get(..length)
         .filter(|_| length >= file.shortest)

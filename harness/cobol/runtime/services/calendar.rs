@@ -1,5 +1,8 @@
 //! Lilian days, on which the Language Environment counts: day 1 is 15 October 1582.
 
+use std::sync::LazyLock;
+
+/// The milliseconds in a day.
 pub const DAY: i64 = 86_400_000;
 /// 31 December 9999.
 pub const LAST_DAY: i64 = 3_074_324;
@@ -54,6 +57,11 @@ impl Moment {
 
     /// The spec's clock.
     pub fn now() -> Self {
+        static NOW: LazyLock<Moment> = LazyLock::new(Moment::read_clock);
+        *NOW
+    }
+
+    fn read_clock() -> Self {
         let clock = std::env::var("YANG_CLOCK").unwrap_or_default();
         let mut parts = clock
             .split(['-', 'T', ':'])

@@ -169,3 +169,13 @@ extern "C" fn CEEGMTO() -> c_int {
     store_seconds(2, 0);
     feed_back(3, Ok(()))
 }
+
+/// The C library's clock, which `SECONDS-PAST-MIDNIGHT` reads behind the back of libcob's frozen one.
+#[unsafe(no_mangle)]
+extern "C" fn time(copy: Option<&mut i64>) -> i64 {
+    let now = (Moment::now().milliseconds() - calendar::lilian(1970, 1, 1) * DAY) / 1000;
+    if let Some(copy) = copy {
+        *copy = now;
+    }
+    now
+}

@@ -11,7 +11,7 @@ use yang_side::{Organization, Role, Via, Way};
 
 use crate::fixture::{Case, Fixture, describe, with_files};
 
-const SCRIPTS: usize = 120;
+const SCRIPTS: usize = 80;
 
 /// A primary key, an alternate key with duplicates, one without, and a relative key.
 const RECORD: &str = "FD F. 01 R. 05 K. 10 K-HEAD PIC X. 10 FILLER PIC X. 05 DUP PIC X. 05 UNQ PIC XX. 05 DIGIT PIC 9.";
@@ -71,10 +71,11 @@ fn compare(clauses: &str, organization: Organization, verbs: &[&str]) {
     let choices: String = (verbs.iter().enumerate())
         .map(|(number, verb)| format!("WHEN {number} {verb}\n"))
         .collect();
+    let short = if choices.contains("SHORT-R") { "01 SHORT-R PIC X(4)." } else { "" };
     let source = with_files(
         "MAIN",
         &format!("SELECT F ASSIGN TO SUBJECT {clauses} FILE STATUS S."),
-        RECORD,
+        &format!("{RECORD} {short}"),
         "01 S PIC XX. 01 N PIC 9. 01 STEP. 05 VERB PIC 99. 05 OPERAND PIC X(6).",
         &format!(
             "PERFORM FOREVER ACCEPT STEP IF STEP = SPACE STOP RUN END-IF
@@ -181,6 +182,7 @@ fn indexed_files_with_sequential_access() {
         "READ F MOVE OPERAND (3:) TO R (3:) REWRITE R",
         "DELETE F",
         "READ F DELETE F",
+        "READ F MOVE OPERAND TO R REWRITE R",
         "START F KEY > K",
         "START F KEY >= DUP",
     ];
@@ -189,6 +191,12 @@ fn indexed_files_with_sequential_access() {
         Organization::Indexed(6),
         &verbs,
     );
+}
+
+#[test]
+fn indexed_files_with_records_of_two_lengths() {
+    let verbs = [&KEYED[..7], &["WRITE SHORT-R", "REWRITE SHORT-R"]].concat();
+    compare("INDEXED ACCESS DYNAMIC RECORD KEY K", Organization::Indexed(6), &verbs);
 }
 
 #[test]

@@ -189,6 +189,19 @@ fn an_indexed_file_has_every_key_and_is_unloaded_however_the_program_ends() {
 }
 
 #[test]
+fn a_file_with_a_unique_alternate_key_can_be_rewritten_in_sequence() {
+    let source = with_files(
+        "MAIN",
+        "SELECT M ASSIGN TO MASTER ORGANIZATION INDEXED RECORD KEY ID-KEY ALTERNATE KEY ALT.",
+        "FD M. 01 R. 05 ID-KEY PIC X. 05 ALT PIC X. 05 N PIC 9.",
+        "",
+        "OPEN INPUT M CLOSE M OPEN I-O M READ M ADD 1 TO N REWRITE R",
+    );
+    let fixture = Fixture::new(&source).port("MASTER", Role::Update, Via::File, Organization::Indexed(3));
+    assert_eq!(fixture.check(&[&[b"ax1by1"]]), ["ax2by1"]);
+}
+
+#[test]
 fn a_relative_file_is_flat_with_zeros_in_its_empty_slots() {
     let source = with_files(
         "MAIN",

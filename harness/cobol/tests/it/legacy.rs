@@ -34,11 +34,12 @@ fn the_parm_has_a_halfword_length_and_cannot_be_spoiled_for_the_next_case() {
 #[test]
 fn the_clock_stands_still_to_the_hundredth() {
     let statements =
-        "ACCEPT T FROM TIME ACCEPT D FROM DAY DISPLAY FUNCTION CURRENT-DATE ' ' T ' ' D";
+        "ACCEPT T FROM TIME ACCEPT D FROM DAY DISPLAY FUNCTION CURRENT-DATE ' ' T ' ' D
+         MOVE FUNCTION SECONDS-PAST-MIDNIGHT TO D DISPLAY D";
     let fixture = Fixture::simple("01 T PIC 9(8). 01 D PIC 9(5).", statements);
     assert_eq!(
         fixture.check(&[&[b""]]),
-        ["2024022913450700+0000 13450700 24060\n"]
+        ["2024022913450700+0000 13450700 24060\n49507\n"]
     );
 }
 
