@@ -78,7 +78,8 @@ impl Format {
 impl Options {
     /// The flags that decide what the program does.
     pub(crate) fn cobc_flags(&self) -> Vec<String> {
-        let mut flags = Vec::from_iter(self.dialect.iter().map(|dialect| format!("-std={dialect}")));
+        let mut flags =
+            Vec::from_iter(self.dialect.iter().map(|dialect| format!("-std={dialect}")));
         flags.extend(self.format.map(|format| format.flag().into()));
         flags.extend(self.ebcdic_signs.then(|| "-fsign=EBCDIC".into()));
         flags.extend(self.checks.then(|| "-debug".into()));

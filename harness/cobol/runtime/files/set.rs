@@ -203,9 +203,13 @@ impl Set {
             collation.filter(|_| PLAN.indexing == Indexing::Collated),
         );
         // libcob's handler gives status 22 for every `REWRITE` of such a file.
-        let mishandled = file.access == ACCESS_SEQUENTIAL && mode == I_O && keys[1..].iter().any(|key| !key.duplicates);
+        let mishandled = file.access == ACCESS_SEQUENTIAL
+            && mode == I_O
+            && keys[1..].iter().any(|key| !key.duplicates);
         let fresh = match (&self.form, &self.table) {
-            (Form::Database { database, .. }, _) if database.keys == keys && !mishandled => return Ok(None),
+            (Form::Database { database, .. }, _) if database.keys == keys && !mishandled => {
+                return Ok(None);
+            }
             (Form::Table { .. }, Some(table)) => {
                 table.indexes.first().map(|index| &index.key) != keys.first()
             }
@@ -235,7 +239,9 @@ impl Set {
             ))
         })?;
         let cursor = Cursor::new(table, indexes);
-        if let (Some(path), Indexing::Libcob, true) = (&self.path, PLAN.indexing, fresh && !mishandled) {
+        if let (Some(path), Indexing::Libcob, true) =
+            (&self.path, PLAN.indexing, fresh && !mishandled)
+        {
             self.databases += 1;
             let path = path.with_file_name(format!(".indexed-{}-{}", self.file, self.databases));
             let records = table.in_order().map(|(record, _)| record);

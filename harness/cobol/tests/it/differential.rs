@@ -71,7 +71,11 @@ fn compare(clauses: &str, organization: Organization, verbs: &[&str]) {
     let choices: String = (verbs.iter().enumerate())
         .map(|(number, verb)| format!("WHEN {number} {verb}\n"))
         .collect();
-    let short = if choices.contains("SHORT-R") { "01 SHORT-R PIC X(4)." } else { "" };
+    let short = if choices.contains("SHORT-R") {
+        "01 SHORT-R PIC X(4)."
+    } else {
+        ""
+    };
     let source = with_files(
         "MAIN",
         &format!("SELECT F ASSIGN TO SUBJECT {clauses} FILE STATUS S."),
@@ -182,7 +186,6 @@ fn indexed_files_with_sequential_access() {
         "READ F MOVE OPERAND (3:) TO R (3:) REWRITE R",
         "DELETE F",
         "READ F DELETE F",
-        "READ F MOVE OPERAND TO R REWRITE R",
         "START F KEY > K",
         "START F KEY >= DUP",
     ];
@@ -194,9 +197,23 @@ fn indexed_files_with_sequential_access() {
 }
 
 #[test]
+fn indexed_files_whose_keys_are_changed_in_sequence() {
+    let verbs = [
+        "READ F",
+        "START F KEY > K",
+        "READ F MOVE OPERAND TO R REWRITE R",
+    ];
+    compare("INDEXED RECORD KEY K", Organization::Indexed(6), &verbs);
+}
+
+#[test]
 fn indexed_files_with_records_of_two_lengths() {
     let verbs = [&KEYED[..7], &["WRITE SHORT-R", "REWRITE SHORT-R"]].concat();
-    compare("INDEXED ACCESS DYNAMIC RECORD KEY K", Organization::Indexed(6), &verbs);
+    compare(
+        "INDEXED ACCESS DYNAMIC RECORD KEY K",
+        Organization::Indexed(6),
+        &verbs,
+    );
 }
 
 #[test]

@@ -197,7 +197,8 @@ fn a_file_with_a_unique_alternate_key_can_be_rewritten_in_sequence() {
         "",
         "OPEN INPUT M CLOSE M OPEN I-O M READ M ADD 1 TO N REWRITE R",
     );
-    let fixture = Fixture::new(&source).port("MASTER", Role::Update, Via::File, Organization::Indexed(3));
+    let fixture =
+        Fixture::new(&source).port("MASTER", Role::Update, Via::File, Organization::Indexed(3));
     assert_eq!(fixture.check(&[&[b"ax1by1"]]), ["ax2by1"]);
 }
 

@@ -111,19 +111,42 @@ fn a_host_steps_down_when_a_call_turns_out_to_need_it() {
 fn a_program_may_write_marks() {
     let select = "SELECT MARKS ASSIGN TO 'YANG_MARKS' LINE SEQUENTIAL.";
     let statements = "OPEN OUTPUT MARKS WRITE M FROM 'paid' CLOSE MARKS DISPLAY 'done'";
-    let fixture = Fixture::new(&with_files("MAIN", select, "FD MARKS. 01 M PIC X(4).", "", statements)).streams();
+    let fixture = Fixture::new(&with_files(
+        "MAIN",
+        select,
+        "FD MARKS. 01 M PIC X(4).",
+        "",
+        statements,
+    ))
+    .streams();
     never_leaks(&fixture, Way::Isolated, "done\n");
     let side = fixture.build().unwrap();
     let seen = fixture.run(&side, Way::Resident, &THRICE[..1]).unwrap();
-    let paid = side.points().into_iter().find(|point| point.name == "paid").unwrap();
+    let paid = side
+        .points()
+        .into_iter()
+        .find(|point| point.name == "paid")
+        .unwrap();
     assert!(seen[0].trace.route.contains(&paid.id));
 }
 
 #[test]
 fn an_initial_subprogram_and_an_altered_jump_start_afresh() {
-    let main = program("MAIN", "", "A. GO TO B. B. ALTER A TO C CALL 'SUB' CALL 'SUB' GO TO A. C. DISPLAY 'end'");
-    let sub = program("SUB IS INITIAL", "01 N PIC 9V9 VALUE 1.", "COMPUTE N = N * 1.5 + 1 DISPLAY N");
-    never_leaks(&Fixture::new(&main).source("SUB.cbl", &sub).streams(), Way::Resident, "2.5\n2.5\nend\n");
+    let main = program(
+        "MAIN",
+        "",
+        "A. GO TO B. B. ALTER A TO C CALL 'SUB' CALL 'SUB' GO TO A. C. DISPLAY 'end'",
+    );
+    let sub = program(
+        "SUB IS INITIAL",
+        "01 N PIC 9V9 VALUE 1.",
+        "COMPUTE N = N * 1.5 + 1 DISPLAY N",
+    );
+    never_leaks(
+        &Fixture::new(&main).source("SUB.cbl", &sub).streams(),
+        Way::Resident,
+        "2.5\n2.5\nend\n",
+    );
 }
 
 /// Ends as its input says, after printing it.
