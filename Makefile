@@ -14,16 +14,17 @@ demo:
 	@scripts/demo.sh target/debug/yang
 
 test:
-	@scripts/need.sh cargo cc cobc z3 cvc5 why3 javac python3 iconv tmux chromium
+	@scripts/need.sh cargo cc cobc z3 cvc5 why3 javac python3 iconv tmux chromium pdftotext
+	@scripts/need-python.sh tests/reports/requirements.txt
 	cargo test --locked --workspace $(FEATURES)
 
 lint:
 	@scripts/need.sh cargo python3 shellcheck
-	@scripts/need-python.sh scripts/lint-requirements.txt
+	@scripts/need-python.sh scripts/lint-requirements.txt tests/reports/requirements.txt
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets --all-features -- -D warnings
 	ruff check . && ruff format --check .
-	mypy --strict bench
+	mypy --strict bench tests/reports
 	shellcheck scripts/*.sh docs/recipes/*.sh .ci/run
 
 release:

@@ -13,6 +13,7 @@ packages() {
     iconv) echo libc-bin libiconv libiconv ;;
     ip) echo iproute2 - - ;;
     javac) echo default-jdk-headless openjdk openjdk ;;
+    pdftotext) echo poppler-utils poppler poppler ;;
     python3) echo python3-venv python python ;;
     sbatch) echo slurm-wlm - - ;;
     why3) echo why3 why3 - ;;

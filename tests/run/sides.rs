@@ -245,3 +245,27 @@ fn doctor_checks_a_spec_without_running_it() {
         .exits(2)
         .says("yang.toml:1");
 }
+
+#[test]
+fn a_record_that_one_side_did_not_update_is_one_finding() {
+    let project = shell(
+        "sed -i s/A11/A55/ $DD_BOOK",
+        "sed -i 's/A11/A55/; s/B22/B77/' $DD_BOOK",
+        &[],
+    );
+    project.write(
+        "BOOK.cpy",
+        "       01 R. 05 K PIC X. 05 M PIC 9. 05 N PIC 9.\n",
+    );
+    project.write("cases/one/BOOK", "A11\nB22\n");
+    append(
+        &project,
+        "[data.BOOK]\nrole = 'update'\nlayout = 'BOOK.cpy'\nframing = 'lines'\nkey = 'K'",
+    );
+    let result = project.run(1);
+    assert_eq!(
+        outline(&result),
+        ["divergence not-updated replacement-defect presumed: one"]
+    );
+    assert_eq!(result["findings"][0]["difference_count"], 2);
+}

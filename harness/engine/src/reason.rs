@@ -73,6 +73,8 @@ pub(crate) enum Reason {
         field: Option<String>,
         cause: Cause,
     },
+    /// One side left a record as it was given, and the other changed it.
+    Untouched { data: String, side: Side },
     /// One side left no file.
     NoFile { data: String, side: Side },
     /// The original differs from itself.
@@ -178,6 +180,7 @@ impl Reason {
             Self::Crash { .. } => "crash",
             Self::Ending { .. } => "different-ending",
             Self::Values { cause, .. } => tally.slug(cause),
+            Self::Untouched { .. } => "not-updated",
             Self::NoFile { .. } => "missing-output",
             Self::Varies { .. } => "varies-on-its-own",
             Self::BothFailed { .. } => "both-failed",
@@ -223,6 +226,9 @@ impl Reason {
             Self::Values { data, field, cause } => {
                 format!("{}: {}", name(data, field), tally.sentence(cause))
             }
+            Self::Untouched { data, side } => format!(
+                "The {side} left a record of {data} as it was given, and the other side changed it."
+            ),
             Self::NoFile { data, side } => {
                 format!("The {side} left no {data}, and the other side did.")
             }
@@ -264,11 +270,10 @@ impl Reason {
             } => {
                 let place = at
                     .as_ref()
-                    .map(|at| format!(" at {at}"))
-                    .unwrap_or_default();
+                    .map_or_else(|| "The".to_owned(), |at| format!("At {at} the"));
                 format!(
-                    "The outputs match by routes that do not correspond: \
-                     the original {original}{place}, and the replacement {replacement}."
+                    "The outputs match by routes that do not correspond. \
+                     {place} original {original}, while the replacement {replacement}."
                 )
             }
         }
@@ -290,6 +295,9 @@ impl Reason {
             } => vec!["ending".into(), original.clone(), replacement.clone()],
             Self::Values { data, field, cause } => {
                 vec!["values".into(), data.clone(), text(field), cause.id_text()]
+            }
+            Self::Untouched { data, side } => {
+                vec!["untouched".into(), data.clone(), side.to_string()]
             }
             Self::NoFile { data, side } => vec!["no-file".into(), data.clone(), side.to_string()],
             Self::Varies { data, field } => vec!["varies".into(), data.clone(), text(field)],

@@ -62,23 +62,35 @@ impl Split<'_> {
         })
     }
 
-    fn describe(&self, taken: bool, with_place: bool) -> String {
+    /// What a side did here. It quotes the source and gives no line, so that a finding keeps its id
+    /// while the replacement is edited elsewhere.
+    fn describe(&self, taken: bool, listings: &Listings) -> String {
         let verb = match (self.point.kind, taken) {
             (PointKind::Mark, true) => "reported",
             (PointKind::Mark, false) => "did not report",
             (_, true) => "took",
             (_, false) => "did not take",
         };
-        let place = self
-            .point
-            .at
-            .as_ref()
-            .filter(|_| with_place)
-            .map(|at| format!(" at {at}"))
+        let line = self.point.at.as_ref().and_then(|at| {
+            listings
+                .get(&at.file)?
+                .lines()
+                .nth((at.line as usize).checked_sub(1)?)
+        });
+        let words = line.map(|line| {
+            line.trim_end_matches([' ', '{'])
+                .split_whitespace()
+                .collect::<Vec<_>>()
+        });
+        let quote = words
+            .map(|words| format!(" of `{}`", words.join(" ")))
             .unwrap_or_default();
-        format!("{verb} `{}`{place}", self.point.name)
+        format!("{verb} `{}`{quote}", self.point.name)
     }
 }
+
+/// The text of each source file.
+type Listings = BTreeMap<String, String>;
 
 struct Table<'a> {
     pairings: &'a [(&'a [Route; 2], &'a Pairing)],
@@ -92,12 +104,14 @@ pub(super) fn suspects(
     pairings: &HashMap<[Route; 2], Pairing>,
     points: [&[Point]; 2],
     tally: &StepTally,
+    listings: &Listings,
 ) -> Suspects {
     let mut left: Vec<_> = pairings.iter().collect();
     let mut suspects = Suspects::default();
     // Once a crossing's cases are set aside, its two decisions match, and cross no others by chance.
     for _ in 0..MOST_CROSSINGS {
-        let Some((reason, corner)) = Table::new(&left, points, tally).nearest_crossing() else {
+        let Some((reason, corner)) = Table::new(&left, points, tally).nearest_crossing(listings)
+        else {
             break;
         };
         for index in corner.members().collect::<Vec<_>>().into_iter().rev() {
@@ -175,7 +189,7 @@ impl<'a> Table<'a> {
     }
 
     /// The crossing of the two decisions that come nearest to being the same, and its pairings.
-    fn nearest_crossing(&self) -> Option<(Reason, Bits)> {
+    fn nearest_crossing(&self, listings: &Listings) -> Option<(Reason, Bits)> {
         let unmatched = |side: usize| {
             let mut seen = std::collections::HashSet::new();
             let decisions = self.splits[side]
@@ -207,8 +221,8 @@ impl<'a> Table<'a> {
             std::cmp::Reverse((self.cases(corner), taken[REPLACEMENT], taken[ORIGINAL]))
         })?;
         let (original, replacement) = (
-            one.describe(taken[ORIGINAL], false),
-            other.describe(taken[REPLACEMENT], true),
+            one.describe(taken[ORIGINAL], listings),
+            other.describe(taken[REPLACEMENT], listings),
         );
         Some((
             Reason::WrongReason {

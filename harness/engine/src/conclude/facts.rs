@@ -116,7 +116,7 @@ impl Facts {
             if can_see && !outline.checkpoints.is_empty() {
                 facts.unlinked.clone()
             } else if can_see && facts.pairings.len() <= MOST_PAIRINGS {
-                crossing::suspects(&facts.pairings, points, &facts.tally)
+                crossing::suspects(&facts.pairings, points, &facts.tally, &opening.listings)
             } else {
                 Suspects::default()
             }

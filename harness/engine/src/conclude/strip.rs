@@ -31,7 +31,9 @@ pub(super) fn best(outline: &StepOutline, tally: &StepTally, finding: &[Bins]) -
                 finding: finding.0.contains_key(index),
             }
         };
-        let mixing = (matched.0.len() - apart, std::cmp::Reverse(apart));
+        // Among clean divides, one across many magnitudes is least likely to be chance.
+        let magnitudes = all.0.keys().next_back()? - all.0.keys().next()?;
+        let mixing = (matched.0.len() - apart, std::cmp::Reverse(magnitudes));
         (apart > 0).then(|| {
             (
                 mixing,

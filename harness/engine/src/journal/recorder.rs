@@ -112,7 +112,7 @@ impl<'p> Recorder<'p> {
         let tally = &mut draft.batch.steps[trial.step];
         let original = &trial.observations[ORIGINAL];
         tally.cases += 1;
-        tally.printed |= !original.log.is_empty();
+        tally.printed |= !original.log.is_empty() && step.is_normal(&original.ending);
         for (lossy, observation) in tally.lossy.iter_mut().zip(&trial.observations) {
             for loss in &observation.trace.losses {
                 if !lossy.contains(&loss.at) {

@@ -18,7 +18,10 @@ impl Trial<'_> {
     pub(crate) fn diverging_legs(&self) -> Option<HashSet<u32>> {
         let is_batch = self.observations[ORIGINAL].trace.legs.is_some();
         let leg = |note: &Note| match &note.reason {
-            Reason::Values { .. } | Reason::Loss { .. } | Reason::Varies { .. } => Some(note.leg),
+            Reason::Values { .. }
+            | Reason::Loss { .. }
+            | Reason::Varies { .. }
+            | Reason::Untouched { .. } => Some(note.leg),
             _ if is_batch => None,
             reason => (reason.kind() == Kind::Divergence).then_some(0),
         };

@@ -5,6 +5,7 @@ mod evidence;
 mod fidelity;
 mod notes;
 mod prediction;
+mod untouched;
 mod variation;
 
 use std::{borrow::Cow, collections::HashMap};
@@ -144,6 +145,7 @@ impl<'p> Lab<'p> {
             self.find_variation(number, cases, &mut trials)?;
             for (index, mut trial) in trials {
                 self.weigh_losses(&cases[index], &mut trial)?;
+                untouched::regroup(step, &mut trial);
                 agreement::audit(step, self.care, &mut trial);
                 trial.gap = fidelity::gap(step, &cases[index], &trial);
                 all[index].push(trial);
