@@ -6,15 +6,17 @@ The records are those of diff.py, or a.dat and tran.cpy in the folder that YANG_
 import json
 import os
 import shutil
+import subprocess
 import sys
 import tempfile
 from decimal import Decimal
 from pathlib import Path
 
-from diff import ROWS, make_pair
+from diff import make_pair
 from timing import REPOSITORY, YANG, at_least, run, side_by_side
 
 PEER_VERSION = "0.6.1"
+ROWS = 200_000
 
 
 def find_peer() -> str:
@@ -43,14 +45,18 @@ def race(pair: Path, scratch: Path, peer: str) -> None:
     records, copybook = pair / "a.dat", pair / "tran.cpy"
     ours, theirs = scratch / "ours.jsonl", scratch / "theirs.jsonl"
 
+    def into(output: Path, command: list[str | Path]) -> None:
+        """Both write to standard output, which is the peer's fastest way."""
+        output.unlink(missing_ok=True)
+        with open(output, "wb") as lines:
+            subprocess.run(command, stdout=lines, stderr=subprocess.DEVNULL, check=True)
+
     def yang() -> None:
-        ours.unlink(missing_ok=True)
-        run([YANG, "decode", records, "--layout", copybook, "--encoding", "cp037", "--output", ours])
+        into(ours, [YANG, "decode", records, "--layout", copybook, "--encoding", "cp037"])
 
     def copybook_cli(threads: int) -> None:
-        theirs.unlink(missing_ok=True)
         options = ["--format", "fixed", "--codepage", "cp037", "--threads", str(threads)]
-        run([peer, "decode", copybook, records, *options, "--output", theirs])
+        into(theirs, [peer, "decode", copybook, records, *options, "--output", "-"])
 
     cores = len(os.sched_getaffinity(0))
     own, alone, parallel = side_by_side(yang, lambda: copybook_cli(1), lambda: copybook_cli(cores), rounds=3)

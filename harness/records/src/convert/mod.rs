@@ -4,6 +4,7 @@ mod gather;
 mod recode;
 mod render;
 mod stream;
+mod template;
 
 use std::borrow::Cow;
 

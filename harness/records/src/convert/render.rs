@@ -1,5 +1,8 @@
 //! Writing records by name, as CSV rows or JSON objects.
 
+use std::ops::Range;
+
+use super::template::Template;
 use crate::{
     Format, FormatOptions, Framing, Result, Row, Slot, Table, Usage,
     error::refuse,
@@ -113,6 +116,39 @@ impl<'f> Renderer<'f> {
     pub fn record(&mut self, record: &[u8], out: &mut Vec<u8>) -> bool {
         let mut scratch = std::mem::take(&mut self.scratch);
         let slots = self.from.slots(record, &mut scratch);
+        let valid = self.line(record, slots, None, out).valid;
+        self.scratch = scratch;
+        valid
+    }
+
+    /// The template of this renderer's lines, if they all have the same shape.
+    pub fn template(&self) -> Option<Template> {
+        let (from, mut text) = (self.from, Vec::new());
+        let slots = from.plain_slots()?;
+        let shows_rest = self.columns.last() == Some(&(from.fields().len() - 1));
+        let is_plain_csv = self.columns.len() > 1
+            && !self.decimal_comma
+            && !shows_rest
+            && !b".-0123456789".contains(&self.separator);
+        let needs_care = match self.framing {
+            Framing::Csv => is_plain_csv.then_some([b'"', self.separator])?,
+            _ => [b'"', b'\\'],
+        };
+        let line = self.line(from.blank(), slots, Some(Vec::new()), &mut text);
+        let values = line.values.filter(|_| line.valid)?;
+        // Under a redefinition the blank record is not blank, and its text may have been escaped.
+        let is_as_written = |(slot, _): &(Slot, _)| !from.fields()[slot.field].overlaid;
+        Template::new(from, &text, &values, &needs_care)
+            .filter(|_| values.iter().all(is_as_written))
+    }
+
+    fn line<'a>(
+        &'a self,
+        record: &'a [u8],
+        slots: &'a [Slot],
+        values: Option<Vec<(Slot, Range<usize>)>>,
+        out: &'a mut Vec<u8>,
+    ) -> Line<'a> {
         let mut line = Line {
             renderer: self,
             record,
@@ -120,15 +156,14 @@ impl<'f> Renderer<'f> {
             next: 0,
             out,
             valid: true,
+            values,
         };
         if self.framing == Framing::Csv {
             line.csv()
         } else {
             line.json()
         }
-        let valid = line.valid;
-        self.scratch = scratch;
-        valid
+        line
     }
 }
 
@@ -163,6 +198,8 @@ struct Line<'a> {
     next: usize,
     out: &'a mut Vec<u8>,
     valid: bool,
+    /// Where each value was written, while a template is being made.
+    values: Option<Vec<(Slot, Range<usize>)>>,
 }
 
 impl Line<'_> {
@@ -209,7 +246,7 @@ impl Line<'_> {
                 .peek()
                 .filter(|slot| slot.field == column && !is_omitted(from, slot, self.record))
             {
-                self.valid &= from.write_value(column, slot.of(self.record), self.out);
+                self.value(slot, slot.of(self.record));
             }
             if self.renderer.decimal_comma && from.fields()[column].picture.is_numeric() {
                 self.out[start..]
@@ -235,7 +272,14 @@ impl Line<'_> {
         if !rest.is_empty() {
             self.out
                 .extend_from_slice(&self.renderer.naming.keys().0[self.rest_field()]);
-            self.string(self.rest_field(), &rest);
+            self.string(
+                Slot {
+                    field: self.rest_field(),
+                    start: 0,
+                    end: rest.len(),
+                },
+                &rest,
+            );
         }
         close(b'}', self.out);
         self.out.pop();
@@ -284,7 +328,7 @@ impl Line<'_> {
                 None => break,
                 Some(slot) if occurrence.shape == Shape::Field => {
                     self.next += 1;
-                    self.string(slot.field, slot.of(self.record));
+                    self.string(slot, slot.of(self.record));
                 }
                 Some(_) => {
                     self.out.push(b'{');
@@ -302,16 +346,25 @@ impl Line<'_> {
         if !is_omitted(self.renderer.from, &slot, self.record) {
             self.out
                 .extend_from_slice(&self.renderer.naming.keys().0[slot.field]);
-            self.string(slot.field, slot.of(self.record));
+            self.string(slot, slot.of(self.record));
+        }
+    }
+
+    #[inline]
+    fn value(&mut self, slot: Slot, bytes: &[u8]) {
+        let start = self.out.len();
+        self.valid &= self.renderer.from.write_value(slot.field, bytes, self.out);
+        if let Some(values) = &mut self.values {
+            values.push((slot, start..self.out.len()));
         }
     }
 
     /// A value and the comma after it.
     #[inline]
-    fn string(&mut self, field: usize, bytes: &[u8]) {
+    fn string(&mut self, slot: Slot, bytes: &[u8]) {
         self.out.push(b'"');
         let start = self.out.len();
-        self.valid &= self.renderer.from.write_value(field, bytes, self.out);
+        self.value(slot, bytes);
         if holds(&self.out[start..], |byte| {
             byte < b' ' || byte == b'"' || byte == b'\\'
         }) {

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use rayon::prelude::*;
 
-use super::render::Renderer;
+use super::{render::Renderer, template::Template};
 use crate::{Format, Records, Result, error::error};
 
 /// The bytes of records that one task renders. Its output stays in the processor's cache.
@@ -45,6 +45,7 @@ pub fn decode(
     let mut header = Vec::new();
     renderer.begin(from.records(bytes), &mut header)?;
     write(out, &header)?;
+    let template = renderer.template();
 
     let wave = || {
         (0..4 * rayon::current_num_threads())
@@ -64,7 +65,7 @@ pub fn decode(
             || {
                 rendering
                     .par_iter_mut()
-                    .for_each(|batch| batch.render(from, renderer.clone()))
+                    .for_each(|batch| batch.render(from, template.as_ref(), renderer.clone()))
             },
         );
         written?;
@@ -96,12 +97,15 @@ impl<'b> Batch<'b> {
         Ok(())
     }
 
-    fn render(&mut self, format: &Format, mut renderer: Renderer) {
+    fn render(&mut self, format: &Format, template: Option<&Template>, mut renderer: Renderer) {
         self.text.clear();
         self.invalid.clear();
         // A valid number can still be a count out of range, or an unknown type.
         let fields_decide = format.plain_slots().is_some();
         for (at, (_, record)) in self.records.iter().enumerate() {
+            if template.is_some_and(|template| template.fill(record, &mut self.text)) {
+                continue;
+            }
             let fields_valid = renderer.record(record, &mut self.text);
             if !(fields_valid && fields_decide && record.len() == format.record_length())
                 && !format.is_valid(record)

@@ -193,8 +193,9 @@ impl<B: AsRef<[u8]>> Lines<B> {
             if row.get(column).is_some() {
                 refuse!("{path} is given twice; keep one");
             }
-            if kind != JsonKind::Null {
-                row.set(column, text, Numbers::Point);
+            match kind {
+                JsonKind::Null => row.nulls.push(column),
+                _ => row.set(column, text, Numbers::Point),
             }
             Ok(())
         })?;

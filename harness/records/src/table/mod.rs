@@ -42,6 +42,8 @@ struct CsvRows<B> {
     counted: (usize, u64),
     /// Whether a row of empty cells is a record, as it is in a program's file, or only a gap.
     keeps_empty_rows: bool,
+    /// The header has a space after each separator, so such a space is no part of a cell.
+    spaced: bool,
 }
 
 /// One row. Reading into it again reuses its memory.
@@ -50,6 +52,8 @@ pub struct Row {
     line: u64,
     text: String,
     cells: Vec<Option<(Range<usize>, Numbers)>>,
+    /// The columns that hold a JSON null.
+    nulls: Vec<usize>,
 }
 
 impl Table {
@@ -115,6 +119,7 @@ impl<B: AsRef<[u8]>> Table<B> {
         keeps_empty_rows: bool,
     ) -> Result<Self> {
         let shape = CsvShape::detect(bytes.as_ref(), known, options)?;
+        let spaced = shape.header_is_spaced(bytes.as_ref());
         let mut source = Cursor::new(bytes);
         source.set_position(shape.body as u64);
         let columns = shape
@@ -130,6 +135,7 @@ impl<B: AsRef<[u8]>> Table<B> {
             counted: (shape.body, shape.line),
             shape,
             keeps_empty_rows,
+            spaced,
         };
         Ok(Self {
             columns,
@@ -203,7 +209,12 @@ impl<B: AsRef<[u8]>> CsvRows<B> {
             let cell =
                 cell.map_err(|_| error!("this row is not UTF-8; save the file as \"CSV UTF-8\""))?;
             if columns.get(at).is_some_and(|name| !name.is_empty()) {
-                row.set(row.cells.len(), cell, self.shape.numbers);
+                let unspaced = cell.strip_prefix(' ').filter(|_| self.spaced && at > 0);
+                row.set(
+                    row.cells.len(),
+                    unspaced.unwrap_or(cell),
+                    self.shape.numbers,
+                );
             } else if !cell.trim().is_empty() {
                 refuse!(
                     "cell {} holds {} and has no header; quote any cell that holds {:?}",
@@ -222,6 +233,7 @@ impl Row {
         self.line = line;
         self.text.clear();
         self.cells.clear();
+        self.nulls.clear();
     }
 
     fn set(&mut self, column: usize, text: &str, numbers: Numbers) {
@@ -255,7 +267,11 @@ impl Row {
     pub(crate) fn given(&self, column: usize, field: &Field, in_use: bool) -> Option<&str> {
         let spare = field.depending_on.is_some() && !in_use;
         let optional = spare || field.overlaid || field.filler || field.counts.is_some();
+        // A null is no more a zero than an empty cell is.
+        let null_number =
+            || (field.picture.is_numeric() && self.nulls.contains(&column)).then_some("");
         self.get(column)
+            .or_else(null_number)
             .filter(|text| !(optional && text.is_empty()))
     }
 

@@ -30,7 +30,9 @@ impl Numbers {
         }
         let text = text.trim();
         if text.is_empty() {
-            refuse!("the cell is empty; write a number, or leave the column out to get zero");
+            refuse!(
+                "the cell is empty or null; write a number, or leave the column out to get zero"
+            );
         }
         let shown = quoted(text);
         match (self, read(text, '.', ','), read(text, ',', '.')) {

@@ -160,6 +160,19 @@ impl CsvShape {
         Ok(shape)
     }
 
+    /// Whether the header has a space after every separator.
+    pub(super) fn header_is_spaced(&self, file: &[u8]) -> bool {
+        let header = file[..self.body]
+            .trim_ascii_end()
+            .rsplit(|byte| b"\r\n".contains(byte))
+            .next();
+        let mut later = header
+            .unwrap_or_default()
+            .split(|&byte| byte == self.separator)
+            .skip(1);
+        later.all(|name| name.starts_with(b" "))
+    }
+
     /// The mark that the numbers in these rows show. With commas between cells, a point is presumed.
     fn numbers_in(&self, rows: &[u8]) -> Numbers {
         let (mut points, mut commas) = (false, false);

@@ -41,6 +41,11 @@ fn encoding_undoes_decoding_on_random_layouts() {
         for other in others {
             let other = records.with(parse_options(other)).unwrap();
             let there = convert(&records, &other, &file).unwrap();
+            if other.framing().is_named() {
+                let mut streamed = Vec::new();
+                decode(&records, &other, &file, &mut streamed).unwrap();
+                assert_eq!(streamed, *there, "{copybook}");
+            }
             let back = convert(&other, &records, &there);
             assert_eq!(
                 back.as_deref(),

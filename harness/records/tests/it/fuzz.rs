@@ -1,6 +1,6 @@
 //! Seeded fuzzing. Damaged copybooks and random bytes must give an answer or an error, and lose no byte.
 
-use yang_records::{Format, Framing, Layout, convert};
+use yang_records::{Format, Framing, Layout, convert, decode};
 
 use crate::{format, parse_options, random::Dice};
 
@@ -109,6 +109,9 @@ fn exercise(dice: &mut Dice, format: &Format) {
         .unwrap();
     if let Ok(rows) = convert(format, &named, &file) {
         let mut rows = rows.into_owned();
+        let mut streamed = Vec::new();
+        decode(format, &named, &file, &mut streamed).unwrap();
+        assert_eq!(streamed, rows);
         if named.framing() == Framing::Jsonl {
             let is_json = |line| serde_json::from_slice::<serde_json::Value>(line).is_ok();
             assert!(

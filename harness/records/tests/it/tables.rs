@@ -49,6 +49,7 @@ fn every_way_to_save_csv_gives_the_same_records() {
             "Balance,,\n,,\n,acctId,balance\n,A,\"1,234.50\"\n,B,\"(1,000)\"\n,,\n",
             [4, 5],
         ),
+        ("BALANCE, ACCT-ID\n1234.5, A\n-1000, B\n", [2, 3]),
         ("sep=|\nBALANCE|ACCT-ID|\n1234.5|A|\n-1e3|B|\n", [3, 4]),
         ("ACCT-ID,BALANCE\rA,\"1234,50\"\rB,\"-1.000\"\r", [2, 3]),
     ];
@@ -90,6 +91,7 @@ fn what_is_ambiguous_or_broken_is_refused() {
         "a.csv:2: this row is not UTF-8",
     );
     assert_refused(read("a.csv", b"\xFF\xFEA\0"), "UTF-16");
+    assert_refused(read("a.jsonl", "{\"BALANCE\": null}"), "empty or null");
     assert_refused(read("a.jsonl", "[{}]"), "no array around them");
     assert_refused(read("a.xlsx", "ACCT-ID\n"), "not a readable .xlsx workbook");
 }
