@@ -43,10 +43,7 @@ impl Gate {
                     ..view(run)
                 },
             ))?,
-            Format::Json => print_with(|out| {
-                serde_json::to_writer_pretty(&mut *out, &run.result)?;
-                writeln!(out)
-            })?,
+            Format::Json => print_with(|out| yang_report::write_json(&run.result, out))?,
         }
         anyhow::ensure!(
             run.result.complete,

@@ -73,7 +73,7 @@ impl From<Format> for yang_report::Format {
 pub fn run(args: Args) -> Result<Outcome> {
     let by_ending =
         || clap::ValueEnum::from_str(args.output.as_ref()?.extension()?.to_str()?, true).ok();
-    let format = args
+    let format: yang_report::Format = args
         .format
         .or_else(by_ending)
         .unwrap_or(Format::Markdown)
@@ -92,6 +92,10 @@ pub fn run(args: Args) -> Result<Outcome> {
         complain(
             "note: verdicts.toml has changed since this run; add --current-verdicts to report it as it is now",
         );
+    }
+    if format == yang_report::Format::Csv {
+        // A damaged list is found before any file is replaced.
+        run.differences().map(drop)?;
     }
     let mut report = Report::new(&run)?;
     report.strict = args.strict;

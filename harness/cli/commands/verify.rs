@@ -89,7 +89,7 @@ fn text(run: &StoredRun, checked: &[Checked]) -> String {
                 .to_owned(),
         );
     } else {
-        lines.push("It does not describe today's files:".to_owned());
+        lines.push("These are not as it describes them:".to_owned());
         lines.extend(
             stale
                 .iter()
@@ -97,6 +97,16 @@ fn text(run: &StoredRun, checked: &[Checked]) -> String {
         );
         lines.push("Run again for a claim about these.".to_owned());
     }
+    let commands =
+        run.result.claim.sides().filter(|(_, side)| {
+            side.identity.sources.is_empty() && side.identity.kind != "recorded"
+        });
+    lines.extend(commands.map(|(part, side)| {
+        format!(
+            "The {part}, `{}`, names no file, so a change to it cannot be seen.",
+            side.identity.name
+        )
+    }));
     lines
         .iter()
         .map(|line| plain(line).into_owned() + "\n")

@@ -36,9 +36,13 @@ pub fn replay(plan: &Plan, case: &Case) -> Result<Vec<Replay>> {
             '_'
         }
     };
-    let home = crate::store::home(&plan.file.root)?
-        .join("replay")
-        .join(case.name.chars().take(60).map(safe).collect::<String>());
+    let home = crate::store::home(&plan.file.root)?.join("replay").join(
+        plan.shown_name(case)
+            .chars()
+            .take(60)
+            .map(safe)
+            .collect::<String>(),
+    );
     if home.exists() {
         fs::remove_dir_all(&home).map_err(Error::file("remove", &home))?;
     }

@@ -66,7 +66,11 @@ fn of_finding(report: &Report, spec: &str, finding: &Finding) -> Markup {
         .since
         .as_ref()
         .map(|since| format!("Since the earlier run: {}", since.state(&finding.id).name()));
-    let account = lines(words::account(finding).into_iter().chain(state));
+    let account = lines(
+        words::account(report.result, finding)
+            .into_iter()
+            .chain(state),
+    );
     let at = finding.at.as_ref();
     let file = at.map(|at| plain(&report.path_of(&at.file)).into_owned());
     html! {

@@ -113,16 +113,6 @@ impl<'a> Report<'a> {
         !finding.explained || (self.strict && finding.is_known_replacement_defect())
     }
 
-    /// What holds the cut-over gate and not the ordinary one.
-    fn strict_failures(&self) -> Vec<String> {
-        let checks = self
-            .result
-            .gate(true)
-            .into_iter()
-            .skip(self.result.gate(false).len());
-        checks.filter_map(|check| check.failure).collect()
-    }
-
     /// One sentence on where the differences that a report leaves out are.
     fn full_list(&self) -> String {
         format!(

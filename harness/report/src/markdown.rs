@@ -25,8 +25,7 @@ pub fn comment(report: &Report) -> String {
         text(&result.name),
         text(words::headline(result))
     )];
-    let held_by = report
-        .strict_failures()
+    let held_by = words::strict_failures(result)
         .into_iter()
         .filter(|_| report.strict);
     blocks.extend(
@@ -91,7 +90,7 @@ fn in_full(report: &Report, finding: &Finding) -> String {
         text(words::label(finding)),
         line(&finding.summary)
     );
-    block += &list(&words::evidence(finding));
+    block += &list(&words::evidence(report.result, finding));
     if let Some((at, statement)) = finding
         .at
         .as_ref()

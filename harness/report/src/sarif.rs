@@ -134,7 +134,7 @@ fn of_finding<'a>(report: &Report, finding: &'a Finding) -> Alert<'a> {
             }
         },
         level: if is_held { "error" } else { "note" },
-        lines: words::account(finding),
+        lines: words::account(report.result, finding),
         at: finding
             .at
             .clone()

@@ -4,6 +4,8 @@ use yang_engine::Difference;
 
 /// The most characters of a value on a line of text.
 const ON_A_LINE: usize = 60;
+/// The most characters that are marked beyond those that differ.
+const WORD: usize = 20;
 
 /// The part of a value that is shown, cut where it begins and ends to differ from another.
 #[derive(Debug, PartialEq, Eq)]
@@ -26,6 +28,19 @@ pub fn parted(values: [&str; 2], most: usize) -> [Parted; 2] {
         .take(lengths[0].min(lengths[1]) - head)
         .take_while(same)
         .count();
+    // A word or a number is marked whole, unless it is too long to take in at a glance.
+    let rest_of_word = |letters: &mut dyn Iterator<Item = char>| {
+        Some(
+            letters
+                .take_while(|c| !c.is_whitespace())
+                .take(WORD)
+                .count(),
+        )
+        .filter(|&length| length < WORD && one != other)
+    };
+    let head =
+        head - rest_of_word(&mut one.chars().rev().skip(lengths[0] - head)).unwrap_or_default();
+    let tail = tail - rest_of_word(&mut one.chars().skip(lengths[0] - tail)).unwrap_or_default();
     let start = if one != other && lengths[0].max(lengths[1]) > most {
         head.saturating_sub(most / 3)
     } else {
@@ -103,22 +118,20 @@ mod tests {
     }
 
     #[test]
-    fn only_what_differs_is_marked() {
-        assert_eq!(marked("0.00", "1000.00", 60), ["[]0.00", "[100]0.00"]);
-        assert_eq!(marked("12.34", "12.35", 60), ["12.3[4]", "12.3[5]"]);
-        assert_eq!(marked("aa", "aaa", 60), ["aa[]", "aa[a]"]);
+    fn the_words_that_differ_are_marked() {
+        assert_eq!(marked("0.00", "1000.00", 60), ["[0.00]", "[1000.00]"]);
+        assert_eq!(
+            marked("DUE 12.34 NOW", "DUE 12.35 NOW", 60),
+            ["DUE [12.34] NOW", "DUE [12.35] NOW"]
+        );
+        assert_eq!(marked("a ", "a   ", 60), ["a []", "a [  ]"]);
         assert_eq!(marked("é", "é", 60), ["é[]", "é[]"]);
     }
 
     #[test]
     fn a_long_value_is_cut_to_where_it_parts() {
-        assert_eq!(
-            marked("abcdefghiXjklmnop", "abcdefghiYjklmnop", 6),
-            ["…hi[X]jkl…", "…hi[Y]jkl…"]
-        );
-        assert_eq!(
-            marked("abcdefghi", "abcdefghi", 6),
-            ["abcdef[]…", "abcdef[]…"]
-        );
+        let [one, other] = ["X", "Y"].map(|middle| format!("{0}{middle}{0}", "ab".repeat(20)));
+        assert_eq!(marked(&one, &other, 6), ["…ab[X]aba…", "…ab[Y]aba…"]);
+        assert_eq!(marked(&one, &one, 6), ["ababab[]…", "ababab[]…"]);
     }
 }

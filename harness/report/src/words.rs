@@ -3,8 +3,8 @@
 use std::{borrow::Cow, fmt::Display};
 
 use yang_engine::{
-    BlindSpot, ControlTotal, CorpusClaim, Difference, Example, Excluded, Fields, Finding, Proof,
-    RuleReport, RunResult, SideClaim, Standing, Verdict,
+    BlindSpot, ControlTotal, Difference, Example, Excluded, Fields, Finding, Proof, RuleReport,
+    RunResult, SideClaim, Standing, Verdict,
 };
 use yang_side::{Loss, LossKind, Point, PointId};
 
@@ -113,6 +113,18 @@ pub fn deed(loss: &Loss) -> String {
         .as_ref()
         .map(|source| format!(" from {source}"))
         .unwrap_or_default();
+    // A quotient may not end. A few places past those that were stored say enough.
+    const FURTHER: usize = 4;
+    let places = stored
+        .split_once('.')
+        .map_or(0, |(_, fraction)| fraction.len())
+        + FURTHER;
+    let true_value = match true_value.split_once('.') {
+        Some((whole, fraction)) if fraction.len() > places && fraction.is_ascii() => {
+            format!("{whole}.{}…", &fraction[..places])
+        }
+        _ => true_value.clone(),
+    };
     match loss.kind {
         LossKind::HighOrderTruncation | LossKind::LostSign => {
             format!("{verb}{from} stored {true_value} in {target} as {stored}")
@@ -254,25 +266,64 @@ pub fn losses_at_fault(finding: &Finding) -> impl Iterator<Item = &Loss> {
     })
 }
 
-/// What is known of a finding beyond its summary and its differences, a sentence for each fact.
-pub fn evidence(finding: &Finding) -> Vec<String> {
-    let mut lines: Vec<_> = finding.edge.iter().cloned().collect();
-    lines.push(format!(
-        "{}: {}",
-        count(finding.cases.len(), "case"),
-        some_of(&finding.cases, 8)
-    ));
-    if let Some(example) = finding
+/// Whether a run compared two files. It then has records for cases, and no programs.
+pub fn is_diff(result: &RunResult) -> bool {
+    result.claim.command == "diff"
+}
+
+/// How much a finding holds.
+pub fn extent(result: &RunResult, finding: &Finding) -> String {
+    if is_diff(result) {
+        count(finding.difference_count, "difference")
+    } else {
+        count(finding.cases.len(), "case")
+    }
+}
+
+/// How much a finding holds, with the first `most` of its cases.
+pub fn cases(result: &RunResult, finding: &Finding, most: usize) -> String {
+    let extent = extent(result, finding);
+    if is_diff(result) {
+        extent
+    } else {
+        format!("{extent}: {}", some_of(&finding.cases, most))
+    }
+}
+
+/// Whether an example is of a whole batch, so that no one input record stands for it.
+pub fn is_whole_batch(example: &Example) -> bool {
+    example.record.is_none()
+        && matches!(&example.inputs[..], [first, second, ..] if first.data == second.data)
+}
+
+/// A finding's smallest input, where that is one record.
+pub fn input(finding: &Finding) -> Option<String> {
+    let example = finding
         .example
         .as_ref()
-        .filter(|_| !finding.smallest.is_empty())
-    {
-        lines.push(format!(
-            "Smallest input ({}): {}",
-            example_title(example),
-            fields(&finding.smallest, 8)
-        ));
-    }
+        .filter(|example| !is_whole_batch(example) && !finding.smallest.is_empty())?;
+    Some(format!(
+        "Input ({}): {}",
+        example_title(example),
+        fields(&finding.smallest, 8)
+    ))
+}
+
+/// What holds the cut-over gate and not the ordinary one, with long lists cut short.
+pub fn strict_failures(result: &RunResult) -> Vec<String> {
+    let checks = result.gate(true).into_iter().skip(result.gate(false).len());
+    let brief = |failure: String| some_of(&failure.split(", ").collect::<Vec<_>>(), 5);
+    checks
+        .filter_map(|check| check.failure)
+        .map(brief)
+        .collect()
+}
+
+/// What is known of a finding beyond its summary and its differences, a sentence for each fact.
+pub fn evidence(result: &RunResult, finding: &Finding) -> Vec<String> {
+    let mut lines: Vec<_> = finding.edge.iter().cloned().collect();
+    lines.push(cases(result, finding, 8));
+    lines.extend(input(finding));
     lines.extend(losses_at_fault(finding).map(|at_fault| format!("At {}", loss(at_fault))));
     if let Some(standing) = &finding.standing {
         let verdict = &standing.verdict;
@@ -288,7 +339,7 @@ pub fn evidence(finding: &Finding) -> Vec<String> {
 }
 
 /// A finding as lines of plain text, with its first few differences.
-pub fn account(finding: &Finding) -> Vec<String> {
+pub fn account(result: &RunResult, finding: &Finding) -> Vec<String> {
     let difference = |difference: &Difference| {
         let [original, replacement] = values::of(difference);
         format!(
@@ -302,13 +353,17 @@ pub fn account(finding: &Finding) -> Vec<String> {
         format!("{}  {}", finding.id, label(finding)),
     ];
     head.into_iter()
-        .chain(evidence(finding))
+        .chain(evidence(result, finding))
         .chain(finding.differences.iter().take(5).map(difference))
         .collect()
 }
 
 /// How many cases there were, and where they came from.
-pub fn corpus(corpus: &CorpusClaim) -> String {
+pub fn corpus(result: &RunResult) -> String {
+    let corpus = &result.claim.corpus;
+    if is_diff(result) {
+        return format!("the two files' {}", count(corpus.cases, "record"));
+    }
     let shard = corpus.shard.map(|shard| {
         format!(
             " in shard {} alone (the corpus has {})",
@@ -375,7 +430,9 @@ pub fn claim(result: &RunResult) -> Vec<(String, String)> {
                 .collect();
             add(name, parts.join(", "));
         }
-        add("Proof", proof(&step.replacement));
+        if !is_diff(result) {
+            add("Proof", proof(&step.replacement));
+        }
         if let Some(proof) = step
             .replacement
             .proof
@@ -390,7 +447,7 @@ pub fn claim(result: &RunResult) -> Vec<(String, String)> {
         .iter()
         .map(|rule| format!("{} ({})", rule.field, rule.action))
         .collect();
-    facts.push(("Cases".to_owned(), corpus(&claim.corpus)));
+    facts.push(("Cases".to_owned(), corpus(result)));
     facts.push((
         "Rules".to_owned(),
         if rules.is_empty() {

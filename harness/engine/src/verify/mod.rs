@@ -13,7 +13,7 @@ use serde::Serialize;
 use yang_side::Source;
 
 use crate::{
-    Claim, Error, Ledger, Manifest, Result, SpecFile, StoredRun,
+    Claim, Error, Ledger, Manifest, Result, SideClaim, SpecFile, StoredRun,
     corpus::{expand, fingerprint_path},
 };
 
@@ -45,6 +45,8 @@ pub enum State {
     Missing,
     /// A run would read it today, and this one did not.
     New,
+    /// It was compared, and the run took no digest of it.
+    Unknown,
 }
 
 impl fmt::Display for Part {
@@ -71,15 +73,19 @@ pub struct Checked {
 }
 
 impl Claim {
-    /// Every file that it names, once each, with the spec first.
-    pub fn sources(&self) -> impl Iterator<Item = (Part, &Source)> {
-        let sides = self.steps.iter().flat_map(|step| {
+    /// Both sides of every step.
+    pub fn sides(&self) -> impl Iterator<Item = (Part, &SideClaim)> {
+        self.steps.iter().flat_map(|step| {
             [
                 (Part::Original, &step.original),
                 (Part::Replacement, &step.replacement),
             ]
-        });
-        let programs = sides.flat_map(|(part, side)| {
+        })
+    }
+
+    /// Every file that it names, once each, with the spec first.
+    pub fn sources(&self) -> impl Iterator<Item = (Part, &Source)> {
+        let programs = self.sides().flat_map(|(part, side)| {
             side.identity
                 .sources
                 .iter()
@@ -136,6 +142,14 @@ impl Claim {
                     state: State::New,
                 }),
         );
+        let undigested = self
+            .sides()
+            .filter(|(_, side)| self.command == "diff" && side.identity.sources.is_empty());
+        checked.extend(undigested.map(|(part, side)| Checked {
+            part,
+            file: side.identity.name.clone(),
+            state: State::Unknown,
+        }));
         Ok(checked)
     }
 

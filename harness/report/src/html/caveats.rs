@@ -1,5 +1,7 @@
 //! The limits of the claim: blind spots, what was hidden or left out, and audits not made.
 
+use std::collections::BTreeMap;
+
 use maud::{Markup, html};
 use yang_engine::{BlindSpot, ControlTotal, FidelityGap, RuleReport};
 
@@ -8,6 +10,9 @@ use crate::{
     Report,
     words::{self, count, some_of, spaced},
 };
+
+/// A kind of blind spot with more than this many starts folded.
+const UNFOLDED: usize = 12;
 
 pub fn blind_spots(report: &Report) -> Markup {
     let spots = &report.result.blind_spots;
@@ -20,16 +25,28 @@ pub fn blind_spots(report: &Report) -> Markup {
                     br; span.place { (at) } @if let Some(statement) = report.listings.statement(at) { " " (value(statement)) }
                 }
             }
-            td.whole { (spaced(&spot.kind)) }
             td { @if spot.explained { span.standing.clear { "accepted" } } @else { span.standing { "open" } } }
         }
     };
+    let mut by_kind: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    spots
+        .iter()
+        .for_each(|spot| by_kind.entry(&spot.kind).or_default().push(spot));
+    let kind = |(kind, spots): (&String, Vec<&BlindSpot>)| {
+        html! {
+            details.printed open[spots.len() <= UNFOLDED] {
+                summary { (super::sentence(&spaced(kind))) span.aside { (count(spots.len(), "blind spot")) } }
+                (table("index", &["Id", "What", "Standing"], spots.into_iter().map(row)))
+            }
+        }
+    };
+    let (kinds, left) = within(FOR_A_LIST * 4, by_kind.into_iter().map(kind));
     html! {
         @if spots.is_empty() {
             p.none { "The audits that could be made found none." }
         } @else {
             p.intro { "The corpus never exercised these, so agreement says nothing of them." }
-            (table("index", &["Id", "What", "Kind", "Standing"], spots.iter().map(row)))
+            (kinds) (more(left))
         }
     }
 }
@@ -41,7 +58,7 @@ pub fn hidden(report: &Report) -> Markup {
             div.rule {
                 h3 { (rule.field) " " span.tag { (rule.action) } }
                 p { q { (rule.why) } " " @if rule.hidden == 0 { strong { "It hid nothing." } } @else { "It hid " (count(rule.hidden, "difference")) "." } }
-                (outputs::differences(&rule.examples))
+                (outputs::differences(&rule.examples, !words::is_diff(result)))
             }
         }
     };
@@ -75,7 +92,8 @@ pub fn consequences(report: &Report) -> Markup {
         let [original, replacement] = compared([Some(&total.original), Some(&total.replacement)]);
         html! { th scope="row" { (total.data) "." (total.field) } td { (original) } td { (replacement) } }
     };
-    let gap = |gap: &FidelityGap| html! { td.wide { (value(&gap.clause)) } td { (some_of(&gap.cases, 5)) } };
+    let gap =
+        |gap: &FidelityGap| html! { td { (value(&gap.clause)) } td { (some_of(&gap.cases, 5)) } };
     html! {
         @if !result.control_totals.is_empty() {
             h3 { "Control totals of the outputs that differ" }

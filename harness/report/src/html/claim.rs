@@ -13,6 +13,8 @@ use crate::{
 
 /// How many of a program's files stand beside its name. The table of digests has the rest.
 const BESIDE: usize = 1;
+/// More flags than any compiler is given.
+const FLAGS: usize = 200;
 
 pub fn section(report: &Report) -> Markup {
     let result = report.result;
@@ -20,7 +22,7 @@ pub fn section(report: &Report) -> Markup {
     let steps = claim.steps.iter().map(|step| {
         html! {
             @if let Some(name) = &step.name { h3 { "Step " (name) } }
-            div.sides { (program("Original", &step.original)) (program("Replacement", &step.replacement)) }
+            div.sides { (program("Original", &step.original, false)) (program("Replacement", &step.replacement, !words::is_diff(result))) }
             @for proof in [&step.original, &step.replacement].into_iter().filter_map(|side| side.proof.as_ref()) { (obligations(proof)) }
         }
     });
@@ -32,10 +34,13 @@ pub fn section(report: &Report) -> Markup {
         .collect();
     let file = |(part, source): (yang_engine::verify::Part, &Source)| html! { td { (part) } td { (source.file) } td { code.digest { (source.digest) } } };
     html! {
-        p.intro { "These programs ran on these cases, and were compared under these rules. Nothing is claimed of any other input." }
+        p.intro {
+            @if words::is_diff(result) { "These files were compared" } @else { "These programs ran on these cases, and were compared" }
+            " under these rules. Nothing is claimed of any other input."
+        }
         (steps) (more(left))
         dl.facts {
-            dt { "Cases" } dd { (words::corpus(&claim.corpus)) @if !result.complete { ". " strong { "The run stopped before it had judged them all." } } }
+            dt { "Cases" } dd { (words::corpus(result)) @if !result.complete { ". " strong { "The run stopped before it had judged them all." } } }
             dt { "Rules" }
             dd { @if rules.is_empty() { "none: the comparison is exact" } @else { a href="#rules" { (words::some_of(&rules, 10)) } } }
             @if !result.excluded.is_empty() {
@@ -44,7 +49,7 @@ pub fn section(report: &Report) -> Markup {
             @if !claim.sensitive.is_empty() { dt { "Sensitive" } dd { (words::some_of(&claim.sensitive, 20)) ": compared in full, and never shown" } }
             @if let Some(clock) = &claim.clock { dt { "Clock" } dd { (clock) ", for both sides" } }
             @if claim.countersign { dt { "Verdicts" } dd { "count only with a second signature" } }
-            dt { "Made by" } dd { code { "yang " (claim.command) } " " (claim.yang) ", at " (claim.started) }
+            dt { "Made by" } dd { "yang " (claim.yang) " (" (claim.command) "), " span.whole { (claim.started) } }
         }
         details.printed {
             summary { "The BLAKE3 digests of " (count(claim.sources().count(), "file")) }
@@ -53,7 +58,7 @@ pub fn section(report: &Report) -> Markup {
     }
 }
 
-fn program(title: &str, side: &SideClaim) -> Markup {
+fn program(title: &str, side: &SideClaim, is_graded: bool) -> Markup {
     let identity = &side.identity;
     html! {
         div.side {
@@ -65,9 +70,10 @@ fn program(title: &str, side: &SideClaim) -> Markup {
                     dt { "Digest" }
                     dd { code { (words::short(&source.digest)) } @if source.file != identity.name { " (" (source.file) ")" } }
                 }
+                @if identity.sources.is_empty() { dt { "Digest" } dd { "none was taken" } }
                 @if let Some(compiler) = &identity.compiler { dt { "Compiler" } dd { (compiler) } }
-                @if !identity.flags.is_empty() { dt { "Flags" } dd { code { (clipped(&identity.flags.join(" "))) } } }
-                @if title == "Replacement" || side.proof.is_some() { dt { "Proof" } dd { (words::proof(side)) } }
+                @if !identity.flags.is_empty() { dt { "Flags" } dd { @for flag in identity.flags.iter().take(FLAGS) { code.flag { (clipped(flag)) } " " } } }
+                @if is_graded || side.proof.is_some() { dt { "Proof" } dd { (words::proof(side)) } }
                 @if let Some(proof) = side.proof.as_ref().filter(|proof| !proof.trusted.is_empty()) { dt { "Trusted" } dd { (proof.trusted.join("; ")) } }
             }
         }

@@ -1,7 +1,7 @@
 //! One finding with all its evidence.
 
 use maud::{Markup, html};
-use yang_engine::{Basis, Example, Finding, Kind, Standing};
+use yang_engine::{Basis, Example, Finding, Standing};
 
 use super::{class, outputs, prose, routes, sentence, source, standing, strip};
 use crate::{
@@ -21,7 +21,7 @@ pub fn article(report: &Report, finding: &Finding) -> Markup {
                 h3 { span.id { (finding.id) } " " (sentence(&spaced(&finding.cause))) @if let Some(step) = &finding.step { " in " (step) } }
                 p { (class(finding)) " " (standing(report, finding)) }
             }
-            p.summary { (finding.summary) @if let Some(edge) = &finding.edge { " " (edge) } }
+            p.summary { (prose(&finding.summary)) @if let Some(edge) = &finding.edge { " " (edge) } }
             (verdict(finding))
             "\n" (source::excerpt(report, finding))
             @if let Some(example) = &finding.example {
@@ -76,6 +76,7 @@ fn asides(finding: &Finding, example: &Example) -> Markup {
 /// All that the finding holds, as far as a page can list it.
 fn extent(report: &Report, finding: &Finding) -> Markup {
     let shown = &finding.differences[..finding.differences.len().min(DIFFERENCES)];
+    let has_cases = !words::is_diff(report.result);
     let records: Vec<_> = finding
         .records
         .iter()
@@ -83,15 +84,15 @@ fn extent(report: &Report, finding: &Finding) -> Markup {
         .collect();
     html! {
         h4 {
-            (count(finding.cases.len(), "case"))
-            @if finding.kind != Kind::AccidentalAgreement && finding.difference_count > 0 { ", with " (count(finding.difference_count, "difference")) }
+            (words::extent(report.result, finding))
+            @if has_cases && finding.difference_count > 0 { ", with " (count(finding.difference_count, "difference")) }
         }
-        p.cases { (super::clipped(&some_of(&finding.cases, CASES))) }
+        @if has_cases { p.cases { (super::clipped(&some_of(&finding.cases, CASES))) } }
         @if !records.is_empty() { p.cases { "Driving records: " (super::clipped(&some_of(&records, 10))) } }
         @if !shown.is_empty() {
             details.printed open[finding.example.is_none()] {
                 summary { @if finding.difference_count > shown.len() as u64 { "The first differences" } @else { "The differences" } }
-                (outputs::differences(shown))
+                (outputs::differences(shown, has_cases))
             }
         }
         @if finding.difference_count > shown.len() as u64 { p.more { (prose(&report.full_list())) } }

@@ -76,7 +76,11 @@ pub fn page(report: &Report) -> String {
         source::section(report).and_then(|body| section("source", "The original’s source", body)),
         section("sign-off", "Sign-off", claim::sign_off(report)),
     ];
-    let sections: Vec<_> = sections.into_iter().flatten().collect();
+    // Two files have no routes or inputs, so there is nothing to audit.
+    let applies = |section: &Section| {
+        !words::is_diff(result) || !["agreements", "blind-spots", "not-made"].contains(&section.id)
+    };
+    let sections: Vec<_> = sections.into_iter().flatten().filter(applies).collect();
     let markup = html! {
         (DOCTYPE)
         html lang="en" {
@@ -135,13 +139,13 @@ impl<'a> Page<'a> {
 
     fn opening(&self) -> Markup {
         let (report, result) = (self.report, self.report.result);
-        let held_by = report.strict_failures();
+        let held_by = words::strict_failures(result);
         let row = |finding: &Finding| {
             html! {
                 td { (self.link(&finding.id)) }
-                td.wide { (finding.summary) }
+                td.wide { (prose(&finding.summary)) }
                 td { (class(finding)) }
-                td.whole { (count(finding.cases.len(), "case")) }
+                td.whole { (words::extent(result, finding)) }
                 td { (standing(report, finding)) }
             }
         };
@@ -156,7 +160,7 @@ impl<'a> Page<'a> {
                 }
                 @for notice in &result.notices { p.notice { (notice) } }
             }
-            (table("index", &["Finding", "What", "Class", "Seen in", "Standing"], report.findings().map(row)))
+            (table("index", &["Finding", "What", "Class", "Extent", "Standing"], report.findings().map(row)))
         }
     }
 
@@ -199,12 +203,19 @@ impl<'a> Page<'a> {
         let item = |finding: &Finding| {
             html! {
                 li {
-                    p { (self.link(&finding.id)) " " strong { (finding.summary) } }
+                    p { (self.link(&finding.id)) " " strong { (prose(&finding.summary)) } }
                     dl.facts {
+                        @if let Some([original, _]) = words::sides(report.result, finding) {
+                            dt { "Program" }
+                            dd { (original.identity.name) @if let Some(main) = original.identity.sources.first() { ", digest " code { (words::short(&main.digest)) } } }
+                        }
                         @if let Some(at) = &finding.at {
                             dt { "Where" } dd { (at) @if let Some(statement) = report.listings.statement(at) { " " (value(statement)) } }
                         }
-                        @if !finding.smallest.is_empty() { dt { "Given" } dd { (words::fields(&finding.smallest, 12)) } }
+                        @if let Some(example) = &finding.example {
+                            dt { "Given" }
+                            dd { @if words::is_whole_batch(example) { "the case " (example.case) } @else { (words::fields(&finding.smallest, 12)) } }
+                        }
                         @for loss in words::losses_at_fault(finding).take(1) { dt { "What happens" } dd { (words::deed(loss)) } }
                         @if let Some(edge) = &finding.edge { dt { "When" } dd { (edge) } }
                         dt { "Standing" }

@@ -30,11 +30,15 @@ pub fn inputs(example: &Example) -> Markup {
     let title = |record: &Record| format!("{}, record {}", record.data, record.number);
     html! {
         @if let Some((first, others)) = example.inputs.split_first() {
-            h4 { "Smallest input " span.aside { "case " (words::example_title(example)) " · " (first.data) } }
-            (fields(first))
+            @let (heading, alone, others) = match words::is_whole_batch(example) {
+                true => ("Input ", None, &example.inputs[..]),
+                false => ("Smallest input ", Some(first), others),
+            };
+            h4 { (heading) span.aside { "case " (words::example_title(example)) @if alone.is_some() { " · " (first.data) } @else { ", a whole batch" } } }
+            @if let Some(record) = alone { (fields(record)) }
             @if !others.is_empty() {
                 details.printed {
-                    summary { (count(others.len(), "further input record")) }
+                    summary { @if alone.is_some() { "Its other input records" } @else { "Its first records" } }
                     @for record in others.iter().take(RECORDS) { h5 { (title(record)) } (fields(record)) }
                 }
             }
@@ -76,7 +80,7 @@ pub fn both(finding: &Finding, example: &Example) -> Markup {
         }))
         @if pairs.iter().any(is_folded) {
             details {
-                summary { "Every field" }
+                summary { "Every field, with those that are equal" }
                 (side_by_side(html! { @for pair in pairs { (rows(pair, &own, false)) } }))
             }
         }
@@ -158,6 +162,9 @@ fn rows(pair: &Pair, own: &HashSet<String>, only_differing: bool) -> Markup {
         .filter(|(.., differs)| *differs || !only_differing)
         .take(most)
         .collect();
+    if shown.is_empty() {
+        return html! {};
+    }
     html! {
         tbody {
             tr.record { th colspan="3" scope="rowgroup" {
@@ -173,7 +180,7 @@ fn row(name: &str, values: [Option<&str>; 2], differs: bool) -> Markup {
     let [original, replacement] = compared(values);
     html! {
         tr.differs[differs] {
-            th scope="row" { (name) @if differs { " " span.sign title="differs" { "≠" } } }
+            th scope="row" { (name) @if differs { "\u{a0}" span.sign title="differs" { "≠" } } }
             td { (original) } td { (replacement) }
         }
     }
@@ -208,7 +215,7 @@ fn bytes(example: &Example, pairs: &[Pair]) -> Markup {
 }
 
 /// Differences from any cases, a row each.
-pub fn differences(differences: &[Difference]) -> Markup {
+pub fn differences(differences: &[Difference], with_case: bool) -> Markup {
     let row = |difference: &Difference| {
         let shown = compared([
             difference.original.as_deref(),
@@ -221,13 +228,14 @@ pub fn differences(differences: &[Difference]) -> Markup {
             ])
         });
         html! {
-            td { (super::clipped(&difference.case)) } td { (super::clipped(&words::record(difference))) } td { (difference.place()) }
+            @if with_case { td { (super::clipped(&difference.case)) } }
+            td { (super::clipped(&words::record(difference))) } td { (difference.place()) }
             @for side in 0..2 { td { (shown[side]) @if let Some(bytes) = &bytes { " in bytes " (bytes[side]) } } }
         }
     };
     table(
         "differences",
-        &["Case", "Record", "Field", "Original", "Replacement"],
+        &["Case", "Record", "Field", "Original", "Replacement"][usize::from(!with_case)..],
         differences.iter().map(row),
     )
 }

@@ -31,7 +31,15 @@ pub fn lanes(
     };
     let shared = routes[0].iter().zip(&routes[1]).take_while(is_same).count();
     let part = routes.iter().any(|route| route.len() > shared);
-    let focus = routes.each_ref().map(|route| focus(finding, route));
+    let at = finding.at.clone().or_else(|| {
+        report
+            .listings
+            .store_of(report.result, finding)
+            .map(|(_, at)| at)
+    });
+    let focus = routes
+        .each_ref()
+        .map(|route| focus(finding, at.as_ref(), route));
     let lane = |side: usize| {
         let focus = focus[side].and_then(|focus| focus.checked_sub(shared));
         steps(
@@ -82,7 +90,7 @@ fn statement<'a>(report: &'a Report, point: &Point) -> Option<&'a str> {
 
 /// The step of a route that the finding is about: the one at its line, the innermost around that
 /// line, or in a suspect agreement the one that its summary names.
-fn focus(finding: &Finding, route: &[&Point]) -> Option<usize> {
+fn focus(finding: &Finding, at: Option<&Place>, route: &[&Point]) -> Option<usize> {
     let at_line = |at: &Place| route.iter().position(|point| point.at.as_ref() == Some(at));
     let around = |at: &Place| {
         let width = |point: &Point| {
@@ -114,10 +122,7 @@ fn focus(finding: &Finding, route: &[&Point]) -> Option<usize> {
             .position(is_named)
             .filter(|_| finding.kind == Kind::AccidentalAgreement)
     };
-    finding
-        .at
-        .as_ref()
-        .and_then(|at| at_line(at).or_else(|| around(at)))
+    at.and_then(|at| at_line(at).or_else(|| around(at)))
         .or_else(named)
 }
 

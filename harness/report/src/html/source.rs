@@ -47,20 +47,22 @@ pub fn excerpt(report: &Report, finding: &Finding) -> Markup {
         .zip(report.listings.lines(&at.file))
         .filter(|&(number, _): &(u32, _)| number.abs_diff(at.line) <= CONTEXT);
     let lines: Vec<_> = lines.collect();
-    let notes: Vec<_> = words::losses_at_fault(finding)
-        .take(1)
-        .map(words::deed)
-        .collect();
+    let written = lines.iter().filter(|(_, text)| !text.is_empty());
+    let margin = written
+        .map(|(_, text)| text.len() - text.trim_start_matches(' ').len())
+        .min()
+        .unwrap_or_default();
     html! {
         @if !lines.is_empty() {
             figure {
                 h4 { (title) " " span.aside { (at) } }
                 div.listing tabindex="0" role="group" aria-label=(at) {
                     @for (number, text) in lines {
-                        @if number == at.line { (line(number, text, "fault", &notes)) } @else { (line(number, text, "", &[])) }
-                        "\n"
+                        @let text = text.get(margin..).unwrap_or_default();
+                        (line(number, text, if number == at.line { "fault" } else { "" }, &[])) "\n"
                     }
                 }
+                @for loss in words::losses_at_fault(finding).take(1) { figcaption { (words::deed(loss)) "." } }
             }
         }
     }

@@ -9,7 +9,7 @@ const LABELLED: usize = 7;
 /// A bin's class in the style sheet, and what that means.
 fn state(bin: &Bin) -> (&'static str, &'static str) {
     match (bin.finding, bin.matches) {
-        (true, true) => ("mixed", "this finding, and matches"),
+        (true, true) => ("mixed", "some in this finding, some match"),
         (true, false) => ("found", "this finding"),
         (false, _) => ("matched", "the outputs match"),
     }
