@@ -46,6 +46,7 @@ fn main() -> ExitCode {
         )),
         Err(error) => error.exit(),
     };
+    yang_side::tidy_up();
     match outcome {
         Ok(outcome) => ExitCode::from(outcome as u8),
         Err(error) => {

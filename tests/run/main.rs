@@ -8,6 +8,7 @@ mod bad_input;
 mod evidence;
 mod false_greens;
 mod long_runs;
+mod manual;
 mod pair;
 mod properties;
 mod sides;

@@ -5,10 +5,10 @@
 
 use std::{
     fs,
-    io::Write,
+    io::{PipeWriter, Write},
     os::unix::{fs::PermissionsExt, process::CommandExt},
     path::{Path, PathBuf},
-    process::{ChildStdin, Command, Stdio},
+    process::{Child, Command, Stdio},
     sync::{Mutex, PoisonError},
 };
 
@@ -24,14 +24,39 @@ rm -rf "$1" || { chmod -R u+rwx "$1"; rm -rf "$1"; }"#;
 const ROOMY: u64 = 4 << 30;
 
 struct Janitor {
-    pipe: ChildStdin,
+    shell: Child,
+    pipe: PipeWriter,
+    /// The leader of each group.
+    leaders: Vec<Child>,
     scratch: PathBuf,
     folders: u64,
     idle_groups: Vec<Pid>,
 }
 
+static JANITOR: Mutex<Option<Janitor>> = Mutex::new(None);
+
+/// Has the janitor do now what it would do once this process is gone, and waits for it. Call it last,
+/// when no side is running.
+pub fn tidy_up() {
+    let janitor = JANITOR
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .take();
+    if let Some(Janitor {
+        shell,
+        pipe,
+        leaders,
+        ..
+    }) = janitor
+    {
+        drop(pipe);
+        for mut child in std::iter::once(shell).chain(leaders) {
+            let _ = child.wait();
+        }
+    }
+}
+
 fn with_janitor<T>(task: impl FnOnce(&mut Janitor) -> Result<T>) -> Result<T> {
-    static JANITOR: Mutex<Option<Janitor>> = Mutex::new(None);
     let mut slot = JANITOR.lock().unwrap_or_else(PoisonError::into_inner);
     match &mut *slot {
         Some(janitor) => task(janitor),
@@ -55,14 +80,15 @@ impl Janitor {
             .map_err(Error::file("make a scratch folder in", &parent))?
             .keep();
         let (reader, pipe) = std::io::pipe().map_err(Error::system("make a pipe"))?;
-        shell(SCRIPT)
+        let shell = shell(SCRIPT)
             .arg(&scratch)
             .stdin(reader)
             .spawn()
             .map_err(Error::system("start /bin/sh"))?;
-        let pipe = std::os::fd::OwnedFd::from(pipe).into();
         Ok(Self {
+            shell,
             pipe,
+            leaders: Vec::new(),
             scratch,
             folders: 0,
             idle_groups: Vec::new(),
@@ -90,7 +116,7 @@ pub(crate) fn free_bytes(path: &Path) -> u64 {
 
 /// A process group that the janitor knows of before anything runs in it.
 ///
-/// Its leader is a shell that exits at once and is never reaped. The zombie keeps the group's id
+/// Its leader is a shell that exits at once and is not reaped until the end. The zombie keeps the group's id
 /// alive and ours, so the group can be killed and joined again any number of times.
 pub(crate) struct Group(Pid);
 
@@ -106,7 +132,9 @@ impl Group {
                 .pipe
                 .write_all(line.as_bytes())
                 .map_err(Error::system("register a process group"))?;
-            Ok(Self(Pid::from_child(&leader)))
+            let id = Pid::from_child(&leader);
+            janitor.leaders.push(leader);
+            Ok(Self(id))
         })
     }
 

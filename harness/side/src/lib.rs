@@ -19,7 +19,7 @@ pub use error::{Error, Result};
 pub use folder::Folder;
 pub use host::{Guest, Hosted, WIRE_SOURCE, read_answer};
 pub use interrupt::{check_interrupt, clear_interrupt, interrupt};
-pub use janitor::Scratch;
+pub use janitor::{Scratch, tidy_up};
 pub use marks::{Marks, mark_id};
 pub use observation::{Ending, Observation};
 pub use process::{Child, Finished, run_process};
