@@ -96,12 +96,8 @@ impl Draft {
             let remedy = "this is neither a program, with a PROGRAM-ID, nor JCL, which begins with //; if it is EBCDIC, convert it first";
             return Err(Error::at(shown(&source), remedy));
         }
-        outline.gaps = outline
-            .gaps
-            .into_iter()
-            .collect::<indexmap::IndexSet<_>>()
-            .into_iter()
-            .collect();
+        outline.gaps.sort();
+        outline.gaps.dedup();
         if outline.steps.is_empty() {
             let gaps = listed(&outline.gaps);
             return Err(Error::at(
@@ -139,7 +135,7 @@ impl Draft {
 }
 
 /// Something that a draft leaves out or cannot be sure of, with the ways forward.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Gap {
     at: At,
     text: String,
@@ -166,7 +162,7 @@ fn listed(gaps: &[Gap]) -> String {
 }
 
 /// A line of a member, which goes by its file's name alone so that a draft reads the same anywhere.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct At {
     file: String,
     line: u32,

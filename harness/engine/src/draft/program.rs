@@ -84,6 +84,8 @@ pub struct File {
     pub via: Via,
     pub kind: FileKind,
     pub key: Option<String>,
+    /// Whether its `ASSIGN` repeats its own name, which only IBM's rules allow.
+    pub is_own_dd: bool,
     pub is_optional: bool,
     /// Whether it has an `SD`.
     pub is_sort_work: bool,
@@ -396,6 +398,7 @@ impl Program {
                 () => FileKind::Sequential,
             },
             key: key.map(|key| key.text.clone()),
+            is_own_dd: target.is_some_and(|target| target.is(&name.text)),
             is_optional: has("OPTIONAL") && !has("NOT"),
             is_sort_work: false,
             varies: None,

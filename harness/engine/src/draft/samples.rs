@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use yang_records::{Encoding, FormatOptions, Framing, Signs};
+use yang_records::{Encoding, Format, FormatOptions, Framing, Signs, Value};
 
 use super::{Gap, checkout::files_under, outline::Set, shown};
 use crate::{Error, Result, corpus::framed};
@@ -128,12 +128,40 @@ fn fit(set: &Set, path: &Path) -> Option<FormatOptions> {
             ..FormatOptions::default()
         })
     });
-    { guesses }.find(|guess| {
-        let Ok(format) = format.with(guess.clone()) else {
-            return false;
-        };
-        // Text fits in any encoding, so the diagnosis must find nothing amiss either.
-        framed(&format, &bytes)
-            .is_ok_and(|bytes| format.check(&bytes).is_ok() && format.diagnose(&bytes).is_none())
-    })
+    let fitting = guesses.filter_map(|guess| {
+        let format = format.with(guess.clone()).ok()?;
+        let bytes = framed(&format, &bytes)
+            .ok()
+            .filter(|bytes| format.check(bytes).is_ok())?;
+        Some((illegible(&format, &bytes), guess))
+    });
+    fitting
+        .min_by_key(|(illegible, _)| *illegible)
+        .map(|(_, guess)| guess)
+}
+
+/// Text fits in any encoding, so the right one is told by how little of it is no letter, digit or space.
+fn illegible(format: &Format, bytes: &[u8]) -> usize {
+    const RECORDS: usize = 100;
+    let mut text = String::new();
+    for record in format
+        .records(bytes)
+        .map_while(std::result::Result::ok)
+        .take(RECORDS)
+    {
+        text.extend(
+            format
+                .layout()
+                .is_none()
+                .then(|| format.encoding().decode(record)),
+        );
+        for field in 0..format.fields().len() {
+            if let Some(Value::Text(value)) = format.get(record, field) {
+                text += &value;
+            }
+        }
+    }
+    text.chars()
+        .filter(|&c| !c.is_ascii_alphanumeric() && c != ' ')
+        .count()
 }

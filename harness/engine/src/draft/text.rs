@@ -238,6 +238,14 @@ impl<'a> Page<'a> {
             if !folders.is_empty() {
                 self.line(format!("copybooks = {}", self.paths(&folders)));
             }
+            if original
+                .programs
+                .iter()
+                .flat_map(|program| &program.files)
+                .any(|file| file.is_own_dd)
+            {
+                self.line(r#"flags = ["-fassign-clause=external"]  # an ASSIGN names a DD, and no variable"#);
+            }
             let off = if self.usual.encoding.is_some_and(Encoding::is_ebcdic) {
                 ""
             } else {

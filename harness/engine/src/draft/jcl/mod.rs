@@ -35,6 +35,16 @@ pub struct Step {
     pub dds: Vec<Dd>,
 }
 
+impl Step {
+    /// Adds the condition `text`, by its tests if it has any.
+    fn guard(&mut self, at: &At, text: &str, tests: Option<&[Test]>) {
+        match tests {
+            Some(tests) => self.skip_if.extend_from_slice(tests),
+            None => self.other_conditions.push((at.clone(), text.to_owned())),
+        }
+    }
+}
+
 /// One `DD`, with those that are concatenated to it.
 #[derive(Clone, Debug)]
 pub struct Dd {
@@ -73,16 +83,12 @@ pub fn read(
     gaps: &mut Vec<Gap>,
 ) -> Result<Vec<Step>> {
     let mut statements = cards::read(file, text)?;
-    let ends_job = |(index, statement): (usize, &Statement)| {
-        statement.operation.is_empty() || (index > 0 && statement.operation == "JOB")
-    };
-    let after = statements.split_off(
-        statements
-            .iter()
-            .enumerate()
-            .position(ends_job)
-            .unwrap_or(statements.len()),
-    );
+    let first = statements
+        .iter()
+        .position(|statement| matches!(statement.operation.as_str(), "JOB" | "EXEC"));
+    let ends_job = |&index: &usize| matches!(statements[index].operation.as_str(), "" | "JOB");
+    let end = first.and_then(|first| (first + 1..statements.len()).find(ends_job));
+    let after = statements.split_off(end.unwrap_or(statements.len()));
     if let Some(next) = after
         .iter()
         .find(|statement| matches!(statement.operation.as_str(), "JOB" | "EXEC"))
@@ -110,7 +116,22 @@ pub fn read(
         statements.remove(0);
     }
     reader.carry_out(&statements, &mut scope)?;
-    Ok(reader.steps)
+    let mut steps = reader.steps;
+    if let Some(job) = statements
+        .iter()
+        .find(|statement| statement.operation == "JOB")
+        && let Some(cond) = Operands::parse(&job.operands).get("COND")
+    {
+        let tests = Earlier {
+            steps: &[],
+            caller: "",
+        }
+        .cond(cond);
+        steps
+            .iter_mut()
+            .for_each(|step| step.guard(&job.at, &format!("COND={cond}"), tests.as_deref()));
+    }
+    Ok(steps)
 }
 
 /// What the statements of the job, or of one call of a procedure, can see.
@@ -137,7 +158,7 @@ impl Scope {
     }
 }
 
-/// The job's `COND`, or an `IF` that is open.
+/// An `IF` that is open.
 struct Guard {
     at: At,
     text: String,
@@ -187,12 +208,6 @@ impl Reader<'_> {
                 caller: &scope.caller,
             };
             match operation.as_str() {
-                "JOB" => self.guards.extend(operands.get("COND").map(|cond| Guard {
-                    at: at.clone(),
-                    text: format!("COND={cond}"),
-                    tests: earlier.cond(cond),
-                    otherwise: None,
-                })),
                 "SET" => scope.define(&operands),
                 "PROC" => {
                     let body = statements.by_ref().take_while(|inner| inner.operation != "PEND");
@@ -204,15 +219,15 @@ impl Reader<'_> {
                     self.guards.push(Guard { at: at.clone(), text: format!("IF {text}"), tests, otherwise });
                 }
                 "ELSE" | "ENDIF" => {
-                    let guard = self.guards.pop_if(|guard| !guard.text.starts_with("COND"));
+                    let guard = self.guards.pop();
                     let guard = guard.ok_or_else(|| Error::at(at, format!("this {operation} has no IF; remove it")))?;
                     let text = format!("The ELSE of {}", guard.text);
                     self.guards.extend((operation == "ELSE").then_some(Guard { at: at.clone(), text, tests: guard.otherwise, otherwise: None }));
                 }
                 "EXEC" => self.exec(statement, &operands, scope)?,
                 "DD" => self.dd(statement, &operands, scope),
-                // These place libraries and print, and change no data.
-                "JCLLIB" | "OUTPUT" | "PEND" | "" => {}
+                // These change no data.
+                "JOB" | "JCLLIB" | "OUTPUT" | "PEND" | "" => {}
                 _ => self.gaps.push(Gap::new(at, format!("{operation} statements are not modelled. If this one changes what a step reads, give that step its data by hand."))),
             }
         }
@@ -302,20 +317,11 @@ impl Reader<'_> {
                     caller: &scope.caller,
                 }
                 .cond(cond);
-                step.other_conditions = Vec::from_iter(
-                    tests
-                        .is_none()
-                        .then(|| (at.clone(), format!("COND={cond}"))),
-                );
-                step.skip_if = tests.unwrap_or_default();
+                (step.skip_if, step.other_conditions) = Default::default();
+                step.guard(at, &format!("COND={cond}"), tests.as_deref());
             }
             for guard in &self.guards {
-                let other = (guard.at.clone(), guard.text.clone());
-                match &guard.tests {
-                    Some(tests) => step.skip_if.extend(tests.iter().cloned()),
-                    None if step.other_conditions.contains(&other) => {}
-                    None => step.other_conditions.push(other),
-                }
+                step.guard(&guard.at, &guard.text, guard.tests.as_deref());
             }
         }
         if let Some(dd) = operands.get("PARMDD") {

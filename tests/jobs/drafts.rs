@@ -1,0 +1,266 @@
+//! `yang init` on programs and JCL.
+
+use crate::{
+    common::Project,
+    fixture::{cobol, job},
+};
+
+/// A checkout with a library for each kind of member. `COPIER` reads `IN` and writes `OUT`.
+fn checkout(jcl: &str) -> Project {
+    let copier = "IDENTIFICATION DIVISION. PROGRAM-ID. COPIER.
+        ENVIRONMENT DIVISION. INPUT-OUTPUT SECTION. FILE-CONTROL.
+        SELECT IN-FILE ASSIGN TO UT-S-IN.
+        SELECT OUT-FILE ASSIGN TO UT-S-OUT.
+        DATA DIVISION. FILE SECTION.
+        FD IN-FILE. 01 IN-AREA PIC X(10).
+        FD OUT-FILE. 01 OUT-AREA PIC X(10).
+        WORKING-STORAGE SECTION.
+        COPY ITEM.
+        01 HELPER PIC X(8) VALUE 'DOUBLER'.
+        PROCEDURE DIVISION.
+        OPEN INPUT IN-FILE OUTPUT OUT-FILE
+        PERFORM FOREVER
+        READ IN-FILE INTO ITEM AT END EXIT PERFORM END-READ
+        CALL HELPER USING ITEM
+        MOVE ITEM TO OUT-AREA WRITE OUT-AREA
+        END-PERFORM
+        CLOSE IN-FILE OUT-FILE GOBACK.";
+    let doubler = "IDENTIFICATION DIVISION. PROGRAM-ID. DOUBLER.
+        DATA DIVISION. LINKAGE SECTION. COPY ITEM.
+        PROCEDURE DIVISION USING ITEM.
+        ADD PRICE TO PRICE GOBACK.";
+    Project::with(&[
+        ("app/jcl/JOB.jcl", jcl),
+        ("app/cobol/copier.cob", &cobol(copier)),
+        ("app/shared/arithmetic.cbl", &cobol(doubler)),
+        (
+            "app/copylib/ITEM.cpy",
+            &cobol("01 ITEM. 05 SKU PIC XX. COPY PRICE."),
+        ),
+        ("app/common/PRICE.CPY", &cobol("05 PRICE PIC 999.")),
+        ("app/proclib/TWICE.prc", TWICE),
+    ])
+}
+
+const TWICE: &str = "//TWICE PROC MID=WORK
+//ONE   EXEC PGM=COPIER,PARM=DEFAULT
+//IN    DD DSN=&HLQ..NONE,DISP=SHR
+//OUT   DD DSN=&&&MID,DISP=(,PASS)
+//TWO   EXEC PGM=COPIER,COND=(0,NE,ONE)
+//IN    DD DSN=*.ONE.OUT,DISP=(OLD,DELETE)
+//OUT   DD DSN=&HLQ..PRICES(+1),DISP=(NEW,CATLG)
+";
+
+const ONE_STEP: &str =
+    "//JOB JOB\n//S1 EXEC PGM=COPIER\n//IN DD *\nAA001\n//OUT DD DSN=A.OUT,DISP=(NEW,CATLG)\n";
+
+/// What `yang init` says, and then the spec without its comments.
+fn draft(project: &Project, source: &str) -> String {
+    let said = project.yang(&["init", source]).exits(0).stdout;
+    let spec = project.read("yang.toml");
+    let keys = spec
+        .lines()
+        .map(|line| line.split("  #").next().unwrap())
+        .filter(|line| !line.is_empty() && !line.starts_with('#'));
+    keys.fold(said, |text, line| text + "\n" + line)
+}
+
+#[test]
+fn procedures_symbols_conditions_and_passed_data_sets_are_followed() {
+    let project = checkout(
+        "//JOB   JOB (1),'A, B',
+//         COND=(8,LE)
+//         SET HLQ=SHOP
+//BOTH  EXEC TWICE,MID=T1,PARM.ONE=(A,'B C')
+//ONE.IN DD *
+AA001
+BB020
+/*
+//      IF (RC <= 4 & BOTH.ONE.RC = 0) THEN
+//LAST  EXEC PGM=COPIER
+//IN    DD DSN=SHOP.PRICES(+1),DISP=SHR
+//OUT   DD SYSOUT=*
+//      ENDIF
+",
+    );
+    insta::assert_snapshot!(draft(&project, "app/jcl/JOB.jcl"));
+    project.edit(
+        "yang.toml",
+        "\"FILL IN: the program that replaces COPIER, then its arguments\"",
+        "'sh', '-c', 'cp $DD_IN $DD_OUT'",
+    );
+    project.yang(&["run"]).exits(1).says("in LAST").says("160");
+}
+
+#[test]
+fn all_that_is_not_modelled_is_named_with_its_line() {
+    let project = checkout(
+        "//JOB   JOB
+//FIRST EXEC PGM=COPIER,PARM='&LYYMMDD'
+//IN    DD DSN=A.ONE,DISP=SHR
+//      DD DSN=A.TWO,DISP=SHR
+//OUT   DD DSN=A.MID,DISP=(NEW,PASS),DCB=(RECFM=FB,LRECL=12)
+//EXTRA DD DSN=A.EXTRA,DISP=SHR
+//ORDER EXEC PGM=SORT
+//SORTIN  DD DSN=A.MID,DISP=OLD
+//SORTOUT DD DSN=A.MID,DISP=OLD
+//GONE  EXEC NOPROC
+//LOST  EXEC PGM=NOPGM
+//      INCLUDE MEMBER=NOMEM
+//      IF FIRST.ABEND THEN
+//AGAIN EXEC PGM=COPIER,COND=EVEN
+//IN    DD DSN=A.MID,DISP=SHR
+//      ENDIF
+//      XMIT DEST=THERE
+//
+//NEVER EXEC PGM=COPIER
+",
+    );
+    std::fs::remove_file(project.path("app/shared/arithmetic.cbl")).unwrap();
+    insta::assert_snapshot!(draft(&project, "app/jcl/JOB.jcl"));
+    assert!(
+        project
+            .read("yang.toml")
+            .contains("# NOTE JOB.jcl:7: ORDER runs the utility SORT")
+    );
+}
+
+#[test]
+fn a_draft_does_not_run_until_it_is_filled_in() {
+    let project = job(&[("one", "01+0007\n")]);
+    std::fs::remove_file(project.path("yang.toml")).unwrap();
+    project.yang(&["init", "ADDUP.cbl"]).exits(0);
+    project
+        .yang(&["init", "ADDUP.cbl"])
+        .exits(2)
+        .says("exists already");
+    project
+        .yang(&["run"])
+        .exits(2)
+        .says("`command` needs the program that replaces ADDUP")
+        .says("`file` needs a file that holds MOVES");
+    project.edit(
+        "yang.toml",
+        "\"FILL IN: the program that replaces ADDUP, then its arguments\"",
+        "'python3', '{root}/new.py', 'add'",
+    );
+    project.edit(
+        "yang.toml",
+        "# file = \"FILL IN: a file that holds TOTALS\"",
+        "file = 'totals.csv'",
+    );
+    project.yang(&["run"]).exits(2).says("holds MOVES");
+    project.edit("yang.toml", "# [corpus]\n# folders", "[corpus]\nfolders");
+    project.run(0);
+}
+
+#[test]
+fn the_starter_runs_once_its_marks_are_filled_in() {
+    let project = Project::with(&[
+        ("cases/a/stdin", ""),
+        (
+            "HELLO.cbl",
+            &cobol(
+                "IDENTIFICATION DIVISION. PROGRAM-ID. HELLO.\nPROCEDURE DIVISION. DISPLAY 'hi' GOBACK.",
+            ),
+        ),
+    ]);
+    project.yang(&["init"]).exits(0);
+    project.yang(&["run"]).exits(2).says("is still a draft");
+    for value in ["'HELLO.cbl'", "'echo', 'hi'", "'cases/*'"] {
+        let spec = project.read("yang.toml");
+        let (before, rest) = spec.split_once("\"FILL IN").unwrap();
+        project.write(
+            "yang.toml",
+            format!("{before}{value}{}", rest.split_once('"').unwrap().1),
+        );
+    }
+    project.run(0);
+}
+
+#[test]
+fn accept_and_display_of_one_record_each_become_data_sets() {
+    let project = Project::example("bill-payment");
+    std::fs::remove_file(project.path("yang.toml")).unwrap();
+    let spec = draft(&project, "legacy/BILLPAY.cbl");
+    assert!(spec.contains("[data.SYSIN]\nrole = \"input\"\nvia = \"stdin\"\nlayout = \"legacy/ACCOUNT.cpy\"\nframing = \"lines\""), "{spec}");
+    assert!(
+        spec.contains("via = \"stdout\"\nlayout = \"legacy/PAYMENT.cpy\""),
+        "{spec}"
+    );
+}
+
+#[test]
+fn embedded_statements_are_named_with_the_ways_forward() {
+    let project = checkout(ONE_STEP);
+    project.edit(
+        "app/cobol/copier.cob",
+        "CALL HELPER USING ITEM",
+        "EXEC SQL COMMIT END-EXEC",
+    );
+    project
+        .yang(&["init", "app/jcl/JOB.jcl"])
+        .exits(0)
+        .says("copier.cob:15: EXEC SQL")
+        .says("`recorded` needs");
+    project.edit("app/cobol/copier.cob", "COPY ITEM", "COPY DFHAID");
+    project.edit("app/cobol/copier.cob", "SQL COMMIT", "CICS RETURN");
+    project
+        .yang(&["init", "app/cobol/copier.cob", "--dir", "other"])
+        .exits(2)
+        .says("copier.cob:15: EXEC CICS")
+        .says("stub");
+}
+
+#[test]
+fn jcl_gives_the_same_draft_however_it_was_saved() {
+    let clean = draft(&checkout(ONE_STEP), "app/jcl/JOB.jcl");
+    let numbered = |(number, line): (usize, &str)| {
+        if line.starts_with("//") {
+            format!("{line:72}{number:08}\r\n")
+        } else {
+            format!("{line:80}\r\n")
+        }
+    };
+    let cards: String = ONE_STEP.lines().enumerate().map(numbered).collect();
+    for jcl in [
+        format!("\u{feff}{cards}\u{1a}"),
+        ONE_STEP.to_lowercase(),
+        format!("\n\n{ONE_STEP}\n\n"),
+        format!("Listing of JOB\n{ONE_STEP}"),
+    ] {
+        assert_eq!(draft(&checkout(&jcl), "app/jcl/JOB.jcl"), clean, "{jcl}");
+    }
+}
+
+#[test]
+fn what_cannot_be_drafted_is_refused_and_nothing_is_written() {
+    let refusals = [
+        (
+            "//J JOB\n//S EXEC PGM=COPIER,\n//IN DD DUMMY\n",
+            "JOB.jcl:2: the operands end in a comma",
+        ),
+        (
+            "//J JOB\n//S EXEC PGM=COPIER\n// PARM=X\n",
+            "JOB.jcl:3: this is no JCL statement",
+        ),
+        (
+            "//J JOB\n//P PROC\n//S EXEC P\n// PEND\n//S EXEC P\n",
+            "calls itself",
+        ),
+        ("//J JOB\n// ENDIF\n", "JOB.jcl:2: this ENDIF has no IF"),
+        (
+            "//J JOB\n//S EXEC PGM=IDCAMS\n",
+            "JOB.jcl:2: S runs the utility IDCAMS",
+        ),
+        ("a,b\n1,2\n", "neither a program"),
+    ];
+    for (jcl, reason) in refusals {
+        let project = checkout(jcl);
+        project
+            .yang(&["init", "app/jcl/JOB.jcl"])
+            .exits(2)
+            .says(reason);
+        assert!(!project.path("yang.toml").exists());
+    }
+}

@@ -1,0 +1,11 @@
+//! Batch jobs through the binary: drafting a spec, steps, legacy data, and recordings.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod drafts;
+mod fixture;
+mod recordings;
+mod records;
+mod steps;
+mod subject;
+mod traps;
