@@ -89,7 +89,11 @@ BB020
         "\"FILL IN: the program that replaces COPIER, then its arguments\"",
         "'sh', '-c', 'cp $DD_IN $DD_OUT'",
     );
-    project.yang(&["run"]).exits(1).says("in LAST").says("160");
+    project
+        .yang(&["run"])
+        .exits(1)
+        .says("in LAST")
+        .says("168 in the original");
 }
 
 #[test]

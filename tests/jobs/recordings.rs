@@ -154,53 +154,57 @@ fn a_recording_keeps_that_the_original_varies() {
     assert_eq!(outline(&played), ["- varies-on-its-own: only"]);
 }
 
-/// A program that works for a good second, and then echoes its input.
-fn slow(statement: &str) -> Project {
+/// A program that echoes its input.
+fn echo(statement: &str) -> Project {
     let program = format!(
-        "IDENTIFICATION DIVISION. PROGRAM-ID. SLOW.
+        "IDENTIFICATION DIVISION. PROGRAM-ID. ECHOES.
         DATA DIVISION. WORKING-STORAGE SECTION.
-        01 GIVEN PIC X(3). 01 OTHER-TEXT PIC X(9). 01 N PIC 9V9(9).
+        01 GIVEN PIC X(3). 01 OTHER-TEXT PIC X(9).
         PROCEDURE DIVISION.
-        ACCEPT GIVEN {statement}
-        PERFORM 1200 TIMES COMPUTE N = FUNCTION EXP(1.5) END-PERFORM
-        DISPLAY GIVEN GOBACK."
+        {statement}
+        ACCEPT GIVEN DISPLAY GIVEN GOBACK."
     );
     Project::with(&[
         (
             "yang.toml",
-            "[original]\ncobol = ['SLOW.cbl']\n[replacement]\ncommand = ['cat']\n[corpus]\nfolders = ['only']\n",
+            "[original]\ncobol = ['ECHOES.cbl']\n[replacement]\ncommand = ['cat']\n[corpus]\nfolders = ['only']\n",
         ),
-        ("SLOW.cbl", &cobol(&program)),
+        ("ECHOES.cbl", &cobol(&program)),
         ("only/stdin", "abc\n"),
     ])
 }
 
 fn is_reused(project: &Project, flags: &[&str], code: i32) -> bool {
     project
-        .yang(&[&["run"], flags].concat())
+        .yang(&[&["run", "--slow", "0"], flags].concat())
         .exits(code)
         .stdout
         .contains("were reused")
 }
 
 #[test]
-fn a_slow_original_is_not_run_again_until_its_inputs_change() {
-    let project = slow("");
+fn a_slow_original_is_not_run_again_until_it_or_its_inputs_change() {
+    let project = echo("");
     assert!(!is_reused(&project, &[], 0));
     project.edit("yang.toml", "'cat'", "'rev'");
     assert!(is_reused(&project, &[], 1));
     assert!(!is_reused(&project, &["--fresh"], 1));
     project.write("only/stdin", "aba\n");
     assert!(!is_reused(&project, &[], 0));
+    project.edit("ECHOES.cbl", "DISPLAY GIVEN", "DISPLAY 'new'");
+    assert!(!is_reused(&project, &[], 1));
 }
 
 #[test]
-fn an_original_that_is_fast_or_reads_its_environment_is_never_kept() {
-    for project in [
-        slow("\nACCEPT OTHER-TEXT FROM ENVIRONMENT 'HOME'"),
-        job(&CASES[1..2]),
+fn nothing_is_kept_that_is_fast_or_sensitive_or_may_depend_on_the_machine() {
+    let sensitive = job(&CASES[1..2]);
+    sensitive.edit("yang.toml", "exits", "sensitive = ['BALANCE']\nexits");
+    for (project, slow) in [
+        (echo(""), "600000"),
+        (sensitive, "0"),
+        (echo("ACCEPT OTHER-TEXT FROM ENVIRONMENT 'HOME'"), "0"),
     ] {
-        project.run(0);
+        project.yang(&["run", "--slow", slow]).exits(0);
         assert!(!project.path(".yang/observations").exists());
     }
 }

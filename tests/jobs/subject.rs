@@ -51,6 +51,11 @@ fn the_guide_leads_from_the_jcl_to_both_defects_and_the_subjects_verdicts_explai
         "[corpus]\nfolders = ['corpus/cases/*']",
     );
     project.edit("yang.toml", "exits = [0, 4]", "exits = [0, 4, 8]");
+    project.edit(
+        "yang.toml",
+        "[data.REJECTS]",
+        "[data.REJECTS]\nkey = ['REJ-ID']",
+    );
     let verdicts =
         Path::new(env!("CARGO_MANIFEST_DIR")).join("specs/nightly-posting/verdicts.toml");
     project.write("verdicts.toml", fs::read(verdicts).unwrap());

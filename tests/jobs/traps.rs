@@ -44,9 +44,8 @@ const JCL: &str = "//TRAPS JOB
 //PAPER  DD SYSOUT=*
 ";
 
-/// Two records in EBCDIC. The second has the rare negative sign B, and both have packed and binary
-/// bytes that would be letters or line ends as text.
-const MASTER: &[u8] = b"\xC1\xE9\x40\x25\x0C\x00\x0A\xC2\xE8\x00\x12\x3B\x00\xC1";
+/// Two records in EBCDIC, with packed and binary bytes that would be letters or line ends as text.
+const MASTER: &[u8] = b"\xC1\xE9\x40\x25\x0C\x00\x0A\xC2\xE8\x00\x12\x3D\x00\xC1";
 const SEEN: &str = "B-001.23 0193\nA 402.50 0010\n-015.01[late]\n 000.07[    ]\n";
 
 /// The program as `yang init` drafts it, against a script that writes what is expected of it.
@@ -68,7 +67,7 @@ fn drafted() -> Project {
         ("seen", SEEN),
         (
             "new.sh",
-            "printf '%s\\n' \"$YANG_PARM\" 2024013112000000 > $DD_PAPER; cat $(dirname $0)/seen",
+            "printf '%-30s\\n' \"$YANG_PARM\" 2024013112000000 > $DD_PAPER; cat $(dirname $0)/seen",
         ),
     ]);
     project.write("data/A.MASTER", MASTER);
@@ -107,6 +106,19 @@ fn data_that_the_spec_misdescribes_is_refused_with_the_remedy() {
         project.write("yang.toml", spec.replace(line, ""));
         project.yang(&["run"]).exits(2).says("data/A.").says(remedy);
     }
+}
+
+#[test]
+fn a_packed_sign_that_gnucobol_would_misread_is_refused() {
+    let project = drafted();
+    project.write(
+        "data/A.MASTER",
+        [&MASTER[..11], b"\x3B", &MASTER[12..]].concat(),
+    );
+    project
+        .yang(&["run"])
+        .exits(2)
+        .says("record 2: PACKED has the sign B");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! `yang run`.
 
-use std::{num::NonZeroUsize, path::PathBuf};
+use std::{num::NonZeroUsize, path::PathBuf, time::Duration};
 
 use anyhow::Result;
 use yang_engine::{Corpus, Plan, RunOptions, Shard, SpecFile, recording};
@@ -43,6 +43,9 @@ pub struct Args {
     /// Run the original even on slow cases whose earlier observations could be reused
     #[arg(long, conflicts_with = "recorded")]
     fresh: bool,
+    /// How many milliseconds make a case slow enough for its observations to be kept
+    #[arg(long, value_name = "MS", default_value_t = 250)]
+    slow: u32,
     #[command(flatten)]
     gate: Gate,
 }
@@ -59,7 +62,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     let plan = match () {
         () if args.recorded => Plan::recorded(file)?,
         () if args.record || args.fresh || args.isolate => Plan::new(file)?,
-        () => recording::reusing(Plan::new(file)?),
+        () => recording::reusing(Plan::new(file)?, Duration::from_millis(args.slow.into())),
     };
     bar.set_message("checking the corpus");
     let corpus = Corpus::open(&plan)?;

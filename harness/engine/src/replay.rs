@@ -2,7 +2,7 @@
 
 use std::{fs, path::PathBuf};
 
-use yang_side::{Ask, Point};
+use yang_side::{Ask, Observation, Point};
 
 use crate::{
     Case, Difference, Error, Example, Plan, Result,
@@ -23,6 +23,8 @@ pub struct Replay {
     pub causes: Vec<String>,
     /// The original's and the replacement's points, which their routes refer to.
     pub points: [Vec<Point>; 2],
+    /// For each side of a batch, how many driving records took each of its routes, the most first.
+    pub routes: [Vec<usize>; 2],
     /// The folders in which the original and the replacement ran.
     pub folders: [PathBuf; 2],
 }
@@ -104,8 +106,23 @@ pub fn replay(plan: &Plan, case: &Case) -> Result<Vec<Replay>> {
             differences: notes().filter_map(|note| note.difference.clone()).collect(),
             causes: causes.into_iter().collect(),
             points: step.arms.each_ref().map(|arm| arm.side.points()),
+            routes: trial.observations.each_ref().map(records_by_route),
             folders,
         });
     }
     Ok(replays)
+}
+
+fn records_by_route(observation: &Observation) -> Vec<usize> {
+    let Some(legs) = &observation.trace.legs else {
+        return Vec::new();
+    };
+    let mut counts = vec![0; legs.routes.len()];
+    legs.taken
+        .iter()
+        .skip(1)
+        .for_each(|&route| counts[route as usize] += 1);
+    counts.retain(|&count| count > 0);
+    counts.sort_by_key(|&count| std::cmp::Reverse(count));
+    counts
 }

@@ -44,10 +44,10 @@ pub(super) fn spots(opening: &Opening, claim: &Claim, facts: &Facts) -> Vec<Blin
             ));
             continue;
         }
+        spots.extend(unexercised(name, outline, &facts.tally));
         for (side, claim) in SIDES.iter().zip([&step.original, &step.replacement]) {
             spots.extend(unvisited(name, claim, &side.to_string()));
         }
-        spots.extend(unexercised(name, outline, &facts.tally));
     }
     let mut seen = HashSet::new();
     spots.retain(|spot| seen.insert(spot.id.clone()));

@@ -9,7 +9,11 @@ use std::{
 use yang_records::{Format, Framing, Row, Table};
 use yang_side::{Role, Source, relative};
 
-use super::{keyed::Patch, rows::Columns};
+use super::{
+    fit::{alternate_minus, framed, likelier_encoding},
+    keyed::Patch,
+    rows::Columns,
+};
 use crate::{Error, Plan, Result, plan::DataSet};
 
 /// The endings of files that hold a table of named fields.
@@ -119,7 +123,22 @@ pub(crate) fn read_input(set: &DataSet, path: &Path, root: &Path) -> Result<Vec<
         set.format.check(&bytes).map(drop)
     };
     checked.map_err(|error| Error::at(relative(root, path), error))?;
-    Ok(bytes)
+    let misread = || {
+        let other = likelier_encoding(&set.format, &bytes)
+            .map(|other| format!(r#"its text reads as {other}; set encoding = "{other}""#));
+        other.or_else(|| {
+            set.meets_cobol
+                .then(|| alternate_minus(&set.format, &bytes))
+                .flatten()
+        })
+    };
+    match (!set.spec.allow_invalid).then(misread).flatten() {
+        Some(problem) => Err(Error::at(
+            relative(root, path),
+            format!("{problem}, or allow_invalid = true to take it as it is"),
+        )),
+        None => Ok(bytes),
+    }
 }
 
 /// A file's records in `format`. A table is laid out field by field; anything else is taken as it is.
@@ -146,44 +165,6 @@ pub(crate) fn read_as(format: &Format, path: &Path, root: &Path) -> Result<Vec<u
             .map_err(|error| Error::at(relative(root, path), error))?
             .into_owned()),
     }
-}
-
-/// `bytes` in `format`. Fixed records that are all text often come as lines, short of their trailing
-/// spaces, and are then padded.
-pub(crate) fn framed<'b>(format: &Format, bytes: &'b [u8]) -> yang_records::Result<Cow<'b, [u8]>> {
-    let is_text = !format.encoding().is_ebcdic()
-        && format
-            .fields()
-            .iter()
-            .all(|field| field.picture.usage.is_display());
-    let Some(length) = format
-        .stride()
-        .filter(|_| is_text && format.layout().is_some())
-    else {
-        return Ok(bytes.into());
-    };
-    let is_whole = format.parts(bytes).is_ok();
-    let first_line = bytes
-        .iter()
-        .take(length + 2)
-        .position(|&byte| byte == b'\n');
-    // A layout may hold the line's end as its last field.
-    let ends_records = || is_whole && bytes.chunks(length).all(|record| record.ends_with(b"\n"));
-    if first_line.is_none()
-        || ends_records()
-        || (is_whole && !bytes.ends_with(b"\n") && format.check(bytes).is_ok())
-    {
-        return Ok(bytes.into());
-    }
-    let lines = format.with_framing(Framing::Lines)?;
-    if lines
-        .split(bytes)?
-        .iter()
-        .any(|line| line.trim_ascii_end().len() > length)
-    {
-        return Ok(bytes.into());
-    }
-    yang_records::convert(&lines, format, bytes)
 }
 
 /// Appends a full-length record, cut to what it uses where records vary in length.

@@ -1,6 +1,7 @@
 //! The cases of a run, checked whole before anything runs and then read as a stream.
 
 mod files;
+mod fit;
 mod keyed;
 mod ranges;
 mod rows;
@@ -11,7 +12,8 @@ use yang_side::Source;
 
 use crate::{CorpusClaim, Error, Plan, Result, SpecFile};
 
-pub(crate) use files::{Listing, append, fingerprint_path, framed, read_as, read_input};
+pub(crate) use files::{Listing, append, fingerprint_path, read_as, read_input};
+pub(crate) use fit::{framed, illegible};
 pub(crate) use keyed::{key_of, sorted_by_key};
 pub(crate) use ranges::Values;
 

@@ -2,10 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use yang_records::{Encoding, Format, FormatOptions, Framing, Signs, Value};
+use yang_records::{Encoding, FormatOptions, Framing, Signs};
 
 use super::{Gap, checkout::files_under, outline::Set, shown};
-use crate::{Error, Result, corpus::framed};
+use crate::{
+    Error, Result,
+    corpus::{framed, illegible},
+};
 
 /// The parts of a name that say how data is stored, and not which data it is.
 const STORAGE: [&str; 12] = [
@@ -138,30 +141,4 @@ fn fit(set: &Set, path: &Path) -> Option<FormatOptions> {
     fitting
         .min_by_key(|(illegible, _)| *illegible)
         .map(|(_, guess)| guess)
-}
-
-/// Text fits in any encoding, so the right one is told by how little of it is no letter, digit or space.
-fn illegible(format: &Format, bytes: &[u8]) -> usize {
-    const RECORDS: usize = 100;
-    let mut text = String::new();
-    for record in format
-        .records(bytes)
-        .map_while(std::result::Result::ok)
-        .take(RECORDS)
-    {
-        text.extend(
-            format
-                .layout()
-                .is_none()
-                .then(|| format.encoding().decode(record)),
-        );
-        for field in 0..format.fields().len() {
-            if let Some(Value::Text(value)) = format.get(record, field) {
-                text += &value;
-            }
-        }
-    }
-    text.chars()
-        .filter(|&c| !c.is_ascii_alphanumeric() && c != ' ')
-        .count()
 }

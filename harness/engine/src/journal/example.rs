@@ -108,18 +108,22 @@ impl<'a> Exhibit<'a> {
 
     /// The input that the case is about: the driving one, or else the first that it brings itself.
     pub fn driver(&self) -> Option<usize> {
-        let ports = || self.step.ports.iter();
         let seen = self.trial.observations[ORIGINAL]
             .trace
             .legs
             .as_ref()
             .and_then(|legs| legs.driver);
-        let brought = || {
-            ports().position(|port| port.role.is_read() && self.case.inputs[port.data].is_some())
+        let rank = |&port: &usize| {
+            let data = self.step.ports[port].data;
+            let is_keyed = !self.plan.data[data].key.is_empty();
+            (
+                self.case.inputs[data].is_none(),
+                self.input(port).len() > 1,
+                is_keyed,
+            )
         };
-        seen.or(self.step.driver)
-            .or_else(brought)
-            .or_else(|| ports().position(|port| port.role.is_read()))
+        let read = (0..self.step.ports.len()).filter(|&port| self.step.ports[port].role.is_read());
+        seen.or(self.step.driver).or_else(|| read.min_by_key(rank))
     }
 
     /// For each record of one of the original's outputs, the leg that wrote it.

@@ -131,11 +131,14 @@ impl Lab<'_> {
                 site: site.clone(),
             };
             (note.reach, note.refusal) = (Reach::Reproduced, None);
-            if let (0, &[only]) = (
-                note.leg,
-                &sums.by_leg.keys().copied().take(2).collect::<Vec<_>>()[..],
-            ) {
-                note.leg = only;
+            // After a control break, or in a total, a loss shows later than its own record.
+            if !sums.by_leg.contains_key(&note.leg) {
+                let before = note.leg.wrapping_sub(1);
+                match sums.by_leg.keys().take(2).collect::<Vec<_>>()[..] {
+                    [&only] => note.leg = only,
+                    _ if sums.by_leg.contains_key(&before) => note.leg = before,
+                    _ => {}
+                }
             }
         };
         let mut kept_the_digits = false;

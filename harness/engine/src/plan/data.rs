@@ -27,6 +27,8 @@ pub(crate) struct DataSet {
     pub first_role: Role,
     /// Whether some step writes it.
     pub written: bool,
+    /// Whether a side that GnuCOBOL runs reads it.
+    pub meets_cobol: bool,
 }
 
 impl DataSet {
@@ -120,7 +122,17 @@ pub(super) fn resolve(file: &SpecFile, steps: &[Draft]) -> Result<Vec<DataSet>> 
             key.extend(fields);
         }
         let written = roles().any(Role::is_written);
+        let has_cobol = |step: &Draft| {
+            [&step.spec.original, &step.spec.replacement]
+                .into_iter()
+                .flatten()
+                .any(|side| side.cobol.is_some())
+        };
+        let meets_cobol = steps
+            .iter()
+            .any(|step| has_cobol(step) && step.uses.iter().any(|used| used.data == index));
         let mut set = DataSet {
+            meets_cobol,
             name,
             spec,
             format,

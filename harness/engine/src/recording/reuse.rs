@@ -23,8 +23,6 @@ use yang_side::{Ask, Ending, Feed, Identity, Observation, Runner, Way, digest};
 use super::{Key, Wrapped, Wrapper, key_of, wrap_originals};
 use crate::{Plan, fingerprint, plan::Arm};
 
-/// A case that takes less than this is not worth the disk.
-const SLOW: Duration = Duration::from_millis(250);
 /// Words by which a program may learn something of the machine that it runs on.
 const OUTSIDE: [&str; 14] = [
     "ADDRESS",
@@ -43,9 +41,9 @@ const OUTSIDE: [&str; 14] = [
     "WHEN-COMPILED",
 ];
 
-/// `plan`, with its originals reusing what earlier runs kept under `.yang/observations`. Nothing is
-/// kept for a spec that has sensitive fields.
-pub fn reusing(plan: Plan) -> Plan {
+/// `plan`, with its originals reusing what earlier runs kept under `.yang/observations`. A case is
+/// kept if it takes at least `slow`, and none is for a spec that has sensitive fields.
+pub fn reusing(plan: Plan, slow: Duration) -> Plan {
     let Some(machine) = machine().filter(|_| plan.sensitive.is_empty()) else {
         return plan;
     };
@@ -71,6 +69,7 @@ pub fn reusing(plan: Plan) -> Plan {
         let cases =
             names.filter_map(|entry| entry.file_name().to_str()?.split('-').next()?.parse().ok());
         let shelf = Shelf {
+            slow,
             has_any: AtomicBool::new(false),
             cases: Mutex::new(cases.collect()),
             reused: Mutex::default(),
@@ -123,6 +122,7 @@ struct Kept {
 
 /// The kept observations of one original.
 struct Shelf {
+    slow: Duration,
     root: PathBuf,
     identity: Identity,
     folder: PathBuf,
@@ -155,7 +155,7 @@ impl Wrapper for Shelf {
         }
         let started = Instant::now();
         let seen = runner.run(feeds, ask)?;
-        if started.elapsed() >= SLOW * feeds.len() as u32 {
+        if started.elapsed() >= self.slow * feeds.len() as u32 {
             feeds
                 .iter()
                 .zip(&seen)
@@ -209,7 +209,7 @@ impl Shelf {
         };
         let started = Instant::now();
         let seen = runner.run(std::slice::from_ref(feed), ask)?.remove(0);
-        if earlier.is_some() || started.elapsed() >= SLOW {
+        if earlier.is_some() || started.elapsed() >= self.slow {
             self.keep(
                 way,
                 feed,

@@ -308,6 +308,23 @@ pub fn replay(steps: &[Replay], name: impl Fn(&std::path::Path) -> String) -> St
             [&replay.points[0], &replay.points[1]],
         );
         evidence::differences(&mut page, &replay.differences, 20, false);
+        let sides = ["original", "replacement"].iter().zip(&replay.routes);
+        let routes = sides
+            .filter(|(_, counts)| !counts.is_empty())
+            .map(|(side, counts)| {
+                let listed: Vec<_> = counts.iter().take(20).map(usize::to_string).collect();
+                let more = if counts.len() > listed.len() {
+                    " and more"
+                } else {
+                    ""
+                };
+                format!("{side}: {}{more}", listed.join(", "))
+            });
+        page.section(
+            "Driving records on each route",
+            usize::MAX,
+            &routes.collect::<Vec<_>>(),
+        );
         page.heading("Left for a debugger");
         replay
             .folders
