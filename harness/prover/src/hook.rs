@@ -51,6 +51,8 @@ pub(crate) struct LoopHook {
     /// From the label or keyword to just before the test, the sequence or the body.
     pub header: Span,
     pub label: String,
+    /// Whether no other loop of its function is around it.
+    pub is_outermost: bool,
     pub form: LoopForm,
     pub body: Span,
     /// The variables in scope at the test.

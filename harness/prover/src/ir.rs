@@ -376,7 +376,7 @@ impl Expr {
         Self::new(Kind::Field(Box::new(self), index), ty)
     }
 
-    pub fn is_variant(self, tag: usize) -> Self {
+    pub fn has_tag(self, tag: usize) -> Self {
         Self::new(Kind::Tag(Box::new(self)), Ty::Math).equal(Self::number(tag))
     }
 

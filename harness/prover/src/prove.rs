@@ -125,10 +125,16 @@ impl Attempt {
         }
     }
 
-    /// Tries each script that may still prove it, with each tactic.
-    fn persist(&mut self, z3: &Solver, limit: Duration) -> Result<()> {
+    /// Tries each tactic on as many as `most` of the scripts that may still prove it.
+    fn persist(&mut self, z3: &Solver, limit: Duration, most: usize) -> Result<()> {
+        // The first script has had its glance, and the second is the likeliest.
+        let order = (1..self.scripts.len()).chain((0..self.scripts.len()).take(1));
+        let open: Vec<_> = order
+            .filter(|&at| self.answers[at] != Answer::Sat)
+            .take(most)
+            .collect();
         for tactic in TACTICS {
-            for at in (0..self.scripts.len()).rev() {
+            for &at in &open {
                 if self.outcome.is_none() && self.answers[at] != Answer::Sat {
                     let answer = z3.check(&whole(tactic, &self.scripts[at].text), limit)?;
                     self.note(at, tactic, answer);
@@ -174,7 +180,8 @@ pub(crate) fn attempts(conditions: &[Conditions]) -> Vec<Attempt> {
                 ),
             };
             let efforts = queries.iter().flat_map(|query| {
-                [Effort::QUICK, Effort::FULL].map(|effort| conditions.script(query, effort))
+                [Effort::QUICK, Effort::FULL, Effort::WIDE]
+                    .map(|effort| conditions.script(query, effort))
             });
             let mut scripts: Vec<_> = efforts.flatten().collect();
             scripts.dedup();
@@ -337,12 +344,12 @@ fn discharge(
 
     let mut refuter = Refuter::new(source, program, &conditions, z3);
     refuter.search(&mut attempts)?;
-    let persist = |attempts: &mut [Attempt], limit| {
+    let persist = |attempts: &mut [Attempt], limit, most| {
         attempts
             .par_iter_mut()
-            .try_for_each(|attempt| attempt.persist(z3, limit))
+            .try_for_each(|attempt| attempt.persist(z3, limit, most))
     };
-    persist(&mut attempts, options.time_limit / 8)?;
+    persist(&mut attempts, options.time_limit / 8, usize::MAX)?;
     refuter.solve(&mut attempts, options.time_limit / 4)?;
     // Once something is known to fail, the grade is settled and the wait would buy little.
     let fails = |attempt: &Attempt| {
@@ -351,7 +358,7 @@ fn discharge(
     };
     let is_lost = attempts.iter().any(fails);
     if !is_lost {
-        persist(&mut attempts, options.time_limit)?;
+        persist(&mut attempts, options.time_limit, 1)?;
     }
     if let Some(cvc5) = cvc5 {
         ask_again(&mut attempts, cvc5, options.time_limit)?;

@@ -6,7 +6,7 @@
 use std::time::Duration;
 
 use rayon::prelude::*;
-use yang_side::Result;
+use yang_side::{Error, Result};
 
 use crate::{
     Status,
@@ -187,14 +187,15 @@ impl<'r, 'p> Refuter<'r, 'p> {
         if failures.is_empty() {
             return Ok(());
         }
-        let executable = match &self.executable {
-            Some(executable) => executable,
-            None => self.executable.insert(Executable::build(
-                self.source,
-                self.program,
-                Build::Checked(None),
-                None,
-            )?),
+        if self.executable.is_none() {
+            match Executable::build(self.source, self.program, Build::Checked(None), None) {
+                // As when an invariant names a value that was moved. Nothing is then refuted.
+                Err(Error::Unusable(_)) => {}
+                built => self.executable = Some(built?),
+            }
+        }
+        let Some(executable) = &self.executable else {
+            return Ok(());
         };
         let calls: Vec<_> = failures
             .iter()

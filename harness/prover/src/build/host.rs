@@ -1,12 +1,12 @@
 //! Calling a compiled twin's functions, over the protocol that every resident host speaks.
 
-use std::{path::PathBuf, process::Command, time::Duration};
+use std::{collections::BTreeMap, path::PathBuf, process::Command, time::Duration};
 
 use num_bigint::BigInt;
 use num_traits::{Signed, ToPrimitive};
 use yang_side::{
-    Ask, Ending, Feed, Guest, Hosted, Organization, Port, Result, Role, Route, Runner, Setting,
-    Trace, Via, Way,
+    Ask, Ending, Feed, Guest, Hosted, Legs, Organization, Port, Result, Role, Route, Runner,
+    Setting, Trace, Via, Way,
     wire::{Put, Reader},
 };
 
@@ -29,7 +29,47 @@ pub(crate) enum Ended {
 pub(crate) struct Run {
     pub ended: Ended,
     pub events: Vec<u8>,
-    pub route: Route,
+    /// Points and cuts, as the run-time part numbers them.
+    steps: Vec<u64>,
+}
+
+fn distinct(steps: impl IntoIterator<Item = u64>) -> Route {
+    let mut route = Route::new();
+    for point in steps
+        .into_iter()
+        .filter(|step| step % 2 == 0)
+        .map(|step| step / 2)
+    {
+        if !route.contains(&point) {
+            route.push(point);
+        }
+    }
+    route
+}
+
+impl Run {
+    pub fn route(&self) -> Route {
+        distinct(self.steps.iter().copied())
+    }
+
+    /// The case record by record, if one of the entry function's loops made this many passes.
+    pub fn legs(&self, records: usize) -> Option<Legs> {
+        let is_cut = |step: u64| step % 2 == 1;
+        let mut passes = BTreeMap::new();
+        for &step in self.steps.iter().filter(|&&step| is_cut(step) && step > 1) {
+            *passes.entry(step).or_insert(0) += 1;
+        }
+        let (driving, _) = passes.into_iter().find(|(_, count)| *count == records)?;
+        let mut legs = vec![Vec::new()];
+        for stretch in self.steps.chunk_by(|_, &next| !is_cut(next)) {
+            if stretch[0] == driving {
+                legs.push(stretch.to_vec());
+            } else {
+                legs[0].extend(stretch);
+            }
+        }
+        Some(Legs::from_routes(legs.into_iter().map(distinct).collect()))
+    }
 }
 
 fn put(value: &Value, out: &mut Vec<u8>) {
@@ -164,7 +204,7 @@ impl<'a> Host<'a> {
                 Run {
                     ended,
                     events,
-                    route: seen.trace.route,
+                    steps: seen.trace.route,
                 }
             });
         Ok(runs.collect())

@@ -8,8 +8,9 @@ use yang_side::{Point, PointKind};
 use super::{Build, Watch};
 use crate::{
     hook::{Decision, Hook, HookKind, LoopForm, LoopHook},
-    ir::{Access, ClaimId, Function, LocalId, Passing, Program},
+    ir::{Access, ClaimId, Function, FunctionId, LocalId, Passing, Program},
     source::{Source, Span},
+    ty::Ty,
 };
 
 /// A hook has two sites, for the start and the end of a function or for a loop's start and its test.
@@ -72,17 +73,26 @@ struct Rewriter<'r> {
     source: &'r Source,
     program: &'r Program,
     build: Build,
+    /// The entry function, where it takes many records, so that its loops may cut a case into legs.
+    batch: Option<FunctionId>,
     edits: Vec<Edit>,
     points: Vec<Point>,
     decisions: Vec<Decision>,
 }
 
 /// The text to compile, and the points that its routes go through.
-pub(super) fn rewrite(source: &Source, program: &Program, build: Build) -> (String, Vec<Point>) {
+pub(super) fn rewrite(
+    source: &Source,
+    program: &Program,
+    build: Build,
+    entry: Option<FunctionId>,
+) -> (String, Vec<Point>) {
+    let is_records = |ty: &Ty| matches!(ty, Ty::Seq(_, item) if matches!(**item, Ty::Named(_)));
     let mut rewriter = Rewriter {
         source,
         program,
         build,
+        batch: entry.filter(|&entry| program.functions[entry].param_types().any(is_records)),
         edits: Vec::new(),
         points: Vec::new(),
         decisions: Vec::new(),
@@ -213,6 +223,7 @@ impl Rewriter<'_> {
             HookKind::Body(result) => self.body(site, function, span, result),
             HookKind::Loop(looped) => self.looped(
                 looped,
+                looped.is_outermost && self.batch == Some(hook.function),
                 self.event(site, []),
                 self.event(site + 1, variables()),
             ),
@@ -290,7 +301,15 @@ impl Rewriter<'_> {
     }
 
     /// Each loop becomes a `loop`, so that its last test is seen as well.
-    fn looped(&mut self, hook: &LoopHook, start: String, test: String) {
+    fn looped(&mut self, hook: &LoopHook, may_cut: bool, start: String, test: String) {
+        let cut = |pass: usize| {
+            if may_cut {
+                format!("crate::runtime::cut({pass});")
+            } else {
+                String::new()
+            }
+        };
+        let (pass, rest) = (cut(hook.id + 1), cut(0));
         let label = if hook.label.is_empty() {
             String::new()
         } else {
@@ -298,8 +317,8 @@ impl Rewriter<'_> {
         };
         let mut outcomes = |passes, ends| {
             (
-                self.outcome(hook.header, passes, Some(hook.body)),
-                self.outcome(hook.header, ends, None),
+                pass.clone() + &self.outcome(hook.header, passes, Some(hook.body)),
+                rest.clone() + &self.outcome(hook.header, ends, None),
             )
         };
         let (header, before, after) = match &hook.form {

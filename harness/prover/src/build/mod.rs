@@ -131,7 +131,7 @@ fn compile(
 
 /// Whether the compiler accepts the twin, with the types that the prover gave its literals.
 pub(crate) fn check(source: &Source, program: &Program) -> Result<()> {
-    let (twin, _) = instrument::rewrite(source, program, Build::Plain);
+    let (twin, _) = instrument::rewrite(source, program, Build::Plain, None);
     let decimal = if program.uses_decimals {
         yang_twin::DECIMAL_SOURCE
     } else {
@@ -159,7 +159,7 @@ impl Executable {
         build: Build,
         entry: Option<FunctionId>,
     ) -> Result<Self> {
-        let (twin, points) = instrument::rewrite(source, program, build);
+        let (twin, points) = instrument::rewrite(source, program, build, entry);
         let (root, twin) = (
             PRELUDE.to_owned() + MAIN,
             twin + &driver::driver(program, entry),

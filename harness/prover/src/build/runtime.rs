@@ -186,7 +186,18 @@ pub fn mark(point: usize) {
             record.is_met.resize(point + 1, false);
         }
         if !std::mem::replace(&mut record.is_met[point], true) {
-            record.route.put_number(point as u64);
+            record.route.put_number(point as u64 * 2);
+        }
+    });
+}
+
+/// A pass of the loop with this number begins, or with 0 the loop ends. Cuts are the odd numbers of a
+/// route, and each point is reported again after one.
+pub fn cut(pass: u64) {
+    RECORD.with_borrow_mut(|record| {
+        if record.route.len() < record.event_cap {
+            record.route.put_number(pass * 2 + 1);
+            record.is_met.fill(false);
         }
     });
 }

@@ -117,10 +117,11 @@ impl Body<'_, '_> {
                 value = self.fraction(value, span)?;
             }
             self.accept(&value.ty, &param.ty, span)?;
-            // A `&mut` place is read only once every argument has been evaluated.
+            // A `&mut` place has its indexes checked in turn, and is read once every argument is in.
             if param.passing == Passing::Mutable {
                 self.writable(&value, span)?;
                 self.settle(&mut value, &mut steps);
+                steps.push(value.clone());
             } else if changes {
                 value = self.hold(value, &mut steps);
             }
@@ -296,7 +297,7 @@ impl Body<'_, '_> {
         self.unify(&otherwise.ty, &then.ty, span)?;
         Ok(Expr::block(
             steps,
-            subject.is_variant(success).choose(then, otherwise),
+            subject.has_tag(success).choose(then, otherwise),
         ))
     }
 }

@@ -339,7 +339,7 @@ impl Body<'_, '_> {
         let value = tried.clone().payload(success, 0, Ty::clone(&ty));
         Ok(Expr::block(
             steps,
-            tried.is_variant(success).choose(value, leave),
+            tried.has_tag(success).choose(value, leave),
         ))
     }
 

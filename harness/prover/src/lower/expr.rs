@@ -298,7 +298,7 @@ impl Body<'_, '_> {
             "assert" | "assert_eq" | "assert_ne" | "debug_assert" | "debug_assert_eq"
             | "debug_assert_ne" => self.assertion(&name, written),
             "panic" | "unreachable" | "unimplemented" | "todo" => {
-                // Its arguments are never evaluated, but a block among them could hold an `impl`.
+                // An argument could leave by `return` or `?`, and then there would be no panic.
                 for argument in written.parse_body_with(expressions)? {
                     self.fenced(|body| body.operand(&argument))?;
                 }

@@ -105,12 +105,7 @@ impl<'a> Lowerer<'a> {
         functions
             .into_iter()
             .try_for_each(|function| self.declare_function(function))?;
-        // Even a constant that nothing uses is read, since its block could hold an `impl`.
-        let mut constants: Vec<_> = self.constants.keys().cloned().collect();
-        constants.sort();
-        constants
-            .iter()
-            .try_for_each(|name| self.constant(name, Span::default()).map(drop))
+        Ok(())
     }
 
     fn declare_item(

@@ -115,6 +115,7 @@ impl Body<'_, '_> {
             id,
             header,
             label: label.clone(),
+            is_outermost: self.enclosing.is_empty(),
             form,
             body: Span::of(block),
             visible: self.visible(),

@@ -257,7 +257,7 @@ impl Body<'_, '_> {
             .enumerate()
             .rev()
             .reduce(|(_, rest), (tag, code)| {
-                (tag, operand.clone().is_variant(tag).choose(code, rest))
+                (tag, operand.clone().has_tag(tag).choose(code, rest))
             });
         Ok(Expr::block(steps, chosen.expect("an enum has a variant").1))
     }

@@ -289,7 +289,7 @@ impl Body<'_, '_> {
     ) -> Result<Expr> {
         let mut test = constructor
             .tag
-            .map_or(Expr::truth(true), |tag| subject.clone().is_variant(tag));
+            .map_or(Expr::truth(true), |tag| subject.clone().has_tag(tag));
         for (index, part) in written {
             test = test.and(self.test(part, constructor.part(subject.clone(), index), binder)?);
         }

@@ -33,7 +33,7 @@ pub(super) fn parse(text: &str) -> Result<syn::File> {
     check_depth(tokens.clone(), 0)?;
     let mut file: syn::File = syn::parse2(tokens)?;
     file.items.retain(|item| !is_for_tests(item));
-    check_tokens(file.to_token_stream())?;
+    check_tokens(file.to_token_stream(), true)?;
     Ok(file)
 }
 
@@ -60,7 +60,7 @@ fn check_depth(tokens: TokenStream, depth: usize) -> Result<()> {
     })
 }
 
-fn check_tokens(tokens: TokenStream) -> Result<()> {
+fn check_tokens(tokens: TokenStream, is_outermost: bool) -> Result<()> {
     let mut after_hash = false;
     for token in tokens {
         match &token {
@@ -75,7 +75,11 @@ fn check_tokens(tokens: TokenStream) -> Result<()> {
                     return outside(Span::of(group), &format!("the attribute `{name}`"));
                 }
             }
-            TokenTree::Group(group) => check_tokens(group.stream())?,
+            TokenTree::Group(group) => check_tokens(group.stream(), false)?,
+            // Wherever it hides, an `impl` holds for the whole file, and could give `==` a meaning.
+            TokenTree::Ident(name) if name == "impl" && !is_outermost => {
+                return outside(Span::of(name), "`impl` inside brackets");
+            }
             // Rust takes some different spellings of such names for one name.
             TokenTree::Ident(name) if !name.to_string().is_ascii() => {
                 return outside(Span::of(name), "a name that is not ASCII");

@@ -2,9 +2,13 @@
 
 use std::fs;
 
-use yang_side::{Ask, Ending, Error, Feed, Folder, Observation, Place, Result, Runner};
+use yang_side::{Ask, Ending, Error, Feed, Folder, Legs, Observation, Place, Result, Runner};
 
-use super::{Twin, cell::Fit};
+use super::{
+    Twin,
+    binding::{Argument, Count},
+    cell::Fit,
+};
 use crate::{
     build::{Build, Ended, Host, Replay, Run},
     concrete::{Activation, CONTRACT_STEPS, Fault, Machine},
@@ -38,7 +42,34 @@ impl Twin {
         }
     }
 
-    fn conclude(&self, run: Run, feed: &Feed, replay: Option<&mut Replay>) -> Observation {
+    /// The legs of a batch: one for each record of the first input that a loop went through.
+    fn legs(&self, run: &Run, args: &[Value]) -> Option<Legs> {
+        self.binding
+            .arguments
+            .iter()
+            .zip(args)
+            .find_map(|(argument, value)| {
+                let (Argument::Read(data) | Argument::Changed(data)) = argument else {
+                    return None;
+                };
+                let is_batch =
+                    matches!(data.records, Some((Count::Many(_), _))) && value.parts().len() > 1;
+                let legs = is_batch.then(|| run.legs(value.parts().len()))??;
+                Some(Legs {
+                    driver: Some(data.port),
+                    ..legs
+                })
+            })
+    }
+
+    fn conclude(
+        &self,
+        run: Run,
+        args: &[Value],
+        feed: &Feed,
+        replay: Option<&mut Replay>,
+    ) -> Observation {
+        let (route, legs) = (run.route(), self.legs(&run, args).map(Box::new));
         let mut log = String::new();
         let broken = replay.and_then(|replay| replay.follow(&run.events, &mut log));
         let ended = |ending, stopped_at| {
@@ -75,7 +106,7 @@ impl Twin {
             seen = ended(Ending::OutputCap, None);
         }
         seen.log.insert_str(0, &log);
-        seen.trace.route = run.route;
+        (seen.trace.route, seen.trace.legs) = (route, legs);
         seen
     }
 
@@ -115,8 +146,9 @@ impl Runner for TwinRunner<'_> {
             let mut runs = self.host.call(&calls)?.into_iter();
             for (feed, admitted) in feeds.iter().zip(admitted) {
                 seen.push(match admitted {
-                    Ok(_) => twin.conclude(
+                    Ok(args) => twin.conclude(
                         runs.next().expect("a host answers each call"),
+                        &args,
                         feed,
                         replay.as_mut(),
                     ),

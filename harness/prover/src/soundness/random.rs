@@ -135,10 +135,10 @@ fn no_false_claim_is_proved() {
         };
         let (returned, panicked): (Vec<_>, Vec<_>) =
             samples.iter().partition(|sample| sample.2.is_some());
-        for sample in generator.0.choose_multiple(panicked.into_iter(), 2) {
+        for sample in generator.0.choose_multiple(panicked, 2) {
             claim(false, sample, "true".into());
         }
-        for sample in generator.0.choose_multiple(returned.into_iter(), 2) {
+        for sample in generator.0.choose_multiple(returned, 2) {
             let result = sample.2.as_deref().unwrap_or_default();
             claim(false, sample, format!("result != {result}"));
             claim(true, sample, format!("result == {result}"));

@@ -344,7 +344,7 @@ impl<'p> Executor<'p> {
     /// Unfolds every application so far, and those that this brings in, a few times over.
     pub fn unfold(&mut self) {
         let mut machine = Machine::new(self.program);
-        for _ in 0..UNFOLDINGS {
+        for round in 0..UNFOLDINGS {
             for Application {
                 function,
                 args,
@@ -355,13 +355,31 @@ impl<'p> Executor<'p> {
             {
                 let (definition, ensures) = self.law(function, &args, &result);
                 let table = self.table(function, &args, &result, &mut machine);
+                let successors = if round == 0 {
+                    self.successors(function, &args)
+                } else {
+                    Term::truth(true)
+                };
                 for term in result.leaves() {
+                    self.symbols
+                        .note(&term, Fact::Successor, successors.clone());
                     self.symbols
                         .note(&term, Fact::Unfolding, definition.and(&ensures));
                     self.symbols.note(&term, Fact::Table, table.clone());
                 }
             }
         }
+    }
+
+    /// The definition where one of the integers among `args` is one greater.
+    fn successors(&mut self, id: FunctionId, args: &[Symbolic]) -> Term {
+        let types = self.program.functions[id].param_types().enumerate();
+        Term::all(types.filter(|(_, ty)| ty.is_integer()).map(|(at, _)| {
+            let mut next = args.to_vec();
+            next[at] = Tree::Leaf(args[at].leaf().plus(&Term::int(1)));
+            let result = self.apply(id, next.clone(), &[]);
+            self.law(id, &next, &result).0
+        }))
     }
 
     /// The values at 0, 1, 2 and so on, where just one argument is not a constant. They give the

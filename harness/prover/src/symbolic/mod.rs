@@ -3,6 +3,7 @@
 //! Machine integers are the solver's unbounded ones, with an obligation wherever a result must fit.
 
 mod execute;
+mod expr;
 mod logic;
 mod model;
 mod modular;
@@ -31,10 +32,16 @@ impl Effort {
     pub const QUICK: Self = Self {
         unfoldings: 1,
         tables: false,
+        successors: false,
     };
     pub const FULL: Self = Self {
         unfoldings: logic::UNFOLDINGS,
         tables: true,
+        successors: false,
+    };
+    pub const WIDE: Self = Self {
+        successors: true,
+        ..Self::FULL
     };
 }
 

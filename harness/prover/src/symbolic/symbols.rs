@@ -24,6 +24,8 @@ pub(crate) struct Effort {
     pub unfoldings: u8,
     /// Whether their values at small arguments are listed.
     pub tables: bool,
+    /// Whether each is unfolded at the next argument too, which may be a term that a fact needs.
+    pub successors: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,6 +33,7 @@ pub(super) enum Fact {
     Always,
     Unfolding,
     Table,
+    Successor,
 }
 
 struct Symbol {
@@ -316,6 +319,9 @@ impl Symbols {
                         waiting.push_back((fact, depth + 1))
                     }
                     Fact::Table if effort.tables => waiting.push_front((fact, depth)),
+                    Fact::Successor if effort.successors && depth == 0 => {
+                        waiting.push_back((fact, effort.unfoldings - 1))
+                    }
                     Fact::Always => waiting.push_front((fact, depth)),
                     _ => continue,
                 }

@@ -27,8 +27,8 @@ const REFUSED: &[(&str, &str, &str)] = &[
     ),
     (
         "const _: () = { impl S {} }; struct S;",
-        "an item inside a function",
-        "impl S {}",
+        "`impl` inside brackets",
+        "impl",
     ),
     (
         "struct S; impl S { fn max(&self) {} }",
@@ -78,7 +78,7 @@ const REFUSED: &[(&str, &str, &str)] = &[
     ),
     ("fn f() -> u8 { 256 }", "does not fit in `u8`", "256"),
     (
-        "const X: u8 = 300_i32 as u8;",
+        "const X: u8 = 300_i32 as u8; fn f() -> u8 { X }",
         "loses part of its value",
         "300_i32 as u8",
     ),

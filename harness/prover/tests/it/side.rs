@@ -349,3 +349,25 @@ fn a_replay_shows_the_variables() {
     });
     insta::assert_snapshot!(logs.join("\n"));
 }
+
+#[test]
+fn a_batch_has_a_route_for_each_record() {
+    let code = "struct Stock { on_hand: u16 }
+        fn run(stock: &mut [Stock]) {
+            for _ in 0..2 {}
+            for i in 0..stock.len() { if stock[i].on_hand > 0 { stock[i].on_hand -= 1; } }
+        }";
+    let twin = build(code, &[("STOCK", Role::Update, "05 ON-HAND PIC 9.")]).unwrap();
+    let legs = |stock| run(&twin, Way::Resident, feed(&[stock])).trace.legs;
+    let (points, batch) = (twin.points(), legs("1\n0\n2\n").unwrap());
+    assert_eq!(
+        (batch.driver, &batch.taken[..]),
+        (Some(0), &[0, 1, 2, 1][..])
+    );
+    let names: Vec<_> = batch.routes[2]
+        .iter()
+        .map(|&id| &points[id as usize].name)
+        .collect();
+    assert_eq!(names, ["for next", "if false"]);
+    assert_eq!(legs("1\n"), None);
+}

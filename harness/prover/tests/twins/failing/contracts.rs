@@ -156,3 +156,14 @@ fn ignores(a: u8, b: u8) -> u8 {
     out = a;
     out
 }
+
+fn set(place: &mut u8, value: u8) {
+    *place = value;
+}
+
+/// The index is checked before `?` can leave.
+#[requires(value.is_none() || !items.is_empty())]
+fn borrows_first(items: &mut [u8], value: Option<u8>) -> Option<()> {
+    set(&mut items[0], value?); // refuted: index in bounds
+    Some(())
+}

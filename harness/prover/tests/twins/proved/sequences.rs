@@ -104,3 +104,15 @@ fn marked(row: usize, column: usize) -> [[u8; 3]; 3] {
     grid[row][column] = 7;
     grid
 }
+
+/// No term in the code names the next partial sum, which is what bounds the addition.
+#[requires(forall(0..=items.len(), |k| sum(items, k) <= u32::MAX as u64))]
+#[ensures(result as u64 == sum(items, items.len()))]
+fn narrow_total(items: &[u32]) -> u32 {
+    let mut total = 0;
+    for i in 0..items.len() {
+        invariant!(total as u64 == sum(items, i));
+        total += items[i];
+    }
+    total
+}
