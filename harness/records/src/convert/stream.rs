@@ -107,9 +107,9 @@ impl<'b> Batch<'b> {
                 continue;
             }
             let fields_valid = renderer.record(record, &mut self.text);
-            if !(fields_valid && fields_decide && record.len() == format.record_length())
-                && !format.is_valid(record)
-            {
+            let surely_valid =
+                fields_valid && fields_decide && record.len() == format.record_length();
+            if !surely_valid && !format.is_valid(record) {
                 self.invalid.push(at);
             }
         }
