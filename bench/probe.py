@@ -2,6 +2,7 @@
 
 import os
 import random
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -10,7 +11,6 @@ from pathlib import Path
 from timing import YANG, at_most, run, side_by_side
 
 RECORDS = 100_000
-CASES = 6
 
 ACCOUNT = """\
 01 ACCOUNT.
@@ -48,7 +48,7 @@ MAIN-LINE.
     PERFORM UNTIL DONE = "Y"
         READ ACCOUNTS AT END MOVE "Y" TO DONE NOT AT END PERFORM ONE-ACCOUNT END-READ
     END-PERFORM
-    CLOSE ACCOUNTS STATEMENTS GOBACK.
+    CLOSE ACCOUNTS STATEMENTS CALL "stopwatch" GOBACK.
 ONE-ACCOUNT.
     PERFORM PRICE {repeats} TIMES
     ADD 1 TO COUNTED ADD INTEREST TO TOTAL BALANCE SUBTRACT FEE FROM BALANCE
@@ -65,6 +65,19 @@ PRICE.
     PERFORM VARYING I FROM 1 BY 1 UNTIL I > 20 OR HOLDER (I:1) = SPACE
         IF HOLDER (I:1) = "A" OR "E" ADD 1 TO S-VOWELS END-IF
     END-PERFORM.
+"""
+
+# A run also compares, audits and replays, so the job's own time is taken from within it.
+STOPWATCH = """\
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+int stopwatch(void) {{
+    const char *way = getenv("YANG_WAY");
+    FILE *times = fopen("{folder}/times", "a");
+    fprintf(times, "%s %ld\\n", way ? way : "alone", (long) clock());
+    return fclose(times);
+}}
 """
 
 SPEC = """\
@@ -84,9 +97,8 @@ layout = "STATEMENT.cpy"
 folders = ["cases/*"]
 """
 
-PROBED = 'cobol = ["JOB.cbl"]'
+PROBED = 'cobol = ["JOB.cbl", "stopwatch.c"]'
 UNPROBED = PROBED + "\nprobe = false"
-NO_WORK = 'command = ["cp", "--", "{root}/expected", "{STMTS}"]'
 
 
 def accounts() -> str:
@@ -99,22 +111,22 @@ def accounts() -> str:
     )
 
 
-def lay_out(folder: Path, cases: int, repeats: int) -> None:
-    """Writes the job, its cases and the output that its plain build gives."""
+def lay_out(folder: Path, repeats: int) -> None:
+    """Writes the job, its case and the output that its plain build gives."""
     (folder / "JOB.cbl").write_text(JOB.format(repeats=repeats))
     (folder / "ACCOUNT.cpy").write_text(ACCOUNT)
     (folder / "STATEMENT.cpy").write_text(STATEMENT)
     (folder / "ACCOUNTS").write_text(accounts())
-    for case in range(cases):
-        (folder / f"cases/{case}").mkdir(parents=True)
-        (folder / f"cases/{case}/ACCOUNTS").hardlink_to(folder / "ACCOUNTS")
-    run(["cobc", "-x", "-free", "JOB.cbl"], folder)
+    (folder / "stopwatch.c").write_text(STOPWATCH.format(folder=folder))
+    (folder / "cases/all").mkdir(parents=True)
+    (folder / "cases/all/ACCOUNTS").hardlink_to(folder / "ACCOUNTS")
+    run(["cobc", "-x", "-free", "JOB.cbl", "stopwatch.c"], folder)
     run([folder / "JOB"], folder)
     (folder / "STMTS").rename(folder / "expected")
 
 
 def command(folder: Path, name: str, original: str) -> list[str | Path]:
-    """The command that runs the job's cases with this original."""
+    """The command that runs the job with this original."""
     spec = folder / f"{name}.toml"
     spec.write_text(SPEC.format(original=original))
     return [YANG, "run", spec, "--jobs", "1"]
@@ -123,7 +135,7 @@ def command(folder: Path, name: str, original: str) -> list[str | Path]:
 def peak_memory(repeats: int) -> int:
     """The KiB of the largest process in a probed run that prices each record this many times."""
     with tempfile.TemporaryDirectory() as name:
-        lay_out(Path(name), 1, repeats)
+        lay_out(Path(name), repeats)
         probed = command(Path(name), "probed", PROBED)
         run(probed)  # Builds it, so that the compiler is not what is measured.
         _, status, usage = os.wait4(subprocess.Popen(probed, stdout=subprocess.DEVNULL).pid, 0)
@@ -132,19 +144,31 @@ def peak_memory(repeats: int) -> int:
         return usage.ru_maxrss
 
 
+def run_timed(folder: Path, arguments: list[str | Path], ticks: list[int]) -> None:
+    """Runs the job, and notes the processor time of its hosted run, not of the replay."""
+    (folder / "times").unlink()
+    run(arguments)
+    rows = (line.split() for line in (folder / "times").read_text().splitlines())
+    ticks.append(next(int(taken) for way, taken in rows if way == "forked"))
+
+
 def main() -> None:
-    """Times the original's share of a run, which is what is left when a run with none is taken off."""
+    """Prints the cost to the job itself, to the whole run, and in memory."""
+    ticks_probed: list[int] = []
+    ticks_plain: list[int] = []
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        lay_out(folder, CASES, 1)
+        lay_out(folder, 1)
         with_probe = command(folder, "probed", PROBED)
         without = command(folder, "unprobed", UNPROBED)
-        harness_only = command(folder, "idle", NO_WORK)
-        probed, unprobed, idle = side_by_side(
-            lambda: run(with_probe), lambda: run(without), lambda: run(harness_only)
+        run_probed, run_plain = side_by_side(
+            lambda: run_timed(folder, with_probe, ticks_probed),
+            lambda: run_timed(folder, without, ticks_plain),
         )
-    detail = f"{probed:.2f} s against {unprobed:.2f} s, less {idle:.2f} s for the harness"
-    at_most("probed job against plain", (probed - idle) / (unprobed - idle), 1.5, detail)
+    probed, plain = (statistics.median(ticks) / 1e6 for ticks in (ticks_probed, ticks_plain))
+    at_most("the job, probed", probed / plain, 1.5, f"{probed:.2f} s against {plain:.2f} s")
+    detail = f"{run_probed:.2f} s against {run_plain:.2f} s"
+    at_most("the whole run, probed and audited", run_probed / run_plain, 1.5, detail)
     once, tenfold = peak_memory(1), peak_memory(10)
     at_most("memory with ten times the statements", tenfold / once, 1.05, f"{tenfold} KiB")
 

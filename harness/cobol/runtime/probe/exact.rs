@@ -38,7 +38,7 @@ impl Scaled {
     }
 
     /// Its units at a scale no smaller than its own, unless they overflow.
-    #[inline]
+    #[inline(always)]
     pub fn units_at(self, scale: i32) -> Option<i128> {
         if scale == self.scale {
             return Some(self.units);
@@ -47,7 +47,7 @@ impl Scaled {
             .checked_mul(power_of_ten((scale - self.scale) as u32)?)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn negated(self) -> Self {
         Self {
             units: -self.units,
@@ -55,14 +55,14 @@ impl Scaled {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn checked_add(self, other: Self) -> Option<Self> {
         let scale = self.scale.max(other.scale);
         let units = self.units_at(scale)?.checked_add(other.units_at(scale)?)?;
         Some(Self { units, scale })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn checked_mul(self, other: Self) -> Option<Self> {
         Some(Self {
             units: self.units.checked_mul(other.units)?,

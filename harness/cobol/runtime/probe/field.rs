@@ -18,6 +18,9 @@ const NATIVE_BINARY: u16 = 0x1B;
 const TEXT: u16 = 0x21;
 const EDITED: u16 = 0x24;
 
+/// The `form` of a binary number with no flags, for [`Item::at`].
+pub const BINARY_FORM: u32 = (BINARY as u32) << 16;
+
 const SIGNED: u16 = 0x1;
 const SIGN_SEPARATE: u16 = 0x2;
 const SIGN_LEADING: u16 = 0x4;
@@ -189,7 +192,7 @@ impl Item {
             ZONED if self.size > MOST_DIGITS as usize => return self.wide_zoned(signs),
             ZONED => self.zoned(signs)?,
             PACKED => self.packed()?,
-            BINARY | NATIVE_BINARY => self.binary()?,
+            BINARY => self.binary()?,
             _ => return self.uncommon_value(),
         };
         Some(Scaled { units, scale })
@@ -198,6 +201,10 @@ impl Item {
     #[inline(never)]
     fn uncommon_value(&self) -> Option<Scaled> {
         let float = match self.attr.kind {
+            NATIVE_BINARY => {
+                let scale = self.attr.scale.into();
+                return self.binary().map(|units| Scaled { units, scale });
+            }
             EDITED => return self.picture().value(self.bytes()),
             TEXT => return number_in(self.bytes()),
             FLOAT => format!("{:e}", f32::from_ne_bytes(self.bytes().try_into().ok()?)),
@@ -329,11 +336,8 @@ impl Item {
         let digits = match self.attr.kind {
             ZONED => (self.size as u32).saturating_sub(self.has(SIGN_SEPARATE).into()),
             PACKED => self.stored_digits().min(self.packed_nibbles()),
-            BINARY | NATIVE_BINARY if (1..=8).contains(&self.size) => {
-                return Some(self.binary_capacity());
-            }
-            EDITED => return Some(self.picture().capacity),
-            _ => return None,
+            BINARY => return self.binary_capacity(),
+            _ => return self.uncommon_capacity(),
         };
         Some(Capacity::of_digits(
             digits,
@@ -342,8 +346,20 @@ impl Item {
         ))
     }
 
+    #[inline(never)]
+    fn uncommon_capacity(&self) -> Option<Capacity> {
+        match self.attr.kind {
+            NATIVE_BINARY => self.binary_capacity(),
+            EDITED => Some(self.picture().capacity),
+            _ => None,
+        }
+    }
+
     #[inline(always)]
-    fn binary_capacity(&self) -> Capacity {
+    fn binary_capacity(&self) -> Option<Capacity> {
+        if !(1..=8).contains(&self.size) {
+            return None;
+        }
         let signed = self.has(SIGNED);
         let mut capacity =
             Capacity::of_digits(self.stored_digits(), self.attr.scale.into(), signed);
@@ -354,7 +370,7 @@ impl Item {
         } else {
             (capacity.least, capacity.most) = (least, most);
         }
-        capacity
+        Some(capacity)
     }
 
     /// What to call it where its name is not known.

@@ -7,9 +7,10 @@ use super::{
     Kind,
     decimal::Decimal,
     exact::{Exact, Scaled},
-    field::{Field, Item},
+    field::{BINARY_FORM, Field, Item},
     numerals::number_in,
     probe, signs,
+    stores::GUARDED,
 };
 
 /// The most bytes of a text operand that are reported.
@@ -114,10 +115,27 @@ unsafe extern "C" fn yang_will_move_literal_at(
     unsafe { will_move_literal(site, literal, target.item(size, form, scale)) }
 }
 
+/// Reads an operand of a store and checks its digits in one go.
+#[inline(always)]
+fn operand_value(site: u32, operand: Item) -> Option<Scaled> {
+    let value = operand.value(signs());
+    // Without source the store has no site yet, and its stand-in does the check.
+    if value.is_none() && !probe().is_sourceless() {
+        check_unread(site & !GUARDED, operand);
+    }
+    value
+}
+
+#[cold]
+fn check_unread(site: u32, operand: Item) {
+    check_digits(site, operand);
+}
+
 #[unsafe(no_mangle)]
 pub extern "C" fn yang_will_add(site: u32, target: FieldPointer, amount: i64) -> bool {
-    probe()
-        .will_add(site, target.item(), Scaled::whole(amount))
+    let (target, amount) = (target.item(), Scaled::whole(amount));
+    let held = operand_value(site, target);
+    held.and_then(|held| probe().will_add(site, target, held, amount))
         .is_some()
 }
 
@@ -129,11 +147,14 @@ extern "C" fn yang_will_add_at(
     form: u32,
     amount: i64,
 ) -> bool {
-    probe()
-        .will_add(site, target.item(size, form, 0), Scaled::whole(amount))
+    // Saying that it is binary lets the compiler leave out every other form.
+    let target = target.item(size, BINARY_FORM | form & 0xFFFF, 0);
+    let (held, amount) = (target.value(signs()), Scaled::whole(amount));
+    held.and_then(|held| probe().will_add(site, target, held, amount))
         .is_some()
 }
 
+/// `operator` is the character of one of the four operations. The site after this one is the operand's.
 #[unsafe(no_mangle)]
 pub extern "C" fn yang_will_combine(
     site: u32,
@@ -141,9 +162,25 @@ pub extern "C" fn yang_will_combine(
     target: FieldPointer,
     operand: FieldPointer,
 ) -> bool {
-    probe()
-        .will_combine(site, operator as u8, target.item(), operand.item())
-        .is_some()
+    let (target, operator) = (target.item(), operator as u8);
+    let held = operand_value(site, target);
+    let Some((held, operand)) = held.zip(operand_value(site.wrapping_add(1), operand.item()))
+    else {
+        return false;
+    };
+    let doubt = match operator {
+        b'*' => probe().will_multiply(site, target, held, operand),
+        b'/' => probe().will_divide(site, target, Some(held), Some(operand)),
+        _ => {
+            let amount = if operator == b'-' {
+                operand.negated()
+            } else {
+                operand
+            };
+            probe().will_add(site, target, held, amount)
+        }
+    };
+    doubt.is_some()
 }
 
 #[unsafe(no_mangle)]

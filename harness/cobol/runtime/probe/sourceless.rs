@@ -13,7 +13,7 @@ use super::{
     imports, probe, signs,
     stores::GUARDED,
 };
-use crate::{libc, libcob, real};
+use crate::{hosts, libc, libcob, real};
 
 /// The site of a store until it is in doubt, and worth placing.
 const UNPLACED: u32 = GUARDED - 1;
@@ -225,5 +225,8 @@ extern "C" fn cob_check_version(source: *const c_char, version: *const c_char, p
     if probe().is_sourceless() {
         imports::redirect(source.addr(), stand_in);
     }
-    real!(cob_check_version: fn(*const c_char, *const c_char, c_int))(source, version, patch);
+    // The check parses text, which a resident program would pay for in every case.
+    if hosts::is_fresh() {
+        real!(cob_check_version: fn(*const c_char, *const c_char, c_int))(source, version, patch);
+    }
 }

@@ -55,6 +55,21 @@ impl Probe {
         fits: bool,
         truth: impl FnOnce() -> Truth,
     ) -> Option<()> {
+        if fits && !self.watch {
+            return None;
+        }
+        self.follow(site, (target, capacity), fits, truth)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn follow(
+        &mut self,
+        site: u32,
+        (target, capacity): (Item, Capacity),
+        fits: bool,
+        truth: impl FnOnce() -> Truth,
+    ) -> Option<()> {
         let number = site & !GUARDED;
         // A loop that cuts digits on purpose has soon said all that it may, and then runs at speed.
         let matters = !fits
@@ -75,49 +90,43 @@ impl Probe {
     #[inline(always)]
     pub fn will_set(&mut self, site: u32, target: Item, value: Scaled) -> Option<()> {
         let capacity = self.capacity(site, &target)?;
-        let truth = || Truth::Value(value.into());
+        let truth = move || Truth::Value(value.into());
         self.expect(site, (target, capacity), capacity.holds(value), truth)
     }
 
     #[inline(always)]
-    pub fn will_add(&mut self, site: u32, target: Item, amount: Scaled) -> Option<()> {
+    pub fn will_add(
+        &mut self,
+        site: u32,
+        target: Item,
+        held: Scaled,
+        amount: Scaled,
+    ) -> Option<()> {
         let capacity = self.capacity(site, &target)?;
-        let held = target.value(signs())?;
         let fits = held
             .checked_add(amount)
             .is_some_and(|sum| capacity.holds(sum));
-        let truth = || Truth::Value(Exact::from(held).minus(&amount.negated().into()));
+        let truth = move || Truth::Value(Exact::from(held).minus(&amount.negated().into()));
         self.expect(site, (target, capacity), fits, truth)
     }
 
-    /// `operator` is the character of one of the four operations.
-    #[inline(always)]
-    pub fn will_combine(
+    #[inline(never)]
+    pub fn will_multiply(
         &mut self,
         site: u32,
-        operator: u8,
         target: Item,
-        operand: Item,
+        held: Scaled,
+        factor: Scaled,
     ) -> Option<()> {
-        let operand = operand.value(signs())?;
-        match operator {
-            b'+' => self.will_add(site, target, operand),
-            b'-' => self.will_add(site, target, operand.negated()),
-            b'*' => self.will_multiply(site, target, operand),
-            _ => self.will_divide(site, target, target.value(signs()), Some(operand)),
-        }
-    }
-
-    fn will_multiply(&mut self, site: u32, target: Item, factor: Scaled) -> Option<()> {
         let capacity = self.capacity(site, &target)?;
-        let held = target.value(signs())?;
         let fits = held
             .checked_mul(factor)
             .is_some_and(|product| capacity.holds(product));
-        let truth = || Truth::Value(Exact::from(held).times(&factor.into()));
+        let truth = move || Truth::Value(Exact::from(held).times(&factor.into()));
         self.expect(site, (target, capacity), fits, truth)
     }
 
+    #[inline(never)]
     pub fn will_divide(
         &mut self,
         site: u32,
@@ -168,7 +177,7 @@ impl Probe {
         }
         self.undivided = None;
         let capacity = self.capacity(site, &target)?;
-        let truth = || Truth::Value(value.exact());
+        let truth = move || Truth::Value(value.exact());
         self.expect(
             site,
             (target, capacity),

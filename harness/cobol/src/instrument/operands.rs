@@ -38,19 +38,9 @@ impl Walker<'_> {
             }
             ("cob_intr_binop", &[left, _, right]) => vec![left, right],
             _ if !scope.is_arithmetic() => return,
-            (
-                "cob_add" | "cob_sub" | "cob_mul" | "cob_div" | "cob_div_quotient",
-                &[left, right, ..],
-            ) => vec![left, right],
-            (
-                "cob_add_int"
-                | "cob_sub_int"
-                | "cob_add_packed_int"
-                | "cob_add_packed_int64"
-                | "cob_get_int"
-                | "cob_get_llint",
-                &[field, ..],
-            ) => vec![field],
+            // The other stores check their operands as they read them.
+            ("cob_div_quotient", &[left, right, ..]) => vec![left, right],
+            ("cob_get_int" | "cob_get_llint", &[field]) => vec![field],
             ("cob_get_numdisp" | "cob_get_numdisps", &[address, size]) => {
                 let Some(size) = c::integer(size) else { return };
                 let site = self.site(

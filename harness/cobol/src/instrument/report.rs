@@ -152,11 +152,15 @@ impl Probe {
     fn loss(&self, report: &mut Reader<'_>) -> Option<Loss> {
         let site = self.sites.get(index(report)?)?;
         let statement = &self.statements[site.statement];
+        let kind = *LOSS_KINDS.get(index(report)?)?;
         Some(Loss {
-            kind: *LOSS_KINDS.get(index(report)?)?,
+            kind,
             at: statement.at.clone(),
             verb: statement.verb.clone(),
-            source: site.source.clone(),
+            source: site
+                .source
+                .clone()
+                .filter(|_| kind != LossKind::InvalidDigits),
             target: site.target.clone(),
             record: 0,
             true_value: report.text()?.into(),

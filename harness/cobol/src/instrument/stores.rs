@@ -210,7 +210,10 @@ impl Walker<'_> {
         } else {
             0
         };
-        let site = self.site(scope, source, target) | guard;
+        let site = self.site(scope, source.clone(), target) | guard;
+        if wrapper == "YANG_COMBINE" {
+            self.site(scope, None, source);
+        }
         self.edits
             .pass_to(&format!("{wrapper} ({site}U{details}"), call);
         true

@@ -100,8 +100,10 @@ fn zero_divisors_and_invalid_digits_are_reported_where_nothing_guards_them() {
          ADD GAP TO COUNTER
          COMPUTE TOTAL = LETTER * 2
          ADD UNSIGNED-NIBBLE TO TOTAL ON SIZE ERROR CONTINUE END-ADD
+         MULTIPLY GAP BY TOTAL
          MOVE GAP TO TOTAL
-         IF GAP IS NUMERIC ADD GAP TO TOTAL END-IF",
+         IF GAP IS NUMERIC ADD GAP TO TOTAL END-IF
+         ADD 1 TO GAP",
     ));
 }
 
