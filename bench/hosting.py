@@ -29,7 +29,9 @@ KEYED = {"CUSTOMERS": "input", "TARIFFS": "input", "BALANCES": "update", "VOLUME
 def spec(folder: Path, original: str, replacement: str, data: str, cases: int) -> str:
     prices = f"{{ from = 0.01, to = {cases / QUANTITIES / 100:.2f} }}"
     ranges = f"CUSTOMER = 7, QUANTITY = {{ from = 1, to = {QUANTITIES} }}, UNIT-PRICE = {prices}"
-    text = f"[original]\n{original}\n[replacement]\n{replacement}\n{data}\n[corpus]\nranges = [{{ {ranges} }}]\n"
+    text = (
+        f"[original]\n{original}\n[replacement]\n{replacement}\n{data}\n[corpus]\nranges = [{{ {ranges} }}]\n"
+    )
     name = f"{len(list(folder.glob('*.toml')))}.toml"
     (folder / name).write_text(text)
     return name
@@ -66,7 +68,9 @@ def against_glue(folder: Path, cases: int) -> None:
     unloads = [f"./TRANSFER unload {name}.out {name}" for name, role in KEYED.items() if role == "update"]
     glue = " && ".join([*loads, f"echo {ORDER} | ./POSTING", *unloads])
     ours, theirs = side_by_side(
-        lambda: run([YANG, "run", name, "--jobs", "1"], folder), lambda: run(["sh", "-c", glue], folder), rounds=3
+        lambda: run([YANG, "run", name, "--jobs", "1"], folder),
+        lambda: run(["sh", "-c", glue], folder),
+        rounds=3,
     )
     times = f"{theirs * 1000:.1f} ms and {ours / cases * 1000:.3f} ms a case"
     at_least("time to load, run and unload four indexed files, to ours", theirs / (ours / cases), 20, times)

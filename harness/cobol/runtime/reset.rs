@@ -56,9 +56,10 @@ impl Start {
 
     pub fn restore(&self) {
         // `STOP RUN` leaves programs active, and an active one cannot be cancelled.
-        let innermost = global(|global| global.module.take());
-        for module in std::iter::successors(innermost, |module| module.caller) {
-            module.active.set(0);
+        // A `USE GLOBAL` procedure turns the chain of callers into a ring.
+        let mut next = global(|global| global.module.take());
+        while let Some(module) = next.filter(|module| module.active.replace(0) != 0) {
+            next = module.caller;
         }
         while let Some(name) = PROGRAMS.with(Vec::pop) {
             // SAFETY: the name is a constant of the executable.

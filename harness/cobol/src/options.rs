@@ -41,30 +41,33 @@ pub enum Format {
 }
 
 impl Format {
-    /// Free, if the program begins where fixed format has its sequence numbers and indicator.
+    /// The format in which a file begins: free, if it has code or a comment where fixed format has
+    /// its sequence numbers. From a `>>SOURCE` directive on, cobc knows for itself.
     pub(crate) fn of(source: &str) -> Self {
-        const MARGIN: usize = 7;
-        let begins_early = |line: &str| {
+        const INDICATOR: usize = 6;
+        let telling = |line: &str| {
             let line = line.trim_start_matches('\u{feff}');
             let code = line.trim_start_matches(' ');
+            let column = line.len() - code.len();
             let starts = |word: &str| {
                 code.get(..word.len())
                     .is_some_and(|start| start.eq_ignore_ascii_case(word))
             };
-            line.len() - code.len() < MARGIN
-                && [
-                    "IDENTIFICATION DIV",
-                    "ID DIVISION",
-                    "PROGRAM-ID",
-                    "FUNCTION-ID",
-                ]
-                .into_iter()
-                .any(starts)
+            let headers = [
+                "IDENTIFICATION DIV",
+                "ID DIVISION",
+                "PROGRAM-ID",
+                "FUNCTION-ID",
+            ];
+            if column < INDICATOR && (starts(">>") || starts("*>"))
+                || column <= INDICATOR && headers.into_iter().any(starts)
+            {
+                return Some(Self::Free);
+            }
+            (starts(">>SOURCE") || starts(">> SOURCE") || starts("$SET SOURCE"))
+                .then_some(Self::Fixed)
         };
-        match source.lines().any(begins_early) {
-            true => Self::Free,
-            false => Self::Fixed,
-        }
+        source.lines().find_map(telling).unwrap_or(Self::Fixed)
     }
 
     pub(crate) fn flag(self) -> &'static str {

@@ -59,6 +59,19 @@ fn each_source_has_its_own_format_unless_one_is_given() {
 }
 
 #[test]
+fn a_directive_or_an_early_comment_tells_the_format() {
+    let free = program("MAIN", "", &format!("{:70}DISPLAY 'far'", ""));
+    let indented: String = free
+        .lines()
+        .map(|line| format!("       {line}\n"))
+        .collect();
+    let directed = format!("      * An old comment.\n       >>SOURCE FORMAT FREE\n{free}");
+    for source in [directed, format!("*> A new comment.\n{indented}")] {
+        assert_eq!(Fixture::new(&source).stdout().check(&[&[]]), ["far\n"]);
+    }
+}
+
+#[test]
 fn an_error_of_cobc_is_shown_as_it_is() {
     let error = Fixture::simple("", "MOVE 1 TO NOWHERE").build_error();
     assert!(

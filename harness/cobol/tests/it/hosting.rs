@@ -149,6 +149,20 @@ fn an_initial_subprogram_and_an_altered_jump_start_afresh() {
     );
 }
 
+#[test]
+fn a_run_that_stops_in_a_global_error_procedure_starts_afresh() {
+    let source = "IDENTIFICATION DIVISION. PROGRAM-ID. MAIN.
+        ENVIRONMENT DIVISION. INPUT-OUTPUT SECTION. FILE-CONTROL. SELECT F ASSIGN TO INDD.
+        DATA DIVISION. FILE SECTION. FD F GLOBAL. 01 R PIC X.
+        WORKING-STORAGE SECTION. 01 N PIC 9 VALUE 0.
+        PROCEDURE DIVISION. DECLARATIVES.
+        TROUBLE SECTION. USE GLOBAL AFTER ERROR PROCEDURE ON F. ADD 1 TO N DISPLAY N STOP RUN.
+        END DECLARATIVES. WORK SECTION. CALL 'INNER'.
+        IDENTIFICATION DIVISION. PROGRAM-ID. INNER. PROCEDURE DIVISION. READ F.
+        END PROGRAM INNER. END PROGRAM MAIN.";
+    never_leaks(&Fixture::new(source).streams(), Way::Resident, "1\n");
+}
+
 /// Ends as its input says, after printing it.
 fn unruly() -> Fixture {
     let data = "01 HOW PIC X(5). 01 T. 05 E PIC X OCCURS 3. 01 N PIC 9 VALUE 4.
