@@ -7,8 +7,8 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use crate::sheet::Spans;
-use crate::simd::{masks, prefetch_line};
+use crate::spans::{Batch, Spans};
+use crate::simd::{mask, prefetch_line};
 
 /// How much of a file one task splits.
 const CHUNK: usize = 1 << 20;
@@ -42,10 +42,11 @@ impl Quoting {
     fn advance(&mut self, mut quotes: u64, delimiters: u64) -> u64 {
         let mut inside = self.inside;
         while quotes != 0 {
-            inside = [1, 2, 4, 8, 16, 32]
-                .iter()
-                .fold(quotes, |bits, by| bits ^ (bits << by))
-                ^ self.inside;
+            let mut parity = quotes;
+            for by in [1, 2, 4, 8, 16, 32] {
+                parity ^= parity << by;
+            }
+            inside = parity ^ self.inside;
             let stray = quotes & inside & !((delimiters | quotes) << 1 | self.may_open);
             if stray == 0 {
                 break;
@@ -73,25 +74,29 @@ impl Dialect {
         let mut quoting = Quoting::AT_ROW_START;
         let mut at = range.start;
         while at < range.end {
-            // The processor's own prefetcher stops at the end of each page.
-            prefetch_line(file, at + READ_AHEAD);
-            let wanted = [b'"', self.separator, self.newline];
-            let found = match file[at..].first_chunk() {
-                Some(block) => masks(block, wanted),
+            if !CELLS {
+                // The processor's own prefetcher stops at the end of each page.
+                prefetch_line(file, at + READ_AHEAD);
+            }
+            let mut last;
+            let block = match file[at..].first_chunk() {
+                Some(block) => block,
                 None => {
-                    let mut block = [0; 64];
-                    block[..file.len() - at].copy_from_slice(&file[at..]);
-                    masks(&block, wanted)
+                    last = [0; 64];
+                    last[..file.len() - at].copy_from_slice(&file[at..]);
+                    &last
                 }
             };
             let in_range = u64::MAX >> 64usize.saturating_sub(range.end - at);
-            let [quotes, separators, newlines] = found.map(|mask| mask & in_range);
-            let (delimiters, mut marks) = if CELLS {
-                (separators, separators)
-            } else {
-                (separators | newlines, newlines)
+            let quotes = mask(block, b'"') & in_range;
+            let mut marks = mask(block, if CELLS { self.separator } else { self.newline }) & in_range;
+            // Where there is no quote, only a separator in the last byte can matter.
+            let separators = match quotes {
+                _ if CELLS => 0,
+                0 => u64::from(block[63] == self.separator) << 63,
+                _ => mask(block, self.separator),
             };
-            marks &= !quoting.advance(quotes, delimiters);
+            marks &= !quoting.advance(quotes, marks | separators);
             while marks != 0 {
                 if !each(at + marks.trailing_zeros() as usize) {
                     return false;
@@ -132,7 +137,7 @@ impl Dialect {
         let mut rows = Rows {
             first: starts.start,
             next: starts.start,
-            spans: Vec::new(),
+            spans: Batch::default(),
             unclosed: false,
         };
         if starts.is_empty() {
@@ -174,7 +179,7 @@ impl Dialect {
         };
         let mut take = |spans: &mut Spans, next: &mut usize, rows: Rows| {
             (*next, unclosed) = (rows.next, unclosed | rows.unclosed);
-            spans.extend(rows.spans)
+            spans.append(rows.spans)
         };
         let first = self.rows(file, body..(body + CHUNK).min(file.len()), file.len());
         spans.reserve(first.spans.len() * (file.len() - body).div_ceil(CHUNK) * 9 / 8)?;
@@ -199,7 +204,7 @@ struct Rows {
     first: usize,
     /// Where the row after the last starts.
     next: usize,
-    spans: Vec<Range<usize>>,
+    spans: Batch,
     unclosed: bool,
 }
 

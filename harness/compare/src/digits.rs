@@ -2,45 +2,42 @@
 
 use std::ops::Range;
 
-const fn each(byte: u8) -> u128 {
-    u128::from_le_bytes([byte; 16])
-}
+use crate::simd::{above_nine, sixteen_digits};
+
+/// `FROM[n]` keeps the bytes of a word from the `n`th up. A table is quicker than a wide shift.
+static FROM: [u128; 17] = {
+    let mut masks = [0; 17];
+    let mut byte = 0;
+    while byte < 16 {
+        masks[byte] = u128::MAX << (8 * byte);
+        byte += 1;
+    }
+    masks
+};
 
 /// The digits and decimal places of `file[cell]`, as `parse_scaled` gives them. `None` leaves the
 /// cell to that: it is too long, too near the file's start, or not a plain decimal.
 #[inline(always)]
 pub(crate) fn short_decimal(file: &[u8], cell: Range<usize>) -> Option<(i64, i32)> {
     let negative = *file.get(cell.start)? == b'-';
-    let length = cell.len().checked_sub(negative.into())?;
+    let length = (cell.end - cell.start).wrapping_sub(negative.into());
     if !(1..=16).contains(&length) {
         return None;
     }
     // The last character is the highest byte, and what precedes the cell becomes leading zeros.
-    let window = u128::from_le_bytes(*file[..cell.end].last_chunk()?);
-    let mut digits = (window ^ each(b'0')) & u128::MAX << (8 * (16 - length));
-    let others = |digits: u128| (((digits & each(0x7f)) + each(0x76)) | digits) & each(0x80);
-    let mut places = 0;
-    if others(digits) != 0 {
-        let point = others(digits).trailing_zeros() & !7;
-        let (whole, fraction) = (
-            digits & !(u128::MAX << point),
-            digits & (u128::MAX << point) << 8,
-        );
-        if (digits >> point) as u8 != b'.' ^ b'0' || others(fraction) != 0 || length == 1 {
+    let window: &[u8; 16] = file.get(..cell.end)?.last_chunk()?;
+    let mut digits = (u128::from_le_bytes(*window) ^ u128::from_le_bytes([b'0'; 16])) & FROM[16 - length];
+    let (others, mut places) = (above_nine(digits), 0);
+    if others != 0 {
+        let point = others.trailing_zeros() as usize;
+        if others & (others - 1) != 0 || window[point] != b'.' || length == 1 {
             return None;
         }
-        (digits, places) = (fraction | whole << 8, 15 - point as i32 / 8);
+        digits = digits & FROM[point + 1] | (digits & !FROM[point]) << 8;
+        places = 15 - point as i32;
     }
-    let magnitude = (eight(digits as u64) * 100_000_000 + eight((digits >> 64) as u64)) as i64;
+    let magnitude = sixteen_digits(digits) as i64;
     Some((if negative { -magnitude } else { magnitude }, places))
-}
-
-/// Eight digits, the first in the lowest byte, joined two by two.
-#[inline(always)]
-fn eight(digits: u64) -> u64 {
-    let pairs = (digits * 10 + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
-    let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
-    fours.wrapping_mul(10_000).wrapping_add(fours >> 32) & 0xffff_ffff
 }
 
 #[cfg(test)]

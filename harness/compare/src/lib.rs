@@ -39,6 +39,7 @@ mod row;
 mod rule;
 mod sheet;
 mod simd;
+mod spans;
 mod spill;
 mod stream;
 mod totals;

@@ -13,15 +13,12 @@ use crate::comparer::Comparison;
 use crate::plan::{Column, Shape};
 use crate::row::{Kind, Row};
 use crate::sheet::Sheet;
-use crate::simd::prefetch_line;
+use crate::simd::{AHEAD, prefetch_line};
 use crate::spill::Spill;
 use crate::value::Held;
 
 /// Work on fewer records than this stays on the calling thread.
 pub(crate) const BATCH: usize = 4096;
-
-/// How many records ahead a key is asked for.
-const AHEAD: usize = 24;
 
 /// Calls `work` on each batch of `items`, with the index of the batch's first.
 pub(crate) fn in_batches<T: Send>(items: &mut [T], work: impl Fn(usize, &mut [T]) + Sync) {
@@ -126,7 +123,7 @@ pub(crate) enum Basis {
 }
 
 /// The seed is fixed so that the same files always pair in the same way.
-#[inline]
+#[inline(always)]
 pub(crate) fn hash(tag: u64, bytes: &[u8]) -> u64 {
     let mut hasher = FixedState::with_seed(tag).build_hasher();
     hasher.write(bytes);
@@ -154,14 +151,14 @@ impl<'a> Comparison<'a> {
             in_batches(&mut hashes, |first, hashes| {
                 let (mut row, mut text) = (Row::default(), Vec::new());
                 for (index, hash) in (first..).zip(hashes) {
-                    if index + AHEAD < sheet.len() {
-                        prefetch_line(sheet.file, sheet.span(index + AHEAD).start + key_offset);
+                    if index + 2 * AHEAD < sheet.len() {
+                        prefetch_line(sheet.file, sheet.span(index + 2 * AHEAD).start + key_offset);
                     }
-                    let quick = (basis == Basis::Key)
-                        .then(|| self.hash_key_in_place(sheet, index, &mut text));
-                    *hash = quick.flatten().unwrap_or_else(|| {
-                        self.hash_record(sheet.side, index, basis, &mut row, &mut text)
-                    });
+                    if basis == Basis::Key && let Some(quick) = self.hash_key_in_place(sheet, index, &mut text) {
+                        *hash = quick;
+                    } else {
+                        *hash = self.hash_record(sheet.side, index, basis, &mut row, &mut text);
+                    }
                 }
             });
             io::Result::Ok(hashes)
@@ -174,15 +171,6 @@ impl<'a> Comparison<'a> {
     fn hash_key_in_place(&self, sheet: &Sheet, index: usize, text: &mut Vec<u8>) -> Option<u64> {
         let (plan, side) = (self.plan, sheet.side as usize);
         let mut sum = 0u64;
-        let mut add = |column: u32, kind, bytes| {
-            let held = Held {
-                sheet,
-                column: &plan.columns[column as usize],
-                kind,
-                bytes,
-            };
-            sum = sum.wrapping_add(hash_part(column, held.canonical(text)));
-        };
         if sheet.shape == Shape::Csv {
             let mut escaped = false;
             sheet.wanted_cells(
@@ -192,20 +180,23 @@ impl<'a> Comparison<'a> {
                 |column, cell| {
                     let quoted = cell.start > 0 && sheet.file[cell.start - 1] == b'"';
                     escaped |= quoted && sheet.file[cell.clone()].contains(&b'"');
-                    add(column, Kind::Text, &sheet.file[cell]);
+                    sum = sum.wrapping_add(self.hash_cell(sheet, column, Kind::Text, &sheet.file[cell], text));
                 },
             );
             return (!escaped).then_some(sum);
         }
         let record = sheet.record(index);
         for slot in plan.key_columns.slots[side].as_ref()? {
-            add(
-                plan.places[side][slot.field],
-                Kind::Stored,
-                record.get(slot.start..slot.end)?,
-            );
+            let (column, bytes) = (plan.places[side][slot.field], record.get(slot.start..slot.end)?);
+            sum = sum.wrapping_add(self.hash_cell(sheet, column, Kind::Stored, bytes, text));
         }
         Some(sum)
+    }
+
+    #[inline(always)]
+    fn hash_cell(&self, sheet: &Sheet, column: u32, kind: Kind, bytes: &[u8], text: &mut Vec<u8>) -> u64 {
+        let held = Held { sheet, column: &self.plan.columns[column as usize], kind, bytes };
+        hash_part(column, held.canonical(text))
     }
 
     #[inline]

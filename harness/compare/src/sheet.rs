@@ -1,6 +1,5 @@
 //! One side's output, split into records in place.
 
-use std::collections::BTreeMap;
 use std::io;
 use std::ops::Range;
 
@@ -9,62 +8,10 @@ use yang_records::{CsvShape, Format, Framing, Numbers, flatten_json};
 use crate::Side;
 use crate::csv::{Dialect, unquoted};
 use crate::plan::{Shape, Wanted};
-use crate::simd::prefetch_line;
-use crate::spill::Spill;
+use crate::spans::Spans;
 
 /// Records are numbered in 32 bits, with room for "none".
 const MOST_RECORDS: usize = u32::MAX as usize - 1;
-
-/// Where each record lies: its offset above its length, in one word.
-pub(crate) struct Spans {
-    packed: Spill<u64>,
-    /// The lengths that do not fit, by offset.
-    long: BTreeMap<usize, usize>,
-}
-
-impl Spans {
-    const LENGTH_BITS: u32 = 20;
-    const LONG: usize = (1 << Self::LENGTH_BITS) - 1;
-
-    pub fn new() -> Self {
-        Self {
-            packed: Spill::new(),
-            long: BTreeMap::new(),
-        }
-    }
-
-    pub fn reserve(&mut self, total: usize) -> io::Result<()> {
-        self.packed.reserve(total)
-    }
-
-    #[inline]
-    fn pack(&mut self, span: Range<usize>) -> u64 {
-        if span.len() >= Self::LONG {
-            self.long.insert(span.start, span.len());
-        }
-        (span.start as u64) << Self::LENGTH_BITS | span.len().min(Self::LONG) as u64
-    }
-
-    fn push(&mut self, span: Range<usize>) -> io::Result<()> {
-        let packed = self.pack(span);
-        self.packed.push(packed)
-    }
-
-    pub fn extend(&mut self, spans: Vec<Range<usize>>) -> io::Result<()> {
-        let packed: Vec<u64> = spans.into_iter().map(|span| self.pack(span)).collect();
-        self.packed.extend(&packed)
-    }
-
-    #[inline(always)]
-    fn get(&self, index: usize) -> Range<usize> {
-        let packed = self.packed[index];
-        let start = (packed >> Self::LENGTH_BITS) as usize;
-        match packed as usize & Self::LONG {
-            Self::LONG => start..start + self.long[&start],
-            length => start..start + length,
-        }
-    }
-}
 
 enum Extent {
     Even {
@@ -226,7 +173,7 @@ impl<'a> Sheet<'a> {
     pub fn len(&self) -> usize {
         match &self.extent {
             Extent::Even { count, .. } => *count,
-            Extent::Listed(spans) => spans.packed.len(),
+            Extent::Listed(spans) => spans.len(),
         }
     }
 
@@ -240,7 +187,7 @@ impl<'a> Sheet<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn record(&self, index: usize) -> &'a [u8] {
         &self.file[self.span(index)]
     }
@@ -272,7 +219,7 @@ impl<'a> Sheet<'a> {
     #[inline]
     pub fn prefetch_span(&self, index: usize) {
         if let Extent::Listed(spans) = &self.extent {
-            prefetch_line(&spans.packed, index);
+            spans.prefetch(index);
         }
     }
 

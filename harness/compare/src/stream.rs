@@ -9,12 +9,10 @@ use crate::audit::Audit;
 use crate::comparer::Comparison;
 use crate::equal::Scratch;
 use crate::pairs::{BATCH, Partners, in_batches};
-use crate::simd::prefetch;
+use crate::simd::{AHEAD, prefetch};
 use crate::spill::Spill;
 use crate::{Event, Side};
 
-/// How many records ahead a partner's bytes are asked for.
-const AHEAD: usize = 12;
 /// About how many cells are explained before their events are handed on, which bounds memory.
 const CELLS_A_WAVE: usize = 1 << 15;
 

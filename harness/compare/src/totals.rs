@@ -11,6 +11,7 @@ use crate::comparer::Comparison;
 use crate::difference::base_name;
 use crate::digits::short_decimal;
 use crate::pairs::BATCH;
+use crate::simd::{AHEAD, prefetch};
 use crate::plan::{Shape, Wanted};
 use crate::row::{Kind, Row};
 use crate::sheet::Sheet;
@@ -199,15 +200,19 @@ struct Summing<'c> {
 impl Summing<'_> {
     /// Sums the records that differ, and with `all` the others too.
     fn side(&self, side: Side, differs: &[u8], all: bool) -> Sums {
+        let sheet = &self.comparison.sheets[side as usize];
         let batch = |(batch, differs): (usize, &[u8])| -> Sums {
             let (mut row, mut sums) = (
                 Row::default(),
                 [(); 2].map(|()| vec![Sum::default(); self.totals]),
             );
             for (index, &differs) in (batch * BATCH..).zip(differs) {
+                if all && index + AHEAD < sheet.len() {
+                    prefetch(sheet.record(index + AHEAD));
+                }
                 if all || differs == 1 {
                     self.add(
-                        &self.comparison.sheets[side as usize],
+                        sheet,
                         index,
                         &mut row,
                         &mut sums[usize::from(differs)],

@@ -75,7 +75,7 @@ impl<'r> Held<'r> {
     }
 
     /// The bytes of written text, without the spaces that a layout makes padding.
-    #[inline]
+    #[inline(always)]
     pub fn written(self) -> &'r [u8] {
         let Some(picture) = self.picture() else {
             return self.bytes;
