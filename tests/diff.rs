@@ -286,6 +286,12 @@ fn a_spec_gives_the_format_key_and_rules() {
     assert_eq!(found["rules"][0]["hidden"], 1);
     assert_eq!(found["rules"][0]["examples"][0]["replacement"], "1.26");
     assert!(project.path("nightly/.yang/latest").exists());
+    project.edit("nightly/yang.toml", "MASTER.ACCT-BAL", "ACCT-BAL");
+    let misnamed = project.yang(&words("diff accounts.dat new.csv --spec nightly"));
+    misnamed
+        .exits(2)
+        .says("yang.toml:")
+        .says("names no data set");
 }
 
 #[test]

@@ -6,11 +6,12 @@
 use std::io;
 use std::ops::Range;
 
-use crate::comparer::Comparison;
+use crate::comparison::Comparison;
 use crate::gap::HALF_ALIKE;
 use crate::join::{Group, groups, index_of};
 use crate::pairs::{Basis, Partners};
 use crate::spill::Spill;
+use crate::terms::Shape;
 
 /// In a reordered file, changed records are sought among at most this many possible pairs.
 const MOST_TRIALS: usize = 1 << 22;
@@ -58,8 +59,8 @@ impl Comparison<'_> {
             let sheet = &self.sheets[side];
             let quotes = sheet.record(0).iter().filter(|&&byte| byte == b'"').count();
             match sheet.shape {
-                crate::plan::Shape::Csv => Some(quotes),
-                crate::plan::Shape::Json => None,
+                Shape::Csv => Some(quotes),
+                Shape::Json => None,
                 _ => Some(0),
             }
         };

@@ -5,8 +5,8 @@
 
 use yang_records::{Encoding, Format, Number, Slot, Usage};
 
-use crate::comparer::Comparison;
-use crate::plan::Shape;
+use crate::comparison::Comparison;
+use crate::terms::Shape;
 use crate::totals::Sum;
 
 /// The sums of the valid records taken so far.

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use yang_records::{Encoding, Number};
 
 use crate::Side;
-use crate::comparer::Comparison;
+use crate::comparison::Comparison;
 use crate::row::Row;
 use crate::value::Held;
 

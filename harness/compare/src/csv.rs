@@ -7,8 +7,8 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use crate::spans::{Batch, Spans};
 use crate::simd::{mask, prefetch_line};
+use crate::spans::{Batch, Spans};
 
 /// How much of a file one task splits.
 const CHUNK: usize = 1 << 20;
@@ -89,7 +89,8 @@ impl Dialect {
             };
             let in_range = u64::MAX >> 64usize.saturating_sub(range.end - at);
             let quotes = mask(block, b'"') & in_range;
-            let mut marks = mask(block, if CELLS { self.separator } else { self.newline }) & in_range;
+            let mut marks =
+                mask(block, if CELLS { self.separator } else { self.newline }) & in_range;
             // Where there is no quote, only a separator in the last byte can matter.
             let separators = match quotes {
                 _ if CELLS => 0,
@@ -214,6 +215,17 @@ pub(crate) fn unquoted(file: &[u8], cell: Range<usize>) -> Range<usize> {
     match file[cell.clone()] {
         [b'"', .., b'"'] => cell.start + 1..cell.end - 1,
         _ => cell,
+    }
+}
+
+/// Whether the text of a quoted cell has a quote in it. Cells are short, so no search is set up.
+#[inline(always)]
+pub(crate) fn has_quote(file: &[u8], text: Range<usize>) -> bool {
+    match file[text.start..].first_chunk() {
+        Some(block) if text.len() < 64 => {
+            (mask(block, b'"').trailing_zeros() as usize) < text.len()
+        }
+        _ => file[text].contains(&b'"'),
     }
 }
 

@@ -3,9 +3,10 @@
 
 use yang_records::Framing;
 
-use crate::comparer::Comparison;
-use crate::plan::{Shape, has_unused_bytes};
+use crate::comparison::Comparison;
+use crate::exclusion::has_unused_bytes;
 use crate::row::{Kind, Row, merged};
+use crate::terms::Shape;
 use crate::value::{Held, without_trailing_spaces};
 
 /// The buffers that one thread reuses from record to record.

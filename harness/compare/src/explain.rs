@@ -1,24 +1,24 @@
-//! Turns a pair of records that are not plainly equal, or a record on one side only, into events.
+//! Turns a pair of records that are not plainly equal into events.
 
 use std::collections::BTreeMap;
 
 use yang_records::{Value, fold_name};
 
-use crate::comparer::Comparison;
+use crate::column::Column;
+use crate::comparison::Comparison;
 use crate::diagnose;
-use crate::difference::subscript_lists;
 use crate::equal::Scratch;
-use crate::plan::{Column, Shape};
 use crate::row::{Cell, Kind, Row, merged};
-use crate::rule::{Action, hiding, without_subscripts};
+use crate::rule::hiding;
+use crate::terms::Shape;
 use crate::value::Held;
 use crate::{Cause, Difference, Event, Shown, Side};
 
 /// A column in which two records differ.
-struct Found<'r> {
-    column: &'r Column,
-    cells: [Option<&'r Cell>; 2],
-    cause: Cause,
+pub(crate) struct Found<'r> {
+    pub column: &'r Column,
+    pub cells: [Option<&'r Cell>; 2],
+    pub cause: Cause,
 }
 
 impl<'a> Comparison<'a> {
@@ -217,71 +217,6 @@ impl<'a> Comparison<'a> {
         diagnose::texts([&values[0], &values[1]], widths)
     }
 
-    /// Whether every byte of a stored view is compared through other views that both sides have.
-    fn covered(&self, view: Held, rows: &[Row; 2]) -> bool {
-        let side = view.sheet.side as usize;
-        if view.kind != Kind::Stored || !view.column.overlaid {
-            return false;
-        }
-        let (mut own, mut others) = (0..0, Vec::new());
-        for (column, cells) in merged(rows) {
-            let column = &self.plan.columns[column as usize];
-            let Some(cell) = cells[side] else { continue };
-            let valued =
-                cells[1 - side].is_some_and(|other| !column.numeric || !other.range.is_empty());
-            if std::ptr::eq(column, view.column) {
-                own = cell.range.clone();
-            } else if valued || column.filler {
-                others.push((cell.range.clone(), valued));
-            }
-        }
-        others.retain(|(range, _)| range.start < own.end && own.start < range.end);
-        others.sort_by_key(|(range, _)| range.start);
-        let reach = others.iter().fold(own.start, |reach, (range, _)| {
-            if range.start <= reach {
-                reach.max(range.end)
-            } else {
-                reach
-            }
-        });
-        // A FILLER stands in only for bytes that no one has named in a view that is given.
-        reach >= own.end && others.iter().any(|&(_, valued)| valued)
-    }
-
-    /// Where REDEFINES gives several views of the bytes that differ, keeps the best view of each
-    /// byte: one that a rule names, then one that is valid, then the first.
-    fn keep_one_view(&self, found: &mut Vec<Found>, rows: &[Row; 2]) {
-        let mut views: Vec<usize> = (0..found.len())
-            .filter(|&at| found[at].column.overlaid)
-            .collect();
-        if views.len() < 2 || !self.plan.same_records {
-            return;
-        }
-        views.sort_by_key(|&at| {
-            (
-                found[at].column.rules.is_empty(),
-                is_invalid(&found[at].cause),
-                found[at].column.filler,
-            )
-        });
-        let images = rows.each_ref().map(Row::image);
-        let mut unexplained: Vec<bool> = (0..images[0].len())
-            .map(|at| images[0].get(at) != images[1].get(at))
-            .collect();
-        let mut keep = vec![true; found.len()];
-        for at in views {
-            if let ([Some(left), Some(right)], false) =
-                (found[at].cells, found[at].cause == Cause::SameInvalidBytes)
-                && left.range == right.range
-            {
-                keep[at] = unexplained[left.range.clone()].contains(&true);
-                unexplained[left.range.clone()].fill(false);
-            }
-        }
-        let mut keep = keep.into_iter();
-        found.retain(|_| keep.next().unwrap_or(true));
-    }
-
     /// The cells that the plan has no column for, paired by name.
     fn stray_columns<'r>(&self, rows: &'r [Row; 2]) -> Vec<(Column, [Option<&'r Cell>; 2])> {
         let mut columns: Vec<(Column, [Option<&Cell>; 2])> = Vec::new();
@@ -301,170 +236,9 @@ impl<'a> Comparison<'a> {
         }
         columns
     }
-
-    /// Whether the table that `rule` names has the same entries on both sides, in any order.
-    fn same_entries(
-        &self,
-        rule: usize,
-        rows: &[Row; 2],
-        strays: &[(Column, [Option<&Cell>; 2])],
-    ) -> bool {
-        let columns =
-            merged(rows).map(|(column, cells)| (&self.plan.columns[column as usize], cells));
-        let columns = columns.chain(strays.iter().map(|(column, cells)| (column, *cells)));
-        let table: Vec<_> = columns
-            .filter(|(column, _)| column.unordered_by() == Some(rule) && column.identifies)
-            .map(|(column, cells)| {
-                let subscripts: Vec<&str> = subscript_lists(&column.name)
-                    .flat_map(|(_, list)| list.split(','))
-                    .collect();
-                (column, self.held(column, cells, rows), subscripts)
-            })
-            .collect();
-        // The table's own subscript is the last that all of its tabled fields have.
-        let depth = table
-            .iter()
-            .map(|(.., subscripts)| subscripts.len())
-            .filter(|&depth| depth > 0)
-            .min()
-            .unwrap_or(1);
-        let [original, replacement] = [0, 1].map(|side| {
-            let mut entries: BTreeMap<&[&str], Vec<_>> = BTreeMap::new();
-            for (column, held, subscripts) in &table {
-                let Some(held) =
-                    held[side].filter(|held| !held.bytes.is_empty() || !column.optional)
-                else {
-                    continue;
-                };
-                let (entry, within) = subscripts.split_at(depth.min(subscripts.len()));
-                let value = held.canonical(&mut Vec::new()).to_vec();
-                entries.entry(entry).or_default().push((
-                    without_subscripts(&column.name),
-                    within,
-                    value,
-                ));
-            }
-            let mut entries: Vec<_> = entries
-                .into_iter()
-                .map(|(entry, mut values)| {
-                    values.sort();
-                    (&entry[..entry.len().saturating_sub(1)], values)
-                })
-                .collect();
-            entries.sort();
-            entries
-        });
-        original == replacement
-    }
-
-    fn key_values(&self, side: Side, row: &Row) -> Option<Vec<String>> {
-        let value = |&column: &u32| {
-            let held = |cell| {
-                Held::new(
-                    &self.sheets[side as usize],
-                    &self.plan.columns[column as usize],
-                    row,
-                    cell,
-                )
-            };
-            row.cell(column)
-                .map(|cell| held(cell).display())
-                .unwrap_or_default()
-        };
-        (!self.plan.key.is_empty()).then(|| self.plan.key.iter().map(value).collect())
-    }
-
-    /// The event for a record that only `side` has.
-    pub fn one_sided(&self, side: Side, row: &Row) -> Event {
-        let sheet = &self.sheets[side as usize];
-        if row.fault.is_some() {
-            return self.unparsed(Side::BOTH.map(|each| (each == side).then_some(row)));
-        }
-        let stray = Column::default();
-        let cells = row
-            .cells
-            .iter()
-            .map(|cell| (&self.plan.columns[cell.column as usize], cell));
-        let cells = cells.map(|(column, cell)| (&column.name, Held::new(sheet, column, row, cell)));
-        let fields: Vec<(String, String)> = cells
-            .chain(
-                row.strays
-                    .iter()
-                    .map(|(name, cell)| (name, Held::new(sheet, &stray, row, cell))),
-            )
-            .filter(|(_, held)| !((held.column.filler || held.column.rest) && held.is_blank()))
-            .map(|(name, held)| (name.clone(), held.display()))
-            .collect();
-        let value = match sheet.shape {
-            Shape::Line { .. } => fields.iter().map(|(_, line)| line.as_str()).collect(),
-            Shape::Csv | Shape::Json if str::from_utf8(row.record).is_ok() => {
-                String::from_utf8_lossy(row.record).into_owned()
-            }
-            _ => fields
-                .iter()
-                .map(|(name, value)| format!("{name}={value}"))
-                .collect::<Vec<_>>()
-                .join(", "),
-        };
-        let shown = Shown {
-            record: Some(row.index as u64 + 1),
-            value: Some(value),
-            bytes: row.record.to_vec(),
-            fields,
-        };
-        let cause = if side == Side::Original {
-            Cause::MissingRecord
-        } else {
-            Cause::ExtraRecord
-        };
-        let difference = Difference {
-            key: self.key_values(side, row),
-            ..Difference::new(None, shown.alone(side), cause)
-        };
-        self.whole_event(difference)
-    }
-
-    /// The event for records of which at least one could not be divided into fields.
-    fn unparsed(&self, rows: [Option<&Row>; 2]) -> Event {
-        let cause = match rows {
-            [Some(left), Some(right)] if left.record == right.record => Cause::SameInvalidBytes,
-            [_, Some(Row { fault: Some(_), .. })] => Cause::Malformed {
-                side: Side::Replacement,
-            },
-            _ => Cause::Malformed {
-                side: Side::Original,
-            },
-        };
-        let shown = rows.map(|row| {
-            row.map_or_else(Shown::default, |row| {
-                let line = String::from_utf8_lossy(row.record);
-                let value = row
-                    .fault
-                    .as_ref()
-                    .map_or_else(|| line.to_string(), |fault| format!("{line} ({fault})"));
-                Shown {
-                    record: Some(row.index as u64 + 1),
-                    value: Some(value),
-                    bytes: row.record.to_vec(),
-                    fields: Vec::new(),
-                }
-            })
-        });
-        self.whole_event(Difference::new(None, shown, cause))
-    }
-
-    /// The event for a difference that is in no one field, which only a rule that ignores the
-    /// whole data set can hide.
-    pub fn whole_event(&self, difference: Difference) -> Event {
-        Event::new(
-            difference,
-            self.terms
-                .whole_rule(|action| matches!(action, Action::Ignore)),
-        )
-    }
 }
 
-fn is_invalid(cause: &Cause) -> bool {
+pub(crate) fn is_invalid(cause: &Cause) -> bool {
     matches!(cause, Cause::InvalidDigits { .. } | Cause::SameInvalidBytes)
 }
 

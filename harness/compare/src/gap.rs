@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use crate::Side;
-use crate::comparer::Comparison;
+use crate::comparison::Comparison;
 use crate::pairs::{Basis, Partners, hash};
-use crate::plan::Shape;
 use crate::row::Row;
+use crate::terms::Shape;
 
 /// The likeness of records that agree in every field. It is divisible by any count of lanes.
 const ALIKE: i32 = 840;

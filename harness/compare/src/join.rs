@@ -7,7 +7,7 @@ use std::io;
 
 use rayon::prelude::*;
 
-use crate::comparer::Comparison;
+use crate::comparison::Comparison;
 use crate::equal::Scratch;
 use crate::pairs::{BATCH, Basis, Partners, SharedPartners, on_both};
 use crate::row::Row;

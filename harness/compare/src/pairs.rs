@@ -9,12 +9,14 @@ use rayon::prelude::*;
 use yang_records::fold_name;
 
 use crate::Side;
-use crate::comparer::Comparison;
-use crate::plan::{Column, Shape};
+use crate::column::Column;
+use crate::comparison::Comparison;
+use crate::csv::has_quote;
 use crate::row::{Kind, Row};
 use crate::sheet::Sheet;
 use crate::simd::{AHEAD, prefetch_line};
 use crate::spill::Spill;
+use crate::terms::Shape;
 use crate::value::Held;
 
 /// Work on fewer records than this stays on the calling thread.
@@ -154,7 +156,9 @@ impl<'a> Comparison<'a> {
                     if index + 2 * AHEAD < sheet.len() {
                         prefetch_line(sheet.file, sheet.span(index + 2 * AHEAD).start + key_offset);
                     }
-                    if basis == Basis::Key && let Some(quick) = self.hash_key_in_place(sheet, index, &mut text) {
+                    if basis == Basis::Key
+                        && let Some(quick) = self.hash_key_in_place(sheet, index, &mut text)
+                    {
                         *hash = quick;
                     } else {
                         *hash = self.hash_record(sheet.side, index, basis, &mut row, &mut text);
@@ -179,23 +183,44 @@ impl<'a> Comparison<'a> {
                 #[inline(always)]
                 |column, cell| {
                     let quoted = cell.start > 0 && sheet.file[cell.start - 1] == b'"';
-                    escaped |= quoted && sheet.file[cell.clone()].contains(&b'"');
-                    sum = sum.wrapping_add(self.hash_cell(sheet, column, Kind::Text, &sheet.file[cell], text));
+                    escaped |= quoted && has_quote(sheet.file, cell.clone());
+                    sum = sum.wrapping_add(self.hash_cell(
+                        sheet,
+                        column,
+                        Kind::Text,
+                        &sheet.file[cell],
+                        text,
+                    ));
                 },
             );
             return (!escaped).then_some(sum);
         }
         let record = sheet.record(index);
         for slot in plan.key_columns.slots[side].as_ref()? {
-            let (column, bytes) = (plan.places[side][slot.field], record.get(slot.start..slot.end)?);
+            let (column, bytes) = (
+                plan.places[side][slot.field],
+                record.get(slot.start..slot.end)?,
+            );
             sum = sum.wrapping_add(self.hash_cell(sheet, column, Kind::Stored, bytes, text));
         }
         Some(sum)
     }
 
     #[inline(always)]
-    fn hash_cell(&self, sheet: &Sheet, column: u32, kind: Kind, bytes: &[u8], text: &mut Vec<u8>) -> u64 {
-        let held = Held { sheet, column: &self.plan.columns[column as usize], kind, bytes };
+    fn hash_cell(
+        &self,
+        sheet: &Sheet,
+        column: u32,
+        kind: Kind,
+        bytes: &[u8],
+        text: &mut Vec<u8>,
+    ) -> u64 {
+        let held = Held {
+            sheet,
+            column: &self.plan.columns[column as usize],
+            kind,
+            bytes,
+        };
         hash_part(column, held.canonical(text))
     }
 

@@ -1,206 +1,18 @@
 //! Which part of one side's record is compared with which of the other's, and under what rules.
 
 use foldhash::HashMap;
-use serde::{Deserialize, Serialize};
-use yang_records::{Field, Format, Framing, Picture, Slot, Usage, closest, fold_name};
+use yang_records::{Format, Slot, closest, fold_name};
 
 use crate::Side;
+use crate::column::Column;
 use crate::difference::base_name;
-use crate::rule::{Action, Active};
+use crate::rule::Active;
+use crate::terms::{Shape, Terms};
 
 /// The one field of a record that has no layout and no names.
 pub(crate) const LINE: &str = "line";
 /// The fields that stand for what comes before and after a file's records.
 pub(crate) const ENDS: [&str; 2] = ["(header)", "(trailer)"];
-
-/// Bytes that nothing compares.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Exclusion {
-    /// The field that holds them.
-    pub field: String,
-    /// Where they start in a record, from 0.
-    pub offset: usize,
-    /// How many there are; 0 where that varies.
-    pub length: usize,
-    /// Why they cannot be compared.
-    pub why: String,
-}
-
-/// How a record divides into fields.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Shape {
-    /// By a copybook.
-    Stored,
-    Csv,
-    Json,
-    /// It does not. With `endings`, a line's ending is part of it.
-    Line {
-        endings: bool,
-    },
-}
-
-/// What is known of a comparison before its files are seen.
-pub(crate) struct Terms {
-    pub formats: [Format; 2],
-    pub shapes: [Shape; 2],
-    pub key: Vec<String>,
-    pub rules: Vec<Active>,
-}
-
-impl Terms {
-    pub fn shapes(formats: &[Format; 2]) -> [Shape; 2] {
-        let shapes = formats.each_ref().map(|format| match format.framing() {
-            Framing::Csv => Some(Shape::Csv),
-            Framing::Jsonl => Some(Shape::Json),
-            Framing::Text => None,
-            _ => format.layout().map(|_| Shape::Stored),
-        });
-        if let [Some(original), Some(replacement)] = shapes {
-            return [original, replacement];
-        }
-        let plain_text = |format: &Format| {
-            matches!(format.framing(), Framing::Text | Framing::Lines)
-                && !format.encoding().is_ebcdic()
-        };
-        [Shape::Line {
-            endings: formats.iter().all(plain_text),
-        }; 2]
-    }
-
-    /// The first rule that is about the whole data set and does `action`.
-    pub fn whole_rule(&self, action: fn(&Action) -> bool) -> Option<usize> {
-        let whole = |rule: &&Active| rule.field.is_none() && action(&rule.action);
-        self.rules.iter().find(whole).map(|rule| rule.index)
-    }
-
-    /// Whether equal bytes in two records are equal values.
-    pub fn same_records(&self) -> bool {
-        let [original, replacement] = &self.formats;
-        match self.shapes {
-            [Shape::Stored, Shape::Stored] => original.same_records(replacement),
-            [Shape::Line { .. }, _] => {
-                let (left, right) = (original.encoding(), replacement.encoding());
-                left == right || !(left.is_ebcdic() || right.is_ebcdic())
-            }
-            [left, right] => {
-                left == right && original.options().names == replacement.options().names
-            }
-        }
-    }
-}
-
-/// One field, as both sides have it.
-#[derive(Clone, Default)]
-pub(crate) struct Column {
-    pub name: String,
-    /// Its id in each side's layout.
-    pub fields: [Option<usize>; 2],
-    pub pictures: [Option<Picture>; 2],
-    pub numeric: bool,
-    pub filler: bool,
-    /// It holds the bytes that a record has beyond its layout.
-    pub rest: bool,
-    pub overlaid: bool,
-    /// Only some records have it.
-    pub optional: bool,
-    /// Both sides store it in the same way, so that other bytes are a difference.
-    pub by_bytes: bool,
-    /// One side's files never have it, so records are not compared on it.
-    pub dropped: bool,
-    /// It helps to recognise a record that has no key.
-    pub identifies: bool,
-    pub rules: Vec<Active>,
-}
-
-impl Column {
-    /// A column that no layout describes.
-    pub fn named(name: &str, terms: &Terms) -> Self {
-        let rules = terms.rules.iter().filter(|rule| rule.covers(name, &[]));
-        let mut column = Self {
-            name: name.to_owned(),
-            rules: rules.cloned().collect(),
-            ..Self::default()
-        };
-        column.identifies = column.ignored_by().is_none();
-        column
-    }
-
-    fn of_fields(
-        fields: [Option<usize>; 2],
-        terms: &Terms,
-        selections: &[Vec<usize>],
-    ) -> Option<Self> {
-        let found = Side::BOTH
-            .map(|side| Some(&terms.formats[side as usize].fields()[fields[side as usize]?]));
-        let field: &Field = found[0].or(found[1])?;
-        let numeric = found
-            .iter()
-            .flatten()
-            .any(|field| field.picture.is_numeric());
-        let covering = terms
-            .rules
-            .iter()
-            .zip(selections)
-            .filter(|(rule, selected)| {
-                // A tolerance for a whole group is not meant for the codes among its amounts.
-                let by_name = rule
-                    .field
-                    .as_deref()
-                    .is_some_and(|name| fold_name(base_name(name)) == fold_name(&field.base));
-                let suits = numeric || by_name || !matches!(rule.action, Action::Tolerance(_));
-                let selected = fields[0].is_some_and(|id| selected.binary_search(&id).is_ok());
-                suits && (selected || rule.covers(&field.name, &field.groups))
-            });
-        let typed = terms
-            .formats
-            .iter()
-            .any(|format| format.options().type_field.is_some());
-        let all_stored = terms.shapes == [Shape::Stored; 2];
-        let same_bytes = matches!(found, [Some(left), Some(right)] if left.picture == right.picture
-            && left.length == right.length
-            && matches!(left.picture.usage, Usage::Packed | Usage::Comp6 | Usage::Binary | Usage::CompX));
-        let rest = (0..2).any(|side| {
-            fields[side].is_some_and(|id| id + 1 == terms.formats[side].fields().len())
-        });
-        let mut column = Self {
-            name: field.name.clone(),
-            fields,
-            pictures: found.map(|field| field.map(|field| field.picture.clone())),
-            numeric,
-            filler: field.filler && !rest,
-            rest,
-            overlaid: found.iter().flatten().any(|field| field.overlaid),
-            optional: rest || field.overlaid || field.redefinition || field.depending_on.is_some(),
-            by_bytes: all_stored && (same_bytes || terms.same_records()),
-            rules: covering.map(|(rule, _)| rule.clone()).collect(),
-            ..Self::default()
-        };
-        column.identifies = column.ignored_by().is_none()
-            && (all_stored || !column.filler)
-            && (typed || !field.redefinition);
-        Some(column)
-    }
-
-    pub fn rule(&self, action: fn(&Action) -> bool) -> Option<usize> {
-        self.rules
-            .iter()
-            .find(|rule| action(&rule.action))
-            .map(|rule| rule.index)
-    }
-
-    pub fn ignored_by(&self) -> Option<usize> {
-        self.rule(|action| matches!(action, Action::Ignore))
-    }
-
-    pub fn unordered_by(&self) -> Option<usize> {
-        self.rule(|action| matches!(action, Action::Unordered))
-    }
-
-    pub fn has_tolerance(&self) -> bool {
-        self.rule(|action| matches!(action, Action::Tolerance(_)))
-            .is_some()
-    }
-}
 
 /// Some of a plan's columns, and the quickest way to each in a record.
 #[derive(Clone, Default)]
@@ -333,14 +145,14 @@ impl Plan {
             .zip(&self.columns)
             .filter(|(_, column)| column.fields == [None; 2])
         {
-            by_name.entry(fold_name(&column.name)).or_default().push(at);
+            by_name.entry(spelling(&column.name)).or_default().push(at);
         }
         let mut free = vec![true; self.columns.len()];
         let mut places = Vec::with_capacity(header.len());
         for (name, field) in header.iter().zip(fields) {
             let shared = shared_name(format, name);
             let alike = by_name
-                .get(&fold_name(shared))
+                .get(&spelling(shared))
                 .map_or(&[][..], Vec::as_slice);
             let exact = alike
                 .iter()
@@ -523,14 +335,6 @@ impl Plan {
     }
 }
 
-/// Whether a record is filled out with whatever its unused table entries or longer types left.
-pub(crate) fn has_unused_bytes(format: &Format) -> bool {
-    let within_layout = format
-        .layout()
-        .is_some_and(|layout| format.record_length() <= layout.length());
-    format.stride().is_some() && format.plain_slots().is_none() && within_layout
-}
-
 /// The fields of the original's layout that `name` stands for, on either side.
 fn fields_named(formats: &[Format; 2], name: &str) -> Vec<usize> {
     let Some(layout) = formats[0].layout() else {
@@ -547,6 +351,16 @@ fn fields_named(formats: &[Format; 2], name: &str) -> Vec<usize> {
         .filter_map(|format| format.bind(&[name])[0])
         .take(1)
         .collect()
+}
+
+/// What two names of one column have in common. A CSV with no header has values where its names
+/// should be, and `-5` must not pass for `5`.
+fn spelling(name: &str) -> String {
+    if name.contains(char::is_alphabetic) {
+        fold_name(name)
+    } else {
+        name.to_owned()
+    }
 }
 
 /// What both sides call the column that this side calls `name`.

@@ -4,9 +4,12 @@ use std::ops::Range;
 
 use yang_records::{JsonKind, Slot, flatten_json, fold_name};
 
-use crate::csv::{unescape, unquoted};
-use crate::plan::{Plan, Shape, Wanted, shared_name};
+use crate::csv::{has_quote, unescape, unquoted};
+use crate::plan::Plan;
+use crate::plan::Wanted;
+use crate::plan::shared_name;
 use crate::sheet::Sheet;
+use crate::terms::Shape;
 
 /// How a cell's bytes are written.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -135,7 +138,7 @@ impl<'a> Row<'a> {
                 let mut cell = Cell {
                     column: column.unwrap_or(u32::MAX),
                     kind: Kind::Text,
-                    copied: inner != at && sheet.file[inner.clone()].contains(&b'"'),
+                    copied: inner != at && has_quote(sheet.file, inner.clone()),
                     range: inner.start - start..inner.end - start,
                 };
                 if cell.copied {

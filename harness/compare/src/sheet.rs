@@ -7,8 +7,9 @@ use yang_records::{CsvShape, Format, Framing, Numbers, flatten_json};
 
 use crate::Side;
 use crate::csv::{Dialect, unquoted};
-use crate::plan::{Shape, Wanted};
+use crate::plan::Wanted;
 use crate::spans::Spans;
+use crate::terms::Shape;
 
 /// Records are numbered in 32 bits, with room for "none".
 const MOST_RECORDS: usize = u32::MAX as usize - 1;

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use rayon::prelude::*;
 
 use crate::audit::Audit;
-use crate::comparer::Comparison;
+use crate::comparison::Comparison;
 use crate::equal::Scratch;
 use crate::pairs::{BATCH, Partners, in_batches};
 use crate::simd::{AHEAD, prefetch};

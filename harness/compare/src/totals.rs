@@ -7,14 +7,15 @@ use serde::{Deserialize, Serialize};
 use yang_records::{Number, Numbers};
 
 use crate::audit::Audit;
-use crate::comparer::Comparison;
+use crate::comparison::Comparison;
 use crate::difference::base_name;
 use crate::digits::short_decimal;
 use crate::pairs::BATCH;
-use crate::simd::{AHEAD, prefetch};
-use crate::plan::{Shape, Wanted};
+use crate::plan::Wanted;
 use crate::row::{Kind, Row};
 use crate::sheet::Sheet;
+use crate::simd::{AHEAD, prefetch};
+use crate::terms::Shape;
 use crate::value::Held;
 use crate::{Cause, Difference, Side};
 
@@ -211,12 +212,7 @@ impl Summing<'_> {
                     prefetch(sheet.record(index + AHEAD));
                 }
                 if all || differs == 1 {
-                    self.add(
-                        sheet,
-                        index,
-                        &mut row,
-                        &mut sums[usize::from(differs)],
-                    );
+                    self.add(sheet, index, &mut row, &mut sums[usize::from(differs)]);
                 }
             }
             sums[0]

@@ -3,11 +3,12 @@
 use yang_records::{Number, Numbers, Picture, Value, parse_scaled};
 
 use crate::Shown;
+use crate::column::Column;
 use crate::diagnose::without_ending;
-use crate::plan::{Column, Shape};
 use crate::row::{Cell, Kind, Row};
 use crate::rule::masked;
 use crate::sheet::Sheet;
+use crate::terms::Shape;
 
 /// A cell, with all that is needed to read it.
 #[derive(Clone, Copy)]

@@ -131,6 +131,14 @@ fn a_column_on_one_side_is_one_difference() {
 }
 
 #[test]
+fn a_first_row_of_values_is_not_read_as_loosely_as_names() {
+    assert_eq!(
+        Check::csv().slugs("1,-5\n2,6\n", "1,5\n2,6\n"),
+        ["missing-field", "extra-field"]
+    );
+}
+
+#[test]
 fn csv_cells_compare_without_their_quotes() {
     let check = Check::csv().key(&["id"]);
     check.gives(

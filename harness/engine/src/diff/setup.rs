@@ -37,6 +37,7 @@ impl Diff {
             )
         });
 
+        spec.map(|file| check_rules(file, &data)).transpose()?;
         let shared = shared.clone().or(&from_root(&set.format, &root));
         let by_name = paths.each_ref().map(|path| Framing::of_path(path));
         let side = |at: usize, written: &FormatOptions| {
@@ -127,6 +128,19 @@ fn data_set<'s>(
         }
         found => Ok(found.map(|(name, set)| (name.clone(), set))),
     }
+}
+
+/// Refuses a wrong rule, and one for a data set that is neither `data` nor another of the spec's.
+fn check_rules(file: &SpecFile, data: &str) -> Result<()> {
+    for (index, rule) in file.spec.rule.iter().enumerate() {
+        let at = format!("rule.{index}");
+        rule.validate().map_err(|error| file.error(&at, error))?;
+        if !rule.applies_to(data) && !file.spec.data.keys().any(|name| rule.applies_to(name)) {
+            let field = &rule.field;
+            return Err(file.error(&at, format!("`{field}` names no data set; these files are {data}, unless --data says otherwise")));
+        }
+    }
+    Ok(())
 }
 
 fn named_after(path: &Path) -> String {

@@ -62,13 +62,6 @@ impl Opening {
             shard,
             ..corpus.claim.clone()
         };
-        let rule = |rule: &yang_compare::Rule| RuleReport {
-            field: rule.field.clone(),
-            action: rule.action(),
-            why: rule.why.clone(),
-            hidden: 0,
-            examples: Vec::new(),
-        };
         let sides = claim
             .steps
             .iter()
@@ -88,7 +81,7 @@ impl Opening {
             floor,
             notices: Vec::new(),
             steps: plan.steps.iter().map(|step| outline(plan, step)).collect(),
-            rules: plan.file.spec.rule.iter().map(rule).collect(),
+            rules: plan.file.spec.rule.iter().map(RuleReport::of).collect(),
             excluded: plan
                 .steps
                 .iter()

@@ -1,7 +1,7 @@
 //! A finding's evidence: its input, both sides' values, their routes, and the line at fault.
 
 use console::Style;
-use yang_engine::{Difference, Example, Fields, Finding, Result, SideExample, StoredRun};
+use yang_engine::{Claim, Difference, Example, Fields, Finding, Result, SideExample, StoredRun};
 use yang_side::{Place, Point};
 
 use super::page::{Page, pair};
@@ -10,7 +10,15 @@ use crate::words::{self, count, some_of};
 /// How many lines of source are shown on each side of the one at fault.
 const CONTEXT: usize = 3;
 
-fn head(page: &mut Page, finding: &Finding, cases: usize) {
+/// How large a finding is. A diff has no cases to speak of, only differences.
+pub(super) fn extent(claim: &Claim, finding: &Finding) -> String {
+    match claim.command.as_str() {
+        "diff" => count(finding.difference_count, "difference"),
+        _ => count(finding.cases.len(), "case"),
+    }
+}
+
+fn head(page: &mut Page, claim: &Claim, finding: &Finding, cases: usize) {
     page.gap();
     page.styled(
         0,
@@ -19,14 +27,12 @@ fn head(page: &mut Page, finding: &Finding, cases: usize) {
     );
     page.line(2, &finding.summary);
     finding.edge.iter().for_each(|edge| page.line(2, edge));
-    page.line(
-        2,
-        format!(
-            "{}: {}",
-            count(finding.cases.len(), "case"),
-            some_of(&finding.cases, cases)
-        ),
-    );
+    if claim.command == "diff" {
+        page.line(2, extent(claim, finding));
+    } else {
+        let names = some_of(&finding.cases, cases);
+        page.line(2, format!("{}: {names}", extent(claim, finding)));
+    }
     if let Some(standing) = &finding.standing {
         let verdict = &standing.verdict;
         let second = verdict
@@ -70,10 +76,10 @@ fn title(example: &Example) -> String {
 }
 
 /// A finding in a few lines.
-pub(super) fn brief(page: &mut Page, finding: &Finding) {
-    head(page, finding, 5);
+pub(super) fn brief(page: &mut Page, claim: &Claim, finding: &Finding) {
+    head(page, claim, finding, 5);
     let Some(example) = &finding.example else {
-        return differences(page, &finding.differences, 5, true);
+        return differences(page, &finding.differences, 5, claim.command != "diff");
     };
     page.line(
         2,
@@ -130,7 +136,7 @@ pub(super) fn brief(page: &mut Page, finding: &Finding) {
 
 /// A finding with all that is stored of it.
 pub(super) fn full(page: &mut Page, run: &StoredRun, finding: &Finding) -> Result<()> {
-    head(page, finding, 20);
+    head(page, &run.result.claim, finding, 20);
     if !finding.records.is_empty() {
         let records: Vec<_> = finding
             .records
@@ -151,7 +157,12 @@ pub(super) fn full(page: &mut Page, run: &StoredRun, finding: &Finding) -> Resul
     }
     if finding.difference_count > 0 {
         page.heading(count(finding.difference_count, "difference"));
-        differences(page, &finding.differences, 20, true);
+        differences(
+            page,
+            &finding.differences,
+            20,
+            run.result.claim.command != "diff",
+        );
     }
     if finding.difference_count > 20 {
         page.line(

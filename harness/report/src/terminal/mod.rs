@@ -51,14 +51,14 @@ pub fn summary(result: &RunResult, view: &View) -> String {
         (IN_FULL, 8)
     };
     for finding in result.unexplained().take(in_full) {
-        evidence::brief(&mut page, finding);
+        evidence::brief(&mut page, &result.claim, finding);
     }
     let one_line = |finding: &Finding| {
         format!(
             "{}  {}, {}: {}",
             finding.id,
             finding.cause,
-            count(finding.cases.len(), "case"),
+            evidence::extent(&result.claim, finding),
             finding.summary
         )
     };
@@ -77,7 +77,7 @@ pub fn summary(result: &RunResult, view: &View) -> String {
                 "{}  {}, {}: {} ({})",
                 finding.id,
                 verdict.class,
-                count(finding.cases.len(), "case"),
+                evidence::extent(&result.claim, finding),
                 verdict.why,
                 verdict.who
             ))
@@ -208,6 +208,9 @@ fn claim(page: &mut Page, result: &RunResult, view: &View) {
             2,
             format!("replacement  {}", words::program(&step.replacement)),
         );
+        if result.claim.command == "diff" {
+            continue;
+        }
         let proof = step.replacement.proof.as_ref().map(|proof| proof.summary());
         let proof = proof
             .as_deref()

@@ -1,0 +1,143 @@
+//! One comparison from start to end: pairing, order, differences, totals.
+
+use std::io;
+
+use crate::Compared;
+use crate::column::Column;
+use crate::pairs::{Basis, Partners};
+use crate::plan::ENDS;
+use crate::plan::Plan;
+use crate::rule::{Action, hiding};
+use crate::sheet::Sheet;
+use crate::terms::Shape;
+use crate::terms::Terms;
+use crate::totals::Differing;
+use crate::{Cause, Difference, Event, Shown, Side, diagnose};
+
+/// Two outputs, split into records and ready to pair.
+pub(crate) struct Comparison<'a> {
+    pub terms: &'a Terms,
+    pub plan: &'a Plan,
+    pub sheets: [Sheet<'a>; 2],
+    /// Both sides are CSV with one decimal mark, so the same value is the same text.
+    pub both_written_alike: bool,
+}
+
+impl Comparison<'_> {
+    pub fn run(&self, unordered: bool, sink: &mut dyn FnMut(Event)) -> io::Result<Compared> {
+        let counts = self.sheets.each_ref().map(Sheet::len);
+        self.compare_end(0, sink);
+        for &(column, side) in &self.plan.one_sided {
+            let column = &self.plan.columns[column as usize];
+            let shown = Shown::saying("a column in every record".into()).alone(side);
+            let cause = if side == Side::Original {
+                Cause::MissingField
+            } else {
+                Cause::ExtraField
+            };
+            sink(Event::new(
+                Difference::new(Some(&column.name), shown, cause),
+                column.ignored_by(),
+            ));
+        }
+        let partners = self.pair(unordered, sink)?;
+        let (differs, audit) = self.differing_records(&partners)?;
+        let mut extra = partners.unclaimed(counts[1])?;
+        let extras = memchr::memchr_iter(1, &extra).count();
+        let mut differing = Differing::default();
+        self.stream(&partners, &differs, &extra, &mut |event| {
+            if let Event::Difference(difference) = &event {
+                differing.note(difference);
+            }
+            sink(event);
+        });
+        self.compare_end(1, sink);
+
+        let changed = memchr::memchr_iter(1, &differs).filter_map(|index| partners.get(index));
+        changed.for_each(|partner| extra[partner] = 1);
+        let paired = counts[1] - extras;
+        let records = match self
+            .terms
+            .whole_rule(|action| matches!(action, Action::Ignore))
+        {
+            Some(_) => 0,
+            None if self.plan.compares_something() => counts[0] + extras,
+            None => counts[0] - paired + extras,
+        };
+        Ok(Compared {
+            records: records as u64,
+            original_records: counts[0] as u64,
+            replacement_records: counts[1] as u64,
+            totals: self.totals(&differing, [&differs, &extra], audit.as_ref()),
+            ..Compared::default()
+        })
+    }
+
+    /// Pairs the records, and reports any difference in their order.
+    fn pair(&self, unordered: bool, sink: &mut dyn FnMut(Event)) -> io::Result<Partners> {
+        let order_rule = self
+            .terms
+            .whole_rule(|action| matches!(action, Action::Unordered | Action::Ignore));
+        let keyed = !self.plan.key.is_empty();
+        let partners = match (keyed, unordered || order_rule.is_some()) {
+            (true, _) => self.join(Basis::Key)?,
+            (false, true) => self.join(Basis::FirmValues)?,
+            (false, false) => self.align()?,
+        };
+        let Some((original, replacement)) = partners.first_out_of_order().filter(|_| !unordered)
+        else {
+            return Ok(partners);
+        };
+        let (values, cause) = if keyed {
+            let Some(names) = self.collations() else {
+                return Ok(partners);
+            };
+            (names.map(str::to_owned), Cause::Collation)
+        } else {
+            let there = format!(
+                "the same as record {} (order {})",
+                replacement + 1,
+                partners.digest()
+            );
+            ([format!("record {}", original + 1), there], Cause::Order)
+        };
+        let mut shown = values.map(Shown::saying);
+        (shown[0].record, shown[1].record) =
+            (Some(original as u64 + 1), Some(replacement as u64 + 1));
+        sink(Event::new(Difference::new(None, shown, cause), order_rule));
+        Ok(partners)
+    }
+
+    /// Compares the files' headers (0) or trailers (1) as text, where both formats have them.
+    fn compare_end(&self, end: usize, sink: &mut dyn FnMut(Event)) {
+        let [Some(original), Some(replacement)] =
+            self.sheets.each_ref().map(|sheet| sheet.ends[end])
+        else {
+            return;
+        };
+        let csv = self.terms.shapes.map(|shape| shape == Shape::Csv);
+        if original == replacement || csv[0] != csv[1] {
+            return;
+        }
+        let parts = [original, replacement];
+        let values = [0, 1].map(|side| match csv[side] {
+            true => String::from_utf8_lossy(parts[side]).into_owned(),
+            false => self.sheets[side].format.encoding().decode(parts[side]),
+        });
+        let alike = self.terms.formats[0].same_files(&self.terms.formats[1]) && !csv[0];
+        let cause = diagnose::lines(&values[0], &values[1]);
+        if !alike && matches!(cause, Cause::LineEnding | Cause::Padding) {
+            return;
+        }
+        let column = Column::named(ENDS[end], self.terms);
+        let hidden_by = column
+            .ignored_by()
+            .or_else(|| hiding(&column.rules, [&values[0], &values[1]], &cause).pop());
+        let mut shown = values.map(Shown::saying);
+        (shown[0].bytes, shown[1].bytes) = (original.to_vec(), replacement.to_vec());
+        sink(Event::new(
+            Difference::new(Some(ENDS[end]), shown, cause),
+            hidden_by,
+        ));
+    }
+}
