@@ -204,3 +204,36 @@ fn blind_spots_and_audits_not_made_are_listed() {
     }
     project.yang(&["run", "--strict"]).exits(0);
 }
+
+#[test]
+fn an_edge_drawn_one_unit_off_is_inferred() {
+    let logic = "IF N > 10\nCOMPUTE FEE = 30 + (N - 10) * 2\nELSE\nCOMPUTE FEE = N * 3\nEND-IF";
+    let rows: String = (6..15).map(|n| format!("at-{n},{n}\n")).collect();
+    let rewrite = "mark('upper' if N >= 10 else 'lower')\nreturn dict(FEE=30 + (N - 10) * 2 if N >= 10 else N * 3)";
+    let project = Program {
+        input: "N 9(2)",
+        output: "FEE 9(3)",
+        work: "W 9",
+        logic,
+    }
+    .against(rewrite, &format!("case,N\n{rows}"));
+    assert_eq!(
+        outline(&project.run(1)),
+        ["accidental-agreement wrong-reason replacement-defect presumed 20: at-10"]
+    );
+}
+
+#[test]
+fn a_cell_left_empty_by_a_small_corpus_raises_no_flag() {
+    let logic = "IF K = 'G' MOVE 5 TO FEE ELSE MOVE 9 TO FEE END-IF";
+    let rewrite = "mark('young' if N < 18 else 'adult')\nreturn dict(FEE=5 if K == 'G' else 9)";
+    let corpus = "N,K\n10,G\n12,G\n30,G\n40,S\n50,S\n";
+    Program {
+        input: "N 9(2); K X",
+        output: "FEE 9",
+        work: "W 9",
+        logic,
+    }
+    .against(rewrite, corpus)
+    .run(0);
+}

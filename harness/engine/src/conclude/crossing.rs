@@ -13,20 +13,22 @@
 //!
 //! Three cells also arise harmlessly, so a corner is suspect only after the tests below.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use yang_side::{Point, PointKind, Route};
 
-use super::{bits::Bits, facts::Suspects};
+use super::{answers::Answers, bits::Bits, facts::Suspects};
 use crate::{
-    journal::{Constancy, Pairing, StepTally},
+    journal::{Pairing, StepTally},
     plan::{ORIGINAL, REPLACEMENT},
     reason::Reason,
 };
 
 /// A corner counts as an edge case where each of its neighbours has this many times its cases.
-const EDGE: u64 = 4;
+const EDGE: u64 = 2;
+/// On weaker signs, a corner is suspect only where chance would give it less often than this.
+const CHANCE: f64 = 0.15;
 
 /// The most crossings that one run reports. The rest show once those are mended.
 const MOST_CROSSINGS: usize = 50;
@@ -96,8 +98,7 @@ struct Table<'a> {
     pairings: &'a [(&'a [Route; 2], &'a Pairing)],
     matched: Bits,
     splits: [Vec<Split<'a>>; 2],
-    /// The cells of an answer that are not just an echo of the input, and whether each ever varies.
-    telling: BTreeMap<(Option<u32>, u32), Constancy>,
+    tally: &'a StepTally,
 }
 
 pub(super) fn suspects(
@@ -125,7 +126,7 @@ impl<'a> Table<'a> {
     fn new(
         pairings: &'a [(&'a [Route; 2], &'a Pairing)],
         points: [&'a [Point]; 2],
-        tally: &StepTally,
+        tally: &'a StepTally,
     ) -> Self {
         let count = pairings.len();
         let splits = [ORIGINAL, REPLACEMENT].map(|side| {
@@ -167,15 +168,6 @@ impl<'a> Table<'a> {
             };
             visited().map(split).collect()
         });
-        let is_echo = |&(port, cell): &(Option<u32>, u32)| {
-            port.and_then(|port| tally.outputs[port as usize].cells.get(cell as usize))
-                .is_some_and(|cell| cell.is_echo())
-        };
-        let mut whole = Pairing::default();
-        pairings
-            .iter()
-            .for_each(|(_, pairing)| whole.merge(pairing));
-        whole.answers.retain(|cell, _| !is_echo(cell));
         let matched = Bits::of(
             count,
             (0..count).filter(|&index| pairings[index].1.matched > 0),
@@ -184,7 +176,7 @@ impl<'a> Table<'a> {
             pairings,
             matched,
             splits,
-            telling: whole.answers,
+            tally,
         }
     }
 
@@ -260,17 +252,34 @@ impl<'a> Table<'a> {
         let silent = [is_silent(one, ours), is_silent(other, theirs)];
         let corner = self.unexcused(cell(ours, theirs), &neighbours, silent);
         let cases = self.cases(&corner);
-        let is_edge = neighbours
-            .iter()
-            .all(|neighbour| self.cases(neighbour) >= cases * EDGE);
+        if cases == 0 {
+            return None;
+        }
         let has_split = self.diverges(&cell(ours, theirs))
             && !neighbours.iter().any(|neighbour| self.diverges(neighbour));
-        let is_suspect = is_edge
-            || has_split
-            || neighbours
-                .iter()
-                .any(|neighbour| self.share_an_answer(&corner, neighbour));
-        (cases > 0 && is_suspect).then_some(([ours, theirs], corner))
+        let sizes = neighbours.each_ref().map(|neighbour| self.cases(neighbour));
+        let answers = Answers::new(
+            self.pairings_in(&corner),
+            neighbours.each_ref().map(|cell| self.pairings_in(cell)),
+            self.tally,
+        );
+        let is_edge = answers.is_fixed() && sizes.iter().all(|&size| size >= cases * EDGE);
+        let is_suspect = match answers.shared_with() {
+            None => false,
+            Some(2) => true,
+            Some(shared) => {
+                (shared == 1 || is_edge) && chance_of_empty_cell(cases, sizes) <= CHANCE
+            }
+        };
+        (has_split || is_suspect).then_some(([ours, theirs], corner))
+    }
+
+    /// The pairings of a cell on which some case matched.
+    fn pairings_in(&self, cell: &Bits) -> Vec<&'a Pairing> {
+        cell.and(&self.matched)
+            .members()
+            .map(|index| self.pairings[index].1)
+            .collect()
     }
 
     /// A corner without the pairings that have an innocent account. A side is `silent` where all that is
@@ -305,50 +314,13 @@ impl<'a> Table<'a> {
         }
         corner
     }
+}
 
-    /// Whether some route in each of two cells leads to one answer. Decisions that govern different
-    /// things, such as a cap and a floor, do not.
-    fn share_an_answer(&self, corner: &Bits, neighbour: &Bits) -> bool {
-        /// How many distinct answers of each cell are tried.
-        const TRIED: usize = 256;
-        let answers = |cell: &Bits| {
-            let answer = |index: usize| -> Vec<_> {
-                let answers = &self.pairings[index].1.answers;
-                let value = |cell| match answers.get(cell) {
-                    Some(Constancy::One(value)) => Some(*value),
-                    Some(_) => None,
-                    None => Some(0),
-                };
-                self.telling.keys().map(value).collect()
-            };
-            cell.and(&self.matched)
-                .members()
-                .map(answer)
-                .collect::<BTreeSet<_>>()
-                .into_iter()
-                .take(TRIED)
-                .collect::<Vec<_>>()
-        };
-        let varies: Vec<_> = self
-            .telling
-            .values()
-            .map(|constancy| *constancy == Constancy::Many)
-            .collect();
-        let is_alike = |ours: &Vec<Option<u64>>, theirs: &Vec<Option<u64>>| {
-            let cells = || {
-                ours.iter()
-                    .zip(theirs)
-                    .zip(&varies)
-                    .filter(|(_, varies)| **varies)
-                    .map(|(pair, _)| pair)
-            };
-            let tells = cells().next().is_none()
-                || cells().any(|(ours, theirs)| ours.is_some() && ours == theirs);
-            tells && cells().all(|(ours, theirs)| theirs.is_none() || ours == theirs)
-        };
-        let theirs = answers(neighbour);
-        answers(corner)
-            .iter()
-            .any(|ours| theirs.iter().any(|theirs| is_alike(ours, theirs)))
-    }
+/// How likely two independent decisions are to leave the fourth cell empty, given the other three.
+fn chance_of_empty_cell(corner: u64, [one, other]: [u64; 2]) -> f64 {
+    let all = corner + one + other;
+    // Each factor is below one, so the first few thousand settle it.
+    (0..other.min(one).min(5000))
+        .map(|drawn| (all - one.max(other) - drawn) as f64 / (all - drawn) as f64)
+        .product()
 }

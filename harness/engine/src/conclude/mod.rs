@@ -3,6 +3,7 @@
 //! The first pass learns what only the whole run can show: which refusals are real, and which
 //! pairings of routes are suspect. The second files every note under its finding.
 
+mod answers;
 mod bits;
 mod blind;
 mod checkpoints;
