@@ -16,38 +16,26 @@ const SKIP: i32 = ALIKE * 2 / 5;
 /// How many records of each side are aligned at a time. The first half of the result is kept.
 const WINDOW: usize = 64;
 
-/// A record's fields hashed into eight lanes of a byte. A lane that has no field is zero.
+/// A record's fields hashed into eight lanes. A lane that has no field is zero. With narrower
+/// lanes, chance likenesses would pull records that have nothing in common out of place.
 #[derive(Clone, Copy, Default)]
-struct Sketch([u8; 8]);
+struct Sketch([u32; 8]);
 
 impl Sketch {
     fn add(&mut self, field: u64, hash: u64) {
         let lane = &mut self.0[field as usize % 8];
-        *lane = lane.wrapping_add(hash as u8).max(1);
+        *lane = lane.wrapping_add(hash as u32).max(1);
     }
 
     /// From 0 to [`ALIKE`].
     #[inline]
     fn likeness(self, other: Self) -> i32 {
-        const LOW_BITS: u64 = 0x7f7f_7f7f_7f7f_7f7f;
-        const SHARES: [i32; 9] = [
-            0,
-            ALIKE,
-            ALIKE / 2,
-            ALIKE / 3,
-            ALIKE / 4,
-            ALIKE / 5,
-            ALIKE / 6,
-            ALIKE / 7,
-            ALIKE / 8,
-        ];
-        let nonzero = |lanes: u64| {
-            let flags = (((lanes & LOW_BITS) + LOW_BITS) | lanes) >> 7 & 0x0101_0101_0101_0101;
-            (flags.wrapping_mul(0x0101_0101_0101_0101) >> 56) as i32
-        };
-        let (left, right) = (u64::from_le_bytes(self.0), u64::from_le_bytes(other.0));
-        let used = nonzero(left | right);
-        (used - nonzero(left ^ right)) * SHARES[used as usize]
+        let (mut used, mut same) = (0, 0);
+        for (left, right) in self.0.iter().zip(&other.0) {
+            used += i32::from(left | right != 0);
+            same += i32::from((left == right) & (*left != 0));
+        }
+        if same == 0 { 0 } else { same * ALIKE / used }
     }
 }
 

@@ -141,6 +141,13 @@ fn values_that_meet_by_chance_do_not_shift_the_alignment() {
 }
 
 #[test]
+fn lines_with_nothing_in_common_pair_in_place() {
+    let lines = |end: &str| (0..1500).map(|n| format!("{n}{end}\n")).collect::<String>();
+    let slugs = Check::text().slugs(lines(""), lines("x"));
+    assert!(slugs == ["different-value"; 1500]);
+}
+
+#[test]
 fn a_reordering_is_one_difference() {
     let shuffled = || (0..500).map(|id| id * 7 % 500);
     let check = Check::csv();
