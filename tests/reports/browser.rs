@@ -7,6 +7,7 @@ use yang_report::{Format, Report};
 use crate::{
     common::Project,
     fixtures::{self, python},
+    pair::Program,
 };
 
 /// Opens the report, which must fetch nothing, fit any screen and hold only its own markup.
@@ -137,4 +138,45 @@ fn the_page_stays_small_whatever_the_run_holds() {
         assert!(page.contains(part), "{part}");
     }
     assert!(drawn(Format::Markdown).len() < 65_536);
+}
+
+#[test]
+fn the_routes_show_where_the_sides_part() {
+    let page = |project: Project| {
+        project.run(1);
+        fixtures::report(&project, "html", &[])
+    };
+    let program = Program {
+        input: "SUM1 999",
+        output: "FEE 9",
+        work: "SPARE X",
+        logic: "IF SUM1 > 100\nMOVE 1 TO FEE\nELSE\nMOVE 2 TO FEE\nEND-IF",
+    };
+    let alike = page(program.against_cobol(&program.logic.replace("100", "200"), "SUM1\n150\n"));
+    shows(
+        &json!(alike),
+        &[
+            "Both sides",
+            "THE-LOGIC",
+            "Here the routes part",
+            "IF true",
+            "IF SUM1 &gt; 100",
+            "IF false",
+            "IF SUM1 &gt; 200",
+        ],
+    );
+
+    let unlike = page(Project::example("valid-decimal"));
+    let focus = r#"<li class="focus">"#;
+    shows(
+        &json!(unlike),
+        &[
+            "Wrong reason",
+            focus,
+            "IF TYPE-CODE",
+            "Replacement",
+            focus,
+            "LAST_TYPE",
+        ],
+    );
 }

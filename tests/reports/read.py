@@ -16,7 +16,7 @@ def junit(path: Path) -> object:
             "name": suite.name,
             "tests": suite.tests,
             "failures": suite.failures,
-            "properties": {each.name: each.value for each in suite.properties()},
+            "properties": {each.name: each.value for each in suite.properties()},  # type: ignore[no-untyped-call]
             "cases": {
                 case.name: {
                     "passed": case.is_passed,
@@ -30,7 +30,7 @@ def junit(path: Path) -> object:
 
 
 def sarif(path: Path) -> object:
-    from sarif_pydantic import Sarif
+    from sarif_pydantic import Sarif  # type: ignore[import-untyped]
 
     log = Sarif.model_validate_json(path.read_bytes())
     return log.model_dump(mode="json", by_alias=True, exclude_none=True)
@@ -53,8 +53,8 @@ class Rendered(HTMLParser):
 
 def markdown(path: Path) -> object:
     """As GitHub's own parser renders it, with raw HTML let through so that any would show."""
-    from cmarkgfm import github_flavored_markdown_to_html
-    from cmarkgfm.cmark import Options
+    from cmarkgfm import github_flavored_markdown_to_html  # type: ignore[import-untyped]
+    from cmarkgfm.cmark import Options  # type: ignore[import-untyped]
 
     page = Rendered()
     page.feed(github_flavored_markdown_to_html(path.read_text("utf-8"), Options.CMARK_OPT_UNSAFE))
@@ -68,7 +68,7 @@ def table(path: Path) -> object:
 
 def validate(schema_path: Path, *paths: Path) -> object:
     """For each TOML or JSON file, where it breaks the schema."""
-    from jsonschema import Draft7Validator
+    from jsonschema import Draft7Validator  # type: ignore[import-untyped]
 
     schema = json.loads(schema_path.read_bytes())
     Draft7Validator.check_schema(schema)

@@ -32,7 +32,7 @@ pub fn section(report: &Report) -> Markup {
         .iter()
         .map(|rule| format!("{} ({})", rule.field, rule.action))
         .collect();
-    let file = |(part, source): (yang_engine::verify::Part, &Source)| html! { td { (part) } td { (source.file) } td { code.digest { (source.digest) } } };
+    let file = |(part, source): (yang_engine::verify::Part, &Source)| html! { td.whole { (part) } td { (source.file) } td { code.digest { (source.digest) } } };
     html! {
         p.intro {
             @if words::is_diff(result) { "These files were compared" } @else { "These programs ran on these cases, and were compared" }

@@ -68,7 +68,9 @@ pub fn both(finding: &Finding, example: &Example) -> Markup {
         .collect();
     let pairs = pairs(sides.map(|side| &side.outputs[..]));
     let pairs = &pairs[..pairs.len().min(RECORDS)];
-    let is_folded = |pair: &Pair| names(pair).len() > UNFOLDED;
+    let is_folded = |pair: &Pair| {
+        names(pair).len() > UNFOLDED || (is_equal(pair) && pairs.len() > 2 && !is_equal(&pairs[0]))
+    };
     let brief = pairs.iter().map(|pair| rows(pair, &own, is_folded(pair)));
     let heads = ["Field", "Original", "Replacement"];
     let side_by_side = |body: Markup| html! { div.table { table.outputs { thead { tr { @for head in heads { th scope="col" { (head) } } } } (body) } } };
@@ -106,8 +108,12 @@ fn pairs([original, replacement]: [&[Record]; 2]) -> Vec<Pair<'_>> {
     }
     pairs.extend(unpaired.into_iter().map(|record| [None, Some(record)]));
     // The records that differ come first, as only the first few are shown.
-    pairs.sort_by_key(|pair| pair[0].map(|it| &it.fields) == pair[1].map(|it| &it.fields));
+    pairs.sort_by_key(is_equal);
     pairs
+}
+
+fn is_equal(pair: &Pair) -> bool {
+    pair[0].map(|record| &record.fields) == pair[1].map(|record| &record.fields)
 }
 
 fn names<'a>(pair: &Pair<'a>) -> Vec<&'a str> {

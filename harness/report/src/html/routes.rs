@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use maud::{Markup, html};
-use yang_engine::{Example, Finding, Kind, SideClaim};
+use yang_engine::{Example, Finding, SideClaim};
 use yang_side::{Place, Point, PointId, PointKind};
 
 use crate::{Report, words::count};
@@ -37,9 +37,8 @@ pub fn lanes(
             .store_of(report.result, finding)
             .map(|(_, at)| at)
     });
-    let focus = routes
-        .each_ref()
-        .map(|route| focus(finding, at.as_ref(), route));
+    let [ours, theirs] = routes.each_ref().map(|route| step_at(at.as_ref()?, route));
+    let focus = [ours, theirs.or_else(|| quoted(report, finding, &routes[1]))];
     let lane = |side: usize| {
         let focus = focus[side].and_then(|focus| focus.checked_sub(shared));
         steps(
@@ -88,9 +87,8 @@ fn statement<'a>(report: &'a Report, point: &Point) -> Option<&'a str> {
         .and_then(|at| report.listings.statement(at))
 }
 
-/// The step of a route that the finding is about: the one at its line, the innermost around that
-/// line, or in a suspect agreement the one that its summary names.
-fn focus(finding: &Finding, at: Option<&Place>, route: &[&Point]) -> Option<usize> {
+/// The step of a route that is at a line, or else the innermost around it.
+fn step_at(at: &Place, route: &[&Point]) -> Option<usize> {
     let at_line = |at: &Place| route.iter().position(|point| point.at.as_ref() == Some(at));
     let around = |at: &Place| {
         let width = |point: &Point| {
@@ -106,24 +104,27 @@ fn focus(finding: &Finding, at: Option<&Place>, route: &[&Point]) -> Option<usiz
             .min()
             .map(|(_, index)| index)
     };
-    let is_named = |point: &&Point| {
-        let mut words = finding
-            .summary
-            .split([' ', ',', '`'])
-            .map(|word| word.trim_end_matches('.'));
-        let place = point.at.as_ref().map(Place::to_string);
-        words.any(|word| {
-            place.as_deref() == Some(word) || (point.kind == PointKind::Mark && word == point.name)
+    at_line(at).or_else(|| around(at))
+}
+
+/// The step of the replacement's route that the summary of a suspect agreement names or quotes.
+fn quoted(report: &Report, finding: &Finding, route: &[&Point]) -> Option<usize> {
+    let (_, deed) = finding.summary.split_once("while the replacement ")?;
+    route
+        .iter()
+        .position(|point| match statement(report, point) {
+            Some(line) => {
+                let words: Vec<_> = line
+                    .trim_end_matches([' ', '{'])
+                    .split_whitespace()
+                    .collect();
+                deed.ends_with(&format!("{}`.", words.join(" ")))
+            }
+            None => {
+                deed.contains(&format!("`{}`", point.name))
+                    || deed == format!("passed {}.", point.name)
+            }
         })
-    };
-    let named = || {
-        route
-            .iter()
-            .position(is_named)
-            .filter(|_| finding.kind == Kind::AccidentalAgreement)
-    };
-    at.and_then(|at| at_line(at).or_else(|| around(at)))
-        .or_else(named)
 }
 
 /// The steps around the one with the index `centre`.
@@ -137,7 +138,7 @@ fn steps(report: &Report, route: &[&Point], focus: Option<usize>, centre: usize)
                 li.focus[focus == Some(index)] {
                     span.name { (super::clipped(&point.name)) }
                     @if let Some(at) = &point.at { " " span.place { "line " (at.line) } }
-                    @if let Some(statement) = statement(report, point) { code { (super::clipped(statement)) } }
+                    @if let Some(statement) = statement(report, point).filter(|line| *line != point.name) { code { (super::clipped(statement)) } }
                 }
             }
             @if last < route.len() { li.skipped { (count(route.len() - last, "later point")) } }
