@@ -174,13 +174,13 @@ fn blind_spots_and_audits_not_made_are_listed() {
     assert_eq!(
         summaries,
         [
-            "No case took the original's `IF true`.",
             "RESULT.MIRROR only ever echoed GIVEN.N.",
-            "RESULT.FLAT never varied."
+            "RESULT.FLAT never varied.",
+            "No case took the original's `IF true`."
         ]
     );
     assert_eq!(
-        spots[0]["at"],
+        spots[2]["at"],
         serde_json::json!({"file": "OLD.cbl", "line": 23})
     );
     assert!(

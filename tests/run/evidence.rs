@@ -152,3 +152,22 @@ fn a_loss_in_the_replacement_is_the_replacements_on_evidence() {
         ["divergence high-order-truncation replacement-defect evidence 20: big"]
     );
 }
+
+#[test]
+fn the_exact_result_tells_half_even_from_truncation() {
+    let program = Program {
+        input: "N 9(3)V99",
+        output: "M 9(3)V99",
+        work: "W 9",
+        logic: "COMPUTE M ROUNDED = N / 4",
+    };
+    for (how, corpus, cause) in [
+        ("ROUND_HALF_EVEN", "N\n0.50\n0.51\n", "half-even"),
+        ("ROUND_DOWN", "N\n0.50\n0.51\n", "rounding"),
+    ] {
+        let result = program
+            .against(&format!("return dict(M=cents(N / 4, {how}))"), corpus)
+            .run(1);
+        assert_eq!(result["findings"][0]["cause"], cause);
+    }
+}

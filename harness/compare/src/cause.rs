@@ -225,6 +225,12 @@ impl Tally {
         }
     }
 
+    /// Takes in that the exact result behind a difference was seen to be a `tie`, or seen not to be.
+    pub fn witness(&mut self, tie: bool) {
+        self.odd_seen |= !tie;
+        self.evens = u64::MAX;
+    }
+
     /// Takes in the differences that `other` has seen. The order of merging does not matter.
     pub fn merge(&mut self, other: &Self) {
         self.odd_seen |= other.odd_seen;

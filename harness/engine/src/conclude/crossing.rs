@@ -51,15 +51,19 @@ impl Split<'_> {
         self.taken.or(&self.avoided)
     }
 
-    /// Whether the other side draws this line too, though perhaps in several strokes.
-    fn is_drawn_by(&self, others: &[Split]) -> bool {
+    /// Whether, among the `matched` pairings, the other side draws this line too, though perhaps in
+    /// several strokes.
+    fn is_drawn_by(&self, others: &[Split], matched: &Bits) -> bool {
         [true, false].into_iter().any(|taken| {
             let halves = others
                 .iter()
                 .flat_map(|other| [&other.taken, &other.avoided]);
-            let within = halves.filter(|half| !half.meets(self.half(!taken)));
+            let beyond = self.half(!taken).and(matched);
+            let within = halves.filter(|half| !half.meets(&beyond));
             within
-                .fold(self.half(taken).clone(), |left, half| left.without(half))
+                .fold(self.half(taken).and(matched), |left, half| {
+                    left.without(half)
+                })
                 .is_empty()
         })
     }
@@ -191,7 +195,7 @@ impl<'a> Table<'a> {
                 !split.avoided.is_empty() && seen.insert((&split.taken, &split.avoided))
             });
             distinct
-                .filter(|split| !split.is_drawn_by(&self.splits[1 - side]))
+                .filter(|split| !split.is_drawn_by(&self.splits[1 - side], &self.matched))
                 .collect::<Vec<_>>()
         };
         let (ours, theirs) = (unmatched(ORIGINAL), unmatched(REPLACEMENT));

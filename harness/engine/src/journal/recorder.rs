@@ -384,6 +384,7 @@ fn filed(exhibit: &Exhibit, note: &Note, reasons: &mut IndexSet<Reason>) -> File
     note.difference
         .iter()
         .for_each(|difference| tally.add(difference));
+    note.tie.into_iter().for_each(|tie| tally.witness(tie));
     let driving_record = (note.leg != 0).then_some(note.leg);
     Filed {
         reason: index_of(&note.reason),

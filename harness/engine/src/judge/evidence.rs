@@ -292,6 +292,10 @@ impl Lab<'_> {
                 .and(difference.replacement.value.as_deref())
                 .and_then(|value| value.parse::<Number>().ok());
             match number {
+                // A wrapped store can leave a negative zero.
+                Some(_) if followed && difference.cause == Cause::Representation => {
+                    Some(Hint::Follower)
+                }
                 _ if matches!(
                     difference.cause,
                     Cause::Malformed { .. } | Cause::Order | Cause::Padding | Cause::Representation

@@ -5,6 +5,7 @@ mod evidence;
 mod fidelity;
 mod notes;
 mod prediction;
+mod ties;
 mod untouched;
 mod variation;
 

@@ -23,6 +23,8 @@ pub(crate) struct Note {
     pub reach: Reach,
     /// The loss that it may be a refusal of. Only the whole run can tell.
     pub refusal: Option<(Site, Hint)>,
+    /// For a difference of rounding, whether the exact result was seen to be a tie.
+    pub tie: Option<bool>,
 }
 
 /// How far a verdict on a note's finding reaches to other cases.
@@ -58,6 +60,7 @@ impl Note {
             leg: 0,
             reach,
             refusal: None,
+            tie: None,
         }
     }
 
@@ -157,12 +160,10 @@ pub(super) fn compare(
                 .and_then(|(record, writers)| writers.get(record as usize - 1));
             let leg = written.copied().unwrap_or_default();
             Note {
-                reason,
                 port: Some(index),
                 difference: Some(difference),
                 leg,
-                reach,
-                refusal: None,
+                ..Note::bare(reason, reach)
             }
         };
         match (&one.outputs[index], &other.outputs[index]) {

@@ -8,6 +8,7 @@ use yang_side::{Ask, Ending, Observation, Way};
 use super::{
     Care, Lab, Trial,
     notes::{Between, Note, Reach, compare, spot},
+    ties,
 };
 use crate::{
     Case, Result,
@@ -50,12 +51,17 @@ impl Lab<'_> {
             .iter()
             .map(|(index, trial)| trial.feed(&cases[*index], ORIGINAL))
             .collect();
+        let has_rounding = due
+            .iter()
+            .any(|(_, trial)| trial.comparison.notes.iter().any(ties::is_in_question));
+        let watch = has_rounding && step.arms[ORIGINAL].recording.is_none();
         let again = self.run(
             number,
             ORIGINAL,
             &feeds,
             &Ask {
                 again: true,
+                watch,
                 ..Ask::default()
             },
         )?;
@@ -83,6 +89,9 @@ impl Lab<'_> {
                 note.reach = Reach::Chance;
             };
             let notes = &mut trial.comparison.notes;
+            for note in notes.iter_mut().filter(|note| ties::is_in_question(note)) {
+                note.tie = ties::was_tie(note, &again.trace.stores);
+            }
             if notes.is_empty() {
                 *notes = varied;
                 notes.iter_mut().for_each(as_variation);
