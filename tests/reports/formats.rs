@@ -154,7 +154,7 @@ fn sarif_points_at_the_cobol_line_from_the_top_of_the_repository() {
         .as_array()
         .unwrap()
         .iter()
-        .take(3)
+        .filter(|result| !result["ruleId"].as_str().unwrap().ends_with("-output"))
         .map(line)
         .collect();
     assert_eq!(

@@ -28,7 +28,9 @@ pub fn document(report: &Report) -> String {
             testsuite name={ (name) ".gate" } tests=(checks.len()) failures=(failed_checks) errors="0" skipped="0" {
                 "\n"
                 properties {
-                    @for (name, value) in words::claim(result) { "\n" property name=(plain(&name)) value=(plain(&value)) {} }
+                    @for (name, value) in words::claim(result) {
+                        "\n" property name=(plain(&name)) value=(plain(&value)) {}
+                    }
                     "\n" property name="Stored run" value=(report.digest) {}
                 }
                 "\n"
@@ -76,7 +78,9 @@ fn of_finding(report: &Report, spec: &str, finding: &Finding) -> Markup {
     html! {
         testcase classname={ (spec) ".findings" } name={ (finding.id) " " (finding.cause) } file=[file] line=[at.map(|at| at.line)] {
             @if report.is_held_by(finding) {
-                failure type=(finding.settled_class()) message=(plain(&finding.summary)) { (account) }
+                failure type=(finding.settled_class()) message=(plain(&finding.summary)) {
+                    (account)
+                }
             } @else {
                 system-out { (account) }
             }

@@ -50,7 +50,9 @@ pub fn log(report: &Report) -> Value {
             "id": alert.rule,
             "shortDescription": { "text": words::spaced(&alert.rule).replace('/', ": ") },
             "fullDescription": { "text": alert.help },
-            "help": { "text": format!("{} `yang show ID` gives the evidence, and `yang explain ID` records a verdict.", alert.help) },
+            "help": {
+                "text": format!("{} `yang show ID` gives the evidence, and `yang explain ID` records a verdict.", alert.help),
+            },
         })
     };
     let claim: serde_json::Map<_, _> = words::claim(result)
@@ -66,7 +68,13 @@ pub fn log(report: &Report) -> Value {
         "$schema": SCHEMA,
         "version": "2.1.0",
         "runs": [{
-            "tool": { "driver": { "name": "yang", "version": result.claim.yang, "rules": rules.iter().map(rule).collect::<Vec<_>>() } },
+            "tool": {
+                "driver": {
+                    "name": "yang",
+                    "version": result.claim.yang,
+                    "rules": rules.iter().map(rule).collect::<Vec<_>>(),
+                },
+            },
             "automationDetails": { "id": format!("yang/{}/", result.name) },
             "invocations": [{ "executionSuccessful": result.complete }],
             "results": results,
@@ -94,7 +102,9 @@ fn result_of(report: &Report, alert: &Alert, rule_index: usize) -> Value {
             },
         }],
         "partialFingerprints": { "yangId/v1": alert.id },
-        "suppressions": Vec::from_iter(alert.accepted.map(|why| json!({ "kind": "external", "status": "accepted", "justification": plain(why) }))),
+        "suppressions": Vec::from_iter(alert.accepted.map(|why| json!({
+            "kind": "external", "status": "accepted", "justification": plain(why),
+        }))),
         "properties": alert.properties,
     });
     if let Some(since) = &report.since {
@@ -146,7 +156,12 @@ fn of_finding<'a>(report: &Report, finding: &'a Finding) -> Alert<'a> {
             .as_ref()
             .filter(|_| !is_held)
             .map(|standing| standing.verdict.why.as_str()),
-        properties: json!({ "id": finding.id, "class": finding.settled_class(), "basis": finding.basis, "explained": finding.explained }),
+        properties: json!({
+            "id": finding.id,
+            "class": finding.settled_class(),
+            "basis": finding.basis,
+            "explained": finding.explained,
+        }),
     }
 }
 

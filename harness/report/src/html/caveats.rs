@@ -22,10 +22,19 @@ pub fn blind_spots(report: &Report) -> Markup {
             td.wide {
                 (prose(&spot.summary))
                 @if let Some(at) = &spot.at {
-                    br; span.place { (at) } @if let Some(statement) = report.listings.statement(at) { " " (value(statement)) }
+                    br; span.place { (at) }
+                    @if let Some(statement) = report.listings.statement(at) {
+                        " " (value(statement))
+                    }
                 }
             }
-            td { @if spot.explained { span.standing.clear { "accepted" } } @else { span.standing { "open" } } }
+            td {
+                @if spot.explained {
+                    span.standing.clear { "accepted" }
+                } @else {
+                    span.standing { "open" }
+                }
+            }
         }
     };
     let mut by_kind: BTreeMap<_, Vec<_>> = BTreeMap::new();
@@ -35,7 +44,11 @@ pub fn blind_spots(report: &Report) -> Markup {
     let kind = |(kind, spots): (&String, Vec<&BlindSpot>)| {
         html! {
             details.printed open[spots.len() <= UNFOLDED] {
-                summary { (super::sentence(&spaced(kind))) span.aside { (count(spots.len(), "blind spot")) } }
+                summary {
+                    (super::sentence(&spaced(kind))) span.aside {
+                        (count(spots.len(), "blind spot"))
+                    }
+                }
                 (table("index", &["Id", "What", "Standing"], spots.into_iter().map(row)))
             }
         }
@@ -57,18 +70,29 @@ pub fn hidden(report: &Report) -> Markup {
         html! {
             div.rule {
                 h3 { (rule.field) " " span.tag { (rule.action) } }
-                p { q { (rule.why) } " " @if rule.hidden == 0 { strong { "It hid nothing." } } @else { "It hid " (count(rule.hidden, "difference")) "." } }
+                p {
+                    q { (rule.why) }
+                    " " @if rule.hidden == 0 {
+                        strong { "It hid nothing." }
+                    } @else {
+                        "It hid " (count(rule.hidden, "difference")) "."
+                    }
+                }
                 (outputs::differences(&rule.examples, !words::is_diff(result)))
             }
         }
     };
     let (rules, left) = within(FOR_A_LIST * 2, result.rules.iter().map(rule));
     html! {
-        @if result.rules.is_empty() { p.none { "The spec has no rules, so none hid a difference." } }
+        @if result.rules.is_empty() {
+            p.none { "The spec has no rules, so none hid a difference." }
+        }
         (rules) (more(left))
         @if !result.excluded.is_empty() {
             h3 { "Not compared at all" }
-            (table("", &["What", "Why"], result.excluded.iter().map(|it| html! { td { (words::excluded(it)) } td.wide { (it.why) } })))
+            (table("", &["What", "Why"], result.excluded.iter().map(|it| html! {
+                td { (words::excluded(it)) } td.wide { (it.why) }
+            })))
         }
         @if !result.stale_verdicts.is_empty() {
             h3 { "Stale verdicts" }
@@ -81,7 +105,9 @@ pub fn audits_not_made(report: &Report) -> Markup {
     let audits = &report.result.audits_not_made;
     html! {
         @if audits.is_empty() { p.none { "Every audit was made." } }
-        (table("", &["Audit", "Why not"], audits.iter().map(|it| html! { td.whole { (spaced(&it.audit)) } td.wide { (prose(&it.why)) } })))
+        (table("", &["Audit", "Why not"], audits.iter().map(|it| html! {
+            td.whole { (spaced(&it.audit)) } td.wide { (prose(&it.why)) }
+        })))
     }
 }
 
@@ -90,7 +116,9 @@ pub fn consequences(report: &Report) -> Markup {
     let result = report.result;
     let total = |total: &ControlTotal| {
         let [original, replacement] = compared([Some(&total.original), Some(&total.replacement)]);
-        html! { th scope="row" { (total.data) "." (total.field) } td { (original) } td { (replacement) } }
+        html! {
+            th scope="row" { (total.data) "." (total.field) } td { (original) } td { (replacement) }
+        }
     };
     let gap =
         |gap: &FidelityGap| html! { td { (value(&gap.clause)) } td { (some_of(&gap.cases, 5)) } };
@@ -101,7 +129,9 @@ pub fn consequences(report: &Report) -> Markup {
         }
         @if !result.fidelity_gaps.is_empty() {
             h3 { "Fidelity gaps" }
-            p.intro { "These postconditions are proved of the twin and false of the original. That decides no class: the contract may be what is wrong." }
+            p.intro {
+                "These postconditions are proved of the twin and false of the original. That decides no class: the contract may be what is wrong."
+            }
             (table("", &["Postcondition", "Cases"], result.fidelity_gaps.iter().map(gap)))
         }
     }

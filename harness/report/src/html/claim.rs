@@ -22,8 +22,13 @@ pub fn section(report: &Report) -> Markup {
     let steps = claim.steps.iter().map(|step| {
         html! {
             @if let Some(name) = &step.name { h3 { "Step " (name) } }
-            div.sides { (program("Original", &step.original, false)) (program("Replacement", &step.replacement, !words::is_diff(result))) }
-            @for proof in [&step.original, &step.replacement].into_iter().filter_map(|side| side.proof.as_ref()) { (obligations(proof)) }
+            div.sides {
+                (program("Original", &step.original, false))
+                (program("Replacement", &step.replacement, !words::is_diff(result)))
+            }
+            @for proof in [&step.original, &step.replacement].into_iter().filter_map(|side| side.proof.as_ref()) {
+                (obligations(proof))
+            }
         }
     });
     let (steps, left) = within(FOR_A_LIST * 2, steps);
@@ -32,24 +37,52 @@ pub fn section(report: &Report) -> Markup {
         .iter()
         .map(|rule| format!("{} ({})", rule.field, rule.action))
         .collect();
-    let file = |(part, source): (yang_engine::verify::Part, &Source)| html! { td.whole { (part) } td { (source.file) } td { code.digest { (source.digest) } } };
+    let excluded: Vec<_> = result.excluded.iter().map(words::excluded).collect();
+    let file = |(part, source): (yang_engine::verify::Part, &Source)| {
+        html! {
+            td.whole { (part) } td { (source.file) } td { code.digest { (source.digest) } }
+        }
+    };
     html! {
         p.intro {
-            @if words::is_diff(result) { "These files were compared" } @else { "These programs ran on these cases, and were compared" }
+            @if words::is_diff(result) {
+                "These files were compared"
+            } @else {
+                "These programs ran on these cases, and were compared"
+            }
             " under these rules. Nothing is claimed of any other input."
         }
         (steps) (more(left))
         dl.facts {
-            dt { "Cases" } dd { (words::corpus(result)) @if !result.complete { ". " strong { "The run stopped before it had judged them all." } } }
-            dt { "Rules" }
-            dd { @if rules.is_empty() { "none: the comparison is exact" } @else { a href="#rules" { (words::some_of(&rules, 10)) } } }
-            @if !result.excluded.is_empty() {
-                dt { "Not compared" } dd { a href="#rules" { (words::some_of(&result.excluded.iter().map(words::excluded).collect::<Vec<_>>(), 10)) } }
+            dt { "Cases" }
+            dd {
+                (words::corpus(result))
+                @if !result.complete {
+                    ". " strong { "The run stopped before it had judged them all." }
+                }
             }
-            @if !claim.sensitive.is_empty() { dt { "Sensitive" } dd { (words::some_of(&claim.sensitive, 20)) ": compared in full, and never shown" } }
+            dt { "Rules" }
+            dd {
+                @if rules.is_empty() {
+                    "none: the comparison is exact"
+                } @else {
+                    a href="#rules" { (words::some_of(&rules, 10)) }
+                }
+            }
+            @if !result.excluded.is_empty() {
+                dt { "Not compared" }
+                dd {
+                    a href="#rules" { (words::some_of(&excluded, 10)) }
+                }
+            }
+            @if !claim.sensitive.is_empty() {
+                dt { "Sensitive" }
+                dd { (words::some_of(&claim.sensitive, 20)) ": compared in full, and never shown" }
+            }
             @if let Some(clock) = &claim.clock { dt { "Clock" } dd { (clock) ", for both sides" } }
             @if claim.countersign { dt { "Verdicts" } dd { "count only with a second signature" } }
-            dt { "Made by" } dd { "yang " (claim.yang) " (" (claim.command) "), " span.whole { (claim.started) } }
+            dt { "Made by" }
+            dd { "yang " (claim.yang) " (" (claim.command) "), " span.whole { (claim.started) } }
         }
         details.printed {
             summary { "The BLAKE3 digests of " (count(claim.sources().count(), "file")) }
@@ -68,13 +101,25 @@ fn program(title: &str, side: &SideClaim, is_graded: bool) -> Markup {
                 dt { "Kind" } dd { (words::manner(side)) }
                 @for source in identity.sources.iter().take(BESIDE) {
                     dt { "Digest" }
-                    dd { code { (words::short(&source.digest)) } @if source.file != identity.name { " (" (source.file) ")" } }
+                    dd {
+                        code { (words::short(&source.digest)) }
+                        @if source.file != identity.name { " (" (source.file) ")" }
+                    }
                 }
                 @if identity.sources.is_empty() { dt { "Digest" } dd { "none was taken" } }
                 @if let Some(compiler) = &identity.compiler { dt { "Compiler" } dd { (compiler) } }
-                @if !identity.flags.is_empty() { dt { "Flags" } dd { @for flag in identity.flags.iter().take(FLAGS) { code.flag { (clipped(flag)) } " " } } }
+                @if !identity.flags.is_empty() {
+                    dt { "Flags" }
+                    dd {
+                        @for flag in identity.flags.iter().take(FLAGS) {
+                            code.flag { (clipped(flag)) } " "
+                        }
+                    }
+                }
                 @if is_graded || side.proof.is_some() { dt { "Proof" } dd { (words::proof(side)) } }
-                @if let Some(proof) = side.proof.as_ref().filter(|proof| !proof.trusted.is_empty()) { dt { "Trusted" } dd { (proof.trusted.join("; ")) } }
+                @if let Some(proof) = side.proof.as_ref().filter(|proof| !proof.trusted.is_empty()) {
+                    dt { "Trusted" } dd { (proof.trusted.join("; ")) }
+                }
             }
         }
     }
@@ -89,9 +134,17 @@ fn obligations(proof: &Proof) -> Markup {
     let row = |obligation: &Obligation| {
         html! {
             td.whole { (obligation.at) }
-            td.wide { (value(&obligation.text)) @if let Some(input) = &obligation.input { " fails on " (value(input)) } }
+            td.wide {
+                (value(&obligation.text)) @if let Some(input) = &obligation.input {
+                    " fails on " (value(input))
+                }
+            }
             td.whole { (obligation.kind) }
-            td { span class=(if holds(obligation) { "standing clear" } else { "standing open" }) { (obligation.result) } }
+            td {
+                span class=(if holds(obligation) { "standing clear" } else { "standing open" }) {
+                    (obligation.result)
+                }
+            }
         }
     };
     html! {
@@ -104,7 +157,10 @@ fn obligations(proof: &Proof) -> Markup {
 
 pub fn sign_off(report: &Report) -> Markup {
     html! {
-        p.intro { "This page was drawn from a stored run. " code { "yang verify" } " checks that run’s files, and prints the same digest." }
+        p.intro {
+            "This page was drawn from a stored run. " code { "yang verify" }
+            " checks that run’s files, and prints the same digest."
+        }
         dl.facts {
             dt { "Stored run" } dd { (report.folder) }
             dt { "Its digest" } dd { code.digest { (report.digest) } }

@@ -18,16 +18,25 @@ pub fn article(report: &Report, finding: &Finding) -> Markup {
     html! {
         article id=(finding.id) class=(if finding.explained { "clear" } else { "open" }) {
             div.head {
-                h3 { span.id { (finding.id) } " " (sentence(&spaced(&finding.cause))) @if let Some(step) = &finding.step { " in " (step) } }
+                h3 {
+                    span.id { (finding.id) }
+                    " " (sentence(&spaced(&finding.cause))) @if let Some(step) = &finding.step {
+                        " in " (step)
+                    }
+                }
                 p { (class(finding)) " " (standing(report, finding)) }
             }
-            p.summary { (prose(&finding.summary)) @if let Some(edge) = &finding.edge { " " (edge) } }
+            p.summary {
+                (prose(&finding.summary)) @if let Some(edge) = &finding.edge { " " (edge) }
+            }
             (verdict(finding))
             "\n" (source::excerpt(report, finding))
             @if let Some(example) = &finding.example {
                 "\n" (outputs::inputs(example))
                 "\n" (outputs::both(finding, example))
-                @if let Some(sides) = sides { "\n" (routes::lanes(report, finding, example, sides)) }
+                @if let Some(sides) = sides {
+                    "\n" (routes::lanes(report, finding, example, sides))
+                }
                 (asides(finding, example))
             }
             @if let Some(shown) = &finding.strip { "\n" (strip::figure(shown)) }
@@ -46,7 +55,10 @@ fn verdict(finding: &Finding) -> Markup {
         @match &finding.standing {
             None => div.verdict { p { strong { "No verdict yet. " } (proposal) } },
             Some(standing @ Standing { verdict, .. }) => div.verdict {
-                p { strong { "Verdict: " (spaced(verdict.class)) ". " } q { (super::clipped(&verdict.why)) } }
+                p {
+                    strong { "Verdict: " (spaced(verdict.class)) ". " }
+                    q { (super::clipped(&verdict.why)) }
+                }
                 p.signed { (words::signatures(verdict)) ". " (proposal) }
                 @if let Some(shortfall) = words::shortfall(standing) { p.shortfall { (shortfall) } }
             },
@@ -85,16 +97,28 @@ fn extent(report: &Report, finding: &Finding) -> Markup {
     html! {
         h4 {
             (words::extent(report.result, finding))
-            @if has_cases && finding.difference_count > 0 { ", with " (count(finding.difference_count, "difference")) }
+            @if has_cases && finding.difference_count > 0 {
+                ", with " (count(finding.difference_count, "difference"))
+            }
         }
         @if has_cases { p.cases { (super::clipped(&some_of(&finding.cases, CASES))) } }
-        @if !records.is_empty() { p.cases { "Driving records: " (super::clipped(&some_of(&records, 10))) } }
+        @if !records.is_empty() {
+            p.cases { "Driving records: " (super::clipped(&some_of(&records, 10))) }
+        }
         @if !shown.is_empty() {
             details.printed open[finding.example.is_none()] {
-                summary { @if finding.difference_count > shown.len() as u64 { "The first differences" } @else { "The differences" } }
+                summary {
+                    @if finding.difference_count > shown.len() as u64 {
+                        "The first differences"
+                    } @else {
+                        "The differences"
+                    }
+                }
                 (outputs::differences(shown, has_cases))
             }
         }
-        @if finding.difference_count > shown.len() as u64 { p.more { (prose(&report.full_list())) } }
+        @if finding.difference_count > shown.len() as u64 {
+            p.more { (prose(&report.full_list())) }
+        }
     }
 }

@@ -58,13 +58,18 @@ pub fn page(report: &Report) -> String {
         section(
             "findings",
             "Findings",
-            html! { (page.findings(false, "No case diverged, and none went uncompared.")) (caveats::consequences(report)) },
+            html! {
+                (page.findings(false, "No case diverged, and none went uncompared.")) (caveats::consequences(report))
+            },
         ),
         section("defects", "Defects in the original", page.defects()),
         section(
             "agreements",
             "Audit of agreements",
-            html! { p.intro { (agreements) } (page.findings(true, "The audits that could be made flagged nothing.")) },
+            html! {
+                p.intro { (agreements) }
+                (page.findings(true, "The audits that could be made flagged nothing."))
+            },
         ),
         section("blind-spots", "Blind spots", caveats::blind_spots(report)),
         section("rules", "What was hidden", caveats::hidden(report)),
@@ -94,7 +99,11 @@ pub fn page(report: &Report) -> String {
             body {
                 a.skip href="#report" { "Skip to the report" }
                 nav aria-label="Contents" {
-                    ol { @for section in &sections { li { a href={ "#" (section.id) } { (section.title) } } } }
+                    ol {
+                        @for section in &sections {
+                            li { a href={ "#" (section.id) } { (section.title) } }
+                        }
+                    }
                 }
                 main #report {
                     "\n" (page.opening())
@@ -134,7 +143,13 @@ impl<'a> Page<'a> {
 
     /// An id, which leads to its finding where the page has that.
     fn link(&self, id: &str) -> Markup {
-        html! { @if self.anchors.contains(id) { a.id href={ "#" (id) } { (id) } } @else { span.id { (id) } } }
+        html! {
+            @if self.anchors.contains(id) {
+                a.id href={ "#" (id) } { (id) }
+            } @else {
+                span.id { (id) }
+            }
+        }
     }
 
     fn opening(&self) -> Markup {
@@ -154,7 +169,9 @@ impl<'a> Page<'a> {
                 p.kicker { "Fidelity report · " (result.name) }
                 h1 { (sentence(&words::headline(result))) }
                 @if !held_by.is_empty() {
-                    p { "The strict gate, for cut-over, is held by " (clipped(&held_by.join("; and by "))) "." }
+                    p {
+                        "The strict gate, for cut-over, is held by " (clipped(&held_by.join("; and by "))) "."
+                    }
                 } @else if result.passes(true) {
                     p { "Nothing holds the strict gate, for cut-over, either." }
                 }
@@ -165,7 +182,11 @@ impl<'a> Page<'a> {
     }
 
     fn since(&self, since: &Since) -> Markup {
-        let row = |(sort, change): (&str, &crate::since::Change)| html! { td { span.tag { (sort) } } td { (self.link(&change.id)) } td.wide { (change.text()) } };
+        let row = |(sort, change): (&str, &crate::since::Change)| {
+            html! {
+                td { span.tag { (sort) } } td { (self.link(&change.id)) } td.wide { (change.text()) }
+            }
+        };
         html! {
             p.intro { "The earlier run began at " (since.earlier) ". " (since.remarks().join(" ")) }
             (table("", &["State", "Id", "What"], since.changes().map(row)))
@@ -207,21 +228,40 @@ impl<'a> Page<'a> {
                     dl.facts {
                         @if let Some([original, _]) = words::sides(report.result, finding) {
                             dt { "Program" }
-                            dd { (original.identity.name) @if let Some(main) = original.identity.sources.first() { ", digest " code { (words::short(&main.digest)) } } }
+                            dd {
+                                (original.identity.name) @if let Some(main) = original.identity.sources.first() {
+                                    ", digest " code { (words::short(&main.digest)) }
+                                }
+                            }
                         }
                         @if let Some(at) = &finding.at {
-                            dt { "Where" } dd { (at) @if let Some(statement) = report.listings.statement(at) { " " (value(statement)) } }
+                            dt { "Where" }
+                            dd {
+                                (at) @if let Some(statement) = report.listings.statement(at) {
+                                    " " (value(statement))
+                                }
+                            }
                         }
                         @if let Some(example) = &finding.example {
                             dt { "Given" }
-                            dd { @if words::is_whole_batch(example) { "the case " (example.case) } @else { (words::fields(&finding.smallest, 12)) } }
+                            dd {
+                                @if words::is_whole_batch(example) {
+                                    "the case " (example.case)
+                                } @else {
+                                    (words::fields(&finding.smallest, 12))
+                                }
+                            }
                         }
-                        @for loss in words::losses_at_fault(finding).take(1) { dt { "What happens" } dd { (words::deed(loss)) } }
+                        @for loss in words::losses_at_fault(finding).take(1) {
+                            dt { "What happens" } dd { (words::deed(loss)) }
+                        }
                         @if let Some(edge) = &finding.edge { dt { "When" } dd { (edge) } }
                         dt { "Standing" }
                         dd {
                             @match finding.standing.as_ref().filter(|_| finding.explained) {
-                                Some(standing) => { "Confirmed by " (standing.verdict.who) ": " (standing.verdict.why) }
+                                Some(standing) => {
+                                    "Confirmed by " (standing.verdict.who) ": " (standing.verdict.why)
+                                }
                                 None => "Proposed from evidence. No verdict confirms it yet.",
                             }
                         }
@@ -239,7 +279,9 @@ impl<'a> Page<'a> {
             @if items.0.is_empty() && left == 0 {
                 p.none { "This run shows none." }
             } @else {
-                p.intro { "For the owner of the original system: these are in it today, whatever replaces it." }
+                p.intro {
+                    "For the owner of the original system: these are in it today, whatever replaces it."
+                }
                 ol.defects { (items) }
                 (more(left))
             }
@@ -260,7 +302,9 @@ fn within(room: usize, mut items: impl Iterator<Item = Markup>) -> (Markup, usiz
 }
 
 fn more(left: usize) -> Markup {
-    html! { @if left > 0 { p.more { "The stored run’s run.json has " (count(left, "other")) "." } } }
+    html! {
+        @if left > 0 { p.more { "The stored run’s run.json has " (count(left, "other")) "." } }
+    }
 }
 
 /// A table of as many rows of cells as fit, or nothing where there are none.
@@ -284,7 +328,10 @@ fn class(finding: &Finding) -> Markup {
     } else {
         finding.basis.to_string()
     };
-    html! { span class={ "tag " (finding.settled_class()) } { (spaced(finding.settled_class())) } " " span.basis { (basis) } }
+    html! {
+        span class={ "tag " (finding.settled_class()) } { (spaced(finding.settled_class())) }
+        " " span.basis { (basis) }
+    }
 }
 
 fn standing(report: &Report, finding: &Finding) -> Markup {
@@ -294,7 +341,11 @@ fn standing(report: &Report, finding: &Finding) -> Markup {
         .map(|since| since.state(&finding.id))
         .filter(|state| *state != State::Unchanged);
     html! {
-        @if finding.explained { span.standing.clear { "explained" } } @else { span.standing.open { "to explain" } }
+        @if finding.explained {
+            span.standing.clear { "explained" }
+        } @else {
+            span.standing.open { "to explain" }
+        }
         @if let Some(state) = state { " " span.tag { (state.name()) } }
     }
 }
@@ -310,12 +361,19 @@ fn compared(values: [Option<&str>; 2]) -> [Markup; 2] {
     let or_other = [0, 1].map(|side| values[side].or(values[1 - side]).unwrap_or_default());
     let parts = values::parted(or_other, VALUE);
     [0, 1].map(|side| {
-        let Parted { before, differing, after } = &parts[side];
+        let Parted {
+            before,
+            differing,
+            after,
+        } = &parts[side];
         html! {
             @match values[side] {
                 None => span.absent { "none" },
                 Some("") => span.absent { "empty" },
-                Some(_) => code.value { (plain(before)) @if !differing.is_empty() { mark { (plain(differing)) } } (plain(after)) },
+                Some(_) => code.value {
+                    (plain(before)) @if !differing.is_empty() { mark { (plain(differing)) } }
+                    (plain(after))
+                },
             }
         }
     })
@@ -338,5 +396,9 @@ fn clipped(text: &str) -> String {
 
 /// A sentence of the harness's own, with what it has in backticks set as code.
 fn prose(text: &str) -> Markup {
-    html! { @for (index, part) in text.split('`').enumerate() { @if index % 2 == 1 { code { (part) } } @else { (part) } } }
+    html! {
+        @for (index, part) in text.split('`').enumerate() {
+            @if index % 2 == 1 { code { (part) } } @else { (part) }
+        }
+    }
 }

@@ -23,8 +23,14 @@ type Pair<'a> = [Option<&'a Record>; 2];
 pub fn inputs(example: &Example) -> Markup {
     let fields = |record: &Record| {
         html! {
-            dl.fields { @for (name, content) in record.fields.iter().take(FIELDS) { div { dt { (name) } dd { (value(content)) } } } }
-            @if record.fields.len() > FIELDS { p.more { "And " (count(record.fields.len() - FIELDS, "further field")) "." } }
+            dl.fields {
+                @for (name, content) in record.fields.iter().take(FIELDS) {
+                    div { dt { (name) } dd { (value(content)) } }
+                }
+            }
+            @if record.fields.len() > FIELDS {
+                p.more { "And " (count(record.fields.len() - FIELDS, "further field")) "." }
+            }
         }
     };
     let title = |record: &Record| format!("{}, record {}", record.data, record.number);
@@ -34,12 +40,28 @@ pub fn inputs(example: &Example) -> Markup {
                 true => ("Input ", None, &example.inputs[..]),
                 false => ("Smallest input ", Some(first), others),
             };
-            h4 { (heading) span.aside { "case " (words::example_title(example)) @if alone.is_some() { " · " (first.data) } @else { ", a whole batch" } } }
+            h4 {
+                (heading) span.aside {
+                    "case " (words::example_title(example)) @if alone.is_some() {
+                        " · " (first.data)
+                    } @else {
+                        ", a whole batch"
+                    }
+                }
+            }
             @if let Some(record) = alone { (fields(record)) }
             @if !others.is_empty() {
                 details.printed {
-                    summary { @if alone.is_some() { "Its other input records" } @else { "Its first records" } }
-                    @for record in others.iter().take(RECORDS) { h5 { (title(record)) } (fields(record)) }
+                    summary {
+                        @if alone.is_some() {
+                            "Its other input records"
+                        } @else {
+                            "Its first records"
+                        }
+                    }
+                    @for record in others.iter().take(RECORDS) {
+                        h5 { (title(record)) } (fields(record))
+                    }
                 }
             }
         }
@@ -73,11 +95,21 @@ pub fn both(finding: &Finding, example: &Example) -> Markup {
     };
     let brief = pairs.iter().map(|pair| rows(pair, &own, is_folded(pair)));
     let heads = ["Field", "Original", "Replacement"];
-    let side_by_side = |body: Markup| html! { div.table { table.outputs { thead { tr { @for head in heads { th scope="col" { (head) } } } } (body) } } };
+    let side_by_side = |body: Markup| {
+        html! {
+            div.table {
+                table.outputs {
+                    thead { tr { @for head in heads { th scope="col" { (head) } } } } (body)
+                }
+            }
+        }
+    };
     html! {
         h4 { "Both outputs" }
         (side_by_side(html! {
-            tbody { (row("ending", [Some(&endings[0]), Some(&endings[1])], sides[0].ending != sides[1].ending)) }
+            tbody {
+                (row("ending", [Some(&endings[0]), Some(&endings[1])], sides[0].ending != sides[1].ending))
+            }
             @for rows in brief { (rows) }
         }))
         @if pairs.iter().any(is_folded) {
@@ -175,7 +207,9 @@ fn rows(pair: &Pair, own: &HashSet<String>, only_differing: bool) -> Markup {
         tbody {
             tr.record { th colspan="3" scope="rowgroup" {
                 (title(pair))
-                @if shown.len() < all.len() { span.aside { (count(all.len() - shown.len(), "field")) " not shown" } }
+                @if shown.len() < all.len() {
+                    span.aside { (count(all.len() - shown.len(), "field")) " not shown" }
+                }
             } }
             @for &(name, values, differs) in shown { "\n" (row(name, values, differs)) }
         }
@@ -202,7 +236,12 @@ fn bytes(example: &Example, pairs: &[Pair]) -> Markup {
             .collect();
         bytes.join(" ")
     };
-    let inputs = example.inputs.iter().take(RECORDS).map(|record| html! { th scope="row" { (record.data) ", record " (record.number) } td colspan="2" { (value(&spaced(record))) } });
+    let inputs = example.inputs.iter().take(RECORDS).map(|record| {
+        html! {
+            th scope="row" { (record.data) ", record " (record.number) }
+            td colspan="2" { (value(&spaced(record))) }
+        }
+    });
     let outputs = pairs.iter().map(|pair| {
         let hex = pair.map(|record| record.map(spaced));
         let [original, replacement] = compared([hex[0].as_deref(), hex[1].as_deref()]);
@@ -215,7 +254,10 @@ fn bytes(example: &Example, pairs: &[Pair]) -> Markup {
         .any(|record| !record.bytes.is_empty());
     html! {
         @if has_bytes {
-            details { summary { "The bytes" } (table("outputs", &["Record", "Original", "Replacement"], inputs.chain(outputs))) }
+            details {
+                summary { "The bytes" }
+                (table("outputs", &["Record", "Original", "Replacement"], inputs.chain(outputs)))
+            }
         }
     }
 }
@@ -236,7 +278,9 @@ pub fn differences(differences: &[Difference], with_case: bool) -> Markup {
         html! {
             @if with_case { td { (super::clipped(&difference.case)) } }
             td { (super::clipped(&words::record(difference))) } td { (difference.place()) }
-            @for side in 0..2 { td { (shown[side]) @if let Some(bytes) = &bytes { " in bytes " (bytes[side]) } } }
+            @for side in 0..2 {
+                td { (shown[side]) @if let Some(bytes) = &bytes { " in bytes " (bytes[side]) } }
+            }
         }
     };
     table(

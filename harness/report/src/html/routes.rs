@@ -53,7 +53,10 @@ pub fn lanes(
             h4 { "Routes " span.aside { "each point once, in the order first met" } }
             @if shared > 0 {
                 @let focus = focus[0].or(focus[1]).filter(|&focus| focus < shared);
-                div.lane.shared { h5 { "Both sides" } (steps(report, &routes[0][..shared], focus, focus.unwrap_or(shared - 1))) }
+                div.lane.shared {
+                    h5 { "Both sides" }
+                    (steps(report, &routes[0][..shared], focus, focus.unwrap_or(shared - 1)))
+                }
                 @if part { p.fork { "Here the routes part" } }
             }
             @if part {
@@ -61,7 +64,11 @@ pub fn lanes(
                     @for (side, name) in ["Original", "Replacement"].into_iter().enumerate() {
                         div.lane {
                             h5 { (name) }
-                            @if routes[side].is_empty() { p.none { "It reported no route." } } @else { (lane(side)) }
+                            @if routes[side].is_empty() {
+                                p.none { "It reported no route." }
+                            } @else {
+                                (lane(side))
+                            }
                         }
                     }
                 }
@@ -138,7 +145,9 @@ fn steps(report: &Report, route: &[&Point], focus: Option<usize>, centre: usize)
                 li.focus[focus == Some(index)] {
                     span.name { (super::clipped(&point.name)) }
                     @if let Some(at) = &point.at { " " span.place { "line " (at.line) } }
-                    @if let Some(statement) = statement(report, point).filter(|line| *line != point.name) { code { (super::clipped(statement)) } }
+                    @if let Some(statement) = statement(report, point).filter(|line| *line != point.name) {
+                        code { (super::clipped(statement)) }
+                    }
                 }
             }
             @if last < route.len() { li.skipped { (count(route.len() - last, "later point")) } }

@@ -62,7 +62,9 @@ pub fn excerpt(report: &Report, finding: &Finding) -> Markup {
                         (line(number, text, if number == at.line { "fault" } else { "" }, &[])) "\n"
                     }
                 }
-                @for loss in words::losses_at_fault(finding).take(1) { figcaption { (words::deed(loss)) "." } }
+                @for loss in words::losses_at_fault(finding).take(1) {
+                    figcaption { (words::deed(loss)) "." }
+                }
             }
         }
     }
@@ -104,7 +106,13 @@ pub fn section(report: &Report) -> Option<Markup> {
             room = room.saturating_sub(listing.0.len());
             files.push(html! {
                 details open[length <= UNFOLDED] {
-                    summary { (file) span.aside { (count(length, "line")) @if let Some(step) = &step.name { ", in " (step) } } }
+                    summary {
+                        (file) span.aside {
+                            (count(length, "line")) @if let Some(step) = &step.name {
+                                ", in " (step)
+                            }
+                        }
+                    }
                     (listing)
                 }
             });
@@ -118,9 +126,15 @@ pub fn section(report: &Report) -> Option<Markup> {
     let (files, left) = within(FOR_LISTINGS + super::FOR_A_LIST, files.into_iter());
     (!files.0.is_empty()).then(|| {
         html! {
-            p.legend { @for (class, meaning) in keys { span { span class={ "key " (class) } {} (meaning) } } }
+            p.legend {
+                @for (class, meaning) in keys {
+                    span { span class={ "key " (class) } {} (meaning) }
+                }
+            }
             (files)
-            @if left > 0 { p.more { "The stored run’s sources.json has " (count(left, "further file")) "." } }
+            @if left > 0 {
+                p.more { "The stored run’s sources.json has " (count(left, "further file")) "." }
+            }
         }
     })
 }
@@ -148,19 +162,30 @@ fn listing(report: &Report, side: &SideClaim, file: &str, room: usize) -> Markup
                 .next()
                 .is_some()
     };
-    let shown = (1..).zip(lines).zip(shades).filter(|&((number, _), _)| is_shown(number)).map(|((number, text), shade)| {
-        let class = match shade {
-            _ if lossy.contains(&number) => "lossy",
-            Shade::Visited => "visited",
-            Shade::Unvisited => "unvisited",
-            Shade::Outside => "",
-        };
-        html! { @if number > 1 && !is_shown(number - 1) { hr; } (line(number, text, class, notes.get(&number).map_or(&[], Vec::as_slice))) }
-    });
+    let shown = (1..)
+        .zip(lines)
+        .zip(shades)
+        .filter(|&((number, _), _)| is_shown(number))
+        .map(|((number, text), shade)| {
+            let class = match shade {
+                _ if lossy.contains(&number) => "lossy",
+                Shade::Visited => "visited",
+                Shade::Unvisited => "unvisited",
+                Shade::Outside => "",
+            };
+            html! {
+                @if number > 1 && !is_shown(number - 1) { hr; }
+                (line(number, text, class, notes.get(&number).map_or(&[], Vec::as_slice)))
+            }
+        });
     let (shown, left) = within(room, shown);
     html! {
         div.listing tabindex="0" role="group" aria-label=(file) { (shown) }
-        @if !is_whole || left > 0 { p.more { "This file is too long to show whole. The stored run’s sources.json has its text." } }
+        @if !is_whole || left > 0 {
+            p.more {
+                "This file is too long to show whole. The stored run’s sources.json has its text."
+            }
+        }
     }
 }
 

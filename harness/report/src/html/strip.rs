@@ -34,12 +34,20 @@ pub fn figure(strip: &Strip) -> Markup {
     states.dedup();
     html! {
         figure {
-            h4 { "Along " (strip.field) " " span.aside { "the values tried, least first; not to scale" } }
+            h4 {
+                "Along " (strip.field) " " span.aside {
+                    "the values tried, least first; not to scale"
+                }
+            }
             @if stretches.len() <= LABELLED {
                 ol.strip {
                     @for bins in &stretches {
                         @let (class, meaning) = state(&bins[0]);
-                        li { span class={ "bar " (class) } {} code { (range(bins)) } span.aside { (meaning) } }
+                        li {
+                            span class={ "bar " (class) } {}
+                            code { (range(bins)) }
+                            span.aside { (meaning) }
+                        }
                     }
                 }
             } @else {
@@ -51,7 +59,9 @@ pub fn figure(strip: &Strip) -> Markup {
                 }
                 p.legend {
                     code { (range(&strip.bins)) }
-                    @for (class, meaning) in states { span { span class={ "key bar " (class) } {} (meaning) } }
+                    @for (class, meaning) in states {
+                        span { span class={ "key bar " (class) } {} (meaning) }
+                    }
                 }
             }
         }

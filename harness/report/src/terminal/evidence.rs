@@ -1,24 +1,19 @@
 //! A finding's evidence: its input, both sides' values, their routes, and the line at fault.
 
 use console::Style;
-use yang_engine::{Claim, Difference, Example, Fields, Finding, Result, SideExample, StoredRun};
+use yang_engine::{Difference, Example, Finding, Result, RunResult, SideExample, StoredRun};
 use yang_side::{Place, Point};
 
-use super::page::{Page, pair};
-use crate::words::{self, count, some_of};
+use super::page::Page;
+use crate::{
+    values::{self, pair},
+    words::{self, count, some_of},
+};
 
 /// How many lines of source are shown on each side of the one at fault.
 const CONTEXT: usize = 3;
 
-/// How large a finding is. A diff has no cases to speak of, only differences.
-pub(super) fn extent(claim: &Claim, finding: &Finding) -> String {
-    match claim.command.as_str() {
-        "diff" => count(finding.difference_count, "difference"),
-        _ => count(finding.cases.len(), "case"),
-    }
-}
-
-fn head(page: &mut Page, claim: &Claim, finding: &Finding, cases: usize) {
+fn head(page: &mut Page, result: &RunResult, finding: &Finding, cases: usize) {
     page.gap();
     page.styled(
         0,
@@ -27,76 +22,24 @@ fn head(page: &mut Page, claim: &Claim, finding: &Finding, cases: usize) {
     );
     page.line(2, &finding.summary);
     finding.edge.iter().for_each(|edge| page.line(2, edge));
-    if claim.command == "diff" {
-        page.line(2, extent(claim, finding));
-    } else {
-        let names = some_of(&finding.cases, cases);
-        page.line(2, format!("{}: {names}", extent(claim, finding)));
-    }
+    page.line(2, words::cases(result, finding, cases));
     if let Some(standing) = &finding.standing {
-        let verdict = &standing.verdict;
-        let second = verdict
-            .countersigned_by
-            .as_ref()
-            .map(|who| format!(", countersigned by {who}"))
-            .unwrap_or_default();
-        page.line(
-            2,
-            format!(
-                "Verdict: {}. {} ({}, {}{second})",
-                verdict.class, verdict.why, verdict.who, verdict.when
-            ),
-        );
-        if let Some(shortfall) = &standing.shortfall {
-            let uncovered = if standing.uncovered.is_empty() {
-                String::new()
-            } else {
-                format!(" Not covered: {}", some_of(&standing.uncovered, 5))
-            };
-            page.styled(
-                2,
-                &Style::new().yellow(),
-                format!("That verdict does not hold: {shortfall}.{uncovered}"),
-            );
+        page.line(2, words::verdict(&standing.verdict));
+        if let Some(shortfall) = words::shortfall(standing) {
+            page.styled(2, &Style::new().yellow(), shortfall);
         }
     }
 }
 
-fn inline(fields: &Fields, most: usize) -> String {
-    let field =
-        |(name, value): (&String, &String)| format!("{name} = {}", pair([Some(value); 2])[0]);
-    some_of(&fields.iter().map(field).collect::<Vec<_>>(), most)
-}
-
-fn title(example: &Example) -> String {
-    example.record.map_or_else(
-        || example.case.clone(),
-        |record| format!("{}, record {record}", example.case),
-    )
-}
-
 /// A finding in a few lines.
-pub(super) fn brief(page: &mut Page, claim: &Claim, finding: &Finding) {
-    head(page, claim, finding, 5);
+pub(super) fn brief(page: &mut Page, result: &RunResult, finding: &Finding) {
+    head(page, result, finding, 5);
     let Some(example) = &finding.example else {
-        return differences(page, &finding.differences, 5, claim.command != "diff");
+        return differences(page, &finding.differences, 5, !words::is_diff(result));
     };
-    page.line(
-        2,
-        format!(
-            "Input ({}): {}",
-            title(example),
-            inline(&finding.smallest, 8)
-        ),
-    );
-    for side in [&example.original, &example.replacement] {
-        let at_fault = side
-            .losses
-            .iter()
-            .filter(|loss| Some(&loss.at) == finding.at.as_ref());
-        at_fault
-            .take(1)
-            .for_each(|loss| page.line(2, words::loss(loss)));
+    let losses = words::losses_at_fault(finding).map(words::loss);
+    for line in words::input(finding).into_iter().chain(losses) {
+        page.line(2, line);
     }
     let is_its_own = |it: &&Difference| {
         it.case == example.case && (example.record.is_none() || it.driving_record == example.record)
@@ -136,7 +79,7 @@ pub(super) fn brief(page: &mut Page, claim: &Claim, finding: &Finding) {
 
 /// A finding with all that is stored of it.
 pub(super) fn full(page: &mut Page, run: &StoredRun, finding: &Finding) -> Result<()> {
-    head(page, &run.result.claim, finding, 20);
+    head(page, &run.result, finding, 20);
     if !finding.records.is_empty() {
         let records: Vec<_> = finding
             .records
@@ -157,12 +100,7 @@ pub(super) fn full(page: &mut Page, run: &StoredRun, finding: &Finding) -> Resul
     }
     if finding.difference_count > 0 {
         page.heading(count(finding.difference_count, "difference"));
-        differences(
-            page,
-            &finding.differences,
-            20,
-            run.result.claim.command != "diff",
-        );
+        differences(page, &finding.differences, 20, !words::is_diff(&run.result));
     }
     if finding.difference_count > 20 {
         page.line(
@@ -194,7 +132,7 @@ fn source(page: &mut Page, at: &Place, text: &str) {
 
 /// What both sides did on one case, side by side.
 pub(super) fn example(page: &mut Page, example: &Example, points: [&[Point]; 2]) {
-    page.heading(format!("Input ({})", title(example)));
+    page.heading(format!("Input ({})", words::example_title(example)));
     for record in &example.inputs {
         page.line(
             2,
@@ -202,7 +140,7 @@ pub(super) fn example(page: &mut Page, example: &Example, points: [&[Point]; 2])
                 "{} {}: {}",
                 record.data,
                 record.number,
-                inline(&record.fields, usize::MAX)
+                words::fields(&record.fields, usize::MAX)
             ),
         );
     }
@@ -306,12 +244,6 @@ pub(super) fn differences(
 ) {
     let shown = &differences[..differences.len().min(most)];
     let with_case = with_case && shown.iter().any(|it| it.case != shown[0].case);
-    let record = |it: &Difference| {
-        it.key
-            .as_ref()
-            .map(|key| key.join(", "))
-            .or_else(|| it.record.map(|record| record.to_string()))
-    };
     let with_record = shown
         .iter()
         .any(|it| it.key.is_some() || it.record.is_some_and(|record| record > 1));
@@ -329,17 +261,10 @@ pub(super) fn differences(
         ["field", "original", "replacement"].map(str::to_owned),
     )];
     for difference in shown {
-        let [mut original, mut replacement] = pair([
-            difference.original.as_deref(),
-            difference.replacement.as_deref(),
-        ]);
-        if original == replacement && difference.original_bytes != difference.replacement_bytes {
-            original += &format!(" (X'{}')", difference.original_bytes);
-            replacement += &format!(" (X'{}')", difference.replacement_bytes);
-        }
+        let [original, replacement] = values::of(difference);
         rows.push(row(
             difference.case.clone(),
-            record(difference).unwrap_or_default(),
+            words::record(difference),
             [difference.place(), original, replacement],
         ));
     }

@@ -38,11 +38,10 @@ pub fn summary(result: &RunResult, view: &View) -> String {
         &color.bold(),
         format!("{}: {}", result.name, headline(result)),
     );
-    let strict_only = result
-        .gate(view.strict)
-        .into_iter()
-        .skip(result.gate(false).len());
-    for failure in strict_only.filter_map(|check| check.failure) {
+    for failure in words::strict_failures(result)
+        .iter()
+        .filter(|_| view.strict)
+    {
         page.line(0, format!("The strict gate is held by {failure}"));
     }
     let (in_full, most) = if view.whole {
@@ -51,14 +50,14 @@ pub fn summary(result: &RunResult, view: &View) -> String {
         (IN_FULL, 8)
     };
     for finding in result.unexplained().take(in_full) {
-        evidence::brief(&mut page, &result.claim, finding);
+        evidence::brief(&mut page, result, finding);
     }
     let one_line = |finding: &Finding| {
         format!(
             "{}  {}, {}: {}",
             finding.id,
             finding.cause,
-            evidence::extent(&result.claim, finding),
+            words::extent(result, finding),
             finding.summary
         )
     };
@@ -77,13 +76,17 @@ pub fn summary(result: &RunResult, view: &View) -> String {
                 "{}  {}, {}: {} ({})",
                 finding.id,
                 verdict.class,
-                evidence::extent(&result.claim, finding),
+                words::extent(result, finding),
                 verdict.why,
                 verdict.who
             ))
         });
     page.section("Explained", most, explained);
-    caveats(&mut page, result, most);
+    for (heading, lines) in words::caveats(result) {
+        // Whatever hid a difference or bears on the whole run is never cut short.
+        let is_whole = matches!(heading, "Rules" | "Notices");
+        page.section(heading, if is_whole { usize::MAX } else { most }, lines);
+    }
     claim(&mut page, result, view);
 
     if let Some(finding) = result.unexplained().next() {
@@ -103,84 +106,6 @@ pub fn summary(result: &RunResult, view: &View) -> String {
         );
     }
     page.text
-}
-
-fn caveats(page: &mut Page, result: &RunResult, most: usize) {
-    let gap =
-        |gap: &yang_engine::FidelityGap| format!("{}: {}", gap.clause, some_of(&gap.cases, 5));
-    page.section(
-        "Fidelity gaps: proved of the twin, false of the original",
-        most,
-        result.fidelity_gaps.iter().map(gap),
-    );
-    let total = |total: &yang_engine::ControlTotal| {
-        format!(
-            "{}.{}: {} in the original, {} in the replacement",
-            total.data, total.field, total.original, total.replacement
-        )
-    };
-    page.section(
-        "Control totals of the outputs that differ",
-        most,
-        result.control_totals.iter().map(total),
-    );
-    let spot = |spot: &yang_engine::BlindSpot| {
-        let place = spot
-            .at
-            .as_ref()
-            .map(|at| format!("{at}: "))
-            .unwrap_or_default();
-        format!(
-            "{}  {place}{}{}",
-            spot.id,
-            spot.summary,
-            if spot.explained { " (accepted)" } else { "" }
-        )
-    };
-    page.section("Blind spots", most, result.blind_spots.iter().map(spot));
-    let rule = |rule: &yang_engine::RuleReport| {
-        let hid = match rule.examples.first() {
-            Some(first) => {
-                let [original, replacement] =
-                    page::pair([first.original.as_deref(), first.replacement.as_deref()]);
-                format!(
-                    "hid {}, such as {original} against {replacement} in {}",
-                    count(rule.hidden, "difference"),
-                    first.case
-                )
-            }
-            None => "hid nothing".to_owned(),
-        };
-        format!("{} ({}) {hid}. {}", rule.field, rule.action, rule.why)
-    };
-    page.section("Rules", usize::MAX, result.rules.iter().map(rule));
-    let excluded = |it: &yang_engine::Excluded| {
-        format!(
-            "{}{}: {}",
-            it.data,
-            it.field
-                .as_ref()
-                .map(|field| format!(".{field}"))
-                .unwrap_or_default(),
-            it.why
-        )
-    };
-    page.section("Not compared", most, result.excluded.iter().map(excluded));
-    let stale = |id| format!("{id}  matches no finding of this run; remove it from verdicts.toml");
-    page.section(
-        "Stale verdicts",
-        most,
-        result.stale_verdicts.iter().map(stale),
-    );
-    page.section(
-        "Audits not made",
-        most,
-        result
-            .audits_not_made
-            .iter()
-            .map(|it| format!("{}: {}", it.audit, it.why)),
-    );
-    page.section("Notices", usize::MAX, &result.notices);
 }
 
 fn claim(page: &mut Page, result: &RunResult, view: &View) {
@@ -208,7 +133,7 @@ fn claim(page: &mut Page, result: &RunResult, view: &View) {
             2,
             format!("replacement  {}", words::program(&step.replacement)),
         );
-        if result.claim.command == "diff" {
+        if words::is_diff(result) {
             continue;
         }
         let proof = step.replacement.proof.as_ref().map(|proof| proof.summary());
@@ -323,11 +248,7 @@ pub fn replay(steps: &[Replay], name: impl Fn(&std::path::Path) -> String) -> St
                 };
                 format!("{side}: {}{more}", listed.join(", "))
             });
-        page.section(
-            "Driving records on each route",
-            usize::MAX,
-            &routes.collect::<Vec<_>>(),
-        );
+        page.section("Driving records on each route", usize::MAX, routes);
         page.heading("Left for a debugger");
         replay
             .folders

@@ -6,9 +6,6 @@ use console::{Style, measure_text_width, pad_str};
 
 use crate::words::plain;
 
-/// The most of one value that a table shows.
-const CELL: usize = 60;
-
 /// Text that is being laid out.
 #[derive(Default)]
 pub(super) struct Page {
@@ -89,39 +86,4 @@ impl Page {
             self.styled(indent, &style, cells.collect::<Vec<_>>().join("   "));
         }
     }
-}
-
-/// Two values for a table. Padding is made visible, and long ones are cut to where they part.
-pub(super) fn pair(values: [Option<&str>; 2]) -> [String; 2] {
-    let [one, other] = values.map(Option::unwrap_or_default);
-    let shared = one
-        .chars()
-        .zip(other.chars())
-        .take_while(|(one, other)| one == other)
-        .count();
-    let is_long = [one, other]
-        .iter()
-        .any(|value| value.chars().count() > CELL);
-    let skipped = if is_long && one != other {
-        shared.saturating_sub(CELL / 3)
-    } else {
-        0
-    };
-    let is_padded = values
-        .iter()
-        .flatten()
-        .any(|value| value.is_empty() || value.trim() != *value);
-    values.map(|value| {
-        let Some(value) = value else {
-            return "(none)".to_owned();
-        };
-        let part: String = value.chars().skip(skipped).take(CELL).collect();
-        let [before, after] = [skipped > 0, value.chars().count() > skipped + CELL]
-            .map(|is_cut| if is_cut { "…" } else { "" });
-        if is_padded {
-            format!("\"{before}{part}{after}\"")
-        } else {
-            format!("{before}{part}{after}")
-        }
-    })
 }
