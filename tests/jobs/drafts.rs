@@ -54,15 +54,20 @@ const TWICE: &str = "//TWICE PROC MID=WORK
 const ONE_STEP: &str =
     "//JOB JOB\n//S1 EXEC PGM=COPIER\n//IN DD *\nAA001\n//OUT DD DSN=A.OUT,DISP=(NEW,CATLG)\n";
 
-/// What `yang init` says, and then the spec without its comments.
+/// The spec without its comments.
+fn keys(project: &Project) -> String {
+    let spec = project.read("yang.toml");
+    let lines = spec.lines().map(|line| line.split("  #").next().unwrap());
+    lines
+        .filter(|line| !line.is_empty() && !line.starts_with('#'))
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+/// What `yang init` says, and then the keys of its spec.
 fn draft(project: &Project, source: &str) -> String {
     let said = project.yang(&["init", source]).exits(0).stdout;
-    let spec = project.read("yang.toml");
-    let keys = spec
-        .lines()
-        .map(|line| line.split("  #").next().unwrap())
-        .filter(|line| !line.is_empty() && !line.starts_with('#'));
-    keys.fold(said, |text, line| text + "\n" + line)
+    format!("{said}\n{}", keys(project))
 }
 
 #[test]
@@ -127,6 +132,86 @@ fn all_that_is_not_modelled_is_named_with_its_line() {
             .read("yang.toml")
             .contains("# NOTE JOB.jcl:7: ORDER runs the utility SORT")
     );
+}
+
+#[test]
+fn variable_extended_optional_sorted_and_printed_files_each_get_their_role_and_framing() {
+    let program = "IDENTIFICATION DIVISION.
+        PROGRAM-ID. V.
+        ENVIRONMENT DIVISION.
+        INPUT-OUTPUT SECTION.
+        FILE-CONTROL.
+        SELECT I-F ASSIGN TO HISTORY.
+        SELECT L-F ASSIGN TO JOURNAL.
+        SELECT W-F ASSIGN TO WORK.
+        SELECT OPTIONAL X-F ASSIGN TO EXTRA.
+        SELECT S-F ASSIGN TO SORTWK1.
+        SELECT R-F ASSIGN TO PAPER.
+        SELECT N-F ASSIGN TO FRESH.
+        DATA DIVISION.
+        FILE SECTION.
+        FD I-F RECORDING MODE V BLOCK CONTAINS 0 RECORDS
+        LABEL RECORDS ARE STANDARD DATA RECORD IS HDR.
+        01 HDR. 05 H-T PIC X. 05 H-D PIC 9(8).
+        01 DTL. 05 D-T PIC X. 05 D-A PIC S9(5) COMP-3.
+        FD L-F. 01 L-R PIC X(5).
+        FD W-F. 01 W-R. 05 W-A PIC S9(5).
+        FD X-F. 01 X-R PIC X(5).
+        SD S-F. 01 S-R. 05 S-A PIC S9(5).
+        FD R-F. 01 R-R PIC X(20).
+        FD N-F. 01 N-R PIC X(5).
+        WORKING-STORAGE SECTION.
+        01 CARD PIC X(80).
+        01 END-FLAG PIC X VALUE 'N'. 88 END-OF-INPUT VALUE 'Y'.
+        PROCEDURE DIVISION.
+        ACCEPT CARD FROM SYSIN
+        OPEN INPUT I-F, X-F OUTPUT W-F, R-F EXTEND L-F, N-F
+        PERFORM UNTIL END-OF-INPUT
+        READ I-F AT END SET END-OF-INPUT TO TRUE
+        NOT AT END IF H-T = 'D' MOVE D-A TO W-A WRITE W-R END-IF
+        END-READ
+        END-PERFORM
+        WRITE L-R FROM CARD  WRITE N-R FROM CARD
+        WRITE R-R FROM CARD AFTER ADVANCING PAGE
+        CLOSE I-F X-F W-F L-F R-F N-F
+        SORT S-F ON ASCENDING KEY S-A USING W-F GIVING W-F
+        STOP RUN.";
+    let jcl = "//V JOB
+//S EXEC PGM=V
+//HISTORY DD DSN=P.INP,DISP=SHR
+//JOURNAL DD DSN=P.LOG,DISP=MOD
+//FRESH DD DSN=P.NEW,DISP=(NEW,CATLG)
+//WORK DD UNIT=SYSDA,SPACE=(TRK,1)
+//SORTWK1 DD UNIT=SYSDA
+//PAPER DD SYSOUT=A,DCB=(RECFM=FBA,LRECL=21)
+//SYSIN DD *
+HELLO
+";
+    let project = Project::with(&[("V.cbl", &cobol(program)), ("V.jcl", jcl)]);
+    // A header, and two details whose packed amounts are 405 and -123.
+    let history: [&[u8]; 3] = [
+        b"\0\x0D\0\0\xC8\xF2\xF0\xF2\xF4\xF0\xF1\xF3\xF1",
+        b"\0\x08\0\0\xC4\x00\x40\x5C",
+        b"\0\x08\0\0\xC4\x00\x12\x3D",
+    ];
+    project.write("data/P.INP", history.concat());
+    project.write("data/P.LOG", b"\xD6\xD3\xC4\x40\x40");
+    project.yang(&["init", "V.jcl", "--data", "data"]).exits(0);
+    insta::assert_snapshot!(keys(&project));
+    project.edit(
+        "yang.toml",
+        "\"FILL IN: the program that replaces V, then its arguments\"",
+        "'sh', '-c', 'printf %10s > $DD_WORK'",
+    );
+    let result = project.run(1);
+    let is_sorted = |finding: &&serde_json::Value| finding["differences"][0]["data"] == "WORK";
+    let sorted = result["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(is_sorted)
+        .unwrap();
+    assert_eq!(sorted["differences"][0]["original"], "-123");
 }
 
 #[test]
@@ -230,6 +315,7 @@ fn jcl_gives_the_same_draft_however_it_was_saved() {
     for jcl in [
         format!("\u{feff}{cards}\u{1a}"),
         ONE_STEP.to_lowercase(),
+        ONE_STEP.replace('\n', "\r"),
         format!("\n\n{ONE_STEP}\n\n"),
         format!("Listing of JOB\n{ONE_STEP}"),
     ] {

@@ -98,9 +98,10 @@ pub fn substitute(text: &str, symbols: &HashMap<String, String>) -> String {
 /// The statements of a job, a procedure or an `INCLUDE` member. A line of `//` alone, which ends a
 /// job, has an empty operation.
 pub fn read(file: &Path, text: &str) -> Result<Vec<Statement>> {
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let text = text
         .trim_start_matches('\u{feff}')
-        .trim_end_matches(['\u{1a}', '\r', '\n']);
+        .trim_end_matches(['\u{1a}', '\n']);
     let mut cards = Cards {
         file,
         lines: (1..).zip(text.lines()).peekable(),
