@@ -8,8 +8,13 @@ use yang_engine::{
     Corpus, Plan, SpecFile, StoredRun,
     hunt::{HuntOptions, Progress},
 };
+use yang_report::terminal::{self, View};
 
-use crate::{Outcome, output::Gate, watch};
+use crate::{
+    Outcome,
+    output::{Format, Gate, print, view},
+    watch,
+};
 
 /// Search for inputs on which the sides differ, and shrink each to its edge
 #[derive(clap::Args)]
@@ -84,7 +89,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     };
     let run = yang_engine::hunt::hunt(&plan, &Corpus::open(&plan)?, &options)?;
     bar.finish_and_clear();
-    judge(&args.gate, &run)
+    judge(&args.gate, &run, mutants)
 }
 
 /// Starts to listen for Ctrl-C, and draws the line that [`show`] keeps up.
@@ -111,9 +116,20 @@ pub(super) fn show(bar: &ProgressBar, progress: Progress) {
     });
 }
 
-/// As [`Gate::judge`], for a run that cannot be resumed.
-pub(super) fn judge(gate: &Gate, run: &StoredRun) -> Result<Outcome> {
-    let outcome = gate.judge(run);
+/// As [`Gate::judge`], for a run that cannot be resumed. Where blind spots are what was asked for,
+/// its lists are printed `whole`.
+pub(super) fn judge(gate: &Gate, run: &StoredRun, whole: bool) -> Result<Outcome> {
+    let outcome = if whole && gate.format == Format::Text {
+        let view = View {
+            whole,
+            strict: gate.strict,
+            ..view(run)
+        };
+        print(&terminal::summary(&run.result, &view))
+            .map(|()| Outcome::clear_if(run.result.passes(gate.strict)))
+    } else {
+        gate.judge(run)
+    };
     anyhow::ensure!(
         run.result.complete,
         "interrupted; what was found until then is kept"

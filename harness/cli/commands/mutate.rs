@@ -3,10 +3,7 @@
 use std::{num::NonZeroUsize, path::PathBuf};
 
 use anyhow::Result;
-use yang_engine::{
-    Corpus, Plan, SpecFile,
-    mutate::{MutateOptions, SURVIVOR},
-};
+use yang_engine::{Corpus, Plan, SpecFile, mutate::MutateOptions};
 
 use super::hunt::{begin, judge, show};
 use crate::{Outcome, output::Gate};
@@ -38,12 +35,5 @@ pub fn run(args: Args) -> Result<Outcome> {
     };
     let run = yang_engine::mutate::mutate(&plan, &Corpus::open(&plan)?, &options)?;
     bar.finish_and_clear();
-    let survives = run
-        .result
-        .blind_spots
-        .iter()
-        .any(|spot| spot.kind == SURVIVOR && !spot.explained);
-    Ok(Outcome::clear_if(
-        judge(&args.gate, &run)? == Outcome::Clear && !survives,
-    ))
+    judge(&args.gate, &run, true)
 }

@@ -1,6 +1,6 @@
 //! `yang shrink`.
 
-use std::{io::Write, path::PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use yang_engine::{Plan, SpecFile};
@@ -35,7 +35,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     bar.finish_and_clear();
     match args.format {
         Format::Text => print(&terminal::evidence(&run, &finding)?)?,
-        Format::Json => print_with(|out| writeln!(out, "{:#}", serde_json::json!(finding)))?,
+        Format::Json => print_with(|out| yang_report::write_json(&finding, out))?,
     }
     Ok(Outcome::Clear)
 }

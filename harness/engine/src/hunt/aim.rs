@@ -10,7 +10,7 @@ use yang_side::{Observation, Operands};
 
 use super::{
     crew::Scout,
-    gauge::{Gauge, gauges, steps_to_ties},
+    gauge::{Gauge, Stored, gauges, nearness, steps_to_ties},
     novelty::{Deed, Seen, watched},
     outcome::{digest, places},
     space::{Allowed, Cell, Datum, Input, Interval, is_printable},
@@ -290,7 +290,15 @@ impl<'a, 'p> Aim<'a, 'p> {
                 let is_within = (reach[0] < target as f64) != (reach[1] < target as f64);
                 if pursuits.len() < PURSUITS
                     && (is_within || rng.u8(..4) == 0)
-                    && self.may_attempt((gauge.site, target, is_within), cell)
+                    && self.may_attempt(
+                        (
+                            gauge.site,
+                            target,
+                            is_within,
+                            nearness(gauge.value - target),
+                        ),
+                        cell,
+                    )
                 {
                     pursuits.push(Pursuit {
                         cell,
@@ -302,9 +310,8 @@ impl<'a, 'p> Aim<'a, 'p> {
                     });
                 }
             }
-            let may_tie = |store: &super::gauge::Stored| {
-                reading % store.unit != 0 || store.exact % store.unit != 0
-            };
+            let may_tie =
+                |store: &Stored| reading % store.unit != 0 || store.exact % store.unit != 0;
             if let Some(store) = gauge
                 .store
                 .filter(|store| may_tie(store) && self.may_attempt(gauge.site, cell))

@@ -13,8 +13,8 @@ use super::{
 };
 use crate::Result;
 
-/// What a number is multiplied by, in tenths.
-const FACTORS: [i128; 10] = [11, 14, 19, 31, 73, 193, 533, 1319, 7, 3];
+/// What a number is multiplied by, in tenths. Made smaller, it might leave no difference to see.
+const FACTORS: [i128; 10] = [11, 14, 19, 31, 47, 73, 113, 193, 533, 1319];
 /// The most cells that are changed.
 const CELLS: usize = 12;
 

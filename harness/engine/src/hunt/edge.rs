@@ -5,8 +5,9 @@ use std::cmp::Reverse;
 use yang_records::{Number, Picture};
 
 use super::{
+    outcome::digest,
     shrink::Shrinker,
-    space::{Allowed, Cell, Datum, Input, Space},
+    space::{Allowed, Cell, Datum, Domain, Input, Space},
 };
 use crate::{Kind, MASK, Result, reason::Reason};
 
@@ -15,66 +16,95 @@ const TRIED: usize = 24;
 const NAMED: usize = 3;
 
 impl Shrinker<'_, '_> {
-    /// The single steps that take the shrunk input to one that agrees or, failing any, to one that
-    /// no longer shows its finding. A wrong-reason agreement has no `reason` that one case can show.
+    /// The single steps that take the shrunk input to one that agrees or, first among them, to one
+    /// with another finding. A wrong-reason agreement has no `reason` that one case can show.
     pub fn edge(&mut self, reason: Option<&Reason>) -> Result<String> {
         let here = match reason.map(Reason::kind) {
             Some(Kind::Divergence) => "diverges",
             Some(Kind::NotCompared) => "is not compared",
             Some(Kind::AccidentalAgreement) | None => "agrees by accident",
         };
-        let (mut agreeing, mut other) = (Vec::new(), Vec::new());
-        for (subject, neighbour, there, at) in neighbours(self.scout.space, &self.best) {
+        let space = self.scout.space;
+        let (mut edges, mut has_other) = (Vec::new(), false);
+        for Neighbour {
+            weight,
+            subject,
+            input,
+            words: [there, at],
+        } in neighbours(space, &self.best)
+        {
+            // That a zero matters is worth saying only while there is little else to say.
+            if edges.len() >= if weight == 0 { NAMED - 1 } else { NAMED } {
+                break;
+            }
             let Some(outcome) = self
-                .outcome(&neighbour)?
+                .outcomes(&[input])?
+                .remove(0)
                 .filter(|outcome| !(self.goal)(outcome))
             else {
                 continue;
             };
-            let (edges, verb) = match (&outcome.signs[..], reason) {
-                ([], Some(_)) => (&mut agreeing, "agrees"),
-                ([], None) => (&mut agreeing, "takes other routes"),
-                (signs, _) if signs.iter().all(|sign| sign.is_idle()) => continue,
-                _ => (&mut other, "has another finding"),
+            let verb = match (&outcome.signs[..], reason) {
+                ([], Some(_)) => "agrees",
+                ([], None) => "takes other routes",
+                (signs, _)
+                    if signs.iter().all(|sign| sign.is_idle())
+                        || has_other
+                        || !edges.is_empty() =>
+                {
+                    continue;
+                }
+                _ => "has another finding",
             };
+            has_other |= !outcome.signs.is_empty();
             edges.push(format!("{subject} {verb} {there}, {here} {at}"));
-            if agreeing.len() == NAMED {
-                break;
-            }
         }
-        other.truncate(1);
-        Ok(
-            match (
-                if agreeing.is_empty() { other } else { agreeing },
-                self.is_cut_short,
-            ) {
-                (_, true) => {
-                    "Shrinking was cut short, so a simpler input may show this too.".to_owned()
-                }
-                (edges, _) if edges.is_empty() => {
-                    format!("It {here} on the simplest input, and on those next to it.")
-                }
-                (edges, _) => format!("{}.", edges.join("; ")),
-            },
-        )
+        let empty = space
+            .varied
+            .iter()
+            .find(|&&data| self.best.records(data).is_empty());
+        Ok(match empty {
+            _ if self.is_cut_short => {
+                "Shrinking was cut short, so a simpler input may show this too.".to_owned()
+            }
+            _ if !edges.is_empty() => format!("{}.", edges.join("; ")),
+            Some(&data) => format!(
+                "It {here} on the simplest input, in which {} is empty.",
+                space.moulds[data].set.name
+            ),
+            None => format!("It {here} on the simplest input."),
+        })
     }
 }
 
-/// The inputs one step away, each with what was changed and words for it after and before. The
-/// largest numbers are first: a small one is likely to be merely the least that is not zero.
-fn neighbours(space: &Space, input: &Input) -> Vec<(String, Input, String, String)> {
+/// An input one step from the shrunk one.
+struct Neighbour {
+    /// How far from its simplest the changed thing stands.
+    weight: i128,
+    subject: String,
+    input: Input,
+    /// The changed thing here, and in the shrunk input.
+    words: [String; 2],
+}
+
+/// The inputs one step away. The largest numbers are first: a small one is likely to be merely the
+/// least that is not zero.
+fn neighbours(space: &Space, input: &Input) -> Vec<Neighbour> {
     let cells = space.cells(input);
-    let is_sensitive = |cell: &Cell| {
-        space
-            .plan
-            .sensitive
-            .holds(&space.moulds[cell.data].name(cell.field))
+    let sensitive = &space.plan.sensitive;
+    let written = |cell: Cell| {
+        let value = space.moulds[cell.data].format().layout().and_then(|_| {
+            space.moulds[cell.data]
+                .format()
+                .get(&input.records(cell.data)[cell.record], cell.field)
+        });
+        Some((space.moulds[cell.data].name(cell.field), value?.to_string()))
     };
-    let secrets: Vec<_> = cells
+    let mut veil = sensitive.veil();
+    cells
         .iter()
-        .filter(|cell| is_sensitive(cell))
-        .filter_map(|&cell| space.get(input, cell))
-        .collect();
+        .filter_map(|&cell| written(cell))
+        .for_each(|(name, value)| veil.learn(&name, &value));
     let step = |&cell: &Cell| {
         let (domain, held) = (space.domain(input, cell)?, space.get(input, cell)?);
         let (next, weight) = match (&domain.allowed, &held) {
@@ -96,14 +126,17 @@ fn neighbours(space: &Space, input: &Input) -> Vec<(String, Input, String, Strin
             .fields()
             .get(cell.field)
             .map(|field| &field.picture);
-        let is_secret = is_sensitive(&cell) || (weight > 1 && secrets.contains(&held));
+        // With no layout, no name says which numbers are the sensitive ones.
+        let is_secret = written(cell).map_or(!sensitive.is_empty(), |(name, value)| {
+            veil.value(&name, &value) != value
+        });
         let at = |datum| {
             format!(
                 "at {}",
                 if is_secret {
                     MASK.to_owned()
                 } else {
-                    shown(&domain.allowed, picture, datum)
+                    shown(&domain, picture, datum)
                 }
             )
         };
@@ -113,16 +146,12 @@ fn neighbours(space: &Space, input: &Input) -> Vec<(String, Input, String, Strin
         } else {
             String::new()
         };
-        let neighbour = space.with(input, cell, &next)?;
-        Some((
+        Some(Neighbour {
             weight,
-            (
-                format!("{}{record}", mould.name(cell.field)),
-                neighbour,
-                at(&next),
-                at(&held),
-            ),
-        ))
+            subject: format!("{}{record}", mould.name(cell.field)),
+            input: space.with(input, cell, &next)?,
+            words: [at(&next), at(&held)],
+        })
     };
     let mut steps: Vec<_> = cells.iter().take(TRIED * 16).filter_map(step).collect();
     for &data in space
@@ -131,29 +160,33 @@ fn neighbours(space: &Space, input: &Input) -> Vec<(String, Input, String, Strin
         .filter(|&&data| input.records(data).len() > 1 && space.moulds[data].is_batch)
     {
         let count = input.records(data).len();
-        let fewer = input.keeping(data, |index| index + 1 < count);
-        let words = (
-            format!("with {} of its records", count - 1),
-            format!("with {count}"),
-        );
-        steps.push((
-            count as i128,
-            (space.moulds[data].set.name.clone(), fewer, words.0, words.1),
-        ));
+        steps.push(Neighbour {
+            weight: count as i128,
+            subject: space.moulds[data].set.name.clone(),
+            input: input.keeping(data, |index| index + 1 < count),
+            words: [
+                format!("with {} of its records", count - 1),
+                format!("with {count}"),
+            ],
+        });
     }
-    steps.sort_by_key(|&(weight, _)| Reverse(weight));
+    steps.sort_by_key(|step| Reverse(step.weight));
     // A key stands in several files, and is named once.
     let mut met = foldhash::HashSet::default();
     steps
         .into_iter()
-        .map(|(_, step)| step)
-        .filter(|step| met.insert(super::outcome::digest(&step.1)))
+        .filter(|step| met.insert(digest(&step.input)))
         .take(TRIED)
         .collect()
 }
 
-fn shown(allowed: &Allowed, picture: Option<&Picture>, datum: &Datum) -> String {
-    match (allowed, datum) {
+fn shown(domain: &Domain, picture: Option<&Picture>, datum: &Datum) -> String {
+    match (&domain.allowed, datum) {
+        (Allowed::Numbers(interval), Datum::Units(units))
+            if domain.is_date && interval.scale == 0 =>
+        {
+            units.to_string()
+        }
         (Allowed::Numbers(interval), &Datum::Units(units)) => {
             grouped(&Number::new(units, interval.scale))
         }

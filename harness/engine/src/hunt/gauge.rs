@@ -36,6 +36,13 @@ pub(super) fn gap(operands: &Operands) -> Option<i128> {
     Some(trillionths(&operands.left)? - trillionths(&operands.right)?)
 }
 
+/// How near a gap is to closing: the lower the nearer, and the same for all of ten or more.
+pub(super) fn nearness(gap: i128) -> u32 {
+    gap.unsigned_abs()
+        .checked_ilog10()
+        .map_or(0, |power| power.min(PLACES as u32 + 1))
+}
+
 /// The exact result of a store, beside its target's capacity.
 #[derive(Clone, Copy)]
 pub(super) struct Stored {

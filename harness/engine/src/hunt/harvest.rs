@@ -186,6 +186,7 @@ impl<'a, 'p> Harvest<'a, 'p> {
             self.notices.push(format!("Some differences in {fields} looked like another cause by coincidence, and were left out. Hunt again once the findings there are mended or explained."));
         }
         if let Some((count, reason)) = &search.refused {
+            let reason = plan.file.conceal(Error::new(reason));
             self.notices.push(format!(
                 "Some generated cases ({}) could not be given to a side. The first: {reason}",
                 thousands(*count)
@@ -277,6 +278,24 @@ impl<'a, 'p> Harvest<'a, 'p> {
                 .iter()
                 .any(|finding| finding.cases.contains(&shrunk.name))
         });
+        let lossy = run
+            .result
+            .claim
+            .steps
+            .iter()
+            .flat_map(|step| &step.original.lossy);
+        let hidden: Vec<_> = lossy
+            .filter(|&at| {
+                run.result
+                    .findings
+                    .iter()
+                    .all(|finding| finding.at.as_ref() != Some(at))
+            })
+            .map(ToString::to_string)
+            .collect();
+        if !hidden.is_empty() {
+            self.notices.push(format!("The original also had a loss at {}, but only in cases that diverge for other causes. Hunt again once those are mended.", hidden.join(", ")));
+        }
         run.result.complete &= !self.is_interrupted;
         run.result.blind_spots.append(&mut self.survivors);
         run.result.notices.append(&mut self.notices);

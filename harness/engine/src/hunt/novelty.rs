@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use yang_side::Trace;
 
 use super::{
-    gauge::{Stored, gap},
+    gauge::{Stored, gap, nearness},
     outcome::{Outcome, digest},
     space::digits_of,
 };
@@ -131,7 +131,7 @@ pub(super) fn watched(step: usize, trace: &Trace, mut each: impl FnMut(Deed)) {
     };
     for operands in &trace.comparisons {
         let order = match operands.numeric.then(|| gap(operands)).flatten() {
-            Some(gap) => gap.signum(),
+            Some(gap) => gap.signum() * (1 + i128::from(nearness(gap))),
             None => operands.left.trim_end().cmp(operands.right.trim_end()) as i128,
         };
         lead(operands.site, (0, order), if order == 0 { 3 } else { 1 });

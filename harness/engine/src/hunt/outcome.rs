@@ -2,7 +2,7 @@
 
 use std::hash::{BuildHasher, Hash};
 
-use yang_side::{Ending, Route, Trace};
+use yang_side::{Ending, Observation, Route, Trace};
 
 use crate::{
     Kind, Plan,
@@ -48,6 +48,19 @@ impl Sign {
         )
     }
 
+    /// The place of the original's loss that it rests on, as [`Outcome::places`] has it.
+    pub fn loss(&self) -> Option<u64> {
+        match &self.reason {
+            Reason::Loss { side, .. } if *side != SIDES[ORIGINAL] => None,
+            Reason::Loss { site, .. }
+            | Reason::AfterLoss { site }
+            | Reason::Crash {
+                site: Some(site), ..
+            } => Some(digest((self.step, ORIGINAL, &site.at, site.kind))),
+            _ => None,
+        }
+    }
+
     /// The output field whose values differ, where no evidence accounts for that.
     pub fn field(&self) -> Option<(usize, &str, &str)> {
         match &self.reason {
@@ -81,6 +94,8 @@ pub(crate) struct Outcome {
     pub pairings: Vec<Pairing>,
     /// A digest of each point that a side went through, and of each statement at which it lost.
     pub places: Vec<u64>,
+    /// Whether the original had a loss that none of the signs rests on.
+    pub hides_loss: bool,
     /// Whether a side ran out of time.
     pub hung: bool,
 }
@@ -130,9 +145,33 @@ impl Outcome {
                 .observations
                 .iter()
                 .any(|observation| observation.ending == Ending::Timeout);
+            let is_shown = |loss| {
+                outcome
+                    .signs
+                    .iter()
+                    .any(|sign| sign.reason.at() == Some(loss))
+            };
+            outcome.hides_loss |= !traces[ORIGINAL]
+                .losses
+                .iter()
+                .all(|loss| is_shown(&loss.at));
             outcome.pair(step, traces);
         }
         outcome
+    }
+
+    /// As much as the original alone shows: where it went, and whether it hung.
+    pub fn of_original(steps: &[(usize, Observation)]) -> Self {
+        Self {
+            places: steps
+                .iter()
+                .flat_map(|(step, observation)| places(*step, ORIGINAL, &observation.trace))
+                .collect(),
+            hung: steps
+                .iter()
+                .any(|(_, observation)| observation.ending == Ending::Timeout),
+            ..Self::default()
+        }
     }
 
     /// Pairs the routes record by record where the original has legs. A batch's whole route is any

@@ -5,6 +5,7 @@ use std::time::Instant;
 use super::{
     crew::Scout,
     outcome::{Outcome, Sign, id_of},
+    search::is_quick,
     shrink::Shrinker,
     space::Input,
 };
@@ -185,8 +186,8 @@ pub(super) struct Quarry<'a> {
 impl Quarry<'_> {
     pub fn shrink(
         self,
-        scout: Scout,
-        start: Input,
+        mut scout: Scout,
+        mut start: Input,
         outcome: &Outcome,
         deadline: Option<Instant>,
     ) -> Result<Option<Shrunk>> {
@@ -197,10 +198,35 @@ impl Quarry<'_> {
         let goal = |simpler: &Outcome| {
             self.evidence.place(simpler).is_some() && simpler.signs.iter().all(is_allowed)
         };
+        let sign = outcome
+            .signs
+            .iter()
+            .find(|sign| matches!(self.evidence, Evidence::Sign(key) if key == sign.key));
+        let loss = sign
+            .and_then(Sign::loss)
+            .filter(|_| !is_quick(scout.lab.plan) && yang_side::check_interrupt().is_ok());
+        let mut shown = outcome.clone();
+        // The least input on which the original loses is most often the least that shows the finding.
+        if let Some(loss) = loss {
+            let loses = |simpler: &Outcome| simpler.places.contains(&loss);
+            let mut alone = Shrinker::new(
+                Scout::new(scout.space, scout.lab),
+                &loses,
+                start.clone(),
+                deadline,
+            )
+            .alone();
+            alone.shrink(first.1)?;
+            let least = alone.best;
+            if let Some(outcome) = scout.outcome(&least)?.filter(goal) {
+                (start, shown) = (least, outcome);
+            }
+        }
         let mut shrinker = Shrinker::new(scout, &goal, start, deadline);
+        shrinker.loss = loss;
         shrinker.shrink(first.1)?;
         let edge = shrinker.edge(self.reason.as_ref())?;
-        let outcome = shrinker.shown.unwrap_or_else(|| outcome.clone());
+        let outcome = shrinker.shown.unwrap_or(shown);
         let place = self.evidence.place(&outcome).unwrap_or(first);
         Ok(Some(Shrunk {
             name: format!("shrunk-{}", self.id),

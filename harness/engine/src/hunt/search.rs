@@ -16,7 +16,7 @@ use super::{
     aim::{Aim, Known, Proposals},
     crew::{Attempt, Crew, Scout},
     novelty::{Deed, Seen, Worth, travelled, watched, witnessed},
-    outcome::{Outcome, Sign},
+    outcome::{Outcome, Sign, digest},
     space::{Input, Space},
 };
 use crate::{Error, Plan, Result, fingerprint, judge::Trial, plan::ORIGINAL};
@@ -24,6 +24,8 @@ use crate::{Error, Plan, Result, fingerprint, judge::Trial, plan::ORIGINAL};
 /// A round is a quarter of all before it, within these bounds.
 const SMALLEST_ROUND: u64 = 16;
 const LARGEST_ROUND: u64 = 8192;
+/// The most drawn inputs of a round on which the original is watched.
+const WATCHED_IN_A_ROUND: usize = 1024;
 /// About how many runs one aim takes.
 const RUNS_FOR_AN_AIM: u64 = 96;
 /// After this many more cases, each edge may be pursued once more.
@@ -116,16 +118,24 @@ impl<'a> Search<'a> {
             );
             let left = limits.cases.map_or(u64::MAX, |cases| cases - self.tried);
             let count = size.min(left.try_into().unwrap_or(usize::MAX));
+            // Watching doubles the cost of a case, and late in a search it seldom shows anything new.
+            let watched = due.len() + size.min(WATCHED_IN_A_ROUND);
             let (results, failure) = crew.batches(count, deadline, |lab, indexes| {
                 let input = |index: usize| {
                     due.get(index)
                         .cloned()
                         .unwrap_or_else(|| self.draw("case", index))
                 };
-                self.judge(
-                    &mut Scout::new(self.space, lab),
-                    indexes.map(input).collect(),
-                )
+                let (watched, rest): (Vec<_>, Vec<_>) = indexes.partition(|&index| index < watched);
+                let mut scout = Scout::new(self.space, lab);
+                let mut results =
+                    self.judge(&mut scout, watched.into_iter().map(input).collect(), true)?;
+                results.extend(self.judge(
+                    &mut scout,
+                    rest.into_iter().map(input).collect(),
+                    false,
+                )?);
+                Ok(results)
             });
             let is_cut_short = results.len() < size;
             let is_ended = results.into_iter().any(|result| self.take(result, limits));
@@ -143,7 +153,9 @@ impl<'a> Search<'a> {
                 return Err(error);
             }
             match &self.refused {
-                Some((count, reason)) if *count == self.tried => return Err(Error::new(reason)),
+                Some((count, reason)) if *count == self.tried => {
+                    return Err(self.space.plan.file.conceal(Error::new(reason)));
+                }
                 _ if is_ended || is_cut_short || Some(self.tried) == limits.cases => return Ok(()),
                 _ => {}
             }
@@ -178,7 +190,12 @@ impl<'a> Search<'a> {
         Some(&self.kept[parents[position]].input)
     }
 
-    fn judge(&self, scout: &mut Scout, inputs: Vec<Input>) -> Result<Vec<Attempt<Tried>>> {
+    fn judge(
+        &self,
+        scout: &mut Scout,
+        inputs: Vec<Input>,
+        watch: bool,
+    ) -> Result<Vec<Attempt<Tried>>> {
         let read = |_: &crate::Case, trials: &[Trial]| {
             let outcome = Outcome::of(trials);
             let mut deeds: Vec<_> = witnessed(&outcome)
@@ -192,7 +209,7 @@ impl<'a> Search<'a> {
             }
             (outcome, deeds)
         };
-        let judged = scout.judge(&inputs, true, &read)?;
+        let judged = scout.judge(&inputs, watch, &read)?;
         let tried = |(input, attempt): (Input, Attempt<(Outcome, Vec<Deed>)>)| {
             let (outcome, mut deeds) = attempt?;
             let mut signs: Vec<_> = outcome.signs.iter().map(|sign| sign.key).collect();
@@ -231,6 +248,24 @@ impl<'a> Search<'a> {
                 is_ended |= limits.until.is_some_and(|until| until(sign));
             }
             self.has_hung |= outcome.hung;
+            // Another finding in the same record can hide a loss, which may show beside a second one.
+            if outcome.hides_loss
+                && self
+                    .seen
+                    .admit(
+                        outcome
+                            .places
+                            .iter()
+                            .map(|&place| Deed::place(digest(("hidden", place))))
+                            .collect(),
+                    )
+                    .is_some()
+            {
+                let rng = &mut self.rng("beside", 0);
+                self.proposed
+                    .extend([0, 1].map(|_| self.space.accompanied(&input, rng)));
+                self.proposed.rotate_right(2);
+            }
             if self.space.is_small(&input) && !outcome.hung {
                 let (index, is_minor) = (
                     self.kept.len(),

@@ -9,7 +9,7 @@ use std::time::Instant;
 use foldhash::HashSet;
 
 use super::{
-    crew::Scout,
+    crew::{Attempt, Scout},
     outcome::{Outcome, digest},
     space::{Allowed, Cell, Datum, Input, Interval, digits_of},
 };
@@ -18,6 +18,8 @@ use crate::Result;
 /// The most inputs that are tried in shrinking one. One on which a side hangs counts as many.
 const ATTEMPTS: u32 = 20_000;
 const HANG: u32 = 1000;
+/// The most inputs that quick sides are given at once.
+const BATCH: usize = 64;
 /// How many of the smallest values of a number are tried one by one, where the sides are quick or not.
 const SCANNED: [i128; 2] = [3, 128];
 
@@ -35,10 +37,14 @@ pub(super) struct Shrinker<'a, 'p> {
     pub shown: Option<Outcome>,
     /// Whether it ran out of attempts or of time, or was interrupted.
     pub is_cut_short: bool,
+    /// The place of a loss in the original without which the goal cannot be met.
+    pub loss: Option<u64>,
+    /// Whether only the original is run, so that the goal is shown nothing but its places.
+    is_alone: bool,
     left: u32,
     deadline: Option<Instant>,
     is_quick: bool,
-    rejected: HashSet<u64>,
+    tried: HashSet<u64>,
     /// How many simpler inputs it has taken.
     taken: u32,
 }
@@ -51,7 +57,7 @@ impl<'a, 'p> Shrinker<'a, 'p> {
         start: Input,
         deadline: Option<Instant>,
     ) -> Self {
-        let is_quick = super::search::is_quick(scout.space.plan);
+        let is_quick = super::search::is_quick(scout.lab.plan);
         Self {
             scout,
             goal,
@@ -61,8 +67,19 @@ impl<'a, 'p> Shrinker<'a, 'p> {
             left: ATTEMPTS,
             deadline,
             is_quick,
-            rejected: HashSet::default(),
+            tried: HashSet::default(),
+            loss: None,
+            is_alone: false,
             taken: 0,
+        }
+    }
+
+    /// The same, with only the original run.
+    pub fn alone(self) -> Self {
+        Self {
+            is_alone: true,
+            is_quick: true,
+            ..self
         }
     }
 
@@ -86,8 +103,9 @@ impl<'a, 'p> Shrinker<'a, 'p> {
             let taken = self.taken;
             self.drop_records()?;
             self.clear_cells(|_| true)?;
-            for cell in space.cells(&self.best) {
-                self.simplify(cell)?;
+            let cells = space.cells(&self.best);
+            for &cell in &cells {
+                self.simplify(cell, &cells)?;
             }
             if self.taken == taken && !self.trade()? {
                 return Ok(());
@@ -120,7 +138,7 @@ impl<'a, 'p> Shrinker<'a, 'p> {
                 let lowered = space.with(&self.best, cell, &Datum::Units(lower));
                 let furthest = Datum::Units(if held < 0 { range.least } else { range.most });
                 if self.offer(lowered.and_then(|lowered| space.with(&lowered, later, &furthest)))? {
-                    return self.lower(cell, interval, lower).map(|()| true);
+                    return self.lower(&[cell], interval, lower).map(|()| true);
                 }
             }
         }
@@ -133,45 +151,98 @@ impl<'a, 'p> Shrinker<'a, 'p> {
         self.clear_cells(|allowed| matches!(allowed, Allowed::Text(_)))
     }
 
-    /// What an input shows, unless it is time to stop.
-    pub fn outcome(&mut self, input: &Input) -> Result<Option<Outcome>> {
-        self.is_cut_short |= self.left == 0
-            || self
-                .deadline
-                .is_some_and(|deadline| Instant::now() >= deadline)
-            || yang_side::check_interrupt().is_err();
-        if self.is_cut_short {
-            return Ok(None);
-        }
-        let outcome = self.scout.outcome(input).or_else(|error| {
+    fn must_stop(&mut self) -> bool {
+        let is_late = self
+            .deadline
+            .is_some_and(|deadline| Instant::now() >= deadline);
+        self.is_cut_short |= self.left == 0 || is_late || yang_side::check_interrupt().is_err();
+        self.is_cut_short
+    }
+
+    /// What each of some inputs shows, unless it is time to stop.
+    pub fn outcomes(&mut self, inputs: &[Input]) -> Result<Vec<Option<Outcome>>> {
+        let must_stop = self.must_stop();
+        let outcomes = match self.is_alone {
+            _ if must_stop => Ok(Vec::new()),
+            true => self.scout.observe(inputs).map(|seen| {
+                seen.iter()
+                    .map(|steps| Some(Outcome::of_original(steps)))
+                    .collect()
+            }),
+            false => self
+                .scout
+                .judge(inputs, false, &|_, trials| Outcome::of(trials))
+                .map(|judged| judged.into_iter().map(Attempt::ok).collect()),
+        };
+        let mut outcomes = outcomes.or_else(|error| {
             if error.is_interrupt() {
-                Ok(None)
+                Ok(Vec::new())
             } else {
                 Err(error)
             }
         })?;
-        self.left =
-            self.left
-                .saturating_sub(if outcome.as_ref().is_some_and(|outcome| outcome.hung) {
-                    HANG
-                } else {
-                    1
-                });
-        Ok(outcome)
+        outcomes.resize(inputs.len(), None);
+        for outcome in &outcomes {
+            let has_hung = outcome.as_ref().is_some_and(|outcome| outcome.hung);
+            self.left = self.left.saturating_sub(if has_hung { HANG } else { 1 });
+            self.is_quick &= !has_hung;
+        }
+        Ok(outcomes)
     }
 
-    /// Takes a simpler input if it meets the goal.
+    /// Takes the first of some simpler inputs that meets the goal, and gives its index.
+    fn offer_first(
+        &mut self,
+        simpler: impl Iterator<Item = Option<Input>>,
+    ) -> Result<Option<usize>> {
+        let mut simpler = simpler
+            .enumerate()
+            .filter_map(|(index, input)| Some((index, input?)));
+        let mut size = 1;
+        while !self.must_stop() {
+            let untried = simpler
+                .by_ref()
+                .filter(|(_, input)| self.tried.insert(digest(input)));
+            let (mut indexes, mut inputs): (Vec<_>, Vec<_>) = untried.take(size).unzip();
+            if inputs.is_empty() {
+                break;
+            }
+            // The original alone can tell that a loss is gone, which spares a slow replacement.
+            if let Some(loss) = self.loss.filter(|_| !self.is_alone) {
+                let seen = self.scout.observe(&inputs)?;
+                let losing = indexes
+                    .into_iter()
+                    .zip(inputs)
+                    .zip(seen)
+                    .filter(|(_, steps)| Outcome::of_original(steps).places.contains(&loss));
+                (indexes, inputs) = losing.map(|(numbered, _)| numbered).unzip();
+            }
+            let outcomes = self.outcomes(&inputs)?;
+            if let Some(first) = outcomes
+                .iter()
+                .position(|outcome| outcome.as_ref().is_some_and(self.goal))
+            {
+                inputs[first + 1..]
+                    .iter()
+                    .for_each(|input| _ = self.tried.remove(&digest(input)));
+                (self.best, self.shown) = (
+                    inputs.swap_remove(first),
+                    outcomes.into_iter().nth(first).flatten(),
+                );
+                self.taken += 1;
+                return Ok(Some(indexes[first]));
+            }
+            size = if self.is_quick {
+                BATCH.min(size * 4)
+            } else {
+                1
+            };
+        }
+        Ok(None)
+    }
+
     fn offer(&mut self, simpler: Option<Input>) -> Result<bool> {
-        let Some(simpler) =
-            simpler.filter(|simpler| !self.is_cut_short && self.rejected.insert(digest(simpler)))
-        else {
-            return Ok(false);
-        };
-        let Some(shown) = self.outcome(&simpler)?.filter(self.goal) else {
-            return Ok(false);
-        };
-        (self.best, self.shown, self.taken) = (simpler, Some(shown), self.taken + 1);
-        Ok(true)
+        Ok(self.offer_first([simpler].into_iter())?.is_some())
     }
 
     fn offer_value(&mut self, cell: Cell, datum: Datum) -> Result<bool> {
@@ -234,7 +305,7 @@ impl<'a, 'p> Shrinker<'a, 'p> {
         Ok(())
     }
 
-    fn simplify(&mut self, cell: Cell) -> Result<()> {
+    fn simplify(&mut self, cell: Cell, cells: &[Cell]) -> Result<()> {
         let space = self.scout.space;
         let Some((domain, held)) = space
             .domain(&self.best, cell)
@@ -252,15 +323,38 @@ impl<'a, 'p> Shrinker<'a, 'p> {
                 }
                 Ok(())
             }
-            (_, Some(interval), Datum::Units(units)) => self.lower(cell, interval, units),
+            (_, Some(interval), Datum::Units(units)) => {
+                // Numbers that matter by being equal can only fall together.
+                let is_equal = |other: &Cell| {
+                    units != 0 && space.get(&self.best, *other) == Some(Datum::Units(units))
+                };
+                let equal: Vec<_> = cells.iter().copied().filter(is_equal).collect();
+                let taken = self.taken;
+                if equal.len() > 1 {
+                    self.lower(&equal, interval, units)?;
+                }
+                if self.taken == taken {
+                    self.lower(&[cell], interval, units)
+                } else {
+                    Ok(())
+                }
+            }
             (Allowed::Text(_), _, Datum::Text(text)) => self.shorten(cell, text.chars().collect()),
             _ => Ok(()),
         }
     }
 
-    /// Brings a number as near to zero as it can go.
-    fn lower(&mut self, cell: Cell, interval: Interval, mut now: i128) -> Result<()> {
-        if now < 0 && self.offer_value(cell, Datum::Units(-now))? {
+    /// Brings the number that some cells hold as near to zero as it can go.
+    fn lower(&mut self, cells: &[Cell], interval: Interval, mut now: i128) -> Result<()> {
+        let (space, start) = (self.scout.space, self.best.clone());
+        let holding = |units: i128| {
+            let mut input = start.clone();
+            let is_put = cells
+                .iter()
+                .all(|&cell| space.put(&mut input, cell, &Datum::Units(units)));
+            (is_put && space.is_fit(&start, &input)).then_some(input)
+        };
+        if now < 0 && self.offer(holding(-now))? {
             now = -now;
         }
         let home = interval.nearest(0);
@@ -273,21 +367,23 @@ impl<'a, 'p> Shrinker<'a, 'p> {
         let powers = || (0..digits_of(now)).map(|power| 10_i128.pow(power));
         let least = (0..=SCANNED[usize::from(self.is_quick)]).map(|steps| home + steps * step);
         let mut guesses: Vec<_> = least.chain(powers().map(|power| power * sign)).collect();
-        let parts = powers().flat_map(|power| [now % power, now - now % power]);
-        guesses.extend(parts.filter(|_| self.is_quick));
+        guesses.extend(powers().map(|power| now % power));
+        guesses.extend(
+            powers()
+                .map(|power| now - now % power)
+                .filter(|_| self.is_quick),
+        );
         guesses.retain(|&guess| is_nearer(guess, now));
         guesses.sort_by_key(|guess| guess * sign);
-        let mut failed = home;
-        for guess in guesses {
-            if self.offer_value(cell, Datum::Units(guess))? {
-                now = guess;
-                break;
-            }
-            failed = guess;
-        }
+        let taken = self.offer_first(guesses.iter().map(|&guess| holding(guess)))?;
+        now = taken.map_or(now, |index| guesses[index]);
+        let mut failed = guesses
+            .into_iter()
+            .rfind(|&guess| is_nearer(guess, now))
+            .unwrap_or(home);
         let mut next = now - step;
         while is_nearer(next, now) && is_nearer(failed, next) {
-            match self.offer_value(cell, Datum::Units(next))? {
+            match self.offer(holding(next))? {
                 true => now = next,
                 false => failed = next,
             }

@@ -39,9 +39,6 @@ pub struct MutateOptions<'a> {
     pub progress: Option<&'a (dyn Fn(Progress) + Sync)>,
 }
 
-/// The kind of blind spot that a mutant is, when no case notices it.
-pub const SURVIVOR: &str = "surviving-mutant";
-
 /// One fault, in the original of one step.
 pub(crate) struct Mutant {
     pub id: String,
@@ -206,7 +203,7 @@ fn source_of(plan: &Plan, step: usize) -> PathBuf {
 impl Mutant {
     pub fn blind_spot(&self, opening: &str) -> BlindSpot {
         let spot = BlindSpot::new(
-            SURVIVOR,
+            "surviving-mutant",
             None,
             format!("{opening} {}.", self.site.change),
             Some(self.at.clone()),

@@ -157,6 +157,13 @@ impl Space<'_> {
         input
     }
 
+    /// The same input with one more record, of ordinary values and new keys, in each file of many.
+    pub fn accompanied(&self, input: &Input, rng: &mut Rng) -> Input {
+        let mut input = input.clone();
+        self.add_to_all(&mut input, rng, Fill::Ordinary);
+        self.in_order(input)
+    }
+
     fn keys_of(&self, input: &Input, data: usize, record: usize) -> Keys {
         let mut keys = vec![None; self.links.groups.len()];
         self.links.within(data).for_each(|(field, group)| {

@@ -186,7 +186,10 @@ impl<'p> Space<'p> {
         {
             let mould = &self.moulds[data];
             input.0[data] = Arc::new(mould.load(bytes).map_err(|error| {
-                Error::at(format!("case {}, {}", case.name, mould.set.name), error)
+                self.plan.file.conceal(Error::at(
+                    format!("case {}, {}", self.plan.shown_name(case), mould.set.name),
+                    error,
+                ))
             })?);
         }
         Ok(input)
