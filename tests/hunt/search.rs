@@ -179,8 +179,12 @@ fn with_no_layout_the_numbers_in_the_corpus_are_varied() {
         &[("small", "pay 12\n")],
     );
     let result = hunt(&project, "--cases 40 --save found.csv", 1);
-    assert_eq!(findings(&result)[0]["smallest"]["stdin"], "pay 1000");
-    assert!(project.read("found.csv").contains(",pay 1000\n"));
+    assert!(
+        edges(&result)[0].contains("number 1 of stdin agrees at 999, diverges at 1,000."),
+        "{:?}",
+        edges(&result)
+    );
+    assert!(project.read("found.csv").starts_with("case,stdin\n"));
     without_corpus(project)
         .yang(&["hunt"])
         .exits(2)

@@ -15,10 +15,17 @@ use crate::{Kind, MASK, Result, reason::Reason};
 const TRIED: usize = 24;
 const NAMED: usize = 3;
 
+/// Where a finding ends.
+pub(super) struct Edge {
+    pub words: String,
+    /// Whether another finding lies beyond it, and not agreement.
+    pub meets_another: bool,
+}
+
 impl Shrinker<'_, '_> {
     /// The single steps that take the shrunk input to one that agrees or, first among them, to one
     /// with another finding. A wrong-reason agreement has no `reason` that one case can show.
-    pub fn edge(&mut self, reason: Option<&Reason>) -> Result<String> {
+    pub fn edge(&mut self, reason: Option<&Reason>) -> Result<Edge> {
         let here = match reason.map(Reason::kind) {
             Some(Kind::Divergence) => "diverges",
             Some(Kind::NotCompared) => "is not compared",
@@ -63,7 +70,7 @@ impl Shrinker<'_, '_> {
             .varied
             .iter()
             .find(|&&data| self.best.records(data).is_empty());
-        Ok(match empty {
+        let words = match empty {
             _ if self.is_cut_short => {
                 "Shrinking was cut short, so a simpler input may show this too.".to_owned()
             }
@@ -73,6 +80,10 @@ impl Shrinker<'_, '_> {
                 space.moulds[data].set.name
             ),
             None => format!("It {here} on the simplest input."),
+        };
+        Ok(Edge {
+            words,
+            meets_another: has_other,
         })
     }
 }

@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use super::{
     crew::Scout,
+    edge::Edge,
     outcome::{Outcome, Sign, id_of},
     search::is_quick,
     shrink::Shrinker,
@@ -225,7 +226,28 @@ impl Quarry<'_> {
         let mut shrinker = Shrinker::new(scout, &goal, start, deadline);
         shrinker.loss = loss;
         shrinker.shrink(first.1)?;
-        let edge = shrinker.edge(self.reason.as_ref())?;
+        let Edge {
+            words: mut edge,
+            meets_another,
+        } = shrinker.edge(self.reason.as_ref())?;
+        // Near zero, values are too short to show their cause, so agreement ends a little further on.
+        if let Some(field) = sign.and_then(Sign::field).filter(|_| meets_another) {
+            let differs =
+                |simpler: &Outcome| simpler.signs.iter().any(|sign| sign.field() == Some(field));
+            let mut further = Shrinker::new(
+                Scout::new(shrinker.scout.space, shrinker.scout.lab),
+                &differs,
+                shrinker.best.clone(),
+                deadline,
+            );
+            further.shrink(0)?;
+            if further.best != shrinker.best && !further.is_cut_short {
+                edge = format!(
+                    "{} Simpler inputs than the one shown differ there by another cause.",
+                    further.edge(self.reason.as_ref())?.words
+                );
+            }
+        }
         let outcome = shrinker.shown.unwrap_or(shown);
         let place = self.evidence.place(&outcome).unwrap_or(first);
         Ok(Some(Shrunk {
