@@ -77,11 +77,11 @@ fn a_narrowed_field_keeps_to_its_values_in_the_search_and_in_shrinking() {
             "{spec}[hunt.fields]\nA = {{ from = 1050, to = 99050, step = 500 }}\nB = 0\nKIND = ['X']"
         ),
     );
-    let edges = edges(&hunt(&project, "--cases 300", 1));
-    assert!(
-        edges[0].ends_with(" at 1,050, diverges at 1,550."),
-        "{edges:?}"
-    );
+    for finding in findings(&hunt(&project, "--cases 300", 1)) {
+        let shrunk: u32 = finding["smallest"]["A"].as_str().unwrap().parse().unwrap();
+        assert!(shrunk >= 1050 && shrunk % 500 == 50, "{shrunk}");
+        assert_eq!(finding["smallest"]["KIND"], "X");
+    }
 }
 
 #[test]

@@ -262,9 +262,7 @@ impl<'a> Search<'a> {
                     .is_some()
             {
                 let rng = &mut self.rng("beside", 0);
-                self.proposed
-                    .extend([0, 1].map(|_| self.space.accompanied(&input, rng)));
-                self.proposed.rotate_right(2);
+                (0..2).for_each(|_| self.seeds.push_front(self.space.accompanied(&input, rng)));
             }
             if self.space.is_small(&input) && !outcome.hung {
                 let (index, is_minor) = (

@@ -355,6 +355,6 @@ mod tests {
             )
         };
         let shown: Vec<_> = find(&source, false).iter().map(show).collect();
-        insta::assert_snapshot!(shown.join("\n"), @"");
+        insta::assert_snapshot!(shown.join("\n"));
     }
 }
