@@ -344,12 +344,9 @@ fn discharge(
 
     let mut refuter = Refuter::new(source, program, &conditions, z3);
     refuter.search(&mut attempts)?;
-    let persist = |attempts: &mut [Attempt], limit, most| {
-        attempts
-            .par_iter_mut()
-            .try_for_each(|attempt| attempt.persist(z3, limit, most))
-    };
-    persist(&mut attempts, options.time_limit / 8, usize::MAX)?;
+    attempts
+        .par_iter_mut()
+        .try_for_each(|attempt| attempt.persist(z3, options.time_limit / 8, usize::MAX))?;
     refuter.solve(&mut attempts, options.time_limit / 4)?;
     // Once something is known to fail, the grade is settled and the wait would buy little.
     let fails = |attempt: &Attempt| {
@@ -358,7 +355,16 @@ fn discharge(
     };
     let is_lost = attempts.iter().any(fails);
     if !is_lost {
-        persist(&mut attempts, options.time_limit, 1)?;
+        let resists = |attempt: &mut Attempt| {
+            attempt
+                .persist(z3, options.time_limit, 1)
+                .map(|()| !attempt.is_proved())
+        };
+        attempts
+            .par_iter_mut()
+            .map(resists)
+            .find_any(|resists| !matches!(resists, Ok(false)))
+            .transpose()?;
     }
     if let Some(cvc5) = cvc5 {
         ask_again(&mut attempts, cvc5, options.time_limit)?;

@@ -223,7 +223,7 @@ impl Types {
             {
                 return leaf.any();
             }
-            let symbol = symbols.fresh(name, leaf.sort);
+            let symbol = symbols.bounded(name, leaf.sort, leaf.bounds.clone());
             let admitted = leaf.admits(&symbol, symbols);
             symbols.note(&symbol, Fact::Always, admitted);
             symbol

@@ -12,8 +12,15 @@ use foldhash::HashMap;
 use num_bigint::BigInt;
 use num_traits::{Signed, ToPrimitive};
 
-use super::term::{Head, Sort, SymbolId, Term};
-use crate::ir::{FunctionId, Operator};
+use super::{
+    range::range,
+    shape::within,
+    term::{Head, Sort, SymbolId, Term},
+};
+use crate::{
+    ir::{FunctionId, Operator},
+    ty::Bounds,
+};
 
 /// No script has more nodes than this.
 const LARGEST: usize = 1 << 21;
@@ -41,6 +48,8 @@ struct Symbol {
     params: Vec<Sort>,
     sort: Sort,
     definition: Option<Term>,
+    /// What it, or each item of it, lies within.
+    bounds: Option<Bounds>,
     facts: Vec<(Fact, Term)>,
     /// The `#[logic]` function that it stands for.
     logic: Option<FunctionId>,
@@ -77,6 +86,7 @@ impl Symbols {
             params,
             sort,
             definition: None,
+            bounds: None,
             facts: Vec::new(),
             logic: None,
         });
@@ -89,6 +99,12 @@ impl Symbols {
             Vec::new(),
             sort,
         )
+    }
+
+    pub fn bounded(&mut self, name: &str, sort: Sort, bounds: Option<Bounds>) -> Term {
+        let symbol = self.fresh(name, sort);
+        self.symbols.last_mut().expect("it was just added").bounds = bounds;
+        symbol
     }
 
     pub fn variable(&mut self, sort: Sort) -> Term {
@@ -104,7 +120,11 @@ impl Symbols {
         if let Some(known) = self.defined.get(term) {
             return (known.clone(), false);
         }
-        let symbol = self.fresh(name, term.sort);
+        let bounds = range(term, &|symbol| self.symbols[symbol].bounds.clone());
+        let symbol = self.bounded(name, term.sort, bounds.clone());
+        if let (Some(bounds), Head::Builtin("ite"), 0) = (bounds, &term.head, term.sort.depth) {
+            self.note(&symbol, Fact::Always, within(&symbol, &bounds));
+        }
         self.symbols
             .last_mut()
             .expect("it was just added")

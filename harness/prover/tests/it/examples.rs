@@ -152,3 +152,11 @@ fn cvc5_gives_a_second_opinion() {
     assert_eq!(proof.grade, Grade::Proved);
     assert!(proof.solvers[1].starts_with("cvc5 "), "{:?}", proof.solvers);
 }
+
+#[test]
+fn a_long_run_of_decisions_proves() {
+    let step = |at| format!("if items[{}] > limit / {at} {{ total += 2; }}\n", at % 8);
+    let steps: String = (1..=60).map(step).collect();
+    let head = "#[ensures(result <= 120)] fn score(items: [u8; 8], limit: u8) -> u8";
+    check(&format!("{head} {{ let mut total = 0; {steps} total }}"));
+}
