@@ -29,7 +29,12 @@ const HARMLESS: [&str; 14] = [
 
 /// The file without its `#[cfg(test)]` modules, which no build of a twin holds.
 pub(super) fn parse(text: &str) -> Result<syn::File> {
-    let tokens: TokenStream = text.parse().map_err(syn::Error::from)?;
+    let tokens: TokenStream = text.parse().or_else(|error: proc_macro2::LexError| {
+        refuse(
+            error.span().into(),
+            "this is not Rust; look for a bracket, a quote or a comment that is not closed",
+        )
+    })?;
     check_depth(tokens.clone(), 0)?;
     let mut file: syn::File = syn::parse2(tokens)?;
     file.items.retain(|item| !is_for_tests(item));
