@@ -20,7 +20,7 @@ test:
 
 lint:
 	@scripts/need.sh cargo python3 shellcheck
-	@scripts/need-python.sh scripts/lint-requirements.txt tests/reports/requirements.txt
+	@scripts/need-python.sh scripts/lint-requirements.txt tests/reports/requirements.txt bench/requirements/hunt.txt
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets --all-features -- -D warnings
 	ruff check . && ruff format --check .

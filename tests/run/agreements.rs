@@ -237,3 +237,11 @@ fn a_cell_left_empty_by_a_small_corpus_raises_no_flag() {
     .against(rewrite, corpus)
     .run(0);
 }
+
+#[test]
+fn the_arms_of_an_evaluate_in_another_order_raise_no_flag() {
+    let logic = "EVALUATE TRUE\nWHEN A < 0 MOVE 'N' TO ANSWER\nWHEN A > 1 MOVE 'N' TO ANSWER\nWHEN B < 0 MOVE 'N' TO ANSWER\nWHEN OTHER MOVE 'Y' TO ANSWER\nEND-EVALUATE";
+    let rows: String = (-2..4).flat_map(|a| (-2..3).map(move |b| format!("{a},{b}\n"))).collect();
+    let rewrite = "mark('b' if B < 0 else 'low' if A < 0 else 'high' if A > 1 else 'good')\nreturn dict(ANSWER='Y' if marks == ['good'] else 'N')";
+    Program { input: "A S9; B S9", output: "ANSWER X", work: "W 9", logic }.against(rewrite, &format!("A,B\n{rows}")).run(0);
+}

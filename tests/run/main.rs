@@ -5,6 +5,7 @@ mod common;
 
 mod agreements;
 mod bad_input;
+mod batches;
 mod evidence;
 mod false_greens;
 mod long_runs;

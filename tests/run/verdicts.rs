@@ -237,3 +237,23 @@ fn explaining_at_once_loses_nothing() {
     );
     project.run(0);
 }
+
+#[test]
+fn a_refusal_that_wipes_what_it_used_to_leave_does_not_join() {
+    let logic = "MOVE N TO M\nCOMPUTE REST = N - M\nMOVE 'Y' TO FLAG";
+    let program = Program { output: "M 9(3); REST 9(5); FLAG X", logic, ..NARROW };
+    let rewrite = "return dict(M=N, REST=0, FLAG='Y') if N < 1000 else dict(M=0, REST=0 if N == 4321 else N, FLAG='R')";
+    let project = explained(program.against(rewrite, "case,N\nfits,7\nbig,2000\n"));
+    add_case(&project, "bigger,56789");
+    project.run(0);
+    add_case(&project, "wiped,4321");
+    project.run(1);
+}
+
+#[test]
+fn digits_that_the_replacement_invents_do_not_join() {
+    let program = Program { output: "M 9(5)", logic: "MOVE N TO M", ..NARROW };
+    let project = explained(program.against("return dict(M=N + 700000)", "case,N\na,12345\n"));
+    add_case(&project, "b,23456");
+    project.run(1);
+}

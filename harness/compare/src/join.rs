@@ -234,12 +234,15 @@ impl<'a> Comparison<'a> {
             Some(Basis::Values),
         ];
         // Under a tolerance, pairing two equal numbers can leave two that are too far apart.
-        for exact in exact.into_iter().flatten().filter(|_| !tolerant) {
+        // Of several equal records, the one that stands in the same place is the likeliest partner.
+let passes = exact.into_iter().flatten().flat_map(|exact| [(exact, true), (exact, false)]);
+for (exact, in_place) in passes.filter(|_| !tolerant) {
             group.pair_alike(partners, |side, index| {
                 let Scratch { rows, texts } = &mut scratch;
                 let values =
                     self.hash_record(side, index, exact, &mut rows[side as usize], &mut texts[0]);
-                values ^ hashes[side as usize][index].rotate_left(1)
+                let place = if in_place { index as u64 } else { 0 };
+values ^ hashes[side as usize][index].rotate_left(1) ^ place
             });
         }
         if tolerant {

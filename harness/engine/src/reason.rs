@@ -105,6 +105,12 @@ pub(crate) enum Reason {
 }
 
 impl Reason {
+    /// The reason of a difference in `data` for which there is no evidence but its values.
+    pub fn of_values(data: &str, difference: &yang_compare::Difference) -> Self {
+        let field = difference.base_field().map(str::to_owned);
+        Self::Values { data: data.to_owned(), field, cause: difference.cause.clone() }
+    }
+
     /// An ending with the numbers in its message taken out, as they differ from case to case.
     pub fn general(ending: &Ending) -> String {
         let text = ending.to_string();

@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, ops::Range};
 
-use yang_records::{Format, Number, Slot};
+use yang_records::{CsvShape, Format, Framing, flatten_json, Number, Slot};
 
 use crate::{Fields, plan::StepPort};
 
@@ -91,7 +91,8 @@ impl<'a> Sheet<'a> {
     /// A record field by field, without its blank FILLER.
     pub fn fields(&self, record: &[u8]) -> Fields {
         if !self.laid_out {
-            return Fields::from([(LINE.to_owned(), self.format.encoding().decode(record))]);
+            let line = self.format.encoding().decode(record);
+return self.members(&line).unwrap_or_else(|| Fields::from([(LINE.to_owned(), line)]));
         }
         let named = |slot: &Slot| {
             let (field, value) = (
@@ -105,6 +106,27 @@ impl<'a> Sheet<'a> {
             .iter()
             .filter_map(named)
             .collect()
+    }
+
+    /// The fields of a row that has names of its own, such as one too wide for its layout.
+    fn members(&self, line: &str) -> Option<Fields> {
+        let name = |name: &str| self.format.find(name).map_or(name, |field| &self.format.fields()[field].name).to_owned();
+        let mut fields = Fields::new();
+        match self.format.framing() {
+            Framing::Jsonl => flatten_json(line, &mut |member, value, _| {
+                fields.insert(name(member), value.to_owned());
+                Ok(())
+            })
+            .ok()?,
+            Framing::Csv => {
+                let shape = CsvShape::detect(&self.bytes, &|_| true, self.format.options()).ok()?;
+                let reader = csv::ReaderBuilder::new().has_headers(false).delimiter(shape.separator).from_reader(line.as_bytes());
+                let row = reader.into_records().next()?.ok()?;
+                fields.extend(shape.columns.iter().zip(&row).map(|(column, cell)| (name(column), cell.to_owned())));
+            }
+            _ => return None,
+        }
+        Some(fields)
     }
 
     /// Every number in it.

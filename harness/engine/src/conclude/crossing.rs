@@ -115,13 +115,14 @@ pub(super) fn suspects(
     let mut suspects = Suspects::default();
     // Once a crossing's cases are set aside, its two decisions match, and cross no others by chance.
     for _ in 0..MOST_CROSSINGS {
-        let Some((reason, corner)) = Table::new(&left, points, tally).nearest_crossing(listings)
+        let Some((reason, corner, cell)) = Table::new(&left, points, tally).nearest_crossing(listings)
         else {
             break;
         };
-        for index in corner.members().collect::<Vec<_>>().into_iter().rev() {
-            suspects.insert(left.swap_remove(index).0.clone(), reason.clone());
-        }
+        suspects.extend(corner.members().map(|index| (left[index].0.clone(), reason.clone())));
+for index in cell.members().collect::<Vec<_>>().into_iter().rev() {
+ left.swap_remove(index);
+}
     }
     suspects
 }
@@ -148,27 +149,22 @@ impl<'a> Table<'a> {
                     .iter()
                     .filter_map(|point| Some((point, taken.get(&point.id)?)))
             };
-            let mut decisions: HashMap<u32, Bits> = HashMap::default();
-            for (point, taken) in visited() {
+            let mut decisions: HashMap<u32, Vec<_>> = HashMap::default();
+            for point in points[side] {
                 if let PointKind::Branch(decision) = point.kind {
-                    decisions
-                        .entry(decision)
-                        .and_modify(|reached| *reached = reached.or(taken))
-                        .or_insert_with(|| taken.clone());
+                    decisions.entry(decision).or_default().push(point.id);
                 }
             }
             let all = Bits::of(count, 0..count);
-            let split = |(point, taken): (&'a Point, &Bits)| {
-                let reached = if let PointKind::Branch(decision) = point.kind {
-                    &decisions[&decision]
-                } else {
-                    &all
+            let split = |(point, own): (&'a Point, &Bits)| {
+                let PointKind::Branch(decision) = point.kind else {
+                    return Split { point, taken: own.clone(), avoided: all.without(own) };
                 };
-                Split {
-                    point,
-                    taken: taken.clone(),
-                    avoided: reached.without(taken),
-                }
+                // Of several arms, each is tested only where those before it have failed.
+                let arms = &decisions[&decision];
+                let others = arms.iter().skip_while(|&&arm| arms.len() > 2 && arm != point.id);
+                let reached = others.filter_map(|arm| taken.get(arm)).fold(own.clone(), |reached, arm| reached.or(arm));
+                Split { point, taken: own.clone(), avoided: reached.without(own) }
             };
             visited().map(split).collect()
         });
@@ -184,8 +180,9 @@ impl<'a> Table<'a> {
         }
     }
 
-    /// The crossing of the two decisions that come nearest to being the same, and its pairings.
-    fn nearest_crossing(&self, listings: &Listings) -> Option<(Reason, Bits)> {
+    /// The crossing of the two decisions that come nearest to being the same: its reason, its
+    /// suspect pairings, and the whole cell that they are in.
+    fn nearest_crossing(&self, listings: &Listings) -> Option<(Reason, Bits, Bits)> {
         let unmatched = |side: usize| {
             let mut seen = std::collections::HashSet::new();
             let decisions = self.splits[side]
@@ -226,8 +223,7 @@ impl<'a> Table<'a> {
                 original,
                 replacement,
             },
-            corner.clone(),
-        ))
+            corner.clone(), one.half(taken[ORIGINAL]).and(other.half(taken[REPLACEMENT]))))
     }
 
     fn cases(&self, cell: &Bits) -> u64 {

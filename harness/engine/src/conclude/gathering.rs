@@ -271,15 +271,12 @@ impl Open {
     }
 }
 
-/// The first record of each input of an example, as one table. A name that is taken is qualified.
+/// An example's first input record, and each input that has only one, as one table.
+/// A name that is taken is qualified.
 pub(crate) fn smallest(example: &Example) -> Fields {
     let mut fields = Fields::new();
-    let mut sets = BTreeSet::new();
-    for record in example
-        .inputs
-        .iter()
-        .filter(|record| sets.insert(&record.data))
-    {
+    let is_alone = |record: &&crate::Record| example.inputs.iter().filter(|other| other.data == record.data).count() == 1;
+for record in example.inputs.iter().take(1).chain(example.inputs.iter().skip(1).filter(is_alone)) {
         for (name, value) in &record.fields {
             let name = match fields.get(name) {
                 _ if name == crate::sheet::LINE => record.data.clone(),

@@ -104,22 +104,24 @@ impl Refusals {
             }
         };
         let shown: Vec<_> = entry.notes.iter().map(shows_refusal).collect();
-        let notes = entry.notes.iter().zip(&shown).filter(|(_, shown)| **shown);
-        let refused: HashSet<_> = notes
-            .filter_map(|(note, _)| Some(note.refusal?.0))
-            .collect();
+        let showing = entry.notes.iter().zip(&shown).filter(|(_, shown)| **shown);
+        let refused: HashSet<_> = showing.filter_map(|(note, _)| note.refusal).collect();
         for (note, shown) in entry.notes.iter_mut().zip(shown) {
-            let Some((loss, hint)) = note.refusal.filter(|(loss, _)| refused.contains(loss)) else {
-                continue;
-            };
-            if shown || hint != Hint::Sign {
-                note.reason = loss;
-                note.reach = if hint == Hint::Sign {
+            let Some((loss, hint)) = note.refusal else { continue };
+            let has = |hint| refused.contains(&(loss, hint));
+            note.reach = match hint {
+                Hint::Sign if shown => Reach::Repeated,
+                Hint::Withheld if has(Hint::Sign) || has(Hint::Withheld) => Reach::Reproduced,
+                Hint::Unwritten if has(Hint::Sign) => Reach::Reproduced,
+                // A new case must leave this field idle in a way that a verdict has seen.
+                Hint::Zeroed | Hint::Echoed if has(Hint::Sign) => {
+                    let place = note.difference.as_ref().map(|difference| (&difference.data, &difference.field));
+                    note.theirs = crate::fingerprint(&(place, hint));
                     Reach::Repeated
-                } else {
-                    Reach::Reproduced
-                };
-            }
+                }
+                _ => continue,
+            };
+            note.reason = loss;
         }
     }
 }

@@ -104,11 +104,8 @@ pub(super) fn audit(step: &Step, care: Care, trial: &mut Trial) {
     let unplaced = placed
         .iter()
         .filter(|(site, leg, _)| *leg == 0 && !is_traced(site));
-    let shown: HashSet<_> = delayed
-        .iter()
-        .chain(unplaced)
-        .map(|(site, ..)| site.clone())
-        .collect();
+    let moved = trial.comparison.notes.iter().filter(|note| note.is_open() && note.refusal.is_none()).filter_map(|note| note.follows.clone());
+let shown: HashSet<_> = delayed.iter().chain(unplaced).map(|(site, ..)| site.clone()).chain(moved).collect();
     for (site, leg) in lossy
         .into_iter()
         .filter(|(site, leg)| !shown.contains(site) && !diverging.contains(leg))

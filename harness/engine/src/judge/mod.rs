@@ -5,6 +5,7 @@ mod evidence;
 mod fidelity;
 mod notes;
 mod prediction;
+mod refusal;
 mod ties;
 mod untouched;
 mod variation;
@@ -147,6 +148,7 @@ impl<'p> Lab<'p> {
             for (index, mut trial) in trials {
                 self.weigh_losses(&cases[index], &mut trial)?;
                 untouched::regroup(step, &mut trial);
+notes::pin_contradicted(step, self.care, &mut trial);
                 agreement::audit(step, self.care, &mut trial);
                 trial.gap = fidelity::gap(step, &cases[index], &trial);
                 all[index].push(trial);

@@ -1,9 +1,10 @@
 //! Two observations compared: their endings first, then every output.
 
 use serde::{Deserialize, Serialize};
-use yang_compare::{Cause, Comparer, ControlTotal, Difference, Event, Shown};
-use yang_side::{Ending, LossKind, Observation};
+use yang_compare::{Cause, Comparer, ControlTotal, Difference, Event, Shown, Side};
+use yang_side::{Ending, LossKind, Observation, Way};
 
+use super::{Care, Trial};
 use crate::{
     Error, Kind, Plan, Result,
     plan::{ORIGINAL, REPLACEMENT, SIDES, Step},
@@ -23,6 +24,8 @@ pub(crate) struct Note {
     pub reach: Reach,
     /// The loss that it may be a refusal of. Only the whole run can tell.
     pub refusal: Option<(Site, Hint)>,
+    /// A loss that moves its value, though it does not account for the difference.
+    pub follows: Option<Site>,
     /// For a difference of rounding, whether the exact result was seen to be a tie.
     pub tie: Option<bool>,
 }
@@ -41,14 +44,19 @@ pub(crate) enum Reach {
 }
 
 /// What a difference shows of a refusal.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum Hint {
     /// An ending, a code, a message or a record that may say "refused".
     Sign,
-    /// A number that follows from the loss, and that the replacement left untouched.
+    /// Just what the original gives when the statement stores zero, or the record is left out.
     Withheld,
-    /// It goes with a refusal, but does not show one.
-    Follower,
+    /// What a replacement that stopped never came to write. Like the next two, it goes with a sign,
+    /// and shows no refusal without one.
+    Unwritten,
+    /// A number that is zero.
+    Zeroed,
+    /// A number that is one of the case's inputs.
+    Echoed,
 }
 
 impl Note {
@@ -60,7 +68,7 @@ impl Note {
             leg: 0,
             reach,
             refusal: None,
-            tie: None,
+            follows: None, tie: None,
         }
     }
 
@@ -174,21 +182,14 @@ pub(super) fn compare(
                         comparison.hidden.push((rule, index, difference))
                     }
                     Event::Difference(difference) => {
-                        let (field, cause) = (
-                            difference.base_field().map(str::to_owned),
-                            difference.cause.clone(),
-                        );
+                        let cause = &difference.cause;
                         let reach = if cause.is_exact() {
                             Reach::Reproduced
                         } else {
                             Reach::Pinned
                         };
                         comparison.notes.push(note(
-                            Reason::Values {
-                                data: data.clone(),
-                                field,
-                                cause,
-                            },
+                            Reason::of_values(data, &difference),
                             reach,
                             difference,
                         ));
@@ -299,16 +300,29 @@ pub(super) fn judge(
         .map_or(0, |legs| legs.taken.len() as u32 - 1);
     for note in &mut notes {
         (note.reason, note.reach) = (reason.clone(), reach);
-        note.leg = if note.port.is_none() && !normal[ORIGINAL] && normal[REPLACEMENT] {
-            leg
-        } else {
-            0
-        };
+        if !normal[ORIGINAL] {
+ note.leg = if note.port.is_none() && normal[REPLACEMENT] { leg } else { 0 };
+}
     }
     Ok(Comparison {
         notes,
         ..Comparison::default()
     })
+}
+
+/// Values alone may look like lost digits. Where the probe saw no such loss, or the original's text is
+/// merely the start of the replacement's, the cause reproduces nothing, and no new case may join by it.
+pub(super) fn pin_contradicted(step: &Step, care: Care, trial: &mut Trial) {
+    let is_probed = step.arms[ORIGINAL].has_points && care.floor != Way::Plain;
+    for note in &mut trial.comparison.notes {
+        let Reason::Values { cause, .. } = &note.reason else { continue };
+        match *cause {
+            Cause::HighOrderTruncation { lost_by: Side::Original, .. } | Cause::LostSign { lost_by: Side::Original } if is_probed => {}
+            Cause::TextTruncation { lost_by: Side::Original } => {}
+            _ => continue,
+        }
+        note.reach = Reach::Pinned;
+    }
 }
 
 /// Whether the program itself went wrong, as against choosing to stop or being stopped from outside.

@@ -1,11 +1,18 @@
 //! Working out what an output would have held, had a statement not lost its digits.
 
-use yang_records::Number;
-use yang_side::Loss;
+use std::collections::HashMap;
+
+use yang_records::{Number, Rounding};
+use yang_side::{Loss, LossKind};
+
+use super::Reach;
+use crate::reason::Site;
 
 /// A nudge must move the stored value by at least this many decimal places' worth of what was lost,
 /// or one unit of rounding in the output would make any prediction fit.
 const LEVERAGE: i32 = 3;
+/// How many losses in a row may add up to one difference.
+const RUN: usize = 64;
 
 /// A value as its numbers and the text around them, so that a print line can be reasoned about
 /// like a numeric field.
@@ -26,9 +33,14 @@ impl Reading {
             let digits =
                 rest[start..run.map_or(rest.len(), |run| start + run)].trim_end_matches(['.', ',']);
             let before = &rest[..start];
+            rest = &rest[start + digits.len()..];
+            // An edited picture may put its sign last.
+            let signed = ["-", "CR", "DB"].iter().find_map(|sign| rest.strip_prefix(sign));
+            let signed = signed.filter(|after| !after.starts_with(char::is_alphanumeric));
+            rest = signed.unwrap_or(rest);
             match digits.replace(',', "").parse::<Number>() {
                 Ok(number) => {
-                    reading.numbers.push(if before.ends_with('-') {
+                    reading.numbers.push(if before.ends_with('-') || signed.is_some() {
                         -number
                     } else {
                         number
@@ -44,67 +56,117 @@ impl Reading {
                     .words
                     .extend(before.split_whitespace().chain([digits])),
             }
-            rest = &rest[start + digits.len()..];
         }
         reading.words.extend(rest.split_whitespace());
         reading
     }
 }
 
-/// What some losses at one statement come to.
-#[derive(Default)]
-pub(super) struct Shortfall {
-    /// The sum of what the statement stored.
-    stored: Number,
-    /// The sum of what it should have stored, cut to its target's scale.
+/// What one store should have held, and what it did.
+#[derive(Clone, Default)]
+struct Shortfall {
     wanted: Number,
-    /// How far rounding could move `wanted`.
-    slack: Number,
+    stored: Number,
 }
 
 impl Shortfall {
-    pub fn add(&mut self, loss: &Loss) {
-        let Ok(stored) = loss.stored.parse::<Number>() else {
-            return;
-        };
-        let wanted = loss
-            .true_value
-            .parse::<Number>()
-            .unwrap_or_else(|_| stored.clone());
-        let cut = wanted.truncate(stored.scale() as i32);
-        if cut != wanted {
-            self.slack = &self.slack + &unit(&stored);
-        }
-        self.wanted = &self.wanted + &cut;
-        self.stored = &self.stored + &stored;
+    fn of(loss: &Loss) -> Option<Self> {
+        let (exact, stored) = (loss.true_value.parse::<Number>().ok(), loss.stored.parse::<Number>().ok()?);
+        let exact = exact.unwrap_or_else(|| stored.clone());
+        // The last digit that survived shows whether the statement cuts or rounds.
+        let [cut, rounded] = [Rounding::Down, Rounding::Up].map(|how| exact.round(stored.scale() as i32, how));
+        let is_cut = cut.digits().chars().last() == stored.digits().chars().last();
+        Some(Self { wanted: if is_cut { cut } else { rounded }, stored })
     }
 
-    /// Whether `theirs` is what the output `ours` would be with nothing lost, given that it became
-    /// `nudged` when the statement stored the values summed in `after`.
-    pub fn predicts(&self, after: &Self, ours: &Number, nudged: &Number, theirs: &Number) -> bool {
-        let lost = &self.wanted - &self.stored;
-        let (push, moved, gap) = (&after.stored - &self.stored, nudged - ours, theirs - ours);
-        if moved.is_zero() || lost.is_zero() {
-            return false;
+    fn plus(mut self, other: &Self) -> Self {
+        self.wanted = &self.wanted + &other.wanted;
+        self.stored = &self.stored + &other.stored;
+        self
+    }
+
+    fn lost(&self) -> Number {
+        &self.wanted - &self.stored
+    }
+}
+
+/// The losses of one run, as they bear on one statement.
+pub(super) struct Losses {
+    /// Every loss of digits or a sign in order, with its leg and whether it is the statement's.
+    all: Vec<(u32, bool, Shortfall)>,
+    /// The statement's own, summed for each leg, and under no leg for the whole case.
+    sums: HashMap<Option<u32>, Shortfall>,
+}
+
+impl Losses {
+    pub fn new(site: &Site, losses: &[Loss]) -> Self {
+        let is_store = |loss: &&Loss| matches!(loss.kind, LossKind::HighOrderTruncation | LossKind::LostSign);
+        // What happens in leg 0 mostly happens last.
+        let entry = |loss: &Loss| Some((loss.record.wrapping_sub(1), site.holds(loss), Shortfall::of(loss)?));
+        let mut all: Vec<_> = losses.iter().filter(is_store).filter_map(entry).collect();
+        all.sort_by_key(|&(order, ..)| order);
+        let mut sums = HashMap::<_, Shortfall>::new();
+        for (order, _, shortfall) in all.iter().filter(|(_, is_own, _)| *is_own) {
+            for key in [Some(order.wrapping_add(1)), None] {
+                sums.entry(key).and_modify(|sum| *sum = sum.clone().plus(shortfall)).or_insert_with(|| shortfall.clone());
+            }
         }
-        // The lost amount reached the output as it was, added or subtracted.
-        if (gap.abs() - lost.abs()).abs() <= self.slack
-            && (push.is_zero() || (&gap * &push).is_negative() == (&moved * &lost).is_negative())
-        {
-            return true;
+        Self { all, sums }
+    }
+
+    /// Whether `theirs` is what the value `ours`, written in `leg`, would be with nothing lost, given
+    /// that it became `nudged` in the run whose losses are `after`. If so, how exactly that is known.
+    pub fn predict(&self, after: &Self, leg: u32, values: [&str; 3]) -> Option<Reach> {
+        let [ours, nudged, theirs] = values.map(Reading::of);
+        if [&nudged, &theirs].iter().any(|other| other.words != ours.words || other.numbers.len() != ours.numbers.len()) {
+            return None;
+        }
+        let triples = ours.numbers.iter().zip(&nudged.numbers).zip(&theirs.numbers).filter(|((ours, _), theirs)| ours != theirs);
+        let reaches = triples.map(|((ours, nudged), theirs)| self.predict_number(after, leg, ours, &(nudged - ours), &(theirs - ours)));
+        reaches.collect::<Option<Vec<_>>>()?.into_iter().max_by_key(|reach| *reach == Reach::Pinned)
+    }
+
+    fn predict_number(&self, after: &Self, leg: u32, ours: &Number, moved: &Number, gap: &Number) -> Option<Reach> {
+        if moved.is_zero() {
+            return None;
+        }
+        // After a control break, a record is written during the next one's leg.
+        let keys = [Some(leg), Some(leg.wrapping_sub(1)), None];
+        let pushes = keys.iter().filter_map(|key| {
+            let before = self.sums.get(key)?;
+            Some((before, &after.sums.get(key)?.stored - &before.stored))
+        });
+        let pushes: Vec<_> = pushes.collect();
+        // The lost amount reached the output as it was. Where the nudge did too, it shows with which sign.
+        let is_added = pushes.iter().find(|(_, push)| push.abs() == moved.abs()).map(|(_, push)| push == moved);
+        let is_gap = |lost: Number| is_added.map_or(lost.abs() == gap.abs(), |is_added| lost == if is_added { gap.clone() } else { -gap });
+        if pushes.iter().map(|(before, _)| before.lost()).chain(self.runs(leg)).any(is_gap) {
+            return Some(Reach::Reproduced);
         }
         // Or it was scaled on the way, as by a rate: gap / lost = moved / push, but for rounding.
-        let is_scaled = moved.abs() != push.abs() && push.abs().shift(LEVERAGE) >= lost.abs();
-        let is_shifted = (-6..=6).any(|places| {
-            push.abs().shift(places) == moved.abs()
-                && unit(ours) <= unit(&self.stored).shift(places)
-        });
-        let rounding = if is_shifted {
-            Number::default()
-        } else {
-            unit(ours) * (push.abs() + lost.abs())
-        };
-        is_scaled && (&gap * &push - &moved * &lost).abs() <= rounding + &self.slack * &moved.abs()
+        pushes.iter().filter(|_| is_added.is_none()).find_map(|(before, push)| {
+            let lost = before.lost();
+            let is_shifted = (-6..=6).any(|places| push.abs().shift(places) == moved.abs() && unit(ours) <= unit(&before.stored).shift(places));
+            let rounding = if is_shifted { Number::default() } else { unit(ours) * (push.abs() + lost.abs()) };
+            let fits = !lost.is_zero() && push.abs().shift(LEVERAGE) >= lost.abs() && (gap * push - moved * &lost).abs() <= rounding;
+            // A value that only fits within rounding is not reproduced, so no verdict takes it unseen.
+            fits.then_some(if is_shifted { Reach::Reproduced } else { Reach::Pinned })
+        })
+    }
+
+    /// What a total that was written in `leg` may lack: the sum of the latest few losses, of this
+    /// statement alone or of all, counted up to that leg or the one before.
+    fn runs(&self, leg: u32) -> impl Iterator<Item = Number> {
+        let ends = [1, 2].map(|back| self.all.partition_point(|&(order, ..)| order <= leg.wrapping_sub(back)));
+        let starts = ends.into_iter().flat_map(|end| [(end, true), (end, false)]);
+        starts.flat_map(|(end, only_own)| {
+            let latest = self.all[..end].iter().rev().take(RUN).filter(move |(_, is_own, _)| *is_own || !only_own);
+            let sums = latest.scan((Number::default(), false), |(sum, has_own), (_, is_own, shortfall)| {
+                (*sum, *has_own) = (&*sum + &shortfall.lost(), *has_own || *is_own);
+                Some(has_own.then(|| sum.clone()))
+            });
+            sums.flatten()
+        })
     }
 }
 
@@ -115,36 +177,26 @@ fn unit(number: &Number) -> Number {
 
 #[cfg(test)]
 mod tests {
-    use yang_side::{LossKind, Place};
+    use yang_side::Place;
 
     use super::*;
 
-    fn shortfall(true_value: &str, stored: &str) -> Shortfall {
-        let mut sum = Shortfall::default();
-        sum.add(&Loss {
+    fn losses(stored: &str) -> Losses {
+        let loss = Loss {
             kind: LossKind::HighOrderTruncation,
-            at: Place {
-                file: "A.cbl".into(),
-                line: 1,
-            },
+            at: Place { file: "A.cbl".into(), line: 1 },
             verb: "MOVE".into(),
             source: None,
             target: "T".into(),
-            true_value: true_value.into(),
+            true_value: "1234.004".into(),
             stored: stored.into(),
             record: 0,
-        });
-        sum
+        };
+        Losses::new(&Site::of(&loss), &[loss])
     }
 
     fn predicts(ours: &str, nudged: &str, theirs: &str) -> bool {
-        let [ours, nudged, theirs] = [ours, nudged, theirs].map(|text| text.parse().unwrap());
-        shortfall("1234.00", "234.00").predicts(
-            &shortfall("1234.00", "999.99"),
-            &ours,
-            &nudged,
-            &theirs,
-        )
+        losses("234.00").predict(&losses("999.99"), 0, [ours, nudged, theirs]).is_some()
     }
 
     #[test]
@@ -164,11 +216,11 @@ mod tests {
 
     #[test]
     fn a_print_line_is_read_as_words_and_numbers() {
-        let reading = Reading::of("TOTAL   1,234.50 FOR -7.");
+        let reading = Reading::of("TOTAL   1,234.50CR FOR -7.");
         assert_eq!(reading.words, "TOTAL#FOR#.");
         assert_eq!(
             reading.numbers,
-            ["1234.50".parse().unwrap(), Number::from(-7)]
+            ["-1234.50".parse().unwrap(), Number::from(-7)]
         );
     }
 }

@@ -13,56 +13,44 @@ use crate::{
     sheet::Sheet,
 };
 
-pub(super) fn regroup(step: &Step, trial: &mut Trial) {
-    for (index, port) in step
-        .ports
-        .iter()
-        .enumerate()
-        .filter(|(_, port)| port.role == Role::Update)
-    {
-        let is_unexplained = |note: &Note| {
-            let is_plain = matches!(
-                note.reason,
-                Reason::Values {
-                    cause: Cause::DifferentValue,
-                    field: Some(_),
-                    ..
-                }
-            );
-            is_plain && note.port == Some(index) && note.refusal.is_none()
-        };
-        for side in [ORIGINAL, REPLACEMENT] {
-            if !trial.comparison.notes.iter().any(is_unexplained) {
-                break;
-            }
+/// The records of updated files that one side left as they were given, by port and number.
+pub(super) struct AsGiven {
+    side: usize,
+    records: HashSet<(usize, u64)>,
+}
+
+impl AsGiven {
+    pub fn new(step: &Step, trial: &Trial, side: usize) -> Self {
+        let mut records = HashSet::new();
+        for (index, port) in step.ports.iter().enumerate().filter(|(_, port)| port.role == Role::Update) {
             let before = Sheet::new(port, side, &trial.inputs[side][index]);
-            let after = Sheet::new(
-                port,
-                side,
-                trial.observations[side].outputs[index]
-                    .as_deref()
-                    .unwrap_or_default(),
-            );
+            let after = Sheet::new(port, side, trial.observations[side].outputs[index].as_deref().unwrap_or_default());
             let given: HashSet<_> = before.records().collect();
-            for note in trial
-                .comparison
-                .notes
-                .iter_mut()
-                .filter(|note| is_unexplained(note))
-            {
-                let number = note
-                    .difference
-                    .as_ref()
-                    .and_then(|difference| shown(difference, side).record);
-                let is_as_given = number
-                    .and_then(|number| after.record(number as usize - 1))
-                    .is_some_and(|record| given.contains(record));
-                if let (true, Reason::Values { data, .. }) = (is_as_given, &note.reason) {
-                    note.reason = Reason::Untouched {
-                        data: data.clone(),
-                        side: SIDES[side],
-                    };
-                }
+            records.extend((1..).zip(after.records()).filter(|(_, record)| given.contains(record)).map(|(number, _)| (index, number)));
+        }
+        Self { side, records }
+    }
+
+    /// Whether a note's difference is in such a record.
+    pub fn holds(&self, note: &Note) -> bool {
+        let record = note.difference.as_ref().and_then(|difference| shown(difference, self.side).record);
+        note.port.zip(record).is_some_and(|record| self.records.contains(&record))
+    }
+}
+
+pub(super) fn regroup(step: &Step, trial: &mut Trial) {
+    let is_unexplained = |note: &Note| {
+        let is_plain = matches!(note.reason, Reason::Values { cause: Cause::DifferentValue, field: Some(_), .. });
+        is_plain && note.refusal.is_none() && note.port.is_some_and(|port| step.ports[port].role == Role::Update)
+    };
+    for side in [ORIGINAL, REPLACEMENT] {
+        if !trial.comparison.notes.iter().any(is_unexplained) {
+            return;
+        }
+        let as_given = AsGiven::new(step, trial, side);
+        for note in trial.comparison.notes.iter_mut().filter(|note| is_unexplained(note) && as_given.holds(note)) {
+            if let Reason::Values { data, .. } = &note.reason {
+                note.reason = Reason::Untouched { data: data.clone(), side: SIDES[side] };
             }
         }
     }
