@@ -120,6 +120,8 @@ pub(crate) struct Param {
     /// Holds the value on entry throughout: what `old` reads.
     pub entry: LocalId,
     pub passing: Passing,
+    /// Whether it is written `&mut [T]`. Behind `&mut &[T]`, the length can change too.
+    pub keeps_length: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

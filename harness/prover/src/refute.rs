@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use yang_side::{Error, Result};
 
 use crate::{
-    Status,
+    ObligationKind, Status,
     build::{Build, Ended, Executable, Replay},
     concrete::{Activation, Fault, Inputs, Machine},
     ir::{CheckId, FunctionId, Program},
@@ -210,7 +210,9 @@ impl<'r, 'p> Refuter<'r, 'p> {
                 (Some(broken), _) if broken.check == failure.clause => {
                     format!("{} {}", broken.fault, broken.moment)
                 }
-                (None, Ended::Panicked { message, .. }) if check.kind.is_panic() => {
+                (None, Ended::Panicked { message, .. })
+                    if check.kind.is_panic() || check.kind == ObligationKind::Assertion =>
+                {
                     format!("the compiled code panics: {message}")
                 }
                 _ => continue,

@@ -52,6 +52,8 @@ pub(super) struct Body<'l, 'a> {
     pub in_old: bool,
     /// Locals from this one on were declared by contracts.
     pub first_of_contracts: LocalId,
+    /// Whether the function has no contract attribute, so that Cargo's build runs its assertions.
+    pub runs_assertions: bool,
     pub depth: usize,
     /// Integer literals, whose ranges are checked once their types are known.
     pub literals: Vec<(BigInt, Ty, Span)>,
@@ -127,6 +129,7 @@ impl<'l, 'a> Body<'l, 'a> {
             floor: None,
             in_old: false,
             first_of_contracts: LocalId::MAX,
+            runs_assertions: false,
             depth: 0,
             literals: Vec::new(),
             compared: Vec::new(),
@@ -144,6 +147,7 @@ impl<'l, 'a> Body<'l, 'a> {
             span,
             ty,
             passing,
+            keeps_length,
         } in params.iter().cloned()
         {
             let access = if passing == Passing::Mutable {
@@ -162,6 +166,7 @@ impl<'l, 'a> Body<'l, 'a> {
                 local,
                 entry,
                 passing,
+                keeps_length,
             });
         }
     }

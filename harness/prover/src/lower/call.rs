@@ -52,6 +52,7 @@ impl Body<'_, '_> {
                 span,
                 ty: ty.clone(),
                 passing: Passing::Value,
+                keeps_length: false,
             });
             let (steps, fields) = self.arguments(&params.collect::<Vec<_>>(), args, span)?;
             return Ok(Expr::block(steps, constructor.build(fields)));

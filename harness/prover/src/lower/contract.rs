@@ -125,6 +125,7 @@ impl Body<'_, '_> {
         let first = written.requires.first().map_or(name, Span::of);
         self.function.feasible = self.check(ObligationKind::Satisfiable, first);
 
+        self.runs_assertions = written.spans.is_empty();
         let in_code = self.variables.clone();
         for ((_, local), param) in self.variables.iter_mut().zip(&params) {
             *local = param.entry;
@@ -227,6 +228,14 @@ impl Body<'_, '_> {
             "assert_eq" => compared(syn::BinOp::Eq(Default::default())),
             _ => compared(syn::BinOp::Ne(Default::default())),
         };
+        if self.runs_assertions {
+            let holds = self.fenced(|body| body.coerced(&claim, &Ty::Bool)).map_err(|mut refusal| {
+                refusal.message += "\nin a function with no contract attribute, an assertion is code; add `#[requires(true)]` to make it a contract";
+                refusal
+            })?;
+            let check = self.check(ObligationKind::Assertion, at);
+            return Ok(holds.choose(Expr::default(), self.diverging(Kind::Panic(Some(check)))));
+        }
         let clause = self.clause(claim, ObligationKind::Assertion, at);
         self.hook(span, HookKind::Assert(clause, self.visible()));
         Ok(Expr::new(Kind::Assert(clause), Ty::unit()))

@@ -35,7 +35,21 @@ impl Body<'_, '_> {
         self.depth += 1;
         let expr = self.any(bare(written));
         self.depth -= 1;
-        expr
+        // `{ x }` and `&x` have the value of `x`, but a change to them is no change to `x`.
+        let is_place = match bare(written) {
+            Written::Unary(unary) => matches!(unary.op, syn::UnOp::Deref(_)),
+            other => matches!(
+                other,
+                Written::Path(_) | Written::Field(_) | Written::Index(_)
+            ),
+        };
+        expr.map(|expr| match expr.root() {
+            Some(_) if !is_place => {
+                let ty = expr.ty.clone();
+                expr.retyped(ty)
+            }
+            _ => expr,
+        })
     }
 
     fn any(&mut self, written: &Written) -> Result<Expr> {

@@ -34,8 +34,29 @@ const RESERVED: [&str; 17] = [
 ];
 
 /// A trait's method of one of these names can be chosen ahead of a type's own.
-const TRAIT_METHODS: [&str; 12] = [
-    "clone", "eq", "ne", "cmp", "lt", "le", "gt", "ge", "into", "min", "max", "clamp",
+const TRAIT_METHODS: [&str; 22] = [
+    "clone",
+    "clone_from",
+    "clone_into",
+    "to_owned",
+    "to_string",
+    "eq",
+    "ne",
+    "cmp",
+    "partial_cmp",
+    "lt",
+    "le",
+    "gt",
+    "ge",
+    "min",
+    "max",
+    "clamp",
+    "into",
+    "try_into",
+    "into_iter",
+    "into_future",
+    "as_ref",
+    "as_mut",
 ];
 
 pub(super) fn type_name(item: &Item) -> Option<&syn::Ident> {
@@ -357,6 +378,7 @@ impl<'a> Lowerer<'a> {
             span,
             ty,
             passing,
+            keeps_length: matches!(written, syn::Type::Slice(_)),
         })
     }
 }

@@ -283,6 +283,10 @@ impl Body<'_, '_> {
         match bare(written) {
             Written::MethodCall(call) => match &*name_of(&call.method) {
                 "iter" | "into_iter" | "copied" | "cloned" => self.items(&call.receiver),
+                "rev" | "step_by" | "skip" | "enumerate" | "zip" | "iter_mut" => refuse(
+                    Span::of(&call.method),
+                    "this adapter is not modelled here; go through a range of indexes, such as `(0..a.len()).rev()`",
+                ),
                 "bytes" => {
                     let text = self.coerced(&call.receiver, &Ty::text())?;
                     let byte = Ty::Int(IntTy::U8);

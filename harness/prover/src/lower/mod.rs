@@ -108,6 +108,7 @@ struct Parameter {
     span: Span,
     ty: Ty,
     passing: Passing,
+    keeps_length: bool,
 }
 
 impl<'a> Lowerer<'a> {

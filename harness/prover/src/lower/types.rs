@@ -133,6 +133,12 @@ impl Lowerer<'_> {
                 let signed = self.argument(signed, Ty::Bool, scope)?.is_true();
                 self.picture(whole, scale, signed, scope)?
             }
+            ("Signed" | "Unsigned", _) => {
+                return refuse(
+                    span,
+                    format!("give the picture here, as in `{name}::<9, 2>`, or use a type alias"),
+                );
+            }
             ("f32" | "f64", _) => {
                 return refuse(
                     span,

@@ -47,7 +47,7 @@ impl Claim {
     fn new(is_true: bool, function: String) -> Self {
         Self {
             is_true,
-            contract: String::new(),
+            contract: "#[requires(true)]".into(),
             function,
         }
     }

@@ -6,8 +6,10 @@ use super::{
     term::Term,
 };
 use crate::{
-    ir::{Call, ClaimId, Expr, Function, Kind, LocalId, Loop, LoopId, Passing, Program, Role},
-    ty::{Length, Ty},
+    ir::{
+        Call, ClaimId, Expr, Function, Kind, LocalId, Loop, LoopId, Param, Passing, Program, Role,
+    },
+    ty::Ty,
 };
 
 /// That the first term which changes falls, from a value that is not negative.
@@ -33,12 +35,8 @@ pub(super) fn entered(function: &Function, args: &[Symbolic]) -> Vec<Option<Symb
 }
 
 /// The part of a `&mut` parameter that a callee can change. A slice keeps its length.
-fn changeable(ty: &Ty) -> &'static [usize] {
-    if matches!(ty, Ty::Seq(Length::Slice | Length::Text, _)) {
-        &[ITEMS]
-    } else {
-        &[]
-    }
+fn changeable(param: &Param) -> &'static [usize] {
+    if param.keeps_length { &[ITEMS] } else { &[] }
 }
 
 /// The way down a variable's tree to a place.
@@ -72,15 +70,10 @@ fn changed(program: &Program, function: &Function, looped: &Loop) -> Vec<(LocalI
             Kind::Assign(parts, _) => note(&parts[1], &[]),
             Kind::Call(call) => {
                 let callee = &program.functions[call.callee];
-                let params = callee
-                    .params
-                    .iter()
-                    .zip(callee.param_types())
-                    .zip(&call.args);
-                for ((_, ty), place) in
-                    params.filter(|((param, _), _)| param.passing == Passing::Mutable)
+                let params = callee.params.iter().zip(&call.args);
+                for (param, place) in params.filter(|(param, _)| param.passing == Passing::Mutable)
                 {
-                    note(place, changeable(ty));
+                    note(place, changeable(param));
                 }
             }
             _ => {}
@@ -281,7 +274,7 @@ impl<'p> Executor<'p> {
             let any = types.fresh(&local.name, &local.ty, &mut self.symbols);
             locals[param.local] = locals[param.local]
                 .as_ref()
-                .map(|before| before.grafted(changeable(&local.ty), &any));
+                .map(|before| before.grafted(changeable(param), &any));
         }
         let result = types.fresh(&callee.name, callee.result_ty(), &mut self.symbols);
         locals[callee.result] = Some(result.clone());

@@ -72,6 +72,11 @@ fn faults_of_arithmetic_are_refuted() {
 }
 
 #[test]
+fn a_slice_behind_two_references_can_change_its_length() {
+    check(&example("failing/cursor.rs"));
+}
+
+#[test]
 fn faults_of_contracts_do_not_prove() {
     let proof = check(&example("failing/contracts.rs"));
     let notes: Vec<_> = proof.flow.notes.iter().map(|note| &note.message).collect();

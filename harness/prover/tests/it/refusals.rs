@@ -4,6 +4,31 @@ use crate::prove;
 
 /// Code, what the refusal says, and the text that it points at.
 const REFUSED: &[(&str, &str, &str)] = &[
+    (
+        "fn f(x: [u8; 2]) { ({ x })[0] = 0; }",
+        "changing anything but",
+        "({ x })[0]",
+    ),
+    (
+        "fn f(x: Option<u8>) { let _ = { x }.take(); }",
+        "changing anything but",
+        "{ x }.take()",
+    ),
+    (
+        "fn f(x: u8, y: u8) { std::mem::swap(&mut &x, &mut &y); }",
+        "changing anything but",
+        "&mut &x",
+    ),
+    (
+        "fn f(x: &mut bool) { f(&mut (true && *x)); }",
+        "changing anything but",
+        "&mut (true && *x)",
+    ),
+    (
+        "struct S; impl S { fn to_owned(self) {} }",
+        "hidden by a standard trait",
+        "to_owned",
+    ),
     ("fn f(x: f64) {}", "floating point", "f64"),
     ("fn f() -> u8 { unsafe { 1 } }", "`unsafe`", "unsafe"),
     ("fn f() { println!(\"x\"); }", "this macro", "println"),
@@ -113,7 +138,7 @@ const REFUSED: &[(&str, &str, &str)] = &[
         "(a + a).checked_add(1)",
     ),
     (
-        "fn f() { let x = 1; assert!(x == old(x)); }",
+        "#[requires(true)] fn f() { let x = 1; assert!(x == old(x)); }",
         "names none",
         "x",
     ),

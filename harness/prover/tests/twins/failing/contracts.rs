@@ -85,6 +85,7 @@ fn clear(x: &mut u8) {
     *x = 0;
 }
 
+#[requires(true)]
 fn asserts(x: u8) {
     assert!(x + 1 <= 255); // refuted: assertion
 }
@@ -166,4 +167,18 @@ fn set(place: &mut u8, value: u8) {
 fn borrows_first(items: &mut [u8], value: Option<u8>) -> Option<()> {
     set(&mut items[0], value?); // refuted: index in bounds
     Some(())
+}
+
+/// With no contract attribute, Cargo's build runs these, in the machine's arithmetic.
+fn asserts_as_code(x: u8) {
+    assert!(x + 1 > x); // refuted: no overflow
+    assert_ne!(x, 7); // refuted: assertion
+}
+
+#[ensures(result == x.len())] // refuted: postcondition
+fn exchanges_slices<'a>(mut x: &'a [u8], mut y: &'a [u8]) -> usize {
+    for _ in 0..1 {
+        std::mem::swap(&mut x, &mut y);
+    }
+    x.len()
 }
