@@ -18,6 +18,7 @@ from pathlib import Path
 
 from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
+from hypothesis.errors import Flaky
 
 # These read a file of many records. The others read one.
 BATCH_PROGRAMS = ("BRANCHES", "ORDERS")
@@ -87,7 +88,8 @@ def main(program: str, seconds: float, shrinking: float, scratch: Path) -> None:
             found.append(taken)
             raise AssertionError
 
-    with contextlib.suppress(AssertionError, OutOfTime):
+    # A record area outlives cob_cancel, so a failure may not repeat. It still counts as found.
+    with contextlib.suppress(AssertionError, Flaky, OutOfTime):
         sides_agree()
     print(*found[:1])
 

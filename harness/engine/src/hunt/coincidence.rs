@@ -5,18 +5,58 @@
 //! What gives a coincidence away is that the field still differs as the input is changed, but for the
 //! commoner cause.
 
+use std::collections::HashSet;
+
 use super::{
     crew::Scout,
     outcome::{Outcome, Sign},
     search::Kept,
     space::{Datum, Input},
 };
-use crate::Result;
+use crate::{Result, reason::Reason};
 
 /// What a number is multiplied by, in tenths. Made smaller, it might leave no difference to see.
 const FACTORS: [i128; 10] = [11, 14, 19, 31, 47, 73, 113, 193, 533, 1319];
 /// The most cells that are changed.
 const CELLS: usize = 12;
+
+/// The output fields in which the replacement seems to refuse a loss.
+pub(super) struct Refusing<'a>(HashSet<(usize, &'a str, &'a str)>);
+
+impl<'a> Refusing<'a> {
+    pub fn of(kept: &'a [Kept]) -> Self {
+        let field = |sign: &'a Sign| match &sign.otherwise {
+            Some(Reason::Values {
+                data,
+                field: Some(field),
+                ..
+            }) => Some((sign.step, data.as_str(), field.as_str())),
+            _ => None,
+        };
+        Self(
+            kept.iter()
+                .flat_map(|kept| &kept.outcome.signs)
+                .filter_map(field)
+                .collect(),
+        )
+    }
+
+    fn holds(&self, sign: &Sign) -> bool {
+        sign.field().is_some_and(|field| self.0.contains(&field))
+    }
+
+    /// Whether a refusal may have gone astray. Where output records share a key, it can be paired
+    /// with a record that lost nothing, and would then count against every true refusal in the run.
+    pub fn is_astray(&self, outcome: &Outcome) -> bool {
+        outcome.is_lossy_batch && outcome.signs.iter().any(|sign| self.holds(sign))
+    }
+
+    /// Whether a sign may be nothing but that: the refusal, or the loss that it was parted from.
+    pub fn accounts_for(&self, sign: &Sign, outcome: &Outcome) -> bool {
+        self.is_astray(outcome)
+            && (self.holds(sign) || matches!(sign.reason, Reason::AfterLoss { .. }))
+    }
+}
 
 /// Whether `sign`, as `witness` shows it, is a coincidence of one of the `commoner` signs of its field.
 pub(super) fn is_coincidence(

@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::{
     HuntOptions, Progress,
-    coincidence::is_coincidence,
+    coincidence::{Refusing, is_coincidence},
     crew::{Crew, Scout},
     edge::grouped,
     novelty::Worth,
@@ -103,6 +103,10 @@ impl<'a, 'p> Harvest<'a, 'p> {
                 .iter()
                 .map(|sign| witnesses_of(space, search, sign)),
         );
+        let refusing = Refusing::of(&search.kept);
+        for (sign, witnesses) in signs.iter().zip(&mut witnesses) {
+            witnesses.retain(|kept| !refusing.accounts_for(sign, &kept.outcome));
+        }
         let (real, folded): (Vec<_>, Vec<_>) = signs
             .into_iter()
             .zip(witnesses)
@@ -142,6 +146,7 @@ impl<'a, 'p> Harvest<'a, 'p> {
 
         let is_fit = |kept: &&Kept| {
             kept.outcome.is_telling()
+                && !refusing.is_astray(&kept.outcome)
                 && space.is_small(&kept.input)
                 && !kept.outcome.signs.iter().any(is_barred)
         };
@@ -417,7 +422,13 @@ fn witnesses_of<'s>(space: &Space, search: &'s Search, sign: &Sign) -> Vec<&'s K
         .iter()
         .filter(|kept| kept.outcome.sign(sign.key).is_some())
         .collect();
-    witnesses.sort_by_key(|kept| (space.record_count(&kept.input), kept.outcome.signs.len()));
+    witnesses.sort_by_key(|kept| {
+        (
+            kept.outcome.is_lossy_batch,
+            space.record_count(&kept.input),
+            kept.outcome.signs.len(),
+        )
+    });
     let mut routes = HashSet::default();
     witnesses.retain(|kept| {
         routes.insert(

@@ -92,6 +92,7 @@ pub(super) fn witnessed(outcome: &Outcome) -> impl Iterator<Item = Deed> {
     outcome.signs.iter().map(|sign| {
         let key = digest((
             sign.key,
+            outcome.is_lossy_batch,
             &sign.otherwise,
             outcome.pairing_at(sign.step, sign.leg),
         ));

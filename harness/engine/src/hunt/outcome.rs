@@ -96,6 +96,8 @@ pub(crate) struct Outcome {
     pub places: Vec<u64>,
     /// Whether the original had a loss that none of the signs rests on.
     pub hides_loss: bool,
+    /// Whether the original had a loss in a case of several records.
+    pub is_lossy_batch: bool,
     /// Whether a side ran out of time.
     pub hung: bool,
 }
@@ -155,6 +157,8 @@ impl Outcome {
                 .losses
                 .iter()
                 .all(|loss| is_shown(&loss.at));
+            outcome.is_lossy_batch |=
+                traces[ORIGINAL].legs.is_some() && !traces[ORIGINAL].losses.is_empty();
             outcome.pair(step, traces);
         }
         outcome
