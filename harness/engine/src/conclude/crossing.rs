@@ -202,9 +202,10 @@ impl<'a> Table<'a> {
         let crossings: Vec<_> = pairs
             .filter_map(|pair| Some((pair, self.corner(pair)?)))
             .collect();
-        let (_, (_, least)) = crossings
-            .iter()
-            .min_by_key(|(_, (_, corner))| self.cases(corner))?;
+        let share = |([one, other], (_, corner)): &([&Split; 2], (_, Bits))| {
+            self.cases(corner) as f64 / self.cases(&one.reached().and(&other.reached())) as f64
+        };
+        let (_, (_, least)) = crossings.iter().min_by(|one, other| share(one).total_cmp(&share(other)))?;
         // One crossing shows in several pairs of decisions. The pair that shows most of it names it,
         // and among those, one that can be told by what each side did.
         let showing = crossings

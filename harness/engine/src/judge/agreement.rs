@@ -104,7 +104,7 @@ pub(super) fn audit(step: &Step, care: Care, trial: &mut Trial) {
     let unplaced = placed
         .iter()
         .filter(|(site, leg, _)| *leg == 0 && !is_traced(site));
-    let moved = trial.comparison.notes.iter().filter(|note| note.is_open() && note.refusal.is_none()).filter_map(|note| note.follows.clone());
+    let moved = trial.comparison.notes.iter().filter(|note| note.refusal.is_none() && note.difference.as_ref().is_some_and(|it| it.field.is_some())).filter_map(|note| note.follows.clone());
 let shown: HashSet<_> = delayed.iter().chain(unplaced).map(|(site, ..)| site.clone()).chain(moved).collect();
     for (site, leg) in lossy
         .into_iter()

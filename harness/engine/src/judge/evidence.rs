@@ -68,9 +68,10 @@ impl Lab<'_> {
 
         let own = &trial.observations[side].trace.losses;
         let legs: BTreeSet<_> = own.iter().filter(|loss| site.holds(loss)).map(|loss| loss.record).collect();
-        let settle = |note: &mut Note, reach| {
+        let settle = |note: &mut Note, reach, is_local: bool| {
             note.reason = Reason::Loss { side: SIDES[side], site: site.clone() };
             (note.reach, note.refusal) = (reach, None);
+note.follows = (!is_local || !legs.contains(&note.leg)).then(|| site.clone());
             // After a control break, or in a total, a loss shows later than its own record.
             let earlier = legs.range(..=note.leg).next_back().filter(|_| note.leg != 0);
             note.leg = earlier.or(legs.first().filter(|_| legs.len() == 1)).copied().unwrap_or(note.leg);
@@ -88,7 +89,8 @@ impl Lab<'_> {
                 match losses.predict(&after, note.leg, [ours, nudged, theirs]) {
                     Some(reach) => {
                         kept_the_digits = true;
-                        settle(note, reach);
+                        let is_local = losses.are_all_in(note.leg, ours, theirs);
+settle(note, reach, is_local);
                     }
                     None => note.follows = Some(site.clone()),
                 }
@@ -99,7 +101,7 @@ impl Lab<'_> {
                 let left = compare(plan, step, Between::Sides, pair[ORIGINAL], pair[REPLACEMENT])?.notes;
                 let gone = vanished(&trial.comparison.notes, &left, 1 - side);
                 let notes = trial.comparison.notes.iter_mut().zip(gone).filter(|(note, gone)| *gone && note.is_open());
-                notes.for_each(|(note, _)| settle(note, Reach::Reproduced));
+                notes.for_each(|(note, _)| settle(note, Reach::Reproduced, true));
             }
         }
         if side == ORIGINAL && !kept_the_digits && trial.comparison.notes.iter().any(Note::is_open) {

@@ -24,7 +24,7 @@ pub(crate) struct Note {
     pub reach: Reach,
     /// The loss that it may be a refusal of. Only the whole run can tell.
     pub refusal: Option<(Site, Hint)>,
-    /// A loss that moves its value, though it does not account for the difference.
+    /// A statement whose losses move its value, where it cannot be said which record's do.
     pub follows: Option<Site>,
     /// For a difference of rounding, whether the exact result was seen to be a tie.
     pub tie: Option<bool>,

@@ -114,6 +114,15 @@ impl Losses {
         Self { all, sums }
     }
 
+    /// Whether the statement's losses in `leg` alone make up the gap between two values.
+    pub fn are_all_in(&self, leg: u32, ours: &str, theirs: &str) -> bool {
+        let [ours, theirs] = [ours, theirs].map(|value| Reading::of(value).numbers);
+        let gaps = ours.iter().zip(&theirs).map(|(ours, theirs)| (theirs - ours).abs());
+        let own = self.sums.get(&Some(leg)).map(|sum| sum.lost().abs());
+        let is_a_run = |gap: &Number| own.as_ref() != Some(gap) && self.runs(leg).any(|run| run.abs() == *gap);
+        own.is_some() && !gaps.into_iter().any(|gap| is_a_run(&gap))
+    }
+
     /// Whether `theirs` is what the value `ours`, written in `leg`, would be with nothing lost, given
     /// that it became `nudged` in the run whose losses are `after`. If so, how exactly that is known.
     pub fn predict(&self, after: &Self, leg: u32, values: [&str; 3]) -> Option<Reach> {
