@@ -97,7 +97,7 @@ pub(crate) enum Reason {
     /// The original lost digits, and the outputs matched anyway.
     AfterLoss { site: Site },
     /// The sides took routes that do not correspond.
-    WrongReason {
+    Crossing {
         at: Option<Place>,
         original: String,
         replacement: String,
@@ -141,7 +141,7 @@ impl Reason {
             | Self::OutsidePrecondition { .. }
             | Self::NothingCompared
             | Self::NotHandedOn { .. } => Kind::NotCompared,
-            Self::Unreached { .. } | Self::AfterLoss { .. } | Self::WrongReason { .. } => {
+            Self::Unreached { .. } | Self::AfterLoss { .. } | Self::Crossing { .. } => {
                 Kind::AccidentalAgreement
             }
             _ => Kind::Divergence,
@@ -172,7 +172,7 @@ impl Reason {
     pub fn at(&self) -> Option<&Place> {
         match self {
             Self::Loss { site, .. } | Self::AfterLoss { site } => Some(&site.at),
-            Self::Crash { at, .. } | Self::WrongReason { at, .. } => at.as_ref(),
+            Self::Crash { at, .. } | Self::Crossing { at, .. } => at.as_ref(),
             _ => None,
         }
     }
@@ -196,7 +196,7 @@ impl Reason {
             Self::NotHandedOn { .. } => "not-handed-on",
             Self::Unreached { .. } => "unreached",
             Self::AfterLoss { .. } => "after-loss",
-            Self::WrongReason { .. } => "wrong-reason",
+            Self::Crossing { .. } => "wrong-reason",
         }
     }
 
@@ -269,7 +269,7 @@ impl Reason {
             Self::AfterLoss { site } => {
                 format!("{}, yet the outputs match.", site.clause(Side::Original))
             }
-            Self::WrongReason {
+            Self::Crossing {
                 at,
                 original,
                 replacement,
@@ -321,7 +321,7 @@ impl Reason {
                 vec!["unreached".into(), side.to_string(), reach.clone()]
             }
             Self::AfterLoss { site: at } => vec!["after-loss".into(), site(at)],
-            Self::WrongReason {
+            Self::Crossing {
                 at,
                 original,
                 replacement,

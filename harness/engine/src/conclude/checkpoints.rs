@@ -59,7 +59,7 @@ impl Checkpoints {
                     link.0[end].0
                 )
             });
-            Some(Reason::WrongReason {
+            Some(Reason::Crossing {
                 at: at.clone(),
                 original,
                 replacement,

@@ -219,7 +219,7 @@ impl<'a> Table<'a> {
             other.describe(taken[REPLACEMENT], listings),
         );
         Some((
-            Reason::WrongReason {
+            Reason::Crossing {
                 at: one.point.at.clone(),
                 original,
                 replacement,
