@@ -8,20 +8,11 @@ use std::{
 fn main() -> io::Result<()> {
     let root = env::current_dir()?;
     let mut list = String::from("&[\n");
-    for subject in entries(&root.join("specs"))?
-        .into_iter()
-        .filter(|path| path.is_dir())
-    {
+    for subject in entries(&root.join("specs"))?.into_iter().filter(|path| path.is_dir()) {
         let name = subject.file_name().unwrap_or_default();
-        for (folder, prefix) in [
-            (subject.clone(), ""),
-            (root.join("corpora").join(name), "corpus"),
-        ] {
+        for (folder, prefix) in [(subject.clone(), ""), (root.join("corpora").join(name), "corpus")] {
             // A newcomer should meet the findings unexplained.
-            for file in files_under(&folder)?
-                .into_iter()
-                .filter(|file| !file.ends_with("verdicts.toml"))
-            {
+            for file in files_under(&folder)?.into_iter().filter(|file| !file.ends_with("verdicts.toml")) {
                 let within = Path::new(prefix).join(file.strip_prefix(&folder).unwrap_or(&file));
                 list += &format!("({name:?}, {within:?}, include_bytes!({file:?})),\n");
             }
@@ -34,16 +25,8 @@ fn main() -> io::Result<()> {
 
 /// What a folder holds, in order and without hidden files.
 fn entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
-    let mut paths = fs::read_dir(folder)?
-        .map(|entry| Ok(entry?.path()))
-        .collect::<io::Result<Vec<_>>>()?;
-    paths.retain(|path| {
-        !path
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .starts_with('.')
-    });
+    let mut paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+    paths.retain(|path| !path.file_name().unwrap_or_default().to_string_lossy().starts_with('.'));
     paths.sort();
     Ok(paths)
 }
@@ -52,9 +35,5 @@ fn files_under(path: &Path) -> io::Result<Vec<PathBuf>> {
     if path.is_file() {
         return Ok(vec![path.to_owned()]);
     }
-    Ok(entries(path)?
-        .iter()
-        .map(|entry| files_under(entry))
-        .collect::<io::Result<Vec<_>>>()?
-        .concat())
+    Ok(entries(path)?.iter().map(|entry| files_under(entry)).collect::<io::Result<Vec<_>>>()?.concat())
 }

@@ -57,12 +57,7 @@ fn main() -> ExitCode {
 }
 
 fn asks_for_a_rate(error: &clap::Error) -> bool {
-    let flag = error
-        .get(ContextKind::InvalidArg)
-        .map(ToString::to_string)
-        .unwrap_or_default();
+    let flag = error.get(ContextKind::InvalidArg).map(ToString::to_string).unwrap_or_default();
     let is_rate = |word| matches!(word, "rate" | "percent" | "percentage" | "score" | "ratio");
-    error.kind() == ErrorKind::UnknownArgument
-        && flag.starts_with("--")
-        && flag.split(['-', '=']).any(is_rate)
+    error.kind() == ErrorKind::UnknownArgument && flag.starts_with("--") && flag.split(['-', '=']).any(is_rate)
 }

@@ -36,19 +36,10 @@ impl Gate {
     /// Prints a run that was just made, and says whether it passes.
     pub fn judge(&self, run: &StoredRun) -> Result<Outcome> {
         match self.format {
-            Format::Text => print(&terminal::summary(
-                &run.result,
-                &View {
-                    strict: self.strict,
-                    ..view(run)
-                },
-            ))?,
+            Format::Text => print(&terminal::summary(&run.result, &View { strict: self.strict, ..view(run) }))?,
             Format::Json => print_with(|out| yang_report::write_json(&run.result, out))?,
         }
-        anyhow::ensure!(
-            run.result.complete,
-            "interrupted; finished cases are kept, and `--resume` goes on from them"
-        );
+        anyhow::ensure!(run.result.complete, "interrupted; finished cases are kept, and `--resume` goes on from them");
         Ok(Outcome::clear_if(run.result.passes(self.strict)))
     }
 }
@@ -69,9 +60,9 @@ impl WhichRun {
     pub fn spec(&self) -> Result<PathBuf> {
         Ok(match (&self.spec, &self.run) {
             (Some(spec), _) => spec.clone(),
-            (None, Some(run)) => Some(StoredRun::open(run)?.root())
-                .filter(|root| root.is_dir())
-                .unwrap_or_else(|| ".".into()),
+            (None, Some(run)) => {
+                Some(StoredRun::open(run)?.root()).filter(|root| root.is_dir()).unwrap_or_else(|| ".".into())
+            }
             (None, None) => ".".into(),
         })
     }
@@ -79,10 +70,7 @@ impl WhichRun {
     /// The run with today's verdicts held against it, and the folder of their ledger.
     pub fn open(&self) -> Result<(StoredRun, PathBuf)> {
         let (_, root) = SpecFile::locate(&self.spec()?)?;
-        let mut run = self
-            .run
-            .as_deref()
-            .map_or_else(|| StoredRun::latest(&root), StoredRun::open)?;
+        let mut run = self.run.as_deref().map_or_else(|| StoredRun::latest(&root), StoredRun::open)?;
         run.apply_verdicts(&root)?;
         Ok((run, root))
     }
@@ -98,20 +86,13 @@ pub fn view(run: &StoredRun) -> View {
         here if here.is_empty() => String::new(),
         spec => format!(" --spec {}", quoted(&spec)),
     };
-    View {
-        flags,
-        folder,
-        ..View::default()
-    }
+    View { flags, folder, ..View::default() }
 }
 
 /// A path as someone in the current folder would type it.
 pub fn as_typed(path: &Path) -> String {
     let here = std::env::current_dir().unwrap_or_default();
-    path.strip_prefix(here)
-        .unwrap_or(path)
-        .display()
-        .to_string()
+    path.strip_prefix(here).unwrap_or(path).display().to_string()
 }
 
 pub fn print(text: &str) -> Result<()> {
@@ -119,9 +100,7 @@ pub fn print(text: &str) -> Result<()> {
 }
 
 /// Writes to standard output. A reader that has seen enough, such as `head`, changes no exit code.
-pub fn print_with(
-    write: impl FnOnce(&mut BufWriter<io::StdoutLock>) -> io::Result<()>,
-) -> Result<()> {
+pub fn print_with(write: impl FnOnce(&mut BufWriter<io::StdoutLock>) -> io::Result<()>) -> Result<()> {
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     match write(&mut out).and_then(|()| out.flush()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
@@ -132,10 +111,6 @@ pub fn print_with(
 /// Writes to standard error, with no character that could steer a terminal.
 pub fn complain(message: &str) {
     for line in message.lines() {
-        let _ = writeln!(
-            io::stderr(),
-            "{}",
-            yang_report::plain(&line.replace('\t', "    "))
-        );
+        let _ = writeln!(io::stderr(), "{}", yang_report::plain(&line.replace('\t', "    ")));
     }
 }

@@ -56,12 +56,7 @@ fn contents(folder: &Path) -> io::Result<Vec<Vec<u8>>> {
 fn rustc(kind: &str) -> Command {
     let mut command = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()));
     command.args(["--edition=2024", "--crate-type", kind, "--cap-lints=allow"]);
-    command.args([
-        "-Copt-level=2",
-        "-Ccodegen-units=1",
-        "-Cpanic=abort",
-        "-Cstrip=debuginfo",
-    ]);
+    command.args(["-Copt-level=2", "-Ccodegen-units=1", "-Cpanic=abort", "-Cstrip=debuginfo"]);
     command.args(env::var("TARGET").map(|target| format!("--target={target}")));
     command.args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
     command

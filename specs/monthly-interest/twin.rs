@@ -27,7 +27,7 @@ fn is_to_the_cent(interest: Interest, due: Exact) -> bool {
     if due < 0 {
         -cents_short >= 0 && -cents_short < 1
     } else {
-        (0..1).contains(&cents_short)
+        cents_short >= 0 && cents_short < 1
     }
 }
 

@@ -1,9 +1,6 @@
 //! A throwaway project folder in which tests run the `yang` binary as a user would.
 
-#![allow(
-    dead_code,
-    reason = "each test binary uses its own part of this module"
-)]
+#![allow(dead_code, reason = "each test binary uses its own part of this module")]
 
 use std::{
     fs,
@@ -37,9 +34,7 @@ impl Project {
     /// A project that holds a worked subject, as `yang init --example` writes it.
     pub fn example(name: &str) -> Self {
         let project = Self::with(&[]);
-        project
-            .yang(&["init", "--example", name, "--dir", "."])
-            .exits(0);
+        project.yang(&["init", "--example", name, "--dir", "."]).exits(0);
         project
     }
 
@@ -68,10 +63,7 @@ impl Project {
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_yang"));
         command.args(args).current_dir(self.0.path());
-        command.env(
-            "YANG_CACHE",
-            Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"),
-        );
+        command.env("YANG_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
         command.env("YANG_USER", "tester");
         command
     }
@@ -92,11 +84,7 @@ impl Outcome {
     pub fn of(command: &mut Command) -> Self {
         let output = command.output().unwrap();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Self {
-            code: output.status.code().unwrap_or(-1),
-            stdout: text(&output.stdout),
-            stderr: text(&output.stderr),
-        }
+        Self { code: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }
     }
 
     #[track_caller]
@@ -108,11 +96,7 @@ impl Outcome {
     #[track_caller]
     pub fn says(self, text: &str) -> Self {
         let said = self.stdout.contains(text) || self.stderr.contains(text);
-        assert!(
-            said,
-            "{text:?} is not in:\n{}\n{}",
-            self.stdout, self.stderr
-        );
+        assert!(said, "{text:?} is not in:\n{}\n{}", self.stdout, self.stderr);
         self
     }
 

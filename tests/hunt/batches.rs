@@ -67,33 +67,17 @@ fn project(old: &str, new: &str) -> Project {
             table
         })
     };
-    let sale = |number: u32| {
-        format!(
-            "C{:07},{}",
-            number % 500,
-            if number == 3217 { 9017 } else { 10 + number }
-        )
-    };
+    let sale = |number: u32| format!("C{:07},{}", number % 500, if number == 3217 { 9017 } else { 10 + number });
     Project::with(&[
         ("yang.toml", SPEC),
         ("OLD.cbl", PROGRAM),
         ("NEW.cbl", &PROGRAM.replace(old, new)),
-        (
-            "cases/night/SALES.csv",
-            &table("SALE-CARD-NUMBER,AMOUNT", 5000, &sale),
-        ),
+        ("cases/night/SALES.csv", &table("SALE-CARD-NUMBER,AMOUNT", 5000, &sale)),
         (
             "cards.csv",
-            &table("CARD-NUMBER,CARD-ACCOUNT-ID", 500, &|number| {
-                format!("C{number:07},{}", 100 + number % 200)
-            }),
+            &table("CARD-NUMBER,CARD-ACCOUNT-ID", 500, &|number| format!("C{number:07},{}", 100 + number % 200)),
         ),
-        (
-            "accounts.csv",
-            &table("ACCOUNT-ID,CREDIT", 200, &|number| {
-                format!("{},{}", 100 + number, 9000 + number)
-            }),
-        ),
+        ("accounts.csv", &table("ACCOUNT-ID,CREDIT", 200, &|number| format!("{},{}", 100 + number, 9000 + number))),
     ])
 }
 
@@ -104,75 +88,39 @@ fn at_the_limit() -> Project {
 /// The input records of a finding's example, each as its data set and its values.
 fn records(finding: &Value) -> Vec<String> {
     let record = |record: &Value| {
-        let values = record["fields"]
-            .as_object()
-            .unwrap()
-            .values()
-            .map(|value| value.as_str().unwrap());
-        format!(
-            "{} {:?}",
-            record["data"].as_str().unwrap(),
-            values.collect::<Vec<_>>()
-        )
+        let values = record["fields"].as_object().unwrap().values().map(|value| value.as_str().unwrap());
+        format!("{} {:?}", record["data"].as_str().unwrap(), values.collect::<Vec<_>>())
     };
-    finding["example"]["inputs"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(record)
-        .collect()
+    finding["example"]["inputs"].as_array().unwrap().iter().map(record).collect()
 }
 
-const SHRUNK: [&str; 3] = [
-    r#"SALES ["", "5.00"]"#,
-    r#"ACCOUNTS ["0", "5.00"]"#,
-    r#"CARDS ["", "0"]"#,
-];
+const SHRUNK: [&str; 3] = [r#"SALES ["", "5.00"]"#, r#"ACCOUNTS ["0", "5.00"]"#, r#"CARDS ["", "0"]"#];
 
 #[test]
 fn a_large_case_shrinks_to_its_bad_record_and_the_rows_that_it_needs() {
     let project = at_the_limit();
     let result = project.run(1);
     let id = &pair::ids(&result)[0];
-    let shrunk = project
-        .yang(&["shrink", id, "--format", "json", "--save", "small"])
-        .exits(0)
-        .json();
+    let shrunk = project.yang(&["shrink", id, "--format", "json", "--save", "small"]).exits(0).json();
     assert_eq!(records(&shrunk), SHRUNK);
     insta::assert_snapshot!(project.yang(&["shrink", id]).exits(0).stdout);
 
     // The stored run learns the edge, and gains no case that it was not given.
-    let stored = project
-        .yang(&[
-            "report",
-            project.read(".yang/latest").trim(),
-            "--format",
-            "json",
-        ])
-        .json();
+    let stored = project.yang(&["report", project.read(".yang/latest").trim(), "--format", "json"]).json();
     assert_eq!(findings(&stored)[0]["edge"], shrunk["edge"]);
     assert_eq!(findings(&stored)[0]["cases"], serde_json::json!(["night"]));
 
     project.edit("yang.toml", "cases/*", "small/*");
     assert_eq!(pair::ids(&project.run(1)), pair::ids(&result));
-    project.write(
-        "NEW.cbl",
-        PROGRAM.replace("AMOUNT > CREDIT", "CREDIT < AMOUNT"),
-    );
-    project
-        .yang(&["shrink", id])
-        .exits(2)
-        .says("no longer shows");
+    project.write("NEW.cbl", PROGRAM.replace("AMOUNT > CREDIT", "CREDIT < AMOUNT"));
+    project.yang(&["shrink", id]).exits(2).says("no longer shows");
 }
 
 #[test]
 fn a_hunt_follows_keys_through_three_files_with_or_without_a_corpus() {
     for project in [at_the_limit(), without_corpus(at_the_limit())] {
         let result = hunt(&project, "--cases 500", 1);
-        assert_eq!(
-            findings(&result).iter().map(records).collect::<Vec<_>>(),
-            [SHRUNK]
-        );
+        assert_eq!(findings(&result).iter().map(records).collect::<Vec<_>>(), [SHRUNK]);
     }
 }
 
@@ -183,19 +131,12 @@ fn files_that_are_kept_are_referred_to_and_never_changed() {
     let result = hunt(&project, "--cases 500 --save found.csv", 1);
     let amount = findings(&result)[0]["smallest"]["AMOUNT"].as_str().unwrap();
     assert!(amount.starts_with('9') && amount.len() == 7, "{amount}");
-    assert!(
-        project
-            .read("found.csv")
-            .starts_with("case,SALE-CARD-NUMBER,AMOUNT\n")
-    );
+    assert!(project.read("found.csv").starts_with("case,SALE-CARD-NUMBER,AMOUNT\n"));
 }
 
 #[test]
 fn a_key_is_broken_on_purpose() {
     let project = without_corpus(project("MOVE 'A' TO OUTCOME", "CONTINUE"));
     let result = hunt(&project, "--cases 500", 1);
-    assert_eq!(
-        records(&findings(&result)[0]),
-        [r#"SALES ["", "0.00"]"#, r#"CARDS ["", "0"]"#]
-    );
+    assert_eq!(records(&findings(&result)[0]), [r#"SALES ["", "0.00"]"#, r#"CARDS ["", "0"]"#]);
 }

@@ -17,10 +17,7 @@ use serde_json::Value;
 /// The JSON result of a hunt with these flags, which must exit with `code`.
 #[track_caller]
 fn hunt(project: &Project, flags: &str, code: i32) -> Value {
-    let words: Vec<_> = ["hunt", "--format", "json"]
-        .into_iter()
-        .chain(flags.split_whitespace())
-        .collect();
+    let words: Vec<_> = ["hunt", "--format", "json"].into_iter().chain(flags.split_whitespace()).collect();
     project.yang(&words).exits(code).json()
 }
 
@@ -38,8 +35,5 @@ fn findings(result: &Value) -> &[Value] {
 /// Each finding's cause and edge.
 fn edges(result: &Value) -> Vec<String> {
     let text = |value: &Value| value.as_str().unwrap().to_owned();
-    findings(result)
-        .iter()
-        .map(|finding| format!("{}: {}", text(&finding["cause"]), text(&finding["edge"])))
-        .collect()
+    findings(result).iter().map(|finding| format!("{}: {}", text(&finding["cause"]), text(&finding["edge"]))).collect()
 }

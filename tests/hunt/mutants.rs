@@ -10,66 +10,28 @@ use crate::{
 
 fn project() -> Project {
     let logic = "IF N > 100\nCOMPUTE M ROUNDED = N / 3\nELSE\nMOVE 7 TO M\nEND-IF";
-    let program = Program {
-        input: "N 9(4)",
-        output: "M 9(4)",
-        work: "SPARE X",
-        logic,
-    };
-    program.against(
-        "return {'M': (N / 3).quantize(1, ROUND_HALF_UP) if N > 100 else 7}",
-        "N\n300\n",
-    )
+    let program = Program { input: "N 9(4)", output: "M 9(4)", work: "SPARE X", logic };
+    program.against("return {'M': (N / 3).quantize(1, ROUND_HALF_UP) if N > 100 else 7}", "N\n300\n")
 }
 
 fn survivors(result: &Value) -> Vec<&Value> {
-    result["blind_spots"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .filter(|spot| spot["kind"] == "surviving-mutant")
-        .collect()
+    result["blind_spots"].as_array().unwrap().iter().filter(|spot| spot["kind"] == "surviving-mutant").collect()
 }
 
 #[test]
 fn survivors_are_listed_by_line_until_a_hunt_has_found_their_cases() {
     let project = project();
     let text = project.yang(&["mutate"]).exits(0).stdout;
-    insta::assert_snapshot!(
-        text.lines()
-            .filter(|line| line.contains(" m-"))
-            .collect::<Vec<_>>()
-            .join("\n")
-    );
+    insta::assert_snapshot!(text.lines().filter(|line| line.contains(" m-")).collect::<Vec<_>>().join("\n"));
     assert!(!text.contains('%'));
 
-    let mutate = || {
-        project
-            .yang(&["mutate", "--format", "json"])
-            .exits(0)
-            .json()
-    };
+    let mutate = || project.yang(&["mutate", "--format", "json"]).exits(0).json();
     let id = survivors(&mutate())[0]["id"].as_str().unwrap().to_owned();
-    project
-        .yang(&[
-            "explain",
-            &id,
-            "--as",
-            "sound",
-            "--why",
-            "The limit is under review.",
-        ])
-        .exits(0);
+    project.yang(&["explain", &id, "--as", "sound", "--why", "The limit is under review."]).exits(0);
     assert_eq!(survivors(&mutate())[0]["explained"], true);
-    project
-        .yang(&["mutate", "--strict"])
-        .exits(1)
-        .says("blind spots: m-");
+    project.yang(&["mutate", "--strict"]).exits(1).says("blind spots: m-");
 
-    assert_eq!(
-        survivors(&hunt(&project, "--cases 100 --mutants --save found.csv", 0)).len(),
-        0
-    );
+    assert_eq!(survivors(&hunt(&project, "--cases 100 --mutants --save found.csv", 0)).len(), 0);
     project.edit("yang.toml", "'cases.csv'", "'cases.csv', 'found.csv'");
     assert_eq!(survivors(&mutate()).len(), 0);
 }
@@ -77,8 +39,5 @@ fn survivors_are_listed_by_line_until_a_hunt_has_found_their_cases() {
 #[test]
 fn an_original_with_no_source_is_refused() {
     let project = pair::shell("cat", "cat -", &[("one", "1\n")]);
-    project
-        .yang(&["mutate"])
-        .exits(2)
-        .says("no COBOL statement to plant a fault in");
+    project.yang(&["mutate"]).exits(2).says("no COBOL statement to plant a fault in");
 }

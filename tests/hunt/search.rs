@@ -21,11 +21,7 @@ const FEES: Program = Program {
 
 /// The program against a copy with these changes, whose insides cannot be seen.
 fn faulty(changes: &[(&str, &str)]) -> Project {
-    let logic = changes
-        .iter()
-        .fold(FEES.logic.to_owned(), |logic, (old, new)| {
-            logic.replace(old, new)
-        });
+    let logic = changes.iter().fold(FEES.logic.to_owned(), |logic, (old, new)| logic.replace(old, new));
     let project = without_corpus(FEES.against_cobol(&logic, ""));
     project.edit("yang.toml", "['NEW.cbl']", "['NEW.cbl']\nprobe = false");
     project
@@ -46,36 +42,21 @@ fn the_result_follows_from_the_seed_and_the_count_at_any_number_of_jobs() {
     let project = faulty(&[NEEDLE, TIE, RATE]);
     let timed = hunt(&project, "--seed 5 --seconds 0.2 --jobs 3", 1);
     let claim = timed["claim"]["corpus"]["generated"][0].as_str().unwrap();
-    let flags = claim
-        .split("yang hunt ")
-        .nth(1)
-        .unwrap()
-        .trim_end_matches('`');
+    let flags = claim.split("yang hunt ").nth(1).unwrap().trim_end_matches('`');
     assert!(flags.starts_with("--seed 5 --cases "), "{claim}");
-    assert_eq!(
-        hunt(&project, &format!("{flags} --jobs 1"), 1)["findings"],
-        timed["findings"]
-    );
-    assert_ne!(
-        hunt(&project, &flags.replace("--seed 5", "--seed 6"), 1)["findings"],
-        timed["findings"]
-    );
+    assert_eq!(hunt(&project, &format!("{flags} --jobs 1"), 1)["findings"], timed["findings"]);
+    assert_ne!(hunt(&project, &flags.replace("--seed 5", "--seed 6"), 1)["findings"], timed["findings"]);
 }
 
 #[test]
 fn a_narrowed_field_keeps_to_its_values_in_the_search_and_in_shrinking() {
     let project = faulty(&[NEEDLE, TIE, RATE]);
     let spec = project.read("yang.toml");
-    pair::append(
-        &project,
-        "[hunt.fields]\nA = { to = 999 }\nB = [1.00, 2.00]",
-    );
+    pair::append(&project, "[hunt.fields]\nA = { to = 999 }\nB = [1.00, 2.00]");
     hunt(&project, "--cases 2000", 0);
     project.write(
         "yang.toml",
-        format!(
-            "{spec}[hunt.fields]\nA = {{ from = 1050, to = 99050, step = 500 }}\nB = 0\nKIND = ['X']"
-        ),
+        format!("{spec}[hunt.fields]\nA = {{ from = 1050, to = 99050, step = 500 }}\nB = 0\nKIND = ['X']"),
     );
     for finding in findings(&hunt(&project, "--cases 300", 1)) {
         let shrunk: u32 = finding["smallest"]["A"].as_str().unwrap().parse().unwrap();
@@ -96,22 +77,10 @@ fn invalid_bytes_are_generated_only_on_request() {
     hunt(&project, "--cases 1000", 0);
     pair::append(&project, "[hunt]\ninvalid_bytes = true");
     let result = hunt(&project, "--cases 1000", 1);
-    assert!(
-        findings(&result)[0]["smallest"]["N"]
-            .as_str()
-            .unwrap()
-            .starts_with("X'"),
-        "{}",
-        result["findings"]
-    );
+    assert!(findings(&result)[0]["smallest"]["N"].as_str().unwrap().starts_with("X'"), "{}", result["findings"]);
 }
 
-const COPY: Program = Program {
-    input: "N 9(9); PIN 9(6)",
-    output: "M 9(9)",
-    work: "SPARE X",
-    logic: "MOVE N TO M",
-};
+const COPY: Program = Program { input: "N 9(9); PIN 9(6)", output: "M 9(9)", work: "SPARE X", logic: "MOVE N TO M" };
 
 #[test]
 fn a_constant_that_only_the_rewrite_has_is_tried() {
@@ -127,11 +96,7 @@ fn an_edge_shows_no_sensitive_value() {
     let project = without_corpus(COPY.against("return {'M': N + (PIN > 734211)}", ""));
     pair::prepend(&project, "sensitive = ['PIN']");
     let result = hunt(&project, "--cases 100", 1);
-    assert!(
-        edges(&result)[0].contains("PIN agrees at [sensitive], diverges at [sensitive]"),
-        "{:?}",
-        edges(&result)
-    );
+    assert!(edges(&result)[0].contains("PIN agrees at [sensitive], diverges at [sensitive]"), "{:?}", edges(&result));
     assert!(!result.to_string().replace(',', "").contains("734212"));
 }
 
@@ -147,57 +112,30 @@ return {'M': min(N, 5000)}";
     let project = without_corpus(COPY.against(rewrite, ""));
     let result = hunt(&project, "--seconds 600 --jobs 1 --save found.csv", 2);
     assert_eq!(result["complete"], false);
-    assert!(
-        project.read("found.csv").contains(",5001,"),
-        "{}",
-        project.read("found.csv")
-    );
+    assert!(project.read("found.csv").contains(",5001,"), "{}", project.read("found.csv"));
 }
 
 #[test]
 fn a_hunt_in_which_nothing_is_compared_is_no_pass() {
     let project = without_corpus(COPY.against("return {'M': N}", ""));
-    pair::append(
-        &project,
-        "[[rule]]\nfield = 'RESULT.M'\nignore = true\nwhy = 'None.'",
-    );
-    assert_eq!(
-        findings(&hunt(&project, "--cases 50", 1))[0]["kind"],
-        "not-compared"
-    );
-    project
-        .yang(&["hunt", "--cases", "0"])
-        .exits(2)
-        .says("nothing would be compared");
+    pair::append(&project, "[[rule]]\nfield = 'RESULT.M'\nignore = true\nwhy = 'None.'");
+    assert_eq!(findings(&hunt(&project, "--cases 50", 1))[0]["kind"], "not-compared");
+    project.yang(&["hunt", "--cases", "0"]).exits(2).says("nothing would be compared");
 }
 
 #[test]
 fn with_no_layout_the_numbers_in_the_corpus_are_varied() {
-    let project = pair::shell(
-        "read word n; echo $n",
-        "read word n; echo $((n % 1000))",
-        &[("small", "pay 12\n")],
-    );
+    let project = pair::shell("read word n; echo $n", "read word n; echo $((n % 1000))", &[("small", "pay 12\n")]);
     let result = hunt(&project, "--cases 40 --save found.csv", 1);
-    assert!(
-        edges(&result)[0].contains("number 1 of stdin agrees at 999, diverges at 1,000."),
-        "{:?}",
-        edges(&result)
-    );
+    assert!(edges(&result)[0].contains("number 1 of stdin agrees at 999, diverges at 1,000."), "{:?}", edges(&result));
     assert!(project.read("found.csv").starts_with("case,stdin\n"));
-    without_corpus(project)
-        .yang(&["hunt"])
-        .exits(2)
-        .says("give it a `layout`, or give the spec a corpus");
+    without_corpus(project).yang(&["hunt"]).exits(2).says("give it a `layout`, or give the spec a corpus");
 }
 
 #[test]
 fn mistakes_are_refused_before_the_search() {
     let project = COPY.against("return {'M': N}", "case,N\nmine,1\n");
-    project
-        .yang(&["hunt", "--save", "cases.csv"])
-        .exits(2)
-        .says("save under another name");
+    project.yang(&["hunt", "--save", "cases.csv"]).exits(2).says("save under another name");
     assert_eq!(project.read("cases.csv"), "case,N\nmine,1\n");
     let spec = project.read("yang.toml");
     for (keys, complaint) in [

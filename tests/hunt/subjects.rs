@@ -37,11 +37,7 @@ fn valid_decimal_yields_both_defects_and_the_wrong_reason_from_every_seed() {
     for seed in 0..SEEDS {
         let result = hunt(&project, &format!("--seed {seed} --cases 1000"), 1);
         let outline = |finding: &serde_json::Value| {
-            format!(
-                "{} {} {}",
-                finding["cause"], finding["class"], finding["smallest"]["TYPE-CODE"]
-            )
-            .replace('"', "")
+            format!("{} {} {}", finding["cause"], finding["class"], finding["smallest"]["TYPE-CODE"]).replace('"', "")
         };
         let outlines: Vec<_> = findings(&result).iter().map(outline).collect();
         for wanted in [
@@ -49,10 +45,7 @@ fn valid_decimal_yields_both_defects_and_the_wrong_reason_from_every_seed() {
             "different-value replacement-defect 81",
             "wrong-reason replacement-defect 65",
         ] {
-            assert!(
-                outlines.iter().any(|outline| outline == wanted),
-                "seed {seed}: {outlines:?}"
-            );
+            assert!(outlines.iter().any(|outline| outline == wanted), "seed {seed}: {outlines:?}");
         }
     }
 }
@@ -65,16 +58,10 @@ fn the_saved_corpus_shows_the_same_finding_and_leaves_no_branch_unvisited() {
     pair::append(&project, "[corpus]\nfiles = ['found.csv']");
     let result = project.run(1);
     assert_eq!(pair::ids(&result), pair::ids(&hunted));
-    assert!(
-        !result["blind_spots"].to_string().contains("unvisited"),
-        "{}",
-        result["blind_spots"]
-    );
+    assert!(!result["blind_spots"].to_string().contains("unvisited"), "{}", result["blind_spots"]);
 
     // A verdict on the saved case holds of all that a later hunt finds by the same cause.
     pair::explain_all(&project, &result);
     hunt(&project, "--seed 7 --cases 500 --save found.csv", 0);
-    project
-        .yang(&["verify", &project.read(".yang/latest").replace('\n', "")])
-        .exits(0);
+    project.yang(&["verify", &project.read(".yang/latest").replace('\n', "")]).exits(0);
 }

@@ -33,10 +33,7 @@ fn checkout(jcl: &str) -> Project {
         ("app/jcl/JOB.jcl", jcl),
         ("app/cobol/copier.cob", &cobol(copier)),
         ("app/shared/arithmetic.cbl", &cobol(doubler)),
-        (
-            "app/copylib/ITEM.cpy",
-            &cobol("01 ITEM. 05 SKU PIC XX. COPY PRICE."),
-        ),
+        ("app/copylib/ITEM.cpy", &cobol("01 ITEM. 05 SKU PIC XX. COPY PRICE.")),
         ("app/common/PRICE.CPY", &cobol("05 PRICE PIC 999.")),
         ("app/proclib/TWICE.prc", TWICE),
     ])
@@ -51,17 +48,13 @@ const TWICE: &str = "//TWICE PROC MID=WORK
 //OUT   DD DSN=&HLQ..PRICES(+1),DISP=(NEW,CATLG)
 ";
 
-const ONE_STEP: &str =
-    "//JOB JOB\n//S1 EXEC PGM=COPIER\n//IN DD *\nAA001\n//OUT DD DSN=A.OUT,DISP=(NEW,CATLG)\n";
+const ONE_STEP: &str = "//JOB JOB\n//S1 EXEC PGM=COPIER\n//IN DD *\nAA001\n//OUT DD DSN=A.OUT,DISP=(NEW,CATLG)\n";
 
 /// The spec without its comments.
 fn keys(project: &Project) -> String {
     let spec = project.read("yang.toml");
     let lines = spec.lines().map(|line| line.split("  #").next().unwrap());
-    lines
-        .filter(|line| !line.is_empty() && !line.starts_with('#'))
-        .collect::<Vec<_>>()
-        .join("\n")
+    lines.filter(|line| !line.is_empty() && !line.starts_with('#')).collect::<Vec<_>>().join("\n")
 }
 
 /// What `yang init` says, and then the keys of its spec.
@@ -94,11 +87,7 @@ BB020
         "\"FILL IN: the program that replaces COPIER, then its arguments\"",
         "'sh', '-c', 'cp $DD_IN $DD_OUT'",
     );
-    project
-        .yang(&["run"])
-        .exits(1)
-        .says("in LAST")
-        .says("168 in the original");
+    project.yang(&["run"]).exits(1).says("in LAST").says("168 in the original");
 }
 
 #[test]
@@ -127,11 +116,7 @@ fn all_that_is_not_modelled_is_named_with_its_line() {
     );
     std::fs::remove_file(project.path("app/shared/arithmetic.cbl")).unwrap();
     insta::assert_snapshot!(draft(&project, "app/jcl/JOB.jcl"));
-    assert!(
-        project
-            .read("yang.toml")
-            .contains("# NOTE JOB.jcl:7: ORDER runs the utility SORT")
-    );
+    assert!(project.read("yang.toml").contains("# NOTE JOB.jcl:7: ORDER runs the utility SORT"));
 }
 
 #[test]
@@ -205,12 +190,7 @@ HELLO
     );
     let result = project.run(1);
     let is_sorted = |finding: &&serde_json::Value| finding["differences"][0]["data"] == "WORK";
-    let sorted = result["findings"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .find(is_sorted)
-        .unwrap();
+    let sorted = result["findings"].as_array().unwrap().iter().find(is_sorted).unwrap();
     assert_eq!(sorted["differences"][0]["original"], "-123");
 }
 
@@ -219,10 +199,7 @@ fn a_draft_does_not_run_until_it_is_filled_in() {
     let project = job(&[("one", "01+0007\n")]);
     std::fs::remove_file(project.path("yang.toml")).unwrap();
     project.yang(&["init", "ADDUP.cbl"]).exits(0);
-    project
-        .yang(&["init", "ADDUP.cbl"])
-        .exits(2)
-        .says("exists already");
+    project.yang(&["init", "ADDUP.cbl"]).exits(2).says("exists already");
     project
         .yang(&["run"])
         .exits(2)
@@ -233,11 +210,7 @@ fn a_draft_does_not_run_until_it_is_filled_in() {
         "\"FILL IN: the program that replaces ADDUP, then its arguments\"",
         "'python3', '{root}/new.py', 'add'",
     );
-    project.edit(
-        "yang.toml",
-        "# file = \"FILL IN: a file that holds TOTALS\"",
-        "file = 'totals.csv'",
-    );
+    project.edit("yang.toml", "# file = \"FILL IN: a file that holds TOTALS\"", "file = 'totals.csv'");
     project.yang(&["run"]).exits(2).says("holds MOVES");
     project.edit("yang.toml", "# [corpus]\n# folders", "[corpus]\nfolders");
     project.run(0);
@@ -247,22 +220,14 @@ fn a_draft_does_not_run_until_it_is_filled_in() {
 fn the_starter_runs_once_its_marks_are_filled_in() {
     let project = Project::with(&[
         ("cases/a/stdin", ""),
-        (
-            "HELLO.cbl",
-            &cobol(
-                "IDENTIFICATION DIVISION. PROGRAM-ID. HELLO.\nPROCEDURE DIVISION. DISPLAY 'hi' GOBACK.",
-            ),
-        ),
+        ("HELLO.cbl", &cobol("IDENTIFICATION DIVISION. PROGRAM-ID. HELLO.\nPROCEDURE DIVISION. DISPLAY 'hi' GOBACK.")),
     ]);
     project.yang(&["init"]).exits(0);
     project.yang(&["run"]).exits(2).says("is still a draft");
     for value in ["'HELLO.cbl'", "'echo', 'hi'", "'cases/*'"] {
         let spec = project.read("yang.toml");
         let (before, rest) = spec.split_once("\"FILL IN").unwrap();
-        project.write(
-            "yang.toml",
-            format!("{before}{value}{}", rest.split_once('"').unwrap().1),
-        );
+        project.write("yang.toml", format!("{before}{value}{}", rest.split_once('"').unwrap().1));
     }
     project.run(0);
 }
@@ -272,26 +237,20 @@ fn accept_and_display_of_one_record_each_become_data_sets() {
     let project = Project::example("bill-payment");
     std::fs::remove_file(project.path("yang.toml")).unwrap();
     let spec = draft(&project, "legacy/BILLPAY.cbl");
-    assert!(spec.contains("[data.SYSIN]\nrole = \"input\"\nvia = \"stdin\"\nlayout = \"legacy/ACCOUNT.cpy\"\nframing = \"lines\""), "{spec}");
     assert!(
-        spec.contains("via = \"stdout\"\nlayout = \"legacy/PAYMENT.cpy\""),
+        spec.contains(
+            "[data.SYSIN]\nrole = \"input\"\nvia = \"stdin\"\nlayout = \"legacy/ACCOUNT.cpy\"\nframing = \"lines\""
+        ),
         "{spec}"
     );
+    assert!(spec.contains("via = \"stdout\"\nlayout = \"legacy/PAYMENT.cpy\""), "{spec}");
 }
 
 #[test]
 fn embedded_statements_are_named_with_the_ways_forward() {
     let project = checkout(ONE_STEP);
-    project.edit(
-        "app/cobol/copier.cob",
-        "CALL HELPER USING ITEM",
-        "EXEC SQL COMMIT END-EXEC",
-    );
-    project
-        .yang(&["init", "app/jcl/JOB.jcl"])
-        .exits(0)
-        .says("copier.cob:15: EXEC SQL")
-        .says("`recorded` needs");
+    project.edit("app/cobol/copier.cob", "CALL HELPER USING ITEM", "EXEC SQL COMMIT END-EXEC");
+    project.yang(&["init", "app/jcl/JOB.jcl"]).exits(0).says("copier.cob:15: EXEC SQL").says("`recorded` needs");
     project.edit("app/cobol/copier.cob", "COPY ITEM", "COPY DFHAID");
     project.edit("app/cobol/copier.cob", "SQL COMMIT", "CICS RETURN");
     project
@@ -305,11 +264,7 @@ fn embedded_statements_are_named_with_the_ways_forward() {
 fn jcl_gives_the_same_draft_however_it_was_saved() {
     let clean = draft(&checkout(ONE_STEP), "app/jcl/JOB.jcl");
     let numbered = |(number, line): (usize, &str)| {
-        if line.starts_with("//") {
-            format!("{line:72}{number:08}\r\n")
-        } else {
-            format!("{line:80}\r\n")
-        }
+        if line.starts_with("//") { format!("{line:72}{number:08}\r\n") } else { format!("{line:80}\r\n") }
     };
     let cards: String = ONE_STEP.lines().enumerate().map(numbered).collect();
     for jcl in [
@@ -326,31 +281,16 @@ fn jcl_gives_the_same_draft_however_it_was_saved() {
 #[test]
 fn what_cannot_be_drafted_is_refused_and_nothing_is_written() {
     let refusals = [
-        (
-            "//J JOB\n//S EXEC PGM=COPIER,\n//IN DD DUMMY\n",
-            "JOB.jcl:2: the operands end in a comma",
-        ),
-        (
-            "//J JOB\n//S EXEC PGM=COPIER\n// PARM=X\n",
-            "JOB.jcl:3: this is no JCL statement",
-        ),
-        (
-            "//J JOB\n//P PROC\n//S EXEC P\n// PEND\n//S EXEC P\n",
-            "calls itself",
-        ),
+        ("//J JOB\n//S EXEC PGM=COPIER,\n//IN DD DUMMY\n", "JOB.jcl:2: the operands end in a comma"),
+        ("//J JOB\n//S EXEC PGM=COPIER\n// PARM=X\n", "JOB.jcl:3: this is no JCL statement"),
+        ("//J JOB\n//P PROC\n//S EXEC P\n// PEND\n//S EXEC P\n", "calls itself"),
         ("//J JOB\n// ENDIF\n", "JOB.jcl:2: this ENDIF has no IF"),
-        (
-            "//J JOB\n//S EXEC PGM=IDCAMS\n",
-            "JOB.jcl:2: S runs the utility IDCAMS",
-        ),
+        ("//J JOB\n//S EXEC PGM=IDCAMS\n", "JOB.jcl:2: S runs the utility IDCAMS"),
         ("a,b\n1,2\n", "neither a program"),
     ];
     for (jcl, reason) in refusals {
         let project = checkout(jcl);
-        project
-            .yang(&["init", "app/jcl/JOB.jcl"])
-            .exits(2)
-            .says(reason);
+        project.yang(&["init", "app/jcl/JOB.jcl"]).exits(2).says(reason);
         assert!(!project.path("yang.toml").exists());
     }
 }

@@ -7,9 +7,7 @@ use crate::common::Project;
 
 /// Free text as a program in fixed form.
 pub fn cobol(text: &str) -> String {
-    text.lines()
-        .map(|line| format!("       {}\n", line.trim()))
-        .collect()
+    text.lines().map(|line| format!("       {}\n", line.trim())).collect()
 }
 
 /// An amount over 999 loses a digit on line 26. A negative one is passed over, with return code 4.
@@ -111,14 +109,8 @@ pub fn job(cases: &[(&str, &str)]) -> Project {
         ("yang.toml", SPEC),
         ("ADDUP.cbl", &cobol(ADDUP)),
         ("LISTER.cbl", &cobol(LISTER)),
-        (
-            "MOVEMENT.cpy",
-            &cobol("01 MOVEMENT. 05 MOVE-ID PIC 99.\n05 AMOUNT PIC S9(4) SIGN LEADING SEPARATE."),
-        ),
-        (
-            "TOTAL.cpy",
-            &cobol("01 TOTAL. 05 TOTAL-ID PIC 99. 05 BALANCE PIC 9(6)."),
-        ),
+        ("MOVEMENT.cpy", &cobol("01 MOVEMENT. 05 MOVE-ID PIC 99.\n05 AMOUNT PIC S9(4) SIGN LEADING SEPARATE.")),
+        ("TOTAL.cpy", &cobol("01 TOTAL. 05 TOTAL-ID PIC 99. 05 BALANCE PIC 9(6).")),
         ("totals.csv", "TOTAL-ID,BALANCE\n3,30\n1,10\n2,20\n"),
         ("new.py", REWRITE),
     ]);
@@ -131,12 +123,7 @@ pub fn job(cases: &[(&str, &str)]) -> Project {
 /// Each finding as `step cause: cases`, in alphabetical order.
 pub fn outline(result: &Value) -> Vec<String> {
     let line = |finding: &Value| {
-        let cases: Vec<_> = finding["cases"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|case| case.as_str().unwrap())
-            .collect();
+        let cases: Vec<_> = finding["cases"].as_array().unwrap().iter().map(|case| case.as_str().unwrap()).collect();
         format!(
             "{} {}: {}",
             finding["step"].as_str().unwrap_or("-"),
@@ -144,22 +131,13 @@ pub fn outline(result: &Value) -> Vec<String> {
             cases.join(" ")
         )
     };
-    let mut lines: Vec<_> = result["findings"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(line)
-        .collect();
+    let mut lines: Vec<_> = result["findings"].as_array().unwrap().iter().map(line).collect();
     lines.sort();
     lines
 }
 
 /// The first finding with this cause.
 pub fn finding<'a>(result: &'a Value, cause: &str) -> &'a Value {
-    let found = result["findings"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .find(|finding| finding["cause"] == cause);
+    let found = result["findings"].as_array().unwrap().iter().find(|finding| finding["cause"] == cause);
     found.unwrap_or_else(|| panic!("no {cause} among {:?}", outline(result)))
 }

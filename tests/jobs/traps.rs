@@ -55,35 +55,21 @@ fn drafted() -> Project {
         ("TRAPS.jcl", JCL),
         (
             "MASTER.cpy",
-            &cobol(
-                "01 M. 05 CODE-1 PIC X. 05 CODE-2 PIC X.\n05 PACKED PIC S999V99 COMP-3. 05 COUNTER PIC 9(4) COMP.",
-            ),
+            &cobol("01 M. 05 CODE-1 PIC X. 05 CODE-2 PIC X.\n05 PACKED PIC S999V99 COMP-3. 05 COUNTER PIC 9(4) COMP."),
         ),
-        (
-            "CARD.cpy",
-            &cobol("01 C. 05 ZONED PIC S999V99. 05 REMARK PIC X(4)."),
-        ),
+        ("CARD.cpy", &cobol("01 C. 05 ZONED PIC S999V99. 05 REMARK PIC X(4).")),
         ("data/A.CARDS", "0150Jlate\r\n0000G\n"),
         ("seen", SEEN),
-        (
-            "new.sh",
-            "printf '%-30s\\n' \"$YANG_PARM\" 2024013112000000 > $DD_PAPER; cat $(dirname $0)/seen",
-        ),
+        ("new.sh", "printf '%-30s\\n' \"$YANG_PARM\" 2024013112000000 > $DD_PAPER; cat $(dirname $0)/seen"),
     ]);
     project.write("data/A.MASTER", MASTER);
-    project
-        .yang(&["init", "TRAPS.jcl", "--data", "data"])
-        .exits(0);
+    project.yang(&["init", "TRAPS.jcl", "--data", "data"]).exits(0);
     project.edit(
         "yang.toml",
         "\"FILL IN: the program that replaces TRAPS, then its arguments\"",
         "'sh', '{root}/new.sh'",
     );
-    project.edit(
-        "yang.toml",
-        "# [data.SYSOUT]\n# role = \"output\"\n# via",
-        "[data.SYSOUT]\nrole = 'output'\nvia",
-    );
+    project.edit("yang.toml", "# [data.SYSOUT]\n# role = \"output\"\n# via", "[data.SYSOUT]\nrole = 'output'\nvia");
     project
 }
 
@@ -99,10 +85,7 @@ fn signs_ebcdic_short_lines_the_parm_alternate_keys_and_the_clock_all_reach_the_
 fn data_that_the_spec_misdescribes_is_refused_with_the_remedy() {
     let project = drafted();
     let spec = project.read("yang.toml");
-    for (line, remedy) in [
-        ("signs = \"ebcdic\"", "signs"),
-        ("encoding = \"cp037\"", "cp037"),
-    ] {
+    for (line, remedy) in [("signs = \"ebcdic\"", "signs"), ("encoding = \"cp037\"", "cp037")] {
         project.write("yang.toml", spec.replace(line, ""));
         project.yang(&["run"]).exits(2).says("data/A.").says(remedy);
     }
@@ -111,25 +94,15 @@ fn data_that_the_spec_misdescribes_is_refused_with_the_remedy() {
 #[test]
 fn a_packed_sign_that_gnucobol_would_misread_is_refused() {
     let project = drafted();
-    project.write(
-        "data/A.MASTER",
-        [&MASTER[..11], b"\x3B", &MASTER[12..]].concat(),
-    );
-    project
-        .yang(&["run"])
-        .exits(2)
-        .says("record 2: PACKED has the sign B");
+    project.write("data/A.MASTER", [&MASTER[..11], b"\x3B", &MASTER[12..]].concat());
+    project.yang(&["run"]).exits(2).says("record 2: PACKED has the sign B");
 }
 
 #[test]
 fn cards_that_are_given_as_plain_text_are_padded_to_the_programs_records() {
     let project = drafted();
     project.write("data/A.CARDS", "0150Jlate\n0000G\n");
-    project.edit(
-        "yang.toml",
-        "layout = \"CARD.cpy\"\nframing = \"fixed\"",
-        "framing = 'text'",
-    );
+    project.edit("yang.toml", "layout = \"CARD.cpy\"\nframing = \"fixed\"", "framing = 'text'");
     project.run(0);
 }
 

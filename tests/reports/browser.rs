@@ -12,9 +12,7 @@ use crate::{
 
 /// Opens the report, which must fetch nothing, fit any screen and hold only its own markup.
 fn browse(project: &Project) -> Value {
-    project
-        .yang(&["report", "--output", "out/report.html"])
-        .exits(0);
+    project.yang(&["report", "--output", "out/report.html"]).exits(0);
     let seen = python("browse.py", &[&project.path("out/report.html")]);
     let checked = ["requests", "complaints", "broken", "foreign", "overflow"].map(|key| &seen[key]);
     assert_eq!(json!(checked), json!([1, [], [], 0, [0, 0]]));
@@ -23,18 +21,10 @@ fn browse(project: &Project) -> Value {
 
 #[track_caller]
 fn shows(text: &Value, parts: &[&str]) {
-    let text = text
-        .as_str()
-        .unwrap()
-        .split_whitespace()
-        .collect::<Vec<_>>()
-        .join(" ");
+    let text = text.as_str().unwrap().split_whitespace().collect::<Vec<_>>().join(" ");
     let mut rest = text.as_str();
     for part in parts {
-        rest = rest
-            .split_once(part)
-            .unwrap_or_else(|| panic!("{part:?} is not, or not in its place, in:\n{text}"))
-            .1;
+        rest = rest.split_once(part).unwrap_or_else(|| panic!("{part:?} is not, or not in its place, in:\n{text}")).1;
     }
 }
 
@@ -68,9 +58,7 @@ fn the_page_can_be_read_printed_and_used_by_keyboard() {
     ];
     shows(&seen["folded"], &story);
     shows(&seen["printed"], &story);
-    let digest = result["claim"]["steps"][0]["original"]["sources"][0]["digest"]
-        .as_str()
-        .unwrap();
+    let digest = result["claim"]["steps"][0]["original"]["sources"][0]["digest"].as_str().unwrap();
     assert!(seen["printed"].as_str().unwrap().contains(&digest[..40]));
 
     assert_eq!(seen["stops"][0], "Skip to the report");
@@ -79,12 +67,7 @@ fn the_page_can_be_read_printed_and_used_by_keyboard() {
     shows(&seen["unfolded"], &[bytes]);
     assert_eq!(seen["shades"]["lossy"], json!([23]));
     assert_eq!(seen["shades"]["unvisited"], json!([25]));
-    assert!(
-        seen["shades"]["visited"]
-            .as_array()
-            .unwrap()
-            .contains(&json!(20))
-    );
+    assert!(seen["shades"]["visited"].as_array().unwrap().contains(&json!(20)));
 }
 
 #[test]
@@ -92,12 +75,7 @@ fn markup_in_a_value_or_a_reason_stays_text() {
     let seen = browse(&fixtures::hostile());
     shows(
         &seen["unfolded"],
-        &[
-            "Verdict: original defect.",
-            "<script>alert(1)</script>]]><!--",
-            r"\u{1b}[2J",
-            "Sign-off",
-        ],
+        &["Verdict: original defect.", "<script>alert(1)</script>]]><!--", r"\u{1b}[2J", "Sign-off"],
     );
 }
 
@@ -112,12 +90,8 @@ fn the_page_stays_small_whatever_the_run_holds() {
     finding.differences[0].original = Some("<".repeat(2000));
     let inputs = &mut finding.example.as_mut().unwrap().inputs[0].fields;
     inputs.extend((0..120).map(|number| (format!("FIELD-{number}"), "&".repeat(40))));
-    result.findings = (0..2000)
-        .map(|number| yang_engine::Finding {
-            id: format!("d-{number:06}"),
-            ..finding.clone()
-        })
-        .collect();
+    result.findings =
+        (0..2000).map(|number| yang_engine::Finding { id: format!("d-{number:06}"), ..finding.clone() }).collect();
     result.blind_spots = vec![result.blind_spots[0].clone(); 20_000];
     result.rules = vec![result.rules[0].clone(); 2000];
 
@@ -168,15 +142,5 @@ fn the_routes_show_where_the_sides_part() {
 
     let unlike = page(Project::example("valid-decimal"));
     let focus = r#"<li class="focus">"#;
-    shows(
-        &json!(unlike),
-        &[
-            "Wrong reason",
-            focus,
-            "IF TYPE-CODE",
-            "Replacement",
-            focus,
-            "LAST_TYPE",
-        ],
-    );
+    shows(&json!(unlike), &["Wrong reason", focus, "IF TYPE-CODE", "Replacement", focus, "LAST_TYPE"]);
 }

@@ -24,14 +24,8 @@ fn is_current(path: &str, fresh: &[u8]) {
         fs::create_dir_all(file.parent().unwrap()).unwrap();
         fs::write(&file, fresh).unwrap();
     }
-    let (committed, fresh) = (
-        fs::read_to_string(file).unwrap_or_default(),
-        String::from_utf8_lossy(fresh),
-    );
-    let first = committed
-        .lines()
-        .zip(fresh.lines())
-        .find(|(old, new)| old != new);
+    let (committed, fresh) = (fs::read_to_string(file).unwrap_or_default(), String::from_utf8_lossy(fresh));
+    let first = committed.lines().zip(fresh.lines()).find(|(old, new)| old != new);
     assert!(
         committed == fresh,
         "{path} is stale; run `INSTA_UPDATE=always cargo test --test reports committed`\n{first:#?}"
@@ -39,12 +33,8 @@ fn is_current(path: &str, fresh: &[u8]) {
 }
 
 fn subjects() -> Vec<PathBuf> {
-    let folders = fs::read_dir(Path::new(CHECKOUT).join("specs"))
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
-    folders
-        .filter(|folder| folder.join("yang.toml").exists())
-        .collect()
+    let folders = fs::read_dir(Path::new(CHECKOUT).join("specs")).unwrap().map(|entry| entry.unwrap().path());
+    folders.filter(|folder| folder.join("yang.toml").exists()).collect()
 }
 
 /// Takes out of a run what depends on when, where and with which tools it was made.
@@ -52,25 +42,13 @@ fn make_timeless(run: &mut StoredRun) {
     let tool = |version: &mut String| version.truncate(version.find(' ').unwrap_or(version.len()));
     let claim = &mut run.result.claim;
     claim.started = "(time left out)".to_owned();
-    for side in claim
-        .steps
-        .iter_mut()
-        .flat_map(|step| [&mut step.original, &mut step.replacement])
-    {
+    for side in claim.steps.iter_mut().flat_map(|step| [&mut step.original, &mut step.replacement]) {
         side.identity.compiler.iter_mut().for_each(tool);
-        side.proof
-            .iter_mut()
-            .flat_map(|proof| &mut proof.solvers)
-            .for_each(tool);
+        side.proof.iter_mut().flat_map(|proof| &mut proof.solvers).for_each(tool);
         side.identity.flags.clear();
     }
     // A run-time system's own words change with its version.
-    for example in run
-        .result
-        .findings
-        .iter_mut()
-        .filter_map(|finding| finding.example.as_mut())
-    {
+    for example in run.result.findings.iter_mut().filter_map(|finding| finding.example.as_mut()) {
         example.original.log.clear();
         example.replacement.log.clear();
     }
@@ -95,12 +73,7 @@ fn the_worked_subjects_reports_are_current() {
             is_current(&format!("reports/{name}.{ending}"), &fresh);
         }
     }
-    assert_eq!(
-        fs::read_dir(Path::new(CHECKOUT).join("reports"))
-            .unwrap()
-            .count(),
-        subjects().len() * 2 + 1
-    );
+    assert_eq!(fs::read_dir(Path::new(CHECKOUT).join("reports")).unwrap().count(), subjects().len() * 2 + 1);
 }
 
 #[test]
@@ -115,10 +88,7 @@ fn the_schemas_are_current() {
 fn the_schemas_take_real_files_and_refuse_mistakes() {
     let project = fixtures::fees();
     let faults = |schema: &str, files: &[PathBuf]| -> Value {
-        project.write(
-            "schema.json",
-            project.yang(&["schema", schema]).exits(0).stdout,
-        );
+        project.write("schema.json", project.yang(&["schema", schema]).exits(0).stdout);
         let schema = project.path("schema.json");
         let mut arguments: Vec<&dyn AsRef<OsStr>> = vec![&"schema", &schema];
         arguments.extend(files.iter().map(|file| file as &dyn AsRef<OsStr>));
@@ -134,36 +104,14 @@ fn the_schemas_take_real_files_and_refuse_mistakes() {
     };
     pair::explain_all(&project, &project.run(1));
     project.write("result.json", project.run(0).to_string());
-    project.write(
-        "twin.json",
-        Project::example("bill-payment").run(1).to_string(),
-    );
+    project.write("twin.json", Project::example("bill-payment").run(1).to_string());
     assert_eq!(faults("spec", &with_subjects("yang.toml")), json!([]));
-    assert_eq!(
-        faults("verdicts", &with_subjects("verdicts.toml")),
-        json!([])
-    );
-    assert_eq!(
-        faults(
-            "result",
-            &[project.path("result.json"), project.path("twin.json")]
-        ),
-        json!([])
-    );
+    assert_eq!(faults("verdicts", &with_subjects("verdicts.toml")), json!([]));
+    assert_eq!(faults("result", &[project.path("result.json"), project.path("twin.json")]), json!([]));
 
     let mistakes = [
-        (
-            "spec",
-            "yang.toml",
-            "framing = 'lines'",
-            "framming = 'lines'",
-        ),
-        (
-            "verdicts",
-            "verdicts.toml",
-            "\"original-defect\"",
-            "\"fine\"",
-        ),
+        ("spec", "yang.toml", "framing = 'lines'", "framming = 'lines'"),
+        ("verdicts", "verdicts.toml", "\"original-defect\"", "\"fine\""),
         ("result", "result.json", "\"cases\":[", "\"names\":["),
     ];
     for (schema, file, right, wrong) in mistakes {

@@ -25,31 +25,17 @@ pub fn fees() -> Project {
         logic: "COMPUTE FEE = SUM1 / 8\nMOVE 'OLD' TO STAMP\nIF SUM1 > 0\nMOVE SUM1 TO PAID\nELSE\nMOVE 0 TO PAID\nEND-IF",
     };
     let rewrite = "mark('paid')\nreturn {'FEE': cents(SUM1 / 8, ROUND_HALF_UP), 'PAID': SUM1, 'STAMP': 'NEW'}";
-    let agreeing: String = (1..=30)
-        .map(|number| format!("plain-{number},{}.00\n", number * 8))
-        .collect();
-    let project = program.against(
-        rewrite,
-        &format!("case,SUM1\n{agreeing}odd,0.07\nlarge,800000.00\nlarger,1600000.00\n"),
-    );
-    pair::append(
-        &project,
-        "[[rule]]\nfield = 'RESULT.STAMP'\nignore = true\nwhy = 'Each side signs its own work.'",
-    );
+    let agreeing: String = (1..=30).map(|number| format!("plain-{number},{}.00\n", number * 8)).collect();
+    let project =
+        program.against(rewrite, &format!("case,SUM1\n{agreeing}odd,0.07\nlarge,800000.00\nlarger,1600000.00\n"));
+    pair::append(&project, "[[rule]]\nfield = 'RESULT.STAMP'\nignore = true\nwhy = 'Each side signs its own work.'");
     project
 }
 
 /// The id of the finding with this cause.
 pub fn id_of(result: &Value, cause: &str) -> String {
-    let found = result["findings"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .find(|finding| finding["cause"] == cause);
-    found.unwrap_or_else(|| panic!("no {cause} in {:?}", pair::outline(result)))["id"]
-        .as_str()
-        .unwrap()
-        .to_owned()
+    let found = result["findings"].as_array().unwrap().iter().find(|finding| finding["cause"] == cause);
+    found.unwrap_or_else(|| panic!("no {cause} in {:?}", pair::outline(result)))["id"].as_str().unwrap().to_owned()
 }
 
 /// A run in which a case's name, a value, a rule's reason, a verdict and a signature are all hostile.
@@ -62,38 +48,20 @@ pub fn hostile() -> Project {
     let quoted = serde_json::to_string(HOSTILE).unwrap();
     pair::prepend(&project, &format!("name = {quoted}"));
     let id = &pair::ids(&project.run(1))[0];
-    project
-        .yang(&[
-            "explain",
-            id,
-            "--as",
-            "original-defect",
-            "--why",
-            HOSTILE,
-            "--who",
-            HOSTILE,
-        ])
-        .exits(0);
+    project.yang(&["explain", id, "--as", "original-defect", "--why", HOSTILE, "--who", HOSTILE]).exits(0);
     project.write("cases/another/stdin", "x\ny\nz\n");
     project.run(1);
     project
 }
 
 pub fn report(project: &Project, format: &str, flags: &[&str]) -> String {
-    project
-        .yang(&[&["report", "--format", format], flags].concat())
-        .exits(0)
-        .stdout
+    project.yang(&[&["report", "--format", format], flags].concat()).exits(0).stdout
 }
 
 /// What one of the Python scripts beside these tests prints. `make test` installs their packages.
 pub fn python(script: &str, arguments: &[&dyn AsRef<std::ffi::OsStr>]) -> Value {
     let installed = Path::new(CHECKOUT).join("target/tools/python/bin/python3");
-    let mut command = Command::new(if installed.exists() {
-        &installed
-    } else {
-        Path::new("python3")
-    });
+    let mut command = Command::new(if installed.exists() { &installed } else { Path::new("python3") });
     command
         .arg(Path::new(CHECKOUT).join("tests/reports").join(script))
         .args(arguments.iter().map(|argument| argument.as_ref()));

@@ -21,35 +21,17 @@ struct Terminal<'a> {
 
 impl<'a> Terminal<'a> {
     fn review(project: &'a Project, who: &str, flags: &str) -> Self {
-        let terminal = Self {
-            project,
-            socket: format!("tmux-{who}"),
-            read: 0,
-        };
-        let script =
-            format!("\"$0\" review --who {who} {flags}; echo \"ended with $?\"; read -r _");
+        let terminal = Self { project, socket: format!("tmux-{who}"), read: 0 };
+        let script = format!("\"$0\" review --who {who} {flags}; echo \"ended with $?\"; read -r _");
         terminal
-            .tmux(&[
-                "new-session",
-                "-d",
-                "-x",
-                "200",
-                "-y",
-                "600",
-                "sh",
-                "-c",
-                &script,
-                env!("CARGO_BIN_EXE_yang"),
-            ])
+            .tmux(&["new-session", "-d", "-x", "200", "-y", "600", "sh", "-c", &script, env!("CARGO_BIN_EXE_yang")])
             .exits(0);
         terminal
     }
 
     fn tmux(&self, words: &[&str]) -> Outcome {
         let mut command = Command::new("tmux");
-        command
-            .args(["-u", "-f", "/dev/null", "-S"])
-            .arg(self.project.path(&self.socket));
+        command.args(["-u", "-f", "/dev/null", "-S"]).arg(self.project.path(&self.socket));
         Outcome::of(command.args(words).current_dir(self.project.path("")))
     }
 
@@ -60,18 +42,11 @@ impl<'a> Terminal<'a> {
         let deadline = Instant::now() + Duration::from_secs(60);
         loop {
             let screen = self.tmux(&["capture-pane", "-p"]).exits(0).stdout;
-            if let Some((before, _)) = screen
-                .get(self.read..)
-                .and_then(|rest| rest.split_once(text))
-            {
+            if let Some((before, _)) = screen.get(self.read..).and_then(|rest| rest.split_once(text)) {
                 self.read += before.len() + text.len();
                 return before.to_owned();
             }
-            assert!(
-                Instant::now() < deadline,
-                "{text:?} never came:\n{}",
-                screen.trim_end()
-            );
+            assert!(Instant::now() < deadline, "{text:?} never came:\n{}", screen.trim_end());
             std::thread::sleep(Duration::from_millis(20));
         }
     }
@@ -80,8 +55,7 @@ impl<'a> Terminal<'a> {
     #[track_caller]
     fn types(&mut self, line: &str) -> &mut Self {
         self.sees("\n>");
-        self.tmux(&["send-keys", "-l", &format!("{line}\r")])
-            .exits(0);
+        self.tmux(&["send-keys", "-l", &format!("{line}\r")]).exits(0);
         self
     }
 }
@@ -99,51 +73,29 @@ fn each_finding_takes_its_own_class_and_reason() {
     let [loss, rounding] = ["high-order-truncation", "rounding"].map(|cause| id_of(&result, cause));
     let mut terminal = Terminal::review(&project, "first", "");
     let evidence = terminal.sees(&format!("Your verdict on {loss}"));
-    assert!(
-        evidence.contains("MOVE SUM1 TO PAID") && evidence.contains("800000.00"),
-        "{evidence}"
-    );
+    assert!(evidence.contains("MOVE SUM1 TO PAID") && evidence.contains("800000.00"), "{evidence}");
     for refused in ["", "all", "yes", "sound"] {
         terminal.types(refused).sees("Type one of r, o, c, n, b, q");
     }
-    terminal
-        .types("n")
-        .sees(&format!("Your verdict on {rounding}"));
+    terminal.types("n").sees(&format!("Your verdict on {rounding}"));
     terminal.types("b").sees(&format!("Your verdict on {loss}"));
     terminal.types("r").types("");
     assert!(!project.path("verdicts.toml").exists());
-    terminal
-        .types("O")
-        .types("PAID is too narrow.")
-        .sees(&format!("Recorded for {loss}"));
+    terminal.types("O").types("PAID is too narrow.").sees(&format!("Recorded for {loss}"));
     terminal.types("q").sees("1 finding left to explain");
     terminal.sees("ended with 1");
 
     let mut terminal = Terminal::review(&project, "second", "--blind-spots");
     assert!(!terminal.sees("Your verdict").contains(&loss));
-    terminal
-        .types("replacement-defect")
-        .types("It rounds.")
-        .sees("blind spot, unvisited-branch");
-    terminal
-        .types("s")
-        .types("No sum is ever zero.")
-        .types("q")
-        .sees("ended with 0");
+    terminal.types("replacement-defect").types("It rounds.").sees("blind spot, unvisited-branch");
+    terminal.types("s").types("No sum is ever zero.").types("q").sees("ended with 0");
     let result = project.run(0);
     let verdict = |index: usize| {
-        ["class", "why", "who"].map(|key| {
-            result["findings"][index]["standing"]["verdict"][key]
-                .as_str()
-                .unwrap()
-        })
+        ["class", "why", "who"].map(|key| result["findings"][index]["standing"]["verdict"][key].as_str().unwrap())
     };
     assert_eq!(
         [verdict(0), verdict(1)],
-        [
-            ["original-defect", "PAID is too narrow.", "first"],
-            ["replacement-defect", "It rounds.", "second"]
-        ]
+        [["original-defect", "PAID is too narrow.", "first"], ["replacement-defect", "It rounds.", "second"]]
     );
     assert_eq!(result["blind_spots"][0]["explained"], true);
 }
@@ -153,25 +105,10 @@ fn a_second_person_countersigns_the_verdict_that_they_saw() {
     let project = pair::shell("echo a", "echo b", &[("one", "")]);
     pair::prepend(&project, "countersign = true");
     let id = &pair::ids(&project.run(1))[0];
-    let explain = |why| {
-        project
-            .yang(&[
-                "explain",
-                id,
-                "--as",
-                "original-defect",
-                "--why",
-                why,
-                "--who",
-                "first",
-            ])
-            .exits(0)
-    };
+    let explain =
+        |why| project.yang(&["explain", id, "--as", "original-defect", "--why", why, "--who", "first"]).exits(0);
     explain("It is b.");
-    project
-        .yang(&["review", "--who", "first"])
-        .exits(1)
-        .says("Waiting for a second person");
+    project.yang(&["review", "--who", "first"]).exits(1).says("Waiting for a second person");
 
     let mut terminal = Terminal::review(&project, "second", "");
     terminal.sees("It is b.");
@@ -182,20 +119,14 @@ fn a_second_person_countersigns_the_verdict_that_they_saw() {
     let mut terminal = Terminal::review(&project, "third", "--countersign");
     terminal.sees("On second thoughts.");
     terminal.types("agree").sees("ended with 0");
-    assert_eq!(
-        project.run(0)["findings"][0]["standing"]["verdict"]["countersigned_by"],
-        "third"
-    );
+    assert_eq!(project.run(0)["findings"][0]["standing"]["verdict"]["countersigned_by"], "third");
 }
 
 #[test]
 fn an_escape_in_a_value_does_not_reach_the_terminal() {
     let project = fixtures::hostile();
     let shown = Terminal::review(&project, "first", "").sees("Your verdict");
-    assert!(
-        shown.contains(r"\u{1b}[2J") && shown.contains("divergence"),
-        "{shown}"
-    );
+    assert!(shown.contains(r"\u{1b}[2J") && shown.contains("divergence"), "{shown}");
 }
 
 #[test]
@@ -204,8 +135,6 @@ fn answers_cannot_be_piped_in() {
     project.run(1);
     project.write("answers", "o\nWhatever.\n");
     let answers = std::fs::File::open(project.path("answers")).unwrap();
-    Outcome::of(project.command(&["review"]).stdin(answers))
-        .exits(2)
-        .says("needs a person at a terminal");
+    Outcome::of(project.command(&["review"]).stdin(answers)).exits(2).says("needs a person at a terminal");
     assert!(!project.path("verdicts.toml").exists());
 }

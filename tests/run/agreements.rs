@@ -12,10 +12,8 @@ const ADMIT: Program = Program {
 const EXTRA: &str = "extra = (5 if RUSH == 'Y' else 0) + (2 if GIFT == 'Y' else 0)";
 
 fn corpus() -> String {
-    let rows = (0..25).flat_map(|n| {
-        ["N,N", "Y,N", "N,Y", "Y,Y"]
-            .map(|flags| format!("{n}{},{n},{flags}\n", flags.replace(',', "")))
-    });
+    let rows = (0..25)
+        .flat_map(|n| ["N,N", "Y,N", "N,Y", "Y,Y"].map(|flags| format!("{n}{},{n},{flags}\n", flags.replace(',', ""))));
     format!("case,N,RUSH,GIFT\n{}", rows.collect::<String>())
 }
 
@@ -33,43 +31,23 @@ fn a_line_drawn_in_another_place_is_inferred() {
     let result = ADMIT.against(&bounded_at(18), &corpus()).run(1);
     assert_eq!(
         outline(&result),
-        [format!(
-            "accidental-agreement wrong-reason replacement-defect presumed 22: {LUCKY}"
-        )]
+        [format!("accidental-agreement wrong-reason replacement-defect presumed 22: {LUCKY}")]
     );
-    assert!(
-        result["findings"][0]["summary"]
-            .as_str()
-            .unwrap()
-            .ends_with("the replacement reported `out-of-range`.")
-    );
+    assert!(result["findings"][0]["summary"].as_str().unwrap().ends_with("the replacement reported `out-of-range`."));
 }
 
 #[test]
 fn checkpoints_make_it_exact_and_a_verdict_of_sound_settles_it() {
-    let project = ADMIT.against(
-        &bounded_at(18),
-        "case,N,RUSH,GIFT\nonly,19,N,N\nfee,3,N,N\n",
-    );
+    let project = ADMIT.against(&bounded_at(18), "case,N,RUSH,GIFT\nonly,19,N,N\nfee,3,N,N\n");
     project.run(0);
     append(
         &project,
         "[[checkpoint]]\noriginal = 'reject-range'\nreplacement = 'out-of-range'\n[[checkpoint]]\noriginal = 'OLD.cbl:25'\nreplacement = 'fee'",
     );
     let result = project.run(1);
-    assert_eq!(
-        outline(&result),
-        ["accidental-agreement wrong-reason replacement-defect presumed 30: only"]
-    );
+    assert_eq!(outline(&result), ["accidental-agreement wrong-reason replacement-defect presumed 30: only"]);
     project
-        .yang(&[
-            "explain",
-            result["findings"][0]["id"].as_str().unwrap(),
-            "--as",
-            "sound",
-            "--why",
-            "Both refuse.",
-        ])
+        .yang(&["explain", result["findings"][0]["id"].as_str().unwrap(), "--as", "sound", "--why", "Both refuse."])
         .exits(0);
     project.run(0);
 }
@@ -87,10 +65,8 @@ fn faithful_rewrites_raise_no_flag() {
         "mark('even' if N % 2 == 0 else 'odd'); mark('yes' if 1 <= N <= 5 else 'no')",
     ];
     for route in routes {
-        let result = ADMIT
-            .against(&format!("{EXTRA}\n{route}\n{answer}"), &corpus())
-            .yang(&["run", "--format", "json"])
-            .json();
+        let result =
+            ADMIT.against(&format!("{EXTRA}\n{route}\n{answer}"), &corpus()).yang(&["run", "--format", "json"]).json();
         assert_eq!(outline(&result), [""; 0], "{route}");
     }
     ADMIT.against(&bounded_at(20), &corpus()).run(0);
@@ -111,10 +87,9 @@ fn checks_in_another_order_raise_no_flag() {
         work: "W 9",
         logic: "MOVE 'N' TO ANSWER\nIF A >= 0\nIF B >= 0 MOVE 'Y' TO ANSWER END-IF\nEND-IF",
     };
-    let rows: String = (-2..3)
-        .flat_map(|a| (-2..3).map(move |b| format!("{a},{b}\n")))
-        .collect();
-    let rewrite = "mark('bad-b' if B < 0 else 'bad-a' if A < 0 else 'good')\nreturn dict(ANSWER='Y' if min(A, B) >= 0 else 'N')";
+    let rows: String = (-2..3).flat_map(|a| (-2..3).map(move |b| format!("{a},{b}\n"))).collect();
+    let rewrite =
+        "mark('bad-b' if B < 0 else 'bad-a' if A < 0 else 'good')\nreturn dict(ANSWER='Y' if min(A, B) >= 0 else 'N')";
     program.against(rewrite, &format!("A,B\n{rows}")).run(0);
     program
         .against_cobol(
@@ -129,28 +104,14 @@ fn a_cap_on_one_side_and_a_floor_on_the_other_raise_no_flag() {
     let logic = "COMPUTE FEE = FUNCTION MAX (N, 5)\nIF FEE > 20 MOVE 20 TO FEE END-IF";
     let rows: String = (0..30).map(|n| format!("{n}\n")).collect();
     let rewrite = "mark('floor' if N < 5 else 'above')\nreturn dict(FEE=min(max(N, 5), 20))";
-    Program {
-        input: "N 9(2)",
-        output: "FEE 9(2)",
-        work: "W 9",
-        logic,
-    }
-    .against(rewrite, &format!("N\n{rows}"))
-    .run(0);
+    Program { input: "N 9(2)", output: "FEE 9(2)", work: "W 9", logic }.against(rewrite, &format!("N\n{rows}")).run(0);
 }
 
 #[test]
 fn a_case_that_never_reaches_the_logic_is_no_agreement() {
     let project = ADMIT.against(&bounded_at(20), "case,N,RUSH,GIFT\nin,3,N,N\nout,22,N,N\n");
-    project.edit(
-        "yang.toml",
-        "[replacement]",
-        "reach = ['REJECT-RANGE']\n[replacement]",
-    );
-    assert_eq!(
-        outline(&project.run(1)),
-        ["accidental-agreement unreached comparison-fault presumed: in"]
-    );
+    project.edit("yang.toml", "[replacement]", "reach = ['REJECT-RANGE']\n[replacement]");
+    assert_eq!(outline(&project.run(1)), ["accidental-agreement unreached comparison-fault presumed: in"]);
 }
 
 #[test]
@@ -161,16 +122,10 @@ fn blind_spots_and_audits_not_made_are_listed() {
         work: "W 9",
         logic: "MOVE N TO MIRROR\nMOVE 'F' TO FLAT\nCOMPUTE TWICE = N * 2\nIF N > 90\nIF K = 'X' MOVE 'G' TO FLAT END-IF\nEND-IF",
     };
-    let project = program.against(
-        "return dict(MIRROR=N, FLAT='F', TWICE=2 * N)",
-        "N,K\n1,A\n2,B\n",
-    );
+    let project = program.against("return dict(MIRROR=N, FLAT='F', TWICE=2 * N)", "N,K\n1,A\n2,B\n");
     let result = project.run(0);
     let spots = result["blind_spots"].as_array().unwrap();
-    let summaries: Vec<_> = spots
-        .iter()
-        .map(|spot| spot["summary"].as_str().unwrap())
-        .collect();
+    let summaries: Vec<_> = spots.iter().map(|spot| spot["summary"].as_str().unwrap()).collect();
     assert_eq!(
         summaries,
         [
@@ -179,28 +134,11 @@ fn blind_spots_and_audits_not_made_are_listed() {
             "No case took the original's `IF true`."
         ]
     );
-    assert_eq!(
-        spots[2]["at"],
-        serde_json::json!({"file": "OLD.cbl", "line": 23})
-    );
-    assert!(
-        result["audits_not_made"][0]["why"]
-            .as_str()
-            .unwrap()
-            .contains("replacement reported no marks")
-    );
+    assert_eq!(spots[2]["at"], serde_json::json!({"file": "OLD.cbl", "line": 23}));
+    assert!(result["audits_not_made"][0]["why"].as_str().unwrap().contains("replacement reported no marks"));
     project.yang(&["run", "--strict"]).exits(1);
     for spot in spots {
-        project
-            .yang(&[
-                "explain",
-                spot["id"].as_str().unwrap(),
-                "--as",
-                "sound",
-                "--why",
-                "Meant so.",
-            ])
-            .exits(0);
+        project.yang(&["explain", spot["id"].as_str().unwrap(), "--as", "sound", "--why", "Meant so."]).exits(0);
     }
     project.yang(&["run", "--strict"]).exits(0);
 }
@@ -210,17 +148,9 @@ fn an_edge_drawn_one_unit_off_is_inferred() {
     let logic = "IF N > 10\nCOMPUTE FEE = 30 + (N - 10) * 2\nELSE\nCOMPUTE FEE = N * 3\nEND-IF";
     let rows: String = (6..15).map(|n| format!("at-{n},{n}\n")).collect();
     let rewrite = "mark('upper' if N >= 10 else 'lower')\nreturn dict(FEE=30 + (N - 10) * 2 if N >= 10 else N * 3)";
-    let project = Program {
-        input: "N 9(2)",
-        output: "FEE 9(3)",
-        work: "W 9",
-        logic,
-    }
-    .against(rewrite, &format!("case,N\n{rows}"));
-    assert_eq!(
-        outline(&project.run(1)),
-        ["accidental-agreement wrong-reason replacement-defect presumed 20: at-10"]
-    );
+    let project = Program { input: "N 9(2)", output: "FEE 9(3)", work: "W 9", logic }
+        .against(rewrite, &format!("case,N\n{rows}"));
+    assert_eq!(outline(&project.run(1)), ["accidental-agreement wrong-reason replacement-defect presumed 20: at-10"]);
 }
 
 #[test]
@@ -228,14 +158,7 @@ fn a_cell_left_empty_by_a_small_corpus_raises_no_flag() {
     let logic = "IF K = 'G' MOVE 5 TO FEE ELSE MOVE 9 TO FEE END-IF";
     let rewrite = "mark('young' if N < 18 else 'adult')\nreturn dict(FEE=5 if K == 'G' else 9)";
     let corpus = "N,K\n10,G\n12,G\n30,G\n40,S\n50,S\n";
-    Program {
-        input: "N 9(2); K X",
-        output: "FEE 9",
-        work: "W 9",
-        logic,
-    }
-    .against(rewrite, corpus)
-    .run(0);
+    Program { input: "N 9(2); K X", output: "FEE 9", work: "W 9", logic }.against(rewrite, corpus).run(0);
 }
 
 #[test]
@@ -243,5 +166,7 @@ fn the_arms_of_an_evaluate_in_another_order_raise_no_flag() {
     let logic = "EVALUATE TRUE\nWHEN A < 0 MOVE 'N' TO ANSWER\nWHEN A > 1 MOVE 'N' TO ANSWER\nWHEN B < 0 MOVE 'N' TO ANSWER\nWHEN OTHER MOVE 'Y' TO ANSWER\nEND-EVALUATE";
     let rows: String = (-2..4).flat_map(|a| (-2..3).map(move |b| format!("{a},{b}\n"))).collect();
     let rewrite = "mark('b' if B < 0 else 'low' if A < 0 else 'high' if A > 1 else 'good')\nreturn dict(ANSWER='Y' if marks == ['good'] else 'N')";
-    Program { input: "A S9; B S9", output: "ANSWER X", work: "W 9", logic }.against(rewrite, &format!("A,B\n{rows}")).run(0);
+    Program { input: "A S9; B S9", output: "ANSWER X", work: "W 9", logic }
+        .against(rewrite, &format!("A,B\n{rows}"))
+        .run(0);
 }

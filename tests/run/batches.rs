@@ -67,7 +67,10 @@ fn stopping_at_the_loss_or_skipping_its_record_is_a_refusal() {
 
 #[test]
 fn stopping_at_another_record_is_not() {
-    assert_eq!(findings("if (n == 60) exit 8", ONE_LOSS), ["divergence different-ending replacement-defect presumed: one"]);
+    assert_eq!(
+        findings("if (n == 60) exit 8", ONE_LOSS),
+        ["divergence different-ending replacement-defect presumed: one"]
+    );
 }
 
 #[test]

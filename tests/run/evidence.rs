@@ -8,10 +8,8 @@ const PAY: Program = Program {
     work: "W S9(3)V99",
     logic: "MOVE DUE TO PAID\nCOMPUTE LEFTOVER = DUE - PAID\nMOVE 1.50 TO FEE\nMOVE 'OK' TO STATE",
 };
-const CASES: &str =
-    "case,DUE,KIND\nsmall,12.50,A\nodd,20,B\nround,1000,A\nbig,1234.56,A\nodd-big,4321,B\n";
-const LOSS: &str =
-    "divergence high-order-truncation original-defect evidence 20: round big odd-big";
+const CASES: &str = "case,DUE,KIND\nsmall,12.50,A\nodd,20,B\nround,1000,A\nbig,1234.56,A\nodd-big,4321,B\n";
+const LOSS: &str = "divergence high-order-truncation original-defect evidence 20: round big odd-big";
 const FITS: &str = "if DUE < 1000: return dict(PAID=DUE, LEFTOVER=0, FEE='1.50', STATE='OK')";
 
 fn findings(rewrite: &str) -> Vec<String> {
@@ -26,44 +24,24 @@ fn all_that_follows_from_one_loss_is_one_finding() {
         "dict(PAID='999.99', LEFTOVER=DUE - Decimal('999.99'), FEE='1.50', STATE='OK')",
         "8",
     ] {
-        assert_eq!(
-            findings(&format!("{FITS}\nreturn {otherwise}")),
-            [LOSS],
-            "{otherwise}"
-        );
+        assert_eq!(findings(&format!("{FITS}\nreturn {otherwise}")), [LOSS], "{otherwise}");
     }
 }
 
 #[test]
 fn a_case_with_two_causes_is_in_two_findings() {
-    let rewrite =
-        "return dict(PAID=DUE, LEFTOVER=0, FEE='2.75' if KIND == 'B' else '1.50', STATE='OK')";
-    assert_eq!(
-        findings(rewrite),
-        [
-            "divergence different-value replacement-defect presumed: odd odd-big",
-            LOSS
-        ]
-    );
+    let rewrite = "return dict(PAID=DUE, LEFTOVER=0, FEE='2.75' if KIND == 'B' else '1.50', STATE='OK')";
+    assert_eq!(findings(rewrite), ["divergence different-value replacement-defect presumed: odd odd-big", LOSS]);
     let rewrite = "fits = DUE < 1000\nreturn dict(PAID=DUE * fits, LEFTOVER=DUE * (not fits), FEE='2.75' if KIND == 'B' else '1.50', STATE='OK' if fits else 'NO')";
-    assert_eq!(
-        findings(rewrite),
-        [
-            "divergence different-value replacement-defect presumed: odd odd-big",
-            LOSS
-        ]
-    );
+    assert_eq!(findings(rewrite), ["divergence different-value replacement-defect presumed: odd odd-big", LOSS]);
 }
 
 #[test]
 fn a_wrong_value_in_the_field_that_lost_is_not_the_originals() {
-    let found = findings(&format!(
-        "{FITS}\nreturn dict(PAID=DUE + Decimal('0.07'), LEFTOVER=0, FEE='1.50', STATE='OK')"
-    ));
+    let found =
+        findings(&format!("{FITS}\nreturn dict(PAID=DUE + Decimal('0.07'), LEFTOVER=0, FEE='1.50', STATE='OK')"));
     assert!(
-        found.contains(
-            &"divergence different-value replacement-defect presumed: round big odd-big".to_owned()
-        ),
+        found.contains(&"divergence different-value replacement-defect presumed: round big odd-big".to_owned()),
         "{found:?}"
     );
 }
@@ -75,9 +53,7 @@ fn a_loss_that_merely_occurred_accounts_for_nothing() {
         ..PAY
     };
     for wrong in ["dict(PAID=0, LEFTOVER=DUE, FEE='1.50', STATE='NO')", "8"] {
-        let rewrite = format!(
-            "return dict(PAID=0, LEFTOVER=DUE, FEE='1.50', STATE='OK') if DUE < 1000 else {wrong}"
-        );
+        let rewrite = format!("return dict(PAID=0, LEFTOVER=DUE, FEE='1.50', STATE='OK') if DUE < 1000 else {wrong}");
         let found = outline(&program.against(&rewrite, CASES).run(1));
         assert!(
             matches!(&found[..], [only] if only.ends_with("replacement-defect presumed: round big odd-big")),
@@ -101,20 +77,15 @@ fn a_failure_that_also_comes_without_the_loss_is_no_refusal() {
 #[test]
 fn a_copied_defect_is_an_agreement_after_a_loss() {
     let rewrite = "return dict(PAID=DUE % 1000, LEFTOVER=DUE - DUE % 1000, FEE='1.50', STATE='OK')";
-    assert_eq!(
-        findings(rewrite),
-        ["accidental-agreement after-loss original-defect evidence 20: round big odd-big"]
-    );
+    assert_eq!(findings(rewrite), ["accidental-agreement after-loss original-defect evidence 20: round big odd-big"]);
 }
 
 #[test]
 fn a_loss_is_followed_through_a_rate_and_through_a_decision() {
     let logic = "MOVE DUE TO W\nCOMPUTE LEFTOVER = W * 0.07\nMOVE 0 TO PAID FEE\nIF W > 500 MOVE 'NO' TO STATE ELSE MOVE 'OK' TO STATE END-IF";
-    let rewrite = "return dict(PAID=0, FEE=0, LEFTOVER=cents(DUE * Decimal('0.07')), STATE='NO' if DUE > 500 else 'OK')";
-    assert_eq!(
-        outline(&Program { logic, ..PAY }.against(rewrite, CASES).run(1)),
-        [LOSS]
-    );
+    let rewrite =
+        "return dict(PAID=0, FEE=0, LEFTOVER=cents(DUE * Decimal('0.07')), STATE='NO' if DUE > 500 else 'OK')";
+    assert_eq!(outline(&Program { logic, ..PAY }.against(rewrite, CASES).run(1)), [LOSS]);
 }
 
 #[test]
@@ -140,34 +111,18 @@ fn a_lost_sign_and_a_division_by_zero_are_the_originals() {
 
 #[test]
 fn a_loss_in_the_replacement_is_the_replacements_on_evidence() {
-    let original = Program {
-        input: "N 9(5)",
-        output: "M 9(5)",
-        work: "W 9(3)",
-        logic: "MOVE N TO M",
-    };
+    let original = Program { input: "N 9(5)", output: "M 9(5)", work: "W 9(3)", logic: "MOVE N TO M" };
     let project = original.against_cobol("MOVE N TO W\nMOVE W TO M", "case,N\nsmall,7\nbig,1234\n");
-    assert_eq!(
-        outline(&project.run(1)),
-        ["divergence high-order-truncation replacement-defect evidence 20: big"]
-    );
+    assert_eq!(outline(&project.run(1)), ["divergence high-order-truncation replacement-defect evidence 20: big"]);
 }
 
 #[test]
 fn the_exact_result_tells_half_even_from_truncation() {
-    let program = Program {
-        input: "N 9(3)V99",
-        output: "M 9(3)V99",
-        work: "W 9",
-        logic: "COMPUTE M ROUNDED = N / 4",
-    };
-    for (how, corpus, cause) in [
-        ("ROUND_HALF_EVEN", "N\n0.50\n0.51\n", "half-even"),
-        ("ROUND_DOWN", "N\n0.50\n0.51\n", "rounding"),
-    ] {
-        let result = program
-            .against(&format!("return dict(M=cents(N / 4, {how}))"), corpus)
-            .run(1);
+    let program = Program { input: "N 9(3)V99", output: "M 9(3)V99", work: "W 9", logic: "COMPUTE M ROUNDED = N / 4" };
+    for (how, corpus, cause) in
+        [("ROUND_HALF_EVEN", "N\n0.50\n0.51\n", "half-even"), ("ROUND_DOWN", "N\n0.50\n0.51\n", "rounding")]
+    {
+        let result = program.against(&format!("return dict(M=cents(N / 4, {how}))"), corpus).run(1);
         assert_eq!(result["findings"][0]["cause"], cause);
     }
 }

@@ -17,24 +17,15 @@ fn checkout(path: &str) -> PathBuf {
 
 /// Every page, with its text.
 fn pages() -> Vec<(PathBuf, String)> {
-    let docs = fs::read_dir(checkout("docs"))
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
-    let pages = docs
-        .chain([checkout("README.md")])
-        .filter(|path| path.extension().is_some_and(|ending| ending == "md"));
-    pages
-        .map(|path| (path.clone(), fs::read_to_string(path).unwrap()))
-        .collect()
+    let docs = fs::read_dir(checkout("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let pages =
+        docs.chain([checkout("README.md")]).filter(|path| path.extension().is_some_and(|ending| ending == "md"));
+    pages.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
 }
 
 /// A page's code blocks in one language.
 fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
-    page.split("```")
-        .skip(1)
-        .step_by(2)
-        .filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n'))
-        .collect()
+    page.split("```").skip(1).step_by(2).filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n')).collect()
 }
 
 fn block(page: &str, language: &str) -> String {
@@ -45,12 +36,8 @@ fn block(page: &str, language: &str) -> String {
 fn typed(project: &Project, line: &str) -> Outcome {
     let yang = project.command(&[]);
     let mut shell = Command::new("sh");
-    shell
-        .args(["-c", &format!("yang() {{ \"$0\" \"$@\"; }}; {line}")])
-        .arg(yang.get_program());
-    shell
-        .current_dir(project.path(""))
-        .envs(yang.get_envs().map(|(name, value)| (name, value.unwrap())));
+    shell.args(["-c", &format!("yang() {{ \"$0\" \"$@\"; }}; {line}")]).arg(yang.get_program());
+    shell.current_dir(project.path("")).envs(yang.get_envs().map(|(name, value)| (name, value.unwrap())));
     Outcome::of(&mut shell)
 }
 
@@ -61,10 +48,7 @@ fn the_readme_leads_to_a_finding_and_through_the_gate() {
     for step in block("README.md", "console").split("$ ").skip(1) {
         let (line, shown) = step.split_once('\n').unwrap();
         let outcome = typed(&project, line);
-        assert!(
-            outcome.stdout.starts_with(shown.trim_end_matches("...\n")),
-            "{line}: {outcome:?}"
-        );
+        assert!(outcome.stdout.starts_with(shown.trim_end_matches("...\n")), "{line}: {outcome:?}");
         codes.push(outcome.code);
     }
     assert_eq!(codes, [0, 1, 0, 0]);
@@ -77,24 +61,14 @@ fn every_command_and_flag_in_the_manual_exists() {
     for (path, page) in pages() {
         let page = page.replace("\\\n", " ");
         let code = page.split('`').skip(1).step_by(2).flat_map(str::lines);
-        for line in
-            code.filter_map(|line| line.trim_start_matches(['$', ' ']).strip_prefix("yang "))
-        {
-            let mut words = line
-                .split_whitespace()
-                .take_while(|word| !matches!(*word, "|" | "||" | "&&" | "#"));
+        for line in code.filter_map(|line| line.trim_start_matches(['$', ' ']).strip_prefix("yang ")) {
+            let mut words = line.split_whitespace().take_while(|word| !matches!(*word, "|" | "||" | "&&" | "#"));
             let command = words.next().unwrap().to_owned();
-            let help = helps
-                .entry(command)
-                .or_insert_with_key(|command| project.yang(&[command, "--help"]).exits(0).stdout);
-            for flag in words
-                .map(|word| word.trim_matches(['[', ']']))
-                .filter(|word| word.starts_with("--"))
-            {
+            let help =
+                helps.entry(command).or_insert_with_key(|command| project.yang(&[command, "--help"]).exits(0).stdout);
+            for flag in words.map(|word| word.trim_matches(['[', ']'])).filter(|word| word.starts_with("--")) {
                 // Each format flag of `diff` has a twin for either side, which its help does not repeat.
-                let flag = flag
-                    .replace("--original-", "--")
-                    .replace("--replacement-", "--");
+                let flag = flag.replace("--original-", "--").replace("--replacement-", "--");
                 assert!(help.contains(&flag), "{}: yang {line}", path.display());
             }
         }
@@ -112,12 +86,7 @@ fn every_spec_in_the_manual_is_well_formed() {
         {
             project.write("yang.toml", spec);
             let read = yang_engine::SpecFile::read(&project.path("yang.toml"));
-            assert!(
-                read.is_ok(),
-                "{}: {}\n{spec}",
-                path.display(),
-                read.unwrap_err()
-            );
+            assert!(read.is_ok(), "{}: {}\n{spec}", path.display(), read.unwrap_err());
         }
     }
 }
@@ -126,55 +95,31 @@ fn every_spec_in_the_manual_is_well_formed() {
 fn every_link_in_the_manual_leads_somewhere() {
     for (path, page) in pages() {
         let prose: String = page.split('`').step_by(2).collect();
-        for link in prose
-            .split("](")
-            .skip(1)
-            .filter_map(|rest| rest.split(')').next())
-            .filter(|link| !link.contains("://"))
+        for link in
+            prose.split("](").skip(1).filter_map(|rest| rest.split(')').next()).filter(|link| !link.contains("://"))
         {
             let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
-            let target = if file.is_empty() {
-                path.clone()
-            } else {
-                path.with_file_name(file)
-            };
+            let target = if file.is_empty() { path.clone() } else { path.with_file_name(file) };
             assert!(target.exists(), "{}: {link}", path.display());
             let slug = |heading: &str| {
-                heading
-                    .to_lowercase()
-                    .replace(' ', "-")
-                    .replace(|c: char| !c.is_alphanumeric() && c != '-', "")
+                heading.to_lowercase().replace(' ', "-").replace(|c: char| !c.is_alphanumeric() && c != '-', "")
             };
             let has_anchor = || {
-                fs::read_to_string(&target).unwrap().lines().any(|line| {
-                    line.starts_with('#') && slug(line.trim_start_matches(['#', ' '])) == anchor
-                })
+                fs::read_to_string(&target)
+                    .unwrap()
+                    .lines()
+                    .any(|line| line.starts_with('#') && slug(line.trim_start_matches(['#', ' '])) == anchor)
             };
-            assert!(
-                anchor.is_empty() || has_anchor(),
-                "{}: {link}",
-                path.display()
-            );
+            assert!(anchor.is_empty() || has_anchor(), "{}: {link}", path.display());
         }
     }
 }
 
 #[test]
 fn the_recipes_for_marks_report_them() {
-    let project = shell(
-        "cat",
-        "python3 $HERE/marks.py && java -cp $HERE Main && cat",
-        &[("one", "1\n")],
-    );
-    project.edit(
-        "yang.toml",
-        "[corpus]",
-        &format!("env = {{ HERE = {:?} }}\n[corpus]", project.path("")),
-    );
-    project.write(
-        "marks.py",
-        block("docs/audit.md", "python") + "mark('from-python')\n",
-    );
+    let project = shell("cat", "python3 $HERE/marks.py && java -cp $HERE Main && cat", &[("one", "1\n")]);
+    project.edit("yang.toml", "[corpus]", &format!("env = {{ HERE = {:?} }}\n[corpus]", project.path("")));
+    project.write("marks.py", block("docs/audit.md", "python") + "mark('from-python')\n");
     project.write(
         "Main.java",
         block("docs/audit.md", "java")
@@ -182,34 +127,21 @@ fn the_recipes_for_marks_report_them() {
     );
     typed(&project, "javac Main.java").exits(0);
     let result = project.run(0);
-    let marks = result["claim"]["steps"][0]["replacement"]["points"]
-        .as_array()
-        .unwrap();
-    assert_eq!(
-        marks.iter().map(|mark| &mark["name"]).collect::<Vec<_>>(),
-        ["from-java", "from-python"]
-    );
+    let marks = result["claim"]["steps"][0]["replacement"]["points"].as_array().unwrap();
+    assert_eq!(marks.iter().map(|mark| &mark["name"]).collect::<Vec<_>>(), ["from-java", "from-python"]);
 }
 
 #[test]
 fn the_worker_in_the_manual_answers() {
     let project = Project::with(&[("pay.py", &block("docs/sides.md", "python"))]);
-    project.write(
-        "asked",
-        block("docs/sides.md", "json").lines().next().unwrap(),
-    );
-    assert_eq!(
-        typed(&project, "python3 pay.py < asked").json()["outputs"]["PAYMENT"][0]["AMOUNT"],
-        "12.50"
-    );
+    project.write("asked", block("docs/sides.md", "json").lines().next().unwrap());
+    assert_eq!(typed(&project, "python3 pay.py < asked").json()["outputs"]["PAYMENT"][0]["AMOUNT"], "12.50");
 }
 
 #[test]
 fn shards_merge_as_the_manual_says() {
     let project = Project::example("bill-payment");
     let page = fs::read_to_string(checkout("docs/long-runs.md")).unwrap();
-    typed(&project, &blocks(&page, "sh").concat())
-        .exits(1)
-        .says("9 cases");
+    typed(&project, &blocks(&page, "sh").concat()).exits(1).says("9 cases");
     assert!(project.path("whole/run.json").exists());
 }

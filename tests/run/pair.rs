@@ -22,17 +22,11 @@ pub fn shell(original: &str, replacement: &str, cases: &[(&str, &str)]) -> Proje
 
 /// Puts top-level keys at the head of the spec.
 pub fn prepend(project: &Project, keys: &str) {
-    project.write(
-        "yang.toml",
-        format!("{keys}\n{}", project.read("yang.toml")),
-    );
+    project.write("yang.toml", format!("{keys}\n{}", project.read("yang.toml")));
 }
 
 pub fn append(project: &Project, tables: &str) {
-    project.write(
-        "yang.toml",
-        format!("{}\n{tables}\n", project.read("yang.toml")),
-    );
+    project.write("yang.toml", format!("{}\n{tables}\n", project.read("yang.toml")));
 }
 
 /// A COBOL program that takes one record on stdin and gives one on stdout.
@@ -46,16 +40,8 @@ pub struct Program<'a> {
 }
 
 fn record(name: &str, fields: &str) -> String {
-    let field = |field: &str| {
-        format!(
-            "           05 {}.\n",
-            field.trim().replacen(' ', " PIC ", 1)
-        )
-    };
-    format!(
-        "       01 {name}.\n{}",
-        fields.split(';').map(field).collect::<String>()
-    )
+    let field = |field: &str| format!("           05 {}.\n", field.trim().replacen(' ', " PIC ", 1));
+    format!("       01 {name}.\n{}", fields.split(';').map(field).collect::<String>())
 }
 
 impl Program<'_> {
@@ -67,16 +53,11 @@ impl Program<'_> {
         let indent = |line: &str| {
             format!(
                 "{}{}\n",
-                " ".repeat(
-                    if line.trim().contains(' ')
-                        || !line.ends_with('.')
-                        || line.trim().starts_with("END-")
-                    {
-                        11
-                    } else {
-                        7
-                    }
-                ),
+                " ".repeat(if line.trim().contains(' ') || !line.ends_with('.') || line.trim().starts_with("END-") {
+                    11
+                } else {
+                    7
+                }),
                 line.trim()
             )
         };
@@ -90,19 +71,9 @@ impl Program<'_> {
     /// This program against a Python worker. `rewrite` is the body of a function that sees the input
     /// fields as variables, may call `mark`, and returns the output record or an exit code.
     pub fn against(&self, rewrite: &str, corpus: &str) -> Project {
-        let names: Vec<_> = self
-            .input
-            .split(';')
-            .filter_map(|field| field.split_whitespace().next())
-            .collect();
-        let body: String = rewrite
-            .lines()
-            .map(|line| format!("    {line}\n"))
-            .collect();
-        let worker = format!(
-            "{WORKER_HEAD}def rewrite({}):\n{body}{WORKER_LOOP}",
-            names.join(", ")
-        );
+        let names: Vec<_> = self.input.split(';').filter_map(|field| field.split_whitespace().next()).collect();
+        let body: String = rewrite.lines().map(|line| format!("    {line}\n")).collect();
+        let worker = format!("{WORKER_HEAD}def rewrite({}):\n{body}{WORKER_LOOP}", names.join(", "));
         Project::with(&[
             ("yang.toml", SPEC),
             ("OLD.cbl", &self.source("OLD")),
@@ -117,11 +88,7 @@ impl Program<'_> {
     pub fn against_cobol(&self, logic: &str, corpus: &str) -> Project {
         let project = self.against("pass", corpus);
         project.write("NEW.cbl", Program { logic, ..*self }.source("NEW"));
-        project.edit(
-            "yang.toml",
-            "worker = ['python3', '{root}/new.py']",
-            "cobol = ['NEW.cbl']",
-        );
+        project.edit("yang.toml", "worker = ['python3', '{root}/new.py']", "cobol = ['NEW.cbl']");
         project
     }
 }
@@ -170,49 +137,23 @@ for line in sys.stdin:
 pub fn outline(result: &Value) -> Vec<String> {
     let text = |value: &Value| value.as_str().unwrap().to_owned();
     let line = |finding: &Value| {
-        let words = ["kind", "cause", "class", "basis"]
-            .map(|key| text(&finding[key]))
-            .join(" ");
-        let at = finding["at"]["line"]
-            .as_u64()
-            .map(|line| format!(" {line}"))
-            .unwrap_or_default();
-        format!(
-            "{words}{at}: {}",
-            finding["cases"]
-                .as_array()
-                .unwrap()
-                .iter()
-                .map(text)
-                .collect::<Vec<_>>()
-                .join(" ")
-        )
+        let words = ["kind", "cause", "class", "basis"].map(|key| text(&finding[key])).join(" ");
+        let at = finding["at"]["line"].as_u64().map(|line| format!(" {line}")).unwrap_or_default();
+        format!("{words}{at}: {}", finding["cases"].as_array().unwrap().iter().map(text).collect::<Vec<_>>().join(" "))
     };
-    let mut lines: Vec<_> = result["findings"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(line)
-        .collect();
+    let mut lines: Vec<_> = result["findings"].as_array().unwrap().iter().map(line).collect();
     lines.sort();
     lines
 }
 
 pub fn ids(result: &Value) -> Vec<String> {
-    result["findings"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|finding| finding["id"].as_str().unwrap().to_owned())
-        .collect()
+    result["findings"].as_array().unwrap().iter().map(|finding| finding["id"].as_str().unwrap().to_owned()).collect()
 }
 
 /// Explains every finding of the latest run as the harness proposed.
 pub fn explain_all(project: &Project, result: &Value) {
     for finding in result["findings"].as_array().unwrap() {
         let [id, class] = ["id", "class"].map(|key| finding[key].as_str().unwrap());
-        project
-            .yang(&["explain", id, "--as", class, "--why", "Looked into."])
-            .exits(0);
+        project.yang(&["explain", id, "--as", class, "--why", "Looked into."]).exits(0);
     }
 }

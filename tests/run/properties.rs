@@ -17,10 +17,7 @@ type Outputs = BTreeMap<u8, [i32; 2]>;
 fn recorded(original: &Outputs, replacement: &Outputs) -> Project {
     let spec = "[original]\nrecorded = 'old'\n[replacement]\nrecorded = 'new'\n[corpus]\nfolders = ['old/*']\n\
                 [data.OUT]\nrole = 'output'\nlayout = 'OUT.cpy'\nframing = 'csv'\n";
-    let project = Project::with(&[
-        ("yang.toml", spec),
-        ("OUT.cpy", "       01 R. 05 A PIC S9(4). 05 B PIC S9(4).\n"),
-    ]);
+    let project = Project::with(&[("yang.toml", spec), ("OUT.cpy", "       01 R. 05 A PIC S9(4). 05 B PIC S9(4).\n")]);
     record(&project, "old", original);
     record(&project, "new", replacement);
     project
@@ -34,22 +31,12 @@ fn record(project: &Project, side: &str, outputs: &Outputs) {
 
 /// Pairs of values that differ for many causes: sign, scale, lost digits, one unit, or none.
 fn values() -> impl Strategy<Value = (i32, i32)> {
-    (-999..999i32, 0..8usize).prop_map(|(n, how)| {
-        (
-            n,
-            [n, n, n, -n, n * 10, n + 1000, n + 1, n + 37][how],
-        )
-    })
+    (-999..999i32, 0..8usize).prop_map(|(n, how)| (n, [n, n, n, -n, n * 10, n + 1000, n + 1, n + 37][how]))
 }
 
 fn pairs() -> impl Strategy<Value = (Outputs, Outputs)> {
     prop::collection::btree_map(any::<u8>(), [values(), values()], 1..8).prop_map(|cases| {
-        let side = |pick: fn((i32, i32)) -> i32| {
-            cases
-                .iter()
-                .map(|(&case, fields)| (case, fields.map(pick)))
-                .collect()
-        };
+        let side = |pick: fn((i32, i32)) -> i32| cases.iter().map(|(&case, fields)| (case, fields.map(pick))).collect();
         (side(|pair| pair.0), side(|pair| pair.1))
     })
 }

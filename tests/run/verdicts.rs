@@ -5,12 +5,8 @@ use crate::{
     pair::{Program, explain_all, ids, outline, prepend, shell},
 };
 
-const NARROW: Program = Program {
-    input: "N 9(5)",
-    output: "M 9(3); FLAG X",
-    work: "W 9",
-    logic: "MOVE N TO M\nMOVE 'Y' TO FLAG",
-};
+const NARROW: Program =
+    Program { input: "N 9(5)", output: "M 9(3); FLAG X", work: "W 9", logic: "MOVE N TO M\nMOVE 'Y' TO FLAG" };
 const REFUSES: &str = "return dict(M=N, FLAG='Y') if N < 1000 else dict(M=0, FLAG='R')";
 
 /// A project whose every finding is explained.
@@ -39,10 +35,7 @@ fn a_changed_value_reopens_a_case_even_where_the_cause_would_reproduce_it() {
     let project = explained(NARROW.against(REFUSES, "case,N\nfits,7\nbig,1234\n"));
     project.edit("new.py", "M=0, FLAG='R'", "M=N, FLAG='Y'");
     let result = project.run(1);
-    assert_eq!(
-        outline(&result),
-        ["divergence high-order-truncation original-defect evidence 20: big"]
-    );
+    assert_eq!(outline(&result), ["divergence high-order-truncation original-defect evidence 20: big"]);
     assert!(result["findings"][0]["standing"]["shortfall"].is_string());
 }
 
@@ -51,11 +44,7 @@ fn a_new_case_joins_only_where_the_cause_reproduces_its_values() {
     let project = explained(NARROW.against(REFUSES, "case,N\nfits,7\nbig,1234\n"));
     add_case(&project, "bigger,56789");
     project.run(0);
-    project.edit(
-        "new.py",
-        "return dict(M=N",
-        "if N == 4321: return dict(M=0, FLAG='?')\n    return dict(M=N",
-    );
+    project.edit("new.py", "return dict(M=N", "if N == 4321: return dict(M=0, FLAG='?')\n    return dict(M=N");
     add_case(&project, "another-flag,4321");
     project.run(1);
     project.edit("new.py", "M=0, FLAG='?'", "M=555, FLAG='R'");
@@ -64,21 +53,10 @@ fn a_new_case_joins_only_where_the_cause_reproduces_its_values() {
 
 #[test]
 fn a_new_case_never_joins_a_cause_that_reproduces_nothing() {
-    let program = Program {
-        input: "N 9(3)V99",
-        output: "M 9(3)V99",
-        work: "W 9",
-        logic: "COMPUTE M = N / 3",
-    };
-    let project = explained(program.against(
-        "return dict(M=cents(N / 3, ROUND_HALF_UP))",
-        "case,N\na,2\n",
-    ));
+    let program = Program { input: "N 9(3)V99", output: "M 9(3)V99", work: "W 9", logic: "COMPUTE M = N / 3" };
+    let project = explained(program.against("return dict(M=cents(N / 3, ROUND_HALF_UP))", "case,N\na,2\n"));
     add_case(&project, "b,5");
-    assert_eq!(
-        project.run(1)["findings"][0]["standing"]["uncovered"],
-        serde_json::json!(["b"])
-    );
+    assert_eq!(project.run(1)["findings"][0]["standing"]["uncovered"], serde_json::json!(["b"]));
 }
 
 #[test]
@@ -90,71 +68,31 @@ fn changed_inputs_under_an_old_name_are_a_new_case() {
 
 #[test]
 fn a_finding_with_too_many_cases_to_list_is_covered_as_a_whole() {
-    let program = Program {
-        input: "N 9(4)",
-        output: "M 9(5)",
-        work: "W 9",
-        logic: "COMPUTE M = N + 10000",
-    };
+    let program = Program { input: "N 9(4)", output: "M 9(5)", work: "W 9", logic: "COMPUTE M = N + 10000" };
     let project = program.against_cobol("COMPUTE M = N + 10007", "");
-    project.edit(
-        "yang.toml",
-        "files = ['cases.csv']",
-        "ranges = [{ N = { to = 1200 } }]",
-    );
+    project.edit("yang.toml", "files = ['cases.csv']", "ranges = [{ N = { to = 1200 } }]");
     let project = explained(project);
-    project.edit(
-        "NEW.cbl",
-        "N + 10007",
-        "N + 10007\n           IF N = 1100 ADD 2 TO M END-IF",
-    );
+    project.edit("NEW.cbl", "N + 10007", "N + 10007\n           IF N = 1100 ADD 2 TO M END-IF");
     project.run(1);
 }
 
 #[test]
 fn a_stale_verdict_is_listed_and_fails_only_the_strict_gate() {
     let project = explained(shell("cat", "tr 1 7", &[("a", "1\n"), ("b", "2\n")]));
-    project
-        .yang(&["run", "--strict"])
-        .exits(1)
-        .says("replacement defects");
+    project.yang(&["run", "--strict"]).exits(1).says("replacement defects");
     project.write("new.sh", "tee");
-    assert_eq!(
-        project.run(0)["stale_verdicts"].as_array().unwrap().len(),
-        1
-    );
-    project
-        .yang(&["run", "--strict"])
-        .exits(1)
-        .says("Stale verdicts");
+    assert_eq!(project.run(0)["stale_verdicts"].as_array().unwrap().len(), 1);
+    project.yang(&["run", "--strict"]).exits(1).says("Stale verdicts");
 }
 
 #[test]
 fn a_divergence_is_never_sound_and_a_verdict_needs_a_reason() {
     let project = shell("echo 10", "echo 17", &[("one", "")]);
     let id = &ids(&project.run(1))[0];
-    project
-        .yang(&["explain", id, "--as", "sound", "--why", "Fine."])
-        .exits(2)
-        .says("never sound");
-    project
-        .yang(&["explain", id, "--as", "original-defect", "--why", " "])
-        .exits(2)
-        .says("needs a reason");
-    project
-        .yang(&[
-            "explain",
-            "d-000000",
-            "--as",
-            "original-defect",
-            "--why",
-            "No.",
-        ])
-        .exits(2)
-        .says(id);
-    project
-        .yang(&["explain", id, "--as", "original-defect", "--why", "Known."])
-        .exits(0);
+    project.yang(&["explain", id, "--as", "sound", "--why", "Fine."]).exits(2).says("never sound");
+    project.yang(&["explain", id, "--as", "original-defect", "--why", " "]).exits(2).says("needs a reason");
+    project.yang(&["explain", "d-000000", "--as", "original-defect", "--why", "No."]).exits(2).says(id);
+    project.yang(&["explain", id, "--as", "original-defect", "--why", "Known."]).exits(0);
     project.edit("verdicts.toml", "original-defect", "sound");
     project.run(1);
 }
@@ -162,22 +100,9 @@ fn a_divergence_is_never_sound_and_a_verdict_needs_a_reason() {
 #[test]
 fn the_ledger_reads_well_and_keeps_comments() {
     let project = explained(NARROW.against(REFUSES, "case,N\nfits,7\nbig,1234\nround,5000\n"));
-    project.edit(
-        "verdicts.toml",
-        "[[verdict]]",
-        "# Raised with the owner.\n[[verdict]]",
-    );
+    project.edit("verdicts.toml", "[[verdict]]", "# Raised with the owner.\n[[verdict]]");
     let id = &ids(&project.run(0))[0];
-    project
-        .yang(&[
-            "explain",
-            id,
-            "--as",
-            "original-defect",
-            "--why",
-            "M is too narrow.",
-        ])
-        .exits(0);
+    project.yang(&["explain", id, "--as", "original-defect", "--why", "M is too narrow."]).exits(0);
     insta::with_settings!({ filters => vec![(r"\d{4}-\d\d-\d\dT[\d:]+Z", "WHEN")] }, {
         insta::assert_snapshot!(project.read("verdicts.toml"));
     });
@@ -193,13 +118,8 @@ fn a_spec_can_require_a_second_signature() {
     let id = &ids(&result)[0];
     explain_all(&project, &result);
     project.run(1);
-    project
-        .yang(&["explain", id, "--countersign"])
-        .exits(2)
-        .says("someone else");
-    project
-        .yang(&["explain", id, "--countersign", "--who", "second"])
-        .exits(0);
+    project.yang(&["explain", id, "--countersign"]).exits(2).says("someone else");
+    project.yang(&["explain", id, "--countersign", "--who", "second"]).exits(0);
     project.run(0);
     explain_all(&project, &result);
     project.run(1);
@@ -208,33 +128,17 @@ fn a_spec_can_require_a_second_signature() {
 #[test]
 fn explaining_at_once_loses_nothing() {
     let cases: Vec<_> = (1..=8).map(|code| code.to_string()).collect();
-    let cases: Vec<_> = cases
-        .iter()
-        .map(|code| (code.as_str(), code.as_str()))
-        .collect();
+    let cases: Vec<_> = cases.iter().map(|code| (code.as_str(), code.as_str())).collect();
     let project = shell("echo", "exit $(cat)", &cases);
     let explain = |id: &String| {
         project
-            .command(&[
-                "explain",
-                id,
-                "--as",
-                "replacement-defect",
-                "--why",
-                "Known.",
-            ])
+            .command(&["explain", id, "--as", "replacement-defect", "--why", "Known."])
             .stdout(std::process::Stdio::null())
             .spawn()
             .unwrap()
     };
     let calls: Vec<_> = ids(&project.run(1)).iter().map(explain).collect();
-    assert_eq!(
-        calls
-            .into_iter()
-            .map(|mut call| call.wait().unwrap().success())
-            .collect::<Vec<_>>(),
-        [true; 8]
-    );
+    assert_eq!(calls.into_iter().map(|mut call| call.wait().unwrap().success()).collect::<Vec<_>>(), [true; 8]);
     project.run(0);
 }
 

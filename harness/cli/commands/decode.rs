@@ -62,19 +62,12 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     if output.reader_left {
         return Ok(Outcome::Clear);
     }
-    let Decoded {
-        invalid_fields,
-        examples,
-        ..
-    } = decoded.with_context(|| name.to_string())?;
+    let Decoded { invalid_fields, examples, .. } = decoded.with_context(|| name.to_string())?;
     for example in &examples {
         eprintln!("invalid: {name}: {example}");
     }
     if invalid_fields > examples.len() {
-        eprintln!(
-            "invalid: {name}: and {} more",
-            invalid_fields - examples.len()
-        );
+        eprintln!("invalid: {name}: and {} more", invalid_fields - examples.len());
     }
     if let Some(remedy) = from.diagnose(&bytes) {
         eprintln!("note: {name}: {remedy}");
@@ -96,11 +89,7 @@ pub fn record_format(flags: &FormatFlags) -> anyhow::Result<Format> {
 }
 
 pub fn read_input(path: &Path) -> yang_records::Result<FileBytes> {
-    read_file(if path == Path::new("-") {
-        Path::new("/dev/stdin")
-    } else {
-        path
-    })
+    read_file(if path == Path::new("-") { Path::new("/dev/stdin") } else { path })
 }
 
 /// A file or standard output.
@@ -115,24 +104,13 @@ impl Output {
         let sink: Box<dyn Write + Send> = match path {
             None => Box::new(io::stdout()),
             Some(path) => {
-                let is_input = path
-                    .canonicalize()
-                    .is_ok_and(|path| input.canonicalize().is_ok_and(|input| input == path));
-                ensure!(
-                    !is_input,
-                    "{} is the input; write to another file",
-                    path.display()
-                );
-                Box::new(
-                    File::create(path)
-                        .with_context(|| format!("cannot write {}", path.display()))?,
-                )
+                let is_input =
+                    path.canonicalize().is_ok_and(|path| input.canonicalize().is_ok_and(|input| input == path));
+                ensure!(!is_input, "{} is the input; write to another file", path.display());
+                Box::new(File::create(path).with_context(|| format!("cannot write {}", path.display()))?)
             }
         };
-        Ok(Self {
-            sink,
-            reader_left: false,
-        })
+        Ok(Self { sink, reader_left: false })
     }
 
     /// Writes the whole of the output.

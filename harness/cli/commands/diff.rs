@@ -59,26 +59,12 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Outcome> {
     end_on_interrupt()?;
     let spec = args.spec.as_deref().map(SpecFile::read).transpose()?;
-    let (paths, own) = (
-        [args.original, args.replacement],
-        [args.each.original(), args.each.replacement()],
-    );
-    let mut diff = Diff::new(
-        paths,
-        &args.both.options(),
-        own,
-        spec.as_ref(),
-        args.data.as_deref(),
-    )?;
+    let (paths, own) = ([args.original, args.replacement], [args.each.original(), args.each.replacement()]);
+    let mut diff = Diff::new(paths, &args.both.options(), own, spec.as_ref(), args.data.as_deref())?;
     if args.unordered {
         diff.pairing = Pairing::Unordered;
     } else if !args.key.is_empty() {
-        diff.pairing = Pairing::Key(
-            args.key
-                .iter()
-                .map(|field| field.trim().to_owned())
-                .collect(),
-        );
+        diff.pairing = Pairing::Key(args.key.iter().map(|field| field.trim().to_owned()).collect());
     }
     let ignored = |field| Rule {
         field: format!("{}.{field}", diff.data),
@@ -88,14 +74,9 @@ pub fn run(args: Args) -> Result<Outcome> {
     };
     diff.rules.extend(args.ignore.iter().map(ignored));
     diff.sensitive.extend(args.sensitive);
-    ensure!(
-        !(args.gate.strict && diff.is_one_file()),
-        "both sides are the same file; name the replacement's own"
-    );
+    ensure!(!(args.gate.strict && diff.is_one_file()), "both sides are the same file; name the replacement's own");
     if let Some(jobs) = args.jobs {
-        rayon::ThreadPoolBuilder::new()
-            .num_threads(jobs.get())
-            .build_global()?;
+        rayon::ThreadPoolBuilder::new().num_threads(jobs.get()).build_global()?;
     }
     let spinner = watch::progress("{spinner} comparing {elapsed}")?;
     let run = diff.run(args.out.as_deref())?;

@@ -37,15 +37,8 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         "these records would garble the terminal; name a file with --output"
     );
     let bytes = read_input(&args.file)?;
-    let by_content = if bytes.trim_ascii_start().starts_with(b"{") {
-        Framing::Jsonl
-    } else {
-        Framing::Csv
-    };
-    let framing = args
-        .format
-        .map(Framing::from)
-        .or(Framing::of_path(&args.file));
+    let by_content = if bytes.trim_ascii_start().starts_with(b"{") { Framing::Jsonl } else { Framing::Csv };
+    let framing = args.format.map(Framing::from).or(Framing::of_path(&args.file));
     let from = to.with_framing(framing.unwrap_or(by_content))?;
     let records = convert(&from, &to, &bytes).with_context(|| args.file.display().to_string())?;
     Output::open(args.output.as_deref(), &args.file)?.finish(&records)

@@ -20,12 +20,7 @@ pub struct Args {
     #[arg(long = "as", value_name = "CLASS", value_parser = classes(), required_unless_present = "countersign")]
     class: Option<Class>,
     /// The reason
-    #[arg(
-        long,
-        value_name = "TEXT",
-        allow_hyphen_values = true,
-        required_unless_present = "countersign"
-    )]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, required_unless_present = "countersign")]
     why: Option<String>,
     /// Add your signature to someone else's verdict instead
     #[arg(long, conflicts_with_all = ["class", "why"])]
@@ -46,24 +41,11 @@ pub struct Who {
 
 impl Who {
     pub fn name(&self) -> Result<String> {
-        let said_by = |words: &[&str]| {
-            String::from_utf8(
-                Command::new(words[0])
-                    .args(&words[1..])
-                    .output()
-                    .ok()?
-                    .stdout,
-            )
-            .ok()
-        };
-        let named = |name: Option<String>| {
-            name.map(|name| name.trim().to_owned())
-                .filter(|name| !name.is_empty())
-        };
-        let name =
-            named(self.who.clone()).or_else(|| named(said_by(&["git", "config", "user.name"])));
-        name.or_else(|| named(said_by(&["id", "-un"])))
-            .context("a verdict needs a signature; add --who NAME")
+        let said_by =
+            |words: &[&str]| String::from_utf8(Command::new(words[0]).args(&words[1..]).output().ok()?.stdout).ok();
+        let named = |name: Option<String>| name.map(|name| name.trim().to_owned()).filter(|name| !name.is_empty());
+        let name = named(self.who.clone()).or_else(|| named(said_by(&["git", "config", "user.name"])));
+        name.or_else(|| named(said_by(&["id", "-un"]))).context("a verdict needs a signature; add --who NAME")
     }
 }
 
@@ -79,20 +61,12 @@ pub fn run(args: Args) -> Result<Outcome> {
         Some((class, why)) => run.explain(&root, &args.id, class, &why, &who)?,
         None => run.countersign(&root, &args.id, &who)?,
     }
-    let left: Vec<_> = run
-        .result
-        .unexplained()
-        .map(|finding| finding.id.as_str())
-        .take(10)
-        .collect();
+    let left: Vec<_> = run.result.unexplained().map(|finding| finding.id.as_str()).take(10).collect();
     let left = if left.is_empty() {
         "No finding is left to explain.".to_owned()
     } else {
         format!("Left to explain: {}", left.join(", "))
     };
-    print(&format!(
-        "Recorded in {}. {left}\n",
-        as_typed(&Ledger::path(&root))
-    ))?;
+    print(&format!("Recorded in {}. {left}\n", as_typed(&Ledger::path(&root))))?;
     Ok(Outcome::Clear)
 }

@@ -2,9 +2,7 @@
 
 use std::{collections::BTreeMap, path::PathBuf};
 
-use yang_records::{
-    BinarySize, ByteOrder, Compiler, Encoding, Floats, FormatOptions, Framing, Signs,
-};
+use yang_records::{BinarySize, ByteOrder, Compiler, Encoding, Floats, FormatOptions, Framing, Signs};
 
 /// Declares the flags for one file, with a prefix on each name.
 macro_rules! format_flags {
@@ -104,11 +102,9 @@ format_flags!(OriginalFlags, "original-", hide = true);
 format_flags!(ReplacementFlags, "replacement-", hide = true);
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "Each flag under \"How records are stored\" applies to both files. \
+#[command(after_help = "Each flag under \"How records are stored\" applies to both files. \
     For one file alone, put `original-` or `replacement-` before its name, \
-    as in --original-encoding cp037 or --replacement-framing jsonl."
-)]
+    as in --original-encoding cp037 or --replacement-framing jsonl.")]
 pub struct SideFlags {
     #[command(flatten)]
     original: OriginalFlags,

@@ -52,29 +52,14 @@ pub struct Args {
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let time = text
-        .trim_end_matches('s')
-        .parse()
-        .ok()
-        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    time.filter(|time| !time.is_zero())
-        .ok_or("write a number of seconds above zero, such as 30")
+    let time = text.trim_end_matches('s').parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    time.filter(|time| !time.is_zero()).ok_or("write a number of seconds above zero, such as 30")
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
     let bar = begin()?;
     let plan = Plan::new(SpecFile::read(&args.spec)?)?;
-    let Args {
-        seed,
-        cases,
-        seconds,
-        first,
-        mutants,
-        save,
-        out,
-        jobs,
-        ..
-    } = args;
+    let Args { seed, cases, seconds, first, mutants, save, out, jobs, .. } = args;
     let progress = |progress| show(&bar, progress);
     let options = HuntOptions {
         seed,
@@ -100,11 +85,7 @@ pub(super) fn begin() -> Result<ProgressBar> {
 
 pub(super) fn show(bar: &ProgressBar, progress: Progress) {
     bar.set_message(match progress {
-        Progress::Searching {
-            cases,
-            routes,
-            findings,
-        } => {
+        Progress::Searching { cases, routes, findings } => {
             format!(
                 "cases tried: {}   routes: {routes}   findings: {findings}   (Ctrl-C keeps them)",
                 HumanCount(cases)
@@ -120,19 +101,11 @@ pub(super) fn show(bar: &ProgressBar, progress: Progress) {
 /// its lists are printed `whole`.
 pub(super) fn judge(gate: &Gate, run: &StoredRun, whole: bool) -> Result<Outcome> {
     let outcome = if whole && gate.format == Format::Text {
-        let view = View {
-            whole,
-            strict: gate.strict,
-            ..view(run)
-        };
-        print(&terminal::summary(&run.result, &view))
-            .map(|()| Outcome::clear_if(run.result.passes(gate.strict)))
+        let view = View { whole, strict: gate.strict, ..view(run) };
+        print(&terminal::summary(&run.result, &view)).map(|()| Outcome::clear_if(run.result.passes(gate.strict)))
     } else {
         gate.judge(run)
     };
-    anyhow::ensure!(
-        run.result.complete,
-        "interrupted; what was found until then is kept"
-    );
+    anyhow::ensure!(run.result.complete, "interrupted; what was found until then is kept");
     outcome
 }

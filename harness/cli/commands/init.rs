@@ -35,42 +35,20 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
-    let Args {
-        source,
-        data,
-        search,
-        dir,
-        ..
-    } = args;
+    let Args { source, data, search, dir, .. } = args;
     let spec = dir.join(SPEC);
     let spec = spec.strip_prefix(".").unwrap_or(&spec).display();
     let mut said = format!("Wrote {spec}.\n");
     if let Some(name) = args.example {
         write_all(&dir, &example(name.as_deref().unwrap_or(EXAMPLES[0].0))?)?;
     } else {
-        let options = Options {
-            folder: dir.clone(),
-            search,
-            data,
-        };
-        let draft = source.map_or_else(
-            || Ok(Draft::starter()),
-            |source| Draft::of(&source, &options),
-        )?;
-        let beside = draft
-            .files
-            .iter()
-            .map(|(path, text)| (path.as_path(), text));
+        let options = Options { folder: dir.clone(), search, data };
+        let draft = source.map_or_else(|| Ok(Draft::starter()), |source| Draft::of(&source, &options))?;
+        let beside = draft.files.iter().map(|(path, text)| (path.as_path(), text));
         let files = beside.chain([(Path::new(SPEC), &draft.spec)]);
-        write_all(
-            &dir,
-            &Vec::from_iter(files.map(|(path, text)| (path, text.clone().into_bytes()))),
-        )?;
+        write_all(&dir, &Vec::from_iter(files.map(|(path, text)| (path, text.clone().into_bytes()))))?;
         said += &section("Notes", draft.gaps.iter().map(ToString::to_string));
-        said += &section(
-            "To fill in",
-            draft.marks().iter().map(|mark| format!("{spec}:{mark}")),
-        );
+        said += &section("To fill in", draft.marks().iter().map(|mark| format!("{spec}:{mark}")));
         said.push('\n');
     }
     let there = if dir == Path::new(".") {
@@ -84,22 +62,14 @@ pub fn run(args: Args) -> Result<Outcome> {
 
 /// A heading over its lines, or nothing where there are none.
 fn section(heading: &str, lines: impl Iterator<Item = String>) -> String {
-    let lines: String = lines
-        .map(|line| format!("  {}\n", line.replace(char::is_control, " ")))
-        .collect();
-    if lines.is_empty() {
-        lines
-    } else {
-        format!("\n{heading}\n{lines}")
-    }
+    let lines: String = lines.map(|line| format!("  {}\n", line.replace(char::is_control, " "))).collect();
+    if lines.is_empty() { lines } else { format!("\n{heading}\n{lines}") }
 }
 
 /// A worked subject's files, with its corpus beside its spec.
 fn example(name: &str) -> Result<Vec<(&'static Path, Vec<u8>)>> {
     let content = |path: &str, bytes: &[u8]| match path {
-        SPEC => String::from_utf8_lossy(bytes)
-            .replace(&format!("../../corpora/{name}/"), "corpus/")
-            .into_bytes(),
+        SPEC => String::from_utf8_lossy(bytes).replace(&format!("../../corpora/{name}/"), "corpus/").into_bytes(),
         _ => bytes.to_vec(),
     };
     let files: Vec<_> = EXAMPLES
@@ -117,20 +87,12 @@ fn example(name: &str) -> Result<Vec<(&'static Path, Vec<u8>)>> {
 
 /// Writes all of the files or, if one is in the way, none.
 fn write_all(folder: &Path, files: &[(&Path, Vec<u8>)]) -> Result<()> {
-    if let Some(taken) = files
-        .iter()
-        .map(|(path, _)| folder.join(path))
-        .find(|path| path.exists())
-    {
-        bail!(
-            "{} exists already; name another folder with --dir",
-            taken.display()
-        );
+    if let Some(taken) = files.iter().map(|(path, _)| folder.join(path)).find(|path| path.exists()) {
+        bail!("{} exists already; name another folder with --dir", taken.display());
     }
     for (path, content) in files {
         let path = folder.join(path);
-        let written = fs::create_dir_all(path.parent().unwrap_or(folder))
-            .and_then(|()| fs::write(&path, content));
+        let written = fs::create_dir_all(path.parent().unwrap_or(folder)).and_then(|()| fs::write(&path, content));
         written.with_context(|| format!("cannot write {}", path.display()))?;
     }
     Ok(())

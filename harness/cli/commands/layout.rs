@@ -31,15 +31,9 @@ enum Listing {
 }
 
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
-    let options = FormatOptions {
-        layout: args.copybook,
-        ..Default::default()
-    }
-    .or(&args.storage.options());
+    let options = FormatOptions { layout: args.copybook, ..Default::default() }.or(&args.storage.options());
     let format = options.resolve(Path::new(""))?;
-    let layout = format
-        .layout()
-        .context("name a copybook, as in `yang layout ACCOUNT.cpy`")?;
+    let layout = format.layout().context("name a copybook, as in `yang layout ACCOUNT.cpy`")?;
     let listing = match args.format {
         Listing::Text => table(layout),
         Listing::Json => format!("{:#}\n", as_json(layout)),
@@ -67,13 +61,7 @@ fn table(layout: &Layout) -> String {
         ];
         let notes: Vec<String> = notes.into_iter().flatten().collect();
         let (offset, length) = (field.offset.to_string(), field.length.to_string());
-        rows.push([
-            offset,
-            length,
-            field.name.clone(),
-            field.picture.to_string(),
-            notes.join(", "),
-        ]);
+        rows.push([offset, length, field.name.clone(), field.picture.to_string(), notes.join(", ")]);
     }
 
     let [offsets, lengths, names, types] =
@@ -83,10 +71,7 @@ fn table(layout: &Layout) -> String {
         (_, length) => format!("{}: {length} bytes\n\n", layout.name()),
     };
     for [offset, length, name, kind, notes] in rows {
-        text += format!(
-            "{offset:>offsets$}  {length:>lengths$}  {name:names$}  {kind:types$}  {notes}"
-        )
-        .trim_end();
+        text += format!("{offset:>offsets$}  {length:>lengths$}  {name:names$}  {kind:types$}  {notes}").trim_end();
         text.push('\n');
     }
     text

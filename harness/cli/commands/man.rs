@@ -15,8 +15,7 @@ pub struct Args {
 }
 
 pub fn run(Args { folder }: Args) -> Result<Outcome> {
-    let written = std::fs::create_dir_all(&folder)
-        .and_then(|()| clap_mangen::generate_to(Cli::command(), &folder));
+    let written = std::fs::create_dir_all(&folder).and_then(|()| clap_mangen::generate_to(Cli::command(), &folder));
     written.with_context(|| format!("cannot write in {}", folder.display()))?;
     Ok(Outcome::Clear)
 }

@@ -24,15 +24,6 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
-    let root = args
-        .spec
-        .as_deref()
-        .map(SpecFile::locate)
-        .transpose()?
-        .map(|(_, root)| root);
-    args.gate.judge(&yang_engine::merge(
-        &args.shards,
-        &args.out,
-        root.as_deref(),
-    )?)
+    let root = args.spec.as_deref().map(SpecFile::locate).transpose()?.map(|(_, root)| root);
+    args.gate.judge(&yang_engine::merge(&args.shards, &args.out, root.as_deref())?)
 }

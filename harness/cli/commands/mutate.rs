@@ -28,11 +28,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     let bar = begin()?;
     let plan = Plan::new(SpecFile::read(&args.spec)?)?;
     let progress = |progress| show(&bar, progress);
-    let options = MutateOptions {
-        out: args.out,
-        jobs: args.jobs.map(usize::from),
-        progress: Some(&progress),
-    };
+    let options = MutateOptions { out: args.out, jobs: args.jobs.map(usize::from), progress: Some(&progress) };
     let run = yang_engine::mutate::mutate(&plan, &Corpus::open(&plan)?, &options)?;
     bar.finish_and_clear();
     judge(&args.gate, &run, true)

@@ -41,32 +41,20 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
-    let options = Options {
-        time_limit: Duration::from_secs(args.timeout),
-        second_opinion: args.second_opinion,
-    };
+    let options = Options { time_limit: Duration::from_secs(args.timeout), second_opinion: args.second_opinion };
     let sources = twins(&args.twin)?;
-    let proofs = sources
-        .iter()
-        .map(|source| yang_prover::prove(source, &options))
-        .collect::<Result<Vec<_>, _>>()?;
+    let proofs = sources.iter().map(|source| yang_prover::prove(source, &options)).collect::<Result<Vec<_>, _>>()?;
     if let Some(folder) = &args.smt {
-        write_scripts(&proofs, folder)
-            .with_context(|| format!("cannot write in {}", folder.display()))?;
+        write_scripts(&proofs, folder).with_context(|| format!("cannot write in {}", folder.display()))?;
     }
     let printed = match (args.format, &proofs[..]) {
         (Format::Json, [proof]) => serde_json::to_string_pretty(proof)? + "\n",
         (Format::Json, _) => serde_json::to_string_pretty(&proofs)? + "\n",
-        (Format::Text, _) if args.all => proofs
-            .iter()
-            .map(|proof| proof.listing() + "\n" + &proof.text())
-            .collect(),
+        (Format::Text, _) if args.all => proofs.iter().map(|proof| proof.listing() + "\n" + &proof.text()).collect(),
         (Format::Text, _) => proofs.iter().map(Proof::text).collect(),
     };
     crate::output::print(&printed)?;
-    Ok(Outcome::clear_if(
-        proofs.iter().all(|proof| proof.grade == Grade::Proved),
-    ))
+    Ok(Outcome::clear_if(proofs.iter().all(|proof| proof.grade == Grade::Proved)))
 }
 
 /// The file itself, or each twin of a spec.
@@ -75,22 +63,13 @@ fn twins(path: &Path) -> anyhow::Result<Vec<TwinSource>> {
         return Ok(vec![TwinSource::read(path, &path.to_string_lossy())?]);
     }
     let mut file = SpecFile::read(path)?;
-    let twins: Vec<_> = file
-        .spec
-        .twins()
-        .filter_map(|side| side.twin.clone())
-        .collect();
+    let twins: Vec<_> = file.spec.twins().filter_map(|side| side.twin.clone()).collect();
     anyhow::ensure!(
         !twins.is_empty(),
         "{} has no twin to prove; give a side `twin = \"twin.rs\"`",
         file.path.display()
     );
-    let read = |twin: &PathBuf| {
-        Ok(TwinSource::read(
-            &file.root.join(twin),
-            &yang_side::relative(&file.root, twin),
-        )?)
-    };
+    let read = |twin: &PathBuf| Ok(TwinSource::read(&file.root.join(twin), &yang_side::relative(&file.root, twin))?);
     twins.iter().map(read).collect()
 }
 
@@ -99,10 +78,7 @@ fn write_scripts(proofs: &[Proof], folder: &Path) -> io::Result<()> {
     for (obligation, number) in proofs.iter().flat_map(|proof| &proof.obligations).zip(1..) {
         if let Some(script) = &obligation.smt {
             let name = format!("{number:03}-line-{}.smt2", obligation.at.line);
-            fs::write(
-                folder.join(name),
-                format!("; {}: {}\n{script}", obligation.kind, obligation.text),
-            )?;
+            fs::write(folder.join(name), format!("; {}: {}\n{script}", obligation.kind, obligation.text))?;
         }
     }
     Ok(())

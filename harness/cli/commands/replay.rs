@@ -42,7 +42,5 @@ pub fn run(args: Args) -> Result<Outcome> {
     let case = Corpus::open(&plan)?.case(&plan, &args.case)?;
     let steps = yang_engine::replay(&plan, &case)?;
     print(&terminal::replay(&steps, as_typed))?;
-    Ok(Outcome::clear_if(
-        steps.iter().all(|step| step.causes.is_empty()),
-    ))
+    Ok(Outcome::clear_if(steps.iter().all(|step| step.causes.is_empty())))
 }

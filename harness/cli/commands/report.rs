@@ -71,27 +71,16 @@ impl From<Format> for yang_report::Format {
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
-    let by_ending =
-        || clap::ValueEnum::from_str(args.output.as_ref()?.extension()?.to_str()?, true).ok();
-    let format: yang_report::Format = args
-        .format
-        .or_else(by_ending)
-        .unwrap_or(Format::Markdown)
-        .into();
+    let by_ending = || clap::ValueEnum::from_str(args.output.as_ref()?.extension()?.to_str()?, true).ok();
+    let format: yang_report::Format = args.format.or_else(by_ending).unwrap_or(Format::Markdown).into();
     let mut run = StoredRun::open(&run_folder(&args.run)?)?;
     let root = run.root().canonicalize().unwrap_or_else(|_| run.root());
     if args.current_verdicts {
         let ledger = Ledger::path(&root);
-        ensure!(
-            ledger.exists(),
-            "{} does not exist; leave out --current-verdicts",
-            ledger.display()
-        );
+        ensure!(ledger.exists(), "{} does not exist; leave out --current-verdicts", ledger.display());
         run.apply_verdicts(&root)?;
     } else if run.result.claim.has_later_verdicts(&root) {
-        complain(
-            "note: verdicts.toml has changed since this run; add --current-verdicts to report it as it is now",
-        );
+        complain("note: verdicts.toml has changed since this run; add --current-verdicts to report it as it is now");
     }
     if format == yang_report::Format::Csv {
         // A damaged list is found before any file is replaced.
@@ -102,21 +91,14 @@ pub fn run(args: Args) -> Result<Outcome> {
     report.folder = as_typed(&run.folder);
     report.base = within_repository(&root);
     if let Some(earlier) = &args.since {
-        report.since = Some(Since::between(
-            &StoredRun::open(&run_folder(earlier)?)?,
-            &run,
-        )?);
+        report.since = Some(Since::between(&StoredRun::open(&run_folder(earlier)?)?, &run)?);
     }
     match args.output.filter(|path| path != Path::new("-")) {
         None => print_with(|out| report.write(format, out))?,
         Some(path) => {
             let is_of_the_run = |source: &yang_side::Source| {
-                path.canonicalize().is_ok_and(|path| {
-                    run.folder
-                        .join(&source.file)
-                        .canonicalize()
-                        .is_ok_and(|own| own == path)
-                })
+                path.canonicalize()
+                    .is_ok_and(|path| run.folder.join(&source.file).canonicalize().is_ok_and(|own| own == path))
             };
             ensure!(
                 !run.manifest.files.iter().any(is_of_the_run),
@@ -149,14 +131,7 @@ pub fn run_folder(path: &Path) -> Result<PathBuf> {
 
 /// The spec's folder, from the top of its git repository or else from the current folder.
 fn within_repository(root: &Path) -> PathBuf {
-    let top = root
-        .ancestors()
-        .find(|folder| folder.join(".git").exists())
-        .map(Path::to_owned);
-    let top = top
-        .or_else(|| std::env::current_dir().ok())
-        .unwrap_or_default();
-    root.strip_prefix(top)
-        .map(Path::to_owned)
-        .unwrap_or_default()
+    let top = root.ancestors().find(|folder| folder.join(".git").exists()).map(Path::to_owned);
+    let top = top.or_else(|| std::env::current_dir().ok()).unwrap_or_default();
+    root.strip_prefix(top).map(Path::to_owned).unwrap_or_default()
 }

@@ -76,12 +76,7 @@ struct Review {
 
 pub fn run(args: Args) -> Result<Outcome> {
     let (run, root) = args.run.open()?;
-    let mut review = Review {
-        run,
-        root,
-        who: args.who.name()?,
-        recorded: 0,
-    };
+    let mut review = Review { run, root, who: args.who.name()?, recorded: 0 };
     let due = review.due(&args);
     ensure!(
         due.is_empty() || (io::stdin().is_terminal() && io::stdout().is_terminal()),
@@ -107,10 +102,7 @@ impl Review {
             Some(verdict) => !verdict.is_by(&self.who) && (args.countersign || !finding.explained),
             None => !args.countersign && !finding.explained,
         };
-        let spots = result
-            .blind_spots
-            .iter()
-            .filter(|spot| args.blind_spots && !spot.explained);
+        let spots = result.blind_spots.iter().filter(|spot| args.blind_spots && !spot.explained);
         result
             .findings
             .iter()
@@ -125,40 +117,25 @@ impl Review {
     fn unsigned(&self, id: &str) -> Option<&Verdict> {
         let standing = self.run.result.finding(id).ok()?.standing.as_ref()?;
         let verdict = &standing.verdict;
-        let is_alone = verdict
-            .countersigned_by
-            .as_ref()
-            .is_none_or(|second| verdict.is_by(second));
-        (is_alone && standing.uncovered.is_empty() && !verdict.why.trim().is_empty())
-            .then_some(verdict)
+        let is_alone = verdict.countersigned_by.as_ref().is_none_or(|second| verdict.is_by(second));
+        (is_alone && standing.uncovered.is_empty() && !verdict.why.trim().is_empty()).then_some(verdict)
     }
 
     /// Shows one finding or blind spot, and asks until something is done about it.
     fn consider(&mut self, id: &str, after: usize) -> Result<Choice> {
-        let ahead = if after == 0 {
-            "the last".to_owned()
-        } else {
-            format!("{after} more after this")
-        };
+        let ahead = if after == 0 { "the last".to_owned() } else { format!("{after} more after this") };
         let title = format!("── {} · {ahead} ", plain(&self.run.result.name));
         let width = usize::from(Term::stdout().size().1).min(100);
-        print(&format!(
-            "\n{}\n\n",
-            style(format!("{title:─<width$}")).cyan()
-        ))?;
+        print(&format!("\n{}\n\n", style(format!("{title:─<width$}")).cyan()))?;
         let choices = self.show(id)?;
         loop {
             let choice = choose(&choices)?;
             let recorded = match choice {
-                Choice::Give(class) => match ask(&format!(
-                    "Why is it {class}? (Leave this empty to choose again.)\n"
-                ))? {
+                Choice::Give(class) => match ask(&format!("Why is it {class}? (Leave this empty to choose again.)\n"))?
+                {
                     None => return Ok(Choice::Quit),
                     Some(why) if why.is_empty() => continue,
-                    Some(why) => self
-                        .run
-                        .explain(&self.root, id, class, &why, &self.who)
-                        .map_err(Into::into),
+                    Some(why) => self.run.explain(&self.root, id, class, &why, &self.who).map_err(Into::into),
                 },
                 Choice::Agree => self.countersign(id),
                 Choice::Next | Choice::Back | Choice::Quit => return Ok(choice),
@@ -180,11 +157,7 @@ impl Review {
         let spot = result.blind_spots.iter().find(|spot| spot.id == id);
         let finding = spot.is_none().then(|| result.finding(id)).transpose()?;
         if let Some(spot) = spot {
-            let place = spot
-                .at
-                .as_ref()
-                .map(|at| format!("{at}: "))
-                .unwrap_or_default();
+            let place = spot.at.as_ref().map(|at| format!("{at}: ")).unwrap_or_default();
             print(&format!(
                 "{}\n  {}\n",
                 style(format!("{id}  blind spot, {}", spot.kind)).bold(),
@@ -195,23 +168,15 @@ impl Review {
             print(&terminal::evidence(&self.run, finding)?)?;
         }
         let applies = |class: &Class| {
-            finding.map_or(*class == Class::Sound, |it| {
-                *class != Class::Sound || it.kind != Kind::Divergence
-            })
+            finding.map_or(*class == Class::Sound, |it| *class != Class::Sound || it.kind != Kind::Divergence)
         };
-        let agree = self
-            .unsigned(id)
-            .filter(|verdict| !verdict.is_by(&self.who))
-            .map(|_| Choice::Agree);
-        let verdicts: Vec<_> = agree
-            .into_iter()
-            .chain(Class::ALL.into_iter().filter(applies).map(Choice::Give))
-            .collect();
+        let agree = self.unsigned(id).filter(|verdict| !verdict.is_by(&self.who)).map(|_| Choice::Agree);
+        let verdicts: Vec<_> =
+            agree.into_iter().chain(Class::ALL.into_iter().filter(applies).map(Choice::Give)).collect();
         let key = |choice: &Choice| style(choice.word()[..1].to_owned()).bold().cyan();
         let entry = |choice: &Choice| {
-            let proposal = finding
-                .filter(|it| *choice == Choice::Give(it.class))
-                .map(|it| format!("  ← proposed ({})", it.basis));
+            let proposal =
+                finding.filter(|it| *choice == Choice::Give(it.class)).map(|it| format!("  ← proposed ({})", it.basis));
             format!(
                 "  {}  {:<19} {}{}\n",
                 key(choice),
@@ -232,9 +197,7 @@ impl Review {
 
     /// Signs the verdict that was shown, and no other that has taken its place meanwhile.
     fn countersign(&mut self, id: &str) -> Result<()> {
-        let in_the_ledger = Ledger::read(&self.root)?
-            .get(id)
-            .map(|entry| entry.verdict.clone());
+        let in_the_ledger = Ledger::read(&self.root)?.get(id).map(|entry| entry.verdict.clone());
         ensure!(
             in_the_ledger.as_ref() == self.unsigned(id),
             "the verdict on {id} has changed since it was shown; quit, and review again"
@@ -245,38 +208,14 @@ impl Review {
     fn closing(&self) -> String {
         let result = &self.run.result;
         let ledger = as_typed(&Ledger::path(&self.root));
-        let recorded = (self.recorded > 0).then(|| {
-            format!(
-                "Recorded {} in {ledger}. Commit that file.",
-                count(self.recorded, "signature")
-            )
-        });
-        let waiting: Vec<_> = result
-            .unexplained()
-            .map(|finding| finding.id.as_str())
-            .filter(|id| self.unsigned(id).is_some())
-            .collect();
-        let waiting = (!waiting.is_empty()).then(|| {
-            format!(
-                "Waiting for a second person's `yang review`: {}",
-                waiting.join(", ")
-            )
-        });
-        let lines = [
-            recorded,
-            Some(format!(
-                "{}: {}",
-                result.name,
-                yang_report::headline(result)
-            )),
-            waiting,
-        ];
-        lines
-            .iter()
-            .flatten()
-            .map(|line| format!("\n{}", plain(line)))
-            .collect::<String>()
-            + "\n"
+        let recorded = (self.recorded > 0)
+            .then(|| format!("Recorded {} in {ledger}. Commit that file.", count(self.recorded, "signature")));
+        let waiting: Vec<_> =
+            result.unexplained().map(|finding| finding.id.as_str()).filter(|id| self.unsigned(id).is_some()).collect();
+        let waiting = (!waiting.is_empty())
+            .then(|| format!("Waiting for a second person's `yang review`: {}", waiting.join(", ")));
+        let lines = [recorded, Some(format!("{}: {}", result.name, yang_report::headline(result))), waiting];
+        lines.iter().flatten().map(|line| format!("\n{}", plain(line))).collect::<String>() + "\n"
     }
 }
 
@@ -287,20 +226,11 @@ fn choose(choices: &[Choice]) -> Result<Choice> {
             return Ok(Choice::Quit);
         };
         let answer = answer.to_lowercase().replace(' ', "-");
-        match choices
-            .iter()
-            .find(|choice| !answer.is_empty() && choice.word().starts_with(&answer))
-        {
+        match choices.iter().find(|choice| !answer.is_empty() && choice.word().starts_with(&answer)) {
             Some(&choice) => return Ok(choice),
             None => {
-                let letters: Vec<_> = choices
-                    .iter()
-                    .map(|choice| choice.word()[..1].to_owned())
-                    .collect();
-                print(&format!(
-                    "Type one of {}, and then Enter.\n",
-                    letters.join(", ")
-                ))?;
+                let letters: Vec<_> = choices.iter().map(|choice| choice.word()[..1].to_owned()).collect();
+                print(&format!("Type one of {}, and then Enter.\n", letters.join(", ")))?;
             }
         }
     }

@@ -55,9 +55,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     let bar = watch::progress("{spinner} {msg} {wide_bar} {elapsed}")?;
     bar.set_message("building the sides");
     let mut file = SpecFile::read(&args.spec)?;
-    file.spec
-        .twins()
-        .for_each(|twin| twin.checks |= args.checked);
+    file.spec.twins().for_each(|twin| twin.checks |= args.checked);
     let recording = file.path.with_file_name(recording::FILE);
     let plan = match () {
         () if args.recorded => Plan::recorded(file)?,
@@ -69,27 +67,10 @@ pub fn run(args: Args) -> Result<Outcome> {
     let progress = |done, due| {
         bar.set_length(due);
         bar.set_position(done);
-        bar.set_message(format!(
-            "{} cases to go",
-            indicatif::HumanCount(due.saturating_sub(done))
-        ));
+        bar.set_message(format!("{} cases to go", indicatif::HumanCount(due.saturating_sub(done))));
     };
-    let Args {
-        out,
-        jobs,
-        shard,
-        resume,
-        isolate,
-        ..
-    } = args;
-    let options = RunOptions {
-        out,
-        jobs: jobs.map(usize::from),
-        shard,
-        resume,
-        isolate,
-        progress: Some(&progress),
-    };
+    let Args { out, jobs, shard, resume, isolate, .. } = args;
+    let options = RunOptions { out, jobs: jobs.map(usize::from), shard, resume, isolate, progress: Some(&progress) };
     bar.set_message("running");
     let run = if args.record {
         recording::record(plan, &corpus, &options, args.with_sensitive)?

@@ -19,10 +19,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Outcome> {
     let (run, _) = args.run.open()?;
-    let view = View {
-        whole: true,
-        ..view(&run)
-    };
+    let view = View { whole: true, ..view(&run) };
     match args.id {
         Some(id) => print(&terminal::finding(&run, run.result.finding(&id)?, &view)?)?,
         None => print(&terminal::summary(&run.result, &view))?,

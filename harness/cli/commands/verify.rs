@@ -37,16 +37,9 @@ pub fn run(args: Args) -> Result<Outcome> {
         Some(spec) => SpecFile::locate(spec)?.1,
         None => {
             // A run that was moved is most likely checked from the spec's folder.
-            let has_spec = |root: &PathBuf| {
-                claim
-                    .sources()
-                    .next()
-                    .is_some_and(|(_, spec)| root.join(&spec.file).exists())
-            };
-            [run.root(), ".".into()]
-                .into_iter()
-                .find(has_spec)
-                .unwrap_or_else(|| run.root())
+            let has_spec =
+                |root: &PathBuf| claim.sources().next().is_some_and(|(_, spec)| root.join(&spec.file).exists());
+            [run.root(), ".".into()].into_iter().find(has_spec).unwrap_or_else(|| run.root())
         }
     };
     let checked = claim.check(&root)?;
@@ -63,52 +56,29 @@ pub fn run(args: Args) -> Result<Outcome> {
 
 fn text(run: &StoredRun, checked: &[Checked]) -> String {
     let mut lines = vec![
-        format!(
-            "The stored run is intact. Its digest is {}.",
-            run.manifest.digest()
-        ),
-        format!(
-            "{}, {}: {}.",
-            run.result.name,
-            run.result.claim.started,
-            yang_report::headline(&run.result)
-        ),
+        format!("The stored run is intact. Its digest is {}.", run.manifest.digest()),
+        format!("{}, {}: {}.", run.result.name, run.result.claim.started, yang_report::headline(&run.result)),
     ];
-    let stale: Vec<_> = checked
-        .iter()
-        .filter(|file| file.state != State::Same)
-        .collect();
+    let stale: Vec<_> = checked.iter().filter(|file| file.state != State::Same).collect();
     if stale.is_empty() {
         lines.push(format!(
             "Today's sources, corpus and verdicts are the ones that it describes ({}).",
             count(checked.len(), "file")
         ));
     } else if checked.iter().all(|file| file.state == State::Missing) {
-        lines.push(
-            "None of the files that it describes was found. Name the spec's folder with --spec."
-                .to_owned(),
-        );
+        lines.push("None of the files that it describes was found. Name the spec's folder with --spec.".to_owned());
     } else {
         lines.push("These are not as it describes them:".to_owned());
-        lines.extend(
-            stale
-                .iter()
-                .map(|Checked { part, file, state }| format!("  {state:<8} {part:<12} {file}")),
-        );
+        lines.extend(stale.iter().map(|Checked { part, file, state }| format!("  {state:<8} {part:<12} {file}")));
         lines.push("Run again for a claim about these.".to_owned());
     }
-    let commands =
-        run.result.claim.sides().filter(|(_, side)| {
-            side.identity.sources.is_empty() && side.identity.kind != "recorded"
-        });
+    let commands = run
+        .result
+        .claim
+        .sides()
+        .filter(|(_, side)| side.identity.sources.is_empty() && side.identity.kind != "recorded");
     lines.extend(commands.map(|(part, side)| {
-        format!(
-            "The {part}, `{}`, names no file, so a change to it cannot be seen.",
-            side.identity.name
-        )
+        format!("The {part}, `{}`, names no file, so a change to it cannot be seen.", side.identity.name)
     }));
-    lines
-        .iter()
-        .map(|line| plain(line).into_owned() + "\n")
-        .collect()
+    lines.iter().map(|line| plain(line).into_owned() + "\n").collect()
 }

@@ -168,9 +168,7 @@ pub fn deliver(end: End<'_>, sound: bool, write: impl FnOnce(&mut Vec<u8>)) {
     }
     let stays = OUTLET.with(|outlet| match outlet {
         Some(Outlet::Harness(answers)) if sound => answers.put(write).map(|()| true),
-        Some(Outlet::Harness(answers)) => {
-            (answers.put(write).and(answers.retire())).map(|()| false)
-        }
+        Some(Outlet::Harness(answers)) => (answers.put(write).and(answers.retire())).map(|()| false),
         Some(Outlet::Server(file)) => file.write_all_at(&whole(write), 0).map(|()| false),
         Some(Outlet::Folder(path)) => fs::write(path, whole(write)).map(|()| false),
         None => Ok(false),

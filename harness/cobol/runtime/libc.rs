@@ -104,12 +104,7 @@ pub unsafe fn text<'a>(text: *const c_char) -> std::borrow::Cow<'a, str> {
 pub fn handle(signal: c_int, handler: Option<extern "C" fn(c_int)>) {
     const ON_STACK: c_int = 0x0800_0000;
     const NO_DEFER: c_int = 0x4000_0000;
-    let action = SignalAction {
-        handler,
-        mask: [0; 16],
-        flags: ON_STACK | NO_DEFER,
-        restorer: 0,
-    };
+    let action = SignalAction { handler, mask: [0; 16], flags: ON_STACK | NO_DEFER, restorer: 0 };
     // SAFETY: the action is laid out as Linux's C libraries expect.
     unsafe { sigaction(signal, &action, 0) };
 }
@@ -117,11 +112,7 @@ pub fn handle(signal: c_int, handler: Option<extern "C" fn(c_int)>) {
 pub fn make_signal_stack() {
     let room = Vec::<u8>::with_capacity(1 << 20);
     let mut room = std::mem::ManuallyDrop::new(room);
-    let stack = SignalStack {
-        base: room.as_mut_ptr(),
-        flags: 0,
-        size: room.capacity(),
-    };
+    let stack = SignalStack { base: room.as_mut_ptr(), flags: 0, size: room.capacity() };
     // SAFETY: the room is never freed.
     unsafe { sigaltstack(&stack, 0) };
 }
@@ -144,9 +135,7 @@ pub fn fork_and_wait() -> io::Result<Option<ExitStatus>> {
     // SAFETY: the process has one thread.
     match unsafe { fork() } {
         0 => Ok(None),
-        child if child > 0 && waitpid(child, &mut status, 0) == child => {
-            Ok(Some(ExitStatus::from_raw(status)))
-        }
+        child if child > 0 && waitpid(child, &mut status, 0) == child => Ok(Some(ExitStatus::from_raw(status))),
         _ => Err(io::Error::last_os_error()),
     }
 }

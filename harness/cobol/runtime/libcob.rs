@@ -20,13 +20,7 @@ pub struct Attr {
     picture: usize,
 }
 
-static TEXT: Attr = Attr {
-    kind: 0x21,
-    digits: 0,
-    scale: 0,
-    flags: 0,
-    picture: 0,
-};
+static TEXT: Attr = Attr { kind: 0x21, digits: 0, scale: 0, flags: 0, picture: 0 };
 
 /// `cob_field`.
 #[repr(C)]
@@ -39,11 +33,7 @@ pub struct Field {
 impl Field {
     /// An alphanumeric field over `bytes`, which must outlive it.
     pub fn over(bytes: *const [u8]) -> Self {
-        Self {
-            size: bytes.len().into(),
-            data: bytes.cast_mut().cast(),
-            attr: &TEXT,
-        }
+        Self { size: bytes.len().into(), data: bytes.cast_mut().cast(), attr: &TEXT }
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -59,12 +49,7 @@ impl Field {
     pub fn text(&self) -> Cow<'_, str> {
         const GAP: [u8; 32] = [b' '; 32];
         let bytes = self.bytes();
-        let gap = bytes
-            .as_chunks()
-            .0
-            .iter()
-            .skip(1)
-            .position(|chunk| *chunk == GAP);
+        let gap = bytes.as_chunks().0.iter().skip(1).position(|chunk| *chunk == GAP);
         let bytes = &bytes[..gap.map_or(bytes.len(), |gap| (gap + 1) * GAP.len())];
         let end = bytes.iter().position(|&byte| byte == 0);
         String::from_utf8_lossy(bytes[..end.unwrap_or(bytes.len())].trim_ascii())

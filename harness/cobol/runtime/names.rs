@@ -9,18 +9,12 @@ pub const ANSWER: &str = ".answer";
 /// The position among `names` of the one that a file goes by: its `ASSIGN` name as it stands, then
 /// without folders, an extension or a prefix such as `UT-S-`, then its `SELECT` name. Case does not
 /// count, nor the choice between `-`, `_` and `.`.
-pub fn position<'a>(
-    names: impl Iterator<Item = &'a str> + Clone,
-    assign: &str,
-    select: &str,
-) -> Option<usize> {
+pub fn position<'a>(names: impl Iterator<Item = &'a str> + Clone, assign: &str, select: &str) -> Option<usize> {
     let find = |wanted: &str| names.clone().position(|name| same(name, wanted));
     find(assign).or_else(|| {
         let file = file_name(assign);
         let stem = file.rsplit_once('.').map_or(file, |(stem, _)| stem);
-        [file, stem, without_prefix(file), select]
-            .into_iter()
-            .find_map(find)
+        [file, stem, without_prefix(file), select].into_iter().find_map(find)
     })
 }
 
@@ -32,10 +26,7 @@ pub fn dd_name(assign: &str) -> &str {
 fn file_name(assign: &str) -> &str {
     let file = assign.rsplit(['/', '\\']).next().unwrap_or(assign);
     let file = file.trim_start_matches('$');
-    ["DD_", "DD:", "dd_"]
-        .iter()
-        .find_map(|prefix| file.strip_prefix(prefix))
-        .unwrap_or(file)
+    ["DD_", "DD:", "dd_"].iter().find_map(|prefix| file.strip_prefix(prefix)).unwrap_or(file)
 }
 
 /// IBM's compilers take `label-S-NAME`, `label-AS-NAME` and their older kin to mean `NAME`.
@@ -45,11 +36,7 @@ fn without_prefix(name: &str) -> &str {
     };
     let class = prefix.rsplit('-').next().unwrap_or(prefix);
     let known = ["S", "AS", "D", "I", "R", "UT", "UR", "DA", "VSAM"];
-    if known.iter().any(|known| same(known, class)) {
-        last
-    } else {
-        name
-    }
+    if known.iter().any(|known| same(known, class)) { last } else { name }
 }
 
 /// Whether two names differ only in case and punctuation.
@@ -63,8 +50,8 @@ pub fn same(left: &str, right: &str) -> bool {
 
 /// The Language Environment's services that the run-time library supplies.
 pub const SERVICES: [&str; 13] = [
-    "CEE3ABD", "CEE3AB2", "ILBOABN0", "CEEDAYS", "CEECBLDY", "CEEDATE", "CEEDYWK", "CEESECS",
-    "CEEDATM", "CEELOCT", "CEEGMT", "CEEUTC", "CEEGMTO",
+    "CEE3ABD", "CEE3AB2", "ILBOABN0", "CEEDAYS", "CEECBLDY", "CEEDATE", "CEEDYWK", "CEESECS", "CEEDATM", "CEELOCT",
+    "CEEGMT", "CEEUTC", "CEEGMTO",
 ];
 
 /// What to tell the user about a `CALL` that nothing answers.

@@ -67,12 +67,8 @@ pub static PLAN: LazyLock<Plan> = LazyLock::new(|| {
         ports: text("YANG_PORTS").lines().filter_map(port).collect(),
         work_files: text("YANG_WORK").lines().map(str::to_owned).collect(),
         cap: text("YANG_CAP").parse().unwrap_or(usize::MAX),
-        ask: (text("YANG_ASK").split(' '))
-            .filter_map(|byte| byte.parse().ok())
-            .collect(),
-        parm: (text("YANG_PARM").chars())
-            .map(|letter| u8::try_from(letter).unwrap_or(b'?'))
-            .collect(),
+        ask: (text("YANG_ASK").split(' ')).filter_map(|byte| byte.parse().ok()).collect(),
+        parm: (text("YANG_PARM").chars()).map(|letter| u8::try_from(letter).unwrap_or(b'?')).collect(),
     }
 });
 

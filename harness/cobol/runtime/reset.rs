@@ -65,9 +65,7 @@ impl Start {
             // SAFETY: the name is a constant of the executable.
             unsafe { libcob::cob_cancel(name) };
         }
-        let Self {
-            extent, variables, ..
-        } = self;
+        let Self { extent, variables, .. } = self;
         // SAFETY: this is where the bytes came from, and none of the executable's code is using them.
         unsafe { ptr::copy_nonoverlapping(variables.as_ptr(), extent.variables, variables.len()) };
         EXTERNALS.with(Vec::clear);

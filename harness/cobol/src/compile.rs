@@ -10,9 +10,7 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
-use yang_side::{
-    Error, Result, Scratch, Setting, Source, Way, cache_folder, cached, digest, relative,
-};
+use yang_side::{Error, Result, Scratch, Setting, Source, Way, cache_folder, cached, digest, relative};
 
 use crate::{
     Format, Options, ProgramFile, Toolchain,
@@ -26,15 +24,8 @@ pub const PLAIN: &str = "plain";
 pub const PROBED: &str = "probed";
 const FACTS: &str = "facts.json";
 /// The environment variables that change what cobc does.
-const COBC_VARIABLES: [&str; 7] = [
-    "COBCPY",
-    "COB_COPY_DIR",
-    "COB_CONFIG_DIR",
-    "COB_CC",
-    "COB_CFLAGS",
-    "COB_LDFLAGS",
-    "COB_LIBS",
-];
+const COBC_VARIABLES: [&str; 7] =
+    ["COBCPY", "COB_COPY_DIR", "COB_CONFIG_DIR", "COB_CC", "COB_CFLAGS", "COB_LDFLAGS", "COB_LIBS"];
 
 /// What a build found out.
 #[derive(Serialize, Deserialize)]
@@ -76,9 +67,7 @@ pub fn build(options: &Options, setting: &Setting) -> Result<Built> {
     let list = cache_folder("cobol-members")?.join(&recipe);
     let known = fs::read_to_string(&list).ok().and_then(|list| {
         let members = build.read(list.lines()).ok()?;
-        let folder = cache_folder("cobol")
-            .ok()?
-            .join(build.key(&recipe, &members));
+        let folder = cache_folder("cobol").ok()?.join(build.key(&recipe, &members));
         Some((folder, members)).filter(|(folder, _)| folder.is_dir())
     });
     let (folder, members) = match known {
@@ -87,11 +76,7 @@ pub fn build(options: &Options, setting: &Setting) -> Result<Built> {
     };
     let path = folder.join(FACTS);
     let facts = fs::read(&path).and_then(|json| Ok(serde_json::from_slice(&json)?));
-    Ok(Built {
-        facts: facts.map_err(Error::file("read", &path))?,
-        sources: [sources, members].concat(),
-        folder,
-    })
+    Ok(Built { facts: facts.map_err(Error::file("read", &path))?, sources: [sources, members].concat(), folder })
 }
 
 fn is_c(source: &Path) -> bool {
@@ -114,18 +99,12 @@ fn entries(folder: &Path) -> BTreeSet<PathBuf> {
 }
 
 fn stem(path: &Path) -> String {
-    path.file_prefix()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .to_uppercase()
+    path.file_prefix().unwrap_or_default().to_string_lossy().to_uppercase()
 }
 
 impl Build<'_> {
     fn read<P: AsRef<Path>>(&self, paths: impl IntoIterator<Item = P>) -> Result<Vec<Source>> {
-        paths
-            .into_iter()
-            .map(|path| Source::read(self.root, path.as_ref()))
-            .collect()
+        paths.into_iter().map(|path| Source::read(self.root, path.as_ref())).collect()
     }
 
     /// The digest of all that goes into the build, but for the COPY members.
@@ -134,70 +113,28 @@ impl Build<'_> {
         let file = cobc.metadata().map_err(Error::file("read", &cobc))?;
         let options = self.options;
         // A flag may name a configuration file.
-        let named = options
-            .flags
-            .iter()
-            .filter_map(|flag| Source::read(self.root, flag.rsplit('=').next()?.as_ref()).ok());
+        let named =
+            options.flags.iter().filter_map(|flag| Source::read(self.root, flag.rsplit('=').next()?.as_ref()).ok());
         Ok(digest([
             concat!(env!("BUILDER_DIGEST"), env!("RUNTIME_DIGEST")).to_owned(),
-            format!(
-                "{:?}",
-                (
-                    &cobc,
-                    file.len(),
-                    file.mtime(),
-                    COBC_VARIABLES.map(env::var_os)
-                )
-            ),
-            format!(
-                "{:?}",
-                (
-                    options.cobc_flags(),
-                    self.copy_folders(),
-                    named.collect::<Vec<_>>()
-                )
-            ),
-            format!(
-                "{:?}",
-                (
-                    options.ebcdic_collation,
-                    options.no_probe,
-                    self.has_libraries,
-                    sources
-                )
-            ),
+            format!("{:?}", (&cobc, file.len(), file.mtime(), COBC_VARIABLES.map(env::var_os))),
+            format!("{:?}", (options.cobc_flags(), self.copy_folders(), named.collect::<Vec<_>>())),
+            format!("{:?}", (options.ebcdic_collation, options.no_probe, self.has_libraries, sources)),
         ]))
     }
 
     fn copy_folders(&self) -> Vec<String> {
-        let folders = self
-            .options
-            .copy_folders()
-            .into_iter()
-            .map(|folder| relative(self.root, folder));
+        let folders = self.options.copy_folders().into_iter().map(|folder| relative(self.root, folder));
         folders.filter(|folder| !folder.is_empty()).collect()
     }
 
     /// The build's key. It covers the names of files that could come to stand in a member's way.
     fn key(&self, recipe: &str, members: &[Source]) -> String {
-        let stems: BTreeSet<_> = members
-            .iter()
-            .map(|member| stem(member.file.as_ref()))
-            .collect();
-        let folders = self
-            .copy_folders()
-            .into_iter()
-            .chain([String::new()])
-            .filter(|_| !stems.is_empty());
+        let stems: BTreeSet<_> = members.iter().map(|member| stem(member.file.as_ref())).collect();
+        let folders = self.copy_folders().into_iter().chain([String::new()]).filter(|_| !stems.is_empty());
         let rivals = folders.flat_map(|folder| entries(&self.root.join(folder)));
-        let rivals = rivals
-            .filter(|path| stems.contains(&stem(path)))
-            .map(|path| relative(self.root, &path));
-        digest(
-            [recipe.to_owned(), format!("{members:?}")]
-                .into_iter()
-                .chain(rivals),
-        )
+        let rivals = rivals.filter(|path| stems.contains(&stem(path))).map(|path| relative(self.root, &path));
+        digest([recipe.to_owned(), format!("{members:?}")].into_iter().chain(rivals))
     }
 
     /// Builds, and writes the names of the COPY members to `list`.
@@ -208,30 +145,19 @@ impl Build<'_> {
             command.args(self.options.cobc_flags());
             command
         };
-        let names = self
-            .options
-            .sources
-            .iter()
-            .map(|source| relative(self.root, source));
+        let names = self.options.sources.iter().map(|source| relative(self.root, source));
         let (in_c, in_cobol): (Vec<_>, Vec<_>) = names.partition(|name| is_c(name.as_ref()));
         let unit = |number: usize| scratch.path().join(format!("u{number}.c"));
         let mut translations = Vec::new();
         for (number, source) in in_cobol.iter().enumerate() {
             translations.push(self.translate(&cobc, &toolchain, source, &unit(number))?);
         }
-        let copied = translations
-            .iter()
-            .flat_map(|translation| text::files(&translation.preprocessed));
-        let mut members: BTreeSet<_> = copied
-            .map(|file| relative(self.root, file.as_ref()))
-            .collect();
+        let copied = translations.iter().flat_map(|translation| text::files(&translation.preprocessed));
+        let mut members: BTreeSet<_> = copied.map(|file| relative(self.root, file.as_ref())).collect();
         members.retain(|member| !in_cobol.contains(member));
         let driver = scratch.path().join("driver.c");
         let main = self.main_symbol(&in_cobol, &translations)?;
-        write(
-            &driver,
-            include_str!("driver.c").replace("MAIN_PROGRAM", main),
-        )?;
+        write(&driver, include_str!("driver.c").replace("MAIN_PROGRAM", main))?;
         self.check_calls(&translations)?;
 
         let runtime = launch::runtime_folder()?;
@@ -240,20 +166,11 @@ impl Build<'_> {
             let objects = Scratch::new()?;
             let mut command = cobc();
             command.env("TMPDIR", objects.path());
-            command
-                .args(["-x", "-A", "-g0 -fPIC", "-Q", "-Wl,-z,now", "-L"])
-                .arg(&runtime);
+            command.args(["-x", "-A", "-g0 -fPIC", "-Q", "-Wl,-z,now", "-L"]).arg(&runtime);
             // As a linker flag it comes before libcob, which it must if its functions are to be found first.
             command.arg("-Q").arg(format!("-l:{}", launch::LIBRARY));
-            command
-                .arg("-o")
-                .arg(executable)
-                .arg(&driver)
-                .args(units)
-                .args(&in_c);
-            toolchain::run(&mut command)?
-                .map(drop)
-                .map_err(Error::Unusable)
+            command.arg("-o").arg(executable).arg(&driver).args(units).args(&in_c);
+            toolchain::run(&mut command)?.map(drop).map_err(Error::Unusable)
         };
         let sources = self.read(&members)?;
         let folder = cached("cobol", &self.key(recipe, &sources), |draft| {
@@ -261,27 +178,18 @@ impl Build<'_> {
             let probe = thread::scope(|scope| {
                 let plain = scope.spawn(|| link(&units, draft.join(PLAIN)));
                 let probe = (!self.options.no_probe).then(|| {
-                    let (probe, _folder, units) =
-                        self.instrument(scratch.path(), &units, &translations)?;
+                    let (probe, _folder, units) = self.instrument(scratch.path(), &units, &translations)?;
                     link(&units, draft.join(PROBED)).map(|()| probe)
                 });
-                plain
-                    .join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+                plain.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
                 probe.transpose()
             })?;
             // What C code keeps on the heap, no reset can reach.
-            let ways = translations
-                .iter()
-                .map(Translation::fastest)
-                .chain(in_c.first().map(|_| Way::Forked));
+            let ways = translations.iter().map(Translation::fastest).chain(in_c.first().map(|_| Way::Forked));
             let facts = Facts {
                 compiler: format!("GnuCOBOL {}", toolchain.version),
                 fastest: ways.max().unwrap_or(Way::Isolated),
-                files: translations
-                    .iter()
-                    .flat_map(|translation| translation.files(self.root))
-                    .collect(),
+                files: translations.iter().flat_map(|translation| translation.files(self.root)).collect(),
                 probe,
             };
             let json = serde_json::to_vec(&facts).map_err(Error::system("describe a build"))?;
@@ -312,15 +220,8 @@ impl Build<'_> {
         for folder in self.copy_folders() {
             preprocess.arg("-I").arg(folder);
         }
-        let argument = if source.starts_with('-') {
-            format!("./{source}")
-        } else {
-            source.to_owned()
-        };
-        run(preprocess
-            .args(["-E", "-o"])
-            .arg(&preprocessed)
-            .arg(argument))?;
+        let argument = if source.starts_with('-') { format!("./{source}") } else { source.to_owned() };
+        run(preprocess.args(["-E", "-o"]).arg(&preprocessed).arg(argument))?;
 
         let mut translate = cobc();
         if self.options.ebcdic_collation && toolchain.is_old() {
@@ -329,59 +230,38 @@ impl Build<'_> {
         } else if self.options.ebcdic_collation {
             translate.arg("-fdefault-colseq=EBCDIC");
         }
-        translate
-            .args(["-ftsymbols", "-fno-tsource", "--tlines=0", "-T"])
-            .arg(c.with_extension("lst"));
+        translate.args(["-ftsymbols", "-fno-tsource", "--tlines=0", "-T"]).arg(c.with_extension("lst"));
         run(translate.args(["-C", "-o"]).arg(c).arg(&preprocessed))?;
 
         let beside = entries(c.parent().unwrap_or(c));
-        let headers = beside.iter().filter(|path| {
-            stem(path) == stem(c) && path.extension().is_some_and(|kind| kind == "h")
-        });
+        let headers =
+            beside.iter().filter(|path| stem(path) == stem(c) && path.extension().is_some_and(|kind| kind == "h"));
         Ok(Translation {
             preprocessed: read_text(&preprocessed)?,
             c: read_text(c)?,
-            variables: headers
-                .map(|header| read_text(header))
-                .collect::<Result<_>>()?,
+            variables: headers.map(|header| read_text(header)).collect::<Result<_>>()?,
         })
     }
 
     /// cobc's `message` as it is, unless the cause is a statement that needs a precompiler.
     fn explain(&self, source: &str, preprocessed: &Path, message: String) -> Error {
         let preprocessed = read_text(preprocessed).unwrap_or_default();
-        let embedded = [source]
-            .into_iter()
-            .chain(text::files(&preprocessed))
-            .find_map(|file| {
-                let (line, language) =
-                    text::embedded_statement(&read_text(&self.root.join(file)).ok()?)?;
-                let file = relative(self.root, file.as_ref());
-                Some(format!(
-                    "{file}:{line}: {}",
-                    text::missing_system(&language)
-                ))
-            });
+        let embedded = [source].into_iter().chain(text::files(&preprocessed)).find_map(|file| {
+            let (line, language) = text::embedded_statement(&read_text(&self.root.join(file)).ok()?)?;
+            let file = relative(self.root, file.as_ref());
+            Some(format!("{file}:{line}: {}", text::missing_system(&language)))
+        });
         Error::Unusable(embedded.unwrap_or(message))
     }
 
-    fn main_symbol<'t>(
-        &self,
-        sources: &[String],
-        translations: &'t [Translation],
-    ) -> Result<&'t str> {
-        match (
-            sources.first(),
-            translations.first().and_then(Translation::entry),
-        ) {
+    fn main_symbol<'t>(&self, sources: &[String], translations: &'t [Translation]) -> Result<&'t str> {
+        match (sources.first(), translations.first().and_then(Translation::entry)) {
             (_, Some((symbol, 0 | 1))) => Ok(symbol),
             (Some(source), Some((_, count))) => Err(Error::Unusable(format!(
                 "{source} takes {count} parameters, but a main program takes only the PARM. List \
                  first a program that calls it"
             ))),
-            _ => Err(Error::Unusable(
-                "a `cobol` side must list its main program first".into(),
-            )),
+            _ => Err(Error::Unusable("a `cobol` side must list its main program first".into())),
         }
     }
 
@@ -392,14 +272,9 @@ impl Build<'_> {
             self.has_libraries
                 || name.starts_with(|first: char| first.is_lowercase())
                 || names::SERVICES.contains(&name)
-                || translations
-                    .iter()
-                    .any(|translation| translation.defines(name))
+                || translations.iter().any(|translation| translation.defines(name))
         };
-        let mut missing: Vec<_> = translations
-            .iter()
-            .flat_map(|translation| translation.calls(self.root))
-            .collect();
+        let mut missing: Vec<_> = translations.iter().flat_map(|translation| translation.calls(self.root)).collect();
         let mut named = BTreeSet::new();
         missing.retain(|&(name, _)| !is_answered(name) && named.insert(name));
         let describe = |(name, place): &(&str, _)| {
@@ -408,11 +283,7 @@ impl Build<'_> {
                 .flat_map(|folder| entries(&self.root.join(folder)))
                 .find(|path| stem(path) == name.to_uppercase());
             let hint = found.map(|path| format!(". It may be {}", relative(self.root, &path)));
-            format!(
-                "{place}: {}{}",
-                names::missing_subprogram(name),
-                hint.unwrap_or_default()
-            )
+            format!("{place}: {}{}", names::missing_subprogram(name), hint.unwrap_or_default())
         };
         match missing.iter().map(describe).collect::<Vec<_>>() {
             messages if messages.is_empty() => Ok(()),
@@ -441,10 +312,6 @@ impl Build<'_> {
             });
         }
         let probe = instrument::instrument(&copies, self.root)?;
-        Ok((
-            probe,
-            folder,
-            copies.into_iter().map(|unit| unit.c).collect(),
-        ))
+        Ok((probe, folder, copies.into_iter().map(|unit| unit.c).collect()))
     }
 }

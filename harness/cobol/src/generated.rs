@@ -43,20 +43,14 @@ impl Translation {
         let symbol = between(program, "/* ENTRY '", "'").next()?;
         let (_, rest) = program.split_once(&format!("\n{symbol} ("))?;
         let parameters = rest.split_once(')')?.0.split(',');
-        Some((
-            symbol,
-            parameters
-                .filter(|&parameter| !matches!(parameter, "" | "void"))
-                .count(),
-        ))
+        Some((symbol, parameters.filter(|&parameter| !matches!(parameter, "" | "void")).count()))
     }
 
     /// Whether `CALL name` finds a program or an entry point here.
     pub fn defines(&self, name: &str) -> bool {
         let symbol = name.replace('-', "__");
         between(&self.c, "/* PROGRAM-ID '", "'").any(|program| program == name)
-            || between(&self.c, "/* ENTRY '", "'")
-                .any(|entry| entry.trim_start_matches('_') == symbol)
+            || between(&self.c, "/* ENTRY '", "'").any(|entry| entry.trim_start_matches('_') == symbol)
     }
 
     /// Each `CALL` of a literal name that has no `ON EXCEPTION`.
@@ -70,10 +64,7 @@ impl Translation {
             if let [line, _, file] = comment.splitn(3, ": ").collect::<Vec<_>>()[..]
                 && !name.contains('"')
             {
-                let (file, line) = (
-                    relative(root, file.as_ref()),
-                    line.trim().parse().unwrap_or(1),
-                );
+                let (file, line) = (relative(root, file.as_ref()), line.trim().parse().unwrap_or(1));
                 calls.push((name, Place { file, line }));
             }
         }
@@ -81,31 +72,19 @@ impl Translation {
     }
 
     pub fn fastest(&self) -> Way {
-        let words = self
-            .c
-            .split(|letter: char| letter != '_' && !letter.is_ascii_alphanumeric());
+        let words = self.c.split(|letter: char| letter != '_' && !letter.is_ascii_alphanumeric());
         let called: BTreeSet<_> = words.filter_map(|word| word.strip_prefix("cob_")).collect();
         let way = |name: &str| {
             let is_among = |starts: &str| starts.split(' ').any(|start| name.starts_with(start));
-            match (
-                is_among(NEED_A_PROCESS),
-                is_among(LEAVE_STATE) && !is_among(PURE),
-            ) {
+            match (is_among(NEED_A_PROCESS), is_among(LEAVE_STATE) && !is_among(PURE)) {
                 (true, _) => Way::Isolated,
                 (_, true) => Way::Forked,
                 _ => Way::Resident,
             }
         };
         // A recursive program has a module for each call, and `CANCEL` cannot reach them.
-        let recursive = self
-            .variables
-            .lines()
-            .any(|line| line.starts_with("cob_module\t"));
-        let least = if recursive {
-            Way::Forked
-        } else {
-            Way::Resident
-        };
+        let recursive = self.variables.lines().any(|line| line.starts_with("cob_module\t"));
+        let least = if recursive { Way::Forked } else { Way::Resident };
         called.into_iter().map(way).fold(least, Way::max)
     }
 
@@ -113,10 +92,7 @@ impl Translation {
         let mut selects = program::selects(&text::words(&self.preprocessed));
         let mut files = Vec::new();
         for (at, _) in self.c.match_indices("->select_name = ") {
-            let handle = self.c[..at]
-                .rsplit([' ', '\t', '\n'])
-                .next()
-                .unwrap_or_default();
+            let handle = self.c[..at].rsplit([' ', '\t', '\n']).next().unwrap_or_default();
             let member = |name: &str| {
                 let (_, rest) = self.c[at..].split_once(&format!("{handle}->{name} = "))?;
                 rest.split_once(';')?.0.parse::<usize>().ok()
@@ -124,12 +100,7 @@ impl Translation {
             let select = self.c[at..].split('"').nth(1).unwrap_or_default();
             let declared = selects.iter().position(|(name, _)| name.is(select));
             let declared = declared.map(|position| selects.remove(position));
-            let kinds = [
-                FileKind::Sequential,
-                FileKind::LineSequential,
-                FileKind::Relative,
-                FileKind::Indexed,
-            ];
+            let kinds = [FileKind::Sequential, FileKind::LineSequential, FileKind::Relative, FileKind::Indexed];
             let Some(&kind) = member("organization").and_then(|number| kinds.get(number)) else {
                 continue;
             };
@@ -139,12 +110,10 @@ impl Translation {
                 _ => declared.map_or(select, |(_, assign)| assign),
             };
             let opened = |modes: &[&str]| {
-                self.arguments("cob_open", handle)
-                    .any(|rest| modes.iter().any(|mode| rest.starts_with(mode)))
+                self.arguments("cob_open", handle).any(|rest| modes.iter().any(|mode| rest.starts_with(mode)))
             };
             let sorted = |function| {
-                between(&self.c, function, ")")
-                    .any(|list| list.split(", ").skip(1).any(|file| file == handle))
+                between(&self.c, function, ")").any(|list| list.split(", ").skip(1).any(|file| file == handle))
             };
             let longest = member("record_max").unwrap_or(0);
             files.push(ProgramFile {
@@ -158,8 +127,7 @@ impl Translation {
                 reads: opened(&["1", "3", "COB_OPEN_I"]) || sorted("cob_file_sort_using ("),
                 writes: opened(&["2", "3", "4", "COB_OPEN_O", "COB_OPEN_I_O", "COB_OPEN_E"])
                     || sorted("cob_file_sort_giving ("),
-                advancing: kind == FileKind::Sequential
-                    && self.arguments("cob_write", handle).any(advances),
+                advancing: kind == FileKind::Sequential && self.arguments("cob_write", handle).any(advances),
             });
         }
         files
@@ -168,9 +136,7 @@ impl Translation {
     /// For each call of `function` on `handle`, the rest of its line.
     fn arguments(&self, function: &str, handle: &str) -> impl Iterator<Item = &str> {
         let start = format!("{function} ({handle}, ");
-        self.c
-            .lines()
-            .filter_map(move |line| Some(line.split_once(&start)?.1))
+        self.c.lines().filter_map(move |line| Some(line.split_once(&start)?.1))
     }
 }
 

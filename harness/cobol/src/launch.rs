@@ -65,21 +65,15 @@ impl Launch {
             variables: Vec::new(),
         };
         let is_stray = |name: &str| {
-            name.starts_with("COB_") && !INHERITED.contains(&name)
-                || name.to_uppercase().starts_with("DD_")
+            name.starts_with("COB_") && !INHERITED.contains(&name) || name.to_uppercase().starts_with("DD_")
         };
         let is_given = |name: &str| {
-            let is_port = setting
-                .ports
-                .iter()
-                .any(|port| name.strip_prefix("DD_") == Some(&port.name));
+            let is_port = setting.ports.iter().any(|port| name.strip_prefix("DD_") == Some(&port.name));
             is_port || name == "COB_CURRENT_DATE" || setting.env.contains_key(name)
         };
         let inherited = env::vars_os().filter_map(|(name, _)| name.into_string().ok());
         let strays = inherited.filter(|name| is_stray(name) && !is_given(name));
-        launch
-            .variables
-            .extend(strays.map(|name| (name.into(), None)));
+        launch.variables.extend(strays.map(|name| (name.into(), None)));
         for (name, value) in DEFAULTS.into_iter().filter(|(name, _)| !is_given(name)) {
             launch.set(name, value);
         }
@@ -107,11 +101,7 @@ impl Launch {
         launch.set("YANG_RDW", "");
         // The loader takes a space in a path here for a separator.
         launch.extend_path(setting, "LD_PRELOAD", LIBRARY.as_ref());
-        launch.extend_path(
-            setting,
-            "COB_LIBRARY_PATH",
-            executable.parent().unwrap_or(executable),
-        );
+        launch.extend_path(setting, "COB_LIBRARY_PATH", executable.parent().unwrap_or(executable));
         // Else each forked child would look up for itself every function that it calls.
         launch.set("LD_BIND_NOW", "1");
         Ok(launch)
@@ -122,11 +112,7 @@ impl Launch {
     }
 
     fn extend_path(&mut self, setting: &Setting, name: &str, last: &Path) {
-        let given = setting
-            .env
-            .get(name)
-            .map(OsString::from)
-            .or_else(|| env::var_os(name));
+        let given = setting.env.get(name).map(OsString::from).or_else(|| env::var_os(name));
         let mut list = given.unwrap_or_default();
         if !list.is_empty() {
             list.push(":");
@@ -150,9 +136,7 @@ impl Launch {
             (Indexing::Usual, Way::Plain) => "libcob",
             _ => "own",
         };
-        command
-            .env("YANG_INDEXING", indexing)
-            .env("YANG_WAY", format!("{way:?}").to_lowercase());
+        command.env("YANG_INDEXING", indexing).env("YANG_WAY", format!("{way:?}").to_lowercase());
         if way < Way::Isolated {
             // No such files exist, but a program may look their names up and then open them.
             for port in setting.ports.iter().filter(|port| port.via == Via::File) {

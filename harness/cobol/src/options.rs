@@ -49,23 +49,14 @@ impl Format {
             let line = line.trim_start_matches('\u{feff}');
             let code = line.trim_start_matches(' ');
             let column = line.len() - code.len();
-            let starts = |word: &str| {
-                code.get(..word.len())
-                    .is_some_and(|start| start.eq_ignore_ascii_case(word))
-            };
-            let headers = [
-                "IDENTIFICATION DIV",
-                "ID DIVISION",
-                "PROGRAM-ID",
-                "FUNCTION-ID",
-            ];
+            let starts = |word: &str| code.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
+            let headers = ["IDENTIFICATION DIV", "ID DIVISION", "PROGRAM-ID", "FUNCTION-ID"];
             if column < INDICATOR && (starts(">>") || starts("*>"))
                 || column <= INDICATOR && headers.into_iter().any(starts)
             {
                 return Some(Self::Free);
             }
-            (starts(">>SOURCE") || starts(">> SOURCE") || starts("$SET SOURCE"))
-                .then_some(Self::Fixed)
+            (starts(">>SOURCE") || starts(">> SOURCE") || starts("$SET SOURCE")).then_some(Self::Fixed)
         };
         source.lines().find_map(telling).unwrap_or(Self::Fixed)
     }
@@ -81,16 +72,12 @@ impl Format {
 impl Options {
     /// The flags that decide what the program does.
     pub(crate) fn cobc_flags(&self) -> Vec<String> {
-        let mut flags =
-            Vec::from_iter(self.dialect.iter().map(|dialect| format!("-std={dialect}")));
+        let mut flags = Vec::from_iter(self.dialect.iter().map(|dialect| format!("-std={dialect}")));
         flags.extend(self.format.map(|format| format.flag().into()));
         flags.extend(self.ebcdic_signs.then(|| "-fsign=EBCDIC".into()));
         flags.extend(self.checks.then(|| "-debug".into()));
         // The main program is built as a subprogram of the driver, whatever its own makefile says.
-        let kept = self
-            .flags
-            .iter()
-            .filter(|flag| !matches!(flag.as_str(), "-x" | "-m"));
+        let kept = self.flags.iter().filter(|flag| !matches!(flag.as_str(), "-x" | "-m"));
         flags.extend(kept.cloned());
         flags
     }

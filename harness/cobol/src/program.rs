@@ -52,13 +52,7 @@ impl ProgramFile {
     /// The port that the run-time library will take it for.
     pub(crate) fn port_among(&self, ports: &[Port]) -> Option<usize> {
         let by = |via| ports.iter().position(|port| port.via == via);
-        let named = || {
-            names::position(
-                ports.iter().map(|port| &*port.name),
-                &self.assign,
-                &self.select,
-            )
-        };
+        let named = || names::position(ports.iter().map(|port| &*port.name), &self.assign, &self.select);
         match &*self.assign {
             "/dev/stdin" => by(Via::Stdin),
             "/dev/stdout" => by(Via::Stdout),
@@ -74,41 +68,22 @@ impl ProgramFile {
 pub(crate) fn selects<'a>(words: &[Word<'a>]) -> Vec<(Word<'a>, &'a str)> {
     const NOISE: &str = "TO USING EXTERNAL DYNAMIC VARYING FROM";
     const DEVICES: &str = "DISK DISC TAPE RANDOM PRINT PRINTER INPUT OUTPUT INPUT-OUTPUT";
-    const CLAUSES: &str =
-        "ORGANIZATION ORGANISATION LINE SEQUENTIAL INDEXED RELATIVE ACCESS FILE STATUS RECORD";
+    const CLAUSES: &str = "ORGANIZATION ORGANISATION LINE SEQUENTIAL INDEXED RELATIVE ACCESS FILE STATUS RECORD";
     let sentences = || words.split(|word| word.is("."));
     let value = |variable: &Word| {
-        let entry = sentences().find(|entry| {
-            matches!(entry, [level, name, ..] if level.text.parse::<u8>().is_ok() && name.is(variable.text))
-        });
-        entry?
-            .iter()
-            .find_map(Word::literal)
-            .map(str::trim)
-            .filter(|value| !value.is_empty())
+        let entry = sentences().find(
+            |entry| matches!(entry, [level, name, ..] if level.text.parse::<u8>().is_ok() && name.is(variable.text)),
+        );
+        entry?.iter().find_map(Word::literal).map(str::trim).filter(|value| !value.is_empty())
     };
     let select = |sentence: &[Word<'a>]| {
-        let (_, entry) = sentence
-            .split_first()
-            .filter(|(first, _)| first.is("SELECT"))?;
+        let (_, entry) = sentence.split_first().filter(|(first, _)| first.is("SELECT"))?;
         let name = *entry.iter().find(|word| !word.is_any("NOT OPTIONAL"))?;
         let clause = entry.iter().skip_while(|word| !word.is("ASSIGN")).skip(1);
-        let mut targets = clause
-            .take_while(|word| !word.is_any(CLAUSES))
-            .filter(|word| !word.is_any(NOISE));
+        let mut targets = clause.take_while(|word| !word.is_any(CLAUSES)).filter(|word| !word.is_any(NOISE));
         let first = targets.next().unwrap_or(&name);
-        let target = if first.is_any(DEVICES) {
-            targets.next().unwrap_or(&name)
-        } else {
-            first
-        };
-        Some((
-            name,
-            target
-                .literal()
-                .or_else(|| value(target))
-                .unwrap_or(target.text),
-        ))
+        let target = if first.is_any(DEVICES) { targets.next().unwrap_or(&name) } else { first };
+        Some((name, target.literal().or_else(|| value(target)).unwrap_or(target.text)))
     };
     sentences().filter_map(select).collect()
 }

@@ -25,19 +25,12 @@ impl<'a> Word<'a> {
 
     /// Its text between the quotes, if it is a literal.
     pub fn literal(&self) -> Option<&'a str> {
-        let quote = self
-            .text
-            .chars()
-            .next()
-            .filter(|first| matches!(first, '"' | '\''))?;
+        let quote = self.text.chars().next().filter(|first| matches!(first, '"' | '\''))?;
         self.text[1..].strip_suffix(quote)
     }
 
     pub fn place(&self, root: &Path) -> Place {
-        Place {
-            file: relative(root, self.file.as_ref()),
-            line: self.line,
-        }
+        Place { file: relative(root, self.file.as_ref()), line: self.line }
     }
 }
 
@@ -49,10 +42,7 @@ fn directive(line: &str) -> Option<(u32, &str)> {
 
 /// Every file that went into `preprocessed`, as cobc named it.
 pub fn files(preprocessed: &str) -> impl Iterator<Item = &str> {
-    preprocessed
-        .lines()
-        .filter_map(directive)
-        .map(|(_, file)| file)
+    preprocessed.lines().filter_map(directive).map(|(_, file)| file)
 }
 
 pub fn words(preprocessed: &str) -> Vec<Word<'_>> {
@@ -66,14 +56,10 @@ pub fn words(preprocessed: &str) -> Vec<Word<'_>> {
             rest = rest.trim_start_matches([' ', '\t', ',', ';']);
             let length = match rest.chars().next() {
                 None => break,
-                Some(quote @ ('"' | '\'')) => {
-                    rest[1..].find(quote).map_or(rest.len(), |end| end + 2)
-                }
+                Some(quote @ ('"' | '\'')) => rest[1..].find(quote).map_or(rest.len(), |end| end + 2),
                 Some(first) => {
                     let word = rest.split([' ', '\t', '"', '\'']).next().unwrap_or(rest);
-                    word.trim_end_matches(['.', ',', ';'])
-                        .len()
-                        .max(first.len_utf8())
+                    word.trim_end_matches(['.', ',', ';']).len().max(first.len_utf8())
                 }
             };
             let text;
@@ -91,22 +77,17 @@ pub fn collate_in_ebcdic(preprocessed: &[u8]) -> Vec<u8> {
     const ALPHABET: &str = " ALPHABET YANG-EBCDIC IS EBCDIC ";
     const SEQUENCE: &str = " PROGRAM COLLATING SEQUENCE IS YANG-EBCDIC ";
     // The same length as the original, so that offsets carry over to text in any encoding.
-    let ascii: String = preprocessed
-        .iter()
-        .map(|&byte| if byte.is_ascii() { byte.into() } else { '?' })
-        .collect();
+    let ascii: String = preprocessed.iter().map(|&byte| if byte.is_ascii() { byte.into() } else { '?' }).collect();
     let words = words(&ascii);
     let offset = |word: &Word| word.text.as_ptr().addr() - ascii.as_ptr().addr();
     let (mut insertions, mut depth) = (Vec::new(), 0);
     for (at, pair) in words.windows(2).enumerate() {
-        depth += i32::from(pair[0].is("PROGRAM-ID"))
-            - i32::from(pair[0].is("END") && pair[1].is("PROGRAM"));
+        depth += i32::from(pair[0].is("PROGRAM-ID")) - i32::from(pair[0].is("END") && pair[1].is("PROGRAM"));
         if !pair[0].is("PROGRAM-ID") || depth != 1 {
             continue;
         }
-        let starts_rest = |pair: &[Word]| {
-            pair[0].is_any("DATA PROCEDURE INPUT-OUTPUT") && pair[1].is_any("DIVISION SECTION")
-        };
+        let starts_rest =
+            |pair: &[Word]| pair[0].is_any("DATA PROCEDURE INPUT-OUTPUT") && pair[1].is_any("DIVISION SECTION");
         let Some(length) = words[at..].windows(2).position(starts_rest) else {
             continue;
         };
@@ -165,8 +146,7 @@ pub fn embedded_statement(source: &str) -> Option<(u32, String)> {
         line.split("*>").next().unwrap_or(line)
     });
     let code = code.collect::<Vec<_>>().join("\n");
-    let is_embedded =
-        |pair: &&[Word]| pair[0].is_any("EXEC EXECUTE") && pair[1].is_any("CICS SQL SQLIMS DLI");
+    let is_embedded = |pair: &&[Word]| pair[0].is_any("EXEC EXECUTE") && pair[1].is_any("CICS SQL SQLIMS DLI");
     let words = words(&code);
     let pair = words.windows(2).find(is_embedded)?;
     Some((pair[0].line, pair[1].text.to_ascii_uppercase()))

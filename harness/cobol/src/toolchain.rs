@@ -40,19 +40,13 @@ impl Toolchain {
         let version = value("cobc (GnuCOBOL)").unwrap_or("of no known version");
         if !version.starts_with("3.") || version.starts_with("3.0") {
             let cobc = cobc.display();
-            return Err(Error::Unusable(format!(
-                "{cobc} is GnuCOBOL {version}. {INSTALL}"
-            )));
+            return Err(Error::Unusable(format!("{cobc} is GnuCOBOL {version}. {INSTALL}")));
         }
-        let cc = value("COB_CC ")
-            .and_then(|cc| cc.split(' ').next())
-            .unwrap_or("cc");
+        let cc = value("COB_CC ").and_then(|cc| cc.split(' ').next()).unwrap_or("cc");
         let other_cc = match env::var_os("COB_CC").is_some() || find_program(cc).is_some() {
             true => None,
             false => Some(find_program("cc").ok_or_else(|| {
-                Error::Unusable(format!(
-                    "cobc needs the C compiler {cc}; install it, or name another in COB_CC"
-                ))
+                Error::Unusable(format!("cobc needs the C compiler {cc}; install it, or name another in COB_CC"))
             })?),
         };
         Ok(Self {
@@ -65,11 +59,8 @@ impl Toolchain {
 
     /// Where cobc is. This starts no process.
     pub(crate) fn locate() -> Result<PathBuf> {
-        let name = env::var_os("YANG_COBC")
-            .filter(|name| !name.is_empty())
-            .unwrap_or("cobc".into());
-        find_program(&name)
-            .ok_or_else(|| Error::Unusable(format!("{} is not found. {INSTALL}", name.display())))
+        let name = env::var_os("YANG_COBC").filter(|name| !name.is_empty()).unwrap_or("cobc".into());
+        find_program(&name).ok_or_else(|| Error::Unusable(format!("{} is not found. {INSTALL}", name.display())))
     }
 
     /// Whether it is older than 3.2.
@@ -80,10 +71,7 @@ impl Toolchain {
     /// cobc, to be run in `root` with its temporary files in `scratch`.
     pub(crate) fn command(&self, root: &Path, scratch: &Path) -> Command {
         let mut command = Command::new(&self.cobc);
-        command
-            .current_dir(root)
-            .env("TMPDIR", scratch)
-            .env("LC_ALL", "C");
+        command.current_dir(root).env("TMPDIR", scratch).env("LC_ALL", "C");
         command.envs(self.other_cc.iter().map(|cc| ("COB_CC", cc)));
         if !self.is_old() {
             // It would refuse indexed files where libcob has no handler, but the harness has one.

@@ -27,23 +27,13 @@ impl Comparison<'_> {
         if counts == [1, 1] || counts.contains(&0) {
             return Ok(partners);
         }
-        let by_bytes =
-            self.plan.same_records && self.terms.rules.is_empty() && !self.quoted_differently();
-        let hashes = self.hashes(if by_bytes {
-            Basis::Bytes
-        } else {
-            Basis::Values
-        })?;
+        let by_bytes = self.plan.same_records && self.terms.rules.is_empty() && !self.quoted_differently();
+        let hashes = self.hashes(if by_bytes { Basis::Bytes } else { Basis::Values })?;
         let hashes: [&[u64]; 2] = [&hashes[0], &hashes[1]];
 
         let alike = |(left, right): &(&u64, &u64)| left == right;
         let head = hashes[0].iter().zip(hashes[1]).take_while(alike).count();
-        let tail = hashes[0][head..]
-            .iter()
-            .rev()
-            .zip(hashes[1][head..].iter().rev())
-            .take_while(alike)
-            .count();
+        let tail = hashes[0][head..].iter().rev().zip(hashes[1][head..].iter().rev()).take_while(alike).count();
         (0..head).for_each(|index| partners.set(index, index));
         (1..=tail).for_each(|back| partners.set(counts[0] - back, counts[1] - back));
         let middle = counts.map(|count| head..count - tail);
@@ -67,12 +57,7 @@ impl Comparison<'_> {
         style(0).is_none() || style(0) != style(1)
     }
 
-    fn align_middle(
-        &self,
-        hashes: [&[u64]; 2],
-        middle: [Range<usize>; 2],
-        partners: &mut Partners,
-    ) -> io::Result<()> {
+    fn align_middle(&self, hashes: [&[u64]; 2], middle: [Range<usize>; 2], partners: &mut Partners) -> io::Result<()> {
         let start = middle[0].start;
         let within = [0, 1].map(|side| &hashes[side][middle[side].clone()]);
         let longer = within[0].len().max(within[1].len());
@@ -80,23 +65,14 @@ impl Comparison<'_> {
         let landmarks = longest_in_order(&unique)?;
 
         // Each account of the files is measured by how many records it leaves to report.
-        let in_place = longer
-            - within[0]
-                .iter()
-                .zip(within[1])
-                .filter(|(left, right)| left == right)
-                .count();
+        let in_place = longer - within[0].iter().zip(within[1]).filter(|(left, right)| left == right).count();
         let changed = longer - equal.pairs().count();
         let moved = unique.pairs().count() - landmarks.len();
         if changed == 0 || moved >= changed && changed * 2 < in_place {
-            equal
-                .pairs()
-                .for_each(|(left, right)| partners.set(start + left, start + right));
+            equal.pairs().for_each(|(left, right)| partners.set(start + left, start + right));
             return self.pair_changed(partners);
         }
-        let stops = landmarks
-            .iter()
-            .map(|&[left, right]| [start + left as usize, start + right as usize]);
+        let stops = landmarks.iter().map(|&[left, right]| [start + left as usize, start + right as usize]);
         let stops = stops.chain([[middle[0].end, middle[1].end]]);
         let gaps = stops.scan([start; 2], |from, stop| {
             let gap = [from[0]..stop[0], from[1]..stop[1]];
@@ -105,12 +81,7 @@ impl Comparison<'_> {
         });
         let unequal = |gap: [Range<usize>; 2]| {
             let [left, right] = [0, 1].map(|side| &hashes[side][gap[side].clone()]);
-            left.len().max(right.len())
-                - left
-                    .iter()
-                    .zip(right)
-                    .filter(|(left, right)| left == right)
-                    .count()
+            left.len().max(right.len()) - left.iter().zip(right).filter(|(left, right)| left == right).count()
         };
         // Landmarks that agree by chance would pull the alignment apart.
         if gaps.clone().map(unequal).sum::<usize>() > in_place {
@@ -133,9 +104,7 @@ impl Comparison<'_> {
         let right = (0..unclaimed.len()).filter(|&index| unclaimed[index] == 1);
         if left.clone().count().saturating_mul(right.clone().count()) <= MOST_TRIALS {
             let (left, right): (Vec<_>, Vec<_>) = (left.collect(), right.collect());
-            self.most_alike([&left, &right], HALF_ALIKE, |left, right| {
-                partners.set(left, right)
-            });
+            self.most_alike([&left, &right], HALF_ALIKE, |left, right| partners.set(left, right));
         }
         Ok(())
     }
@@ -143,10 +112,7 @@ impl Comparison<'_> {
 
 /// All records with equal hashes paired as multisets, and those of them that each side has once.
 fn equal_records(hashes: [&[u64]; 2]) -> io::Result<(Partners, Partners)> {
-    let (mut equal, mut unique) = (
-        Partners::none(hashes[0].len())?,
-        Partners::none(hashes[0].len())?,
-    );
+    let (mut equal, mut unique) = (Partners::none(hashes[0].len())?, Partners::none(hashes[0].len())?);
     let (shared_equal, shared_unique) = (equal.shared(), unique.shared());
     groups(hashes, |entries| {
         match entries {
@@ -157,8 +123,7 @@ fn equal_records(hashes: [&[u64]; 2]) -> io::Result<(Partners, Partners)> {
                     shared_unique.set(left, right);
                 }
             }
-            _ => Group::new(entries)?
-                .pair_alike(shared_equal, |side, index| hashes[side as usize][index]),
+            _ => Group::new(entries)?.pair_alike(shared_equal, |side, index| hashes[side as usize][index]),
         }
         Ok(())
     })?;
@@ -169,8 +134,7 @@ fn equal_records(hashes: [&[u64]; 2]) -> io::Result<(Partners, Partners)> {
 fn longest_in_order(partners: &Partners) -> io::Result<Spill<[u32; 2]>> {
     // `ends[n]` is the pair that ends the best run of `n + 1`; `before` leads back along each run.
     let mut ends: Spill<[u32; 2]> = Spill::new();
-    let mut before: Spill<u32> =
-        Spill::zeroed(partners.pairs().last().map_or(0, |(left, _)| left + 1))?;
+    let mut before: Spill<u32> = Spill::zeroed(partners.pairs().last().map_or(0, |(left, _)| left + 1))?;
     for (left, right) in partners.pairs() {
         let pair = [left as u32, right as u32];
         let length = match ends.last() {

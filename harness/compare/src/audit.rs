@@ -25,9 +25,7 @@ impl<'a> Audit<'a> {
         let alike = original.shape == Shape::Stored
             && comparison.plan.same_records
             && format.stride() == replacement.format.stride();
-        format
-            .stride()
-            .filter(|_| alike && format.encoding() != Encoding::UTF8)?;
+        format.stride().filter(|_| alike && format.encoding() != Encoding::UTF8)?;
         let mut numbers = Vec::new();
         for &slot in format.plain_slots()? {
             let field = &format.fields()[slot.field];
@@ -51,9 +49,7 @@ impl<'a> Audit<'a> {
                 None => return false,
             }
         }
-        self.numbers
-            .iter_mut()
-            .for_each(|(_, value, sum)| sum.add_units(*value));
+        self.numbers.iter_mut().for_each(|(_, value, sum)| sum.add_units(*value));
         true
     }
 
@@ -65,8 +61,6 @@ impl<'a> Audit<'a> {
 
     /// Each numeric field's id and sum.
     pub fn sums(&self) -> impl Iterator<Item = (usize, Number)> {
-        self.numbers
-            .iter()
-            .map(|(slot, _, sum)| (slot.field, sum.value()))
+        self.numbers.iter().map(|(slot, _, sum)| (slot.field, sum.value()))
     }
 }

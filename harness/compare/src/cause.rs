@@ -84,14 +84,8 @@ impl Cause {
     pub fn id_text(&self) -> String {
         let slug = self.slug();
         match self {
-            Self::HighOrderTruncation {
-                lost_by,
-                kept_digits: width,
-            }
-            | Self::BinaryOverflow {
-                lost_by,
-                bits: width,
-            } => format!("{slug}:{lost_by}:{width}"),
+            Self::HighOrderTruncation { lost_by, kept_digits: width }
+            | Self::BinaryOverflow { lost_by, bits: width } => format!("{slug}:{lost_by}:{width}"),
             Self::Rounding { truncated_by: side }
             | Self::LostSign { lost_by: side }
             | Self::TextTruncation { lost_by: side }
@@ -125,10 +119,7 @@ impl Cause {
     /// One sentence on what happened.
     pub fn sentence(&self) -> String {
         match self {
-            Self::HighOrderTruncation {
-                lost_by,
-                kept_digits,
-            } => format!(
+            Self::HighOrderTruncation { lost_by, kept_digits } => format!(
                 "The {lost_by} dropped high-order digits and kept {kept_digits} before the \
                  decimal point, as a store into too small a picture does."
             ),
@@ -145,9 +136,7 @@ impl Cause {
                 side.other()
             ),
             Self::LostSign { lost_by } => {
-                format!(
-                    "The {lost_by} lost the minus sign, as a store into a picture with no S does."
-                )
+                format!("The {lost_by} lost the minus sign, as a store into a picture with no S does.")
             }
             Self::Scale { power } => format!(
                 "The replacement's value is the original's {} 1{}: the implied decimal point (V) \
@@ -155,36 +144,27 @@ impl Cause {
                 if *power > 0 { "times" } else { "divided by" },
                 "0".repeat(power.unsigned_abs().into())
             ),
-            Self::ExcessPrecision { side } => format!(
-                "The {side} keeps decimal places that the {} rounds or cuts off.",
-                side.other()
-            ),
+            Self::ExcessPrecision { side } => {
+                format!("The {side} keeps decimal places that the {} rounds or cuts off.", side.other())
+            }
             Self::TextTruncation { lost_by } => {
                 format!("The {lost_by} cut the text off at the field's width, as a MOVE does.")
             }
             Self::Padding => "The text is the same but for its padding.".into(),
-            Self::LineEnding => {
-                "The lines are the same but for their endings: CRLF, LF or none.".into()
-            }
-            Self::Representation => {
-                "The value is the same and its bytes are not: another sign code, or another way \
+            Self::LineEnding => "The lines are the same but for their endings: CRLF, LF or none.".into(),
+            Self::Representation => "The value is the same and its bytes are not: another sign code, or another way \
                  to write it."
-                    .into()
-            }
+                .into(),
             Self::Order => "The same records come in another order.".into(),
-            Self::Collation => {
-                "Both sides are sorted by the key, in different collating sequences.".into()
-            }
+            Self::Collation => "Both sides are sorted by the key, in different collating sequences.".into(),
             Self::MissingRecord => "The original has a record that the replacement lacks.".into(),
             Self::ExtraRecord => "The replacement has a record that the original lacks.".into(),
             Self::InvalidDigits { side } => {
                 format!("The {side}'s field does not hold a valid number for its picture.")
             }
-            Self::SameInvalidBytes => {
-                "Both sides have the same bytes and they are not valid: the layout, framing or \
+            Self::SameInvalidBytes => "Both sides have the same bytes and they are not valid: the layout, framing or \
                  encoding may be wrong."
-                    .into()
-            }
+                .into(),
             Self::Malformed { side } => format!("The {side}'s output does not fit its framing."),
             Self::MissingField => "The original has a field that the replacement lacks.".into(),
             Self::ExtraField => "The replacement has a field that the original lacks.".into(),
@@ -213,8 +193,8 @@ impl Tally {
         let Cause::Rounding { truncated_by } = difference.cause else {
             return;
         };
-        let [nearer, further] = [truncated_by, truncated_by.other()]
-            .map(|side| difference.of(side).value.as_deref().unwrap_or_default());
+        let [nearer, further] =
+            [truncated_by, truncated_by.other()].map(|side| difference.of(side).value.as_deref().unwrap_or_default());
         let Some([nearer, further]) = crate::diagnose::differing_numbers(nearer, further) else {
             return;
         };

@@ -32,20 +32,12 @@ struct Part {
 static EBCDIC_RANKS: LazyLock<[u32; 256]> = LazyLock::new(|| {
     let mut ranks = [0; 256];
     let page = Encoding::CP037.decode(&Vec::from_iter(0..=255));
-    (0..)
-        .zip(page.chars())
-        .for_each(|(rank, character)| ranks[character as usize % 256] = rank);
+    (0..).zip(page.chars()).for_each(|(rank, character)| ranks[character as usize % 256] = rank);
     ranks
 });
 
 impl Collation {
-    const ALL: [Self; 5] = [
-        Self::Ascii,
-        Self::Ebcdic,
-        Self::CaseBlind,
-        Self::Numeric,
-        Self::Textual,
-    ];
+    const ALL: [Self; 5] = [Self::Ascii, Self::Ebcdic, Self::CaseBlind, Self::Numeric, Self::Textual];
 
     fn name(self) -> &'static str {
         match self {
@@ -63,17 +55,11 @@ impl Collation {
             return left.cmp(right);
         }
         let rank = |character: char| match self {
-            Self::Ebcdic => EBCDIC_RANKS
-                .get(character as usize)
-                .copied()
-                .unwrap_or(character.into()),
+            Self::Ebcdic => EBCDIC_RANKS.get(character as usize).copied().unwrap_or(character.into()),
             Self::CaseBlind => character.to_ascii_lowercase().into(),
             _ => character.into(),
         };
-        left.text
-            .chars()
-            .map(rank)
-            .cmp(right.text.chars().map(rank))
+        left.text.chars().map(rank).cmp(right.text.chars().map(rank))
     }
 }
 
@@ -83,9 +69,7 @@ impl Comparison<'_> {
     pub fn collations(&self) -> Option<[&'static str; 2]> {
         let replacement = self.sorted_by(Side::Replacement)?;
         let original = self.sorted_by(Side::Original)?;
-        let shared = original
-            .iter()
-            .any(|collation| replacement.contains(collation));
+        let shared = original.iter().any(|collation| replacement.contains(collation));
         (!shared).then(|| [original[0].name(), replacement[0].name()])
     }
 
@@ -97,24 +81,12 @@ impl Comparison<'_> {
         for index in 0..sheet.len() {
             row.read(sheet, plan, index, Some(&plan.key_columns));
             let part = |&column: &u32| {
-                let held = Held::new(
-                    sheet,
-                    &plan.columns[column as usize],
-                    &row,
-                    row.cell(column)?,
-                );
-                Some(Part {
-                    text: held.display(),
-                    number: held.number(),
-                    numeric: held.column.numeric,
-                })
+                let held = Held::new(sheet, &plan.columns[column as usize], &row, row.cell(column)?);
+                Some(Part { text: held.display(), number: held.number(), numeric: held.column.numeric })
             };
             let key: Vec<Part> = plan.key.iter().filter_map(part).collect();
             possible.retain(|collation| {
-                let mut orders = before
-                    .iter()
-                    .zip(&key)
-                    .map(|(left, right)| collation.order(left, right));
+                let mut orders = before.iter().zip(&key).map(|(left, right)| collation.order(left, right));
                 orders.find(|order| order.is_ne()) != Some(Ordering::Greater)
             });
             possible.first()?;

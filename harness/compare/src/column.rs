@@ -34,52 +34,29 @@ impl Column {
     /// A column that no layout describes.
     pub fn named(name: &str, terms: &Terms) -> Self {
         let rules = terms.rules.iter().filter(|rule| rule.covers(name, &[]));
-        let mut column = Self {
-            name: name.to_owned(),
-            rules: rules.cloned().collect(),
-            ..Self::default()
-        };
+        let mut column = Self { name: name.to_owned(), rules: rules.cloned().collect(), ..Self::default() };
         column.identifies = column.ignored_by().is_none();
         column
     }
 
-    pub fn of_fields(
-        fields: [Option<usize>; 2],
-        terms: &Terms,
-        selections: &[Vec<usize>],
-    ) -> Option<Self> {
-        let found = Side::BOTH
-            .map(|side| Some(&terms.formats[side as usize].fields()[fields[side as usize]?]));
+    pub fn of_fields(fields: [Option<usize>; 2], terms: &Terms, selections: &[Vec<usize>]) -> Option<Self> {
+        let found = Side::BOTH.map(|side| Some(&terms.formats[side as usize].fields()[fields[side as usize]?]));
         let field: &Field = found[0].or(found[1])?;
-        let numeric = found
-            .iter()
-            .flatten()
-            .any(|field| field.picture.is_numeric());
-        let covering = terms
-            .rules
-            .iter()
-            .zip(selections)
-            .filter(|(rule, selected)| {
-                // A tolerance for a whole group is not meant for the codes among its amounts.
-                let by_name = rule
-                    .field
-                    .as_deref()
-                    .is_some_and(|name| fold_name(base_name(name)) == fold_name(&field.base));
-                let suits = numeric || by_name || !matches!(rule.action, Action::Tolerance(_));
-                let selected = fields[0].is_some_and(|id| selected.binary_search(&id).is_ok());
-                suits && (selected || rule.covers(&field.name, &field.groups))
-            });
-        let typed = terms
-            .formats
-            .iter()
-            .any(|format| format.options().type_field.is_some());
+        let numeric = found.iter().flatten().any(|field| field.picture.is_numeric());
+        let covering = terms.rules.iter().zip(selections).filter(|(rule, selected)| {
+            // A tolerance for a whole group is not meant for the codes among its amounts.
+            let by_name =
+                rule.field.as_deref().is_some_and(|name| fold_name(base_name(name)) == fold_name(&field.base));
+            let suits = numeric || by_name || !matches!(rule.action, Action::Tolerance(_));
+            let selected = fields[0].is_some_and(|id| selected.binary_search(&id).is_ok());
+            suits && (selected || rule.covers(&field.name, &field.groups))
+        });
+        let typed = terms.formats.iter().any(|format| format.options().type_field.is_some());
         let all_stored = terms.shapes == [Shape::Stored; 2];
         let same_bytes = matches!(found, [Some(left), Some(right)] if left.picture == right.picture
             && left.length == right.length
             && matches!(left.picture.usage, Usage::Packed | Usage::Comp6 | Usage::Binary | Usage::CompX));
-        let rest = (0..2).any(|side| {
-            fields[side].is_some_and(|id| id + 1 == terms.formats[side].fields().len())
-        });
+        let rest = (0..2).any(|side| fields[side].is_some_and(|id| id + 1 == terms.formats[side].fields().len()));
         let mut column = Self {
             name: field.name.clone(),
             fields,
@@ -93,17 +70,13 @@ impl Column {
             rules: covering.map(|(rule, _)| rule.clone()).collect(),
             ..Self::default()
         };
-        column.identifies = column.ignored_by().is_none()
-            && (all_stored || !column.filler)
-            && (typed || !field.redefinition);
+        column.identifies =
+            column.ignored_by().is_none() && (all_stored || !column.filler) && (typed || !field.redefinition);
         Some(column)
     }
 
     pub fn rule(&self, action: fn(&Action) -> bool) -> Option<usize> {
-        self.rules
-            .iter()
-            .find(|rule| action(&rule.action))
-            .map(|rule| rule.index)
+        self.rules.iter().find(|rule| action(&rule.action)).map(|rule| rule.index)
     }
 
     pub fn ignored_by(&self) -> Option<usize> {
@@ -115,7 +88,6 @@ impl Column {
     }
 
     pub fn has_tolerance(&self) -> bool {
-        self.rule(|action| matches!(action, Action::Tolerance(_)))
-            .is_some()
+        self.rule(|action| matches!(action, Action::Tolerance(_))).is_some()
     }
 }

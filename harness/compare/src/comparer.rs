@@ -92,57 +92,27 @@ impl Comparer {
         rules: &[Rule],
     ) -> Result<Self, SetupError> {
         let mut active = Vec::new();
-        for (index, rule) in rules
-            .iter()
-            .enumerate()
-            .filter(|(_, rule)| rule.applies_to(data))
-        {
-            let action = rule
-                .compile()
-                .map_err(|error| SetupError::Rule { index, error })?;
-            active.push(Active {
-                index,
-                field: rule.target().1.map(str::to_owned),
-                action,
-            });
+        for (index, rule) in rules.iter().enumerate().filter(|(_, rule)| rule.applies_to(data)) {
+            let action = rule.compile().map_err(|error| SetupError::Rule { index, error })?;
+            active.push(Active { index, field: rule.target().1.map(str::to_owned), action });
         }
-        let formats = [
-            with_layout_of(original, replacement)?,
-            with_layout_of(replacement, original)?,
-        ];
+        let formats = [with_layout_of(original, replacement)?, with_layout_of(replacement, original)?];
         let key = match pairing {
             Pairing::Key(fields) => fields.clone(),
             Pairing::Position | Pairing::Unordered => Vec::new(),
         };
-        let terms = Terms {
-            shapes: Terms::shapes(&formats),
-            formats,
-            key,
-            rules: active,
-        };
-        let plan =
-            Plan::new(&terms, [None; 2]).map_err(|NoKey(_, problem)| SetupError::Key(problem))?;
-        let fields_known =
-            terms.formats[0].layout().is_some() || matches!(terms.shapes[0], Shape::Line { .. });
+        let terms = Terms { shapes: Terms::shapes(&formats), formats, key, rules: active };
+        let plan = Plan::new(&terms, [None; 2]).map_err(|NoKey(_, problem)| SetupError::Key(problem))?;
+        let fields_known = terms.formats[0].layout().is_some() || matches!(terms.shapes[0], Shape::Line { .. });
         for rule in terms.rules.iter().filter(|_| fields_known) {
             check_target(rule, &rules[rule.index], &terms, &plan)?;
         }
-        let names = plan
-            .key
-            .iter()
-            .map(|&column| plan.columns[column as usize].name.clone());
-        let simple = matches!(
-            terms.shapes[0],
-            Shape::Stored | Shape::Line { endings: true }
-        );
+        let names = plan.key.iter().map(|&column| plan.columns[column as usize].name.clone());
+        let simple = matches!(terms.shapes[0], Shape::Stored | Shape::Line { endings: true });
         Ok(Self {
             unordered: *pairing == Pairing::Unordered,
             excluded: exclusions(&terms, &plan),
-            key_names: if fields_known {
-                names.collect()
-            } else {
-                terms.key.clone()
-            },
+            key_names: if fields_known { names.collect() } else { terms.key.clone() },
             equal_files_agree: simple
                 && terms.formats[0].same_files(&terms.formats[1])
                 && has_ends(&terms.formats[0]) == [false; 2]
@@ -165,12 +135,7 @@ impl Comparer {
 
     /// Compares two outputs. `sink` is called on this thread, in an order that depends on the
     /// outputs alone. Output that cannot be read is a difference like any other.
-    pub fn compare(
-        &self,
-        original: &[u8],
-        replacement: &[u8],
-        sink: &mut dyn FnMut(Event),
-    ) -> Compared {
+    pub fn compare(&self, original: &[u8], replacement: &[u8], sink: &mut dyn FnMut(Event)) -> Compared {
         if self.equal_files_agree
             && original.len() < SMALL
             && original == replacement
@@ -184,10 +149,7 @@ impl Comparer {
             };
         }
         self.compare_fully([original, replacement], sink)
-            .unwrap_or_else(|error| Compared {
-                failure: Some(error.to_string()),
-                ..Compared::default()
-            })
+            .unwrap_or_else(|error| Compared { failure: Some(error.to_string()), ..Compared::default() })
     }
 
     /// How many records `file` has, if all are valid.
@@ -197,28 +159,15 @@ impl Comparer {
             let unended = !file.is_empty() && !file.ends_with(b"\n");
             return Some(memchr::memchr_iter(b'\n', file).count() as u64 + u64::from(unended));
         }
-        format.records(file).try_fold(0, |count, record| {
-            format.is_valid(record.ok()?).then_some(count + 1)
-        })
+        format.records(file).try_fold(0, |count, record| format.is_valid(record.ok()?).then_some(count + 1))
     }
 
-    fn compare_fully(
-        &self,
-        files: [&[u8]; 2],
-        sink: &mut dyn FnMut(Event),
-    ) -> io::Result<Compared> {
+    fn compare_fully(&self, files: [&[u8]; 2], sink: &mut dyn FnMut(Event)) -> io::Result<Compared> {
         let terms = &self.terms;
-        let texts =
-            [0, 1].map(|side| readable(&terms.formats[side], terms.shapes[side], files[side]));
+        let texts = [0, 1].map(|side| readable(&terms.formats[side], terms.shapes[side], files[side]));
         let sheets = on_both(files[0].len() + files[1].len() > SMALL, |side| {
             let at = side as usize;
-            Sheet::open(
-                side,
-                &terms.formats[at],
-                terms.shapes[at],
-                &texts[at],
-                &terms.key,
-            )
+            Sheet::open(side, &terms.formats[at], terms.shapes[at], &texts[at], &terms.key)
         });
         let sheets = match sheets {
             [Ok(original), Ok(replacement)] => [original, replacement],
@@ -233,17 +182,11 @@ impl Comparer {
                 return Ok(self.malformed(files, faults, sink));
             }
         };
-        let headers = sheets
-            .each_ref()
-            .map(|sheet| Some(&sheet.columns[..]).filter(|names| !names.is_empty()));
+        let headers = sheets.each_ref().map(|sheet| Some(&sheet.columns[..]).filter(|names| !names.is_empty()));
         let own_plan;
         let plan = match self.usual.get() {
             _ if headers == [None; 2] => &self.plan,
-            Some((usual, plan))
-                if usual[0] == sheets[0].columns && usual[1] == sheets[1].columns =>
-            {
-                plan
-            }
+            Some((usual, plan)) if usual[0] == sheets[0].columns && usual[1] == sheets[1].columns => plan,
             usual => {
                 own_plan = match Plan::new(terms, headers) {
                     Ok(plan) => plan,
@@ -253,67 +196,39 @@ impl Comparer {
                     }
                 };
                 if usual.is_none() {
-                    let _ = self.usual.set((
-                        sheets.each_ref().map(|sheet| sheet.columns.clone()),
-                        own_plan.clone(),
-                    ));
+                    let _ = self.usual.set((sheets.each_ref().map(|sheet| sheet.columns.clone()), own_plan.clone()));
                 }
                 &own_plan
             }
         };
-        let comma = sheets
-            .each_ref()
-            .map(|sheet| matches!(sheet.numbers, Numbers::Comma));
+        let comma = sheets.each_ref().map(|sheet| matches!(sheet.numbers, Numbers::Comma));
         let both_written_alike = terms.shapes == [Shape::Csv; 2] && comma[0] == comma[1];
-        Comparison {
-            terms,
-            plan,
-            sheets,
-            both_written_alike,
-        }
-        .run(self.unordered, sink)
+        Comparison { terms, plan, sheets, both_written_alike }.run(self.unordered, sink)
     }
 
     /// Reports the sides that could not be split. Their records are not compared: after a slip in
     /// the framing, every record would differ.
-    fn malformed(
-        &self,
-        files: [&[u8]; 2],
-        faults: [Option<String>; 2],
-        sink: &mut dyn FnMut(Event),
-    ) -> Compared {
-        let hidden_by = self
-            .terms
-            .whole_rule(|action| matches!(action, Action::Ignore));
+    fn malformed(&self, files: [&[u8]; 2], faults: [Option<String>; 2], sink: &mut dyn FnMut(Event)) -> Compared {
+        let hidden_by = self.terms.whole_rule(|action| matches!(action, Action::Ignore));
         // The digest keeps a verdict on one broken output from covering another.
         let shown = [0, 1].map(|side| {
             let fault = faults[side].as_ref()?;
-            Some(Shown::saying(format!(
-                "{fault} (content {})",
-                short_digest(files[side])
-            )))
+            Some(Shown::saying(format!("{fault} (content {})", short_digest(files[side]))))
         });
-        let mut report =
-            |shown, cause| sink(Event::new(Difference::new(None, shown, cause), hidden_by));
+        let mut report = |shown, cause| sink(Event::new(Difference::new(None, shown, cause), hidden_by));
         match shown {
             [Some(original), Some(replacement)] if files[0] == files[1] => {
                 report([original, replacement], Cause::SameInvalidBytes)
             }
             _ => {
                 for (side, shown) in Side::BOTH.into_iter().zip(shown) {
-                    shown
-                        .into_iter()
-                        .for_each(|shown| report(shown.alone(side), Cause::Malformed { side }));
+                    shown.into_iter().for_each(|shown| report(shown.alone(side), Cause::Malformed { side }));
                 }
             }
         }
         Compared {
             records: hidden_by.is_none().into(),
-            unreadable: Side::BOTH
-                .into_iter()
-                .zip(faults)
-                .filter_map(|(side, fault)| Some((side, fault?)))
-                .collect(),
+            unreadable: Side::BOTH.into_iter().zip(faults).filter_map(|(side, fault)| Some((side, fault?))).collect(),
             ..Compared::default()
         }
     }
@@ -323,8 +238,7 @@ impl Comparer {
 fn with_layout_of(format: &Format, other: &Format) -> Result<Format, SetupError> {
     match other.layout() {
         Some(layout) if format.layout().is_none() && format.framing().is_named() => {
-            Format::new(Some(Arc::clone(layout)), format.options())
-                .map_err(|error| SetupError::Key(error.to_string()))
+            Format::new(Some(Arc::clone(layout)), format.options()).map_err(|error| SetupError::Key(error.to_string()))
         }
         _ => Ok(format.clone()),
     }
@@ -335,50 +249,24 @@ fn readable<'f>(format: &Format, shape: Shape, file: &'f [u8]) -> Cow<'f, [u8]> 
     if !matches!(shape, Shape::Csv | Shape::Json) || !format.encoding().is_ebcdic() {
         return Cow::Borrowed(file);
     }
-    Cow::Owned(
-        format
-            .encoding()
-            .decode(file)
-            .replace('\u{85}', "\n")
-            .into_bytes(),
-    )
+    Cow::Owned(format.encoding().decode(file).replace('\u{85}', "\n").into_bytes())
 }
 
 /// Refuses a rule that could never hide anything, which is most likely a slip.
-fn check_target(
-    rule: &Active,
-    written: &Rule,
-    terms: &Terms,
-    plan: &Plan,
-) -> Result<(), SetupError> {
+fn check_target(rule: &Active, written: &Rule, terms: &Terms, plan: &Plan) -> Result<(), SetupError> {
     let (data, Some(field)) = written.target() else {
         return Ok(());
     };
-    let mut covered = plan
-        .columns
-        .iter()
-        .filter(|column| column.rules.iter().any(|own| own.index == rule.index))
-        .peekable();
+    let mut covered =
+        plan.columns.iter().filter(|column| column.rules.iter().any(|own| own.index == rule.index)).peekable();
     let problem = if covered.peek().is_none() {
         if data.contains('*') || ENDS.iter().any(|end| fold_name(end) == fold_name(field)) {
             return Ok(());
         }
-        let kind = if matches!(rule.action, Action::Tolerance(_)) {
-            "numeric field"
-        } else {
-            "field"
-        };
-        let named = terms
-            .shapes
-            .iter()
-            .any(|shape| matches!(shape, Shape::Csv | Shape::Json));
-        let added =
-            named.then(|| format!(" (for a column that the layout lacks, write `*.{field}`)"));
-        format!(
-            "names no {kind}; {}{}",
-            plan.suggestion(field),
-            added.unwrap_or_default()
-        )
+        let kind = if matches!(rule.action, Action::Tolerance(_)) { "numeric field" } else { "field" };
+        let named = terms.shapes.iter().any(|shape| matches!(shape, Shape::Csv | Shape::Json));
+        let added = named.then(|| format!(" (for a column that the layout lacks, write `*.{field}`)"));
+        format!("names no {kind}; {}{}", plan.suggestion(field), added.unwrap_or_default())
     } else if matches!(rule.action, Action::Unordered)
         && covered.all(|column| crate::difference::base_name(&column.name) == column.name)
     {
@@ -386,8 +274,5 @@ fn check_target(
     } else {
         return Ok(());
     };
-    Err(SetupError::Rule {
-        index: rule.index,
-        error: written.error(problem),
-    })
+    Err(SetupError::Rule { index: rule.index, error: written.error(problem) })
 }

@@ -30,15 +30,8 @@ impl Comparison<'_> {
         for &(column, side) in &self.plan.one_sided {
             let column = &self.plan.columns[column as usize];
             let shown = Shown::saying("a column in every record".into()).alone(side);
-            let cause = if side == Side::Original {
-                Cause::MissingField
-            } else {
-                Cause::ExtraField
-            };
-            sink(Event::new(
-                Difference::new(Some(&column.name), shown, cause),
-                column.ignored_by(),
-            ));
+            let cause = if side == Side::Original { Cause::MissingField } else { Cause::ExtraField };
+            sink(Event::new(Difference::new(Some(&column.name), shown, cause), column.ignored_by()));
         }
         let partners = self.pair(unordered, sink)?;
         let (differs, audit) = self.differing_records(&partners)?;
@@ -56,10 +49,7 @@ impl Comparison<'_> {
         let changed = memchr::memchr_iter(1, &differs).filter_map(|index| partners.get(index));
         changed.for_each(|partner| extra[partner] = 1);
         let paired = counts[1] - extras;
-        let records = match self
-            .terms
-            .whole_rule(|action| matches!(action, Action::Ignore))
-        {
+        let records = match self.terms.whole_rule(|action| matches!(action, Action::Ignore)) {
             Some(_) => 0,
             None if self.plan.compares_something() => counts[0] + extras,
             None => counts[0] - paired + extras,
@@ -75,17 +65,14 @@ impl Comparison<'_> {
 
     /// Pairs the records, and reports any difference in their order.
     fn pair(&self, unordered: bool, sink: &mut dyn FnMut(Event)) -> io::Result<Partners> {
-        let order_rule = self
-            .terms
-            .whole_rule(|action| matches!(action, Action::Unordered | Action::Ignore));
+        let order_rule = self.terms.whole_rule(|action| matches!(action, Action::Unordered | Action::Ignore));
         let keyed = !self.plan.key.is_empty();
         let partners = match (keyed, unordered || order_rule.is_some()) {
             (true, _) => self.join(Basis::Key)?,
             (false, true) => self.join(Basis::FirmValues)?,
             (false, false) => self.align()?,
         };
-        let Some((original, replacement)) = partners.first_out_of_order().filter(|_| !unordered)
-        else {
+        let Some((original, replacement)) = partners.first_out_of_order().filter(|_| !unordered) else {
             return Ok(partners);
         };
         let (values, cause) = if keyed {
@@ -94,25 +81,18 @@ impl Comparison<'_> {
             };
             (names.map(str::to_owned), Cause::Collation)
         } else {
-            let there = format!(
-                "the same as record {} (order {})",
-                replacement + 1,
-                partners.digest()
-            );
+            let there = format!("the same as record {} (order {})", replacement + 1, partners.digest());
             ([format!("record {}", original + 1), there], Cause::Order)
         };
         let mut shown = values.map(Shown::saying);
-        (shown[0].record, shown[1].record) =
-            (Some(original as u64 + 1), Some(replacement as u64 + 1));
+        (shown[0].record, shown[1].record) = (Some(original as u64 + 1), Some(replacement as u64 + 1));
         sink(Event::new(Difference::new(None, shown, cause), order_rule));
         Ok(partners)
     }
 
     /// Compares the files' headers (0) or trailers (1) as text, where both formats have them.
     fn compare_end(&self, end: usize, sink: &mut dyn FnMut(Event)) {
-        let [Some(original), Some(replacement)] =
-            self.sheets.each_ref().map(|sheet| sheet.ends[end])
-        else {
+        let [Some(original), Some(replacement)] = self.sheets.each_ref().map(|sheet| sheet.ends[end]) else {
             return;
         };
         let csv = self.terms.shapes.map(|shape| shape == Shape::Csv);
@@ -130,14 +110,9 @@ impl Comparison<'_> {
             return;
         }
         let column = Column::named(ENDS[end], self.terms);
-        let hidden_by = column
-            .ignored_by()
-            .or_else(|| hiding(&column.rules, [&values[0], &values[1]], &cause).pop());
+        let hidden_by = column.ignored_by().or_else(|| hiding(&column.rules, [&values[0], &values[1]], &cause).pop());
         let mut shown = values.map(Shown::saying);
         (shown[0].bytes, shown[1].bytes) = (original.to_vec(), replacement.to_vec());
-        sink(Event::new(
-            Difference::new(Some(ENDS[end]), shown, cause),
-            hidden_by,
-        ));
+        sink(Event::new(Difference::new(Some(ENDS[end]), shown, cause), hidden_by));
     }
 }

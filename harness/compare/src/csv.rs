@@ -32,10 +32,7 @@ struct Quoting {
 }
 
 impl Quoting {
-    const AT_ROW_START: Self = Self {
-        inside: 0,
-        may_open: 1,
-    };
+    const AT_ROW_START: Self = Self { inside: 0, may_open: 1 };
 
     /// The bits of the next block that lie inside quotes.
     #[inline(always)]
@@ -65,12 +62,7 @@ impl Dialect {
     /// Calls `each` with the place of every unquoted separator or newline in `range`, until it
     /// returns false. Returns whether the range was read to its end and ends inside quotes.
     #[inline(always)]
-    fn scan<const CELLS: bool>(
-        self,
-        file: &[u8],
-        range: Range<usize>,
-        mut each: impl FnMut(usize) -> bool,
-    ) -> bool {
+    fn scan<const CELLS: bool>(self, file: &[u8], range: Range<usize>, mut each: impl FnMut(usize) -> bool) -> bool {
         let mut quoting = Quoting::AT_ROW_START;
         let mut at = range.start;
         while at < range.end {
@@ -89,8 +81,7 @@ impl Dialect {
             };
             let in_range = u64::MAX >> 64usize.saturating_sub(range.end - at);
             let quotes = mask(block, b'"') & in_range;
-            let mut marks =
-                mask(block, if CELLS { self.separator } else { self.newline }) & in_range;
+            let mut marks = mask(block, if CELLS { self.separator } else { self.newline }) & in_range;
             // Where there is no quote, only a separator in the last byte can matter.
             let separators = match quotes {
                 _ if CELLS => 0,
@@ -135,12 +126,7 @@ impl Dialect {
 
     /// The rows that start in `starts` and end before `limit`.
     fn rows(self, file: &[u8], starts: Range<usize>, limit: usize) -> Rows {
-        let mut rows = Rows {
-            first: starts.start,
-            next: starts.start,
-            spans: Batch::default(),
-            unclosed: false,
-        };
+        let mut rows = Rows { first: starts.start, next: starts.start, spans: Batch::default(), unclosed: false };
         if starts.is_empty() {
             return rows;
         }
@@ -173,10 +159,7 @@ impl Dialect {
             let end = (start + CHUNK).min(file.len());
             let newline = memchr::memchr(self.newline, &file[start - 1..end]);
             let first = newline.map_or(end, |at| start + at);
-            (
-                end,
-                self.rows(file, first..end, (end + CHUNK).min(file.len())),
-            )
+            (end, self.rows(file, first..end, (end + CHUNK).min(file.len())))
         };
         let mut take = |spans: &mut Spans, next: &mut usize, rows: Rows| {
             (*next, unclosed) = (rows.next, unclosed | rows.unclosed);
@@ -222,9 +205,7 @@ pub(crate) fn unquoted(file: &[u8], cell: Range<usize>) -> Range<usize> {
 #[inline(always)]
 pub(crate) fn has_quote(file: &[u8], text: Range<usize>) -> bool {
     match file[text.start..].first_chunk() {
-        Some(block) if text.len() < 64 => {
-            (mask(block, b'"').trailing_zeros() as usize) < text.len()
-        }
+        Some(block) if text.len() < 64 => (mask(block, b'"').trailing_zeros() as usize) < text.len(),
         _ => file[text].contains(&b'"'),
     }
 }

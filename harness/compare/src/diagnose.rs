@@ -22,10 +22,7 @@ pub(crate) fn numbers(values: [&Number; 2], pictures: [Option<&Picture>; 2]) -> 
         let on = |side: Side| test(side, values[side as usize], values[side.other() as usize]);
         Side::BOTH.into_iter().find_map(on)
     };
-    let places = match pictures[0]
-        .or(pictures[1])
-        .filter(|picture| picture.max().is_some())
-    {
+    let places = match pictures[0].or(pictures[1]).filter(|picture| picture.max().is_some()) {
         Some(picture) => picture.scale,
         None => values[0].scale().max(values[1].scale()) as i32,
     };
@@ -33,11 +30,7 @@ pub(crate) fn numbers(values: [&Number; 2], pictures: [Option<&Picture>; 2]) -> 
         .or_else(|| either(&lost_sign))
         .or_else(|| scale(values))
         .or_else(|| either(&float_noise))
-        .or_else(|| {
-            either(&|side, this, other| {
-                excess_precision(side, this, other, pictures[side as usize])
-            })
-        })
+        .or_else(|| either(&|side, this, other| excess_precision(side, this, other, pictures[side as usize])))
         .or_else(|| either(&|side, this, other| rounding(side, this, other, places)))
         .or_else(|| either(&truncated_on_the_way))
         .or_else(|| either(&|side, this, other| wrapped(side, this, other, places)))
@@ -47,18 +40,10 @@ pub(crate) fn numbers(values: [&Number; 2], pictures: [Option<&Picture>; 2]) -> 
 
 fn truncation(lost_by: Side, this: &Number, other: &Number, kept: i32) -> Option<Cause> {
     let kept_digits = u8::try_from(kept).ok()?;
-    (other.low_order(kept) == *this).then_some(Cause::HighOrderTruncation {
-        lost_by,
-        kept_digits,
-    })
+    (other.low_order(kept) == *this).then_some(Cause::HighOrderTruncation { lost_by, kept_digits })
 }
 
-fn overflowed_picture(
-    side: Side,
-    this: &Number,
-    other: &Number,
-    picture: &Picture,
-) -> Option<Cause> {
+fn overflowed_picture(side: Side, this: &Number, other: &Number, picture: &Picture) -> Option<Cause> {
     picture.max()?;
     truncation(side, this, other, picture.integer_digits())
 }
@@ -69,9 +54,7 @@ fn truncated_on_the_way(side: Side, this: &Number, other: &Number) -> Option<Cau
         return None;
     }
     let narrowest = this.integer_digits().max(CONVINCING_DIGITS as u32);
-    (narrowest..other.integer_digits())
-        .rev()
-        .find_map(|kept| truncation(side, this, other, kept as i32))
+    (narrowest..other.integer_digits()).rev().find_map(|kept| truncation(side, this, other, kept as i32))
 }
 
 fn lost_sign(lost_by: Side, this: &Number, other: &Number) -> Option<Cause> {
@@ -115,12 +98,7 @@ fn through_a_float(side: Side, this: &Number, other: &Number, places: i32) -> Op
     (gives(double) || shortest || single).then_some(Cause::FloatError { side })
 }
 
-fn excess_precision(
-    side: Side,
-    this: &Number,
-    other: &Number,
-    picture: Option<&Picture>,
-) -> Option<Cause> {
+fn excess_precision(side: Side, this: &Number, other: &Number, picture: Option<&Picture>) -> Option<Cause> {
     let places = this.normalized().scale() as i32;
     let kept = match picture.filter(|picture| picture.max().is_some()) {
         Some(picture) if places > picture.scale => picture.scale,
@@ -140,15 +118,8 @@ fn rounding(truncated_by: Side, this: &Number, other: &Number, places: i32) -> O
 
 fn wrapped(lost_by: Side, this: &Number, other: &Number, places: i32) -> Option<Cause> {
     let (this, other) = (this.to_scaled(places)?, other.to_scaled(places)?);
-    let wraps = [
-        (16, i128::from(other as i16)),
-        (32, i128::from(other as i32)),
-        (64, i128::from(other as i64)),
-    ];
-    let (bits, _) = wraps
-        .into_iter()
-        .rev()
-        .find(|&(_, value)| value == this && this != 0)?;
+    let wraps = [(16, i128::from(other as i16)), (32, i128::from(other as i32)), (64, i128::from(other as i64))];
+    let (bits, _) = wraps.into_iter().rev().find(|&(_, value)| value == this && this != 0)?;
     Some(Cause::BinaryOverflow { lost_by, bits })
 }
 
@@ -187,9 +158,7 @@ pub(crate) fn lines(original: &str, replacement: &str) -> Cause {
 
 /// The two numbers, where they are the only words in which two texts differ.
 pub(crate) fn differing_numbers(left: &str, right: &str) -> Option<[Number; 2]> {
-    <[_; 1]>::try_from(number_pairs(left, right)?)
-        .ok()
-        .map(|[pair]| pair)
+    <[_; 1]>::try_from(number_pairs(left, right)?).ok().map(|[pair]| pair)
 }
 
 /// Each pair of words in which two texts differ, if all of those words are numbers.
@@ -197,15 +166,12 @@ pub(crate) fn number_pairs(left: &str, right: &str) -> Option<Vec<[Number; 2]>> 
     if words(left).count() != words(right).count() {
         return None;
     }
-    let differing = words(left)
-        .zip(words(right))
-        .filter(|(left, right)| left != right);
+    let differing = words(left).zip(words(right)).filter(|(left, right)| left != right);
     differing
         .map(|(left, right)| {
             // A label or a currency sign may be joined to the number.
             let label = |word: &str| word.rfind(['=', ':', '$', '*']).map_or(0, |at| at + 1);
-            let ((left_label, left), (right_label, right)) =
-                (left.split_at(label(left)), right.split_at(label(right)));
+            let ((left_label, left), (right_label, right)) = (left.split_at(label(left)), right.split_at(label(right)));
             (left_label == right_label).then_some([number_in(left)?, number_in(right)?])
         })
         .collect()
@@ -223,8 +189,7 @@ pub(crate) fn number_in(text: &str) -> Option<Number> {
 }
 
 fn words(line: &str) -> impl Iterator<Item = &str> {
-    line.split([' ', '\t', '\r', '\n'])
-        .filter(|word| !word.is_empty())
+    line.split([' ', '\t', '\r', '\n']).filter(|word| !word.is_empty())
 }
 
 /// `text` without the spaces and low-values around it.

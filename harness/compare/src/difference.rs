@@ -77,18 +77,8 @@ pub struct Difference {
 }
 
 impl Difference {
-    pub(crate) fn new(
-        field: Option<&str>,
-        [original, replacement]: [Shown; 2],
-        cause: Cause,
-    ) -> Self {
-        Self {
-            key: None,
-            field: field.map(str::to_owned),
-            original,
-            replacement,
-            cause,
-        }
+    pub(crate) fn new(field: Option<&str>, [original, replacement]: [Shown; 2], cause: Cause) -> Self {
+        Self { key: None, field: field.map(str::to_owned), original, replacement, cause }
     }
 
     /// The field up to its first subscript, so that the entries of one table group together.
@@ -121,10 +111,7 @@ pub struct Shown {
 
 impl Shown {
     pub(crate) fn saying(value: String) -> Self {
-        Self {
-            value: Some(value),
-            ..Self::default()
-        }
+        Self { value: Some(value), ..Self::default() }
     }
 
     /// A pair in which only `side` has something.
@@ -137,18 +124,14 @@ impl Shown {
 
 /// `name` up to its first subscript.
 pub(crate) fn base_name(name: &str) -> &str {
-    subscript_lists(name)
-        .next()
-        .map_or(name, |(at, _)| &name[..at])
+    subscript_lists(name).next().map_or(name, |(at, _)| &name[..at])
 }
 
 /// Each `(1,2)` in a field's name: where it opens, and what it holds.
 pub(crate) fn subscript_lists(name: &str) -> impl Iterator<Item = (usize, &str)> {
     name.match_indices('(').filter_map(|(at, _)| {
         let (list, _) = name[at + 1..].split_once(')')?;
-        let numeric = list
-            .bytes()
-            .all(|byte| byte.is_ascii_digit() || byte == b',');
+        let numeric = list.bytes().all(|byte| byte.is_ascii_digit() || byte == b',');
         (numeric && !list.is_empty() && at > 0).then_some((at, list))
     })
 }

@@ -26,8 +26,7 @@ pub(crate) fn short_decimal(file: &[u8], cell: Range<usize>) -> Option<(i64, i32
     }
     // The last character is the highest byte, and what precedes the cell becomes leading zeros.
     let window: &[u8; 16] = file.get(..cell.end)?.last_chunk()?;
-    let mut digits =
-        (u128::from_le_bytes(*window) ^ u128::from_le_bytes([b'0'; 16])) & FROM[16 - length];
+    let mut digits = (u128::from_le_bytes(*window) ^ u128::from_le_bytes([b'0'; 16])) & FROM[16 - length];
     let (others, mut places) = (above_nine(digits), 0);
     if others != 0 {
         let point = others.trailing_zeros() as usize;

@@ -28,8 +28,7 @@ impl<'a> Comparison<'a> {
         let [original, replacement] = &self.sheets;
         let record = original.record(indices[0]);
         if self.plan.same_records && record == replacement.record(indices[1]) {
-            let short =
-                original.pads_short_lines() && record.len() < original.format.record_length();
+            let short = original.pads_short_lines() && record.len() < original.format.record_length();
             match original.shape {
                 Shape::Stored if !short => return original.format.is_valid(record),
                 Shape::Csv | Shape::Line { .. } => return true,
@@ -37,49 +36,33 @@ impl<'a> Comparison<'a> {
                 Shape::Json | Shape::Stored => {
                     let row = &mut scratch.rows[0];
                     row.read(original, self.plan, indices[0], None);
-                    return if short {
-                        original.format.is_valid(row.image())
-                    } else {
-                        row.fault.is_none()
-                    };
+                    return if short { original.format.is_valid(row.image()) } else { row.fault.is_none() };
                 }
             }
         }
         self.equal_by_cells(indices, scratch)
     }
 
-    fn equal_by_cells(
-        &self,
-        indices: [usize; 2],
-        Scratch { rows, texts }: &mut Scratch<'a>,
-    ) -> bool {
+    fn equal_by_cells(&self, indices: [usize; 2], Scratch { rows, texts }: &mut Scratch<'a>) -> bool {
         self.read_pair(indices, rows);
         let strays = |side: usize| {
             let row = &rows[side];
-            row.strays
-                .iter()
-                .map(move |(name, cell)| (name, cell.kind, row.bytes(cell)))
+            row.strays.iter().map(move |(name, cell)| (name, cell.kind, row.bytes(cell)))
         };
         if rows.iter().any(|row| row.fault.is_some()) || !strays(0).eq(strays(1)) {
             return false;
         }
         let equal = merged(rows).all(|(column, cells)| {
             let column = &self.plan.columns[column as usize];
-            let held = |side: usize| {
-                cells[side].map(|cell| Held::new(&self.sheets[side], column, &rows[side], cell))
-            };
+            let held = |side: usize| cells[side].map(|cell| Held::new(&self.sheets[side], column, &rows[side], cell));
             column.dropped
                 || match (held(0), held(1)) {
                     (Some(original), Some(replacement)) => self.agree(original, replacement, texts),
-                    (original, replacement) => original
-                        .or(replacement)
-                        .is_none_or(|alone| self.excused(alone)),
+                    (original, replacement) => original.or(replacement).is_none_or(|alone| self.excused(alone)),
                 }
         });
         // Fields that are compared by their bytes have not been decoded, so not been checked.
-        equal
-            && (self.terms.shapes != [Shape::Stored; 2]
-                || self.sheets[0].format.is_valid(rows[0].image()))
+        equal && (self.terms.shapes != [Shape::Stored; 2] || self.sheets[0].format.is_valid(rows[0].image()))
     }
 
     /// Whether two cells of one column hold the same.
@@ -94,22 +77,15 @@ impl<'a> Comparison<'a> {
             return self.agree_as_written(original, replacement);
         }
         if original.kind == Kind::Null || replacement.kind == Kind::Null {
-            let other = if original.kind == Kind::Null {
-                replacement
-            } else {
-                original
-            };
-            return other.bytes.is_empty()
-                && (other.kind == Kind::Null || other.sheet.shape == Shape::Csv);
+            let other = if original.kind == Kind::Null { replacement } else { original };
+            return other.bytes.is_empty() && (other.kind == Kind::Null || other.sheet.shape == Shape::Csv);
         }
         if column.numeric {
             return match (original.scaled(), replacement.scaled()) {
                 (Some(left), Some(right)) if left.1 == right.1 => left.0 == right.0,
                 _ => match (original.number(), replacement.number()) {
                     (None, None) => {
-                        [original, replacement]
-                            .iter()
-                            .all(|held| held.kind != Kind::Stored)
+                        [original, replacement].iter().all(|held| held.kind != Kind::Stored)
                             && original.bytes == replacement.bytes
                     }
                     (left, right) => left == right,
@@ -125,23 +101,18 @@ impl<'a> Comparison<'a> {
 
     fn agree_as_written(&self, original: Held, replacement: Held) -> bool {
         match self.terms.shapes {
-            [Shape::Json, Shape::Json] => {
-                original.kind == replacement.kind && original.bytes == replacement.bytes
-            }
+            [Shape::Json, Shape::Json] => original.kind == replacement.kind && original.bytes == replacement.bytes,
             [Shape::Line { .. }, _]
-                if self.framed_differently()
-                    && self.sheets.iter().any(|sheet| sheet.is_padded()) =>
+                if self.framed_differently() && self.sheets.iter().any(|sheet| sheet.is_padded()) =>
             {
-                without_trailing_spaces(original.bytes)
-                    == without_trailing_spaces(replacement.bytes)
+                without_trailing_spaces(original.bytes) == without_trailing_spaces(replacement.bytes)
             }
             _ => original.bytes == replacement.bytes,
         }
     }
 
     fn framed_differently(&self) -> bool {
-        let [original, replacement]: [Framing; 2] =
-            self.terms.formats.each_ref().map(|format| format.framing());
+        let [original, replacement]: [Framing; 2] = self.terms.formats.each_ref().map(|format| format.framing());
         original != replacement
     }
 
@@ -152,16 +123,11 @@ impl<'a> Comparison<'a> {
         let other_stored = self.terms.shapes[other] == Shape::Stored;
         match alone.kind {
             Kind::Stored if column.rest => {
-                !other_stored && has_unused_bytes(alone.sheet.format)
-                    || self.framed_differently() && alone.is_blank()
+                !other_stored && has_unused_bytes(alone.sheet.format) || self.framed_differently() && alone.is_blank()
             }
             Kind::Stored => column.filler && !other_stored,
             // A row has a cell for each table entry and record type, in use or not.
-            _ => {
-                alone.bytes.is_empty()
-                    && (column.optional || column.filler)
-                    && !self.both_written_alike
-            }
+            _ => alone.bytes.is_empty() && (column.optional || column.filler) && !self.both_written_alike,
         }
     }
 }

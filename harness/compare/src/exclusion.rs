@@ -27,23 +27,19 @@ pub(crate) fn exclusions(terms: &Terms, plan: &Plan) -> Vec<Exclusion> {
     let mut excluded = Vec::new();
     for side in Side::BOTH {
         let (here, other) = (side as usize, side.other());
-        let (format, named) = (
-            &terms.formats[here],
-            matches!(terms.shapes[other as usize], Shape::Csv | Shape::Json),
-        );
-        let fillers = plan.columns.iter().filter(|column| {
-            terms.shapes[here] == Shape::Stored && column.filler && (named || column.dropped)
-        });
-        excluded.extend(
-            fillers
-                .filter_map(|column| Some(&format.fields()[column.fields[here]?]))
-                .map(|field| Exclusion {
-                    field: field.name.clone(),
-                    offset: field.offset,
-                    length: field.length,
-                    why: format!("FILLER, compared only where the {other} has a field for it"),
-                }),
-        );
+        let (format, named) = (&terms.formats[here], matches!(terms.shapes[other as usize], Shape::Csv | Shape::Json));
+        let fillers = plan
+            .columns
+            .iter()
+            .filter(|column| terms.shapes[here] == Shape::Stored && column.filler && (named || column.dropped));
+        excluded.extend(fillers.filter_map(|column| Some(&format.fields()[column.fields[here]?])).map(|field| {
+            Exclusion {
+                field: field.name.clone(),
+                offset: field.offset,
+                length: field.length,
+                why: format!("FILLER, compared only where the {other} has a field for it"),
+            }
+        }));
         if named && has_unused_bytes(format) {
             excluded.push(Exclusion {
                 field: yang_records::REST.to_owned(),
@@ -53,24 +49,18 @@ pub(crate) fn exclusions(terms: &Terms, plan: &Plan) -> Vec<Exclusion> {
             });
         }
         let (own, others) = (has_ends(format), has_ends(&terms.formats[other as usize]));
-        excluded.extend(
-            (0..2)
-                .filter(|&end| own[end] && (!others[end] || named))
-                .map(|end| Exclusion {
-                    field: ENDS[end].to_owned(),
-                    offset: 0,
-                    length: 0,
-                    why: format!("the {other}'s format has none"),
-                }),
-        );
+        excluded.extend((0..2).filter(|&end| own[end] && (!others[end] || named)).map(|end| Exclusion {
+            field: ENDS[end].to_owned(),
+            offset: 0,
+            length: 0,
+            why: format!("the {other}'s format has none"),
+        }));
     }
     excluded
 }
 
 /// Whether a record is filled out with whatever its unused table entries or longer types left.
 pub(crate) fn has_unused_bytes(format: &Format) -> bool {
-    let within_layout = format
-        .layout()
-        .is_some_and(|layout| format.record_length() <= layout.length());
+    let within_layout = format.layout().is_some_and(|layout| format.record_length() <= layout.length());
     format.stride().is_some() && format.plain_slots().is_none() && within_layout
 }

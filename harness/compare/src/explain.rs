@@ -23,12 +23,7 @@ pub(crate) struct Found<'r> {
 
 impl<'a> Comparison<'a> {
     /// Adds the events of the original's record `indices[0]` and the replacement's `indices[1]`.
-    pub fn explain_pair(
-        &self,
-        indices: [usize; 2],
-        scratch: &mut Scratch<'a>,
-        events: &mut Vec<Event>,
-    ) {
+    pub fn explain_pair(&self, indices: [usize; 2], scratch: &mut Scratch<'a>, events: &mut Vec<Event>) {
         let Scratch { rows, texts } = scratch;
         self.read_pair(indices, rows);
         if rows.iter().any(|row| row.fault.is_some()) {
@@ -36,23 +31,17 @@ impl<'a> Comparison<'a> {
         }
         if !self.same_key(rows, texts) {
             // Only the hashes of their keys were the same.
-            return events
-                .extend(Side::BOTH.map(|side| self.one_sided(side, &rows[side as usize])));
+            return events.extend(Side::BOTH.map(|side| self.one_sided(side, &rows[side as usize])));
         }
         let strays = self.stray_columns(rows);
-        let columns =
-            merged(rows).map(|(column, cells)| (&self.plan.columns[column as usize], cells));
+        let columns = merged(rows).map(|(column, cells)| (&self.plan.columns[column as usize], cells));
         let columns = columns.chain(strays.iter().map(|(column, cells)| (column, *cells)));
         let invalid = self.invalid_fields(rows);
         let mut found: Vec<Found> = columns
             .filter(|(column, _)| !column.dropped)
             .filter_map(|(column, cells)| {
                 let cause = self.cause(self.held(column, cells, rows), rows, &invalid, texts)?;
-                Some(Found {
-                    column,
-                    cells,
-                    cause,
-                })
+                Some(Found { column, cells, cause })
             })
             .collect();
         if self.terms.shapes == [Shape::Stored; 2] {
@@ -60,34 +49,18 @@ impl<'a> Comparison<'a> {
         }
         let key = self.key_values(Side::Original, &rows[0]);
         let mut tables = BTreeMap::new();
-        for Found {
-            column,
-            cells,
-            cause,
-        } in found
-        {
+        for Found { column, cells, cause } in found {
             let held = self.held(column, cells, rows);
             let shown = [0, 1].map(|side| match held[side] {
-                Some(held) if cause == Cause::LineEnding => Shown {
-                    value: Some(held.text()),
-                    ..held.shown(&rows[side])
-                },
+                Some(held) if cause == Cause::LineEnding => {
+                    Shown { value: Some(held.text()), ..held.shown(&rows[side]) }
+                }
                 Some(held) => held.shown(&rows[side]),
-                None => Shown {
-                    record: Some(indices[side] as u64 + 1),
-                    ..Shown::default()
-                },
+                None => Shown { record: Some(indices[side] as u64 + 1), ..Shown::default() },
             });
-            let reordered = |&rule: &usize| {
-                *tables
-                    .entry(rule)
-                    .or_insert_with(|| self.same_entries(rule, rows, &strays))
-            };
-            let mut rules = Vec::from_iter(
-                column
-                    .ignored_by()
-                    .or_else(|| column.unordered_by().filter(reordered)),
-            );
+            let reordered =
+                |&rule: &usize| *tables.entry(rule).or_insert_with(|| self.same_entries(rule, rows, &strays));
+            let mut rules = Vec::from_iter(column.ignored_by().or_else(|| column.unordered_by().filter(reordered)));
             if rules.is_empty()
                 && !column.rules.is_empty()
                 && !is_invalid(&cause)
@@ -95,16 +68,9 @@ impl<'a> Comparison<'a> {
             {
                 rules = hiding(&column.rules, [&rule_text(left), &rule_text(right)], &cause);
             }
-            let difference = Difference {
-                key: key.clone(),
-                ..Difference::new(Some(&column.name), shown, cause)
-            };
+            let difference = Difference { key: key.clone(), ..Difference::new(Some(&column.name), shown, cause) };
             let last = rules.pop();
-            events.extend(
-                rules
-                    .into_iter()
-                    .map(|rule| Event::new(difference.clone(), Some(rule))),
-            );
+            events.extend(rules.into_iter().map(|rule| Event::new(difference.clone(), Some(rule))));
             events.push(Event::new(difference, last));
         }
     }
@@ -115,14 +81,7 @@ impl<'a> Comparison<'a> {
         cells: [Option<&Cell>; 2],
         rows: &'r [Row; 2],
     ) -> [Option<Held<'r>>; 2] {
-        [0, 1].map(|side| {
-            Some(Held::new(
-                &self.sheets[side],
-                column,
-                &rows[side],
-                cells[side]?,
-            ))
-        })
+        [0, 1].map(|side| Some(Held::new(&self.sheets[side], column, &rows[side], cells[side]?)))
     }
 
     /// The fields that make each stored record invalid. Of several views of the same bytes, one
@@ -133,12 +92,7 @@ impl<'a> Comparison<'a> {
             if sheet.shape != Shape::Stored || sheet.format.is_valid(image) {
                 return Vec::new();
             }
-            sheet
-                .format
-                .invalid_slots(image)
-                .iter()
-                .map(|slot| slot.field)
-                .collect()
+            sheet.format.invalid_slots(image).iter().map(|slot| slot.field).collect()
         })
     }
 
@@ -150,19 +104,13 @@ impl<'a> Comparison<'a> {
         invalid: &[Vec<usize>; 2],
         texts: &mut [Vec<u8>; 2],
     ) -> Option<Cause> {
-        let at_fault = |held: Held| {
-            held.stored_field()
-                .is_some_and(|field| invalid[held.sheet.side as usize].contains(&field))
-        };
+        let at_fault =
+            |held: Held| held.stored_field().is_some_and(|field| invalid[held.sheet.side as usize].contains(&field));
         let [original, replacement] = match held {
             [Some(original), Some(replacement)] => [original, replacement],
             [Some(alone), None] | [None, Some(alone)] => {
                 let excused = self.excused(alone) || self.covered(alone, rows);
-                let cause = if held[0].is_some() {
-                    Cause::MissingField
-                } else {
-                    Cause::ExtraField
-                };
+                let cause = if held[0].is_some() { Cause::MissingField } else { Cause::ExtraField };
                 return (!excused).then_some(cause);
             }
             [None, None] => return None,
@@ -177,10 +125,7 @@ impl<'a> Comparison<'a> {
         }
         let side = match (original.number(), replacement.number()) {
             (Some(left), Some(right)) => {
-                return Some(diagnose::numbers(
-                    [&left, &right],
-                    [original.picture(), replacement.picture()],
-                ));
+                return Some(diagnose::numbers([&left, &right], [original.picture(), replacement.picture()]));
             }
             (None, None) if same_invalid(original, replacement) => {
                 return (faulty || !column.overlaid).then_some(Cause::SameInvalidBytes);
@@ -205,9 +150,7 @@ impl<'a> Comparison<'a> {
         if let [Shape::Line { .. }, _] = self.terms.shapes {
             return diagnose::lines(&values[0], &values[1]);
         }
-        if held.iter().any(|held| held.kind == Kind::Null)
-            && held.iter().all(|held| held.is_blank())
-        {
+        if held.iter().any(|held| held.kind == Kind::Null) && held.iter().all(|held| held.is_blank()) {
             return Cause::Representation;
         }
         if values[0] == values[1] && held[0].bytes.len() == held[1].bytes.len() {
@@ -222,10 +165,7 @@ impl<'a> Comparison<'a> {
         let mut columns: Vec<(Column, [Option<&Cell>; 2])> = Vec::new();
         let mut waiting: BTreeMap<String, Vec<usize>> = BTreeMap::new();
         for (name, cell) in &rows[0].strays {
-            waiting
-                .entry(fold_name(name))
-                .or_default()
-                .insert(0, columns.len());
+            waiting.entry(fold_name(name)).or_default().insert(0, columns.len());
             columns.push((Column::named(name, self.terms), [Some(cell), None]));
         }
         for (name, cell) in &rows[1].strays {
@@ -263,9 +203,7 @@ fn same_invalid(original: Held, replacement: Held) -> bool {
         _ => held.text(),
     };
     let as_hex = |stored: Held, written: Held| {
-        Value::Invalid(stored.bytes.to_vec())
-            .to_string()
-            .eq_ignore_ascii_case(&written.text())
+        Value::Invalid(stored.bytes.to_vec()).to_string().eq_ignore_ascii_case(&written.text())
     };
     original.bytes == replacement.bytes
         || characters(original) == characters(replacement)

@@ -40,49 +40,29 @@ impl Sketch {
 }
 
 impl<'a> Comparison<'a> {
-    fn sketches(
-        &self,
-        side: Side,
-        indices: impl Iterator<Item = usize>,
-    ) -> impl Iterator<Item = Sketch> {
+    fn sketches(&self, side: Side, indices: impl Iterator<Item = usize>) -> impl Iterator<Item = Sketch> {
         let sheet = &self.sheets[side as usize];
         let (mut row, mut text) = (Row::default(), Vec::new());
         indices.map(move |index| {
             let mut sketch = Sketch::default();
             row.read(sheet, self.plan, index, None);
             if let Shape::Line { .. } = sheet.shape {
-                let words = row
-                    .image()
-                    .split(|byte| b" \t\r\n,;|".contains(byte))
-                    .filter(|word| !word.is_empty());
-                (0..)
-                    .zip(words)
-                    .for_each(|(place, word)| sketch.add(place, hash(place, word)));
+                let words = row.image().split(|byte| b" \t\r\n,;|".contains(byte)).filter(|word| !word.is_empty());
+                (0..).zip(words).for_each(|(place, word)| sketch.add(place, hash(place, word)));
             } else {
-                self.hash_cells(side, &row, Basis::Values, &mut text, |field, hash| {
-                    sketch.add(field, hash)
-                });
+                self.hash_cells(side, &row, Basis::Values, &mut text, |field, hash| sketch.add(field, hash));
             }
             sketch
         })
     }
 
     /// Pairs the most alike of `records` first, down to a likeness of `least`.
-    pub fn most_alike(
-        &self,
-        records: [&[usize]; 2],
-        least: i32,
-        mut pair: impl FnMut(usize, usize),
-    ) {
-        let [left, right] = Side::BOTH.map(|side| {
-            self.sketches(side, records[side as usize].iter().copied())
-                .collect::<Vec<_>>()
-        });
+    pub fn most_alike(&self, records: [&[usize]; 2], least: i32, mut pair: impl FnMut(usize, usize)) {
+        let [left, right] =
+            Side::BOTH.map(|side| self.sketches(side, records[side as usize].iter().copied()).collect::<Vec<_>>());
         let mut trials = Vec::new();
         for (first, sketch) in (0u32..).zip(&left) {
-            let scored = (0u32..)
-                .zip(&right)
-                .map(|(second, other)| (-sketch.likeness(*other), first, second));
+            let scored = (0u32..).zip(&right).map(|(second, other)| (-sketch.likeness(*other), first, second));
             trials.extend(scored.filter(|&(score, ..)| -score >= least));
         }
         trials.sort_unstable();
@@ -97,36 +77,25 @@ impl<'a> Comparison<'a> {
     }
 
     /// Pairs the records of `gap` in order, passing over those that fit nowhere.
-    pub fn align_gap(
-        &self,
-        hashes: [&[u64]; 2],
-        mut gap: [Range<usize>; 2],
-        partners: &mut Partners,
-    ) {
+    pub fn align_gap(&self, hashes: [&[u64]; 2], mut gap: [Range<usize>; 2], partners: &mut Partners) {
         let mut sketches = [Vec::new(), Vec::new()];
         let mut scores = Vec::new();
         while gap.iter().all(|records| !records.is_empty()) {
             let [left, right] = [gap[0].start, gap[1].start];
-            let passed = if hashes[0][left] == hashes[1][right]
-                || gap.iter().all(|records| records.len() == 1)
-            {
+            let passed = if hashes[0][left] == hashes[1][right] || gap.iter().all(|records| records.len() == 1) {
                 partners.set(left, right);
                 [1, 1]
             } else {
                 for side in Side::BOTH {
                     let (records, known) = (&gap[side as usize], &mut sketches[side as usize]);
-                    known.extend(
-                        self.sketches(side, records.clone().take(WINDOW).skip(known.len())),
-                    );
+                    known.extend(self.sketches(side, records.clone().take(WINDOW).skip(known.len())));
                 }
                 let window = Window {
                     sketches: [&sketches[0], &sketches[1]],
                     hashes: [&hashes[0][left..], &hashes[1][right..]],
                     beyond: [0, 1].map(|side| gap[side].len() - sketches[side].len()),
                 };
-                window.align(&mut scores, |first, second| {
-                    partners.set(left + first, right + second)
-                })
+                window.align(&mut scores, |first, second| partners.set(left + first, right + second))
             };
             for side in 0..2 {
                 gap[side].start += passed[side];
@@ -168,21 +137,13 @@ impl Window<'_> {
         }
         for left in (0..rows).rev() {
             let (here, below) = scores[left * width..].split_at_mut(width);
-            here[columns] = if self.beyond == [0; 2] {
-                -SKIP * (rows - left) as i32
-            } else {
-                0
-            };
+            here[columns] = if self.beyond == [0; 2] { -SKIP * (rows - left) as i32 } else { 0 };
             for right in (0..columns).rev() {
                 let skip = below[right].max(here[right + 1]) - SKIP;
                 here[right] = skip.max(below[right + 1] + self.gain(left, right));
             }
         }
-        let enough = if self.beyond == [0; 2] {
-            WINDOW
-        } else {
-            WINDOW / 2
-        };
+        let enough = if self.beyond == [0; 2] { WINDOW } else { WINDOW / 2 };
         let (mut left, mut right) = (0, 0);
         while left < rows.min(enough) && right < columns.min(enough) {
             let at = left * width + right;

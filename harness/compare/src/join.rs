@@ -93,34 +93,19 @@ fn pieces<'e>(mut entries: &'e mut [Entry], ends: &[usize]) -> Vec<&'e mut [Entr
 
 /// Calls `each` with every group of records whose hashes look alike and that has some on both
 /// sides, in file order within a side. Groups come on any thread, in any order.
-pub(crate) fn groups(
-    hashes: [&[u64]; 2],
-    each: impl Fn([&[Entry]; 2]) -> io::Result<()> + Sync,
-) -> io::Result<()> {
+pub(crate) fn groups(hashes: [&[u64]; 2], each: impl Fn([&[Entry]; 2]) -> io::Result<()> + Sync) -> io::Result<()> {
     let records = hashes[0].len().max(hashes[1].len());
     let large = records > BATCH;
-    let partitions = if large {
-        (records / PER_PARTITION)
-            .next_power_of_two()
-            .min(MOST_PARTITIONS)
-    } else {
-        1
-    };
+    let partitions = if large { (records / PER_PARTITION).next_power_of_two().min(MOST_PARTITIONS) } else { 1 };
     let [original, replacement] = on_both(large, |side| deal(hashes[side as usize], partitions));
-    let ((mut original, original_ends), (mut replacement, replacement_ends)) =
-        (original?, replacement?);
+    let ((mut original, original_ends), (mut replacement, replacement_ends)) = (original?, replacement?);
     let merge = |(left, right): (&mut [Entry], &mut [Entry])| {
         sort(left);
         sort(right);
         let (mut left, mut right) = (&*left, &*right);
         while let (Some(first), Some(second)) = (left.first(), right.first()) {
             let hash = first.min(second) >> 32;
-            let run = |entries: &[Entry]| {
-                entries
-                    .iter()
-                    .take_while(|&entry| entry >> 32 == hash)
-                    .count()
-            };
+            let run = |entries: &[Entry]| entries.iter().take_while(|&entry| entry >> 32 == hash).count();
             let group = [&left[..run(left)], &right[..run(right)]];
             (left, right) = (&left[group[0].len()..], &right[group[1].len()..]);
             if !group[0].is_empty() && !group[1].is_empty() {
@@ -132,10 +117,7 @@ pub(crate) fn groups(
     if !large {
         return merge((&mut original, &mut replacement));
     }
-    let (left, right) = (
-        pieces(&mut original, &original_ends),
-        pieces(&mut replacement, &replacement_ends),
-    );
+    let (left, right) = (pieces(&mut original, &original_ends), pieces(&mut replacement, &replacement_ends));
     left.into_par_iter().zip(right).try_for_each(merge)
 }
 
@@ -144,33 +126,21 @@ pub(crate) struct Group([Spill<[u64; 2]>; 2]);
 
 impl Group {
     pub fn new(entries: [&[Entry]; 2]) -> io::Result<Self> {
-        let [left, right] = entries.map(|entries| {
-            Spill::collect(entries.iter().map(|&entry| [0, index_of(entry) as u64]))
-        });
+        let [left, right] =
+            entries.map(|entries| Spill::collect(entries.iter().map(|&entry| [0, index_of(entry) as u64])));
         Ok(Self([left?, right?]))
     }
 
     /// Gives `each` the records that `hash` finds alike, and keeps those that it does not take.
-    fn sift(
-        &mut self,
-        mut hash: impl FnMut(Side, usize) -> u64,
-        mut each: impl FnMut([&[[u64; 2]]; 2]) -> usize,
-    ) {
+    fn sift(&mut self, mut hash: impl FnMut(Side, usize) -> u64, mut each: impl FnMut([&[[u64; 2]]; 2]) -> usize) {
         for (side, records) in Side::BOTH.into_iter().zip(&mut self.0) {
-            records
-                .iter_mut()
-                .for_each(|record| record[0] = hash(side, record[1] as usize));
+            records.iter_mut().for_each(|record| record[0] = hash(side, record[1] as usize));
             records.sort_unstable();
         }
         let (mut next, mut kept) = ([0; 2], [0; 2]);
-        while let Some(lowest) = (0..2)
-            .filter_map(|side| Some(self.0[side].get(next[side])?[0]))
-            .min()
-        {
+        while let Some(lowest) = (0..2).filter_map(|side| Some(self.0[side].get(next[side])?[0])).min() {
             let runs = [0, 1].map(|side| {
-                next[side]
-                    ..next[side]
-                        + self.0[side][next[side]..].partition_point(|record| record[0] == lowest)
+                next[side]..next[side] + self.0[side][next[side]..].partition_point(|record| record[0] == lowest)
             });
             let taken = each([0, 1].map(|side| &self.0[side][runs[side].clone()]));
             for (side, run) in runs.into_iter().enumerate() {
@@ -186,9 +156,7 @@ impl Group {
     pub fn pair_alike(&mut self, partners: SharedPartners, hash: impl FnMut(Side, usize) -> u64) {
         if self.0.iter().all(|records| !records.is_empty()) {
             self.sift(hash, |[left, right]| {
-                left.iter()
-                    .zip(right)
-                    .for_each(|(left, right)| partners.set(left[1] as usize, right[1] as usize));
+                left.iter().zip(right).for_each(|(left, right)| partners.set(left[1] as usize, right[1] as usize));
                 left.len().min(right.len())
             });
         }
@@ -203,10 +171,7 @@ impl<'a> Comparison<'a> {
         let shared = partners.shared();
         groups([&hashes[0], &hashes[1]], |entries| match entries {
             // Where two keys only look alike, `explain` finds that out.
-            [&[left], &[right]]
-                if basis == Basis::Key
-                    || hashes[0][index_of(left)] == hashes[1][index_of(right)] =>
-            {
+            [&[left], &[right]] if basis == Basis::Key || hashes[0][index_of(left)] == hashes[1][index_of(right)] => {
                 shared.set(index_of(left), index_of(right));
                 Ok(())
             }
@@ -224,37 +189,24 @@ impl<'a> Comparison<'a> {
         partners: SharedPartners,
     ) -> io::Result<()> {
         let mut scratch = Scratch::default();
-        let tolerant = self
-            .plan
-            .columns
-            .iter()
-            .any(|column| column.has_tolerance());
-        let exact = [
-            self.plan.same_records.then_some(Basis::Bytes),
-            Some(Basis::Values),
-        ];
+        let tolerant = self.plan.columns.iter().any(|column| column.has_tolerance());
+        let exact = [self.plan.same_records.then_some(Basis::Bytes), Some(Basis::Values)];
         // Under a tolerance, pairing two equal numbers can leave two that are too far apart.
         // Of several equal records, the one that stands in the same place is the likeliest partner.
-let passes = exact.into_iter().flatten().flat_map(|exact| [(exact, true), (exact, false)]);
-for (exact, in_place) in passes.filter(|_| !tolerant) {
+        let passes = exact.into_iter().flatten().flat_map(|exact| [(exact, true), (exact, false)]);
+        for (exact, in_place) in passes.filter(|_| !tolerant) {
             group.pair_alike(partners, |side, index| {
                 let Scratch { rows, texts } = &mut scratch;
-                let values =
-                    self.hash_record(side, index, exact, &mut rows[side as usize], &mut texts[0]);
+                let values = self.hash_record(side, index, exact, &mut rows[side as usize], &mut texts[0]);
                 let place = if in_place { index as u64 } else { 0 };
-values ^ hashes[side as usize][index].rotate_left(1) ^ place
+                values ^ hashes[side as usize][index].rotate_left(1) ^ place
             });
         }
         if tolerant {
             let (mut rows, mut text) = ([Row::default(), Row::default()], Vec::new());
             let firm = |side: Side, index| {
-                self.hash_record(
-                    side,
-                    index,
-                    Basis::FirmValues,
-                    &mut rows[side as usize],
-                    &mut text,
-                ) ^ hashes[side as usize][index].rotate_left(1)
+                self.hash_record(side, index, Basis::FirmValues, &mut rows[side as usize], &mut text)
+                    ^ hashes[side as usize][index].rotate_left(1)
             };
             let mut unpaired = [Vec::new(), Vec::new()];
             group.sift(firm, |records| {
@@ -267,20 +219,14 @@ values ^ hashes[side as usize][index].rotate_left(1) ^ place
             group.sift(
                 |side, index| hashes[side as usize][index],
                 |[left, right]| {
-                    let indices = |records: &[[u64; 2]]| {
-                        records
-                            .iter()
-                            .map(|record| record[1] as usize)
-                            .collect::<Vec<_>>()
-                    };
+                    let indices =
+                        |records: &[[u64; 2]]| records.iter().map(|record| record[1] as usize).collect::<Vec<_>>();
                     if (2..=MOST_TRIALS).contains(&(left.len() * right.len())) {
-                        self.most_alike([&indices(left), &indices(right)], 0, |left, right| {
-                            partners.set(left, right)
-                        });
+                        self.most_alike([&indices(left), &indices(right)], 0, |left, right| partners.set(left, right));
                     } else {
-                        left.iter().zip(right).for_each(|(left, right)| {
-                            partners.set(left[1] as usize, right[1] as usize)
-                        });
+                        left.iter()
+                            .zip(right)
+                            .for_each(|(left, right)| partners.set(left[1] as usize, right[1] as usize));
                     }
                     0
                 },
@@ -301,16 +247,10 @@ values ^ hashes[side as usize][index].rotate_left(1) ^ place
             let (sheet, row) = (&self.sheets[side], &mut scratch.rows[side]);
             let with_numbers = |&[_, index]: &[u64; 2]| {
                 row.read(sheet, self.plan, index as usize, None);
-                let held = row.cells.iter().map(|cell| {
-                    Held::new(sheet, &self.plan.columns[cell.column as usize], row, cell)
-                });
+                let held =
+                    row.cells.iter().map(|cell| Held::new(sheet, &self.plan.columns[cell.column as usize], row, cell));
                 let numbers = held.filter(|held| held.column.has_tolerance());
-                (
-                    numbers
-                        .map(|held| held.number().ok_or_else(|| held.text()))
-                        .collect::<Vec<_>>(),
-                    index,
-                )
+                (numbers.map(|held| held.number().ok_or_else(|| held.text())).collect::<Vec<_>>(), index)
             };
             let mut sorted: Vec<_> = records[side].iter().map(with_numbers).collect();
             sorted.sort();
@@ -320,10 +260,7 @@ values ^ hashes[side as usize][index].rotate_left(1) ^ place
         while let (Some(first), Some(second)) = (left.peek(), right.peek()) {
             events.clear();
             self.explain_pair([first.1 as usize, second.1 as usize], scratch, &mut events);
-            if events
-                .iter()
-                .all(|event| matches!(event, Event::Hidden { .. }))
-            {
+            if events.iter().all(|event| matches!(event, Event::Hidden { .. })) {
                 partners.set(first.1 as usize, second.1 as usize);
                 left.next();
                 right.next();

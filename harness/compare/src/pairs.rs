@@ -27,19 +27,12 @@ pub(crate) fn in_batches<T: Send>(items: &mut [T], work: impl Fn(usize, &mut [T]
     if items.len() <= BATCH {
         return work(0, items);
     }
-    items
-        .par_chunks_mut(BATCH)
-        .enumerate()
-        .for_each(|(batch, items)| work(batch * BATCH, items));
+    items.par_chunks_mut(BATCH).enumerate().for_each(|(batch, items)| work(batch * BATCH, items));
 }
 
 /// Does `work` for each side, at once where the job is `large`.
 pub(crate) fn on_both<T: Send>(large: bool, work: impl Fn(Side) -> T + Sync) -> [T; 2] {
-    if large {
-        rayon::join(|| work(Side::Original), || work(Side::Replacement)).into()
-    } else {
-        Side::BOTH.map(work)
-    }
+    if large { rayon::join(|| work(Side::Original), || work(Side::Replacement)).into() } else { Side::BOTH.map(work) }
 }
 
 /// For each of the original's records, the replacement's that goes with it.
@@ -65,20 +58,13 @@ impl Partners {
     }
 
     pub fn pairs(&self) -> impl Iterator<Item = (usize, usize)> + Clone {
-        let paired = self
-            .0
-            .iter()
-            .enumerate()
-            .filter(|&(_, &partner)| partner > 0);
+        let paired = self.0.iter().enumerate().filter(|&(_, &partner)| partner > 0);
         paired.map(|(original, &partner)| (original, partner as usize - 1))
     }
 
     /// The first pair whose replacement record comes before that of the pair before it.
     pub fn first_out_of_order(&self) -> Option<(usize, usize)> {
-        self.pairs()
-            .zip(self.pairs().skip(1))
-            .find(|(before, pair)| pair.1 < before.1)
-            .map(|(_, pair)| pair)
+        self.pairs().zip(self.pairs().skip(1)).find(|(before, pair)| pair.1 < before.1).map(|(_, pair)| pair)
     }
 
     /// A 1 for each of the replacement's `records` that has no partner.
@@ -86,8 +72,7 @@ impl Partners {
         let mut flags = Spill::zeroed(records)?;
         let slice: &mut [u8] = &mut flags;
         slice.fill(1);
-        self.pairs()
-            .for_each(|(_, replacement)| slice[replacement] = 0);
+        self.pairs().for_each(|(_, replacement)| slice[replacement] = 0);
         Ok(flags)
     }
 
@@ -135,11 +120,7 @@ pub(crate) fn hash(tag: u64, bytes: &[u8]) -> u64 {
 /// The hashes of a key's parts are added, so they can be met in any order.
 #[inline(always)]
 fn hash_part(column: u32, value: &[u8]) -> u64 {
-    if value.is_empty() {
-        0
-    } else {
-        hash(column.into(), value)
-    }
+    if value.is_empty() { 0 } else { hash(column.into(), value) }
 }
 
 impl<'a> Comparison<'a> {
@@ -184,101 +165,49 @@ impl<'a> Comparison<'a> {
                 |column, cell| {
                     let quoted = cell.start > 0 && sheet.file[cell.start - 1] == b'"';
                     escaped |= quoted && has_quote(sheet.file, cell.clone());
-                    sum = sum.wrapping_add(self.hash_cell(
-                        sheet,
-                        column,
-                        Kind::Text,
-                        &sheet.file[cell],
-                        text,
-                    ));
+                    sum = sum.wrapping_add(self.hash_cell(sheet, column, Kind::Text, &sheet.file[cell], text));
                 },
             );
             return (!escaped).then_some(sum);
         }
         let record = sheet.record(index);
         for slot in plan.key_columns.slots[side].as_ref()? {
-            let (column, bytes) = (
-                plan.places[side][slot.field],
-                record.get(slot.start..slot.end)?,
-            );
+            let (column, bytes) = (plan.places[side][slot.field], record.get(slot.start..slot.end)?);
             sum = sum.wrapping_add(self.hash_cell(sheet, column, Kind::Stored, bytes, text));
         }
         Some(sum)
     }
 
     #[inline(always)]
-    fn hash_cell(
-        &self,
-        sheet: &Sheet,
-        column: u32,
-        kind: Kind,
-        bytes: &[u8],
-        text: &mut Vec<u8>,
-    ) -> u64 {
-        let held = Held {
-            sheet,
-            column: &self.plan.columns[column as usize],
-            kind,
-            bytes,
-        };
+    fn hash_cell(&self, sheet: &Sheet, column: u32, kind: Kind, bytes: &[u8], text: &mut Vec<u8>) -> u64 {
+        let held = Held { sheet, column: &self.plan.columns[column as usize], kind, bytes };
         hash_part(column, held.canonical(text))
     }
 
     #[inline]
-    pub fn hash_record(
-        &self,
-        side: Side,
-        index: usize,
-        basis: Basis,
-        row: &mut Row<'a>,
-        text: &mut Vec<u8>,
-    ) -> u64 {
+    pub fn hash_record(&self, side: Side, index: usize, basis: Basis, row: &mut Row<'a>, text: &mut Vec<u8>) -> u64 {
         let (sheet, plan) = (&self.sheets[side as usize], self.plan);
         if basis == Basis::Bytes {
             let record = sheet.record(index);
             let line = matches!(sheet.shape, Shape::Line { .. }) || sheet.pads_short_lines();
-            return hash(
-                0,
-                if line {
-                    record.trim_ascii_end()
-                } else {
-                    record
-                },
-            );
+            return hash(0, if line { record.trim_ascii_end() } else { record });
         }
-        row.read(
-            sheet,
-            plan,
-            index,
-            (basis == Basis::Key).then_some(&plan.key_columns),
-        );
+        row.read(sheet, plan, index, (basis == Basis::Key).then_some(&plan.key_columns));
         if row.fault.is_some() {
             return hash(0, row.record);
         }
         if basis == Basis::Key {
-            let parts = plan
-                .key
-                .iter()
-                .map(|&column| hash_part(column, self.key_part(side, row, column, text)));
+            let parts = plan.key.iter().map(|&column| hash_part(column, self.key_part(side, row, column, text)));
             return parts.fold(0, u64::wrapping_add);
         }
         let mut sum = 0u64;
-        self.hash_cells(side, row, basis, text, |_, hash| {
-            sum = sum.wrapping_add(hash)
-        });
+        self.hash_cells(side, row, basis, text, |_, hash| sum = sum.wrapping_add(hash));
         sum
     }
 
     /// Gives `each` a number for the column and a hash for the value of every identifying cell.
     /// Blank cells are left out, since the other side may have no cell at all for them.
-    pub fn hash_cells(
-        &self,
-        side: Side,
-        row: &Row,
-        basis: Basis,
-        text: &mut Vec<u8>,
-        mut each: impl FnMut(u64, u64),
-    ) {
+    pub fn hash_cells(&self, side: Side, row: &Row, basis: Basis, text: &mut Vec<u8>, mut each: impl FnMut(u64, u64)) {
         let mut add = |column: &Column, tag: u64, cell| {
             if !column.identifies || basis == Basis::FirmValues && column.has_tolerance() {
                 return;
@@ -291,36 +220,17 @@ impl<'a> Comparison<'a> {
             }
         };
         for cell in &row.cells {
-            add(
-                &self.plan.columns[cell.column as usize],
-                cell.column.into(),
-                cell,
-            );
+            add(&self.plan.columns[cell.column as usize], cell.column.into(), cell);
         }
         for (name, cell) in &row.strays {
-            add(
-                &Column::named(name, self.terms),
-                hash(0, fold_name(name).as_bytes()),
-                cell,
-            );
+            add(&Column::named(name, self.terms), hash(0, fold_name(name).as_bytes()), cell);
         }
     }
 
     #[inline]
-    fn key_part<'r>(
-        &'r self,
-        side: Side,
-        row: &'r Row,
-        column: u32,
-        text: &'r mut Vec<u8>,
-    ) -> &'r [u8] {
-        let (sheet, described) = (
-            &self.sheets[side as usize],
-            &self.plan.columns[column as usize],
-        );
-        row.cell(column).map_or(&[], |cell| {
-            Held::new(sheet, described, row, cell).canonical(text)
-        })
+    fn key_part<'r>(&'r self, side: Side, row: &'r Row, column: u32, text: &'r mut Vec<u8>) -> &'r [u8] {
+        let (sheet, described) = (&self.sheets[side as usize], &self.plan.columns[column as usize]);
+        row.cell(column).map_or(&[], |cell| Held::new(sheet, described, row, cell).canonical(text))
     }
 
     pub fn same_key(&self, rows: &[Row; 2], [left, right]: &mut [Vec<u8>; 2]) -> bool {

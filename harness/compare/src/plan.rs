@@ -55,17 +55,10 @@ impl Plan {
             }
             plan.drop_one_sided(terms, headers);
         }
-        plan.same_records = terms.same_records()
-            && (terms.shapes[0] != Shape::Csv || plan.places[0] == plan.places[1]);
-        if plan
-            .columns
-            .iter()
-            .any(|column| column.overlaid && !column.rules.is_empty())
-        {
+        plan.same_records = terms.same_records() && (terms.shapes[0] != Shape::Csv || plan.places[0] == plan.places[1]);
+        if plan.columns.iter().any(|column| column.overlaid && !column.rules.is_empty()) {
             // What a rule hides in one view of some bytes shows in each other view of them.
-            plan.columns
-                .iter_mut()
-                .for_each(|column| column.identifies &= !column.overlaid);
+            plan.columns.iter_mut().for_each(|column| column.identifies &= !column.overlaid);
         }
         for name in &terms.key {
             let columns = plan.key_columns_named(terms, headers, name)?;
@@ -83,9 +76,7 @@ impl Plan {
         let [original, replacement] = &terms.formats;
         let select = |rule: &Active| {
             let named = rule.field.as_deref().filter(|name| !name.contains('*'));
-            let mut fields = named
-                .map(|name| fields_named(&terms.formats, name))
-                .unwrap_or_default();
+            let mut fields = named.map(|name| fields_named(&terms.formats, name)).unwrap_or_default();
             fields.sort_unstable();
             fields
         };
@@ -93,37 +84,17 @@ impl Plan {
         let partners = if original.layout() == replacement.layout() {
             (0..original.fields().len()).map(Some).collect()
         } else {
-            replacement.bind(
-                &original
-                    .fields()
-                    .iter()
-                    .map(|field| &field.name)
-                    .collect::<Vec<_>>(),
-            )
+            replacement.bind(&original.fields().iter().map(|field| &field.name).collect::<Vec<_>>())
         };
         let mut free = vec![true; replacement.fields().len()];
         let mut pairs: Vec<_> = (partners.into_iter().enumerate())
-            .map(|(id, partner)| {
-                [
-                    Some(id),
-                    partner.filter(|&partner| std::mem::take(&mut free[partner])),
-                ]
-            })
+            .map(|(id, partner)| [Some(id), partner.filter(|&partner| std::mem::take(&mut free[partner]))])
             .collect();
-        pairs.extend(
-            (0..free.len())
-                .filter(|&id| free[id])
-                .map(|id| [None, Some(id)]),
-        );
-        self.columns = pairs
-            .into_iter()
-            .filter_map(|fields| Column::of_fields(fields, terms, &selections))
-            .collect();
+        pairs.extend((0..free.len()).filter(|&id| free[id]).map(|id| [None, Some(id)]));
+        self.columns = pairs.into_iter().filter_map(|fields| Column::of_fields(fields, terms, &selections)).collect();
         for (side, format) in terms.formats.iter().enumerate() {
             self.places[side] = vec![0; format.fields().len()];
-            for (column, field) in (0..)
-                .zip(&self.columns)
-                .filter_map(|(at, column)| Some((at, column.fields[side]?)))
+            for (column, field) in (0..).zip(&self.columns).filter_map(|(at, column)| Some((at, column.fields[side]?)))
             {
                 self.places[side][field] = column;
                 if terms.shapes[side] == Shape::Json {
@@ -141,26 +112,17 @@ impl Plan {
             None => vec![None; header.len()],
         };
         let mut by_name: HashMap<String, Vec<u32>> = HashMap::default();
-        for (at, column) in (0..)
-            .zip(&self.columns)
-            .filter(|(_, column)| column.fields == [None; 2])
-        {
+        for (at, column) in (0..).zip(&self.columns).filter(|(_, column)| column.fields == [None; 2]) {
             by_name.entry(spelling(&column.name)).or_default().push(at);
         }
         let mut free = vec![true; self.columns.len()];
         let mut places = Vec::with_capacity(header.len());
         for (name, field) in header.iter().zip(fields) {
             let shared = shared_name(format, name);
-            let alike = by_name
-                .get(&spelling(shared))
-                .map_or(&[][..], Vec::as_slice);
-            let exact = alike
-                .iter()
-                .filter(|&&at| self.columns[at as usize].name == shared);
-            let mut candidates = field
-                .map(|field| self.places[side][field])
-                .into_iter()
-                .chain(exact.chain(alike).copied());
+            let alike = by_name.get(&spelling(shared)).map_or(&[][..], Vec::as_slice);
+            let exact = alike.iter().filter(|&&at| self.columns[at as usize].name == shared);
+            let mut candidates =
+                field.map(|field| self.places[side][field]).into_iter().chain(exact.chain(alike).copied());
             let column = candidates.find(|&at| std::mem::take(&mut free[at as usize]));
             places.push(column.unwrap_or_else(|| {
                 self.columns.push(Column::named(shared, terms));
@@ -174,19 +136,11 @@ impl Plan {
     }
 
     /// Which columns a side's file has, where it says. Any JSON record may have any member.
-    fn holdings(
-        &self,
-        terms: &Terms,
-        side: usize,
-        headers: [Option<&[String]>; 2],
-    ) -> Option<Vec<bool>> {
-        let listed = terms.shapes[side] == Shape::Stored
-            || terms.shapes[side] == Shape::Csv && headers[side].is_some();
+    fn holdings(&self, terms: &Terms, side: usize, headers: [Option<&[String]>; 2]) -> Option<Vec<bool>> {
+        let listed = terms.shapes[side] == Shape::Stored || terms.shapes[side] == Shape::Csv && headers[side].is_some();
         listed.then(|| {
             let mut has = vec![false; self.columns.len()];
-            self.places[side]
-                .iter()
-                .for_each(|&column| has[column as usize] = true);
+            self.places[side].iter().for_each(|&column| has[column as usize] = true);
             has
         })
     }
@@ -198,22 +152,12 @@ impl Plan {
             let Some(other_has) = &holdings[there] else {
                 continue;
             };
-            let mut has = holdings[here]
-                .clone()
-                .unwrap_or_else(|| vec![false; self.columns.len()]);
+            let mut has = holdings[here].clone().unwrap_or_else(|| vec![false; self.columns.len()]);
             for name in headers[here].unwrap_or_default() {
-                self.members[here]
-                    .get(name)
-                    .into_iter()
-                    .for_each(|&at| has[at as usize] = true);
+                self.members[here].get(name).into_iter().for_each(|&at| has[at as usize] = true);
             }
             let stored = terms.shapes[here] == Shape::Stored;
-            for (at, column) in self
-                .columns
-                .iter_mut()
-                .enumerate()
-                .filter(|&(at, _)| !other_has[at])
-            {
+            for (at, column) in self.columns.iter_mut().enumerate().filter(|&(at, _)| !other_has[at]) {
                 column.identifies = false;
                 if has[at] && !(stored && column.optional) {
                     column.dropped = true;
@@ -233,14 +177,9 @@ impl Plan {
     ) -> Result<Vec<u32>, NoKey> {
         let fields = fields_named(&terms.formats, name);
         let with = |test: &dyn Fn(&Column) -> bool| -> Vec<u32> {
-            (0..)
-                .zip(&self.columns)
-                .filter(|(_, column)| test(column))
-                .map(|(at, _)| at)
-                .collect()
+            (0..).zip(&self.columns).filter(|(_, column)| test(column)).map(|(at, _)| at).collect()
         };
-        let mut columns =
-            with(&|column| column.fields[0].is_some_and(|field| fields.contains(&field)));
+        let mut columns = with(&|column| column.fields[0].is_some_and(|field| fields.contains(&field)));
         if columns.is_empty() {
             columns = with(&|column| column.name == name);
             columns.extend(with(&|column| fold_name(&column.name) == fold_name(name)));
@@ -248,15 +187,8 @@ impl Plan {
         }
         let known = terms.formats[0].layout().is_some() || headers.iter().any(Option::is_some);
         if columns.is_empty() && (known || matches!(terms.shapes[0], Shape::Line { .. })) {
-            let side = if headers[0].is_none() && headers[1].is_some() {
-                Side::Replacement
-            } else {
-                Side::Original
-            };
-            return Err(NoKey(
-                side,
-                format!("the key `{name}` names no field; {}", self.suggestion(name)),
-            ));
+            let side = if headers[0].is_none() && headers[1].is_some() { Side::Replacement } else { Side::Original };
+            return Err(NoKey(side, format!("the key `{name}` names no field; {}", self.suggestion(name))));
         }
         for side in Side::BOTH {
             let has = self.holdings(terms, side as usize, headers);
@@ -274,10 +206,7 @@ impl Plan {
 
     /// What a person who wrote `name` may have meant.
     pub fn suggestion(&self, name: &str) -> String {
-        let names = self
-            .columns
-            .iter()
-            .filter(|column| !column.filler && !column.rest);
+        let names = self.columns.iter().filter(|column| !column.filler && !column.rest);
         let mut names: Vec<&str> = names.map(|column| base_name(&column.name)).collect();
         names.dedup();
         match closest(name, names.iter().copied()) {
@@ -291,46 +220,24 @@ impl Plan {
 
     pub fn wanted(&self, terms: &Terms, columns: &[u32]) -> Wanted {
         let mut wanted = vec![false; self.columns.len()];
-        columns
-            .iter()
-            .for_each(|&column| wanted[column as usize] = true);
+        columns.iter().for_each(|&column| wanted[column as usize] = true);
         let cells = self.places.each_ref().map(|places| {
-            let needed = places
-                .iter()
-                .rposition(|&column| wanted[column as usize])
-                .map_or(0, |last| last + 1);
-            places[..needed]
-                .iter()
-                .map(|&column| wanted[column as usize].then_some(column))
-                .collect()
+            let needed = places.iter().rposition(|&column| wanted[column as usize]).map_or(0, |last| last + 1);
+            places[..needed].iter().map(|&column| wanted[column as usize].then_some(column)).collect()
         });
         let slots = [0, 1].map(|side| {
-            let slots = terms.formats[side]
-                .plain_slots()
-                .filter(|_| terms.shapes[side] == Shape::Stored)?;
-            Some(
-                slots
-                    .iter()
-                    .filter(|slot| wanted[self.places[side][slot.field] as usize])
-                    .copied()
-                    .collect(),
-            )
+            let slots = terms.formats[side].plain_slots().filter(|_| terms.shapes[side] == Shape::Stored)?;
+            Some(slots.iter().filter(|slot| wanted[self.places[side][slot.field] as usize]).copied().collect())
         });
         Wanted { cells, slots }
     }
 
     /// Whether rules leave any field to compare.
     pub fn compares_something(&self) -> bool {
-        let mut compared = self
-            .columns
-            .iter()
-            .filter(|column| !column.dropped && !column.filler && !column.rest)
-            .peekable();
-        let all_filler = compared.peek().is_none()
-            && self
-                .columns
-                .iter()
-                .all(|column| column.rules.is_empty() && !column.dropped);
+        let mut compared =
+            self.columns.iter().filter(|column| !column.dropped && !column.filler && !column.rest).peekable();
+        let all_filler =
+            compared.peek().is_none() && self.columns.iter().all(|column| column.rules.is_empty() && !column.dropped);
         all_filler || compared.any(|column| column.ignored_by().is_none())
     }
 }
@@ -344,29 +251,18 @@ fn fields_named(formats: &[Format; 2], name: &str) -> Vec<usize> {
     if !selected.is_empty() {
         return selected;
     }
-    let sharing = formats
-        .iter()
-        .filter(|format| format.layout() == Some(layout));
-    sharing
-        .filter_map(|format| format.bind(&[name])[0])
-        .take(1)
-        .collect()
+    let sharing = formats.iter().filter(|format| format.layout() == Some(layout));
+    sharing.filter_map(|format| format.bind(&[name])[0]).take(1).collect()
 }
 
 /// What two names of one column have in common. A CSV with no header has values where its names
 /// should be, and `-5` must not pass for `5`.
 fn spelling(name: &str) -> String {
-    if name.contains(char::is_alphabetic) {
-        fold_name(name)
-    } else {
-        name.to_owned()
-    }
+    if name.contains(char::is_alphabetic) { fold_name(name) } else { name.to_owned() }
 }
 
 /// What both sides call the column that this side calls `name`.
 pub(crate) fn shared_name<'n>(format: &'n Format, name: &'n str) -> &'n str {
     let mut renames = format.options().names.iter().flatten();
-    renames
-        .find(|(_, own)| fold_name(own) == fold_name(name))
-        .map_or(name, |(shared, _)| shared)
+    renames.find(|(_, own)| fold_name(own) == fold_name(name)).map_or(name, |(shared, _)| shared)
 }

@@ -52,21 +52,13 @@ pub(crate) struct Row<'a> {
 impl<'a> Row<'a> {
     #[inline]
     pub fn bytes(&self, cell: &Cell) -> &[u8] {
-        let source = if cell.copied {
-            &self.buffer
-        } else {
-            self.record
-        };
+        let source = if cell.copied { &self.buffer } else { self.record };
         &source[cell.range.clone()]
     }
 
     /// A stored record as its layout sees it: a short line is filled out with spaces.
     pub fn image(&self) -> &[u8] {
-        if self.buffer.is_empty() {
-            self.record
-        } else {
-            &self.buffer
-        }
+        if self.buffer.is_empty() { self.record } else { &self.buffer }
     }
 
     #[inline]
@@ -100,8 +92,7 @@ impl<'a> Row<'a> {
         let copied = sheet.pads_short_lines() && self.record.len() < format.record_length();
         if copied {
             self.buffer.extend_from_slice(self.record);
-            self.buffer
-                .resize(format.record_length(), format.encoding().space());
+            self.buffer.resize(format.record_length(), format.encoding().space());
         }
         let image = if copied { &self.buffer } else { self.record };
         let slots = match wanted.and_then(|wanted| wanted.slots[side].as_deref()) {
@@ -117,13 +108,7 @@ impl<'a> Row<'a> {
     }
 
     #[inline]
-    fn read_csv(
-        &mut self,
-        sheet: &Sheet,
-        plan: &Plan,
-        span: Range<usize>,
-        wanted: Option<&Wanted>,
-    ) {
+    fn read_csv(&mut self, sheet: &Sheet, plan: &Plan, span: Range<usize>, wanted: Option<&Wanted>) {
         let side = sheet.side as usize;
         let (places, start, mut place) = (&plan.places[side], span.start, 0);
         let last = wanted.map_or(usize::MAX, |wanted| wanted.cells[side].len());
@@ -173,17 +158,10 @@ impl<'a> Row<'a> {
             if kind != Kind::Null {
                 self.buffer.extend_from_slice(text.as_bytes());
             }
-            let cell = Cell {
-                column: column.unwrap_or(u32::MAX),
-                kind,
-                copied: true,
-                range: from..self.buffer.len(),
-            };
+            let cell = Cell { column: column.unwrap_or(u32::MAX), kind, copied: true, range: from..self.buffer.len() };
             match column {
                 Some(_) => self.cells.push(cell),
-                None => self
-                    .strays
-                    .push((shared_name(sheet.format, name).to_owned(), cell)),
+                None => self.strays.push((shared_name(sheet.format, name).to_owned(), cell)),
             }
             Ok(())
         });
@@ -194,13 +172,7 @@ impl<'a> Row<'a> {
         }
     }
 
-    fn column_of_member(
-        &mut self,
-        sheet: &Sheet,
-        plan: &Plan,
-        place: usize,
-        name: &str,
-    ) -> Option<u32> {
+    fn column_of_member(&mut self, sheet: &Sheet, plan: &Plan, place: usize, name: &str) -> Option<u32> {
         let side = sheet.side as usize;
         if let Some(&column) = plan.members[side].get(name) {
             return Some(column);
@@ -209,18 +181,11 @@ impl<'a> Row<'a> {
             self.members.resize(place + 1, (String::new(), None));
         }
         if self.members[place].0 != name {
-            let field = sheet
-                .format
-                .layout()
-                .and_then(|_| sheet.format.bind(&[name])[0]);
+            let field = sheet.format.layout().and_then(|_| sheet.format.bind(&[name])[0]);
             let column = field.map(|field| plan.places[side][field]).or_else(|| {
                 let folded = fold_name(shared_name(sheet.format, name));
-                let mut columns = (0..)
-                    .zip(&plan.columns)
-                    .filter(|(_, column)| column.fields == [None; 2]);
-                columns
-                    .find(|(_, column)| fold_name(&column.name) == folded)
-                    .map(|(at, _)| at)
+                let mut columns = (0..).zip(&plan.columns).filter(|(_, column)| column.fields == [None; 2]);
+                columns.find(|(_, column)| fold_name(&column.name) == folded).map(|(at, _)| at)
             });
             self.members[place] = (name.to_owned(), column);
         }
@@ -233,12 +198,7 @@ impl<'a> Row<'a> {
         if copied {
             encoding.transcode(self.record, &mut self.buffer);
         }
-        self.cells.push(Cell {
-            column: 0,
-            kind: Kind::Text,
-            copied,
-            range: 0..self.image().len(),
-        });
+        self.cells.push(Cell { column: 0, kind: Kind::Text, copied, range: 0..self.image().len() });
     }
 }
 

@@ -67,14 +67,10 @@ impl Rule {
     fn actions(&self) -> Vec<String> {
         let actions = [
             self.ignore.then(|| "ignore".to_owned()),
-            self.tolerance
-                .as_ref()
-                .map(|limit| format!("tolerance {limit}")),
+            self.tolerance.as_ref().map(|limit| format!("tolerance {limit}")),
             self.trim.then(|| "trim".to_owned()),
             self.unordered.then(|| "unordered".to_owned()),
-            self.pattern
-                .as_ref()
-                .map(|pattern| format!("pattern {pattern}")),
+            self.pattern.as_ref().map(|pattern| format!("pattern {pattern}")),
         ];
         actions.into_iter().flatten().collect()
     }
@@ -88,22 +84,15 @@ impl Rule {
     }
 
     pub(crate) fn error(&self, problem: impl Into<String>) -> RuleError {
-        RuleError {
-            field: self.field.clone(),
-            problem: problem.into(),
-        }
+        RuleError { field: self.field.clone(), problem: problem.into() }
     }
 
     pub(crate) fn compile(&self) -> Result<Action, RuleError> {
         if matches!(self.target(), ("", _) | (_, Some(""))) {
-            return Err(
-                self.error("names nothing: write `field = \"DATA.FIELD\"` or `field = \"DATA\"`")
-            );
+            return Err(self.error("names nothing: write `field = \"DATA.FIELD\"` or `field = \"DATA\"`"));
         }
         if self.why.trim().is_empty() {
-            return Err(
-                self.error("has no reason: say in `why` why these differences do not matter")
-            );
+            return Err(self.error("has no reason: say in `why` why these differences do not matter"));
         }
         match self.actions().len() {
             0 => Err(self.error("does nothing: add one of `ignore = true`, `tolerance`, `trim = true`, `unordered = true` and `pattern`")),
@@ -114,23 +103,15 @@ impl Rule {
 
     fn compile_action(&self) -> Result<Action, RuleError> {
         if let Some(limit) = &self.tolerance {
-            let number = limit
-                .trim()
-                .parse::<Number>()
-                .ok()
-                .filter(|limit| !limit.is_negative());
+            let number = limit.trim().parse::<Number>().ok().filter(|limit| !limit.is_negative());
             return number.map(Action::Tolerance).ok_or_else(|| {
-                self.error(format!(
-                    "has the tolerance `{limit}`: give the greatest distance allowed, such as 0.01"
-                ))
+                self.error(format!("has the tolerance `{limit}`: give the greatest distance allowed, such as 0.01"))
             });
         }
         if let Some(pattern) = &self.pattern {
-            return Regex::new(pattern).map(Action::Pattern).map_err(|error| {
-                self.error(format!(
-                    "has a pattern that is not a regular expression: {error}"
-                ))
-            });
+            return Regex::new(pattern)
+                .map(Action::Pattern)
+                .map_err(|error| self.error(format!("has a pattern that is not a regular expression: {error}")));
         }
         Ok(match (self.ignore, self.trim) {
             (true, _) => Action::Ignore,
@@ -194,15 +175,9 @@ impl Active {
             return !matches!(self.action, Action::Unordered);
         };
         // A nested JSON member lies within each member on its path.
-        let mut paths = name
-            .match_indices('.')
-            .map(|(at, _)| &name[..at])
-            .chain([name]);
-        paths.any(|path| {
-            [path, base_name(path), &without_subscripts(path)]
-                .iter()
-                .any(|form| names(wanted, form))
-        }) || groups.iter().any(|group| names(wanted, group))
+        let mut paths = name.match_indices('.').map(|(at, _)| &name[..at]).chain([name]);
+        paths.any(|path| [path, base_name(path), &without_subscripts(path)].iter().any(|form| names(wanted, form)))
+            || groups.iter().any(|group| names(wanted, group))
     }
 }
 
@@ -222,26 +197,14 @@ fn names(wanted: &str, name: &str) -> bool {
     }
     let [wanted, name] = [wanted, name].map(|text| text.to_uppercase().replace('_', "-"));
     let mut parts = wanted.split('*');
-    let (first, last) = (
-        parts.next().unwrap_or_default(),
-        parts.next_back().unwrap_or_default(),
-    );
-    let middle = name
-        .strip_prefix(first)
-        .and_then(|rest| rest.strip_suffix(last));
-    middle
-        .and_then(|middle| parts.try_fold(middle, |rest, part| Some(rest.split_once(part)?.1)))
-        .is_some()
+    let (first, last) = (parts.next().unwrap_or_default(), parts.next_back().unwrap_or_default());
+    let middle = name.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
+    middle.and_then(|middle| parts.try_fold(middle, |rest, part| Some(rest.split_once(part)?.1))).is_some()
 }
 
 /// `text` with what the `trim` and `pattern` rules hide taken out.
-pub(crate) fn masked<'t, 'r>(
-    rules: impl Iterator<Item = &'r Active> + Clone,
-    text: &'t str,
-) -> Cow<'t, str> {
-    let trim = rules
-        .clone()
-        .any(|rule| matches!(rule.action, Action::Trim));
+pub(crate) fn masked<'t, 'r>(rules: impl Iterator<Item = &'r Active> + Clone, text: &'t str) -> Cow<'t, str> {
+    let trim = rules.clone().any(|rule| matches!(rule.action, Action::Trim));
     let mut text = Cow::Borrowed(if trim { unpadded(text) } else { text });
     for rule in rules {
         if let Action::Pattern(pattern) = &rule.action {
@@ -263,8 +226,7 @@ pub(crate) fn hiding(rules: &[Active], values: [&str; 2], cause: &Cause) -> Vec<
         let same = left == right && (values[0] != values[1] || left != values[0]);
         same || rules.iter().any(|rule| match &rule.action {
             Action::Tolerance(limit) => {
-                *cause == Cause::Representation && number_in(&left).is_some()
-                    || within(limit, &left, &right)
+                *cause == Cause::Representation && number_in(&left).is_some() || within(limit, &left, &right)
             }
             Action::Trim => *cause == Cause::Padding && left == right,
             _ => false,
@@ -285,10 +247,6 @@ pub(crate) fn hiding(rules: &[Active], values: [&str; 2], cause: &Cause) -> Vec<
 
 /// Whether two values, or two lines, differ only in numbers that are at most `limit` apart.
 fn within(limit: &Number, left: &str, right: &str) -> bool {
-    number_pairs(left, right).is_some_and(|pairs| {
-        !pairs.is_empty()
-            && pairs
-                .iter()
-                .all(|[left, right]| (left - right).abs() <= *limit)
-    })
+    number_pairs(left, right)
+        .is_some_and(|pairs| !pairs.is_empty() && pairs.iter().all(|[left, right]| (left - right).abs() <= *limit))
 }

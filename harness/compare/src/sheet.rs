@@ -15,11 +15,7 @@ use crate::terms::Shape;
 const MOST_RECORDS: usize = u32::MAX as usize - 1;
 
 enum Extent {
-    Even {
-        start: usize,
-        stride: usize,
-        count: usize,
-    },
+    Even { start: usize, stride: usize, count: usize },
     Listed(Spans),
 }
 
@@ -73,11 +69,7 @@ impl<'a> Sheet<'a> {
             file,
             ends: [None; 2],
             columns: Vec::new(),
-            dialect: Dialect {
-                separator: b',',
-                newline: b'\n',
-                keeps_empty_rows: false,
-            },
+            dialect: Dialect { separator: b',', newline: b'\n', keeps_empty_rows: false },
             numbers: Numbers::Point,
             extent: Extent::Listed(Spans::new()),
         };
@@ -86,8 +78,7 @@ impl<'a> Sheet<'a> {
             _ => sheet.split_framed()?,
         }
         if sheet.len() > MOST_RECORDS {
-            let excess =
-                format!("the {side} has more than {MOST_RECORDS} records; compare it in parts");
+            let excess = format!("the {side} has more than {MOST_RECORDS} records; compare it in parts");
             return Err(io::Error::other(excess).into());
         }
         if shape == Shape::Json && format.layout().is_none() && sheet.len() > 0 {
@@ -103,24 +94,17 @@ impl<'a> Sheet<'a> {
         }
         let known = |name: &str| match format.layout() {
             Some(_) => format.bind(&[name])[0].is_some(),
-            None => key
-                .iter()
-                .any(|part| yang_records::fold_name(part) == yang_records::fold_name(name)),
+            None => key.iter().any(|part| yang_records::fold_name(part) == yang_records::fold_name(name)),
         };
         let found = CsvShape::detect(file, &known, format.options())?;
         self.dialect = Dialect {
             separator: found.separator,
-            newline: if file[..found.body].ends_with(b"\r") {
-                b'\r'
-            } else {
-                b'\n'
-            },
+            newline: if file[..found.body].ends_with(b"\r") { b'\r' } else { b'\n' },
             keeps_empty_rows: found.columns.len() == 1,
         };
         let (spans, unclosed) = self.dialect.split(file, found.body)?;
         self.ends[0] = Some(title(&file[..found.body], self.dialect));
-        (self.columns, self.numbers, self.extent) =
-            (found.columns, found.numbers, Extent::Listed(spans));
+        (self.columns, self.numbers, self.extent) = (found.columns, found.numbers, Extent::Listed(spans));
         if unclosed {
             let (record, offset) = (self.len(), self.span(self.len() - 1).start);
             return Err(Unreadable::Malformed(format!(
@@ -136,20 +120,13 @@ impl<'a> Sheet<'a> {
         let offset = |part: &[u8]| part.as_ptr().addr() - file.as_ptr().addr();
         let parts = format.parts(file)?;
         let declared = has_ends(format);
-        self.ends = [
-            declared[0].then_some(parts.header),
-            declared[1].then_some(parts.trailer),
-        ];
+        self.ends = [declared[0].then_some(parts.header), declared[1].then_some(parts.trailer)];
         if parts.body.is_empty() {
             return Ok(());
         }
         if let Some(stride) = format.stride() {
             let (start, count) = (offset(parts.body), parts.body.len() / stride);
-            self.extent = Extent::Even {
-                start,
-                stride,
-                count,
-            };
+            self.extent = Extent::Even { start, stride, count };
             return Ok(());
         }
         let mut spans = Spans::new();
@@ -181,9 +158,7 @@ impl<'a> Sheet<'a> {
     #[inline(always)]
     pub fn span(&self, index: usize) -> Range<usize> {
         match &self.extent {
-            Extent::Even { start, stride, .. } => {
-                start + index * stride..start + (index + 1) * stride
-            }
+            Extent::Even { start, stride, .. } => start + index * stride..start + (index + 1) * stride,
             Extent::Listed(spans) => spans.get(index),
         }
     }
@@ -196,12 +171,7 @@ impl<'a> Sheet<'a> {
     /// Calls `each` with the column and the place in the file of every wanted cell of a CSV row.
     /// A doubled quote is still doubled there.
     #[inline(always)]
-    pub fn wanted_cells(
-        &self,
-        index: usize,
-        wanted: &Wanted,
-        mut each: impl FnMut(u32, Range<usize>),
-    ) {
+    pub fn wanted_cells(&self, index: usize, wanted: &Wanted, mut each: impl FnMut(u32, Range<usize>)) {
         let mut columns = wanted.cells[self.side as usize].iter();
         self.dialect.cells(
             self.file,
@@ -237,19 +207,13 @@ impl<'a> Sheet<'a> {
 /// Whether files in `format` have a header, and a trailer.
 pub(crate) fn has_ends(format: &Format) -> [bool; 2] {
     let options = format.options();
-    [
-        (options.header_bytes, options.header_records),
-        (options.trailer_bytes, options.trailer_records),
-    ]
-    .map(|(bytes, records)| bytes.unwrap_or(0) + records.unwrap_or(0) > 0)
+    [(options.header_bytes, options.header_records), (options.trailer_bytes, options.trailer_records)]
+        .map(|(bytes, records)| bytes.unwrap_or(0) + records.unwrap_or(0) > 0)
 }
 
 /// The lines of `head` above the row of column names, less what only says how the file is written.
 fn title(head: &[u8], dialect: Dialect) -> &[u8] {
-    let head = head
-        .strip_prefix("\u{feff}".as_bytes())
-        .unwrap_or(head)
-        .trim_ascii();
+    let head = head.strip_prefix("\u{feff}".as_bytes()).unwrap_or(head).trim_ascii();
     let last_row = dialect.last_row(head);
     let mut above = &head[..last_row];
     if above.len() > 4 && above[..4].eq_ignore_ascii_case(b"sep=") {

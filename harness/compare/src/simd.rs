@@ -11,9 +11,7 @@ pub(crate) fn mask(block: &[u8; 64], byte: u8) -> u64 {
 
     let lanes: [__m128i; 4] = bytemuck::cast(*block);
     // SAFETY: every x86-64 processor has SSE2, and these touch no memory.
-    let bits = |lane| unsafe {
-        _mm_movemask_epi8(_mm_cmpeq_epi8(lane, _mm_set1_epi8(byte as i8))) as u16 as u64
-    };
+    let bits = |lane| unsafe { _mm_movemask_epi8(_mm_cmpeq_epi8(lane, _mm_set1_epi8(byte as i8))) as u16 as u64 };
     bits(lanes[0]) | bits(lanes[1]) << 16 | bits(lanes[2]) << 32 | bits(lanes[3]) << 48
 }
 
@@ -54,15 +52,9 @@ pub(crate) fn sixteen_digits(digits: u128) -> u64 {
     return unsafe {
         use std::arch::x86_64::*;
         // Neighbours are joined into numbers of two digits, then four, then eight.
-        let twos = _mm_srli_epi16::<8>(_mm_mullo_epi16(
-            bytemuck::cast(digits),
-            _mm_set1_epi16(10 << 8 | 1),
-        ));
+        let twos = _mm_srli_epi16::<8>(_mm_mullo_epi16(bytemuck::cast(digits), _mm_set1_epi16(10 << 8 | 1)));
         let fours = _mm_madd_epi16(twos, _mm_set1_epi32(1 << 16 | 100));
-        let eights = _mm_madd_epi16(
-            _mm_packs_epi32(fours, fours),
-            _mm_set1_epi32(1 << 16 | 10_000),
-        );
+        let eights = _mm_madd_epi16(_mm_packs_epi32(fours, fours), _mm_set1_epi32(1 << 16 | 10_000));
         let halves = _mm_cvtsi128_si64(eights) as u64;
         (halves & 0xffff_ffff) * 100_000_000 + (halves >> 32)
     };
@@ -87,9 +79,7 @@ pub(crate) fn prefetch_line<T>(items: &[T], at: usize) {
 #[inline(always)]
 pub(crate) fn prefetch(record: &[u8]) {
     let length = record.len().min(512);
-    (0..length)
-        .step_by(64)
-        .for_each(|at| prefetch_line(record, at));
+    (0..length).step_by(64).for_each(|at| prefetch_line(record, at));
     prefetch_line(record, length.saturating_sub(1));
 }
 
@@ -101,10 +91,7 @@ mod tests {
     fn both_ways_of_matching_agree_on_every_byte() {
         for byte in 0..=255 {
             let block = std::array::from_fn(|at| byte ^ [0, 1, 0x80, 0, 0xff][at % 5]);
-            let expected = (0..64)
-                .filter(|&at| block[at] == byte)
-                .map(|at| 1 << at)
-                .sum::<u64>();
+            let expected = (0..64).filter(|&at| block[at] == byte).map(|at| 1 << at).sum::<u64>();
             assert_eq!(mask(&block, byte), expected);
             assert_eq!(portable_mask(&block, byte), expected);
         }

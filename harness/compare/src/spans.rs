@@ -19,10 +19,7 @@ impl Spans {
     const LONG: usize = (1 << Self::LENGTH_BITS) - 1;
 
     pub fn new() -> Self {
-        Self {
-            packed: Spill::new(),
-            long: BTreeMap::new(),
-        }
+        Self { packed: Spill::new(), long: BTreeMap::new() }
     }
 
     pub fn reserve(&mut self, total: usize) -> io::Result<()> {

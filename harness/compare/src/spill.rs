@@ -27,9 +27,7 @@ static ALLOWANCE: LazyLock<usize> = LazyLock::new(|| {
         number_in("/proc/meminfo", 1).map(|kibibytes| kibibytes * 1024),
     ];
     let tightest = limits.into_iter().flatten().min();
-    tightest
-        .and_then(|limit| usize::try_from(limit / 4).ok())
-        .unwrap_or(usize::MAX)
+    tightest.and_then(|limit| usize::try_from(limit / 4).ok()).unwrap_or(usize::MAX)
 });
 static IN_MEMORY: AtomicUsize = AtomicUsize::new(0);
 
@@ -47,10 +45,7 @@ enum Store<T> {
 
 impl<T: Pod> Spill<T> {
     pub fn new() -> Self {
-        Self {
-            store: Store::Heap(Vec::new()),
-            len: 0,
-        }
+        Self { store: Store::Heap(Vec::new()), len: 0 }
     }
 
     pub fn zeroed(len: usize) -> io::Result<Self> {
@@ -184,10 +179,7 @@ mod tests {
 
     #[test]
     fn entries_survive_each_move_between_heap_memory_and_disk() {
-        let mut array = Spill::<u32> {
-            store: Store::Disk(on_disk(16).unwrap()),
-            len: 0,
-        };
+        let mut array = Spill::<u32> { store: Store::Disk(on_disk(16).unwrap()), len: 0 };
         let entries: Vec<u32> = (0..400_000).collect();
         array.extend(&entries[..4]).unwrap();
         assert!(matches!(array.store, Store::Disk(_)));

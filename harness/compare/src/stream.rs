@@ -22,10 +22,7 @@ type Job = [Option<usize>; 2];
 impl<'a> Comparison<'a> {
     /// A 1 for each of the original's records that is not plainly equal to a partner, and the
     /// sums of the others where they came at no cost.
-    pub fn differing_records(
-        &self,
-        partners: &Partners,
-    ) -> io::Result<(Spill<u8>, Option<Audit<'a>>)> {
+    pub fn differing_records(&self, partners: &Partners) -> io::Result<(Spill<u8>, Option<Audit<'a>>)> {
         let [original, replacement] = &self.sheets;
         let mut differs = Spill::zeroed(original.len())?;
         let blank = (original.len() > BATCH).then(|| Audit::of(self)).flatten();
@@ -60,15 +57,8 @@ impl<'a> Comparison<'a> {
     }
 
     /// Explains the original's records that `differs` marks, then the replacement's `extra` ones.
-    pub fn stream(
-        &self,
-        partners: &Partners,
-        differs: &[u8],
-        extra: &[u8],
-        sink: &mut dyn FnMut(Event),
-    ) {
-        let paired =
-            memchr::memchr_iter(1, differs).map(|index| [Some(index), partners.get(index)]);
+    pub fn stream(&self, partners: &Partners, differs: &[u8], extra: &[u8], sink: &mut dyn FnMut(Event)) {
+        let paired = memchr::memchr_iter(1, differs).map(|index| [Some(index), partners.get(index)]);
         let mut jobs = paired.chain(memchr::memchr_iter(1, extra).map(|index| [None, Some(index)]));
         let size = (CELLS_A_WAVE / self.plan.columns.len().max(8)).max(1);
         let mut next_wave = || jobs.by_ref().take(size).collect::<Vec<Job>>();
@@ -86,12 +76,7 @@ impl<'a> Comparison<'a> {
             }
             // The sink takes one wave's events while the next is explained.
             rayon::in_place_scope(|scope| {
-                scope.spawn(|_| {
-                    ready = wave
-                        .par_chunks(size.div_ceil(32))
-                        .map(|jobs| self.explain(jobs))
-                        .collect()
-                });
+                scope.spawn(|_| ready = wave.par_chunks(size.div_ceil(32)).map(|jobs| self.explain(jobs)).collect());
                 events.for_each(&mut *sink);
             });
         }

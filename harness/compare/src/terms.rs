@@ -37,12 +37,9 @@ impl Terms {
             return [original, replacement];
         }
         let plain_text = |format: &Format| {
-            matches!(format.framing(), Framing::Text | Framing::Lines)
-                && !format.encoding().is_ebcdic()
+            matches!(format.framing(), Framing::Text | Framing::Lines) && !format.encoding().is_ebcdic()
         };
-        [Shape::Line {
-            endings: formats.iter().all(plain_text),
-        }; 2]
+        [Shape::Line { endings: formats.iter().all(plain_text) }; 2]
     }
 
     /// The first rule that is about the whole data set and does `action`.
@@ -60,9 +57,7 @@ impl Terms {
                 let (left, right) = (original.encoding(), replacement.encoding());
                 left == right || !(left.is_ebcdic() || right.is_ebcdic())
             }
-            [left, right] => {
-                left == right && original.options().names == replacement.options().names
-            }
+            [left, right] => left == right && original.options().names == replacement.options().names,
         }
     }
 }

@@ -48,9 +48,7 @@ impl Differing {
             }
         } else if let Some(field) = difference.base_field() {
             let is_number = |side: &&crate::Shown| side.value.as_deref().is_some_and(is_quantity);
-            self.add(field, || {
-                sides.iter().any(is_number) && sides.iter().all(|side| side.record.is_some())
-            });
+            self.add(field, || sides.iter().any(is_number) && sides.iter().all(|side| side.record.is_some()));
         }
     }
 
@@ -63,9 +61,7 @@ impl Differing {
 
 /// Whether `text` is a number that is not written as a code is, with leading zeros.
 fn is_quantity(text: &str) -> bool {
-    let code = text
-        .strip_prefix('0')
-        .is_some_and(|rest| rest.starts_with(|next: char| next.is_ascii_digit()));
+    let code = text.strip_prefix('0').is_some_and(|rest| rest.starts_with(|next: char| next.is_ascii_digit()));
     !code && crate::diagnose::number_in(text).is_some()
 }
 
@@ -79,10 +75,7 @@ pub(crate) struct Sum {
 
 impl Sum {
     pub fn with_places(places: i32) -> Self {
-        Self {
-            places,
-            ..Self::default()
-        }
+        Self { places, ..Self::default() }
     }
 
     /// Adds so many units of the sum's last place.
@@ -101,11 +94,7 @@ impl Sum {
 
     #[cold]
     fn start_again(&mut self, digits: i128, places: i32) {
-        *self = Self {
-            digits,
-            places,
-            rest: self.value(),
-        };
+        *self = Self { digits, places, rest: self.value() };
     }
 
     pub fn add_number(&mut self, number: &Number) {
@@ -131,12 +120,7 @@ type Sums = Vec<[Number; 2]>;
 impl Comparison<'_> {
     /// `differs` has a 1 for each record that is not plainly equal to a partner. The others add
     /// the same to both sides, so only the original's are read, unless an `audit` has summed them.
-    pub fn totals(
-        &self,
-        differing: &Differing,
-        differs: [&[u8]; 2],
-        audit: Option<&Audit>,
-    ) -> Vec<ControlTotal> {
+    pub fn totals(&self, differing: &Differing, differs: [&[u8]; 2], audit: Option<&Audit>) -> Vec<ControlTotal> {
         if differing.fields.is_empty() || matches!(self.terms.shapes[0], Shape::Line { .. }) {
             return Vec::new();
         }
@@ -145,11 +129,7 @@ impl Comparison<'_> {
         for (at, column) in self.plan.columns.iter().enumerate() {
             let field = base_name(&column.name);
             let summable = column.numeric || column.fields == [None; 2];
-            if summable
-                && !column.dropped
-                && column.ignored_by().is_none()
-                && differing.fields.contains(field)
-            {
+            if summable && !column.dropped && column.ignored_by().is_none() && differing.fields.contains(field) {
                 total_of[at] = fields.iter().position(|known| *known == field).or_else(|| {
                     fields.push(field);
                     Some(fields.len() - 1)
@@ -161,12 +141,7 @@ impl Comparison<'_> {
             return Vec::new();
         }
         let wanted = self.plan.wanted(self.terms, &columns);
-        let summing = Summing {
-            comparison: self,
-            wanted,
-            total_of,
-            totals: fields.len(),
-        };
+        let summing = Summing { comparison: self, wanted, total_of, totals: fields.len() };
         let mut original = summing.side(Side::Original, differs[0], audit.is_none());
         for (field, sum) in audit.iter().flat_map(|audit| audit.sums()) {
             if let Some(total) = summing.total_of[self.plan.places[0][field] as usize] {
@@ -174,19 +149,12 @@ impl Comparison<'_> {
             }
         }
         let replacement = summing.side(Side::Replacement, differs[1], false);
-        let total = |((field, [common, own]), [_, other]): ((&str, [Number; 2]), [Number; 2])| {
-            ControlTotal {
-                field: field.to_owned(),
-                original: (&common + &own).to_string(),
-                replacement: (&common + &other).to_string(),
-            }
+        let total = |((field, [common, own]), [_, other]): ((&str, [Number; 2]), [Number; 2])| ControlTotal {
+            field: field.to_owned(),
+            original: (&common + &own).to_string(),
+            replacement: (&common + &other).to_string(),
         };
-        fields
-            .into_iter()
-            .zip(original)
-            .zip(replacement)
-            .map(total)
-            .collect()
+        fields.into_iter().zip(original).zip(replacement).map(total).collect()
     }
 }
 
@@ -203,10 +171,7 @@ impl Summing<'_> {
     fn side(&self, side: Side, differs: &[u8], all: bool) -> Sums {
         let sheet = &self.comparison.sheets[side as usize];
         let batch = |(batch, differs): (usize, &[u8])| -> Sums {
-            let (mut row, mut sums) = (
-                Row::default(),
-                [(); 2].map(|()| vec![Sum::default(); self.totals]),
-            );
+            let (mut row, mut sums) = (Row::default(), [(); 2].map(|()| vec![Sum::default(); self.totals]));
             for (index, &differs) in (batch * BATCH..).zip(differs) {
                 if all && index + AHEAD < sheet.len() {
                     prefetch(sheet.record(index + AHEAD));
@@ -215,27 +180,15 @@ impl Summing<'_> {
                     self.add(sheet, index, &mut row, &mut sums[usize::from(differs)]);
                 }
             }
-            sums[0]
-                .iter()
-                .zip(&sums[1])
-                .map(|(common, own)| [common.value(), own.value()])
-                .collect()
+            sums[0].iter().zip(&sums[1]).map(|(common, own)| [common.value(), own.value()]).collect()
         };
         if differs.len() <= BATCH {
             return batch((0, differs));
         }
         let add = |left: Sums, right: Sums| {
-            left.iter()
-                .zip(&right)
-                .map(|(left, right)| [&left[0] + &right[0], &left[1] + &right[1]])
-                .collect()
+            left.iter().zip(&right).map(|(left, right)| [&left[0] + &right[0], &left[1] + &right[1]]).collect()
         };
-        differs
-            .par_chunks(BATCH)
-            .enumerate()
-            .map(batch)
-            .reduce_with(add)
-            .unwrap_or_default()
+        differs.par_chunks(BATCH).enumerate().map(batch).reduce_with(add).unwrap_or_default()
     }
 
     #[inline]
@@ -254,12 +207,7 @@ impl Summing<'_> {
                         Some((digits, places)) => sums[total].add_scaled(digits.into(), places),
                         None => {
                             let column = &plan.columns[column as usize];
-                            sums[total].add(Held {
-                                sheet,
-                                column,
-                                kind: Kind::Text,
-                                bytes: &sheet.file[cell],
-                            });
+                            sums[total].add(Held { sheet, column, kind: Kind::Text, bytes: &sheet.file[cell] });
                         }
                     }
                 },
@@ -268,12 +216,7 @@ impl Summing<'_> {
         row.read(sheet, plan, index, Some(&self.wanted));
         for cell in &row.cells {
             if let Some(total) = self.total_of[cell.column as usize] {
-                sums[total].add(Held::new(
-                    sheet,
-                    &plan.columns[cell.column as usize],
-                    row,
-                    cell,
-                ));
+                sums[total].add(Held::new(sheet, &plan.columns[cell.column as usize], row, cell));
             }
         }
     }

@@ -22,12 +22,7 @@ pub(crate) struct Held<'r> {
 impl<'r> Held<'r> {
     #[inline]
     pub fn new(sheet: &'r Sheet<'r>, column: &'r Column, row: &'r Row, cell: &Cell) -> Self {
-        Self {
-            sheet,
-            column,
-            kind: cell.kind,
-            bytes: row.bytes(cell),
-        }
+        Self { sheet, column, kind: cell.kind, bytes: row.bytes(cell) }
     }
 
     #[inline]
@@ -45,13 +40,8 @@ impl<'r> Held<'r> {
     #[inline]
     pub fn scaled(self) -> Option<(i128, i32)> {
         match self.stored_field() {
-            Some(field) => Some((
-                self.sheet.format.scaled(field, self.bytes)?,
-                self.picture()?.scale,
-            )),
-            None if matches!(self.sheet.numbers, Numbers::Comma) && self.bytes.contains(&b'.') => {
-                None
-            }
+            Some(field) => Some((self.sheet.format.scaled(field, self.bytes)?, self.picture()?.scale)),
+            None if matches!(self.sheet.numbers, Numbers::Comma) && self.bytes.contains(&b'.') => None,
             None => parse_scaled(self.bytes),
         }
     }
@@ -67,11 +57,7 @@ impl<'r> Held<'r> {
                 Value::Text(text) => text.trim().parse().ok(),
                 Value::Invalid(_) => None,
             },
-            None => self
-                .sheet
-                .numbers
-                .parse(str::from_utf8(self.bytes).ok()?)
-                .ok(),
+            None => self.sheet.numbers.parse(str::from_utf8(self.bytes).ok()?).ok(),
         }
     }
 
@@ -105,11 +91,7 @@ impl<'r> Held<'r> {
     }
 
     pub fn is_blank(self) -> bool {
-        let space = if self.kind == Kind::Stored {
-            self.sheet.format.encoding().space()
-        } else {
-            b' '
-        };
+        let space = if self.kind == Kind::Stored { self.sheet.format.encoding().space() } else { b' ' };
         self.bytes.iter().all(|&byte| byte == space)
     }
 
@@ -154,11 +136,7 @@ impl<'r> Held<'r> {
         let plain_text = !column.numeric && column.rules.is_empty();
         if plain_text && self.kind != Kind::Stored {
             let line = matches!(self.sheet.shape, Shape::Line { .. });
-            return if line {
-                self.bytes.trim_ascii_end()
-            } else {
-                self.written()
-            };
+            return if line { self.bytes.trim_ascii_end() } else { self.written() };
         }
         if plain_text && column.by_bytes {
             return without_trailing(self.bytes, self.sheet.format.encoding().space());
@@ -176,11 +154,7 @@ impl<'r> Held<'r> {
         {
             return write_number(digits, places, out);
         }
-        let number = column
-            .numeric
-            .then(|| self.number())
-            .flatten()
-            .map(|number| number.normalized());
+        let number = column.numeric.then(|| self.number()).flatten().map(|number| number.normalized());
         match number {
             Some(number)
                 if column.rules.is_empty()
@@ -189,9 +163,7 @@ impl<'r> Held<'r> {
                 return write_number(digits, number.scale() as i32, out);
             }
             Some(number) => out.extend_from_slice(number.to_string().as_bytes()),
-            None if self.kind != Kind::Stored && column.numeric => {
-                out.extend_from_slice(self.bytes)
-            }
+            None if self.kind != Kind::Stored && column.numeric => out.extend_from_slice(self.bytes),
             None => drop(self.write_text(out)),
         }
         if matches!(self.sheet.shape, Shape::Line { .. }) {
@@ -230,8 +202,5 @@ pub(crate) fn without_trailing_spaces(text: &[u8]) -> &[u8] {
 
 #[inline]
 pub(crate) fn without_trailing(bytes: &[u8], padding: u8) -> &[u8] {
-    &bytes[..bytes
-        .iter()
-        .rposition(|&byte| byte != padding)
-        .map_or(0, |last| last + 1)]
+    &bytes[..bytes.iter().rposition(|&byte| byte != padding).map_or(0, |last| last + 1)]
 }

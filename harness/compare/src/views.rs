@@ -22,8 +22,7 @@ impl Comparison<'_> {
         for (column, cells) in merged(rows) {
             let column = &self.plan.columns[column as usize];
             let Some(cell) = cells[side] else { continue };
-            let valued =
-                cells[1 - side].is_some_and(|other| !column.numeric || !other.range.is_empty());
+            let valued = cells[1 - side].is_some_and(|other| !column.numeric || !other.range.is_empty());
             if std::ptr::eq(column, view.column) {
                 own = cell.range.clone();
             } else if valued || column.filler {
@@ -32,13 +31,12 @@ impl Comparison<'_> {
         }
         others.retain(|(range, _)| range.start < own.end && own.start < range.end);
         others.sort_by_key(|(range, _)| range.start);
-        let reach = others.iter().fold(own.start, |reach, (range, _)| {
-            if range.start <= reach {
-                reach.max(range.end)
-            } else {
-                reach
-            }
-        });
+        let reach = others.iter().fold(
+            own.start,
+            |reach, (range, _)| {
+                if range.start <= reach { reach.max(range.end) } else { reach }
+            },
+        );
         // A FILLER stands in only for bytes that no one has named in a view that is given.
         reach >= own.end && others.iter().any(|&(_, valued)| valued)
     }
@@ -46,27 +44,19 @@ impl Comparison<'_> {
     /// Where REDEFINES gives several views of the bytes that differ, keeps the best view of each
     /// byte: one that a rule names, then one that is valid, then the first.
     pub fn keep_one_view(&self, found: &mut Vec<Found>, rows: &[Row; 2]) {
-        let mut views: Vec<usize> = (0..found.len())
-            .filter(|&at| found[at].column.overlaid)
-            .collect();
+        let mut views: Vec<usize> = (0..found.len()).filter(|&at| found[at].column.overlaid).collect();
         if views.len() < 2 || !self.plan.same_records {
             return;
         }
         views.sort_by_key(|&at| {
-            (
-                found[at].column.rules.is_empty(),
-                is_invalid(&found[at].cause),
-                found[at].column.filler,
-            )
+            (found[at].column.rules.is_empty(), is_invalid(&found[at].cause), found[at].column.filler)
         });
         let images = rows.each_ref().map(Row::image);
-        let mut unexplained: Vec<bool> = (0..images[0].len())
-            .map(|at| images[0].get(at) != images[1].get(at))
-            .collect();
+        let mut unexplained: Vec<bool> =
+            (0..images[0].len()).map(|at| images[0].get(at) != images[1].get(at)).collect();
         let mut keep = vec![true; found.len()];
         for at in views {
-            if let ([Some(left), Some(right)], false) =
-                (found[at].cells, found[at].cause == Cause::SameInvalidBytes)
+            if let ([Some(left), Some(right)], false) = (found[at].cells, found[at].cause == Cause::SameInvalidBytes)
                 && left.range == right.range
             {
                 keep[at] = unexplained[left.range.clone()].contains(&true);
@@ -78,46 +68,28 @@ impl Comparison<'_> {
     }
 
     /// Whether the table that `rule` names has the same entries on both sides, in any order.
-    pub fn same_entries(
-        &self,
-        rule: usize,
-        rows: &[Row; 2],
-        strays: &[(Column, [Option<&Cell>; 2])],
-    ) -> bool {
-        let columns =
-            merged(rows).map(|(column, cells)| (&self.plan.columns[column as usize], cells));
+    pub fn same_entries(&self, rule: usize, rows: &[Row; 2], strays: &[(Column, [Option<&Cell>; 2])]) -> bool {
+        let columns = merged(rows).map(|(column, cells)| (&self.plan.columns[column as usize], cells));
         let columns = columns.chain(strays.iter().map(|(column, cells)| (column, *cells)));
         let table: Vec<_> = columns
             .filter(|(column, _)| column.unordered_by() == Some(rule) && column.identifies)
             .map(|(column, cells)| {
-                let subscripts: Vec<&str> = subscript_lists(&column.name)
-                    .flat_map(|(_, list)| list.split(','))
-                    .collect();
+                let subscripts: Vec<&str> =
+                    subscript_lists(&column.name).flat_map(|(_, list)| list.split(',')).collect();
                 (column, self.held(column, cells, rows), subscripts)
             })
             .collect();
         // The table's own subscript is the last that all of its tabled fields have.
-        let depth = table
-            .iter()
-            .map(|(.., subscripts)| subscripts.len())
-            .filter(|&depth| depth > 0)
-            .min()
-            .unwrap_or(1);
+        let depth = table.iter().map(|(.., subscripts)| subscripts.len()).filter(|&depth| depth > 0).min().unwrap_or(1);
         let [original, replacement] = [0, 1].map(|side| {
             let mut entries: BTreeMap<&[&str], Vec<_>> = BTreeMap::new();
             for (column, held, subscripts) in &table {
-                let Some(held) =
-                    held[side].filter(|held| !held.bytes.is_empty() || !column.optional)
-                else {
+                let Some(held) = held[side].filter(|held| !held.bytes.is_empty() || !column.optional) else {
                     continue;
                 };
                 let (entry, within) = subscripts.split_at(depth.min(subscripts.len()));
                 let value = held.canonical(&mut Vec::new()).to_vec();
-                entries.entry(entry).or_default().push((
-                    without_subscripts(&column.name),
-                    within,
-                    value,
-                ));
+                entries.entry(entry).or_default().push((without_subscripts(&column.name), within, value));
             }
             let mut entries: Vec<_> = entries
                 .into_iter()

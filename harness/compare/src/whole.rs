@@ -11,17 +11,8 @@ use crate::{Cause, Difference, Event, Shown, Side};
 impl Comparison<'_> {
     pub fn key_values(&self, side: Side, row: &Row) -> Option<Vec<String>> {
         let value = |&column: &u32| {
-            let held = |cell| {
-                Held::new(
-                    &self.sheets[side as usize],
-                    &self.plan.columns[column as usize],
-                    row,
-                    cell,
-                )
-            };
-            row.cell(column)
-                .map(|cell| held(cell).display())
-                .unwrap_or_default()
+            let held = |cell| Held::new(&self.sheets[side as usize], &self.plan.columns[column as usize], row, cell);
+            row.cell(column).map(|cell| held(cell).display()).unwrap_or_default()
         };
         (!self.plan.key.is_empty()).then(|| self.plan.key.iter().map(value).collect())
     }
@@ -33,17 +24,10 @@ impl Comparison<'_> {
             return self.unparsed(Side::BOTH.map(|each| (each == side).then_some(row)));
         }
         let stray = Column::default();
-        let cells = row
-            .cells
-            .iter()
-            .map(|cell| (&self.plan.columns[cell.column as usize], cell));
+        let cells = row.cells.iter().map(|cell| (&self.plan.columns[cell.column as usize], cell));
         let cells = cells.map(|(column, cell)| (&column.name, Held::new(sheet, column, row, cell)));
         let fields: Vec<(String, String)> = cells
-            .chain(
-                row.strays
-                    .iter()
-                    .map(|(name, cell)| (name, Held::new(sheet, &stray, row, cell))),
-            )
+            .chain(row.strays.iter().map(|(name, cell)| (name, Held::new(sheet, &stray, row, cell))))
             .filter(|(_, held)| !((held.column.filler || held.column.rest) && held.is_blank()))
             .map(|(name, held)| (name.clone(), held.display()))
             .collect();
@@ -52,27 +36,13 @@ impl Comparison<'_> {
             Shape::Csv | Shape::Json if str::from_utf8(row.record).is_ok() => {
                 String::from_utf8_lossy(row.record).into_owned()
             }
-            _ => fields
-                .iter()
-                .map(|(name, value)| format!("{name}={value}"))
-                .collect::<Vec<_>>()
-                .join(", "),
+            _ => fields.iter().map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(", "),
         };
-        let shown = Shown {
-            record: Some(row.index as u64 + 1),
-            value: Some(value),
-            bytes: row.record.to_vec(),
-            fields,
-        };
-        let cause = if side == Side::Original {
-            Cause::MissingRecord
-        } else {
-            Cause::ExtraRecord
-        };
-        let difference = Difference {
-            key: self.key_values(side, row),
-            ..Difference::new(None, shown.alone(side), cause)
-        };
+        let shown =
+            Shown { record: Some(row.index as u64 + 1), value: Some(value), bytes: row.record.to_vec(), fields };
+        let cause = if side == Side::Original { Cause::MissingRecord } else { Cause::ExtraRecord };
+        let difference =
+            Difference { key: self.key_values(side, row), ..Difference::new(None, shown.alone(side), cause) };
         self.whole_event(difference)
     }
 
@@ -80,20 +50,13 @@ impl Comparison<'_> {
     pub fn unparsed(&self, rows: [Option<&Row>; 2]) -> Event {
         let cause = match rows {
             [Some(left), Some(right)] if left.record == right.record => Cause::SameInvalidBytes,
-            [_, Some(Row { fault: Some(_), .. })] => Cause::Malformed {
-                side: Side::Replacement,
-            },
-            _ => Cause::Malformed {
-                side: Side::Original,
-            },
+            [_, Some(Row { fault: Some(_), .. })] => Cause::Malformed { side: Side::Replacement },
+            _ => Cause::Malformed { side: Side::Original },
         };
         let shown = rows.map(|row| {
             row.map_or_else(Shown::default, |row| {
                 let line = String::from_utf8_lossy(row.record);
-                let value = row
-                    .fault
-                    .as_ref()
-                    .map_or_else(|| line.to_string(), |fault| format!("{line} ({fault})"));
+                let value = row.fault.as_ref().map_or_else(|| line.to_string(), |fault| format!("{line} ({fault})"));
                 Shown {
                     record: Some(row.index as u64 + 1),
                     value: Some(value),
@@ -108,10 +71,6 @@ impl Comparison<'_> {
     /// The event for a difference that is in no one field, which only a rule that ignores the
     /// whole data set can hide.
     pub fn whole_event(&self, difference: Difference) -> Event {
-        Event::new(
-            difference,
-            self.terms
-                .whole_rule(|action| matches!(action, Action::Ignore)),
-        )
+        Event::new(difference, self.terms.whole_rule(|action| matches!(action, Action::Ignore)))
     }
 }

@@ -118,23 +118,10 @@ impl Scope {
         const SHOWN: usize = 120;
         let members = &membership.members;
         let shows = |case: &String| {
-            let difference = finding
-                .differences
-                .iter()
-                .find(|difference| difference.case == *case)?;
-            let [original, replacement] =
-                [&difference.original, &difference.replacement].map(|value| {
-                    value
-                        .as_deref()
-                        .unwrap_or("nothing")
-                        .chars()
-                        .take(SHOWN)
-                        .collect::<String>()
-                });
-            Some(format!(
-                "{}: {original} against {replacement}",
-                difference.place()
-            ))
+            let difference = finding.differences.iter().find(|difference| difference.case == *case)?;
+            let [original, replacement] = [&difference.original, &difference.replacement]
+                .map(|value| value.as_deref().unwrap_or("nothing").chars().take(SHOWN).collect::<String>());
+            Some(format!("{}: {original} against {replacement}", difference.place()))
         };
         let cover = |(member, case): (&Member, &String)| Cover {
             case: case.clone(),
@@ -143,48 +130,21 @@ impl Scope {
             values: hex(member.values),
         };
         // Agreements have no values to hold, so a few names say enough.
-        let listed = if finding.kind == Kind::AccidentalAgreement {
-            NAMED
-        } else {
-            LISTED
-        };
-        let repeats = members
-            .iter()
-            .flat_map(|member| member.repeats.iter().flatten());
+        let listed = if finding.kind == Kind::AccidentalAgreement { NAMED } else { LISTED };
+        let repeats = members.iter().flat_map(|member| member.repeats.iter().flatten());
         Self {
             what: finding.summary.clone(),
             cause: membership.long_id.clone(),
-            repeats: repeats
-                .copied()
-                .collect::<BTreeSet<_>>()
-                .into_iter()
-                .take(NAMED)
-                .map(hex)
-                .collect(),
+            repeats: repeats.copied().collect::<BTreeSet<_>>().into_iter().take(NAMED).map(hex).collect(),
             whole: (members.len() > listed).then(|| whole(members)),
-            covers: members
-                .iter()
-                .zip(&finding.cases)
-                .take(listed)
-                .map(cover)
-                .collect(),
+            covers: members.iter().zip(&finding.cases).take(listed).map(cover).collect(),
         }
     }
 
     /// Adds the cases of an earlier scope that this one does not have.
     pub(crate) fn absorb(&mut self, earlier: &Self) {
-        let inputs: HashSet<_> = self
-            .covers
-            .iter()
-            .map(|cover| cover.input.clone())
-            .collect();
-        self.covers.extend(
-            earlier
-                .covers
-                .iter()
-                .filter(|cover| !inputs.contains(&cover.input))
-                .cloned(),
-        );
+        let inputs: HashSet<_> = self.covers.iter().map(|cover| cover.input.clone()).collect();
+        self.covers.extend(earlier.covers.iter().filter(|cover| !inputs.contains(&cover.input)).cloned());
         self.repeats.extend(earlier.repeats.iter().cloned());
     }
 }
@@ -195,25 +155,16 @@ fn hex(digest: u64) -> String {
 
 /// A digest of all of a finding's cases and values, whatever their order.
 fn whole(members: &[Member]) -> String {
-    hex(members.iter().fold(0, |sum: u64, member| {
-        sum.wrapping_add(crate::fingerprint(&(member.input, member.values)))
-    }))
+    hex(members.iter().fold(0, |sum: u64, member| sum.wrapping_add(crate::fingerprint(&(member.input, member.values)))))
 }
 
 impl Entry {
     /// How far this verdict reaches over a finding.
-    pub(crate) fn standing(
-        &self,
-        finding: &Finding,
-        membership: &Membership,
-        countersign: bool,
-    ) -> Standing {
+    pub(crate) fn standing(&self, finding: &Finding, membership: &Membership, countersign: bool) -> Standing {
         let (Finding { kind, cases, .. }, Membership { members, long_id }) = (finding, membership);
         let number = |text: &String| u64::from_str_radix(text, 16).ok();
         let covers = self.scope.covers.iter();
-        let known: HashSet<_> = covers
-            .filter_map(|it| number(&it.input).zip(number(&it.values)))
-            .collect();
+        let known: HashSet<_> = covers.filter_map(|it| number(&it.input).zip(number(&it.values))).collect();
         let known_inputs: HashSet<_> = known.iter().map(|&(input, _)| input).collect();
         let repeats: HashSet<_> = self.scope.repeats.iter().filter_map(number).collect();
         let covered = |member: &Member| {
@@ -222,28 +173,14 @@ impl Entry {
             } else if known_inputs.contains(&member.input) {
                 known.contains(&(member.input, member.values))
             } else {
-                member
-                    .repeats
-                    .as_ref()
-                    .is_some_and(|left| left.iter().all(|digest| repeats.contains(digest)))
+                member.repeats.as_ref().is_some_and(|left| left.iter().all(|digest| repeats.contains(digest)))
             }
         };
-        let uncovered: Vec<_> = if self
-            .scope
-            .whole
-            .as_ref()
-            .is_some_and(|digest| *digest == whole(members))
-        {
+        let uncovered: Vec<_> = if self.scope.whole.as_ref().is_some_and(|digest| *digest == whole(members)) {
             Vec::new()
         } else {
-            let uncovered = members
-                .iter()
-                .zip(cases)
-                .filter(|(member, _)| !covered(member));
-            uncovered
-                .map(|(_, case)| case.clone())
-                .take(NAMED)
-                .collect()
+            let uncovered = members.iter().zip(cases).filter(|(member, _)| !covered(member));
+            uncovered.map(|(_, case)| case.clone()).take(NAMED).collect()
         };
         let shortfall = if !uncovered.is_empty() {
             Some("it was given for other cases or other values")
@@ -252,11 +189,7 @@ impl Entry {
         } else {
             self.verdict.flaw(countersign)
         };
-        Standing {
-            verdict: self.verdict.clone(),
-            shortfall: shortfall.map(str::to_owned),
-            uncovered,
-        }
+        Standing { verdict: self.verdict.clone(), shortfall: shortfall.map(str::to_owned), uncovered }
     }
 }
 
@@ -265,12 +198,7 @@ impl Verdict {
     pub(crate) fn flaw(&self, countersign: bool) -> Option<&'static str> {
         if self.why.trim().is_empty() {
             Some("it gives no reason")
-        } else if countersign
-            && self
-                .countersigned_by
-                .as_ref()
-                .is_none_or(|second| self.is_by(second))
-        {
+        } else if countersign && self.countersigned_by.as_ref().is_none_or(|second| self.is_by(second)) {
             Some("a second person has yet to countersign it")
         } else {
             None
@@ -300,26 +228,15 @@ impl Ledger {
         struct Version {
             format: u32,
         }
-        let damaged =
-            |error: toml::de::Error| Error::at(path.display(), error.to_string().trim_end());
+        let damaged = |error: toml::de::Error| Error::at(path.display(), error.to_string().trim_end());
         let format = toml::from_str::<Version>(text).map_err(damaged)?.format;
         if format > FORMAT {
-            return Err(Error::at(
-                path.display(),
-                format!("it has format {format}, which needs a newer yang"),
-            ));
+            return Err(Error::at(path.display(), format!("it has format {format}, which needs a newer yang")));
         }
         let ledger: Self = toml::from_str(text).map_err(damaged)?;
         let mut seen = HashSet::new();
-        match ledger
-            .verdict
-            .iter()
-            .find(|entry| !seen.insert(&entry.finding))
-        {
-            Some(twice) => Err(Error::at(
-                path.display(),
-                format!("{} has two verdicts; keep one", twice.finding),
-            )),
+        match ledger.verdict.iter().find(|entry| !seen.insert(&entry.finding)) {
+            Some(twice) => Err(Error::at(path.display(), format!("{} has two verdicts; keep one", twice.finding))),
             None => Ok(ledger),
         }
     }
@@ -338,21 +255,11 @@ impl Ledger {
         let path = Self::path(root);
         let text = read_text(&path)?;
         let entry = make(&Self::parse(&path, &text)?)?;
-        let mut document: DocumentMut = text
-            .parse()
-            .map_err(|error| Error::at(path.display(), error))?;
-        let tables = document
-            .entry("verdict")
-            .or_insert(Item::ArrayOfTables(ArrayOfTables::new()));
+        let mut document: DocumentMut = text.parse().map_err(|error| Error::at(path.display(), error))?;
+        let tables = document.entry("verdict").or_insert(Item::ArrayOfTables(ArrayOfTables::new()));
         let tables = tables.as_array_of_tables_mut();
-        let tables = tables.ok_or_else(|| {
-            Error::at(
-                path.display(),
-                "write each verdict under its own [[verdict]]",
-            )
-        })?;
-        let is_earlier =
-            |table: &Table| table.get("finding").and_then(Item::as_str) == Some(&entry.finding);
+        let tables = tables.ok_or_else(|| Error::at(path.display(), "write each verdict under its own [[verdict]]"))?;
+        let is_earlier = |table: &Table| table.get("finding").and_then(Item::as_str) == Some(&entry.finding);
         let position = tables.iter().position(is_earlier);
         match position.and_then(|position| tables.get_mut(position)) {
             Some(table) => entry.fill(table),
@@ -362,33 +269,20 @@ impl Ledger {
                 tables.push(table);
             }
         }
-        write_whole(&path, 0o666, |file| {
-            io::Write::write_all(file, document.to_string().as_bytes())
-        })
+        write_whole(&path, 0o666, |file| io::Write::write_all(file, document.to_string().as_bytes()))
     }
 }
 
 impl Entry {
     fn fill(&self, table: &mut Table) {
-        let Self {
-            finding,
-            verdict,
-            scope,
-        } = self;
+        let Self { finding, verdict, scope } = self;
         let covers = scope.covers.iter().map(|cover| {
             let shows = cover.shows.as_ref().map(|shows| ("shows", shows));
             let digests = [("input", &cover.input), ("values", &cover.values)];
-            InlineTable::from_iter(
-                [("case", &cover.case)]
-                    .into_iter()
-                    .chain(shows)
-                    .chain(digests),
-            )
+            InlineTable::from_iter([("case", &cover.case)].into_iter().chain(shows).chain(digests))
         });
         let mut covers = Array::from_iter(covers);
-        covers
-            .iter_mut()
-            .for_each(|cover| cover.decor_mut().set_prefix("\n  "));
+        covers.iter_mut().for_each(|cover| cover.decor_mut().set_prefix("\n  "));
         covers.set_trailing_comma(true);
         covers.set_trailing("\n");
         let items = [
@@ -398,22 +292,10 @@ impl Entry {
             ("why", Some(value(&verdict.why))),
             ("who", Some(value(&verdict.who))),
             ("when", Some(value(&verdict.when))),
-            (
-                "countersigned_by",
-                verdict.countersigned_by.as_ref().map(value),
-            ),
-            (
-                "countersigned_when",
-                verdict.countersigned_when.as_ref().map(value),
-            ),
-            (
-                "cause",
-                (!scope.cause.is_empty()).then(|| value(&scope.cause)),
-            ),
-            (
-                "repeats",
-                (!scope.repeats.is_empty()).then(|| value(Array::from_iter(&scope.repeats))),
-            ),
+            ("countersigned_by", verdict.countersigned_by.as_ref().map(value)),
+            ("countersigned_when", verdict.countersigned_when.as_ref().map(value)),
+            ("cause", (!scope.cause.is_empty()).then(|| value(&scope.cause))),
+            ("repeats", (!scope.repeats.is_empty()).then(|| value(Array::from_iter(&scope.repeats)))),
             ("whole", scope.whole.as_ref().map(value)),
             ("covers", (!covers.is_empty()).then(|| value(covers))),
         ];
@@ -432,9 +314,7 @@ impl Entry {
 fn read_text(path: &Path) -> Result<String> {
     match fs::read_to_string(path) {
         Ok(text) if !text.trim().is_empty() => Ok(text),
-        Err(error) if error.kind() != io::ErrorKind::NotFound => {
-            Err(Error::file("read", path)(error))
-        }
+        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(Error::file("read", path)(error)),
         _ => Ok(format!("{HEADING}format = {FORMAT}\n")),
     }
 }

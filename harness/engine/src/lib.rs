@@ -64,8 +64,6 @@ fn fingerprint(value: &impl serde::Serialize) -> u64 {
     let mut small = [0; 256];
     match postcard::to_slice(value, &mut small) {
         Ok(bytes) => xxhash_rust::xxh3::xxh3_64(bytes),
-        Err(_) => xxhash_rust::xxh3::xxh3_64(
-            &postcard::to_stdvec(value).expect("plain data can be serialized"),
-        ),
+        Err(_) => xxhash_rust::xxh3::xxh3_64(&postcard::to_stdvec(value).expect("plain data can be serialized")),
     }
 }

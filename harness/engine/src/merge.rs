@@ -16,70 +16,42 @@ pub fn merge(shards: &[PathBuf], out: &Path, root: Option<&Path>) -> Result<Stor
     for folder in shards {
         let refuse = |problem: &str| Error::at(folder.display(), problem);
         let run = StoredRun::open(folder)?;
-        let shard = run
-            .result
-            .claim
-            .corpus
-            .shard
-            .ok_or_else(|| refuse("this is a whole run, and no shard"))?;
+        let shard = run.result.claim.corpus.shard.ok_or_else(|| refuse("this is a whole run, and no shard"))?;
         if !run.result.complete {
-            return Err(refuse(
-                "this shard is incomplete; finish it with `yang run --resume`",
-            ));
+            return Err(refuse("this shard is incomplete; finish it with `yang run --resume`"));
         }
         if folder.canonicalize().ok() == out.canonicalize().ok() {
-            return Err(refuse(
-                "the merged run would overwrite this shard; name another folder",
-            ));
+            return Err(refuse("the merged run would overwrite this shard; name another folder"));
         }
         run.manifest.check(folder, JOURNAL)?;
         let journal = Journal::open(&folder.join(JOURNAL), false)?;
         parts.push((shard, journal.opening()?, journal, run));
     }
     parts.sort_by_key(|(shard, ..)| shard.index);
-    let (first, opening, _, first_run) = parts
-        .first()
-        .ok_or_else(|| Error::new("name the shards to merge"))?;
+    let (first, opening, _, first_run) = parts.first().ok_or_else(|| Error::new("name the shards to merge"))?;
     for (index, (shard, other, _, run)) in parts.iter().enumerate().skip(1) {
-        let mismatch = (shard.of != first.of)
-            .then_some("number of shards")
-            .or_else(|| opening.mismatch(other));
+        let mismatch = (shard.of != first.of).then_some("number of shards").or_else(|| opening.mismatch(other));
         if let Some(what) = mismatch {
             return Err(Error::at(
                 run.folder.display(),
-                format!(
-                    "it was made with another {what} than {}",
-                    first_run.folder.display()
-                ),
+                format!("it was made with another {what} than {}", first_run.folder.display()),
             ));
         }
         if parts[index - 1].0 == *shard {
-            return Err(Error::at(
-                run.folder.display(),
-                format!("shard {shard} is repeated; give each once"),
-            ));
+            return Err(Error::at(run.folder.display(), format!("shard {shard} is repeated; give each once")));
         }
     }
     let is_missing = |index: &u64| parts.iter().all(|(shard, ..)| shard.index != *index);
-    let missing: Vec<_> = (1..=first.of)
-        .filter(is_missing)
-        .take(20)
-        .map(|index| Shard { index, ..*first }.to_string())
-        .collect();
+    let missing: Vec<_> =
+        (1..=first.of).filter(is_missing).take(20).map(|index| Shard { index, ..*first }.to_string()).collect();
     if !missing.is_empty() {
-        return Err(Error::new(format!(
-            "these shards are missing: {}",
-            missing.join(", ")
-        )));
+        return Err(Error::new(format!("these shards are missing: {}", missing.join(", "))));
     }
 
     let mut opening = opening.clone();
     opening.claim.command = "merge".to_owned();
     opening.claim.corpus.shard = None;
-    opening.notices = parts
-        .iter()
-        .flat_map(|(_, opening, ..)| opening.notices.clone())
-        .collect();
+    opening.notices = parts.iter().flat_map(|(_, opening, ..)| opening.notices.clone()).collect();
     for (.., run) in &parts {
         for (ours, theirs) in opening.claim.steps.iter_mut().zip(&run.result.claim.steps) {
             ours.original.way = ours.original.way.max(theirs.original.way);
@@ -88,18 +60,8 @@ pub fn merge(shards: &[PathBuf], out: &Path, root: Option<&Path>) -> Result<Stor
     }
     let root = root.map_or_else(|| first_run.root(), Path::to_owned);
     // Shards that were copied here may have left their spec behind.
-    let root = root
-        .canonicalize()
-        .or_else(|_| std::env::current_dir())
-        .map_err(Error::file("find", &root))?;
+    let root = root.canonicalize().or_else(|_| std::env::current_dir()).map_err(Error::file("find", &root))?;
     let folder = RunFolder::begin(&root, Some(out), "merge", None)?;
-    let journals: Vec<_> = parts
-        .into_iter()
-        .map(|(_, _, journal, _)| journal)
-        .collect();
-    StoredRun::store(
-        &folder,
-        conclude(&opening, &journals, &folder)?,
-        &opening.listings,
-    )
+    let journals: Vec<_> = parts.into_iter().map(|(_, _, journal, _)| journal).collect();
+    StoredRun::store(&folder, conclude(&opening, &journals, &folder)?, &opening.listings)
 }

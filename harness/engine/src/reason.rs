@@ -16,11 +16,7 @@ pub(crate) struct Site {
 
 impl Site {
     pub fn of(loss: &Loss) -> Self {
-        Self {
-            at: loss.at.clone(),
-            kind: loss.kind,
-            verb: loss.verb.clone(),
-        }
+        Self { at: loss.at.clone(), kind: loss.kind, verb: loss.verb.clone() }
     }
 
     pub fn holds(&self, loss: &Loss) -> bool {
@@ -57,22 +53,11 @@ pub(crate) enum Reason {
     /// A loss accounts for the differences.
     Loss { side: Side, site: Site },
     /// The original crashed where the replacement did not.
-    Crash {
-        at: Option<Place>,
-        site: Option<Site>,
-        ending: String,
-    },
+    Crash { at: Option<Place>, site: Option<Site>, ending: String },
     /// The sides ended differently.
-    Ending {
-        original: String,
-        replacement: String,
-    },
+    Ending { original: String, replacement: String },
     /// Values differ, for a cause that was worked out from them.
-    Values {
-        data: String,
-        field: Option<String>,
-        cause: Cause,
-    },
+    Values { data: String, field: Option<String>, cause: Cause },
     /// One side left a record as it was given, and the other changed it.
     Untouched { data: String, side: Side },
     /// One side left no file.
@@ -80,10 +65,7 @@ pub(crate) enum Reason {
     /// The original differs from itself.
     Varies { data: String, field: Option<String> },
     /// Neither side ended normally.
-    BothFailed {
-        original: String,
-        replacement: String,
-    },
+    BothFailed { original: String, replacement: String },
     /// One side's ending says nothing of its logic.
     NotRun { side: Side, ending: String },
     /// The case breaks a twin's precondition.
@@ -97,11 +79,7 @@ pub(crate) enum Reason {
     /// The original lost digits, and the outputs matched anyway.
     AfterLoss { site: Site },
     /// The sides took routes that do not correspond.
-    Crossing {
-        at: Option<Place>,
-        original: String,
-        replacement: String,
-    },
+    Crossing { at: Option<Place>, original: String, replacement: String },
 }
 
 impl Reason {
@@ -118,13 +96,9 @@ impl Reason {
             Ending::NoAnswer(_) => "no answer".to_owned(),
             Ending::Crash(_) => {
                 let words = text.lines().next().unwrap_or_default().split(' ');
-                let is_value = |word: &str| {
-                    word.contains(|c: char| c.is_ascii_digit()) || word.starts_with(['\'', '"'])
-                };
-                words
-                    .map(|word| if is_value(word) { "…" } else { word })
-                    .collect::<Vec<_>>()
-                    .join(" ")
+                let is_value =
+                    |word: &str| word.contains(|c: char| c.is_ascii_digit()) || word.starts_with(['\'', '"']);
+                words.map(|word| if is_value(word) { "…" } else { word }).collect::<Vec<_>>().join(" ")
             }
             _ => text,
         }
@@ -132,37 +106,25 @@ impl Reason {
 
     pub fn kind(&self) -> Kind {
         match self {
-            Self::Values {
-                cause: Cause::SameInvalidBytes,
-                ..
-            }
+            Self::Values { cause: Cause::SameInvalidBytes, .. }
             | Self::BothFailed { .. }
             | Self::NotRun { .. }
             | Self::OutsidePrecondition { .. }
             | Self::NothingCompared
             | Self::NotHandedOn { .. } => Kind::NotCompared,
-            Self::Unreached { .. } | Self::AfterLoss { .. } | Self::Crossing { .. } => {
-                Kind::AccidentalAgreement
-            }
+            Self::Unreached { .. } | Self::AfterLoss { .. } | Self::Crossing { .. } => Kind::AccidentalAgreement,
             _ => Kind::Divergence,
         }
     }
 
     pub fn class(&self) -> (Class, Basis) {
         match self {
-            Self::Loss {
-                side: Side::Replacement,
-                ..
-            } => (Class::ReplacementDefect, Basis::Evidence),
-            Self::Loss { .. } | Self::Crash { .. } | Self::AfterLoss { .. } => {
-                (Class::OriginalDefect, Basis::Evidence)
-            }
+            Self::Loss { side: Side::Replacement, .. } => (Class::ReplacementDefect, Basis::Evidence),
+            Self::Loss { .. } | Self::Crash { .. } | Self::AfterLoss { .. } => (Class::OriginalDefect, Basis::Evidence),
             Self::Varies { .. } => (Class::ComparisonFault, Basis::Evidence),
-            Self::NotRun {
-                side: Side::Replacement,
-                ..
+            Self::NotRun { side: Side::Replacement, .. } | Self::OutsidePrecondition { .. } => {
+                (Class::ReplacementDefect, Basis::Presumed)
             }
-            | Self::OutsidePrecondition { .. } => (Class::ReplacementDefect, Basis::Presumed),
             Self::Unreached { .. } => (Class::ComparisonFault, Basis::Presumed),
             _ if self.kind() == Kind::NotCompared => (Class::ComparisonFault, Basis::Presumed),
             _ => (Class::ReplacementDefect, Basis::Presumed),
@@ -179,10 +141,7 @@ impl Reason {
 
     pub fn slug(&self, tally: &Tally) -> &'static str {
         match self {
-            Self::Loss { site, .. }
-            | Self::Crash {
-                site: Some(site), ..
-            } => site.slug(),
+            Self::Loss { site, .. } | Self::Crash { site: Some(site), .. } => site.slug(),
             Self::Crash { .. } => "crash",
             Self::Ending { .. } => "different-ending",
             Self::Values { cause, .. } => tally.slug(cause),
@@ -206,35 +165,21 @@ impl Reason {
             _ => data.to_owned(),
         };
         match self {
-            Self::Loss { side, site } => format!(
-                "{}, and that accounts for the difference.",
-                site.clause(*side)
-            ),
-            Self::Crash {
-                site: Some(site), ..
-            } => format!("{}, and crashed.", site.clause(Side::Original)),
-            Self::Crash {
-                at: Some(at),
-                ending,
-                ..
-            } => format!("The original stopped at {at} ({ending})."),
+            Self::Loss { side, site } => format!("{}, and that accounts for the difference.", site.clause(*side)),
+            Self::Crash { site: Some(site), .. } => format!("{}, and crashed.", site.clause(Side::Original)),
+            Self::Crash { at: Some(at), ending, .. } => format!("The original stopped at {at} ({ending})."),
             Self::Crash { ending, .. } => {
                 format!("The original stopped ({ending}) where the replacement did not.")
             }
-            Self::Ending {
-                original,
-                replacement,
-            } => {
-                format!(
-                    "The original ended with {original}, and the replacement with {replacement}."
-                )
+            Self::Ending { original, replacement } => {
+                format!("The original ended with {original}, and the replacement with {replacement}.")
             }
             Self::Values { data, field, cause } => {
                 format!("{}: {}", name(data, field), tally.sentence(cause))
             }
-            Self::Untouched { data, side } => format!(
-                "The {side} left a record of {data} as it was given, and the other side changed it."
-            ),
+            Self::Untouched { data, side } => {
+                format!("The {side} left a record of {data} as it was given, and the other side changed it.")
+            }
             Self::NoFile { data, side } => {
                 format!("The {side} left no {data}, and the other side did.")
             }
@@ -242,10 +187,7 @@ impl Reason {
                 "{} varies between two runs of the original on one case. Fix its source of chance, or add a rule.",
                 name(data, field)
             ),
-            Self::BothFailed {
-                original,
-                replacement,
-            } => format!(
+            Self::BothFailed { original, replacement } => format!(
                 "Neither side ended normally (the original: {original}; the replacement: {replacement}). \
                  Two failures are not an agreement."
             ),
@@ -253,13 +195,9 @@ impl Reason {
                 format!("The {side} gave nothing to compare ({ending}).")
             }
             Self::OutsidePrecondition { clause } => {
-                format!(
-                    "The twin's proof does not cover these cases, which break its precondition: {clause}"
-                )
+                format!("The twin's proof does not cover these cases, which break its precondition: {clause}")
             }
-            Self::NothingCompared => {
-                "Every output was empty, missing or ignored on both sides.".to_owned()
-            }
+            Self::NothingCompared => "Every output was empty, missing or ignored on both sides.".to_owned(),
             Self::NotHandedOn { data } => {
                 format!("{data}, as an earlier step left it, does not fit its layout.")
             }
@@ -269,14 +207,8 @@ impl Reason {
             Self::AfterLoss { site } => {
                 format!("{}, yet the outputs match.", site.clause(Side::Original))
             }
-            Self::Crossing {
-                at,
-                original,
-                replacement,
-            } => {
-                let place = at
-                    .as_ref()
-                    .map_or_else(|| "The".to_owned(), |at| format!("At {at} the"));
+            Self::Crossing { at, original, replacement } => {
+                let place = at.as_ref().map_or_else(|| "The".to_owned(), |at| format!("At {at} the"));
                 format!(
                     "The outputs match by routes that do not correspond. \
                      {place} original {original}, while the replacement {replacement}."
@@ -295,10 +227,7 @@ impl Reason {
             Self::Loss { side, site: at } => vec!["loss".into(), side.to_string(), site(at)],
             Self::Crash { site: Some(at), .. } => vec!["crash".into(), site(at)],
             Self::Crash { at, ending, .. } => vec!["crash".into(), place(at), ending.clone()],
-            Self::Ending {
-                original,
-                replacement,
-            } => vec!["ending".into(), original.clone(), replacement.clone()],
+            Self::Ending { original, replacement } => vec!["ending".into(), original.clone(), replacement.clone()],
             Self::Values { data, field, cause } => {
                 vec!["values".into(), data.clone(), text(field), cause.id_text()]
             }
@@ -307,10 +236,7 @@ impl Reason {
             }
             Self::NoFile { data, side } => vec!["no-file".into(), data.clone(), side.to_string()],
             Self::Varies { data, field } => vec!["varies".into(), data.clone(), text(field)],
-            Self::BothFailed {
-                original,
-                replacement,
-            } => vec!["both".into(), original.clone(), replacement.clone()],
+            Self::BothFailed { original, replacement } => vec!["both".into(), original.clone(), replacement.clone()],
             Self::NotRun { side, ending } => {
                 vec!["not-run".into(), side.to_string(), ending.clone()]
             }
@@ -321,17 +247,8 @@ impl Reason {
                 vec!["unreached".into(), side.to_string(), reach.clone()]
             }
             Self::AfterLoss { site: at } => vec!["after-loss".into(), site(at)],
-            Self::Crossing {
-                at,
-                original,
-                replacement,
-            } => {
-                vec![
-                    "wrong-reason".into(),
-                    place(at),
-                    original.clone(),
-                    replacement.clone(),
-                ]
+            Self::Crossing { at, original, replacement } => {
+                vec!["wrong-reason".into(), place(at), original.clone(), replacement.clone()]
             }
         };
         let letter = match self.kind() {
@@ -344,15 +261,8 @@ impl Reason {
 }
 
 /// A letter and a digest of the words that set one finding or blind spot apart.
-pub(crate) fn long_id<'a>(
-    letter: char,
-    step: Option<&'a str>,
-    parts: impl IntoIterator<Item = &'a str>,
-) -> String {
-    format!(
-        "{letter}-{}",
-        &yang_side::digest(step.into_iter().chain(parts))[..16]
-    )
+pub(crate) fn long_id<'a>(letter: char, step: Option<&'a str>, parts: impl IntoIterator<Item = &'a str>) -> String {
+    format!("{letter}-{}", &yang_side::digest(step.into_iter().chain(parts))[..16])
 }
 
 /// The part of a long id that people type, such as `d-3f9a1c`.

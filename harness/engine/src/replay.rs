@@ -32,34 +32,22 @@ pub struct Replay {
 /// Runs a case in fresh processes under `.yang/replay`. Its earlier replay is removed.
 pub fn replay(plan: &Plan, case: &Case) -> Result<Vec<Replay>> {
     let safe = |c: char| {
-        if c.is_alphanumeric() || "-_=,".contains(c) {
-            c
-        } else {
-            '_'
-        }
+        if c.is_alphanumeric() || "-_=,".contains(c) { c } else { '_' }
     };
-    let home = crate::store::home(&plan.file.root)?.join("replay").join(
-        plan.shown_name(case)
-            .chars()
-            .take(60)
-            .map(safe)
-            .collect::<String>(),
-    );
+    let home = crate::store::home(&plan.file.root)?
+        .join("replay")
+        .join(plan.shown_name(case).chars().take(60).map(safe).collect::<String>());
     if home.exists() {
         fs::remove_dir_all(&home).map_err(Error::file("remove", &home))?;
     }
     let folder = |step: usize, side: usize| {
-        home.join(plan.steps[step].name.as_deref().unwrap_or_default())
-            .join(SIDES[side].to_string())
+        home.join(plan.steps[step].name.as_deref().unwrap_or_default()).join(SIDES[side].to_string())
     };
     for path in (0..plan.steps.len()).flat_map(|step| [folder(step, 0), folder(step, 1)]) {
         fs::create_dir_all(&path).map_err(Error::file("make", &path))?;
     }
     let cases = std::slice::from_ref(case);
-    let ask = |step, side| Ask {
-        keep_in: Some(folder(step, side)),
-        ..Ask::default()
-    };
+    let ask = |step, side| Ask { keep_in: Some(folder(step, side)), ..Ask::default() };
     let trials = Lab::new(plan, Care::new(true)).judge_with(cases, &ask)?;
     let batch = Recorder::new(plan).record(cases, &trials);
 
@@ -68,35 +56,24 @@ pub fn replay(plan: &Plan, case: &Case) -> Result<Vec<Replay>> {
         let step = &plan.steps[trial.step];
         let folders = [0, 1].map(|side| folder(trial.step, side));
         // A side that works without files has its data written out for it.
-        for ((folder, inputs), observation) in
-            folders.iter().zip(&trial.inputs).zip(&trial.observations)
-        {
+        for ((folder, inputs), observation) in folders.iter().zip(&trial.inputs).zip(&trial.observations) {
             for ((port, input), output) in step.ports.iter().zip(inputs).zip(&observation.outputs) {
                 let path = folder.join(&port.name);
-                if let Some(bytes) = output
-                    .as_deref()
-                    .or(port.role.is_read().then_some(input))
-                    .filter(|_| !path.exists())
+                if let Some(bytes) =
+                    output.as_deref().or(port.role.is_read().then_some(input)).filter(|_| !path.exists())
                 {
                     fs::write(&path, bytes).map_err(Error::file("write", &path))?;
                 }
             }
         }
-        let notes = || {
-            batch
-                .entries
-                .iter()
-                .filter(|entry| entry.step as usize == trial.step)
-                .flat_map(|entry| &entry.notes)
-        };
-        let causes: indexmap::IndexSet<_> = notes()
-            .map(|note| batch.reasons[note.reason as usize].summary(&note.tally))
-            .collect();
+        let notes =
+            || batch.entries.iter().filter(|entry| entry.step as usize == trial.step).flat_map(|entry| &entry.notes);
+        let causes: indexmap::IndexSet<_> =
+            notes().map(|note| batch.reasons[note.reason as usize].summary(&note.tally)).collect();
         let exhibit = Exhibit::new(plan, case, trial);
         let mut example = exhibit.example(notes().next().map_or(0, |note| note.leg));
-        for (side, observation) in [&mut example.original, &mut example.replacement]
-            .into_iter()
-            .zip(&trial.observations)
+        for (side, observation) in
+            [&mut example.original, &mut example.replacement].into_iter().zip(&trial.observations)
         {
             side.log = exhibit.veil().log(&observation.log);
         }
@@ -118,10 +95,7 @@ fn records_by_route(observation: &Observation) -> Vec<usize> {
         return Vec::new();
     };
     let mut counts = vec![0; legs.routes.len()];
-    legs.taken
-        .iter()
-        .skip(1)
-        .for_each(|&route| counts[route as usize] += 1);
+    legs.taken.iter().skip(1).for_each(|&route| counts[route as usize] += 1);
     counts.retain(|&count| count > 0);
     counts.sort_by_key(|&count| std::cmp::Reverse(count));
     counts

@@ -51,30 +51,19 @@ pub fn run(plan: &Plan, corpus: &Corpus, options: &RunOptions) -> Result<StoredR
 }
 
 /// As [`run`], on behalf of `command`.
-pub(crate) fn run_as(
-    command: &str,
-    plan: &Plan,
-    corpus: &Corpus,
-    options: &RunOptions,
-) -> Result<StoredRun> {
+pub(crate) fn run_as(command: &str, plan: &Plan, corpus: &Corpus, options: &RunOptions) -> Result<StoredRun> {
     if corpus.count() == 0 {
-        return Err(plan.file.error(
-            "corpus",
-            "there are no cases, so nothing would be compared; add some under [corpus]",
-        ));
+        return Err(plan
+            .file
+            .error("corpus", "there are no cases, so nothing would be compared; add some under [corpus]"));
     }
     let mut care = Care::new(options.isolate);
     let mut opening = Opening::new(plan, corpus, command, options.shard, care.floor)?;
     let root = &plan.file.root;
     crate::Ledger::read(root)?;
-    let unfinished = options
-        .resume
-        .then(|| RunFolder::unfinished(root, options.out.as_deref()))
-        .flatten();
+    let unfinished = options.resume.then(|| RunFolder::unfinished(root, options.out.as_deref())).flatten();
     // A journal with no opening holds nothing to go on from.
-    let earlier = unfinished
-        .as_ref()
-        .and_then(|path| Journal::open(&path.join(JOURNAL), false).ok());
+    let earlier = unfinished.as_ref().and_then(|path| Journal::open(&path.join(JOURNAL), false).ok());
     if let Some((earlier, path)) = earlier.as_ref().zip(unfinished.as_ref()) {
         let earlier = earlier.opening()?;
         let other_shard = (earlier.claim.corpus.shard != options.shard).then_some("shard");
@@ -87,42 +76,19 @@ pub(crate) fn run_as(
         care.floor = care.floor.max(earlier.floor);
         opening = earlier;
     }
-    let label = options.shard.map_or_else(
-        || command.to_owned(),
-        |shard| format!("shard-{}-of-{}", shard.index, shard.of),
-    );
-    let folder = RunFolder::begin(
-        root,
-        unfinished.as_deref().or(options.out.as_deref()),
-        &label,
-        plan.file.spec.keep_runs,
-    )?;
+    let label =
+        options.shard.map_or_else(|| command.to_owned(), |shard| format!("shard-{}-of-{}", shard.index, shard.of));
+    let folder =
+        RunFolder::begin(root, unfinished.as_deref().or(options.out.as_deref()), &label, plan.file.spec.keep_runs)?;
     let path = folder.path().join(JOURNAL);
-    let mut journal = if earlier.is_some() {
-        Journal::open(&path, true)?
-    } else {
-        Journal::create(&path, &opening)?
-    };
+    let mut journal = if earlier.is_some() { Journal::open(&path, true)? } else { Journal::create(&path, &opening)? };
 
     loop {
-        match (Attempt {
-            plan,
-            corpus,
-            options,
-            care,
-            opening: &opening,
-            folder: &folder,
-        })
-        .make(journal)?
-        {
+        match (Attempt { plan, corpus, options, care, opening: &opening, folder: &folder }).make(journal)? {
             Outcome::Concluded(mut conclusion) => {
                 for (claim, step) in conclusion.result.claim.steps.iter_mut().zip(&plan.steps) {
-                    for (claim, arm) in [&mut claim.original, &mut claim.replacement]
-                        .into_iter()
-                        .zip(&step.arms)
-                    {
-                        claim.way = (arm.live && arm.recording.is_none())
-                            .then(|| care.way(arm.side.as_ref()));
+                    for (claim, arm) in [&mut claim.original, &mut claim.replacement].into_iter().zip(&step.arms) {
+                        claim.way = (arm.live && arm.recording.is_none()).then(|| care.way(arm.side.as_ref()));
                         conclusion.result.notices.extend(arm.side.notice());
                     }
                 }
@@ -130,9 +96,7 @@ pub(crate) fn run_as(
             }
             Outcome::Mismatch { case, program } => {
                 let (floor, how) = match care.floor {
-                    Way::Resident | Way::Forked => {
-                        (Way::Isolated, "in a fresh process for each case")
-                    }
+                    Way::Resident | Way::Forked => (Way::Isolated, "in a fresh process for each case"),
                     Way::Isolated | Way::Plain => (Way::Plain, "on plain builds, with no probe"),
                 };
                 (care.floor, opening.floor) = (floor, floor);
@@ -183,18 +147,12 @@ impl<'a> Attempt<'a> {
     fn make(&self, journal: Journal) -> Result<Outcome> {
         let mut done = Done::default();
         for index in 0..journal.batch_count() {
-            journal
-                .batch(index)?
-                .roll
-                .ordinals()
-                .for_each(|ordinal| done.insert(ordinal));
+            journal.batch(index)?.roll.ordinals().for_each(|ordinal| done.insert(ordinal));
         }
         let shard = self.options.shard;
-        let wanted =
-            |ordinal| shard.is_none_or(|shard| shard.holds(ordinal)) && !done.contains(ordinal);
+        let wanted = |ordinal| shard.is_none_or(|shard| shard.holds(ordinal)) && !done.contains(ordinal);
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-        let left =
-            usize::try_from(self.opening.due().saturating_sub(done.count)).unwrap_or(usize::MAX);
+        let left = usize::try_from(self.opening.due().saturating_sub(done.count)).unwrap_or(usize::MAX);
         let shared = Shared {
             cases: Mutex::new(self.corpus.cases(self.plan, &wanted)),
             journal: Mutex::new(journal),
@@ -203,10 +161,7 @@ impl<'a> Attempt<'a> {
             stop: false.into(),
             jobs: self.options.jobs.unwrap_or_else(cores).min(left).max(1),
         };
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(shared.jobs)
-            .build()
-            .map_err(Error::new)?;
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(shared.jobs).build().map_err(Error::new)?;
         let endings = pool.broadcast(|_| {
             let mut lab = Lab::new(self.plan, self.care);
             let ending = self.work(&mut lab, &shared);
@@ -223,10 +178,7 @@ impl<'a> Attempt<'a> {
                 ending => interrupted |= ending.is_err(),
             }
         }
-        let journal = shared
-            .journal
-            .into_inner()
-            .unwrap_or_else(PoisonError::into_inner);
+        let journal = shared.journal.into_inner().unwrap_or_else(PoisonError::into_inner);
         let mut conclusion = conclude(self.opening, std::slice::from_ref(&journal), self.folder)?;
         let checked = if interrupted {
             Err(yang_side::Error::Interrupted.into())
@@ -248,9 +200,7 @@ impl<'a> Attempt<'a> {
         let mut size = 1;
         while !shared.stop.load(Relaxed) {
             yang_side::check_interrupt()?;
-            let fair = due
-                .saturating_sub(shared.taken.load(Relaxed))
-                .div_ceil(2 * shared.jobs as u64);
+            let fair = due.saturating_sub(shared.taken.load(Relaxed)).div_ceil(2 * shared.jobs as u64);
             let cases = take(&mut lock(&shared.cases), size.min(fair.max(1) as usize))?;
             if cases.is_empty() {
                 break;
@@ -260,26 +210,17 @@ impl<'a> Attempt<'a> {
             let trials = lab.judge(&cases)?;
             let pace = BATCH_TIME.as_secs_f64() / started.elapsed().as_secs_f64().max(1e-6);
             size = ((cases.len() as f64 * pace.min(8.0)) as usize).clamp(1, BATCH_CASES);
-            for (case, trials) in cases
-                .iter()
-                .zip(&trials)
-                .filter(|(case, _)| case.is_sampled())
-            {
+            for (case, trials) in cases.iter().zip(&trials).filter(|(case, _)| case.is_sampled()) {
                 for trial in trials {
                     if let Some(program) = lab.check_against_plain(case, trial)? {
-                        return Ok(Some(Outcome::Mismatch {
-                            case: self.plan.shown_name(case).into_owned(),
-                            program,
-                        }));
+                        return Ok(Some(Outcome::Mismatch { case: self.plan.shown_name(case).into_owned(), program }));
                     }
                 }
             }
             let frame = Journal::frame(&recorder.record(&cases, &trials))?;
             lock(&shared.journal).append(&frame)?;
             let done = shared.done.fetch_add(cases.len() as u64, Relaxed) + cases.len() as u64;
-            self.options
-                .progress
-                .inspect(|progress| progress(done, due));
+            self.options.progress.inspect(|progress| progress(done, due));
         }
         Ok(None)
     }
@@ -296,11 +237,8 @@ impl<'a> Attempt<'a> {
         if self.care.floor == Way::Plain || !arms().any(|arm| arm.side.has_plain_form()) {
             return Ok(None);
         }
-        let firsts: HashSet<_> = conclusion
-            .memberships
-            .values()
-            .filter_map(|finding| Some(finding.members.first()?.ordinal))
-            .collect();
+        let firsts: HashSet<_> =
+            conclusion.memberships.values().filter_map(|finding| Some(finding.members.first()?.ordinal)).collect();
         let seen = journal.digests_of(&firsts)?;
         let wanted = |ordinal| firsts.contains(&ordinal);
         let cases = Mutex::new(self.corpus.cases(self.plan, &wanted).take(firsts.len()));
@@ -308,21 +246,13 @@ impl<'a> Attempt<'a> {
             let mut lab = lock(&labs[thread.index()]);
             let next = || lock(&cases).next();
             while let Some(case) = next().transpose()? {
-                if let Some(program) =
-                    lab.replay_plainly(&case, seen.get(&case.ordinal).map_or(&[], Vec::as_slice))?
-                {
-                    return Ok(Some(Outcome::Mismatch {
-                        case: self.plan.shown_name(&case).into_owned(),
-                        program,
-                    }));
+                if let Some(program) = lab.replay_plainly(&case, seen.get(&case.ordinal).map_or(&[], Vec::as_slice))? {
+                    return Ok(Some(Outcome::Mismatch { case: self.plan.shown_name(&case).into_owned(), program }));
                 }
             }
             Ok(None)
         });
-        endings
-            .into_iter()
-            .find(|ending| !matches!(ending, Ok(None)))
-            .unwrap_or(Ok(None))
+        endings.into_iter().find(|ending| !matches!(ending, Ok(None))).unwrap_or(Ok(None))
     }
 }
 
@@ -353,8 +283,6 @@ impl Done {
     }
 
     fn contains(&self, ordinal: u64) -> bool {
-        self.blocks
-            .get(&(ordinal / 64))
-            .is_some_and(|block| block >> (ordinal % 64) & 1 == 1)
+        self.blocks.get(&(ordinal / 64)).is_some_and(|block| block >> (ordinal % 64) & 1 == 1)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, ops::Range};
 
-use yang_records::{CsvShape, Format, Framing, flatten_json, Number, Slot};
+use yang_records::{CsvShape, Format, Framing, Number, Slot, flatten_json};
 
 use crate::{Fields, plan::StepPort};
 
@@ -21,25 +21,15 @@ pub(crate) struct Sheet<'a> {
 impl<'a> Sheet<'a> {
     pub fn new(port: &'a StepPort, side: usize, bytes: &'a [u8]) -> Self {
         let own = &port.formats[side];
-        let image = port.images[side]
-            .as_ref()
-            .and_then(|image| Some((image, yang_records::convert(own, image, bytes).ok()?)));
+        let image =
+            port.images[side].as_ref().and_then(|image| Some((image, yang_records::convert(own, image, bytes).ok()?)));
         let (format, bytes) = image.unwrap_or((own, Cow::Borrowed(bytes)));
         let range = |record: &[u8]| {
             let start = record.as_ptr() as usize - bytes.as_ptr() as usize;
             start..start + record.len()
         };
-        let records = format
-            .records(&bytes)
-            .map_while(Result::ok)
-            .map(range)
-            .collect();
-        Self {
-            format,
-            laid_out: format.layout().is_some() && !format.framing().is_named(),
-            bytes,
-            records,
-        }
+        let records = format.records(&bytes).map_while(Result::ok).map(range).collect();
+        Self { format, laid_out: format.layout().is_some() && !format.framing().is_named(), bytes, records }
     }
 
     pub fn len(&self) -> usize {
@@ -68,11 +58,7 @@ impl<'a> Sheet<'a> {
         let mut start = 0;
         for word in record.split(|byte| b" \t,;|".contains(byte)) {
             if !word.is_empty() {
-                scratch.push(Slot {
-                    field: scratch.len(),
-                    start,
-                    end: start + word.len(),
-                });
+                scratch.push(Slot { field: scratch.len(), start, end: start + word.len() });
             }
             start += word.len() + 1;
         }
@@ -92,25 +78,20 @@ impl<'a> Sheet<'a> {
     pub fn fields(&self, record: &[u8]) -> Fields {
         if !self.laid_out {
             let line = self.format.encoding().decode(record);
-return self.members(&line).unwrap_or_else(|| Fields::from([(LINE.to_owned(), line)]));
+            return self.members(&line).unwrap_or_else(|| Fields::from([(LINE.to_owned(), line)]));
         }
         let named = |slot: &Slot| {
-            let (field, value) = (
-                &self.format.fields()[slot.field],
-                self.format.value(slot.field, slot.of(record)).to_string(),
-            );
+            let (field, value) =
+                (&self.format.fields()[slot.field], self.format.value(slot.field, slot.of(record)).to_string());
             (!field.filler || !value.is_empty()).then(|| (field.name.clone(), value))
         };
-        self.format
-            .slots(record, &mut Vec::new())
-            .iter()
-            .filter_map(named)
-            .collect()
+        self.format.slots(record, &mut Vec::new()).iter().filter_map(named).collect()
     }
 
     /// The fields of a row that has names of its own, such as one too wide for its layout.
     fn members(&self, line: &str) -> Option<Fields> {
-        let name = |name: &str| self.format.find(name).map_or(name, |field| &self.format.fields()[field].name).to_owned();
+        let name =
+            |name: &str| self.format.find(name).map_or(name, |field| &self.format.fields()[field].name).to_owned();
         let mut fields = Fields::new();
         match self.format.framing() {
             Framing::Jsonl => flatten_json(line, &mut |member, value, _| {
@@ -120,7 +101,10 @@ return self.members(&line).unwrap_or_else(|| Fields::from([(LINE.to_owned(), lin
             .ok()?,
             Framing::Csv => {
                 let shape = CsvShape::detect(&self.bytes, &|_| true, self.format.options()).ok()?;
-                let reader = csv::ReaderBuilder::new().has_headers(false).delimiter(shape.separator).from_reader(line.as_bytes());
+                let reader = csv::ReaderBuilder::new()
+                    .has_headers(false)
+                    .delimiter(shape.separator)
+                    .from_reader(line.as_bytes());
                 let row = reader.into_records().next()?.ok()?;
                 fields.extend(shape.columns.iter().zip(&row).map(|(column, cell)| (name(column), cell.to_owned())));
             }
@@ -136,10 +120,7 @@ return self.members(&line).unwrap_or_else(|| Fields::from([(LINE.to_owned(), lin
             for cell in self.cells(record, &mut scratch) {
                 text.clear();
                 self.write_cell(record, cell, &mut text);
-                numbers.extend(
-                    yang_records::parse_scaled(&text)
-                        .map(|(units, scale)| Number::new(units, scale)),
-                );
+                numbers.extend(yang_records::parse_scaled(&text).map(|(units, scale)| Number::new(units, scale)));
             }
         }
         numbers

@@ -13,10 +13,7 @@ fn run(spec: &Path) -> yang_engine::Result<StoredRun> {
 fn the_rewrite_is_faithful_but_for_what_is_explained() -> Result<(), Box<dyn std::error::Error>> {
     let folder = tempfile::tempdir()?;
     let spec = folder.path();
-    fs::write(
-        spec.join("cases.csv"),
-        "case,stdin\nplain,abc\naccented,café\n",
-    )?;
+    fs::write(spec.join("cases.csv"), "case,stdin\nplain,abc\naccented,café\n")?;
     fs::write(
         spec.join("yang.toml"),
         r#"
@@ -31,13 +28,7 @@ fn the_rewrite_is_faithful_but_for_what_is_explained() -> Result<(), Box<dyn std
     let finding = first.result.findings[0].clone();
     assert_eq!(finding.cases, ["accented"]);
 
-    first.explain(
-        spec,
-        &finding.id,
-        Class::OriginalDefect,
-        "It passes over accents.",
-        "tester",
-    )?;
+    first.explain(spec, &finding.id, Class::OriginalDefect, "It passes over accents.", "tester")?;
     assert!(run(spec)?.result.passes(false));
     Ok(())
 }

@@ -44,33 +44,20 @@ fn list(json: &Json) -> &[Json] {
 }
 
 fn place(file: &Json, line: &Json) -> Place {
-    Place {
-        file: text(file).into(),
-        line: line.as_u64().unwrap_or(1) as u32,
-    }
+    Place { file: text(file).into(), line: line.as_u64().unwrap_or(1) as u32 }
 }
 
 impl Reading {
     /// `doubt` says why the check does not count as proved.
     fn add(&mut self, function: &str, name: &str, at: Place, doubt: Option<String>) {
-        let name = name
-            .to_lowercase()
-            .trim_start_matches("vc_")
-            .replace('_', " ");
+        let name = name.to_lowercase().trim_start_matches("vc_").replace('_', " ");
         self.obligations.push(Obligation {
             function: function.into(),
-            kind: KINDS
-                .iter()
-                .find(|(word, _)| name.contains(word))
-                .map_or(ObligationKind::Other, |(_, kind)| *kind),
+            kind: KINDS.iter().find(|(word, _)| name.contains(word)).map_or(ObligationKind::Other, |(_, kind)| *kind),
             at,
             text: name,
             excerpt: None,
-            result: if doubt.is_some() {
-                Status::Unproved
-            } else {
-                Status::Attested
-            },
+            result: if doubt.is_some() { Status::Unproved } else { Status::Attested },
             input: None,
             hint: doubt,
             smt: None,
@@ -86,14 +73,8 @@ impl Reading {
             loc if loc["file-name"].is_string() => (&loc["file-name"], &loc["start-line"]),
             loc => (&loc["filename"], &loc["line"]),
         };
-        let doubt =
-            (answer != "Valid").then(|| format!("Why3 answered \"{}\"", answer.replace('\n', " ")));
-        self.add(
-            text(&term["goal_name"]).trim_end_matches("'vc"),
-            name,
-            place(file, line),
-            doubt,
-        );
+        let doubt = (answer != "Valid").then(|| format!("Why3 answered \"{}\"", answer.replace('\n', " ")));
+        self.add(text(&term["goal_name"]).trim_end_matches("'vc"), name, place(file, line), doubt);
     }
 
     /// The `.spark` file of one unit.
@@ -110,49 +91,27 @@ impl Reading {
                 (severity, "") => Some(format!("gnatprove gives it the severity \"{severity}\"")),
                 (_, reason) => Some(format!("it is justified and not proved: {reason}")),
             };
-            self.add(
-                &name(&check["entity"]),
-                text(&check["rule"]),
-                place(&check["file"], &check["line"]),
-                doubt,
-            );
+            self.add(&name(&check["entity"]), text(&check["rule"]), place(&check["file"], &check["line"]), doubt);
         }
         let (progress, reason) = (text(&unit["progress"]), text(&unit["stop_reason"]));
         if !matches!(progress, "" | "PROGRESS_PROOF")
             || !matches!(reason, "" | "STOP_REASON_NONE" | "STOP_REASON_GENERIC_UNIT")
         {
-            let doubt =
-                format!("gnatprove stopped at {progress} ({reason}); run it with --mode=all");
-            self.add(
-                file,
-                "complete analysis",
-                Place {
-                    file: file.into(),
-                    line: 1,
-                },
-                Some(doubt),
-            );
+            let doubt = format!("gnatprove stopped at {progress} ({reason}); run it with --mode=all");
+            self.add(file, "complete analysis", Place { file: file.into(), line: 1 }, Some(doubt));
         }
         let assumes = list(&unit["pragma_assume"])
             .iter()
             .map(|it| format!("`pragma Assume` at {}", place(&it["file"], &it["line"])));
-        let skipped = list(&unit["skip_proof"])
-            .iter()
-            .chain(list(&unit["skip_flow_proof"]));
-        self.assumed.extend(
-            assumes.chain(
-                skipped.map(|entity| format!("`{}`, whose proof was skipped", name(entity))),
-            ),
-        );
+        let skipped = list(&unit["skip_proof"]).iter().chain(list(&unit["skip_flow_proof"]));
+        self.assumed
+            .extend(assumes.chain(skipped.map(|entity| format!("`{}`, whose proof was skipped", name(entity)))));
     }
 
     fn read(&mut self, bytes: &[u8], file: &str) -> Result<()> {
         for document in serde_json::Deserializer::from_slice(bytes).into_iter::<Json>() {
-            let document = document.map_err(|error| {
-                Error::Unusable(format!(
-                    "{file} is not whole JSON: {error}; run the prover again"
-                ))
-            })?;
+            let document = document
+                .map_err(|error| Error::Unusable(format!("{file} is not whole JSON: {error}; run the prover again")))?;
             let prover = if document["prover-result"].is_object() {
                 self.why3(&document);
                 "Why3"
@@ -175,13 +134,8 @@ fn files(path: &Path) -> std::io::Result<Vec<PathBuf>> {
     if !path.is_dir() {
         return Ok(vec![path.to_owned()]);
     }
-    let mut files = fs::read_dir(path)?
-        .map(|entry| Ok(entry?.path()))
-        .collect::<std::io::Result<Vec<_>>>()?;
-    files.retain(|file| {
-        file.extension()
-            .is_some_and(|extension| extension == "spark")
-    });
+    let mut files = fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
+    files.retain(|file| file.extension().is_some_and(|extension| extension == "spark"));
     files.sort();
     Ok(files)
 }
@@ -196,11 +150,7 @@ impl Proof {
             reading.read(&bytes, &relative(root, &file))?;
             contents.push(bytes);
         }
-        let Reading {
-            obligations,
-            mut provers,
-            assumed,
-        } = reading;
+        let Reading { obligations, mut provers, assumed } = reading;
         let file = relative(root, path);
         if obligations.is_empty() {
             return Err(Error::Unusable(format!(
@@ -214,31 +164,15 @@ impl Proof {
             "the prover and its report",
             "that the report is complete, and is of the program that is run",
         ];
-        let is_attested = obligations
-            .iter()
-            .all(|obligation| obligation.result == Status::Attested);
-        let listed = obligations
-            .iter()
-            .map(|it| format!("{} {}", it.at, it.text));
+        let is_attested = obligations.iter().all(|obligation| obligation.result == Status::Attested);
+        let listed = obligations.iter().map(|it| format!("{} {}", it.at, it.text));
         Ok(Self {
-            grade: if is_attested {
-                Grade::Attested
-            } else {
-                Grade::Unproved
-            },
+            grade: if is_attested { Grade::Attested } else { Grade::Unproved },
             file,
             flow: Flow::default(),
-            digests: Digests {
-                source: digest(contents),
-                obligations: digest(listed),
-                executable: None,
-            },
+            digests: Digests { source: digest(contents), obligations: digest(listed), executable: None },
             solvers: provers,
-            trusted: trusted
-                .map(String::from)
-                .into_iter()
-                .chain(assumed)
-                .collect(),
+            trusted: trusted.map(String::from).into_iter().chain(assumed).collect(),
             obligations,
         })
     }

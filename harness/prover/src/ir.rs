@@ -31,11 +31,7 @@ pub(crate) struct Program {
 impl Program {
     /// The functions that run, and that no other function names.
     pub fn roots(&self) -> Vec<FunctionId> {
-        let mut is_root: Vec<_> = self
-            .functions
-            .iter()
-            .map(|function| function.role == Role::Code)
-            .collect();
+        let mut is_root: Vec<_> = self.functions.iter().map(|function| function.role == Role::Code).collect();
         for (id, function) in self.functions.iter().enumerate() {
             for root in function.claims.iter().chain([&function.body]) {
                 root.walk(&function.loops, &mut |part| match &part.kind {
@@ -360,10 +356,7 @@ impl Expr {
     }
 
     pub fn apply(self, operator: Operator, other: Self) -> Self {
-        Self::new(
-            Kind::Arithmetic(operator, Box::new([self, other])),
-            Ty::Math,
-        )
+        Self::new(Kind::Arithmetic(operator, Box::new([self, other])), Ty::Math)
     }
 
     pub fn plus(self, number: impl Into<BigInt>) -> Self {

@@ -28,9 +28,7 @@ mod ty;
 mod value;
 
 pub use build::Watch;
-pub use proof::{
-    Dependency, Digests, Excerpt, Flow, Grade, Note, Obligation, ObligationKind, Proof, Status,
-};
+pub use proof::{Dependency, Digests, Excerpt, Flow, Grade, Note, Obligation, ObligationKind, Proof, Status};
 pub use prove::{Options, prove};
 pub use side::{Edge, FieldValue, Gap, Twin, TwinOptions};
 pub use source::Source as TwinSource;
@@ -41,12 +39,8 @@ const DEEP_STACK: usize = 1 << 30;
 /// Runs `work` on a thread with a stack of this many bytes.
 fn with_stack<T: Send>(bytes: usize, work: impl FnOnce() -> T + Send) -> yang_side::Result<T> {
     std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new()
-            .stack_size(bytes)
-            .spawn_scoped(scope, work);
-        let finished = thread
-            .map_err(yang_side::Error::system("start a thread"))?
-            .join();
+        let thread = std::thread::Builder::new().stack_size(bytes).spawn_scoped(scope, work);
+        let finished = thread.map_err(yang_side::Error::system("start a thread"))?.join();
         Ok(finished.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     })
 }

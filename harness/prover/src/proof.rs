@@ -116,10 +116,7 @@ impl ObligationKind {
     /// Whether code that fails it panics, or in the case of a cast goes on with another value.
     pub(crate) fn is_panic(self) -> bool {
         use ObligationKind::{Cast, Division, Index, NoPanic, Overflow, Unreachable};
-        matches!(
-            self,
-            Overflow | Cast | Index | Division | Unreachable | NoPanic
-        )
+        matches!(self, Overflow | Cast | Index | Division | Unreachable | NoPanic)
     }
 }
 

@@ -41,10 +41,7 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self {
-            time_limit: Duration::from_secs(5),
-            second_opinion: false,
-        }
+        Self { time_limit: Duration::from_secs(5), second_opinion: false }
     }
 }
 
@@ -78,18 +75,10 @@ pub(crate) struct Outcome {
 }
 
 impl Outcome {
-    pub const PROVED: Self = Self {
-        status: Status::Proved,
-        input: None,
-        hint: None,
-    };
+    pub const PROVED: Self = Self { status: Status::Proved, input: None, hint: None };
 
     pub fn unproved(hint: impl Into<String>) -> Self {
-        Self {
-            status: Status::Unproved,
-            input: None,
-            hint: Some(hint.into()),
-        }
+        Self { status: Status::Unproved, input: None, hint: Some(hint.into()) }
     }
 }
 
@@ -106,9 +95,7 @@ impl Attempt {
     }
 
     pub fn is_proved(&self) -> bool {
-        self.outcome
-            .as_ref()
-            .is_some_and(|outcome| outcome.status == Status::Proved)
+        self.outcome.as_ref().is_some_and(|outcome| outcome.status == Status::Proved)
     }
 
     fn note(&mut self, script: usize, tactic: &'static str, answer: Answer) {
@@ -129,10 +116,7 @@ impl Attempt {
     fn persist(&mut self, z3: &Solver, limit: Duration, most: usize) -> Result<()> {
         // The first script has had its glance, and the second is the likeliest.
         let order = (1..self.scripts.len()).chain((0..self.scripts.len()).take(1));
-        let open: Vec<_> = order
-            .filter(|&at| self.answers[at] != Answer::Sat)
-            .take(most)
-            .collect();
+        let open: Vec<_> = order.filter(|&at| self.answers[at] != Answer::Sat).take(most).collect();
         for tactic in TACTICS {
             for &at in &open {
                 if self.outcome.is_none() && self.answers[at] != Answer::Sat {
@@ -180,8 +164,7 @@ pub(crate) fn attempts(conditions: &[Conditions]) -> Vec<Attempt> {
                 ),
             };
             let efforts = queries.iter().flat_map(|query| {
-                [Effort::QUICK, Effort::FULL, Effort::WIDE]
-                    .map(|effort| conditions.script(query, effort))
+                [Effort::QUICK, Effort::FULL, Effort::WIDE].map(|effort| conditions.script(query, effort))
             });
             let mut scripts: Vec<_> = efforts.flatten().collect();
             scripts.dedup();
@@ -200,50 +183,26 @@ pub(crate) fn attempts(conditions: &[Conditions]) -> Vec<Attempt> {
 }
 
 /// A quick look at script `round` of each open attempt, in a few processes.
-pub(crate) fn glance(
-    attempts: &mut [Attempt],
-    round: usize,
-    z3: &Solver,
-    limit: Duration,
-) -> Result<()> {
-    let mut open: Vec<_> = attempts
-        .iter_mut()
-        .filter(|it| it.outcome.is_none() && round < it.scripts.len())
-        .collect();
-    let size = open
-        .len()
-        .div_ceil(rayon::current_num_threads())
-        .max(SMALLEST_BATCH);
+pub(crate) fn glance(attempts: &mut [Attempt], round: usize, z3: &Solver, limit: Duration) -> Result<()> {
+    let mut open: Vec<_> = attempts.iter_mut().filter(|it| it.outcome.is_none() && round < it.scripts.len()).collect();
+    let size = open.len().div_ceil(rayon::current_num_threads()).max(SMALLEST_BATCH);
     open.par_chunks_mut(size).try_for_each(|batch| {
-        let bodies: Vec<_> = batch
-            .iter()
-            .map(|attempt| &*attempt.scripts[round].text)
-            .collect();
+        let bodies: Vec<_> = batch.iter().map(|attempt| &*attempt.scripts[round].text).collect();
         let answers = z3.check_together(&bodies, limit)?;
-        batch
-            .iter_mut()
-            .zip(answers)
-            .for_each(|(attempt, answer)| attempt.note(round, INCREMENTAL, answer));
+        batch.iter_mut().zip(answers).for_each(|(attempt, answer)| attempt.note(round, INCREMENTAL, answer));
         Ok(())
     })
 }
 
 fn ask_again(attempts: &mut [Attempt], cvc5: &Solver, limit: Duration) -> Result<()> {
     attempts.par_iter_mut().try_for_each(|attempt| {
-        let Some((script, _)) = attempt
-            .script()
-            .filter(|_| attempt.outcome.is_none() || attempt.is_proved())
-        else {
+        let Some((script, _)) = attempt.script().filter(|_| attempt.outcome.is_none() || attempt.is_proved()) else {
             return Ok(());
         };
-        match (
-            cvc5.check(&whole(PLAIN, &script.text), limit)?,
-            attempt.is_proved(),
-        ) {
+        match (cvc5.check(&whole(PLAIN, &script.text), limit)?, attempt.is_proved()) {
             (Answer::Sat, true) => {
-                attempt.outcome = Some(Outcome::unproved(
-                    "z3 proves it, but cvc5 finds a model; replay its script with both",
-                ))
+                attempt.outcome =
+                    Some(Outcome::unproved("z3 proves it, but cvc5 finds a model; replay its script with both"))
             }
             (Answer::Unsat, false) if attempt.answers.last() != Some(&Answer::Sat) => {
                 attempt.outcome = Some(Outcome::PROVED)
@@ -258,45 +217,25 @@ fn ask_again(attempts: &mut [Attempt], cvc5: &Solver, limit: Duration) -> Result
 fn withdraw(attempts: &mut [Attempt], program: &Program) {
     let cycle = |function: FunctionId| program.functions[function].cycle;
     let in_doubt = attempts.iter().filter(|attempt| !attempt.is_proved());
-    let in_doubt: Vec<_> = in_doubt
-        .map(|attempt| cycle(program.checks[attempt.check].function))
-        .collect();
+    let in_doubt: Vec<_> = in_doubt.map(|attempt| cycle(program.checks[attempt.check].function)).collect();
     for attempt in attempts.iter_mut().filter(|attempt| attempt.is_proved()) {
-        let mut used = attempt
-            .script()
-            .into_iter()
-            .flat_map(|(script, _)| &script.logic);
+        let mut used = attempt.script().into_iter().flat_map(|(script, _)| &script.logic);
         if let Some(&logic) = used.find(|&&logic| in_doubt.contains(&cycle(logic))) {
             let name = &program.functions[logic].name;
-            attempt.outcome = Some(Outcome::unproved(format!(
-                "it rests on `{name}`, whose own obligations are not proved"
-            )));
+            attempt.outcome =
+                Some(Outcome::unproved(format!("it rests on `{name}`, whose own obligations are not proved")));
         }
     }
 }
 
-pub(crate) fn prove_lowered(
-    source: &Source,
-    program: &Program,
-    options: &Options,
-) -> Result<Proof> {
+pub(crate) fn prove_lowered(source: &Source, program: &Program, options: &Options) -> Result<Proof> {
     let z3 = Solver::z3()?;
     let cvc5 = options.second_opinion.then(Solver::cvc5).transpose()?;
     let limit = format!("{:?}", options.time_limit);
     let second = cvc5.as_ref().map_or("", |cvc5| &cvc5.stamp);
-    let key = digest([
-        &source.name,
-        &source.digest,
-        &own_stamp()?,
-        &z3.stamp,
-        &limit,
-        second,
-    ]);
+    let key = digest([&source.name, &source.digest, &own_stamp()?, &z3.stamp, &limit, second]);
     let kept = cache_folder("proofs")?.join(key);
-    if let Some(proof) = fs::read(&kept)
-        .ok()
-        .and_then(|json| serde_json::from_slice(&json).ok())
-    {
+    if let Some(proof) = fs::read(&kept).ok().and_then(|json| serde_json::from_slice(&json).ok()) {
         return Ok(proof);
     }
     let (proof, is_final) = discharge(source, program, options, &z3, cvc5.as_ref())?;
@@ -316,15 +255,9 @@ fn discharge(
     z3: &Solver,
     cvc5: Option<&Solver>,
 ) -> Result<(Proof, bool)> {
-    let (flow, depends) =
-        flow::analyse(source, program).map_err(|refusal| source.error(refusal))?;
-    let own = program
-        .functions
-        .iter()
-        .filter(|function| function.role != Role::Model);
-    let conditions = own
-        .map(|function| Conditions::of(program, function))
-        .collect::<std::result::Result<Vec<_>, _>>();
+    let (flow, depends) = flow::analyse(source, program).map_err(|refusal| source.error(refusal))?;
+    let own = program.functions.iter().filter(|function| function.role != Role::Model);
+    let conditions = own.map(|function| Conditions::of(program, function)).collect::<std::result::Result<Vec<_>, _>>();
     let conditions = conditions.map_err(|refusal| source.error(refusal))?;
     let mut attempts = attempts(&conditions);
 
@@ -344,66 +277,35 @@ fn discharge(
 
     let mut refuter = Refuter::new(source, program, &conditions, z3);
     refuter.search(&mut attempts)?;
-    attempts
-        .par_iter_mut()
-        .try_for_each(|attempt| attempt.persist(z3, options.time_limit / 8, usize::MAX))?;
+    attempts.par_iter_mut().try_for_each(|attempt| attempt.persist(z3, options.time_limit / 8, usize::MAX))?;
     refuter.solve(&mut attempts, options.time_limit / 4)?;
     // Once something is known to fail, the grade is settled and the wait would buy little.
     let fails = |attempt: &Attempt| {
-        !attempt.is_proved()
-            && (attempt.outcome.is_some() || attempt.answers.last() == Some(&Answer::Sat))
+        !attempt.is_proved() && (attempt.outcome.is_some() || attempt.answers.last() == Some(&Answer::Sat))
     };
     let is_lost = attempts.iter().any(fails);
     if !is_lost {
-        let resists = |attempt: &mut Attempt| {
-            attempt
-                .persist(z3, options.time_limit, 1)
-                .map(|()| !attempt.is_proved())
-        };
-        attempts
-            .par_iter_mut()
-            .map(resists)
-            .find_any(|resists| !matches!(resists, Ok(false)))
-            .transpose()?;
+        let resists = |attempt: &mut Attempt| attempt.persist(z3, options.time_limit, 1).map(|()| !attempt.is_proved());
+        attempts.par_iter_mut().map(resists).find_any(|resists| !matches!(resists, Ok(false))).transpose()?;
     }
     if let Some(cvc5) = cvc5 {
         ask_again(&mut attempts, cvc5, options.time_limit)?;
     }
     let has_failed = |attempt: &Attempt| {
-        attempt.outcome.is_none()
-            && attempt
-                .answers
-                .iter()
-                .any(|answer| matches!(answer, Answer::Error(_)))
+        attempt.outcome.is_none() && attempt.answers.iter().any(|answer| matches!(answer, Answer::Error(_)))
     };
-    let mut is_final =
-        !attempts.iter().any(has_failed) && (is_lost || attempts.iter().all(Attempt::is_proved));
+    let mut is_final = !attempts.iter().any(has_failed) && (is_lost || attempts.iter().all(Attempt::is_proved));
     withdraw(&mut attempts, program);
     let feasibility = refuter.feasibility(options.time_limit)?;
     is_final &= is_lost || feasibility.iter().all(Attempt::is_proved);
     attempts.extend(feasibility.into_iter().chain(depends));
 
     attempts.sort_by_key(|attempt| (program.checks[attempt.check].span.start, attempt.check));
-    let obligations: Vec<_> = attempts
-        .into_iter()
-        .map(|attempt| obligation(attempt, source, program))
-        .collect();
-    let is_proved = obligations
-        .iter()
-        .all(|obligation| obligation.result == Status::Proved);
-    let solvers: Vec<_> = [Some(z3), cvc5]
-        .into_iter()
-        .flatten()
-        .filter_map(Solver::described)
-        .collect();
-    let scripts = obligations
-        .iter()
-        .filter_map(|obligation| obligation.smt.as_ref());
-    let digests = Digests {
-        source: source.digest.clone(),
-        obligations: digest(scripts),
-        executable: None,
-    };
+    let obligations: Vec<_> = attempts.into_iter().map(|attempt| obligation(attempt, source, program)).collect();
+    let is_proved = obligations.iter().all(|obligation| obligation.result == Status::Proved);
+    let solvers: Vec<_> = [Some(z3), cvc5].into_iter().flatten().filter_map(Solver::described).collect();
+    let scripts = obligations.iter().filter_map(|obligation| obligation.smt.as_ref());
+    let digests = Digests { source: source.digest.clone(), obligations: digest(scripts), executable: None };
     let trusted = [
         "that the contracts say what is wanted",
         "yang's model of Rust and of its library",
@@ -412,11 +314,7 @@ fn discharge(
         "that memory and stack suffice",
     ];
     let proof = Proof {
-        grade: if is_proved {
-            Grade::Proved
-        } else {
-            Grade::Unproved
-        },
+        grade: if is_proved { Grade::Proved } else { Grade::Unproved },
         file: source.name.clone(),
         obligations,
         flow,
@@ -429,18 +327,10 @@ fn discharge(
 
 fn obligation(mut attempt: Attempt, source: &Source, program: &Program) -> Obligation {
     let check = &program.checks[attempt.check];
-    let Outcome {
-        status,
-        input,
-        hint,
-    } = attempt
-        .outcome
-        .take()
-        .unwrap_or_else(|| Outcome::unproved(attempt.hint(program)));
+    let Outcome { status, input, hint } =
+        attempt.outcome.take().unwrap_or_else(|| Outcome::unproved(attempt.hint(program)));
     let mut text = source.quote(check.span);
-    let clause = check
-        .clause
-        .map(|clause| format!("requires `{}`", source.quote(clause)));
+    let clause = check.clause.map(|clause| format!("requires `{}`", source.quote(clause)));
     if let Some(clause) = &clause {
         text = format!("{text} {clause}");
     }
@@ -458,8 +348,6 @@ fn obligation(mut attempt: Attempt, source: &Source, program: &Program) -> Oblig
             }
             (_, hint) => hint,
         },
-        smt: attempt
-            .script()
-            .map(|(script, tactic)| whole(tactic, &script.text)),
+        smt: attempt.script().map(|(script, tactic)| whole(tactic, &script.text)),
     }
 }

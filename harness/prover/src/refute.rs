@@ -44,20 +44,13 @@ pub(crate) fn models(
     longest: usize,
     limit: Duration,
 ) -> Result<Vec<Option<Vec<Value>>>> {
-    let probes: Vec<_> = queries
-        .iter()
-        .map(|(conditions, query)| conditions.probe(query, longest))
-        .collect();
-    let models = probes.par_iter().map(|probe| {
-        probe.as_ref().map_or(Ok(None), |probe| {
-            z3.model(&probe.script, &probe.terms, limit)
-        })
-    });
+    let probes: Vec<_> = queries.iter().map(|(conditions, query)| conditions.probe(query, longest)).collect();
+    let models = probes
+        .par_iter()
+        .map(|probe| probe.as_ref().map_or(Ok(None), |probe| z3.model(&probe.script, &probe.terms, limit)));
     let models = models.collect::<Result<Vec<_>>>()?;
     let found = queries.iter().zip(probes).zip(models);
-    Ok(found
-        .map(|(((conditions, _), probe), model)| conditions.arguments(&probe?, model?))
-        .collect())
+    Ok(found.map(|(((conditions, _), probe), model)| conditions.arguments(&probe?, model?)).collect())
 }
 
 pub(crate) struct Refuter<'r, 'p> {
@@ -69,56 +62,28 @@ pub(crate) struct Refuter<'r, 'p> {
 }
 
 impl<'r, 'p> Refuter<'r, 'p> {
-    pub fn new(
-        source: &'r Source,
-        program: &'p Program,
-        conditions: &'r [Conditions<'p>],
-        z3: &'r Solver,
-    ) -> Self {
-        Self {
-            source,
-            program,
-            conditions,
-            z3,
-            executable: None,
-        }
+    pub fn new(source: &'r Source, program: &'p Program, conditions: &'r [Conditions<'p>], z3: &'r Solver) -> Self {
+        Self { source, program, conditions, z3, executable: None }
     }
 
     fn is_admitted(&self, machine: &mut Machine, function: FunctionId, args: &[Value]) -> bool {
-        machine
-            .meets_precondition(&mut Activation::new(self.program, function, args))
-            .is_ok()
+        machine.meets_precondition(&mut Activation::new(self.program, function, args)).is_ok()
     }
 
-    fn try_input(
-        &self,
-        machine: &mut Machine,
-        function: FunctionId,
-        args: Vec<Value>,
-    ) -> Option<Failure> {
+    fn try_input(&self, machine: &mut Machine, function: FunctionId, args: Vec<Value>) -> Option<Failure> {
         machine.blamed = None;
-        match self
-            .is_admitted(machine, function, &args)
-            .then(|| machine.call(function, &mut args.clone()))?
-        {
-            Err(Fault::Failed(clause)) => Some(Failure {
-                function,
-                args,
-                clause,
-                blamed: machine.blamed.unwrap_or(clause),
-            }),
+        match self.is_admitted(machine, function, &args).then(|| machine.call(function, &mut args.clone()))? {
+            Err(Fault::Failed(clause)) => {
+                Some(Failure { function, args, clause, blamed: machine.blamed.unwrap_or(clause) })
+            }
             _ => None,
         }
     }
 
     /// The attempts that an input might still refute.
     fn open<'a>(&self, attempts: &'a [Attempt]) -> impl Iterator<Item = (FunctionId, &'a Attempt)> {
-        let owned = attempts
-            .iter()
-            .map(|attempt| (self.program.checks[attempt.check].function, attempt));
-        owned.filter(|(function, attempt)| {
-            attempt.outcome.is_none() && self.program.functions[*function].runs()
-        })
+        let owned = attempts.iter().map(|attempt| (self.program.checks[attempt.check].function, attempt));
+        owned.filter(|(function, attempt)| attempt.outcome.is_none() && self.program.functions[*function].runs())
     }
 
     /// Tries drawn inputs on each function that has an open obligation.
@@ -133,21 +98,11 @@ impl<'r, 'p> Refuter<'r, 'p> {
             for args in (0..DRAWS).filter_map(|_| inputs.draw()) {
                 machine.fuel = STEPS;
                 let failure = self.try_input(&mut machine, function, args);
-                failures.extend(
-                    failure.filter(|new| failures.iter().all(|known| known.blamed != new.blamed)),
-                );
+                failures.extend(failure.filter(|new| failures.iter().all(|known| known.blamed != new.blamed)));
                 spent += STEPS - machine.fuel;
-                let is_found = |(_, attempt): (_, &Attempt)| {
-                    failures
-                        .iter()
-                        .any(|failure| failure.blamed == attempt.check)
-                };
-                if spent > ALL_STEPS
-                    || self
-                        .open(attempts)
-                        .filter(|(owner, _)| *owner == function)
-                        .all(is_found)
-                {
+                let is_found =
+                    |(_, attempt): (_, &Attempt)| failures.iter().any(|failure| failure.blamed == attempt.check);
+                if spent > ALL_STEPS || self.open(attempts).filter(|(owner, _)| *owner == function).all(is_found) {
                     break;
                 }
             }
@@ -162,18 +117,14 @@ impl<'r, 'p> Refuter<'r, 'p> {
             let open = self.open(attempts).filter_map(|(function, attempt)| {
                 let conditions = &self.conditions[attempt.origin.0];
                 match &conditions.goals[attempt.origin.1].1 {
-                    Goal::Valid(queries)
-                        if longest == LENGTHS[0] || conditions.takes_sequence() =>
-                    {
+                    Goal::Valid(queries) if longest == LENGTHS[0] || conditions.takes_sequence() => {
                         Some((function, (conditions, &queries[0])))
                     }
                     _ => None,
                 }
             });
             let (functions, queries): (Vec<_>, Vec<_>) = open.unzip();
-            let found = functions
-                .into_iter()
-                .zip(models(self.z3, &queries, longest, limit)?);
+            let found = functions.into_iter().zip(models(self.z3, &queries, longest, limit)?);
             let failures = found.filter_map(|(function, args)| {
                 machine.fuel = ALL_STEPS;
                 self.try_input(&mut machine, function, args?)
@@ -197,15 +148,11 @@ impl<'r, 'p> Refuter<'r, 'p> {
         let Some(executable) = &self.executable else {
             return Ok(());
         };
-        let calls: Vec<_> = failures
-            .iter()
-            .map(|failure| (failure.function, &failure.args[..]))
-            .collect();
+        let calls: Vec<_> = failures.iter().map(|failure| (failure.function, &failure.args[..])).collect();
         let runs = executable.run_once(&calls, RUN_LIMIT)?;
         for (failure, run) in failures.iter().zip(runs) {
             let check = &self.program.checks[failure.blamed];
-            let broken = Replay::new(self.source, self.program, None)
-                .follow(&run.events, &mut String::new());
+            let broken = Replay::new(self.source, self.program, None).follow(&run.events, &mut String::new());
             let seen = match (broken, &run.ended) {
                 (Some(broken), _) if broken.check == failure.clause => {
                     format!("{} {}", broken.fault, broken.moment)
@@ -218,39 +165,19 @@ impl<'r, 'p> Refuter<'r, 'p> {
                 _ => continue,
             };
             let function = &self.program.functions[failure.function];
-            let shown = function
-                .params
-                .iter()
-                .zip(&failure.args)
-                .map(|(param, arg)| {
-                    let local = &function.locals[param.local];
-                    format!(
-                        "{} = {}",
-                        local.name,
-                        self.program.types.show(&local.ty, arg)
-                    )
-                });
-            let input = format!(
-                "{}({})",
-                function.name,
-                shown.collect::<Vec<_>>().join(", ")
-            );
-            let is_refuted = |attempt: &Attempt| {
-                attempt
-                    .outcome
-                    .as_ref()
-                    .is_some_and(|outcome| outcome.status == Status::Refuted)
-            };
+            let shown = function.params.iter().zip(&failure.args).map(|(param, arg)| {
+                let local = &function.locals[param.local];
+                format!("{} = {}", local.name, self.program.types.show(&local.ty, arg))
+            });
+            let input = format!("{}({})", function.name, shown.collect::<Vec<_>>().join(", "));
+            let is_refuted =
+                |attempt: &Attempt| attempt.outcome.as_ref().is_some_and(|outcome| outcome.status == Status::Refuted);
             if let Some(attempt) = attempts
                 .iter_mut()
                 .find(|attempt| attempt.check == failure.blamed)
                 .filter(|attempt| !is_refuted(attempt))
             {
-                attempt.outcome = Some(Outcome {
-                    status: Status::Refuted,
-                    input: Some(input),
-                    hint: Some(seen),
-                });
+                attempt.outcome = Some(Outcome { status: Status::Refuted, input: Some(input), hint: Some(seen) });
             }
         }
         Ok(())
@@ -263,10 +190,7 @@ impl<'r, 'p> Refuter<'r, 'p> {
             for (check, goal) in &conditions.goals {
                 if let Goal::Invalid(query) = goal {
                     let function = self.program.checks[*check].function;
-                    attempts.push(Attempt::settled(
-                        *check,
-                        self.witness(function, conditions, query, limit)?,
-                    ));
+                    attempts.push(Attempt::settled(*check, self.witness(function, conditions, query, limit)?));
                 }
             }
         }
@@ -283,10 +207,7 @@ impl<'r, 'p> Refuter<'r, 'p> {
         let mut machine = Machine::new(self.program);
         machine.fuel = ALL_STEPS;
         let mut inputs = Inputs::new(self.program, conditions.function);
-        if (0..DRAWS)
-            .filter_map(|_| inputs.draw())
-            .any(|args| self.is_admitted(&mut machine, function, &args))
-        {
+        if (0..DRAWS).filter_map(|_| inputs.draw()).any(|args| self.is_admitted(&mut machine, function, &args)) {
             return Ok(Outcome::PROVED);
         }
         let script = conditions.script(query, Effort::FULL).unwrap_or_default();
@@ -303,15 +224,11 @@ impl<'r, 'p> Refuter<'r, 'p> {
         }
         for longest in LENGTHS {
             machine.fuel = ALL_STEPS;
-            let mut found = models(self.z3, &[(conditions, query)], longest, limit)?
-                .into_iter()
-                .flatten();
+            let mut found = models(self.z3, &[(conditions, query)], longest, limit)?.into_iter().flatten();
             if found.any(|args| self.is_admitted(&mut machine, function, &args)) {
                 return Ok(Outcome::PROVED);
             }
         }
-        Ok(Outcome::unproved(
-            "no input was found that meets the precondition, so it may be unsatisfiable; simplify it",
-        ))
+        Ok(Outcome::unproved("no input was found that meets the precondition, so it may be unsatisfiable; simplify it"))
     }
 }

@@ -18,18 +18,10 @@ impl Excerpt {
     pub(crate) fn shown(&self, at: &Place) -> String {
         let (number, column) = (at.line.to_string(), self.column as usize - 1);
         let skipped = column.saturating_sub(REACH);
-        let line: String = self
-            .line
-            .chars()
-            .skip(skipped)
-            .take(column - skipped + REACH)
-            .collect();
+        let line: String = self.line.chars().skip(skipped).take(column - skipped + REACH).collect();
         let (margin, indent) = (" ".repeat(number.len()), " ".repeat(column - skipped));
         let marks = "^".repeat(REACH.min(self.width as usize));
-        format!(
-            "{margin}--> {at}:{}\n{number} | {line}\n{margin} | {indent}{marks}\n",
-            self.column
-        )
+        format!("{margin}--> {at}:{}\n{number} | {line}\n{margin} | {indent}{marks}\n", self.column)
     }
 }
 
@@ -39,11 +31,7 @@ impl Obligation {
     }
 
     fn shown(&self, out: &mut String) {
-        _ = writeln!(
-            out,
-            "{}: {}, in `{}`",
-            self.result, self.kind, self.function
-        );
+        _ = writeln!(out, "{}: {}, in `{}`", self.result, self.kind, self.function);
         match &self.excerpt {
             Some(excerpt) => out.push_str(&excerpt.shown(&self.at)),
             None => _ = writeln!(out, " --> {}: {}", self.at, self.text),
@@ -52,11 +40,7 @@ impl Obligation {
             _ = writeln!(out, "  input: {input}");
         }
         if let Some(hint) = &self.hint {
-            _ = writeln!(
-                out,
-                "  {}: {hint}",
-                if self.input.is_some() { "seen" } else { "hint" }
-            );
+            _ = writeln!(out, "  {}: {hint}", if self.input.is_some() { "seen" } else { "hint" });
         }
         out.push('\n');
     }
@@ -65,27 +49,16 @@ impl Obligation {
 impl Proof {
     /// The grade, in one line.
     pub fn headline(&self) -> String {
-        let with = |status| {
-            self.obligations
-                .iter()
-                .filter(|obligation| obligation.result == status)
-                .count()
-        };
+        let with = |status| self.obligations.iter().filter(|obligation| obligation.result == status).count();
         let detail = if self.grade == Grade::Unproved {
-            let open = [Status::Refuted, Status::Unproved]
-                .into_iter()
-                .filter(|&status| with(status) > 0);
+            let open = [Status::Refuted, Status::Unproved].into_iter().filter(|&status| with(status) > 0);
             open.map(|status| format!("{} {status}", counted(with(status), "obligation")))
                 .collect::<Vec<_>>()
                 .join(", ")
         } else if self.solvers.is_empty() {
             counted(self.obligations.len(), "obligation")
         } else {
-            format!(
-                "{}, by {}",
-                counted(self.obligations.len(), "obligation"),
-                self.solvers.join(" and ")
-            )
+            format!("{}, by {}", counted(self.obligations.len(), "obligation"), self.solvers.join(" and "))
         };
         format!("{}: {} ({detail})", self.file, self.grade)
     }
@@ -94,16 +67,8 @@ impl Proof {
     pub fn summary(&self) -> String {
         let mut out = self.headline() + "\n";
         for dependency in &self.flow.dependencies {
-            let inputs = if dependency.inputs.is_empty() {
-                "no input".into()
-            } else {
-                dependency.inputs.join(", ")
-            };
-            _ = writeln!(
-                out,
-                "  flow: in `{}`, {} depends on {inputs}",
-                dependency.function, dependency.output
-            );
+            let inputs = if dependency.inputs.is_empty() { "no input".into() } else { dependency.inputs.join(", ") };
+            _ = writeln!(out, "  flow: in `{}`, {} depends on {inputs}", dependency.function, dependency.output);
         }
         for note in &self.flow.notes {
             _ = writeln!(out, "  note: {}: {}", note.at, note.message);
@@ -115,11 +80,7 @@ impl Proof {
     /// Each obligation that is refuted or unproved, on its line of source, and then the summary.
     pub fn text(&self) -> String {
         let mut out = String::new();
-        for obligation in self
-            .obligations
-            .iter()
-            .filter(|obligation| obligation.is_open())
-        {
+        for obligation in self.obligations.iter().filter(|obligation| obligation.is_open()) {
             obligation.shown(&mut out);
         }
         out + &self.summary()
@@ -127,8 +88,7 @@ impl Proof {
 
     /// Every obligation, one on each line.
     pub fn listing(&self) -> String {
-        let line =
-            |it: &Obligation| format!("{:8}  {}  {}: {}\n", it.result, it.at, it.kind, it.text);
+        let line = |it: &Obligation| format!("{:8}  {}  {}: {}\n", it.result, it.at, it.kind, it.text);
         self.obligations.iter().map(line).collect()
     }
 }

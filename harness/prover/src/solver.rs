@@ -39,30 +39,20 @@ pub(crate) struct Solver {
 
 /// What tells one file at `path` from another, without reading it.
 pub(crate) fn stamp(path: &Path) -> String {
-    let file = fs::metadata(path)
-        .ok()
-        .map(|file| (file.len(), file.modified().ok()));
+    let file = fs::metadata(path).ok().map(|file| (file.len(), file.modified().ok()));
     format!("{} {file:?}", path.display())
 }
 
 /// What tells this build of the prover from another.
 pub(crate) fn own_stamp() -> Result<String> {
-    Ok(stamp(
-        &env::current_exe().map_err(Error::system("find this program"))?,
-    ))
+    Ok(stamp(&env::current_exe().map_err(Error::system("find this program"))?))
 }
 
 /// The program that `variable` names, or else `name` on the PATH.
 pub(crate) fn find_tool(name: &str, variable: &str, remedy: &str) -> Result<PathBuf> {
-    let wanted = env::var_os(variable)
-        .filter(|path| !path.is_empty())
-        .unwrap_or(name.into());
-    find_program(&wanted).ok_or_else(|| {
-        Error::Unusable(format!(
-            "cannot find {}; {remedy}, or name it in {variable}",
-            wanted.display()
-        ))
-    })
+    let wanted = env::var_os(variable).filter(|path| !path.is_empty()).unwrap_or(name.into());
+    find_program(&wanted)
+        .ok_or_else(|| Error::Unusable(format!("cannot find {}; {remedy}, or name it in {variable}", wanted.display())))
 }
 
 /// A script that stands on its own.
@@ -72,60 +62,32 @@ pub(crate) fn whole(start: &str, body: &str) -> String {
 
 impl Solver {
     pub fn z3() -> Result<Self> {
-        Self::find(
-            "z3",
-            "YANG_Z3",
-            "install it with `apt-get install z3` or `pip install z3-solver`",
-        )
+        Self::find("z3", "YANG_Z3", "install it with `apt-get install z3` or `pip install z3-solver`")
     }
 
     pub fn cvc5() -> Result<Self> {
-        Self::find(
-            "cvc5",
-            "YANG_CVC5",
-            "install it with `apt-get install cvc5`",
-        )
+        Self::find("cvc5", "YANG_CVC5", "install it with `apt-get install cvc5`")
     }
 
     fn find(name: &'static str, variable: &str, remedy: &str) -> Result<Self> {
         let path = find_tool(name, variable, remedy)?;
-        Ok(Self {
-            name,
-            stamp: stamp(&path),
-            path,
-            version: OnceLock::new(),
-        })
+        Ok(Self { name, stamp: stamp(&path), path, version: OnceLock::new() })
     }
 
     /// Its name and version, once it has answered.
     pub fn described(&self) -> Option<String> {
-        self.version
-            .get()
-            .map(|version| format!("{} {version}", self.name).trim_end().to_owned())
+        self.version.get().map(|version| format!("{} {version}", self.name).trim_end().to_owned())
     }
 
     /// What it printed, or why that is not to be believed. `limit` is for each of `checks`.
-    fn run(
-        &self,
-        script: &str,
-        limit: Duration,
-        checks: u32,
-    ) -> Result<std::result::Result<String, Answer>> {
+    fn run(&self, script: &str, limit: Duration, checks: u32) -> Result<std::result::Result<String, Answer>> {
         let mut command = Command::new(&self.path);
         match self.name {
             "z3" => command.args(["-in", "-smt2", &format!("-t:{}", limit.as_millis())]),
-            _ => command.args([
-                "--lang=smt2",
-                &format!("--tlimit-per={}", limit.as_millis()),
-            ]),
+            _ => command.args(["--lang=smt2", &format!("--tlimit-per={}", limit.as_millis())]),
         };
         let script = format!("(get-info :version)\n{script}");
-        let finished = run_process(
-            &mut command,
-            script.as_bytes(),
-            limit * checks + SLACK,
-            OUTPUT_CAP,
-        )?;
+        let finished = run_process(&mut command, script.as_bytes(), limit * checks + SLACK, OUTPUT_CAP)?;
         let printed = String::from_utf8_lossy(&finished.stdout);
         let (version, answers) = match printed.split_once('\n') {
             Some((first, rest)) if first.starts_with("(:version") => {
@@ -134,10 +96,7 @@ impl Solver {
             _ => ("", &*printed),
         };
         self.version.get_or_init(|| version.into());
-        let complaint = answers
-            .lines()
-            .chain(finished.stderr.lines())
-            .find(|line| line.contains("(error"));
+        let complaint = answers.lines().chain(finished.stderr.lines()).find(|line| line.contains("(error"));
         Ok(match (finished.ending, complaint) {
             (Ending::NotStarted(reason), _) => {
                 return Err(Error::Unusable(format!("cannot start {reason}")));
@@ -161,10 +120,7 @@ impl Solver {
             Ok(printed) => match printed.lines().map(answer).collect::<Option<Vec<_>>>() {
                 Some(answers) if answers.len() == checks => answers,
                 _ => vec![
-                    Answer::Error(format!(
-                        "it answered {:?}",
-                        printed.chars().take(80).collect::<String>()
-                    ));
+                    Answer::Error(format!("it answered {:?}", printed.chars().take(80).collect::<String>()));
                     checks
                 ],
             },
@@ -177,11 +133,7 @@ impl Solver {
     }
 
     /// Checks whole scripts. Those that it has refuted before are not checked again.
-    fn remembering(
-        &self,
-        scripts: &[&str],
-        check: impl FnOnce(&[&str]) -> Result<Vec<Answer>>,
-    ) -> Result<Vec<Answer>> {
+    fn remembering(&self, scripts: &[&str], check: impl FnOnce(&[&str]) -> Result<Vec<Answer>>) -> Result<Vec<Answer>> {
         let folder = cache_folder("obligations")?;
         let recall = |script: &&str| {
             let version = fs::read_to_string(self.record(&folder, script)).ok()?;
@@ -189,69 +141,35 @@ impl Solver {
             Some(Answer::Unsat)
         };
         let known: Vec<_> = scripts.iter().map(recall).collect();
-        let open: Vec<_> = scripts
-            .iter()
-            .zip(&known)
-            .filter(|(_, known)| known.is_none())
-            .map(|(script, _)| *script)
-            .collect();
-        let answers = if open.is_empty() {
-            Vec::new()
-        } else {
-            check(&open)?
-        };
-        for (script, _) in open
-            .iter()
-            .zip(&answers)
-            .filter(|(_, answer)| **answer == Answer::Unsat)
-        {
+        let open: Vec<_> =
+            scripts.iter().zip(&known).filter(|(_, known)| known.is_none()).map(|(script, _)| *script).collect();
+        let answers = if open.is_empty() { Vec::new() } else { check(&open)? };
+        for (script, _) in open.iter().zip(&answers).filter(|(_, answer)| **answer == Answer::Unsat) {
             let record = self.record(&folder, script);
-            fs::write(&record, self.version.get().map_or("", String::as_str))
-                .map_err(Error::file("write", &record))?;
+            fs::write(&record, self.version.get().map_or("", String::as_str)).map_err(Error::file("write", &record))?;
         }
         let mut answers = answers.into_iter();
-        Ok(known
-            .into_iter()
-            .map(|known| known.or_else(|| answers.next()).unwrap_or(Answer::Unknown))
-            .collect())
+        Ok(known.into_iter().map(|known| known.or_else(|| answers.next()).unwrap_or(Answer::Unknown)).collect())
     }
 
     pub fn check(&self, script: &str, limit: Duration) -> Result<Answer> {
-        Ok(self
-            .remembering(&[script], |_| self.answers(script, limit, 1))?
-            .remove(0))
+        Ok(self.remembering(&[script], |_| self.answers(script, limit, 1))?.remove(0))
     }
 
     /// Checks many scripts' bodies in one process, which for easy ones is most of the cost.
     pub fn check_together(&self, bodies: &[&str], limit: Duration) -> Result<Vec<Answer>> {
         self.remembering(bodies, |open| {
-            let script: String = open
-                .iter()
-                .map(|body| format!("(push)\n{body}(check-sat)\n(pop)\n"))
-                .collect();
+            let script: String = open.iter().map(|body| format!("(push)\n{body}(check-sat)\n(pop)\n")).collect();
             self.answers(&format!("{PLAIN}{script}"), limit, open.len())
         })
     }
 
     /// The values of `terms` in a model of `body`, or in the solver's best guess at one.
-    pub fn model(
-        &self,
-        body: &str,
-        terms: &[String],
-        limit: Duration,
-    ) -> Result<Option<Vec<Value>>> {
-        let asked = if terms.is_empty() {
-            String::new()
-        } else {
-            format!("(get-value ({}))\n", terms.join(" "))
-        };
-        let printed = self
-            .run(&(whole(PLAIN, body) + &asked), limit, 1)?
-            .unwrap_or_default();
-        let values = printed
-            .split_once('\n')
-            .filter(|(answer, _)| *answer != "unsat")
-            .and_then(|(_, pairs)| values_in(pairs));
+    pub fn model(&self, body: &str, terms: &[String], limit: Duration) -> Result<Option<Vec<Value>>> {
+        let asked = if terms.is_empty() { String::new() } else { format!("(get-value ({}))\n", terms.join(" ")) };
+        let printed = self.run(&(whole(PLAIN, body) + &asked), limit, 1)?.unwrap_or_default();
+        let values =
+            printed.split_once('\n').filter(|(answer, _)| *answer != "unsat").and_then(|(_, pairs)| values_in(pairs));
         Ok(values.filter(|values| values.len() == terms.len()))
     }
 }
@@ -267,9 +185,7 @@ fn values_in(pairs: &str) -> Option<Vec<Value>> {
             values.push(match tokens[..at] {
                 [.., "true"] => Value::Bool(true),
                 [.., "false"] => Value::Bool(false),
-                [.., "(", "-", digits, ")"] => {
-                    Value::Int(-digits.parse::<num_bigint::BigInt>().ok()?)
-                }
+                [.., "(", "-", digits, ")"] => Value::Int(-digits.parse::<num_bigint::BigInt>().ok()?),
                 [.., digits] => Value::Int(digits.parse().ok()?),
                 [] => return None,
             });

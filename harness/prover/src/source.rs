@@ -49,18 +49,12 @@ pub(crate) struct Refusal {
 
 impl From<syn::Error> for Refusal {
     fn from(error: syn::Error) -> Self {
-        Self {
-            span: error.span().into(),
-            message: error.to_string(),
-        }
+        Self { span: error.span().into(), message: error.to_string() }
     }
 }
 
 pub(crate) fn refuse<T>(span: Span, message: impl Into<String>) -> Result<T, Refusal> {
-    Err(Refusal {
-        span,
-        message: message.into(),
-    })
+    Err(Refusal { span, message: message.into() })
 }
 
 /// Refuses a construct that is Rust, but that the prover does not model.
@@ -99,10 +93,7 @@ impl Source {
     }
 
     pub(crate) fn place(&self, span: Span) -> Place {
-        Place {
-            file: self.name.clone(),
-            line: self.line(span.start),
-        }
+        Place { file: self.name.clone(), line: self.line(span.start) }
     }
 
     /// The text of a span, on one line.

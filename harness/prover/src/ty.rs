@@ -76,10 +76,7 @@ pub(crate) struct Bounds {
 
 impl Bounds {
     pub fn new(low: impl Into<BigInt>, high: impl Into<BigInt>) -> Self {
-        Self {
-            low: low.into(),
-            high: high.into(),
-        }
+        Self { low: low.into(), high: high.into() }
     }
 
     pub fn contains(&self, value: &BigInt) -> bool {
@@ -220,12 +217,8 @@ impl Types {
             Ty::Tuple(parts) => Form::Record(parts.to_vec()),
             Ty::Seq(length, item) => Form::Seq(*length, Ty::clone(item)),
             Ty::Option(some) => Form::Choice(vec![vec![], vec![Ty::clone(some)]]),
-            Ty::Result(ok, error) => {
-                Form::Choice(vec![vec![Ty::clone(ok)], vec![Ty::clone(error)]])
-            }
-            Ty::Named(id) if self.0[*id].is_enum => {
-                Form::Choice(self.0[*id].variants.iter().map(types).collect())
-            }
+            Ty::Result(ok, error) => Form::Choice(vec![vec![Ty::clone(ok)], vec![Ty::clone(error)]]),
+            Ty::Named(id) if self.0[*id].is_enum => Form::Choice(self.0[*id].variants.iter().map(types).collect()),
             Ty::Named(id) => Form::Record(types(&self.0[*id].variants[0])),
         }
     }
@@ -241,9 +234,7 @@ impl Types {
     /// The variants of an enum none of which has a field, or `None` for any other type.
     pub fn codes(&self, ty: &Ty) -> Option<&[Variant]> {
         let Ty::Named(id) = ty else { return None };
-        let Declared {
-            is_enum, variants, ..
-        } = &self.0[*id];
+        let Declared { is_enum, variants, .. } = &self.0[*id];
         (*is_enum && variants.iter().all(|variant| variant.fields.is_empty())).then_some(variants)
     }
 
@@ -263,9 +254,7 @@ impl Types {
     pub fn takes_memory(&self, ty: &Ty) -> bool {
         match self.form(ty) {
             Form::Record(parts) => parts.iter().any(|part| self.takes_memory(part)),
-            Form::Choice(variants) => {
-                variants.len() > 1 || variants[0].iter().any(|part| self.takes_memory(part))
-            }
+            Form::Choice(variants) => variants.len() > 1 || variants[0].iter().any(|part| self.takes_memory(part)),
             Form::Seq(Length::Array(length), item) => length > 0 && self.takes_memory(&item),
             _ => true,
         }
@@ -278,15 +267,8 @@ impl Types {
             Ty::Math => "integer".into(),
             Ty::Unknown(_) => "_".into(),
             Ty::Exact => "Exact".into(),
-            Ty::Decimal(Picture {
-                whole,
-                scale,
-                signed,
-            }) => {
-                format!(
-                    "{}<{whole}, {scale}>",
-                    if *signed { "Signed" } else { "Unsigned" }
-                )
+            Ty::Decimal(Picture { whole, scale, signed }) => {
+                format!("{}<{whole}, {scale}>", if *signed { "Signed" } else { "Unsigned" })
             }
             Ty::Tuple(parts) => {
                 let names: Vec<_> = parts.iter().map(|part| self.name(part)).collect();

@@ -80,15 +80,12 @@ pub(crate) fn decimal(units: &BigInt, scale: u32) -> String {
 impl Types {
     /// Whether compiled code could hold `value` in a variable of type `ty`.
     pub fn admits(&self, ty: &Ty, value: &Value) -> bool {
-        let all =
-            |types: &[Ty]| (types.iter().zip(value.parts())).all(|(ty, v)| self.admits(ty, v));
+        let all = |types: &[Ty]| (types.iter().zip(value.parts())).all(|(ty, v)| self.admits(ty, v));
         match (ty, self.form(ty)) {
             (Ty::Int(IntTy::CHAR), _) => value.number().to_u32().and_then(char::from_u32).is_some(),
             (Ty::Exact, _) if !value.parts()[1].number().is_positive() => false,
             (_, Form::Bool) => true,
-            (_, Form::Number(bounds)) => {
-                bounds.is_none_or(|bounds| bounds.contains(value.number()))
-            }
+            (_, Form::Number(bounds)) => bounds.is_none_or(|bounds| bounds.contains(value.number())),
             (_, Form::Record(types)) => all(&types),
             (_, Form::Choice(variants)) => all(&variants[value.tag()]),
             (_, Form::Seq(length, item)) => {
@@ -105,9 +102,7 @@ impl Types {
     /// A value as Rust would write it.
     pub fn show(&self, ty: &Ty, value: &Value) -> String {
         let each = |types: &mut dyn Iterator<Item = &Ty>| {
-            let shown = types
-                .zip(value.parts())
-                .map(|(ty, part)| self.show(ty, part));
+            let shown = types.zip(value.parts()).map(|(ty, part)| self.show(ty, part));
             shown.collect::<Vec<_>>()
         };
         let wrapped = |name: &str, ty: &Ty| format!("{name}({})", self.show(ty, &value.parts()[0]));
@@ -115,10 +110,7 @@ impl Types {
             (_, Value::Bool(truth)) => truth.to_string(),
             (Ty::Decimal(picture), Value::Int(units)) => decimal(units, picture.scale),
             (Ty::Int(IntTy::CHAR), Value::Int(code)) => {
-                format!(
-                    "{:?}",
-                    code.to_u32().and_then(char::from_u32).unwrap_or_default()
-                )
+                format!("{:?}", code.to_u32().and_then(char::from_u32).unwrap_or_default())
             }
             (_, Value::Int(number)) => number.to_string(),
             (Ty::Seq(Length::Text, _), _) => {
@@ -142,8 +134,7 @@ impl Types {
                     }
                     Some(_) => {
                         let named = variant.fields.iter().zip(shown);
-                        let named: Vec<_> =
-                            named.map(|((name, _), v)| format!("{name}: {v}")).collect();
+                        let named: Vec<_> = named.map(|((name, _), v)| format!("{name}: {v}")).collect();
                         format!("{} {{ {} }}", variant.name, named.join(", "))
                     }
                 }

@@ -39,11 +39,7 @@ pub fn read_file(path: &Path) -> Result<FileBytes> {
 fn open(path: &Path) -> io::Result<FileBytes> {
     let file = File::open(path)?;
     let facts = file.metadata()?;
-    if facts.is_file() && facts.len() >= SMALL {
-        map(&file)
-    } else {
-        spool(file)
-    }
+    if facts.is_file() && facts.len() >= SMALL { map(&file) } else { spool(file) }
 }
 
 /// Keeps a short stream in memory and a long one in an unnamed file.

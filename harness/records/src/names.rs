@@ -2,10 +2,7 @@
 
 /// A name without its letter case and word separators: `acctId` and `ACCT-ID` both give `ACCTID`.
 pub fn fold_name(name: &str) -> String {
-    name.chars()
-        .filter(|c| !matches!(c, '-' | '_') && !c.is_whitespace())
-        .flat_map(char::to_uppercase)
-        .collect()
+    name.chars().filter(|c| !matches!(c, '-' | '_') && !c.is_whitespace()).flat_map(char::to_uppercase).collect()
 }
 
 /// The known name that `name` is most likely a slip for, if any is near.
@@ -27,11 +24,7 @@ pub fn closest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Opti
 }
 
 /// The end of a message about an unknown name: the likely one, or else `otherwise`.
-pub(crate) fn suggest<'a>(
-    name: &str,
-    known: impl IntoIterator<Item = &'a str>,
-    otherwise: &str,
-) -> String {
+pub(crate) fn suggest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>, otherwise: &str) -> String {
     closest(name, known).map_or(otherwise.to_owned(), |near| format!("did you mean {near}?"))
 }
 

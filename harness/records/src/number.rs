@@ -56,9 +56,8 @@ pub(crate) fn big_power_of_ten(exponent: u32) -> BigInt {
 impl Number {
     /// `unscaled` divided by ten to the power `scale`.
     pub fn new(unscaled: i128, scale: i32) -> Self {
-        let narrow = u32::try_from(scale)
-            .ok()
-            .and_then(|scale| Decimal::try_from_i128_with_scale(unscaled, scale).ok());
+        let narrow =
+            u32::try_from(scale).ok().and_then(|scale| Decimal::try_from_i128_with_scale(unscaled, scale).ok());
         match narrow {
             Some(decimal) => Self(Repr::Narrow(decimal)),
             None => Self::from_big(unscaled.into(), scale),
@@ -70,9 +69,8 @@ impl Number {
             unscaled *= big_power_of_ten(scale.unsigned_abs());
         }
         let scale = scale.max(0).unsigned_abs();
-        let narrow = i128::try_from(&unscaled)
-            .ok()
-            .and_then(|unscaled| Decimal::try_from_i128_with_scale(unscaled, scale).ok());
+        let narrow =
+            i128::try_from(&unscaled).ok().and_then(|unscaled| Decimal::try_from_i128_with_scale(unscaled, scale).ok());
         Self(narrow.map_or_else(|| Repr::Wide(Box::new(unscaled), scale), Repr::Narrow))
     }
 
@@ -143,11 +141,7 @@ impl Number {
 
     /// The number without its sign.
     pub fn abs(&self) -> Self {
-        if self.is_negative() {
-            -self
-        } else {
-            self.clone()
-        }
+        if self.is_negative() { -self } else { self.clone() }
     }
 
     /// Whether it is zero, which has no sign.
@@ -169,12 +163,7 @@ impl Number {
             Repr::Narrow(decimal) => Self(Repr::Narrow(decimal.normalize())),
             Repr::Wide(..) if self.is_zero() => Self::default(),
             Repr::Wide(..) => {
-                let zeros = self
-                    .digits()
-                    .bytes()
-                    .rev()
-                    .take_while(|&d| d == b'0')
-                    .count();
+                let zeros = self.digits().bytes().rev().take_while(|&d| d == b'0').count();
                 self.truncate((self.places() - zeros as i32).max(0))
             }
         }
@@ -271,11 +260,7 @@ impl FromStr for Number {
             refuse!("{} has more than {limit} digits", quoted(text));
         }
         let digits: BigInt = digits.parse().map_err(|_| malformed())?;
-        let unscaled = if text.starts_with('-') {
-            -digits
-        } else {
-            digits
-        };
+        let unscaled = if text.starts_with('-') { -digits } else { digits };
         Ok(Self::from_big(unscaled, fraction.len() as i32 - exponent))
     }
 }

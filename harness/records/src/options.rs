@@ -233,19 +233,11 @@ impl FormatOptions {
         let folders = self.copybooks.iter().flatten();
         let options = LayoutOptions {
             copy_paths: folders.map(|folder| root.join(folder)).collect(),
-            records: self
-                .record
-                .iter()
-                .flat_map(|names| names.split(','))
-                .map(str::to_owned)
-                .collect(),
+            records: self.record.iter().flat_map(|names| names.split(',')).map(str::to_owned).collect(),
             binary_size: self.binary_size.unwrap_or_default(),
         };
         let decimal_comma = self.decimal_point_is_comma == Some(true);
         let load = |path| Layout::load_with(&root.join(path), &options, decimal_comma);
-        Format::new(
-            self.layout.as_ref().map(load).transpose()?.map(Into::into),
-            self,
-        )
+        Format::new(self.layout.as_ref().map(load).transpose()?.map(Into::into), self)
     }
 }

@@ -123,11 +123,7 @@ impl Picture {
 
     /// Text of this many bytes.
     pub(crate) fn of_text(length: usize) -> Self {
-        Self {
-            text: format!("X({length})"),
-            characters: length,
-            ..Self::unpictured(Usage::Text, length)
-        }
+        Self { text: format!("X({length})"), characters: length, ..Self::unpictured(Usage::Text, length) }
     }
 
     fn unpictured(usage: Usage, length: usize) -> Self {
@@ -149,11 +145,7 @@ impl Picture {
 
     fn integer(usage: Usage, length: usize, signed: bool) -> Self {
         let largest = u128::MAX >> (128 - 8 * length + usize::from(signed));
-        Self {
-            digits: largest.ilog10() + 1,
-            signed,
-            ..Self::unpictured(usage, length)
-        }
+        Self { digits: largest.ilog10() + 1, signed, ..Self::unpictured(usage, length) }
     }
 
     /// The type that the clauses give, or none if they are too few.
@@ -171,9 +163,7 @@ impl Picture {
             (Some(text), None) => (text, Usage::Text),
         };
         let picture = Self::pictured(text, usage, clauses);
-        picture
-            .map(Some)
-            .map_err(|error| error.at(format_args!("PIC {text}")))
+        picture.map(Some).map_err(|error| error.at(format_args!("PIC {text}")))
     }
 
     fn pictured(text: &str, usage: Usage, clauses: &Clauses) -> Result<Self> {
@@ -192,21 +182,14 @@ impl Picture {
         let computational = !matches!(usage, Usage::Text | Usage::National);
         if only("X") && matches!(usage, Usage::CompX | Usage::Comp5) && characters <= 8 {
             let text = picture.text;
-            return Ok(Self {
-                text,
-                ..Self::integer(usage, characters, false)
-            });
+            return Ok(Self { text, ..Self::integer(usage, characters, false) });
         } else if computational && !only("S9VP") {
             refuse!("a computational usage needs a picture of only S, 9, V and P");
         } else if any("XANG") {
             if !only("XANG9B0/") {
                 refuse!("a text picture takes only X, A, N, 9, B, 0 and /");
             }
-            picture.usage = if any("NG") {
-                Usage::National
-            } else {
-                Usage::Text
-            };
+            picture.usage = if any("NG") { Usage::National } else { Usage::Text };
         } else if any("E") {
             picture.usage = Usage::Text;
         } else if only("S9VP") && (computational || !clauses.blank_when_zero) {
@@ -241,21 +224,14 @@ impl Picture {
     fn read_digits(&mut self, runs: &[(char, usize)]) -> Result<()> {
         let shape: String = runs.iter().map(|&(symbol, _)| symbol).collect();
         self.signed = shape.starts_with('S');
-        let counts: Vec<i32> = runs[usize::from(self.signed)..]
-            .iter()
-            .map(|run| run.1 as i32)
-            .collect();
-        let repeated = runs
-            .iter()
-            .any(|&(symbol, count)| "SV".contains(symbol) && count > 1);
+        let counts: Vec<i32> = runs[usize::from(self.signed)..].iter().map(|run| run.1 as i32).collect();
+        let repeated = runs.iter().any(|&(symbol, count)| "SV".contains(symbol) && count > 1);
         (self.digits, self.scale) = match (shape.trim_start_matches('S'), &counts[..]) {
             _ if repeated => refuse!("S and V may each stand only once"),
             ("9", &[whole]) | ("9V", &[whole, _]) => (whole as u32, 0),
             ("V9", &[_, places]) => (places as u32, places),
             ("9V9", &[whole, _, places]) => ((whole + places) as u32, places),
-            ("P9", &[zeros, digits]) | ("VP9", &[_, zeros, digits]) => {
-                (digits as u32, zeros + digits)
-            }
+            ("P9", &[zeros, digits]) | ("VP9", &[_, zeros, digits]) => (digits as u32, zeros + digits),
             ("9P", &[digits, zeros]) | ("9PV", &[digits, zeros, _]) => (digits as u32, -zeros),
             _ => {
                 refuse!("write S first, then the digits with at most one V, and P only at one end")
@@ -289,11 +265,7 @@ impl Picture {
                 _ => 1,
             },
             usage => {
-                let width = if self.national || usage == Usage::National {
-                    2
-                } else {
-                    1
-                };
+                let width = if self.national || usage == Usage::National { 2 } else { 1 };
                 (self.characters + usize::from(self.sign.separate)) * width
             }
         };
@@ -324,14 +296,12 @@ impl Picture {
 
     /// The least number that fits. Text and floats have none.
     pub fn min(&self) -> Option<Number> {
-        self.range()
-            .map(|(least, _)| Number::new(least, self.scale))
+        self.range().map(|(least, _)| Number::new(least, self.scale))
     }
 
     /// The greatest number that fits. Text and floats have none.
     pub fn max(&self) -> Option<Number> {
-        self.range()
-            .map(|(_, greatest)| Number::new(greatest, self.scale))
+        self.range().map(|(_, greatest)| Number::new(greatest, self.scale))
     }
 }
 
@@ -346,9 +316,7 @@ fn runs(text: &str) -> Result<Vec<(char, usize)>> {
         }
         let mut count = 1;
         if let Some(rest) = symbols.as_str().strip_prefix('(') {
-            let repeat = rest
-                .split_once(')')
-                .and_then(|(n, rest)| Some((n.parse().ok()?, rest)));
+            let repeat = rest.split_once(')').and_then(|(n, rest)| Some((n.parse().ok()?, rest)));
             let (repeat, rest) = repeat
                 .filter(|&(count, _)| count > 0)
                 .ok_or_else(|| error!("the parentheses must hold a count of 1 or more"))?;
@@ -385,9 +353,7 @@ impl fmt::Display for Picture {
             (true, false) => "SIGN LEADING",
             (true, true) => "SIGN LEADING SEPARATE",
         };
-        let parts = [&self.text, usage, sign]
-            .into_iter()
-            .filter(|part| !part.is_empty());
+        let parts = [&self.text, usage, sign].into_iter().filter(|part| !part.is_empty());
         f.pad(&parts.collect::<Vec<_>>().join(" "))
     }
 }

@@ -51,11 +51,7 @@ impl fmt::Display for Hex<'_> {
 
 /// The bytes of `X'0C1C'`.
 pub(crate) fn parse_hex_literal(text: &str) -> Option<Vec<u8>> {
-    parse_hex(
-        text.strip_prefix(['X', 'x'])?
-            .strip_prefix('\'')?
-            .strip_suffix('\'')?,
-    )
+    parse_hex(text.strip_prefix(['X', 'x'])?.strip_prefix('\'')?.strip_suffix('\'')?)
 }
 
 /// The bytes of `0C1C`.

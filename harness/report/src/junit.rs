@@ -13,15 +13,8 @@ pub fn document(report: &Report) -> String {
     let result = report.result;
     let name = plain(&result.name);
     let checks = result.gate(report.strict);
-    let failed_checks = checks
-        .iter()
-        .filter(|check| check.failure.is_some())
-        .count();
-    let failed_findings = result
-        .findings
-        .iter()
-        .filter(|finding| report.is_held_by(finding))
-        .count();
+    let failed_checks = checks.iter().filter(|check| check.failure.is_some()).count();
+    let failed_findings = result.findings.iter().filter(|finding| report.is_held_by(finding)).count();
     let suites = html! {
         testsuites name=(name) tests=(checks.len() + result.findings.len()) failures=(failed_checks + failed_findings) errors="0" {
             "\n"
@@ -47,10 +40,7 @@ pub fn document(report: &Report) -> String {
             }
         }
     };
-    format!(
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n{}\n",
-        suites.into_string()
-    )
+    format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n{}\n", suites.into_string())
 }
 
 fn of_check(spec: &str, check: &GateCheck) -> Markup {
@@ -64,15 +54,9 @@ fn of_check(spec: &str, check: &GateCheck) -> Markup {
 }
 
 fn of_finding(report: &Report, spec: &str, finding: &Finding) -> Markup {
-    let state = report
-        .since
-        .as_ref()
-        .map(|since| format!("Since the earlier run: {}", since.state(&finding.id).name()));
-    let account = lines(
-        words::account(report.result, finding)
-            .into_iter()
-            .chain(state),
-    );
+    let state =
+        report.since.as_ref().map(|since| format!("Since the earlier run: {}", since.state(&finding.id).name()));
+    let account = lines(words::account(report.result, finding).into_iter().chain(state));
     let at = finding.at.as_ref();
     let file = at.map(|at| plain(&report.path_of(&at.file)).into_owned());
     html! {
@@ -89,21 +73,12 @@ fn of_finding(report: &Report, spec: &str, finding: &Finding) -> Markup {
 }
 
 fn overview(report: &Report) -> Vec<String> {
-    let since = report
-        .since
-        .iter()
-        .map(|since| ("Since the earlier run", since.lines()));
+    let since = report.since.iter().map(|since| ("Since the earlier run", since.lines()));
     let sections = since.chain(words::caveats(report.result));
-    let sections = sections
-        .flat_map(|(heading, lines)| [String::new(), heading.to_owned()].into_iter().chain(lines));
-    std::iter::once(words::headline(report.result))
-        .chain(sections)
-        .collect()
+    let sections = sections.flat_map(|(heading, lines)| [String::new(), heading.to_owned()].into_iter().chain(lines));
+    std::iter::once(words::headline(report.result)).chain(sections).collect()
 }
 
 fn lines(lines: impl IntoIterator<Item = String>) -> String {
-    lines
-        .into_iter()
-        .map(|line| plain(&line).into_owned() + "\n")
-        .collect()
+    lines.into_iter().map(|line| plain(&line).into_owned() + "\n").collect()
 }

@@ -88,24 +88,13 @@ impl<'a> Report<'a> {
             Format::Sarif => write_json(&sarif::log(self), out),
             Format::Markdown => out.write_all(markdown::comment(self).as_bytes()),
             Format::Csv => spreadsheet::write(self, out),
-            Format::Json => write_json(
-                &Json {
-                    result: self.result,
-                    since: self.since.as_ref(),
-                },
-                out,
-            ),
+            Format::Json => write_json(&Json { result: self.result, since: self.since.as_ref() }, out),
         }
     }
 
     /// The findings, with those that are left to explain first.
     fn findings(&self) -> impl Iterator<Item = &'a Finding> + use<'a> {
-        self.result.unexplained().chain(
-            self.result
-                .findings
-                .iter()
-                .filter(|finding| finding.explained),
-        )
+        self.result.unexplained().chain(self.result.findings.iter().filter(|finding| finding.explained))
     }
 
     /// Whether this finding keeps the gate shut.
@@ -134,10 +123,7 @@ struct Json<'a> {
 pub fn write_json(content: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
     let json = serde_json::to_string_pretty(content)?;
     let mut written = 0;
-    for (at, active) in json
-        .char_indices()
-        .filter(|&(_, c)| c > '~' && words::is_active(c))
-    {
+    for (at, active) in json.char_indices().filter(|&(_, c)| c > '~' && words::is_active(c)) {
         write!(out, "{}\\u{:04x}", &json[written..at], u32::from(active))?;
         written = at + active.len_utf8();
     }

@@ -22,17 +22,8 @@ pub enum Shade {
 
 impl Listings {
     pub fn new(files: BTreeMap<String, String>) -> Self {
-        let lines = |text: String| {
-            text.lines()
-                .map(|line| line.trim_end().replace('\t', "    "))
-                .collect()
-        };
-        Self(
-            files
-                .into_iter()
-                .map(|(file, text)| (file, lines(text)))
-                .collect(),
-        )
+        let lines = |text: String| text.lines().map(|line| line.trim_end().replace('\t', "    ")).collect();
+        Self(files.into_iter().map(|(file, text)| (file, lines(text))).collect())
     }
 
     /// A file's lines, or none where the run did not store it.
@@ -42,19 +33,10 @@ impl Listings {
 
     /// The line at a place, without its indentation.
     pub fn statement(&self, at: &Place) -> Option<&str> {
-        let line = self
-            .lines(&at.file)
-            .get((at.line as usize).checked_sub(1)?)?;
+        let line = self.lines(&at.file).get((at.line as usize).checked_sub(1)?)?;
         // A fixed-format line may begin with a sequence number, and then ends at column 72.
         let is_numbered = line.len() > 6 && line.bytes().take(6).all(|byte| byte.is_ascii_digit());
-        Some(
-            if is_numbered {
-                &line[6..line.floor_char_boundary(72)]
-            } else {
-                line
-            }
-            .trim(),
-        )
+        Some(if is_numbered { &line[6..line.floor_char_boundary(72)] } else { line }.trim())
     }
 
     /// For each line of a file, from its first, how a side that passed the points `passed` met it.
@@ -63,100 +45,52 @@ impl Listings {
         let passed: HashSet<_> = passed.iter().collect();
         let here = || points_in(side, file).filter(|_| !passed.is_empty());
         let extent = |(point, line): (&Point, u32)| {
-            let (first, last) = point
-                .lines
-                .or((point.kind == PointKind::Paragraph).then_some((line, line)))?;
+            let (first, last) = point.lines.or((point.kind == PointKind::Paragraph).then_some((line, line)))?;
             Some((
-                if point.kind == PointKind::Paragraph {
-                    first.min(line)
-                } else {
-                    first
-                },
+                if point.kind == PointKind::Paragraph { first.min(line) } else { first },
                 last,
                 passed.contains(&point.id),
             ))
         };
         // Inner extents are painted over outer ones, and of two alike a visited one over the other.
         let mut extents: Vec<_> = here().filter_map(extent).collect();
-        extents.sort_by_key(|&(first, last, is_passed)| {
-            (std::cmp::Reverse(last.saturating_sub(first)), is_passed)
-        });
-        let decisions = here()
-            .filter(|(point, _)| passed.contains(&point.id))
-            .map(|(_, line)| (line, line, true));
+        extents.sort_by_key(|&(first, last, is_passed)| (std::cmp::Reverse(last.saturating_sub(first)), is_passed));
+        let decisions = here().filter(|(point, _)| passed.contains(&point.id)).map(|(_, line)| (line, line, true));
         for (first, last, is_passed) in extents.into_iter().chain(decisions) {
-            let within = shades
-                .iter_mut()
-                .take(last as usize)
-                .skip((first as usize).saturating_sub(1));
-            within.for_each(|shade| {
-                *shade = if is_passed {
-                    Shade::Visited
-                } else {
-                    Shade::Unvisited
-                }
-            });
+            let within = shades.iter_mut().take(last as usize).skip((first as usize).saturating_sub(1));
+            within.for_each(|shade| *shade = if is_passed { Shade::Visited } else { Shade::Unvisited });
         }
         shades
     }
 
     /// For a finding with no line at fault: its field, and the last line on its example's route that
     /// seems to store into that field in the original. It is found by the text alone.
-    pub fn store_of<'a>(
-        &self,
-        result: &RunResult,
-        finding: &'a Finding,
-    ) -> Option<(&'a str, Place)> {
+    pub fn store_of<'a>(&self, result: &RunResult, finding: &'a Finding) -> Option<(&'a str, Place)> {
         let [original, _] = words::sides(result, finding)?;
-        let field = finding
-            .differences
-            .first()?
-            .field
-            .as_deref()?
-            .split(['(', ' '])
-            .next()?;
+        let field = finding.differences.first()?.field.as_deref()?.split(['(', ' ']).next()?;
         let route = &finding.example.as_ref()?.original.route;
         original.identity.sources.iter().find_map(|source| {
-            let mut lines = self
-                .lines(&source.file)
-                .iter()
-                .zip(self.shades(&source.file, original, route))
-                .enumerate();
-            let (index, _) = lines
-                .rfind(|(_, (line, shade))| *shade == Shade::Visited && stores_into(line, field))?;
-            Some((
-                field,
-                Place {
-                    file: source.file.clone(),
-                    line: index as u32 + 1,
-                },
-            ))
+            let mut lines = self.lines(&source.file).iter().zip(self.shades(&source.file, original, route)).enumerate();
+            let (index, _) = lines.rfind(|(_, (line, shade))| *shade == Shade::Visited && stores_into(line, field))?;
+            Some((field, Place { file: source.file.clone(), line: index as u32 + 1 }))
         })
     }
 }
 
 /// A side's points in one file, each with its line.
 pub fn points_in<'a>(side: &'a SideClaim, file: &'a str) -> impl Iterator<Item = (&'a Point, u32)> {
-    side.points.iter().filter_map(move |point| {
-        Some((point, point.at.as_ref().filter(|at| at.file == file)?.line))
-    })
+    side.points.iter().filter_map(move |point| Some((point, point.at.as_ref().filter(|at| at.file == file)?.line)))
 }
 
 fn stores_into(line: &str, field: &str) -> bool {
     const BEFORE_A_TARGET: [&str; 6] = ["TO", "COMPUTE", "GIVING", "INTO", "FROM", "REMAINDER"];
     let is_comment = matches!(line.as_bytes().get(6), Some(b'*' | b'/'));
     let code = line.split("*>").next().unwrap_or_default().to_uppercase();
-    let words: Vec<_> = code
-        .split(|c: char| !c.is_alphanumeric() && !"-_".contains(c))
-        .filter(|word| !word.is_empty())
-        .collect();
-    let is_target =
-        |pair: &[&str]| BEFORE_A_TARGET.contains(&pair[0]) && pair[1].eq_ignore_ascii_case(field);
+    let words: Vec<_> =
+        code.split(|c: char| !c.is_alphanumeric() && !"-_".contains(c)).filter(|word| !word.is_empty()).collect();
+    let is_target = |pair: &[&str]| BEFORE_A_TARGET.contains(&pair[0]) && pair[1].eq_ignore_ascii_case(field);
     let only_reads = words.contains(&"EQUAL")
-        || words
-            .iter()
-            .position(|word| *word == "GIVING")
-            .is_some_and(|at| !words[at..].windows(2).any(is_target));
+        || words.iter().position(|word| *word == "GIVING").is_some_and(|at| !words[at..].windows(2).any(is_target));
     !is_comment && !only_reads && words.windows(2).any(is_target)
 }
 
@@ -167,16 +101,8 @@ mod tests {
     #[test]
     fn a_store_is_told_from_a_mention() {
         let stores = |statement: &str| stores_into(&format!("           {statement}"), "FEE");
-        assert!(
-            stores("compute fee rounded = A * B")
-                && stores("MOVE A TO FEE(3).")
-                && stores("ADD A B GIVING FEE")
-        );
-        assert!(
-            !stores("MOVE FEE TO A")
-                && !stores("MOVE A TO FEE-DUE")
-                && !stores("IF A EQUAL TO FEE")
-        );
+        assert!(stores("compute fee rounded = A * B") && stores("MOVE A TO FEE(3).") && stores("ADD A B GIVING FEE"));
+        assert!(!stores("MOVE FEE TO A") && !stores("MOVE A TO FEE-DUE") && !stores("IF A EQUAL TO FEE"));
         assert!(
             !stores("ADD A TO FEE GIVING B")
                 && !stores("*> MOVE A TO FEE")

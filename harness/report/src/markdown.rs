@@ -20,44 +20,17 @@ const SENTENCE: usize = 600;
 
 pub fn comment(report: &Report) -> String {
     let result = report.result;
-    let mut blocks = vec![format!(
-        "## {}: {}\n",
-        text(&result.name),
-        text(words::headline(result))
-    )];
-    let held_by = words::strict_failures(result)
-        .into_iter()
-        .filter(|_| report.strict);
-    blocks.extend(
-        held_by.map(|failure| format!("**The strict gate is held by** {}\n", text(failure))),
-    );
+    let mut blocks = vec![format!("## {}: {}\n", text(&result.name), text(words::headline(result)))];
+    let held_by = words::strict_failures(result).into_iter().filter(|_| report.strict);
+    blocks.extend(held_by.map(|failure| format!("**The strict gate is held by** {}\n", text(failure))));
     blocks.push(
-        words::claim(result)
-            .iter()
-            .map(|(name, value)| format!("- **{}:** {}\n", text(name), text(value)))
-            .collect(),
+        words::claim(result).iter().map(|(name, value)| format!("- **{}:** {}\n", text(name), text(value))).collect(),
     );
     if let Some(since) = &report.since {
-        blocks.push(format!(
-            "### Since the run of {}\n\n{}",
-            text(&since.earlier),
-            list(&since.lines())
-        ));
+        blocks.push(format!("### Since the run of {}\n\n{}", text(&since.earlier), list(&since.lines())));
     }
-    blocks.extend(
-        result
-            .unexplained()
-            .take(IN_FULL)
-            .map(|finding| in_full(report, finding)),
-    );
-    let one_line = |finding: &Finding| {
-        format!(
-            "{}  {}: {}",
-            finding.id,
-            words::label(finding),
-            finding.summary
-        )
-    };
+    blocks.extend(result.unexplained().take(IN_FULL).map(|finding| in_full(report, finding)));
+    let one_line = |finding: &Finding| format!("{}  {}: {}", finding.id, words::label(finding), finding.summary);
     let others: Vec<_> = result.unexplained().skip(IN_FULL).map(one_line).collect();
     if !others.is_empty() {
         blocks.push(format!("### Also left to explain\n\n{}", list(&others)));
@@ -74,8 +47,7 @@ pub fn comment(report: &Report) -> String {
     let mut comment = String::new();
     for block in &blocks {
         if comment.len() + block.len() > MOST {
-            return comment
-                + "The rest does not fit in a comment. `yang report --format html` has it.\n";
+            return comment + "The rest does not fit in a comment. `yang report --format html` has it.\n";
         }
         comment += block;
         comment.push('\n');
@@ -84,18 +56,9 @@ pub fn comment(report: &Report) -> String {
 }
 
 fn in_full(report: &Report, finding: &Finding) -> String {
-    let mut block = format!(
-        "### `{}` {}\n\n{}\n\n",
-        finding.id,
-        text(words::label(finding)),
-        line(&finding.summary)
-    );
+    let mut block = format!("### `{}` {}\n\n{}\n\n", finding.id, text(words::label(finding)), line(&finding.summary));
     block += &list(&words::evidence(report.result, finding));
-    if let Some((at, statement)) = finding
-        .at
-        .as_ref()
-        .and_then(|at| Some((at, report.listings.statement(at)?)))
-    {
+    if let Some((at, statement)) = finding.at.as_ref().and_then(|at| Some((at, report.listings.statement(at)?))) {
         block += &format!("- Line {}: {}\n", at.line, value(statement));
     }
     if !finding.differences.is_empty() {
@@ -103,12 +66,7 @@ fn in_full(report: &Report, finding: &Finding) -> String {
     }
     for difference in finding.differences.iter().take(DIFFERENCES) {
         let [original, replacement] = values::of(difference).map(value);
-        let [case, record, field] = [
-            &difference.case,
-            &words::record(difference),
-            &difference.place(),
-        ]
-        .map(text);
+        let [case, record, field] = [&difference.case, &words::record(difference), &difference.place()].map(text);
         block += &format!("| {case} | {record} | {field} | {original} | {replacement} |\n");
     }
     if finding.difference_count > DIFFERENCES as u64 {
@@ -122,44 +80,22 @@ fn in_full(report: &Report, finding: &Finding) -> String {
 
 fn explained(report: &Report) -> Option<String> {
     let row = |finding: &Finding| {
-        let verdict = &finding
-            .standing
-            .as_ref()
-            .filter(|_| finding.explained)?
-            .verdict;
-        let [summary, why, who] =
-            [&finding.summary, &verdict.why, &words::signatures(verdict)].map(text);
-        Some(format!(
-            "| `{}` | {summary} | {} | {why} | {who} |\n",
-            finding.id, verdict.class
-        ))
+        let verdict = &finding.standing.as_ref().filter(|_| finding.explained)?.verdict;
+        let [summary, why, who] = [&finding.summary, &verdict.why, &words::signatures(verdict)].map(text);
+        Some(format!("| `{}` | {summary} | {} | {why} | {who} |\n", finding.id, verdict.class))
     };
     let rows: Vec<_> = report.result.findings.iter().filter_map(row).collect();
     let head = "### Explained\n\n| Finding | What | Verdict | Why | Who |\n|---|---|---|---|---|\n";
-    (!rows.is_empty()).then(|| {
-        format!(
-            "{head}{}{}",
-            rows[..rows.len().min(LISTED)].concat(),
-            more(rows.len())
-        )
-    })
+    (!rows.is_empty()).then(|| format!("{head}{}{}", rows[..rows.len().min(LISTED)].concat(), more(rows.len())))
 }
 
 fn list(lines: &[String]) -> String {
-    lines
-        .iter()
-        .take(LISTED)
-        .map(|item| format!("- {}\n", line(item)))
-        .collect::<String>()
-        + &more(lines.len())
+    lines.iter().take(LISTED).map(|item| format!("- {}\n", line(item))).collect::<String>() + &more(lines.len())
 }
 
 fn more(listed: usize) -> String {
     if listed > LISTED {
-        format!(
-            "\nThe HTML report has {}.\n",
-            count(listed - LISTED, "other")
-        )
+        format!("\nThe HTML report has {}.\n", count(listed - LISTED, "other"))
     } else {
         String::new()
     }
@@ -183,27 +119,14 @@ fn text(text: impl Display) -> String {
             _ => escaped.push(c),
         }
     }
-    escaped
-        + if text.chars().nth(SENTENCE).is_some() {
-            "…"
-        } else {
-            ""
-        }
+    escaped + if text.chars().nth(SENTENCE).is_some() { "…" } else { "" }
 }
 
 /// Text at the start of a line, where it could also begin a list or a block of code.
 fn line(words: &str) -> String {
     let escaped = text(words.trim_start());
-    let (number, rest) = escaped.split_at(
-        escaped
-            .find(|c: char| !c.is_ascii_digit())
-            .unwrap_or_default(),
-    );
-    if rest.starts_with(['-', '+', '=', '.', ')']) {
-        format!("{number}\\{rest}")
-    } else {
-        escaped
-    }
+    let (number, rest) = escaped.split_at(escaped.find(|c: char| !c.is_ascii_digit()).unwrap_or_default());
+    if rest.starts_with(['-', '+', '=', '.', ')']) { format!("{number}\\{rest}") } else { escaped }
 }
 
 /// A value, with all of its spaces.

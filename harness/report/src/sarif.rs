@@ -12,8 +12,7 @@ use crate::{
     words::{self, plain},
 };
 
-const SCHEMA: &str =
-    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 
 /// What a result is made from, be it a finding, a blind spot or a check of the gate.
 struct Alert<'a> {
@@ -36,13 +35,10 @@ pub fn log(report: &Report) -> Value {
     let mut rules: Vec<&Alert> = Vec::new();
     let mut results = Vec::new();
     for alert in &alerts {
-        let index = rules
-            .iter()
-            .position(|known| known.rule == alert.rule)
-            .unwrap_or_else(|| {
-                rules.push(alert);
-                rules.len() - 1
-            });
+        let index = rules.iter().position(|known| known.rule == alert.rule).unwrap_or_else(|| {
+            rules.push(alert);
+            rules.len() - 1
+        });
         results.push(result_of(report, alert, index));
     }
     let rule = |alert: &&Alert| {
@@ -55,12 +51,9 @@ pub fn log(report: &Report) -> Value {
             },
         })
     };
-    let claim: serde_json::Map<_, _> = words::claim(result)
-        .into_iter()
-        .map(|(name, value)| (name, value.into()))
-        .collect();
-    let mut properties =
-        json!({ "headline": words::headline(result), "claim": claim, "storedRun": report.digest });
+    let claim: serde_json::Map<_, _> =
+        words::claim(result).into_iter().map(|(name, value)| (name, value.into())).collect();
+    let mut properties = json!({ "headline": words::headline(result), "claim": claim, "storedRun": report.digest });
     if let Some(since) = &report.since {
         properties["since"] = json!(since);
     }
@@ -84,12 +77,7 @@ pub fn log(report: &Report) -> Value {
 }
 
 fn result_of(report: &Report, alert: &Alert, rule_index: usize) -> Value {
-    let text = alert
-        .lines
-        .iter()
-        .map(|line| literal(line))
-        .collect::<Vec<_>>()
-        .join("\n");
+    let text = alert.lines.iter().map(|line| literal(line)).collect::<Vec<_>>().join("\n");
     let mut result = json!({
         "ruleId": alert.rule,
         "ruleIndex": rule_index,
@@ -118,44 +106,20 @@ fn result_of(report: &Report, alert: &Alert, rule_index: usize) -> Value {
 
 fn of_finding<'a>(report: &Report, finding: &'a Finding) -> Alert<'a> {
     let is_held = report.is_held_by(finding);
-    let store = || {
-        report
-            .listings
-            .store_of(report.result, finding)
-            .map(|(_, at)| at)
-    };
-    let program = || {
-        Some(top_of(
-            &words::sides(report.result, finding)?[0]
-                .identity
-                .sources
-                .first()?
-                .file,
-        ))
-    };
+    let store = || report.listings.store_of(report.result, finding).map(|(_, at)| at);
+    let program = || Some(top_of(&words::sides(report.result, finding)?[0].identity.sources.first()?.file));
     Alert {
         id: &finding.id,
         rule: format!("{}/{}", finding.kind, finding.cause),
         help: match finding.kind {
             Kind::Divergence => "The original and the replacement differ.",
             Kind::NotCompared => "Nothing shows whether the original and the replacement agree.",
-            Kind::AccidentalAgreement => {
-                "The outputs match, but not for a reason that can be relied on."
-            }
+            Kind::AccidentalAgreement => "The outputs match, but not for a reason that can be relied on.",
         },
         level: if is_held { "error" } else { "note" },
         lines: words::account(report.result, finding),
-        at: finding
-            .at
-            .clone()
-            .or_else(store)
-            .or_else(program)
-            .unwrap_or_else(|| spec(report)),
-        accepted: finding
-            .standing
-            .as_ref()
-            .filter(|_| !is_held)
-            .map(|standing| standing.verdict.why.as_str()),
+        at: finding.at.clone().or_else(store).or_else(program).unwrap_or_else(|| spec(report)),
+        accepted: finding.standing.as_ref().filter(|_| !is_held).map(|standing| standing.verdict.why.as_str()),
         properties: json!({
             "id": finding.id,
             "class": finding.settled_class(),
@@ -170,11 +134,7 @@ fn of_spot<'a>(report: &Report, spot: &'a BlindSpot) -> Alert<'a> {
         id: &spot.id,
         rule: format!("blind-spot/{}", spot.kind),
         help: "The corpus never exercised this, so agreement says nothing of it.",
-        level: if report.strict && !spot.explained {
-            "error"
-        } else {
-            "note"
-        },
+        level: if report.strict && !spot.explained { "error" } else { "note" },
         lines: vec![spot.summary.clone(), spot.id.clone()],
         at: spot.at.clone().unwrap_or_else(|| spec(report)),
         accepted: spot.explained.then_some("Accepted in verdicts.toml."),
@@ -185,11 +145,7 @@ fn of_spot<'a>(report: &Report, spot: &'a BlindSpot) -> Alert<'a> {
 /// The failed checks that no finding or blind spot stands for, so that a shut gate always shows.
 fn of_gate<'a>(report: &'a Report) -> impl Iterator<Item = Alert<'a>> {
     const SHOWN_ELSEWHERE: [&str; 3] = ["explained", "no-replacement-defects", "no-blind-spots"];
-    let checks = report
-        .result
-        .gate(report.strict)
-        .into_iter()
-        .filter(|check| !SHOWN_ELSEWHERE.contains(&check.name));
+    let checks = report.result.gate(report.strict).into_iter().filter(|check| !SHOWN_ELSEWHERE.contains(&check.name));
     checks.filter_map(|check| {
         Some(Alert {
             id: check.name,
@@ -205,10 +161,7 @@ fn of_gate<'a>(report: &'a Report) -> impl Iterator<Item = Alert<'a>> {
 }
 
 fn top_of(file: &str) -> Place {
-    Place {
-        file: file.to_owned(),
-        line: 1,
-    }
+    Place { file: file.to_owned(), line: 1 }
 }
 
 fn spec(report: &Report) -> Place {
@@ -232,27 +185,14 @@ impl Report<'_> {
 
 fn uri(path: &str) -> String {
     let is_unreserved = |byte: u8| byte.is_ascii_alphanumeric() || b"-._~/".contains(&byte);
-    let encoded = path.bytes().map(|byte| {
-        if is_unreserved(byte) {
-            char::from(byte).to_string()
-        } else {
-            format!("%{byte:02X}")
-        }
-    });
-    let scheme = if Path::new(path).is_absolute() {
-        "file://"
-    } else {
-        ""
-    };
+    let encoded = path
+        .bytes()
+        .map(|byte| if is_unreserved(byte) { char::from(byte).to_string() } else { format!("%{byte:02X}") });
+    let scheme = if Path::new(path).is_absolute() { "file://" } else { "" };
     scheme.to_owned() + &encoded.collect::<String>()
 }
 
 /// Text that a viewer takes for neither a link nor a placeholder.
 fn literal(text: &str) -> String {
-    plain(text)
-        .replace('\\', r"\\")
-        .replace('[', r"\[")
-        .replace(']', r"\]")
-        .replace('{', "{{")
-        .replace('}', "}}")
+    plain(text).replace('\\', r"\\").replace('[', r"\[").replace(']', r"\]").replace('{', "{{").replace('}', "}}")
 }

@@ -53,16 +53,8 @@ impl Since {
     pub fn between(earlier: &StoredRun, later: &StoredRun) -> Result<Self> {
         let (before, after) = (&earlier.result, &later.result);
         let values = [earlier.value_digests()?, later.value_digests()?];
-        let findings: HashMap<_, _> = before
-            .findings
-            .iter()
-            .map(|finding| (&finding.id, finding))
-            .collect();
-        let spots: HashMap<_, _> = before
-            .blind_spots
-            .iter()
-            .map(|spot| (&spot.id, spot))
-            .collect();
+        let findings: HashMap<_, _> = before.findings.iter().map(|finding| (&finding.id, finding)).collect();
+        let spots: HashMap<_, _> = before.blind_spots.iter().map(|spot| (&spot.id, spot)).collect();
         let of_finding = |now: &Finding| {
             let same_values = values[0].get(&now.id) == values[1].get(&now.id);
             Some(Change {
@@ -72,22 +64,14 @@ impl Since {
             })
         };
         let of_spot = |now: &BlindSpot| {
-            let how = if now.explained {
-                "it is now accepted"
-            } else {
-                "it is no longer accepted"
-            };
+            let how = if now.explained { "it is now accepted" } else { "it is no longer accepted" };
             (spots.get(&now.id)?.explained != now.explained).then(|| Change {
                 id: now.id.clone(),
                 summary: now.summary.clone(),
                 how: vec![how.to_owned()],
             })
         };
-        let changed = after
-            .findings
-            .iter()
-            .filter_map(of_finding)
-            .chain(after.blind_spots.iter().filter_map(of_spot));
+        let changed = after.findings.iter().filter_map(of_finding).chain(after.blind_spots.iter().filter_map(of_spot));
         Ok(Self {
             earlier: before.claim.started.clone(),
             files: changed_files(before, after),
@@ -109,36 +93,21 @@ impl Since {
 
     /// Every change, under `New`, `Changed` or `Gone`.
     pub(crate) fn changes(&self) -> impl Iterator<Item = (&'static str, &Change)> {
-        let sorts = [
-            ("New", &self.new),
-            ("Changed", &self.changed),
-            ("Gone", &self.gone),
-        ];
-        sorts
-            .into_iter()
-            .flat_map(|(sort, changes)| changes.iter().map(move |change| (sort, change)))
+        let sorts = [("New", &self.new), ("Changed", &self.changed), ("Gone", &self.gone)];
+        sorts.into_iter().flat_map(|(sort, changes)| changes.iter().map(move |change| (sort, change)))
     }
 
     /// What a reader should know before the changes, a sentence each.
     pub(crate) fn remarks(&self) -> Vec<String> {
-        let nothing = self
-            .changes()
-            .next()
-            .is_none()
-            .then(|| "No finding or blind spot is new, gone or changed.".to_owned());
-        let files = (!self.files.is_empty())
-            .then(|| format!("Files that differ: {}.", some_of(&self.files, 10)));
-        [self.caution.clone(), nothing, files]
-            .into_iter()
-            .flatten()
-            .collect()
+        let nothing =
+            self.changes().next().is_none().then(|| "No finding or blind spot is new, gone or changed.".to_owned());
+        let files = (!self.files.is_empty()).then(|| format!("Files that differ: {}.", some_of(&self.files, 10)));
+        [self.caution.clone(), nothing, files].into_iter().flatten().collect()
     }
 
     /// All of it as lines of plain text.
     pub(crate) fn lines(&self) -> Vec<String> {
-        let changes = self
-            .changes()
-            .map(|(sort, change)| format!("{sort}: {}  {}", change.id, change.text()));
+        let changes = self.changes().map(|(sort, change)| format!("{sort}: {}  {}", change.id, change.text()));
         self.remarks().into_iter().chain(changes).collect()
     }
 }
@@ -156,28 +125,14 @@ impl Change {
 fn changes(then: &Finding, now: &Finding, same_values: bool) -> Vec<String> {
     let beyond = |one: &Finding, other: &Finding, verb: &str| {
         let known: HashSet<_> = other.cases.iter().collect();
-        let cases: Vec<_> = one
-            .cases
-            .iter()
-            .filter(|case| !known.contains(case))
-            .collect();
-        (!cases.is_empty()).then(|| {
-            format!(
-                "it has {verb} {} ({})",
-                count(cases.len(), "case"),
-                some_of(&cases, 3)
-            )
-        })
+        let cases: Vec<_> = one.cases.iter().filter(|case| !known.contains(case)).collect();
+        (!cases.is_empty()).then(|| format!("it has {verb} {} ({})", count(cases.len(), "case"), some_of(&cases, 3)))
     };
-    let mut how: Vec<_> = [beyond(now, then, "gained"), beyond(then, now, "lost")]
-        .into_iter()
-        .flatten()
-        .collect();
+    let mut how: Vec<_> = [beyond(now, then, "gained"), beyond(then, now, "lost")].into_iter().flatten().collect();
     if how.is_empty() && !same_values {
         how.push("its values have changed".to_owned());
     }
-    let verdicts =
-        [then, now].map(|finding| finding.standing.as_ref().map(|standing| &standing.verdict));
+    let verdicts = [then, now].map(|finding| finding.standing.as_ref().map(|standing| &standing.verdict));
     match (then.explained, now.explained) {
         (false, true) => how.push(format!("it has been explained as {}", now.settled_class())),
         (true, false) => how.push("its verdict has ceased to hold".to_owned()),
@@ -189,56 +144,29 @@ fn changes(then: &Finding, now: &Finding, same_values: bool) -> Vec<String> {
 
 fn only_in(one: &RunResult, other: &RunResult) -> Vec<Change> {
     fn all(result: &RunResult) -> impl Iterator<Item = (&String, &String)> {
-        let findings = result
-            .findings
-            .iter()
-            .map(|finding| (&finding.id, &finding.summary));
-        findings.chain(
-            result
-                .blind_spots
-                .iter()
-                .map(|spot| (&spot.id, &spot.summary)),
-        )
+        let findings = result.findings.iter().map(|finding| (&finding.id, &finding.summary));
+        findings.chain(result.blind_spots.iter().map(|spot| (&spot.id, &spot.summary)))
     }
     let known: HashSet<_> = all(other).map(|(id, _)| id).collect();
     let only = all(one).filter(|(id, _)| !known.contains(id));
-    only.map(|(id, summary)| Change {
-        id: id.clone(),
-        summary: summary.clone(),
-        how: Vec::new(),
-    })
-    .collect()
+    only.map(|(id, summary)| Change { id: id.clone(), summary: summary.clone(), how: Vec::new() }).collect()
 }
 
 fn changed_files(before: &RunResult, after: &RunResult) -> Vec<String> {
-    let [then, now] = [before, after].map(|result| {
-        result
-            .claim
-            .sources()
-            .map(|(_, source)| source)
-            .collect::<BTreeSet<_>>()
-    });
-    let files: BTreeSet<_> = then
-        .symmetric_difference(&now)
-        .map(|source| source.file.clone())
-        .collect();
+    let [then, now] =
+        [before, after].map(|result| result.claim.sources().map(|(_, source)| source).collect::<BTreeSet<_>>());
+    let files: BTreeSet<_> = then.symmetric_difference(&now).map(|source| source.file.clone()).collect();
     files.into_iter().collect()
 }
 
 fn caution(before: &RunResult, after: &RunResult) -> Option<String> {
     let is_partial = |result: &RunResult| !result.complete || !result.claim.is_whole_corpus();
     if before.name != after.name {
-        Some(format!(
-            "The earlier run is of another spec, {}.",
-            before.name
-        ))
+        Some(format!("The earlier run is of another spec, {}.", before.name))
     } else if is_partial(after) {
-        Some(
-            "This run did not take the whole corpus, so what is gone may not be mended.".to_owned(),
-        )
+        Some("This run did not take the whole corpus, so what is gone may not be mended.".to_owned())
     } else {
-        is_partial(before).then(|| {
-            "The earlier run did not take the whole corpus, so what is new may be old.".to_owned()
-        })
+        is_partial(before)
+            .then(|| "The earlier run did not take the whole corpus, so what is new may be old.".to_owned())
     }
 }

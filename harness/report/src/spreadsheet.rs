@@ -29,44 +29,21 @@ pub fn write(report: &Report, out: &mut dyn io::Write) -> io::Result<()> {
             finding.cause.clone(),
             finding.explained.to_string(),
         ];
-        (
-            finding.id.as_str(),
-            (
-                cells,
-                report
-                    .since
-                    .as_ref()
-                    .map(|since| since.state(&finding.id).name()),
-            ),
-        )
+        (finding.id.as_str(), (cells, report.since.as_ref().map(|since| since.state(&finding.id).name())))
     });
     let findings: HashMap<_, _> = findings.collect();
     let differences = report.run.differences().map_err(io::Error::other)?;
-    let mut table = csv::WriterBuilder::new()
-        .buffer_capacity(1 << 16)
-        .from_writer(out);
+    let mut table = csv::WriterBuilder::new().buffer_capacity(1 << 16).from_writer(out);
     let since = report.since.as_ref().map(|_| "since");
-    table
-        .write_record(OF_A_FINDING.into_iter().chain(OF_A_DIFFERENCE).chain(since))
-        .map_err(cause)?;
+    table.write_record(OF_A_FINDING.into_iter().chain(OF_A_DIFFERENCE).chain(since)).map_err(cause)?;
     for listed in differences {
-        let Listed {
-            finding,
-            difference,
-        } = listed.map_err(io::Error::other)?;
-        let (head, state) = findings.get(finding.as_str()).ok_or_else(|| {
-            io::Error::other(format!(
-                "the stored run is damaged: it has no finding {finding}"
-            ))
-        })?;
-        let number =
-            |number: Option<u64>| number.map(|number| number.to_string()).unwrap_or_default();
+        let Listed { finding, difference } = listed.map_err(io::Error::other)?;
+        let (head, state) = findings
+            .get(finding.as_str())
+            .ok_or_else(|| io::Error::other(format!("the stored run is damaged: it has no finding {finding}")))?;
+        let number = |number: Option<u64>| number.map(|number| number.to_string()).unwrap_or_default();
         let bytes = |hex: String| {
-            if hex.is_empty() {
-                hex
-            } else {
-                ["X'", &hex, "'"].concat()
-            }
+            if hex.is_empty() { hex } else { ["X'", &hex, "'"].concat() }
         };
         let cells = [
             difference.case,
@@ -99,17 +76,9 @@ fn cause(error: csv::Error) -> io::Error {
 /// A cell that no spreadsheet takes for a formula. A signed number is left as it is.
 fn inert(cell: &str) -> Cow<'_, str> {
     let cell = plain(cell);
-    let is_number = |digits: &str| {
-        !digits.is_empty()
-            && digits
-                .bytes()
-                .all(|byte| byte.is_ascii_digit() || byte == b'.')
-    };
-    let is_formula = cell.trim_start().starts_with(['=', '+', '-', '@'])
-        && !cell.strip_prefix(['+', '-']).is_some_and(is_number);
-    if is_formula {
-        format!("'{cell}").into()
-    } else {
-        cell
-    }
+    let is_number =
+        |digits: &str| !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
+    let is_formula =
+        cell.trim_start().starts_with(['=', '+', '-', '@']) && !cell.strip_prefix(['+', '-']).is_some_and(is_number);
+    if is_formula { format!("'{cell}").into() } else { cell }
 }

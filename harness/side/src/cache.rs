@@ -12,9 +12,7 @@ use crate::{Error, Result, Source};
 pub fn digest<Part: AsRef<[u8]>>(parts: impl IntoIterator<Item = Part>) -> String {
     let mut hasher = blake3::Hasher::new();
     for part in parts {
-        hasher
-            .update(&(part.as_ref().len() as u64).to_le_bytes())
-            .update(part.as_ref());
+        hasher.update(&(part.as_ref().len() as u64).to_le_bytes()).update(part.as_ref());
     }
     hasher.finalize().to_string()
 }
@@ -23,15 +21,8 @@ impl Source {
     /// Reads the file at `path`, which may be relative to `root`. The digest is what `b3sum` gives.
     pub fn read(root: &Path, path: &Path) -> Result<Self> {
         let path = root.join(path);
-        let hash = || {
-            Ok(blake3::Hasher::new()
-                .update_reader(fs::File::open(&path)?)?
-                .finalize())
-        };
-        Ok(Self {
-            digest: hash().map_err(Error::file("read", &path))?.to_string(),
-            file: relative(root, &path),
-        })
+        let hash = || Ok(blake3::Hasher::new().update_reader(fs::File::open(&path)?)?.finalize());
+        Ok(Self { digest: hash().map_err(Error::file("read", &path))?.to_string(), file: relative(root, &path) })
     }
 }
 
@@ -50,16 +41,8 @@ pub fn relative(root: &Path, path: &Path) -> String {
     }
     let path = root.join(path);
     let (root, path) = (tidy(root), tidy(&path));
-    let shared = root
-        .iter()
-        .zip(&path)
-        .take_while(|(ours, theirs)| ours == theirs)
-        .count();
-    let (up, rest) = if shared > 1 {
-        (root.len() - shared, &path[shared..])
-    } else {
-        (0, &path[..])
-    };
+    let shared = root.iter().zip(&path).take_while(|(ours, theirs)| ours == theirs).count();
+    let (up, rest) = if shared > 1 { (root.len() - shared, &path[shared..]) } else { (0, &path[..]) };
     let parts = std::iter::repeat_n(&Component::ParentDir, up).chain(rest);
     parts.collect::<PathBuf>().to_string_lossy().into_owned()
 }
@@ -67,23 +50,13 @@ pub fn relative(root: &Path, path: &Path) -> String {
 /// The cache's folder for one `kind` of thing, under `YANG_CACHE`, or else `yang` in the user's
 /// cache folder.
 pub fn cache_folder(kind: &str) -> Result<PathBuf> {
-    let variable = |name| {
-        env::var_os(name)
-            .filter(|value| !value.is_empty())
-            .map(PathBuf::from)
-    };
+    let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
     let root = variable("YANG_CACHE")
         .or_else(|| Some(variable("XDG_CACHE_HOME")?.join("yang")))
         .or_else(|| Some(env::home_dir()?.join(".cache/yang")))
-        .ok_or_else(|| {
-            Error::Unusable("there is no home folder to keep builds in; set YANG_CACHE".into())
-        })?;
+        .ok_or_else(|| Error::Unusable("there is no home folder to keep builds in; set YANG_CACHE".into()))?;
     let folder = std::path::absolute(root.join(kind)).map_err(Error::file("find", &root))?;
-    fs::DirBuilder::new()
-        .recursive(true)
-        .mode(0o700)
-        .create(&folder)
-        .map_err(Error::file("make", &folder))?;
+    fs::DirBuilder::new().recursive(true).mode(0o700).create(&folder).map_err(Error::file("make", &folder))?;
     Ok(folder)
 }
 
@@ -93,8 +66,7 @@ pub fn cached(kind: &str, key: &str, make: impl FnOnce(&Path) -> Result<()>) -> 
     let parent = cache_folder(kind)?;
     let folder = parent.join(key);
     if !folder.is_dir() {
-        let draft =
-            tempfile::tempdir_in(&parent).map_err(Error::file("make a folder in", &parent))?;
+        let draft = tempfile::tempdir_in(&parent).map_err(Error::file("make a folder in", &parent))?;
         make(draft.path())?;
         // Another process may have made the same thing meanwhile.
         if let (Err(error), false) = (fs::rename(draft.path(), &folder), folder.is_dir()) {
@@ -107,16 +79,12 @@ pub fn cached(kind: &str, key: &str, make: impl FnOnce(&Path) -> Result<()>) -> 
 /// The executable that the shell would run for `program`.
 pub fn find_program(program: impl AsRef<Path>) -> Option<PathBuf> {
     let program = program.as_ref();
-    let runs = |path: &PathBuf| {
-        path.metadata()
-            .is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
-    };
+    let runs =
+        |path: &PathBuf| path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0);
     let found = if program.components().count() > 1 {
         Some(program.to_owned()).filter(runs)
     } else {
-        env::split_paths(&env::var_os("PATH")?)
-            .map(|folder| folder.join(program))
-            .find(runs)
+        env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(program)).find(runs)
     };
     std::path::absolute(found?).ok()
 }

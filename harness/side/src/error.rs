@@ -27,17 +27,11 @@ pub type Result<T> = std::result::Result<T, Error>;
 impl Error {
     /// For `map_err`: the system refused to do `action`.
     pub fn system<E: Into<io::Error>>(action: &str) -> impl FnOnce(E) -> Self {
-        move |reason| Self::System {
-            action: action.to_owned(),
-            reason: reason.into(),
-        }
+        move |reason| Self::System { action: action.to_owned(), reason: reason.into() }
     }
 
     /// For `map_err`: the system refused to `verb` the file at `path`.
     pub fn file<'a>(verb: &'a str, path: &'a Path) -> impl FnOnce(io::Error) -> Self + 'a {
-        move |reason| Self::System {
-            action: format!("{verb} {}", path.display()),
-            reason,
-        }
+        move |reason| Self::System { action: format!("{verb} {}", path.display()), reason }
     }
 }

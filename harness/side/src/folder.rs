@@ -8,8 +8,7 @@ use std::{
 };
 
 use crate::{
-    Ask, Ending, Error, Feed, Observation, Result, Scratch, Setting, Trace, Via,
-    janitor::free_bytes, run_process,
+    Ask, Ending, Error, Feed, Observation, Result, Scratch, Setting, Trace, Via, janitor::free_bytes, run_process,
 };
 
 /// The file, in the folder, that `YANG_MARKS` names.
@@ -30,23 +29,11 @@ impl<'a> Folder<'a> {
     /// Makes the folder, and writes each input that goes by file under its port's name.
     pub fn lay(setting: &'a Setting, feed: &Feed<'a>, ask: &Ask) -> Result<Self> {
         let (path, scratch) = match &ask.keep_in {
-            Some(path) => fs::create_dir_all(path)
-                .map(|()| (path.clone(), None))
-                .map_err(Error::file("make", path))?,
+            Some(path) => fs::create_dir_all(path).map(|()| (path.clone(), None)).map_err(Error::file("make", path))?,
             None => Scratch::new().map(|scratch| (scratch.path().to_owned(), Some(scratch)))?,
         };
-        let mut folder = Self {
-            setting,
-            path,
-            stdin: &[],
-            scratch,
-        };
-        for (port, &bytes) in setting
-            .ports
-            .iter()
-            .zip(&feed.inputs)
-            .filter(|(port, _)| port.role.is_read())
-        {
+        let mut folder = Self { setting, path, stdin: &[], scratch };
+        for (port, &bytes) in setting.ports.iter().zip(&feed.inputs).filter(|(port, _)| port.role.is_read()) {
             if port.via == Via::Stdin {
                 folder.stdin = bytes;
             }
@@ -78,12 +65,7 @@ impl<'a> Folder<'a> {
         }
 
         let mut outputs = vec![None; setting.ports.len()];
-        for (port, output) in setting
-            .ports
-            .iter()
-            .zip(&mut outputs)
-            .filter(|(port, _)| port.role.is_written())
-        {
+        for (port, output) in setting.ports.iter().zip(&mut outputs).filter(|(port, _)| port.role.is_written()) {
             *output = match port.via {
                 Via::File => self.read(&port.name)?,
                 _ => Some(std::mem::take(&mut finished.stdout)),
@@ -92,25 +74,14 @@ impl<'a> Folder<'a> {
                 self.write(&port.name, bytes)?;
             }
         }
-        if outputs
-            .iter()
-            .flatten()
-            .any(|bytes| bytes.len() as u64 > setting.output_cap)
-        {
+        if outputs.iter().flatten().any(|bytes| bytes.len() as u64 > setting.output_cap) {
             finished.ending = Ending::OutputCap;
         }
         if free_bytes(&self.path) < NEARLY_FULL && self.path.exists() {
-            return Err(Error::file("trust the outputs in", &self.path)(
-                ErrorKind::StorageFull.into(),
-            ));
+            return Err(Error::file("trust the outputs in", &self.path)(ErrorKind::StorageFull.into()));
         }
         let log = String::from_utf8_lossy(&finished.stdout).into_owned() + &finished.stderr;
-        Ok(Observation {
-            ending: finished.ending,
-            outputs,
-            log,
-            trace: Trace::default(),
-        })
+        Ok(Observation { ending: finished.ending, outputs, log, trace: Trace::default() })
     }
 
     /// The lines that the side appended to `YANG_MARKS`.
@@ -121,19 +92,13 @@ impl<'a> Folder<'a> {
     /// A file that the side left, up to one byte past the cap. Only a regular file counts as one.
     pub fn read(&self, name: &str) -> Result<Option<Vec<u8>>> {
         let path = self.path.join(name);
-        let Some(length) = fs::metadata(&path)
-            .ok()
-            .filter(fs::Metadata::is_file)
-            .map(|file| file.len())
-        else {
+        let Some(length) = fs::metadata(&path).ok().filter(fs::Metadata::is_file).map(|file| file.len()) else {
             return Ok(None);
         };
         let length = length.min(self.setting.output_cap.saturating_add(1));
         let read = || -> io::Result<_> {
             let mut bytes = Vec::with_capacity(length as usize);
-            fs::File::open(&path)?
-                .take(length)
-                .read_to_end(&mut bytes)?;
+            fs::File::open(&path)?.take(length).read_to_end(&mut bytes)?;
             Ok(Some(bytes))
         };
         read().map_err(Error::file("read", &path))
@@ -146,25 +111,16 @@ impl<'a> Folder<'a> {
 
     /// A script that runs `command` again; its arguments go in front, as in `sh run.sh gdb --args`.
     fn script(&self, command: &Command) -> String {
-        let quote =
-            |text: &std::ffi::OsStr| format!("'{}'", text.to_string_lossy().replace('\'', r"'\''"));
+        let quote = |text: &std::ffi::OsStr| format!("'{}'", text.to_string_lossy().replace('\'', r"'\''"));
         let mut script = format!("#!/bin/sh\ncd {}\nexec env", quote(self.path.as_ref()));
-        for (name, value) in command
-            .get_envs()
-            .filter_map(|(name, value)| Some((name, value?)))
-        {
+        for (name, value) in command.get_envs().filter_map(|(name, value)| Some((name, value?))) {
             script += &format!(" \\\n  {}={}", quote(name), quote(value));
         }
         script += " \\\n  \"$@\"";
         for word in std::iter::once(command.get_program()).chain(command.get_args()) {
             script += &format!(" {}", quote(word));
         }
-        if let Some(port) = self
-            .setting
-            .ports
-            .iter()
-            .find(|port| port.via == Via::Stdin)
-        {
+        if let Some(port) = self.setting.ports.iter().find(|port| port.via == Via::Stdin) {
             script += &format!(" < {}", quote(port.name.as_ref()));
         }
         script + "\n"

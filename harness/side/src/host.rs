@@ -53,14 +53,7 @@ enum Stop {
 impl<'a, G: Guest> Hosted<'a, G> {
     /// [`Way::Resident`] keeps one process, and any other way starts one for each case.
     pub fn new(guest: G, setting: &'a Setting, way: Way) -> Self {
-        Self {
-            guest,
-            setting,
-            way,
-            host: None,
-            request: Vec::new(),
-            received: Vec::new(),
-        }
+        Self { guest, setting, way, host: None, request: Vec::new(), received: Vec::new() }
     }
 
     fn start(&self) -> Result<std::result::Result<Host, Ending>> {
@@ -71,20 +64,11 @@ impl<'a, G: Guest> Hosted<'a, G> {
         command.env(wire::PROGRESS, progress);
         self.setting.export(command.current_dir(folder.path()));
         // Outputs come back in answers, and are held to the cap there.
-        Ok(Child::start(&mut command, u64::MAX)?.map(|child| Host {
-            child,
-            folder,
-            served: 0,
-        }))
+        Ok(Child::start(&mut command, u64::MAX)?.map(|child| Host { child, folder, served: 0 }))
     }
 
     /// Appends one observation for each feed, whatever becomes of the hosts that it takes.
-    fn answer_all(
-        &mut self,
-        feeds: &[Feed<'_>],
-        ask: &[u8],
-        seen: &mut Vec<Observation>,
-    ) -> Result<()> {
+    fn answer_all(&mut self, feeds: &[Feed<'_>], ask: &[u8], seen: &mut Vec<Observation>) -> Result<()> {
         let ports = self.setting.ports.len();
         let first = seen.len();
         // Cases with a known ending, the earliest last. Those before one of them may have to run
@@ -96,11 +80,7 @@ impl<'a, G: Guest> Hosted<'a, G> {
                 seen.push(observation);
                 continue;
             }
-            let mut host = match self
-                .host
-                .take()
-                .map_or_else(|| self.start(), |host| Ok(Ok(host)))?
-            {
+            let mut host = match self.host.take().map_or_else(|| self.start(), |host| Ok(Ok(host)))? {
                 Ok(host) => host,
                 Err(ending) => {
                     seen.push(Observation::ended(ending, ports));
@@ -163,9 +143,7 @@ impl<'a, G: Guest> Hosted<'a, G> {
                 match read_answer(answer, self.setting, |bytes| self.guest.trace(bytes))? {
                     Some(observation) if due => seen.push(observation),
                     _ => {
-                        return Err(Error::Unusable(
-                            "a host's answers are garbled; run again with --isolate".into(),
-                        ));
+                        return Err(Error::Unusable("a host's answers are garbled; run again with --isolate".into()));
                     }
                 }
                 frames = rest;
@@ -194,11 +172,7 @@ impl<G: Guest> Runner for Hosted<'_, G> {
     fn run(&mut self, feeds: &[Feed<'_>], ask: &Ask) -> Result<Vec<Observation>> {
         let ask = self.guest.ask(ask);
         let mut seen = Vec::with_capacity(feeds.len());
-        let at_once = if self.way == Way::Resident {
-            usize::MAX
-        } else {
-            1
-        };
+        let at_once = if self.way == Way::Resident { usize::MAX } else { 1 };
         for batch in feeds.chunks(at_once) {
             self.answer_all(batch, &ask, &mut seen)?;
         }
@@ -262,10 +236,5 @@ pub fn read_answer(
         End::OutsidePrecondition(clause) => Ending::OutsidePrecondition(clause.into()),
         End::BrokenContract(clause) => Ending::BrokenContract(clause.into()),
     };
-    Ok(Some(Observation {
-        ending,
-        outputs,
-        log: String::from_utf8_lossy(log).into_owned(),
-        trace: trace(reader.0)?,
-    }))
+    Ok(Some(Observation { ending, outputs, log: String::from_utf8_lossy(log).into_owned(), trace: trace(reader.0)? }))
 }

@@ -32,17 +32,11 @@ pub fn clear_interrupt() {
 
 /// Fails once [`interrupt`] has been called.
 pub fn check_interrupt() -> Result<()> {
-    if REQUESTED.load(Ordering::SeqCst) {
-        Err(Error::Interrupted)
-    } else {
-        Ok(())
-    }
+    if REQUESTED.load(Ordering::SeqCst) { Err(Error::Interrupted) } else { Ok(()) }
 }
 
 /// A pipe that becomes readable on an interrupt.
 pub(crate) fn bell() -> Result<&'static (PipeReader, PipeWriter)> {
     static BELL: OnceLock<io::Result<(PipeReader, PipeWriter)>> = OnceLock::new();
-    BELL.get_or_init(io::pipe)
-        .as_ref()
-        .map_err(|error| Error::system("make a pipe")(error.kind()))
+    BELL.get_or_init(io::pipe).as_ref().map_err(|error| Error::system("make a pipe")(error.kind()))
 }

@@ -38,17 +38,8 @@ static JANITOR: Mutex<Option<Janitor>> = Mutex::new(None);
 /// Has the janitor do now what it would do once this process is gone, and waits for it. Call it last,
 /// when no side is running.
 pub fn tidy_up() {
-    let janitor = JANITOR
-        .lock()
-        .unwrap_or_else(PoisonError::into_inner)
-        .take();
-    if let Some(Janitor {
-        shell,
-        pipe,
-        leaders,
-        ..
-    }) = janitor
-    {
+    let janitor = JANITOR.lock().unwrap_or_else(PoisonError::into_inner).take();
+    if let Some(Janitor { shell, pipe, leaders, .. }) = janitor {
         drop(pipe);
         for mut child in std::iter::once(shell).chain(leaders) {
             let _ = child.wait();
@@ -68,11 +59,7 @@ impl Janitor {
     fn start() -> Result<Self> {
         let memory = Path::new("/dev/shm");
         let in_memory = std::env::var_os("TMPDIR").is_none() && free_bytes(memory) >= ROOMY;
-        let parent = if in_memory {
-            memory.to_owned()
-        } else {
-            std::env::temp_dir()
-        };
+        let parent = if in_memory { memory.to_owned() } else { std::env::temp_dir() };
         let scratch = tempfile::Builder::new()
             .prefix("yang-")
             .permissions(fs::Permissions::from_mode(0o700))
@@ -80,32 +67,15 @@ impl Janitor {
             .map_err(Error::file("make a scratch folder in", &parent))?
             .keep();
         let (reader, pipe) = std::io::pipe().map_err(Error::system("make a pipe"))?;
-        let shell = shell(SCRIPT)
-            .arg(&scratch)
-            .stdin(reader)
-            .spawn()
-            .map_err(Error::system("start /bin/sh"))?;
-        Ok(Self {
-            shell,
-            pipe,
-            leaders: Vec::new(),
-            scratch,
-            folders: 0,
-            idle_groups: Vec::new(),
-        })
+        let shell = shell(SCRIPT).arg(&scratch).stdin(reader).spawn().map_err(Error::system("start /bin/sh"))?;
+        Ok(Self { shell, pipe, leaders: Vec::new(), scratch, folders: 0, idle_groups: Vec::new() })
     }
 }
 
 fn shell(script: &str) -> Command {
     let mut command = Command::new("/bin/sh");
-    command
-        .args(["-c", script, "yang-janitor"])
-        .current_dir("/")
-        .process_group(0);
-    command
-        .stdin(Stdio::null())
-        .stdout(Stdio::null())
-        .stderr(Stdio::null());
+    command.args(["-c", script, "yang-janitor"]).current_dir("/").process_group(0);
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     command
 }
 
@@ -128,10 +98,7 @@ impl Group {
             }
             let leader = shell(":").spawn().map_err(Error::system("start /bin/sh"))?;
             let line = format!("{}\n", leader.id());
-            janitor
-                .pipe
-                .write_all(line.as_bytes())
-                .map_err(Error::system("register a process group"))?;
+            janitor.pipe.write_all(line.as_bytes()).map_err(Error::system("register a process group"))?;
             let id = Pid::from_child(&leader);
             janitor.leaders.push(leader);
             Ok(Self(id))

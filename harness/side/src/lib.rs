@@ -23,10 +23,5 @@ pub use janitor::{Scratch, tidy_up};
 pub use marks::{Marks, mark_id};
 pub use observation::{Ending, Observation};
 pub use process::{Child, Finished, run_process};
-pub use side::{
-    Ask, Feed, Identity, Nudge, Organization, Port, Role, Runner, Setting, Side, Source, Toward,
-    Via, Way,
-};
-pub use trace::{
-    Legs, Loss, LossKind, Operands, Place, Point, PointId, PointKind, Route, Store, Trace,
-};
+pub use side::{Ask, Feed, Identity, Nudge, Organization, Port, Role, Runner, Setting, Side, Source, Toward, Via, Way};
+pub use trace::{Legs, Loss, LossKind, Operands, Place, Point, PointId, PointKind, Route, Store, Trace};

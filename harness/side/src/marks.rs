@@ -24,11 +24,7 @@ impl Marks {
         let mut met = std::collections::HashSet::new();
         let mut legs = vec![Route::new()];
         let mut leg = 0;
-        for mark in marks
-            .into_iter()
-            .map(str::trim)
-            .filter(|mark| !mark.is_empty())
-        {
+        for mark in marks.into_iter().map(str::trim).filter(|mark| !mark.is_empty()) {
             match mark {
                 NEXT_RECORD => {
                     leg = legs.len();
@@ -37,8 +33,7 @@ impl Marks {
                 END_OF_RECORDS => leg = 0,
                 _ => {
                     let id = known.get(mark).copied();
-                    let id = id
-                        .unwrap_or_else(|| *known.entry(mark.to_owned()).or_insert(mark_id(mark)));
+                    let id = id.unwrap_or_else(|| *known.entry(mark.to_owned()).or_insert(mark_id(mark)));
                     if met.insert(id) {
                         route.push(id);
                         legs[leg].push(id);
@@ -48,23 +43,14 @@ impl Marks {
                 }
             }
         }
-        Trace {
-            route,
-            legs: (legs.len() > 2).then(|| Box::new(Legs::from_routes(legs))),
-            ..Trace::default()
-        }
+        Trace { route, legs: (legs.len() > 2).then(|| Box::new(Legs::from_routes(legs))), ..Trace::default() }
     }
 
     /// Every mark met so far, by name.
     pub fn points(&self) -> Vec<Point> {
         let known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let point = |(name, &id): (&String, _)| Point {
-            id,
-            kind: PointKind::Mark,
-            name: name.clone(),
-            at: None,
-            lines: None,
-        };
+        let point =
+            |(name, &id): (&String, _)| Point { id, kind: PointKind::Mark, name: name.clone(), at: None, lines: None };
         let mut points: Vec<_> = known.iter().map(point).collect();
         points.sort_by(|a, b| a.name.cmp(&b.name));
         points
@@ -74,9 +60,7 @@ impl Marks {
 /// A mark's id follows from its name alone, so that every shard of a run gives it the same one.
 /// It has 48 bits, which any JSON reader holds exactly.
 pub fn mark_id(mark: &str) -> PointId {
-    blake3::hash(mark.as_bytes()).as_bytes()[..6]
-        .iter()
-        .fold(0, |id, &byte| id << 8 | u64::from(byte))
+    blake3::hash(mark.as_bytes()).as_bytes()[..6].iter().fold(0, |id, &byte| id << 8 | u64::from(byte))
 }
 
 impl Legs {
@@ -101,14 +85,10 @@ mod tests {
 
     #[test]
     fn record_marks_cut_a_case_into_legs() {
-        let trace = Marks::default().trace(
-            "open\n#record\npaid\npaid\n#record\nrefused\n#record\npaid\n#end\nclose".lines(),
-        );
+        let trace =
+            Marks::default().trace("open\n#record\npaid\npaid\n#record\nrefused\n#record\npaid\n#end\nclose".lines());
         let legs = trace.legs.unwrap();
-        assert_eq!(
-            trace.route,
-            ["open", "paid", "refused", "close"].map(mark_id)
-        );
+        assert_eq!(trace.route, ["open", "paid", "refused", "close"].map(mark_id));
         assert_eq!(legs.taken, [0, 1, 2, 1]);
         assert_eq!(legs.routes[0], ["open", "close"].map(mark_id));
     }

@@ -22,12 +22,7 @@ pub struct Observation {
 impl Observation {
     /// An observation that holds nothing but an ending, for a side with `ports` ports.
     pub fn ended(ending: Ending, ports: usize) -> Self {
-        Self {
-            ending,
-            outputs: vec![None; ports],
-            log: String::new(),
-            trace: Trace::default(),
-        }
+        Self { ending, outputs: vec![None; ports], log: String::new(), trace: Trace::default() }
     }
 }
 

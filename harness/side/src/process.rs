@@ -38,20 +38,11 @@ pub struct Finished {
 
 /// Runs `command` to its end, feeding it `stdin`. Nothing that it started is left running. No file
 /// that it writes, nor its standard output, may pass `cap` bytes.
-pub fn run_process(
-    command: &mut Command,
-    mut stdin: &[u8],
-    timeout: Duration,
-    cap: u64,
-) -> Result<Finished> {
+pub fn run_process(command: &mut Command, mut stdin: &[u8], timeout: Duration, cap: u64) -> Result<Finished> {
     let mut child = match Child::start(command, cap)? {
         Ok(child) => child,
         Err(ending) => {
-            return Ok(Finished {
-                ending,
-                stdout: Vec::new(),
-                stderr: String::new(),
-            });
+            return Ok(Finished { ending, stdout: Vec::new(), stderr: String::new() });
         }
     };
     let deadline = Instant::now() + timeout;
@@ -66,11 +57,7 @@ pub fn run_process(
             break ending;
         }
     };
-    Ok(Finished {
-        ending,
-        stdout,
-        stderr: child.take_log(),
-    })
+    Ok(Finished { ending, stdout, stderr: child.take_log() })
 }
 
 /// A running child. Dropping it kills it and all that it started.
@@ -93,41 +80,24 @@ impl Child {
         check_interrupt()?;
         let group = Group::take()?;
         command.process_group(group.id());
-        command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut process = match command.spawn() {
             Ok(process) => process,
             Err(error) if is_shortage(&error) => {
                 return Err(Error::system("start a process")(error));
             }
             Err(error) => {
-                let program = std::path::Path::new(command.get_program())
-                    .file_name()
-                    .unwrap_or_default();
-                return Ok(Err(Ending::NotStarted(format!(
-                    "{}: {}",
-                    program.display(),
-                    error.kind()
-                ))));
+                let program = std::path::Path::new(command.get_program()).file_name().unwrap_or_default();
+                return Ok(Err(Ending::NotStarted(format!("{}: {}", program.display(), error.kind()))));
             }
         };
         let pid = Pid::from_child(&process);
         // One byte over the cap, so that a file which was cut short can be told from one that fits.
         let limit = Some(cap.saturating_add(1));
         // It fails only for a child that is gone or has a lower limit; sizes are checked afterwards.
-        let _ = prlimit(
-            Some(pid),
-            Resource::Fsize,
-            Rlimit {
-                current: limit,
-                maximum: limit,
-            },
-        );
+        let _ = prlimit(Some(pid), Resource::Fsize, Rlimit { current: limit, maximum: limit });
         Ok(Ok(Self {
-            exited: pidfd_open(pid, PidfdFlags::empty())
-                .map_err(Error::system("watch a process"))?,
+            exited: pidfd_open(pid, PidfdFlags::empty()).map_err(Error::system("watch a process"))?,
             stdin: process.stdin.take().map(never_blocking).transpose()?,
             stdout: process.stdout.take().map(never_blocking).transpose()?,
             stderr: process.stderr.take().map(never_blocking).transpose()?,
@@ -147,12 +117,7 @@ impl Child {
     /// Sends what it can of `send`, waits for one event, and appends the child's output to
     /// `received`. Returns the ending once the child has exited or `deadline` has passed; by then
     /// its group is dead and all of its output has been appended.
-    pub fn pump(
-        &mut self,
-        send: &mut &[u8],
-        received: &mut Vec<u8>,
-        deadline: Instant,
-    ) -> Result<Option<Ending>> {
+    pub fn pump(&mut self, send: &mut &[u8], received: &mut Vec<u8>, deadline: Instant) -> Result<Option<Ending>> {
         if self.ending.is_some() {
             return Ok(self.ending.clone());
         }
@@ -165,10 +130,7 @@ impl Child {
         }
         if !exited {
             self.group.signal(Signal::TERM);
-            let _ = poll(
-                &mut [PollFd::new(&self.exited, PollFlags::IN)],
-                Timespec::try_from(GRACE).ok().as_ref(),
-            );
+            let _ = poll(&mut [PollFd::new(&self.exited, PollFlags::IN)], Timespec::try_from(GRACE).ok().as_ref());
         }
         let status = self.kill().map_err(Error::system("wait for a process"))?;
         self.receive(true, true, received);
@@ -190,8 +152,7 @@ impl Child {
         if let (Some(stdin), false) = (&mut self.stdin, send.is_empty()) {
             match stdin.write(send) {
                 Ok(sent) => *send = &send[sent..],
-                Err(error)
-                    if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => {}
+                Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => {}
                 // A child need not read its input.
                 Err(_) => self.stdin = None,
             }
@@ -206,18 +167,13 @@ impl Child {
         let bell = bell()?.0.as_fd();
         // The bell stands in for a closed pipe, so that each stream keeps its position.
         let watch = |pipe: Option<_>, flags| {
-            pipe.map_or(PollFd::from_borrowed_fd(bell, PollFlags::IN), |fd| {
-                PollFd::from_borrowed_fd(fd, flags)
-            })
+            pipe.map_or(PollFd::from_borrowed_fd(bell, PollFlags::IN), |fd| PollFd::from_borrowed_fd(fd, flags))
         };
         let mut watched = [
             watch(Some(self.exited.as_fd()), PollFlags::IN),
             watch(self.stdout.as_ref().map(AsFd::as_fd), PollFlags::IN),
             watch(self.stderr.as_ref().map(AsFd::as_fd), PollFlags::IN),
-            watch(
-                self.stdin.as_ref().filter(|_| sending).map(AsFd::as_fd),
-                PollFlags::OUT,
-            ),
+            watch(self.stdin.as_ref().filter(|_| sending).map(AsFd::as_fd), PollFlags::OUT),
             watch(None, PollFlags::IN),
         ];
         match poll(&mut watched, Timespec::try_from(left).ok().as_ref()) {
@@ -257,10 +213,7 @@ impl Drop for Child {
 /// Whether a failure to start is this machine's want of room, and so not the program's doing.
 fn is_shortage(error: &io::Error) -> bool {
     use rustix::io::Errno;
-    matches!(
-        Errno::from_io_error(error),
-        Some(Errno::AGAIN | Errno::NOMEM | Errno::MFILE | Errno::NFILE)
-    )
+    matches!(Errno::from_io_error(error), Some(Errno::AGAIN | Errno::NOMEM | Errno::MFILE | Errno::NFILE))
 }
 
 fn never_blocking<Pipe: From<OwnedFd>>(stream: impl Into<OwnedFd>) -> Result<Pipe> {
@@ -285,23 +238,14 @@ mod tests {
 
     fn sh(script: &str, stdin: &[u8], timeout_ms: u64) -> Finished {
         let mut command = Command::new("sh");
-        run_process(
-            command.args(["-c", script]),
-            stdin,
-            Duration::from_millis(timeout_ms),
-            4 << 20,
-        )
-        .unwrap()
+        run_process(command.args(["-c", script]), stdin, Duration::from_millis(timeout_ms), 4 << 20).unwrap()
     }
 
     #[test]
     fn each_way_to_end_is_a_value() {
         assert_eq!(sh("exit 7", b"", 60_000).ending, Ending::Exit(7));
         assert_eq!(sh("kill -9 $$", b"", 60_000).ending, Ending::Signal(9));
-        assert_eq!(
-            sh("trap '' TERM; sleep 600", b"", 50).ending,
-            Ending::Timeout
-        );
+        assert_eq!(sh("trap '' TERM; sleep 600", b"", 50).ending, Ending::Timeout);
         assert_eq!(sh("yes", b"", 60_000).ending, Ending::OutputCap);
         let missing = run_process(&mut Command::new("/no/such/program"), b"", GRACE, 1).unwrap();
         assert!(matches!(missing.ending, Ending::NotStarted(_)));
@@ -318,9 +262,6 @@ mod tests {
     fn a_grandchild_that_holds_the_pipe_does_not_hold_the_case() {
         let finished = sh("sleep 600 & echo done; echo note >&2", b"", 60_000);
         assert_eq!(finished.ending, Ending::Exit(0));
-        assert_eq!(
-            (&finished.stdout[..], &finished.stderr[..]),
-            (&b"done\n"[..], "note\n")
-        );
+        assert_eq!((&finished.stdout[..], &finished.stderr[..]), (&b"done\n"[..], "note\n"));
     }
 }

@@ -42,9 +42,7 @@ pub trait Runner: Send {
 }
 
 /// How cases are kept apart, from the fastest way to the safest.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Way {
     /// One process runs many cases, and its state is reset between them.

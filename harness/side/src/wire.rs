@@ -201,14 +201,7 @@ pub fn serve(mut run: impl FnMut(Case<'_>, &mut Vec<u8>)) -> io::Result<()> {
 
 unsafe extern "C" {
     fn dup2(from: c_int, to: c_int) -> c_int;
-    fn mmap(
-        at: *mut c_void,
-        length: usize,
-        protection: c_int,
-        flags: c_int,
-        fd: c_int,
-        offset: isize,
-    ) -> *mut c_void;
+    fn mmap(at: *mut c_void, length: usize, protection: c_int, flags: c_int, fd: c_int, offset: isize) -> *mut c_void;
 }
 
 /// Takes standard input and output for the protocol. Whatever else reads the one finds it empty, and
@@ -224,25 +217,13 @@ pub fn attach() -> io::Result<(Requests, Answers)> {
     // SAFETY: every descriptor is open. The mapping is aligned to a page, backed by the eight bytes
     // that the harness wrote, and never unmapped.
     let begun = unsafe {
-        let page = mmap(
-            ptr::null_mut(),
-            8,
-            READ_WRITE,
-            SHARED,
-            counter.as_raw_fd(),
-            0,
-        );
+        let page = mmap(ptr::null_mut(), 8, READ_WRITE, SHARED, counter.as_raw_fd(), 0);
         if page as isize == -1 || dup2(nothing.as_raw_fd(), 0) < 0 || dup2(2, 1) < 0 {
             return Err(io::Error::last_os_error());
         }
         AtomicU64::from_ptr(page.cast())
     };
-    let answers = Answers {
-        output,
-        held: Vec::new(),
-        since: Instant::now(),
-        begun,
-    };
+    let answers = Answers { output, held: Vec::new(), since: Instant::now(), begun };
     Ok((Requests(input), answers))
 }
 
@@ -251,10 +232,7 @@ pub struct Requests(File);
 
 impl Requests {
     /// Calls `take` with each case, and with `None` after each batch, until the harness hangs up.
-    pub fn each(
-        mut self,
-        mut take: impl FnMut(Option<Case<'_>>) -> io::Result<()>,
-    ) -> io::Result<()> {
+    pub fn each(mut self, mut take: impl FnMut(Option<Case<'_>>) -> io::Result<()>) -> io::Result<()> {
         let (mut length, mut batch) = ([0; 8], Vec::new());
         while self.0.read_exact(&mut length).is_ok() {
             batch.resize(u64::from_le_bytes(length) as usize, 0);

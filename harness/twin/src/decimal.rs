@@ -44,11 +44,7 @@ impl<const WHOLE: u32, const SCALE: u32, const SIGNED: bool> Decimal<WHOLE, SCAL
 
     /// The value that is this count of the last digit.
     pub const fn from_units(units: i128) -> Result<Self, SizeError> {
-        if Self::MIN.0 <= units && units <= Self::MAX.0 {
-            Ok(Self(units))
-        } else {
-            Err(SizeError)
-        }
+        if Self::MIN.0 <= units && units <= Self::MAX.0 { Ok(Self(units)) } else { Err(SizeError) }
     }
 
     /// The same value, if it needs no digit that the picture lacks on either side of the point.
@@ -116,10 +112,7 @@ impl Exact {
     }
 
     const fn new(numerator: i128, denominator: i128) -> Self {
-        Self {
-            numerator,
-            denominator,
-        }
+        Self { numerator, denominator }
     }
 
     #[track_caller]
@@ -136,10 +129,7 @@ impl Exact {
 
     #[track_caller]
     fn times(self, other: Self) -> Self {
-        Self::new(
-            self.numerator.strict_mul(other.numerator),
-            self.denominator.strict_mul(other.denominator),
-        )
+        Self::new(self.numerator.strict_mul(other.numerator), self.denominator.strict_mul(other.denominator))
     }
 
     #[track_caller]

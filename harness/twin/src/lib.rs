@@ -29,8 +29,8 @@ pub use yang_twin_macros::{depends, ensures, logic, requires, variant};
 /// Everything that a twin uses.
 pub mod prelude {
     pub use crate::{
-        Decimal, Exact, Signed, SizeError, Unsigned, depends, ensures, exists, forall, invariant,
-        logic, requires, variant,
+        Decimal, Exact, Signed, SizeError, Unsigned, depends, ensures, exists, forall, invariant, logic, requires,
+        variant,
     };
 }
 

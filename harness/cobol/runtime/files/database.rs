@@ -79,9 +79,7 @@ fn describe(key: &Key, area: &'static [u8], blank: &mut FileKey) {
         blank.field = Some(lasting(&area[whole.clone()]));
         return;
     }
-    blank.field = Some(lasting(
-        vec![0; parts.iter().map(|part| part.len()).sum()].leak(),
-    ));
+    blank.field = Some(lasting(vec![0; parts.iter().map(|part| part.len()).sum()].leak()));
     blank.component_count = parts.len() as c_int;
     for (part, component) in parts.into_iter().zip(&mut blank.components) {
         *component = Some(lasting(&area[part]));

@@ -8,11 +8,7 @@ pub const SLOT_HEADER: usize = size_of::<usize>();
 /// Turns record descriptor words, whose length counts the word, into libcob's, whose length does
 /// not. Fails with the offset of the first fault.
 pub fn from_rdw(bytes: &mut [u8], longest: usize) -> Result<(), usize> {
-    let starts = descriptors(bytes, |stated| {
-        stated
-            .checked_sub(DESCRIPTOR)
-            .filter(|&length| length <= longest)
-    })?;
+    let starts = descriptors(bytes, |stated| stated.checked_sub(DESCRIPTOR).filter(|&length| length <= longest))?;
     restate(bytes, &starts, 0);
     Ok(())
 }
@@ -30,10 +26,7 @@ pub fn count_variable(bytes: &[u8]) -> usize {
 }
 
 /// Where each descriptor starts, and the length of the data after it.
-fn descriptors(
-    bytes: &[u8],
-    length: impl Fn(usize) -> Option<usize>,
-) -> Result<Vec<(usize, usize)>, usize> {
+fn descriptors(bytes: &[u8], length: impl Fn(usize) -> Option<usize>) -> Result<Vec<(usize, usize)>, usize> {
     let (mut found, mut at) = (Vec::new(), 0);
     while at < bytes.len() {
         let [high, low, 0, 0, ref rest @ ..] = bytes[at..] else {
@@ -67,10 +60,7 @@ pub fn to_slots(flat: &[u8], length: usize, longest: usize) -> Vec<u8> {
 /// The reverse of [`to_slots`].
 pub fn from_slots(slots: &[u8], length: usize, longest: usize) -> Vec<u8> {
     let mut flat = Vec::new();
-    for (used, slot) in slots
-        .chunks(SLOT_HEADER + longest)
-        .filter_map(<[u8]>::split_first_chunk)
-    {
+    for (used, slot) in slots.chunks(SLOT_HEADER + longest).filter_map(<[u8]>::split_first_chunk) {
         match usize::from_ne_bytes(*used) {
             0 => flat.resize(flat.len() + length, 0),
             used => put_padded(&mut flat, &slot[..used.min(slot.len())], length),

@@ -11,9 +11,7 @@ use std::{
 };
 
 use super::table::{Conflict, Found, Table};
-use crate::libcob::{
-    self, ACCESS_RANDOM, ACCESS_SEQUENTIAL, EXTEND, Field, File, I_O, INPUT, OUTPUT, global,
-};
+use crate::libcob::{self, ACCESS_RANDOM, ACCESS_SEQUENTIAL, EXTEND, Field, File, I_O, INPUT, OUTPUT, global};
 
 /// A file status.
 pub type Status = u8;
@@ -65,10 +63,7 @@ pub struct Cursor {
 
 impl Cursor {
     pub fn new(table: &Table, indexes: Vec<usize>) -> Self {
-        let mut keys: Vec<_> = indexes
-            .into_iter()
-            .map(|index| (index, Vec::new()))
-            .collect();
+        let mut keys: Vec<_> = indexes.into_iter().map(|index| (index, Vec::new())).collect();
         if let Some((first, _)) = table.indexes[keys[0].0].first_from(Unbounded) {
             keys[0].1 = first.to_vec();
         }
@@ -85,14 +80,7 @@ impl Cursor {
 
     /// Makes `field` the key of reference, and goes to the record that meets `condition` on its
     /// first `length` bytes.
-    fn locate(
-        &mut self,
-        table: &Table,
-        file: &File,
-        condition: c_int,
-        field: &Field,
-        length: usize,
-    ) -> Option<usize> {
+    fn locate(&mut self, table: &Table, file: &File, condition: c_int, field: &Field, length: usize) -> Option<usize> {
         let starts_here = |part: Option<&Field>| part.is_some_and(|part| part.data == field.data);
         let keys = file.keys();
         let whole = keys.iter().position(|key| starts_here(key.field));
@@ -129,9 +117,7 @@ impl Cursor {
         if !can_read(file) || file.access == ACCESS_RANDOM {
             return NOT_FOR_INPUT;
         }
-        let length = length.map_or(field.size.get(), |length| {
-            libcob::cob_get_int(length) as usize
-        });
+        let length = length.map_or(field.size.get(), |length| libcob::cob_get_int(length) as usize);
         if !(1..=field.size.get()).contains(&length) {
             return NO_SUCH_RECORD;
         }
@@ -154,19 +140,11 @@ impl Cursor {
         if !can_read(file) {
             return NOT_FOR_INPUT;
         }
-        if if backward {
-            self.before_start
-        } else {
-            self.past_end
-        } {
+        if if backward { self.before_start } else { self.past_end } {
             return PAST_THE_END;
         }
         let Some((entry, number)) = self.neighbour(table, backward) else {
-            *(if backward {
-                &mut self.before_start
-            } else {
-                &mut self.past_end
-            }) = true;
+            *(if backward { &mut self.before_start } else { &mut self.past_end }) = true;
             return AT_END;
         };
         entry.clone_into(&mut self.keys[self.key].1);
@@ -225,13 +203,7 @@ impl Cursor {
         }
     }
 
-    pub fn rewrite(
-        &mut self,
-        table: &mut Table,
-        file: &File,
-        record: &Field,
-        writer: u32,
-    ) -> Status {
+    pub fn rewrite(&mut self, table: &mut Table, file: &File, record: &Field, writer: u32) -> Status {
         // With no `DEPENDING ON`, GnuCOBOL 3.1 keeps the length that the record area last had.
         let keeps_length = file.length_field.is_none() && libcob::is_old();
         let record = if keeps_length { file.record } else { record };
@@ -242,8 +214,7 @@ impl Cursor {
         };
         // In sequential access the key may have changed, and libcob then deletes and writes.
         let holder = table.indexes[self.keys[0].0].holder(record);
-        if let Some(number) = number.filter(|&number| holder.is_some_and(|holder| holder != number))
-        {
+        if let Some(number) = number.filter(|&number| holder.is_some_and(|holder| holder != number)) {
             table.remove(number);
             return KEY_EXISTS;
         }
@@ -278,14 +249,10 @@ fn can_read(file: &File) -> bool {
 
 /// The record that is being written, if its length is one that the file allows.
 fn sized<'a>(file: &'a File, record: &Field) -> Option<&'a [u8]> {
-    let stated = file
-        .length_field
-        .map(|length| libcob::cob_get_int(length) as usize);
+    let stated = file.length_field.map(|length| libcob::cob_get_int(length) as usize);
     let length = stated.unwrap_or(usize::MAX).min(record.size.get());
     file.record.size.set(length);
-    file.area()
-        .get(..length)
-        .filter(|_| length >= file.shortest)
+    file.area().get(..length).filter(|_| length >= file.shortest)
 }
 
 fn outcome(change: Result<bool, Conflict>) -> Status {

@@ -47,11 +47,7 @@ pub struct Memory {
     buffers: Vec<*mut u8>,
 }
 
-pub static MEMORY: Shared<Memory> = Shared::new(Memory {
-    files: Vec::new(),
-    handles: Vec::new(),
-    buffers: Vec::new(),
-});
+pub static MEMORY: Shared<Memory> = Shared::new(Memory { files: Vec::new(), handles: Vec::new(), buffers: Vec::new() });
 
 impl Memory {
     pub fn file(&mut self, file: usize) -> &mut Content {
@@ -73,12 +69,7 @@ impl Memory {
         if empties && file >= STREAMS {
             content.bytes.clear();
         }
-        self.handles.push(Some(Handle {
-            file,
-            at: 0,
-            appends: appends || file < STREAMS,
-            stream: ptr::null_mut(),
-        }));
+        self.handles.push(Some(Handle { file, at: 0, appends: appends || file < STREAMS, stream: ptr::null_mut() }));
         self.handles.len() - 1
     }
 
@@ -93,8 +84,7 @@ impl Memory {
     }
 
     pub fn handle_of(&self, stream: Stream) -> Option<usize> {
-        (self.handles.iter())
-            .position(|handle| handle.is_some_and(|handle| handle.stream == stream))
+        (self.handles.iter()).position(|handle| handle.is_some_and(|handle| handle.stream == stream))
     }
 
     fn parts(&mut self, handle: usize) -> Option<(&mut Handle, &mut Vec<u8>)> {
@@ -126,13 +116,7 @@ pub fn clear() {
 
 /// Puts files in memory behind C's standard streams.
 pub fn take_over_streams() {
-    let open = |file, mode, write| {
-        stream(
-            MEMORY.with(|memory| memory.open(file, false, false)),
-            mode,
-            write,
-        )
-    };
+    let open = |file, mode, write| stream(MEMORY.with(|memory| memory.open(file, false, false)), mode, write);
     // SAFETY: nothing has been read or written yet, and the new streams are never closed.
     unsafe {
         libc::stdin = open(STDIN, c"r", write);
@@ -148,12 +132,7 @@ pub type Write = unsafe extern "C" fn(usize, *const u8, usize) -> isize;
 /// A C stream over `handle`.
 pub fn stream(handle: usize, mode: &CStr, write: Write) -> Stream {
     const UNLOCKED: c_int = 2;
-    let functions = StreamFunctions {
-        read,
-        write,
-        seek,
-        close,
-    };
+    let functions = StreamFunctions { read, write, seek, close };
     // SAFETY: the mode is terminated, and the process has one thread.
     let stream = unsafe {
         let stream = libc::fopencookie(handle, mode.as_ptr(), functions);
@@ -165,9 +144,7 @@ pub fn stream(handle: usize, mode: &CStr, write: Write) -> Stream {
             handle.stream = stream;
         }
         let count = memory.buffers.len().max(handle + 1);
-        memory
-            .buffers
-            .resize_with(count, || vec![0; libc::BUFSIZ].leak().as_mut_ptr());
+        memory.buffers.resize_with(count, || vec![0; libc::BUFSIZ].leak().as_mut_ptr());
         memory.buffers[handle]
     });
     // SAFETY: the stream is new, and no other open one has this handle.
@@ -208,11 +185,7 @@ pub unsafe extern "C" fn write(handle: usize, from: *const u8, length: usize) ->
         if handle.file == STDERR && bytes.len() > 2 * LOG_CAP {
             bytes.drain(..LOG_CAP);
         }
-        let start = if handle.appends {
-            bytes.len()
-        } else {
-            handle.at
-        };
+        let start = if handle.appends { bytes.len() } else { handle.at };
         handle.at = start + length;
         if handle.at > PLAN.cap && handle.file != STDERR {
             return None;

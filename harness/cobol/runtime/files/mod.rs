@@ -39,13 +39,7 @@ struct Sets {
     folder: Option<PathBuf>,
 }
 
-static SETS: Shared<Sets> = Shared::new(Sets {
-    all: Vec::new(),
-    lasting: 0,
-    stdin: 0,
-    stdout: 0,
-    folder: None,
-});
+static SETS: Shared<Sets> = Shared::new(Sets { all: Vec::new(), lasting: 0, stdin: 0, stdout: 0, folder: None });
 
 /// Keeps every case's files in memory.
 pub fn use_memory() {
@@ -94,19 +88,13 @@ pub fn finish(ended_normally: bool) -> Result<(), String> {
     SETS.with(|sets| {
         // An input on disk is put back too, so that a folder which is kept can be run again.
         let is_due = |set: &&mut Set| {
-            let rewritten =
-                set.path.is_some() && matches!(set.form, Form::Variable | Form::Relative { .. });
+            let rewritten = set.path.is_some() && matches!(set.form, Form::Variable | Form::Relative { .. });
             rewritten || set.port.is_some_and(|port| port.written)
         };
         for set in sets.all.iter_mut().filter(is_due) {
-            set.flatten()
-                .map_err(|(Trouble::Data(message) | Trouble::Fatal(message))| message)?;
+            set.flatten().map_err(|(Trouble::Data(message) | Trouble::Fatal(message))| message)?;
         }
-        let is_work_file = |set: &Set| {
-            PLAN.work_files
-                .iter()
-                .any(|name| names::same(name, &set.name))
-        };
+        let is_work_file = |set: &Set| PLAN.work_files.iter().any(|name| names::same(name, &set.name));
         let mut undeclared = sets.all[sets.lasting..].iter();
         match undeclared.find(|set| ended_normally && set.unread && !is_work_file(set)) {
             Some(Set { name, .. }) => Err(format!(
@@ -123,11 +111,9 @@ pub fn finish(ended_normally: bool) -> Result<(), String> {
 pub fn put_answer(answer: &mut Vec<u8>, end: End<'_>) {
     SETS.with(|sets| {
         MEMORY.with(|memory| {
-            let outputs = (sets.all.iter().zip(&PLAN.ports))
-                .map(|(set, port)| memory.content(set.file).filter(|_| port.written));
-            let displayed = memory
-                .content(STDOUT)
-                .filter(|_| sets.all[sets.stdout].port.is_none());
+            let outputs =
+                (sets.all.iter().zip(&PLAN.ports)).map(|(set, port)| memory.content(set.file).filter(|_| port.written));
+            let displayed = memory.content(STDOUT).filter(|_| sets.all[sets.stdout].port.is_none());
             let log = [displayed, memory.content(STDERR)].map(Option::unwrap_or_default);
             wire::put_answer(answer, end, outputs, log.concat());
         });
@@ -179,11 +165,7 @@ impl Sets {
     /// The data set that `file` means. `None` leaves the file to libcob.
     fn find(&mut self, file: &File, mode: u8) -> Result<Option<usize>, Trouble> {
         if file.is_stdin() || file.is_stdout() {
-            return Ok(Some(if file.is_stdin() {
-                self.stdin
-            } else {
-                self.stdout
-            }));
+            return Ok(Some(if file.is_stdin() { self.stdin } else { self.stdout }));
         }
         let Some(assign) = file.assigned().map(|field| field.text()) else {
             return Ok(None);
@@ -191,17 +173,12 @@ impl Sets {
         let named = |assign: &str, select: &str| match assign {
             "/dev/stdin" => Some(self.stdin),
             "/dev/stdout" => Some(self.stdout),
-            _ => names::position(
-                self.all[..self.lasting].iter().map(|set| &*set.name),
-                assign,
-                select,
-            ),
+            _ => names::position(self.all[..self.lasting].iter().map(|set| &*set.name), assign, select),
         };
         if let Some(set) = named(&assign, "") {
             return Ok(Some(set));
         }
-        let variable =
-            |prefix| env::var(format!("{prefix}{}", assign.trim_start_matches('$'))).ok();
+        let variable = |prefix| env::var(format!("{prefix}{}", assign.trim_start_matches('$'))).ok();
         let mapped = ["DD_", "dd_", ""].into_iter().find_map(variable);
         let path = mapped.as_deref().unwrap_or(&assign);
         if env::var("YANG_MARKS").is_ok_and(|marks| marks == path) {

@@ -49,12 +49,7 @@ pub struct Set {
 }
 
 impl Set {
-    pub fn new(
-        name: &str,
-        port: Option<&'static Port>,
-        file: usize,
-        path: Option<PathBuf>,
-    ) -> Self {
+    pub fn new(name: &str, port: Option<&'static Port>, file: usize, path: Option<PathBuf>) -> Self {
         Self {
             name: name.to_owned(),
             port,
@@ -138,11 +133,7 @@ impl Set {
             _ => self.flatten()?,
         }
         if variable {
-            let mut bytes = if mode == OUTPUT {
-                Vec::new()
-            } else {
-                self.take()?
-            };
+            let mut bytes = if mode == OUTPUT { Vec::new() } else { self.take()? };
             forms::from_rdw(&mut bytes, file.longest).map_err(|at| {
                 Trouble::Fatal(format!(
                     "{} has records of {} to {} bytes, but byte {at} of data set {} is not the \
@@ -166,10 +157,7 @@ impl Set {
 
     /// Its flat bytes, unless `mode` is to replace them, and the length of the records in them.
     fn take_records(&self, file: &File, mode: u8) -> Result<(Vec<u8>, usize), Trouble> {
-        let length = self
-            .port
-            .and_then(|port| port.record)
-            .unwrap_or(file.longest);
+        let length = self.port.and_then(|port| port.record).unwrap_or(file.longest);
         if !(file.shortest.max(1)..=file.longest).contains(&length) {
             return Err(Trouble::Fatal(format!(
                 "the records of {} have {} bytes, but those of data set {} have {length}; give it \
@@ -179,11 +167,7 @@ impl Set {
                 self.name
             )));
         }
-        let flat = if mode == OUTPUT {
-            Vec::new()
-        } else {
-            self.take()?
-        };
+        let flat = if mode == OUTPUT { Vec::new() } else { self.take()? };
         if !flat.len().is_multiple_of(length) {
             return Err(Trouble::Fatal(format!(
                 "data set {} has {} bytes, which is no whole number of the {length}-byte records of \
@@ -198,29 +182,23 @@ impl Set {
 
     fn index_for(&mut self, file: &File, mode: u8) -> Result<Option<Cursor>, Trouble> {
         let collation = global(|global| global.module?.collation);
-        let keys = Key::all_of(
-            file,
-            collation.filter(|_| PLAN.indexing == Indexing::Collated),
-        );
+        let keys = Key::all_of(file, collation.filter(|_| PLAN.indexing == Indexing::Collated));
         // libcob's handler gives status 22 for every `REWRITE` of such a file.
-        let mishandled = file.access == ACCESS_SEQUENTIAL
-            && mode == I_O
-            && keys[1..].iter().any(|key| !key.duplicates);
+        let mishandled = file.access == ACCESS_SEQUENTIAL && mode == I_O && keys[1..].iter().any(|key| !key.duplicates);
         let fresh = match (&self.form, &self.table) {
             (Form::Database { database, .. }, _) if database.keys == keys && !mishandled => {
                 return Ok(None);
             }
-            (Form::Table { .. }, Some(table)) => {
-                table.indexes.first().map(|index| &index.key) != keys.first()
-            }
+            (Form::Table { .. }, Some(table)) => table.indexes.first().map(|index| &index.key) != keys.first(),
             _ => true,
         };
         if fresh {
             self.flatten()?;
             let (flat, length) = self.take_records(file, mode)?;
-            self.table = self.table.take().filter(|table| {
-                table.is_load_of(&flat) && table.indexes.iter().map(|index| &index.key).eq(&keys)
-            });
+            self.table = self
+                .table
+                .take()
+                .filter(|table| table.is_load_of(&flat) && table.indexes.iter().map(|index| &index.key).eq(&keys));
             self.table.get_or_insert_with(|| Table::new(flat, length));
             self.form = Form::Table { length };
         }
@@ -231,17 +209,11 @@ impl Set {
             table.clear();
         }
         let indexes = keys.iter().map(|key| table.index_on(key));
-        let indexes = indexes.collect::<Result<Vec<_>, _>>().map_err(|number| {
-            Trouble::Data(format!(
-                "record {} of {} repeats a unique key",
-                number + 1,
-                self.name
-            ))
-        })?;
+        let indexes = indexes
+            .collect::<Result<Vec<_>, _>>()
+            .map_err(|number| Trouble::Data(format!("record {} of {} repeats a unique key", number + 1, self.name)))?;
         let cursor = Cursor::new(table, indexes);
-        if let (Some(path), Indexing::Libcob, true) =
-            (&self.path, PLAN.indexing, fresh && !mishandled)
-        {
+        if let (Some(path), Indexing::Libcob, true) = (&self.path, PLAN.indexing, fresh && !mishandled) {
             self.databases += 1;
             let path = path.with_file_name(format!(".indexed-{}-{}", self.file, self.databases));
             let records = table.in_order().map(|(record, _)| record);

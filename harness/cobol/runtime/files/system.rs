@@ -67,8 +67,7 @@ fn open_descriptor(file: usize, flags: c_int) -> c_int {
     if flags & CREATE == 0 && !exists(file) {
         return -1;
     }
-    let handle =
-        MEMORY.with(|memory| memory.open(file, flags & TRUNCATE != 0, flags & APPEND != 0));
+    let handle = MEMORY.with(|memory| memory.open(file, flags & TRUNCATE != 0, flags & APPEND != 0));
     libc::set_errno(0);
     FIRST_FD + handle as c_int
 }

@@ -22,10 +22,7 @@ impl Key {
     pub fn all_of(file: &File, collation: Option<&'static [u8; 256]>) -> Vec<Self> {
         let part = |field: &Field| {
             let start = field.data.addr().wrapping_sub(file.record.data.addr());
-            (
-                start..start + field.size.get(),
-                collation.filter(|_| field.is_characters()),
-            )
+            (start..start + field.size.get(), collation.filter(|_| field.is_characters()))
         };
         let key = |key: &FileKey| Self {
             parts: match key.component_count {
@@ -52,13 +49,8 @@ impl Key {
     }
 
     fn is_suppressed(&self, record: &[u8]) -> bool {
-        let mut bytes = self
-            .parts
-            .iter()
-            .flat_map(|(range, _)| record.get(range.clone()))
-            .flatten();
-        self.suppress
-            .is_some_and(|blank| bytes.all(|&byte| byte == blank))
+        let mut bytes = self.parts.iter().flat_map(|(range, _)| record.get(range.clone())).flatten();
+        self.suppress.is_some_and(|blank| bytes.all(|&byte| byte == blank))
     }
 }
 
@@ -78,29 +70,18 @@ const COUNT: usize = 4;
 
 impl Index {
     pub fn first_from(&self, bound: Bound<&[u8]>) -> Option<Found<'_>> {
-        let (entry, &record) = self
-            .entries
-            .range::<[u8], _>((bound, Bound::Unbounded))
-            .next()?;
+        let (entry, &record) = self.entries.range::<[u8], _>((bound, Bound::Unbounded)).next()?;
         Some((entry, record))
     }
 
     pub fn last_to(&self, bound: Bound<&[u8]>) -> Option<Found<'_>> {
         let mut range = self.entries.range::<[u8], _>((Bound::Unbounded, bound));
-        range
-            .next_back()
-            .map(|(entry, &record)| (&entry[..], record))
+        range.next_back().map(|(entry, &record)| (&entry[..], record))
     }
 
     /// The last entry that starts with `prefix` or comes before it.
     pub fn last_within(&self, prefix: &[u8]) -> Option<Found<'_>> {
-        let longest = self
-            .key
-            .parts
-            .iter()
-            .map(|(range, _)| range.len())
-            .sum::<usize>()
-            + COUNT;
+        let longest = self.key.parts.iter().map(|(range, _)| range.len()).sum::<usize>() + COUNT;
         let mut greatest = prefix.to_vec();
         greatest.resize(longest, u8::MAX);
         self.last_to(Bound::Included(&greatest))
@@ -122,12 +103,8 @@ impl Index {
         if !self.key.duplicates {
             return self.entries.insert(entry, number).is_some();
         }
-        let last = self
-            .last_within(&entry)
-            .and_then(|(last, _)| last.strip_prefix(&entry[..]));
-        let count = last
-            .and_then(<[u8]>::first_chunk)
-            .map_or(0, |&count| u32::from_be_bytes(count));
+        let last = self.last_within(&entry).and_then(|(last, _)| last.strip_prefix(&entry[..]));
+        let count = last.and_then(<[u8]>::first_chunk).map_or(0, |&count| u32::from_be_bytes(count));
         entry.extend((count + 1).to_be_bytes());
         self.entries.insert(entry, number);
         count > 0
@@ -135,10 +112,7 @@ impl Index {
 
     fn remove(&mut self, record: &[u8], number: usize) {
         let key = self.key.of(record);
-        let same = self
-            .entries
-            .range(key.clone()..)
-            .take_while(|(entry, _)| entry.starts_with(&key));
+        let same = self.entries.range(key.clone()..).take_while(|(entry, _)| entry.starts_with(&key));
         if let Some((entry, _)) = { same }.find(|&(_, &holder)| holder == number) {
             self.entries.remove(&entry.clone());
         }
@@ -169,10 +143,7 @@ pub enum Conflict {
 impl Table {
     /// Holds the records of `flat`, with no index yet.
     pub fn new(flat: Vec<u8>, length: usize) -> Self {
-        let record = |start| Record {
-            bytes: start..start + length,
-            writer: 0,
-        };
+        let record = |start| Record { bytes: start..start + length, writer: 0 };
         Self {
             records: (0..flat.len()).step_by(length).map(record).collect(),
             bytes: flat,
@@ -192,10 +163,7 @@ impl Table {
         if let Some(known) = self.indexes.iter().position(|index| index.key == *key) {
             return Ok(known);
         }
-        let mut index = Index {
-            key: key.clone(),
-            entries: BTreeMap::new(),
-        };
+        let mut index = Index { key: key.clone(), entries: BTreeMap::new() };
         let numbers: Vec<usize> = match self.indexes.first() {
             Some(primary) => primary.entries.values().copied().collect(),
             None => (0..self.records.len()).collect(),
@@ -215,11 +183,7 @@ impl Table {
 
     /// Each record and its writer, in the order of the primary key.
     pub fn in_order(&self) -> impl Iterator<Item = (&[u8], u32)> {
-        let numbers = self
-            .indexes
-            .iter()
-            .take(1)
-            .flat_map(|primary| primary.entries.values());
+        let numbers = self.indexes.iter().take(1).flat_map(|primary| primary.entries.values());
         numbers.map(|&number| (self.record(number), self.records[number].writer))
     }
 
@@ -233,11 +197,7 @@ impl Table {
     /// Whether a record other than number `own` has one of the unique keys of `record`.
     fn clashes(&self, record: &[u8], own: Option<usize>) -> bool {
         let mut unique = self.indexes.iter().filter(|index| !index.key.duplicates);
-        unique.any(|index| {
-            index
-                .holder(record)
-                .is_some_and(|holder| Some(holder) != own)
-        })
+        unique.any(|index| index.holder(record).is_some_and(|holder| Some(holder) != own))
     }
 
     /// Adds a record, and says whether it repeats an alternate key.
@@ -250,20 +210,12 @@ impl Table {
         self.bytes.extend_from_slice(record);
         let bytes = start..self.bytes.len();
         self.records.push(Record { bytes, writer });
-        let added = self
-            .indexes
-            .iter_mut()
-            .map(|index| index.add(record, number));
+        let added = self.indexes.iter_mut().map(|index| index.add(record, number));
         Ok(added.filter(|&repeats| repeats).count() > 0)
     }
 
     /// Puts `record` in the place of record `number`, and says whether a changed key repeats one.
-    pub fn replace(
-        &mut self,
-        number: Option<usize>,
-        record: &[u8],
-        writer: u32,
-    ) -> Result<bool, Conflict> {
+    pub fn replace(&mut self, number: Option<usize>, record: &[u8], writer: u32) -> Result<bool, Conflict> {
         if self.clashes(record, number) {
             return Err(Conflict::KeyExists);
         }
@@ -296,8 +248,6 @@ impl Table {
 
     /// The bytes that its records come to, at `length` each.
     pub fn size(&self, length: usize) -> usize {
-        self.indexes
-            .first()
-            .map_or(0, |primary| primary.entries.len() * length)
+        self.indexes.first().map_or(0, |primary| primary.entries.len() * length)
     }
 }

@@ -87,9 +87,7 @@ fn dispatch(
         })?
     });
     match done.flatten() {
-        Some((_, size)) if size > PLAN.cap && file.open_mode.get() != INPUT => {
-            case::abandon(End::OutputCap)
-        }
+        Some((_, size)) if size > PLAN.cap && file.open_mode.get() != INPUT => case::abandon(End::OutputCap),
         Some((status, _)) => indexed::report(file, status_field, status),
         None => libcob(),
     }
@@ -103,10 +101,7 @@ fn writing(file: &File, verb: impl FnOnce()) {
     libc::set_errno(0);
     verb();
     let error = io::Error::last_os_error();
-    if matches!(
-        error.kind(),
-        ErrorKind::StorageFull | ErrorKind::QuotaExceeded
-    ) {
+    if matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded) {
         case::refuse(&format!("cannot write {}: {error}", file.name()));
     }
 }
@@ -125,11 +120,7 @@ extern "C" fn cob_open(file: &'static File, mode: c_int, sharing: c_int, status:
     if cursor.is_some() {
         file.open_mode.set(mode);
         file.last_open_mode.set(mode);
-        let done = if missing {
-            indexed::DONE_WITHOUT_FILE
-        } else {
-            indexed::DONE
-        };
+        let done = if missing { indexed::DONE_WITHOUT_FILE } else { indexed::DONE };
         indexed::report(file, status, done);
     } else {
         let (path, in_memory) = SETS.with(|sets| sets.all[number].location());
@@ -146,14 +137,7 @@ extern "C" fn cob_open(file: &'static File, mode: c_int, sharing: c_int, status:
     }
     if file.open_mode.get() != CLOSED {
         let (set, read) = (number, Some(0));
-        OPEN.with(|open| {
-            open.push(Open {
-                file,
-                set,
-                cursor,
-                read,
-            })
-        });
+        OPEN.with(|open| open.push(Open { file, set, cursor, read }));
     }
 }
 
@@ -186,16 +170,10 @@ fn prepare(set: &mut Set, file: &File, mode: u8) -> Result<(Option<Cursor>, bool
 #[unsafe(no_mangle)]
 extern "C" fn cob_close(file: &File, status: Option<&Field>, how: c_int, forget: c_int) {
     let own = |_: &mut Cursor, _: &mut Table| {
-        file.open_mode.set(if how == CLOSE_WITH_LOCK {
-            LOCKED
-        } else {
-            CLOSED
-        });
+        file.open_mode.set(if how == CLOSE_WITH_LOCK { LOCKED } else { CLOSED });
         indexed::DONE
     };
-    dispatch(file, status, own, || {
-        writing(file, || libcob_verbs::close(file, status, how, forget))
-    });
+    dispatch(file, status, own, || writing(file, || libcob_verbs::close(file, status, how, forget)));
     if matches!(file.open_mode.get(), CLOSED | LOCKED) {
         OPEN.with(|open| open.retain(|open| !ptr::eq(open.file, file)));
     }
@@ -211,19 +189,10 @@ pub fn close_all() {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cob_start(
-    file: &File,
-    condition: c_int,
-    key: &Field,
-    length: Option<&Field>,
-    status: Option<&Field>,
-) {
+extern "C" fn cob_start(file: &File, condition: c_int, key: &Field, length: Option<&Field>, status: Option<&Field>) {
     with_open(file, |open, _| open.read = None);
-    let own =
-        |cursor: &mut Cursor, table: &mut Table| cursor.start(table, file, condition, key, length);
-    dispatch(file, status, own, || {
-        libcob_verbs::start(file, condition, key, length, status)
-    });
+    let own = |cursor: &mut Cursor, table: &mut Table| cursor.start(table, file, condition, key, length);
+    dispatch(file, status, own, || libcob_verbs::start(file, condition, key, length, status));
 }
 
 #[unsafe(no_mangle)]
@@ -233,19 +202,13 @@ extern "C" fn cob_read(file: &File, key: Option<&Field>, status: Option<&Field>,
     };
     with_open(file, |open, _| open.read = None);
     let own = |cursor: &mut Cursor, table: &mut Table| cursor.read(table, file, key);
-    dispatch(file, status, own, || {
-        libcob_verbs::read(file, Some(key), status, options)
-    });
+    dispatch(file, status, own, || libcob_verbs::read(file, Some(key), status, options));
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn cob_read_next(file: &File, status: Option<&Field>, options: c_int) {
-    let own = |cursor: &mut Cursor, table: &mut Table| {
-        cursor.read_next(table, file, options & READ_PREVIOUS != 0)
-    };
-    dispatch(file, status, own, || {
-        libcob_verbs::read_next(file, status, options)
-    });
+    let own = |cursor: &mut Cursor, table: &mut Table| cursor.read_next(table, file, options & READ_PREVIOUS != 0);
+    dispatch(file, status, own, || libcob_verbs::read_next(file, status, options));
     if !case::is_probed() {
         return;
     }
@@ -262,23 +225,11 @@ extern "C" fn cob_read_next(file: &File, status: Option<&Field>, options: c_int)
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cob_write(
-    file: &File,
-    record: &Field,
-    options: c_int,
-    status: Option<&Field>,
-    page_end: c_uint,
-) {
+extern "C" fn cob_write(file: &File, record: &Field, options: c_int, status: Option<&Field>, page_end: c_uint) {
     let stream = with_open(file, |_, set| set.is_stream().then_some(set.writers.len())).flatten();
     let writer = writer(file);
-    let own = |cursor: &mut Cursor, table: &mut Table| {
-        cursor.write(table, file, record, writer.unwrap_or(0))
-    };
-    dispatch(file, status, own, || {
-        writing(file, || {
-            libcob_verbs::write(file, record, options, status, page_end)
-        })
-    });
+    let own = |cursor: &mut Cursor, table: &mut Table| cursor.write(table, file, record, writer.unwrap_or(0));
+    dispatch(file, status, own, || writing(file, || libcob_verbs::write(file, record, options, status, page_end)));
     if stream.is_some() {
         // Else it would fall behind what is displayed later, by as much as a buffer happens to hold.
         file.flush();
@@ -292,9 +243,7 @@ extern "C" fn cob_write(
         let before = set.writers.len();
         match file.organization {
             RELATIVE => note(set, slot(file), writer),
-            _ => set
-                .writers
-                .resize(before + records_made(options, before == 0), writer),
+            _ => set.writers.resize(before + records_made(options, before == 0), writer),
         }
     });
 }
@@ -307,25 +256,15 @@ fn records_made(options: c_int, first: bool) -> usize {
     if options & (BEFORE | AFTER) == 0 {
         return 1;
     }
-    let feeds = if options & LINES == 0 {
-        0
-    } else {
-        options as u16
-    };
+    let feeds = if options & LINES == 0 { 0 } else { options as u16 };
     usize::from(feeds) + usize::from(first && options & AFTER != 0)
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn cob_rewrite(file: &File, record: &Field, options: c_int, status: Option<&Field>) {
     let writer = writer(file);
-    let own = |cursor: &mut Cursor, table: &mut Table| {
-        cursor.rewrite(table, file, record, writer.unwrap_or(0))
-    };
-    dispatch(file, status, own, || {
-        writing(file, || {
-            libcob_verbs::rewrite(file, record, options, status)
-        })
-    });
+    let own = |cursor: &mut Cursor, table: &mut Table| cursor.rewrite(table, file, record, writer.unwrap_or(0));
+    dispatch(file, status, own, || writing(file, || libcob_verbs::rewrite(file, record, options, status)));
     if let Some(writer) = writer.filter(|_| file.succeeded() && file.organization != INDEXED) {
         with_open(file, |open, set| match file.organization {
             RELATIVE => note(set, slot(file), writer),
@@ -336,12 +275,7 @@ extern "C" fn cob_rewrite(file: &File, record: &Field, options: c_int, status: O
 
 #[unsafe(no_mangle)]
 extern "C" fn cob_delete(file: &File, status: Option<&Field>) {
-    dispatch(
-        file,
-        status,
-        |cursor, table| cursor.delete(table, file),
-        || libcob_verbs::delete(file, status),
-    );
+    dispatch(file, status, |cursor, table| cursor.delete(table, file), || libcob_verbs::delete(file, status));
 }
 
 /// The probe's tag for a record that is written to `file` now, if that is an output.

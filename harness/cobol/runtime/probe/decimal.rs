@@ -45,10 +45,7 @@ impl Decimal {
             }
         };
         let units = if negative { -magnitude } else { magnitude };
-        capacity.holds(Scaled {
-            units,
-            scale: self.scale,
-        })
+        capacity.holds(Scaled { units, scale: self.scale })
     }
 
     pub fn exact(&self) -> Exact {

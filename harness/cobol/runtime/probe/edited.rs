@@ -28,10 +28,7 @@ impl Picture<'_> {
             true => &[][..],
             // SAFETY: as the caller promises.
             false => unsafe {
-                slice::from_raw_parts(
-                    first,
-                    (0..).take_while(|&at| (*first.add(at)).letter != 0).count(),
-                )
+                slice::from_raw_parts(first, (0..).take_while(|&at| (*first.add(at)).letter != 0).count())
             },
         };
         let (mut fixed, mut signed, mut sign, mut currency) = (0, false, (0, 0), (0, 0));
@@ -48,20 +45,11 @@ impl Picture<'_> {
         let floating = (places > 1).then_some(letter);
         // libcob 3.1 leaves floating places out of the scale.
         if fixed == 0 && scale == 0 {
-            let fraction = symbols
-                .iter()
-                .skip_while(|symbol| !matches!(symbol.letter, b'.' | b'V'));
-            scale = fraction
-                .filter(|symbol| symbol.letter == letter)
-                .map(|symbol| symbol.count)
-                .sum();
+            let fraction = symbols.iter().skip_while(|symbol| !matches!(symbol.letter, b'.' | b'V'));
+            scale = fraction.filter(|symbol| symbol.letter == letter).map(|symbol| symbol.count).sum();
         }
         let digits = (fixed + (places - 1).max(0)) as u32;
-        Self {
-            symbols,
-            floating,
-            capacity: Capacity::of_digits(digits, scale, signed),
-        }
+        Self { symbols, floating, capacity: Capacity::of_digits(digits, scale, signed) }
     }
 
     pub fn value(&self, shown: &[u8]) -> Option<Scaled> {
@@ -75,18 +63,11 @@ impl Picture<'_> {
             for byte in bytes.by_ref().take(count as usize) {
                 negative |= byte == b'-' || (matches!(letter, b'C' | b'D') && byte == letter);
                 if holds_digit {
-                    let digit = if byte.is_ascii_digit() {
-                        byte - b'0'
-                    } else {
-                        0
-                    };
+                    let digit = if byte.is_ascii_digit() { byte - b'0' } else { 0 };
                     units = units.checked_mul(10)?.checked_add(digit.into())?;
                 }
             }
         }
-        Some(Scaled {
-            units: if negative { -units } else { units },
-            scale: self.capacity.scale,
-        })
+        Some(Scaled { units: if negative { -units } else { units }, scale: self.capacity.scale })
     }
 }

@@ -31,10 +31,7 @@ pub struct Scaled {
 
 impl Scaled {
     pub fn whole(units: impl Into<i128>) -> Self {
-        Self {
-            units: units.into(),
-            scale: 0,
-        }
+        Self { units: units.into(), scale: 0 }
     }
 
     /// Its units at a scale no smaller than its own, unless they overflow.
@@ -43,16 +40,12 @@ impl Scaled {
         if scale == self.scale {
             return Some(self.units);
         }
-        self.units
-            .checked_mul(power_of_ten((scale - self.scale) as u32)?)
+        self.units.checked_mul(power_of_ten((scale - self.scale) as u32)?)
     }
 
     #[inline(always)]
     pub fn negated(self) -> Self {
-        Self {
-            units: -self.units,
-            ..self
-        }
+        Self { units: -self.units, ..self }
     }
 
     #[inline(always)]
@@ -64,10 +57,7 @@ impl Scaled {
 
     #[inline(always)]
     pub fn checked_mul(self, other: Self) -> Option<Self> {
-        Some(Self {
-            units: self.units.checked_mul(other.units)?,
-            scale: self.scale + other.scale,
-        })
+        Some(Self { units: self.units.checked_mul(other.units)?, scale: self.scale + other.scale })
     }
 
     /// A number with the sign of the quotient and no smaller a magnitude. The divisor is not zero.
@@ -125,11 +115,7 @@ impl From<Scaled> for Exact {
 impl Exact {
     fn new(negative: bool, mut digits: Vec<u8>, scale: i32) -> Self {
         while digits.pop_if(|digit| *digit == 0).is_some() {}
-        Self {
-            negative: negative && !digits.is_empty(),
-            digits,
-            scale,
-        }
+        Self { negative: negative && !digits.is_empty(), digits, scale }
     }
 
     /// From a magnitude in binary, the lowest limb first.
@@ -165,11 +151,7 @@ impl Exact {
     /// The number at this scale, cut toward zero.
     pub fn at_scale(&self, scale: i32) -> Self {
         let mut digits = vec![0; (scale - self.scale).max(0) as usize];
-        digits.extend(
-            self.digits
-                .iter()
-                .skip((self.scale - scale).max(0) as usize),
-        );
+        digits.extend(self.digits.iter().skip((self.scale - scale).max(0) as usize));
         Self::new(self.negative, digits, scale)
     }
 
@@ -191,11 +173,7 @@ impl Exact {
             Ordering::Less => (right, left),
             _ => (left, right),
         };
-        let sign = if larger.negative == smaller.negative {
-            1
-        } else {
-            -1
-        };
+        let sign = if larger.negative == smaller.negative { 1 } else { -1 };
         let mut columns: Vec<i32> = larger.digits.iter().map(|&digit| digit.into()).collect();
         for (column, &digit) in columns.iter_mut().zip(&smaller.digits) {
             *column += sign * i32::from(digit);
@@ -210,11 +188,7 @@ impl Exact {
                 *column += i32::from(digit * factor);
             }
         }
-        Self::new(
-            self.negative != other.negative,
-            carried(columns),
-            self.scale + other.scale,
-        )
+        Self::new(self.negative != other.negative, carried(columns), self.scale + other.scale)
     }
 }
 

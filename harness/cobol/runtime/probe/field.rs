@@ -73,32 +73,17 @@ impl Capacity {
     #[inline(always)]
     pub fn of_digits(digits: u32, scale: i32, signed: bool) -> Self {
         let most = power_of_ten(digits).map_or(i128::MAX, |power| power - 1);
-        Self {
-            least: if signed { -most } else { 0 },
-            most,
-            scale,
-            digits,
-        }
+        Self { least: if signed { -most } else { 0 }, most, scale, digits }
     }
 
     /// Whether `value` lies within it, so that no rounding can take it outside.
     #[inline(always)]
     pub fn holds(&self, value: Scaled) -> bool {
-        let units = if value.units < 0 {
-            self.least
-        } else {
-            self.most
-        };
+        let units = if value.units < 0 { self.least } else { self.most };
         if value.scale <= self.scale {
-            return (value.units_at(self.scale))
-                .is_some_and(|value| value.unsigned_abs() <= units.unsigned_abs());
+            return (value.units_at(self.scale)).is_some_and(|value| value.unsigned_abs() <= units.unsigned_abs());
         }
-        match (Scaled {
-            units,
-            scale: self.scale,
-        })
-        .units_at(value.scale)
-        {
+        match (Scaled { units, scale: self.scale }).units_at(value.scale) {
             Some(limit) => value.units.unsigned_abs() <= limit.unsigned_abs(),
             None => units != 0 || value.units == 0,
         }
@@ -127,13 +112,7 @@ impl Item {
     #[inline(always)]
     pub unsafe fn of(field: *const Field) -> Self {
         // SAFETY: libcob would read the same two structures.
-        unsafe {
-            Self {
-                data: (*field).data,
-                size: (*field).size,
-                attr: *(*field).attr,
-            }
-        }
+        unsafe { Self { data: (*field).data, size: (*field).size, attr: *(*field).attr } }
     }
 
     /// A number that the generated code reaches by its address. `form` holds libcob's type in its
@@ -249,9 +228,7 @@ impl Item {
         let plain = numerals::characters(digits)?;
         let units = match signed_digit {
             None => plain,
-            Some(digit) if self.has(SIGN_LEADING) => {
-                i128::from(digit) * power_of_ten(digits.len() as u32)? + plain
-            }
+            Some(digit) if self.has(SIGN_LEADING) => i128::from(digit) * power_of_ten(digits.len() as u32)? + plain,
             Some(digit) => plain * 10 + i128::from(digit),
         };
         Some(if negative { -units } else { units })
@@ -264,14 +241,7 @@ impl Item {
         let mut text = vec![if negative { b'-' } else { b'+' }];
         text.extend(digits);
         if let Some(digit) = signed_digit {
-            text.insert(
-                if self.has(SIGN_LEADING) {
-                    1
-                } else {
-                    text.len()
-                },
-                b'0' + digit,
-            );
+            text.insert(if self.has(SIGN_LEADING) { 1 } else { text.len() }, b'0' + digit);
         }
         let mut number = number_in(&text)?;
         number.scale += i32::from(self.attr.scale);
@@ -312,9 +282,7 @@ impl Item {
     #[inline(always)]
     fn binary(&self) -> Option<i128> {
         let bytes = self.bytes();
-        let unused = 64_u32
-            .checked_sub(8 * bytes.len() as u32)
-            .filter(|&bits| bits < 64)?;
+        let unused = 64_u32.checked_sub(8 * bytes.len() as u32).filter(|&bits| bits < 64)?;
         let bits = match (numerals::big_endian(bytes), self.is_big_endian()) {
             (bits, true) => bits,
             (bits, false) => bits.swap_bytes() >> unused,
@@ -339,11 +307,7 @@ impl Item {
             BINARY => return self.binary_capacity(),
             _ => return self.uncommon_capacity(),
         };
-        Some(Capacity::of_digits(
-            digits,
-            self.attr.scale.into(),
-            self.has(SIGNED),
-        ))
+        Some(Capacity::of_digits(digits, self.attr.scale.into(), self.has(SIGNED)))
     }
 
     #[inline(never)]
@@ -361,8 +325,7 @@ impl Item {
             return None;
         }
         let signed = self.has(SIGNED);
-        let mut capacity =
-            Capacity::of_digits(self.stored_digits(), self.attr.scale.into(), signed);
+        let mut capacity = Capacity::of_digits(self.stored_digits(), self.attr.scale.into(), signed);
         let most = i128::from(u64::MAX >> (64 - 8 * self.size + usize::from(signed)));
         let least = if signed { -most - 1 } else { 0 };
         if self.has(CUT_TO_PICTURE) && !self.has(WHOLE_BYTES) {
@@ -376,11 +339,7 @@ impl Item {
     /// What to call it where its name is not known.
     pub fn description(&self) -> String {
         match self.capacity() {
-            Some(Capacity {
-                digits,
-                scale: scale @ 1..,
-                ..
-            }) => {
+            Some(Capacity { digits, scale: scale @ 1.., .. }) => {
                 format!("a field of {digits} digits, {scale} after the point")
             }
             Some(Capacity { digits, .. }) => format!("a field of {digits} digits"),
@@ -397,15 +356,11 @@ impl Item {
                 bytes.reverse();
             }
             // SAFETY: the program has just stored to the same bytes.
-            unsafe {
-                self.data
-                    .copy_from_nonoverlapping(bytes.as_ptr(), self.size)
-            };
+            unsafe { self.data.copy_from_nonoverlapping(bytes.as_ptr(), self.size) };
             return;
         }
         let scale = value.scale.max(0);
-        let mut text =
-            format!("{:+040}", value.units_at(scale).unwrap_or(value.units)).into_bytes();
+        let mut text = format!("{:+040}", value.units_at(scale).unwrap_or(value.units)).into_bytes();
         text.remove(1);
         let attr = Attr {
             kind: ZONED,
@@ -414,16 +369,8 @@ impl Item {
             flags: SIGNED | SIGN_SEPARATE | SIGN_LEADING,
             picture: ptr::null(),
         };
-        let source = Field {
-            size: text.len(),
-            data: text.as_mut_ptr(),
-            attr: &attr,
-        };
-        let target = Field {
-            size: self.size,
-            data: self.data,
-            attr: &self.attr,
-        };
+        let source = Field { size: text.len(), data: text.as_mut_ptr(), attr: &attr };
+        let target = Field { size: self.size, data: self.data, attr: &self.attr };
         // SAFETY: both fields describe live storage.
         unsafe { cob_move(&source, &target) };
     }

@@ -54,9 +54,7 @@ extern "C" fn yang_pass(point: u32) {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn yang_will_move(site: u32, source: FieldPointer, target: FieldPointer) -> bool {
-    (source.value())
-        .and_then(|value| probe().will_set(site, target.item(), value))
-        .is_some()
+    (source.value()).and_then(|value| probe().will_set(site, target.item(), value)).is_some()
 }
 
 /// The source of a `MOVE` to several targets, which libcob reads once and keeps.
@@ -69,17 +67,12 @@ pub extern "C" fn yang_hold(source: FieldPointer) -> FieldPointer {
 #[unsafe(no_mangle)]
 pub extern "C" fn yang_will_move_held(site: u32, target: FieldPointer) -> bool {
     let probe = probe();
-    probe
-        .held
-        .and_then(|value| probe.will_set(site, target.item(), value))
-        .is_some()
+    probe.held.and_then(|value| probe.will_set(site, target.item(), value)).is_some()
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn yang_will_set(site: u32, target: FieldPointer, value: i64) -> bool {
-    probe()
-        .will_set(site, target.item(), Scaled::whole(value))
-        .is_some()
+    probe().will_set(site, target.item(), Scaled::whole(value)).is_some()
 }
 
 /// # Safety
@@ -87,17 +80,11 @@ pub extern "C" fn yang_will_set(site: u32, target: FieldPointer, value: i64) -> 
 unsafe fn will_move_literal(site: u32, literal: *const c_char, target: Item) -> bool {
     // SAFETY: the caller promises it.
     let value = number_in(unsafe { CStr::from_ptr(literal) }.to_bytes());
-    value
-        .and_then(|value| probe().will_set(site, target, value))
-        .is_some()
+    value.and_then(|value| probe().will_set(site, target, value)).is_some()
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn yang_will_move_literal(
-    site: u32,
-    literal: *const c_char,
-    target: FieldPointer,
-) -> bool {
+unsafe extern "C" fn yang_will_move_literal(site: u32, literal: *const c_char, target: FieldPointer) -> bool {
     // SAFETY: the instrumenter passes a string literal.
     unsafe { will_move_literal(site, literal, target.item()) }
 }
@@ -135,48 +122,30 @@ fn check_unread(site: u32, operand: Item) {
 pub extern "C" fn yang_will_add(site: u32, target: FieldPointer, amount: i64) -> bool {
     let (target, amount) = (target.item(), Scaled::whole(amount));
     let held = operand_value(site, target);
-    held.and_then(|held| probe().will_add(site, target, held, amount))
-        .is_some()
+    held.and_then(|held| probe().will_add(site, target, held, amount)).is_some()
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn yang_will_add_at(
-    site: u32,
-    target: Address,
-    size: c_int,
-    form: u32,
-    amount: i64,
-) -> bool {
+extern "C" fn yang_will_add_at(site: u32, target: Address, size: c_int, form: u32, amount: i64) -> bool {
     // Saying that it is binary lets the compiler leave out every other form.
     let target = target.item(size, BINARY_FORM | form & 0xFFFF, 0);
     let (held, amount) = (target.value(signs()), Scaled::whole(amount));
-    held.and_then(|held| probe().will_add(site, target, held, amount))
-        .is_some()
+    held.and_then(|held| probe().will_add(site, target, held, amount)).is_some()
 }
 
 /// `operator` is the character of one of the four operations. The site after this one is the operand's.
 #[unsafe(no_mangle)]
-pub extern "C" fn yang_will_combine(
-    site: u32,
-    operator: c_int,
-    target: FieldPointer,
-    operand: FieldPointer,
-) -> bool {
+pub extern "C" fn yang_will_combine(site: u32, operator: c_int, target: FieldPointer, operand: FieldPointer) -> bool {
     let (target, operator) = (target.item(), operator as u8);
     let held = operand_value(site, target);
-    let Some((held, operand)) = held.zip(operand_value(site.wrapping_add(1), operand.item()))
-    else {
+    let Some((held, operand)) = held.zip(operand_value(site.wrapping_add(1), operand.item())) else {
         return false;
     };
     let doubt = match operator {
         b'*' => probe().will_multiply(site, target, held, operand),
         b'/' => probe().will_divide(site, target, Some(held), Some(operand)),
         _ => {
-            let amount = if operator == b'-' {
-                operand.negated()
-            } else {
-                operand
-            };
+            let amount = if operator == b'-' { operand.negated() } else { operand };
             probe().will_add(site, target, held, amount)
         }
     };
@@ -190,9 +159,7 @@ pub extern "C" fn yang_will_divide(
     divisor: FieldPointer,
     target: FieldPointer,
 ) -> bool {
-    probe()
-        .will_divide(site, target.item(), dividend.value(), divisor.value())
-        .is_some()
+    probe().will_divide(site, target.item(), dividend.value(), divisor.value()).is_some()
 }
 
 #[unsafe(no_mangle)]
@@ -201,14 +168,8 @@ pub extern "C" fn yang_will_store_remainder(site: u32, target: FieldPointer) -> 
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn yang_will_store_decimal(
-    site: u32,
-    value: &Decimal,
-    target: FieldPointer,
-) -> bool {
-    probe()
-        .will_store_decimal(site, target.item(), value)
-        .is_some()
+pub extern "C" fn yang_will_store_decimal(site: u32, value: &Decimal, target: FieldPointer) -> bool {
+    probe().will_store_decimal(site, target.item(), value).is_some()
 }
 
 #[unsafe(no_mangle)]
@@ -225,9 +186,7 @@ pub extern "C" fn yang_divide_to_store(dividend: &Decimal, divisor: &Decimal) {
 }
 
 fn divided_by_zero(site: u32, dividend: &Exact) {
-    probe().lose(site, Kind::DivisionByZero, || {
-        (format!("{dividend} / 0"), String::new())
-    });
+    probe().lose(site, Kind::DivisionByZero, || (format!("{dividend} / 0"), String::new()));
 }
 
 /// A division in a condition.
@@ -267,16 +226,12 @@ extern "C" fn yang_operand_at(site: u32, operand: Address, size: c_int, form: u3
 
 #[unsafe(no_mangle)]
 extern "C" fn yang_bad_subscript(site: u32, subscript: i64, occurs: i64) {
-    probe().lose(site, Kind::SubscriptOutOfRange, || {
-        (subscript.to_string(), format!("1 to {occurs}"))
-    });
+    probe().lose(site, Kind::SubscriptOutOfRange, || (subscript.to_string(), format!("1 to {occurs}")));
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn yang_bad_reference(site: u32, start: i64, length: i64, size: i64) {
-    probe().lose(site, Kind::ReferenceOutOfRange, || {
-        (format!("{start}:{length}"), format!("1 to {size}"))
-    });
+    probe().lose(site, Kind::ReferenceOutOfRange, || (format!("{start}:{length}"), format!("1 to {size}")));
 }
 
 /// An operand as a number or as text, each byte of which stands for the character with its code.
@@ -284,15 +239,7 @@ fn shown(operand: Item, numeric: bool) -> Option<String> {
     if numeric {
         return Some(Exact::from(operand.value(signs())?).to_string());
     }
-    Some(
-        operand
-            .bytes()
-            .iter()
-            .take(LONGEST_TEXT)
-            .copied()
-            .map(char::from)
-            .collect(),
-    )
+    Some(operand.bytes().iter().take(LONGEST_TEXT).copied().map(char::from).collect())
 }
 
 fn shown_whole(number: i64) -> Option<String> {
@@ -303,23 +250,17 @@ fn shown_whole(number: i64) -> Option<String> {
 extern "C" fn yang_compare(site: u32, left: FieldPointer, right: FieldPointer) {
     let (left, right) = (left.item(), right.item());
     let numeric = left.is_numeric() && right.is_numeric();
-    probe().compared(site, numeric, || {
-        shown(left, numeric).zip(shown(right, numeric))
-    });
+    probe().compared(site, numeric, || shown(left, numeric).zip(shown(right, numeric)));
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn yang_compare_whole(site: u32, left: FieldPointer, right: i64) {
-    probe().compared(site, true, || {
-        shown(left.item(), true).zip(shown_whole(right))
-    });
+    probe().compared(site, true, || shown(left.item(), true).zip(shown_whole(right)));
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn yang_compare_at(site: u32, left: Address, size: c_int, form: u32, right: i64) {
-    probe().compared(site, true, || {
-        shown(left.item(size, form, 0), true).zip(shown_whole(right))
-    });
+    probe().compared(site, true, || shown(left.item(size, form, 0), true).zip(shown_whole(right)));
 }
 
 #[unsafe(no_mangle)]
@@ -329,9 +270,7 @@ extern "C" fn yang_compare_wholes(site: u32, left: i64, right: i64) {
 
 #[unsafe(no_mangle)]
 extern "C" fn yang_compare_characters(site: u32, left: u8, right: u8) {
-    probe().compared(site, false, || {
-        Some((char::from(left).into(), char::from(right).into()))
-    });
+    probe().compared(site, false, || Some((char::from(left).into(), char::from(right).into())));
 }
 
 #[unsafe(no_mangle)]
@@ -342,8 +281,6 @@ extern "C" fn yang_compare_bytes(site: u32, left: Address, right: Address, size:
 
 #[unsafe(no_mangle)]
 extern "C" fn yang_compare_decimals(site: u32, left: &Decimal, right: &Decimal) {
-    let number = |operand: &Decimal| {
-        (!operand.is_undefined()).then(|| operand.exact().shown_at(0).to_string())
-    };
+    let number = |operand: &Decimal| (!operand.is_undefined()).then(|| operand.exact().shown_at(0).to_string());
     probe().compared(site, true, || number(left).zip(number(right)));
 }

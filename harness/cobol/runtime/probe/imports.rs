@@ -67,10 +67,7 @@ struct Task {
 
 unsafe extern "C" {
     #[expect(improper_ctypes, reason = "C only passes the task on")]
-    safe fn dl_iterate_phdr(
-        visit: extern "C" fn(&Object, usize, &Task) -> c_int,
-        task: &Task,
-    ) -> c_int;
+    safe fn dl_iterate_phdr(visit: extern "C" fn(&Object, usize, &Task) -> c_int, task: &Task) -> c_int;
     safe fn getauxval(kind: usize) -> usize;
     safe fn getpagesize() -> c_int;
     fn mprotect(page: *mut c_void, length: usize, protection: c_int) -> c_int;
@@ -91,8 +88,7 @@ extern "C" fn visit(object: &Object, _: usize, task: &Task) -> c_int {
     // SAFETY: the loader describes an object that it has mapped.
     let segments = unsafe { slice::from_raw_parts(object.segments, object.segment_count.into()) };
     let holds_it = |segment: &Segment| {
-        segment.kind == PT_LOAD
-            && task.inside.wrapping_sub(object.base + segment.address) < segment.size
+        segment.kind == PT_LOAD && task.inside.wrapping_sub(object.base + segment.address) < segment.size
     };
     let dynamic = segments.iter().find(|segment| segment.kind == PT_DYNAMIC);
     let Some(dynamic) = dynamic.filter(|_| segments.iter().any(holds_it)) else {
@@ -108,19 +104,10 @@ extern "C" fn visit(object: &Object, _: usize, task: &Task) -> c_int {
 }
 
 fn rewrite(base: usize, entries: &[Entry], (table, size): (i64, i64), task: &Task) -> Option<()> {
-    let value = |tag: i64| {
-        entries
-            .iter()
-            .find(|entry| entry.tag == tag)
-            .map(|entry| entry.value)
-    };
+    let value = |tag: i64| entries.iter().find(|entry| entry.tag == tag).map(|entry| entry.value);
     // Some loaders add the base to these entries, and some leave that to the reader.
-    let address =
-        |tag: i64| value(tag).map(|value| if value < base { base + value } else { value });
-    let (names, symbols) = (
-        address(DT_STRTAB)? as *const c_char,
-        address(DT_SYMTAB)? as *const Symbol,
-    );
+    let address = |tag: i64| value(tag).map(|value| if value < base { base + value } else { value });
+    let (names, symbols) = (address(DT_STRTAB)? as *const c_char, address(DT_SYMTAB)? as *const Symbol);
     let count = value(size)? / size_of::<Relocation>();
     let page_size = getpagesize() as usize;
     // SAFETY: these are the tables by which the loader linked the object. A slot is written only once
@@ -131,11 +118,7 @@ fn rewrite(base: usize, entries: &[Entry], (table, size): (i64, i64), task: &Tas
             let name = CStr::from_ptr(names.add(symbol.name as usize));
             let slot = base + relocation.slot;
             if let Some(stand_in) = (task.stand_in)(name.to_bytes())
-                && mprotect(
-                    (slot - slot % page_size) as *mut c_void,
-                    page_size,
-                    READ_AND_WRITE,
-                ) == 0
+                && mprotect((slot - slot % page_size) as *mut c_void, page_size, READ_AND_WRITE) == 0
             {
                 (slot as *mut *const ()).write(stand_in);
             }

@@ -59,10 +59,7 @@ struct Quota {
 
 impl Quota {
     fn new(limit: u8) -> Self {
-        Self {
-            limit,
-            used: Vec::new(),
-        }
+        Self { limit, used: Vec::new() }
     }
 
     fn has_room(&self, site: u32, period: u64) -> bool {
@@ -181,9 +178,7 @@ impl Probe {
 
     /// Whether a loss at this site is to become the nearest value or else zero, if it is nudged.
     fn nudge_at(&self, site: u32) -> Option<bool> {
-        self.nudged_sites
-            .contains(&site)
-            .then_some(self.nudge_to_nearest)
+        self.nudged_sites.contains(&site).then_some(self.nudge_to_nearest)
     }
 
     /// Notes a loss. `values` gives the true value and the stored one.
@@ -205,12 +200,7 @@ impl Probe {
         });
     }
 
-    fn compared(
-        &mut self,
-        site: u32,
-        numeric: bool,
-        operands: impl FnOnce() -> Option<(String, String)>,
-    ) {
+    fn compared(&mut self, site: u32, numeric: bool, operands: impl FnOnce() -> Option<(String, String)>) {
         if self.watched.admit(site, self.case)
             && let Some((left, right)) = operands()
         {
@@ -232,9 +222,7 @@ impl Probe {
 
 fn put_list(out: &mut Vec<u8>, numbers: &[u32]) {
     out.put_number(numbers.len() as u64);
-    numbers
-        .iter()
-        .for_each(|&number| out.put_number(number.into()));
+    numbers.iter().for_each(|&number| out.put_number(number.into()));
 }
 
 /// Starts a case, as the harness's `Probe::ask` describes it.

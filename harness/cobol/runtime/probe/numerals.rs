@@ -46,9 +46,7 @@ pub fn characters(bytes: &[u8]) -> Option<i128> {
         Some((high, low)) if high.len() <= 8 => {
             Some((eight_characters(high)? * 100_000_000 + eight_characters(low)?).into())
         }
-        Some((high, low)) => {
-            Some(many_characters(high)? * 100_000_000 + i128::from(eight_characters(low)?))
-        }
+        Some((high, low)) => Some(many_characters(high)? * 100_000_000 + i128::from(eight_characters(low)?)),
     }
 }
 
@@ -73,9 +71,7 @@ pub fn packed(bytes: &[u8], count: u32, spare: u32) -> Option<i128> {
     let low = i128::from(nibbles(big_endian(low) >> (4 * spare) & mask)?);
     match count.checked_sub(16 - spare) {
         None | Some(0) => Some(low),
-        Some(rest) => many_nibbles(high, rest)?
-            .checked_mul(10_i128.pow(16 - spare))?
-            .checked_add(low),
+        Some(rest) => many_nibbles(high, rest)?.checked_mul(10_i128.pow(16 - spare))?.checked_add(low),
     }
 }
 
@@ -87,10 +83,7 @@ fn many_nibbles(bytes: &[u8], count: u32) -> Option<i128> {
 /// The number in a text such as `-12.50`, to its first 38 significant digits.
 pub fn number_in(text: &[u8]) -> Option<Scaled> {
     let text = text.trim_ascii();
-    let digits = text
-        .strip_prefix(b"-")
-        .or(text.strip_prefix(b"+"))
-        .unwrap_or(text);
+    let digits = text.strip_prefix(b"-").or(text.strip_prefix(b"+")).unwrap_or(text);
     let (mut number, mut in_fraction) = (Scaled::default(), false);
     for &byte in digits {
         match byte {
@@ -103,9 +96,5 @@ pub fn number_in(text: &[u8]) -> Option<Scaled> {
             _ => return None,
         }
     }
-    Some(if text.starts_with(b"-") {
-        number.negated()
-    } else {
-        number
-    })
+    Some(if text.starts_with(b"-") { number.negated() } else { number })
 }

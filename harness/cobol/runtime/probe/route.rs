@@ -64,11 +64,8 @@ impl Routes {
     }
 
     fn intern(&mut self, points: &[u32]) -> u32 {
-        let mix = |hash: u64, &point: &u32| {
-            (hash ^ u64::from(point))
-                .wrapping_mul(0x9E37_79B9_7F4A_7C15)
-                .rotate_left(29)
-        };
+        let mix =
+            |hash: u64, &point: &u32| (hash ^ u64::from(point)).wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(29);
         let mut hash = points.iter().fold(u64::MAX, mix);
         while let Some(&route) = self.by_hash.get(&hash) {
             if self.get(route) == points {
@@ -77,8 +74,7 @@ impl Routes {
             hash = hash.wrapping_add(1);
         }
         let route = self.spans.len() as u32;
-        self.spans
-            .push(self.points.len()..self.points.len() + points.len());
+        self.spans.push(self.points.len()..self.points.len() + points.len());
         self.points.extend(points);
         self.by_hash.insert(hash, route);
         route
@@ -164,13 +160,7 @@ impl Tracker {
         }
         if self.inputs.len() <= port {
             let first_stretch = usize::MAX;
-            self.inputs.resize(
-                port + 1,
-                Input {
-                    first_stretch,
-                    ..Input::default()
-                },
-            );
+            self.inputs.resize(port + 1, Input { first_stretch, ..Input::default() });
         }
         let input = &mut self.inputs[port];
         input.passes += u32::from(record == 1 && self.given_driver.is_none());
@@ -179,19 +169,13 @@ impl Tracker {
         }
         input.records = input.records.max(record);
         input.first_stretch = input.first_stretch.min(self.past.len());
-        self.cut(Stretch {
-            port: Some(port as u16),
-            record,
-            ..Stretch::default()
-        });
+        self.cut(Stretch { port: Some(port as u16), record, ..Stretch::default() });
     }
 
     fn cut(&mut self, next: Stretch) {
         self.current.route = self.routes.intern(&self.passed);
         self.past.push(mem::replace(&mut self.current, next));
-        self.passed
-            .drain(..)
-            .for_each(|point| _ = mark(point, SEEN_IN_CASE));
+        self.passed.drain(..).for_each(|point| _ = mark(point, SEEN_IN_CASE));
         self.serial += 1;
     }
 
@@ -214,9 +198,7 @@ impl Tracker {
 
     /// The leg of a stretch, once the case is finished.
     pub fn leg_of(&self, stretch: u32) -> u32 {
-        self.past
-            .get(stretch as usize)
-            .map_or(0, |stretch| stretch.record)
+        self.past.get(stretch as usize).map_or(0, |stretch| stretch.record)
     }
 
     /// The input during whose records most is written. Of equals it is the one begun last, since
@@ -259,8 +241,9 @@ impl Tracker {
             let so_far = &mut taken[stretch.record as usize];
             *so_far = match *so_far {
                 first if first == empty => stretch.route,
-                first => *(joined.entry((first, stretch.route)))
-                    .or_insert_with(|| self.routes.join(first, stretch.route)),
+                first => {
+                    *(joined.entry((first, stretch.route))).or_insert_with(|| self.routes.join(first, stretch.route))
+                }
             };
         }
         let mut routes = Vec::new();
@@ -271,10 +254,6 @@ impl Tracker {
                 routes.len() as u32 - 1
             });
         }
-        Some(Legs {
-            driver,
-            routes,
-            taken,
-        })
+        Some(Legs { driver, routes, taken })
     }
 }

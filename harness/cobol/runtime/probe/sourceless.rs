@@ -61,10 +61,7 @@ fn running() -> Option<(String, u32)> {
             index if index > 0 && !module.files.is_null() => *module.files.add(index as usize),
             _ => module.source,
         };
-        Some((
-            libc::text(file).into_owned(),
-            module.statement % (1 << LINE_BITS),
-        ))
+        Some((libc::text(file).into_owned(), module.statement % (1 << LINE_BITS)))
     }
 }
 
@@ -76,17 +73,8 @@ impl Probe {
     /// The site of the running statement's use of a field.
     fn place(&mut self, verb: &'static str, target: String) -> u32 {
         let (file, line) = running().unwrap_or_default();
-        let found = Found {
-            file,
-            line,
-            verb,
-            target,
-        };
-        let site = self
-            .found
-            .iter()
-            .position(|known| *known == found)
-            .unwrap_or(self.found.len());
+        let found = Found { file, line, verb, target };
+        let site = self.found.iter().position(|known| *known == found).unwrap_or(self.found.len());
         if site == self.found.len() {
             if self.nudged_place == (found.file.clone(), found.line) {
                 self.nudged_sites.push(site as u32);
@@ -106,12 +94,7 @@ impl Probe {
 }
 
 fn site_for(options: c_int) -> u32 {
-    UNPLACED
-        | if options & KEEP_ON_OVERFLOW != 0 {
-            GUARDED
-        } else {
-            0
-        }
+    UNPLACED | if options & KEEP_ON_OVERFLOW != 0 { GUARDED } else { 0 }
 }
 
 fn watched<R>(verb: &'static str, in_doubt: bool, store: impl FnOnce() -> R) -> R {

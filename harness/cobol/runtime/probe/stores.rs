@@ -72,18 +72,11 @@ impl Probe {
     ) -> Option<()> {
         let number = site & !GUARDED;
         // A loop that cuts digits on purpose has soon said all that it may, and then runs at speed.
-        let matters = !fits
-            && (self.lost.has_room(number, self.tracker.serial())
-                || self.nudge_at(number).is_some());
+        let matters = !fits && (self.lost.has_room(number, self.tracker.serial()) || self.nudge_at(number).is_some());
         if !(matters || self.watch && self.watched.has_room(number, self.case)) {
             return None;
         }
-        self.pending = Some(Pending {
-            site,
-            target,
-            capacity,
-            truth: truth(),
-        });
+        self.pending = Some(Pending { site, target, capacity, truth: truth() });
         Some(())
     }
 
@@ -95,33 +88,17 @@ impl Probe {
     }
 
     #[inline(always)]
-    pub fn will_add(
-        &mut self,
-        site: u32,
-        target: Item,
-        held: Scaled,
-        amount: Scaled,
-    ) -> Option<()> {
+    pub fn will_add(&mut self, site: u32, target: Item, held: Scaled, amount: Scaled) -> Option<()> {
         let capacity = self.capacity(site, &target)?;
-        let fits = held
-            .checked_add(amount)
-            .is_some_and(|sum| capacity.holds(sum));
+        let fits = held.checked_add(amount).is_some_and(|sum| capacity.holds(sum));
         let truth = move || Truth::Value(Exact::from(held).minus(&amount.negated().into()));
         self.expect(site, (target, capacity), fits, truth)
     }
 
     #[inline(never)]
-    pub fn will_multiply(
-        &mut self,
-        site: u32,
-        target: Item,
-        held: Scaled,
-        factor: Scaled,
-    ) -> Option<()> {
+    pub fn will_multiply(&mut self, site: u32, target: Item, held: Scaled, factor: Scaled) -> Option<()> {
         let capacity = self.capacity(site, &target)?;
-        let fits = held
-            .checked_mul(factor)
-            .is_some_and(|product| capacity.holds(product));
+        let fits = held.checked_mul(factor).is_some_and(|product| capacity.holds(product));
         let truth = move || Truth::Value(Exact::from(held).times(&factor.into()));
         self.expect(site, (target, capacity), fits, truth)
     }
@@ -140,28 +117,16 @@ impl Probe {
             return self.will_store_undefined(site, target, dividend.into());
         }
         let capacity = self.capacity(site, &target)?;
-        self.division = Some(Division {
-            dividend,
-            divisor,
-            quotient_scale: capacity.scale,
-        });
+        self.division = Some(Division { dividend, divisor, quotient_scale: capacity.scale });
         let fits = capacity.holds(dividend.quotient_bound(divisor));
-        self.expect(site, (target, capacity), fits, || {
-            Truth::Value(dividend.quotient(divisor))
-        })
+        self.expect(site, (target, capacity), fits, || Truth::Value(dividend.quotient(divisor)))
     }
 
     pub fn will_store_remainder(&mut self, site: u32, target: Item) -> Option<()> {
-        let Division {
-            dividend,
-            divisor,
-            quotient_scale,
-        } = self.division.take()?;
+        let Division { dividend, divisor, quotient_scale } = self.division.take()?;
         let capacity = self.capacity(site, &target)?;
-        let bound = Scaled {
-            units: divisor.units.abs() * dividend.units.signum(),
-            scale: divisor.scale + quotient_scale,
-        };
+        let bound =
+            Scaled { units: divisor.units.abs() * dividend.units.signum(), scale: divisor.scale + quotient_scale };
         let fits = capacity.holds(bound) || capacity.holds(dividend);
         self.expect(site, (target, capacity), fits, || {
             let quotient = dividend.quotient(divisor).at_scale(quotient_scale);
@@ -178,31 +143,18 @@ impl Probe {
         self.undivided = None;
         let capacity = self.capacity(site, &target)?;
         let truth = move || Truth::Value(value.exact());
-        self.expect(
-            site,
-            (target, capacity),
-            value.plainly_fits(&capacity),
-            truth,
-        )
+        self.expect(site, (target, capacity), value.plainly_fits(&capacity), truth)
     }
 
     #[cold]
     fn will_store_undefined(&mut self, site: u32, target: Item, dividend: Exact) -> Option<()> {
         let capacity = target.capacity().unwrap_or_default();
-        self.expect(site, (target, capacity), false, || {
-            Truth::Undefined(dividend)
-        })
+        self.expect(site, (target, capacity), false, || Truth::Undefined(dividend))
     }
 
     #[cold]
     pub fn did_store(&mut self) {
-        let Some(Pending {
-            site,
-            target,
-            capacity,
-            truth,
-        }) = self.pending.take()
-        else {
+        let Some(Pending { site, target, capacity, truth }) = self.pending.take() else {
             return;
         };
         let (guarded, site) = (site & GUARDED != 0, site & !GUARDED);
@@ -228,15 +180,8 @@ impl Probe {
             return;
         }
         if let Some(nearest) = self.nudge_at(site).filter(|_| capacity.most > 0) {
-            let limit = if value.is_negative() {
-                capacity.least
-            } else {
-                capacity.most
-            };
-            target.put(Scaled {
-                units: if nearest { limit } else { 0 },
-                scale: capacity.scale,
-            });
+            let limit = if value.is_negative() { capacity.least } else { capacity.most };
+            target.put(Scaled { units: if nearest { limit } else { 0 }, scale: capacity.scale });
         }
         self.lose(site, kind, || {
             let stored = read_back().map(|stored| stored.to_string());
@@ -247,21 +192,10 @@ impl Probe {
 
 /// What was lost of a value that was stored wrongly, unless there was room for it after all.
 fn kind_of_loss(value: &Exact, capacity: &Capacity) -> Option<Kind> {
-    let limit = |units: i128| {
-        Exact::from(Scaled {
-            units,
-            scale: capacity.scale,
-        })
-    };
+    let limit = |units: i128| Exact::from(Scaled { units, scale: capacity.scale });
     let lies_below = |value: &Exact, units: i128| value.minus(&limit(units)).is_negative();
-    let is_outside =
-        lies_below(value, capacity.least) || limit(capacity.most).minus(value).is_negative();
-    let lacks_only_sign = capacity.least == 0
-        && value.is_negative()
-        && !lies_below(&value.at_scale(capacity.scale), -capacity.most);
-    is_outside.then_some(if lacks_only_sign {
-        Kind::LostSign
-    } else {
-        Kind::HighOrderTruncation
-    })
+    let is_outside = lies_below(value, capacity.least) || limit(capacity.most).minus(value).is_negative();
+    let lacks_only_sign =
+        capacity.least == 0 && value.is_negative() && !lies_below(&value.at_scale(capacity.scale), -capacity.most);
+    is_outside.then_some(if lacks_only_sign { Kind::LostSign } else { Kind::HighOrderTruncation })
 }

@@ -33,18 +33,9 @@ impl Moment {
     pub fn at(milliseconds: i64) -> Self {
         let days = milliseconds / DAY;
         let earliest = 1582 + days / 366;
-        let year = (earliest..)
-            .find(|year| lilian(year + 1, 1, 1) > days)
-            .unwrap_or(earliest);
-        let month = (1..=12)
-            .rfind(|&month| lilian(year, month, 1) <= days)
-            .unwrap_or(1);
-        Self {
-            year,
-            month,
-            day: days - lilian(year, month, 0),
-            time: milliseconds % DAY,
-        }
+        let year = (earliest..).find(|year| lilian(year + 1, 1, 1) > days).unwrap_or(earliest);
+        let month = (1..=12).rfind(|&month| lilian(year, month, 1) <= days).unwrap_or(1);
+        Self { year, month, day: days - lilian(year, month, 0), time: milliseconds % DAY }
     }
 
     pub fn lilian(self) -> i64 {
@@ -63,15 +54,8 @@ impl Moment {
 
     fn read_clock() -> Self {
         let clock = std::env::var("YANG_CLOCK").unwrap_or_default();
-        let mut parts = clock
-            .split(['-', 'T', ':'])
-            .map(|part| part.parse().unwrap_or(0));
+        let mut parts = clock.split(['-', 'T', ':']).map(|part| part.parse().unwrap_or(0));
         let [year, month, day, hour, minute, second] = [(); 6].map(|()| parts.next().unwrap_or(0));
-        Self {
-            year,
-            month,
-            day,
-            time: ((hour * 60 + minute) * 60 + second) * 1000,
-        }
+        Self { year, month, day, time: ((hour * 60 + minute) * 60 + second) * 1000 }
     }
 }

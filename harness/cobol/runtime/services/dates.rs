@@ -81,16 +81,11 @@ fn feed_back<T>(position: usize, result: Result<T, Condition>) -> c_int {
 
 fn lilian_day(position: usize) -> Result<i64, Condition> {
     let day = integer(position).map(i64::from);
-    day.filter(|day| (1..=LAST_DAY).contains(day))
-        .ok_or(picture::BAD_LILIAN_DAY)
+    day.filter(|day| (1..=LAST_DAY).contains(day)).ok_or(picture::BAD_LILIAN_DAY)
 }
 
 fn days_since(epoch: i64) -> c_int {
-    let date = picture::parse(
-        varying(0),
-        picture_or(1, "MM/DD/YY"),
-        picture::DATE_NOT_NUMERIC,
-    );
+    let date = picture::parse(varying(0), picture_or(1, "MM/DD/YY"), picture::DATE_NOT_NUMERIC);
     store_integer(2, date.map_or(0, |date| date.lilian() - epoch));
     feed_back(3, date)
 }

@@ -58,11 +58,7 @@ fn integer(position: usize) -> Option<c_int> {
     if field.is_numeric() {
         return Some(libcob::cob_get_int(field));
     }
-    field
-        .bytes()
-        .first_chunk()
-        .copied()
-        .map(c_int::from_be_bytes)
+    field.bytes().first_chunk().copied().map(c_int::from_be_bytes)
 }
 
 #[unsafe(no_mangle)]
@@ -76,9 +72,7 @@ extern "C" fn cob_resolve_cobol(name: *const c_char, fold: c_int, required: c_in
 #[unsafe(no_mangle)]
 extern "C" fn cob_call_field(name: &Field, nested: usize, required: c_uint, fold: c_int) -> usize {
     let resolve = real!(cob_call_field: fn(&Field, usize, c_uint, c_int) -> usize);
-    vet(resolve(name, nested, 0, fold), required != 0, || {
-        name.text().into_owned()
-    })
+    vet(resolve(name, nested, 0, fold), required != 0, || name.text().into_owned())
 }
 
 /// A missing subprogram is a gap in the spec, and must not pass for a crash of the program's own.

@@ -19,8 +19,7 @@ const BAD_SECOND: Condition = 2519;
 pub const DATE_NOT_NUMERIC: Condition = 2520;
 pub const TIMESTAMP_NOT_NUMERIC: Condition = 2525;
 
-const MONTHS: &str =
-    "January February March April May June July August September October November December";
+const MONTHS: &str = "January February March April May June July August September October November December";
 const WEEKDAYS: &str = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday";
 /// A two-digit year lies in the hundred years that start this many before the clock's.
 const WINDOW: i64 = 80;
@@ -45,10 +44,7 @@ enum Unit {
 fn terms(mut picture: &[u8]) -> Vec<(Unit, &[u8])> {
     let mut terms = Vec::new();
     while let Some(&first) = picture.first() {
-        let run = picture
-            .iter()
-            .take_while(|byte| byte.eq_ignore_ascii_case(&first))
-            .count();
+        let run = picture.iter().take_while(|byte| byte.eq_ignore_ascii_case(&first)).count();
         let trimmed = usize::from(picture.get(run).is_some_and(|byte| b"Zz".contains(byte)));
         let (unit, length) = match (first, picture.get(1)) {
             (b'Y', _) => (Unit::Year, run.min(4)),
@@ -84,15 +80,8 @@ pub fn parse(text: &[u8], picture: &[u8], not_numeric: Condition) -> Result<Mome
         if text.is_empty() {
             break;
         }
-        let run = |test: fn(&u8) -> bool| {
-            text.iter()
-                .take(term.len())
-                .take_while(|byte| test(byte))
-                .count()
-        };
-        let delimited = terms
-            .get(position + 1)
-            .is_none_or(|(next, _)| *next == Unit::Literal);
+        let run = |test: fn(&u8) -> bool| text.iter().take(term.len()).take_while(|byte| test(byte)).count();
+        let delimited = terms.get(position + 1).is_none_or(|(next, _)| *next == Unit::Literal);
         let length = match unit {
             Unit::Literal => 1,
             Unit::MonthName | Unit::Weekday | Unit::Meridiem => run(u8::is_ascii_alphabetic),
@@ -109,17 +98,11 @@ pub fn parse(text: &[u8], picture: &[u8], not_numeric: Condition) -> Result<Mome
                 Some(MONTHS.split(' ').position(named).ok_or(BAD_MONTH)? as i64 + 1)
             }
             // Leading zeros may be left out only where a delimiter shows that they were.
-            _ if length == 0
-                || rest.first().is_some_and(u8::is_ascii_alphabetic) && length < term.len() =>
-            {
+            _ if length == 0 || rest.first().is_some_and(u8::is_ascii_alphabetic) && length < term.len() => {
                 return Err(not_numeric);
             }
             _ if length < term.len() && !delimited => {
-                return Err(if rest.is_empty() {
-                    INSUFFICIENT_DATA
-                } else {
-                    not_numeric
-                });
+                return Err(if rest.is_empty() { INSUFFICIENT_DATA } else { not_numeric });
             }
             _ => {
                 let number = (word.iter()).fold(0, |sum, digit| sum * 10 + i64::from(digit - b'0'));
@@ -154,11 +137,7 @@ fn assemble(value: impl Fn(Unit) -> Option<i64>) -> Result<Moment, Condition> {
     if !(1..=LAST_DAY).contains(&days) {
         return Err(OUT_OF_RANGE);
     }
-    let below = |unit, limit, condition| {
-        Some(value(unit).unwrap_or(0))
-            .filter(|&value| value < limit)
-            .ok_or(condition)
-    };
+    let below = |unit, limit, condition| Some(value(unit).unwrap_or(0)).filter(|&value| value < limit).ok_or(condition);
     let hour = match value(Unit::Meridiem) {
         Some(afternoon) => below(Unit::Hour, 13, BAD_HOUR)? % 12 + 12 * afternoon,
         None => below(Unit::Hour, 24, BAD_HOUR)?,
@@ -175,15 +154,8 @@ pub fn format(moment: Moment, picture: &[u8]) -> Vec<u8> {
     let hour = moment.time / 3_600_000;
     let twelve_hours = terms.iter().any(|(unit, _)| *unit == Unit::Meridiem);
     let spell = |(unit, term): (Unit, &[u8])| {
-        let name = |names: &str, number: i64| {
-            spell_name(
-                names
-                    .split(' ')
-                    .nth(number as usize - 1)
-                    .unwrap_or_default(),
-                term,
-            )
-        };
+        let name =
+            |names: &str, number: i64| spell_name(names.split(' ').nth(number as usize - 1).unwrap_or_default(), term);
         let width = term.len() as u32;
         let number = match unit {
             Unit::Literal => return term.to_vec(),
@@ -214,7 +186,5 @@ fn spell_name(name: &str, term: &[u8]) -> Vec<u8> {
         b'A'..=b'Z' => letter.to_ascii_uppercase(),
         _ => letter.to_ascii_lowercase(),
     });
-    letters
-        .filter(|&letter| !trimmed || letter != b' ')
-        .collect()
+    letters.filter(|&letter| !trimmed || letter != b' ').collect()
 }

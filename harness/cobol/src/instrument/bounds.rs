@@ -10,14 +10,13 @@ use super::{
 impl Walker<'_> {
     pub fn bounds_in_call(&mut self, scope: &Scope, call: &Call<'_>) {
         let length = match (call.name, &call.args[..]) {
-            ("COB_SET_FLD", &[_, length, ..])
-            | ("memcpy" | "memmove" | "memcmp" | "memset", &[_, _, length]) => Some(length),
+            ("COB_SET_FLD", &[_, length, ..]) | ("memcpy" | "memmove" | "memcmp" | "memset", &[_, _, length]) => {
+                Some(length)
+            }
             _ => None,
         };
         self.own_check(scope, call);
-        call.args
-            .iter()
-            .for_each(|arg| _ = self.bounds(scope, arg, length));
+        call.args.iter().for_each(|arg| _ = self.bounds(scope, arg, length));
     }
 
     /// Reports ahead of one of cobc's own checks, which ends the run.
@@ -26,21 +25,13 @@ impl Walker<'_> {
         match (call.name, &call.args[..]) {
             ("cob_check_subscript", &[subscript, occurs, item, ..]) => {
                 let (occurs, site) = (self.copy(occurs)?, self.site(scope, None, name(item)));
-                self.edits.wrap(
-                    subscript,
-                    format!("YANG_SUBSCRIPT ({site}, {occurs}, "),
-                    ")",
-                );
+                self.edits.wrap(subscript, format!("YANG_SUBSCRIPT ({site}, {occurs}, "), ")");
             }
             ("cob_check_ref_mod_detailed", &[item, _, _, size, start, length])
             | ("cob_check_ref_mod", &[start, length, size, item]) => {
                 let (size, length) = (self.copy(size)?, self.copy(length)?);
                 let site = self.site(scope, None, name(item));
-                self.edits.wrap(
-                    start,
-                    format!("YANG_START ({site}, {size}, {length}, "),
-                    ")",
-                );
+                self.edits.wrap(start, format!("YANG_START ({site}, {size}, {length}, "), ")");
             }
             _ => {}
         }
@@ -56,39 +47,19 @@ impl Walker<'_> {
         let size = length.and_then(c::integer);
         // Where redefinition lets an address be read in several ways, the widest raises no false alarm.
         let reach = |reading: &Reading<'_>| {
-            let limits = reading
-                .tables
-                .iter()
-                .map(|table| table.occurs)
-                .chain([reading.item.size]);
-            limits
-                .map(|limit| limit.unwrap_or(i64::MAX))
-                .collect::<Vec<_>>()
+            let limits = reading.tables.iter().map(|table| table.occurs).chain([reading.item.size]);
+            limits.map(|limit| limit.unwrap_or(i64::MAX)).collect::<Vec<_>>()
         };
-        let reading = self
-            .data
-            .readings(&scope.uses, &address, size)
-            .into_iter()
-            .max_by_key(reach)?;
+        let reading = self.data.readings(&scope.uses, &address, size).into_iter().max_by_key(reach)?;
         let name = Some(reading.name.to_owned());
 
         for (table, (_, subscript)) in reading.tables.iter().zip(&address.terms) {
-            let (occurs, site) = (
-                table.occurs.unwrap_or(i32::MAX.into()),
-                self.site(scope, None, name.clone()),
-            );
-            self.edits.wrap(
-                subscript,
-                format!("YANG_SUBSCRIPT ({site}, {occurs}, "),
-                ")",
-            );
+            let (occurs, site) = (table.occurs.unwrap_or(i32::MAX.into()), self.site(scope, None, name.clone()));
+            self.edits.wrap(subscript, format!("YANG_SUBSCRIPT ({site}, {occurs}, "), ")");
         }
 
         let (fixed_start, whole) = (reading.start?, reading.item.size?);
-        let start = address
-            .terms
-            .get(reading.tables.len())
-            .map(|&(_, start)| start);
+        let start = address.terms.get(reading.tables.len()).map(|&(_, start)| start);
         match (start, length.filter(|_| size.is_none())) {
             (Some(start), length) => {
                 let length = match length {
@@ -96,19 +67,11 @@ impl Walker<'_> {
                     None => size.unwrap_or(1).to_string(),
                 };
                 let site = self.site(scope, None, name);
-                self.edits.wrap(
-                    start,
-                    format!("YANG_START ({site}, {whole}, {length}, "),
-                    ")",
-                );
+                self.edits.wrap(start, format!("YANG_START ({site}, {whole}, {length}, "), ")");
             }
             (None, Some(length)) => {
                 let site = self.site(scope, None, name);
-                self.edits.wrap(
-                    length,
-                    format!("YANG_LENGTH ({site}, {whole}, {fixed_start}, "),
-                    ")",
-                );
+                self.edits.wrap(length, format!("YANG_LENGTH ({site}, {whole}, {fixed_start}, "), ")");
             }
             (None, None) => {}
         }

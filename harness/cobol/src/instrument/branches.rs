@@ -21,12 +21,7 @@ pub struct Evaluate {
 
 impl Evaluate {
     pub fn new(scope: Scope, decision: PointKind) -> Self {
-        Self {
-            scope,
-            decision,
-            other: None,
-            is_exhaustive: false,
-        }
+        Self { scope, decision, other: None, is_exhaustive: false }
     }
 }
 
@@ -64,9 +59,7 @@ impl Walker<'_> {
     /// Passes a point on entering an arm.
     fn enter(&mut self, arm: &Node<'_>, pass: &str) {
         match arm.form {
-            Form::Block(_) => self
-                .edits
-                .after(arm.tokens[0].start + 1, format!(" {pass};")),
+            Form::Block(_) => self.edits.after(arm.tokens[0].start + 1, format!(" {pass};")),
             _ => self.edits.wrap(arm.tokens, format!("{{ {pass}; "), " }"),
         }
     }
@@ -75,9 +68,7 @@ impl Walker<'_> {
     fn enter_else(&mut self, test: &If<'_>, pass: &str) {
         match &test.otherwise {
             Some(arm) => self.enter(arm, pass),
-            None => self
-                .edits
-                .after(c::span(test.then.tokens).end, format!(" else {pass};")),
+            None => self.edits.after(c::span(test.then.tokens).end, format!(" else {pass};")),
         }
     }
 
@@ -91,23 +82,15 @@ impl Walker<'_> {
         self.scan(scope, one(test.test));
         let then = self.walk_arm(None, Some(&test.then));
         let otherwise = self.walk_arm(None, test.otherwise.as_deref());
-        let [taken, not_taken] = self.fork(
-            &self.place_of(scope),
-            [("IF true", then), ("IF false", otherwise)],
-        );
+        let [taken, not_taken] = self.fork(&self.place_of(scope), [("IF true", then), ("IF false", otherwise)]);
         self.enter(&test.then, &taken);
         self.enter_else(test, &not_taken);
     }
 
     /// Where `word` stands in the phrases that lead to the first of these statements.
     fn keywords_before(&self, statements: &Range<usize>, word: &str) -> Vec<usize> {
-        match self.walked[statements.clone()]
-            .first()
-            .filter(|first| !first.words.is_empty())
-        {
-            Some(first) => self
-                .source
-                .find_all(self.source.leading_to(first.words.start), word),
+        match self.walked[statements.clone()].first().filter(|first| !first.words.is_empty()) {
+            Some(first) => self.source.find_all(self.source.leading_to(first.words.start), word),
             None => Vec::new(),
         }
     }
@@ -138,29 +121,15 @@ impl Walker<'_> {
         }
 
         let phrases = whens.iter().map(|&when| self.source.phrase(when));
-        let references: Vec<_> = phrases
-            .flat_map(|words| self.source.references(words))
-            .collect();
-        let uses = owner
-            .uses
-            .iter()
-            .cloned()
-            .chain(self.data.uses(&references, false))
-            .collect();
-        let scope = Scope {
-            statement: self.add_statement(first, &owner.verb),
-            uses,
-            ..owner.clone()
-        };
-        self.edits
-            .before(test.test.start - "if ".len(), Self::running(&scope));
+        let references: Vec<_> = phrases.flat_map(|words| self.source.references(words)).collect();
+        let uses = owner.uses.iter().cloned().chain(self.data.uses(&references, false)).collect();
+        let scope = Scope { statement: self.add_statement(first, &owner.verb), uses, ..owner.clone() };
+        self.edits.before(test.test.start - "if ".len(), Self::running(&scope));
         self.scan(&scope, one(test.test));
     }
 
     pub fn end_evaluate(&mut self, evaluate: &Evaluate, end: &Node<'_>) {
-        let Evaluate {
-            scope, decision, ..
-        } = evaluate;
+        let Evaluate { scope, decision, .. } = evaluate;
         if let Some((offset, first)) = evaluate.other {
             let body = first..self.walked.len();
             let at = self.place_of_word(scope, self.keywords_before(&body, "WHEN").pop());
@@ -175,16 +144,10 @@ impl Walker<'_> {
     /// An `if` that is no `IF`. It is the user's only if it leads to a clause such as `AT END`.
     pub fn other_test(&mut self, scope: &Scope, test: &If<'_>) {
         // After input or output, the user's clause is an `if` within the test for any failure.
-        let inner = test
-            .then
-            .statements()
-            .iter()
-            .find_map(|node| match &node.form {
-                Form::If(inner) if !has_statement(&test.then) && has_statement(&inner.then) => {
-                    Some(inner)
-                }
-                _ => None,
-            });
+        let inner = test.then.statements().iter().find_map(|node| match &node.form {
+            Form::If(inner) if !has_statement(&test.then) && has_statement(&inner.then) => Some(inner),
+            _ => None,
+        });
         let first_arm = inner.map_or(&test.then, |inner| &inner.then);
         let second_arm = test.otherwise.as_deref();
         let first = self.walk_arm(Some(scope), Some(first_arm));
@@ -193,33 +156,20 @@ impl Walker<'_> {
             return;
         }
 
-        let words = [&first, &second].map(|arm| {
-            self.walked[arm.clone()]
-                .first()
-                .map(|first| first.words.start)
-        });
+        let words = [&first, &second].map(|arm| self.walked[arm.clone()].first().map(|first| first.words.start));
         let phrase = self.source.leading_to(words[0].or(words[1]).unwrap_or(0));
         let has_word = |word: &str| !self.source.find_all(phrase.clone(), word).is_empty();
         let clause = match &*scope.verb {
             _ if scope.is_arithmetic() => "ON SIZE ERROR",
             "STRING" | "UNSTRING" => "ON OVERFLOW",
-            "READ" | "WRITE" | "REWRITE" | "START" | "DELETE" if has_word("INVALID") => {
-                "INVALID KEY"
-            }
+            "READ" | "WRITE" | "REWRITE" | "START" | "DELETE" if has_word("INVALID") => "INVALID KEY",
             "READ" | "RETURN" => "AT END",
             "WRITE" => "AT END-OF-PAGE",
             _ => "ON EXCEPTION",
         };
         let negation = format!("NOT {clause}");
-        let names = if test.test.text.starts_with("(!") {
-            [&negation, clause]
-        } else {
-            [clause, &negation]
-        };
-        let [taken, not_taken] = self.fork(
-            &self.place_of(scope),
-            [(names[0], first), (names[1], second)],
-        );
+        let names = if test.test.text.starts_with("(!") { [&negation, clause] } else { [clause, &negation] };
+        let [taken, not_taken] = self.fork(&self.place_of(scope), [(names[0], first), (names[1], second)]);
 
         // A called program that fails jumps from the second arm to a label in the first.
         self.enter_at_statement(first_arm, &taken);
@@ -232,12 +182,9 @@ impl Walker<'_> {
     /// Passes a point just before an arm's first statement, after what the compiler does there.
     fn enter_at_statement(&mut self, arm: &Node<'_>, pass: &str) {
         match arm.statements().iter().find(|node| starts_statement(node)) {
-            Some(first) => self
-                .edits
-                .before(first.tokens[0].start, format!("{pass}; ")),
+            Some(first) => self.edits.before(first.tokens[0].start, format!("{pass}; ")),
             None if arm.tokens[0].text.contains("funcint") => {
-                self.edits
-                    .before(c::span(arm.tokens).end - 1, format!("{pass}; "));
+                self.edits.before(c::span(arm.tokens).end - 1, format!("{pass}; "));
             }
             None => self.enter(arm, pass),
         }
@@ -255,39 +202,22 @@ impl Walker<'_> {
     fn perform_times(&mut self, scope: &Scope, header: &Token<'_>, body: &Node<'_>) {
         self.scan(scope, &header.inner);
         let statements = self.walk_arm(None, Some(body));
-        let [again, done] = self.fork(
-            &self.place_of(scope),
-            [("TIMES again", statements), ("TIMES done", 0..0)],
-        );
-        self.edits
-            .after(c::span(body.tokens).end, format!(" {done};"));
+        let [again, done] = self.fork(&self.place_of(scope), [("TIMES again", statements), ("TIMES done", 0..0)]);
+        self.edits.after(c::span(body.tokens).end, format!(" {done};"));
         self.enter(body, &again);
     }
 
     /// One level of a `PERFORM UNTIL` or `VARYING`: its test and its body in either order, then any step.
     fn perform_until(&mut self, scope: &Scope, mut nodes: &[Node<'_>]) {
         let is_test = |node: &Node<'_>| matches!(&node.form, Form::If(test) if test.then.tokens[0].is("break"));
-        let inner = Scope {
-            loops: scope.loops + 1,
-            ..scope.clone()
-        };
-        if !self
-            .source
-            .find_all(scope.words.clone(), "VARYING")
-            .is_empty()
+        let inner = Scope { loops: scope.loops + 1, ..scope.clone() };
+        if !self.source.find_all(scope.words.clone(), "VARYING").is_empty()
             && let Some((last, earlier)) = nodes.split_last()
             && let Form::Simple(step) = last.form
         {
             nodes = earlier;
-            self.edits
-                .before(last.tokens[0].start, Self::running(scope));
-            self.simple(
-                &Scope {
-                    is_step: true,
-                    ..scope.clone()
-                },
-                step,
-            );
+            self.edits.before(last.tokens[0].start, Self::running(scope));
+            self.simple(&Scope { is_step: true, ..scope.clone() }, step);
         }
 
         let Some(at) = nodes.iter().position(is_test) else {
@@ -299,15 +229,10 @@ impl Walker<'_> {
             return;
         };
         let body = self.walk(before, Some(inner.clone())).start..self.walk(after, Some(inner)).end;
-        let until = self
-            .source
-            .find_all(scope.words.clone(), "UNTIL")
-            .get(scope.loops)
-            .copied();
+        let until = self.source.find_all(scope.words.clone(), "UNTIL").get(scope.loops).copied();
         let at = self.place_of_word(scope, until.filter(|_| scope.loops > 0));
         let [done, again] = self.fork(&at, [("UNTIL true", 0..0), ("UNTIL false", body)]);
-        self.edits
-            .before(test.tokens[0].start, Self::running(scope));
+        self.edits.before(test.tokens[0].start, Self::running(scope));
         self.enter_else(condition, &again);
         self.enter(&condition.then, &done);
         self.scan(scope, one(condition.test));
@@ -335,12 +260,10 @@ impl Walker<'_> {
             if let Form::Case(value) = node.form {
                 let name = format!("DEPENDING ON {}", &self.text[c::span(value)]);
                 let pass = self.point(decision, &name, at.clone(), 0..0);
-                self.edits
-                    .after(c::span(node.tokens).end, format!(" {pass};"));
+                self.edits.after(c::span(node.tokens).end, format!(" {pass};"));
             }
         }
         let pass = self.point(decision, "DEPENDING ON none", at, 0..0);
-        self.edits
-            .after(c::span(body.tokens).end, format!(" {pass};"));
+        self.edits.after(c::span(body.tokens).end, format!(" {pass};"));
     }
 }

@@ -47,12 +47,8 @@ impl Token<'_> {
 /// Reads a whole file. Preprocessor lines are left out.
 pub fn tokens(text: &str) -> Vec<Token<'_>> {
     let bytes = text.as_bytes();
-    let run = |from: usize, belongs: fn(u8) -> bool| {
-        from + bytes[from..]
-            .iter()
-            .take_while(|&&byte| belongs(byte))
-            .count()
-    };
+    let run =
+        |from: usize, belongs: fn(u8) -> bool| from + bytes[from..].iter().take_while(|&&byte| belongs(byte)).count();
     let in_word = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii();
     let (mut open, mut list, mut start) = (Vec::new(), Vec::new(), 0);
     while let Some(&byte) = bytes.get(start) {
@@ -70,19 +66,12 @@ pub fn tokens(text: &str) -> Vec<Token<'_>> {
                         _ => Kind::Brackets,
                     };
                     let inner = std::mem::replace(&mut list, outer);
-                    list.push(Token {
-                        kind,
-                        text: &text[first..=start],
-                        start: first,
-                        inner,
-                    });
+                    list.push(Token { kind, text: &text[first..=start], start: first, inner });
                 }
                 (None, start + 1)
             }
             (b'/', b'*') => {
-                let end = text[start + 2..]
-                    .find("*/")
-                    .map_or(text.len(), |at| start + at + 4);
+                let end = text[start + 2..].find("*/").map_or(text.len(), |at| start + at + 4);
                 (Some(Kind::Comment), end)
             }
             (b'"' | b'\'', _) => {
@@ -101,12 +90,7 @@ pub fn tokens(text: &str) -> Vec<Token<'_>> {
             _ => (Some(Kind::Symbol), start + 1),
         };
         if let Some(kind) = kind {
-            list.push(Token {
-                kind,
-                text: &text[start..end],
-                start,
-                inner: Vec::new(),
-            });
+            list.push(Token { kind, text: &text[start..end], start, inner: Vec::new() });
         }
         start = end;
     }
@@ -119,10 +103,7 @@ pub fn span(expr: Expr<'_>) -> Range<usize> {
 
 /// The parts of `tokens` between this symbol.
 pub fn split<'t>(tokens: Expr<'t>, symbol: &str) -> Vec<Expr<'t>> {
-    tokens
-        .split(|token| token.is(symbol))
-        .filter(|part| !part.is_empty())
-        .collect()
+    tokens.split(|token| token.is(symbol)).filter(|part| !part.is_empty()).collect()
 }
 
 /// What stands inside any parentheses that enclose all of `expr`.
@@ -153,9 +134,7 @@ pub fn integer(expr: Expr<'_>) -> Option<i64> {
 
 /// Whether a token at any depth passes the test.
 pub fn any(tokens: Expr<'_>, test: &impl Fn(&Token<'_>) -> bool) -> bool {
-    tokens
-        .iter()
-        .any(|token| test(token) || any(&token.inner, test))
+    tokens.iter().any(|token| test(token) || any(&token.inner, test))
 }
 
 /// A call of a function or macro by its name.
@@ -229,11 +208,7 @@ impl<'t> Node<'t> {
                     *rest = &rest[at + 1..];
                     Self::body(rest)
                 });
-                Form::If(If {
-                    test,
-                    then,
-                    otherwise,
-                })
+                Form::If(If { test, then, otherwise })
             }
             (Kind::Word, "for" | "while") => Form::Loop(rest.split_off_first()?, Self::body(rest)?),
             (Kind::Word, "switch") => Form::Switch(rest.split_off_first()?, Self::body(rest)?),
@@ -252,10 +227,7 @@ impl<'t> Node<'t> {
                 Form::Simple(&all[..end])
             }
         };
-        Some(Self {
-            tokens: &all[..all.len() - rest.len()],
-            form,
-        })
+        Some(Self { tokens: &all[..all.len() - rest.len()], form })
     }
 
     fn body(rest: &mut Expr<'t>) -> Option<Box<Self>> {
@@ -284,14 +256,12 @@ pub struct Edits {
 impl Edits {
     /// Inserts text that belongs to what follows.
     pub fn before(&mut self, offset: usize, text: impl Into<String>) {
-        self.list
-            .push((offset..offset, 1 + self.list.len() as isize, text.into()));
+        self.list.push((offset..offset, 1 + self.list.len() as isize, text.into()));
     }
 
     /// Inserts text that belongs to what precedes.
     pub fn after(&mut self, offset: usize, text: impl Into<String>) {
-        self.list
-            .push((offset..offset, -1 - self.list.len() as isize, text.into()));
+        self.list.push((offset..offset, -1 - self.list.len() as isize, text.into()));
     }
 
     pub fn wrap(&mut self, expr: Expr<'_>, before: impl Into<String>, after: impl Into<String>) {
@@ -303,13 +273,11 @@ impl Edits {
     pub fn pass_to(&mut self, opening: &str, call: &Call<'_>) {
         self.before(call.whole[0].start, format!("{opening}, "));
         let parenthesis = call.whole[1].start;
-        self.list
-            .push((parenthesis..parenthesis + 1, isize::MAX, ", ".into()));
+        self.list.push((parenthesis..parenthesis + 1, isize::MAX, ", ".into()));
     }
 
     pub fn apply(mut self, original: &[u8], out: &mut Vec<u8>) {
-        self.list
-            .sort_by_key(|(range, order, _)| (range.start, *order));
+        self.list.sort_by_key(|(range, order, _)| (range.start, *order));
         let mut done = 0;
         for (range, _, text) in self.list {
             out.extend(&original[done..range.start]);

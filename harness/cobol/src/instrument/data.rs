@@ -43,11 +43,7 @@ impl<'t> Address<'t> {
         let parts = c::split(c::unwrapped(sum), "+");
         let (storage, parts) = parts.split_first()?;
         let storage = storage.last().filter(|last| Self::is_storage(last))?.text;
-        let mut address = Self {
-            storage,
-            constant: 0,
-            terms: Vec::new(),
-        };
+        let mut address = Self { storage, constant: 0, terms: Vec::new() };
         for part in parts {
             let (stride, factor) = match c::split(part, "*")[..] {
                 [factor] => (1, factor),
@@ -96,20 +92,13 @@ pub struct Data {
 
 impl Data {
     pub fn new(listing: &str) -> Self {
-        Self {
-            listing: Listing::parse(listing),
-            ..Self::default()
-        }
+        Self { listing: Listing::parse(listing), ..Self::default() }
     }
 
     /// Reads the declarations of a generated header.
     pub fn declare(&mut self, header: &str) {
         let tokens = c::tokens(header);
-        for (at, token) in tokens
-            .iter()
-            .enumerate()
-            .filter(|(_, token)| token.kind == Kind::Word)
-        {
+        for (at, token) in tokens.iter().enumerate().filter(|(_, token)| token.kind == Kind::Word) {
             let Some((prefix @ ("a" | "b" | "c" | "f"), _)) = token.text.split_once('_') else {
                 continue;
             };
@@ -117,35 +106,18 @@ impl Data {
             let end = rest.iter().position(|token| token.is(";")).unwrap_or(0);
             let on_line = |comment: &&Token<'_>| !header[token.start..comment.start].contains('\n');
             let name = rest.get(end + 1).filter(on_line).and_then(Token::comment);
-            let members = rest
-                .get(1)
-                .map(|braces| c::split(&braces.inner, ","))
-                .unwrap_or_default();
+            let members = rest.get(1).map(|braces| c::split(&braces.inner, ",")).unwrap_or_default();
             match (prefix, &members[..]) {
                 ("a", [kind, digits, scale, flags, _]) => {
                     let [kind, digits, scale, flags] =
                         [kind, digits, scale, flags].map(|member| c::integer(member).unwrap_or(0));
-                    self.attrs.insert(
-                        token.text.into(),
-                        Attr {
-                            kind,
-                            digits,
-                            scale,
-                            flags,
-                        },
-                    );
+                    self.attrs.insert(token.text.into(), Attr { kind, digits, scale, flags });
                 }
                 ("c" | "f", [_, _, attr]) => {
-                    let field = Field {
-                        name: name.map(Into::into),
-                        attr: self.attr(attr),
-                        is_constant: prefix == "c",
-                    };
+                    let field = Field { name: name.map(Into::into), attr: self.attr(attr), is_constant: prefix == "c" };
                     self.fields.insert(token.text.into(), field);
                 }
-                ("b", _) => self
-                    .storage
-                    .extend(name.map(|name| (token.text.into(), listed(name)))),
+                ("b", _) => self.storage.extend(name.map(|name| (token.text.into(), listed(name)))),
                 _ => {}
             }
         }
@@ -162,35 +134,17 @@ impl Data {
             let key = listed(reference.name);
             for &index in self.listing.by_name.get(&key).into_iter().flatten() {
                 let item = &self.listing.items[index];
-                let groups = || {
-                    std::iter::successors(Some(item), |item| {
-                        Some(&self.listing.items[item.parent?])
-                    })
-                };
-                let within = |name: &&str| {
-                    item.section == Section::File
-                        || groups().any(|group| group.name == listed(name))
-                };
+                let groups = || std::iter::successors(Some(item), |item| Some(&self.listing.items[item.parent?]));
+                let within =
+                    |name: &&str| item.section == Section::File || groups().any(|group| group.name == listed(name));
                 if !reference.qualifiers.iter().all(within) {
                     continue;
                 }
-                let name = if item.name == key {
-                    reference.name
-                } else {
-                    &item.name
-                };
-                uses.push(Use {
-                    item: index,
-                    name: name.into(),
-                    is_modified: reference.is_modified,
-                });
+                let name = if item.name == key { reference.name } else { &item.name };
+                uses.push(Use { item: index, name: name.into(), is_modified: reference.is_modified });
                 let inside = (self.listing.items.iter().enumerate().skip(index + 1))
                     .take_while(|(_, member)| members && member.level > item.level);
-                uses.extend(inside.map(|(item, member)| Use {
-                    item,
-                    name: member.name.clone(),
-                    is_modified: false,
-                }));
+                uses.extend(inside.map(|(item, member)| Use { item, name: member.name.clone(), is_modified: false }));
             }
         }
         uses.sort();
@@ -199,23 +153,11 @@ impl Data {
     }
 
     /// The ways in which `size` bytes at an address can be one of the items in use.
-    pub fn readings<'d>(
-        &'d self,
-        uses: &'d [Use],
-        address: &Address<'_>,
-        size: Option<i64>,
-    ) -> Vec<Reading<'d>> {
-        uses.iter()
-            .filter_map(|used| self.reading(used, address, size))
-            .collect()
+    pub fn readings<'d>(&'d self, uses: &'d [Use], address: &Address<'_>, size: Option<i64>) -> Vec<Reading<'d>> {
+        uses.iter().filter_map(|used| self.reading(used, address, size)).collect()
     }
 
-    fn reading<'d>(
-        &'d self,
-        used: &'d Use,
-        address: &Address<'_>,
-        size: Option<i64>,
-    ) -> Option<Reading<'d>> {
+    fn reading<'d>(&'d self, used: &'d Use, address: &Address<'_>, size: Option<i64>) -> Option<Reading<'d>> {
         let item = &self.listing.items[used.item];
         let record = &self.listing.items[item.record];
         let in_storage = match self.storage.get(address.storage) {
@@ -223,34 +165,22 @@ impl Data {
             None if address.storage == "cob_local_ptr" => item.section == Section::Local,
             None => matches!(item.section, Section::Linkage | Section::File),
         };
-        if !in_storage
-            || (!used.is_modified
-                && size
-                    .zip(item.size)
-                    .is_some_and(|(used, whole)| used > whole))
-        {
+        if !in_storage || (!used.is_modified && size.zip(item.size).is_some_and(|(used, whole)| used > whole)) {
             return None;
         }
 
         let mut terms = address.terms.iter().map(|&(stride, _)| stride).peekable();
         let mut rest = address.constant - item.offset;
-        let (tables, fixed): (Vec<Table>, Vec<Table>) = item
-            .tables
-            .iter()
-            .partition(|table| terms.next_if_eq(&table.stride).is_some());
+        let (tables, fixed): (Vec<Table>, Vec<Table>) =
+            item.tables.iter().partition(|table| terms.next_if_eq(&table.stride).is_some());
         let start_varies = used.is_modified && terms.next_if_eq(&1).is_some();
         for table in fixed.iter().rev().filter(|table| table.stride > 0) {
-            rest -=
-                table.stride * (rest / table.stride).clamp(0, table.occurs.unwrap_or(i64::MAX) - 1);
+            rest -= table.stride * (rest / table.stride).clamp(0, table.occurs.unwrap_or(i64::MAX) - 1);
         }
         if record.has_slack || item.section == Section::Local {
             rest = 0;
         }
-        let room = if used.is_modified && !start_varies {
-            item.size.unwrap_or(i64::MAX)
-        } else {
-            1
-        };
+        let room = if used.is_modified && !start_varies { item.size.unwrap_or(i64::MAX) } else { 1 };
         (terms.next().is_none() && (0..room).contains(&rest)).then(|| Reading {
             item,
             name: &used.name,
@@ -262,12 +192,8 @@ impl Data {
     /// The name of the item at an address, by preference one of just this size.
     pub fn name_at(&self, uses: &[Use], address: Expr<'_>, size: Option<i64>) -> Option<String> {
         let readings = self.readings(uses, &Address::parse(address)?, size);
-        let best = readings.iter().min_by_key(|reading| {
-            (
-                reading.item.size != size,
-                reading.item.numeric_picture.is_none(),
-            )
-        });
+        let best =
+            readings.iter().min_by_key(|reading| (reading.item.size != size, reading.item.numeric_picture.is_none()));
         best.map(|reading| reading.name.to_owned())
     }
 
@@ -277,10 +203,7 @@ impl Data {
         // A build with run-time checks puts them before the field, with commas between.
         let expr = c::split(c::unwrapped(expr), ",").pop().unwrap_or(expr);
         let expr = c::unwrapped(expr);
-        match Call::at(expr)
-            .as_ref()
-            .map(|call| (call.name, &call.args[..]))
-        {
+        match Call::at(expr).as_ref().map(|call| (call.name, &call.args[..])) {
             Some(("COB_SET_DATA", [field, _])) => declared(field),
             Some(("COB_SET_FLD", [_, size, address, attr])) => Some(Field {
                 name: self.name_at(uses, address, c::integer(size)),
@@ -288,10 +211,9 @@ impl Data {
                 is_constant: false,
             }),
             Some(_) => None,
-            None if expr[expr.len() - 1].text.starts_with("cob_all_") => Some(Field {
-                is_constant: true,
-                ..Field::default()
-            }),
+            None if expr[expr.len() - 1].text.starts_with("cob_all_") => {
+                Some(Field { is_constant: true, ..Field::default() })
+            }
             None => declared(expr),
         }
         .unwrap_or_default()

@@ -56,14 +56,9 @@ impl Item {
 
 /// A name as the listing gives it, where every name that starts with `FILLER` is just that.
 pub fn listed(name: &str) -> String {
-    let is_filler = name
-        .get(..6)
-        .is_some_and(|start| start.eq_ignore_ascii_case("FILLER"));
+    let is_filler = name.get(..6).is_some_and(|start| start.eq_ignore_ascii_case("FILLER"));
     let name = if is_filler { "FILLER" } else { name };
-    name.chars()
-        .take(NAME_WIDTH)
-        .collect::<String>()
-        .to_ascii_uppercase()
+    name.chars().take(NAME_WIDTH).collect::<String>().to_ascii_uppercase()
 }
 
 /// The items in the order of their declarations.
@@ -87,18 +82,10 @@ impl Listing {
                 ["LINKAGE", "SECTION"] => section = Section::Linkage,
                 [_, "SECTION"] => section = Section::Working,
                 ["CONDITIONAL", "88", name, ..] if !known.items.is_empty() => {
-                    known
-                        .by_name
-                        .entry(listed(name))
-                        .or_default()
-                        .push(known.items.len() - 1);
+                    known.by_name.entry(listed(name)).or_default().push(known.items.len() - 1);
                 }
                 [size, class, level, name, ref clauses @ ..] => {
-                    let size = size
-                        .parse()
-                        .ok()
-                        .map(Some)
-                        .or((size == "?????").then_some(None));
+                    let size = size.parse().ok().map(Some).or((size == "?????").then_some(None));
                     if let (Some(size), Ok(level)) = (size, level.parse()) {
                         let name = listed(name.trim_end_matches(','));
                         let item = Item {
@@ -130,12 +117,7 @@ impl Listing {
 
     fn close_groups(&mut self, open: &mut Vec<(usize, i64)>, level: u32) {
         while let Some((group, end)) = open.pop_if(|(group, _)| self.items[*group].level >= level) {
-            let Item {
-                offset,
-                size,
-                record,
-                ..
-            } = self.items[group];
+            let Item { offset, size, record, .. } = self.items[group];
             self.items[record].has_slack |= end > offset && Some(end - offset) != size;
         }
     }
@@ -146,11 +128,7 @@ impl Listing {
             let at = clauses.iter().rposition(|&word| word == keyword)?;
             Some(clauses.get(at + 1)?.trim_end_matches(','))
         };
-        item.level = if matches!(item.level, 66 | 77 | 78) {
-            1
-        } else {
-            item.level
-        };
+        item.level = if matches!(item.level, 66 | 77 | 78) { 1 } else { item.level };
         self.close_groups(open, item.level);
         let mut extent = item.size.unwrap_or(0);
         if let Some(occurs) = after("TO").or(after("OCCURS")) {
@@ -160,10 +138,7 @@ impl Listing {
                 "OCCURS" => item.size = item.size.zip(occurs).map(|(size, occurs)| size / occurs),
                 _ => extent *= occurs.unwrap_or(1),
             }
-            item.tables.push(Table {
-                stride: item.size.unwrap_or(0),
-                occurs,
-            });
+            item.tables.push(Table { stride: item.size.unwrap_or(0), occurs });
         }
         item.parent = open.last().map(|&(group, _)| group);
         let redefined = after("REDEFINES")
@@ -178,24 +153,14 @@ impl Listing {
             item.storage = redefined.storage.clone();
         }
         open.push((self.items.len(), item.offset));
-        self.by_name
-            .entry(item.name.clone())
-            .or_default()
-            .push(self.items.len());
+        self.by_name.entry(item.name.clone()).or_default().push(self.items.len());
         self.items.push(item);
     }
 }
 
 /// The picture and usage at the start of what the listing says of an item.
 fn picture_in(clauses: &[&str]) -> String {
-    let words = clauses.iter().take_while(|word| {
-        !matches!(
-            **word,
-            "OCCURS" | "REDEFINES" | "EXTERNAL" | "GLOBAL" | "BASED"
-        )
-    });
-    words
-        .map(|word| word.trim_end_matches(','))
-        .collect::<Vec<_>>()
-        .join(" ")
+    let words =
+        clauses.iter().take_while(|word| !matches!(**word, "OCCURS" | "REDEFINES" | "EXTERNAL" | "GLOBAL" | "BASED"));
+    words.map(|word| word.trim_end_matches(',')).collect::<Vec<_>>().join(" ")
 }

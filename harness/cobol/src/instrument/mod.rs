@@ -71,9 +71,7 @@ struct Site {
 pub fn instrument(units: &[Unit], root: &Path) -> Result<Probe> {
     let work = || {
         let mut probe = Probe::default();
-        units
-            .iter()
-            .try_for_each(|unit| rewrite(unit, root, &mut probe))?;
+        units.iter().try_for_each(|unit| rewrite(unit, root, &mut probe))?;
         if probe.points.len() > MOST_POINTS {
             return Err(Error::Unusable(format!(
                 "the programs have more than {MOST_POINTS} branches and paragraphs, which is more \
@@ -84,9 +82,7 @@ pub fn instrument(units: &[Unit], root: &Path) -> Result<Probe> {
         Ok(probe)
     };
     thread::scope(|scope| {
-        let thread = thread::Builder::new()
-            .stack_size(STACK_BYTES)
-            .spawn_scoped(scope, work);
+        let thread = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
         let outcome = thread.map_err(Error::system("start a thread"))?.join();
         outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
@@ -99,13 +95,9 @@ fn rewrite(unit: &Unit, root: &Path, probe: &mut Probe) -> Result<()> {
     probe.ebcdic_signs = Some(text.contains("module->ebcdic_sign = 1;"));
 
     let mut data = Data::new(&unit.listing);
-    let includes = text
-        .lines()
-        .filter_map(|line| line.trim().strip_prefix("#include \""));
+    let includes = text.lines().filter_map(|line| line.trim().strip_prefix("#include \""));
     for name in includes.filter_map(|name| Path::new(name.trim_end_matches('"')).file_name()) {
-        data.declare(&String::from_utf8_lossy(&read(
-            &unit.c.with_file_name(name),
-        )?));
+        data.declare(&String::from_utf8_lossy(&read(&unit.c.with_file_name(name))?));
     }
 
     let mut walker = Walker::new(&text, Source::parse(&unit.preprocessed), &data, root, probe);
@@ -117,7 +109,5 @@ fn rewrite(unit: &Unit, root: &Path, probe: &mut Probe) -> Result<()> {
 
 /// The bytes as text in which every offset stays the same, so that edits apply to the bytes.
 fn same_length_text(bytes: &[u8]) -> String {
-    (bytes.utf8_chunks())
-        .map(|chunk| chunk.valid().to_owned() + &"?".repeat(chunk.invalid().len()))
-        .collect()
+    (bytes.utf8_chunks()).map(|chunk| chunk.valid().to_owned() + &"?".repeat(chunk.invalid().len())).collect()
 }

@@ -10,11 +10,7 @@ use super::{
 impl Walker<'_> {
     /// Instruments an expression at every depth.
     pub fn scan(&mut self, scope: &Scope, tokens: Expr<'_>) {
-        for (at, token) in tokens
-            .iter()
-            .enumerate()
-            .filter(|(_, token)| token.kind == Kind::Parens)
-        {
+        for (at, token) in tokens.iter().enumerate().filter(|(_, token)| token.kind == Kind::Parens) {
             match at.checked_sub(1).and_then(|name| Call::at(&tokens[name..])) {
                 Some(call) => {
                     self.comparison(scope, &call);
@@ -43,30 +39,17 @@ impl Walker<'_> {
             ("cob_get_int" | "cob_get_llint", &[field]) => vec![field],
             ("cob_get_numdisp" | "cob_get_numdisps", &[address, size]) => {
                 let Some(size) = c::integer(size) else { return };
-                let site = self.site(
-                    scope,
-                    None,
-                    self.data.name_at(&scope.uses, address, Some(size)),
-                );
+                let site = self.site(scope, None, self.data.name_at(&scope.uses, address, Some(size)));
                 let form = form(ZONED, call.name == "cob_get_numdisps", false);
-                return self.edits.wrap(
-                    address,
-                    format!("yang_operand_at ({site}, "),
-                    format!(", {size}, {form})"),
-                );
+                return self.edits.wrap(address, format!("yang_operand_at ({site}, "), format!(", {size}, {form})"));
             }
             _ => return,
         };
         for expr in fields {
             let field = self.data.field(&scope.uses, expr);
-            if !field.is_constant
-                && field
-                    .attr
-                    .is_some_and(|attr| matches!(attr.kind, ZONED | PACKED))
-            {
+            if !field.is_constant && field.attr.is_some_and(|attr| matches!(attr.kind, ZONED | PACKED)) {
                 let site = self.site(scope, None, field.name);
-                self.edits
-                    .wrap(expr, format!("yang_operand ({site}, "), ")");
+                self.edits.wrap(expr, format!("yang_operand ({site}, "), ")");
             }
         }
     }
@@ -77,10 +60,7 @@ impl Walker<'_> {
                 let operands = call.whole[1].text.trim_start_matches('(');
                 let check = match scope.is_arithmetic() {
                     true => format!("yang_divide_to_store ({operands}"),
-                    false => format!(
-                        "yang_divide ({}, {operands}",
-                        self.site(scope, None, Some("a condition".into()))
-                    ),
+                    false => format!("yang_divide ({}, {operands}", self.site(scope, None, Some("a condition".into()))),
                 };
                 self.edits.wrap(call.whole, format!("({check}, "), ")");
             }
@@ -89,8 +69,7 @@ impl Walker<'_> {
             {
                 let divisor = self.data.field(&scope.uses, divisor).name;
                 let site = self.site(scope, divisor, Some("a function's argument".into()));
-                self.edits
-                    .pass_to(&format!("YANG_ARGUMENT_QUOTIENT ({site}"), call);
+                self.edits.pass_to(&format!("YANG_ARGUMENT_QUOTIENT ({site}"), call);
             }
             _ => {}
         }
@@ -100,35 +79,23 @@ impl Walker<'_> {
         if !call.name.contains("cmp") {
             return None;
         }
-        let args: Vec<&str> = call
-            .args
-            .iter()
-            .map(|arg| self.copy(arg))
-            .collect::<Option<_>>()?;
+        let args: Vec<&str> = call.args.iter().map(|arg| self.copy(arg)).collect::<Option<_>>()?;
         let (hook, operands) = match (call.name, &args[..]) {
             ("cob_cmp" | "cob_bcd_cmp" | "cob_numeric_cmp" | "cob_cmp_float", [_, _]) => {
                 ("yang_compare", args.join(", "))
             }
-            (
-                "cob_cmp_int" | "cob_cmp_uint" | "cob_cmp_llint" | "cob_cmp_packed"
-                | "cob_cmp_packed_int",
-                [_, _],
-            ) => ("yang_compare_whole", args.join(", ")),
+            ("cob_cmp_int" | "cob_cmp_uint" | "cob_cmp_llint" | "cob_cmp_packed" | "cob_cmp_packed_int", [_, _]) => {
+                ("yang_compare_whole", args.join(", "))
+            }
             ("cob_decimal_cmp", [_, _]) => ("yang_compare_decimals", args.join(", ")),
             ("memcmp", [_, _, _]) => ("yang_compare_bytes", args.join(", ")),
             ("cob_cmp_numdisp", [address, size, number, signed]) => {
                 let form = form(ZONED, *signed != "0", false);
-                (
-                    "yang_compare_at",
-                    format!("{address}, {size}, {form}, {number}"),
-                )
+                ("yang_compare_at", format!("{address}, {size}, {form}, {number}"))
             }
             (name, [address, number]) => {
                 let BinaryHelper { size, form, .. } = BinaryHelper::named(name)?;
-                (
-                    "yang_compare_at",
-                    format!("{address}, {size}, {form}, {number}"),
-                )
+                ("yang_compare_at", format!("{address}, {size}, {form}, {number}"))
             }
             _ => return None,
         };
@@ -141,38 +108,21 @@ impl Walker<'_> {
         let [difference, relation, zero] = tokens else {
             return None;
         };
-        let is_relation =
-            matches!(relation.text, "==" | "!=" | "<" | "<=" | ">" | ">=") && zero.is("0");
+        let is_relation = matches!(relation.text, "==" | "!=" | "<" | "<=" | ">" | ">=") && zero.is("0");
         let is_pointer = difference.text.contains("**") || difference.text.contains("NULL");
         let terms = c::unwrapped(&tokens[..1]);
-        let minus = 1 + terms
-            .iter()
-            .skip(1)
-            .position(|token: &Token<'_>| token.is("-"))?;
+        let minus = 1 + terms.iter().skip(1).position(|token: &Token<'_>| token.is("-"))?;
         if !is_relation || is_pointer || minus + 1 == terms.len() {
             return None;
         }
         let (left, right) = (self.copy(&terms[..minus])?, self.copy(&terms[minus + 1..])?);
-        let hook = if left.starts_with('*') {
-            "yang_compare_characters"
-        } else {
-            "yang_compare_wholes"
-        };
-        self.watch(
-            scope,
-            &tokens[..1],
-            hook,
-            &format!("(long long) ({left}), (long long) ({right})"),
-        );
+        let hook = if left.starts_with('*') { "yang_compare_characters" } else { "yang_compare_wholes" };
+        self.watch(scope, &tokens[..1], hook, &format!("(long long) ({left}), (long long) ({right})"));
         Some(())
     }
 
     fn watch(&mut self, scope: &Scope, comparison: Expr<'_>, hook: &str, operands: &str) {
         let site = self.site(scope, None, Some(String::new()));
-        self.edits.wrap(
-            comparison,
-            format!("(yang_watching ? {hook} ({site}, {operands}) : (void) 0, "),
-            ")",
-        );
+        self.edits.wrap(comparison, format!("(yang_watching ? {hook} ({site}, {operands}) : (void) 0, "), ")");
     }
 }

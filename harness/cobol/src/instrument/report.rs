@@ -25,20 +25,11 @@ impl Probe {
     pub(super) fn name_points(&mut self) {
         let mut met = HashMap::new();
         for point in &mut self.points {
-            let place = point
-                .at
-                .as_ref()
-                .map(ToString::to_string)
-                .unwrap_or_default();
+            let place = point.at.as_ref().map(ToString::to_string).unwrap_or_default();
             let name = format!("{place} {}", point.name);
-            let count = met
-                .entry(name.clone())
-                .and_modify(|count| *count += 1)
-                .or_insert(0);
+            let count = met.entry(name.clone()).and_modify(|count| *count += 1).or_insert(0);
             let hash = blake3::hash(format!("{name} {count}").as_bytes());
-            point.id = hash.as_bytes()[..6]
-                .iter()
-                .fold(0, |id, &byte| id << 8 | u64::from(byte));
+            point.id = hash.as_bytes()[..6].iter().fold(0, |id, &byte| id << 8 | u64::from(byte));
         }
     }
 
@@ -53,23 +44,16 @@ impl Probe {
     pub fn ask(&self, ask: &Ask, driver: Option<usize>) -> Vec<u8> {
         let nudge = ask.nudge.as_ref();
         let nudged: Vec<usize> = nudge.map_or_else(Vec::new, |nudge| {
-            let is_nudged =
-                |&site: &usize| self.statements[self.sites[site].statement].at == nudge.at;
+            let is_nudged = |&site: &usize| self.statements[self.sites[site].statement].at == nudge.at;
             (0..self.sites.len()).filter(is_nudged).collect()
         });
         let mut bytes = Vec::new();
         bytes.put_number(driver.map_or(0, |port| port as u64 + 1));
         bytes.put_number(self.ebcdic_signs.map_or(0, |ebcdic| 1 + u64::from(ebcdic)));
         bytes.put_number(ask.watch.into());
-        bytes.put_number(
-            nudge
-                .is_some_and(|nudge| nudge.toward == Toward::Nearest)
-                .into(),
-        );
+        bytes.put_number(nudge.is_some_and(|nudge| nudge.toward == Toward::Nearest).into());
         bytes.put_number(nudged.len() as u64);
-        nudged
-            .iter()
-            .for_each(|&site| bytes.put_number(site as u64));
+        nudged.iter().for_each(|&site| bytes.put_number(site as u64));
         bytes.put_bytes(nudge.map_or("", |nudge| &nudge.at.file).as_bytes());
         bytes.put_number(nudge.map_or(0, |nudge| nudge.at.line.into()));
         bytes
@@ -98,28 +82,16 @@ impl Probe {
     fn found_in(report: &mut Reader<'_>) -> Option<Self> {
         let mut found = Self::default();
         for statement in 0..index(report)? {
-            let at = Place {
-                file: report.text()?.into(),
-                line: small(report)?,
-            };
-            found.statements.push(Statement {
-                at,
-                verb: report.text()?.into(),
-            });
-            found.sites.push(Site {
-                statement,
-                source: None,
-                target: report.text()?.into(),
-            });
+            let at = Place { file: report.text()?.into(), line: small(report)? };
+            found.statements.push(Statement { at, verb: report.text()?.into() });
+            found.sites.push(Site { statement, source: None, target: report.text()?.into() });
         }
         Some(found)
     }
 
     fn trace(&self, report: &mut Reader<'_>) -> Option<Trace> {
         let route = self.route(report)?;
-        let stopped_at = index(report)?
-            .checked_sub(1)
-            .and_then(|statement| self.statements.get(statement));
+        let stopped_at = index(report)?.checked_sub(1).and_then(|statement| self.statements.get(statement));
         let legs = match index(report)?.checked_sub(1) {
             Some(driver) => Some(Box::new(Legs {
                 driver: Some(driver),
@@ -157,10 +129,7 @@ impl Probe {
             kind,
             at: statement.at.clone(),
             verb: statement.verb.clone(),
-            source: site
-                .source
-                .clone()
-                .filter(|_| kind != LossKind::InvalidDigits),
+            source: site.source.clone().filter(|_| kind != LossKind::InvalidDigits),
             target: site.target.clone(),
             record: 0,
             true_value: report.text()?.into(),
@@ -172,9 +141,7 @@ impl Probe {
         let site = small(report)?;
         Some(Store {
             site,
-            at: self.statements[self.sites.get(site as usize)?.statement]
-                .at
-                .clone(),
+            at: self.statements[self.sites.get(site as usize)?.statement].at.clone(),
             exact: report.text()?.into(),
             stored: report.text()?.into(),
             digits: small(report)?,
@@ -200,10 +167,7 @@ fn index(report: &mut Reader<'_>) -> Option<usize> {
     report.number()?.try_into().ok()
 }
 
-fn list<'r, T>(
-    report: &mut Reader<'r>,
-    mut read: impl FnMut(&mut Reader<'r>) -> Option<T>,
-) -> Option<Vec<T>> {
+fn list<'r, T>(report: &mut Reader<'r>, mut read: impl FnMut(&mut Reader<'r>) -> Option<T>) -> Option<Vec<T>> {
     let length = index(report).filter(|&length| length <= report.0.len())?;
     let mut list = Vec::with_capacity(length);
     for _ in 0..length {
@@ -220,18 +184,8 @@ mod tests {
     fn a_report_that_is_cut_short_or_names_no_point_is_refused() {
         let probe = Probe::default();
         assert_eq!(probe.decode(&[0; 7]).unwrap(), Trace::default());
-        for damaged in [
-            &[0; 6][..],
-            &[0, 1, 0, 0, 0, 0, 0, 0],
-            &[0, 0xFF, 0xFF, 0x7F],
-        ] {
-            assert!(
-                probe
-                    .decode(damaged)
-                    .unwrap_err()
-                    .to_string()
-                    .contains("damaged")
-            );
+        for damaged in [&[0; 6][..], &[0, 1, 0, 0, 0, 0, 0, 0], &[0, 0xFF, 0xFF, 0x7F]] {
+            assert!(probe.decode(damaged).unwrap_err().to_string().contains("damaged"));
         }
     }
 }

@@ -104,23 +104,15 @@ impl Source {
                 current = (word.file, source.file(word.file));
             }
             let (file, line) = (current.1, word.line);
-            source
-                .words
-                .extend(parts(word.text).map(|text| Word { text, file, line }));
+            source.words.extend(parts(word.text).map(|text| Word { text, file, line }));
         }
         for at in 0..source.words.len() {
             if source.is_verb(at) {
                 // cobc places `NEXT SENTENCE` by its second word.
                 let placed = at + usize::from(source.text(at) == "NEXT");
                 let Word { file, line, .. } = source.words[placed];
-                source
-                    .unclaimed
-                    .entry((file, line))
-                    .or_default()
-                    .push_back(at);
-            } else if source.text(at + 2) == "CONSTANT"
-                || (source.text(at), source.text(at + 2)) == ("78", "VALUE")
-            {
+                source.unclaimed.entry((file, line)).or_default().push_back(at);
+            } else if source.text(at + 2) == "CONSTANT" || (source.text(at), source.text(at + 2)) == ("78", "VALUE") {
                 let value = at + 3 + usize::from(matches!(source.text(at + 3), "AS" | "IS"));
                 if source.text(value + 1) == "." {
                     let (name, value) = (source.text(at + 1).into(), source.text(value).into());
@@ -133,13 +125,10 @@ impl Source {
 
     /// The index of a file, which is added if it is new.
     pub fn file(&mut self, name: &str) -> usize {
-        self.files
-            .iter()
-            .position(|known| known == name)
-            .unwrap_or_else(|| {
-                self.files.push(name.into());
-                self.files.len() - 1
-            })
+        self.files.iter().position(|known| known == name).unwrap_or_else(|| {
+            self.files.push(name.into());
+            self.files.len() - 1
+        })
     }
 
     pub fn text(&self, at: usize) -> &str {
@@ -167,9 +156,7 @@ impl Source {
     pub fn phrase(&self, start: usize) -> Range<usize> {
         let ends = |&at: &usize| {
             let text = self.text(at);
-            let terminator = text
-                .strip_prefix("END-")
-                .is_some_and(|verb| VERBS.contains(&verb));
+            let terminator = text.strip_prefix("END-").is_some_and(|verb| VERBS.contains(&verb));
             terminator || matches!(text, "" | "." | "ELSE" | "WHEN") || self.is_verb(at)
         };
         start..(start + 1..).find(ends).unwrap_or(start + 1)
@@ -196,9 +183,7 @@ impl Source {
 
     /// Whatever might be a data name among `words`, those within subscripts included.
     pub fn references(&self, words: Range<usize>) -> Vec<Reference<'_>> {
-        let qualifies = |at: usize| {
-            matches!(self.text(at), "OF" | "IN") && self.text(at.wrapping_sub(1)) != "LENGTH"
-        };
+        let qualifies = |at: usize| matches!(self.text(at), "OF" | "IN") && self.text(at.wrapping_sub(1)) != "LENGTH";
         let heads = words.filter(|&at| !qualifies(at.wrapping_sub(1)));
         heads
             .map(|head| {
@@ -213,11 +198,7 @@ impl Source {
                     is_modified |= depth == 1 && self.text(at) == ":";
                     at += 1;
                 }
-                Reference {
-                    name: self.text(head),
-                    qualifiers,
-                    is_modified,
-                }
+                Reference { name: self.text(head), qualifiers, is_modified }
             })
             .collect()
     }
@@ -233,9 +214,7 @@ fn parts(word: &str) -> impl Iterator<Item = String> {
         _ => false,
     };
     (word.split_inclusive(is_mark))
-        .flat_map(move |part| {
-            <[&str; 2]>::from(part.split_at(part.trim_end_matches(is_mark).len()))
-        })
+        .flat_map(move |part| <[&str; 2]>::from(part.split_at(part.trim_end_matches(is_mark).len())))
         .filter(|part| !part.is_empty())
         .map(str::to_ascii_uppercase)
 }

@@ -40,11 +40,7 @@ impl<'n> BinaryHelper<'n> {
         let (stem, width) = name.strip_prefix("cob_")?.rsplit_once('_')?;
         let bits: i64 = width.strip_prefix(['s', 'u'])?.parse().ok()?;
         let form = form(BINARY, width.starts_with('s'), stem.contains("swp"));
-        Some(Self {
-            operation: stem.get(..3)?,
-            size: bits / 8,
-            form,
-        })
+        Some(Self { operation: stem.get(..3)?, size: bits / 8, form })
     }
 }
 
@@ -55,8 +51,7 @@ fn move_may_lose(source: Option<Attr>, target: Option<Attr>) -> bool {
         return false;
     }
     let Some(source) = source else { return true };
-    let goes_by_digits =
-        matches!(target.kind, ZONED | PACKED) || target.flags & CUT_TO_PICTURE != 0;
+    let goes_by_digits = matches!(target.kind, ZONED | PACKED) || target.flags & CUT_TO_PICTURE != 0;
     let has_room = matches!(source.kind, ZONED | PACKED)
         && source.digits - source.scale.max(0) <= target.digits - target.scale.max(0)
         && source.flags & SIGNED <= target.flags & SIGNED;
@@ -71,17 +66,12 @@ impl Walker<'_> {
     /// The field from which an integer is read, if it is read from just one.
     fn name_of_amount(&self, scope: &Scope, amount: Expr<'_>) -> Option<String> {
         let amount = c::unwrapped(amount);
-        match Call::at(amount)
-            .as_ref()
-            .map(|call| (call.name, &call.args[..]))
-        {
+        match Call::at(amount).as_ref().map(|call| (call.name, &call.args[..])) {
             Some(("cob_get_int" | "cob_get_llint", [field])) => self.name(scope, field),
             Some((_, [address, size])) => self.data.name_at(&scope.uses, address, c::integer(size)),
             // A binary field is read through casts, which stand before its address.
             _ => match amount.last()? {
-                last if last.kind == Kind::Parens && !last.inner.is_empty() => {
-                    self.name_of_amount(scope, &last.inner)
-                }
+                last if last.kind == Kind::Parens && !last.inner.is_empty() => self.name_of_amount(scope, &last.inner),
                 _ => self.data.name_at(&scope.uses, amount, None),
             },
         }
@@ -98,10 +88,7 @@ impl Walker<'_> {
     /// Has the run time watch a C statement, if it is a numeric store.
     pub fn store(&mut self, scope: &Scope, statement: Expr<'_>) {
         let call = Call::at(statement).filter(|call| call.whole.len() == statement.len());
-        if !call
-            .as_ref()
-            .is_some_and(|call| self.store_by_call(scope, call))
-        {
+        if !call.as_ref().is_some_and(|call| self.store_by_call(scope, call)) {
             self.literal_in_place(scope, statement, call.as_ref());
         }
     }
@@ -110,15 +97,10 @@ impl Walker<'_> {
     fn store_by_call(&mut self, scope: &Scope, call: &Call<'_>) -> bool {
         let name = |field: &Expr<'_>| self.name(scope, field);
         let amount_name = |amount: &Expr<'_>| self.name_of_amount(scope, amount);
-        let sign = if call.name.starts_with("cob_sub") {
-            ", -"
-        } else {
-            ", +"
-        };
+        let sign = if call.name.starts_with("cob_sub") { ", -" } else { ", +" };
         let (wrapper, details, source, target) = match (call.name, &call.args[..]) {
             ("cob_move" | "cob_move_bcd", [source, target]) => {
-                let [source, target] =
-                    [source, target].map(|field| self.data.field(&scope.uses, field));
+                let [source, target] = [source, target].map(|field| self.data.field(&scope.uses, field));
                 let is_figurative = source.is_constant && source.attr.is_none();
                 if is_figurative || !move_may_lose(source.attr, target.attr) {
                     return true;
@@ -130,26 +112,17 @@ impl Walker<'_> {
                 self.edits.wrap(source, "yang_hold (", ")");
                 return true;
             }
-            ("cob_get_indirect_field", [target]) => (
-                "YANG_MOVE_HELD",
-                String::new(),
-                self.only_operand(),
-                name(target),
-            ),
+            ("cob_get_indirect_field", [target]) => {
+                ("YANG_MOVE_HELD", String::new(), self.only_operand(), name(target))
+            }
             ("cob_set_packed_int", [target, _]) => match self.moved_literal(scope) {
-                Some(literal) => (
-                    "YANG_MOVE_LITERAL",
-                    format!(", \"{literal}\""),
-                    None,
-                    name(target),
-                ),
+                Some(literal) => ("YANG_MOVE_LITERAL", format!(", \"{literal}\""), None, name(target)),
                 None => return true,
             },
             ("cob_set_int", [target, _]) => ("YANG_SET", String::new(), None, name(target)),
-            (
-                "cob_add_int" | "cob_sub_int" | "cob_add_packed_int" | "cob_add_packed_int64",
-                [target, amount, ..],
-            ) => ("YANG_ADD", sign.into(), amount_name(amount), name(target)),
+            ("cob_add_int" | "cob_sub_int" | "cob_add_packed_int" | "cob_add_packed_int64", [target, amount, ..]) => {
+                ("YANG_ADD", sign.into(), amount_name(amount), name(target))
+            }
             ("cob_add" | "cob_sub" | "cob_mul" | "cob_div", [target, operand, _]) => {
                 let operator = match call.name {
                     "cob_add" => '+',
@@ -157,29 +130,16 @@ impl Walker<'_> {
                     "cob_mul" => '*',
                     _ => '/',
                 };
-                (
-                    "YANG_COMBINE",
-                    format!(", '{operator}'"),
-                    name(operand),
-                    name(target),
-                )
+                ("YANG_COMBINE", format!(", '{operator}'"), name(operand), name(target))
             }
-            ("cob_div_quotient", [_, _, target, _]) => {
-                ("YANG_QUOTIENT", String::new(), None, name(target))
+            ("cob_div_quotient", [_, _, target, _]) => ("YANG_QUOTIENT", String::new(), None, name(target)),
+            ("cob_div_remainder", [target, _]) => ("YANG_REMAINDER", String::new(), None, name(target)),
+            ("cob_decimal_get_field", [_, target, _]) => {
+                ("YANG_RESULT", String::new(), self.only_operand(), name(target))
             }
-            ("cob_div_remainder", [target, _]) => {
-                ("YANG_REMAINDER", String::new(), None, name(target))
-            }
-            ("cob_decimal_get_field", [_, target, _]) => (
-                "YANG_RESULT",
-                String::new(),
-                self.only_operand(),
-                name(target),
-            ),
             ("cob_decimal_set_field", [_, field]) => {
                 let field = self.data.field(&scope.uses, field);
-                self.operands
-                    .extend((!field.is_constant).then_some(field.name));
+                self.operands.extend((!field.is_constant).then_some(field.name));
                 return true;
             }
             ("cob_decimal_set_llint" | "cob_decimal_set_ullint", [_, amount]) => {
@@ -188,34 +148,20 @@ impl Walker<'_> {
                 return true;
             }
             (_, [address, amount]) => match BinaryHelper::named(call.name) {
-                Some(BinaryHelper {
-                    operation: "add" | "sub",
-                    size,
-                    form,
-                }) => {
+                Some(BinaryHelper { operation: "add" | "sub", size, form }) => {
                     let target = self.data.name_at(&scope.uses, address, Some(size));
-                    (
-                        "YANG_ADD_AT",
-                        format!("{sign}, {size}, {form}"),
-                        amount_name(amount),
-                        target,
-                    )
+                    ("YANG_ADD_AT", format!("{sign}, {size}, {form}"), amount_name(amount), target)
                 }
                 _ => return false,
             },
             _ => return false,
         };
-        let guard = if scope.has_handler && scope.is_arithmetic() {
-            GUARDED
-        } else {
-            0
-        };
+        let guard = if scope.has_handler && scope.is_arithmetic() { GUARDED } else { 0 };
         let site = self.site(scope, source.clone(), target) | guard;
         if wrapper == "YANG_COMBINE" {
             self.site(scope, None, source);
         }
-        self.edits
-            .pass_to(&format!("{wrapper} ({site}U{details}"), call);
+        self.edits.pass_to(&format!("{wrapper} ({site}U{details}"), call);
         true
     }
 
@@ -227,28 +173,16 @@ impl Walker<'_> {
     }
 
     /// cobc cuts a literal to its target while compiling, and then only copies bytes.
-    fn literal_in_place(
-        &mut self,
-        scope: &Scope,
-        statement: Expr<'_>,
-        call: Option<&Call<'_>>,
-    ) -> Option<()> {
+    fn literal_in_place(&mut self, scope: &Scope, statement: Expr<'_>, call: Option<&Call<'_>>) -> Option<()> {
         let literal = self.moved_literal(scope)?;
         let address = match (call, &c::split(statement, "=")[..]) {
-            (Some(call), _)
-                if matches!(call.name, "memcpy" | "memset")
-                    || call.name.starts_with("cob_setswp") =>
-            {
+            (Some(call), _) if matches!(call.name, "memcpy" | "memset") || call.name.starts_with("cob_setswp") => {
                 call.args[0]
             }
-            (None, [target, _]) => c::unwrapped(target)
-                .last()
-                .map(|address| &address.inner[..])?,
+            (None, [target, _]) => c::unwrapped(target).last().map(|address| &address.inner[..])?,
             _ => return None,
         };
-        let readings = self
-            .data
-            .readings(&scope.uses, &Address::parse(address)?, None);
+        let readings = self.data.readings(&scope.uses, &Address::parse(address)?, None);
         let [reading] = &readings[..] else {
             return None;
         };
@@ -258,12 +192,9 @@ impl Walker<'_> {
             Usage::Binary | Usage::Comp5 | Usage::CompX => (BINARY, 2 * size),
             _ => return None,
         };
-        let whole = literal
-            .split('.')
-            .next()?
-            .trim_start_matches(['+', '-', '0']);
-        let has_room = whole.len() as i64 + i64::from(picture.scale) <= digits
-            && (picture.signed || !literal.starts_with('-'));
+        let whole = literal.split('.').next()?.trim_start_matches(['+', '-', '0']);
+        let has_room =
+            whole.len() as i64 + i64::from(picture.scale) <= digits && (picture.signed || !literal.starts_with('-'));
         if has_room || reading.start.is_some() {
             return None;
         }
@@ -271,11 +202,8 @@ impl Walker<'_> {
         let (form, scale) = (form(kind, picture.signed, swapped), picture.scale);
         let (address, name) = (self.copy(address)?, reading.name.to_owned());
         let site = self.site(scope, None, Some(name));
-        let doubt = format!(
-            "yang_will_move_literal_at ({site}, \"{literal}\", {address}, {size}, {form}, {scale})"
-        );
-        self.edits
-            .wrap(statement, format!("{{ YANG_STORE ({doubt}, "), ") }");
+        let doubt = format!("yang_will_move_literal_at ({site}, \"{literal}\", {address}, {size}, {form}, {scale})");
+        self.edits.wrap(statement, format!("{{ YANG_STORE ({doubt}, "), ") }");
         Some(())
     }
 }

@@ -30,11 +30,7 @@ impl<'c> Marker<'c> {
             return None;
         };
         let mut parts = comment.strip_prefix("Line:")?.splitn(3, ':').map(str::trim);
-        let marker = Self {
-            line: parts.next()?.parse().ok()?,
-            title: parts.next()?,
-            file: parts.next()?,
-        };
+        let marker = Self { line: parts.next()?.parse().ok()?, title: parts.next()?, file: parts.next()? };
         (!PHRASES.contains(&marker.title)).then_some(marker)
     }
 
@@ -83,11 +79,7 @@ pub struct Scope {
 
 impl Scope {
     pub fn is_arithmetic(&self) -> bool {
-        self.is_step
-            || matches!(
-                &*self.verb,
-                "ADD" | "SUBTRACT" | "MULTIPLY" | "DIVIDE" | "COMPUTE"
-            )
+        self.is_step || matches!(&*self.verb, "ADD" | "SUBTRACT" | "MULTIPLY" | "DIVIDE" | "COMPUTE")
     }
 }
 
@@ -117,13 +109,7 @@ pub struct Walker<'a> {
 }
 
 impl<'a> Walker<'a> {
-    pub fn new(
-        text: &'a str,
-        source: Source,
-        data: &'a Data,
-        root: &'a Path,
-        probe: &'a mut Probe,
-    ) -> Self {
+    pub fn new(text: &'a str, source: Source, data: &'a Data, root: &'a Path, probe: &'a mut Probe) -> Self {
         Self {
             text,
             source,
@@ -207,39 +193,27 @@ impl<'a> Walker<'a> {
 
     fn statement(&mut self, marker: &Marker<'_>, node: &Node<'_>, rest: &[Node<'_>]) -> Scope {
         let file = self.source.file(marker.file);
-        let words = self
-            .source
-            .claim(file, marker.line, marker.title)
-            .unwrap_or_default();
+        let words = self.source.claim(file, marker.line, marker.title).unwrap_or_default();
         let at = self.place(file, marker.line);
-        let own = self.source.words[words.clone()]
-            .iter()
-            .filter(|word| word.file == file);
+        let own = self.source.words[words.clone()].iter().filter(|word| word.file == file);
         let last_line = own.map(|word| word.line).max().unwrap_or(marker.line);
-        self.walked.push(Walked {
-            at: at.clone(),
-            last_line,
-            words: words.clone(),
-        });
+        self.walked.push(Walked { at: at.clone(), last_line, words: words.clone() });
         self.operands.clear();
 
         let mut own_nodes = rest.iter().take_while(|node| Marker::of(node).is_none());
-        let is_handler = |node: &Node<'_>| matches!(&node.form, Form::If(test) if test.test.text.contains("cob_exception_code"));
+        let is_handler =
+            |node: &Node<'_>| matches!(&node.form, Form::If(test) if test.test.text.contains("cob_exception_code"));
         let members = self.source.text(words.start + 1).starts_with("CORR");
         let scope = Scope {
             statement: self.add_statement(at, marker.title),
             verb: marker.title.into(),
-            uses: self
-                .data
-                .uses(&self.source.references(words.clone()), members)
-                .into(),
+            uses: self.data.uses(&self.source.references(words.clone()), members).into(),
             words,
             has_handler: own_nodes.any(is_handler),
             is_step: false,
             loops: 0,
         };
-        self.edits
-            .after(node.tokens[0].end(), Self::running(&scope));
+        self.edits.after(node.tokens[0].end(), Self::running(&scope));
         scope
     }
 
@@ -249,20 +223,12 @@ impl<'a> Walker<'a> {
     }
 
     pub fn add_statement(&mut self, at: Place, verb: &str) -> usize {
-        self.probe.statements.push(Statement {
-            at,
-            verb: verb.into(),
-        });
+        self.probe.statements.push(Statement { at, verb: verb.into() });
         self.probe.statements.len() - 1
     }
 
     /// Makes a point of a heading that the user wrote. `nodes` start with its marker.
-    fn heading<'c>(
-        &mut self,
-        mut marker: Marker<'c>,
-        (heading, name): (Heading, &str),
-        nodes: &[Node<'c>],
-    ) {
+    fn heading<'c>(&mut self, mut marker: Marker<'c>, (heading, name): (Heading, &str), nodes: &[Node<'c>]) {
         if marker.line == 0 || name.contains([' ', '(']) {
             return;
         }
@@ -278,20 +244,15 @@ impl<'a> Walker<'a> {
         let file = self.source.file(marker.file);
         let at = self.place(file, marker.line);
         let pass = self.point(PointKind::Paragraph, name, at, 0..0);
-        self.headings
-            .push((heading, self.probe.points.len() - 1, self.walked.len()));
+        self.headings.push((heading, self.probe.points.len() - 1, self.walked.len()));
         let label = nodes.get(1).filter(|next| matches!(next.form, Form::Label));
-        self.edits.after(
-            c::span(label.unwrap_or(&nodes[0]).tokens).end,
-            format!(" {pass};"),
-        );
+        self.edits.after(c::span(label.unwrap_or(&nodes[0]).tokens).end, format!(" {pass};"));
     }
 
     fn close_headings(&mut self, next: Heading) {
         while let Some((_, point, first)) = self.headings.pop_if(|(open, ..)| *open >= next) {
             let at = self.probe.points[point].at.as_ref();
-            self.probe.points[point].lines =
-                at.and_then(|at| self.lines(at, first..self.walked.len()));
+            self.probe.points[point].lines = at.and_then(|at| self.lines(at, first..self.walked.len()));
         }
     }
 
@@ -303,21 +264,9 @@ impl<'a> Walker<'a> {
     }
 
     /// Adds a point that leads to these statements, and gives the C expression that passes it.
-    pub fn point(
-        &mut self,
-        kind: PointKind,
-        name: &str,
-        at: Place,
-        leads_to: Range<usize>,
-    ) -> String {
+    pub fn point(&mut self, kind: PointKind, name: &str, at: Place, leads_to: Range<usize>) -> String {
         let lines = self.lines(&at, leads_to);
-        self.probe.points.push(Point {
-            id: 0,
-            kind,
-            name: name.into(),
-            at: Some(at),
-            lines,
-        });
+        self.probe.points.push(Point { id: 0, kind, name: name.into(), at: Some(at), lines });
         format!("YANG_PASS ({})", self.probe.points.len() - 1)
     }
 
@@ -329,22 +278,14 @@ impl<'a> Walker<'a> {
     /// Adds a site, and gives its number.
     pub fn site(&mut self, scope: &Scope, source: Option<String>, target: Option<String>) -> usize {
         let target = target.unwrap_or_else(|| "an unnamed field".into());
-        self.probe.sites.push(Site {
-            statement: scope.statement,
-            source,
-            target,
-        });
+        self.probe.sites.push(Site { statement: scope.statement, source, target });
         self.probe.sites.len() - 1
     }
 
     fn place(&mut self, file: usize, line: u32) -> Place {
         let unnamed = self.source.files.iter().skip(self.file_names.len());
-        self.file_names
-            .extend(unnamed.map(|name| yang_side::relative(self.root, Path::new(name))));
-        Place {
-            file: self.file_names[file].clone(),
-            line,
-        }
+        self.file_names.extend(unnamed.map(|name| yang_side::relative(self.root, Path::new(name))));
+        Place { file: self.file_names[file].clone(), line }
     }
 
     pub fn place_of(&self, scope: &Scope) -> Place {
@@ -361,8 +302,7 @@ impl<'a> Walker<'a> {
 
     /// The text of an expression, if it can be evaluated a second time with no effect.
     pub fn copy(&self, expr: Expr<'_>) -> Option<&'a str> {
-        let has_effect =
-            |token: &Token<'_>| token.is("cob_intr_random") || token.text.starts_with("func_");
+        let has_effect = |token: &Token<'_>| token.is("cob_intr_random") || token.text.starts_with("func_");
         (!c::any(expr, &has_effect)).then(|| &self.text[c::span(expr)])
     }
 }

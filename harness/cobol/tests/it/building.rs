@@ -21,22 +21,13 @@ fn a_changed_member_or_one_that_comes_to_stand_in_its_way_is_built_again() {
         fixture.write(&member, &format!("01 RATE PIC 9 VALUE {value}.\n"));
         assert_eq!(fixture.check(&[&[b""]]), [format!("{value}\n")]);
         let sources = fixture.build().unwrap().identity().sources;
-        assert_eq!(
-            sources
-                .iter()
-                .map(|source| &source.file)
-                .collect::<Vec<_>>(),
-            ["MAIN.cbl", &member]
-        );
+        assert_eq!(sources.iter().map(|source| &source.file).collect::<Vec<_>>(), ["MAIN.cbl", &member]);
     }
 }
 
 #[test]
 fn builds_that_race_both_succeed() {
-    let fixture = Fixture::simple(
-        "",
-        &format!("DISPLAY 'done' *> {:?}\n", std::time::SystemTime::now()),
-    );
+    let fixture = Fixture::simple("", &format!("DISPLAY 'done' *> {:?}\n", std::time::SystemTime::now()));
     std::thread::scope(|scope| {
         for _ in 0..2 {
             scope.spawn(|| assert_eq!(fixture.check(&[&[b""]]), ["done\n"]));
@@ -51,20 +42,13 @@ fn each_source_has_its_own_format_unless_one_is_given() {
     let mut fixture = Fixture::new(&main).source("more/SUB.cbl", &sub).streams();
     assert_eq!(fixture.check(&[&[b""]]), ["free\n"]);
     fixture.options.format = Some(Format::Fixed);
-    assert!(
-        fixture
-            .build_error()
-            .starts_with("more/SUB.cbl:1: error: invalid indicator")
-    );
+    assert!(fixture.build_error().starts_with("more/SUB.cbl:1: error: invalid indicator"));
 }
 
 #[test]
 fn a_directive_or_an_early_comment_tells_the_format() {
     let free = program("MAIN", "", &format!("{:70}DISPLAY 'far'", ""));
-    let indented: String = free
-        .lines()
-        .map(|line| format!("       {line}\n"))
-        .collect();
+    let indented: String = free.lines().map(|line| format!("       {line}\n")).collect();
     let directed = format!("      * An old comment.\n       >>SOURCE FORMAT FREE\n{free}");
     for source in [directed, format!("*> A new comment.\n{indented}")] {
         assert_eq!(Fixture::new(&source).stdout().check(&[&[]]), ["far\n"]);
@@ -74,19 +58,12 @@ fn a_directive_or_an_early_comment_tells_the_format() {
 #[test]
 fn an_error_of_cobc_is_shown_as_it_is() {
     let error = Fixture::simple("", "MOVE 1 TO NOWHERE").build_error();
-    assert!(
-        error.starts_with("MAIN.cbl:10: error: 'NOWHERE' is not defined"),
-        "{error}"
-    );
+    assert!(error.starts_with("MAIN.cbl:10: error: 'NOWHERE' is not defined"), "{error}");
 }
 
 #[test]
 fn embedded_statements_are_refused_with_their_line() {
-    let cics = Fixture::new(&fixed(&program(
-        "MAIN",
-        "COPY DFHAID.",
-        "EXEC\n CICS RETURN END-EXEC",
-    )));
+    let cics = Fixture::new(&fixed(&program("MAIN", "COPY DFHAID.", "EXEC\n CICS RETURN END-EXEC")));
     insta::assert_snapshot!(cics.build_error(), @"MAIN.cbl:10: EXEC CICS needs a system that GnuCOBOL does not have. Use outputs `recorded` where the program runs; or run it there as a `command`; or put a CALL to a stub of your own in the statement's place");
     let sql = Fixture::simple("", "DISPLAY 'EXEC CICS'. COPY QUERY");
     sql.write("QUERY.cpy", "*> EXEC DLI\nexec sql commit end-exec.\n");
@@ -95,33 +72,21 @@ fn embedded_statements_are_refused_with_their_line() {
 
 #[test]
 fn a_missing_subprogram_is_refused_unless_the_call_allows_for_it() {
-    let fixture = Fixture::simple(
-        "",
-        "CALL 'MAYBE' ON EXCEPTION DISPLAY 'none' END-CALL\nCALL 'PAYCALC'",
-    );
+    let fixture = Fixture::simple("", "CALL 'MAYBE' ON EXCEPTION DISPLAY 'none' END-CALL\nCALL 'PAYCALC'");
     fixture.write("PAYCALC.cob", "");
     insta::assert_snapshot!(fixture.build_error(), @"MAIN.cbl:11: CALL 'PAYCALC' finds no such program. Add its source, or a stub of your own, to the side's `cobol` list; or run the side elsewhere as a `command`; or use `recorded` outputs. It may be PAYCALC.cob");
 
-    let stub =
-        "#include <stdio.h>\nint PAYCALC(void) { static int n; printf(\"%d\\n\", ++n); return 0; }";
-    assert_eq!(
-        fixture.source("stub.c", stub).check(&[&[b""], &[b""]]),
-        ["none\n1\n"; 2]
-    );
+    let stub = "#include <stdio.h>\nint PAYCALC(void) { static int n; printf(\"%d\\n\", ++n); return 0; }";
+    assert_eq!(fixture.source("stub.c", stub).check(&[&[b""], &[b""]]), ["none\n1\n"; 2]);
 
     let by_variable = Fixture::simple("01 NAME PIC X(8).", "ACCEPT NAME CALL NAME");
-    assert!(
-        by_variable
-            .refusal(&[b"GONE"])
-            .starts_with("MAIN.cbl: CALL 'GONE' finds no such program")
-    );
+    assert!(by_variable.refusal(&[b"GONE"]).starts_with("MAIN.cbl: CALL 'GONE' finds no such program"));
 }
 
 #[test]
 fn a_subprogram_is_refused_as_the_main_program() {
     let source = program("MAIN", "LINKAGE SECTION. 01 A PIC X. 01 B PIC X.", "GOBACK");
-    let error = Fixture::new(&source.replace("PROCEDURE DIVISION", "PROCEDURE DIVISION USING A B"))
-        .build_error();
+    let error = Fixture::new(&source.replace("PROCEDURE DIVISION", "PROCEDURE DIVISION USING A B")).build_error();
     assert!(error.starts_with("MAIN.cbl takes 2 parameters"), "{error}");
 }
 
@@ -139,55 +104,18 @@ fn a_program_tells_of_its_files() {
         "01 B-PATH PIC X(40) VALUE '/prod/out/report.txt'.",
         "SORT S ASCENDING S1 USING A GIVING B OPEN I-O C OUTPUT D WRITE D1 AFTER 2",
     );
-    let fixture = Fixture::new(&source)
-        .file("REPORT", Role::Output)
-        .file("TRANS", Role::Input);
+    let fixture = Fixture::new(&source).file("REPORT", Role::Output).file("TRANS", Role::Input);
     let side = fixture.file("MASTER", Role::Update).build().unwrap();
     let files = side.files().iter().map(|file| {
         let line = file.at.as_ref().unwrap().line;
         let uses = (file.reads, file.writes, file.advancing);
-        (
-            line,
-            file.dd_name(),
-            file.port,
-            file.kind,
-            file.shortest..=file.longest,
-            uses,
-        )
+        (line, file.dd_name(), file.port, file.kind, file.shortest..=file.longest, uses)
     });
     let expected = [
-        (
-            4,
-            "TRANS",
-            Some(1),
-            FileKind::Sequential,
-            2..=9,
-            (true, false, false),
-        ),
-        (
-            5,
-            "report.txt",
-            Some(0),
-            FileKind::LineSequential,
-            0..=5,
-            (false, true, false),
-        ),
-        (
-            6,
-            "master.dat",
-            Some(2),
-            FileKind::Indexed,
-            3..=3,
-            (true, true, false),
-        ),
-        (
-            7,
-            "LISTING",
-            None,
-            FileKind::Sequential,
-            7..=7,
-            (false, true, true),
-        ),
+        (4, "TRANS", Some(1), FileKind::Sequential, 2..=9, (true, false, false)),
+        (5, "report.txt", Some(0), FileKind::LineSequential, 0..=5, (false, true, false)),
+        (6, "master.dat", Some(2), FileKind::Indexed, 3..=3, (true, true, false)),
+        (7, "LISTING", None, FileKind::Sequential, 7..=7, (false, true, true)),
     ];
     assert_eq!(files.collect::<Vec<_>>(), expected);
 }

@@ -6,21 +6,9 @@ use crate::fixture::{Fixture, with_files};
 
 #[test]
 fn a_file_finds_its_data_set_however_it_is_assigned() {
-    let assigns = [
-        "ONE",
-        "UT-S-TWO",
-        "'three'",
-        "'/prod/data/four.dat'",
-        "PATH",
-        "'ELSE'",
-        "'$ALIAS'",
-    ];
+    let assigns = ["ONE", "UT-S-TWO", "'three'", "'/prod/data/four.dat'", "PATH", "'ELSE'", "'$ALIAS'"];
     let each = |entry: fn(usize, &str) -> String| -> String {
-        assigns
-            .iter()
-            .enumerate()
-            .map(|(number, assign)| entry(number, assign))
-            .collect()
+        assigns.iter().enumerate().map(|(number, assign)| entry(number, assign)).collect()
     };
     let source = with_files(
         "MAIN",
@@ -28,14 +16,10 @@ fn a_file_finds_its_data_set_however_it_is_assigned() {
         &each(|number, _| format!("FD F{number}. 01 R{number} PIC X.\n")),
         "01 PATH PIC X(200).",
         &("ACCEPT PATH FROM ENVIRONMENT 'DD_FIVE'\n".to_owned()
-            + &each(|number, _| {
-                format!("OPEN OUTPUT F{number} WRITE R{number} FROM '{number}'\n")
-            })),
+            + &each(|number, _| format!("OPEN OUTPUT F{number} WRITE R{number} FROM '{number}'\n"))),
     );
     let names = ["ONE", "TWO", "THREE", "FOUR", "FIVE", "F5", "SEVEN"];
-    let mut fixture = names.iter().fold(Fixture::new(&source), |fixture, name| {
-        fixture.file(name, Role::Output)
-    });
+    let mut fixture = names.iter().fold(Fixture::new(&source), |fixture, name| fixture.file(name, Role::Output));
     fixture.setting.env.insert("ALIAS".into(), "SEVEN".into());
     assert_eq!(fixture.check(&[&[]]), ["0 | 1 | 2 | 3 | 4 | 5 | 6"]);
 }
@@ -53,18 +37,9 @@ fn an_undeclared_file_is_refused_unless_it_is_optional_or_read_back() {
          MOVE SPACE TO W1 OPEN INPUT W READ W DISPLAY W1",
     );
     let fixture = Fixture::new(&source).streams();
-    assert_eq!(
-        fixture.check(&[&[b"work"], &[b"early"]]),
-        ["05\n41\nwork \n", "05\n41\n"]
-    );
+    assert_eq!(fixture.check(&[&[b"work"], &[b"early"]]), ["05\n41\nwork \n", "05\n41\n"]);
     let side = fixture.build().unwrap();
-    assert_eq!(
-        side.work_files()
-            .iter()
-            .map(|file| file.dd_name())
-            .collect::<Vec<_>>(),
-        ["EXTRA", "WORK01"]
-    );
+    assert_eq!(side.work_files().iter().map(|file| file.dd_name()).collect::<Vec<_>>(), ["EXTRA", "WORK01"]);
     insta::assert_snapshot!(fixture.refusal(&[b"read"]), @r#"MAIN.cbl: it reads RATES, which the spec does not declare. Add [data.RATES] with role = "input""#);
     insta::assert_snapshot!(fixture.refusal(&[b"write"]), @r#"MAIN.cbl: it writes audit.log, which the spec does not declare, so that would go uncompared. Add [data.audit] with role = "output""#);
 }
@@ -79,13 +54,8 @@ fn lines_are_padded_and_stripped_and_their_bytes_are_not_altered() {
         "OPEN INPUT I OUTPUT O PERFORM FOREVER READ I AT END STOP RUN END-READ
          WRITE O1 FROM FUNCTION CONCATENATE(I1 '|') DISPLAY '-' END-PERFORM",
     );
-    let results = Fixture::new(&source)
-        .streams()
-        .check(&[&[b"a\r\n\x01\x00\x1c\nlonger\nz"]]);
-    assert_eq!(
-        results,
-        ["a   |\n-\n\x01\x00\x1c |\n-\nlong|\n-\nz   |\n-\n"]
-    );
+    let results = Fixture::new(&source).streams().check(&[&[b"a\r\n\x01\x00\x1c\nlonger\nz"]]);
+    assert_eq!(results, ["a   |\n-\n\x01\x00\x1c |\n-\nlong|\n-\nz   |\n-\n"]);
 }
 
 #[test]
@@ -99,19 +69,10 @@ fn variable_records_come_and_go_behind_descriptor_words() {
         "OPEN I-O I OUTPUT O PERFORM FOREVER READ I AT END STOP RUN END-READ
          MOVE I1 (1:L) TO O1 ADD 1 TO L WRITE O1 END-PERFORM",
     );
-    let fixture = Fixture::new(&source)
-        .file("INDD", Role::Update)
-        .file("OUTDD", Role::Output);
+    let fixture = Fixture::new(&source).file("INDD", Role::Update).file("OUTDD", Role::Output);
     let results = fixture.check(&[&[b"\0\x05\0\0a\0\x07\0\0bcd"]]);
-    assert_eq!(
-        results,
-        ["\0\x05\0\0a\0\x07\0\0bcd | \0\x06\0\0a \0\x08\0\0bcd "]
-    );
-    assert!(
-        fixture
-            .refusal(&[b"fixed"])
-            .ends_with("give it framing = \"rdw\"")
-    );
+    assert_eq!(results, ["\0\x05\0\0a\0\x07\0\0bcd | \0\x06\0\0a \0\x08\0\0bcd "]);
+    assert!(fixture.refusal(&[b"fixed"]).ends_with("give it framing = \"rdw\""));
 }
 
 #[test]
@@ -124,14 +85,8 @@ fn merge_and_a_sort_that_is_stopped_halfway() {
         "MERGE S ASCENDING S1 USING A B GIVING O SORT S DESCENDING S1 USING O OUTPUT PROCEDURE TAKE.
          TAKE. RETURN S AT END MOVE '-' TO S1 END-RETURN DISPLAY S1 STOP RUN",
     );
-    let fixture = Fixture::new(&source)
-        .file("ONE", Role::Input)
-        .file("TWO", Role::Input);
-    let results = fixture.file("OUTDD", Role::Output).stdout().check(&[
-        &[b"ace", b"bd"],
-        &[b"", b""],
-        &[b"x", b""],
-    ]);
+    let fixture = Fixture::new(&source).file("ONE", Role::Input).file("TWO", Role::Input);
+    let results = fixture.file("OUTDD", Role::Output).stdout().check(&[&[b"ace", b"bd"], &[b"", b""], &[b"x", b""]]);
     assert_eq!(results, ["abcde | e\n", " | -\n", "x | x\n"]);
 }
 
@@ -148,9 +103,7 @@ fn two_programs_on_one_file(sub_assign: &str) -> Fixture {
          MOVE '1' TO ID-KEY DELETE M
          EVALUATE HOW WHEN 'abend' CALL 'CEE3ABD' WHEN 'crash' DELETE M",
     );
-    let select = format!(
-        "SELECT M ASSIGN TO {sub_assign} ORGANIZATION INDEXED ACCESS RANDOM RECORD KEY ID-KEY."
-    );
+    let select = format!("SELECT M ASSIGN TO {sub_assign} ORGANIZATION INDEXED ACCESS RANDOM RECORD KEY ID-KEY.");
     let sub = with_files(
         "SUB",
         &select,
@@ -167,12 +120,7 @@ fn an_indexed_file_has_every_key_and_is_unloaded_however_the_program_ends() {
     // Under one name the harness keeps the file in a plain run too; under two, libcob does.
     for assign in ["MASTER", "PATH"] {
         let fixture = two_programs_on_one_file(assign);
-        let cases: [&[&[u8]]; 4] = [
-            &[b"", b"3y1z"],
-            &[b"abend", b"3y1z"],
-            &[b"crash", b"1z"],
-            &[b"", b"1y1z"],
-        ];
+        let cases: [&[&[u8]]; 4] = [&[b"", b"3y1z"], &[b"abend", b"3y1z"], &[b"crash", b"1z"], &[b"", b"1y1z"]];
         let expected = [
             "2a\n | 2a3y",
             "abend U0000 | 2a\n | 2a3y",
@@ -180,11 +128,7 @@ fn an_indexed_file_has_every_key_and_is_unloaded_however_the_program_ends() {
             "could not start: record 2 of MASTER repeats a unique key",
         ];
         assert_eq!(fixture.check(&cases), expected);
-        assert!(
-            fixture
-                .refusal(&[b"", b"1z\n"])
-                .contains("no whole number of the 2-byte records")
-        );
+        assert!(fixture.refusal(&[b"", b"1z\n"]).contains("no whole number of the 2-byte records"));
     }
 }
 
@@ -197,8 +141,7 @@ fn a_file_with_a_unique_alternate_key_can_be_rewritten_in_sequence() {
         "",
         "OPEN INPUT M CLOSE M OPEN I-O M READ M ADD 1 TO N REWRITE R",
     );
-    let fixture =
-        Fixture::new(&source).port("MASTER", Role::Update, Via::File, Organization::Indexed(3));
+    let fixture = Fixture::new(&source).port("MASTER", Role::Update, Via::File, Organization::Indexed(3));
     assert_eq!(fixture.check(&[&[b"ax1by1"]]), ["ax2by1"]);
 }
 
@@ -212,28 +155,15 @@ fn a_relative_file_is_flat_with_zeros_in_its_empty_slots() {
         "OPEN I-O M MOVE 2 TO N READ M INVALID KEY DISPLAY 'empty' END-READ
          MOVE 3 TO N READ M MOVE 5 TO N WRITE R MOVE 1 TO N DELETE M",
     );
-    let fixture =
-        Fixture::new(&source).port("SLOTS", Role::Update, Via::File, Organization::Relative(2));
-    assert_eq!(
-        fixture.stdout().check(&[&[b"aa\0\0cc"]]),
-        ["\0\0\0\0cc\0\0cc | empty\n"]
-    );
+    let fixture = Fixture::new(&source).port("SLOTS", Role::Update, Via::File, Organization::Relative(2));
+    assert_eq!(fixture.stdout().check(&[&[b"aa\0\0cc"]]), ["\0\0\0\0cc\0\0cc | empty\n"]);
 }
 
 fn writes_lines() -> Fixture {
-    let statements =
-        "ACCEPT N OPEN OUTPUT O PERFORM N TIMES WRITE R FROM 'nine byte' END-PERFORM CLOSE O";
+    let statements = "ACCEPT N OPEN OUTPUT O PERFORM N TIMES WRITE R FROM 'nine byte' END-PERFORM CLOSE O";
     let select = "SELECT O ASSIGN TO OUTDD LINE SEQUENTIAL FILE STATUS S.";
-    let source = with_files(
-        "MAIN",
-        select,
-        "FD O. 01 R PIC X(9).",
-        "01 N PIC 9(4). 01 S PIC XX.",
-        statements,
-    );
-    Fixture::new(&source)
-        .port("STDIN", Role::Input, Via::Stdin, Organization::Sequential)
-        .file("OUTDD", Role::Output)
+    let source = with_files("MAIN", select, "FD O. 01 R PIC X(9).", "01 N PIC 9(4). 01 S PIC XX.", statements);
+    Fixture::new(&source).port("STDIN", Role::Input, Via::Stdin, Organization::Sequential).file("OUTDD", Role::Output)
 }
 
 #[test]
@@ -250,23 +180,9 @@ fn a_full_disk_is_an_error_though_libcob_says_nothing() {
     let folder = fixture.root().join("kept");
     std::fs::create_dir(&folder).unwrap();
     std::os::unix::fs::symlink("/dev/full", folder.join("OUTDD")).unwrap();
-    let ask = Ask {
-        keep_in: Some(folder),
-        ..Ask::default()
-    };
-    let feed = Feed {
-        name: "full",
-        inputs: vec![b"0001", b""],
-    };
+    let ask = Ask { keep_in: Some(folder), ..Ask::default() };
+    let feed = Feed { name: "full", inputs: vec![b"0001", b""] };
     let side = fixture.build().unwrap();
-    let error = side
-        .runner(Way::Plain)
-        .unwrap()
-        .run(&[feed], &ask)
-        .unwrap_err()
-        .to_string();
-    assert!(
-        error.starts_with("MAIN.cbl: cannot write O: No space left"),
-        "{error}"
-    );
+    let error = side.runner(Way::Plain).unwrap().run(&[feed], &ask).unwrap_err().to_string();
+    assert!(error.starts_with("MAIN.cbl: cannot write O: No space left"), "{error}");
 }

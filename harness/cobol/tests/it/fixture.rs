@@ -4,9 +4,7 @@ use std::{collections::BTreeMap, fs, path::Path, time::Duration};
 
 use tempfile::TempDir;
 use yang_cobol::{Cobol, Options};
-use yang_side::{
-    Ask, Ending, Feed, Observation, Organization, Port, Result, Role, Setting, Side, Via, Way,
-};
+use yang_side::{Ask, Ending, Feed, Observation, Organization, Port, Result, Role, Setting, Side, Via, Way};
 
 pub const WAYS: [Way; 4] = [Way::Plain, Way::Isolated, Way::Forked, Way::Resident];
 
@@ -22,10 +20,7 @@ pub struct Fixture {
 impl Fixture {
     /// `source` is `MAIN.cbl`.
     pub fn new(source: &str) -> Self {
-        let folder = tempfile::Builder::new()
-            .prefix("a spec ")
-            .tempdir()
-            .unwrap();
+        let folder = tempfile::Builder::new().prefix("a spec ").tempdir().unwrap();
         let setting = Setting {
             root: folder.path().to_owned(),
             ports: Vec::new(),
@@ -36,12 +31,7 @@ impl Fixture {
             output_cap: 1 << 20,
         };
         let options = Options::default();
-        Self {
-            folder,
-            options,
-            setting,
-        }
-        .source("MAIN.cbl", source)
+        Self { folder, options, setting }.source("MAIN.cbl", source)
     }
 
     /// A program that has only these data items and statements, and standard input and output.
@@ -67,12 +57,7 @@ impl Fixture {
 
     pub fn port(mut self, name: &str, role: Role, via: Via, organization: Organization) -> Self {
         let name = name.into();
-        self.setting.ports.push(Port {
-            name,
-            role,
-            via,
-            organization,
-        });
+        self.setting.ports.push(Port { name, role, via, organization });
         self
     }
 
@@ -81,17 +66,11 @@ impl Fixture {
     }
 
     pub fn stdout(self) -> Self {
-        self.port(
-            "STDOUT",
-            Role::Output,
-            Via::Stdout,
-            Organization::Sequential,
-        )
+        self.port("STDOUT", Role::Output, Via::Stdout, Organization::Sequential)
     }
 
     pub fn streams(self) -> Self {
-        self.port("STDIN", Role::Input, Via::Stdin, Organization::Sequential)
-            .stdout()
+        self.port("STDIN", Role::Input, Via::Stdin, Organization::Sequential).stdout()
     }
 
     pub fn build(&self) -> Result<Cobol> {
@@ -113,20 +92,14 @@ impl Fixture {
             self.setting.ports.iter().map(input).collect()
         };
         let inputs: Vec<Vec<Vec<u8>>> = cases.iter().map(feed).collect();
-        let feeds = inputs.iter().map(|inputs| Feed {
-            name: "case",
-            inputs: inputs.iter().map(Vec::as_slice).collect(),
-        });
-        side.runner(way)?
-            .run(&feeds.collect::<Vec<_>>(), &Ask::default())
+        let feeds =
+            inputs.iter().map(|inputs| Feed { name: "case", inputs: inputs.iter().map(Vec::as_slice).collect() });
+        side.runner(way)?.run(&feeds.collect::<Vec<_>>(), &Ask::default())
     }
 
     /// Runs the cases in every way, requires that all ways agree, and describes each case's result.
     pub fn check(&self, cases: &[Case]) -> Vec<String> {
-        self.check_side(
-            &self.build().unwrap_or_else(|error| panic!("{error}")),
-            cases,
-        )
+        self.check_side(&self.build().unwrap_or_else(|error| panic!("{error}")), cases)
     }
 
     pub fn check_side(&self, side: &Cobol, cases: &[Case]) -> Vec<String> {
@@ -144,10 +117,7 @@ impl Fixture {
     pub fn refusal(&self, case: Case) -> String {
         let side = self.build().unwrap();
         let messages = WAYS.map(|way| self.run(&side, way, &[case]).unwrap_err().to_string());
-        assert!(
-            messages.iter().all(|message| *message == messages[0]),
-            "{messages:?}"
-        );
+        assert!(messages.iter().all(|message| *message == messages[0]), "{messages:?}");
         messages[0].clone()
     }
 }
@@ -157,11 +127,7 @@ pub fn describe(seen: &Observation) -> String {
     let ending = (seen.ending != Ending::Exit(0)).then(|| seen.ending.to_string());
     let outputs = seen.outputs.iter().flatten();
     let outputs = outputs.map(|bytes| bytes.iter().copied().map(char::from).collect());
-    ending
-        .into_iter()
-        .chain(outputs)
-        .collect::<Vec<_>>()
-        .join(" | ")
+    ending.into_iter().chain(outputs).collect::<Vec<_>>().join(" | ")
 }
 
 /// A program in free format.

@@ -36,11 +36,7 @@ fn storage_subprograms_external_items_and_switches_start_afresh() {
         DATA DIVISION. WORKING-STORAGE SECTION. 01 N PIC 9 VALUE 5.
         PROCEDURE DIVISION. ADD 1 TO N DISPLAY N MOVE 3 TO RETURN-CODE STOP RUN.
         END PROGRAM INNER. END PROGRAM MAIN.";
-    let counter = program(
-        "COUNTER",
-        "01 N PIC 9 VALUE 0.",
-        "COMPUTE N = N * 1.0 + 1 DISPLAY N GOBACK",
-    );
+    let counter = program("COUNTER", "01 N PIC 9 VALUE 0.", "COMPUTE N = N * 1.0 + 1 DISPLAY N GOBACK");
     let fixture = Fixture::new(main).source("COUNTER.cbl", &counter).streams();
     never_leaks(&fixture, Way::Resident, "exit 3 | 3 +000000000\n1\n2\n6\n");
 }
@@ -55,29 +51,20 @@ fn open_files_unread_input_and_unfinished_lines_do_not_reach_the_next_case() {
         "ACCEPT A DISPLAY A NO ADVANCING OPEN INPUT IN-FILE READ IN-FILE CLOSE IN-FILE WITH LOCK
          IF A NOT = 'no' OPEN EXTEND OUT-FILE WRITE O FROM I END-IF GOBACK",
     );
-    let fixture = Fixture::new(&source)
-        .streams()
-        .file("INDD", Role::Input)
-        .file("OUTDD", Role::Output);
+    let fixture = Fixture::new(&source).streams().file("INDD", Role::Input).file("OUTDD", Role::Output);
     let cases: [Case; 3] = [&[b"a1\na2\n", b"b1b2"], &[b"no", b"c1"], &[b"", b"d1"]];
     assert_eq!(fixture.check(&cases), ["a1 | b1\n", "no", "   | d1\n"]);
 }
 
 #[test]
 fn a_program_that_changes_its_environment_is_forked() {
-    let statements =
-        "ACCEPT A FROM ENVIRONMENT 'SEEN' DISPLAY '[' A ']' SET ENVIRONMENT 'SEEN' TO 'Y'";
-    never_leaks(
-        &Fixture::simple("01 A PIC X.", statements),
-        Way::Forked,
-        "[ ]\n",
-    );
+    let statements = "ACCEPT A FROM ENVIRONMENT 'SEEN' DISPLAY '[' A ']' SET ENVIRONMENT 'SEEN' TO 'Y'";
+    never_leaks(&Fixture::simple("01 A PIC X.", statements), Way::Forked, "[ ]\n");
 }
 
 #[test]
 fn random_numbers_start_afresh() {
-    let statements =
-        "ACCEPT A COMPUTE N = FUNCTION RANDOM(7) COMPUTE N = FUNCTION RANDOM * 99999 DISPLAY N";
+    let statements = "ACCEPT A COMPUTE N = FUNCTION RANDOM(7) COMPUTE N = FUNCTION RANDOM * 99999 DISPLAY N";
     let fixture = Fixture::simple("01 A PIC X. 01 N PIC 9(5).", statements);
     let first = fixture.check(&THRICE[..1]).remove(0);
     never_leaks(&fixture, Way::Forked, &first);
@@ -94,59 +81,28 @@ fn a_recursive_program_is_forked() {
 #[test]
 fn a_host_steps_down_when_a_call_turns_out_to_need_it() {
     let data = "01 NAME PIC X(8) VALUE 'getpid'.";
-    never_leaks(
-        &Fixture::simple(data, "CALL NAME RETURNING OMITTED DISPLAY 'C'"),
-        Way::Forked,
-        "C\n",
-    );
+    never_leaks(&Fixture::simple(data, "CALL NAME RETURNING OMITTED DISPLAY 'C'"), Way::Forked, "C\n");
     let shell = "CALL NAME USING 'echo x >> seen; cat seen'";
-    never_leaks(
-        &Fixture::simple("01 NAME PIC X(8) VALUE 'SYSTEM'.", shell),
-        Way::Isolated,
-        "x\n",
-    );
+    never_leaks(&Fixture::simple("01 NAME PIC X(8) VALUE 'SYSTEM'.", shell), Way::Isolated, "x\n");
 }
 
 #[test]
 fn a_program_may_write_marks() {
     let select = "SELECT MARKS ASSIGN TO 'YANG_MARKS' LINE SEQUENTIAL.";
     let statements = "OPEN OUTPUT MARKS WRITE M FROM 'paid' CLOSE MARKS DISPLAY 'done'";
-    let fixture = Fixture::new(&with_files(
-        "MAIN",
-        select,
-        "FD MARKS. 01 M PIC X(4).",
-        "",
-        statements,
-    ))
-    .streams();
+    let fixture = Fixture::new(&with_files("MAIN", select, "FD MARKS. 01 M PIC X(4).", "", statements)).streams();
     never_leaks(&fixture, Way::Isolated, "done\n");
     let side = fixture.build().unwrap();
     let seen = fixture.run(&side, Way::Resident, &THRICE[..1]).unwrap();
-    let paid = side
-        .points()
-        .into_iter()
-        .find(|point| point.name == "paid")
-        .unwrap();
+    let paid = side.points().into_iter().find(|point| point.name == "paid").unwrap();
     assert!(seen[0].trace.route.contains(&paid.id));
 }
 
 #[test]
 fn an_initial_subprogram_and_an_altered_jump_start_afresh() {
-    let main = program(
-        "MAIN",
-        "",
-        "A. GO TO B. B. ALTER A TO C CALL 'SUB' CALL 'SUB' GO TO A. C. DISPLAY 'end'",
-    );
-    let sub = program(
-        "SUB IS INITIAL",
-        "01 N PIC 9V9 VALUE 1.",
-        "COMPUTE N = N * 1.5 + 1 DISPLAY N",
-    );
-    never_leaks(
-        &Fixture::new(&main).source("SUB.cbl", &sub).streams(),
-        Way::Resident,
-        "2.5\n2.5\nend\n",
-    );
+    let main = program("MAIN", "", "A. GO TO B. B. ALTER A TO C CALL 'SUB' CALL 'SUB' GO TO A. C. DISPLAY 'end'");
+    let sub = program("SUB IS INITIAL", "01 N PIC 9V9 VALUE 1.", "COMPUTE N = N * 1.5 + 1 DISPLAY N");
+    never_leaks(&Fixture::new(&main).source("SUB.cbl", &sub).streams(), Way::Resident, "2.5\n2.5\nend\n");
 }
 
 #[test]
@@ -184,9 +140,7 @@ fn unruly() -> Fixture {
 
 #[test]
 fn each_ending_costs_only_its_own_case() {
-    let inputs = [
-        "a", "check", "b", "abend", "fault", "c", "flood", "code", "check", "fault", "d",
-    ];
+    let inputs = ["a", "check", "b", "abend", "fault", "c", "flood", "code", "check", "fault", "d"];
     let inputs = inputs.map(|input| [input.as_bytes()]);
     let results = unruly().check(&inputs.each_ref().map(|case| &case[..]));
     let check = "crash: subscript of 'E' out of bounds: 4 | check\n";
@@ -222,15 +176,8 @@ fn a_host_that_wears_out_is_replaced_without_shifting_an_answer() {
     let lines: Vec<_> = (0..150).map(|number| format!("{number:04}\n")).collect();
     let inputs: Vec<_> = lines.iter().map(|line| [line.as_bytes()]).collect();
     let cases: Vec<Case> = inputs.iter().map(|case| &case[..]).collect();
-    let seen = fixture
-        .run(&fixture.build().unwrap(), Way::Resident, &cases)
-        .unwrap();
-    assert_eq!(
-        seen.iter()
-            .map(crate::fixture::describe)
-            .collect::<Vec<_>>(),
-        lines
-    );
+    let seen = fixture.run(&fixture.build().unwrap(), Way::Resident, &cases).unwrap();
+    assert_eq!(seen.iter().map(crate::fixture::describe).collect::<Vec<_>>(), lines);
 }
 
 #[test]
@@ -254,11 +201,7 @@ fn an_executable_with_no_source_is_forked_and_keeps_its_arguments() {
     let command = [path.to_str().unwrap().into(), "hello".into()];
     let side = Cobol::executable(&command, fixture.setting.clone()).unwrap();
     let results = fixture.check_side(&side, &[&[b"one"], &[b"end"], &[b"two"]]);
-    let expected = [
-        "exit 260 | 1hello\n | one",
-        "abend U0000 | 1hello\n | end",
-        "exit 260 | 1hello\n | two",
-    ];
+    let expected = ["exit 260 | 1hello\n | one", "abend U0000 | 1hello\n | end", "exit 260 | 1hello\n | two"];
     assert_eq!(results, expected);
     assert_eq!(side.fastest(), Way::Forked);
 }

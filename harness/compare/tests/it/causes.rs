@@ -7,13 +7,8 @@ use crate::{Check, format, hex};
 /// The cause between two CSV cells, read by `picture` unless it is empty.
 fn cause(picture: &str, original: &str, replacement: &str) -> String {
     let field = format!("X PIC {picture}");
-    let fields = if picture.is_empty() {
-        &[][..]
-    } else {
-        &[field.as_str()][..]
-    };
-    let found = Check::of(fields, "framing=csv")
-        .differences(format!("X\n{original}\n"), format!("X\n{replacement}\n"));
+    let fields = if picture.is_empty() { &[][..] } else { &[field.as_str()][..] };
+    let found = Check::of(fields, "framing=csv").differences(format!("X\n{original}\n"), format!("X\n{replacement}\n"));
     assert_eq!(found.len(), 1, "{original} against {replacement}");
     found[0].cause.id_text()
 }
@@ -21,30 +16,10 @@ fn cause(picture: &str, original: &str, replacement: &str) -> String {
 #[test]
 fn each_pair_of_values_has_its_cause() {
     let table = [
-        (
-            "S9(9)V99",
-            "0.00",
-            "1000000000.00",
-            "high-order-truncation:original:9",
-        ),
-        (
-            "S9(9)V99",
-            "-234567890.00",
-            "-1234567890.00",
-            "high-order-truncation:original:9",
-        ),
-        (
-            "S9(10)V99",
-            "1234567890.00",
-            "234567890.00",
-            "high-order-truncation:replacement:9",
-        ),
-        (
-            "",
-            "999999999.99",
-            "9999999999.99",
-            "high-order-truncation:original:9",
-        ),
+        ("S9(9)V99", "0.00", "1000000000.00", "high-order-truncation:original:9"),
+        ("S9(9)V99", "-234567890.00", "-1234567890.00", "high-order-truncation:original:9"),
+        ("S9(10)V99", "1234567890.00", "234567890.00", "high-order-truncation:replacement:9"),
+        ("", "999999999.99", "9999999999.99", "high-order-truncation:original:9"),
         ("9(4)", "0", "5000", "different-value"),
         ("", "5.25", "15.25", "different-value"),
         ("", "100", "1100", "different-value"),
@@ -53,43 +28,18 @@ fn each_pair_of_values_has_its_cause() {
         ("S9(5)V99", "0.00", "-0.01", "rounding:original"),
         ("S9(5)V99", "1.2", "1.3", "different-value"),
         ("9(4)", "7", "8", "different-value"),
-        (
-            "S9(5)V99",
-            "0.30",
-            "0.30000000000000004",
-            "float-error:replacement",
-        ),
+        ("S9(5)V99", "0.30", "0.30000000000000004", "float-error:replacement"),
         ("", "4.35", "4.3499999999999996", "float-error:replacement"),
         ("", "0.10", "0.10000000149011612", "float-error:replacement"),
-        (
-            "9(18)",
-            "9007199254740993",
-            "9007199254740992",
-            "float-error:replacement",
-        ),
-        (
-            "9(16)",
-            "4000000000000000",
-            "4000000000000001",
-            "different-value",
-        ),
+        ("9(18)", "9007199254740993", "9007199254740992", "float-error:replacement"),
+        ("9(16)", "4000000000000000", "4000000000000001", "different-value"),
         ("S9(5)V99", "1.25", "1.255", "excess-precision:replacement"),
         ("S9(5)V99", "1.25", "1.355", "different-value"),
-        (
-            "",
-            "0.33",
-            "0.3333333333333333",
-            "excess-precision:replacement",
-        ),
+        ("", "0.33", "0.3333333333333333", "excess-precision:replacement"),
         ("S9(5)V99", "-12.50", "12.50", "lost-sign:replacement"),
         ("S9(5)V99", "12.50", "1250", "scale:2"),
         ("", "12.50", "1.25", "scale:-1"),
-        (
-            "S9(12)",
-            "3000000001",
-            "-1294967295",
-            "binary-overflow:replacement:32",
-        ),
+        ("S9(12)", "3000000001", "-1294967295", "binary-overflow:replacement:32"),
         ("", "1.50", "1.5", "representation"),
         ("", "007", "7", "representation"),
         ("", "12E3", "12000", "different-value"),
@@ -99,11 +49,8 @@ fn each_pair_of_values_has_its_cause() {
         ("X(4)", "ABC", "ABCD", "different-value"),
         ("9(4)", "12", "twelve", "invalid-digits:replacement"),
     ];
-    let wrong: Vec<_> = table
-        .iter()
-        .map(|row| (row, cause(row.0, row.1, row.2)))
-        .filter(|(row, found)| row.3 != found)
-        .collect();
+    let wrong: Vec<_> =
+        table.iter().map(|row| (row, cause(row.0, row.1, row.2))).filter(|(row, found)| row.3 != found).collect();
     assert!(wrong.is_empty(), "{wrong:#?}");
 }
 
@@ -121,29 +68,12 @@ fn the_same_value_in_other_bytes_is_a_difference() {
 #[test]
 fn invalid_digits_are_shown_as_bytes_and_never_agree() {
     let check = Check::of(&["N PIC S9(3) COMP-3"], "encoding=cp037");
-    check.gives(
-        hex("0C 1C"),
-        hex("00 0C"),
-        &["N: X'0C1C' -> 0 (invalid-digits:original)"],
-    );
-    check.gives(
-        hex("0C 1C"),
-        hex("0C 1C"),
-        &["N: X'0C1C' -> X'0C1C' (same-invalid-bytes)"],
-    );
+    check.gives(hex("0C 1C"), hex("00 0C"), &["N: X'0C1C' -> 0 (invalid-digits:original)"]);
+    check.gives(hex("0C 1C"), hex("0C 1C"), &["N: X'0C1C' -> X'0C1C' (same-invalid-bytes)"]);
     let against_csv = Check::between(check.formats[0].clone(), format(&[], "framing=csv"));
-    assert_eq!(
-        against_csv.slugs(hex("0C 1C"), "N\n0\n"),
-        ["invalid-digits"]
-    );
-    assert_eq!(
-        against_csv.slugs(hex("0C 1C"), "N\n\"\"\n"),
-        ["invalid-digits"]
-    );
-    assert_eq!(
-        against_csv.slugs(hex("0C 1C"), "N\nX'0C1C'\n"),
-        ["same-invalid-bytes"]
-    );
+    assert_eq!(against_csv.slugs(hex("0C 1C"), "N\n0\n"), ["invalid-digits"]);
+    assert_eq!(against_csv.slugs(hex("0C 1C"), "N\n\"\"\n"), ["invalid-digits"]);
+    assert_eq!(against_csv.slugs(hex("0C 1C"), "N\nX'0C1C'\n"), ["same-invalid-bytes"]);
 }
 
 #[test]
@@ -151,31 +81,16 @@ fn only_many_even_values_make_rounding_half_even() {
     let slug = |original: &str, replacement: &str| {
         let column = |values: &str| format!("X\n{}\n", values.replace(' ', "\n"));
         let mut halves = [Tally::default(); 2];
-        for (at, difference) in Check::csv()
-            .differences(column(original), column(replacement))
-            .iter()
-            .enumerate()
-        {
+        for (at, difference) in Check::csv().differences(column(original), column(replacement)).iter().enumerate() {
             halves[at % 2].add(difference);
         }
         let [mut tally, other] = halves;
         tally.merge(&other);
-        tally.slug(&Cause::Rounding {
-            truncated_by: Side::Replacement,
-        })
+        tally.slug(&Cause::Rounding { truncated_by: Side::Replacement })
     };
-    assert_eq!(
-        slug("0.13 1.25 2.37 -9.41", "0.12 1.24 2.36 -9.40"),
-        "half-even"
-    );
-    assert_eq!(
-        slug("0.13 1.25 2.37 -9.41 5.56", "0.12 1.24 2.36 -9.40 5.55"),
-        "rounding"
-    );
-    assert_eq!(
-        slug("0.13 0.13 0.13 0.13 0.13", "0.12 0.12 0.12 0.12 0.12"),
-        "rounding"
-    );
+    assert_eq!(slug("0.13 1.25 2.37 -9.41", "0.12 1.24 2.36 -9.40"), "half-even");
+    assert_eq!(slug("0.13 1.25 2.37 -9.41 5.56", "0.12 1.24 2.36 -9.40 5.55"), "rounding");
+    assert_eq!(slug("0.13 0.13 0.13 0.13 0.13", "0.12 0.12 0.12 0.12 0.12"), "rounding");
 }
 
 #[test]
@@ -201,13 +116,7 @@ fn printed_lines_keep_their_padding_and_endings() {
     text.gives("A\r\n", "A\n", &["line: A\r\n -> A\n (line-ending)"]);
     text.gives("A\nB\n", "A\nB", &["line: B\n -> B (line-ending)"]);
     text.gives("A\n", "A\n\n", &["- ->  (extra-record)"]);
-    assert_eq!(
-        text.slugs("DUE $1,200.25 NOW\n", "DUE $1,200.26 NOW\n"),
-        ["rounding"]
-    );
-    assert_eq!(
-        text.slugs("DUE 1.25 NOW\n", "OWED 1.26 NOW\n"),
-        ["different-value"]
-    );
+    assert_eq!(text.slugs("DUE $1,200.25 NOW\n", "DUE $1,200.26 NOW\n"), ["rounding"]);
+    assert_eq!(text.slugs("DUE 1.25 NOW\n", "OWED 1.26 NOW\n"), ["different-value"]);
     assert_eq!(text.slugs(b"\xff\n", b"\xfe\n"), ["different-value"]);
 }

@@ -16,33 +16,21 @@ fn format(fields: &[&str], options: &str) -> Format {
     let lines: String = fields
         .iter()
         .map(|field| {
-            let level = if field.starts_with(|first: char| first.is_ascii_digit()) {
-                ""
-            } else {
-                "05 "
-            };
+            let level = if field.starts_with(|first: char| first.is_ascii_digit()) { "" } else { "05 " };
             format!("           {level}{field}.\n")
         })
         .collect();
-    let layout = (!fields.is_empty())
-        .then(|| Arc::new(Layout::parse(&format!("       01 REC.\n{lines}")).unwrap()));
+    let layout = (!fields.is_empty()).then(|| Arc::new(Layout::parse(&format!("       01 REC.\n{lines}")).unwrap()));
     let options = options.split_whitespace().map(|word| {
         let (name, value) = word.split_once('=').unwrap();
-        (
-            name.to_owned(),
-            serde_json::from_str(value).unwrap_or_else(|_| value.into()),
-        )
+        (name.to_owned(), serde_json::from_str(value).unwrap_or_else(|_| value.into()))
     });
-    let options: FormatOptions =
-        serde_json::from_value(serde_json::Value::Object(options.collect())).unwrap();
+    let options: FormatOptions = serde_json::from_value(serde_json::Value::Object(options.collect())).unwrap();
     Format::new(layout, &options).unwrap()
 }
 
 fn hex(digits: &str) -> Vec<u8> {
-    digits
-        .split_whitespace()
-        .map(|byte| u8::from_str_radix(byte, 16).unwrap())
-        .collect()
+    digits.split_whitespace().map(|byte| u8::from_str_radix(byte, 16).unwrap()).collect()
 }
 
 fn rule(json: &str) -> Rule {
@@ -59,11 +47,7 @@ struct Check {
 
 impl Check {
     fn between(original: Format, replacement: Format) -> Self {
-        Self {
-            formats: [original, replacement],
-            pairing: Pairing::Position,
-            rules: Vec::new(),
-        }
+        Self { formats: [original, replacement], pairing: Pairing::Position, rules: Vec::new() }
     }
 
     fn of(fields: &[&str], options: &str) -> Self {
@@ -79,17 +63,11 @@ impl Check {
     }
 
     fn key(self, fields: &[&str]) -> Self {
-        Self {
-            pairing: Pairing::Key(fields.iter().map(|&field| field.into()).collect()),
-            ..self
-        }
+        Self { pairing: Pairing::Key(fields.iter().map(|&field| field.into()).collect()), ..self }
     }
 
     fn unordered(self) -> Self {
-        Self {
-            pairing: Pairing::Unordered,
-            ..self
-        }
+        Self { pairing: Pairing::Unordered, ..self }
     }
 
     fn rule(mut self, json: &str) -> Self {
@@ -98,43 +76,22 @@ impl Check {
     }
 
     fn comparer(&self) -> Result<Comparer, yang_compare::SetupError> {
-        Comparer::new(
-            "OUT",
-            &self.formats[0],
-            &self.formats[1],
-            &self.pairing,
-            &self.rules,
-        )
+        Comparer::new("OUT", &self.formats[0], &self.formats[1], &self.pairing, &self.rules)
     }
 
-    fn run(
-        &self,
-        original: impl AsRef<[u8]>,
-        replacement: impl AsRef<[u8]>,
-    ) -> (Vec<Event>, Compared) {
+    fn run(&self, original: impl AsRef<[u8]>, replacement: impl AsRef<[u8]>) -> (Vec<Event>, Compared) {
         let mut events = Vec::new();
-        let compared = self.comparer().unwrap().compare(
-            original.as_ref(),
-            replacement.as_ref(),
-            &mut |event| events.push(event),
-        );
+        let compared =
+            self.comparer().unwrap().compare(original.as_ref(), replacement.as_ref(), &mut |event| events.push(event));
         (events, compared)
     }
 
-    fn differences(
-        &self,
-        original: impl AsRef<[u8]>,
-        replacement: impl AsRef<[u8]>,
-    ) -> Vec<Difference> {
+    fn differences(&self, original: impl AsRef<[u8]>, replacement: impl AsRef<[u8]>) -> Vec<Difference> {
         let visible = |event| match event {
             Event::Difference(difference) => Some(difference),
             Event::Hidden { .. } => None,
         };
-        self.run(original, replacement)
-            .0
-            .into_iter()
-            .filter_map(visible)
-            .collect()
+        self.run(original, replacement).0.into_iter().filter_map(visible).collect()
     }
 
     /// Asserts the events, each as `[key] field: original -> replacement (cause)`.
@@ -146,15 +103,8 @@ impl Check {
         assert!(compared.records > 0, "nothing was compared");
     }
 
-    fn slugs(
-        &self,
-        original: impl AsRef<[u8]>,
-        replacement: impl AsRef<[u8]>,
-    ) -> Vec<&'static str> {
-        self.differences(original, replacement)
-            .iter()
-            .map(|difference| difference.cause.slug())
-            .collect()
+    fn slugs(&self, original: impl AsRef<[u8]>, replacement: impl AsRef<[u8]>) -> Vec<&'static str> {
+        self.differences(original, replacement).iter().map(|difference| difference.cause.slug()).collect()
     }
 }
 
@@ -163,20 +113,9 @@ fn line(event: &Event) -> String {
         Event::Difference(difference) => (difference, String::new()),
         Event::Hidden { rule, difference } => (difference, format!(" hidden by {rule}")),
     };
-    let key = difference
-        .key
-        .as_ref()
-        .map(|key| format!("[{}] ", key.join("|")))
-        .unwrap_or_default();
-    let field = difference
-        .field
-        .as_ref()
-        .map(|field| format!("{field}: "))
-        .unwrap_or_default();
-    let [original, replacement] = [&difference.original, &difference.replacement]
-        .map(|side| side.value.as_deref().unwrap_or("-"));
-    format!(
-        "{key}{field}{original} -> {replacement} ({}){hidden}",
-        difference.cause.id_text()
-    )
+    let key = difference.key.as_ref().map(|key| format!("[{}] ", key.join("|"))).unwrap_or_default();
+    let field = difference.field.as_ref().map(|field| format!("{field}: ")).unwrap_or_default();
+    let [original, replacement] =
+        [&difference.original, &difference.replacement].map(|side| side.value.as_deref().unwrap_or("-"));
+    format!("{key}{field}{original} -> {replacement} ({}){hidden}", difference.cause.id_text())
 }

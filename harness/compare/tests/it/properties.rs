@@ -10,27 +10,19 @@ use yang_compare::{Cause, Pairing};
 use crate::{Check, format};
 
 fn written(rows: &[Vec<String>], style: csv::QuoteStyle) -> Vec<u8> {
-    let mut writer = csv::WriterBuilder::new()
-        .quote_style(style)
-        .from_writer(Vec::new());
+    let mut writer = csv::WriterBuilder::new().quote_style(style).from_writer(Vec::new());
     writer.write_record(["k", "a", "b"]).unwrap();
-    rows.iter()
-        .for_each(|row| writer.write_record(row).unwrap());
+    rows.iter().for_each(|row| writer.write_record(row).unwrap());
     writer.into_inner().unwrap()
 }
 
 fn pairings() -> impl Strategy<Value = Pairing> {
-    prop::sample::select(vec![
-        Pairing::Position,
-        Pairing::Unordered,
-        Pairing::Key(vec!["k".into()]),
-    ])
+    prop::sample::select(vec![Pairing::Position, Pairing::Unordered, Pairing::Key(vec!["k".into()])])
 }
 
 fn multiset(rows: impl IntoIterator<Item = Vec<String>>) -> BTreeMap<Vec<String>, usize> {
     let mut counts = BTreeMap::new();
-    rows.into_iter()
-        .for_each(|row| *counts.entry(row).or_default() += 1);
+    rows.into_iter().for_each(|row| *counts.entry(row).or_default() += 1);
     counts
 }
 

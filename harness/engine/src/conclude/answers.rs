@@ -30,11 +30,8 @@ impl Answers {
             let cell = port.and_then(|port| tally.outputs[port as usize].cells.get(cell as usize));
             cell.is_some_and(|cell| cell.is_echo())
         };
-        let all = merged(&[&merged(&corner), &one, &other])
-            .answers
-            .into_iter();
-        let varying =
-            all.filter(|(field, constancy)| *constancy == Constancy::Many && !is_echo(field));
+        let all = merged(&[&merged(&corner), &one, &other]).answers.into_iter();
+        let varying = all.filter(|(field, constancy)| *constancy == Constancy::Many && !is_echo(field));
         let fields: Vec<_> = varying.map(|(field, _)| field).collect();
         let answer = |pairing: &Pairing| -> Answer {
             let value = |field| match pairing.answers.get(field) {
@@ -48,17 +45,12 @@ impl Answers {
             let answers: BTreeSet<_> = pairings.into_iter().map(answer).collect();
             answers.into_iter().take(TRIED).collect()
         };
-        let is_opposed = |(one, other): (Option<u64>, Option<u64>)| {
-            one.zip(other).is_some_and(|(one, other)| one != other)
-        };
+        let is_opposed =
+            |(one, other): (Option<u64>, Option<u64>)| one.zip(other).is_some_and(|(one, other)| one != other);
         // One case is too few to say that a neighbour always gives a value.
-        let are_opposed = one.matched.min(other.matched) > 1
-            && answer(&one).into_iter().zip(answer(&other)).any(is_opposed);
-        Self {
-            corner: distinct(corner),
-            neighbours: neighbours.map(distinct),
-            are_opposed,
-        }
+        let are_opposed =
+            one.matched.min(other.matched) > 1 && answer(&one).into_iter().zip(answer(&other)).any(is_opposed);
+        Self { corner: distinct(corner), neighbours: neighbours.map(distinct), are_opposed }
     }
 
     /// With how many neighbours the corner shares an answer, or nothing where the neighbours give
@@ -66,14 +58,11 @@ impl Answers {
     pub fn shared_with(&self) -> Option<usize> {
         let is_alike = |ours: &Answer, theirs: &Answer| {
             let fields = || ours.iter().zip(theirs);
-            let tells =
-                ours.is_empty() || fields().any(|(ours, theirs)| ours.is_some() && ours == theirs);
+            let tells = ours.is_empty() || fields().any(|(ours, theirs)| ours.is_some() && ours == theirs);
             tells && fields().all(|(ours, theirs)| theirs.is_none() || ours == theirs)
         };
         let shares = |neighbour: &&Vec<Answer>| {
-            self.corner
-                .iter()
-                .any(|ours| neighbour.iter().any(|theirs| is_alike(ours, theirs)))
+            self.corner.iter().any(|ours| neighbour.iter().any(|theirs| is_alike(ours, theirs)))
         };
         (!self.are_opposed).then(|| self.neighbours.iter().filter(shares).count())
     }

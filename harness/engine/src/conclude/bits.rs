@@ -32,29 +32,18 @@ impl Bits {
     }
 
     pub fn meets(&self, other: &Self) -> bool {
-        self.0
-            .iter()
-            .zip(&other.0)
-            .any(|(ours, theirs)| ours & theirs != 0)
+        self.0.iter().zip(&other.0).any(|(ours, theirs)| ours & theirs != 0)
     }
 
     pub fn members(&self) -> impl Iterator<Item = usize> {
         let of_word = |(index, &word): (usize, &u64)| {
             let rests = std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
-            rests
-                .take_while(|&rest| rest != 0)
-                .map(move |rest| index * 64 + rest.trailing_zeros() as usize)
+            rests.take_while(|&rest| rest != 0).map(move |rest| index * 64 + rest.trailing_zeros() as usize)
         };
         self.0.iter().enumerate().flat_map(of_word)
     }
 
     fn combine(&self, other: &Self, word: impl Fn(u64, u64) -> u64) -> Self {
-        Self(
-            self.0
-                .iter()
-                .zip(&other.0)
-                .map(|(&ours, &theirs)| word(ours, theirs))
-                .collect(),
-        )
+        Self(self.0.iter().zip(&other.0).map(|(&ours, &theirs)| word(ours, theirs)).collect())
     }
 }

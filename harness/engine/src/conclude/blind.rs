@@ -18,16 +18,7 @@ impl BlindSpot {
     pub(crate) fn new(kind: &str, step: Option<&str>, summary: String, at: Option<Place>) -> Self {
         let place = at.as_ref().map(Place::to_string).unwrap_or_default();
         let id = short(&long_id('b', step, [kind, &summary, &place])).to_owned();
-        Self {
-            id,
-            kind: kind.to_owned(),
-            summary,
-            side: None,
-            at,
-            data: None,
-            field: None,
-            explained: false,
-        }
+        Self { id, kind: kind.to_owned(), summary, side: None, at, data: None, field: None, explained: false }
     }
 }
 
@@ -36,12 +27,7 @@ pub(super) fn spots(opening: &Opening, claim: &Claim, facts: &Facts) -> Vec<Blin
     for ((outline, step), facts) in opening.steps.iter().zip(&claim.steps).zip(&facts.steps) {
         let name = step.name.as_deref();
         if let (0, Some(step)) = (facts.tally.cases, name) {
-            spots.push(BlindSpot::new(
-                "skipped-step",
-                name,
-                format!("No case came to the step {step}."),
-                None,
-            ));
+            spots.push(BlindSpot::new("skipped-step", name, format!("No case came to the step {step}."), None));
             continue;
         }
         spots.extend(unexercised(name, outline, &facts.tally));
@@ -59,11 +45,7 @@ pub(super) fn spots(opening: &Opening, claim: &Claim, facts: &Facts) -> Vec<Blin
 fn unvisited(step: Option<&str>, claim: &SideClaim, side: &str) -> Vec<BlindSpot> {
     let visited: HashSet<_> = claim.visited.iter().collect();
     let decision = |kind| {
-        if let PointKind::Branch(decision) = kind {
-            Some(decision)
-        } else {
-            None
-        }
+        if let PointKind::Branch(decision) = kind { Some(decision) } else { None }
     };
     let reached: HashSet<_> = claim
         .points
@@ -71,26 +53,14 @@ fn unvisited(step: Option<&str>, claim: &SideClaim, side: &str) -> Vec<BlindSpot
         .filter(|point| visited.contains(&point.id))
         .filter_map(|point| decision(point.kind))
         .collect();
-    let missed = claim
-        .points
-        .iter()
-        .filter(|point| !visited.is_empty() && !visited.contains(&point.id));
+    let missed = claim.points.iter().filter(|point| !visited.is_empty() && !visited.contains(&point.id));
     let spot = |point: &yang_side::Point| {
         let (kind, summary) = match decision(point.kind) {
             Some(decision) if !reached.contains(&decision) => return None,
-            Some(_) => (
-                "unvisited-branch",
-                format!("No case took the {side}'s `{}`.", point.name),
-            ),
-            None => (
-                "unvisited-paragraph",
-                format!("No case entered the {side}'s {}.", point.name),
-            ),
+            Some(_) => ("unvisited-branch", format!("No case took the {side}'s `{}`.", point.name)),
+            None => ("unvisited-paragraph", format!("No case entered the {side}'s {}.", point.name)),
         };
-        Some(BlindSpot {
-            side: Some(side.to_owned()),
-            ..BlindSpot::new(kind, step, summary, point.at.clone())
-        })
+        Some(BlindSpot { side: Some(side.to_owned()), ..BlindSpot::new(kind, step, summary, point.at.clone()) })
     };
     missed.filter_map(spot).collect()
 }
@@ -98,45 +68,28 @@ fn unvisited(step: Option<&str>, claim: &SideClaim, side: &str) -> Vec<BlindSpot
 /// The outputs of the original that would look the same if the logic behind them were wrong.
 fn unexercised(step: Option<&str>, outline: &StepOutline, tally: &StepTally) -> Vec<BlindSpot> {
     let mut spots = Vec::new();
-    for (port, output) in outline
-        .ports
-        .iter()
-        .zip(&tally.outputs)
-        .filter(|(port, _)| port.role.is_written())
-    {
+    for (port, output) in outline.ports.iter().zip(&tally.outputs).filter(|(port, _)| port.role.is_written()) {
         let data = &port.data;
         let mut add = |kind, field: Option<&String>, what: &str| {
             let name = field.map_or_else(|| data.clone(), |field| format!("{data}.{field}"));
             let spot = BlindSpot::new(kind, step, format!("{name} {what}."), None);
-            spots.push(BlindSpot {
-                data: Some(data.clone()),
-                field: field.cloned(),
-                ..spot
-            });
+            spots.push(BlindSpot { data: Some(data.clone()), field: field.cloned(), ..spot });
         };
         match port.role {
             Role::Update if !output.changed => add("unchanged-file", None, "never changed"),
             Role::Output if output.records == 0 => add("empty-output", None, "never held a record"),
-            Role::Output
-                if port.fields.is_empty() && tally.cases > 1 && output.whole != Constancy::Many =>
-            {
+            Role::Output if port.fields.is_empty() && tally.cases > 1 && output.whole != Constancy::Many => {
                 add("constant-output", None, "never varied");
             }
             _ => {}
         }
         // A table is one field here: it is blind only if every entry is.
         let mut by_name: IndexMap<_, Vec<_>> = IndexMap::new();
-        for (field, cell) in port
-            .fields
-            .iter()
-            .zip(&output.cells)
-            .filter(|(_, cell)| cell.constancy != Constancy::Unseen)
+        for (field, cell) in
+            port.fields.iter().zip(&output.cells).filter(|(_, cell)| cell.constancy != Constancy::Unseen)
         {
             if !field.is_filler && output.records > 1 {
-                by_name
-                    .entry((&field.name, field.is_key))
-                    .or_default()
-                    .push(cell);
+                by_name.entry((&field.name, field.is_key)).or_default().push(cell);
             }
         }
         for ((name, is_key), cells) in by_name {
@@ -145,19 +98,12 @@ fn unexercised(step: Option<&str>, outline: &StepOutline, tally: &StepTally) -> 
             } else if !is_key && cells.iter().all(|cell| cell.is_echo()) {
                 let source = cells[0].echoes.iter().flatten().find_map(|&(input, cell)| {
                     let input = &outline.ports[input as usize];
-                    Some(format!(
-                        "{}.{}",
-                        input.data,
-                        input.fields.get(cell as usize)?.name
-                    ))
+                    Some(format!("{}.{}", input.data, input.fields.get(cell as usize)?.name))
                 });
                 add(
                     "echoed-output",
                     Some(name),
-                    &format!(
-                        "only ever echoed {}",
-                        source.as_deref().unwrap_or("an input")
-                    ),
+                    &format!("only ever echoed {}", source.as_deref().unwrap_or("an input")),
                 );
             }
         }

@@ -55,16 +55,10 @@ impl Split<'_> {
     /// several strokes.
     fn is_drawn_by(&self, others: &[Split], matched: &Bits) -> bool {
         [true, false].into_iter().any(|taken| {
-            let halves = others
-                .iter()
-                .flat_map(|other| [&other.taken, &other.avoided]);
+            let halves = others.iter().flat_map(|other| [&other.taken, &other.avoided]);
             let beyond = self.half(!taken).and(matched);
             let within = halves.filter(|half| !half.meets(&beyond));
-            within
-                .fold(self.half(taken).and(matched), |left, half| {
-                    left.without(half)
-                })
-                .is_empty()
+            within.fold(self.half(taken).and(matched), |left, half| left.without(half)).is_empty()
         })
     }
 
@@ -77,20 +71,13 @@ impl Split<'_> {
             (_, true) => "took",
             (_, false) => "did not take",
         };
-        let line = self.point.at.as_ref().and_then(|at| {
-            listings
-                .get(&at.file)?
-                .lines()
-                .nth((at.line as usize).checked_sub(1)?)
-        });
-        let words = line.map(|line| {
-            line.trim_end_matches([' ', '{'])
-                .split_whitespace()
-                .collect::<Vec<_>>()
-        });
-        let quote = words
-            .map(|words| format!(" of `{}`", words.join(" ")))
-            .unwrap_or_default();
+        let line = self
+            .point
+            .at
+            .as_ref()
+            .and_then(|at| listings.get(&at.file)?.lines().nth((at.line as usize).checked_sub(1)?));
+        let words = line.map(|line| line.trim_end_matches([' ', '{']).split_whitespace().collect::<Vec<_>>());
+        let quote = words.map(|words| format!(" of `{}`", words.join(" "))).unwrap_or_default();
         format!("{verb} `{}`{quote}", self.point.name)
     }
 }
@@ -115,40 +102,28 @@ pub(super) fn suspects(
     let mut suspects = Suspects::default();
     // Once a crossing's cases are set aside, its two decisions match, and cross no others by chance.
     for _ in 0..MOST_CROSSINGS {
-        let Some((reason, corner, cell)) = Table::new(&left, points, tally).nearest_crossing(listings)
-        else {
+        let Some((reason, corner, cell)) = Table::new(&left, points, tally).nearest_crossing(listings) else {
             break;
         };
         suspects.extend(corner.members().map(|index| (left[index].0.clone(), reason.clone())));
-for index in cell.members().collect::<Vec<_>>().into_iter().rev() {
- left.swap_remove(index);
-}
+        for index in cell.members().collect::<Vec<_>>().into_iter().rev() {
+            left.swap_remove(index);
+        }
     }
     suspects
 }
 
 impl<'a> Table<'a> {
-    fn new(
-        pairings: &'a [(&'a [Route; 2], &'a Pairing)],
-        points: [&'a [Point]; 2],
-        tally: &'a StepTally,
-    ) -> Self {
+    fn new(pairings: &'a [(&'a [Route; 2], &'a Pairing)], points: [&'a [Point]; 2], tally: &'a StepTally) -> Self {
         let count = pairings.len();
         let splits = [ORIGINAL, REPLACEMENT].map(|side| {
             let mut taken: HashMap<_, Bits> = HashMap::default();
             for (index, (routes, _)) in pairings.iter().enumerate() {
-                routes[side].iter().for_each(|&point| {
-                    taken
-                        .entry(point)
-                        .or_insert_with(|| Bits::of(count, []))
-                        .insert(index)
-                });
-            }
-            let visited = || {
-                points[side]
+                routes[side]
                     .iter()
-                    .filter_map(|point| Some((point, taken.get(&point.id)?)))
-            };
+                    .for_each(|&point| taken.entry(point).or_insert_with(|| Bits::of(count, [])).insert(index));
+            }
+            let visited = || points[side].iter().filter_map(|point| Some((point, taken.get(&point.id)?)));
             let mut decisions: HashMap<u32, Vec<_>> = HashMap::default();
             for point in points[side] {
                 if let PointKind::Branch(decision) = point.kind {
@@ -168,16 +143,8 @@ impl<'a> Table<'a> {
             };
             visited().map(split).collect()
         });
-        let matched = Bits::of(
-            count,
-            (0..count).filter(|&index| pairings[index].1.matched > 0),
-        );
-        Self {
-            pairings,
-            matched,
-            splits,
-            tally,
-        }
+        let matched = Bits::of(count, (0..count).filter(|&index| pairings[index].1.matched > 0));
+        Self { pairings, matched, splits, tally }
     }
 
     /// The crossing of the two decisions that come nearest to being the same: its reason, its
@@ -185,66 +152,46 @@ impl<'a> Table<'a> {
     fn nearest_crossing(&self, listings: &Listings) -> Option<(Reason, Bits, Bits)> {
         let unmatched = |side: usize| {
             let mut seen = std::collections::HashSet::new();
-            let decisions = self.splits[side]
-                .iter()
-                .filter(|split| split.point.kind != PointKind::Paragraph);
-            let distinct = decisions.filter(|split| {
-                !split.avoided.is_empty() && seen.insert((&split.taken, &split.avoided))
-            });
-            distinct
-                .filter(|split| !split.is_drawn_by(&self.splits[1 - side], &self.matched))
-                .collect::<Vec<_>>()
+            let decisions = self.splits[side].iter().filter(|split| split.point.kind != PointKind::Paragraph);
+            let distinct =
+                decisions.filter(|split| !split.avoided.is_empty() && seen.insert((&split.taken, &split.avoided)));
+            distinct.filter(|split| !split.is_drawn_by(&self.splits[1 - side], &self.matched)).collect::<Vec<_>>()
         };
         let (ours, theirs) = (unmatched(ORIGINAL), unmatched(REPLACEMENT));
-        let pairs = ours
-            .iter()
-            .flat_map(|one| theirs.iter().map(move |other| [*one, *other]));
-        let crossings: Vec<_> = pairs
-            .filter_map(|pair| Some((pair, self.corner(pair)?)))
-            .collect();
+        let pairs = ours.iter().flat_map(|one| theirs.iter().map(move |other| [*one, *other]));
+        let crossings: Vec<_> = pairs.filter_map(|pair| Some((pair, self.corner(pair)?))).collect();
         let share = |([one, other], (_, corner)): &([&Split; 2], (_, Bits))| {
             self.cases(corner) as f64 / self.cases(&one.reached().and(&other.reached())) as f64
         };
         let (_, (_, least)) = crossings.iter().min_by(|one, other| share(one).total_cmp(&share(other)))?;
         // One crossing shows in several pairs of decisions. The pair that shows most of it names it,
         // and among those, one that can be told by what each side did.
-        let showing = crossings
-            .iter()
-            .filter(|(_, (_, corner))| least.without(corner).is_empty());
+        let showing = crossings.iter().filter(|(_, (_, corner))| least.without(corner).is_empty());
         let ([one, other], (taken, corner)) = showing.min_by_key(|(_, (taken, corner))| {
             std::cmp::Reverse((self.cases(corner), taken[REPLACEMENT], taken[ORIGINAL]))
         })?;
-        let (original, replacement) = (
-            one.describe(taken[ORIGINAL], listings),
-            other.describe(taken[REPLACEMENT], listings),
-        );
+        let (original, replacement) =
+            (one.describe(taken[ORIGINAL], listings), other.describe(taken[REPLACEMENT], listings));
         Some((
-            Reason::Crossing {
-                at: one.point.at.clone(),
-                original,
-                replacement,
-            },
-            corner.clone(), one.half(taken[ORIGINAL]).and(other.half(taken[REPLACEMENT]))))
+            Reason::Crossing { at: one.point.at.clone(), original, replacement },
+            corner.clone(),
+            one.half(taken[ORIGINAL]).and(other.half(taken[REPLACEMENT])),
+        ))
     }
 
     fn cases(&self, cell: &Bits) -> u64 {
-        cell.members()
-            .map(|index| self.pairings[index].1.matched)
-            .sum()
+        cell.members().map(|index| self.pairings[index].1.matched).sum()
     }
 
     fn diverges(&self, cell: &Bits) -> bool {
-        cell.members()
-            .any(|index| self.pairings[index].1.diverged > 0)
+        cell.members().any(|index| self.pairings[index].1.diverged > 0)
     }
 
     /// The suspect pairings of two decisions, and whether they took each decision's point.
     fn corner(&self, [one, other]: [&Split; 2]) -> Option<([bool; 2], Bits)> {
         let cell = |ours: bool, theirs: bool| one.half(ours).and(other.half(theirs));
         let outcomes = [[true, true], [true, false], [false, true], [false, false]];
-        let mut empty = outcomes
-            .into_iter()
-            .filter(|&[ours, theirs]| !cell(ours, theirs).meets(&self.matched));
+        let mut empty = outcomes.into_iter().filter(|&[ours, theirs]| !cell(ours, theirs).meets(&self.matched));
         let ([ours, theirs], None) = (empty.next()?.map(|taken| !taken), empty.next()) else {
             return None;
         };
@@ -256,8 +203,8 @@ impl<'a> Table<'a> {
         if cases == 0 {
             return None;
         }
-        let has_split = self.diverges(&cell(ours, theirs))
-            && !neighbours.iter().any(|neighbour| self.diverges(neighbour));
+        let has_split =
+            self.diverges(&cell(ours, theirs)) && !neighbours.iter().any(|neighbour| self.diverges(neighbour));
         let sizes = neighbours.each_ref().map(|neighbour| self.cases(neighbour));
         let answers = Answers::new(
             self.pairings_in(&corner),
@@ -268,19 +215,14 @@ impl<'a> Table<'a> {
         let is_suspect = match answers.shared_with() {
             None => false,
             Some(2) => true,
-            Some(shared) => {
-                (shared == 1 || is_edge) && chance_of_empty_cell(cases, sizes) <= CHANCE
-            }
+            Some(shared) => (shared == 1 || is_edge) && chance_of_empty_cell(cases, sizes) <= CHANCE,
         };
         (has_split || is_suspect).then_some(([ours, theirs], corner))
     }
 
     /// The pairings of a cell on which some case matched.
     fn pairings_in(&self, cell: &Bits) -> Vec<&'a Pairing> {
-        cell.and(&self.matched)
-            .members()
-            .map(|index| self.pairings[index].1)
-            .collect()
+        cell.and(&self.matched).members().map(|index| self.pairings[index].1).collect()
     }
 
     /// A corner without the pairings that have an innocent account. A side is `silent` where all that is
@@ -290,10 +232,7 @@ impl<'a> Table<'a> {
         for side in [ORIGINAL, REPLACEMENT] {
             // The neighbour that this side's own decision tells from the corner.
             let apart = &neighbours[1 - side];
-            for split in self.splits[side]
-                .iter()
-                .filter(|split| !split.taken.meets(apart))
-            {
+            for split in self.splits[side].iter().filter(|split| !split.taken.meets(apart)) {
                 if !split.taken.meets(&corner) {
                     continue;
                 }
@@ -321,7 +260,5 @@ impl<'a> Table<'a> {
 fn chance_of_empty_cell(corner: u64, [one, other]: [u64; 2]) -> f64 {
     let all = corner + one + other;
     // Each factor is below one, so the first few thousand settle it.
-    (0..other.min(one).min(5000))
-        .map(|drawn| (all - one.max(other) - drawn) as f64 / (all - drawn) as f64)
-        .product()
+    (0..other.min(one).min(5000)).map(|drawn| (all - one.max(other) - drawn) as f64 / (all - drawn) as f64).product()
 }

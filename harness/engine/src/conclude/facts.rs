@@ -37,22 +37,13 @@ pub(super) struct StepFacts {
 
 impl Facts {
     pub fn new(opening: &Opening) -> Self {
-        let step =
-            |(outline, claim): (&crate::journal::StepOutline, &crate::StepClaim)| StepFacts {
-                checkpoints: checkpoints::Checkpoints::new(
-                    &outline.checkpoints,
-                    &claim.original.points,
-                ),
-                ..StepFacts::default()
-            };
+        let step = |(outline, claim): (&crate::journal::StepOutline, &crate::StepClaim)| StepFacts {
+            checkpoints: checkpoints::Checkpoints::new(&outline.checkpoints, &claim.original.points),
+            ..StepFacts::default()
+        };
         Self {
             cases: 0,
-            steps: opening
-                .steps
-                .iter()
-                .zip(&opening.claim.steps)
-                .map(step)
-                .collect(),
+            steps: opening.steps.iter().zip(&opening.claim.steps).map(step).collect(),
             hidden: BTreeMap::new(),
         }
     }
@@ -60,9 +51,7 @@ impl Facts {
     pub fn learn(&mut self, batch: Batch) {
         self.cases += batch.roll.ordinals().len() as u64;
         for entry in &batch.entries {
-            self.steps[entry.step as usize]
-                .refusals
-                .learn(entry, &batch.reasons);
+            self.steps[entry.step as usize].refusals.learn(entry, &batch.reasons);
         }
         for (step, mut tally) in self.steps.iter_mut().zip(batch.steps) {
             for pairing in std::mem::take(&mut tally.pairings) {
@@ -70,10 +59,7 @@ impl Facts {
                     step.unlinked.insert(pairing.routes.clone(), reason);
                 }
                 if step.pairings.len() <= MOST_PAIRINGS {
-                    step.pairings
-                        .entry(pairing.routes.clone())
-                        .or_default()
-                        .merge(&pairing);
+                    step.pairings.entry(pairing.routes.clone()).or_default().merge(&pairing);
                 }
             }
             step.tally.merge(tally);
@@ -90,10 +76,7 @@ impl Facts {
     /// Adds to the claim what was seen inside each side.
     pub fn fill(&self, claim: &mut Claim) {
         for (step, facts) in claim.steps.iter_mut().zip(&self.steps) {
-            for (index, side) in [&mut step.original, &mut step.replacement]
-                .into_iter()
-                .enumerate()
-            {
+            for (index, side) in [&mut step.original, &mut step.replacement].into_iter().enumerate() {
                 let mut marks: Vec<_> = facts.tally.marks[index].values().cloned().collect();
                 marks.sort_by(|one, other| one.name.cmp(&other.name));
                 side.points.extend(marks);
@@ -105,13 +88,9 @@ impl Facts {
 
     /// For each step, the pairings whose agreements are for the wrong reason.
     pub fn suspects(&self, opening: &Opening, claim: &Claim) -> Vec<Suspects> {
-        let of_step = |((facts, outline), step): (
-            (&StepFacts, &crate::journal::StepOutline),
-            &crate::StepClaim,
-        )| {
+        let of_step = |((facts, outline), step): ((&StepFacts, &crate::journal::StepOutline), &crate::StepClaim)| {
             let points = [&step.original.points[..], &step.replacement.points[..]];
-            let is_blind =
-                |side: usize| !points[side].is_empty() && facts.tally.visited[side].is_empty();
+            let is_blind = |side: usize| !points[side].is_empty() && facts.tally.visited[side].is_empty();
             let can_see = !is_blind(0) && !is_blind(1);
             if can_see && !outline.checkpoints.is_empty() {
                 facts.unlinked.clone()
@@ -121,11 +100,6 @@ impl Facts {
                 Suspects::default()
             }
         };
-        self.steps
-            .iter()
-            .zip(&opening.steps)
-            .zip(&claim.steps)
-            .map(of_step)
-            .collect()
+        self.steps.iter().zip(&opening.steps).zip(&claim.steps).map(of_step).collect()
     }
 }

@@ -63,27 +63,17 @@ pub(crate) struct Adding<'a>(&'a mut Open, &'a mut List);
 impl Gathering {
     pub fn new(folder: &RunFolder) -> Result<Self> {
         let file = BufWriter::with_capacity(1 << 16, folder.create(DIFFERENCES)?);
-        Ok(Self {
-            open: IndexMap::new(),
-            list: List(file, folder.path().join(DIFFERENCES)),
-        })
+        Ok(Self { open: IndexMap::new(), list: List(file, folder.path().join(DIFFERENCES)) })
     }
 
     /// The finding for this reason in this step, begun if need be. Something must be added to it.
     pub fn finding(&mut self, step: usize, step_name: Option<&str>, reason: &Reason) -> Adding<'_> {
-        let key = std::hash::BuildHasher::hash_one(
-            &foldhash::quality::FixedState::default(),
-            (step, reason),
-        );
+        let key = std::hash::BuildHasher::hash_one(&foldhash::quality::FixedState::default(), (step, reason));
         let index = self.open.get_index_of(&key).unwrap_or_else(|| {
             let long_id = reason.long_id(step_name);
             let is_taken = self.open.values().any(|other| other.id == short(&long_id));
             let open = Open {
-                id: if is_taken {
-                    long_id.clone()
-                } else {
-                    short(&long_id).to_owned()
-                },
+                id: if is_taken { long_id.clone() } else { short(&long_id).to_owned() },
                 long_id,
                 step: (step, step_name.map(str::to_owned)),
                 reason: reason.clone(),
@@ -101,21 +91,11 @@ impl Gathering {
     }
 
     /// The findings in their order. `strip` charts one, given its step and its bins.
-    pub fn finish(
-        mut self,
-        strip: impl Fn(usize, &[Bins]) -> Option<Strip>,
-    ) -> Result<(Vec<Finding>, Memberships)> {
-        self.list
-            .0
-            .flush()
-            .map_err(Error::file("write", &self.list.1))?;
+    pub fn finish(mut self, strip: impl Fn(usize, &[Bins]) -> Option<Strip>) -> Result<(Vec<Finding>, Memberships)> {
+        self.list.0.flush().map_err(Error::file("write", &self.list.1))?;
         let mut open: Vec<_> = self.open.into_values().collect();
         open.sort_by(|one, other| {
-            (one.reason.kind(), one.step.0, &one.reason).cmp(&(
-                other.reason.kind(),
-                other.step.0,
-                &other.reason,
-            ))
+            (one.reason.kind(), one.step.0, &one.reason).cmp(&(other.reason.kind(), other.step.0, &other.reason))
         });
         Ok(open.into_iter().map(|open| open.close(&strip)).unzip())
     }
@@ -138,10 +118,7 @@ impl Adding<'_> {
             return Ok(());
         };
         subject.name.clone_into(&mut difference.case);
-        let line = Listed {
-            finding: open.id.as_str(),
-            difference: &difference,
-        };
+        let line = Listed { finding: open.id.as_str(), difference: &difference };
         serde_json::to_writer(&mut *file, &line)
             .map_err(Into::into)
             .and_then(|()| file.write_all(b"\n"))
@@ -149,12 +126,7 @@ impl Adding<'_> {
         open.tally.merge(&note.tally);
         open.difference_count += 1;
         let key = (subject.ordinal, open.difference_count);
-        if open.differences.len() < HELD
-            || open
-                .differences
-                .last_key_value()
-                .is_some_and(|(last, _)| key < *last)
-        {
+        if open.differences.len() < HELD || open.differences.last_key_value().is_some_and(|(last, _)| key < *last) {
             open.differences.insert(key, difference);
         }
         if open.differences.len() > HELD {
@@ -171,26 +143,15 @@ impl Adding<'_> {
     /// Takes `example` as the finding's own if it is the smallest yet.
     pub fn offer(&mut self, rank: Rank, ordinal: u64, example: &Example) {
         let standing = (rank, ordinal, example.record.unwrap_or(u32::MAX));
-        if self
-            .0
-            .example
-            .as_ref()
-            .is_none_or(|(best, _)| standing < *best)
-        {
+        if self.0.example.as_ref().is_none_or(|(best, _)| standing < *best) {
             self.0.example = Some((standing, example.clone()));
         }
     }
 
     /// Adds a case's values of the charted input fields.
     pub fn chart(&mut self, numbers: &[i128]) {
-        self.0
-            .bins
-            .resize(self.0.bins.len().max(numbers.len()), Bins::default());
-        self.0
-            .bins
-            .iter_mut()
-            .zip(numbers)
-            .for_each(|(bins, &units)| bins.add(units));
+        self.0.bins.resize(self.0.bins.len().max(numbers.len()), Bins::default());
+        self.0.bins.iter_mut().zip(numbers).for_each(|(bins, &units)| bins.add(units));
     }
 
     fn member(&mut self, subject: &Subject, leg: u32) -> &mut Member {
@@ -198,16 +159,9 @@ impl Adding<'_> {
         if leg != 0 && records.insert((subject.ordinal, leg)) && records.len() > HELD {
             records.pop_last();
         }
-        if cases
-            .last()
-            .is_none_or(|(last, _)| last.ordinal != subject.ordinal)
-        {
-            let member = Member {
-                ordinal: subject.ordinal,
-                input: subject.input,
-                values: 0,
-                repeats: Some(Box::default()),
-            };
+        if cases.last().is_none_or(|(last, _)| last.ordinal != subject.ordinal) {
+            let member =
+                Member { ordinal: subject.ordinal, input: subject.input, values: 0, repeats: Some(Box::default()) };
             cases.push((member, subject.name.to_owned()));
         }
         let last = cases.len() - 1;
@@ -216,23 +170,13 @@ impl Adding<'_> {
 }
 
 impl Open {
-    fn close(
-        mut self,
-        strip: impl Fn(usize, &[Bins]) -> Option<Strip>,
-    ) -> (Finding, (String, Membership)) {
-        self.cases
-            .sort_unstable_by_key(|(member, _)| member.ordinal);
+    fn close(mut self, strip: impl Fn(usize, &[Bins]) -> Option<Strip>) -> (Finding, (String, Membership)) {
+        self.cases.sort_unstable_by_key(|(member, _)| member.ordinal);
         // The legs of one case may have come under several pairings.
         self.cases.dedup_by_key(|(member, _)| member.ordinal);
         let record = |&(ordinal, record): &(u64, u32)| {
-            let index = self
-                .cases
-                .binary_search_by_key(&ordinal, |(member, _)| member.ordinal)
-                .ok()?;
-            Some(DrivingRecord {
-                case: self.cases[index].1.clone(),
-                record,
-            })
+            let index = self.cases.binary_search_by_key(&ordinal, |(member, _)| member.ordinal).ok()?;
+            Some(DrivingRecord { case: self.cases[index].1.clone(), record })
         };
         let records = self.records.iter().filter_map(record).collect();
         let (members, cases) = self.cases.into_iter().unzip();
@@ -258,16 +202,7 @@ impl Open {
             strip: strip(self.step.0, &self.bins),
             edge: None,
         };
-        (
-            finding,
-            (
-                self.id,
-                Membership {
-                    long_id: self.long_id,
-                    members,
-                },
-            ),
-        )
+        (finding, (self.id, Membership { long_id: self.long_id, members }))
     }
 }
 
@@ -275,8 +210,9 @@ impl Open {
 /// A name that is taken is qualified.
 pub(crate) fn smallest(example: &Example) -> Fields {
     let mut fields = Fields::new();
-    let is_alone = |record: &&crate::Record| example.inputs.iter().filter(|other| other.data == record.data).count() == 1;
-for record in example.inputs.iter().take(1).chain(example.inputs.iter().skip(1).filter(is_alone)) {
+    let is_alone =
+        |record: &&crate::Record| example.inputs.iter().filter(|other| other.data == record.data).count() == 1;
+    for record in example.inputs.iter().take(1).chain(example.inputs.iter().skip(1).filter(is_alone)) {
         for (name, value) in &record.fields {
             let name = match fields.get(name) {
                 _ if name == crate::sheet::LINE => record.data.clone(),

@@ -9,15 +9,11 @@ use crate::{
 
 pub(super) fn excluded(opening: &Opening, facts: &Facts) -> Vec<Excluded> {
     let why = r#"The original printed text outside its data sets. To compare it, add an output with via = "stdout"."#;
-    let log = facts
-        .steps
-        .iter()
-        .any(|step| step.tally.printed)
-        .then(|| Excluded {
-            data: "log".to_owned(),
-            field: None,
-            why: why.to_owned(),
-        });
+    let log = facts.steps.iter().any(|step| step.tally.printed).then(|| Excluded {
+        data: "log".to_owned(),
+        field: None,
+        why: why.to_owned(),
+    });
     let mut excluded = Vec::new();
     for entry in opening.excluded.iter().cloned().chain(log) {
         if !excluded.contains(&entry) {
@@ -27,79 +23,51 @@ pub(super) fn excluded(opening: &Opening, facts: &Facts) -> Vec<Excluded> {
     excluded
 }
 
-pub(super) fn audits_not_made(
-    opening: &Opening,
-    claim: &Claim,
-    facts: &Facts,
-) -> Vec<AuditNotMade> {
+pub(super) fn audits_not_made(opening: &Opening, claim: &Claim, facts: &Facts) -> Vec<AuditNotMade> {
     let mut missed = Vec::new();
-    for ((step, outline), facts) in claim
-        .steps
-        .iter()
-        .zip(&opening.steps)
-        .zip(&facts.steps)
-        .filter(|(_, facts)| facts.tally.cases > 0)
+    for ((step, outline), facts) in
+        claim.steps.iter().zip(&opening.steps).zip(&facts.steps).filter(|(_, facts)| facts.tally.cases > 0)
     {
-        let within = step
-            .name
-            .as_ref()
-            .map(|name| format!("In {name}, t"))
-            .unwrap_or_else(|| "T".to_owned());
+        let within = step.name.as_ref().map(|name| format!("In {name}, t")).unwrap_or_else(|| "T".to_owned());
         let mut add = |audit: &str, why: String| {
-            missed.push(AuditNotMade {
-                audit: audit.to_owned(),
-                why: format!("{within}he {why}"),
-            })
+            missed.push(AuditNotMade { audit: audit.to_owned(), why: format!("{within}he {why}") })
         };
         let sides = [&step.original, &step.replacement];
         let has_source = |side: &SideClaim| side.identity.compiler.is_some();
         for (name, side) in SIDES.iter().zip(sides) {
             match (side.visited.is_empty(), has_source(side)) {
-                (true, true) => add(
-                    "wrong-reason",
-                    format!("{name} ran with no probe, so it has no routes."),
-                ),
-                (true, false) => add(
-                    "wrong-reason",
-                    format!("{name} reported no marks. See docs/audit.md for how it can."),
-                ),
-                (false, false) => add(
-                    "unvisited-branch",
-                    format!("{name}'s marks are known only once a case reports them."),
-                ),
+                (true, true) => add("wrong-reason", format!("{name} ran with no probe, so it has no routes.")),
+                (true, false) => {
+                    add("wrong-reason", format!("{name} reported no marks. See docs/audit.md for how it can."))
+                }
+                (false, false) => {
+                    add("unvisited-branch", format!("{name}'s marks are known only once a case reports them."))
+                }
                 (false, true) => {}
             }
         }
         if sides[ORIGINAL].lossy.is_empty()
             && (sides[ORIGINAL].identity.kind != "cobol" || sides[ORIGINAL].visited.is_empty())
         {
-            add("after-loss", "original is not COBOL source under the probe, so some or all of its losses cannot be seen.".to_owned());
-        }
-        if sides[ORIGINAL].identity.kind == "recorded" {
             add(
-                "varies-on-its-own",
-                "original is a recording, so it cannot be run against itself.".to_owned(),
+                "after-loss",
+                "original is not COBOL source under the probe, so some or all of its losses cannot be seen.".to_owned(),
             );
         }
+        if sides[ORIGINAL].identity.kind == "recorded" {
+            add("varies-on-its-own", "original is a recording, so it cannot be run against itself.".to_owned());
+        }
         if facts.tally.uncut {
-            let remedy = if has_source(sides[REPLACEMENT]) {
-                ""
-            } else {
-                " Report the mark `#record` before each."
-            };
+            let remedy = if has_source(sides[REPLACEMENT]) { "" } else { " Report the mark `#record` before each." };
             add(
                 "wrong-reason",
-                format!(
-                    "sides did not count the same records, so routes were paired by whole cases.{remedy}"
-                ),
+                format!("sides did not count the same records, so routes were paired by whole cases.{remedy}"),
             );
         }
         if outline.checkpoints.is_empty() && facts.pairings.len() > MOST_PAIRINGS {
             add(
                 "wrong-reason",
-                format!(
-                    "routes pair in over {MOST_PAIRINGS} ways, too many to infer from. Add checkpoints."
-                ),
+                format!("routes pair in over {MOST_PAIRINGS} ways, too many to infer from. Add checkpoints."),
             );
         }
     }

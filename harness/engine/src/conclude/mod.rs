@@ -31,18 +31,13 @@ pub(crate) struct Conclusion {
 
 /// Draws the conclusion of `journals`, which are all parts of the run that `opening` outlines, and
 /// writes every difference into `folder`.
-pub(crate) fn conclude(
-    opening: &Opening,
-    journals: &[Journal],
-    folder: &RunFolder,
-) -> Result<Conclusion> {
+pub(crate) fn conclude(opening: &Opening, journals: &[Journal], folder: &RunFolder) -> Result<Conclusion> {
     let mut facts = Facts::new(opening);
     let mut order = Vec::new();
     for journal in journals {
         for index in 0..journal.batch_count() {
             let batch = journal.batch(index)?;
-            let is_eventful =
-                !batch.entries.is_empty() || batch.steps.iter().any(|step| !step.gaps.is_empty());
+            let is_eventful = !batch.entries.is_empty() || batch.steps.iter().any(|step| !step.gaps.is_empty());
             order.push((batch.roll.ordinals().next(), journal, index, is_eventful));
             facts.learn(batch);
         }
@@ -53,48 +48,33 @@ pub(crate) fn conclude(
     facts.fill(&mut claim);
     let suspects = facts.suspects(opening, &claim);
 
-    let mut filing = Filing {
-        opening,
-        facts: &facts,
-        suspects,
-        gathering: Gathering::new(folder)?,
-        gaps: Default::default(),
-    };
+    let mut filing =
+        Filing { opening, facts: &facts, suspects, gathering: Gathering::new(folder)?, gaps: Default::default() };
     let has_suspects = filing.suspects.iter().any(|step| !step.is_empty());
-    for (_, journal, index, _) in order
-        .into_iter()
-        .filter(|&(.., is_eventful)| is_eventful || has_suspects)
-    {
+    for (_, journal, index, _) in order.into_iter().filter(|&(.., is_eventful)| is_eventful || has_suspects) {
         filing.file(journal.batch(index)?)?;
     }
-    let Filing {
-        gathering, gaps, ..
-    } = filing;
-    let (findings, memberships) = gathering
-        .finish(|step, bins| strip::best(&opening.steps[step], &facts.steps[step].tally, bins))?;
+    let Filing { gathering, gaps, .. } = filing;
+    let (findings, memberships) =
+        gathering.finish(|step, bins| strip::best(&opening.steps[step], &facts.steps[step].tally, bins))?;
 
     let mut rules = opening.rules.clone();
     for (&rule, (count, examples)) in &facts.hidden {
         rules[rule].hidden = *count;
-        rules[rule].examples = examples
-            .iter()
-            .map(|(_, difference)| difference.clone())
-            .collect();
+        rules[rule].examples = examples.iter().map(|(_, difference)| difference.clone()).collect();
     }
-    let totals = facts.steps.iter().flat_map(|step| &step.tally.totals).map(
-        |((data, field), [original, replacement])| ControlTotal {
-            data: data.clone(),
-            field: field.clone(),
-            original: original.to_string(),
-            replacement: replacement.to_string(),
-        },
-    );
+    let totals =
+        facts.steps.iter().flat_map(|step| &step.tally.totals).map(|((data, field), [original, replacement])| {
+            ControlTotal {
+                data: data.clone(),
+                field: field.clone(),
+                original: original.to_string(),
+                replacement: replacement.to_string(),
+            }
+        });
     let gap = |(clause, mut cases): (String, Vec<(u64, String)>)| {
         cases.sort();
-        FidelityGap {
-            clause,
-            cases: cases.into_iter().map(|(_, name)| name).collect(),
-        }
+        FidelityGap { clause, cases: cases.into_iter().map(|(_, name)| name).collect() }
     };
     let result = RunResult {
         name: opening.name.clone(),
@@ -110,10 +90,7 @@ pub(crate) fn conclude(
         claim,
         ..RunResult::default()
     };
-    Ok(Conclusion {
-        result,
-        memberships,
-    })
+    Ok(Conclusion { result, memberships })
 }
 
 /// The second pass.
@@ -128,24 +105,15 @@ struct Filing<'a> {
 impl Filing<'_> {
     fn file(&mut self, mut batch: Batch) -> Result<()> {
         let (ordinals, names): (Vec<_>, _) = (batch.roll.ordinals().collect(), batch.roll.names());
-        let subject = |case: u32, input| Subject {
-            ordinal: ordinals[case as usize],
-            name: &names[case as usize],
-            input,
-        };
+        let subject =
+            |case: u32, input| Subject { ordinal: ordinals[case as usize], name: &names[case as usize], input };
         let step_name = |step: usize| self.opening.claim.steps[step].name.as_deref();
         for mut entry in std::mem::take(&mut batch.entries) {
             let step = entry.step as usize;
-            self.facts.steps[step]
-                .refusals
-                .settle(&mut entry, &batch.reasons);
+            self.facts.steps[step].refusals.settle(&mut entry, &batch.reasons);
             let subject = subject(entry.case, entry.input);
             for note in entry.notes {
-                let mut finding = self.gathering.finding(
-                    step,
-                    step_name(step),
-                    &batch.reasons[note.reason as usize],
-                );
+                let mut finding = self.gathering.finding(step, step_name(step), &batch.reasons[note.reason as usize]);
                 if let Some(example) = batch.examples.get(&(entry.case, entry.step, note.leg)) {
                     finding.offer(entry.rank, subject.ordinal, example);
                 }
@@ -169,9 +137,7 @@ impl Filing<'_> {
                 }
             }
             for (clause, cases) in tally.gaps {
-                let cases = cases
-                    .into_iter()
-                    .map(|case| (ordinals[case as usize], names[case as usize].clone()));
+                let cases = cases.into_iter().map(|case| (ordinals[case as usize], names[case as usize].clone()));
                 self.gaps.entry(clause).or_default().extend(cases);
             }
         }

@@ -23,11 +23,7 @@ enum Symptom {
 impl Symptom {
     fn of(reason: &Reason) -> Self {
         match reason {
-            Reason::Values {
-                data,
-                field: Some(field),
-                ..
-            } => Self::Field(data.clone(), field.clone()),
+            Reason::Values { data, field: Some(field), .. } => Self::Field(data.clone(), field.clone()),
             Reason::Ending { replacement, .. } => Self::Ending(replacement.clone()),
             other => Self::Other(other.clone()),
         }
@@ -53,24 +49,15 @@ impl Refusals {
             let value = Constancy::One(note.theirs);
             match note.refusal {
                 None if matches!(reason, Reason::Loss { .. } | Reason::Crash { .. }) => {}
-                None => self
-                    .unprovoked
-                    .entry(Symptom::of(reason))
-                    .or_default()
-                    .merge(value),
+                None => self.unprovoked.entry(Symptom::of(reason)).or_default().merge(value),
                 Some((loss, hint)) => {
                     if met.insert((loss, None)) {
-                        *self
-                            .cases
-                            .entry(reasons[loss as usize].clone())
-                            .or_default() += 1;
+                        *self.cases.entry(reasons[loss as usize].clone()).or_default() += 1;
                     }
                     if hint == Hint::Sign {
                         let symptom = Symptom::of(reason);
-                        let (count, seen) = self
-                            .signs
-                            .entry((reasons[loss as usize].clone(), symptom.clone()))
-                            .or_default();
+                        let (count, seen) =
+                            self.signs.entry((reasons[loss as usize].clone(), symptom.clone())).or_default();
                         *count += u64::from(met.insert((loss, Some(symptom))));
                         seen.merge(value);
                     }
@@ -85,21 +72,16 @@ impl Refusals {
             let Some((loss, hint)) = note.refusal else {
                 return false;
             };
-            let (loss, symptom) = (
-                &reasons[loss as usize],
-                Symptom::of(&reasons[note.reason as usize]),
-            );
+            let (loss, symptom) = (&reasons[loss as usize], Symptom::of(&reasons[note.reason as usize]));
             let unprovoked = self.unprovoked.get(&symptom);
             let is_ending = matches!(symptom, Symptom::Ending(_));
             match (hint, self.signs.get(&(loss.clone(), symptom)), unprovoked) {
                 (Hint::Withheld, _, None) => true,
                 (Hint::Sign, Some((count, _)), None) => is_ending || *count == self.cases[loss],
                 // The same field may go wrong in one other way, as long as that is plainly another.
-                (
-                    Hint::Sign,
-                    Some(&(count, Constancy::One(ours))),
-                    Some(&Constancy::One(other)),
-                ) => !is_ending && count == self.cases[loss] && ours != other,
+                (Hint::Sign, Some(&(count, Constancy::One(ours))), Some(&Constancy::One(other))) => {
+                    !is_ending && count == self.cases[loss] && ours != other
+                }
                 _ => false,
             }
         };

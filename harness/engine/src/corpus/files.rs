@@ -26,8 +26,7 @@ pub(crate) struct Listing(Vec<PathBuf>);
 
 impl Listing {
     pub fn read(folder: &Path) -> Result<Self> {
-        let paths = fs::read_dir(folder)
-            .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+        let paths = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
         let mut paths: Vec<_> = paths.map_err(Error::file("list", folder))?;
         paths.sort();
         Ok(Self(paths))
@@ -35,37 +34,23 @@ impl Listing {
 
     /// The file named after `name`, in any letter case and with any ending that says how to read it.
     pub fn find(&self, name: &str) -> Result<Option<&Path>> {
-        let mut found = self
-            .0
-            .iter()
-            .filter(|path| stem(path).eq_ignore_ascii_case(name) && path.is_file());
+        let mut found = self.0.iter().filter(|path| stem(path).eq_ignore_ascii_case(name) && path.is_file());
         match (found.next(), found.next()) {
-            (Some(one), Some(other)) => Err(Error::at(
-                one.display(),
-                format!("{} is {name} too; keep one", other.display()),
-            )),
+            (Some(one), Some(other)) => {
+                Err(Error::at(one.display(), format!("{} is {name} too; keep one", other.display())))
+            }
             (one, _) => Ok(one.map(PathBuf::as_path)),
         }
     }
 }
 
 fn has_ending(path: &Path, endings: &[&str]) -> bool {
-    path.extension().is_some_and(|ending| {
-        endings
-            .iter()
-            .any(|known| ending.eq_ignore_ascii_case(known))
-    })
+    path.extension().is_some_and(|ending| endings.iter().any(|known| ending.eq_ignore_ascii_case(known)))
 }
 
 fn stem(path: &Path) -> Cow<'_, str> {
     let known = has_ending(path, &TABLES) || has_ending(path, &RAW);
-    if known {
-        path.file_stem()
-    } else {
-        path.file_name()
-    }
-    .unwrap_or_default()
-    .to_string_lossy()
+    if known { path.file_stem() } else { path.file_name() }.unwrap_or_default().to_string_lossy()
 }
 
 /// The inputs of the case that a folder holds.
@@ -77,37 +62,24 @@ pub(super) fn read_case(plan: &Plan, folder: &Path) -> Result<Vec<Option<Vec<u8>
             return Ok(None);
         }
         let name = &set.name;
-        let whole = listing
-            .find(name)?
-            .map(|path| read_input(set, path, root))
-            .transpose()?;
+        let whole = listing.find(name)?.map(|path| read_input(set, path, root)).transpose()?;
         if let Some(changes) = listing.find(&format!("{name}.changes"))? {
-            let base = whole
-                .as_deref()
-                .or(set.shared.as_deref())
-                .unwrap_or_default();
+            let base = whole.as_deref().or(set.shared.as_deref()).unwrap_or_default();
             return patched(set, base, changes, root).map(Some);
         }
         let stems: Vec<_> = listing.0.iter().map(|path| stem(path)).collect();
-        let is_stray = |stem: &&str| {
-            plan.data
-                .iter()
-                .all(|set| !stem.to_uppercase().starts_with(&set.name.to_uppercase()))
-        };
+        let is_stray =
+            |stem: &&str| plan.data.iter().all(|set| !stem.to_uppercase().starts_with(&set.name.to_uppercase()));
         let near = yang_records::closest(name, stems.iter().map(AsRef::as_ref).filter(is_stray));
-        let needed = set.first_role == Role::Input
-            && set.shared.is_none()
-            && !plan.file.spec.data.is_empty();
+        let needed = set.first_role == Role::Input && set.shared.is_none() && !plan.file.spec.data.is_empty();
         match near {
             _ if whole.is_some() => Ok(whole),
-            Some(near) => Err(Error::at(
-                relative(root, folder),
-                format!("{near} is no data set; did you mean {name}?"),
-            )),
-            None if needed => Err(Error::at(
-                relative(root, folder),
-                format!("there is no {name}, {name}.csv or {name}.jsonl"),
-            )),
+            Some(near) => {
+                Err(Error::at(relative(root, folder), format!("{near} is no data set; did you mean {name}?")))
+            }
+            None if needed => {
+                Err(Error::at(relative(root, folder), format!("there is no {name}, {name}.csv or {name}.jsonl")))
+            }
             None => Ok(None),
         }
     };
@@ -117,26 +89,18 @@ pub(super) fn read_case(plan: &Plan, folder: &Path) -> Result<Vec<Option<Vec<u8>
 /// A file's records in the format of their data set, checked against its layout.
 pub(crate) fn read_input(set: &DataSet, path: &Path, root: &Path) -> Result<Vec<u8>> {
     let bytes = read_as(&set.format, path, root)?;
-    let checked = if set.spec.allow_invalid {
-        set.format.split(&bytes).map(drop)
-    } else {
-        set.format.check(&bytes).map(drop)
-    };
+    let checked =
+        if set.spec.allow_invalid { set.format.split(&bytes).map(drop) } else { set.format.check(&bytes).map(drop) };
     checked.map_err(|error| Error::at(relative(root, path), error))?;
     let misread = || {
         let other = likelier_encoding(&set.format, &bytes)
             .map(|other| format!(r#"its text reads as {other}; set encoding = "{other}""#));
-        other.or_else(|| {
-            set.meets_cobol
-                .then(|| alternate_minus(&set.format, &bytes))
-                .flatten()
-        })
+        other.or_else(|| set.meets_cobol.then(|| alternate_minus(&set.format, &bytes)).flatten())
     };
     match (!set.spec.allow_invalid).then(misread).flatten() {
-        Some(problem) => Err(Error::at(
-            relative(root, path),
-            format!("{problem}, or allow_invalid = true to take it as it is"),
-        )),
+        Some(problem) => {
+            Err(Error::at(relative(root, path), format!("{problem}, or allow_invalid = true to take it as it is")))
+        }
         None => Ok(bytes),
     }
 }
@@ -157,39 +121,21 @@ pub(crate) fn read_as(format: &Format, path: &Path, root: &Path) -> Result<Vec<u
     match own.filter(|&own| format.framing().is_named() && own != format.framing()) {
         Some(own) => {
             let converted = yang_records::convert(&format.with_framing(own)?, format, &bytes);
-            Ok(converted
-                .map_err(|error| Error::at(relative(root, path), error))?
-                .into_owned())
+            Ok(converted.map_err(|error| Error::at(relative(root, path), error))?.into_owned())
         }
-        None => Ok(framed(format, &bytes)
-            .map_err(|error| Error::at(relative(root, path), error))?
-            .into_owned()),
+        None => Ok(framed(format, &bytes).map_err(|error| Error::at(relative(root, path), error))?.into_owned()),
     }
 }
 
 /// Appends a full-length record, cut to what it uses where records vary in length.
-pub(crate) fn append(
-    format: &Format,
-    record: &[u8],
-    file: &mut Vec<u8>,
-) -> yang_records::Result<()> {
-    format.append(
-        if format.stride().is_some() {
-            record
-        } else {
-            format.used(record)
-        },
-        file,
-    )
+pub(crate) fn append(format: &Format, record: &[u8], file: &mut Vec<u8>) -> yang_records::Result<()> {
+    format.append(if format.stride().is_some() { record } else { format.used(record) }, file)
 }
 
 /// `base` with the records of a table put in by key.
 fn patched(set: &DataSet, base: &[u8], changes: &Path, root: &Path) -> Result<Vec<u8>> {
-    let mut patch =
-        Patch::new(set, base).map_err(|error| Error::at(relative(root, changes), error))?;
-    each_row(&set.format, changes, root, |columns, row| {
-        patch.apply(|record| columns.fill(row, &set.format, record))
-    })?;
+    let mut patch = Patch::new(set, base).map_err(|error| Error::at(relative(root, changes), error))?;
+    each_row(&set.format, changes, root, |columns, row| patch.apply(|record| columns.fill(row, &set.format, record)))?;
     Ok(patch.finish()?)
 }
 
@@ -202,19 +148,9 @@ fn each_row(
     let at = |line| format!("{}:{line}", relative(root, path));
     let mut table = Table::open(path, &|name| format.find(name).is_some())?;
     let bound = format.bind(table.columns());
-    if let Some(stray) = bound
-        .iter()
-        .position(Option::is_none)
-        .map(|column| &table.columns()[column])
-    {
-        let hint = crate::error::suggest(
-            stray,
-            format.fields().iter().map(|field| field.name.as_str()),
-        );
-        return Err(Error::at(
-            at(table.header_line()),
-            format!("the column {stray:?} is no field; {hint}"),
-        ));
+    if let Some(stray) = bound.iter().position(Option::is_none).map(|column| &table.columns()[column]) {
+        let hint = crate::error::suggest(stray, format.fields().iter().map(|field| field.name.as_str()));
+        return Err(Error::at(at(table.header_line()), format!("the column {stray:?} is no field; {hint}")));
     }
     let columns = Columns::new(bound.into_iter().flatten().enumerate().collect());
     let mut row = Row::default();
@@ -231,18 +167,11 @@ pub(crate) fn fingerprint_path(root: &Path, path: &Path) -> Result<Source> {
     }
     let mut parts = Vec::new();
     for entry in Listing::read(path)?.0 {
-        let name = entry
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned();
+        let name = entry.file_name().unwrap_or_default().to_string_lossy().into_owned();
         // A link to a folder may lead back here.
         if !name.starts_with('.') && (entry.is_file() || (entry.is_dir() && !entry.is_symlink())) {
             parts.extend([name, fingerprint_path(root, &entry)?.digest]);
         }
     }
-    Ok(Source {
-        file: relative(root, path),
-        digest: yang_side::digest(parts),
-    })
+    Ok(Source { file: relative(root, path), digest: yang_side::digest(parts) })
 }

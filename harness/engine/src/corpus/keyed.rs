@@ -9,10 +9,7 @@ use crate::plan::DataSet;
 
 pub(crate) fn key_of(format: &Format, key: &[usize], record: &[u8]) -> Vec<u8> {
     let fields = key.iter().map(|&field| &format.fields()[field]);
-    fields
-        .flat_map(|field| record.iter().skip(field.offset).take(field.length))
-        .copied()
-        .collect()
+    fields.flat_map(|field| record.iter().skip(field.offset).take(field.length)).copied().collect()
 }
 
 /// A file of fixed records, in the order of their keys' bytes.
@@ -41,32 +38,17 @@ impl<'a> Patch<'a> {
         }
         let fixed = set.format.with_framing(Framing::Fixed)?;
         let base = yang_records::convert(&set.format, &fixed, base)?;
-        let records: Vec<_> = fixed
-            .split(&base)?
-            .into_iter()
-            .map(<[u8]>::to_vec)
-            .collect();
-        let by_key = records
-            .iter()
-            .enumerate()
-            .map(|(index, record)| (key_of(&fixed, &set.key, record), index))
-            .collect();
-        Ok(Self {
-            set,
-            fixed,
-            records,
-            by_key,
-        })
+        let records: Vec<_> = fixed.split(&base)?.into_iter().map(<[u8]>::to_vec).collect();
+        let by_key =
+            records.iter().enumerate().map(|(index, record)| (key_of(&fixed, &set.key, record), index)).collect();
+        Ok(Self { set, fixed, records, by_key })
     }
 
     /// Lets `fill` set some fields, the key among them, in the record that has that key or a new one.
     pub fn apply(&mut self, fill: impl Fn(&mut [u8]) -> Result<()>) -> Result<()> {
         let mut record = self.fixed.blank().to_vec();
         fill(&mut record)?;
-        let index = *self
-            .by_key
-            .entry(key_of(&self.fixed, &self.set.key, &record))
-            .or_insert(self.records.len());
+        let index = *self.by_key.entry(key_of(&self.fixed, &self.set.key, &record)).or_insert(self.records.len());
         if index == self.records.len() {
             self.records.push(record);
         }
@@ -75,9 +57,7 @@ impl<'a> Patch<'a> {
 
     pub fn finish(self) -> Result<Vec<u8>> {
         let mut file = Vec::new();
-        self.records
-            .iter()
-            .try_for_each(|record| append(&self.set.format, record, &mut file))?;
+        self.records.iter().try_for_each(|record| append(&self.set.format, record, &mut file))?;
         Ok(file)
     }
 }

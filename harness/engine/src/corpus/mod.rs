@@ -55,55 +55,26 @@ impl Corpus {
         let spec = &file.spec.corpus;
         let tables = expand(file, "files", &spec.files)?;
         let folders = expand(file, "folders", &spec.folders)?;
-        let sources = tables
-            .iter()
-            .chain(&folders)
-            .map(|path| fingerprint_path(&file.root, path));
-        let claim = CorpusClaim {
-            sources: sources.collect::<Result<Vec<Source>>>()?,
-            ..CorpusClaim::default()
-        };
-        let mut corpus = Self {
-            parts: Vec::new(),
-            claim,
-        };
+        let sources = tables.iter().chain(&folders).map(|path| fingerprint_path(&file.root, path));
+        let claim = CorpusClaim { sources: sources.collect::<Result<Vec<Source>>>()?, ..CorpusClaim::default() };
+        let mut corpus = Self { parts: Vec::new(), claim };
 
-        let name_of = |path: &Path| {
-            path.file_name()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into_owned()
-        };
-        let folders = folders.into_iter().map(|path| Part::Folder {
-            name: name_of(&path),
-            path,
-        });
+        let name_of = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let folders = folders.into_iter().map(|path| Part::Folder { name: name_of(&path), path });
         let mut parts: Vec<_> = tables.into_iter().map(Part::Table).chain(folders).collect();
-        let shares_cases = plan
-            .data
-            .iter()
-            .filter(|set| set.is_supplied())
-            .all(|set| set.shared.is_some());
+        let shares_cases = plan.data.iter().filter(|set| set.is_supplied()).all(|set| set.shared.is_some());
         if parts.is_empty()
             && spec.ranges.is_empty()
             && shares_cases
             && plan.data.iter().any(|set| set.shared.is_some())
         {
-            let only = Case {
-                name: "shared".to_owned(),
-                inputs: vec![None; plan.data.len()],
-                ..Case::default()
-            };
+            let only = Case { name: "shared".to_owned(), inputs: vec![None; plan.data.len()], ..Case::default() };
             parts.push(Part::Held(vec![only]));
         }
         let mut names = Vec::new();
         for part in parts {
             corpus.parts.push((names.len() as u64, part));
-            for case in
-                corpus.parts[corpus.parts.len() - 1]
-                    .1
-                    .cases(plan, names.len() as u64, &|_| true)
-            {
+            for case in corpus.parts[corpus.parts.len() - 1].1.cases(plan, names.len() as u64, &|_| true) {
                 yang_side::check_interrupt()?;
                 let case = case.map_err(|error| file.conceal(error))?;
                 names.push(crate::fingerprint(&case.name));
@@ -123,15 +94,8 @@ impl Corpus {
 
     /// A corpus of cases that are already at hand, described in the claim by `origin`.
     pub fn of(cases: Vec<Case>, origin: String) -> Self {
-        let claim = CorpusClaim {
-            cases: cases.len() as u64,
-            generated: vec![origin],
-            ..CorpusClaim::default()
-        };
-        Self {
-            parts: vec![(0, Part::Held(cases))],
-            claim,
-        }
+        let claim = CorpusClaim { cases: cases.len() as u64, generated: vec![origin], ..CorpusClaim::default() };
+        Self { parts: vec![(0, Part::Held(cases))], claim }
     }
 
     /// How many cases it has.
@@ -157,21 +121,14 @@ impl Corpus {
 
     /// The wanted cases, in order.
     pub(crate) fn cases<'a>(&'a self, plan: &'a Plan, wanted: Wanted<'a>) -> Cases<'a> {
-        Box::new(
-            self.parts
-                .iter()
-                .flat_map(move |(first, part)| part.cases(plan, *first, wanted)),
-        )
+        Box::new(self.parts.iter().flat_map(move |(first, part)| part.cases(plan, *first, wanted)))
     }
 
     /// Refuses two cases of one name, given the digest of each name.
     fn refuse_twins(&self, plan: &Plan, mut digests: Vec<u64>) -> Result<()> {
         digests.sort_unstable();
-        let repeated: std::collections::HashSet<_> = digests
-            .windows(2)
-            .filter(|pair| pair[0] == pair[1])
-            .map(|pair| pair[0])
-            .collect();
+        let repeated: std::collections::HashSet<_> =
+            digests.windows(2).filter(|pair| pair[0] == pair[1]).map(|pair| pair[0]).collect();
         if repeated.is_empty() {
             return Ok(());
         }
@@ -183,10 +140,7 @@ impl Corpus {
                     continue;
                 }
                 if let Some((earlier, row)) = seen.insert(name.clone(), (part, ordinal - first)) {
-                    let problem = format!(
-                        "the name {name:?} is taken, at {}; rename one",
-                        earlier.place(plan, row)?
-                    );
+                    let problem = format!("the name {name:?} is taken, at {}; rename one", earlier.place(plan, row)?);
                     return Err(Error::at(part.place(plan, ordinal - first)?, problem));
                 }
             }
@@ -204,11 +158,7 @@ impl Part {
             },
             Self::Folder { path, name } => {
                 Box::new(wanted(first).then_some(()).into_iter().map(move |()| {
-                    Ok(Case {
-                        ordinal: first,
-                        name: name.clone(),
-                        inputs: files::read_case(plan, path)?,
-                    })
+                    Ok(Case { ordinal: first, name: name.clone(), inputs: files::read_case(plan, path)? })
                 }))
             }
             Self::Range(range) => {
@@ -216,15 +166,8 @@ impl Part {
                 Box::new(ordinals.map(move |ordinal| range.case(plan, first, ordinal)))
             }
             Self::Held(cases) => {
-                let cases = (first..)
-                    .zip(cases)
-                    .filter(move |&(ordinal, _)| wanted(ordinal));
-                Box::new(cases.map(|(ordinal, case)| {
-                    Ok(Case {
-                        ordinal,
-                        ..case.clone()
-                    })
-                }))
+                let cases = (first..).zip(cases).filter(move |&(ordinal, _)| wanted(ordinal));
+                Box::new(cases.map(|(ordinal, case)| Ok(Case { ordinal, ..case.clone() })))
             }
         }
     }
@@ -245,25 +188,14 @@ pub(crate) fn expand(file: &SpecFile, key: &str, patterns: &[String]) -> Result<
     for (index, pattern) in patterns.iter().enumerate() {
         let refuse = |problem: String| file.error(&format!("corpus.{key}.{index}"), problem);
         let whole = Path::new(&glob::Pattern::escape(&file.root.to_string_lossy())).join(pattern);
-        let options = glob::MatchOptions {
-            require_literal_leading_dot: true,
-            ..glob::MatchOptions::new()
-        };
-        let matches = glob::glob_with(&whole.to_string_lossy(), options)
-            .map_err(|error| refuse(error.msg.to_owned()))?;
-        let matches = matches
-            .collect::<std::result::Result<Vec<_>, _>>()
-            .map_err(|error| refuse(error.to_string()))?;
+        let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
+        let matches =
+            glob::glob_with(&whole.to_string_lossy(), options).map_err(|error| refuse(error.msg.to_owned()))?;
+        let matches = matches.collect::<std::result::Result<Vec<_>, _>>().map_err(|error| refuse(error.to_string()))?;
         let before = paths.len();
-        paths.extend(
-            matches
-                .into_iter()
-                .filter(|path| path.is_dir() == (key == "folders")),
-        );
+        paths.extend(matches.into_iter().filter(|path| path.is_dir() == (key == "folders")));
         if paths.len() == before {
-            return Err(refuse(format!(
-                "no {key} match {pattern}; paths start at the spec's folder"
-            )));
+            return Err(refuse(format!("no {key} match {pattern}; paths start at the spec's folder")));
         }
     }
     let mut seen = std::collections::HashSet::new();

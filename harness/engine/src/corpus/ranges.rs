@@ -50,9 +50,7 @@ impl Values {
         let picture = &format.fields()[field].picture;
         let fits = |text: &str| format.set_text(&mut format.blank().to_vec(), field, text);
         let (from, to, step) = match span {
-            Span::One(Scalar::Text(word)) if word == "all" && picture.is_numeric() => {
-                (&None, &None, &None)
-            }
+            Span::One(Scalar::Text(word)) if word == "all" && picture.is_numeric() => (&None, &None, &None),
             Span::Between { from, to, step } => (from, to, step),
             Span::One(value) => {
                 return Self::resolve(&Span::Listed(vec![value.clone()]), format, field);
@@ -65,55 +63,34 @@ impl Values {
         };
         let units = |written: &Option<Scalar>, otherwise: Option<Number>| {
             let number = match written {
-                Some(written) => {
-                    fits(&written.to_string()).map(|()| written.to_string().parse().ok())?
-                }
+                Some(written) => fits(&written.to_string()).map(|()| written.to_string().parse().ok())?,
                 None => otherwise,
             };
-            let units = number
-                .filter(|_| picture.max().is_some())
-                .and_then(|number: Number| number.to_scaled(picture.scale));
-            units.ok_or_else(|| {
-                yang_records::Error::new(format!(
-                    "a field of {picture} has no range; list its values"
-                ))
-            })
+            let units =
+                number.filter(|_| picture.max().is_some()).and_then(|number: Number| number.to_scaled(picture.scale));
+            units.ok_or_else(|| yang_records::Error::new(format!("a field of {picture} has no range; list its values")))
         };
         let (first, last) = (units(from, picture.min())?, units(to, picture.max())?);
         let step = units(step, Some(Number::new(1, picture.scale)))?;
         if first > last || step <= 0 {
-            return Err(yang_records::Error::new(
-                "`from` must not pass `to`, and `step` must be above zero",
-            ));
+            return Err(yang_records::Error::new("`from` must not pass `to`, and `step` must be above zero"));
         }
-        Ok(Self::Steps {
-            first,
-            last,
-            step,
-            scale: picture.scale,
-        })
+        Ok(Self::Steps { first, last, step, scale: picture.scale })
     }
 
     fn count(&self) -> Option<u64> {
         match self {
             Self::Listed(values) => Some(values.len() as u64),
-            Self::Steps {
-                first, last, step, ..
-            } => u64::try_from(last.checked_sub(*first)? / step + 1).ok(),
+            Self::Steps { first, last, step, .. } => u64::try_from(last.checked_sub(*first)? / step + 1).ok(),
         }
     }
 
     fn describe(&self) -> String {
         match *self {
             Self::Listed(ref values) => format!("in {}", values.join(", ")),
-            Self::Steps {
-                first,
-                last,
-                step,
-                scale,
-            } => {
-                let [first, last, step] = [first, last - (last - first) % step, step]
-                    .map(|units| Number::new(units, scale));
+            Self::Steps { first, last, step, scale } => {
+                let [first, last, step] =
+                    [first, last - (last - first) % step, step].map(|units| Number::new(units, scale));
                 format!("from {first} to {last} by {step}")
             }
         }
@@ -124,91 +101,38 @@ impl Range {
     pub fn resolve(plan: &Plan, index: usize) -> Result<Self> {
         let ranges = &plan.file.spec.corpus.ranges;
         let key = format!("corpus.ranges.{index}");
-        let too_many = || {
-            plan.file.error(
-                &key,
-                format!("a range holds from 1 to {MOST} cases; narrow it, or give it a `step`"),
-            )
-        };
+        let too_many =
+            || plan.file.error(&key, format!("a range holds from 1 to {MOST} cases; narrow it, or give it a `step`"));
         let axis = |(name, span): (&String, &Span)| {
             let refuse = |problem: String| plan.file.error(&format!("{key}.{name}"), problem);
             let fields = plan.input_fields(name);
-            let resolve = |&(data, field): &(usize, usize)| {
-                Values::resolve(span, &plan.data[data].format, field)
-            };
-            let each = fields
-                .iter()
-                .map(resolve)
-                .collect::<yang_records::Result<Vec<_>>>();
+            let resolve = |&(data, field): &(usize, usize)| Values::resolve(span, &plan.data[data].format, field);
+            let each = fields.iter().map(resolve).collect::<yang_records::Result<Vec<_>>>();
             let each = each.map_err(|error| refuse(error.to_string()))?;
-            if each
-                .windows(2)
-                .any(|pair| pair[0].describe() != pair[1].describe())
-            {
-                return Err(refuse(format!(
-                    "the inputs that have {name} differ in its picture; write DATA.{name}"
-                )));
+            if each.windows(2).any(|pair| pair[0].describe() != pair[1].describe()) {
+                return Err(refuse(format!("the inputs that have {name} differ in its picture; write DATA.{name}")));
             }
-            let values = each
-                .into_iter()
-                .next()
-                .ok_or_else(|| refuse(plan.no_input_field(name)))?;
-            Ok(Axis {
-                name: name.clone(),
-                fields,
-                count: values.count().ok_or_else(too_many)?,
-                values,
-            })
+            let values = each.into_iter().next().ok_or_else(|| refuse(plan.no_input_field(name)))?;
+            Ok(Axis { name: name.clone(), fields, count: values.count().ok_or_else(too_many)?, values })
         };
         let axes = ranges[index].iter().map(axis).collect::<Result<Vec<_>>>()?;
-        let count = axes
-            .iter()
-            .try_fold(1, |count: u64, axis| count.checked_mul(axis.count));
-        let count = count
-            .filter(|count| (1..=MOST).contains(count) && !axes.is_empty())
-            .ok_or_else(too_many)?;
-        if let Some(set) = plan.unfed(|data| {
-            axes.iter()
-                .flat_map(|axis| &axis.fields)
-                .any(|field| field.0 == data)
-        }) {
-            return Err(plan.file.error(
-                &key,
-                format!(
-                    "nothing feeds {}; add one of its fields, or give it a `file`",
-                    set.name
-                ),
-            ));
+        let count = axes.iter().try_fold(1, |count: u64, axis| count.checked_mul(axis.count));
+        let count = count.filter(|count| (1..=MOST).contains(count) && !axes.is_empty()).ok_or_else(too_many)?;
+        if let Some(set) = plan.unfed(|data| axes.iter().flat_map(|axis| &axis.fields).any(|field| field.0 == data)) {
+            return Err(plan
+                .file
+                .error(&key, format!("nothing feeds {}; add one of its fields, or give it a `file`", set.name)));
         }
         let is_secret = |axis: &Axis| {
-            axis.fields.iter().any(|&(data, field)| {
-                plan.sensitive
-                    .holds(&plan.data[data].format.fields()[field].base)
-            })
+            axis.fields.iter().any(|&(data, field)| plan.sensitive.holds(&plan.data[data].format.fields()[field].base))
         };
         let describe = |axis: &Axis| match is_secret(axis) {
             true => format!("{} in {} sensitive values", axis.name, axis.count),
             false => format!("{} {}", axis.name, axis.values.describe()),
         };
-        let description = format!(
-            "every {}",
-            axes.iter()
-                .map(describe)
-                .collect::<Vec<_>>()
-                .join(", with every ")
-        );
-        let prefix = if ranges.len() > 1 {
-            format!("{}:", index + 1)
-        } else {
-            String::new()
-        };
-        Ok(Self {
-            numbered: axes.iter().any(is_secret),
-            axes,
-            prefix,
-            count,
-            description,
-        })
+        let description = format!("every {}", axes.iter().map(describe).collect::<Vec<_>>().join(", with every "));
+        let prefix = if ranges.len() > 1 { format!("{}:", index + 1) } else { String::new() };
+        Ok(Self { numbered: axes.iter().any(is_secret), axes, prefix, count, description })
     }
 
     /// The case with this ordinal, where the range's first has the ordinal `first`.
@@ -229,35 +153,22 @@ impl Range {
             name.extend([if number == 0 { "" } else { "," }, &axis.name, "="]);
             match axis.values {
                 Values::Listed(ref values) => name.push_str(&values[position as usize]),
-                Values::Steps {
-                    first, step, scale, ..
-                } => {
-                    _ = write!(
-                        name,
-                        "{}",
-                        Number::new(first + step * i128::from(position), scale)
-                    )
+                Values::Steps { first, step, scale, .. } => {
+                    _ = write!(name, "{}", Number::new(first + step * i128::from(position), scale))
                 }
             }
         }
         let input = |(data, set): (usize, &crate::plan::DataSet)| {
             let fields = || {
                 positions().flat_map(|(axis, position)| {
-                    axis.fields
-                        .iter()
-                        .filter(|field| field.0 == data)
-                        .map(move |field| (axis, position, field.1))
+                    axis.fields.iter().filter(|field| field.0 == data).map(move |field| (axis, position, field.1))
                 })
             };
             let fill = |record: &mut [u8]| {
                 fields().try_for_each(|(axis, position, field)| match axis.values {
-                    Values::Listed(ref values) => {
-                        set.format
-                            .set_text(record, field, &values[position as usize])
-                    }
+                    Values::Listed(ref values) => set.format.set_text(record, field, &values[position as usize]),
                     Values::Steps { first, step, .. } => {
-                        set.format
-                            .set_scaled(record, field, first + step * i128::from(position))
+                        set.format.set_scaled(record, field, first + step * i128::from(position))
                     }
                 })
             };
@@ -266,12 +177,7 @@ impl Range {
         Ok(Case {
             ordinal,
             name,
-            inputs: plan
-                .data
-                .iter()
-                .enumerate()
-                .map(input)
-                .collect::<yang_records::Result<_>>()?,
+            inputs: plan.data.iter().enumerate().map(input).collect::<yang_records::Result<_>>()?,
         })
     }
 }

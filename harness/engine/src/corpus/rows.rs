@@ -22,9 +22,7 @@ impl Columns {
     }
 
     pub fn fill(&self, row: &Row, format: &Format, record: &mut [u8]) -> yang_records::Result<()> {
-        self.0
-            .iter()
-            .try_for_each(|&(column, field)| row.put(column, format, record, field))
+        self.0.iter().try_for_each(|&(column, field)| row.put(column, format, record, field))
     }
 }
 
@@ -42,26 +40,17 @@ impl Plan {
     /// The data sets and fields that `name` stands for: `DATA.FIELD`, or a `FIELD` of every input
     /// that has one. Shared data counts only where no other input has it.
     pub(crate) fn input_fields(&self, name: &str) -> Vec<(usize, usize)> {
-        let inputs = || {
-            self.data
-                .iter()
-                .enumerate()
-                .filter(|(_, set)| set.is_supplied())
-        };
+        let inputs = || self.data.iter().enumerate().filter(|(_, set)| set.is_supplied());
         let qualified = name.split_once('.').and_then(|(data, field)| {
-            let (index, set) =
-                inputs().find(|(_, set)| set.name.eq_ignore_ascii_case(data.trim()))?;
+            let (index, set) = inputs().find(|(_, set)| set.name.eq_ignore_ascii_case(data.trim()))?;
             Some(vec![(index, set.format.find(field)?)])
         });
         qualified.unwrap_or_else(|| {
             let among = |shared: bool| -> Vec<_> {
                 let sets = inputs().filter(|(_, set)| set.shared.is_some() == shared);
-                sets.filter_map(|(index, set)| Some((index, set.format.find(name)?)))
-                    .collect()
+                sets.filter_map(|(index, set)| Some((index, set.format.find(name)?))).collect()
             };
-            Some(among(false))
-                .filter(|fields| !fields.is_empty())
-                .unwrap_or_else(|| among(true))
+            Some(among(false)).filter(|fields| !fields.is_empty()).unwrap_or_else(|| among(true))
         })
     }
 
@@ -70,25 +59,16 @@ impl Plan {
         let inputs = self.data.iter().filter(|set| set.is_supplied());
         let fields = inputs.flat_map(|set| match set.format.fields() {
             [] => vec![set.name.as_str()],
-            fields => fields
-                .iter()
-                .filter(|field| !field.filler)
-                .map(|field| field.name.as_str())
-                .collect(),
+            fields => fields.iter().filter(|field| !field.filler).map(|field| field.name.as_str()).collect(),
         });
         format!("{name:?} is no input field; {}", suggest(name, fields))
     }
 
     /// The first input that would have no content in a case that gives only the `given` ones.
     pub(super) fn unfed(&self, given: impl Fn(usize) -> bool) -> Option<&DataSet> {
-        let needs = |set: &DataSet| {
-            set.first_role == Role::Input && set.shared.is_none() && !self.file.spec.data.is_empty()
-        };
-        self.data
-            .iter()
-            .enumerate()
-            .find(|&(index, set)| needs(set) && !given(index))
-            .map(|(_, set)| set)
+        let needs =
+            |set: &DataSet| set.first_role == Role::Input && set.shared.is_none() && !self.file.spec.data.is_empty();
+        self.data.iter().enumerate().find(|&(index, set)| needs(set) && !given(index)).map(|(_, set)| set)
     }
 }
 
@@ -105,36 +85,21 @@ pub(super) struct Rows<'a> {
 impl<'a> Rows<'a> {
     pub fn open(plan: &'a Plan, path: &Path) -> Result<Self> {
         let bare = |set: &DataSet| set.is_supplied() && set.format.layout().is_none();
-        let text = |name: &str| {
-            plan.data
-                .iter()
-                .position(|set| bare(set) && set.name.eq_ignore_ascii_case(name))
-        };
-        let named = plan
-            .data
-            .iter()
-            .position(|set| bare(set) && set.format.framing().is_named() && set.shared.is_none());
+        let text = |name: &str| plan.data.iter().position(|set| bare(set) && set.name.eq_ignore_ascii_case(name));
+        let named =
+            plan.data.iter().position(|set| bare(set) && set.format.framing().is_named() && set.shared.is_none());
         let is_case = |name: &str| name.trim().eq_ignore_ascii_case(CASE);
         let known = |name: &str| {
-            is_case(name)
-                || text(name).is_some()
-                || named.is_some()
-                || !plan.input_fields(name).is_empty()
+            is_case(name) || text(name).is_some() || named.is_some() || !plan.input_fields(name).is_empty()
         };
         let table = Table::open(path, &known)?;
         let file = yang_side::relative(&plan.file.root, path);
-        let refuse =
-            |problem: String| Error::at(format!("{file}:{}", table.header_line()), problem);
+        let refuse = |problem: String| Error::at(format!("{file}:{}", table.header_line()), problem);
 
         let mut feedings: Vec<_> = plan.data.iter().map(|_| Feeding::Nothing).collect();
         let mut fields = vec![Vec::new(); plan.data.len()];
         let mut strays = Vec::new();
-        for (column, name) in table
-            .columns()
-            .iter()
-            .enumerate()
-            .filter(|(_, name)| !is_case(name))
-        {
+        for (column, name) in table.columns().iter().enumerate().filter(|(_, name)| !is_case(name)) {
             match (text(name), plan.input_fields(name)) {
                 (Some(data), _) => feedings[data] = Feeding::Text(column),
                 (None, found) if found.is_empty() && named.is_some() => strays.push(column),
@@ -151,11 +116,7 @@ impl<'a> Rows<'a> {
                 }
             }
         }
-        for (feeding, fields) in feedings
-            .iter_mut()
-            .zip(fields)
-            .filter(|(_, fields)| !fields.is_empty())
-        {
+        for (feeding, fields) in feedings.iter_mut().zip(fields).filter(|(_, fields)| !fields.is_empty()) {
             *feeding = Feeding::Record(Columns::new(fields));
         }
         if let Some(data) = named.filter(|_| !strays.is_empty()) {
@@ -163,24 +124,11 @@ impl<'a> Rows<'a> {
         }
         let unfed = plan.unfed(|data| !matches!(feedings[data], Feeding::Nothing));
         if let Some(DataSet { name, .. }) = unfed.filter(|_| !table.columns().is_empty()) {
-            return Err(refuse(format!(
-                "no column feeds {name}; add one, or give [data.{name}] a `file`"
-            )));
+            return Err(refuse(format!("no column feeds {name}; add one, or give [data.{name}] a `file`")));
         }
         let case = table.columns().iter().position(|name| is_case(name));
-        let stem = path
-            .file_stem()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned();
-        Ok(Self {
-            plan,
-            table,
-            file,
-            stem,
-            case,
-            feedings,
-        })
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        Ok(Self { plan, table, file, stem, case, feedings })
     }
 
     pub fn cases(mut self, first: u64, wanted: Wanted<'a>) -> Cases<'a> {
@@ -209,58 +157,28 @@ impl<'a> Rows<'a> {
     }
 
     fn case(&self, row: &Row, ordinal: u64, number: u64) -> Result<Case> {
-        let refuse = |problem: &dyn std::fmt::Display| {
-            Error::at(format!("{}:{}", self.file, row.line()), problem)
-        };
-        let name = self
-            .case
-            .and_then(|column| row.get(column))
-            .map(str::trim)
-            .filter(|name| !name.is_empty());
+        let refuse = |problem: &dyn std::fmt::Display| Error::at(format!("{}:{}", self.file, row.line()), problem);
+        let name = self.case.and_then(|column| row.get(column)).map(str::trim).filter(|name| !name.is_empty());
         let name = name.map_or_else(|| format!("{}-{number}", self.stem), str::to_owned);
         let input = |(set, feeding): (&DataSet, &Feeding)| match feeding {
             Feeding::Nothing => Ok(None),
-            Feeding::Record(columns) => {
-                one_record(set, |record| columns.fill(row, &set.format, record)).map(Some)
-            }
+            Feeding::Record(columns) => one_record(set, |record| columns.fill(row, &set.format, record)).map(Some),
             Feeding::Text(column) => {
                 let text = row.get(*column).unwrap_or_default();
-                let end = if text.is_empty() || text.ends_with('\n') {
-                    ""
-                } else {
-                    "\n"
-                };
-                yang_records::convert(
-                    &Format::text(),
-                    &set.format,
-                    [text, end].concat().as_bytes(),
-                )
-                .map(|bytes| Some(bytes.into_owned()))
-            }
-            Feeding::Named(columns) => {
-                let members = columns.iter().filter_map(|&column| {
-                    Some((
-                        self.table.columns()[column].clone(),
-                        row.get(column)?.into(),
-                    ))
-                });
-                let line = format!("{}\n", serde_json::Value::Object(members.collect()));
-                let json = set.format.with_framing(Framing::Jsonl)?;
-                yang_records::convert(&json, &set.format, line.as_bytes())
+                let end = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
+                yang_records::convert(&Format::text(), &set.format, [text, end].concat().as_bytes())
                     .map(|bytes| Some(bytes.into_owned()))
             }
+            Feeding::Named(columns) => {
+                let members = columns
+                    .iter()
+                    .filter_map(|&column| Some((self.table.columns()[column].clone(), row.get(column)?.into())));
+                let line = format!("{}\n", serde_json::Value::Object(members.collect()));
+                let json = set.format.with_framing(Framing::Jsonl)?;
+                yang_records::convert(&json, &set.format, line.as_bytes()).map(|bytes| Some(bytes.into_owned()))
+            }
         };
-        let inputs = self
-            .plan
-            .data
-            .iter()
-            .zip(&self.feedings)
-            .map(input)
-            .collect::<yang_records::Result<_>>();
-        Ok(Case {
-            ordinal,
-            name,
-            inputs: inputs.map_err(|error| refuse(&error))?,
-        })
+        let inputs = self.plan.data.iter().zip(&self.feedings).map(input).collect::<yang_records::Result<_>>();
+        Ok(Case { ordinal, name, inputs: inputs.map_err(|error| refuse(&error))? })
     }
 }

@@ -68,15 +68,10 @@ impl<'a> Filing<'a> {
                 self.rules[rule].hidden += 1;
                 if self.rules[rule].examples.len() < HIDDEN_EXAMPLES {
                     let shown = self.shown(&difference);
-                    self.rules[rule].examples.push(Difference {
-                        case: place(&shown),
-                        ..shown
-                    });
+                    self.rules[rule].examples.push(Difference { case: place(&shown), ..shown });
                 }
             }
-            Event::Difference(difference) if self.failure.is_none() => {
-                self.failure = self.file(&difference).err()
-            }
+            Event::Difference(difference) if self.failure.is_none() => self.failure = self.file(&difference).err(),
             Event::Difference(_) => {}
         }
     }
@@ -96,12 +91,8 @@ impl<'a> Filing<'a> {
         if !self.sensitive.is_empty() {
             let sides = [&difference.original, &difference.replacement];
             let key = self.key_names.iter().zip(difference.key.iter().flatten());
-            let fields = sides
-                .iter()
-                .flat_map(|side| &side.fields)
-                .map(|(name, value)| (name, value));
-            key.chain(fields)
-                .for_each(|(name, value)| veil.learn(name, value));
+            let fields = sides.iter().flat_map(|side| &side.fields).map(|(name, value)| (name, value));
+            key.chain(fields).for_each(|(name, value)| veil.learn(name, value));
         }
         veil.difference(self.data, self.key_names, difference)
     }
@@ -123,43 +114,21 @@ impl<'a> Filing<'a> {
         let cases = self.cases.entry(reason).or_default();
         if cases.count <= NAMED_CASES {
             let record = shown.record.filter(|_| difference.key.is_none());
-            let input = crate::fingerprint(&(
-                &difference.key,
-                record,
-                &difference.field,
-                &difference.original.value,
-            ));
+            let input = crate::fingerprint(&(&difference.key, record, &difference.field, &difference.original.value));
             let repeats = cases.repeats.entry(input).or_default();
             *repeats += 1;
-            (cases.last_input, cases.count) =
-                (crate::fingerprint(&(input, *repeats)), cases.count + 1);
+            (cases.last_input, cases.count) = (crate::fingerprint(&(input, *repeats)), cases.count + 1);
         }
         let own_name = (cases.count <= NAMED_CASES).then(|| place(&shown));
-        let subject = Subject {
-            ordinal: cases.count,
-            name: own_name.as_deref().unwrap_or(THE_REST),
-            input: cases.last_input,
-        };
+        let subject =
+            Subject { ordinal: cases.count, name: own_name.as_deref().unwrap_or(THE_REST), input: cases.last_input };
         let (values, theirs) = Filed::digests(self.data, difference);
         let mut tally = Tally::default();
         tally.add(difference);
-        let reach = if cause.is_exact() {
-            Reach::Reproduced
-        } else {
-            Reach::Pinned
-        };
+        let reach = if cause.is_exact() { Reach::Reproduced } else { Reach::Pinned };
         finding.add(
             &subject,
-            Filed {
-                reason: 0,
-                difference: Some(shown),
-                tally,
-                values,
-                theirs,
-                leg: 0,
-                reach,
-                refusal: None,
-            },
+            Filed { reason: 0, difference: Some(shown), tally, values, theirs, leg: 0, reach, refusal: None },
         )
     }
 }

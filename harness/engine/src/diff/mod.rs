@@ -13,8 +13,7 @@ use yang_records::{FileBytes, Format, read_file};
 use yang_side::{Identity, Source};
 
 use crate::{
-    Claim, ControlTotal, Error, Excluded, Ledger, Result, RunResult, SideClaim, StepClaim,
-    StoredRun,
+    Claim, ControlTotal, Error, Excluded, Ledger, Result, RunResult, SideClaim, StepClaim, StoredRun,
     conclude::Conclusion,
     store::{DIFFERENCES, RunFolder},
     veil::Sensitive,
@@ -60,26 +59,12 @@ impl Diff {
     /// Compares the files and stores the run in `out`, or else in a new folder under `.yang/runs`.
     pub fn run(&self, out: Option<&Path>) -> Result<StoredRun> {
         let [original, replacement] = &self.sides;
-        let rules: Vec<_> = self
-            .rules
-            .iter()
-            .filter(|rule| rule.applies_to(&self.data))
-            .cloned()
-            .collect();
-        let comparer = Comparer::new(
-            &self.data,
-            &original.format,
-            &replacement.format,
-            &self.pairing,
-            &rules,
-        )
-        .map_err(Error::new)?;
+        let rules: Vec<_> = self.rules.iter().filter(|rule| rule.applies_to(&self.data)).cloned().collect();
+        let comparer = Comparer::new(&self.data, &original.format, &replacement.format, &self.pairing, &rules)
+            .map_err(Error::new)?;
         let mut sensitive = Sensitive::default();
         for name in &self.sensitive {
-            let sets = self
-                .sides
-                .iter()
-                .map(|side| (self.data.as_str(), &side.format));
+            let sets = self.sides.iter().map(|side| (self.data.as_str(), &side.format));
             sensitive.add(name, sets).map_err(Error::new)?;
         }
         Ledger::read(&self.root)?;
@@ -96,31 +81,14 @@ impl Diff {
             }
             return Err(error);
         }
-        let mut notices = self.notices(
-            &claim,
-            &files,
-            filing
-                .invalid
-                .map(|invalid| invalid && sensitive.is_empty()),
-        );
+        let mut notices = self.notices(&claim, &files, filing.invalid.map(|invalid| invalid && sensitive.is_empty()));
         let (findings, memberships, rules) = filing.finish()?;
-        if findings
-            .iter()
-            .any(|finding| finding.difference_count > finding.cases.len() as u64)
-        {
-            let count: u64 = findings
-                .iter()
-                .map(|finding| finding.difference_count)
-                .sum();
-            notices.push(format!(
-                "There are {count} differences in all. The stored run's {DIFFERENCES} lists each."
-            ));
+        if findings.iter().any(|finding| finding.difference_count > finding.cases.len() as u64) {
+            let count: u64 = findings.iter().map(|finding| finding.difference_count).sum();
+            notices.push(format!("There are {count} differences in all. The stored run's {DIFFERENCES} lists each."));
         }
         claim.corpus.cases = compared.records;
-        let totals = compared
-            .totals
-            .into_iter()
-            .filter(|total| !sensitive.holds(&total.field));
+        let totals = compared.totals.into_iter().filter(|total| !sensitive.holds(&total.field));
         let total = |total: yang_compare::ControlTotal| ControlTotal {
             data: self.data.clone(),
             field: total.field,
@@ -138,31 +106,19 @@ impl Diff {
             claim,
             ..RunResult::default()
         };
-        StoredRun::store(
-            &folder,
-            Conclusion {
-                result,
-                memberships,
-            },
-            &BTreeMap::new(),
-        )
+        StoredRun::store(&folder, Conclusion { result, memberships }, &BTreeMap::new())
     }
 
     /// Whether both paths lead to one file, which is bound to agree with itself.
     pub fn is_one_file(&self) -> bool {
-        let [original, replacement] = self
-            .sides
-            .each_ref()
-            .map(|side| side.path.canonicalize().ok());
+        let [original, replacement] = self.sides.each_ref().map(|side| side.path.canonicalize().ok());
         original.is_some() && original == replacement
     }
 
     /// Files are often compared where nothing may be written; the run then goes to a temporary folder.
     fn begin(&self, out: Option<&Path>) -> Result<RunFolder> {
         RunFolder::begin(&self.root, out, "diff", self.keep_runs).or_else(|error| {
-            let elsewhere = out
-                .is_none()
-                .then(|| tempfile::Builder::new().prefix("yang-diff-").tempdir().ok());
+            let elsewhere = out.is_none().then(|| tempfile::Builder::new().prefix("yang-diff-").tempdir().ok());
             let elsewhere = elsewhere.flatten().ok_or(error)?.keep();
             RunFolder::begin(&self.root, Some(&elsewhere), "diff", self.keep_runs)
         })
@@ -175,76 +131,44 @@ impl Diff {
         }
         if let Some((side, fault)) = compared.unreadable.first() {
             let withheld = "it does not fit its framing; `yang decode` says where, but may show sensitive values";
-            let fault = if sensitive.is_empty() {
-                fault
-            } else {
-                withheld
-            };
+            let fault = if sensitive.is_empty() { fault } else { withheld };
             return Err(Error::at(self.sides[*side as usize].path.display(), fault));
         }
         match (compared.records, compared.original_records) {
             (0, _) if has_findings => Ok(()),
-            (0, 0) => Err(Error::new(
-                "neither file has any records, so nothing was compared",
-            )),
-            (0, _) => Err(Error::new(
-                "the rules ignore every field, so nothing was compared",
-            )),
+            (0, 0) => Err(Error::new("neither file has any records, so nothing was compared")),
+            (0, _) => Err(Error::new("the rules ignore every field, so nothing was compared")),
             _ => Ok(()),
         }
     }
 
     fn claim(&self, is_kept: bool) -> Result<Claim> {
-        let source = |path: &Path| {
-            Source::read(
-                &self.root,
-                &std::path::absolute(path).unwrap_or_else(|_| path.to_owned()),
-            )
-        };
+        let source =
+            |path: &Path| Source::read(&self.root, &std::path::absolute(path).unwrap_or_else(|_| path.to_owned()));
         let side = |side: &DiffSide| {
             // A pipe cannot be read twice.
-            let is_wanted = |facts: std::fs::Metadata| {
-                facts.is_file() && (is_kept || facts.len() <= ALWAYS_DIGESTED)
-            };
-            let digested = side
-                .path
-                .metadata()
-                .is_ok_and(is_wanted)
-                .then(|| source(&side.path));
+            let is_wanted = |facts: std::fs::Metadata| facts.is_file() && (is_kept || facts.len() <= ALWAYS_DIGESTED);
+            let digested = side.path.metadata().is_ok_and(is_wanted).then(|| source(&side.path));
             let identity = Identity {
                 kind: "recorded".to_owned(),
                 name: side.path.display().to_string(),
                 sources: digested.transpose()?.into_iter().collect(),
                 ..Identity::default()
             };
-            Result::Ok(SideClaim {
-                identity,
-                ..SideClaim::default()
-            })
+            Result::Ok(SideClaim { identity, ..SideClaim::default() })
         };
         let [original, replacement] = &self.sides;
         let (original, replacement) = match is_kept {
             true => rayon::join(|| side(original), || side(replacement)),
             false => (side(original), side(replacement)),
         };
-        let layouts = self
-            .sides
-            .iter()
-            .filter_map(|side| side.format.layout())
-            .flat_map(|layout| layout.files());
+        let layouts = self.sides.iter().filter_map(|side| side.format.layout()).flat_map(|layout| layout.files());
         let files: indexmap::IndexSet<_> = self.spec.iter().chain(layouts).collect();
         Ok(Claim {
-            files: files
-                .into_iter()
-                .map(|path| source(path))
-                .collect::<yang_side::Result<_>>()?,
+            files: files.into_iter().map(|path| source(path)).collect::<yang_side::Result<_>>()?,
             countersign: self.countersign,
             sensitive: self.sensitive.clone(),
-            steps: vec![StepClaim {
-                name: None,
-                original: original?,
-                replacement: replacement?,
-            }],
+            steps: vec![StepClaim { name: None, original: original?, replacement: replacement? }],
             ..Claim::begin("diff")
         })
     }
@@ -254,21 +178,19 @@ impl Diff {
         let misfit = |side: Side| {
             let DiffSide { path, format } = &self.sides[side as usize];
             let is_stored = format.layout().is_some() && !format.framing().is_named();
-            let problem = (invalid[side as usize] && is_stored)
-                .then(|| format.check(&files[side as usize]).err())??;
+            let problem =
+                (invalid[side as usize] && is_stored).then(|| format.check(&files[side as usize]).err())??;
             Some(format!("{}: {problem}", path.display()))
         };
         let mut notices: Vec<_> = Side::BOTH.into_iter().filter_map(misfit).collect();
         if self.is_one_file() {
-            notices
-                .push("Both sides are the same file, so their agreement shows nothing.".to_owned());
+            notices.push("Both sides are the same file, so their agreement shows nothing.".to_owned());
         }
-        let mut sides = claim
-            .steps
-            .iter()
-            .flat_map(|step| [&step.original, &step.replacement]);
+        let mut sides = claim.steps.iter().flat_map(|step| [&step.original, &step.replacement]);
         if sides.any(|side| side.identity.sources.is_empty()) {
-            notices.push("A pipe, or a large file in a run without --out, has no digest for `yang verify` to check.".to_owned());
+            notices.push(
+                "A pipe, or a large file in a run without --out, has no digest for `yang verify` to check.".to_owned(),
+            );
         }
         notices
     }

@@ -21,21 +21,11 @@ impl Diff {
         spec: Option<&SpecFile>,
         data: Option<&str>,
     ) -> Result<Self> {
-        let here = Path::new(".")
-            .canonicalize()
-            .map_err(Error::file("find", ".".as_ref()))?;
+        let here = Path::new(".").canonicalize().map_err(Error::file("find", ".".as_ref()))?;
         let root = spec.map_or(here, |file| file.root.clone());
-        let found = spec
-            .map(|file| data_set(file, data, &paths[0]))
-            .transpose()?
-            .flatten();
+        let found = spec.map(|file| data_set(file, data, &paths[0])).transpose()?.flatten();
         let blank = DataSpec::default();
-        let (data, set) = found.unwrap_or_else(|| {
-            (
-                data.map_or_else(|| named_after(&paths[0]), str::to_owned),
-                &blank,
-            )
-        });
+        let (data, set) = found.unwrap_or_else(|| (data.map_or_else(|| named_after(&paths[0]), str::to_owned), &blank));
 
         spec.map(|file| check_rules(file, &data)).transpose()?;
         let shared = shared.clone().or(&from_root(&set.format, &root));
@@ -43,53 +33,29 @@ impl Diff {
         let side = |at: usize, written: &FormatOptions| {
             let fallback = match by_name {
                 [Some(_), Some(_)] if shared.framing.is_none_or(Framing::is_named) => {
-                    FormatOptions {
-                        framing: shared.framing.or(by_name[at]),
-                        ..shared.clone()
-                    }
+                    FormatOptions { framing: shared.framing.or(by_name[at]), ..shared.clone() }
                 }
                 _ if by_name[at].is_some() => as_named(&shared, by_name[at]),
                 _ => shared.clone(),
             };
             let options = own[at].clone().or(&from_root(written, &root)).or(&fallback);
-            Result::Ok(DiffSide {
-                path: paths[at].clone(),
-                format: options.resolve(Path::new(""))?,
-            })
+            Result::Ok(DiffSide { path: paths[at].clone(), format: options.resolve(Path::new(""))? })
         };
         let spec = spec.map(|file| (&file.path, &file.spec));
-        let own_fields = |name: &&String| {
-            name.split_once('.')
-                .is_none_or(|(set, _)| set.eq_ignore_ascii_case(&data))
-        };
-        let sides = [
-            side(0, &set.original.format)?,
-            side(1, &set.replacement.format)?,
-        ];
+        let own_fields = |name: &&String| name.split_once('.').is_none_or(|(set, _)| set.eq_ignore_ascii_case(&data));
+        let sides = [side(0, &set.original.format)?, side(1, &set.replacement.format)?];
         // A spec's other data sets have sensitive fields of their own.
         let is_here = |name: &&String| {
             let layouts = sides.iter().filter_map(|side| side.format.layout());
             let field = name.rsplit('.').next().unwrap_or(name);
-            layouts
-                .clone()
-                .any(|layout| !layout.select(field).is_empty())
-                || layouts.count() == 0 && own_fields(name)
+            layouts.clone().any(|layout| !layout.select(field).is_empty()) || layouts.count() == 0 && own_fields(name)
         };
-        let marked = spec.iter().flat_map(|(_, spec)| {
-            spec.sensitive
-                .iter()
-                .chain(spec.data.values().flat_map(|set| set.sensitive.iter()))
-        });
+        let marked = spec
+            .iter()
+            .flat_map(|(_, spec)| spec.sensitive.iter().chain(spec.data.values().flat_map(|set| set.sensitive.iter())));
         Ok(Self {
-            sensitive: marked
-                .filter(is_here)
-                .map(|name| name.rsplit('.').next().unwrap_or(name).to_owned())
-                .collect(),
-            pairing: if set.key.is_empty() {
-                Pairing::Position
-            } else {
-                Pairing::Key(set.key.to_vec())
-            },
+            sensitive: marked.filter(is_here).map(|name| name.rsplit('.').next().unwrap_or(name).to_owned()).collect(),
+            pairing: if set.key.is_empty() { Pairing::Position } else { Pairing::Key(set.key.to_vec()) },
             rules: spec.map(|(_, spec)| spec.rule.clone()).unwrap_or_default(),
             countersign: spec.is_some_and(|(_, spec)| spec.countersign),
             keep_runs: spec.and_then(|(_, spec)| spec.keep_runs),
@@ -102,29 +68,15 @@ impl Diff {
 }
 
 /// The data set of a spec that is meant, unless the spec has none.
-fn data_set<'s>(
-    file: &'s SpecFile,
-    asked: Option<&str>,
-    original: &Path,
-) -> Result<Option<(String, &'s DataSpec)>> {
+fn data_set<'s>(file: &'s SpecFile, asked: Option<&str>, original: &Path) -> Result<Option<(String, &'s DataSpec)>> {
     let sets = &file.spec.data;
     let name = asked.map_or_else(|| named_after(original), str::to_owned);
-    let outputs: Vec<_> = sets
-        .iter()
-        .filter(|(_, set)| set.role.is_none_or(|role| role.is_written()))
-        .collect();
+    let outputs: Vec<_> = sets.iter().filter(|(_, set)| set.role.is_none_or(|role| role.is_written())).collect();
     let only = (asked.is_none() && outputs.len() == 1).then(|| outputs[0]);
-    match sets
-        .iter()
-        .find(|(known, _)| known.eq_ignore_ascii_case(&name))
-        .or(only)
-    {
+    match sets.iter().find(|(known, _)| known.eq_ignore_ascii_case(&name)).or(only) {
         None if !sets.is_empty() => {
             let known = suggest(&name, sets.keys().map(String::as_str));
-            Err(Error::at(
-                file.path.display(),
-                format!("there is no data set {name}; {known}. Name one with --data"),
-            ))
+            Err(Error::at(file.path.display(), format!("there is no data set {name}; {known}. Name one with --data")))
         }
         found => Ok(found.map(|(name, set)| (name.clone(), set))),
     }
@@ -137,32 +89,25 @@ fn check_rules(file: &SpecFile, data: &str) -> Result<()> {
         rule.validate().map_err(|error| file.error(&at, error))?;
         if !rule.applies_to(data) && !file.spec.data.keys().any(|name| rule.applies_to(name)) {
             let field = &rule.field;
-            return Err(file.error(&at, format!("`{field}` names no data set; these files are {data}, unless --data says otherwise")));
+            return Err(file.error(
+                &at,
+                format!("`{field}` names no data set; these files are {data}, unless --data says otherwise"),
+            ));
         }
     }
     Ok(())
 }
 
 fn named_after(path: &Path) -> String {
-    let name = path
-        .file_name()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .to_uppercase();
-    name.split('.')
-        .find(|part| !part.is_empty())
-        .unwrap_or("DATA")
-        .replace('*', "-")
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_uppercase();
+    name.split('.').find(|part| !part.is_empty()).unwrap_or("DATA").replace('*', "-")
 }
 
 /// A spec's options, with their paths made to start from anywhere.
 fn from_root(options: &FormatOptions, root: &Path) -> FormatOptions {
     FormatOptions {
         layout: options.layout.as_ref().map(|path| root.join(path)),
-        copybooks: options
-            .copybooks
-            .as_ref()
-            .map(|paths| paths.iter().map(|path| root.join(path)).collect()),
+        copybooks: options.copybooks.as_ref().map(|paths| paths.iter().map(|path| root.join(path)).collect()),
         ..options.clone()
     }
 }

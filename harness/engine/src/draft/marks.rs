@@ -29,17 +29,14 @@ impl fmt::Display for Mark {
 pub(super) fn find(text: &str, spec: Option<&Spec>) -> Vec<Mark> {
     let lacks_file = |set: &str| {
         spec.is_none_or(|Spec { corpus, data, .. }| {
-            let is_empty =
-                corpus.files.is_empty() && corpus.folders.is_empty() && corpus.ranges.is_empty();
+            let is_empty = corpus.files.is_empty() && corpus.folders.is_empty() && corpus.ranges.is_empty();
             is_empty && data.get(set).is_some_and(|set| set.file.is_none())
         })
     };
     let (mut marks, mut set) = (Vec::new(), "");
     for (index, line) in text.lines().map(str::trim).enumerate() {
         if let Some(table) = line.strip_prefix('[') {
-            let name = table
-                .strip_prefix("data.")
-                .and_then(|rest| rest.split(']').next());
+            let name = table.strip_prefix("data.").and_then(|rest| rest.split(']').next());
             set = name.unwrap_or_default().trim_matches('"');
         }
         let Some((key, value)) = line.split_once('=') else {
@@ -50,16 +47,8 @@ pub(super) fn find(text: &str, spec: Option<&Spec>) -> Vec<Mark> {
             key if key.starts_with('#') => continue,
             key => key,
         };
-        for wanted in value
-            .split(&format!("\"{MARK}: "))
-            .skip(1)
-            .filter_map(|rest| rest.split('"').next())
-        {
-            marks.push(Mark {
-                line: index + 1,
-                key: key.to_owned(),
-                wanted: wanted.to_owned(),
-            });
+        for wanted in value.split(&format!("\"{MARK}: ")).skip(1).filter_map(|rest| rest.split('"').next()) {
+            marks.push(Mark { line: index + 1, key: key.to_owned(), wanted: wanted.to_owned() });
         }
     }
     marks
@@ -72,17 +61,12 @@ pub(crate) fn refuse_unfinished(file: &SpecFile) -> Result<()> {
         return Ok(());
     }
     let path = file.path.display();
-    let lines: String = marks
-        .iter()
-        .map(|mark| format!("\n  {path}:{mark}"))
-        .collect();
+    let lines: String = marks.iter().map(|mark| format!("\n  {path}:{mark}")).collect();
     let has_file = marks.iter().any(|mark| mark.key == "file");
     let files = if has_file {
         "\nTake the # from before each `file`, or give the data in case folders under [corpus]."
     } else {
         ""
     };
-    Err(Error::new(format!(
-        "{path} is still a draft; replace each value that is marked {MARK}:{lines}{files}"
-    )))
+    Err(Error::new(format!("{path} is still a draft; replace each value that is marked {MARK}:{lines}{files}")))
 }

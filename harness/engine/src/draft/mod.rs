@@ -55,20 +55,13 @@ pub struct Draft {
 impl Draft {
     /// A spec that knows nothing of any program.
     pub fn starter() -> Self {
-        Self {
-            spec: include_str!("starter.toml").to_owned(),
-            files: Vec::new(),
-            gaps: Vec::new(),
-        }
+        Self { spec: include_str!("starter.toml").to_owned(), files: Vec::new(), gaps: Vec::new() }
     }
 
     /// Drafts a spec from a program or a job. It is refused if no step would have anything to compare.
     pub fn of(source: &Path, options: &Options) -> Result<Self> {
         let source = source.canonicalize().map_err(Error::file("read", source))?;
-        let (text, checkout) = (
-            read_text(&source)?,
-            Checkout::around(&source, &options.search)?,
-        );
+        let (text, checkout) = (read_text(&source)?, Checkout::around(&source, &options.search)?);
         let mut outline = Outline::default();
         if jcl::is_job(&text) {
             for step in jcl::read(&source, &text, &checkout, &mut outline.gaps)? {
@@ -85,12 +78,7 @@ impl Draft {
                 ));
             }
             let name = member_name(&source);
-            let step = jcl::Step {
-                name: name.clone(),
-                program: name,
-                at: At::new(&source, 1),
-                ..jcl::Step::default()
-            };
+            let step = jcl::Step { name: name.clone(), program: name, at: At::new(&source, 1), ..jcl::Step::default() };
             outline.add(step, original, false);
         } else {
             let remedy = "this is neither a program, with a PROGRAM-ID, nor JCL, which begins with //; if it is EBCDIC, convert it first";
@@ -105,27 +93,13 @@ impl Draft {
                 format!("nothing here runs COBOL whose output could be compared{gaps}"),
             ));
         }
-        let samples = options
-            .data
-            .as_ref()
-            .map(|folder| samples::find(&outline.sets, folder))
-            .transpose()?
-            .unwrap_or_default();
-        let guesses = outline
-            .sets
-            .iter()
-            .zip(&samples)
-            .filter_map(|(set, sample)| sample.as_ref()?.doubt(set));
+        let samples =
+            options.data.as_ref().map(|folder| samples::find(&outline.sets, folder)).transpose()?.unwrap_or_default();
+        let guesses = outline.sets.iter().zip(&samples).filter_map(|(set, sample)| sample.as_ref()?.doubt(set));
         outline.gaps.extend(guesses.collect::<Vec<_>>());
         let root = real_path(&options.folder)?;
-        let text::Page {
-            text: spec, files, ..
-        } = text::Page::write(&outline, &samples, &source, &root);
-        Ok(Self {
-            spec,
-            files,
-            gaps: outline.gaps,
-        })
+        let text::Page { text: spec, files, .. } = text::Page::write(&outline, &samples, &source, &root);
+        Ok(Self { spec, files, gaps: outline.gaps })
     }
 
     /// What the user must fill in.
@@ -143,10 +117,7 @@ pub struct Gap {
 
 impl Gap {
     fn new(at: &At, text: impl Into<String>) -> Self {
-        Self {
-            at: at.clone(),
-            text: text.into(),
-        }
+        Self { at: at.clone(), text: text.into() }
     }
 }
 
@@ -170,14 +141,7 @@ struct At {
 
 impl At {
     fn new(file: &Path, line: u32) -> Self {
-        Self {
-            file: file
-                .file_name()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into_owned(),
-            line,
-        }
+        Self { file: file.file_name().unwrap_or_default().to_string_lossy().into_owned(), line }
     }
 }
 
@@ -196,39 +160,19 @@ impl fmt::Display for At {
 /// A path as the user would type it here.
 fn shown(path: &Path) -> String {
     let shown = yang_side::relative(&std::env::current_dir().unwrap_or_default(), path);
-    if shown.is_empty() {
-        "this folder".to_owned()
-    } else {
-        shown
-    }
+    if shown.is_empty() { "this folder".to_owned() } else { shown }
 }
 
 /// The path that a folder has, or will have once it is made, with no links in it.
 fn real_path(folder: &Path) -> Result<PathBuf> {
-    let folder =
-        std::path::absolute(Path::new(".").join(folder)).map_err(Error::file("find", folder))?;
-    let real = |made: &Path| {
-        Some(
-            made.canonicalize()
-                .ok()?
-                .join(folder.strip_prefix(made).ok()?),
-        )
-    };
-    Ok(folder
-        .ancestors()
-        .find_map(real)
-        .unwrap_or_else(|| folder.clone()))
+    let folder = std::path::absolute(Path::new(".").join(folder)).map_err(Error::file("find", folder))?;
+    let real = |made: &Path| Some(made.canonicalize().ok()?.join(folder.strip_prefix(made).ok()?));
+    Ok(folder.ancestors().find_map(real).unwrap_or_else(|| folder.clone()))
 }
 
 fn read_text(path: &Path) -> Result<String> {
     if fs::metadata(path).is_ok_and(|file| file.len() > LARGEST_SOURCE) {
-        return Err(Error::at(
-            shown(path),
-            format!(
-                "it is over {} MiB, which no source is",
-                LARGEST_SOURCE >> 20
-            ),
-        ));
+        return Err(Error::at(shown(path), format!("it is over {} MiB, which no source is", LARGEST_SOURCE >> 20)));
     }
     Ok(String::from_utf8_lossy(&fs::read(path).map_err(Error::file("read", path))?).into_owned())
 }

@@ -21,9 +21,9 @@ use crate::Result;
 /// The highest return code that is by custom only a warning.
 const WARNING: i32 = 4;
 /// The DD names that the system and the run-time library use, and programs do not.
-const SYSTEM_DDS: &str =
-    "STEPLIB SYSOUT SYSPRINT SYSUDUMP SYSABEND SYSMDUMP SYSABOUT SYSDBOUT CEEDUMP SORTLIB SORTWK";
-const UTILITIES: &str = "SORT DFSORT SYNCSORT ICEMAN ICETOOL ICEGENER IDCAMS IEBGENER IEBCOPY IEBCOMPR ADRDSSU FTP SDSF";
+const SYSTEM_DDS: &str = "STEPLIB SYSOUT SYSPRINT SYSUDUMP SYSABEND SYSMDUMP SYSABOUT SYSDBOUT CEEDUMP SORTLIB SORTWK";
+const UTILITIES: &str =
+    "SORT DFSORT SYNCSORT ICEMAN ICETOOL ICEGENER IDCAMS IEBGENER IEBCOPY IEBCOMPR ADRDSSU FTP SDSF";
 /// These start a program under TSO, Db2 or IMS.
 const MONITORS: &str = "IKJEFT01 IKJEFT1A IKJEFT1B DFSRRC00";
 
@@ -118,12 +118,7 @@ impl Outline {
                     return Ok(());
                 }
                 None => {
-                    let roots = checkout
-                        .roots
-                        .iter()
-                        .map(|root| shown(root))
-                        .collect::<Vec<_>>()
-                        .join(" or ");
+                    let roots = checkout.roots.iter().map(|root| shown(root)).collect::<Vec<_>>().join(" or ");
                     format!(
                         "{name} runs {program}, whose COBOL source is not under {roots}. Name its folder with --search; or {ways}."
                     )
@@ -138,30 +133,23 @@ impl Outline {
     /// Forgets what is known of each data set that a step outside the spec may write.
     fn pass_over(&mut self, step: &jcl::Step) {
         for dd in &step.dds {
-            let is_written = dd.status.as_deref() != Some("SHR")
-                && !dd.name.ends_with("IN")
-                && dd.name != "SYSUT1"
+            let is_written = dd.status.as_deref() != Some("SHR") && !dd.name.ends_with("IN") && dd.name != "SYSUT1"
                 || dd.name.contains("OUT")
                 || dd.name == "SYSUT2";
             let names = dd.parts.iter().flat_map(|part| match part {
                 Content::Named(name)
-                    if is_written
-                        && (step.program != "IEFBR14" || dd.status.as_deref() != Some("OLD")) =>
+                    if is_written && (step.program != "IEFBR14" || dd.status.as_deref() != Some("OLD")) =>
                 {
                     vec![name.clone()]
                 }
-                Content::InStream(commands) => self
-                    .current
-                    .keys()
-                    .filter(|name| commands.contains(*name))
-                    .cloned()
-                    .collect(),
+                Content::InStream(commands) => {
+                    self.current.keys().filter(|name| commands.contains(*name)).cloned().collect()
+                }
                 _ => Vec::new(),
             });
             for name in names.collect::<Vec<_>>() {
                 self.current.remove(&name);
-                self.changed
-                    .insert(name, format!("{} ({})", step.name, step.at));
+                self.changed.insert(name, format!("{} ({})", step.name, step.at));
             }
         }
         self.taken.push(None);
@@ -170,39 +158,23 @@ impl Outline {
     /// Takes a step that runs `original`. With no JCL, it has no `DD` statements to be held to.
     pub fn add(&mut self, job: jcl::Step, original: Original, has_jcl: bool) {
         let mut needs = self.needs(&original);
-        let displays = original
-            .programs
-            .iter()
-            .find(|program| !program.displays.is_empty());
+        let displays = original.programs.iter().find(|program| !program.displays.is_empty());
         let is_mute = needs.iter().all(|need| !need.role.is_written());
         if let Some(program) = displays.filter(|_| is_mute) {
             let shape = Shape::of_stream(program, &program.displays);
-            needs.push(Need::stream(
-                "SYSOUT",
-                &program.displays[0].at,
-                shape,
-                Via::Stdout,
-            ));
+            needs.push(Need::stream("SYSOUT", &program.displays[0].at, shape, Via::Stdout));
         }
         if is_mute && displays.is_none() && !original.is_embedded {
             let why = "opens no file to write and has no DISPLAY, so nothing of it could be compared. Call it from a program that writes out its results.";
-            self.gaps
-                .push(Gap::new(&job.at, format!("{} {why}", job.program)));
+            self.gaps.push(Gap::new(&job.at, format!("{} {why}", job.program)));
         }
         if is_mute && displays.is_none() {
             return self.pass_over(&job);
         }
-        for dd in job
-            .dds
-            .iter()
-            .filter(|dd| needs.iter().all(|need| need.dd != dd.name))
-        {
-            if !SYSTEM_DDS.split(' ').any(|name| dd.name.starts_with(name))
-                && dd.parts != [Content::Dummy]
-            {
+        for dd in job.dds.iter().filter(|dd| needs.iter().all(|need| need.dd != dd.name)) {
+            if !SYSTEM_DDS.split(' ').any(|name| dd.name.starts_with(name)) && dd.parts != [Content::Dummy] {
                 let why = "The program does not use it. That is right for the path of an alternate index; otherwise see that the source is the one that the job runs.";
-                self.gaps
-                    .push(Gap::new(&dd.at, format!("{} is left out. {why}", dd.name)));
+                self.gaps.push(Gap::new(&dd.at, format!("{} is left out. {why}", dd.name)));
             }
         }
         let mut uses = Vec::new();
@@ -211,27 +183,16 @@ impl Outline {
             if dd.is_none() && has_jcl && need.via != Via::Stdout && !need.is_optional {
                 self.gaps.push(Gap::new(
                     &need.at,
-                    format!(
-                        "{} has no DD {}. It is drafted from the program alone.",
-                        job.name, need.dd
-                    ),
+                    format!("{} has no DD {}. It is drafted from the program alone.", job.name, need.dd),
                 ));
             }
             uses.push(self.bind(need, dd, &uses));
         }
-        let codes = original
-            .programs
-            .iter()
-            .flat_map(|program| &program.return_codes);
-        let exits: std::collections::BTreeSet<_> = codes
-            .copied()
-            .filter(|code| (1..=WARNING).contains(code))
-            .chain([0])
-            .collect();
+        let codes = original.programs.iter().flat_map(|program| &program.return_codes);
+        let exits: std::collections::BTreeSet<_> =
+            codes.copied().filter(|code| (1..=WARNING).contains(code)).chain([0]).collect();
         let (skip_if, lacks_condition) = self.conditions(&job);
-        let name = unique(&job.name, |name| {
-            self.steps.iter().any(|step| step.name == name)
-        });
+        let name = unique(&job.name, |name| self.steps.iter().any(|step| step.name == name));
         let has_log = displays.is_some() && !is_mute;
         self.taken.push(Some(self.steps.len()));
         self.steps.push(Step {
@@ -263,24 +224,16 @@ let need = Need::file(file, shape);
                 }));
                 need
             });
-            let input = program.accepts.first().map(|first| {
-                Need::stream(
-                    "SYSIN",
-                    &first.at,
-                    Shape::of_stream(program, &program.accepts),
-                    Via::Stdin,
-                )
-            });
+            let input = program
+                .accepts
+                .first()
+                .map(|first| Need::stream("SYSIN", &first.at, Shape::of_stream(program, &program.accepts), Via::Stdin));
             for need in files.chain(input) {
                 let Some(same) = needs.iter_mut().find(|other| other.dd == need.dd) else {
                     needs.push(need);
                     continue;
                 };
-                same.role = if same.role == need.role {
-                    same.role
-                } else {
-                    Role::Update
-                };
+                same.role = if same.role == need.role { same.role } else { Role::Update };
                 same.may_be_new |= need.may_be_new;
                 if need.shape.detail > same.shape.detail {
                     same.shape = need.shape;
@@ -297,17 +250,12 @@ let need = Need::file(file, shape);
             [Content::Named(name)] => Some(name.clone()),
             _ => None,
         };
-        let known = dsn
-            .as_ref()
-            .and_then(|name| self.current.get(name).copied());
+        let known = dsn.as_ref().and_then(|name| self.current.get(name).copied());
         let status = dd.and_then(|dd| dd.status.as_deref());
         let is_new = dd.is_some() && known.is_none() && matches!(status, None | Some("" | "NEW"));
         // With no JCL, a file that is both created and read is taken for one that is created first.
-        let role = if need.may_be_new && (is_new || dd.is_none() && need.is_created) {
-            Role::Output
-        } else {
-            need.role
-        };
+        let role =
+            if need.may_be_new && (is_new || dd.is_none() && need.is_created) { Role::Output } else { need.role };
         if let Some(dd) = dd {
             self.check(&need, dd, known.is_some());
         }
@@ -318,37 +266,22 @@ let need = Need::file(file, shape);
             if worth(&need.shape) > worth(shape) {
                 *shape = need.shape;
             }
-            return Use {
-                dd: need.dd,
-                set,
-                role,
-            };
+            return Use { dd: need.dd, set, role };
         }
         let given = parts.iter().map(|part| match part {
             Content::InStream(lines) => Some(lines.as_str()),
             Content::Dummy => Some(""),
             _ => None,
         });
-        let given = given
-            .collect::<Option<String>>()
-            .filter(|_| role.is_read() && (!parts.is_empty() || need.is_optional));
+        let given =
+            given.collect::<Option<String>>().filter(|_| role.is_read() && (!parts.is_empty() || need.is_optional));
         let mut about = vec![need.about];
         about.extend(dd.map(|dd| format!("{} at {}.", described(&dd.parts), dd.at)));
-        let changer = dsn
-            .as_ref()
-            .and_then(|name| self.changed.get(name))
-            .filter(|_| role.is_read());
-        about.extend(
-            changer.map(|step| format!("Give it as it stands after {step}, which is not run.")),
-        );
-        let name = unique(&need.dd, |name| {
-            self.sets.iter().any(|set| set.name == name)
-        });
-        self.current.extend(
-            dsn.clone()
-                .filter(|_| known.is_none() || role.is_written())
-                .map(|dsn| (dsn, self.sets.len())),
-        );
+        let changer = dsn.as_ref().and_then(|name| self.changed.get(name)).filter(|_| role.is_read());
+        about.extend(changer.map(|step| format!("Give it as it stands after {step}, which is not run.")));
+        let name = unique(&need.dd, |name| self.sets.iter().any(|set| set.name == name));
+        self.current
+            .extend(dsn.clone().filter(|_| known.is_none() || role.is_written()).map(|dsn| (dsn, self.sets.len())));
         self.sets.push(Set {
             name,
             at: dd.map_or(need.at, |dd| dd.at.clone()),
@@ -359,23 +292,14 @@ let need = Need::file(file, shape);
             role,
             given,
         });
-        Use {
-            dd: need.dd,
-            set: self.sets.len() - 1,
-            role,
-        }
+        Use { dd: need.dd, set: self.sets.len() - 1, role }
     }
 
     /// Points out where a `DD` asks for more than the spec will say, or disagrees with the program.
     fn check(&mut self, need: &Need, dd: &Dd, is_known: bool) {
         let name = &dd.name;
         let mut point_out = |problem: String| self.gaps.push(Gap::new(&dd.at, problem));
-        if dd.parts.len() > 1
-            && dd
-                .parts
-                .iter()
-                .any(|part| matches!(part, Content::Named(_)))
-        {
+        if dd.parts.len() > 1 && dd.parts.iter().any(|part| matches!(part, Content::Named(_))) {
             point_out(format!(
                 "{name} is a concatenation, which is not modelled. Join its data sets, in order, in one `file`."
             ));
@@ -392,9 +316,7 @@ let need = Need::file(file, shape);
                     r#"{name} has RECFM={recfm}, but the program's records are fixed. If its data has descriptor words, set framing = "rdw"."#
                 ));
             }
-            (recfm, Some(lrecl))
-                if is_fixed && lrecl != need.shape.length && !recfm.ends_with(['A', 'M']) =>
-            {
+            (recfm, Some(lrecl)) if is_fixed && lrecl != need.shape.length && !recfm.ends_with(['A', 'M']) => {
                 point_out(format!(
                     "{name} has LRECL={lrecl}, but the program's records have {} bytes. The draft follows the program.",
                     need.shape.length
@@ -411,16 +333,11 @@ let need = Need::file(file, shape);
         for test in &job.skip_if {
             let text = format!("{} {}", test.relation, test.code);
             // A step that is left out is taken to have returned 0.
-            let is_left_out = test.step.map_or(self.taken.contains(&None), |step| {
-                self.taken[step].is_none()
-            });
+            let is_left_out = test.step.map_or(self.taken.contains(&None), |step| self.taken[step].is_none());
             if is_left_out && test.relation.holds(0, test.code) {
                 others.push((
                     job.at.clone(),
-                    format!(
-                        "Skipping {} on a code {text} of a step that is left out",
-                        job.name
-                    ),
+                    format!("Skipping {} on a code {text} of a step that is left out", job.name),
                 ));
             }
             match test.step.map(|step| self.taken[step]) {
@@ -430,17 +347,10 @@ let need = Need::file(file, shape);
             }
         }
         for (at, text) in &others {
-            let ways = format!(
-                "Say in `skip_if` when {} is skipped, or draft it as a spec of its own.",
-                job.name
-            );
-            self.gaps
-                .push(Gap::new(at, format!("{text} is not modelled. {ways}")));
+            let ways = format!("Say in `skip_if` when {} is skipped, or draft it as a spec of its own.", job.name);
+            self.gaps.push(Gap::new(at, format!("{text} is not modelled. {ways}")));
         }
-        (
-            tests.into_iter().collect(),
-            !others.is_empty() && !self.steps.is_empty(),
-        )
+        (tests.into_iter().collect(), !others.is_empty() && !self.steps.is_empty())
     }
 }
 
@@ -452,10 +362,7 @@ impl Need {
             (file.is_updated, "I-O"),
             (file.is_extended, "EXTEND"),
         ];
-        let modes: Vec<_> = modes
-            .into_iter()
-            .filter_map(|(is_used, mode)| is_used.then_some(mode))
-            .collect();
+        let modes: Vec<_> = modes.into_iter().filter_map(|(is_used, mode)| is_used.then_some(mode)).collect();
         let role = match modes[..] {
             [] => return None,
             ["INPUT"] => Role::Input,
@@ -465,12 +372,7 @@ impl Need {
         Some(Self {
             dd: file.dd.clone(),
             at: file.at.clone(),
-            about: format!(
-                "{} at {}, opened as {}.",
-                file.select,
-                file.at,
-                modes.join(" and ")
-            ),
+            about: format!("{} at {}, opened as {}.", file.select, file.at, modes.join(" and ")),
             shape,
             via: file.via,
             role,
@@ -481,11 +383,8 @@ impl Need {
     }
 
     fn stream(dd: &str, at: &At, shape: Shape, via: Via) -> Self {
-        let (role, verb) = if via == Via::Stdin {
-            (Role::Input, "ACCEPT reads")
-        } else {
-            (Role::Output, "DISPLAY writes")
-        };
+        let (role, verb) =
+            if via == Via::Stdin { (Role::Input, "ACCEPT reads") } else { (Role::Output, "DISPLAY writes") };
         let about = format!("What {verb}, first at {at}.");
         Self {
             dd: dd.to_owned(),
@@ -515,8 +414,5 @@ fn described(parts: &[Content]) -> String {
 fn unique(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
     let name = wanted.replace(|c: char| !crate::plan::is_name(&c.to_string()), "-");
     let numbered = (2..).map(|number| format!("{name}-{number}"));
-    std::iter::once(name.clone())
-        .chain(numbered)
-        .find(|name| !is_taken(name))
-        .unwrap_or(name)
+    std::iter::once(name.clone()).chain(numbered).find(|name| !is_taken(name)).unwrap_or(name)
 }

@@ -11,9 +11,7 @@ use crate::{
 };
 
 /// The parts of a name that say how data is stored, and not which data it is.
-const STORAGE: [&str; 12] = [
-    "VSAM", "KSDS", "ESDS", "RRDS", "PS", "SEQ", "CLUSTER", "DAT", "TXT", "BIN", "EBC", "GZ",
-];
+const STORAGE: [&str; 12] = ["VSAM", "KSDS", "ESDS", "RRDS", "PS", "SEQ", "CLUSTER", "DAT", "TXT", "BIN", "EBC", "GZ"];
 
 /// A data file, and the options under which it fits.
 pub struct Sample {
@@ -44,65 +42,31 @@ impl Sample {
 
 /// For each set that a case must supply, the one file in `folder` that bears its name and fits it.
 pub fn find(sets: &[Set], folder: &Path) -> Result<Vec<Option<Sample>>> {
-    let files = files_under(
-        &folder
-            .canonicalize()
-            .map_err(Error::file("search", folder))?,
-    )?;
+    let files = files_under(&folder.canonicalize().map_err(Error::file("search", folder))?)?;
     let sample = |set: &Set| {
-        let mut named: Vec<_> = files
-            .iter()
-            .filter_map(|path| Some((likeness(set, path)?, path)))
-            .collect();
+        let mut named: Vec<_> = files.iter().filter_map(|path| Some((likeness(set, path)?, path))).collect();
         named.sort();
-        let mut fitting = named.into_iter().filter_map(|(likeness, path)| {
-            Some(Sample {
-                options: fit(set, path)?,
-                path: path.clone(),
-                likeness,
-            })
-        });
+        let mut fitting = named
+            .into_iter()
+            .filter_map(|(likeness, path)| Some(Sample { options: fit(set, path)?, path: path.clone(), likeness }));
         let best = fitting.next()?;
-        fitting
-            .next()
-            .is_none_or(|next| next.likeness > best.likeness)
-            .then_some(best)
+        fitting.next().is_none_or(|next| next.likeness > best.likeness).then_some(best)
     };
-    Ok(sets
-        .iter()
-        .map(|set| {
-            (set.role.is_read() && set.given.is_none())
-                .then(|| sample(set))
-                .flatten()
-        })
-        .collect())
+    Ok(sets.iter().map(|set| (set.role.is_read() && set.given.is_none()).then(|| sample(set)).flatten()).collect())
 }
 
 fn qualifiers(name: &str) -> Vec<String> {
     let name = name.to_uppercase();
-    let parts = name
-        .split(['.', '(', ')'])
-        .filter(|part| part.starts_with(char::is_alphabetic));
-    parts
-        .filter(|part| !STORAGE.contains(part))
-        .map(str::to_owned)
-        .collect()
+    let parts = name.split(['.', '(', ')']).filter(|part| part.starts_with(char::is_alphabetic));
+    parts.filter(|part| !STORAGE.contains(part)).map(str::to_owned).collect()
 }
 
 fn likeness(set: &Set, path: &Path) -> Option<Likeness> {
     let theirs = qualifiers(&path.file_name()?.to_string_lossy());
     let ours = qualifiers(set.dsn.as_deref().unwrap_or_default());
     let last = theirs.last()?;
-    let is_near = || {
-        yang_records::closest(
-            last,
-            ours.last()
-                .into_iter()
-                .chain([&set.name])
-                .map(String::as_str),
-        )
-        .is_some()
-    };
+    let is_near =
+        || yang_records::closest(last, ours.last().into_iter().chain([&set.name]).map(String::as_str)).is_some();
     match () {
         () if ours == theirs => Some(Likeness::Whole),
         () if *last == set.name => Some(Likeness::DdName),
@@ -113,32 +77,16 @@ fn likeness(set: &Set, path: &Path) -> Option<Likeness> {
 
 /// What must be said of a file for it to fit the set's layout.
 fn fit(set: &Set, path: &Path) -> Option<FormatOptions> {
-    let (format, bytes) = (
-        set.shape.format.resolve("/".as_ref()).ok()?,
-        yang_records::read_file(path).ok()?,
-    );
+    let (format, bytes) = (set.shape.format.resolve("/".as_ref()).ok()?, yang_records::read_file(path).ok()?);
     let blocked = (format.framing() == Framing::Rdw).then_some(Framing::Bdw);
-    let encodings = [
-        (None, None),
-        (None, Some(Signs::Ebcdic)),
-        (Some(Encoding::CP037), None),
-    ];
+    let encodings = [(None, None), (None, Some(Signs::Ebcdic)), (Some(Encoding::CP037), None)];
     let guesses = [None, blocked].into_iter().flat_map(|framing| {
-        encodings.map(|(encoding, signs)| FormatOptions {
-            framing,
-            encoding,
-            signs,
-            ..FormatOptions::default()
-        })
+        encodings.map(|(encoding, signs)| FormatOptions { framing, encoding, signs, ..FormatOptions::default() })
     });
     let fitting = guesses.filter_map(|guess| {
         let format = format.with(guess.clone()).ok()?;
-        let bytes = framed(&format, &bytes)
-            .ok()
-            .filter(|bytes| format.check(bytes).is_ok())?;
+        let bytes = framed(&format, &bytes).ok().filter(|bytes| format.check(bytes).is_ok())?;
         Some((illegible(&format, &bytes), guess))
     });
-    fitting
-        .min_by_key(|(illegible, _)| *illegible)
-        .map(|(_, guess)| guess)
+    fitting.min_by_key(|(illegible, _)| *illegible).map(|(_, guess)| guess)
 }

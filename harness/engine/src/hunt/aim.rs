@@ -62,14 +62,14 @@ impl Pursuit {
     /// The value to try next, unless it has come to rest.
     fn next(&self) -> Option<i128> {
         let [(before, was), (now, is)] = self.points;
-        let aimed = match self.overshot {
-            Some(overshot) => now.midpoint(overshot),
-            None if is == was => return None,
-            None => now.saturating_add(
-                ((self.target - is) as f64 * (now - before) as f64 / (is - was) as f64).round()
-                    as i128,
-            ),
-        };
+        let aimed =
+            match self.overshot {
+                Some(overshot) => now.midpoint(overshot),
+                None if is == was => return None,
+                None => now.saturating_add(
+                    ((self.target - is) as f64 * (now - before) as f64 / (is - was) as f64).round() as i128,
+                ),
+            };
         Some(self.interval.nearest(aimed)).filter(|&aimed| aimed != now)
     }
 }
@@ -83,19 +83,11 @@ pub(super) struct Aim<'a, 'p> {
 
 impl<'a, 'p> Aim<'a, 'p> {
     pub fn new(scout: Scout<'a, 'p>, known: Known<'a>) -> Self {
-        Self {
-            scout,
-            known,
-            done: HashSet::default(),
-            proposals: Proposals::default(),
-        }
+        Self { scout, known, done: HashSet::default(), proposals: Proposals::default() }
     }
 
     pub fn finish(self) -> Proposals {
-        Proposals {
-            runs: self.scout.runs,
-            ..self.proposals
-        }
+        Proposals { runs: self.scout.runs, ..self.proposals }
     }
 
     /// Runs the original on some inputs, and proposes those on which it does something new.
@@ -103,12 +95,9 @@ impl<'a, 'p> Aim<'a, 'p> {
         let seen = self.scout.observe(inputs)?;
         for (input, steps) in inputs.iter().zip(&seen) {
             let mut is_novel = false;
-            let mut weigh =
-                |deed: Deed| is_novel |= self.known.seen.wants(&deed) && self.done.insert(deed.key);
+            let mut weigh = |deed: Deed| is_novel |= self.known.seen.wants(&deed) && self.done.insert(deed.key);
             for (step, Observation { trace, .. }) in steps {
-                places(*step, ORIGINAL, trace)
-                    .map(Deed::place)
-                    .for_each(&mut weigh);
+                places(*step, ORIGINAL, trace).map(Deed::place).for_each(&mut weigh);
                 watched(*step, trace, &mut weigh);
             }
             self.proposals.novel.extend(is_novel.then(|| input.clone()));
@@ -129,23 +118,14 @@ impl<'a, 'p> Aim<'a, 'p> {
     /// Whether this edge may be pursued through this field once more. If so, that is counted.
     fn may_attempt(&mut self, edge: impl std::hash::Hash, cell: Cell) -> bool {
         let key = digest((edge, cell.data, cell.field));
-        let may = self
-            .known
-            .attempts
-            .get(&key)
-            .is_none_or(|&attempts| attempts < self.known.quota)
-            && self.done.insert(key);
+        let may =
+            self.known.attempts.get(&key).is_none_or(|&attempts| attempts < self.known.quota) && self.done.insert(key);
         self.proposals.attempted.extend(may.then_some(key));
         may
     }
 
     /// Where one operand of a comparison is spelled out within a cell, puts the other in its place.
-    fn swap_operands(
-        &mut self,
-        base: &Input,
-        cells: &[Cell],
-        seen: &[(usize, Observation)],
-    ) -> Result<()> {
+    fn swap_operands(&mut self, base: &Input, cells: &[Cell], seen: &[(usize, Observation)]) -> Result<()> {
         let space = self.scout.space;
         let spell = |&cell: &Cell| {
             let text = match (space.get(base, cell)?, &space.domain(base, cell)?.allowed) {
@@ -160,51 +140,24 @@ impl<'a, 'p> Aim<'a, 'p> {
         };
         let spelled: Vec<_> = cells.iter().filter_map(spell).take(CELLS * 2).collect();
         let mut swapped = Vec::new();
-        let comparisons = seen.iter().flat_map(|(step, observation)| {
-            observation
-                .trace
-                .comparisons
-                .iter()
-                .map(move |operands| (step, operands))
-        });
+        let comparisons = seen
+            .iter()
+            .flat_map(|(step, observation)| observation.trace.comparisons.iter().map(move |operands| (step, operands)));
         for (step, operands) in comparisons {
-            for ((have, want), (cell, text)) in spellings(operands)
-                .iter()
-                .flat_map(|pair| spelled.iter().map(move |cell| (pair, cell)))
+            for ((have, want), (cell, text)) in
+                spellings(operands).iter().flat_map(|pair| spelled.iter().map(move |cell| (pair, cell)))
             {
                 let folded = text.to_ascii_uppercase();
-                let found = [
-                    folded.find(have),
-                    folded.rfind(have),
-                    (folded.trim_end() == have.trim_end()).then_some(0),
-                ];
-                if swapped.len() >= SWAPS
-                    || found == [None; 3]
-                    || !self.may_attempt((step, operands.site, want), *cell)
+                let found =
+                    [folded.find(have), folded.rfind(have), (folded.trim_end() == have.trim_end()).then_some(0)];
+                if swapped.len() >= SWAPS || found == [None; 3] || !self.may_attempt((step, operands.site, want), *cell)
                 {
                     continue;
                 }
-                for at in found
-                    .into_iter()
-                    .flatten()
-                    .collect::<std::collections::BTreeSet<_>>()
-                {
-                    let changed = [
-                        &text[..at],
-                        want,
-                        text.get(at + have.len()..).unwrap_or_default(),
-                    ]
-                    .concat();
-                    let number = changed
-                        .parse()
-                        .ok()
-                        .filter(|_| changed.len() == text.len())
-                        .map(Datum::Units);
-                    swapped.extend(space.with(
-                        base,
-                        *cell,
-                        &number.unwrap_or(Datum::Text(changed)),
-                    ));
+                for at in found.into_iter().flatten().collect::<std::collections::BTreeSet<_>>() {
+                    let changed = [&text[..at], want, text.get(at + have.len()..).unwrap_or_default()].concat();
+                    let number = changed.parse().ok().filter(|_| changed.len() == text.len()).map(Datum::Units);
+                    swapped.extend(space.with(base, *cell, &number.unwrap_or(Datum::Text(changed))));
                 }
             }
         }
@@ -212,36 +165,16 @@ impl<'a, 'p> Aim<'a, 'p> {
     }
 
     /// Moves each number, and starts a pursuit for each edge of each gauge that follows it.
-    fn find_slopes(
-        &mut self,
-        base: &Input,
-        cells: &[Cell],
-        at_rest: &[Gauge],
-        rng: &mut Rng,
-    ) -> Result<Vec<Pursuit>> {
+    fn find_slopes(&mut self, base: &Input, cells: &[Cell], at_rest: &[Gauge], rng: &mut Rng) -> Result<Vec<Pursuit>> {
         let space = self.scout.space;
-        let numeric = |&cell: &Cell| {
-            Some((
-                cell,
-                space.get(base, cell)?.units()?,
-                space.domain(base, cell)?.interval()?,
-            ))
-        };
+        let numeric =
+            |&cell: &Cell| Some((cell, space.get(base, cell)?.units()?, space.domain(base, cell)?.interval()?));
         let (mut moves, mut probes) = (Vec::new(), Vec::new());
         for (cell, now, interval) in cells.iter().filter_map(numeric).take(CELLS) {
             // A long stride gives the truer slope, and a short one keeps to the same route.
-            for stride in [
-                (now.abs() / 16)
-                    .max(1000)
-                    .min((interval.most - interval.least) / 8),
-                0,
-            ] {
+            for stride in [(now.abs() / 16).max(1000).min((interval.most - interval.least) / 8), 0] {
                 let stride = stride.max(interval.step);
-                let moved = interval.nearest(if now + stride <= interval.most {
-                    now + stride
-                } else {
-                    now - stride
-                });
+                let moved = interval.nearest(if now + stride <= interval.most { now + stride } else { now - stride });
                 if let Some(probe) = space.with(base, cell, &Datum::Units(moved)) {
                     moves.push((cell, interval, now, moved));
                     probes.push(probe);
@@ -252,17 +185,9 @@ impl<'a, 'p> Aim<'a, 'p> {
         let (mut slopes, mut met) = (Vec::new(), HashSet::default());
         for (&(cell, interval, now, moved), seen) in moves.iter().zip(self.look(&probes)?) {
             for gauge in gauges(&seen) {
-                let rest = at_rest
-                    .get(&gauge.key)
-                    .filter(|rest| rest.value != gauge.value && met.insert((cell, gauge.key)));
-                slopes.extend(rest.map(|rest| {
-                    (
-                        cell,
-                        interval,
-                        **rest,
-                        [(moved, gauge.value), (now, rest.value)],
-                    )
-                }));
+                let rest =
+                    at_rest.get(&gauge.key).filter(|rest| rest.value != gauge.value && met.insert((cell, gauge.key)));
+                slopes.extend(rest.map(|rest| (cell, interval, **rest, [(moved, gauge.value), (now, rest.value)])));
             }
         }
         rng.shuffle(&mut slopes);
@@ -274,54 +199,25 @@ impl<'a, 'p> Aim<'a, 'p> {
             let slope = (reading - gauge.value) as f64 / (moved - now) as f64;
             let targets = gauge.store.map_or_else(
                 || vec![0],
-                |store| {
-                    vec![
-                        store.limit,
-                        store.limit - store.unit / 2,
-                        -store.limit,
-                        -store.unit,
-                    ]
-                },
+                |store| vec![store.limit, store.limit - store.unit / 2, -store.limit, -store.unit],
             );
-            let reach = [interval.least, interval.most]
-                .map(|end| gauge.value as f64 + slope * (end - now) as f64);
+            let reach = [interval.least, interval.most].map(|end| gauge.value as f64 + slope * (end - now) as f64);
             for target in targets {
                 // An edge that this cell falls short of may yet be reached through the next.
                 let is_within = (reach[0] < target as f64) != (reach[1] < target as f64);
                 if pursuits.len() < PURSUITS
                     && (is_within || rng.u8(..4) == 0)
-                    && self.may_attempt(
-                        (
-                            gauge.site,
-                            target,
-                            is_within,
-                            nearness(gauge.value - target),
-                        ),
-                        cell,
-                    )
+                    && self.may_attempt((gauge.site, target, is_within, nearness(gauge.value - target)), cell)
                 {
-                    pursuits.push(Pursuit {
-                        cell,
-                        interval,
-                        gauge: gauge.key,
-                        target,
-                        points,
-                        overshot: None,
-                    });
+                    pursuits.push(Pursuit { cell, interval, gauge: gauge.key, target, points, overshot: None });
                 }
             }
-            let may_tie =
-                |store: &Stored| reading % store.unit != 0 || store.exact % store.unit != 0;
-            if let Some(store) = gauge
-                .store
-                .filter(|store| may_tie(store) && self.may_attempt(gauge.site, cell))
-            {
+            let may_tie = |store: &Stored| reading % store.unit != 0 || store.exact % store.unit != 0;
+            if let Some(store) = gauge.store.filter(|store| may_tie(store) && self.may_attempt(gauge.site, cell)) {
                 let ties = steps_to_ties(store, slope * interval.step as f64)
                     .into_iter()
                     .filter_map(|steps| steps.checked_mul(interval.step)?.checked_add(now));
-                self.proposals
-                    .edges
-                    .extend(ties.filter_map(|units| space.with(base, cell, &Datum::Units(units))));
+                self.proposals.edges.extend(ties.filter_map(|units| space.with(base, cell, &Datum::Units(units))));
             }
         }
         Ok(pursuits)
@@ -332,41 +228,26 @@ impl<'a, 'p> Aim<'a, 'p> {
         let space = self.scout.space;
         for _ in 0..SECANTS {
             let (mut moving, mut probes) = (Vec::new(), Vec::new());
-            for (units, pursuit) in pursuits
-                .iter_mut()
-                .filter_map(|pursuit| Some((pursuit.next()?, pursuit)))
-            {
+            for (units, pursuit) in pursuits.iter_mut().filter_map(|pursuit| Some((pursuit.next()?, pursuit))) {
                 if let Some(probe) = space.with(base, pursuit.cell, &Datum::Units(units)) {
                     moving.push((units, pursuit));
                     probes.push(probe);
                 }
             }
             for ((units, pursuit), seen) in moving.into_iter().zip(self.look(&probes)?) {
-                match gauges(&seen)
-                    .into_iter()
-                    .find(|gauge| gauge.key == pursuit.gauge)
-                {
+                match gauges(&seen).into_iter().find(|gauge| gauge.key == pursuit.gauge) {
                     Some(gauge) => {
-                        (pursuit.points, pursuit.overshot) =
-                            ([pursuit.points[1], (units, gauge.value)], None)
+                        (pursuit.points, pursuit.overshot) = ([pursuit.points[1], (units, gauge.value)], None)
                     }
                     None => pursuit.overshot = Some(units),
                 }
             }
         }
-        for Pursuit {
-            cell,
-            interval,
-            points: [_, (units, _)],
-            ..
-        } in pursuits
-        {
+        for Pursuit { cell, interval, points: [_, (units, _)], .. } in pursuits {
             let around = [units, units - interval.step, units + interval.step]
                 .into_iter()
                 .filter(|units| self.done.insert(digest((cell, units))));
-            self.proposals
-                .edges
-                .extend(around.filter_map(|units| space.with(base, cell, &Datum::Units(units))));
+            self.proposals.edges.extend(around.filter_map(|units| space.with(base, cell, &Datum::Units(units))));
         }
         Ok(())
     }
@@ -374,25 +255,18 @@ impl<'a, 'p> Aim<'a, 'p> {
 
 /// Each unequal operand as a cell might spell it, in capitals, with the other spelled as long.
 fn spellings(operands: &Operands) -> Vec<(String, String)> {
-    let Operands {
-        left,
-        right,
-        numeric,
-        ..
-    } = operands;
+    let Operands { left, right, numeric, .. } = operands;
     let width = left.len().max(right.len());
     let spell = |text: &String| match numeric {
-        true => text
-            .bytes()
-            .all(|byte| byte.is_ascii_digit())
-            .then(|| format!("{text:0>width$}", width = width.max(2))),
+        true => {
+            text.bytes().all(|byte| byte.is_ascii_digit()).then(|| format!("{text:0>width$}", width = width.max(2)))
+        }
         false => (!text.is_empty() && is_printable(text)).then(|| format!("{text:width$}")),
     };
     match spell(left).zip(spell(right)) {
-        Some((left, right)) if left != right => vec![
-            (left.to_ascii_uppercase(), right.clone()),
-            (right.to_ascii_uppercase(), left),
-        ],
+        Some((left, right)) if left != right => {
+            vec![(left.to_ascii_uppercase(), right.clone()), (right.to_ascii_uppercase(), left)]
+        }
         _ => Vec::new(),
     }
 }

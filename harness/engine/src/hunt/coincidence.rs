@@ -26,19 +26,10 @@ pub(super) struct Refusing<'a>(HashSet<(usize, &'a str, &'a str)>);
 impl<'a> Refusing<'a> {
     pub fn of(kept: &'a [Kept]) -> Self {
         let field = |sign: &'a Sign| match &sign.otherwise {
-            Some(Reason::Values {
-                data,
-                field: Some(field),
-                ..
-            }) => Some((sign.step, data.as_str(), field.as_str())),
+            Some(Reason::Values { data, field: Some(field), .. }) => Some((sign.step, data.as_str(), field.as_str())),
             _ => None,
         };
-        Self(
-            kept.iter()
-                .flat_map(|kept| &kept.outcome.signs)
-                .filter_map(field)
-                .collect(),
-        )
+        Self(kept.iter().flat_map(|kept| &kept.outcome.signs).filter_map(field).collect())
     }
 
     fn holds(&self, sign: &Sign) -> bool {
@@ -53,33 +44,18 @@ impl<'a> Refusing<'a> {
 
     /// Whether a sign may be nothing but that: the refusal, or the loss that it was parted from.
     pub fn accounts_for(&self, sign: &Sign, outcome: &Outcome) -> bool {
-        self.is_astray(outcome)
-            && (self.holds(sign) || matches!(sign.reason, Reason::AfterLoss { .. }))
+        self.is_astray(outcome) && (self.holds(sign) || matches!(sign.reason, Reason::AfterLoss { .. }))
     }
 }
 
 /// Whether `sign`, as `witness` shows it, is a coincidence of one of the `commoner` signs of its field.
-pub(super) fn is_coincidence(
-    scout: &mut Scout,
-    sign: &Sign,
-    witness: &Kept,
-    commoner: &[u64],
-) -> Result<bool> {
+pub(super) fn is_coincidence(scout: &mut Scout, sign: &Sign, witness: &Kept, commoner: &[u64]) -> Result<bool> {
     let (space, base) = (scout.space, &witness.input);
-    let routes = |outcome: &Outcome| {
-        outcome
-            .pairings
-            .iter()
-            .map(|pairing| pairing.key)
-            .collect::<Vec<_>>()
-    };
-    let numeric = space.cells(base).into_iter().filter_map(|cell| {
-        Some((
-            cell,
-            space.get(base, cell)?.units()?,
-            space.domain(base, cell)?.interval()?,
-        ))
-    });
+    let routes = |outcome: &Outcome| outcome.pairings.iter().map(|pairing| pairing.key).collect::<Vec<_>>();
+    let numeric = space
+        .cells(base)
+        .into_iter()
+        .filter_map(|cell| Some((cell, space.get(base, cell)?.units()?, space.domain(base, cell)?.interval()?)));
     for (cell, now, interval) in numeric.take(CELLS) {
         let moved = |(nth, factor): (i128, i128)| {
             let units = (now / 10).saturating_mul(factor)
@@ -87,25 +63,15 @@ pub(super) fn is_coincidence(
             space.with(
                 base,
                 cell,
-                &Datum::Units(if interval.holds(units) {
-                    units
-                } else {
-                    interval.nearest(now / (nth + 2) + nth)
-                }),
+                &Datum::Units(if interval.holds(units) { units } else { interval.nearest(now / (nth + 2) + nth) }),
             )
         };
         let inputs: Vec<Input> = (0..).zip(FACTORS).filter_map(moved).collect();
         let outcomes = scout.judge(&inputs, false, &|_, trials| Outcome::of(trials))?;
-        let alike: Vec<_> = outcomes
-            .iter()
-            .flatten()
-            .filter(|outcome| routes(outcome) == routes(&witness.outcome))
-            .collect();
+        let alike: Vec<_> =
+            outcomes.iter().flatten().filter(|outcome| routes(outcome) == routes(&witness.outcome)).collect();
         let count = |is_shown: &dyn Fn(&Sign) -> bool| {
-            alike
-                .iter()
-                .filter(|outcome| outcome.signs.iter().any(is_shown))
-                .count()
+            alike.iter().filter(|outcome| outcome.signs.iter().any(is_shown)).count()
         };
         let (differing, own, common) = (
             count(&|other| other.field() == sign.field()),

@@ -35,19 +35,9 @@ pub(crate) struct Crew<'p> {
 
 impl<'p> Crew<'p> {
     pub fn new(plan: &'p Plan, jobs: Option<usize>) -> Result<Self> {
-        let jobs =
-            jobs.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(jobs)
-            .build()
-            .map_err(Error::new)?;
-        Ok(Self {
-            plan,
-            pool,
-            labs: (0..jobs)
-                .map(|_| Mutex::new((Lab::new(plan, Care::new(false)), 1)))
-                .collect(),
-        })
+        let jobs = jobs.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs).build().map_err(Error::new)?;
+        Ok(Self { plan, pool, labs: (0..jobs).map(|_| Mutex::new((Lab::new(plan, Care::new(false)), 1))).collect() })
     }
 
     /// The result of `work` for each item, in order.
@@ -66,9 +56,7 @@ impl<'p> Crew<'p> {
         items: &[T],
         work: impl Fn(&mut Lab<'p>, &T) -> Result<R> + Sync,
     ) -> (Vec<R>, Option<Error>) {
-        self.spread(items.len(), false, None, |lab, range| {
-            items[range].iter().map(|item| work(lab, item)).collect()
-        })
+        self.spread(items.len(), false, None, |lab, range| items[range].iter().map(|item| work(lab, item)).collect())
     }
 
     /// The results of `work` for the indexes up to `count`, in order, with the error that ended it
@@ -93,12 +81,8 @@ impl<'p> Crew<'p> {
         let parts = self.pool.broadcast(|thread| {
             let (lab, suited) = &mut *self.lock(thread.index());
             let mut parts = Vec::new();
-            while !failed.load(Relaxed) && deadline.is_none_or(|deadline| Instant::now() < deadline)
-            {
-                let fair = count
-                    .saturating_sub(next.load(Relaxed))
-                    .div_ceil(self.labs.len())
-                    .max(8);
+            while !failed.load(Relaxed) && deadline.is_none_or(|deadline| Instant::now() < deadline) {
+                let fair = count.saturating_sub(next.load(Relaxed)).div_ceil(self.labs.len()).max(8);
                 let size = if grows { fair.min(*suited) } else { 1 };
                 let first = next.fetch_add(size, Relaxed);
                 if first >= count {
@@ -106,9 +90,7 @@ impl<'p> Crew<'p> {
                 }
                 let (range, started) = (first..count.min(first + size), Instant::now());
                 let length = range.len();
-                let part = yang_side::check_interrupt()
-                    .map_err(Error::from)
-                    .and_then(|()| work(lab, range));
+                let part = yang_side::check_interrupt().map_err(Error::from).and_then(|()| work(lab, range));
                 if grows {
                     let affordable = length as f64 * BATCH_TIME.div_duration_f64(started.elapsed());
                     *suited = (affordable as usize).clamp(1, BATCH_CASES.min(*suited * 4));
@@ -131,9 +113,7 @@ impl<'p> Crew<'p> {
     }
 
     fn lock(&self, index: usize) -> MutexGuard<'_, (Lab<'p>, usize)> {
-        self.labs[index]
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
+        self.labs[index].lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -150,11 +130,7 @@ pub(super) struct Scout<'a, 'p> {
 
 impl<'a, 'p> Scout<'a, 'p> {
     pub fn new(space: &'a Space<'a>, lab: &'a mut Lab<'p>) -> Self {
-        Self {
-            space,
-            lab,
-            runs: 0,
-        }
+        Self { space, lab, runs: 0 }
     }
 
     /// Judges each input on both sides, and gives what `read` makes of its trials.
@@ -164,26 +140,14 @@ impl<'a, 'p> Scout<'a, 'p> {
         watch: bool,
         read: &impl Fn(&Case, &[Trial]) -> T,
     ) -> Result<Vec<Attempt<T>>> {
-        let ask = |_, side| Ask {
-            watch: watch && side == ORIGINAL,
-            ..Ask::default()
-        };
+        let ask = |_, side| Ask { watch: watch && side == ORIGINAL, ..Ask::default() };
         self.attempt(inputs, &|lab, cases| {
-            Ok(cases
-                .iter()
-                .zip(lab.judge_with(cases, &ask)?)
-                .map(|(case, trials)| read(case, &trials))
-                .collect())
+            Ok(cases.iter().zip(lab.judge_with(cases, &ask)?).map(|(case, trials)| read(case, &trials)).collect())
         })
     }
 
     pub fn outcome(&mut self, input: &Input) -> Result<Option<Outcome>> {
-        Ok(self
-            .judge(std::slice::from_ref(input), false, &|_, trials| {
-                Outcome::of(trials)
-            })?
-            .remove(0)
-            .ok())
+        Ok(self.judge(std::slice::from_ref(input), false, &|_, trials| Outcome::of(trials))?.remove(0).ok())
     }
 
     /// For each input, the steps that the original went through and what was watched in each. Once it
@@ -191,17 +155,10 @@ impl<'a, 'p> Scout<'a, 'p> {
     pub fn observe(&mut self, inputs: &[Input]) -> Result<Vec<Vec<(usize, Observation)>>> {
         let mut seen: Vec<Vec<(usize, Observation)>> = Vec::with_capacity(inputs.len());
         while seen.len() < inputs.len()
-            && seen
-                .iter()
-                .flatten()
-                .all(|(_, observation)| observation.ending != Ending::Timeout)
+            && seen.iter().flatten().all(|(_, observation)| observation.ending != Ending::Timeout)
         {
             let batch = &inputs[seen.len()..inputs.len().min(seen.len() * 4 + 8)];
-            seen.extend(
-                self.attempt(batch, &observe)?
-                    .into_iter()
-                    .map(Attempt::unwrap_or_default),
-            );
+            seen.extend(self.attempt(batch, &observe)?.into_iter().map(Attempt::unwrap_or_default));
         }
         seen.resize_with(inputs.len(), Vec::new);
         Ok(seen)
@@ -213,10 +170,7 @@ impl<'a, 'p> Scout<'a, 'p> {
         inputs: &[Input],
         run: &impl Fn(&mut Lab<'p>, &[Case]) -> Result<Vec<T>>,
     ) -> Result<Vec<Attempt<T>>> {
-        let case = |(index, input)| {
-            self.space
-                .case(input, format!("hunt-{}", self.runs + index))
-        };
+        let case = |(index, input)| self.space.case(input, format!("hunt-{}", self.runs + index));
         let cases = (1..).zip(inputs).map(case).collect::<Result<Vec<_>>>();
         match (cases.and_then(|cases| run(self.lab, &cases)), inputs) {
             (Ok(results), _) => {
@@ -224,10 +178,9 @@ impl<'a, 'p> Scout<'a, 'p> {
                 Ok(results.into_iter().map(Ok).collect())
             }
             (Err(Error::Refused(reason)), [_]) => Ok(vec![Err(reason)]),
-            (Err(Error::Refused(_)), _) => inputs
-                .chunks(1)
-                .map(|input| Ok(self.attempt(input, run)?.remove(0)))
-                .collect(),
+            (Err(Error::Refused(_)), _) => {
+                inputs.chunks(1).map(|input| Ok(self.attempt(input, run)?.remove(0))).collect()
+            }
             (Err(error), _) => Err(error),
         }
     }
@@ -242,19 +195,8 @@ fn observe(lab: &mut Lab, cases: &[Case]) -> Result<Vec<Vec<(usize, Observation)
         for (index, (case, earlier)) in cases.iter().zip(&mut all).enumerate() {
             due.extend(inputs(plan, step, case, earlier)?.map(|inputs| (index, inputs)));
         }
-        let feeds: Vec<_> = due
-            .iter()
-            .map(|(index, inputs)| feed(&cases[*index], &inputs[ORIGINAL]))
-            .collect();
-        let observed = lab.run(
-            number,
-            ORIGINAL,
-            &feeds,
-            &Ask {
-                watch: true,
-                ..Ask::default()
-            },
-        )?;
+        let feeds: Vec<_> = due.iter().map(|(index, inputs)| feed(&cases[*index], &inputs[ORIGINAL])).collect();
+        let observed = lab.run(number, ORIGINAL, &feeds, &Ask { watch: true, ..Ask::default() })?;
         for ((index, inputs), original) in due.into_iter().zip(observed) {
             let mirror = Observation::ended(original.ending.clone(), step.ports.len());
             all[index].push(Trial {
@@ -266,13 +208,6 @@ fn observe(lab: &mut Lab, cases: &[Case]) -> Result<Vec<Vec<(usize, Observation)
             });
         }
     }
-    let original = |Trial {
-                        step,
-                        observations: [original, _],
-                        ..
-                    }| (step, original);
-    Ok(all
-        .into_iter()
-        .map(|trials| trials.into_iter().map(original).collect())
-        .collect())
+    let original = |Trial { step, observations: [original, _], .. }| (step, original);
+    Ok(all.into_iter().map(|trials| trials.into_iter().map(original).collect()).collect())
 }

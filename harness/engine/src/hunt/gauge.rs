@@ -15,20 +15,11 @@ const WHOLE_DIGITS: usize = 24;
 fn trillionths(text: &str) -> Option<i128> {
     let magnitude = text.trim_start_matches('-');
     let (whole, fraction) = magnitude.split_once('.').unwrap_or((magnitude, ""));
-    let fraction = fraction
-        .get(..fraction.len().min(PLACES))
-        .filter(|_| whole.len() <= WHOLE_DIGITS)?;
-    let digit = |units: i128, byte: u8| {
-        byte.is_ascii_digit()
-            .then(|| units * 10 + i128::from(byte - b'0'))
-    };
+    let fraction = fraction.get(..fraction.len().min(PLACES)).filter(|_| whole.len() <= WHOLE_DIGITS)?;
+    let digit = |units: i128, byte: u8| byte.is_ascii_digit().then(|| units * 10 + i128::from(byte - b'0'));
     let units = whole.bytes().chain(fraction.bytes()).try_fold(0, digit)?
         * i128::from(10_i64.pow((PLACES - fraction.len()) as u32));
-    Some(if magnitude.len() < text.len() {
-        -units
-    } else {
-        units
-    })
+    Some(if magnitude.len() < text.len() { -units } else { units })
 }
 
 /// How far the left operand of a numeric comparison is above the right.
@@ -38,9 +29,7 @@ pub(super) fn gap(operands: &Operands) -> Option<i128> {
 
 /// How near a gap is to closing: the lower the nearer, and the same for all of ten or more.
 pub(super) fn nearness(gap: i128) -> u32 {
-    gap.unsigned_abs()
-        .checked_ilog10()
-        .map_or(0, |power| power.min(PLACES as u32 + 1))
+    gap.unsigned_abs().checked_ilog10().map_or(0, |power| power.min(PLACES as u32 + 1))
 }
 
 /// The exact result of a store, beside its target's capacity.
@@ -55,16 +44,9 @@ pub(super) struct Stored {
 
 impl Stored {
     pub fn of(store: &Store) -> Option<Self> {
-        let places = u32::try_from(PLACES as i32 - store.scale)
-            .ok()
-            .filter(|&places| places > 0)?;
-        let power =
-            |digits: u32| (digits as usize <= PLACES + WHOLE_DIGITS).then(|| 10_i128.pow(digits));
-        Some(Self {
-            exact: trillionths(&store.exact)?,
-            unit: power(places)?,
-            limit: power(places + store.digits)?,
-        })
+        let places = u32::try_from(PLACES as i32 - store.scale).ok().filter(|&places| places > 0)?;
+        let power = |digits: u32| (digits as usize <= PLACES + WHOLE_DIGITS).then(|| 10_i128.pow(digits));
+        Some(Self { exact: trillionths(&store.exact)?, unit: power(places)?, limit: power(places + store.digits)? })
     }
 }
 
@@ -90,18 +72,14 @@ pub(super) fn gauges(seen: &[(usize, Observation)]) -> Vec<Gauge> {
             .iter()
             .filter(|operands| operands.numeric)
             .filter_map(|operands| Some((operands.site, gap(operands)?, None)));
-        let stored = trace.stores.iter().filter_map(|store| {
-            Stored::of(store).map(|stored| (store.site, stored.exact, Some(stored)))
-        });
+        let stored = trace
+            .stores
+            .iter()
+            .filter_map(|store| Stored::of(store).map(|stored| (store.site, stored.exact, Some(stored))));
         for (site, value, store) in compared.chain(stored) {
             let site = digest((step, site));
             let time = *times.entry(site).and_modify(|time| *time += 1).or_default();
-            gauges.push(Gauge {
-                site,
-                key: digest((site, time)),
-                value,
-                store,
-            });
+            gauges.push(Gauge { site, key: digest((site, time)), value, store });
         }
     }
     gauges
@@ -113,26 +91,14 @@ pub(super) fn steps_to_ties(stored: Stored, slope: f64) -> Vec<i128> {
     const TRIED: i32 = 4000;
     const WANTED: usize = 4;
     // In units of the last place, and measured from a tie.
-    let (start, slope) = (
-        stored.exact.rem_euclid(stored.unit) as f64 / stored.unit as f64 - 0.5,
-        slope / stored.unit as f64,
-    );
+    let (start, slope) =
+        (stored.exact.rem_euclid(stored.unit) as f64 / stored.unit as f64 - 0.5, slope / stored.unit as f64);
     let steps = |nth: i32| {
         let nth = f64::from(if nth % 2 == 0 { nth / 2 } else { -1 - nth / 2 });
-        if slope.abs() < 1.0 {
-            ((nth - start) / slope).round()
-        } else {
-            nth
-        }
+        if slope.abs() < 1.0 { ((nth - start) / slope).round() } else { nth }
     };
-    let is_tie =
-        |steps: &f64| ((start + steps * slope).round() - (start + steps * slope)).abs() < 1e-7;
-    (0..TRIED)
-        .map(steps)
-        .filter(is_tie)
-        .take(WANTED)
-        .map(|steps| steps as i128)
-        .collect()
+    let is_tie = |steps: &f64| ((start + steps * slope).round() - (start + steps * slope)).abs() < 1e-7;
+    (0..TRIED).map(steps).filter(is_tie).take(WANTED).map(|steps| steps as i128).collect()
 }
 
 #[cfg(test)]
@@ -142,11 +108,7 @@ mod tests {
     #[test]
     fn steps_lead_to_exact_ties() {
         // 100.00 at 15 per cent earns 1.25 a month, and each further cent earns 0.000125.
-        let stored = Stored {
-            exact: trillionths("1.25").unwrap(),
-            unit: trillionths("0.01").unwrap(),
-            limit: 0,
-        };
+        let stored = Stored { exact: trillionths("1.25").unwrap(), unit: trillionths("0.01").unwrap(), limit: 0 };
         let steps = steps_to_ties(stored, trillionths("0.000125").unwrap() as f64);
         assert_eq!(steps, [40, -40, 120, -120]);
         assert_eq!(steps_to_ties(stored, stored.unit as f64), []);

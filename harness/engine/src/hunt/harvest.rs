@@ -58,59 +58,31 @@ impl<'a, 'p> Harvest<'a, 'p> {
         deadline: Option<Instant>,
     ) -> Self {
         let (shrunk, travelled, killers, survivors, notices) = Default::default();
-        Self {
-            space,
-            crew,
-            options,
-            deadline,
-            is_interrupted: false,
-            shrunk,
-            travelled,
-            killers,
-            survivors,
-            notices,
-        }
+        Self { space, crew, options, deadline, is_interrupted: false, shrunk, travelled, killers, survivors, notices }
     }
 
     /// Does what an interrupt may stop, and goes on without its result.
     pub fn unless_interrupted<T: Default>(&mut self, result: Result<T>) -> Result<T> {
         self.is_interrupted |= yang_side::check_interrupt().is_err();
-        result.or_else(|error| {
-            if error.is_interrupt() {
-                Ok(T::default())
-            } else {
-                Err(error)
-            }
-        })
+        result.or_else(|error| if error.is_interrupt() { Ok(T::default()) } else { Err(error) })
     }
 
     /// Chooses the inputs that are to be run for the record, and shrinks one for each sign.
     pub fn gather(&mut self, search: &Search, ledger: &Ledger) -> Result<()> {
         let (space, plan, deadline) = (self.space, self.space.plan, self.deadline);
-        let signs: Vec<_> = search
-            .signs
-            .values()
-            .map(|(sign, _)| sign)
-            .filter(|sign| !sign.is_idle())
-            .collect();
+        let signs: Vec<_> = search.signs.values().map(|(sign, _)| sign).filter(|sign| !sign.is_idle()).collect();
         self.options.report(Progress::Shrinking(signs.len()));
-        let witnesses = self.crew.map(&signs, |lab, sign| {
-            true_witnesses(&mut Scout::new(space, lab), search, sign, ledger, deadline)
-        });
+        let witnesses = self
+            .crew
+            .map(&signs, |lab, sign| true_witnesses(&mut Scout::new(space, lab), search, sign, ledger, deadline));
         let mut witnesses = self.unless_interrupted(witnesses)?;
-        witnesses.extend(
-            signs[witnesses.len()..]
-                .iter()
-                .map(|sign| witnesses_of(space, search, sign)),
-        );
+        witnesses.extend(signs[witnesses.len()..].iter().map(|sign| witnesses_of(space, search, sign)));
         let refusing = Refusing::of(&search.kept);
         for (sign, witnesses) in signs.iter().zip(&mut witnesses) {
             witnesses.retain(|kept| !refusing.accounts_for(sign, &kept.outcome));
         }
-        let (real, folded): (Vec<_>, Vec<_>) = signs
-            .into_iter()
-            .zip(witnesses)
-            .partition(|(_, witnesses)| !witnesses.is_empty());
+        let (real, folded): (Vec<_>, Vec<_>) =
+            signs.into_iter().zip(witnesses).partition(|(_, witnesses)| !witnesses.is_empty());
 
         let is_barred = |sign: &Sign| {
             sign.field().is_some()
@@ -119,8 +91,7 @@ impl<'a, 'p> Harvest<'a, 'p> {
         };
         let shrink = |lab: &mut Lab, (sign, witnesses): &(&Sign, Vec<&Kept>)| {
             let is_clean = |kept: &&&Kept| !kept.outcome.signs.iter().any(is_barred);
-            let Kept { input, outcome, .. } =
-                witnesses.iter().find(is_clean).unwrap_or(&witnesses[0]);
+            let Kept { input, outcome, .. } = witnesses.iter().find(is_clean).unwrap_or(&witnesses[0]);
             // Where there is evidence, the edge is exact, whatever else shows on it.
             let is_barred = &|other: &Sign| sign.field().is_some() && is_barred(other);
             let quarry = Quarry {
@@ -133,16 +104,12 @@ impl<'a, 'p> Harvest<'a, 'p> {
         };
         let shrunk = match self.crew.map(&real, shrink) {
             // After an interrupt a shrinker runs nothing, and hands back what it was given.
-            Err(error) if error.is_interrupt() => real
-                .iter()
-                .map(|real| shrink(&mut Lab::new(plan, Care::new(false)), real))
-                .collect(),
+            Err(error) if error.is_interrupt() => {
+                real.iter().map(|real| shrink(&mut Lab::new(plan, Care::new(false)), real)).collect()
+            }
             shrunk => shrunk,
         };
-        self.unless_interrupted(shrunk)?
-            .into_iter()
-            .flatten()
-            .for_each(|shrunk| self.add(shrunk));
+        self.unless_interrupted(shrunk)?.into_iter().flatten().for_each(|shrunk| self.add(shrunk));
 
         let is_fit = |kept: &&Kept| {
             kept.outcome.is_telling()
@@ -150,34 +117,17 @@ impl<'a, 'p> Harvest<'a, 'p> {
                 && space.is_small(&kept.input)
                 && !kept.outcome.signs.iter().any(is_barred)
         };
-        let (routed, further): (Vec<_>, Vec<_>) = search
-            .kept
-            .iter()
-            .filter(is_fit)
-            .partition(|kept| kept.worth >= Worth::Pairing);
-        let mut chosen: Vec<_> = routed
-            .into_iter()
-            .chain(further.into_iter().take(FURTHER))
-            .collect();
+        let (routed, further): (Vec<_>, Vec<_>) =
+            search.kept.iter().filter(is_fit).partition(|kept| kept.worth >= Worth::Pairing);
+        let mut chosen: Vec<_> = routed.into_iter().chain(further.into_iter().take(FURTHER)).collect();
         // Where no input was compared to any purpose, the run must say so.
         if chosen.is_empty() {
-            chosen.extend(
-                search
-                    .kept
-                    .iter()
-                    .filter(|kept| kept.outcome.signs.iter().any(Sign::is_idle)),
-            );
+            chosen.extend(search.kept.iter().filter(|kept| kept.outcome.signs.iter().any(Sign::is_idle)));
         }
         self.travelled = chosen
             .into_iter()
             .map(|kept| {
-                (
-                    Named {
-                        name: format!("hunt-{}", kept.number),
-                        input: kept.input.clone(),
-                    },
-                    kept.outcome.clone(),
-                )
+                (Named { name: format!("hunt-{}", kept.number), input: kept.input.clone() }, kept.outcome.clone())
             })
             .collect();
 
@@ -204,9 +154,7 @@ impl<'a, 'p> Harvest<'a, 'p> {
         self.shrunk.retain(|other| other.id != shrunk.id);
         match self.shrunk.iter().find(|other| other.input == shrunk.input) {
             Some(same) => shrunk.name = same.name.clone(),
-            None if self.shrunk.iter().any(|other| other.name == shrunk.name) => {
-                shrunk.name.push_str("-again")
-            }
+            None if self.shrunk.iter().any(|other| other.name == shrunk.name) => shrunk.name.push_str("-again"),
             None => {}
         }
         self.shrunk.push(shrunk);
@@ -214,31 +162,17 @@ impl<'a, 'p> Harvest<'a, 'p> {
 
     /// The cases for the record. The shrunk ones are first, so that it is they that are replayed plainly.
     fn cases(&self) -> Vec<Named> {
-        let shrunk = self.shrunk.iter().map(|shrunk| Named {
-            name: shrunk.name.clone(),
-            input: shrunk.input.clone(),
-        });
-        let others = self
-            .killers
-            .iter()
-            .chain(self.travelled.iter().map(|(named, _)| named))
-            .cloned();
+        let shrunk = self.shrunk.iter().map(|shrunk| Named { name: shrunk.name.clone(), input: shrunk.input.clone() });
+        let others = self.killers.iter().chain(self.travelled.iter().map(|(named, _)| named)).cloned();
         let mut met = HashSet::default();
-        shrunk
-            .chain(others)
-            .filter(|named| met.insert(named.input.clone()))
-            .collect()
+        shrunk.chain(others).filter(|named| met.insert(named.input.clone())).collect()
     }
 
     /// Runs the cases for the record, shrinks what only that shows, and gives each finding its edge.
     pub fn store(&mut self, search: &Search) -> Result<StoredRun> {
         let (space, deadline) = (self.space, self.deadline);
         let mut run = self.record(search, self.options.out.clone())?;
-        let cases: HashMap<_, _> = self
-            .cases()
-            .into_iter()
-            .map(|named| (named.name, named.input))
-            .collect();
+        let cases: HashMap<_, _> = self.cases().into_iter().map(|named| (named.name, named.input)).collect();
         let late: Vec<_> = run
             .result
             .findings
@@ -248,26 +182,13 @@ impl<'a, 'p> Harvest<'a, 'p> {
         if !late.is_empty() {
             self.options.report(Progress::Shrinking(late.len()));
             let shrunk = self.crew.map(&late, |lab, finding| {
-                let starts = finding
-                    .cases
-                    .iter()
-                    .filter_map(|name| cases.get_key_value(name));
-                let Some((name, start)) = starts.min_by_key(|(_, input)| space.record_count(input))
-                else {
+                let starts = finding.cases.iter().filter_map(|name| cases.get_key_value(name));
+                let Some((name, start)) = starts.min_by_key(|(_, input)| space.record_count(input)) else {
                     return Ok(None);
                 };
-                Shrunk::of_finding(
-                    Scout::new(space, lab),
-                    finding,
-                    name,
-                    start.clone(),
-                    deadline,
-                )
+                Shrunk::of_finding(Scout::new(space, lab), finding, name, start.clone(), deadline)
             });
-            self.unless_interrupted(shrunk)?
-                .into_iter()
-                .flatten()
-                .for_each(|shrunk| self.add(shrunk));
+            self.unless_interrupted(shrunk)?.into_iter().flatten().for_each(|shrunk| self.add(shrunk));
             run = self.record(search, Some(run.folder))?;
         }
 
@@ -277,25 +198,10 @@ impl<'a, 'p> Harvest<'a, 'p> {
                 *finding = shrunk.show(Scout::new(space, &mut lab), finding.clone())?;
             }
         }
-        self.shrunk.retain(|shrunk| {
-            run.result
-                .findings
-                .iter()
-                .any(|finding| finding.cases.contains(&shrunk.name))
-        });
-        let lossy = run
-            .result
-            .claim
-            .steps
-            .iter()
-            .flat_map(|step| &step.original.lossy);
+        self.shrunk.retain(|shrunk| run.result.findings.iter().any(|finding| finding.cases.contains(&shrunk.name)));
+        let lossy = run.result.claim.steps.iter().flat_map(|step| &step.original.lossy);
         let hidden: Vec<_> = lossy
-            .filter(|&at| {
-                run.result
-                    .findings
-                    .iter()
-                    .all(|finding| finding.at.as_ref() != Some(at))
-            })
+            .filter(|&at| run.result.findings.iter().all(|finding| finding.at.as_ref() != Some(at)))
             .map(ToString::to_string)
             .collect();
         if !hidden.is_empty() {
@@ -309,16 +215,10 @@ impl<'a, 'p> Harvest<'a, 'p> {
     }
 
     fn shrunk_of(&self, finding: &Finding) -> Option<&Shrunk> {
-        self.shrunk.iter().find(|shrunk| {
-            finding.id.starts_with(&shrunk.id) && finding.cases.contains(&shrunk.name)
-        })
+        self.shrunk.iter().find(|shrunk| finding.id.starts_with(&shrunk.id) && finding.cases.contains(&shrunk.name))
     }
 
-    fn record(
-        &mut self,
-        search: &Search,
-        mut out: Option<std::path::PathBuf>,
-    ) -> Result<StoredRun> {
+    fn record(&mut self, search: &Search, mut out: Option<std::path::PathBuf>) -> Result<StoredRun> {
         self.options.report(Progress::Running);
         let cases = self
             .cases()
@@ -343,11 +243,7 @@ impl<'a, 'p> Harvest<'a, 'p> {
                 "hunt",
                 self.space.plan,
                 &corpus,
-                &RunOptions {
-                    out,
-                    jobs: self.options.jobs,
-                    ..RunOptions::default()
-                },
+                &RunOptions { out, jobs: self.options.jobs, ..RunOptions::default() },
             )?;
             if yang_side::check_interrupt().is_ok() {
                 return Ok(run);
@@ -364,49 +260,20 @@ impl<'a, 'p> Harvest<'a, 'p> {
             self.shrunk.iter().any(|shrunk| shrunk.name == named.name)
                 || self.killers.iter().any(|killer| killer.name == named.name)
         });
-        saved
-            .iter_mut()
-            .for_each(|named| named.name = named.name.trim_start_matches("shrunk-").to_owned());
-        let routes = fewest(
-            self.space,
-            &self.travelled,
-            self.shrunk.iter().map(|shrunk| &shrunk.outcome),
-        );
+        saved.iter_mut().for_each(|named| named.name = named.name.trim_start_matches("shrunk-").to_owned());
+        let routes = fewest(self.space, &self.travelled, self.shrunk.iter().map(|shrunk| &shrunk.outcome));
         let tidy = |lab: &mut Lab, (named, outcome): &&(Named, Outcome)| {
-            let signs = |outcome: &Outcome| {
-                outcome
-                    .signs
-                    .iter()
-                    .map(|sign| sign.key)
-                    .collect::<HashSet<_>>()
-            };
-            let keeps_places = |tidier: &Outcome| {
-                outcome
-                    .places
-                    .iter()
-                    .all(|place| tidier.places.contains(place))
-            };
-            let goal =
-                |tidier: &Outcome| keeps_places(tidier) && signs(tidier).is_subset(&signs(outcome));
-            let mut shrinker = Shrinker::new(
-                Scout::new(self.space, lab),
-                &goal,
-                named.input.clone(),
-                self.deadline,
-            );
+            let signs = |outcome: &Outcome| outcome.signs.iter().map(|sign| sign.key).collect::<HashSet<_>>();
+            let keeps_places = |tidier: &Outcome| outcome.places.iter().all(|place| tidier.places.contains(place));
+            let goal = |tidier: &Outcome| keeps_places(tidier) && signs(tidier).is_subset(&signs(outcome));
+            let mut shrinker = Shrinker::new(Scout::new(self.space, lab), &goal, named.input.clone(), self.deadline);
             shrinker.tidy().map(|()| shrinker.best)
         };
         let inputs = match self.is_interrupted {
-            true => routes
-                .iter()
-                .map(|(named, _)| named.input.clone())
-                .collect(),
+            true => routes.iter().map(|(named, _)| named.input.clone()).collect(),
             false => self.crew.map(&routes, tidy)?,
         };
-        saved.extend((1..).zip(inputs).map(|(number, input)| Named {
-            name: format!("route-{number}"),
-            input,
-        }));
+        saved.extend((1..).zip(inputs).map(|(number, input)| Named { name: format!("route-{number}"), input }));
         Ok(saved)
     }
 }
@@ -417,25 +284,12 @@ fn thousands(count: u64) -> String {
 
 /// For each route by which kept inputs give a sign, the smallest of them; and the smallest first.
 fn witnesses_of<'s>(space: &Space, search: &'s Search, sign: &Sign) -> Vec<&'s Kept> {
-    let mut witnesses: Vec<_> = search
-        .kept
-        .iter()
-        .filter(|kept| kept.outcome.sign(sign.key).is_some())
-        .collect();
-    witnesses.sort_by_key(|kept| {
-        (
-            kept.outcome.is_lossy_batch,
-            space.record_count(&kept.input),
-            kept.outcome.signs.len(),
-        )
-    });
+    let mut witnesses: Vec<_> = search.kept.iter().filter(|kept| kept.outcome.sign(sign.key).is_some()).collect();
+    witnesses
+        .sort_by_key(|kept| (kept.outcome.is_lossy_batch, space.record_count(&kept.input), kept.outcome.signs.len()));
     let mut routes = HashSet::default();
     witnesses.retain(|kept| {
-        routes.insert(
-            kept.outcome
-                .sign(sign.key)
-                .map(|own| kept.outcome.pairing_at(own.step, own.leg)),
-        )
+        routes.insert(kept.outcome.sign(sign.key).map(|own| kept.outcome.pairing_at(own.step, own.leg)))
     });
     witnesses
 }
@@ -451,19 +305,16 @@ fn true_witnesses<'s>(
 ) -> Result<Vec<&'s Kept>> {
     let mut witnesses = witnesses_of(scout.space, search, sign);
     let count = search.signs[&sign.key].1;
-    let rivals = search.signs.values().filter(|(other, others)| {
-        sign.field().is_some() && other.field() == sign.field() && *others > count
-    });
+    let rivals = search
+        .signs
+        .values()
+        .filter(|(other, others)| sign.field().is_some() && other.field() == sign.field() && *others > count);
     let commoner: Vec<_> = rivals
         .filter(|(other, _)| ledger.get(&other.id(scout.space.plan)).is_none())
         .map(|(other, _)| other.key)
         .collect();
-    let has_time =
-        || !commoner.is_empty() && deadline.is_none_or(|deadline| Instant::now() < deadline);
-    while let Some(first) = witnesses
-        .first()
-        .filter(|first| has_time() && scout.space.is_small(&first.input))
-    {
+    let has_time = || !commoner.is_empty() && deadline.is_none_or(|deadline| Instant::now() < deadline);
+    while let Some(first) = witnesses.first().filter(|first| has_time() && scout.space.is_small(&first.input)) {
         if !is_coincidence(scout, sign, first, &commoner)? {
             break;
         }

@@ -130,15 +130,9 @@ impl HuntOptions<'_> {
 /// [interrupt](crate::interrupt), what was found is stored as a run that is not complete.
 pub fn hunt(plan: &Plan, corpus: &Corpus, options: &HuntOptions) -> Result<StoredRun> {
     if options.cases == Some(0) {
-        return Err(Error::new(
-            "no case would be tried, so nothing would be compared; allow at least one",
-        ));
+        return Err(Error::new("no case would be tried, so nothing would be compared; allow at least one"));
     }
-    let destination = options
-        .save
-        .as_deref()
-        .map(Destination::claim)
-        .transpose()?;
+    let destination = options.save.as_deref().map(Destination::claim).transpose()?;
     let ledger = Ledger::read(&plan.file.root)?;
     let mut space = Space::new(plan)?;
     let mut seeds = space.seeds(corpus)?;
@@ -147,9 +141,7 @@ pub fn hunt(plan: &Plan, corpus: &Corpus, options: &HuntOptions) -> Result<Store
     let hasty = Plan::new(plan.file.with_timeout(limit)?)?;
 
     let started = Instant::now();
-    let time = options
-        .time
-        .or(options.cases.is_none().then_some(DEFAULT_TIME));
+    let time = options.time.or(options.cases.is_none().then_some(DEFAULT_TIME));
     let is_news = |sign: &Sign| sign.diverges() && ledger.get(&sign.id(plan)).is_none();
     let limits = Limits {
         cases: options.cases,
@@ -167,17 +159,10 @@ pub fn hunt(plan: &Plan, corpus: &Corpus, options: &HuntOptions) -> Result<Store
         searched => searched?,
     }
 
-    let allowed = if is_interrupted {
-        Some(SHRINKING_TIME_WHEN_INTERRUPTED)
-    } else {
-        time.map(|time| time.max(SHRINKING_TIME))
-    };
-    let mut harvest = Harvest::new(
-        &space,
-        &crew,
-        options,
-        allowed.and_then(|allowed| Instant::now().checked_add(allowed)),
-    );
+    let allowed =
+        if is_interrupted { Some(SHRINKING_TIME_WHEN_INTERRUPTED) } else { time.map(|time| time.max(SHRINKING_TIME)) };
+    let mut harvest =
+        Harvest::new(&space, &crew, options, allowed.and_then(|allowed| Instant::now().checked_add(allowed)));
     harvest.is_interrupted = is_interrupted;
     harvest.gather(&search, &ledger)?;
     if options.mutants && !harvest.is_interrupted {
@@ -185,9 +170,7 @@ pub fn hunt(plan: &Plan, corpus: &Corpus, options: &HuntOptions) -> Result<Store
     }
     let mut run = harvest.store(&search)?;
     if let Some(destination) = destination {
-        run.result
-            .notices
-            .push(destination.write(&space, &harvest.corpus()?)?);
+        run.result.notices.push(destination.write(&space, &harvest.corpus()?)?);
     }
     run.seal(&[RESULT])?;
     Ok(run)
@@ -198,10 +181,7 @@ pub fn hunt(plan: &Plan, corpus: &Corpus, options: &HuntOptions) -> Result<Store
 fn prepare(space: &mut Space, seeds: &[Input]) -> Result<Duration> {
     let mut lab = Lab::new(space.plan, Care::new(false));
     space.survey(&mut lab)?;
-    let largest = seeds
-        .iter()
-        .max_by_key(|seed| space.record_count(seed))
-        .cloned();
+    let largest = seeds.iter().max_by_key(|seed| space.record_count(seed)).cloned();
     let started = Instant::now();
     Scout::new(space, &mut lab)
         .outcome(&largest.unwrap_or_else(|| space.ordinary(&mut fastrand::Rng::with_seed(0))))?;
@@ -212,10 +192,7 @@ impl SpecFile {
     /// The same spec, with a side given no longer than `limit` for a case.
     pub(crate) fn with_timeout(&self, limit: Duration) -> Result<Self> {
         let mut file = self.clone();
-        file.spec.timeout = Some(Scalar::Text(format!(
-            "{}ns",
-            limit.min(crate::plan::timeout(self)?).as_nanos()
-        )));
+        file.spec.timeout = Some(Scalar::Text(format!("{}ns", limit.min(crate::plan::timeout(self)?).as_nanos())));
         Ok(file)
     }
 }
@@ -252,27 +229,13 @@ pub fn shrink(plan: &Plan, run: &mut StoredRun, id: &str, save: Option<&Path>) -
     let limit = prepare(&mut space, std::slice::from_ref(&start))?;
     let hasty = Plan::new(plan.file.with_timeout(limit)?)?;
     let mut lab = Lab::new(&hasty, Care::new(false));
-    let gone = || {
-        Error::new(format!(
-            "the case {name} no longer shows {id}; start a new run with `yang run`"
-        ))
-    };
-    let shrunk = Shrunk::of_finding(Scout::new(&space, &mut lab), &finding, name, start, None)?
-        .ok_or_else(gone)?;
+    let gone = || Error::new(format!("the case {name} no longer shows {id}; start a new run with `yang run`"));
+    let shrunk = Shrunk::of_finding(Scout::new(&space, &mut lab), &finding, name, start, None)?.ok_or_else(gone)?;
     yang_side::clear_interrupt();
 
-    let shown = shrunk.show(
-        Scout::new(&space, &mut Lab::new(&hasty, Care::new(false))),
-        finding,
-    )?;
+    let shown = shrunk.show(Scout::new(&space, &mut Lab::new(&hasty, Care::new(false))), finding)?;
     if let Some(destination) = destination {
-        destination.write(
-            &space,
-            &[Named {
-                name: id.clone(),
-                input: shrunk.input,
-            }],
-        )?;
+        destination.write(&space, &[Named { name: id.clone(), input: shrunk.input }])?;
     }
     // The stored result has the verdicts of its own day, and keeps them.
     let mut stored = StoredRun::open(&run.folder)?;

@@ -40,11 +40,7 @@ pub(super) struct Deed {
 
 impl Deed {
     pub fn place(key: u64) -> Self {
-        Self {
-            key,
-            worth: Worth::Place,
-            quota: 1,
-        }
+        Self { key, worth: Worth::Place, quota: 1 }
     }
 }
 
@@ -90,17 +86,8 @@ impl Seen {
 /// That an input points to findings, each by some route.
 pub(super) fn witnessed(outcome: &Outcome) -> impl Iterator<Item = Deed> {
     outcome.signs.iter().map(|sign| {
-        let key = digest((
-            sign.key,
-            outcome.is_lossy_batch,
-            &sign.otherwise,
-            outcome.pairing_at(sign.step, sign.leg),
-        ));
-        Deed {
-            key,
-            worth: Worth::Witness(sign.key),
-            quota: 2,
-        }
+        let key = digest((sign.key, outcome.is_lossy_batch, &sign.otherwise, outcome.pairing_at(sign.step, sign.leg)));
+        Deed { key, worth: Worth::Witness(sign.key), quota: 2 }
     })
 }
 
@@ -114,22 +101,14 @@ pub(super) fn travelled(outcome: &Outcome) -> impl Iterator<Item = Deed> {
         quota: 3,
     });
     // A place that only an idle input has come to is still wanted of a telling one.
-    let places = outcome
-        .places
-        .iter()
-        .flat_map(move |&place| [Some(place), is_telling.then_some(!place)]);
+    let places = outcome.places.iter().flat_map(move |&place| [Some(place), is_telling.then_some(!place)]);
     pairings.chain(places.flatten().map(Deed::place))
 }
 
 /// How the original's comparisons and stores came out in one step.
 pub(super) fn watched(step: usize, trace: &Trace, mut each: impl FnMut(Deed)) {
-    let mut lead = |site: u32, how: (u8, i128), quota| {
-        each(Deed {
-            key: digest((step, site, how)),
-            worth: Worth::Lead,
-            quota,
-        })
-    };
+    let mut lead =
+        |site: u32, how: (u8, i128), quota| each(Deed { key: digest((step, site, how)), worth: Worth::Lead, quota });
     for operands in &trace.comparisons {
         let order = match operands.numeric.then(|| gap(operands)).flatten() {
             Some(gap) => gap.signum() * (1 + i128::from(nearness(gap))),
@@ -138,11 +117,7 @@ pub(super) fn watched(step: usize, trace: &Trace, mut each: impl FnMut(Deed)) {
         lead(operands.site, (0, order), if order == 0 { 3 } else { 1 });
     }
     let mut sizes = Vec::with_capacity(trace.stores.len());
-    for (store, stored) in trace
-        .stores
-        .iter()
-        .filter_map(|store| Some((store, Stored::of(store)?)))
-    {
+    for (store, stored) in trace.stores.iter().filter_map(|store| Some((store, Stored::of(store)?))) {
         let (units, sign) = (stored.exact.abs() / stored.unit, stored.exact.signum());
         let rest = stored.exact.abs() - units * stored.unit;
         if rest * 2 == stored.unit {
@@ -153,25 +128,11 @@ pub(super) fn watched(step: usize, trace: &Trace, mut each: impl FnMut(Deed)) {
         }
         sizes.push(digest((step, store.site, digits_of(units), sign)));
     }
-    sizes.into_iter().for_each(|key| {
-        each(Deed {
-            key,
-            worth: Worth::Size,
-            quota: 1,
-        })
-    });
+    sizes.into_iter().for_each(|key| each(Deed { key, worth: Worth::Size, quota: 1 }));
     // What one record leaves behind shows in the next.
-    for (legs, pair) in trace
-        .legs
-        .iter()
-        .flat_map(|legs| legs.taken[1..].windows(2).map(move |pair| (legs, pair)))
-    {
+    for (legs, pair) in trace.legs.iter().flat_map(|legs| legs.taken[1..].windows(2).map(move |pair| (legs, pair))) {
         let [one, next] = [0, 1].map(|index| &legs.routes[pair[index] as usize]);
         // Routes that combine without end share a few hundred keys.
-        each(Deed {
-            key: digest((step, digest((one, next)) % 512)),
-            worth: Worth::Size,
-            quota: 1,
-        });
+        each(Deed { key: digest((step, digest((one, next)) % 512)), worth: Worth::Size, quota: 1 });
     }
 }

@@ -42,21 +42,16 @@ impl Sign {
 
     /// Whether it says only that a generated input missed the point.
     pub fn is_idle(&self) -> bool {
-        matches!(
-            self.reason,
-            Reason::NothingCompared | Reason::Unreached { .. }
-        )
+        matches!(self.reason, Reason::NothingCompared | Reason::Unreached { .. })
     }
 
     /// The place of the original's loss that it rests on, as [`Outcome::places`] has it.
     pub fn loss(&self) -> Option<u64> {
         match &self.reason {
             Reason::Loss { side, .. } if *side != SIDES[ORIGINAL] => None,
-            Reason::Loss { site, .. }
-            | Reason::AfterLoss { site }
-            | Reason::Crash {
-                site: Some(site), ..
-            } => Some(digest((self.step, ORIGINAL, &site.at, site.kind))),
+            Reason::Loss { site, .. } | Reason::AfterLoss { site } | Reason::Crash { site: Some(site), .. } => {
+                Some(digest((self.step, ORIGINAL, &site.at, site.kind)))
+            }
             _ => None,
         }
     }
@@ -64,11 +59,7 @@ impl Sign {
     /// The output field whose values differ, where no evidence accounts for that.
     pub fn field(&self) -> Option<(usize, &str, &str)> {
         match &self.reason {
-            Reason::Values {
-                data,
-                field: Some(field),
-                ..
-            } if self.diverges() => Some((self.step, data, field)),
+            Reason::Values { data, field: Some(field), .. } if self.diverges() => Some((self.step, data, field)),
             _ => None,
         }
     }
@@ -109,21 +100,13 @@ impl Outcome {
             let step = trial.step;
             for note in &trial.comparison.notes {
                 let (reason, otherwise) = match &note.refusal {
-                    Some((site, _)) => (
-                        &Reason::Loss {
-                            side: SIDES[ORIGINAL],
-                            site: site.clone(),
-                        },
-                        Some(&note.reason),
-                    ),
+                    Some((site, _)) => {
+                        (&Reason::Loss { side: SIDES[ORIGINAL], site: site.clone() }, Some(&note.reason))
+                    }
                     None => (&note.reason, None),
                 };
                 let key = digest((step, reason));
-                if !outcome
-                    .signs
-                    .iter()
-                    .any(|sign| sign.key == key && sign.otherwise.as_ref() == otherwise)
-                {
+                if !outcome.signs.iter().any(|sign| sign.key == key && sign.otherwise.as_ref() == otherwise) {
                     outcome.signs.push(Sign {
                         key,
                         step,
@@ -133,32 +116,12 @@ impl Outcome {
                     });
                 }
             }
-            let traces = trial
-                .observations
-                .each_ref()
-                .map(|observation| &observation.trace);
-            outcome.places.extend(
-                traces
-                    .into_iter()
-                    .enumerate()
-                    .flat_map(|(side, trace)| places(step, side, trace)),
-            );
-            outcome.hung |= trial
-                .observations
-                .iter()
-                .any(|observation| observation.ending == Ending::Timeout);
-            let is_shown = |loss| {
-                outcome
-                    .signs
-                    .iter()
-                    .any(|sign| sign.reason.at() == Some(loss))
-            };
-            outcome.hides_loss |= !traces[ORIGINAL]
-                .losses
-                .iter()
-                .all(|loss| is_shown(&loss.at));
-            outcome.is_lossy_batch |=
-                traces[ORIGINAL].legs.is_some() && !traces[ORIGINAL].losses.is_empty();
+            let traces = trial.observations.each_ref().map(|observation| &observation.trace);
+            outcome.places.extend(traces.into_iter().enumerate().flat_map(|(side, trace)| places(step, side, trace)));
+            outcome.hung |= trial.observations.iter().any(|observation| observation.ending == Ending::Timeout);
+            let is_shown = |loss| outcome.signs.iter().any(|sign| sign.reason.at() == Some(loss));
+            outcome.hides_loss |= !traces[ORIGINAL].losses.iter().all(|loss| is_shown(&loss.at));
+            outcome.is_lossy_batch |= traces[ORIGINAL].legs.is_some() && !traces[ORIGINAL].losses.is_empty();
             outcome.pair(step, traces);
         }
         outcome
@@ -167,13 +130,8 @@ impl Outcome {
     /// As much as the original alone shows: where it went, and whether it hung.
     pub fn of_original(steps: &[(usize, Observation)]) -> Self {
         Self {
-            places: steps
-                .iter()
-                .flat_map(|(step, observation)| places(*step, ORIGINAL, &observation.trace))
-                .collect(),
-            hung: steps
-                .iter()
-                .any(|(_, observation)| observation.ending == Ending::Timeout),
+            places: steps.iter().flat_map(|(step, observation)| places(*step, ORIGINAL, &observation.trace)).collect(),
+            hung: steps.iter().any(|(_, observation)| observation.ending == Ending::Timeout),
             ..Self::default()
         }
     }
@@ -182,19 +140,11 @@ impl Outcome {
     /// mixture of those, so it would look new without end.
     fn pair(&mut self, step: usize, [ours, theirs]: [&Trace; 2]) {
         let Some(legs) = &ours.legs else {
-            return self.pairings.push(Pairing {
-                step,
-                leg: 0,
-                key: digest((step, &ours.route, &theirs.route)),
-            });
+            return self.pairings.push(Pairing { step, leg: 0, key: digest((step, &ours.route, &theirs.route)) });
         };
-        let other = theirs
-            .legs
-            .as_ref()
-            .filter(|other| other.taken.len() == legs.taken.len());
+        let other = theirs.legs.as_ref().filter(|other| other.taken.len() == legs.taken.len());
         for (leg, &taken) in legs.taken.iter().enumerate().skip(1) {
-            let theirs: Option<&Route> =
-                other.map(|other| &other.routes[other.taken[leg] as usize]);
+            let theirs: Option<&Route> = other.map(|other| &other.routes[other.taken[leg] as usize]);
             self.pairings.push(Pairing {
                 step,
                 leg: leg as u32,
@@ -205,10 +155,7 @@ impl Outcome {
 
     /// The pairing within which a step's leg lies.
     pub fn pairing_at(&self, step: usize, leg: u32) -> Option<u64> {
-        self.pairings
-            .iter()
-            .find(|pairing| (pairing.step, pairing.leg) == (step, leg))
-            .map(|pairing| pairing.key)
+        self.pairings.iter().find(|pairing| (pairing.step, pairing.leg) == (step, leg)).map(|pairing| pairing.key)
     }
 
     pub fn sign(&self, key: u64) -> Option<&Sign> {
@@ -217,31 +164,17 @@ impl Outcome {
 
     /// Whether the outputs were compared and equal, though perhaps by accident.
     pub fn matches(&self) -> bool {
-        self.signs
-            .iter()
-            .all(|sign| sign.reason.kind() == Kind::AccidentalAgreement)
+        self.signs.iter().all(|sign| sign.reason.kind() == Kind::AccidentalAgreement)
     }
 
     /// Whether it is worth keeping for its routes: it ended, was compared, and reached the logic.
     pub fn is_telling(&self) -> bool {
-        !self.hung
-            && self
-                .signs
-                .iter()
-                .all(|sign| sign.reason.kind() != Kind::NotCompared && !sign.is_idle())
+        !self.hung && self.signs.iter().all(|sign| sign.reason.kind() != Kind::NotCompared && !sign.is_idle())
     }
 }
 
 /// A digest of each point that one side went through, and of each statement at which it lost.
 pub(super) fn places(step: usize, side: usize, trace: &Trace) -> impl Iterator<Item = u64> {
-    let points = trace
-        .route
-        .iter()
-        .map(move |point| digest((step, side, point)));
-    points.chain(
-        trace
-            .losses
-            .iter()
-            .map(move |loss| digest((step, side, &loss.at, loss.kind))),
-    )
+    let points = trace.route.iter().map(move |point| digest((step, side, point)));
+    points.chain(trace.losses.iter().map(move |loss| digest((step, side, &loss.at, loss.kind))))
 }

@@ -45,17 +45,13 @@ impl Evidence {
     fn place(&self, outcome: &Outcome) -> Option<(usize, u32)> {
         let sign = match self {
             Self::Sign(key) => outcome.sign(*key),
-            Self::Note(step, reason) => outcome.signs.iter().find(|sign| {
-                sign.step == *step && sign.otherwise.as_ref().unwrap_or(&sign.reason) == reason
-            }),
+            Self::Note(step, reason) => outcome
+                .signs
+                .iter()
+                .find(|sign| sign.step == *step && sign.otherwise.as_ref().unwrap_or(&sign.reason) == reason),
             Self::Pairing(key) => {
                 let is_matched = |leg: u32| {
-                    outcome.matches()
-                        || (leg != 0
-                            && outcome
-                                .signs
-                                .iter()
-                                .all(|sign| sign.leg != leg && sign.leg != 0))
+                    outcome.matches() || (leg != 0 && outcome.signs.iter().all(|sign| sign.leg != leg && sign.leg != 0))
                 };
                 return outcome
                     .pairings
@@ -81,22 +77,15 @@ impl Shrunk {
         let Some(outcome) = scout.outcome(&start)? else {
             return Ok(None);
         };
-        let is_it =
-            |step: usize, reason: &Reason| finding.id.starts_with(&id_of(plan, step, reason));
+        let is_it = |step: usize, reason: &Reason| finding.id.starts_with(&id_of(plan, step, reason));
         let blamed = outcome
             .signs
             .iter()
             .find(|sign| is_it(sign.step, &sign.reason))
             .map(|sign| (Evidence::Sign(sign.key), Some(sign.reason.clone())));
         let noted = outcome.signs.iter().find_map(|sign| {
-            let reason = sign
-                .otherwise
-                .as_ref()
-                .filter(|reason| is_it(sign.step, reason))?;
-            Some((
-                Evidence::Note(sign.step, reason.clone()),
-                Some(reason.clone()),
-            ))
+            let reason = sign.otherwise.as_ref().filter(|reason| is_it(sign.step, reason))?;
+            Some((Evidence::Note(sign.step, reason.clone()), Some(reason.clone())))
         });
         let paired = || {
             let step = plan
@@ -104,44 +93,21 @@ impl Shrunk {
                 .iter()
                 .position(|step| step.name == finding.step)
                 .filter(|_| finding.cause == "wrong-reason")?;
-            let leg = finding
-                .records
-                .iter()
-                .find(|record| record.case == name)
-                .map(|record| record.record);
-            let mut pairings = outcome
-                .pairings
-                .iter()
-                .filter(|pairing| pairing.step == step);
-            Some((
-                Evidence::Pairing(
-                    pairings
-                        .find(|pairing| leg.is_none_or(|leg| leg == pairing.leg))?
-                        .key,
-                ),
-                None,
-            ))
+            let leg = finding.records.iter().find(|record| record.case == name).map(|record| record.record);
+            let mut pairings = outcome.pairings.iter().filter(|pairing| pairing.step == step);
+            Some((Evidence::Pairing(pairings.find(|pairing| leg.is_none_or(|leg| leg == pairing.leg))?.key), None))
         };
         let Some((evidence, reason)) = blamed.or(noted).or_else(paired) else {
             return Ok(None);
         };
-        let quarry = Quarry {
-            id: finding.id.clone(),
-            evidence,
-            reason,
-            is_barred: &|_| false,
-        };
+        let quarry = Quarry { id: finding.id.clone(), evidence, reason, is_barred: &|_| false };
         quarry.shrink(scout, start, &outcome, deadline)
     }
 
     /// The finding with this edge and, where its example is another case, with this one instead.
     pub fn show(&self, scout: Scout, mut finding: Finding) -> Result<Finding> {
         finding.edge = Some(self.edge.clone());
-        if finding
-            .example
-            .as_ref()
-            .is_some_and(|example| example.case == self.name)
-        {
+        if finding.example.as_ref().is_some_and(|example| example.case == self.name) {
             return Ok(finding);
         }
         let (plan, (step, leg)) = (scout.space.plan, self.place);
@@ -156,19 +122,10 @@ impl Shrunk {
         (finding.smallest, finding.example) = (smallest(&example), Some(example));
         if !is_listed {
             let batch = Recorder::new(plan).record(cases, &trials);
-            let notes = batch
-                .entries
-                .into_iter()
-                .filter(|entry| entry.step as usize == step)
-                .flat_map(|entry| entry.notes);
-            finding.differences = notes
-                .filter_map(|note| {
-                    Some(Difference {
-                        case: self.name.clone(),
-                        ..note.difference?
-                    })
-                })
-                .collect();
+            let notes =
+                batch.entries.into_iter().filter(|entry| entry.step as usize == step).flat_map(|entry| entry.notes);
+            finding.differences =
+                notes.filter_map(|note| Some(Difference { case: self.name.clone(), ..note.difference? })).collect();
             finding.difference_count = finding.differences.len() as u64;
         }
         Ok(finding)
@@ -196,27 +153,15 @@ impl Quarry<'_> {
             return Ok(None);
         };
         let is_allowed = |sign: &Sign| outcome.sign(sign.key).is_some() || !(self.is_barred)(sign);
-        let goal = |simpler: &Outcome| {
-            self.evidence.place(simpler).is_some() && simpler.signs.iter().all(is_allowed)
-        };
-        let sign = outcome
-            .signs
-            .iter()
-            .find(|sign| matches!(self.evidence, Evidence::Sign(key) if key == sign.key));
-        let loss = sign
-            .and_then(Sign::loss)
-            .filter(|_| !is_quick(scout.lab.plan) && yang_side::check_interrupt().is_ok());
+        let goal = |simpler: &Outcome| self.evidence.place(simpler).is_some() && simpler.signs.iter().all(is_allowed);
+        let sign = outcome.signs.iter().find(|sign| matches!(self.evidence, Evidence::Sign(key) if key == sign.key));
+        let loss =
+            sign.and_then(Sign::loss).filter(|_| !is_quick(scout.lab.plan) && yang_side::check_interrupt().is_ok());
         let mut shown = outcome.clone();
         // The least input on which the original loses is most often the least that shows the finding.
         if let Some(loss) = loss {
             let loses = |simpler: &Outcome| simpler.places.contains(&loss);
-            let mut alone = Shrinker::new(
-                Scout::new(scout.space, scout.lab),
-                &loses,
-                start.clone(),
-                deadline,
-            )
-            .alone();
+            let mut alone = Shrinker::new(Scout::new(scout.space, scout.lab), &loses, start.clone(), deadline).alone();
             alone.shrink(first.1)?;
             let least = alone.best;
             if let Some(outcome) = scout.outcome(&least)?.filter(goal) {
@@ -226,14 +171,10 @@ impl Quarry<'_> {
         let mut shrinker = Shrinker::new(scout, &goal, start, deadline);
         shrinker.loss = loss;
         shrinker.shrink(first.1)?;
-        let Edge {
-            words: mut edge,
-            meets_another,
-        } = shrinker.edge(self.reason.as_ref())?;
+        let Edge { words: mut edge, meets_another } = shrinker.edge(self.reason.as_ref())?;
         // Near zero, values are too short to show their cause, so agreement ends a little further on.
         if let Some(field) = sign.and_then(Sign::field).filter(|_| meets_another) {
-            let differs =
-                |simpler: &Outcome| simpler.signs.iter().any(|sign| sign.field() == Some(field));
+            let differs = |simpler: &Outcome| simpler.signs.iter().any(|sign| sign.field() == Some(field));
             let mut further = Shrinker::new(
                 Scout::new(shrinker.scout.space, shrinker.scout.lab),
                 &differs,

@@ -93,9 +93,7 @@ impl<'a> Search<'a> {
             refused: None,
             seen: Seen::default(),
             seeds: seeds.into(),
-            proposed: space
-                .openers(&mut Rng::with_seed(fingerprint(&seed)))
-                .into(),
+            proposed: space.openers(&mut Rng::with_seed(fingerprint(&seed))).into(),
             parents: Default::default(),
             unaimed: VecDeque::new(),
             attempts: HashMap::default(),
@@ -112,43 +110,23 @@ impl<'a> Search<'a> {
             let deadline = limits.deadline.filter(|_| self.tried > 0);
             self.scout(crew, size, deadline)?;
             let mut due: Vec<_> = self.seeds.drain(..self.seeds.len().min(size / 2)).collect();
-            due.extend(
-                self.proposed
-                    .drain(..self.proposed.len().min(size * 3 / 4 - due.len())),
-            );
+            due.extend(self.proposed.drain(..self.proposed.len().min(size * 3 / 4 - due.len())));
             let left = limits.cases.map_or(u64::MAX, |cases| cases - self.tried);
             let count = size.min(left.try_into().unwrap_or(usize::MAX));
             // Watching doubles the cost of a case, and late in a search it seldom shows anything new.
             let watched = due.len() + size.min(WATCHED_IN_A_ROUND);
             let (results, failure) = crew.batches(count, deadline, |lab, indexes| {
-                let input = |index: usize| {
-                    due.get(index)
-                        .cloned()
-                        .unwrap_or_else(|| self.draw("case", index))
-                };
+                let input = |index: usize| due.get(index).cloned().unwrap_or_else(|| self.draw("case", index));
                 let (watched, rest): (Vec<_>, Vec<_>) = indexes.partition(|&index| index < watched);
                 let mut scout = Scout::new(self.space, lab);
-                let mut results =
-                    self.judge(&mut scout, watched.into_iter().map(input).collect(), true)?;
-                results.extend(self.judge(
-                    &mut scout,
-                    rest.into_iter().map(input).collect(),
-                    false,
-                )?);
+                let mut results = self.judge(&mut scout, watched.into_iter().map(input).collect(), true)?;
+                results.extend(self.judge(&mut scout, rest.into_iter().map(input).collect(), false)?);
                 Ok(results)
             });
             let is_cut_short = results.len() < size;
             let is_ended = results.into_iter().any(|result| self.take(result, limits));
-            let findings = self
-                .signs
-                .values()
-                .filter(|(sign, _)| !sign.is_idle())
-                .count();
-            progress(Progress::Searching {
-                cases: self.tried,
-                routes: self.seen.pairings,
-                findings,
-            });
+            let findings = self.signs.values().filter(|(sign, _)| !sign.is_idle()).count();
+            progress(Progress::Searching { cases: self.tried, routes: self.seen.pairings, findings });
             if let Some(error) = failure.filter(|_| !is_ended) {
                 return Err(error);
             }
@@ -169,11 +147,7 @@ impl<'a> Search<'a> {
 
     fn draw(&self, purpose: &str, index: usize) -> Input {
         let rng = &mut self.rng(purpose, index);
-        match self
-            .parent(rng)
-            .zip(self.parent(rng))
-            .filter(|_| rng.u8(..5) > 0)
-        {
+        match self.parent(rng).zip(self.parent(rng)).filter(|_| rng.u8(..5) > 0) {
             Some((parent, mate)) => self.space.vary(parent, mate, rng),
             None => self.space.fresh(rng),
         }
@@ -182,26 +156,15 @@ impl<'a> Search<'a> {
     /// A kept input, most likely a recent one.
     fn parent(&self, rng: &mut Rng) -> Option<&Input> {
         let parents = &self.parents[usize::from(!self.parents[1].is_empty() && rng.u8(..4) == 0)];
-        let position = rng.choice(0..parents.len())?.max(if rng.bool() {
-            rng.usize(..parents.len())
-        } else {
-            0
-        });
+        let position = rng.choice(0..parents.len())?.max(if rng.bool() { rng.usize(..parents.len()) } else { 0 });
         Some(&self.kept[parents[position]].input)
     }
 
-    fn judge(
-        &self,
-        scout: &mut Scout,
-        inputs: Vec<Input>,
-        watch: bool,
-    ) -> Result<Vec<Attempt<Tried>>> {
+    fn judge(&self, scout: &mut Scout, inputs: Vec<Input>, watch: bool) -> Result<Vec<Attempt<Tried>>> {
         let read = |_: &crate::Case, trials: &[Trial]| {
             let outcome = Outcome::of(trials);
-            let mut deeds: Vec<_> = witnessed(&outcome)
-                .chain(travelled(&outcome))
-                .filter(|deed| self.seen.wants(deed))
-                .collect();
+            let mut deeds: Vec<_> =
+                witnessed(&outcome).chain(travelled(&outcome)).filter(|deed| self.seen.wants(deed)).collect();
             for trial in trials {
                 watched(trial.step, &trial.observations[ORIGINAL].trace, |deed| {
                     deeds.extend(self.seen.wants(&deed).then_some(deed))
@@ -219,10 +182,7 @@ impl<'a> Search<'a> {
             if !self.space.is_small(&input) {
                 deeds.retain(|deed| matches!(deed.worth, Worth::Witness(_)));
             }
-            Ok(Tried {
-                signs,
-                novel: (!deeds.is_empty()).then(|| Box::new((input, outcome, deeds))),
-            })
+            Ok(Tried { signs, novel: (!deeds.is_empty()).then(|| Box::new((input, outcome, deeds))) })
         };
         Ok(inputs.into_iter().zip(judged).map(tried).collect())
     }
@@ -242,9 +202,7 @@ impl<'a> Search<'a> {
             novel.and_then(|novel| Some((self.seen.admit(novel.2)?, novel.0, novel.1)))
         {
             for sign in &outcome.signs {
-                self.signs
-                    .entry(sign.key)
-                    .or_insert_with(|| (sign.clone(), 0));
+                self.signs.entry(sign.key).or_insert_with(|| (sign.clone(), 0));
                 is_ended |= limits.until.is_some_and(|until| until(sign));
             }
             self.has_hung |= outcome.hung;
@@ -252,34 +210,21 @@ impl<'a> Search<'a> {
             if outcome.hides_loss
                 && self
                     .seen
-                    .admit(
-                        outcome
-                            .places
-                            .iter()
-                            .map(|&place| Deed::place(digest(("hidden", place))))
-                            .collect(),
-                    )
+                    .admit(outcome.places.iter().map(|&place| Deed::place(digest(("hidden", place)))).collect())
                     .is_some()
             {
                 let rng = &mut self.rng("beside", 0);
                 (0..2).for_each(|_| self.seeds.push_front(self.space.accompanied(&input, rng)));
             }
             if self.space.is_small(&input) && !outcome.hung {
-                let (index, is_minor) = (
-                    self.kept.len(),
-                    worth == Worth::Size || self.space.record_count(&input) > FEW_RECORDS,
-                );
+                let (index, is_minor) =
+                    (self.kept.len(), worth == Worth::Size || self.space.record_count(&input) > FEW_RECORDS);
                 self.parents[usize::from(is_minor && !self.parents[0].is_empty())].push(index);
                 if worth == Worth::Place || (worth == Worth::Lead && !is_minor) {
                     self.unaimed.push_back(index);
                 }
             }
-            self.kept.push(Kept {
-                number: self.tried,
-                input,
-                outcome,
-                worth,
-            });
+            self.kept.push(Kept { number: self.tried, input, outcome, worth });
         }
         for key in signs {
             self.signs.entry(key).and_modify(|(_, count)| *count += 1);
@@ -289,24 +234,14 @@ impl<'a> Search<'a> {
 
     /// Runs the original alone to find inputs that are worth judging, as far as it is the cheaper side.
     fn scout(&mut self, crew: &Crew, size: usize, deadline: Option<Instant>) -> Result<()> {
-        let Some(rate) =
-            scouting_rate(crew.plan).filter(|_| !self.has_hung && !self.kept.is_empty())
-        else {
+        let Some(rate) = scouting_rate(crew.plan).filter(|_| !self.has_hung && !self.kept.is_empty()) else {
             return Ok(());
         };
         // The first thousands of cases are the time to get past the checks at a program's door.
         let earned = self.tried * rate / 8 + self.tried.min(1024) * 8;
-        let tasks = (earned.saturating_sub(self.scouted) / RUNS_FOR_AN_AIM)
-            .min(size as u64 * rate / 64 + 2) as usize;
-        let bases: Vec<_> = self
-            .unaimed
-            .drain(..self.unaimed.len().min(tasks))
-            .collect();
-        let known = Known {
-            seen: &self.seen,
-            attempts: &self.attempts,
-            quota: 2 + self.tried / CASES_FOR_AN_ATTEMPT,
-        };
+        let tasks = (earned.saturating_sub(self.scouted) / RUNS_FOR_AN_AIM).min(size as u64 * rate / 64 + 2) as usize;
+        let bases: Vec<_> = self.unaimed.drain(..self.unaimed.len().min(tasks)).collect();
+        let known = Known { seen: &self.seen, attempts: &self.attempts, quota: 2 + self.tried / CASES_FOR_AN_ATTEMPT };
         let found = crew.map(&Vec::from_iter(0..tasks), |lab, &task| {
             let mut aim = Aim::new(Scout::new(self.space, lab), known);
             let rng = &mut self.rng("aim", task);
@@ -318,28 +253,16 @@ impl<'a> Search<'a> {
                 None => {
                     let first = task * RUNS_FOR_AN_AIM as usize;
                     aim.look(&Vec::from_iter(
-                        (first..first + RUNS_FOR_AN_AIM as usize)
-                            .map(|index| self.draw("scout", index)),
+                        (first..first + RUNS_FOR_AN_AIM as usize).map(|index| self.draw("scout", index)),
                     ))?;
                 }
             }
             Ok(aim.finish())
         })?;
-        for Proposals {
-            novel,
-            edges,
-            attempted,
-            runs,
-        } in found
-        {
-            novel
-                .into_iter()
-                .rev()
-                .for_each(|input| self.proposed.push_front(input));
+        for Proposals { novel, edges, attempted, runs } in found {
+            novel.into_iter().rev().for_each(|input| self.proposed.push_front(input));
             self.proposed.extend(edges);
-            attempted
-                .into_iter()
-                .for_each(|key| *self.attempts.entry(key).or_default() += 1);
+            attempted.into_iter().for_each(|key| *self.attempts.entry(key).or_default() += 1);
             self.scouted += runs.max(RUNS_FOR_AN_AIM / 4);
         }
         self.proposed.truncate(LARGEST_ROUND as usize);
@@ -350,25 +273,18 @@ impl<'a> Search<'a> {
 /// Whether every side runs its cases in a process that stays, with no interpreter or JSON between.
 pub(super) fn is_quick(plan: &Plan) -> bool {
     let mut arms = plan.steps.iter().flat_map(|step| &step.arms);
-    arms.all(|arm| {
-        arm.side.fastest() == Way::Resident && (arm.has_points || arm.side.has_plain_form())
-    })
+    arms.all(|arm| arm.side.fastest() == Way::Resident && (arm.has_points || arm.side.has_plain_form()))
 }
 
 /// How many runs of the original alone are spent for every eight cases, where it can be watched. It
 /// goes by the kinds of side and not by their measured speed, which would differ from run to run.
 fn scouting_rate(plan: &Plan) -> Option<u64> {
-    let ways = |side: usize| {
-        plan.steps
-            .iter()
-            .map(move |step| step.arms[side].side.fastest())
-    };
-    plan.steps
-        .iter()
-        .any(|step| step.arms[ORIGINAL].has_points)
-        .then(|| match (ways(ORIGINAL).max(), ways(1 - ORIGINAL).max()) {
+    let ways = |side: usize| plan.steps.iter().map(move |step| step.arms[side].side.fastest());
+    plan.steps.iter().any(|step| step.arms[ORIGINAL].has_points).then(|| {
+        match (ways(ORIGINAL).max(), ways(1 - ORIGINAL).max()) {
             (Some(Way::Resident), Some(Way::Resident)) if !is_quick(plan) => 8,
             (Some(Way::Resident), Some(Way::Forked | Way::Isolated | Way::Plain)) => 512,
             _ => 2,
-        })
+        }
+    })
 }

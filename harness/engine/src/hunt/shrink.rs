@@ -51,12 +51,7 @@ pub(super) struct Shrinker<'a, 'p> {
 
 impl<'a, 'p> Shrinker<'a, 'p> {
     /// `start` must meet the goal.
-    pub fn new(
-        scout: Scout<'a, 'p>,
-        goal: Goal<'a>,
-        start: Input,
-        deadline: Option<Instant>,
-    ) -> Self {
+    pub fn new(scout: Scout<'a, 'p>, goal: Goal<'a>, start: Input, deadline: Option<Instant>) -> Self {
         let is_quick = super::search::is_quick(scout.lab.plan);
         Self {
             scout,
@@ -76,11 +71,7 @@ impl<'a, 'p> Shrinker<'a, 'p> {
 
     /// The same, with only the original run.
     pub fn alone(self) -> Self {
-        Self {
-            is_alone: true,
-            is_quick: true,
-            ..self
-        }
+        Self { is_alone: true, is_quick: true, ..self }
     }
 
     /// Shrinks as far as it can. `leg` is the driving record that is likely to matter, or else 0.
@@ -88,15 +79,9 @@ impl<'a, 'p> Shrinker<'a, 'p> {
         let (space, leg) = (self.scout.space, leg as usize);
         let driver = space.driver(&self.best);
         // After a control break, a record is written during the next one's leg.
-        for kept in [1, 2]
-            .into_iter()
-            .filter(|&kept| kept <= leg && space.moulds[driver].is_batch)
-        {
+        for kept in [1, 2].into_iter().filter(|&kept| kept <= leg && space.moulds[driver].is_batch) {
             if self.best.records(driver).len() >= leg.max(kept + 1) {
-                self.offer(Some(
-                    self.best
-                        .keeping(driver, |index| (leg - kept..leg).contains(&index)),
-                ))?;
+                self.offer(Some(self.best.keeping(driver, |index| (leg - kept..leg).contains(&index))))?;
             }
         }
         loop {
@@ -117,21 +102,13 @@ impl<'a, 'p> Shrinker<'a, 'p> {
     /// its edge, wherever it started from.
     fn trade(&mut self) -> Result<bool> {
         let space = self.scout.space;
-        let number = |cell: Cell| match (
-            &space.domain(&self.best, cell)?.allowed,
-            space.get(&self.best, cell)?,
-        ) {
+        let number = |cell: Cell| match (&space.domain(&self.best, cell)?.allowed, space.get(&self.best, cell)?) {
             (&Allowed::Numbers(interval), Datum::Units(now)) => {
                 (now != interval.nearest(0)).then_some((cell, interval, now))
             }
             _ => None,
         };
-        let numbers: Vec<_> = space
-            .cells(&self.best)
-            .into_iter()
-            .filter_map(number)
-            .take(TRADED)
-            .collect();
+        let numbers: Vec<_> = space.cells(&self.best).into_iter().filter_map(number).take(TRADED).collect();
         for (index, &(cell, interval, now)) in numbers.iter().enumerate() {
             let lower = now - (now - interval.nearest(0)).signum() * interval.step;
             for &(later, range, held) in &numbers[index + 1..] {
@@ -152,9 +129,7 @@ impl<'a, 'p> Shrinker<'a, 'p> {
     }
 
     fn must_stop(&mut self) -> bool {
-        let is_late = self
-            .deadline
-            .is_some_and(|deadline| Instant::now() >= deadline);
+        let is_late = self.deadline.is_some_and(|deadline| Instant::now() >= deadline);
         self.is_cut_short |= self.left == 0 || is_late || yang_side::check_interrupt().is_err();
         self.is_cut_short
     }
@@ -164,23 +139,16 @@ impl<'a, 'p> Shrinker<'a, 'p> {
         let must_stop = self.must_stop();
         let outcomes = match self.is_alone {
             _ if must_stop => Ok(Vec::new()),
-            true => self.scout.observe(inputs).map(|seen| {
-                seen.iter()
-                    .map(|steps| Some(Outcome::of_original(steps)))
-                    .collect()
-            }),
+            true => self
+                .scout
+                .observe(inputs)
+                .map(|seen| seen.iter().map(|steps| Some(Outcome::of_original(steps))).collect()),
             false => self
                 .scout
                 .judge(inputs, false, &|_, trials| Outcome::of(trials))
                 .map(|judged| judged.into_iter().map(Attempt::ok).collect()),
         };
-        let mut outcomes = outcomes.or_else(|error| {
-            if error.is_interrupt() {
-                Ok(Vec::new())
-            } else {
-                Err(error)
-            }
-        })?;
+        let mut outcomes = outcomes.or_else(|error| if error.is_interrupt() { Ok(Vec::new()) } else { Err(error) })?;
         outcomes.resize(inputs.len(), None);
         for outcome in &outcomes {
             let has_hung = outcome.as_ref().is_some_and(|outcome| outcome.hung);
@@ -191,18 +159,11 @@ impl<'a, 'p> Shrinker<'a, 'p> {
     }
 
     /// Takes the first of some simpler inputs that meets the goal, and gives its index.
-    fn offer_first(
-        &mut self,
-        simpler: impl Iterator<Item = Option<Input>>,
-    ) -> Result<Option<usize>> {
-        let mut simpler = simpler
-            .enumerate()
-            .filter_map(|(index, input)| Some((index, input?)));
+    fn offer_first(&mut self, simpler: impl Iterator<Item = Option<Input>>) -> Result<Option<usize>> {
+        let mut simpler = simpler.enumerate().filter_map(|(index, input)| Some((index, input?)));
         let mut size = 1;
         while !self.must_stop() {
-            let untried = simpler
-                .by_ref()
-                .filter(|(_, input)| self.tried.insert(digest(input)));
+            let untried = simpler.by_ref().filter(|(_, input)| self.tried.insert(digest(input)));
             let (mut indexes, mut inputs): (Vec<_>, Vec<_>) = untried.take(size).unzip();
             if inputs.is_empty() {
                 break;
@@ -218,25 +179,13 @@ impl<'a, 'p> Shrinker<'a, 'p> {
                 (indexes, inputs) = losing.map(|(numbered, _)| numbered).unzip();
             }
             let outcomes = self.outcomes(&inputs)?;
-            if let Some(first) = outcomes
-                .iter()
-                .position(|outcome| outcome.as_ref().is_some_and(self.goal))
-            {
-                inputs[first + 1..]
-                    .iter()
-                    .for_each(|input| _ = self.tried.remove(&digest(input)));
-                (self.best, self.shown) = (
-                    inputs.swap_remove(first),
-                    outcomes.into_iter().nth(first).flatten(),
-                );
+            if let Some(first) = outcomes.iter().position(|outcome| outcome.as_ref().is_some_and(self.goal)) {
+                inputs[first + 1..].iter().for_each(|input| _ = self.tried.remove(&digest(input)));
+                (self.best, self.shown) = (inputs.swap_remove(first), outcomes.into_iter().nth(first).flatten());
                 self.taken += 1;
                 return Ok(Some(indexes[first]));
             }
-            size = if self.is_quick {
-                BATCH.min(size * 4)
-            } else {
-                1
-            };
+            size = if self.is_quick { BATCH.min(size * 4) } else { 1 };
         }
         Ok(None)
     }
@@ -255,19 +204,11 @@ impl<'a, 'p> Shrinker<'a, 'p> {
         let space = self.scout.space;
         let driver = space.driver(&self.best);
         let others = space.varied.iter().copied().filter(|&data| data != driver);
-        for data in [driver]
-            .into_iter()
-            .chain(others)
-            .filter(|&data| space.moulds[data].is_batch)
-        {
+        for data in [driver].into_iter().chain(others).filter(|&data| space.moulds[data].is_batch) {
             for size in halves(self.best.records(data).len()) {
                 let mut start = 0;
                 while start < self.best.records(data).len() && !self.is_cut_short {
-                    if !self
-                        .offer(Some(self.best.keeping(data, |index| {
-                            !(start..start + size).contains(&index)
-                        })))?
-                    {
+                    if !self.offer(Some(self.best.keeping(data, |index| !(start..start + size).contains(&index))))? {
                         start += size;
                     }
                 }
@@ -280,25 +221,18 @@ impl<'a, 'p> Shrinker<'a, 'p> {
     fn clear_cells(&mut self, is_due: impl Fn(&Allowed) -> bool) -> Result<()> {
         let space = self.scout.space;
         let unclear = |input: &Input, cell: Cell| {
-            let domain = space
-                .domain(input, cell)
-                .filter(|domain| is_due(&domain.allowed))?;
-            Some(domain.simplest())
-                .filter(|simplest| space.get(input, cell).is_some_and(|held| held != *simplest))
+            let domain = space.domain(input, cell).filter(|domain| is_due(&domain.allowed))?;
+            Some(domain.simplest()).filter(|simplest| space.get(input, cell).is_some_and(|held| held != *simplest))
         };
-        let cells: Vec<_> = space
-            .cells(&self.best)
-            .into_iter()
-            .filter(|&cell| unclear(&self.best, cell).is_some())
-            .collect();
+        let cells: Vec<_> =
+            space.cells(&self.best).into_iter().filter(|&cell| unclear(&self.best, cell).is_some()).collect();
         for chunk in halves(cells.len()).flat_map(|size| cells.chunks(size)) {
             if self.is_cut_short {
                 break;
             }
             let mut cleared = self.best.clone();
             for &cell in chunk {
-                unclear(&cleared, cell)
-                    .inspect(|simplest| _ = space.put(&mut cleared, cell, simplest));
+                unclear(&cleared, cell).inspect(|simplest| _ = space.put(&mut cleared, cell, simplest));
             }
             self.offer(space.is_fit(&self.best, &cleared).then_some(cleared))?;
         }
@@ -307,10 +241,8 @@ impl<'a, 'p> Shrinker<'a, 'p> {
 
     fn simplify(&mut self, cell: Cell, cells: &[Cell]) -> Result<()> {
         let space = self.scout.space;
-        let Some((domain, held)) = space
-            .domain(&self.best, cell)
-            .zip(space.get(&self.best, cell))
-            .filter(|_| !self.is_cut_short)
+        let Some((domain, held)) =
+            space.domain(&self.best, cell).zip(space.get(&self.best, cell)).filter(|_| !self.is_cut_short)
         else {
             return Ok(());
         };
@@ -325,19 +257,13 @@ impl<'a, 'p> Shrinker<'a, 'p> {
             }
             (_, Some(interval), Datum::Units(units)) => {
                 // Numbers that matter by being equal can only fall together.
-                let is_equal = |other: &Cell| {
-                    units != 0 && space.get(&self.best, *other) == Some(Datum::Units(units))
-                };
+                let is_equal = |other: &Cell| units != 0 && space.get(&self.best, *other) == Some(Datum::Units(units));
                 let equal: Vec<_> = cells.iter().copied().filter(is_equal).collect();
                 let taken = self.taken;
                 if equal.len() > 1 {
                     self.lower(&equal, interval, units)?;
                 }
-                if self.taken == taken {
-                    self.lower(&[cell], interval, units)
-                } else {
-                    Ok(())
-                }
+                if self.taken == taken { self.lower(&[cell], interval, units) } else { Ok(()) }
             }
             (Allowed::Text(_), _, Datum::Text(text)) => self.shorten(cell, text.chars().collect()),
             _ => Ok(()),
@@ -349,9 +275,7 @@ impl<'a, 'p> Shrinker<'a, 'p> {
         let (space, start) = (self.scout.space, self.best.clone());
         let holding = |units: i128| {
             let mut input = start.clone();
-            let is_put = cells
-                .iter()
-                .all(|&cell| space.put(&mut input, cell, &Datum::Units(units)));
+            let is_put = cells.iter().all(|&cell| space.put(&mut input, cell, &Datum::Units(units)));
             (is_put && space.is_fit(&start, &input)).then_some(input)
         };
         if now < 0 && self.offer(holding(-now))? {
@@ -359,28 +283,20 @@ impl<'a, 'p> Shrinker<'a, 'p> {
         }
         let home = interval.nearest(0);
         let (sign, step) = ((now - home).signum(), (now - home).signum() * interval.step);
-        let is_nearer = |units: i128, than: i128| {
-            (units - home) * sign >= 0 && (than - units) * sign > 0 && interval.holds(units)
-        };
+        let is_nearer =
+            |units: i128, than: i128| (units - home) * sign >= 0 && (than - units) * sign > 0 && interval.holds(units);
         // A fault need not hold of all that lies beyond some number, so guesses come before halving:
         // the least values, the powers of ten, and the number's own last or first digits.
         let powers = || (0..digits_of(now)).map(|power| 10_i128.pow(power));
         let least = (0..=SCANNED[usize::from(self.is_quick)]).map(|steps| home + steps * step);
         let mut guesses: Vec<_> = least.chain(powers().map(|power| power * sign)).collect();
         guesses.extend(powers().map(|power| now % power));
-        guesses.extend(
-            powers()
-                .map(|power| now - now % power)
-                .filter(|_| self.is_quick),
-        );
+        guesses.extend(powers().map(|power| now - now % power).filter(|_| self.is_quick));
         guesses.retain(|&guess| is_nearer(guess, now));
         guesses.sort_by_key(|guess| guess * sign);
         let taken = self.offer_first(guesses.iter().map(|&guess| holding(guess)))?;
         now = taken.map_or(now, |index| guesses[index]);
-        let mut failed = guesses
-            .into_iter()
-            .rfind(|&guess| is_nearer(guess, now))
-            .unwrap_or(home);
+        let mut failed = guesses.into_iter().rfind(|&guess| is_nearer(guess, now)).unwrap_or(home);
         let mut next = now - step;
         while is_nearer(next, now) && is_nearer(failed, next) {
             match self.offer(holding(next))? {
@@ -407,10 +323,7 @@ impl<'a, 'p> Shrinker<'a, 'p> {
         }
         for at in 0..text.len() {
             let held = text[at];
-            for plain in ['0', 'A', 'a']
-                .into_iter()
-                .take_while(|&plain| plain != held && held != ' ')
-            {
+            for plain in ['0', 'A', 'a'].into_iter().take_while(|&plain| plain != held && held != ' ') {
                 let mut plainer = text.clone();
                 plainer[at] = plain;
                 if self.offer_value(cell, datum(&plainer))? {
@@ -425,7 +338,5 @@ impl<'a, 'p> Shrinker<'a, 'p> {
 
 /// `count`, then half of that, and so on down to one.
 fn halves(count: usize) -> impl Iterator<Item = usize> {
-    std::iter::successors(Some(count).filter(|&count| count > 0), |&size| {
-        (size > 1).then(|| size.div_ceil(2))
-    })
+    std::iter::successors(Some(count).filter(|&count| count > 0), |&size| (size > 1).then(|| size.div_ceil(2)))
 }

@@ -31,18 +31,10 @@ enum Fate {
 }
 
 /// Gives the harvest an input for each mutant that the corpus misses, or else that mutant.
-pub(super) fn pursue(
-    harvest: &mut Harvest,
-    corpus: &Corpus,
-    search: &Search,
-    limit: Duration,
-) -> Result<()> {
+pub(super) fn pursue(harvest: &mut Harvest, corpus: &Corpus, search: &Search, limit: Duration) -> Result<()> {
     let (space, options) = (harvest.space, harvest.options);
     let mutants = mutants(space.plan)?;
-    let kept = search
-        .kept
-        .iter()
-        .filter(|kept| kept.outcome.is_telling() && space.is_small(&kept.input));
+    let kept = search.kept.iter().filter(|kept| kept.outcome.is_telling() && space.is_small(&kept.input));
     let seeds: Vec<_> = kept.map(|kept| kept.input.clone()).collect();
     let left = AtomicUsize::new(mutants.len());
     let fates = harvest.crew.map(&mutants, |_, mutant| {
@@ -61,35 +53,20 @@ pub(super) fn pursue(
     for (mutant, fate) in mutants.iter().zip(harvest.unless_interrupted(fates)?) {
         match fate {
             Fate::Settled => {}
-            Fate::Shown(input) => harvest.killers.push(Named {
-                name: mutant.id.clone(),
-                input,
-            }),
-            Fate::Survived => harvest
-                .survivors
-                .push(mutant.blind_spot("No input was found that notices")),
+            Fate::Shown(input) => harvest.killers.push(Named { name: mutant.id.clone(), input }),
+            Fate::Survived => harvest.survivors.push(mutant.blind_spot("No input was found that notices")),
         }
     }
     Ok(())
 }
 
-fn chase(
-    space: &Space,
-    plan: &Plan,
-    mutant: &Mutant,
-    seed: u64,
-    seeds: Vec<Input>,
-) -> Result<Fate> {
+fn chase(space: &Space, plan: &Plan, mutant: &Mutant, seed: u64, seeds: Vec<Input>) -> Result<Fate> {
     let shows = |sign: &Sign| mutant.is_shown_by(sign);
     let goal = |outcome: &Outcome| outcome.signs.iter().any(shows);
     let mut search = Search::new(space, seed, seeds);
     search.run(
         &Crew::new(plan, Some(1))?,
-        Limits {
-            cases: Some(CASES),
-            deadline: None,
-            until: Some(&shows),
-        },
+        Limits { cases: Some(CASES), deadline: None, until: Some(&shows) },
         &|_| {},
     )?;
     let Some(kept) = search.kept.pop().filter(|kept| goal(&kept.outcome)) else {

@@ -41,17 +41,9 @@ pub(crate) struct Roll {
 impl Roll {
     /// Adds a case whose ordinal is not below the last one's, and returns its index.
     pub fn push(&mut self, ordinal: u64, name: &str) -> u32 {
-        let shared = name.floor_char_boundary(
-            name.bytes()
-                .zip(self.last.1.bytes())
-                .take_while(|(a, b)| a == b)
-                .count(),
-        );
-        self.changes.push((
-            ordinal - self.last.0,
-            shared as u32,
-            (name.len() - shared) as u32,
-        ));
+        let shared =
+            name.floor_char_boundary(name.bytes().zip(self.last.1.bytes()).take_while(|(a, b)| a == b).count());
+        self.changes.push((ordinal - self.last.0, shared as u32, (name.len() - shared) as u32));
         self.added.push_str(&name[shared..]);
         self.last.0 = ordinal;
         self.last.1.replace_range(shared.., &name[shared..]);
@@ -115,35 +107,13 @@ impl Filed {
     /// The digests that [`Filed::values`] and [`Filed::theirs`] hold. Verdicts keep them, so what
     /// goes into them must never change.
     pub fn digests(data: &str, difference: &yang_compare::Difference) -> (u64, u64) {
-        let yang_compare::Difference {
-            key,
-            field,
-            original,
-            replacement,
-            cause,
-        } = difference;
+        let yang_compare::Difference { key, field, original, replacement, cause } = difference;
         // Where the values are the same, the bytes are the difference.
-        let bytes = (original.value == replacement.value
-            || *cause == yang_compare::Cause::Representation)
+        let bytes = (original.value == replacement.value || *cause == yang_compare::Cause::Representation)
             .then_some((&original.bytes, &replacement.bytes));
-        let record = if key.is_none() {
-            original.record.or(replacement.record)
-        } else {
-            None
-        };
-        let values = (
-            data,
-            key,
-            record,
-            field,
-            &original.value,
-            &replacement.value,
-            bytes,
-        );
-        (
-            crate::fingerprint(&values),
-            crate::fingerprint(&(data, difference.base_field(), &replacement.value)),
-        )
+        let record = if key.is_none() { original.record.or(replacement.record) } else { None };
+        let values = (data, key, record, field, &original.value, &replacement.value, bytes);
+        (crate::fingerprint(&values), crate::fingerprint(&(data, difference.base_field(), &replacement.value)))
     }
 }
 
@@ -157,9 +127,6 @@ pub(crate) struct Seen {
 impl Seen {
     /// Nothing for a note that has no values, or whose values are chance.
     pub fn of(step: usize, note: &Filed) -> Option<Self> {
-        (note.difference.is_some() && note.reach != Reach::Chance).then_some(Self {
-            step,
-            values: note.values,
-        })
+        (note.difference.is_some() && note.reach != Reach::Chance).then_some(Self { step, values: note.values })
     }
 }

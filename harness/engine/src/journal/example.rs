@@ -30,11 +30,8 @@ pub(crate) struct Exhibit<'a> {
 
 /// The route of one leg of a trace, or the whole route of a case that is not a batch.
 pub(super) fn route_of(trace: &Trace, leg: Option<u32>) -> &Route {
-    let of_leg = trace
-        .legs
-        .as_ref()
-        .zip(leg)
-        .and_then(|(legs, leg)| legs.routes.get(*legs.taken.get(leg as usize)? as usize));
+    let of_leg =
+        trace.legs.as_ref().zip(leg).and_then(|(legs, leg)| legs.routes.get(*legs.taken.get(leg as usize)? as usize));
     of_leg.unwrap_or(&trace.route)
 }
 
@@ -45,19 +42,11 @@ impl Plan {
         let ports = self.steps.iter().flat_map(|step| &step.ports);
         for port in ports.filter(|port| port.role.is_read() && !self.sensitive.is_empty()) {
             let brought = case.inputs[port.data].as_deref().unwrap_or_default();
-            if let Ok(fed) = yang_records::convert(
-                &self.data[port.data].format,
-                &port.formats[ORIGINAL],
-                brought,
-            ) {
+            if let Ok(fed) = yang_records::convert(&self.data[port.data].format, &port.formats[ORIGINAL], brought) {
                 veil.learn_sheet(&Sheet::new(port, ORIGINAL, &fed));
             }
         }
-        if veil.is_in(&case.name) {
-            masked_name(case.ordinal).into()
-        } else {
-            case.name.as_str().into()
-        }
+        if veil.is_in(&case.name) { masked_name(case.ordinal).into() } else { case.name.as_str().into() }
     }
 }
 
@@ -65,26 +54,13 @@ impl<'a> Exhibit<'a> {
     pub fn new(plan: &'a Plan, case: &'a Case, trial: &'a Trial<'a>) -> Self {
         let step = &plan.steps[trial.step];
         let cells = || step.ports.iter().map(|_| OnceCell::new()).collect();
-        Self {
-            plan,
-            step,
-            case,
-            trial,
-            inputs: cells(),
-            outputs: cells(),
-            veil: OnceCell::new(),
-        }
+        Self { plan, step, case, trial, inputs: cells(), outputs: cells(), veil: OnceCell::new() }
     }
 
     /// What the original was fed on a port.
     pub fn input(&self, port: usize) -> &Sheet<'a> {
-        self.inputs[port].get_or_init(|| {
-            Sheet::new(
-                &self.step.ports[port],
-                ORIGINAL,
-                &self.trial.inputs[ORIGINAL][port],
-            )
-        })
+        self.inputs[port]
+            .get_or_init(|| Sheet::new(&self.step.ports[port], ORIGINAL, &self.trial.inputs[ORIGINAL][port]))
     }
 
     /// What the original left on a port.
@@ -96,9 +72,7 @@ impl<'a> Exhibit<'a> {
         Sheet::new(
             &self.step.ports[port],
             side,
-            self.trial.observations[side].outputs[port]
-                .as_deref()
-                .unwrap_or_default(),
+            self.trial.observations[side].outputs[port].as_deref().unwrap_or_default(),
         )
     }
 
@@ -108,19 +82,11 @@ impl<'a> Exhibit<'a> {
 
     /// The input that the case is about: the driving one, or else the first that it brings itself.
     pub fn driver(&self) -> Option<usize> {
-        let seen = self.trial.observations[ORIGINAL]
-            .trace
-            .legs
-            .as_ref()
-            .and_then(|legs| legs.driver);
+        let seen = self.trial.observations[ORIGINAL].trace.legs.as_ref().and_then(|legs| legs.driver);
         let rank = |&port: &usize| {
             let data = self.step.ports[port].data;
             let is_keyed = !self.plan.data[data].key.is_empty();
-            (
-                self.case.inputs[data].is_none(),
-                self.input(port).len() > 1,
-                is_keyed,
-            )
+            (self.case.inputs[data].is_none(), self.input(port).len() > 1, is_keyed)
         };
         let read = (0..self.step.ports.len()).filter(|&port| self.step.ports[port].role.is_read());
         seen.or(self.step.driver).or_else(|| read.min_by_key(rank))
@@ -129,28 +95,18 @@ impl<'a> Exhibit<'a> {
     /// For each record of one of the original's outputs, the leg that wrote it.
     pub fn writers(&self, port: usize) -> &'a [u32] {
         let legs = self.trial.observations[ORIGINAL].trace.legs.as_ref();
-        legs.and_then(|legs| legs.writers.get(port))
-            .map_or(&[], Vec::as_slice)
+        legs.and_then(|legs| legs.writers.get(port)).map_or(&[], Vec::as_slice)
     }
 
     pub fn veil(&self) -> &Veil<'a> {
         self.veil.get_or_init(|| {
             let mut veil = self.plan.sensitive.veil();
             for port in (0..self.step.ports.len()).filter(|_| !self.plan.sensitive.is_empty()) {
-                [
-                    self.input(port),
-                    self.output(port),
-                    &self.output_of(REPLACEMENT, port),
-                ]
-                .iter()
-                .for_each(|sheet| veil.learn_sheet(sheet));
+                [self.input(port), self.output(port), &self.output_of(REPLACEMENT, port)]
+                    .iter()
+                    .for_each(|sheet| veil.learn_sheet(sheet));
             }
-            let differences = self
-                .trial
-                .comparison
-                .notes
-                .iter()
-                .filter_map(|note| note.difference.as_ref());
+            let differences = self.trial.comparison.notes.iter().filter_map(|note| note.difference.as_ref());
             for (field, difference) in
                 differences.filter_map(|difference| Some((difference.field.as_ref()?, difference)))
             {
@@ -167,8 +123,8 @@ impl<'a> Exhibit<'a> {
     pub fn example(&self, leg: u32) -> Example {
         let mut inputs = Vec::new();
         let driver = self.driver();
-        let others = (0..self.step.ports.len())
-            .filter(|&port| Some(port) != driver && self.step.ports[port].role.is_read());
+        let others =
+            (0..self.step.ports.len()).filter(|&port| Some(port) != driver && self.step.ports[port].role.is_read());
         for port in driver.into_iter().chain(others) {
             let sheet = self.input(port);
             let wanted = match leg as usize {
@@ -179,8 +135,7 @@ impl<'a> Exhibit<'a> {
             };
             inputs.extend(self.records(port, sheet, wanted));
         }
-        let [original, replacement] =
-            [ORIGINAL, REPLACEMENT].map(|side| self.side_example(side, leg));
+        let [original, replacement] = [ORIGINAL, REPLACEMENT].map(|side| self.side_example(side, leg));
         Example {
             case: self.plan.shown_name(self.case).into_owned(),
             record: (leg != 0).then_some(leg),
@@ -193,26 +148,13 @@ impl<'a> Exhibit<'a> {
     fn side_example(&self, side: usize, leg: u32) -> SideExample {
         let observation = &self.trial.observations[side];
         let mut outputs = Vec::new();
-        for (port, role) in self
-            .step
-            .ports
-            .iter()
-            .map(|port| port.role)
-            .enumerate()
-            .filter(|(_, role)| role.is_written())
+        for (port, role) in
+            self.step.ports.iter().map(|port| port.role).enumerate().filter(|(_, role)| role.is_written())
         {
-            let notes = self
-                .trial
-                .comparison
-                .notes
-                .iter()
-                .filter(|note| note.port == Some(port) && note.leg == leg);
+            let notes = self.trial.comparison.notes.iter().filter(|note| note.port == Some(port) && note.leg == leg);
             let differences = notes.filter_map(|note| note.difference.as_ref());
             let numbers = differences.filter_map(|it| [&it.original, &it.replacement][side].record);
-            let mut wanted: indexmap::IndexSet<_> = numbers
-                .map(|number| number as usize - 1)
-                .take(FEW * 20)
-                .collect();
+            let mut wanted: indexmap::IndexSet<_> = numbers.map(|number| number as usize - 1).take(FEW * 20).collect();
             let sheet = self.output_of(side, port);
             if leg != 0 {
                 wanted.extend(self.written_in(leg, side, port, &sheet));
@@ -222,11 +164,7 @@ impl<'a> Exhibit<'a> {
             outputs.extend(self.records(port, &sheet, wanted.into_iter().take(FEW)));
         }
         let veil = self.veil();
-        let losses = observation
-            .trace
-            .losses
-            .iter()
-            .filter(|loss| leg == 0 || loss.record == leg);
+        let losses = observation.trace.losses.iter().filter(|loss| leg == 0 || loss.record == leg);
         let mut sites = std::collections::HashSet::new();
         let log = &observation.log;
         SideExample {
@@ -247,43 +185,22 @@ impl<'a> Exhibit<'a> {
     /// In the replacement's these are the equal records: those that differ are known by their notes.
     fn written_in(&self, leg: u32, side: usize, port: usize, sheet: &Sheet) -> Vec<usize> {
         let writers = self.writers(port).iter().enumerate();
-        let written = writers
-            .filter(|&(_, &writer)| writer == leg)
-            .map(|(index, _)| index)
-            .take(FEW);
+        let written = writers.filter(|&(_, &writer)| writer == leg).map(|(index, _)| index).take(FEW);
         let ours = self.output(port);
         let equal = |index: usize| {
             let record = ours.record(index)?;
-            let in_place = sheet
-                .record(index)
-                .is_some_and(|other| sheet.fields(other) == ours.fields(record));
-            in_place
-                .then_some(index)
-                .or_else(|| sheet.records().position(|other| other == record))
+            let in_place = sheet.record(index).is_some_and(|other| sheet.fields(other) == ours.fields(record));
+            in_place.then_some(index).or_else(|| sheet.records().position(|other| other == record))
         };
-        if side == ORIGINAL {
-            written.collect()
-        } else {
-            written.filter_map(equal).collect()
-        }
+        if side == ORIGINAL { written.collect() } else { written.filter_map(equal).collect() }
     }
 
-    fn records(
-        &self,
-        port: usize,
-        sheet: &Sheet,
-        indexes: impl Iterator<Item = usize>,
-    ) -> Vec<Record> {
+    fn records(&self, port: usize, sheet: &Sheet, indexes: impl Iterator<Item = usize>) -> Vec<Record> {
         let veil = self.veil();
         let record = |index| {
             let bytes = sheet.record(index)?;
             let (data, fields) = (self.data_name(port).to_owned(), veil.record(sheet, bytes));
-            Some(Record {
-                data,
-                number: index as u64 + 1,
-                fields,
-                bytes: veil.bytes(bytes),
-            })
+            Some(Record { data, number: index as u64 + 1, fields, bytes: veil.bytes(bytes) })
         };
         indexes.filter_map(record).collect()
     }

@@ -46,45 +46,20 @@ pub(crate) struct Journal {
 impl Journal {
     /// Begins a journal whose first frame is `opening`.
     pub fn create(path: &Path, opening: &Opening) -> Result<Self> {
-        let file = File::options()
-            .read(true)
-            .write(true)
-            .create(true)
-            .truncate(true)
-            .mode(0o600)
-            .open(path);
+        let file = File::options().read(true).write(true).create(true).truncate(true).mode(0o600).open(path);
         let mut file = file.map_err(Error::file("write", path))?;
         file.write_all(MAGIC).map_err(Error::file("write", path))?;
-        let mut journal = Self {
-            path: path.to_owned(),
-            file,
-            frames: Vec::new(),
-            end: MAGIC.len() as u64,
-        };
-        journal.append(&Self::frame(
-            &serde_json::to_string(opening).map_err(Error::new)?,
-        )?)?;
+        let mut journal = Self { path: path.to_owned(), file, frames: Vec::new(), end: MAGIC.len() as u64 };
+        journal.append(&Self::frame(&serde_json::to_string(opening).map_err(Error::new)?)?)?;
         Ok(journal)
     }
 
     /// Opens a journal, passing over a last frame that was cut short. New frames overwrite that.
     pub fn open(path: &Path, to_append: bool) -> Result<Self> {
-        let file = File::options()
-            .read(true)
-            .write(to_append)
-            .open(path)
-            .map_err(Error::file("read", path))?;
+        let file = File::options().read(true).write(to_append).open(path).map_err(Error::file("read", path))?;
         let mut magic = Vec::new();
-        (&file)
-            .take(MAGIC.len() as u64)
-            .read_to_end(&mut magic)
-            .map_err(Error::file("read", path))?;
-        let mut journal = Self {
-            path: path.to_owned(),
-            file,
-            frames: Vec::new(),
-            end: MAGIC.len() as u64,
-        };
+        (&file).take(MAGIC.len() as u64).read_to_end(&mut magic).map_err(Error::file("read", path))?;
+        let mut journal = Self { path: path.to_owned(), file, frames: Vec::new(), end: MAGIC.len() as u64 };
         while let Some(payload) = journal.payload(journal.end).filter(|_| magic == MAGIC) {
             journal.frames.push(journal.end);
             journal.end += (HEAD + payload.len()) as u64;
@@ -93,10 +68,7 @@ impl Journal {
             return Err(journal.damaged());
         }
         if to_append {
-            journal
-                .file
-                .set_len(journal.end)
-                .map_err(Error::file("write", path))?;
+            journal.file.set_len(journal.end).map_err(Error::file("write", path))?;
         }
         Ok(journal)
     }
@@ -111,9 +83,7 @@ impl Journal {
     }
 
     pub fn append(&mut self, frame: &[u8]) -> Result<()> {
-        self.file
-            .write_all_at(frame, self.end)
-            .map_err(Error::file("write", &self.path))?;
+        self.file.write_all_at(frame, self.end).map_err(Error::file("write", &self.path))?;
         self.frames.push(self.end);
         self.end += frame.len() as u64;
         Ok(())
@@ -138,58 +108,35 @@ impl Journal {
         let mut found: HashMap<_, Vec<_>> = HashMap::new();
         for index in (0..self.batch_count()).filter(|_| !ordinals.is_empty()) {
             // A batch begins with its roll, which is enough to pass over most.
-            if !self
-                .read::<batch::Roll>(index + 1)?
-                .ordinals()
-                .any(|ordinal| ordinals.contains(&ordinal))
-            {
+            if !self.read::<batch::Roll>(index + 1)?.ordinals().any(|ordinal| ordinals.contains(&ordinal)) {
                 continue;
             }
             let batch = self.batch(index)?;
             let all: Vec<_> = batch.roll.ordinals().collect();
-            for entry in batch
-                .entries
-                .iter()
-                .filter(|entry| ordinals.contains(&all[entry.case as usize]))
-            {
-                let seen = entry
-                    .notes
-                    .iter()
-                    .filter_map(|note| Seen::of(entry.step as usize, note));
-                found
-                    .entry(all[entry.case as usize])
-                    .or_default()
-                    .extend(seen);
+            for entry in batch.entries.iter().filter(|entry| ordinals.contains(&all[entry.case as usize])) {
+                let seen = entry.notes.iter().filter_map(|note| Seen::of(entry.step as usize, note));
+                found.entry(all[entry.case as usize]).or_default().extend(seen);
             }
         }
         Ok(found)
     }
 
     fn read<T: DeserializeOwned>(&self, frame: usize) -> Result<T> {
-        let payload = self
-            .payload(self.frames[frame])
-            .ok_or_else(|| self.damaged())?;
+        let payload = self.payload(self.frames[frame]).ok_or_else(|| self.damaged())?;
         postcard::from_bytes(&payload).map_err(|_| self.damaged())
     }
 
     fn payload(&self, offset: u64) -> Option<Vec<u8>> {
         let mut head = [[0; 8]; 2];
-        self.file
-            .read_exact_at(head.as_flattened_mut(), offset)
-            .ok()?;
+        self.file.read_exact_at(head.as_flattened_mut(), offset).ok()?;
         let [length, checksum] = head.map(u64::from_le_bytes);
         let left = self.file.metadata().ok()?.len().checked_sub(offset)?;
         let mut payload = vec![0; (length <= left).then_some(length as usize)?];
-        self.file
-            .read_exact_at(&mut payload, offset + HEAD as u64)
-            .ok()?;
+        self.file.read_exact_at(&mut payload, offset + HEAD as u64).ok()?;
         (xxh3_64(&payload) == checksum).then_some(payload)
     }
 
     fn damaged(&self) -> Error {
-        Error::at(
-            self.path.display(),
-            "the journal is damaged, or from another version of yang; run again",
-        )
+        Error::at(self.path.display(), "the journal is damaged, or from another version of yang; run again")
     }
 }

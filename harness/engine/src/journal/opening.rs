@@ -50,31 +50,13 @@ pub(crate) struct FieldOutline {
 }
 
 impl Opening {
-    pub fn new(
-        plan: &Plan,
-        corpus: &Corpus,
-        command: &str,
-        shard: Option<Shard>,
-        floor: Way,
-    ) -> Result<Self> {
+    pub fn new(plan: &Plan, corpus: &Corpus, command: &str, shard: Option<Shard>, floor: Way) -> Result<Self> {
         let mut claim = plan.claim(command)?;
-        claim.corpus = crate::CorpusClaim {
-            shard,
-            ..corpus.claim.clone()
-        };
-        let sides = claim
-            .steps
-            .iter()
-            .flat_map(|step| [&step.original, &step.replacement]);
-        let sources = sides
-            .filter(|side| side.identity.compiler.is_some())
-            .flat_map(|side| &side.identity.sources);
+        claim.corpus = crate::CorpusClaim { shard, ..corpus.claim.clone() };
+        let sides = claim.steps.iter().flat_map(|step| [&step.original, &step.replacement]);
+        let sources = sides.filter(|side| side.identity.compiler.is_some()).flat_map(|side| &side.identity.sources);
         let listing = |file: &String| {
-            Some((
-                file.clone(),
-                String::from_utf8_lossy(&std::fs::read(plan.file.root.join(file)).ok()?)
-                    .into_owned(),
-            ))
+            Some((file.clone(), String::from_utf8_lossy(&std::fs::read(plan.file.root.join(file)).ok()?).into_owned()))
         };
         Ok(Self {
             name: plan.name(),
@@ -82,11 +64,7 @@ impl Opening {
             notices: Vec::new(),
             steps: plan.steps.iter().map(|step| outline(plan, step)).collect(),
             rules: plan.file.spec.rule.iter().map(RuleReport::of).collect(),
-            excluded: plan
-                .steps
-                .iter()
-                .flat_map(|step| excluded(plan, step))
-                .collect(),
+            excluded: plan.steps.iter().flat_map(|step| excluded(plan, step)).collect(),
             listings: sources.filter_map(|source| listing(&source.file)).collect(),
             claim,
         })
@@ -96,21 +74,9 @@ impl Opening {
     pub fn mismatch(&self, other: &Self) -> Option<&'static str> {
         let (ours, theirs) = (&self.claim, &other.claim);
         let programs = |claim: &Claim| -> Vec<_> {
-            claim
-                .steps
-                .iter()
-                .map(|step| {
-                    (
-                        step.original.identity.clone(),
-                        step.replacement.identity.clone(),
-                    )
-                })
-                .collect()
+            claim.steps.iter().map(|step| (step.original.identity.clone(), step.replacement.identity.clone())).collect()
         };
-        let corpus = |claim: &Claim| crate::CorpusClaim {
-            shard: None,
-            ..claim.corpus.clone()
-        };
+        let corpus = |claim: &Claim| crate::CorpusClaim { shard: None, ..claim.corpus.clone() };
         let checks = [
             (ours.yang == theirs.yang, "version of yang"),
             (ours.command == theirs.command, "command"),
@@ -118,18 +84,13 @@ impl Opening {
             (programs(ours) == programs(theirs), "programs or compilers"),
             (corpus(ours) == corpus(theirs), "corpus"),
         ];
-        checks
-            .into_iter()
-            .find(|(same, _)| !same)
-            .map(|(_, what)| what)
+        checks.into_iter().find(|(same, _)| !same).map(|(_, what)| what)
     }
 
     /// How many cases this run is to judge.
     pub fn due(&self) -> u64 {
         let corpus = &self.claim.corpus;
-        corpus
-            .shard
-            .map_or(corpus.cases, |shard| shard.share_of(corpus.cases))
+        corpus.shard.map_or(corpus.cases, |shard| shard.share_of(corpus.cases))
     }
 }
 
@@ -141,17 +102,8 @@ fn outline(plan: &Plan, step: &Step) -> StepOutline {
             is_filler: field.filler || field.redefinition,
             is_key: set.key.contains(&index),
         };
-        let fields = port.formats[ORIGINAL]
-            .fields()
-            .iter()
-            .enumerate()
-            .map(field)
-            .collect();
-        PortOutline {
-            data: set.name.clone(),
-            role: port.role,
-            fields,
-        }
+        let fields = port.formats[ORIGINAL].fields().iter().enumerate().map(field).collect();
+        PortOutline { data: set.name.clone(), role: port.role, fields }
     };
     let charted = |&(port, field): &(usize, usize)| {
         let field = &step.ports[port].formats[ORIGINAL].fields()[field];
@@ -166,29 +118,18 @@ fn outline(plan: &Plan, step: &Step) -> StepOutline {
 
 fn excluded(plan: &Plan, step: &Step) -> Vec<Excluded> {
     let mut excluded = Vec::new();
-    for (port, comparers) in step
-        .ports
-        .iter()
-        .filter_map(|port| Some((port, port.comparers.as_ref()?)))
-    {
+    for (port, comparers) in step.ports.iter().filter_map(|port| Some((port, port.comparers.as_ref()?))) {
         excluded.extend(Excluded::by(&plan.data[port.data].name, &comparers.across));
     }
     let why = "The program writes it and reads it back, and the spec has no such data set.";
     let work_files = step.arms.iter().flat_map(|arm| &arm.work_files);
-    excluded.extend(work_files.map(|file| Excluded {
-        data: file.clone(),
-        field: None,
-        why: why.to_owned(),
-    }));
+    excluded.extend(work_files.map(|file| Excluded { data: file.clone(), field: None, why: why.to_owned() }));
     excluded
 }
 
 impl Excluded {
     /// The bytes of `data` that `comparer` passes over.
-    pub(crate) fn by<'a>(
-        data: &'a str,
-        comparer: &'a yang_compare::Comparer,
-    ) -> impl Iterator<Item = Self> + 'a {
+    pub(crate) fn by<'a>(data: &'a str, comparer: &'a yang_compare::Comparer) -> impl Iterator<Item = Self> + 'a {
         comparer.excluded().iter().map(|bytes| Self {
             data: data.to_owned(),
             field: Some(bytes.field.clone()),

@@ -30,9 +30,7 @@ impl Watcher {
             }
             return;
         }
-        let bytes = exhibit.trial.observations[ORIGINAL].outputs[port]
-            .as_deref()
-            .unwrap_or_default();
+        let bytes = exhibit.trial.observations[ORIGINAL].outputs[port].as_deref().unwrap_or_default();
         tally.whole.merge(Constancy::One(xxh3_64(bytes)));
         let [cells, input_cells] = &mut self.cells;
         let [ours, theirs] = &mut self.text;
@@ -54,12 +52,11 @@ impl Watcher {
                 }
                 let seen = &mut tally.cells[cell.field];
                 if seen.constancy != Constancy::Many {
-                    seen.constancy
-                        .merge(Constancy::One(xxh3_64(cell.of(record))));
+                    seen.constancy.merge(Constancy::One(xxh3_64(cell.of(record))));
                 }
-                let echoes = seen.echoes.get_or_insert_with(|| {
-                    candidates(exhibit, |input| source(input, index).map(|found| found.1))
-                });
+                let echoes = seen
+                    .echoes
+                    .get_or_insert_with(|| candidates(exhibit, |input| source(input, index).map(|found| found.1)));
                 if echoes.is_empty() {
                     continue;
                 }
@@ -74,9 +71,7 @@ impl Watcher {
                             .filter(|cell| cell.field == number)
                             .or_else(|| cells.iter().find(|cell| cell.field == number));
                         theirs.clear();
-                        cell.inspect(|cell| from.write_cell(record, cell, theirs))
-                            .is_some()
-                            && ours == theirs
+                        cell.inspect(|cell| from.write_cell(record, cell, theirs)).is_some() && ours == theirs
                     })
                 });
             }
@@ -85,28 +80,15 @@ impl Watcher {
 }
 
 /// The cells of each input's `source` record, which an output might be a copy of.
-fn candidates<'a>(
-    exhibit: &Exhibit,
-    source: impl Fn(usize) -> Option<&'a [u8]>,
-) -> Vec<(u32, u32)> {
+fn candidates<'a>(exhibit: &Exhibit, source: impl Fn(usize) -> Option<&'a [u8]>) -> Vec<(u32, u32)> {
     /// Past this many cells, a record is a table, and echoes of it are not looked for.
     const MOST: usize = 256;
-    let inputs = exhibit
-        .step
-        .ports
-        .iter()
-        .enumerate()
-        .filter(|(_, port)| port.role.is_read());
+    let inputs = exhibit.step.ports.iter().enumerate().filter(|(_, port)| port.role.is_read());
     let mut found = Vec::new();
     for (input, record) in inputs.filter_map(|(input, _)| Some((input, source(input)?))) {
         let mut scratch = Vec::new();
         let cells = exhibit.input(input).cells(record, &mut scratch);
-        found.extend(
-            cells
-                .iter()
-                .take(MOST)
-                .map(|cell| (input as u32, cell.field as u32)),
-        );
+        found.extend(cells.iter().take(MOST).map(|cell| (input as u32, cell.field as u32)));
     }
     found
 }

@@ -46,12 +46,7 @@ struct Draft {
 
 impl<'p> Recorder<'p> {
     pub fn new(plan: &'p Plan) -> Self {
-        Self {
-            plan,
-            best: HashMap::default(),
-            watcher: Watcher::default(),
-            cells: Vec::new(),
-        }
+        Self { plan, best: HashMap::default(), watcher: Watcher::default(), cells: Vec::new() }
     }
 
     pub fn record(&mut self, cases: &[Case], trials: &[Vec<Trial>]) -> Batch {
@@ -60,20 +55,10 @@ impl<'p> Recorder<'p> {
             matched: vec![Bins::default(); step.charted.len()],
             ..StepTally::default()
         });
-        let batch = Batch {
-            steps: steps.collect(),
-            ..Batch::default()
-        };
-        let mut draft = Draft {
-            batch,
-            reasons: IndexSet::new(),
-            pairings: HashMap::default(),
-        };
+        let batch = Batch { steps: steps.collect(), ..Batch::default() };
+        let mut draft = Draft { batch, reasons: IndexSet::new(), pairings: HashMap::default() };
         for (case, trials) in cases.iter().zip(trials) {
-            let index = draft
-                .batch
-                .roll
-                .push(case.ordinal, &self.plan.shown_name(case));
+            let index = draft.batch.roll.push(case.ordinal, &self.plan.shown_name(case));
             for trial in trials {
                 let exhibit = Exhibit::new(self.plan, case, trial);
                 self.tally(&exhibit, index, &mut draft);
@@ -83,32 +68,18 @@ impl<'p> Recorder<'p> {
         }
         for (step, tally) in self.plan.steps.iter().zip(&mut draft.batch.steps) {
             for (side, arm) in step.arms.iter().enumerate() {
-                tally.visited[side].extend(
-                    tally
-                        .pairings
-                        .iter()
-                        .flat_map(|pairing| &pairing.routes[side]),
-                );
-                let marks = (!arm.has_points)
-                    .then(|| arm.side.points())
-                    .into_iter()
-                    .flatten();
-                let visited = marks.filter(|point| {
-                    point.kind == PointKind::Mark && tally.visited[side].contains(&point.id)
-                });
+                tally.visited[side].extend(tally.pairings.iter().flat_map(|pairing| &pairing.routes[side]));
+                let marks = (!arm.has_points).then(|| arm.side.points()).into_iter().flatten();
+                let visited =
+                    marks.filter(|point| point.kind == PointKind::Mark && tally.visited[side].contains(&point.id));
                 tally.marks[side] = visited.map(|point| (point.id, point)).collect();
             }
         }
-        Batch {
-            reasons: draft.reasons.into_iter().collect(),
-            ..draft.batch
-        }
+        Batch { reasons: draft.reasons.into_iter().collect(), ..draft.batch }
     }
 
     fn tally(&mut self, exhibit: &Exhibit, index: u32, draft: &mut Draft) {
-        let Exhibit {
-            step, trial, case, ..
-        } = exhibit;
+        let Exhibit { step, trial, case, .. } = exhibit;
         let tally = &mut draft.batch.steps[trial.step];
         let original = &trial.observations[ORIGINAL];
         tally.cases += 1;
@@ -120,17 +91,13 @@ impl<'p> Recorder<'p> {
                 }
             }
         }
-        for port in (0..step.ports.len())
-            .filter(|&port| step.ports[port].role.is_written() && step.is_normal(&original.ending))
+        for port in
+            (0..step.ports.len()).filter(|&port| step.ports[port].role.is_written() && step.is_normal(&original.ending))
         {
             self.watcher.watch(exhibit, port, &mut tally.outputs[port]);
         }
         if trial.comparison.matches() {
-            tally
-                .matched
-                .iter_mut()
-                .zip(numbers(exhibit))
-                .for_each(|(bins, units)| bins.add(units));
+            tally.matched.iter_mut().zip(numbers(exhibit)).for_each(|(bins, units)| bins.add(units));
         }
         for (port, total) in trial
             .comparison
@@ -139,12 +106,8 @@ impl<'p> Recorder<'p> {
             // A sum over one record is that record's value, in whichever field it was copied to.
             .filter(|_| self.plan.sensitive.is_empty())
         {
-            let sums =
-                [&total.original, &total.replacement].map(|sum| sum.parse().unwrap_or_default());
-            tally.add_total(
-                (exhibit.data_name(*port).to_owned(), total.field.clone()),
-                sums,
-            );
+            let sums = [&total.original, &total.replacement].map(|sum| sum.parse().unwrap_or_default());
+            tally.add_total((exhibit.data_name(*port).to_owned(), total.field.clone()), sums);
         }
         if let Some(clause) = &trial.gap {
             tally.gaps.entry(clause.clone()).or_default().push(index);
@@ -154,13 +117,7 @@ impl<'p> Recorder<'p> {
             *count += 1;
             if examples.len() < HIDDEN_EXAMPLES {
                 let shown = shown(exhibit, Some(*port), difference);
-                examples.push((
-                    case.ordinal,
-                    Difference {
-                        case: self.plan.shown_name(case).into_owned(),
-                        ..shown
-                    },
-                ));
+                examples.push((case.ordinal, Difference { case: self.plan.shown_name(case).into_owned(), ..shown }));
             }
         }
     }
@@ -169,60 +126,35 @@ impl<'p> Recorder<'p> {
     /// the same number of records, one for each.
     fn pair(&mut self, exhibit: &Exhibit, index: u32, draft: &mut Draft) {
         let Exhibit { step, trial, .. } = exhibit;
-        let traces = trial
-            .observations
-            .each_ref()
-            .map(|observation| &observation.trace);
+        let traces = trial.observations.each_ref().map(|observation| &observation.trace);
         let tally = &mut draft.batch.steps[trial.step];
-        let both_ended = trial
-            .observations
-            .iter()
-            .all(|observation| step.is_normal(&observation.ending));
-        let [ours, theirs] =
-            traces.map(|trace| trace.legs.as_ref().map(|legs| legs.taken.len() as u32));
+        let both_ended = trial.observations.iter().all(|observation| step.is_normal(&observation.ending));
+        let [ours, theirs] = traces.map(|trace| trace.legs.as_ref().map(|legs| legs.taken.len() as u32));
         let diverging = both_ended.then(|| trial.diverging_legs()).flatten();
-        tally.uncut |=
-            both_ended && ours != theirs && traces.iter().all(|trace| !trace.route.is_empty());
+        tally.uncut |= both_ended && ours != theirs && traces.iter().all(|trace| !trace.route.is_empty());
         if diverging.is_none() || ours.is_some() || theirs.is_some() {
-            tally
-                .visited
-                .iter_mut()
-                .zip(traces)
-                .for_each(|(visited, trace)| visited.extend(&trace.route));
+            tally.visited.iter_mut().zip(traces).for_each(|(visited, trace)| visited.extend(&trace.route));
         }
         let Some(diverging) = diverging else { return };
         let by_leg = ours.filter(|_| ours == theirs);
-        let is_unreached = trial
-            .comparison
-            .notes
-            .iter()
-            .any(|note| matches!(note.reason, Reason::Unreached { .. }));
+        let is_unreached = trial.comparison.notes.iter().any(|note| matches!(note.reason, Reason::Unreached { .. }));
 
         // For each port, the record that each leg wrote first.
         let first_written = |port: usize| {
             let mut first = vec![None; by_leg.unwrap_or_default() as usize];
             for (record, &leg) in exhibit.writers(port).iter().enumerate().rev() {
-                first
-                    .get_mut(leg as usize)
-                    .into_iter()
-                    .for_each(|first| *first = Some(record));
+                first.get_mut(leg as usize).into_iter().for_each(|first| *first = Some(record));
             }
             first
         };
-        let written: Vec<_> = (0..step.ports.len())
-            .filter(|_| by_leg.is_some())
-            .map(first_written)
-            .collect();
+        let written: Vec<_> = (0..step.ports.len()).filter(|_| by_leg.is_some()).map(first_written).collect();
         let mut answer = Vec::new();
         for leg in by_leg.map_or(0..1, |count| 1..count) {
             let routes = traces.map(|trace| route_of(trace, by_leg.map(|_| leg)));
             let key = key_of(trial.step, routes);
             let tally = &mut draft.batch.steps[trial.step];
             let position = *draft.pairings.entry(key).or_insert_with(|| {
-                tally.pairings.push(Pairing {
-                    routes: routes.map(Route::clone),
-                    ..Pairing::default()
-                });
+                tally.pairings.push(Pairing { routes: routes.map(Route::clone), ..Pairing::default() });
                 tally.pairings.len() - 1
             });
             let pairing = &mut tally.pairings[position];
@@ -231,37 +163,17 @@ impl<'p> Recorder<'p> {
                 continue;
             }
             answer.clear();
-            answer.push((
-                (None, 0),
-                crate::fingerprint(&trial.observations[ORIGINAL].ending),
-            ));
+            answer.push(((None, 0), crate::fingerprint(&trial.observations[ORIGINAL].ending)));
             for port in (0..step.ports.len()).filter(|&port| step.ports[port].role.is_written()) {
                 let sheet = exhibit.output(port);
-                let number = if by_leg.is_some() {
-                    written[port][leg as usize]
-                } else {
-                    Some(0)
-                };
+                let number = if by_leg.is_some() { written[port][leg as usize] } else { Some(0) };
                 let Some(record) = number.and_then(|number| sheet.record(number)) else {
                     continue;
                 };
-                let cells = sheet
-                    .cells(record, &mut self.cells)
-                    .iter()
-                    .take(ANSWER_CELLS);
-                answer.extend(cells.map(|cell| {
-                    (
-                        (Some(port as u32), cell.field as u32),
-                        xxh3_64(cell.of(record)),
-                    )
-                }));
+                let cells = sheet.cells(record, &mut self.cells).iter().take(ANSWER_CELLS);
+                answer.extend(cells.map(|cell| ((Some(port as u32), cell.field as u32), xxh3_64(cell.of(record)))));
             }
-            if pairing.matched > 0
-                && pairing
-                    .answers
-                    .keys()
-                    .eq(answer.iter().map(|(cell, _)| cell))
-            {
+            if pairing.matched > 0 && pairing.answers.keys().eq(answer.iter().map(|(cell, _)| cell)) {
                 pairing
                     .answers
                     .values_mut()
@@ -269,15 +181,8 @@ impl<'p> Recorder<'p> {
                     .for_each(|(seen, &(_, value))| seen.merge(Constancy::One(value)));
                 pairing.matched += 1;
             } else {
-                let answers = answer
-                    .iter()
-                    .map(|&(cell, value)| (cell, Constancy::One(value)))
-                    .collect();
-                pairing.merge(&Pairing {
-                    matched: 1,
-                    answers,
-                    ..Pairing::default()
-                });
+                let answers = answer.iter().map(|&(cell, value)| (cell, Constancy::One(value))).collect();
+                pairing.merge(&Pairing { matched: 1, answers, ..Pairing::default() });
             }
             if !is_unreached {
                 pairing.members.push((index, leg));
@@ -304,34 +209,16 @@ impl<'p> Recorder<'p> {
             notes.push(filed(exhibit, note, &mut draft.reasons));
         }
         let (input, numbers) = (crate::fingerprint(&case.inputs), numbers(exhibit).collect());
-        draft.batch.entries.push(Entry {
-            case: index,
-            step: trial.step as u32,
-            input,
-            rank,
-            numbers,
-            notes,
-        });
+        draft.batch.entries.push(Entry { case: index, step: trial.step as u32, input, rank, numbers, notes });
     }
 
     /// Keeps an example of this trial if it is the smallest that this thread has seen for `key`.
-    fn offer(
-        &mut self,
-        exhibit: &Exhibit,
-        key: u64,
-        rank: Rank,
-        index: u32,
-        leg: u32,
-        batch: &mut Batch,
-    ) {
+    fn offer(&mut self, exhibit: &Exhibit, key: u64, rank: Rank, index: u32, leg: u32, batch: &mut Batch) {
         // Leg 0 comes last: a record is a better example than a trailer.
         let standing = (rank, exhibit.case.ordinal, leg.wrapping_sub(1));
         if self.best.get(&key).is_none_or(|best| standing < *best) {
             self.best.insert(key, standing);
-            batch
-                .examples
-                .entry((index, exhibit.trial.step as u32, leg))
-                .or_insert_with(|| exhibit.example(leg));
+            batch.examples.entry((index, exhibit.trial.step as u32, leg)).or_insert_with(|| exhibit.example(leg));
         }
     }
 }
@@ -341,71 +228,38 @@ fn key_of(step: usize, routes: [&Route; 2]) -> u64 {
     foldhash::quality::FixedState::default().hash_one((step, routes))
 }
 
-fn shown(
-    exhibit: &Exhibit,
-    port: Option<usize>,
-    difference: &yang_compare::Difference,
-) -> Difference {
+fn shown(exhibit: &Exhibit, port: Option<usize>, difference: &yang_compare::Difference) -> Difference {
     let Some(port) = port else {
-        let shown = exhibit
-            .veil()
-            .difference(Difference::ENDING, &[], difference);
-        return Difference {
-            field: Some(Difference::ENDING.to_owned()),
-            ..shown
-        };
+        let shown = exhibit.veil().difference(Difference::ENDING, &[], difference);
+        return Difference { field: Some(Difference::ENDING.to_owned()), ..shown };
     };
-    let key_names = exhibit.step.ports[port]
-        .comparers
-        .as_ref()
-        .map_or(&[][..], |comparers| comparers.across.key_names());
-    exhibit
-        .veil()
-        .difference(exhibit.data_name(port), key_names, difference)
+    let key_names =
+        exhibit.step.ports[port].comparers.as_ref().map_or(&[][..], |comparers| comparers.across.key_names());
+    exhibit.veil().difference(exhibit.data_name(port), key_names, difference)
 }
 
 fn filed(exhibit: &Exhibit, note: &Note, reasons: &mut IndexSet<Reason>) -> Filed {
-    let mut index_of = |reason: &Reason| {
-        reasons
-            .get_index_of(reason)
-            .unwrap_or_else(|| reasons.insert_full(reason.clone()).0) as u32
-    };
-    let data = note
-        .port
-        .map_or(Difference::ENDING, |port| exhibit.data_name(port));
-    let valued = note
-        .difference
-        .as_ref()
-        .filter(|_| note.reach != Reach::Chance);
-    let (values, theirs) = valued
-        .map(|difference| Filed::digests(data, difference))
-        .unwrap_or_default();
+    let mut index_of =
+        |reason: &Reason| reasons.get_index_of(reason).unwrap_or_else(|| reasons.insert_full(reason.clone()).0) as u32;
+    let data = note.port.map_or(Difference::ENDING, |port| exhibit.data_name(port));
+    let valued = note.difference.as_ref().filter(|_| note.reach != Reach::Chance);
+    let (values, theirs) = valued.map(|difference| Filed::digests(data, difference)).unwrap_or_default();
     let mut tally = Tally::default();
-    note.difference
-        .iter()
-        .for_each(|difference| tally.add(difference));
+    note.difference.iter().for_each(|difference| tally.add(difference));
     note.tie.into_iter().for_each(|tie| tally.witness(tie));
     let driving_record = (note.leg != 0).then_some(note.leg);
     Filed {
         reason: index_of(&note.reason),
-        difference: note.difference.as_ref().map(|it| Difference {
-            driving_record,
-            ..shown(exhibit, note.port, it)
-        }),
+        difference: note.difference.as_ref().map(|it| Difference { driving_record, ..shown(exhibit, note.port, it) }),
         tally,
         values,
         theirs,
         leg: note.leg,
         reach: note.reach,
-        refusal: note.refusal.as_ref().map(|(site, hint)| {
-            (
-                index_of(&Reason::Loss {
-                    side: SIDES[ORIGINAL],
-                    site: site.clone(),
-                }),
-                *hint,
-            )
-        }),
+        refusal: note
+            .refusal
+            .as_ref()
+            .map(|(site, hint)| (index_of(&Reason::Loss { side: SIDES[ORIGINAL], site: site.clone() }), *hint)),
     }
 }
 
@@ -413,25 +267,17 @@ fn filed(exhibit: &Exhibit, note: &Note, reasons: &mut IndexSet<Reason>) -> File
 fn numbers<'a>(exhibit: &'a Exhibit) -> impl Iterator<Item = i128> + 'a {
     exhibit.step.charted.iter().map_while(|&(port, field)| {
         let sheet = exhibit.input(port);
-        let record = sheet
-            .record(0)
-            .filter(|_| sheet.len() == 1 && sheet.is_laid_out())?;
+        let record = sheet.record(0).filter(|_| sheet.len() == 1 && sheet.is_laid_out())?;
         let place = &sheet.format.fields()[field];
-        sheet.format.scaled(
-            field,
-            record.get(place.offset..place.offset + place.length)?,
-        )
+        sheet.format.scaled(field, record.get(place.offset..place.offset + place.length)?)
     })
 }
 
 fn rank(exhibit: &Exhibit) -> Rank {
     let Exhibit { step, case, .. } = exhibit;
-    let brought =
-        (0..step.ports.len()).filter(|&port| case.inputs[step.ports[port].data].is_some());
+    let brought = (0..step.ports.len()).filter(|&port| case.inputs[step.ports[port].data].is_some());
     let records: usize = brought.map(|port| exhibit.input(port).len()).sum();
     // By ratio, so that a long account number does not outweigh a short amount.
-    let size: f64 = numbers(exhibit)
-        .map(|units| (units.unsigned_abs() as f64).ln_1p())
-        .sum();
+    let size: f64 = numbers(exhibit).map(|units| (units.unsigned_abs() as f64).ln_1p()).sum();
     (records as u64, size.to_bits())
 }

@@ -75,10 +75,7 @@ impl Pairing {
                 .filter(|(cell, _)| !other.answers.contains_key(cell))
                 .for_each(|(_, it)| *it = Constancy::Many);
             for (&cell, &answer) in &other.answers {
-                self.answers
-                    .entry(cell)
-                    .or_insert(Constancy::Many)
-                    .merge(answer);
+                self.answers.entry(cell).or_insert(Constancy::Many).merge(answer);
             }
         }
         self.matched += other.matched;
@@ -106,9 +103,7 @@ pub(crate) struct CellTally {
 
 impl CellTally {
     pub fn is_echo(&self) -> bool {
-        self.echoes
-            .as_ref()
-            .is_some_and(|echoes| !echoes.is_empty())
+        self.echoes.as_ref().is_some_and(|echoes| !echoes.is_empty())
     }
 }
 
@@ -132,11 +127,7 @@ impl Bins {
     }
 
     pub fn merge(&mut self, other: &Self) {
-        other
-            .0
-            .values()
-            .flat_map(|&(least, greatest)| [least, greatest])
-            .for_each(|units| self.add(units));
+        other.0.values().flat_map(|&(least, greatest)| [least, greatest]).for_each(|units| self.add(units));
     }
 }
 
@@ -146,21 +137,10 @@ impl StepTally {
         self.cases += other.cases;
         self.printed |= other.printed;
         self.uncut |= other.uncut;
-        self.visited
-            .iter_mut()
-            .zip(other.visited)
-            .for_each(|(ours, theirs)| ours.extend(theirs));
-        self.lossy
-            .iter_mut()
-            .zip(other.lossy)
-            .for_each(|(ours, theirs)| ours.extend(theirs));
-        self.marks
-            .iter_mut()
-            .zip(other.marks)
-            .for_each(|(ours, theirs)| ours.extend(theirs));
-        merge_each(&mut self.matched, other.matched, |ours, theirs| {
-            ours.merge(&theirs)
-        });
+        self.visited.iter_mut().zip(other.visited).for_each(|(ours, theirs)| ours.extend(theirs));
+        self.lossy.iter_mut().zip(other.lossy).for_each(|(ours, theirs)| ours.extend(theirs));
+        self.marks.iter_mut().zip(other.marks).for_each(|(ours, theirs)| ours.extend(theirs));
+        merge_each(&mut self.matched, other.matched, |ours, theirs| ours.merge(&theirs));
         merge_each(&mut self.outputs, other.outputs, |ours, theirs| {
             ours.records += theirs.records;
             ours.whole.merge(theirs.whole);
@@ -174,25 +154,15 @@ impl StepTally {
                 }
             });
         });
-        other
-            .totals
-            .into_iter()
-            .for_each(|(field, sums)| self.add_total(field, sums));
+        other.totals.into_iter().for_each(|(field, sums)| self.add_total(field, sums));
     }
 
     pub fn add_total(&mut self, field: (String, String), sums: [Number; 2]) {
-        self.totals
-            .entry(field)
-            .or_default()
-            .iter_mut()
-            .zip(sums)
-            .for_each(|(ours, theirs)| *ours = &*ours + &theirs);
+        self.totals.entry(field).or_default().iter_mut().zip(sums).for_each(|(ours, theirs)| *ours = &*ours + &theirs);
     }
 }
 
 fn merge_each<T: Default>(ours: &mut Vec<T>, theirs: Vec<T>, merge: impl Fn(&mut T, T)) {
     ours.resize_with(ours.len().max(theirs.len()), T::default);
-    ours.iter_mut()
-        .zip(theirs)
-        .for_each(|(ours, theirs)| merge(ours, theirs));
+    ours.iter_mut().zip(theirs).for_each(|(ours, theirs)| merge(ours, theirs));
 }

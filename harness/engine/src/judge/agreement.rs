@@ -18,49 +18,26 @@ impl Trial<'_> {
     pub(crate) fn diverging_legs(&self) -> Option<HashSet<u32>> {
         let is_batch = self.observations[ORIGINAL].trace.legs.is_some();
         let leg = |note: &Note| match &note.reason {
-            Reason::Values { .. }
-            | Reason::Loss { .. }
-            | Reason::Varies { .. }
-            | Reason::Untouched { .. } => Some(note.leg),
+            Reason::Values { .. } | Reason::Loss { .. } | Reason::Varies { .. } | Reason::Untouched { .. } => {
+                Some(note.leg)
+            }
             _ if is_batch => None,
             reason => (reason.kind() == Kind::Divergence).then_some(0),
         };
-        self.comparison
-            .notes
-            .iter()
-            .filter(|note| note.reason.kind() != Kind::AccidentalAgreement)
-            .map(leg)
-            .collect()
+        self.comparison.notes.iter().filter(|note| note.reason.kind() != Kind::AccidentalAgreement).map(leg).collect()
     }
 }
 
 pub(super) fn audit(step: &Step, care: Care, trial: &mut Trial) {
     let matches = trial.comparison.matches();
-    for (side, (arm, observation)) in step
-        .arms
-        .iter()
-        .zip(&trial.observations)
-        .enumerate()
-        .filter(|_| matches)
-    {
+    for (side, (arm, observation)) in step.arms.iter().zip(&trial.observations).enumerate().filter(|_| matches) {
         let is_blind = arm.side.has_plain_form() && care.floor == Way::Plain;
         let Some((reach, points)) = arm.reach.as_ref().filter(|_| !is_blind) else {
             continue;
         };
-        if !observation
-            .trace
-            .route
-            .iter()
-            .any(|point| points.contains(point))
-        {
-            let reason = Reason::Unreached {
-                side: SIDES[side],
-                reach: reach.clone(),
-            };
-            trial
-                .comparison
-                .notes
-                .push(Note::bare(reason, Reach::Reproduced));
+        if !observation.trace.route.iter().any(|point| points.contains(point)) {
+            let reason = Reason::Unreached { side: SIDES[side], reach: reach.clone() };
+            trial.comparison.notes.push(Note::bare(reason, Reach::Reproduced));
         }
     }
 
@@ -72,47 +49,27 @@ pub(super) fn audit(step: &Step, care: Care, trial: &mut Trial) {
         return;
     };
     let leg_of = |record| if trace.legs.is_some() { record } else { 0 };
-    let lossy: BTreeSet<_> = trace
-        .losses
-        .iter()
-        .map(|loss| (Site::of(loss), leg_of(loss.record)))
-        .collect();
+    let lossy: BTreeSet<_> = trace.losses.iter().map(|loss| (Site::of(loss), leg_of(loss.record))).collect();
     // A loss that shows in another record's output, or in a total, may be any of its site's.
-    let blamed =
-        trial
-            .comparison
-            .notes
-            .iter()
-            .filter_map(|note| match (&note.reason, &note.refusal) {
-                (Reason::Loss { site, .. }, _) | (_, Some((site, _))) => {
-                    Some((site.clone(), note.leg, note))
-                }
-                _ => None,
-            });
+    let blamed = trial.comparison.notes.iter().filter_map(|note| match (&note.reason, &note.refusal) {
+        (Reason::Loss { site, .. }, _) | (_, Some((site, _))) => Some((site.clone(), note.leg, note)),
+        _ => None,
+    });
     let is_delayed = |(site, leg, note): &(Site, u32, &Note)| {
-        note.difference
-            .as_ref()
-            .is_some_and(|difference| difference.field.is_some())
+        note.difference.as_ref().is_some_and(|difference| difference.field.is_some())
             && !lossy.contains(&(site.clone(), *leg))
     };
     let (delayed, placed): (Vec<_>, Vec<_>) = blamed.partition(is_delayed);
-    let is_traced = |site: &Site| {
-        placed
-            .iter()
-            .any(|(other, leg, _)| other == site && *leg != 0)
-    };
-    let unplaced = placed
+    let is_traced = |site: &Site| placed.iter().any(|(other, leg, _)| other == site && *leg != 0);
+    let unplaced = placed.iter().filter(|(site, leg, _)| *leg == 0 && !is_traced(site));
+    let moved = trial
+        .comparison
+        .notes
         .iter()
-        .filter(|(site, leg, _)| *leg == 0 && !is_traced(site));
-    let moved = trial.comparison.notes.iter().filter(|note| note.refusal.is_none() && note.difference.as_ref().is_some_and(|it| it.field.is_some())).filter_map(|note| note.follows.clone());
-let shown: HashSet<_> = delayed.iter().chain(unplaced).map(|(site, ..)| site.clone()).chain(moved).collect();
-    for (site, leg) in lossy
-        .into_iter()
-        .filter(|(site, leg)| !shown.contains(site) && !diverging.contains(leg))
-    {
-        trial.comparison.notes.push(Note {
-            leg,
-            ..Note::bare(Reason::AfterLoss { site }, Reach::Reproduced)
-        });
+        .filter(|note| note.refusal.is_none() && note.difference.as_ref().is_some_and(|it| it.field.is_some()))
+        .filter_map(|note| note.follows.clone());
+    let shown: HashSet<_> = delayed.iter().chain(unplaced).map(|(site, ..)| site.clone()).chain(moved).collect();
+    for (site, leg) in lossy.into_iter().filter(|(site, leg)| !shown.contains(site) && !diverging.contains(leg)) {
+        trial.comparison.notes.push(Note { leg, ..Note::bare(Reason::AfterLoss { site }, Reach::Reproduced) });
     }
 }

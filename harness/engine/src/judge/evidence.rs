@@ -54,7 +54,8 @@ impl Lab<'_> {
 
     fn weigh(&mut self, case: &Case, trial: &mut Trial, side: usize, site: &Site) -> Result<()> {
         let (plan, step) = (self.plan, &self.plan.steps[trial.step]);
-        let can_nudge = matches!(site.kind, LossKind::HighOrderTruncation | LossKind::LostSign | LossKind::DivisionByZero);
+        let can_nudge =
+            matches!(site.kind, LossKind::HighOrderTruncation | LossKind::LostSign | LossKind::DivisionByZero);
         let mut experiments = Vec::new();
         for toward in [Toward::Nearest, Toward::Zero].into_iter().filter(|_| can_nudge) {
             let ask = Ask { nudge: Some(Nudge { at: site.at.clone(), toward }), ..Ask::default() };
@@ -71,7 +72,7 @@ impl Lab<'_> {
         let settle = |note: &mut Note, reach, is_local: bool| {
             note.reason = Reason::Loss { side: SIDES[side], site: site.clone() };
             (note.reach, note.refusal) = (reach, None);
-note.follows = (!is_local || !legs.contains(&note.leg)).then(|| site.clone());
+            note.follows = (!is_local || !legs.contains(&note.leg)).then(|| site.clone());
             // After a control break, or in a total, a loss shows later than its own record.
             let earlier = legs.range(..=note.leg).next_back().filter(|_| note.leg != 0);
             note.leg = earlier.or(legs.first().filter(|_| legs.len() == 1)).copied().unwrap_or(note.leg);
@@ -85,12 +86,14 @@ note.follows = (!is_local || !legs.contains(&note.leg)).then(|| site.clone());
                 let nudged = moved.get(&spot(side, note)).and_then(|moved| moved.difference.as_ref());
                 let Some((difference, nudged)) = note.difference.as_ref().zip(nudged) else { continue };
                 let values = [shown(difference, side), &nudged.replacement, shown(difference, 1 - side)];
-                let [Some(ours), Some(nudged), Some(theirs)] = values.map(|shown| shown.value.as_deref()) else { continue };
+                let [Some(ours), Some(nudged), Some(theirs)] = values.map(|shown| shown.value.as_deref()) else {
+                    continue;
+                };
                 match losses.predict(&after, note.leg, [ours, nudged, theirs]) {
                     Some(reach) => {
                         kept_the_digits = true;
                         let is_local = losses.are_all_in(note.leg, ours, theirs);
-settle(note, reach, is_local);
+                        settle(note, reach, is_local);
                     }
                     None => note.follows = Some(site.clone()),
                 }
@@ -124,7 +127,9 @@ pub(super) fn vanished(notes: &[Note], left: &[Note], shared: usize) -> Vec<bool
         let (port, record, field) = spot(shared, note);
         // All that a failed side left goes with its ending.
         let ending_stands = matches!(note.reason, Reason::Ending { .. }) && spots.contains(&(None, None, None));
-        ending_stands || unreadable.contains(&port) || [field, None].iter().any(|&field| spots.contains(&(port, record, field)))
+        ending_stands
+            || unreadable.contains(&port)
+            || [field, None].iter().any(|&field| spots.contains(&(port, record, field)))
     };
     notes.iter().map(|note| !stands(note)).collect()
 }

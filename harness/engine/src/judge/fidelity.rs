@@ -11,32 +11,17 @@ use crate::{
 /// The postcondition that is proved of the twin and false of the original on this trial. Outputs
 /// that match the twin's meet it by the proof.
 pub(super) fn gap(step: &Step, case: &Case, trial: &Trial) -> Option<String> {
-    let twin = step.arms[REPLACEMENT]
-        .twin
-        .as_ref()
-        .filter(|_| !trial.comparison.matches())?;
+    let twin = step.arms[REPLACEMENT].twin.as_ref().filter(|_| !trial.comparison.matches())?;
     if twin.proof().grade != yang_prover::Grade::Proved {
         return None;
     }
     let original = &trial.observations[ORIGINAL];
     let as_the_twins = |(port, output): (&crate::plan::StepPort, &Option<Vec<u8>>)| {
-        let converted = yang_records::convert(
-            &port.formats[ORIGINAL],
-            &port.formats[REPLACEMENT],
-            output.as_ref()?,
-        );
+        let converted = yang_records::convert(&port.formats[ORIGINAL], &port.formats[REPLACEMENT], output.as_ref()?);
         Some(converted.ok()?.into_owned())
     };
-    let outputs = step
-        .ports
-        .iter()
-        .zip(&original.outputs)
-        .map(as_the_twins)
-        .collect();
-    let original = Observation {
-        outputs,
-        ..Observation::ended(original.ending.clone(), 0)
-    };
+    let outputs = step.ports.iter().zip(&original.outputs).map(as_the_twins).collect();
+    let original = Observation { outputs, ..Observation::ended(original.ending.clone(), 0) };
     let gap = twin.gap(&trial.feed(case, REPLACEMENT), &original)?;
     Some(format!("{}: {}", gap.at, gap.clause))
 }

@@ -33,14 +33,7 @@ pub(crate) struct Care {
 
 impl Care {
     pub fn new(isolate: bool) -> Self {
-        Self {
-            floor: if isolate {
-                Way::Isolated
-            } else {
-                Way::Resident
-            },
-            isolate,
-        }
+        Self { floor: if isolate { Way::Isolated } else { Way::Resident }, isolate }
     }
 
     pub fn way(self, side: &dyn Side) -> Way {
@@ -71,10 +64,7 @@ impl Trial<'_> {
 }
 
 pub(crate) fn feed<'a>(case: &'a Case, inputs: &'a [Cow<[u8]>]) -> Feed<'a> {
-    Feed {
-        name: &case.name,
-        inputs: inputs.iter().map(AsRef::as_ref).collect(),
-    }
+    Feed { name: &case.name, inputs: inputs.iter().map(AsRef::as_ref).collect() }
 }
 
 /// One thread's runners.
@@ -86,11 +76,7 @@ pub(crate) struct Lab<'p> {
 
 impl<'p> Lab<'p> {
     pub fn new(plan: &'p Plan, care: Care) -> Self {
-        Self {
-            plan,
-            care,
-            runners: HashMap::new(),
-        }
+        Self { plan, care, runners: HashMap::new() }
     }
 
     /// For each case, the trials of the steps that it went through.
@@ -111,10 +97,7 @@ impl<'p> Lab<'p> {
         'p: 'a,
     {
         let plan = self.plan;
-        let mut all: Vec<Vec<Trial>> = cases
-            .iter()
-            .map(|_| Vec::with_capacity(plan.steps.len()))
-            .collect();
+        let mut all: Vec<Vec<Trial>> = cases.iter().map(|_| Vec::with_capacity(plan.steps.len())).collect();
         for (number, step) in plan.steps.iter().enumerate() {
             let mut due = Vec::with_capacity(cases.len());
             for (index, (case, earlier)) in cases.iter().zip(&mut all).enumerate() {
@@ -123,10 +106,7 @@ impl<'p> Lab<'p> {
                 }
             }
             let mut observe = |side: usize| {
-                let feeds: Vec<_> = due
-                    .iter()
-                    .map(|(index, inputs)| feed(&cases[*index], &inputs[side]))
-                    .collect();
+                let feeds: Vec<_> = due.iter().map(|(index, inputs)| feed(&cases[*index], &inputs[side])).collect();
                 self.run(number, side, &feeds, &ask(number, side))
             };
             let observed = observe(ORIGINAL)?.into_iter().zip(observe(REPLACEMENT)?);
@@ -135,60 +115,35 @@ impl<'p> Lab<'p> {
                 let comparison = notes::judge(plan, step, &original, &replacement)?;
                 trials.push((
                     index,
-                    Trial {
-                        step: number,
-                        inputs,
-                        observations: [original, replacement],
-                        comparison,
-                        gap: None,
-                    },
+                    Trial { step: number, inputs, observations: [original, replacement], comparison, gap: None },
                 ));
             }
             self.find_variation(number, cases, &mut trials)?;
             for (index, mut trial) in trials {
                 self.weigh_losses(&cases[index], &mut trial)?;
                 untouched::regroup(step, &mut trial);
-notes::pin_contradicted(step, self.care, &mut trial);
+                notes::pin_contradicted(step, self.care, &mut trial);
                 agreement::audit(step, self.care, &mut trial);
                 trial.gap = fidelity::gap(step, &cases[index], &trial);
                 all[index].push(trial);
             }
         }
         for trials in &mut all {
-            let is_void =
-                |trial: &Trial| trial.comparison.records == 0 && trial.comparison.matches();
+            let is_void = |trial: &Trial| trial.comparison.records == 0 && trial.comparison.matches();
             if trials.iter().all(is_void) {
-                trials
-                    .iter_mut()
-                    .for_each(|trial| trial.comparison.notes.clear());
-                trials[0]
-                    .comparison
-                    .notes
-                    .push(Note::bare(Reason::NothingCompared, Reach::Pinned));
+                trials.iter_mut().for_each(|trial| trial.comparison.notes.clear());
+                trials[0].comparison.notes.push(Note::bare(Reason::NothingCompared, Reach::Pinned));
             }
         }
         Ok(all)
     }
 
     /// Runs one side of one step, in the way that this lab's care allows.
-    pub fn run(
-        &mut self,
-        step: usize,
-        side: usize,
-        feeds: &[Feed],
-        ask: &Ask,
-    ) -> Result<Vec<Observation>> {
+    pub fn run(&mut self, step: usize, side: usize, feeds: &[Feed], ask: &Ask) -> Result<Vec<Observation>> {
         self.run_as(self.care, step, side, feeds, ask)
     }
 
-    fn run_as(
-        &mut self,
-        care: Care,
-        step: usize,
-        side: usize,
-        feeds: &[Feed],
-        ask: &Ask,
-    ) -> Result<Vec<Observation>> {
+    fn run_as(&mut self, care: Care, step: usize, side: usize, feeds: &[Feed], ask: &Ask) -> Result<Vec<Observation>> {
         use std::collections::hash_map::Entry;
         if feeds.is_empty() {
             return Ok(Vec::new());
@@ -204,10 +159,7 @@ notes::pin_contradicted(step, self.care, &mut trial);
             self.plan.sensitive.withhold(&mut observation.ending);
         }
         if observations.len() != feeds.len() {
-            return Err(Error::new(format!(
-                "{} lost count of its cases",
-                program.identity().name
-            )));
+            return Err(Error::new(format!("{} lost count of its cases", program.identity().name)));
         }
         Ok(observations)
     }
@@ -229,77 +181,44 @@ pub(crate) fn inputs<'a>(
     earlier: &mut [Trial],
 ) -> Result<Option<Inputs<'a>>> {
     let source = |side: usize| {
-        if plan.file.spec.end_to_end {
-            side
-        } else {
-            ORIGINAL
-        }
+        if plan.file.spec.end_to_end { side } else { ORIGINAL }
     };
     let stopped = |trial: &Trial| {
-        let failed = |side: usize| {
-            !plan.steps[trial.step].is_normal(&trial.observations[source(side)].ending)
-        };
+        let failed = |side: usize| !plan.steps[trial.step].is_normal(&trial.observations[source(side)].ending);
         failed(ORIGINAL) || failed(REPLACEMENT)
     };
     let codes = || {
-        earlier
-            .iter()
-            .filter_map(|trial| match trial.observations[ORIGINAL].ending {
-                Ending::Exit(code) => Some((trial.step, code)),
-                _ => None,
-            })
+        earlier.iter().filter_map(|trial| match trial.observations[ORIGINAL].ending {
+            Ending::Exit(code) => Some((trial.step, code)),
+            _ => None,
+        })
     };
-    if earlier.iter().any(stopped)
-        || step
-            .skip_if
-            .iter()
-            .any(|condition| condition.holds(codes()))
-    {
+    if earlier.iter().any(stopped) || step.skip_if.iter().any(|condition| condition.holds(codes())) {
         return Ok(None);
     }
-    let mut inputs = [
-        Vec::with_capacity(step.ports.len()),
-        Vec::with_capacity(step.ports.len()),
-    ];
+    let mut inputs = [Vec::with_capacity(step.ports.len()), Vec::with_capacity(step.ports.len())];
     for (side, inputs) in inputs.iter_mut().enumerate() {
         for port in &step.ports {
             let set = &plan.data[port.data];
             let written = earlier.iter().enumerate().rev().find_map(|(index, trial)| {
-                let mut ports = plan.steps[trial.step]
-                    .ports
-                    .iter()
-                    .zip(&trial.observations[source(side)].outputs);
-                let (writer, bytes) = ports
-                    .find(|(writer, _)| writer.data == port.data && writer.role.is_written())?;
-                Some((
-                    index,
-                    &writer.formats[source(side)],
-                    bytes.as_deref().unwrap_or_default(),
-                ))
+                let mut ports = plan.steps[trial.step].ports.iter().zip(&trial.observations[source(side)].outputs);
+                let (writer, bytes) = ports.find(|(writer, _)| writer.data == port.data && writer.role.is_written())?;
+                Some((index, &writer.formats[source(side)], bytes.as_deref().unwrap_or_default()))
             });
             inputs.push(match (written, &case.inputs[port.data]) {
                 _ if !port.role.is_read() => Cow::Borrowed(&[][..]),
-                (Some((index, format, bytes)), _) => {
-                    match set.present(bytes, format, &port.formats[side]) {
-                        Ok(bytes) => Cow::Owned(bytes.into_owned()),
-                        Err(_) => {
-                            let note = Note::bare(
-                                Reason::NotHandedOn {
-                                    data: set.name.clone(),
-                                },
-                                Reach::Pinned,
-                            );
-                            earlier[index].comparison.notes.push(note);
-                            return Ok(None);
-                        }
+                (Some((index, format, bytes)), _) => match set.present(bytes, format, &port.formats[side]) {
+                    Ok(bytes) => Cow::Owned(bytes.into_owned()),
+                    Err(_) => {
+                        let note = Note::bare(Reason::NotHandedOn { data: set.name.clone() }, Reach::Pinned);
+                        earlier[index].comparison.notes.push(note);
+                        return Ok(None);
                     }
-                }
-                (None, Some(bytes)) => set
-                    .present(bytes, &set.format, &port.formats[side])
-                    .map_err(|error| {
-                        let place = format!("case {}, {}", plan.shown_name(case), set.name);
-                        plan.file.conceal(Error::at(place, error))
-                    })?,
+                },
+                (None, Some(bytes)) => set.present(bytes, &set.format, &port.formats[side]).map_err(|error| {
+                    let place = format!("case {}, {}", plan.shown_name(case), set.name);
+                    plan.file.conceal(Error::at(place, error))
+                })?,
                 (None, None) => Cow::Borrowed(&port.shared[side][..]),
             });
         }

@@ -61,23 +61,12 @@ pub(crate) enum Hint {
 
 impl Note {
     pub fn bare(reason: Reason, reach: Reach) -> Self {
-        Self {
-            reason,
-            port: None,
-            difference: None,
-            leg: 0,
-            reach,
-            refusal: None,
-            follows: None, tie: None,
-        }
+        Self { reason, port: None, difference: None, leg: 0, reach, refusal: None, follows: None, tie: None }
     }
 
     /// Whether it is a difference that no evidence has been found for yet.
     pub fn is_open(&self) -> bool {
-        let open = matches!(
-            self.reason,
-            Reason::Values { .. } | Reason::Ending { .. } | Reason::NoFile { .. }
-        );
+        let open = matches!(self.reason, Reason::Values { .. } | Reason::Ending { .. } | Reason::NoFile { .. });
         open && self.reason.kind() == Kind::Divergence
     }
 }
@@ -96,9 +85,7 @@ pub(crate) struct Comparison {
 impl Comparison {
     /// Whether the outputs are equal, though perhaps by accident.
     pub fn matches(&self) -> bool {
-        self.notes
-            .iter()
-            .all(|note| note.reason.kind() == Kind::AccidentalAgreement)
+        self.notes.iter().all(|note| note.reason.kind() == Kind::AccidentalAgreement)
     }
 }
 
@@ -111,21 +98,9 @@ pub(super) enum Between {
 }
 
 fn of_endings(reason: Reason, endings: [&Ending; 2]) -> Note {
-    let [original, replacement] = endings.map(|ending| Shown {
-        value: Some(ending.to_string()),
-        ..Shown::default()
-    });
-    let difference = Difference {
-        key: None,
-        field: None,
-        original,
-        replacement,
-        cause: Cause::DifferentValue,
-    };
-    Note {
-        difference: Some(difference),
-        ..Note::bare(reason, Reach::Pinned)
-    }
+    let [original, replacement] = endings.map(|ending| Shown { value: Some(ending.to_string()), ..Shown::default() });
+    let difference = Difference { key: None, field: None, original, replacement, cause: Cause::DifferentValue };
+    Note { difference: Some(difference), ..Note::bare(reason, Reach::Pinned) }
 }
 
 /// Every difference between two observations, with no regard to which endings are normal.
@@ -138,13 +113,9 @@ pub(super) fn compare(
 ) -> Result<Comparison> {
     let mut comparison = Comparison::default();
     if one.ending != other.ending {
-        let reason = Reason::Ending {
-            original: Reason::general(&one.ending),
-            replacement: Reason::general(&other.ending),
-        };
-        comparison
-            .notes
-            .push(of_endings(reason, [&one.ending, &other.ending]));
+        let reason =
+            Reason::Ending { original: Reason::general(&one.ending), replacement: Reason::general(&other.ending) };
+        comparison.notes.push(of_endings(reason, [&one.ending, &other.ending]));
     }
     for (index, port) in step.ports.iter().enumerate() {
         let Some(comparers) = &port.comparers else {
@@ -155,80 +126,42 @@ pub(super) fn compare(
             Between::Runs(side) => &comparers.within[side],
         };
         let data = &plan.data[port.data].name;
-        let writers = one
-            .trace
-            .legs
-            .as_ref()
-            .and_then(|legs| legs.writers.get(index));
+        let writers = one.trace.legs.as_ref().and_then(|legs| legs.writers.get(index));
         let note = |reason, reach, difference: Difference| {
-            let written = difference
-                .original
-                .record
-                .zip(writers)
-                .and_then(|(record, writers)| writers.get(record as usize - 1));
+            let written =
+                difference.original.record.zip(writers).and_then(|(record, writers)| writers.get(record as usize - 1));
             let leg = written.copied().unwrap_or_default();
-            Note {
-                port: Some(index),
-                difference: Some(difference),
-                leg,
-                ..Note::bare(reason, reach)
-            }
+            Note { port: Some(index), difference: Some(difference), leg, ..Note::bare(reason, reach) }
         };
         match (&one.outputs[index], &other.outputs[index]) {
             (None, None) => {}
             (Some(one), Some(other)) => {
                 let compared = comparer.compare(one, other, &mut |event| match event {
-                    Event::Hidden { rule, difference } => {
-                        comparison.hidden.push((rule, index, difference))
-                    }
+                    Event::Hidden { rule, difference } => comparison.hidden.push((rule, index, difference)),
                     Event::Difference(difference) => {
                         let cause = &difference.cause;
-                        let reach = if cause.is_exact() {
-                            Reach::Reproduced
-                        } else {
-                            Reach::Pinned
-                        };
-                        comparison.notes.push(note(
-                            Reason::of_values(data, &difference),
-                            reach,
-                            difference,
-                        ));
+                        let reach = if cause.is_exact() { Reach::Reproduced } else { Reach::Pinned };
+                        comparison.notes.push(note(Reason::of_values(data, &difference), reach, difference));
                     }
                 });
                 if let Some(failure) = compared.failure {
                     return Err(Error::new(failure));
                 }
                 comparison.records += compared.records;
-                comparison
-                    .totals
-                    .extend(compared.totals.into_iter().map(|total| (index, total)));
+                comparison.totals.extend(compared.totals.into_iter().map(|total| (index, total)));
             }
             (one, other) => {
                 let shown = |file: &Option<Vec<u8>>| Shown {
                     value: file.as_ref().map(|bytes| {
-                        format!(
-                            "a file of {} bytes, digest {}",
-                            bytes.len(),
-                            &yang_side::digest([bytes])[..8]
-                        )
+                        format!("a file of {} bytes, digest {}", bytes.len(), &yang_side::digest([bytes])[..8])
                     }),
                     ..Shown::default()
                 };
                 let (original, replacement) = (shown(one), shown(other));
-                let difference = Difference {
-                    key: None,
-                    field: None,
-                    original,
-                    replacement,
-                    cause: Cause::DifferentValue,
-                };
-                let reason = Reason::NoFile {
-                    data: data.clone(),
-                    side: SIDES[usize::from(one.is_some())],
-                };
-                comparison
-                    .notes
-                    .push(note(reason, Reach::Pinned, difference));
+                let difference =
+                    Difference { key: None, field: None, original, replacement, cause: Cause::DifferentValue };
+                let reason = Reason::NoFile { data: data.clone(), side: SIDES[usize::from(one.is_some())] };
+                comparison.notes.push(note(reason, Reach::Pinned, difference));
             }
         }
     }
@@ -237,28 +170,17 @@ pub(super) fn compare(
 
 /// The original against the replacement. Where a side failed, that leads, and whatever it left is
 /// shown as part of the same finding.
-pub(super) fn judge(
-    plan: &Plan,
-    step: &Step,
-    original: &Observation,
-    replacement: &Observation,
-) -> Result<Comparison> {
+pub(super) fn judge(plan: &Plan, step: &Step, original: &Observation, replacement: &Observation) -> Result<Comparison> {
     let endings = [&original.ending, &replacement.ending];
     let void = (0..2).find_map(|side| match endings[side] {
-        Ending::OutsidePrecondition(clause) => Some(Reason::OutsidePrecondition {
-            clause: clause.clone(),
-        }),
-        ending @ (Ending::NotStarted(_) | Ending::OutputCap) => Some(Reason::NotRun {
-            side: SIDES[side],
-            ending: ending.to_string(),
-        }),
+        Ending::OutsidePrecondition(clause) => Some(Reason::OutsidePrecondition { clause: clause.clone() }),
+        ending @ (Ending::NotStarted(_) | Ending::OutputCap) => {
+            Some(Reason::NotRun { side: SIDES[side], ending: ending.to_string() })
+        }
         _ => None,
     });
     if let Some(reason) = void {
-        return Ok(Comparison {
-            notes: vec![of_endings(reason, endings)],
-            ..Comparison::default()
-        });
+        return Ok(Comparison { notes: vec![of_endings(reason, endings)], ..Comparison::default() });
     }
     let normal = endings.map(|ending| step.is_normal(ending));
     if normal == [true, true] {
@@ -266,21 +188,9 @@ pub(super) fn judge(
     }
     let [one, other] = endings.map(Reason::general);
     let (reason, reach) = match (&original.ending, normal) {
-        (_, [false, false]) => (
-            Reason::BothFailed {
-                original: one,
-                replacement: other,
-            },
-            Reach::Pinned,
-        ),
+        (_, [false, false]) => (Reason::BothFailed { original: one, replacement: other }, Reach::Pinned),
         (ending, _) if is_crash(ending) => (crash(original, one), Reach::Repeated),
-        _ => (
-            Reason::Ending {
-                original: one,
-                replacement: other,
-            },
-            Reach::Pinned,
-        ),
+        _ => (Reason::Ending { original: one, replacement: other }, Reach::Pinned),
     };
     let mut notes = vec![of_endings(reason.clone(), endings)];
     // What a side had written when it was cut off is a matter of chance.
@@ -288,26 +198,15 @@ pub(super) fn judge(
         let partial = compare(plan, step, Between::Sides, original, replacement)?.notes;
         notes.extend(partial.into_iter().filter(|note| note.port.is_some()));
     }
-    let failed = if normal[ORIGINAL] {
-        replacement
-    } else {
-        original
-    };
-    let leg = failed
-        .trace
-        .legs
-        .as_ref()
-        .map_or(0, |legs| legs.taken.len() as u32 - 1);
+    let failed = if normal[ORIGINAL] { replacement } else { original };
+    let leg = failed.trace.legs.as_ref().map_or(0, |legs| legs.taken.len() as u32 - 1);
     for note in &mut notes {
         (note.reason, note.reach) = (reason.clone(), reach);
         if !normal[ORIGINAL] {
- note.leg = if note.port.is_none() && normal[REPLACEMENT] { leg } else { 0 };
-}
+            note.leg = if note.port.is_none() && normal[REPLACEMENT] { leg } else { 0 };
+        }
     }
-    Ok(Comparison {
-        notes,
-        ..Comparison::default()
-    })
+    Ok(Comparison { notes, ..Comparison::default() })
 }
 
 /// Values alone may look like lost digits. Where the probe saw no such loss, or the original's text is
@@ -317,7 +216,9 @@ pub(super) fn pin_contradicted(step: &Step, care: Care, trial: &mut Trial) {
     for note in &mut trial.comparison.notes {
         let Reason::Values { cause, .. } = &note.reason else { continue };
         match *cause {
-            Cause::HighOrderTruncation { lost_by: Side::Original, .. } | Cause::LostSign { lost_by: Side::Original } if is_probed => {}
+            Cause::HighOrderTruncation { lost_by: Side::Original, .. }
+            | Cause::LostSign { lost_by: Side::Original }
+                if is_probed => {}
             Cause::TextTruncation { lost_by: Side::Original } => {}
             _ => continue,
         }
@@ -328,38 +229,18 @@ pub(super) fn pin_contradicted(step: &Step, care: Care, trial: &mut Trial) {
 /// Whether the program itself went wrong, as against choosing to stop or being stopped from outside.
 fn is_crash(ending: &Ending) -> bool {
     use rustix::process::Signal;
-    let faults = [
-        Signal::ILL,
-        Signal::ABORT,
-        Signal::BUS,
-        Signal::FPE,
-        Signal::SEGV,
-    ]
-    .map(Signal::as_raw);
-    matches!(ending, Ending::Crash(_))
-        || matches!(ending, Ending::Signal(number) if faults.contains(number))
+    let faults = [Signal::ILL, Signal::ABORT, Signal::BUS, Signal::FPE, Signal::SEGV].map(Signal::as_raw);
+    matches!(ending, Ending::Crash(_)) || matches!(ending, Ending::Signal(number) if faults.contains(number))
 }
 
 fn crash(original: &Observation, ending: String) -> Reason {
     let at = original.trace.stopped_at.clone();
     let last = original.trace.losses.iter().rev().find(|loss| {
-        Some(&loss.at) == at.as_ref()
-            && !matches!(
-                loss.kind,
-                LossKind::HighOrderTruncation | LossKind::LostSign
-            )
+        Some(&loss.at) == at.as_ref() && !matches!(loss.kind, LossKind::HighOrderTruncation | LossKind::LostSign)
     });
     let site = last.map(Site::of);
     // A site says all there is to say, in words that no compiler's version changes.
-    Reason::Crash {
-        ending: if site.is_some() {
-            String::new()
-        } else {
-            ending
-        },
-        at,
-        site,
-    }
+    Reason::Crash { ending: if site.is_some() { String::new() } else { ending }, at, site }
 }
 
 /// A field, as a port, a record number on one side, and a name.
@@ -369,11 +250,7 @@ pub(super) type Spot<'a> = (Option<usize>, Option<u64>, Option<&'a str>);
 pub(super) fn spot(shared: usize, note: &Note) -> Spot<'_> {
     let difference = note.difference.as_ref();
     let record = difference.and_then(|difference| shown(difference, shared).record);
-    (
-        note.port,
-        record,
-        difference.and_then(|difference| difference.field.as_deref()),
-    )
+    (note.port, record, difference.and_then(|difference| difference.field.as_deref()))
 }
 
 pub(super) fn shown(difference: &Difference, side: usize) -> &Shown {

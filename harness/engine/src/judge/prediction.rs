@@ -23,15 +23,11 @@ pub(super) struct Reading {
 
 impl Reading {
     pub fn of(value: &str) -> Self {
-        let mut reading = Self {
-            words: String::new(),
-            numbers: Vec::new(),
-        };
+        let mut reading = Self { words: String::new(), numbers: Vec::new() };
         let mut rest = value;
         while let Some(start) = rest.find(|c: char| c.is_ascii_digit()) {
             let run = rest[start..].find(|c: char| !c.is_ascii_digit() && c != '.' && c != ',');
-            let digits =
-                rest[start..run.map_or(rest.len(), |run| start + run)].trim_end_matches(['.', ',']);
+            let digits = rest[start..run.map_or(rest.len(), |run| start + run)].trim_end_matches(['.', ',']);
             let before = &rest[..start];
             rest = &rest[start + digits.len()..];
             // An edited picture may put its sign last.
@@ -40,21 +36,10 @@ impl Reading {
             rest = signed.unwrap_or(rest);
             match digits.replace(',', "").parse::<Number>() {
                 Ok(number) => {
-                    reading.numbers.push(if before.ends_with('-') || signed.is_some() {
-                        -number
-                    } else {
-                        number
-                    });
-                    reading.words.extend(
-                        before
-                            .trim_end_matches(['-', '+'])
-                            .split_whitespace()
-                            .chain(["#"]),
-                    );
+                    reading.numbers.push(if before.ends_with('-') || signed.is_some() { -number } else { number });
+                    reading.words.extend(before.trim_end_matches(['-', '+']).split_whitespace().chain(["#"]));
                 }
-                Err(_) => reading
-                    .words
-                    .extend(before.split_whitespace().chain([digits])),
+                Err(_) => reading.words.extend(before.split_whitespace().chain([digits])),
             }
         }
         reading.words.extend(rest.split_whitespace());
@@ -108,7 +93,9 @@ impl Losses {
         let mut sums = HashMap::<_, Shortfall>::new();
         for (order, _, shortfall) in all.iter().filter(|(_, is_own, _)| *is_own) {
             for key in [Some(order.wrapping_add(1)), None] {
-                sums.entry(key).and_modify(|sum| *sum = sum.clone().plus(shortfall)).or_insert_with(|| shortfall.clone());
+                sums.entry(key)
+                    .and_modify(|sum| *sum = sum.clone().plus(shortfall))
+                    .or_insert_with(|| shortfall.clone());
             }
         }
         Self { all, sums }
@@ -127,11 +114,14 @@ impl Losses {
     /// that it became `nudged` in the run whose losses are `after`. If so, how exactly that is known.
     pub fn predict(&self, after: &Self, leg: u32, values: [&str; 3]) -> Option<Reach> {
         let [ours, nudged, theirs] = values.map(Reading::of);
-        if [&nudged, &theirs].iter().any(|other| other.words != ours.words || other.numbers.len() != ours.numbers.len()) {
+        if [&nudged, &theirs].iter().any(|other| other.words != ours.words || other.numbers.len() != ours.numbers.len())
+        {
             return None;
         }
-        let triples = ours.numbers.iter().zip(&nudged.numbers).zip(&theirs.numbers).filter(|((ours, _), theirs)| ours != theirs);
-        let reaches = triples.map(|((ours, nudged), theirs)| self.predict_number(after, leg, ours, &(nudged - ours), &(theirs - ours)));
+        let triples =
+            ours.numbers.iter().zip(&nudged.numbers).zip(&theirs.numbers).filter(|((ours, _), theirs)| ours != theirs);
+        let reaches = triples
+            .map(|((ours, nudged), theirs)| self.predict_number(after, leg, ours, &(nudged - ours), &(theirs - ours)));
         reaches.collect::<Option<Vec<_>>>()?.into_iter().max_by_key(|reach| *reach == Reach::Pinned)
     }
 
@@ -148,16 +138,22 @@ impl Losses {
         let pushes: Vec<_> = pushes.collect();
         // The lost amount reached the output as it was. Where the nudge did too, it shows with which sign.
         let is_added = pushes.iter().find(|(_, push)| push.abs() == moved.abs()).map(|(_, push)| push == moved);
-        let is_gap = |lost: Number| is_added.map_or(lost.abs() == gap.abs(), |is_added| lost == if is_added { gap.clone() } else { -gap });
+        let is_gap = |lost: Number| {
+            is_added.map_or(lost.abs() == gap.abs(), |is_added| lost == if is_added { gap.clone() } else { -gap })
+        };
         if pushes.iter().map(|(before, _)| before.lost()).chain(self.runs(leg)).any(is_gap) {
             return Some(Reach::Reproduced);
         }
         // Or it was scaled on the way, as by a rate: gap / lost = moved / push, but for rounding.
         pushes.iter().filter(|_| is_added.is_none()).find_map(|(before, push)| {
             let lost = before.lost();
-            let is_shifted = (-6..=6).any(|places| push.abs().shift(places) == moved.abs() && unit(ours) <= unit(&before.stored).shift(places));
+            let is_shifted = (-6..=6).any(|places| {
+                push.abs().shift(places) == moved.abs() && unit(ours) <= unit(&before.stored).shift(places)
+            });
             let rounding = if is_shifted { Number::default() } else { unit(ours) * (push.abs() + lost.abs()) };
-            let fits = !lost.is_zero() && push.abs().shift(LEVERAGE) >= lost.abs() && (gap * push - moved * &lost).abs() <= rounding;
+            let fits = !lost.is_zero()
+                && push.abs().shift(LEVERAGE) >= lost.abs()
+                && (gap * push - moved * &lost).abs() <= rounding;
             // A value that only fits within rounding is not reproduced, so no verdict takes it unseen.
             fits.then_some(if is_shifted { Reach::Reproduced } else { Reach::Pinned })
         })
@@ -227,9 +223,6 @@ mod tests {
     fn a_print_line_is_read_as_words_and_numbers() {
         let reading = Reading::of("TOTAL   1,234.50CR FOR -7.");
         assert_eq!(reading.words, "TOTAL#FOR#.");
-        assert_eq!(
-            reading.numbers,
-            ["-1234.50".parse().unwrap(), Number::from(-7)]
-        );
+        assert_eq!(reading.numbers, ["-1234.50".parse().unwrap(), Number::from(-7)]);
     }
 }

@@ -26,7 +26,14 @@ const CODE_DIGITS: u32 = 4;
 
 impl Lab<'_> {
     /// Marks the notes that would make up a refusal of the losses at `site`, which fell in `legs`.
-    pub(super) fn mark_refusal(&mut self, case: &Case, trial: &mut Trial, site: &Site, legs: &BTreeSet<u32>, experiments: &[Experiment]) -> Result<()> {
+    pub(super) fn mark_refusal(
+        &mut self,
+        case: &Case,
+        trial: &mut Trial,
+        site: &Site,
+        legs: &BTreeSet<u32>,
+        experiments: &[Experiment],
+    ) -> Result<()> {
         let step = &self.plan.steps[trial.step];
         let stopped = !step.is_normal(&trial.observations[REPLACEMENT].ending);
         let is_batch = trial.observations[ORIGINAL].trace.legs.is_some() && !legs.contains(&0);
@@ -37,12 +44,14 @@ impl Lab<'_> {
             if !without.is_some_and(|without| step.is_normal(&without.ending)) {
                 return Ok(());
             }
-        } else if let Some(without) = is_batch.then(|| self.without(case, trial, ORIGINAL, legs)).transpose()?.flatten() {
+        } else if let Some(without) = is_batch.then(|| self.without(case, trial, ORIGINAL, legs)).transpose()?.flatten()
+        {
             let left = compare(self.plan, step, Between::Sides, &without, &trial.observations[REPLACEMENT])?.notes;
             skipped = vanished(&trial.comparison.notes, &left, REPLACEMENT);
         }
 
-        let sheets = step.ports.iter().zip(&trial.inputs[ORIGINAL]).map(|(port, bytes)| Sheet::new(port, ORIGINAL, bytes));
+        let sheets =
+            step.ports.iter().zip(&trial.inputs[ORIGINAL]).map(|(port, bytes)| Sheet::new(port, ORIGINAL, bytes));
         let given = sheets.flat_map(|sheet| sheet.numbers()).collect();
         let reader = Reader { follows: follows(experiments), given, legs, stopped };
         let notes = &trial.comparison.notes;
@@ -60,7 +69,9 @@ impl Lab<'_> {
         let hints: Vec<_> = notes.iter().zip(&skipped).map(hint).collect();
         // With no experiment, nothing shows which fields follow from the loss. One sign may be believed.
         let signs = notes.iter().zip(&hints).filter(|(note, hint)| note.port.is_some() && **hint == Some(Hint::Sign));
-        if experiments.is_empty() && signs.map(|(note, _)| (note.port, spot(ORIGINAL, note).2)).collect::<HashSet<_>>().len() > 1 {
+        if experiments.is_empty()
+            && signs.map(|(note, _)| (note.port, spot(ORIGINAL, note).2)).collect::<HashSet<_>>().len() > 1
+        {
             return Ok(());
         }
         for (note, hint) in trial.comparison.notes.iter_mut().zip(hints) {
@@ -77,10 +88,18 @@ impl Lab<'_> {
     }
 
     /// One side's run of a batch without the driving records of `legs`, where that can be made.
-    fn without(&mut self, case: &Case, trial: &Trial, side: usize, legs: &BTreeSet<u32>) -> Result<Option<Observation>> {
+    fn without(
+        &mut self,
+        case: &Case,
+        trial: &Trial,
+        side: usize,
+        legs: &BTreeSet<u32>,
+    ) -> Result<Option<Observation>> {
         let step = &self.plan.steps[trial.step];
         let driver = trial.observations[ORIGINAL].trace.legs.as_ref().and_then(|legs| legs.driver);
-        let Some(driver) = driver.filter(|_| step.arms[side].live && step.arms[side].recording.is_none()) else { return Ok(None) };
+        let Some(driver) = driver.filter(|_| step.arms[side].live && step.arms[side].recording.is_none()) else {
+            return Ok(None);
+        };
         let port = &step.ports[driver];
         let sheet = Sheet::new(port, ORIGINAL, &trial.inputs[ORIGINAL][driver]);
         let rest = || {
@@ -140,11 +159,16 @@ impl Reader<'_> {
 
     /// Whether the replacement did nothing to any field that follows from the loss.
     fn withholds_all(&self, notes: &[Note], skipped: &[bool]) -> bool {
-        let theirs = notes.iter().zip(skipped).filter_map(|(note, &skipped)| Some((spot(ORIGINAL, note), (note.difference.as_ref()?, skipped))));
+        let theirs = notes
+            .iter()
+            .zip(skipped)
+            .filter_map(|(note, &skipped)| Some((spot(ORIGINAL, note), (note.difference.as_ref()?, skipped))));
         let theirs: HashMap<_, _> = theirs.collect();
         self.follows.iter().filter(|(spot, _)| spot.2.is_some()).all(|(spot, &[ours, at_zero])| {
-            let (value, skipped) = theirs.get(spot).map_or((ours, false), |(it, skipped)| (it.replacement.value.as_deref(), *skipped));
-            let is_message = value.zip(ours).is_some_and(|(value, ours)| Reading::of(value).words != Reading::of(ours).words);
+            let (value, skipped) =
+                theirs.get(spot).map_or((ours, false), |(it, skipped)| (it.replacement.value.as_deref(), *skipped));
+            let is_message =
+                value.zip(ours).is_some_and(|(value, ours)| Reading::of(value).words != Reading::of(ours).words);
             let is_gone = theirs.contains_key(&(spot.0, spot.1, None));
             skipped || is_gone || is_message || self.idle(value.unwrap_or_default(), at_zero).is_some()
         })
@@ -164,8 +188,16 @@ impl Reader<'_> {
         match number {
             // A wrapped store can leave a negative zero.
             Some((_, idle)) if follows.is_some() => idle,
-            _ if matches!(difference.cause, Cause::Malformed { .. } | Cause::Order | Cause::Padding | Cause::Representation) => None,
-            Some((number, idle)) if number.is_zero() || number.scale() > 0 || number.integer_digits() > CODE_DIGITS => idle,
+            _ if matches!(
+                difference.cause,
+                Cause::Malformed { .. } | Cause::Order | Cause::Padding | Cause::Representation
+            ) =>
+            {
+                None
+            }
+            Some((number, idle)) if number.is_zero() || number.scale() > 0 || number.integer_digits() > CODE_DIGITS => {
+                idle
+            }
             _ => Some(Hint::Sign),
         }
     }

@@ -26,7 +26,12 @@ impl AsGiven {
             let before = Sheet::new(port, side, &trial.inputs[side][index]);
             let after = Sheet::new(port, side, trial.observations[side].outputs[index].as_deref().unwrap_or_default());
             let given: HashSet<_> = before.records().collect();
-            records.extend((1..).zip(after.records()).filter(|(_, record)| given.contains(record)).map(|(number, _)| (index, number)));
+            records.extend(
+                (1..)
+                    .zip(after.records())
+                    .filter(|(_, record)| given.contains(record))
+                    .map(|(number, _)| (index, number)),
+            );
         }
         Self { side, records }
     }

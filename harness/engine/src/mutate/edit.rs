@@ -14,21 +14,13 @@ const LAST_COLUMN: usize = 72;
 pub(super) fn apply(text: &[u8], site: &Site) -> Option<Vec<u8>> {
     let lines: Vec<_> = text.split(|&byte| byte == b'\n').collect();
     let (first, before, _) = split(&lines, &site.from)?;
-    let (last, skipped, mut after) = split(&lines, &site.to)
-        .filter(|(last, skipped, _)| (*last, skipped.len()) > (first, before.len()))?;
+    let (last, skipped, mut after) =
+        split(&lines, &site.to).filter(|(last, skipped, _)| (*last, skipped.len()) > (first, before.len()))?;
     if site.form == Form::Fixed {
-        after.truncate(
-            LAST_COLUMN
-                .saturating_sub(skipped.len())
-                .max(site.to.text.len()),
-        );
+        after.truncate(LAST_COLUMN.saturating_sub(skipped.len()).max(site.to.text.len()));
     }
     let indented = |columns: usize, code: &[u8]| [&vec![b' '; columns], code].concat();
-    let changed = [
-        before,
-        indented(AREA_B, site.text.as_bytes()),
-        indented(skipped.len(), &after),
-    ];
+    let changed = [before, indented(AREA_B, site.text.as_bytes()), indented(skipped.len(), &after)];
     let all = lines[..first]
         .iter()
         .copied()
@@ -51,9 +43,7 @@ fn split(lines: &[&[u8]], token: &Token) -> Option<(usize, Vec<u8>, Vec<u8>)> {
     let rest = before.split_off(column);
     let is_there = match token.kind {
         TokenKind::Text | TokenKind::Hex => rest.iter().take(3).any(|byte| b"'\"".contains(byte)),
-        _ => rest
-            .get(..token.text.len())
-            .is_some_and(|word| word.eq_ignore_ascii_case(token.text.as_bytes())),
+        _ => rest.get(..token.text.len()).is_some_and(|word| word.eq_ignore_ascii_case(token.text.as_bytes())),
     };
     is_there.then_some((index, before, rest))
 }

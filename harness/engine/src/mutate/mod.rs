@@ -65,38 +65,30 @@ pub fn mutate(plan: &Plan, corpus: &Corpus, options: &MutateOptions) -> Result<S
         "mutate",
         plan,
         corpus,
-        &RunOptions {
-            out: options.out.clone(),
-            jobs: options.jobs,
-            ..RunOptions::default()
-        },
+        &RunOptions { out: options.out.clone(), jobs: options.jobs, ..RunOptions::default() },
     )?;
     // No one case can have taken longer than all did.
     let limit = Duration::from_secs(1) + started.elapsed() * 3;
 
     let steps = &run.result.claim.steps;
-    let (reached, mut unreached): (Vec<_>, Vec<_>) = mutants
-        .iter()
-        .partition(|mutant| mutant.is_reached(&steps[mutant.step].original));
+    let (reached, mut unreached): (Vec<_>, Vec<_>) =
+        mutants.iter().partition(|mutant| mutant.is_reached(&steps[mutant.step].original));
     let left = AtomicUsize::new(reached.len());
-    let (fates, failure) =
-        Crew::new(plan, options.jobs)?.map_until_failure(&reached, |_, mutant| {
-            report(Progress::Mutating(left.fetch_sub(1, Relaxed)));
-            let fate = match mutant.plant(plan, limit)? {
-                Some(mutated) if mutant.is_noticed(&mutated, corpus)? => Fate::Noticed,
-                Some(_) => return Ok(Fate::Survived),
-                None => Fate::Unbuilt,
-            };
-            mutant.discard(plan);
-            Ok(fate)
-        });
+    let (fates, failure) = Crew::new(plan, options.jobs)?.map_until_failure(&reached, |_, mutant| {
+        report(Progress::Mutating(left.fetch_sub(1, Relaxed)));
+        let fate = match mutant.plant(plan, limit)? {
+            Some(mutated) if mutant.is_noticed(&mutated, corpus)? => Fate::Noticed,
+            Some(_) => return Ok(Fate::Survived),
+            None => Fate::Unbuilt,
+        };
+        mutant.discard(plan);
+        Ok(fate)
+    });
     run.result.complete &= failure.is_none();
 
     unreached.dedup_by_key(|mutant| (mutant.step, &mutant.at));
-    let mut spots: Vec<_> = unreached
-        .iter()
-        .map(|mutant| mutant.blind_spot("No case comes to this line, so none notices"))
-        .collect();
+    let mut spots: Vec<_> =
+        unreached.iter().map(|mutant| mutant.blind_spot("No case comes to this line, so none notices")).collect();
     let mut unbuilt = Vec::new();
     for (mutant, fate) in reached.iter().zip(fates) {
         match fate {
@@ -119,9 +111,9 @@ pub fn mutate(plan: &Plan, corpus: &Corpus, options: &MutateOptions) -> Result<S
     run.seal(&[RESULT])?;
     match failure {
         Some(error) if !error.is_interrupt() => Err(error),
-        None if !run.result.complete && !unbuilt.is_empty() => Err(Error::new(
-            "no mutant of the original could be built; check it with `yang doctor`",
-        )),
+        None if !run.result.complete && !unbuilt.is_empty() => {
+            Err(Error::new("no mutant of the original could be built; check it with `yang doctor`"))
+        }
         _ => Ok(run),
     }
 }
@@ -129,14 +121,8 @@ pub fn mutate(plan: &Plan, corpus: &Corpus, options: &MutateOptions) -> Result<S
 /// Every mutant of every step whose original is COBOL source.
 pub(crate) fn mutants(plan: &Plan) -> Result<Vec<Mutant>> {
     let root = &plan.file.root;
-    let layouts = plan
-        .data
-        .iter()
-        .filter_map(|set| set.format.layout())
-        .flat_map(|layout| layout.files());
-    let layouts: Vec<_> = layouts
-        .map(|path| yang_side::relative(root, path))
-        .collect();
+    let layouts = plan.data.iter().filter_map(|set| set.format.layout()).flat_map(|layout| layout.files());
+    let layouts: Vec<_> = layouts.map(|path| yang_side::relative(root, path)).collect();
     let mut mutants = indexmap::IndexMap::new();
     for (number, step) in plan.steps.iter().enumerate() {
         let is_printed = |port: &crate::plan::StepPort| {
@@ -147,32 +133,15 @@ pub(crate) fn mutants(plan: &Plan) -> Result<Vec<Mutant>> {
         };
         for source in plan.file.spec.side(number, ORIGINAL).sources(root) {
             for site in sites::find(&source?, step.ports.iter().any(is_printed)) {
-                let at = Place {
-                    file: yang_side::relative(root, &site.from.place.file),
-                    line: site.from.place.line,
-                };
-                let parts = [
-                    at.to_string(),
-                    site.from.place.column.to_string(),
-                    site.change.clone(),
-                ];
-                let id = short(&long_id(
-                    'm',
-                    step.name.as_deref(),
-                    parts.iter().map(String::as_str),
-                ))
-                .to_owned();
+                let at = Place { file: yang_side::relative(root, &site.from.place.file), line: site.from.place.line };
+                let parts = [at.to_string(), site.from.place.column.to_string(), site.change.clone()];
+                let id = short(&long_id('m', step.name.as_deref(), parts.iter().map(String::as_str))).to_owned();
                 // A record of another shape is no fault of the logic, and any case notices it.
                 if site.line.is_some()
                     || !layouts.contains(&at.file)
                     || site.from.place.file.as_ref() == source_of(plan, number)
                 {
-                    mutants.entry(id.clone()).or_insert(Mutant {
-                        id,
-                        step: number,
-                        at,
-                        site,
-                    });
+                    mutants.entry(id.clone()).or_insert(Mutant { id, step: number, at, site });
                 }
             }
         }
@@ -188,31 +157,15 @@ pub(crate) fn mutants(plan: &Plan) -> Result<Vec<Mutant>> {
 
 /// The main source file of a step's original.
 fn source_of(plan: &Plan, step: usize) -> PathBuf {
-    let sources = plan
-        .file
-        .spec
-        .side(step, ORIGINAL)
-        .cobol
-        .as_deref()
-        .unwrap_or_default();
-    plan.file
-        .root
-        .join(sources.first().map_or(Path::new(""), PathBuf::as_path))
+    let sources = plan.file.spec.side(step, ORIGINAL).cobol.as_deref().unwrap_or_default();
+    plan.file.root.join(sources.first().map_or(Path::new(""), PathBuf::as_path))
 }
 
 impl Mutant {
     pub fn blind_spot(&self, opening: &str) -> BlindSpot {
-        let spot = BlindSpot::new(
-            "surviving-mutant",
-            None,
-            format!("{opening} {}.", self.site.change),
-            Some(self.at.clone()),
-        );
-        BlindSpot {
-            id: self.id.clone(),
-            side: Some(SIDES[ORIGINAL].to_string()),
-            ..spot
-        }
+        let spot =
+            BlindSpot::new("surviving-mutant", None, format!("{opening} {}.", self.site.change), Some(self.at.clone()));
+        BlindSpot { id: self.id.clone(), side: Some(SIDES[ORIGINAL].to_string()), ..spot }
     }
 
     /// Whether some case may have come to it, going by the innermost points that lead to its line.
@@ -221,20 +174,14 @@ impl Mutant {
             return true;
         };
         let span = |point: &Point| {
-            let at = point
-                .at
-                .as_ref()
-                .filter(|at| at.file == self.at.file && at.line != line);
+            let at = point.at.as_ref().filter(|at| at.file == self.at.file && at.line != line);
             at.and(point.lines)
                 .filter(|(first, last)| (*first..=*last).contains(&line))
                 .map(|(first, last)| last - first)
         };
         let innermost = claim.points.iter().filter_map(span).min();
         innermost.is_none()
-            || claim
-                .points
-                .iter()
-                .any(|point| span(point) == innermost && claim.visited.contains(&point.id))
+            || claim.points.iter().any(|point| span(point) == innermost && claim.visited.contains(&point.id))
     }
 
     fn folder(&self) -> PathBuf {
@@ -249,30 +196,19 @@ impl Mutant {
             return Ok(None);
         };
         home(root)?;
-        let (folder, copy) = (
-            root.join(self.folder()),
-            self.folder().join(path.file_name().unwrap_or_default()),
-        );
+        let (folder, copy) = (root.join(self.folder()), self.folder().join(path.file_name().unwrap_or_default()));
         fs::create_dir_all(&folder).map_err(Error::file("make", &folder))?;
         write_whole(&root.join(&copy), 0o600, |file| file.write_all(&text))?;
 
         let original = plan.file.spec.side(self.step, ORIGINAL);
         let sources = original.cobol.as_deref().unwrap_or_default();
         let or_copy = |source: &PathBuf| {
-            if root.join(source) == **path {
-                copy.clone()
-            } else {
-                source.clone()
-            }
+            if root.join(source) == **path { copy.clone() } else { source.clone() }
         };
-        let beside = sources
-            .iter()
-            .filter_map(|source| source.parent())
-            .filter(|folder| !folder.as_os_str().is_empty());
-        let copybooks = [self.folder()]
-            .into_iter()
-            .chain(original.copybooks.iter().cloned())
-            .chain(beside.map(Path::to_owned));
+        let beside =
+            sources.iter().filter_map(|source| source.parent()).filter(|folder| !folder.as_os_str().is_empty());
+        let copybooks =
+            [self.folder()].into_iter().chain(original.copybooks.iter().cloned()).chain(beside.map(Path::to_owned));
         let mutant = SideSpec {
             cobol: Some(List::Many(sources.iter().map(or_copy).collect())),
             copybooks: List::Many(copybooks.collect()),
@@ -311,8 +247,7 @@ impl Mutant {
     /// Whether a sign, under the plan that [`Mutant::plant`] gave, tells it from the original.
     pub fn is_shown_by(&self, sign: &Sign) -> bool {
         sign.step == self.step
-            && (sign.diverges()
-                || matches!(sign.reason, Reason::NotRun { side, .. } if side != SIDES[ORIGINAL]))
+            && (sign.diverges() || matches!(sign.reason, Reason::NotRun { side, .. } if side != SIDES[ORIGINAL]))
     }
 
     /// Whether some case tells it from the original, under the spec's rules.
@@ -326,12 +261,11 @@ impl Mutant {
             if batch.is_empty() {
                 return Ok(false);
             }
-            if lab.judge(&batch)?.iter().any(|trials| {
-                Outcome::of(trials)
-                    .signs
-                    .iter()
-                    .any(|sign| self.is_shown_by(sign))
-            }) {
+            if lab
+                .judge(&batch)?
+                .iter()
+                .any(|trials| Outcome::of(trials).signs.iter().any(|sign| self.is_shown_by(sign)))
+            {
                 return Ok(true);
             }
             size = BATCH_CASES.min(size * 2);

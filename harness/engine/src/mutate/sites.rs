@@ -33,14 +33,9 @@ fn is_among(token: &Token, words: &str) -> bool {
 fn is_boundary(token: &Token) -> bool {
     let ends_scope = token.kind == TokenKind::Word
         && token.text.strip_prefix("END-").is_some_and(|verb| {
-            [DROPPABLE, OTHER_VERBS]
-                .iter()
-                .any(|verbs| verbs.split(' ').any(|known| known == verb))
+            [DROPPABLE, OTHER_VERBS].iter().any(|verbs| verbs.split(' ').any(|known| known == verb))
         });
-    token.kind == TokenKind::Period
-        || ends_scope
-        || is_among(token, DROPPABLE)
-        || is_among(token, OTHER_VERBS)
+    token.kind == TokenKind::Period || ends_scope || is_among(token, DROPPABLE) || is_among(token, OTHER_VERBS)
 }
 
 struct Finder<'a> {
@@ -53,25 +48,15 @@ struct Finder<'a> {
 /// Every site of a program. What `DISPLAY` prints is left alone unless it `is_printed` to a data set.
 pub(super) fn find(source: &Source, is_printed: bool) -> Vec<Site> {
     let tokens = &source.tokens;
-    let mut finder = Finder {
-        source,
-        sites: Vec::new(),
-        line: None,
-    };
+    let mut finder = Finder { source, sites: Vec::new(), line: None };
     let (mut is_working, mut is_procedure) = (false, false);
     for (at, token) in tokens.iter().enumerate() {
         match tokens.get(at + 1) {
-            Some(next) if next.is("DIVISION") => {
-                (is_working, is_procedure) = (false, token.is("PROCEDURE"))
-            }
-            Some(next) if next.is("SECTION") => {
-                is_working = token.is("WORKING-STORAGE") || token.is("LOCAL-STORAGE")
-            }
+            Some(next) if next.is("DIVISION") => (is_working, is_procedure) = (false, token.is("PROCEDURE")),
+            Some(next) if next.is("SECTION") => is_working = token.is("WORKING-STORAGE") || token.is("LOCAL-STORAGE"),
             _ if is_working && token.kind == TokenKind::Picture => _ = finder.narrow(at),
             _ if is_procedure && is_boundary(token) && (is_printed || !token.is("DISPLAY")) => {
-                let end = (at + 1..tokens.len())
-                    .find(|&end| is_boundary(&tokens[end]))
-                    .unwrap_or(tokens.len() - 1);
+                let end = (at + 1..tokens.len()).find(|&end| is_boundary(&tokens[end])).unwrap_or(tokens.len() - 1);
                 finder.line = Some(token.place.line);
                 finder.statement(at, end);
             }
@@ -85,10 +70,8 @@ impl Finder<'_> {
     /// Puts `text` in the place of the tokens from `from` up to `to`.
     fn add(&mut self, from: usize, to: usize, text: &str, change: String) {
         let (tokens, form) = (&self.source.tokens, self.source.form);
-        let Some((from, to)) = tokens
-            .get(from)
-            .zip(tokens.get(to))
-            .filter(|(from, to)| from.place.file == to.place.file)
+        let Some((from, to)) =
+            tokens.get(from).zip(tokens.get(to)).filter(|(from, to)| from.place.file == to.place.file)
         else {
             return;
         };
@@ -103,52 +86,24 @@ impl Finder<'_> {
     }
 
     fn swap(&mut self, from: usize, to: usize, text: &str) {
-        let old: Vec<_> = self.source.tokens[from..to]
-            .iter()
-            .map(|token| token.text.as_str())
-            .collect();
-        self.add(
-            from,
-            to,
-            text,
-            format!("`{text}` in place of `{}`", old.join(" ")),
-        );
+        let old: Vec<_> = self.source.tokens[from..to].iter().map(|token| token.text.as_str()).collect();
+        self.add(from, to, text, format!("`{text}` in place of `{}`", old.join(" ")));
     }
 
     /// Takes a digit from the front of a number that the program names.
     fn narrow(&mut self, at: usize) -> Option<()> {
         let tokens = &self.source.tokens;
-        let entry = tokens[..at]
-            .iter()
-            .rposition(|token| token.kind == TokenKind::Period)?;
-        let name = &tokens
-            .get(entry + 2)
-            .filter(|name| !is_among(name, "FILLER PIC PICTURE"))?
-            .text;
-        let picture = Picture::parse(&tokens[at].text).ok().filter(|_| {
-            tokens[at]
-                .text
-                .chars()
-                .all(|c| "SV()".contains(c) || c.is_ascii_digit())
-        })?;
+        let entry = tokens[..at].iter().rposition(|token| token.kind == TokenKind::Period)?;
+        let name = &tokens.get(entry + 2).filter(|name| !is_among(name, "FILLER PIC PICTURE"))?.text;
+        let picture = Picture::parse(&tokens[at].text)
+            .ok()
+            .filter(|_| tokens[at].text.chars().all(|c| "SV()".contains(c) || c.is_ascii_digit()))?;
         let whole = Some(picture.integer_digits() - 1)
             .filter(|&whole| whole > 0 && tokens[at..].iter().any(|token| token.is(name)))?;
-        let places = if picture.scale > 0 {
-            format!("V9({})", picture.scale)
-        } else {
-            String::new()
-        };
-        let narrower = format!(
-            "{}9({whole}){places}",
-            if picture.signed { "S" } else { "" }
-        );
+        let places = if picture.scale > 0 { format!("V9({})", picture.scale) } else { String::new() };
+        let narrower = format!("{}9({whole}){places}", if picture.signed { "S" } else { "" });
         self.line = None;
-        self.add(
-            at,
-            at + 1,
-            &narrower,
-            format!("{name} narrowed to `{narrower}`"),
-        );
+        self.add(at, at + 1, &narrower, format!("{name} narrowed to `{narrower}`"));
         Some(())
     }
 
@@ -157,11 +112,7 @@ impl Finder<'_> {
         let tokens = &self.source.tokens;
         let verb = &tokens[start];
         let until = (start..end).find(|&at| tokens[at].is("UNTIL"));
-        let condition = if is_among(verb, "IF WHEN") {
-            Some(start)
-        } else {
-            until
-        };
+        let condition = if is_among(verb, "IF WHEN") { Some(start) } else { until };
         let mut at = start + 1;
         while at < end {
             let is_tested = condition.is_some_and(|condition| at > condition);
@@ -174,18 +125,11 @@ impl Finder<'_> {
             };
         }
         let words = &tokens[start..end];
-        let equals = (start..end)
-            .find(|&at| is_among(&tokens[at], "= EQUAL"))
-            .filter(|_| verb.is("COMPUTE"));
-        let is_inexact = words.iter().any(|token| is_among(token, "* /"))
-            && !words.iter().any(|token| token.is("ROUNDED"));
+        let equals = (start..end).find(|&at| is_among(&tokens[at], "= EQUAL")).filter(|_| verb.is("COMPUTE"));
+        let is_inexact =
+            words.iter().any(|token| is_among(token, "* /")) && !words.iter().any(|token| token.is("ROUNDED"));
         if let Some(equals) = equals.filter(|_| is_inexact) {
-            self.add(
-                equals,
-                equals + 1,
-                "ROUNDED =",
-                "`ROUNDED` added".to_owned(),
-            );
+            self.add(equals, equals + 1, "ROUNDED =", "`ROUNDED` added".to_owned());
         }
         self.drop_statement(start, end);
     }
@@ -193,9 +137,7 @@ impl Finder<'_> {
     /// Moves the boundary of the comparison whose operator begins at `at`, and gives its end.
     fn relation(&mut self, at: usize) -> Option<usize> {
         let tokens = &self.source.tokens;
-        let skip = |from: usize, word: &str| {
-            from + usize::from(tokens.get(from).is_some_and(|token| token.is(word)))
-        };
+        let skip = |from: usize, word: &str| from + usize::from(tokens.get(from).is_some_and(|token| token.is(word)));
         let (end, other) = match tokens[at].text.as_str() {
             _ if tokens[at].kind != TokenKind::Word => return None,
             ">" => (at + 1, ">="),
@@ -203,29 +145,13 @@ impl Finder<'_> {
             "<" => (at + 1, "<="),
             "<=" => (at + 1, "<"),
             "<>" | "NOT=" => (at + 1, "="),
-            "NOT"
-                if tokens
-                    .get(at + 1)
-                    .is_some_and(|next| is_among(next, "= EQUAL")) =>
-            {
-                (skip(at + 2, "TO"), "=")
-            }
+            "NOT" if tokens.get(at + 1).is_some_and(|next| is_among(next, "= EQUAL")) => (skip(at + 2, "TO"), "="),
             "=" | "EQUAL" | "EQUALS" => (skip(at + 1, "TO"), "NOT ="),
             word @ ("GREATER" | "LESS") => {
                 let after = skip(at + 1, "THAN");
-                let or_equal = tokens
-                    .get(after..after + 2)
-                    .is_some_and(|next| next[0].is("OR") && next[1].is("EQUAL"));
-                let other = [["<=", "<"], [">=", ">"]][usize::from(word == "GREATER")]
-                    [usize::from(or_equal)];
-                (
-                    if or_equal {
-                        skip(after + 2, "TO")
-                    } else {
-                        after
-                    },
-                    other,
-                )
+                let or_equal = tokens.get(after..after + 2).is_some_and(|next| next[0].is("OR") && next[1].is("EQUAL"));
+                let other = [["<=", "<"], [">=", ">"]][usize::from(word == "GREATER")][usize::from(or_equal)];
+                (if or_equal { skip(after + 2, "TO") } else { after }, other)
             }
             _ => return None,
         };
@@ -243,26 +169,12 @@ impl Finder<'_> {
             ("OR", _) if is_tested => self.swap(at, at + 1, "AND"),
             ("+", _) => self.swap(at, at + 1, "-"),
             ("-", _) => self.swap(at, at + 1, "+"),
-            ("ZERO" | "ZEROS" | "ZEROES", _) if !is_among(&tokens[at - 1], "IS NOT") => {
-                self.swap(at, at + 1, "1")
-            }
+            ("ZERO" | "ZEROS" | "ZEROES", _) if !is_among(&tokens[at - 1], "IS NOT") => self.swap(at, at + 1, "1"),
             ("ROUNDED", _) => {
-                let mode = tokens[at + 1..]
-                    .iter()
-                    .take_while(|token| is_among(token, "MODE IS"))
-                    .count();
-                self.add(
-                    at,
-                    at + 1 + mode + usize::from(mode > 0),
-                    "",
-                    "`ROUNDED` dropped".to_owned(),
-                );
+                let mode = tokens[at + 1..].iter().take_while(|token| is_among(token, "MODE IS")).count();
+                self.add(at, at + 1 + mode + usize::from(mode > 0), "", "`ROUNDED` dropped".to_owned());
             }
-            (_, Ok(number)) => self.swap(
-                at,
-                at + 1,
-                &(&number + &Number::new(1, number.scale() as i32)).to_string(),
-            ),
+            (_, Ok(number)) => self.swap(at, at + 1, &(&number + &Number::new(1, number.scale() as i32)).to_string()),
             _ => {}
         }
     }
@@ -272,32 +184,18 @@ impl Finder<'_> {
         let tokens = &self.source.tokens;
         let verb = &tokens[start];
         // What follows may be the other phrase of a statement around this one, as in NOT AT END.
-        let phrase = (start..end).find(|&at| {
-            is_among(
-                &tokens[at],
-                "NOT AT ON INVALID ERROR OVERFLOW EXCEPTION END-OF-PAGE",
-            )
-        });
+        let phrase =
+            (start..end).find(|&at| is_among(&tokens[at], "NOT AT ON INVALID ERROR OVERFLOW EXCEPTION END-OF-PAGE"));
         let is_guarded = phrase.is_some_and(|at| !tokens[at].is("NOT"));
         let is_loop = verb.is("PERFORM")
-            && (end == start + 1
-                || tokens[start..end]
-                    .iter()
-                    .any(|token| is_among(token, "UNTIL VARYING TIMES")));
+            && (end == start + 1 || tokens[start..end].iter().any(|token| is_among(token, "UNTIL VARYING TIMES")));
         if !is_among(verb, DROPPABLE) || is_guarded || is_loop {
             return;
         }
         end = phrase.unwrap_or(
-            end + usize::from(
-                !verb.is("PERFORM") && tokens[end].text.strip_prefix("END-") == Some(&verb.text),
-            ),
+            end + usize::from(!verb.is("PERFORM") && tokens[end].text.strip_prefix("END-") == Some(&verb.text)),
         );
-        self.add(
-            start,
-            end,
-            "CONTINUE",
-            format!("the `{}` dropped", verb.text),
-        );
+        self.add(start, end, "CONTINUE", format!("the `{}` dropped", verb.text));
     }
 }
 
@@ -335,24 +233,10 @@ mod tests {
         let show = |site: &Site| {
             let (before, after) = (
                 words(program),
-                words(
-                    &String::from_utf8(
-                        super::super::edit::apply(program.as_bytes(), site).unwrap(),
-                    )
-                    .unwrap(),
-                ),
+                words(&String::from_utf8(super::super::edit::apply(program.as_bytes(), site).unwrap()).unwrap()),
             );
-            let same = before
-                .iter()
-                .zip(&after)
-                .take_while(|(one, other)| one == other)
-                .count();
-            format!(
-                "{} {}: {}",
-                site.from.place.line,
-                site.change,
-                after[same - 1..same + 2].join(" ")
-            )
+            let same = before.iter().zip(&after).take_while(|(one, other)| one == other).count();
+            format!("{} {}: {}", site.from.place.line, site.change, after[same - 1..same + 2].join(" "))
         };
         let shown: Vec<_> = find(&source, false).iter().map(show).collect();
         insta::assert_snapshot!(shown.join("\n"));

@@ -18,10 +18,7 @@ const SYMBOLS: [(&str, Relation); 7] = [
 
 impl Relation {
     pub fn parse(symbol: &str) -> Option<Self> {
-        SYMBOLS
-            .iter()
-            .find(|(known, _)| *known == symbol)
-            .map(|&(_, relation)| relation)
+        SYMBOLS.iter().find(|(known, _)| *known == symbol).map(|&(_, relation)| relation)
     }
 
     pub fn holds(self, code: i32, number: i32) -> bool {
@@ -41,10 +38,7 @@ impl Relation {
 
 impl fmt::Display for Relation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        SYMBOLS
-            .iter()
-            .find(|(_, known)| known == self)
-            .map_or(Ok(()), |(symbol, _)| f.write_str(symbol))
+        SYMBOLS.iter().find(|(_, known)| known == self).map_or(Ok(()), |(symbol, _)| f.write_str(symbol))
     }
 }
 
@@ -75,9 +69,7 @@ impl Condition {
 
     /// Whether it holds, given the return code of each earlier step that ran.
     pub fn holds(&self, codes: impl IntoIterator<Item = (usize, i32)>) -> bool {
-        let mut tested = codes
-            .into_iter()
-            .filter(|&(step, _)| self.step.is_none_or(|only| only == step));
+        let mut tested = codes.into_iter().filter(|&(step, _)| self.step.is_none_or(|only| only == step));
         tested.any(|(_, code)| self.relation.holds(code, self.number))
     }
 }

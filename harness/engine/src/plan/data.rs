@@ -38,29 +38,14 @@ impl DataSet {
     }
 
     /// `bytes`, held in `from`, as a side that asks for `to` meets them.
-    pub fn present<'b>(
-        &self,
-        bytes: &'b [u8],
-        from: &Format,
-        to: &Format,
-    ) -> yang_records::Result<Cow<'b, [u8]>> {
+    pub fn present<'b>(&self, bytes: &'b [u8], from: &Format, to: &Format) -> yang_records::Result<Cow<'b, [u8]>> {
         if self.format.framing() != Framing::Indexed || self.key.is_empty() {
             return yang_records::convert(from, to, bytes);
         }
         // Key order is the order of the bytes in the side's own encoding.
-        let fixed = if to.stride().is_some() {
-            to.clone()
-        } else {
-            to.with_framing(Framing::Fixed)?
-        };
-        let sorted = sorted_by_key(
-            &fixed,
-            &self.key,
-            &yang_records::convert(from, &fixed, bytes)?,
-        )?;
-        Ok(yang_records::convert(&fixed, to, &sorted)?
-            .into_owned()
-            .into())
+        let fixed = if to.stride().is_some() { to.clone() } else { to.with_framing(Framing::Fixed)? };
+        let sorted = sorted_by_key(&fixed, &self.key, &yang_records::convert(from, &fixed, bytes)?)?;
+        Ok(yang_records::convert(&fixed, to, &sorted)?.into_owned().into())
     }
 }
 
@@ -69,93 +54,44 @@ pub(super) fn declared(file: &SpecFile) -> Vec<(String, DataSpec)> {
     if !file.spec.data.is_empty() {
         return file.spec.data.clone().into_iter().collect();
     }
-    let stream = |name: &str, role, via| {
-        (
-            name.to_owned(),
-            DataSpec {
-                role: Some(role),
-                via: Some(via),
-                ..DataSpec::default()
-            },
-        )
-    };
-    vec![
-        stream("stdin", Role::Input, Via::Stdin),
-        stream("stdout", Role::Output, Via::Stdout),
-    ]
+    let stream =
+        |name: &str, role, via| (name.to_owned(), DataSpec { role: Some(role), via: Some(via), ..DataSpec::default() });
+    vec![stream("stdin", Role::Input, Via::Stdin), stream("stdout", Role::Output, Via::Stdout)]
 }
 
 pub(super) fn resolve(file: &SpecFile, steps: &[Draft]) -> Result<Vec<DataSet>> {
     let resolve_one = |(index, (name, spec)): (usize, (String, DataSpec))| {
         let at = format!("data.{name}");
-        let roles = || {
-            steps
-                .iter()
-                .flat_map(|step| &step.uses)
-                .filter(|used| used.data == index)
-                .map(|used| used.role)
-        };
-        let first_role = roles()
-            .next()
-            .ok_or_else(|| file.error(&at, format!("no step uses {name}; remove it")))?;
+        let roles = || steps.iter().flat_map(|step| &step.uses).filter(|used| used.data == index).map(|used| used.role);
+        let first_role = roles().next().ok_or_else(|| file.error(&at, format!("no step uses {name}; remove it")))?;
         if let Some(layout) = &spec.format.layout {
             file.existing(&format!("{at}.layout"), layout)?;
         }
-        let format = spec
-            .format
-            .resolve(&file.root)
-            .map_err(|error| file.error(&at, error))?;
+        let format = spec.format.resolve(&file.root).map_err(|error| file.error(&at, error))?;
         let mut key = Vec::new();
         for field in spec.key.iter() {
             let Some(layout) = format.layout() else { break };
             let fields = layout.select(field);
             if fields.is_empty() {
-                let hint = suggest(
-                    field,
-                    layout.fields().iter().map(|field| field.name.as_str()),
-                );
-                return Err(file.error(
-                    &format!("{at}.key"),
-                    format!("{name} has no field {field}; {hint}"),
-                ));
+                let hint = suggest(field, layout.fields().iter().map(|field| field.name.as_str()));
+                return Err(file.error(&format!("{at}.key"), format!("{name} has no field {field}; {hint}")));
             }
             key.extend(fields);
         }
         let written = roles().any(Role::is_written);
         let has_cobol = |step: &Draft| {
-            [&step.spec.original, &step.spec.replacement]
-                .into_iter()
-                .flatten()
-                .any(|side| side.cobol.is_some())
+            [&step.spec.original, &step.spec.replacement].into_iter().flatten().any(|side| side.cobol.is_some())
         };
-        let meets_cobol = steps
-            .iter()
-            .any(|step| has_cobol(step) && step.uses.iter().any(|used| used.data == index));
-        let mut set = DataSet {
-            meets_cobol,
-            name,
-            spec,
-            format,
-            key,
-            shared: None,
-            first_role,
-            written,
-        };
+        let meets_cobol = steps.iter().any(|step| has_cobol(step) && step.uses.iter().any(|used| used.data == index));
+        let mut set = DataSet { meets_cobol, name, spec, format, key, shared: None, first_role, written };
         if let Some(path) = &set.spec.file {
             let at = format!("{at}.file");
             if !set.is_supplied() {
-                return Err(file.error(
-                    &at,
-                    "an output starts empty; remove `file`, or make its role \"update\"",
-                ));
+                return Err(file.error(&at, "an output starts empty; remove `file`, or make its role \"update\""));
             }
             set.shared = Some(read_input(&set, &file.existing(&at, path)?, &file.root)?);
         }
         Ok(set)
     };
-    declared(file)
-        .into_iter()
-        .enumerate()
-        .map(resolve_one)
-        .collect()
+    declared(file).into_iter().enumerate().map(resolve_one).collect()
 }

@@ -12,18 +12,15 @@ use crate::{Claim, Result, SideClaim, SpecFile, StepClaim, recording::Originals,
 
 pub(crate) use condition::Relation;
 pub(crate) use data::DataSet;
-pub(crate) use step::{Arm, Draft, Link, Step, StepPort, is_name};
 pub(crate) use settings::timeout;
+pub(crate) use step::{Arm, Draft, Link, Step, StepPort, is_name};
 
 /// The index of the original in a pair.
 pub(crate) const ORIGINAL: usize = 0;
 /// The index of the replacement in a pair.
 pub(crate) const REPLACEMENT: usize = 1;
 /// Each side's name, by its index.
-pub(crate) const SIDES: [yang_compare::Side; 2] = [
-    yang_compare::Side::Original,
-    yang_compare::Side::Replacement,
-];
+pub(crate) const SIDES: [yang_compare::Side; 2] = [yang_compare::Side::Original, yang_compare::Side::Replacement];
 
 /// Everything that a run needs, but for its cases.
 pub struct Plan {
@@ -54,52 +51,24 @@ impl Plan {
         for (index, rule) in file.spec.rule.iter().enumerate() {
             let key = format!("rule.{index}");
             rule.validate().map_err(|error| file.error(&key, error))?;
-            let outputs = || {
-                data.iter()
-                    .filter(|set| set.written)
-                    .map(|set| set.name.as_str())
-            };
+            let outputs = || data.iter().filter(|set| set.written).map(|set| set.name.as_str());
             if !outputs().any(|name| rule.applies_to(name)) {
                 let outputs = outputs().collect::<Vec<_>>().join(", ");
-                let problem = format!(
-                    "{} names no output; write DATA.FIELD, where DATA is one of {outputs}",
-                    rule.field
-                );
+                let problem =
+                    format!("{} names no output; write DATA.FIELD, where DATA is one of {outputs}", rule.field);
                 return Err(file.error(&format!("{key}.field"), problem));
             }
         }
         let sensitive = Sensitive::resolve(&file, &data)?;
-        let steps = (0..drafts.len()).map(|index| {
-            step::build(
-                &file,
-                &drafts,
-                index,
-                &data,
-                &sensitive,
-                &clock,
-                &mut originals,
-            )
-        });
+        let steps = (0..drafts.len())
+            .map(|index| step::build(&file, &drafts, index, &data, &sensitive, &clock, &mut originals));
         let steps = steps.collect::<Result<_>>()?;
-        Ok(Self {
-            file,
-            data,
-            steps,
-            sensitive,
-            clock,
-        })
+        Ok(Self { file, data, steps, sensitive, clock })
     }
 
     /// What reports call this comparison.
     pub fn name(&self) -> String {
-        let folder = || {
-            self.file
-                .root
-                .file_name()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into_owned()
-        };
+        let folder = || self.file.root.file_name().unwrap_or_default().to_string_lossy().into_owned();
         self.file.spec.name.clone().unwrap_or_else(folder)
     }
 
@@ -108,24 +77,10 @@ impl Plan {
         let root = &self.file.root;
         let spec = std::path::Path::new(self.file.path.file_name().unwrap_or_default());
         let mut files = vec![Source::read(root, spec)?];
-        let formats = self
-            .steps
-            .iter()
-            .flat_map(|step| &step.ports)
-            .flat_map(|port| &port.formats);
-        let layouts = formats
-            .filter_map(|format| format.layout())
-            .flat_map(|layout| layout.files());
-        let shared = self
-            .file
-            .spec
-            .data
-            .values()
-            .filter_map(|set| set.file.as_ref());
-        for path in layouts
-            .chain(shared)
-            .collect::<std::collections::BTreeSet<_>>()
-        {
+        let formats = self.steps.iter().flat_map(|step| &step.ports).flat_map(|port| &port.formats);
+        let layouts = formats.filter_map(|format| format.layout()).flat_map(|layout| layout.files());
+        let shared = self.file.spec.data.values().filter_map(|set| set.file.as_ref());
+        for path in layouts.chain(shared).collect::<std::collections::BTreeSet<_>>() {
             files.push(Source::read(root, path)?);
         }
         let side = |arm: &Arm| SideClaim {
@@ -137,11 +92,7 @@ impl Plan {
         };
         let step = |step: &Step| {
             let [original, replacement] = step.arms.each_ref().map(side);
-            StepClaim {
-                name: step.name.clone(),
-                original,
-                replacement,
-            }
+            StepClaim { name: step.name.clone(), original, replacement }
         };
         Ok(Claim {
             files,

@@ -12,24 +12,12 @@ pub(super) fn find(points: &[Point], name: &str) -> Result<Vec<PointId>, String>
     if points.is_empty() {
         return Ok(vec![yang_side::mark_id(name.trim())]);
     }
-    if let Some((file, line)) = name
-        .rsplit_once(':')
-        .and_then(|(file, line)| Some((file, line.parse().ok()?)))
-    {
+    if let Some((file, line)) = name.rsplit_once(':').and_then(|(file, line)| Some((file, line.parse().ok()?))) {
         let problem = || format!("no paragraph or branch stands at {name}");
-        return at_line(points, file, line)
-            .map(|point| vec![point.id])
-            .ok_or_else(problem);
+        return at_line(points, file, line).map(|point| vec![point.id]).ok_or_else(problem);
     }
-    let named = || {
-        points
-            .iter()
-            .filter(|point| !matches!(point.kind, PointKind::Branch(_)))
-    };
-    let found: Vec<_> = named()
-        .filter(|point| point.name.eq_ignore_ascii_case(name))
-        .map(|point| point.id)
-        .collect();
+    let named = || points.iter().filter(|point| !matches!(point.kind, PointKind::Branch(_)));
+    let found: Vec<_> = named().filter(|point| point.name.eq_ignore_ascii_case(name)).map(|point| point.id).collect();
     if found.is_empty() {
         return Err(format!(
             "there is no paragraph {name}; {}",
@@ -41,26 +29,12 @@ pub(super) fn find(points: &[Point], name: &str) -> Result<Vec<PointId>, String>
 
 /// The first point that stands on the line, or else the innermost whose statements include it.
 fn at_line<'a>(points: &'a [Point], file: &str, line: u32) -> Option<&'a Point> {
-    let in_file = || {
-        points.iter().filter(|point| {
-            point
-                .at
-                .as_ref()
-                .is_some_and(|at| Path::new(&at.file).ends_with(file))
-        })
-    };
-    let span = |point: &Point| {
-        point
-            .lines
-            .filter(|&(first, last)| (first..=last).contains(&line))
-    };
+    let in_file =
+        || points.iter().filter(|point| point.at.as_ref().is_some_and(|at| Path::new(&at.file).ends_with(file)));
+    let span = |point: &Point| point.lines.filter(|&(first, last)| (first..=last).contains(&line));
     let is_paragraph = |point: &Point| point.kind == PointKind::Paragraph;
-    in_file()
-        .find(|point| point.at.as_ref().is_some_and(|at| at.line == line))
-        .or_else(|| {
-            let around = in_file().filter_map(|point| Some((span(point)?, point)));
-            around
-                .min_by_key(|&((first, last), point)| (last - first, is_paragraph(point)))
-                .map(|(_, point)| point)
-        })
+    in_file().find(|point| point.at.as_ref().is_some_and(|at| at.line == line)).or_else(|| {
+        let around = in_file().filter_map(|point| Some((span(point)?, point)));
+        around.min_by_key(|&((first, last), point)| (last - first, is_paragraph(point))).map(|(_, point)| point)
+    })
 }

@@ -19,30 +19,24 @@ pub(super) fn clock(file: &SpecFile) -> Result<String> {
     };
     let full = full.replace(' ', "T");
     // That parser starts at 1970, and the calendar repeats itself every 400 years.
-    let year = full
-        .get(..4)
-        .and_then(|year| year.parse::<u32>().ok())
-        .filter(|&year| year > 1600);
+    let year = full.get(..4).and_then(|year| year.parse::<u32>().ok()).filter(|&year| year > 1600);
     let in_range = year.map(|year| format!("{}{}", 2000 + year % 400, &full[4..]));
-    if full.len() == CLOCK.len()
-        && in_range.is_some_and(|date| humantime::parse_rfc3339_weak(&date).is_ok())
-    {
+    if full.len() == CLOCK.len() && in_range.is_some_and(|date| humantime::parse_rfc3339_weak(&date).is_ok()) {
         return Ok(full);
     }
-    Err(file.error(
-        "clock",
-        format!("{written:?} is not a date and time; write it like {CLOCK:?}, with no zone"),
-    ))
+    Err(file.error("clock", format!("{written:?} is not a date and time; write it like {CLOCK:?}, with no zone")))
 }
 
 pub(crate) fn timeout(file: &SpecFile) -> Result<Duration> {
     let Some(written) = file.spec.timeout.as_ref().map(ToString::to_string) else {
         return Ok(TIMEOUT);
     };
-    let parsed = humantime::parse_duration(&written)
-        .or_else(|_| humantime::parse_duration(&format!("{written}s")));
+    let parsed = humantime::parse_duration(&written).or_else(|_| humantime::parse_duration(&format!("{written}s")));
     parsed.ok().filter(|time| !time.is_zero() && *time <= LONGEST_TIMEOUT).ok_or_else(|| {
-        file.error("timeout", format!(r#"{written:?} is not a time of up to a week; write it like "500ms", "10s" or "5m""#))
+        file.error(
+            "timeout",
+            format!(r#"{written:?} is not a time of up to a week; write it like "500ms", "10s" or "5m""#),
+        )
     })
 }
 
@@ -58,17 +52,9 @@ pub(super) fn output_cap(file: &SpecFile) -> Result<u64> {
         "g" | "gb" | "gib" => Some(1 << 30),
         _ => None,
     };
-    let count = written[..written.len() - unit.len()]
-        .parse::<u64>()
-        .ok()
-        .filter(|&count| count > 0);
-    let cap = count
-        .zip(size)
-        .and_then(|(count, size)| count.checked_mul(size));
+    let count = written[..written.len() - unit.len()].parse::<u64>().ok().filter(|&count| count > 0);
+    let cap = count.zip(size).and_then(|(count, size)| count.checked_mul(size));
     cap.ok_or_else(|| {
-        file.error(
-            "output_cap",
-            format!(r#"{written:?} is not a size; write it like "64KiB" or "2GiB""#),
-        )
+        file.error("output_cap", format!(r#"{written:?} is not a size; write it like "64KiB" or "2GiB""#))
     })
 }

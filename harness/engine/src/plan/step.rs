@@ -102,48 +102,26 @@ pub(super) fn drafts(file: &SpecFile) -> Result<Vec<Draft>> {
     crate::draft::refuse_unfinished(file)?;
     let spec = &file.spec;
     let sets = data::declared(file);
-    let mut steps: Vec<_> = spec
-        .step
-        .iter()
-        .enumerate()
-        .map(|(index, step)| (format!("step.{index}."), step.clone()))
-        .collect();
+    let mut steps: Vec<_> =
+        spec.step.iter().enumerate().map(|(index, step)| (format!("step.{index}."), step.clone())).collect();
     if steps.is_empty() {
         let role = |(name, set): &(String, crate::spec::DataSpec)| {
             let remedy = format!(r#"{name} has no role; add role = "input", "output" or "update""#);
-            Ok((
-                name.clone(),
-                Use::Role(
-                    set.role
-                        .ok_or_else(|| file.error(&format!("data.{name}"), remedy))?,
-                ),
-            ))
+            Ok((name.clone(), Use::Role(set.role.ok_or_else(|| file.error(&format!("data.{name}"), remedy))?)))
         };
         let (original, replacement) = (spec.original.clone(), spec.replacement.clone());
         let data = sets.iter().map(role).collect::<Result<_>>()?;
-        let only = StepSpec {
-            original,
-            replacement,
-            data,
-            checkpoint: spec.checkpoint.clone(),
-            ..StepSpec::default()
-        };
+        let only = StepSpec { original, replacement, data, checkpoint: spec.checkpoint.clone(), ..StepSpec::default() };
         steps.push((String::new(), only));
     } else if spec.original.is_some() || spec.replacement.is_some() || !spec.checkpoint.is_empty() {
-        return Err(file.error(
-            "step",
-            "in a job, write [step.original], [step.replacement] and [[step.checkpoint]]",
-        ));
+        return Err(file.error("step", "in a job, write [step.original], [step.replacement] and [[step.checkpoint]]"));
     }
     let mut drafts: Vec<Draft> = Vec::new();
     for (prefix, step) in steps {
-        if !prefix.is_empty()
-            && (!is_name(&step.name) || drafts.iter().any(|other| other.spec.name == step.name))
-        {
-            return Err(file.error(
-                &format!("{prefix}name"),
-                "each step needs a name of its own, of letters and digits",
-            ));
+        if !prefix.is_empty() && (!is_name(&step.name) || drafts.iter().any(|other| other.spec.name == step.name)) {
+            return Err(
+                file.error(&format!("{prefix}name"), "each step needs a name of its own, of letters and digits")
+            );
         }
         let used = |(name, how): (&String, &Use)| {
             let at = format!("{prefix}data.{name}");
@@ -152,45 +130,27 @@ pub(super) fn drafts(file: &SpecFile) -> Result<Vec<Draft>> {
                 Use::Named { role, data } => (*role, data),
             };
             if !is_name(name) || !is_name(wanted) {
-                return Err(file.error(
-                    &at,
-                    format!("{name:?} is no DD name; use letters, digits, - and _"),
-                ));
+                return Err(file.error(&at, format!("{name:?} is no DD name; use letters, digits, - and _")));
             }
-            let data = sets
-                .iter()
-                .position(|(set, _)| set == wanted)
-                .ok_or_else(|| {
-                    let hint = suggest(wanted, sets.iter().map(|(set, _)| set.as_str()));
-                    file.error(&at, format!("there is no [data.{wanted}]; {hint}"))
-                })?;
-            Ok(Used {
-                name: name.clone(),
-                data,
-                role,
-            })
+            let data = sets.iter().position(|(set, _)| set == wanted).ok_or_else(|| {
+                let hint = suggest(wanted, sets.iter().map(|(set, _)| set.as_str()));
+                file.error(&at, format!("there is no [data.{wanted}]; {hint}"))
+            })?;
+            Ok(Used { name: name.clone(), data, role })
         };
         let uses = step.data.iter().map(used).collect::<Result<Vec<_>>>()?;
         if !uses.iter().any(|used| used.role.is_written()) {
-            let remedy =
-                r#"nothing would be compared; give some data set the role "output" or "update""#;
+            let remedy = r#"nothing would be compared; give some data set the role "output" or "update""#;
             return Err(file.error(&format!("{prefix}data"), remedy));
         }
-        drafts.push(Draft {
-            spec: step,
-            prefix,
-            uses,
-        });
+        drafts.push(Draft { spec: step, prefix, uses });
     }
     Ok(drafts)
 }
 
 /// Whether `text` can serve as a file's name and as part of a variable's.
 pub(crate) fn is_name(text: &str) -> bool {
-    (1..=64).contains(&text.len())
-        && text
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || "-_@#$".contains(c))
+    (1..=64).contains(&text.len()) && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_@#$".contains(c))
 }
 
 pub(super) fn build(
@@ -208,35 +168,24 @@ pub(super) fn build(
         root: file.root.clone(),
         ports: Vec::new(),
         clock: clock.to_owned(),
-        parm: draft
-            .spec
-            .parm
-            .as_ref()
-            .or(file.spec.parm.as_ref())
-            .map(ToString::to_string),
+        parm: draft.spec.parm.as_ref().or(file.spec.parm.as_ref()).map(ToString::to_string),
         env: Default::default(),
         timeout: settings::timeout(file)?,
         output_cap: settings::output_cap(file)?,
     };
-    let driver = draft
-        .uses
-        .iter()
-        .position(|used| data[used.data].spec.driver && used.role.is_read());
+    let driver = draft.uses.iter().position(|used| data[used.data].spec.driver && used.role.is_read());
     let request = |side: usize| {
         let key = format!("{prefix}{}", SIDES[side]);
         let spec = [&draft.spec.original, &draft.spec.replacement][side].as_ref();
-        let spec =
-            spec.ok_or_else(|| file.error(&key, format!("there is no [{}]; add it", SIDES[side])))?;
+        let spec = spec.ok_or_else(|| file.error(&key, format!("there is no [{}]; add it", SIDES[side])))?;
         Request::new(file, key, spec, side, draft, data, setting.clone(), driver)
     };
     let requests = [request(ORIGINAL)?, request(REPLACEMENT)?];
     for request in &requests {
         check_streams(file, request, draft, data)?;
     }
-    let (original, replacement) = rayon::join(
-        || originals.build(index, &requests[ORIGINAL]),
-        || sides::build(&requests[REPLACEMENT]),
-    );
+    let (original, replacement) =
+        rayon::join(|| originals.build(index, &requests[ORIGINAL]), || sides::build(&requests[REPLACEMENT]));
     let built = [original?, replacement?];
     if built[ORIGINAL].essence == built[REPLACEMENT].essence {
         let problem = "both sides are the same program, so their agreement would show nothing";
@@ -244,57 +193,25 @@ pub(super) fn build(
     }
 
     let port = |(port, used): (usize, &Used)| {
-        step_port(
-            file,
-            used,
-            &data[used.data],
-            built.each_ref().map(|built| built.formats[port].clone()),
-        )
+        step_port(file, used, &data[used.data], built.each_ref().map(|built| built.formats[port].clone()))
     };
-    let ports = draft
-        .uses
-        .iter()
-        .enumerate()
-        .map(port)
-        .collect::<Result<Vec<_>>>()?;
+    let ports = draft.uses.iter().enumerate().map(port).collect::<Result<Vec<_>>>()?;
     let find = |side: usize, key: &str, name: &str| {
         if requests[side].spec.probe == Some(false) {
-            return Err(file.error(
-                key,
-                format!("{name} cannot be seen with probe = false; remove one or the other"),
-            ));
+            return Err(file.error(key, format!("{name} cannot be seen with probe = false; remove one or the other")));
         }
         places::find(&built[side].side.points(), name).map_err(|problem| file.error(key, problem))
     };
     let link = |(number, checkpoint): (usize, &crate::spec::Checkpoint)| {
         let end = |side: usize, name: &String| -> Result<_> {
-            Ok((
-                name.clone(),
-                find(
-                    side,
-                    &format!("{prefix}checkpoint.{number}.{}", SIDES[side]),
-                    name,
-                )?,
-            ))
+            Ok((name.clone(), find(side, &format!("{prefix}checkpoint.{number}.{}", SIDES[side]), name)?))
         };
-        Ok(Link([
-            end(ORIGINAL, &checkpoint.original)?,
-            end(REPLACEMENT, &checkpoint.replacement)?,
-        ]))
+        Ok(Link([end(ORIGINAL, &checkpoint.original)?, end(REPLACEMENT, &checkpoint.replacement)?]))
     };
-    let checkpoints = draft
-        .spec
-        .checkpoint
-        .iter()
-        .enumerate()
-        .map(link)
-        .collect::<Result<_>>()?;
+    let checkpoints = draft.spec.checkpoint.iter().enumerate().map(link).collect::<Result<_>>()?;
     let reach = |side: usize| -> Result<_> {
         let Request { spec, key, .. } = &requests[side];
-        let points = spec
-            .reach
-            .iter()
-            .map(|name| find(side, &format!("{key}.reach"), name));
+        let points = spec.reach.iter().map(|name| find(side, &format!("{key}.reach"), name));
         let points = points.collect::<Result<Vec<_>>>()?.concat();
         Ok((!points.is_empty()).then(|| (spec.reach.join(" or "), points)))
     };
@@ -313,14 +230,9 @@ pub(super) fn build(
         work_files: built.work_files,
     });
     let condition = |text: &String| {
-        let remedy = format!(
-            r#"{text:?} is no test of an earlier step; write it like "POST > 4", or "> 4" for any"#
-        );
-        Condition::parse(
-            text,
-            drafts[..index].iter().map(|draft| draft.spec.name.as_str()),
-        )
-        .ok_or_else(|| file.error(&format!("{prefix}skip_if"), remedy))
+        let remedy = format!(r#"{text:?} is no test of an earlier step; write it like "POST > 4", or "> 4" for any"#);
+        Condition::parse(text, drafts[..index].iter().map(|draft| draft.spec.name.as_str()))
+            .ok_or_else(|| file.error(&format!("{prefix}skip_if"), remedy))
     };
     Ok(Step {
         name: (!prefix.is_empty()).then(|| draft.spec.name.clone()),
@@ -328,101 +240,52 @@ pub(super) fn build(
         ports,
         arms,
         driver,
-        exits: draft
-            .spec
-            .exits
-            .as_ref()
-            .or(file.spec.exits.as_ref())
-            .cloned()
-            .unwrap_or_else(|| vec![0]),
-        skip_if: draft
-            .spec
-            .skip_if
-            .iter()
-            .map(condition)
-            .collect::<Result<_>>()?,
+        exits: draft.spec.exits.as_ref().or(file.spec.exits.as_ref()).cloned().unwrap_or_else(|| vec![0]),
+        skip_if: draft.spec.skip_if.iter().map(condition).collect::<Result<_>>()?,
         checkpoints,
     })
 }
 
 /// Standard input carries one input, and standard output one output.
-fn check_streams(
-    file: &SpecFile,
-    request: &Request,
-    draft: &Draft,
-    data: &[DataSet],
-) -> Result<()> {
+fn check_streams(file: &SpecFile, request: &Request, draft: &Draft, data: &[DataSet]) -> Result<()> {
     let ports = &request.setting.ports;
     for (index, (port, used)) in ports.iter().zip(&draft.uses).enumerate() {
         let problem = match (port.via, port.role) {
             (Via::File, _) => continue,
-            _ if ports[..index].iter().any(|other| other.via == port.via) => {
-                "another data set goes that way already"
-            }
+            _ if ports[..index].iter().any(|other| other.via == port.via) => "another data set goes that way already",
             (Via::Stdin, Role::Input) | (Via::Stdout, Role::Output) => continue,
             _ => "stdin carries only an input, and stdout only an output",
         };
-        return Err(file.error(
-            &format!("data.{}.via", data[used.data].name),
-            format!("{problem}; let it go by file"),
-        ));
+        return Err(file.error(&format!("data.{}.via", data[used.data].name), format!("{problem}; let it go by file")));
     }
     Ok(())
 }
 
-fn step_port(
-    file: &SpecFile,
-    used: &Used,
-    set: &DataSet,
-    formats: [Format; 2],
-) -> Result<StepPort> {
+fn step_port(file: &SpecFile, used: &Used, set: &DataSet, formats: [Format; 2]) -> Result<StepPort> {
     let at = format!("data.{}", set.name);
-    let pairing = if set.spec.key.is_empty() {
-        Pairing::Position
-    } else {
-        Pairing::Key(set.spec.key.to_vec())
-    };
+    let pairing = if set.spec.key.is_empty() { Pairing::Position } else { Pairing::Key(set.spec.key.to_vec()) };
     let comparer = |one: usize, other: usize| {
-        Comparer::new(
-            &set.name,
-            &formats[one],
-            &formats[other],
-            &pairing,
-            &file.spec.rule,
-        )
-        .map_err(|error| match error {
+        Comparer::new(&set.name, &formats[one], &formats[other], &pairing, &file.spec.rule).map_err(|error| match error
+        {
             SetupError::Rule { index, error } => file.error(&format!("rule.{index}.field"), error),
             other => file.error(&format!("{at}.key"), other),
         })
     };
     let comparers = || -> Result<_> {
-        let within = [
-            comparer(ORIGINAL, ORIGINAL)?,
-            comparer(REPLACEMENT, REPLACEMENT)?,
-        ];
-        Ok(Comparers {
-            across: comparer(ORIGINAL, REPLACEMENT)?,
-            within,
-        })
+        let within = [comparer(ORIGINAL, ORIGINAL)?, comparer(REPLACEMENT, REPLACEMENT)?];
+        Ok(Comparers { across: comparer(ORIGINAL, REPLACEMENT)?, within })
     };
     let shared = |side: usize| match &set.shared {
         Some(bytes) if used.role.is_read() => {
             let bytes = set.present(bytes, &set.format, &formats[side]);
-            bytes
-                .map(|bytes| bytes.into_owned())
-                .map_err(|error| file.error(&format!("{at}.file"), error))
+            bytes.map(|bytes| bytes.into_owned()).map_err(|error| file.error(&format!("{at}.file"), error))
         }
         _ => Ok(Vec::new()),
     };
     let image = |format: &Format| {
-        let fixed = FormatOptions {
-            framing: Some(Framing::Fixed),
-            encoding: Some(Encoding::ASCII),
-            ..Default::default()
-        };
-        (format.framing().is_named() && format.layout().is_some())
-            .then(|| format.with(fixed).ok())
-            .flatten()
+        let fixed =
+            FormatOptions { framing: Some(Framing::Fixed), encoding: Some(Encoding::ASCII), ..Default::default() };
+        (format.framing().is_named() && format.layout().is_some()).then(|| format.with(fixed).ok()).flatten()
     };
     Ok(StepPort {
         images: formats.each_ref().map(image),
@@ -437,18 +300,12 @@ fn step_port(
 
 fn charted(ports: &[StepPort], data: &[DataSet], sensitive: &Sensitive) -> Vec<(usize, usize)> {
     const MOST: usize = 8;
-    let brought = ports
-        .iter()
-        .enumerate()
-        .filter(|(_, port)| port.role.is_read() && data[port.data].shared.is_none());
+    let brought = ports.iter().enumerate().filter(|(_, port)| port.role.is_read() && data[port.data].shared.is_none());
     let fields = brought.flat_map(|(index, port)| {
         let fields = port.formats[ORIGINAL].fields().iter().enumerate();
         let plain = fields.take_while(|(_, field)| field.depending_on.is_none());
-        let numeric = plain
-            .filter(|(_, field)| field.picture.max().is_some() && !field.overlaid && !field.filler);
-        numeric
-            .filter(|(_, field)| !sensitive.holds(&field.base))
-            .map(move |(field, _)| (index, field))
+        let numeric = plain.filter(|(_, field)| field.picture.max().is_some() && !field.overlaid && !field.filler);
+        numeric.filter(|(_, field)| !sensitive.holds(&field.base)).map(move |(field, _)| (index, field))
     });
     fields.take(MOST).collect()
 }

@@ -29,12 +29,7 @@ type Takes = Arc<Mutex<HashMap<(bool, Key), (Way, Take)>>>;
 
 /// As [`run`](crate::run), and if the run is complete, writes [`FILE`] beside the spec. That holds the
 /// original's outputs as they are, so a spec with sensitive fields needs `with_sensitive`.
-pub fn record(
-    plan: Plan,
-    corpus: &Corpus,
-    options: &RunOptions,
-    with_sensitive: bool,
-) -> Result<StoredRun> {
+pub fn record(plan: Plan, corpus: &Corpus, options: &RunOptions, with_sensitive: bool) -> Result<StoredRun> {
     if !plan.sensitive.is_empty() && !with_sensitive {
         let fields = plan.sensitive.names.join(", ");
         return Err(Error::new(format!(
@@ -51,37 +46,27 @@ pub fn record(
         let takes = arm.can_be_recorded().then(Takes::default);
         captured.push(takes.clone().map(|takes| (arm.side.points(), takes)));
         match takes {
-            Some(takes) => Arm {
-                side: Arc::new(Wrapped {
-                    side: arm.side,
-                    wrapper: Capture(takes),
-                }),
-                ..arm
-            },
+            Some(takes) => Arm { side: Arc::new(Wrapped { side: arm.side, wrapper: Capture(takes) }), ..arm },
             None => arm,
         }
     });
     if captured.iter().all(Option::is_none) {
-        return Err(plan.file.error("original", "there is nothing to record; that takes an original that runs here as `cobol`, `command` or `worker`"));
+        return Err(plan.file.error(
+            "original",
+            "there is nothing to record; that takes an original that runs here as `cobol`, `command` or `worker`",
+        ));
     }
     let run = crate::run(&plan, corpus, options)?;
     let tape = |(index, captured): (usize, Option<(_, Takes)>)| {
         let ((points, takes), step) = (captured?, &plan.steps[index]);
-        let (arm, is_plain) = (
-            &step.arms[ORIGINAL],
-            run.result.claim.steps[index].original.way == Some(Way::Plain),
-        );
+        let (arm, is_plain) = (&step.arms[ORIGINAL], run.result.claim.steps[index].original.way == Some(Way::Plain));
         let takes = std::mem::take(&mut *takes.lock().unwrap_or_else(PoisonError::into_inner));
         Some(Tape {
             step: index,
             circumstances: arm.circumstances.clone(),
             identity: arm.side.identity(),
             points: [points, arm.side.points()],
-            formats: step
-                .ports
-                .iter()
-                .map(|port| port.formats[ORIGINAL].options().clone())
-                .collect(),
+            formats: step.ports.iter().map(|port| port.formats[ORIGINAL].options().clone()).collect(),
             work_files: arm.work_files.clone(),
             takes: takes
                 .into_iter()
@@ -91,34 +76,21 @@ pub fn record(
         })
     };
     if run.result.complete {
-        file::write(
-            &plan.file.root.join(FILE),
-            &Vec::from_iter(captured.into_iter().enumerate().filter_map(tape)),
-        )?;
+        file::write(&plan.file.root.join(FILE), &Vec::from_iter(captured.into_iter().enumerate().filter_map(tape)))?;
     }
     Ok(run)
 }
 
 impl Arm {
     fn can_be_recorded(&self) -> bool {
-        self.recording.is_none()
-            && matches!(
-                self.side.identity().kind.as_str(),
-                "cobol" | "command" | "worker"
-            )
+        self.recording.is_none() && matches!(self.side.identity().kind.as_str(), "cobol" | "command" | "worker")
     }
 }
 
 struct Capture(Takes);
 
 impl Wrapper for Capture {
-    fn run(
-        &self,
-        runner: &mut dyn Runner,
-        way: Way,
-        feeds: &[Feed],
-        ask: &Ask,
-    ) -> yang_side::Result<Vec<Observation>> {
+    fn run(&self, runner: &mut dyn Runner, way: Way, feeds: &[Feed], ask: &Ask) -> yang_side::Result<Vec<Observation>> {
         let seen = runner.run(feeds, ask)?;
         if ask.again || ask.nudge.is_some() {
             return Ok(seen);
@@ -127,57 +99,23 @@ impl Wrapper for Capture {
         let key = |feed| (way == Way::Plain, key_of(feed));
         // A run that starts over in a safer way replaces all that it had seen.
         let is_new = |(feed, _): &(&Feed, _)| {
-            takes()
-                .get(&(way == Way::Plain, key_of(feed)))
-                .is_none_or(|(earlier, _)| way > *earlier)
+            takes().get(&(way == Way::Plain, key_of(feed))).is_none_or(|(earlier, _)| way > *earlier)
         };
-        let (new, firsts): (Vec<_>, Vec<_>) = feeds
-            .iter()
-            .zip(&seen)
-            .filter(is_new)
-            .map(|(feed, first)| (feed.clone(), first))
-            .unzip();
-        let seconds = runner.run(
-            &new,
-            &Ask {
-                again: true,
-                ..Ask::default()
-            },
-        )?;
+        let (new, firsts): (Vec<_>, Vec<_>) =
+            feeds.iter().zip(&seen).filter(is_new).map(|(feed, first)| (feed.clone(), first)).unzip();
+        let seconds = runner.run(&new, &Ask { again: true, ..Ask::default() })?;
         for ((feed, first), second) in new.iter().zip(firsts).zip(seconds) {
             let mut nudged = Vec::new();
-            let places: indexmap::IndexSet<_> =
-                first.trace.losses.iter().map(|loss| &loss.at).collect();
+            let places: indexmap::IndexSet<_> = first.trace.losses.iter().map(|loss| &loss.at).collect();
             for at in places.into_iter().take(MOST_PLACES) {
                 for toward in [Toward::Nearest, Toward::Zero] {
-                    let nudge = Nudge {
-                        at: at.clone(),
-                        toward,
-                    };
-                    let ask = Ask {
-                        nudge: Some(nudge.clone()),
-                        ..Ask::default()
-                    };
-                    nudged.extend(
-                        runner
-                            .run(std::slice::from_ref(feed), &ask)?
-                            .pop()
-                            .map(|seen| (nudge, seen)),
-                    );
+                    let nudge = Nudge { at: at.clone(), toward };
+                    let ask = Ask { nudge: Some(nudge.clone()), ..Ask::default() };
+                    nudged.extend(runner.run(std::slice::from_ref(feed), &ask)?.pop().map(|seen| (nudge, seen)));
                 }
             }
             let again = (second != *first).then(|| Box::new(second));
-            takes().insert(
-                key(feed),
-                (
-                    way,
-                    Take {
-                        first: first.clone(),
-                        again,
-                        nudged,
-                    },
-                ),
-            );
+            takes().insert(key(feed), (way, Take { first: first.clone(), again, nudged }));
         }
         Ok(seen)
     }

@@ -62,9 +62,7 @@ pub(super) fn write(path: &Path, tapes: &[Tape]) -> Result<()> {
         }
         let mut draft = tempfile::Builder::new();
         let shared = std::os::unix::fs::PermissionsExt::from_mode(0o666);
-        let mut draft = draft
-            .permissions(shared)
-            .tempfile_in(path.parent().unwrap_or(path))?;
+        let mut draft = draft.permissions(shared).tempfile_in(path.parent().unwrap_or(path))?;
         draft.write_all(FORMAT.as_bytes())?;
         let mut packed = GzEncoder::new(draft, Compression::fast());
         packed.write_all(&[serde_json::to_vec(tapes)?, vec![b'\n']].concat())?;
@@ -80,9 +78,7 @@ pub(super) fn read(path: &Path) -> Result<Vec<Tape>> {
     let Some(packed) = bytes.strip_prefix(FORMAT.as_bytes()) else {
         return Err(Error::at(
             FILE,
-            format!(
-                "this is no recording by this version of yang, or it was saved as text; {RECORD_AGAIN}"
-            ),
+            format!("this is no recording by this version of yang, or it was saved as text; {RECORD_AGAIN}"),
         ));
     };
     let unpack = || -> io::Result<_> {
@@ -92,10 +88,7 @@ pub(super) fn read(path: &Path) -> Result<Vec<Tape>> {
         unpacked.read_to_end(&mut body)?;
         let mut tapes: Vec<Tape> = serde_json::from_slice(&head)?;
         let takes: Vec<_> = postcard::from_bytes(&body).map_err(io::Error::other)?;
-        tapes
-            .iter_mut()
-            .zip(takes)
-            .for_each(|(tape, takes)| tape.takes = takes);
+        tapes.iter_mut().zip(takes).for_each(|(tape, takes)| tape.takes = takes);
         Ok(tapes)
     };
     unpack().map_err(|reason| Error::at(FILE, format!("it is damaged ({reason}); {RECORD_AGAIN}")))
@@ -110,10 +103,7 @@ mod tests {
     /// Nothing but `FORMAT` tells a reader what the bytes mean.
     #[test]
     fn the_format_changes_only_with_its_number() {
-        let at = Place {
-            file: "F".into(),
-            line: 9,
-        };
+        let at = Place { file: "F".into(), line: 9 };
         let [verb, target, true_value, stored] = ["V", "T", "1", "0"].map(str::to_owned);
         let mut first = Observation::ended(Ending::Abend(3), 1);
         first.trace.losses.push(Loss {
@@ -127,19 +117,8 @@ mod tests {
             record: 2,
         });
         first.trace.legs = Some(Box::new(Legs::default()));
-        let nudged = vec![(
-            Nudge {
-                at,
-                toward: Toward::Zero,
-            },
-            Observation::ended(Ending::Timeout, 0),
-        )];
-        let bytes = postcard::to_stdvec(&Take {
-            first,
-            again: None,
-            nudged,
-        })
-        .unwrap();
+        let nudged = vec![(Nudge { at, toward: Toward::Zero }, Observation::ended(Ending::Timeout, 0))];
+        let bytes = postcard::to_stdvec(&Take { first, again: None, nudged }).unwrap();
         insta::assert_snapshot!(format!("{FORMAT}{}", bytes.escape_ascii()));
     }
 }

@@ -31,9 +31,7 @@ type Key = [u8; 16];
 fn key_of(feed: &Feed) -> Key {
     let mut hasher = blake3::Hasher::new();
     for part in std::iter::once(feed.name.as_bytes()).chain(feed.inputs.iter().copied()) {
-        hasher
-            .update(&(part.len() as u64).to_le_bytes())
-            .update(part);
+        hasher.update(&(part.len() as u64).to_le_bytes()).update(part);
     }
     let mut key = Key::default();
     hasher.finalize_xof().fill(&mut key);
@@ -45,28 +43,13 @@ fn key_of(feed: &Feed) -> Key {
 pub(crate) fn circumstances(request: &Request) -> String {
     let (spec, setting) = (request.spec, &request.setting);
     let ports = setting.ports.iter().zip(&request.formats);
-    let ports: Vec<_> = ports
-        .map(|(port, format)| (&port.name, port.role, port.via, format.options()))
-        .collect();
+    let ports: Vec<_> = ports.map(|(port, format)| (&port.name, port.role, port.via, format.options())).collect();
     let said = serde_json::json!([
         [spec.cobol.as_deref(), Some(&spec.copybooks[..])],
         [spec.command, spec.worker],
-        [
-            spec.dialect,
-            spec.source_format,
-            spec.collation,
-            spec.flags,
-            spec.checks,
-            spec.probe
-        ],
+        [spec.dialect, spec.source_format, spec.collation, spec.flags, spec.checks, spec.probe],
         [request.step, request.driver, ports],
-        [
-            setting.clock,
-            setting.parm,
-            setting.env,
-            setting.timeout,
-            setting.output_cap
-        ],
+        [setting.clock, setting.parm, setting.env, setting.timeout, setting.output_cap],
     ]);
     yang_side::digest([said.to_string()])
 }
@@ -75,10 +58,7 @@ pub(crate) fn circumstances(request: &Request) -> String {
 fn wrap_originals(mut plan: Plan, mut wrap: impl FnMut(Arm) -> Arm) -> Plan {
     let rewrap = |step: Step| {
         let [original, replacement] = step.arms;
-        Step {
-            arms: [wrap(original), replacement],
-            ..step
-        }
+        Step { arms: [wrap(original), replacement], ..step }
     };
     plan.steps = plan.steps.into_iter().map(rewrap).collect();
     plan
@@ -92,13 +72,7 @@ struct Wrapped<W> {
 
 /// What comes between the engine and a side's own runner.
 trait Wrapper: Send + Sync {
-    fn run(
-        &self,
-        runner: &mut dyn Runner,
-        way: Way,
-        feeds: &[Feed],
-        ask: &Ask,
-    ) -> yang_side::Result<Vec<Observation>>;
+    fn run(&self, runner: &mut dyn Runner, way: Way, feeds: &[Feed], ask: &Ask) -> yang_side::Result<Vec<Observation>>;
 
     fn notice(&self) -> Option<String> {
         None
@@ -119,11 +93,7 @@ impl<W: Wrapper> Side for Wrapped<W> {
     }
 
     fn runner(&self, way: Way) -> yang_side::Result<Box<dyn Runner + '_>> {
-        Ok(Box::new(WrappedRunner {
-            runner: self.side.runner(way)?,
-            wrapper: &self.wrapper,
-            way,
-        }))
+        Ok(Box::new(WrappedRunner { runner: self.side.runner(way)?, wrapper: &self.wrapper, way }))
     }
 
     fn points(&self) -> Vec<Point> {

@@ -38,16 +38,12 @@ impl Originals {
         if self.forced && is_recordable {
             return match has_recording {
                 true => self.play(step, request),
-                false => Err(Error::new(format!(
-                    "there is no {FILE} beside the spec; {RECORD_AGAIN}"
-                ))),
+                false => Err(Error::new(format!("there is no {FILE} beside the spec; {RECORD_AGAIN}"))),
             };
         }
         let cannot_run = || spec.cobol.is_none() || yang_cobol::Toolchain::find().is_err();
         match sides::build(request) {
-            Err(error)
-                if has_recording && is_recordable && !error.is_interrupt() && cannot_run() =>
-            {
+            Err(error) if has_recording && is_recordable && !error.is_interrupt() && cannot_run() => {
                 self.play(step, request)
             }
             built => built,
@@ -58,38 +54,24 @@ impl Originals {
         let root = &request.file.root;
         let (source, tapes) = match &mut self.read {
             Some(read) => read,
-            unread => unread.insert((
-                Source::read(root, FILE.as_ref())?,
-                file::read(&root.join(FILE))?,
-            )),
+            unread => unread.insert((Source::read(root, FILE.as_ref())?, file::read(&root.join(FILE))?)),
         };
-        let stale = |what: &str| {
-            Error::at(
-                FILE,
-                format!("{what} has changed since this was recorded; {RECORD_AGAIN}"),
-            )
-        };
-        let found = tapes
-            .iter()
-            .position(|tape| tape.step == step && tape.circumstances == circumstances(request));
-        let tape = tapes.swap_remove(found.ok_or_else(|| {
-            stale("what the spec says of the original, its data sets, its clock or its PARM")
-        })?);
+        let stale = |what: &str| Error::at(FILE, format!("{what} has changed since this was recorded; {RECORD_AGAIN}"));
+        let found = tapes.iter().position(|tape| tape.step == step && tape.circumstances == circumstances(request));
+        let tape =
+            tapes
+                .swap_remove(found.ok_or_else(|| {
+                    stale("what the spec says of the original, its data sets, its clock or its PARM")
+                })?);
         for recorded in &tape.identity.sources {
             // An executable is often built, and so absent where it cannot be. Source is always there.
             let is_excused = request.spec.cobol.is_none() && !root.join(&recorded.file).exists();
-            if !is_excused
-                && !Source::read(root, recorded.file.as_ref())
-                    .is_ok_and(|now| now.digest == recorded.digest)
+            if !is_excused && !Source::read(root, recorded.file.as_ref()).is_ok_and(|now| now.digest == recorded.digest)
             {
                 return Err(stale(&recorded.file));
             }
         }
-        let formats = request
-            .formats
-            .iter()
-            .zip(&tape.formats)
-            .map(|(format, options)| format.with(options.clone()));
+        let formats = request.formats.iter().zip(&tape.formats).map(|(format, options)| format.with(options.clone()));
         Ok(Built {
             formats: formats.collect::<yang_records::Result<_>>()?,
             essence: vec![source.digest.clone()],
@@ -98,10 +80,7 @@ impl Originals {
             is_closed: false,
             twin: None,
             proof: None,
-            side: Arc::new(Playback {
-                tape,
-                has_run: AtomicBool::new(false),
-            }),
+            side: Arc::new(Playback { tape, has_run: AtomicBool::new(false) }),
         })
     }
 }
@@ -126,22 +105,14 @@ impl Side for Playback {
     }
 
     fn notice(&self) -> Option<String> {
-        Some(format!(
-            "{} was not run. Its observations come from {FILE}.",
-            self.tape.identity.name
-        ))
+        Some(format!("{} was not run. Its observations come from {FILE}.", self.tape.identity.name))
     }
 }
 
 impl Runner for &Playback {
     fn run(&mut self, feeds: &[Feed<'_>], ask: &Ask) -> yang_side::Result<Vec<Observation>> {
         let refuse = |problem: String| yang_side::Error::Unusable(format!("{FILE}: {problem}"));
-        let needs_original = || {
-            refuse(format!(
-                "this needs {} itself, which cannot run here",
-                self.tape.identity.name
-            ))
-        };
+        let needs_original = || refuse(format!("this needs {} itself, which cannot run here", self.tape.identity.name));
         if ask.watch || ask.keep_in.is_some() {
             return Err(needs_original());
         }
@@ -154,15 +125,8 @@ impl Runner for &Playback {
             };
             let take = self.tape.takes.get(&key_of(feed)).ok_or_else(unknown)?;
             let seen = match &ask.nudge {
-                Some(nudge) => take
-                    .nudged
-                    .iter()
-                    .find_map(|(made, seen)| (made == nudge).then_some(seen)),
-                None => take
-                    .again
-                    .as_deref()
-                    .filter(|_| ask.again)
-                    .or(Some(&take.first)),
+                Some(nudge) => take.nudged.iter().find_map(|(made, seen)| (made == nudge).then_some(seen)),
+                None => take.again.as_deref().filter(|_| ask.again).or(Some(&take.first)),
             };
             seen.cloned().ok_or_else(needs_original)
         };

@@ -53,21 +53,10 @@ pub fn reusing(plan: Plan, slow: Duration) -> Plan {
         if !arm.is_closed || arm.side.fastest() != Way::Resident {
             return arm;
         }
-        let (identity, folder) = (
-            arm.side.identity(),
-            root.join(format!(".yang/observations/{step}")),
-        );
-        let edition = digest([
-            &machine,
-            &arm.circumstances,
-            &serde_json::json!(identity).to_string(),
-        ]);
-        let names = fs::read_dir(folder.join(&edition))
-            .into_iter()
-            .flatten()
-            .flatten();
-        let cases =
-            names.filter_map(|entry| entry.file_name().to_str()?.split('-').next()?.parse().ok());
+        let (identity, folder) = (arm.side.identity(), root.join(format!(".yang/observations/{step}")));
+        let edition = digest([&machine, &arm.circumstances, &serde_json::json!(identity).to_string()]);
+        let names = fs::read_dir(folder.join(&edition)).into_iter().flatten().flatten();
+        let cases = names.filter_map(|entry| entry.file_name().to_str()?.split('-').next()?.parse().ok());
         let shelf = Shelf {
             slow,
             has_any: AtomicBool::new(false),
@@ -80,31 +69,18 @@ pub fn reusing(plan: Plan, slow: Duration) -> Plan {
             edition,
         };
         shelf.has_any.store(!lock(&shelf.cases).is_empty(), Relaxed);
-        Arm {
-            side: Arc::new(Wrapped {
-                side: arm.side,
-                wrapper: shelf,
-            }),
-            ..arm
-        }
+        Arm { side: Arc::new(Wrapped { side: arm.side, wrapper: shelf }), ..arm }
     })
 }
 
 /// What tells this `yang`, and the settings that libcob takes from the environment, from any other.
 fn machine() -> Option<String> {
     let own = env::current_exe().and_then(fs::metadata).ok()?;
-    let is_libcobs = |name: &str| {
-        ["COB", "LC_", "LANG", "TZ", "LD_", "DB_"]
-            .iter()
-            .any(|start| name.starts_with(start))
-    };
-    let settings: std::collections::BTreeMap<_, _> = env::vars_os()
-        .filter(|(name, _)| is_libcobs(&name.to_string_lossy()))
-        .collect();
-    Some(format!(
-        "{:?}",
-        (own.len(), own.mtime(), own.mtime_nsec(), settings)
-    ))
+    let is_libcobs =
+        |name: &str| ["COB", "LC_", "LANG", "TZ", "LD_", "DB_"].iter().any(|start| name.starts_with(start));
+    let settings: std::collections::BTreeMap<_, _> =
+        env::vars_os().filter(|(name, _)| is_libcobs(&name.to_string_lossy())).collect();
+    Some(format!("{:?}", (own.len(), own.mtime(), own.mtime_nsec(), settings)))
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
@@ -136,73 +112,41 @@ struct Shelf {
 }
 
 impl Wrapper for Shelf {
-    fn run(
-        &self,
-        runner: &mut dyn Runner,
-        way: Way,
-        feeds: &[Feed],
-        ask: &Ask,
-    ) -> yang_side::Result<Vec<Observation>> {
+    fn run(&self, runner: &mut dyn Runner, way: Way, feeds: &[Feed], ask: &Ask) -> yang_side::Result<Vec<Observation>> {
         if ask.watch || ask.keep_in.is_some() {
             return runner.run(feeds, ask);
         }
         let is_kept = |feed: &Feed| lock(&self.cases).contains(&fingerprint(&feed.name));
         if self.has_any.load(Relaxed) && feeds.iter().any(is_kept) {
-            return feeds
-                .iter()
-                .map(|feed| self.run_one(runner, way, feed, ask))
-                .collect();
+            return feeds.iter().map(|feed| self.run_one(runner, way, feed, ask)).collect();
         }
         let started = Instant::now();
         let seen = runner.run(feeds, ask)?;
         if started.elapsed() >= self.slow * feeds.len() as u32 {
-            feeds
-                .iter()
-                .zip(&seen)
-                .for_each(|(feed, seen)| self.keep(way, feed, ask, seen, None));
+            feeds.iter().zip(&seen).for_each(|(feed, seen)| self.keep(way, feed, ask, seen, None));
         }
         Ok(seen)
     }
 
     fn notice(&self) -> Option<String> {
         let (count, name) = (lock(&self.reused).len(), &self.identity.name);
-        let cases = if count == 1 {
-            "one slow case".to_owned()
-        } else {
-            format!("{count} slow cases")
-        };
+        let cases = if count == 1 { "one slow case".to_owned() } else { format!("{count} slow cases") };
         (count > 0).then(|| format!("{name} and its inputs are unchanged, so its earlier observations of {cases} were reused. --fresh runs it anyway."))
     }
 }
 
 impl Shelf {
     fn path(&self, way: Way, feed: &Feed, ask: &Ask) -> PathBuf {
-        let name = format!(
-            "{}-{}",
-            fingerprint(&feed.name),
-            fingerprint(&(way, &ask.nudge))
-        );
+        let name = format!("{}-{}", fingerprint(&feed.name), fingerprint(&(way, &ask.nudge)));
         self.folder.join(&self.edition).join(name)
     }
 
-    fn run_one(
-        &self,
-        runner: &mut dyn Runner,
-        way: Way,
-        feed: &Feed,
-        ask: &Ask,
-    ) -> yang_side::Result<Observation> {
+    fn run_one(&self, runner: &mut dyn Runner, way: Way, feed: &Feed, ask: &Ask) -> yang_side::Result<Observation> {
         let earlier = match self.fetch(way, feed, ask) {
-            Some(Kept {
-                observation,
-                is_steady: Some(true),
-                ..
-            }) => {
+            Some(Kept { observation, is_steady: Some(true), .. }) => {
                 // What this run itself has just confirmed is no news.
-                lock(&self.reused).extend(
-                    (!ask.again && ask.nudge.is_none() && way != Way::Plain)
-                        .then(|| fingerprint(&feed.name)),
-                );
+                lock(&self.reused)
+                    .extend((!ask.again && ask.nudge.is_none() && way != Way::Plain).then(|| fingerprint(&feed.name)));
                 return Ok(observation);
             }
             earlier => earlier,
@@ -225,23 +169,17 @@ impl Shelf {
     fn fetch(&self, way: Way, feed: &Feed, ask: &Ask) -> Option<Kept> {
         let bytes = fs::read(self.path(way, feed, ask)).ok()?;
         let (body, checksum) = bytes.split_last_chunk()?;
-        let kept: Kept =
-            postcard::from_bytes(Some(body).filter(|body| blake3::hash(body) == *checksum)?)
-                .ok()?;
+        let kept: Kept = postcard::from_bytes(Some(body).filter(|body| blake3::hash(body) == *checksum)?).ok()?;
         (kept.inputs == key_of(feed)).then_some(kept)
     }
 
     /// A failure to keep costs only time, and so is no error.
     fn keep(&self, way: Way, feed: &Feed, ask: &Ask, seen: &Observation, is_steady: Option<bool>) {
-        if !matches!(seen.ending, Ending::Exit(_)) || !*self.is_safe.get_or_init(|| self.prepare())
-        {
+        if !matches!(seen.ending, Ending::Exit(_)) || !*self.is_safe.get_or_init(|| self.prepare()) {
             return;
         }
-        let Ok(mut bytes) = postcard::to_stdvec(&Kept {
-            inputs: key_of(feed),
-            observation: seen.clone(),
-            is_steady,
-        }) else {
+        let Ok(mut bytes) = postcard::to_stdvec(&Kept { inputs: key_of(feed), observation: seen.clone(), is_steady })
+        else {
             return;
         };
         bytes.extend(blake3::hash(&bytes).as_bytes());
@@ -253,23 +191,10 @@ impl Shelf {
 
     /// Whether the source allows reuse. If so, this edition takes the place of any other.
     fn prepare(&self) -> bool {
-        let paths: Vec<_> = self
-            .identity
-            .sources
-            .iter()
-            .map(|source| self.root.join(&source.file))
-            .collect();
-        let folders: Vec<_> = paths
-            .iter()
-            .filter_map(|path| Some(path.parent()?.to_owned()))
-            .collect();
-        let tokens = paths
-            .iter()
-            .map(|path| Some(Source::read(path, &folders).ok()?.tokens));
-        if !tokens
-            .collect::<Option<Vec<_>>>()
-            .is_some_and(|tokens| stays_inside(&tokens.concat()))
-        {
+        let paths: Vec<_> = self.identity.sources.iter().map(|source| self.root.join(&source.file)).collect();
+        let folders: Vec<_> = paths.iter().filter_map(|path| Some(path.parent()?.to_owned())).collect();
+        let tokens = paths.iter().map(|path| Some(Source::read(path, &folders).ok()?.tokens));
+        if !tokens.collect::<Option<Vec<_>>>().is_some_and(|tokens| stays_inside(&tokens.concat())) {
             return false;
         }
         let editions = fs::read_dir(&self.folder).into_iter().flatten().flatten();
@@ -283,10 +208,7 @@ impl Shelf {
 /// Whether programs ask nothing of their surroundings, and call only one another and the services
 /// that the harness supplies.
 fn stays_inside(tokens: &[Token]) -> bool {
-    let words: Vec<_> = tokens
-        .iter()
-        .filter(|token| token.kind != TokenKind::Period)
-        .collect();
+    let words: Vec<_> = tokens.iter().filter(|token| token.kind != TokenKind::Period).collect();
     let pairs = || words.windows(2).map(|pair| (pair[0], pair[1]));
     let own: HashSet<_> = pairs()
         .filter(|(word, _)| word.is("PROGRAM-ID") || word.is("ENTRY"))
@@ -294,14 +216,11 @@ fn stays_inside(tokens: &[Token]) -> bool {
         .collect();
     pairs().all(|(word, next)| match () {
         () if word.is("CALL") => {
-            next.kind == TokenKind::Text
-                && (own.contains(&*next.text) || yang_cobol::SERVICES.contains(&&*next.text))
+            next.kind == TokenKind::Text && (own.contains(&*next.text) || yang_cobol::SERVICES.contains(&&*next.text))
         }
         () if word.is("FROM") && (next.is("ENVIRONMENT") || next.is("ARGUMENT-NUMBER")) => false,
         // ACCESS MODE IS RANDOM is no function.
-        () if next.is("RANDOM") => ["IS", "MODE", "ACCESS"]
-            .iter()
-            .any(|before| word.is(before)),
+        () if next.is("RANDOM") => ["IS", "MODE", "ACCESS"].iter().any(|before| word.is(before)),
         () => !OUTSIDE.iter().any(|outside| next.is(outside)),
     })
 }
@@ -313,19 +232,10 @@ mod tests {
     #[test]
     fn only_a_program_that_asks_nothing_of_its_machine_is_reused() {
         let check = |text: &str| {
-            let source = Source::parse(
-                "P".as_ref(),
-                &format!("       PROGRAM-ID. P.\n           {text}."),
-                &[],
-            );
+            let source = Source::parse("P".as_ref(), &format!("       PROGRAM-ID. P.\n           {text}."), &[]);
             stays_inside(&source.unwrap().tokens)
         };
-        for inside in [
-            "CALL 'P'",
-            "CALL 'CEE3ABD'",
-            "ACCESS MODE IS RANDOM",
-            "ACCEPT D FROM DATE",
-        ] {
+        for inside in ["CALL 'P'", "CALL 'CEE3ABD'", "ACCESS MODE IS RANDOM", "ACCEPT D FROM DATE"] {
             assert!(check(inside), "{inside}");
         }
         for outside in [

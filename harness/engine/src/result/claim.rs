@@ -36,12 +36,7 @@ impl Claim {
     /// A claim that `command` begins to make now.
     pub fn begin(command: &str) -> Self {
         let yang = env!("CARGO_PKG_VERSION").to_owned();
-        Self {
-            yang,
-            command: command.to_owned(),
-            started: crate::now(),
-            ..Self::default()
-        }
+        Self { yang, command: command.to_owned(), started: crate::now(), ..Self::default() }
     }
 
     /// Whether the run covers all that the ledger and the rules were written for, so that one which
@@ -85,9 +80,7 @@ pub struct SideClaim {
 impl SideClaim {
     /// Its grade of proof.
     pub fn grade(&self) -> Grade {
-        self.proof
-            .as_ref()
-            .map_or(Grade::Unproved, |proof| proof.grade)
+        self.proof.as_ref().map_or(Grade::Unproved, |proof| proof.grade)
     }
 
     /// Whether it sets out to be proved or attested, and is not.
@@ -133,16 +126,8 @@ impl FromStr for Shard {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let parse = |(index, of): (&str, &str)| {
-            Some(Self {
-                index: index.parse().ok()?,
-                of: of.parse().ok()?,
-            })
-        };
-        let shard = text
-            .split_once('/')
-            .and_then(parse)
-            .filter(|shard| (1..=shard.of).contains(&shard.index));
+        let parse = |(index, of): (&str, &str)| Some(Self { index: index.parse().ok()?, of: of.parse().ok()? });
+        let shard = text.split_once('/').and_then(parse).filter(|shard| (1..=shard.of).contains(&shard.index));
         shard.ok_or("write I/N, such as 2/8, with I from 1 to N")
     }
 }

@@ -55,17 +55,12 @@ pub struct Finding {
 impl Finding {
     /// Whether a person has said that the replacement is at fault.
     pub fn is_known_replacement_defect(&self) -> bool {
-        self.standing
-            .as_ref()
-            .is_some_and(|standing| standing.verdict.class == Class::ReplacementDefect)
+        self.standing.as_ref().is_some_and(|standing| standing.verdict.class == Class::ReplacementDefect)
     }
 
     /// The class of its verdict where it is explained, else the proposed one.
     pub fn settled_class(&self) -> Class {
-        self.standing
-            .as_ref()
-            .filter(|_| self.explained)
-            .map_or(self.class, |standing| standing.verdict.class)
+        self.standing.as_ref().filter(|_| self.explained).map_or(self.class, |standing| standing.verdict.class)
     }
 }
 
@@ -81,9 +76,7 @@ pub struct Standing {
 }
 
 /// The sorts of finding.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
     /// The sides differ.
@@ -110,12 +103,7 @@ pub enum Class {
 
 impl Class {
     /// Every class.
-    pub const ALL: [Self; 4] = [
-        Self::ReplacementDefect,
-        Self::OriginalDefect,
-        Self::ComparisonFault,
-        Self::Sound,
-    ];
+    pub const ALL: [Self; 4] = [Self::ReplacementDefect, Self::OriginalDefect, Self::ComparisonFault, Self::Sound];
 }
 
 /// What a proposed class rests on.

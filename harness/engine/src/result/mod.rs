@@ -11,8 +11,7 @@ use yang_side::Place;
 
 pub use claim::{Claim, CorpusClaim, Shard, SideClaim, StepClaim};
 pub use finding::{
-    Basis, Bin, Class, Difference, DrivingRecord, Example, Fields, Finding, Kind, Record,
-    SideExample, Standing, Strip,
+    Basis, Bin, Class, Difference, DrivingRecord, Example, Fields, Finding, Kind, Record, SideExample, Standing, Strip,
 };
 
 /// The version of the stored run's format.
@@ -149,59 +148,22 @@ impl RunResult {
             name,
             failure: (!items.is_empty()).then(|| format!("{what}: {}", items.join(", "))),
         };
-        let sides = self
-            .claim
-            .steps
-            .iter()
-            .flat_map(|step| [&step.original, &step.replacement]);
-        let unproved = sides
-            .filter(|side| side.holds_gate())
-            .map(|side| side.identity.name.as_str());
+        let sides = self.claim.steps.iter().flat_map(|step| [&step.original, &step.replacement]);
+        let unproved = sides.filter(|side| side.holds_gate()).map(|side| side.identity.name.as_str());
         let mut checks = vec![
-            GateCheck {
-                name: "complete",
-                failure: (!self.complete).then(|| "the run is incomplete".to_owned()),
-            },
-            check(
-                "explained",
-                "left to explain",
-                self.unexplained()
-                    .map(|finding| finding.id.as_str())
-                    .collect(),
-            ),
+            GateCheck { name: "complete", failure: (!self.complete).then(|| "the run is incomplete".to_owned()) },
+            check("explained", "left to explain", self.unexplained().map(|finding| finding.id.as_str()).collect()),
             check("proved", "not proved", unproved.collect()),
         ];
         if strict {
-            let defects = self
-                .findings
-                .iter()
-                .filter(|finding| finding.is_known_replacement_defect());
+            let defects = self.findings.iter().filter(|finding| finding.is_known_replacement_defect());
             let blind = self.blind_spots.iter().filter(|spot| !spot.explained);
-            let idle = self
-                .rules
-                .iter()
-                .filter(|rule| rule.hidden == 0 && self.claim.is_whole_corpus());
+            let idle = self.rules.iter().filter(|rule| rule.hidden == 0 && self.claim.is_whole_corpus());
             checks.extend([
-                check(
-                    "no-replacement-defects",
-                    "replacement defects",
-                    defects.map(|it| it.id.as_str()).collect(),
-                ),
-                check(
-                    "no-blind-spots",
-                    "blind spots",
-                    blind.map(|spot| spot.id.as_str()).collect(),
-                ),
-                check(
-                    "no-stale-rules",
-                    "rules that hid nothing",
-                    idle.map(|rule| rule.field.as_str()).collect(),
-                ),
-                check(
-                    "no-stale-verdicts",
-                    "stale verdicts",
-                    self.stale_verdicts.iter().map(String::as_str).collect(),
-                ),
+                check("no-replacement-defects", "replacement defects", defects.map(|it| it.id.as_str()).collect()),
+                check("no-blind-spots", "blind spots", blind.map(|spot| spot.id.as_str()).collect()),
+                check("no-stale-rules", "rules that hid nothing", idle.map(|rule| rule.field.as_str()).collect()),
+                check("no-stale-verdicts", "stale verdicts", self.stale_verdicts.iter().map(String::as_str).collect()),
             ]);
         }
         checks
@@ -209,8 +171,6 @@ impl RunResult {
 
     /// Whether nothing holds the gate.
     pub fn passes(&self, strict: bool) -> bool {
-        self.gate(strict)
-            .iter()
-            .all(|check| check.failure.is_none())
+        self.gate(strict).iter().all(|check| check.failure.is_none())
     }
 }

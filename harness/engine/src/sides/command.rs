@@ -6,9 +6,7 @@ use std::{
 };
 
 use yang_cobol::Cobol;
-use yang_side::{
-    Ask, Feed, Folder, Identity, Marks, Observation, Point, Runner, Setting, Side, Source, Via, Way,
-};
+use yang_side::{Ask, Feed, Folder, Identity, Marks, Observation, Point, Runner, Setting, Side, Source, Via, Way};
 
 use super::{Built, Request};
 use crate::Result;
@@ -27,75 +25,34 @@ impl CommandLine {
     /// Looks up the program that the spec gives under the key `kind`.
     pub fn resolve(request: &Request, kind: &str, words: &[String]) -> Result<Self> {
         let root = &request.file.root;
-        let mut filled = words
-            .iter()
-            .map(|word| fill(word, "root", &root.to_string_lossy()));
-        let first = filled
-            .next()
-            .ok_or_else(|| request.error(kind, "name a program"))?;
+        let mut filled = words.iter().map(|word| fill(word, "root", &root.to_string_lossy()));
+        let first = filled.next().ok_or_else(|| request.error(kind, "name a program"))?;
         let has_folder = first.contains('/');
-        let program = yang_side::find_program(if has_folder {
-            root.join(&first)
-        } else {
-            first.into()
-        });
+        let program = yang_side::find_program(if has_folder { root.join(&first) } else { first.into() });
         let program = program.ok_or_else(|| {
-            let remedy = if has_folder {
-                "build it, or make it executable"
-            } else {
-                "install it, or give its path"
-            };
+            let remedy = if has_folder { "build it, or make it executable" } else { "install it, or give its path" };
             request.error(kind, format!("there is no program {}; {remedy}", words[0]))
         })?;
         let arguments: Vec<_> = filled.collect();
         let is_script = |word: &&String| {
             !word.contains([' ', ':', '='])
-                && Path::new(word)
-                    .extension()
-                    .is_some_and(|end| SCRIPTS.iter().any(|known| end == *known))
+                && Path::new(word).extension().is_some_and(|end| SCRIPTS.iter().any(|known| end == *known))
         };
         if let Some(script) = arguments.iter().find(is_script) {
             if Path::new(script).starts_with(root) && !Path::new(script).exists() {
-                return Err(request.error(
-                    kind,
-                    format!(
-                        "{} does not exist",
-                        yang_side::relative(root, script.as_ref())
-                    ),
-                ));
+                return Err(
+                    request.error(kind, format!("{} does not exist", yang_side::relative(root, script.as_ref())))
+                );
             }
-            if Path::new(script).is_relative()
-                && root.join(script).is_file()
-                && arguments[0] == *script
-            {
-                return Err(request.error(
-                    kind,
-                    format!(r#"a side runs in a fresh folder; write "{{root}}/{script}""#),
-                ));
+            if Path::new(script).is_relative() && root.join(script).is_file() && arguments[0] == *script {
+                return Err(request.error(kind, format!(r#"a side runs in a fresh folder; write "{{root}}/{script}""#)));
             }
         }
-        let named = arguments
-            .iter()
-            .map(Path::new)
-            .filter(|path| path.is_absolute() && path.is_file());
-        let files = has_folder
-            .then_some(program.as_path())
-            .into_iter()
-            .chain(named);
-        let sources = files
-            .map(|path| Source::read(root, path))
-            .collect::<yang_side::Result<_>>()?;
-        let identity = Identity {
-            kind: kind.to_owned(),
-            name: words.join(" "),
-            sources,
-            ..Identity::default()
-        };
-        Ok(Self {
-            program,
-            arguments,
-            identity,
-        })
+        let named = arguments.iter().map(Path::new).filter(|path| path.is_absolute() && path.is_file());
+        let files = has_folder.then_some(program.as_path()).into_iter().chain(named);
+        let sources = files.map(|path| Source::read(root, path)).collect::<yang_side::Result<_>>()?;
+        let identity = Identity { kind: kind.to_owned(), name: words.join(" "), sources, ..Identity::default() };
+        Ok(Self { program, arguments, identity })
     }
 
     /// The command, with each argument passed through `finish`.
@@ -107,25 +64,12 @@ impl CommandLine {
 
     /// Its words, with each path in the one spelling that all its other spellings lead to.
     pub fn essence(&self) -> Vec<String> {
-        let words =
-            std::iter::once(self.program.as_path()).chain(self.arguments.iter().map(Path::new));
-        let real = |word: &Path| {
-            word.is_absolute()
-                .then(|| word.canonicalize().ok())
-                .flatten()
-                .unwrap_or(word.to_owned())
-        };
-        let mut essence: Vec<_> = words
-            .map(|word| real(word).to_string_lossy().into_owned())
-            .collect();
+        let words = std::iter::once(self.program.as_path()).chain(self.arguments.iter().map(Path::new));
+        let real =
+            |word: &Path| word.is_absolute().then(|| word.canonicalize().ok()).flatten().unwrap_or(word.to_owned());
+        let mut essence: Vec<_> = words.map(|word| real(word).to_string_lossy().into_owned()).collect();
         // One executable may act on the name that it is called by.
-        essence.push(
-            self.program
-                .file_name()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into_owned(),
-        );
+        essence.push(self.program.file_name().unwrap_or_default().to_string_lossy().into_owned());
         essence
     }
 }
@@ -133,50 +77,25 @@ impl CommandLine {
 /// Replaces `{name}`, but not a shell's `${name}`.
 fn fill(word: &str, name: &str, value: &str) -> String {
     let (ours, shells) = (format!("{{{name}}}"), format!("${{{name}}}"));
-    word.split(&shells)
-        .map(|part| part.replace(&ours, value))
-        .collect::<Vec<_>>()
-        .join(&shells)
+    word.split(&shells).map(|part| part.replace(&ours, value)).collect::<Vec<_>>().join(&shells)
 }
 
 pub(super) fn build(request: &Request, words: &[String]) -> Result<Built> {
     let line = CommandLine::resolve(request, "command", words)?;
     let setting = request.setting.clone();
     let essence = line.essence();
-    let is_named = |name: &str| {
-        line.arguments
-            .iter()
-            .any(|argument| fill(argument, name, "") != *argument)
-    };
-    let named: Vec<_> = setting
-        .ports
-        .iter()
-        .filter(|port| is_named(&port.name))
-        .collect();
+    let is_named = |name: &str| line.arguments.iter().any(|argument| fill(argument, name, "") != *argument);
+    let named: Vec<_> = setting.ports.iter().filter(|port| is_named(&port.name)).collect();
     if let Some(port) = named.iter().find(|port| port.via != Via::File) {
-        return Err(request.error(
-            "command",
-            format!("{{{}}} has no file, as it goes by a stream", port.name),
-        ));
+        return Err(request.error("command", format!("{{{}}} has no file, as it goes by a stream", port.name)));
     }
-    if named.is_empty()
-        && request.spec.probe != Some(false)
-        && yang_cobol::links_libcob(&line.program)
-    {
+    if named.is_empty() && request.spec.probe != Some(false) && yang_cobol::links_libcob(&line.program) {
         let program = line.program.to_string_lossy().into_owned();
         let words: Vec<_> = std::iter::once(program).chain(line.arguments).collect();
         return Ok(request.built(Cobol::executable(&words, setting)?, essence));
     }
     let named = named.iter().map(|port| port.name.clone()).collect();
-    Ok(request.built(
-        CommandSide {
-            line,
-            named,
-            setting,
-            marks: Marks::default(),
-        },
-        essence,
-    ))
+    Ok(request.built(CommandSide { line, named, setting, marks: Marks::default() }, essence))
 }
 
 struct CommandSide {
@@ -205,17 +124,11 @@ impl Runner for &CommandSide {
     fn run(&mut self, feeds: &[Feed<'_>], ask: &Ask) -> yang_side::Result<Vec<Observation>> {
         let run_one = |feed| {
             let folder = Folder::lay(&self.setting, feed, ask)?;
-            let with_file = |word: String, name: &String| {
-                fill(&word, name, &folder.path().join(name).to_string_lossy())
-            };
-            let mut command = self
-                .line
-                .command(|word| self.named.iter().fold(word.to_owned(), with_file));
+            let with_file =
+                |word: String, name: &String| fill(&word, name, &folder.path().join(name).to_string_lossy());
+            let mut command = self.line.command(|word| self.named.iter().fold(word.to_owned(), with_file));
             let observation = folder.run(&mut command)?;
-            Ok(Observation {
-                trace: self.marks.trace(folder.marks()?.lines()),
-                ..observation
-            })
+            Ok(Observation { trace: self.marks.trace(folder.marks()?.lines()), ..observation })
         };
         feeds.iter().map(run_one).collect()
     }

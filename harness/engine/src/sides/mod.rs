@@ -52,10 +52,7 @@ pub(crate) struct Built {
 }
 
 impl<'a> Request<'a> {
-    #[expect(
-        clippy::too_many_arguments,
-        reason = "this is where they become one value"
-    )]
+    #[expect(clippy::too_many_arguments, reason = "this is where they become one value")]
     pub fn new(
         file: &'a SpecFile,
         key: String,
@@ -66,11 +63,7 @@ impl<'a> Request<'a> {
         mut setting: Setting,
         driver: Option<usize>,
     ) -> Result<Self> {
-        setting.env = spec
-            .env
-            .iter()
-            .map(|(name, value)| (name.clone(), value.to_string()))
-            .collect();
+        setting.env = spec.env.iter().map(|(name, value)| (name.clone(), value.to_string())).collect();
         let (mut sets, mut formats) = (Vec::new(), Vec::new());
         for used in &draft.uses {
             let set = &data[used.data];
@@ -79,37 +72,19 @@ impl<'a> Request<'a> {
                 Some(_) => own.format.clone().or(&set.spec.format).resolve(&file.root),
                 None => set.format.with(own.format.clone()),
             };
-            let format = format.map_err(|error| {
-                file.error(
-                    &format!("data.{}.{}", set.name, crate::plan::SIDES[side]),
-                    error,
-                )
-            })?;
+            let format = format
+                .map_err(|error| file.error(&format!("data.{}.{}", set.name, crate::plan::SIDES[side]), error))?;
             let organization = match format.framing() {
                 Framing::Indexed => Organization::Indexed(format.record_length()),
                 Framing::Relative => Organization::Relative(format.record_length()),
                 _ => Organization::Sequential,
             };
             let via = own.via.or(set.spec.via).unwrap_or_default();
-            setting.ports.push(Port {
-                name: used.name.clone(),
-                role: used.role,
-                via,
-                organization,
-            });
+            setting.ports.push(Port { name: used.name.clone(), role: used.role, via, organization });
             sets.push((set, own));
             formats.push(format);
         }
-        Ok(Self {
-            file,
-            key,
-            spec,
-            step: &draft.spec.name,
-            setting,
-            sets,
-            formats,
-            driver,
-        })
+        Ok(Self { file, key, spec, step: &draft.spec.name, setting, sets, formats, driver })
     }
 
     /// An error at one key of this side's table.
@@ -123,11 +98,7 @@ impl<'a> Request<'a> {
     }
 
     fn sharing(&self, side: Arc<dyn Side>, essence: impl IntoIterator<Item = String>) -> Built {
-        let env = self
-            .setting
-            .env
-            .iter()
-            .map(|(name, value)| format!("{name}={value}"));
+        let env = self.setting.env.iter().map(|(name, value)| format!("{name}={value}"));
         let essence = essence.into_iter().chain(env).collect();
         Built {
             side,
@@ -153,41 +124,24 @@ pub(crate) fn build(request: &Request) -> Result<Built> {
         ("checks", spec.checks && spec.twin.is_none()),
     ];
     if let (None, Some((key, _))) = (&spec.cobol, cobol_only.iter().find(|(_, given)| *given)) {
-        return Err(request.error(
-            key,
-            format!("`{key}` is for a side that is built from COBOL source; remove it"),
-        ));
+        return Err(request.error(key, format!("`{key}` is for a side that is built from COBOL source; remove it")));
     }
     if spec.twin.is_none() && spec.entry.is_some() {
         return Err(request.error("entry", "`entry` is for a twin; remove it"));
     }
-    let mut built = match (
-        &spec.cobol,
-        &spec.command,
-        &spec.worker,
-        &spec.recorded,
-        &spec.twin,
-    ) {
+    let mut built = match (&spec.cobol, &spec.command, &spec.worker, &spec.recorded, &spec.twin) {
         (Some(sources), None, None, None, None) => cobol::build(request, sources),
         (None, Some(words), None, None, None) => command::build(request, words),
         (None, None, Some(words), None, None) => worker::build(request, words),
         (None, None, None, Some(folder), None) => recorded::build(request, folder),
         (None, None, None, None, Some(path)) => twin::build(request, path),
-        _ => Err(request.file.error(
-            &request.key,
-            "give exactly one of cobol, command, worker, recorded and twin",
-        )),
+        _ => Err(request.file.error(&request.key, "give exactly one of cobol, command, worker, recorded and twin")),
     }?;
     if let Some(path) = &spec.attested {
         if built.twin.is_some() {
-            return Err(request.error(
-                "attested",
-                "a twin is proved here, and needs no attestation; remove it",
-            ));
+            return Err(request.error("attested", "a twin is proved here, and needs no attestation; remove it"));
         }
-        request
-            .file
-            .existing(&format!("{}.attested", request.key), path)?;
+        request.file.existing(&format!("{}.attested", request.key), path)?;
         built.proof = Some(yang_prover::Proof::attested(&request.file.root, path)?);
     }
     Ok(built)

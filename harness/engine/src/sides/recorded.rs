@@ -6,9 +6,7 @@ use std::{
 };
 
 use yang_records::Format;
-use yang_side::{
-    Ask, Ending, Error, Feed, Identity, Marks, Observation, Point, Port, Role, Runner, Side, Way,
-};
+use yang_side::{Ask, Ending, Error, Feed, Identity, Marks, Observation, Point, Port, Role, Runner, Side, Way};
 
 use super::{Built, Request};
 use crate::corpus::{Listing, fingerprint_path};
@@ -24,30 +22,11 @@ pub(super) fn build(request: &Request, folder: &Path) -> crate::Result<Built> {
     };
     let folder = found.canonicalize().map_err(Error::file("find", &found))?;
     let case_folders = crate::corpus::expand(file, "folders", &file.spec.corpus.folders)?;
-    let holds_inputs = case_folders.iter().any(|case| {
-        case.canonicalize()
-            .is_ok_and(|case| case.starts_with(&folder))
-    });
+    let holds_inputs = case_folders.iter().any(|case| case.canonicalize().is_ok_and(|case| case.starts_with(&folder)));
     let essence = [folder.display().to_string()];
-    let ports = request
-        .setting
-        .ports
-        .iter()
-        .cloned()
-        .zip(request.formats.iter().cloned())
-        .collect();
+    let ports = request.setting.ports.iter().cloned().zip(request.formats.iter().cloned()).collect();
     let step = request.step.to_owned();
-    Ok(request.built(
-        Recorded {
-            folder,
-            step,
-            ports,
-            holds_inputs,
-            identity,
-            marks: Marks::default(),
-        },
-        essence,
-    ))
+    Ok(request.built(Recorded { folder, step, ports, holds_inputs, identity, marks: Marks::default() }, essence))
 }
 
 struct Recorded {
@@ -77,13 +56,7 @@ impl Side for Recorded {
 
 impl Runner for &Recorded {
     fn run(&mut self, feeds: &[Feed<'_>], _: &Ask) -> yang_side::Result<Vec<Observation>> {
-        feeds
-            .iter()
-            .map(|feed| {
-                self.observe(feed.name)
-                    .map_err(|error| Error::Unusable(error.to_string()))
-            })
-            .collect()
+        feeds.iter().map(|feed| self.observe(feed.name).map_err(|error| Error::Unusable(error.to_string()))).collect()
     }
 }
 
@@ -98,18 +71,13 @@ impl Recorded {
         }
         let listing = Listing::read(&folder)?;
         let text = |name| -> crate::Result<_> {
-            let read =
-                |path: &Path| fs::read_to_string(path).map_err(crate::Error::file("read", path));
-            listing
-                .find(name)?
-                .map(|path| Ok((path, read(path)?)))
-                .transpose()
+            let read = |path: &Path| fs::read_to_string(path).map_err(crate::Error::file("read", path));
+            listing.find(name)?.map(|path| Ok((path, read(path)?))).transpose()
         };
         let code = match text("exit")? {
-            Some((path, code)) => code
-                .trim()
-                .parse()
-                .map_err(|_| crate::Error::at(path.display(), "write just the return code"))?,
+            Some((path, code)) => {
+                code.trim().parse().map_err(|_| crate::Error::at(path.display(), "write just the return code"))?
+            }
             None => 0,
         };
         let mut observation = Observation::ended(Ending::Exit(code), self.ports.len());
@@ -117,20 +85,12 @@ impl Recorded {
             let path = match port.role {
                 Role::Input => continue,
                 Role::Output => listing.find(&port.name)?,
-                Role::Update if self.holds_inputs => {
-                    listing.find(&format!("{}.after", port.name))?
-                }
-                Role::Update => listing
-                    .find(&format!("{}.after", port.name))?
-                    .or(listing.find(&port.name)?),
+                Role::Update if self.holds_inputs => listing.find(&format!("{}.after", port.name))?,
+                Role::Update => listing.find(&format!("{}.after", port.name))?.or(listing.find(&port.name)?),
             };
-            *output = path
-                .map(|path| crate::corpus::read_as(format, path, &self.folder))
-                .transpose()?;
+            *output = path.map(|path| crate::corpus::read_as(format, path, &self.folder)).transpose()?;
         }
-        observation.trace = self
-            .marks
-            .trace(text("marks")?.iter().flat_map(|(_, marks)| marks.lines()));
+        observation.trace = self.marks.trace(text("marks")?.iter().flat_map(|(_, marks)| marks.lines()));
         Ok(observation)
     }
 }

@@ -10,40 +10,17 @@ use crate::Result;
 
 pub(super) fn build(request: &Request, path: &Path) -> Result<Built> {
     let spec = request.spec;
-    request
-        .file
-        .existing(&format!("{}.twin", request.key), path)?;
+    request.file.existing(&format!("{}.twin", request.key), path)?;
     // A twin maps fields by name, so it has no use for a table.
     let as_records = |format: &Format| match format.layout() {
         Some(_) if format.framing().is_named() => format.with_framing(Framing::Fixed),
         _ => Ok(format.clone()),
     };
-    let formats = request
-        .formats
-        .iter()
-        .map(as_records)
-        .collect::<yang_records::Result<Vec<_>>>()?;
-    let options = TwinOptions {
-        entry: spec.entry.clone(),
-        checked: spec.checks,
-        watch: spec.watch,
-        ..TwinOptions::default()
-    };
-    let twin = Arc::new(Twin::build(
-        path,
-        request.setting.clone(),
-        formats.clone(),
-        &options,
-    )?);
+    let formats = request.formats.iter().map(as_records).collect::<yang_records::Result<Vec<_>>>()?;
+    let options =
+        TwinOptions { entry: spec.entry.clone(), checked: spec.checks, watch: spec.watch, ..TwinOptions::default() };
+    let twin = Arc::new(Twin::build(path, request.setting.clone(), formats.clone(), &options)?);
     let proof = twin.proof().clone();
-    let essence = [
-        proof.digests.source.clone(),
-        spec.entry.clone().unwrap_or_default(),
-    ];
-    Ok(Built {
-        formats,
-        proof: Some(proof),
-        twin: Some(twin.clone()),
-        ..request.sharing(twin, essence)
-    })
+    let essence = [proof.digests.source.clone(), spec.entry.clone().unwrap_or_default()];
+    Ok(Built { formats, proof: Some(proof), twin: Some(twin.clone()), ..request.sharing(twin, essence) })
 }

@@ -6,8 +6,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use yang_records::{Encoding, Format, FormatOptions, Framing};
 use yang_side::{
-    Ask, Child, Ending, Error, Feed, Identity, Marks, Observation, Point, Runner, Scratch, Setting,
-    Side, Way,
+    Ask, Child, Ending, Error, Feed, Identity, Marks, Observation, Point, Runner, Scratch, Setting, Side, Way,
 };
 
 use super::{Built, Request, command::CommandLine};
@@ -23,23 +22,11 @@ pub(super) fn build(request: &Request, words: &[String]) -> crate::Result<Built>
             ..Default::default()
         }),
     };
-    let formats = request
-        .formats
-        .iter()
-        .map(as_json)
-        .collect::<Result<Vec<_>, _>>();
+    let formats = request.formats.iter().map(as_json).collect::<Result<Vec<_>, _>>();
     let formats = formats.map_err(|error| request.error("worker", error))?;
     let essence = line.essence();
-    let side = Worker {
-        line,
-        setting: request.setting.clone(),
-        formats: formats.clone(),
-        marks: Marks::default(),
-    };
-    Ok(Built {
-        formats,
-        ..request.built(side, essence)
-    })
+    let side = Worker { line, setting: request.setting.clone(), formats: formats.clone(), marks: Marks::default() };
+    Ok(Built { formats, ..request.built(side, essence) })
 }
 
 struct Worker {
@@ -70,11 +57,7 @@ impl Side for Worker {
     }
 
     fn runner(&self, way: Way) -> yang_side::Result<Box<dyn Runner + '_>> {
-        Ok(Box::new(Session {
-            worker: self,
-            isolate: way >= Way::Isolated,
-            running: None,
-        }))
+        Ok(Box::new(Session { worker: self, isolate: way >= Way::Isolated, running: None }))
     }
 
     fn points(&self) -> Vec<Point> {
@@ -87,26 +70,12 @@ impl Worker {
         line.extend(br#"{"case":"#);
         serde_json::to_writer(&mut *line, feed.name).map_err(Error::system("write JSON"))?;
         line.extend(br#","inputs":{"#);
-        let ports = self
-            .setting
-            .ports
-            .iter()
-            .zip(&self.formats)
-            .zip(&feed.inputs);
-        for (index, ((port, format), bytes)) in ports
-            .filter(|((port, _), _)| port.role.is_read())
-            .enumerate()
-        {
-            line.extend(
-                [if index == 0 { "\"" } else { ",\"" }, &port.name, "\":"]
-                    .concat()
-                    .as_bytes(),
-            );
+        let ports = self.setting.ports.iter().zip(&self.formats).zip(&feed.inputs);
+        for (index, ((port, format), bytes)) in ports.filter(|((port, _), _)| port.role.is_read()).enumerate() {
+            line.extend([if index == 0 { "\"" } else { ",\"" }, &port.name, "\":"].concat().as_bytes());
             if format.framing() == Framing::Jsonl {
-                let records = bytes
-                    .split(|&byte| byte == b'\n')
-                    .map(<[u8]>::trim_ascii)
-                    .filter(|record| !record.is_empty());
+                let records =
+                    bytes.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii).filter(|record| !record.is_empty());
                 line.push(b'[');
                 line.extend(records.collect::<Vec<_>>().join(&b','));
                 line.push(b']');
@@ -124,23 +93,15 @@ impl Worker {
         let ports = &self.setting.ports;
         let mut observation = Observation::ended(Ending::Exit(answer.exit), ports.len());
         for (name, records) in &answer.outputs {
-            let port = ports
-                .iter()
-                .position(|port| port.role.is_written() && port.name.eq_ignore_ascii_case(name));
+            let port = ports.iter().position(|port| port.role.is_written() && port.name.eq_ignore_ascii_case(name));
             let port = port.ok_or_else(|| format!("{name:?} is not an output"))?;
             let bytes = observation.outputs[port].insert(Vec::new());
             if self.formats[port].framing() == Framing::Jsonl {
-                let records: Vec<&RawValue> = serde_json::from_str(records.get())
-                    .map_err(|_| format!("{name} is not an array of records"))?;
-                bytes.extend(
-                    records
-                        .iter()
-                        .flat_map(|record| record.get().bytes().chain([b'\n'])),
-                );
+                let records: Vec<&RawValue> =
+                    serde_json::from_str(records.get()).map_err(|_| format!("{name} is not an array of records"))?;
+                bytes.extend(records.iter().flat_map(|record| record.get().bytes().chain([b'\n'])));
             } else {
-                self.formats[port]
-                    .read_json(records.get(), bytes)
-                    .map_err(|error| format!("{name}: {error}"))?;
+                self.formats[port].read_json(records.get(), bytes).map_err(|error| format!("{name}: {error}"))?;
             }
         }
         observation.trace = self.marks.trace(answer.marks.iter().map(String::as_str));
@@ -167,11 +128,7 @@ impl Runner for Session<'_> {
     fn run(&mut self, feeds: &[Feed<'_>], ask: &Ask) -> yang_side::Result<Vec<Observation>> {
         let mut seen = Vec::with_capacity(feeds.len());
         while seen.len() < feeds.len() {
-            let end = if self.isolate {
-                seen.len() + 1
-            } else {
-                feeds.len()
-            };
+            let end = if self.isolate { seen.len() + 1 } else { feeds.len() };
             if !self.exchange(&feeds[..end], ask, &mut seen)? || self.isolate {
                 self.running = None;
             }
@@ -187,53 +144,28 @@ impl Session<'_> {
         let mut command = line.command(str::to_owned);
         setting.export(command.current_dir(folder.path()));
         let child = Child::start(&mut command, setting.output_cap)?;
-        Ok(child.map(|child| Running {
-            child,
-            received: Vec::new(),
-            _folder: folder,
-        }))
+        Ok(child.map(|child| Running { child, received: Vec::new(), _folder: folder }))
     }
 
     /// Sends the cases that `seen` lacks, and adds their observations. At the worker's first fault it
     /// blames one case and returns `false`, so that the rest go to a fresh process.
-    fn exchange(
-        &mut self,
-        feeds: &[Feed],
-        ask: &Ask,
-        seen: &mut Vec<Observation>,
-    ) -> yang_side::Result<bool> {
+    fn exchange(&mut self, feeds: &[Feed], ask: &Ask, seen: &mut Vec<Observation>) -> yang_side::Result<bool> {
         let worker = self.worker;
-        let Setting {
-            timeout,
-            output_cap,
-            ports,
-            ..
-        } = &worker.setting;
-        let blamed = |ending, log| Observation {
-            log,
-            ..Observation::ended(ending, ports.len())
-        };
-        let Running {
-            child, received, ..
-        } = match self
-            .running
-            .take()
-            .map_or_else(|| self.start(), |running| Ok(Ok(running)))?
-        {
-            Ok(running) => self.running.insert(running),
-            Err(ending) => {
-                seen.push(blamed(ending, String::new()));
-                return Ok(false);
-            }
-        };
+        let Setting { timeout, output_cap, ports, .. } = &worker.setting;
+        let blamed = |ending, log| Observation { log, ..Observation::ended(ending, ports.len()) };
+        let Running { child, received, .. } =
+            match self.running.take().map_or_else(|| self.start(), |running| Ok(Ok(running)))? {
+                Ok(running) => self.running.insert(running),
+                Err(ending) => {
+                    seen.push(blamed(ending, String::new()));
+                    return Ok(false);
+                }
+            };
         let first = seen.len();
         let mut questions = Vec::new();
-        feeds[first..]
-            .iter()
-            .try_for_each(|feed| worker.ask(feed, &mut questions))?;
+        feeds[first..].iter().try_for_each(|feed| worker.ask(feed, &mut questions))?;
         if let Some(folder) = &ask.keep_in {
-            std::fs::write(folder.join("request.jsonl"), &questions)
-                .map_err(Error::file("write in", folder))?;
+            std::fs::write(folder.join("request.jsonl"), &questions).map_err(Error::file("write in", folder))?;
         }
         let (mut unsent, mut taken, mut scanned, mut ending) = (&questions[..], 0, 0, None);
         let mut deadline = Instant::now() + *timeout;
@@ -259,17 +191,9 @@ impl Session<'_> {
                 continue;
             }
             let answer = serde_json::from_slice::<Answer>(line);
-            let answered = |case: &str| {
-                (first..seen.len())
-                    .rev()
-                    .find(|&index| feeds[index].name == case)
-            };
+            let answered = |case: &str| (first..seen.len()).rev().find(|&index| feeds[index].name == case);
             let observed = match answer {
-                Ok(answer)
-                    if feeds
-                        .get(seen.len())
-                        .is_some_and(|feed| feed.name == answer.case) =>
-                {
+                Ok(answer) if feeds.get(seen.len()).is_some_and(|feed| feed.name == answer.case) => {
                     worker.observe(&answer)
                 }
                 Ok(answer) => match answered(&answer.case) {
@@ -279,15 +203,10 @@ impl Session<'_> {
                     }
                     None => Err(format!("the worker answered {:?} out of turn", answer.case)),
                 },
-                Err(error) => Err(format!(
-                    "the worker wrote a line that is no answer ({error})"
-                )),
+                Err(error) => Err(format!("the worker wrote a line that is no answer ({error})")),
             };
             match observed {
-                Ok(observation) => seen.push(Observation {
-                    log: child.take_log(),
-                    ..observation
-                }),
+                Ok(observation) => seen.push(Observation { log: child.take_log(), ..observation }),
                 Err(fault) => break Ending::NoAnswer(fault),
             }
             deadline = Instant::now() + *timeout;

@@ -17,17 +17,8 @@ use super::Spec;
 use crate::{Error, Result};
 
 /// The keys of a `[data.NAME]` table that do not describe its format.
-const DATA_KEYS: [&str; 9] = [
-    "role",
-    "via",
-    "key",
-    "file",
-    "driver",
-    "allow_invalid",
-    "sensitive",
-    "original",
-    "replacement",
-];
+const DATA_KEYS: [&str; 9] =
+    ["role", "via", "key", "file", "driver", "allow_invalid", "sensitive", "original", "replacement"];
 
 /// A spec, and where it was read from.
 #[derive(Clone, Debug)]
@@ -45,16 +36,9 @@ pub struct SpecFile {
 impl SpecFile {
     /// The spec's file and its absolute folder, given either.
     pub fn locate(path: &Path) -> Result<(PathBuf, PathBuf)> {
-        let file = if path.is_dir() {
-            path.join("yang.toml")
-        } else {
-            path.to_owned()
-        };
+        let file = if path.is_dir() { path.join("yang.toml") } else { path.to_owned() };
         let file = file.strip_prefix(".").unwrap_or(&file).to_owned();
-        let folder = file
-            .parent()
-            .filter(|folder| !folder.as_os_str().is_empty())
-            .unwrap_or(Path::new("."));
+        let folder = file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let root = folder.canonicalize().map_err(Error::file("find", folder))?;
         Ok((file, root))
     }
@@ -69,10 +53,7 @@ impl SpecFile {
         let text = fs::read_to_string(&path).map_err(Error::file("read", &path))?;
         let located = |error: toml::de::Error| {
             let line = error.span().map_or(1, |span| line_of(&text, span.start));
-            Error::at(
-                format!("{}:{line}", path.display()),
-                error.message().trim_end(),
-            )
+            Error::at(format!("{}:{line}", path.display()), error.message().trim_end())
         };
         let mut table = DeTable::parse(&text).map_err(located)?;
         let mut lines = HashMap::new();
@@ -80,16 +61,10 @@ impl SpecFile {
             prepare(key.get_ref(), key.span().start, value, &text, &mut lines);
         }
         if let Some(DeValue::Table(sets)) = table.get_mut().get_mut("data").map(Spanned::get_mut) {
-            sets.iter_mut()
-                .for_each(|(_, set)| gather_format(set, &DATA_KEYS));
+            sets.iter_mut().for_each(|(_, set)| gather_format(set, &DATA_KEYS));
         }
         let spec = Spec::deserialize(Deserializer::from(table)).map_err(located)?;
-        Ok(Self {
-            spec,
-            path,
-            root,
-            lines,
-        })
+        Ok(Self { spec, path, root, lines })
     }
 
     /// An error at the key with this dotted path, or else at the nearest table around it.
@@ -105,13 +80,7 @@ impl SpecFile {
         if found.exists() {
             return Ok(found);
         }
-        Err(self.error(
-            key,
-            format!(
-                "{} does not exist; paths start at the spec's folder",
-                path.display()
-            ),
-        ))
+        Err(self.error(key, format!("{} does not exist; paths start at the spec's folder", path.display())))
     }
 }
 
@@ -121,41 +90,21 @@ fn line_of(text: &str, offset: usize) -> usize {
 
 /// Notes the line of every key, and turns dates and decimals into their text, so that no decimal
 /// passes through a float.
-fn prepare(
-    path: &str,
-    offset: usize,
-    value: &mut Spanned<DeValue>,
-    text: &str,
-    lines: &mut HashMap<String, usize>,
-) {
+fn prepare(path: &str, offset: usize, value: &mut Spanned<DeValue>, text: &str, lines: &mut HashMap<String, usize>) {
     lines.insert(path.to_owned(), line_of(text, offset));
     match value.get_mut() {
         DeValue::Table(table) => {
             for (key, value) in table.iter_mut() {
-                prepare(
-                    &format!("{path}.{}", key.get_ref()),
-                    key.span().start,
-                    value,
-                    text,
-                    lines,
-                );
+                prepare(&format!("{path}.{}", key.get_ref()), key.span().start, value, text, lines);
             }
         }
         DeValue::Array(items) => {
             for (index, item) in items.iter_mut().enumerate() {
-                prepare(
-                    &format!("{path}.{index}"),
-                    item.span().start,
-                    item,
-                    text,
-                    lines,
-                );
+                prepare(&format!("{path}.{index}"), item.span().start, item, text, lines);
             }
         }
         DeValue::Datetime(date) => *value.get_mut() = DeValue::String(date.to_string().into()),
-        DeValue::Float(number) => {
-            *value.get_mut() = DeValue::String(number.as_str().to_owned().into())
-        }
+        DeValue::Float(number) => *value.get_mut() = DeValue::String(number.as_str().to_owned().into()),
         _ => {}
     }
 }
@@ -173,15 +122,8 @@ fn gather_format(value: &mut Spanned<DeValue>, own: &[&str]) {
         if matches!(name, "original" | "replacement") {
             gather_format(&mut value, &["via"]);
         }
-        let home = if own.contains(&name) {
-            &mut *table
-        } else {
-            &mut format
-        };
+        let home = if own.contains(&name) { &mut *table } else { &mut format };
         home.insert(key, value);
     }
-    table.insert(
-        Spanned::new(span.clone(), "format".into()),
-        Spanned::new(span, DeValue::Table(format)),
-    );
+    table.insert(Spanned::new(span.clone(), "format".into()), Spanned::new(span, DeValue::Table(format)));
 }

@@ -57,13 +57,8 @@ pub struct Spec {
 impl Spec {
     /// Each side that is a twin.
     pub fn twins(&mut self) -> impl Iterator<Item = &mut SideSpec> {
-        let steps = self
-            .step
-            .iter_mut()
-            .flat_map(|step| [&mut step.original, &mut step.replacement]);
-        let sides = [&mut self.original, &mut self.replacement]
-            .into_iter()
-            .chain(steps);
+        let steps = self.step.iter_mut().flat_map(|step| [&mut step.original, &mut step.replacement]);
+        let sides = [&mut self.original, &mut self.replacement].into_iter().chain(steps);
         sides.flatten().filter(|side| side.twin.is_some())
     }
 }
@@ -216,11 +211,7 @@ pub struct StepSpec {
 
 /// How a step uses a DD name.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(
-    untagged,
-    deny_unknown_fields,
-    expecting = r#"write "input", "output", "update" or { role, data }"#
-)]
+#[serde(untagged, deny_unknown_fields, expecting = r#"write "input", "output", "update" or { role, data }"#)]
 pub enum Use {
     /// The data set of the same name, in this role.
     Role(Role),

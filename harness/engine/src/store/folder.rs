@@ -55,26 +55,14 @@ pub(super) fn latest(root: &Path) -> Option<PathBuf> {
 impl RunFolder {
     /// The folder `out`, or else a new one beside the spec in `root` whose name ends with `label`.
     /// A run that `out` already holds stops counting as finished.
-    pub fn begin(
-        root: &Path,
-        out: Option<&Path>,
-        label: &str,
-        keep: Option<usize>,
-    ) -> Result<Self> {
+    pub fn begin(root: &Path, out: Option<&Path>, label: &str, keep: Option<usize>) -> Result<Self> {
         let path = match out {
             Some(out) => {
-                let is_ours =
-                    fs::read_to_string(out.join(IGNORE.0)).is_ok_and(|text| text == IGNORE.1);
-                let is_draft = |entry: &fs::DirEntry| {
-                    entry.file_name().to_string_lossy().starts_with(".yang-")
-                };
-                let is_used = fs::read_dir(out)
-                    .is_ok_and(|entries| entries.flatten().any(|entry| !is_draft(&entry)));
+                let is_ours = fs::read_to_string(out.join(IGNORE.0)).is_ok_and(|text| text == IGNORE.1);
+                let is_draft = |entry: &fs::DirEntry| entry.file_name().to_string_lossy().starts_with(".yang-");
+                let is_used = fs::read_dir(out).is_ok_and(|entries| entries.flatten().any(|entry| !is_draft(&entry)));
                 if is_used && !is_ours && !out.join(JOURNAL).exists() {
-                    return Err(Error::at(
-                        out.display(),
-                        "this folder holds other files; name a new one for the run",
-                    ));
+                    return Err(Error::at(out.display(), "this folder holds other files; name a new one for the run"));
                 }
                 out.to_owned()
             }
@@ -84,34 +72,19 @@ impl RunFolder {
         let path = path.canonicalize().map_err(Error::file("find", &path))?;
         let lock = File::open(&path).map_err(Error::file("open", &path))?;
         if matches!(lock.try_lock(), Err(fs::TryLockError::WouldBlock)) {
-            return Err(Error::at(
-                path.display(),
-                "another yang is storing a run here; wait, or name another folder",
-            ));
+            return Err(Error::at(path.display(), "another yang is storing a run here; wait, or name another folder"));
         }
-        for stale in [MANIFEST, RESULT]
-            .map(|name| path.join(name))
-            .iter()
-            .filter(|path| path.exists())
-        {
+        for stale in [MANIFEST, RESULT].map(|name| path.join(name)).iter().filter(|path| path.exists()) {
             fs::remove_file(stale).map_err(Error::file("remove", stale))?;
         }
         let pointer = format!("{}\n", yang_side::relative(root, &path));
-        let pointed = home(root).and_then(|home| {
-            write_whole(&home.join("latest"), 0o600, |file| {
-                file.write_all(pointer.as_bytes())
-            })
-        });
+        let pointed = home(root)
+            .and_then(|home| write_whole(&home.join("latest"), 0o600, |file| file.write_all(pointer.as_bytes())));
         // With a folder of its own, a run needs no leave to write beside the spec.
         if out.is_none() {
             pointed?;
         }
-        Ok(Self {
-            path,
-            root: root.to_owned(),
-            keep: keep.unwrap_or(KEPT).max(1),
-            _lock: lock,
-        })
+        Ok(Self { path, root: root.to_owned(), keep: keep.unwrap_or(KEPT).max(1), _lock: lock })
     }
 
     /// The folder of the run that `--resume` goes on with: `out`, or else the latest, if it was begun
@@ -149,26 +122,13 @@ impl RunFolder {
 
     /// Removes old runs from beside the spec. One that cannot be removed now is tried next time.
     pub(super) fn prune(&self) {
-        let runs = fs::read_dir(self.root.join(".yang/runs"))
-            .into_iter()
-            .flatten()
-            .flatten();
+        let runs = fs::read_dir(self.root.join(".yang/runs")).into_iter().flatten().flatten();
         let mut runs: Vec<_> = runs.map(|entry| entry.path()).collect();
         runs.sort_by(|one, other| other.cmp(one));
-        for path in runs
-            .iter()
-            .skip(self.keep)
-            .filter(|path| **path != self.path)
-        {
+        for path in runs.iter().skip(self.keep).filter(|path| **path != self.path) {
             let is_settled = path.join(MANIFEST).exists()
-                && !path
-                    .file_name()
-                    .is_some_and(|name| name.to_string_lossy().contains("shard"));
-            let age = path
-                .metadata()
-                .and_then(|folder| folder.modified())
-                .ok()
-                .and_then(|time| time.elapsed().ok());
+                && !path.file_name().is_some_and(|name| name.to_string_lossy().contains("shard"));
+            let age = path.metadata().and_then(|folder| folder.modified()).ok().and_then(|time| time.elapsed().ok());
             if is_settled || age.is_some_and(|age| age > KEPT_FOR) {
                 let _ = fs::remove_dir_all(path);
             }
@@ -178,23 +138,14 @@ impl RunFolder {
 
 /// A new folder in `runs`, whose name sorts after all earlier ones.
 fn fresh(runs: &Path, label: &str) -> Result<PathBuf> {
-    fs::DirBuilder::new()
-        .recursive(true)
-        .mode(0o700)
-        .create(runs)
-        .map_err(Error::file("make", runs))?;
+    fs::DirBuilder::new().recursive(true).mode(0o700).create(runs).map_err(Error::file("make", runs))?;
     loop {
         let now = humantime::format_rfc3339_millis(std::time::SystemTime::now()).to_string();
-        let path = runs.join(format!(
-            "{}-{label}",
-            now.replace(['-', ':', 'Z'], "").replace(['T', '.'], "-")
-        ));
+        let path = runs.join(format!("{}-{label}", now.replace(['-', ':', 'Z'], "").replace(['T', '.'], "-")));
         match fs::create_dir(&path) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
             made => {
-                return made
-                    .map(|()| path)
-                    .map_err(Error::file("make a folder in", runs));
+                return made.map(|()| path).map_err(Error::file("make a folder in", runs));
             }
         }
     }

@@ -16,10 +16,7 @@ use std::{
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use yang_side::Source;
 
-use crate::{
-    Difference, Error, Ledger, Result, RunResult, conclude::Conclusion, ledger::Membership,
-    result::FORMAT,
-};
+use crate::{Difference, Error, Ledger, Result, RunResult, conclude::Conclusion, ledger::Membership, result::FORMAT};
 
 pub(crate) use folder::{RunFolder, home};
 
@@ -71,26 +68,15 @@ impl StoredRun {
         conclusion: Conclusion,
         listings: &BTreeMap<String, String>,
     ) -> Result<Self> {
-        let Conclusion {
-            mut result,
-            memberships,
-        } = conclusion;
+        let Conclusion { mut result, memberships } = conclusion;
         result.format = FORMAT;
         verdicts::apply(&mut result, folder.root(), &memberships)?;
         let members = postcard::to_stdvec(&memberships).map_err(Error::new)?;
         let path = folder.path();
         write_whole(&path.join(MEMBERS), 0o600, |file| file.write_all(&members))?;
         write_json(&path.join(LISTINGS), listings)?;
-        let manifest = Manifest {
-            format: FORMAT,
-            root: folder.root_from_here(),
-            files: Vec::new(),
-        };
-        let mut run = Self {
-            folder: path.to_owned(),
-            result,
-            manifest,
-        };
+        let manifest = Manifest { format: FORMAT, root: folder.root_from_here(), files: Vec::new() };
+        let mut run = Self { folder: path.to_owned(), result, manifest };
         run.seal(&[RESULT, DIFFERENCES, MEMBERS, LISTINGS, JOURNAL])?;
         folder.prune();
         Ok(run)
@@ -99,18 +85,10 @@ impl StoredRun {
     /// Writes the result as it now stands, and the manifest with fresh digests of `changed` files.
     pub(crate) fn seal(&mut self, changed: &[&str]) -> Result<()> {
         write_json(&self.folder.join(RESULT), &self.result)?;
-        self.manifest
-            .files
-            .retain(|source| !changed.contains(&source.file.as_str()));
-        for name in changed
-            .iter()
-            .filter(|name| self.folder.join(name).exists())
-        {
+        self.manifest.files.retain(|source| !changed.contains(&source.file.as_str()));
+        for name in changed.iter().filter(|name| self.folder.join(name).exists()) {
             let source = Source::read(&self.folder, name.as_ref())?;
-            self.manifest.files.push(Source {
-                file: (*name).to_owned(),
-                ..source
-            });
+            self.manifest.files.push(Source { file: (*name).to_owned(), ..source });
         }
         write_json(&self.folder.join(MANIFEST), &self.manifest)
     }
@@ -119,11 +97,7 @@ impl StoredRun {
     pub fn open(folder: &Path) -> Result<Self> {
         let manifest = Manifest::read(folder)?;
         manifest.check(folder, RESULT)?;
-        Ok(Self {
-            folder: folder.to_owned(),
-            result: read_json(&folder.join(RESULT))?,
-            manifest,
-        })
+        Ok(Self { folder: folder.to_owned(), result: read_json(&folder.join(RESULT))?, manifest })
     }
 
     /// Reads the latest run of the spec in the folder `root`.
@@ -133,12 +107,7 @@ impl StoredRun {
 
     /// The folder of the latest run of the spec in the folder `root`.
     pub fn latest_folder(root: &Path) -> Result<PathBuf> {
-        folder::latest(root).ok_or_else(|| {
-            Error::at(
-                root.display(),
-                "there is no run here yet; start with `yang run`",
-            )
-        })
+        folder::latest(root).ok_or_else(|| Error::at(root.display(), "there is no run here yet; start with `yang run`"))
     }
 
     /// The folder of the spec and the ledger, as it lay from the run's when the run was made.
@@ -163,8 +132,7 @@ impl StoredRun {
         let path = self.differences_path();
         let lines = BufReader::new(File::open(&path).map_err(Error::file("read", &path))?).lines();
         Ok(lines.map(move |line| {
-            serde_json::from_str(&line.map_err(Error::file("read", &path))?)
-                .map_err(|error| damaged(&path, error))
+            serde_json::from_str(&line.map_err(Error::file("read", &path))?).map_err(|error| damaged(&path, error))
         }))
     }
 
@@ -192,24 +160,17 @@ impl Manifest {
             return Err(Error::at(folder.display(), problem));
         }
         match read_json::<Version>(&path)?.format {
-            format if format > FORMAT => Err(Error::at(
-                folder.display(),
-                format!("this run has format {format}, which needs a newer yang"),
-            )),
+            format if format > FORMAT => {
+                Err(Error::at(folder.display(), format!("this run has format {format}, which needs a newer yang")))
+            }
             _ => read_json(&path),
         }
     }
 
     /// Fails unless the run's file of this name is as it was written.
     pub fn check(&self, folder: &Path, name: &str) -> Result<()> {
-        let digest = Source::read(folder, name.as_ref())
-            .map_err(|error| damaged(&folder.join(name), error))?
-            .digest;
-        match self
-            .files
-            .iter()
-            .any(|source| source.file == name && source.digest == digest)
-        {
+        let digest = Source::read(folder, name.as_ref()).map_err(|error| damaged(&folder.join(name), error))?.digest;
+        match self.files.iter().any(|source| source.file == name && source.digest == digest) {
             true => Ok(()),
             false => Err(damaged(&folder.join(name), "it does not match its digest")),
         }
@@ -220,30 +181,20 @@ impl Ledger {
     /// The ledger's file with its digest, where there is one.
     pub(crate) fn source(root: &Path) -> Result<Option<Source>> {
         let path = Self::path(Path::new(""));
-        Ok(root
-            .join(&path)
-            .exists()
-            .then(|| Source::read(root, &path))
-            .transpose()?)
+        Ok(root.join(&path).exists().then(|| Source::read(root, &path)).transpose()?)
     }
 }
 
 fn damaged(path: &Path, cause: impl std::fmt::Display) -> Error {
-    Error::at(
-        path.display(),
-        format!("the stored run is damaged ({cause}); run again"),
-    )
+    Error::at(path.display(), format!("the stored run is damaged ({cause}); run again"))
 }
 
 fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    serde_json::from_slice(&fs::read(path).map_err(Error::file("read", path))?)
-        .map_err(|error| damaged(path, error))
+    serde_json::from_slice(&fs::read(path).map_err(Error::file("read", path))?).map_err(|error| damaged(path, error))
 }
 
 fn write_json(path: &Path, content: &impl Serialize) -> Result<()> {
-    write_whole(path, 0o600, |file| {
-        serde_json::to_writer(file, content).map_err(Into::into)
-    })
+    write_whole(path, 0o600, |file| serde_json::to_writer(file, content).map_err(Into::into))
 }
 
 /// Writes a file so that a reader finds all of the old one or all of the new, whenever this stops.

@@ -16,47 +16,29 @@ pub(super) fn apply(result: &mut RunResult, root: &Path, memberships: &Membershi
     result.claim.verdicts = Ledger::source(root)?;
     for finding in &mut result.findings {
         let entry = ledger.get(&finding.id).zip(memberships.get(&finding.id));
-        finding.standing =
-            entry.map(|(entry, membership)| entry.standing(finding, membership, countersign));
-        finding.explained = finding
-            .standing
-            .as_ref()
-            .is_some_and(|standing| standing.shortfall.is_none());
+        finding.standing = entry.map(|(entry, membership)| entry.standing(finding, membership, countersign));
+        finding.explained = finding.standing.as_ref().is_some_and(|standing| standing.shortfall.is_none());
     }
     for spot in &mut result.blind_spots {
         let verdict = ledger.get(&spot.id).map(|entry| &entry.verdict);
-        spot.explained = verdict.is_some_and(|verdict| {
-            verdict.class == Class::Sound && verdict.flaw(countersign).is_none()
-        });
+        spot.explained =
+            verdict.is_some_and(|verdict| verdict.class == Class::Sound && verdict.flaw(countersign).is_none());
     }
-    let is_live = |id: &String| {
-        memberships.contains_key(id) || result.blind_spots.iter().any(|spot| spot.id == *id)
-    };
+    let is_live = |id: &String| memberships.contains_key(id) || result.blind_spots.iter().any(|spot| spot.id == *id);
     // A mutant's blind spot shows only in a run of `yang mutate`.
-    let can_tell =
-        |id: &String| result.complete && result.claim.is_whole_corpus() && !id.starts_with("m-");
-    result.stale_verdicts = ledger
-        .verdict
-        .into_iter()
-        .map(|entry| entry.finding)
-        .filter(|id| can_tell(id) && !is_live(id))
-        .collect();
+    let can_tell = |id: &String| result.complete && result.claim.is_whole_corpus() && !id.starts_with("m-");
+    result.stale_verdicts =
+        ledger.verdict.into_iter().map(|entry| entry.finding).filter(|id| can_tell(id) && !is_live(id)).collect();
     Ok(())
 }
 
 impl RunResult {
     /// The finding with this id.
     pub fn finding(&self, id: &str) -> Result<&Finding> {
-        self.findings
-            .iter()
-            .find(|finding| finding.id.eq_ignore_ascii_case(id))
-            .ok_or_else(|| {
-                let ids = self.findings.iter().map(|finding| finding.id.as_str());
-                Error::new(format!(
-                    "this run has no finding {id}; {}",
-                    suggest(id, ids)
-                ))
-            })
+        self.findings.iter().find(|finding| finding.id.eq_ignore_ascii_case(id)).ok_or_else(|| {
+            let ids = self.findings.iter().map(|finding| finding.id.as_str());
+            Error::new(format!("this run has no finding {id}; {}", suggest(id, ids)))
+        })
     }
 }
 
@@ -68,30 +50,15 @@ impl StoredRun {
     }
 
     /// Records in the ledger in `root` a verdict on a finding or a blind spot, as this run shows it.
-    pub fn explain(
-        &mut self,
-        root: &Path,
-        id: &str,
-        class: Class,
-        why: &str,
-        who: &str,
-    ) -> Result<()> {
+    pub fn explain(&mut self, root: &Path, id: &str, class: Class, why: &str, who: &str) -> Result<()> {
         if why.trim().is_empty() {
             return Err(Error::new("a verdict needs a reason; say why"));
         }
         let (finding, scope) = match self.result.blind_spots.iter().find(|spot| spot.id == id) {
             Some(_) if class != Class::Sound => {
-                return Err(Error::new(format!(
-                    "{id} is a blind spot, which can only be accepted as sound"
-                )));
+                return Err(Error::new(format!("{id} is a blind spot, which can only be accepted as sound")));
             }
-            Some(spot) => (
-                spot.id.clone(),
-                Scope {
-                    what: spot.summary.clone(),
-                    ..Scope::default()
-                },
-            ),
+            Some(spot) => (spot.id.clone(), Scope { what: spot.summary.clone(), ..Scope::default() }),
             None => {
                 let finding = self.result.finding(id)?;
                 if class == Class::Sound && finding.kind == Kind::Divergence {
@@ -107,30 +74,16 @@ impl StoredRun {
             }
         };
         let (why, who) = (why.trim().to_owned(), who.to_owned());
-        let verdict = Verdict {
-            class,
-            why,
-            who,
-            when: crate::now(),
-            countersigned_by: None,
-            countersigned_when: None,
-        };
+        let verdict = Verdict { class, why, who, when: crate::now(), countersigned_by: None, countersigned_when: None };
         Ledger::record(root, |ledger| {
             let mut scope = scope;
             // A run that shows only part of the corpus must not shrink what a verdict covers.
-            let earlier = ledger
-                .get(&finding)
-                .filter(|entry| entry.verdict.class == class && entry.scope.cause == scope.cause);
-            if let Some(earlier) =
-                earlier.filter(|_| !self.result.claim.is_whole_corpus() || !self.result.complete)
-            {
+            let earlier =
+                ledger.get(&finding).filter(|entry| entry.verdict.class == class && entry.scope.cause == scope.cause);
+            if let Some(earlier) = earlier.filter(|_| !self.result.claim.is_whole_corpus() || !self.result.complete) {
                 scope.absorb(&earlier.scope);
             }
-            Ok(Entry {
-                finding,
-                verdict,
-                scope,
-            })
+            Ok(Entry { finding, verdict, scope })
         })?;
         self.apply_verdicts(root)
     }
@@ -139,10 +92,8 @@ impl StoredRun {
     pub fn countersign(&mut self, root: &Path, id: &str, who: &str) -> Result<()> {
         let memberships = self.memberships()?;
         Ledger::record(root, |ledger| {
-            let mut entry = ledger
-                .get(id)
-                .cloned()
-                .ok_or_else(|| Error::new(format!("{id} has no verdict to countersign")))?;
+            let mut entry =
+                ledger.get(id).cloned().ok_or_else(|| Error::new(format!("{id} has no verdict to countersign")))?;
             if let Some(membership) = memberships.get(id) {
                 let standing = entry.standing(self.result.finding(id)?, membership, false);
                 if let Some(shortfall) = standing.shortfall {
@@ -152,9 +103,7 @@ impl StoredRun {
                 }
             }
             if entry.verdict.is_by(who) {
-                return Err(Error::new(format!(
-                    "{who} gave the verdict on {id}; someone else must countersign it"
-                )));
+                return Err(Error::new(format!("{who} gave the verdict on {id}; someone else must countersign it")));
             }
             entry.verdict.countersigned_by = Some(who.to_owned());
             entry.verdict.countersigned_when = Some(crate::now());

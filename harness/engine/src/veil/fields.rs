@@ -19,25 +19,17 @@ pub(crate) struct Sensitive {
 
 impl Sensitive {
     pub fn resolve(file: &SpecFile, data: &[DataSet]) -> Result<Self> {
-        let everywhere = file
-            .spec
-            .sensitive
-            .iter()
-            .map(|name| ("sensitive".to_owned(), name.clone()));
+        let everywhere = file.spec.sensitive.iter().map(|name| ("sensitive".to_owned(), name.clone()));
         let own = data.iter().flat_map(|set| {
-            set.spec.sensitive.iter().map(|field| {
-                (
-                    format!("data.{}.sensitive", set.name),
-                    format!("{}.{field}", set.name),
-                )
-            })
+            set.spec
+                .sensitive
+                .iter()
+                .map(|field| (format!("data.{}.sensitive", set.name), format!("{}.{field}", set.name)))
         });
         let mut sensitive = Self::default();
         for (key, name) in everywhere.chain(own) {
             let sets = data.iter().map(|set| (set.name.as_str(), &set.format));
-            sensitive
-                .add(&name, sets)
-                .map_err(|problem| file.error(&key, problem))?;
+            sensitive.add(&name, sets).map_err(|problem| file.error(&key, problem))?;
         }
         Ok(sensitive)
     }
@@ -49,54 +41,28 @@ impl Sensitive {
         name: &str,
         sets: impl Iterator<Item = (&'a str, &'a Format)> + Clone,
     ) -> std::result::Result<(), String> {
-        let qualified = name
-            .split_once('.')
-            .filter(|(data, _)| sets.clone().any(|(set, _)| set.eq_ignore_ascii_case(data)));
+        let qualified =
+            name.split_once('.').filter(|(data, _)| sets.clone().any(|(set, _)| set.eq_ignore_ascii_case(data)));
         let field = qualified.map_or(name, |(_, field)| field);
-        let is_meant = |(set, _): &(&str, &Format)| {
-            qualified.is_none_or(|(data, _)| set.eq_ignore_ascii_case(data))
-        };
-        let marked = |format: &Format| {
-            format
-                .layout()
-                .map(|layout| layout.select(field))
-                .unwrap_or_default()
-        };
+        let is_meant = |(set, _): &(&str, &Format)| qualified.is_none_or(|(data, _)| set.eq_ignore_ascii_case(data));
+        let marked = |format: &Format| format.layout().map(|layout| layout.select(field)).unwrap_or_default();
         // With no layout, only the data itself knows its columns.
-        let may_have = |format: &Format| {
-            (format.layout().is_none() && format.framing().is_named()) || !marked(format).is_empty()
-        };
-        if !sets
-            .clone()
-            .filter(is_meant)
-            .any(|(_, format)| may_have(format))
-        {
-            let fields = sets
-                .filter(is_meant)
-                .flat_map(|(_, format)| format.fields())
-                .map(|field| field.name.as_str());
+        let may_have =
+            |format: &Format| (format.layout().is_none() && format.framing().is_named()) || !marked(format).is_empty();
+        if !sets.clone().filter(is_meant).any(|(_, format)| may_have(format)) {
+            let fields = sets.filter(is_meant).flat_map(|(_, format)| format.fields()).map(|field| field.name.as_str());
             return Err(format!("{name} is no field; {}", suggest(field, fields)));
         }
         for (_, format) in sets {
-            for marked in marked(format)
-                .into_iter()
-                .map(|index| &format.fields()[index])
-            {
+            for marked in marked(format).into_iter().map(|index| &format.fields()[index]) {
                 let overlaps = |other: &&Field| {
-                    other.offset < marked.offset + marked.length
-                        && marked.offset < other.offset + other.length
+                    other.offset < marked.offset + marked.length && marked.offset < other.offset + other.length
                 };
-                self.folded.extend(
-                    format
-                        .fields()
-                        .iter()
-                        .filter(overlaps)
-                        .filter_map(|other| parts(&other.base).next()),
-                );
+                self.folded
+                    .extend(format.fields().iter().filter(overlaps).filter_map(|other| parts(&other.base).next()));
             }
         }
-        self.folded
-            .extend(parts(field.rsplit('.').next().unwrap_or(field)).next());
+        self.folded.extend(parts(field.rsplit('.').next().unwrap_or(field)).next());
         self.names.push(name.to_owned());
         Ok(())
     }
@@ -112,18 +78,13 @@ impl Sensitive {
 
     /// A veil that knows no values yet.
     pub fn veil(&self) -> Veil<'_> {
-        Veil {
-            sensitive: self,
-            stains: Default::default(),
-        }
+        Veil { sensitive: self, stains: Default::default() }
     }
 
     /// Takes out of an ending the words that a side chose, which may quote any part of any value.
     pub fn withhold(&self, ending: &mut Ending) {
-        if let (
-            false,
-            Ending::Crash(words) | Ending::NoAnswer(words) | Ending::BrokenContract(words),
-        ) = (self.is_empty(), ending)
+        if let (false, Ending::Crash(words) | Ending::NoAnswer(words) | Ending::BrokenContract(words)) =
+            (self.is_empty(), ending)
         {
             MASK.clone_into(words);
         }
@@ -140,8 +101,7 @@ impl SpecFile {
     /// An error in reading records, without the values that it quotes where any may be sensitive.
     /// A value that does not fit one field may have slipped there from another.
     pub(crate) fn conceal(&self, error: Error) -> Error {
-        let marks_any = !self.spec.sensitive.is_empty()
-            || self.spec.data.values().any(|set| !set.sensitive.is_empty());
+        let marks_any = !self.spec.sensitive.is_empty() || self.spec.data.values().any(|set| !set.sensitive.is_empty());
         match error {
             Error::Refused(message) if marks_any => {
                 let (place, problem) = message.split_at(message.find(": ").unwrap_or_default());
@@ -166,20 +126,12 @@ fn without_values(message: &str) -> String {
                 is_escaped = c == '\\' && !is_escaped;
                 closes
             };
-            (
-                rest[1..].find(is_closing).map_or(rest.len(), |at| at + 2),
-                !kept.ends_with(BEFORE_A_SETTING),
-            )
+            (rest[1..].find(is_closing).map_or(rest.len(), |at| at + 2), !kept.ends_with(BEFORE_A_SETTING))
         } else if let Some(hex) = rest.strip_prefix("X'") {
             (hex.find('\'').map_or(rest.len(), |at| at + 3), true)
         } else if next.is_ascii_digit() {
-            let length = rest
-                .find(|c: char| !c.is_ascii_digit() && c != '.')
-                .unwrap_or(rest.len());
-            (
-                length,
-                length >= SHORTEST && !BEFORE_A_POSITION.iter().any(|word| kept.ends_with(word)),
-            )
+            let length = rest.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(rest.len());
+            (length, length >= SHORTEST && !BEFORE_A_POSITION.iter().any(|word| kept.ends_with(word)))
         } else {
             (next.len_utf8(), false)
         };
@@ -195,7 +147,8 @@ mod tests {
 
     #[test]
     fn a_message_keeps_its_place_and_its_remedy() {
-        let message = r#"record 12000, byte 7: CARD holds "4\"1" or X'F4F1', not 41111.5 in 9(4); set `signs = "ebcdic"`"#;
+        let message =
+            r#"record 12000, byte 7: CARD holds "4\"1" or X'F4F1', not 41111.5 in 9(4); set `signs = "ebcdic"`"#;
         let shown = r#"record 12000, byte 7: CARD holds [sensitive] or [sensitive], not [sensitive] in 9(4); set `signs = "ebcdic"`"#;
         assert_eq!(without_values(message), shown);
     }

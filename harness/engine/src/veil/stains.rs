@@ -24,15 +24,11 @@ fn letters(text: &str) -> impl Iterator<Item = (usize, u8)> {
         capital if capital.is_ascii() => capital as u8,
         capital => capital as u8 | 0x80,
     };
-    text.char_indices()
-        .filter(|(_, c)| c.is_alphanumeric())
-        .map(move |(at, c)| (at, byte(c)))
+    text.char_indices().filter(|(_, c)| c.is_alphanumeric()).map(move |(at, c)| (at, byte(c)))
 }
 
 fn packed(piece: &[u8]) -> u64 {
-    piece
-        .iter()
-        .fold(0, |packed, &byte| packed << 8 | u64::from(byte))
+    piece.iter().fold(0, |packed, &byte| packed << 8 | u64::from(byte))
 }
 
 impl Stains {
@@ -44,9 +40,7 @@ impl Stains {
             self.learn_form(value.trim_end_matches('0'));
         }
         if value.contains([' ', ',']) {
-            value
-                .split([' ', ','])
-                .for_each(|word| self.learn_form(word));
+            value.split([' ', ',']).for_each(|word| self.learn_form(word));
         }
     }
 
@@ -56,9 +50,7 @@ impl Stains {
         let significant = &all[zeros.min(all.len().saturating_sub(SHORTEST))..];
         let length = significant.len().min(PIECE);
         if length >= SHORTEST {
-            let pieces = significant
-                .windows(length)
-                .filter(|piece| piece.iter().any(|&byte| byte != b'0'));
+            let pieces = significant.windows(length).filter(|piece| piece.iter().any(|&byte| byte != b'0'));
             self.pieces.extend(pieces.map(packed));
             self.lengths[length] = true;
         }
@@ -75,9 +67,7 @@ impl Stains {
         for start in 0..bytes.len() {
             let is_piece = |&length: &usize| {
                 self.lengths[length]
-                    && bytes
-                        .get(start..start + length)
-                        .is_some_and(|piece| self.pieces.contains(&packed(piece)))
+                    && bytes.get(start..start + length).is_some_and(|piece| self.pieces.contains(&packed(piece)))
             };
             let Some(length) = (SHORTEST..=PIECE).rev().find(is_piece) else {
                 continue;
@@ -87,15 +77,10 @@ impl Stains {
                 continue;
             }
             if done.is_none_or(|done| offsets[start] >= done) {
-                shown += text[done.unwrap_or_default()..offsets[start]]
-                    .trim_end_matches(|c: char| !c.is_whitespace());
+                shown += text[done.unwrap_or_default()..offsets[start]].trim_end_matches(|c: char| !c.is_whitespace());
                 shown += MASK;
             }
-            done = Some(
-                text[last..]
-                    .find(char::is_whitespace)
-                    .map_or(text.len(), |end| last + end),
-            );
+            done = Some(text[last..].find(char::is_whitespace).map_or(text.len(), |end| last + end));
         }
         Some(shown + &text[done?..])
     }
@@ -113,35 +98,20 @@ mod tests {
 
     #[test]
     fn a_value_is_found_however_it_is_edited() {
-        assert_eq!(
-            masked("4929173650284411", "CARD 4929 1736 5028 4411 PAID"),
-            "CARD [sensitive] PAID"
-        );
-        assert_eq!(
-            masked("-7351.20", "OWES $7,351.20CR, or 7351.2 now"),
-            "OWES [sensitive] or [sensitive] now"
-        );
-        assert_eq!(
-            masked("Ångström, Zoë", "dear ÅNGSTRÖM today"),
-            "dear [sensitive] today"
-        );
+        assert_eq!(masked("4929173650284411", "CARD 4929 1736 5028 4411 PAID"), "CARD [sensitive] PAID");
+        assert_eq!(masked("-7351.20", "OWES $7,351.20CR, or 7351.2 now"), "OWES [sensitive] or [sensitive] now");
+        assert_eq!(masked("Ångström, Zoë", "dear ÅNGSTRÖM today"), "dear [sensitive] today");
         assert_eq!(masked("000073512", "no 73512"), "no [sensitive]");
     }
 
     #[test]
     fn a_copy_that_is_cut_or_overpunched_is_hidden_whole() {
-        assert_eq!(
-            masked("9173650284.41", "173650284.41 and 91736502844J"),
-            "[sensitive] and [sensitive]"
-        );
+        assert_eq!(masked("9173650284.41", "173650284.41 and 91736502844J"), "[sensitive] and [sensitive]");
     }
 
     #[test]
     fn other_text_stays() {
-        assert_eq!(
-            masked("4929173650284411", "ENDING 4411 OWES 17.36"),
-            "ENDING 4411 OWES 17.36"
-        );
+        assert_eq!(masked("4929173650284411", "ENDING 4411 OWES 17.36"), "ENDING 4411 OWES 17.36");
         assert_eq!(masked("0.00", "0000.00"), "0000.00");
         assert_eq!(masked("7", "7 days"), "7 days");
     }

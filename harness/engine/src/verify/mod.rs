@@ -75,32 +75,18 @@ pub struct Checked {
 impl Claim {
     /// Both sides of every step.
     pub fn sides(&self) -> impl Iterator<Item = (Part, &SideClaim)> {
-        self.steps.iter().flat_map(|step| {
-            [
-                (Part::Original, &step.original),
-                (Part::Replacement, &step.replacement),
-            ]
-        })
+        self.steps.iter().flat_map(|step| [(Part::Original, &step.original), (Part::Replacement, &step.replacement)])
     }
 
     /// Every file that it names, once each, with the spec first.
     pub fn sources(&self) -> impl Iterator<Item = (Part, &Source)> {
         let programs = self.sides().flat_map(|(part, side)| {
-            side.identity
-                .sources
-                .iter()
-                .chain(&side.recording)
-                .map(move |source| (part, source))
+            side.identity.sources.iter().chain(&side.recording).map(move |source| (part, source))
         });
         let mut seen = HashSet::new();
         (self.files.iter().map(|source| (Part::Spec, source)))
             .chain(programs)
-            .chain(
-                self.corpus
-                    .sources
-                    .iter()
-                    .map(|source| (Part::Corpus, source)),
-            )
+            .chain(self.corpus.sources.iter().map(|source| (Part::Corpus, source)))
             .chain(self.verdicts.iter().map(|source| (Part::Verdicts, source)))
             .filter(move |(_, source)| seen.insert(&source.file))
     }
@@ -109,42 +95,24 @@ impl Claim {
     pub fn check(&self, root: &Path) -> Result<Vec<Checked>> {
         let check = |&(part, source): &(Part, &Source)| {
             let path = root.join(&source.file);
-            let state = match path
-                .exists()
-                .then(|| fingerprint_path(root, &path))
-                .transpose()?
-            {
+            let state = match path.exists().then(|| fingerprint_path(root, &path)).transpose()? {
                 None => State::Missing,
                 Some(today) if today.digest == source.digest => State::Same,
                 Some(_) => State::Changed,
             };
-            Ok(Checked {
-                part,
-                file: source.file.clone(),
-                state,
-            })
+            Ok(Checked { part, file: source.file.clone(), state })
         };
         let named: Vec<_> = self.sources().collect();
         let mut checked = named.par_iter().map(check).collect::<Result<Vec<_>>>()?;
         let named: HashSet<_> = named.iter().map(|(_, source)| &source.file).collect();
         let ledger = Ledger::source(root)?.map(|source| (Part::Verdicts, source.file));
-        let todays = self
-            .todays_corpus(root)
-            .into_iter()
-            .map(|file| (Part::Corpus, file))
-            .chain(ledger);
-        checked.extend(
-            todays
-                .filter(|(_, file)| !named.contains(file))
-                .map(|(part, file)| Checked {
-                    part,
-                    file,
-                    state: State::New,
-                }),
-        );
-        let undigested = self
-            .sides()
-            .filter(|(_, side)| self.command == "diff" && side.identity.sources.is_empty());
+        let todays = self.todays_corpus(root).into_iter().map(|file| (Part::Corpus, file)).chain(ledger);
+        checked.extend(todays.filter(|(_, file)| !named.contains(file)).map(|(part, file)| Checked {
+            part,
+            file,
+            state: State::New,
+        }));
+        let undigested = self.sides().filter(|(_, side)| self.command == "diff" && side.identity.sources.is_empty());
         checked.extend(undigested.map(|(part, side)| Checked {
             part,
             file: side.identity.name.clone(),
@@ -161,34 +129,20 @@ impl Claim {
     /// What the spec's patterns match today. A spec that cannot be read now shows as changed anyway,
     /// and a pattern that matches nothing as missing files.
     fn todays_corpus(&self, root: &Path) -> Vec<String> {
-        let spec = self
-            .files
-            .first()
-            .filter(|_| !self.corpus.sources.is_empty() && self.command != "diff");
+        let spec = self.files.first().filter(|_| !self.corpus.sources.is_empty() && self.command != "diff");
         let Some(file) = spec.and_then(|spec| SpecFile::read(&root.join(&spec.file)).ok()) else {
             return Vec::new();
         };
-        let patterns = [
-            ("files", &file.spec.corpus.files),
-            ("folders", &file.spec.corpus.folders),
-        ];
-        let paths = patterns
-            .into_iter()
-            .flat_map(|(key, patterns)| expand(&file, key, patterns).unwrap_or_default());
-        paths
-            .map(|path| yang_side::relative(&file.root, &path))
-            .collect()
+        let patterns = [("files", &file.spec.corpus.files), ("folders", &file.spec.corpus.folders)];
+        let paths = patterns.into_iter().flat_map(|(key, patterns)| expand(&file, key, patterns).unwrap_or_default());
+        paths.map(|path| yang_side::relative(&file.root, &path)).collect()
     }
 }
 
 impl Manifest {
     /// One digest of all of a run's files, which its reports carry.
     pub fn digest(&self) -> String {
-        yang_side::digest(
-            self.files
-                .iter()
-                .flat_map(|source| [&source.file, &source.digest]),
-        )
+        yang_side::digest(self.files.iter().flat_map(|source| [&source.file, &source.digest]))
     }
 }
 
@@ -197,9 +151,7 @@ impl StoredRun {
     pub fn open_verified(folder: &Path) -> Result<Self> {
         let manifest = Manifest::read(folder)?;
         let names = manifest.files.par_iter().map(|source| source.file.as_str());
-        let damaged: Vec<_> = names
-            .filter(|name| manifest.check(folder, name).is_err())
-            .collect();
+        let damaged: Vec<_> = names.filter(|name| manifest.check(folder, name).is_err()).collect();
         if !damaged.is_empty() {
             let problem = format!(
                 "the stored run is damaged: these are missing or do not match their digests: {}; run again",
@@ -217,13 +169,7 @@ impl StoredRun {
     /// By finding, a digest of the values of all its differences, masked or not.
     pub fn value_digests(&self) -> Result<HashMap<String, u64>> {
         let digest = |(id, membership): (String, crate::ledger::Membership)| {
-            (
-                id,
-                membership
-                    .members
-                    .iter()
-                    .fold(0, |sum: u64, member| sum.wrapping_add(member.values)),
-            )
+            (id, membership.members.iter().fold(0, |sum: u64, member| sum.wrapping_add(member.values)))
         };
         Ok(self.memberships()?.into_iter().map(digest).collect())
     }

@@ -16,10 +16,7 @@ pub fn verdicts() -> Schema {
 
 /// The schema of the JSON result.
 pub fn result() -> Schema {
-    titled::<RunResult>(
-        "The result of a yang run",
-        SchemaSettings::draft07().for_serialize(),
-    )
+    titled::<RunResult>("The result of a yang run", SchemaSettings::draft07().for_serialize())
 }
 
 /// Draft 7 is the one that editors of TOML know.

@@ -5,8 +5,7 @@ use std::{collections::BTreeMap, path::PathBuf, process::Command, time::Duration
 use num_bigint::BigInt;
 use num_traits::{Signed, ToPrimitive};
 use yang_side::{
-    Ask, Ending, Feed, Guest, Hosted, Legs, Organization, Port, Result, Role, Route, Runner,
-    Setting, Trace, Via, Way,
+    Ask, Ending, Feed, Guest, Hosted, Legs, Organization, Port, Result, Role, Route, Runner, Setting, Trace, Via, Way,
     wire::{Put, Reader},
 };
 
@@ -35,11 +34,7 @@ pub(crate) struct Run {
 
 fn distinct(steps: impl IntoIterator<Item = u64>) -> Route {
     let mut route = Route::new();
-    for point in steps
-        .into_iter()
-        .filter(|step| step % 2 == 0)
-        .map(|step| step / 2)
-    {
+    for point in steps.into_iter().filter(|step| step % 2 == 0).map(|step| step / 2) {
         if !route.contains(&point) {
             route.push(point);
         }
@@ -74,16 +69,9 @@ impl Run {
 
 fn put(value: &Value, out: &mut Vec<u8>) {
     match value {
-        Value::Bool(truth) => out.put_number(if *truth {
-            runtime::TRUE
-        } else {
-            runtime::FALSE
-        }),
+        Value::Bool(truth) => out.put_number(if *truth { runtime::TRUE } else { runtime::FALSE }),
         Value::Int(number) => {
-            let size = number
-                .magnitude()
-                .to_u128()
-                .expect("an argument fits its type");
+            let size = number.magnitude().to_u128().expect("an argument fits its type");
             runtime::put_integer(out, number.is_negative(), size);
         }
         Value::Parts(tag, parts) => {
@@ -101,9 +89,7 @@ pub(super) fn take(input: &mut Reader) -> Option<Value> {
         runtime::POSITIVE => Value::int(runtime::take_size(input)?),
         runtime::NEGATIVE => Value::Int(-BigInt::from(runtime::take_size(input)?)),
         tag => {
-            let parts = (0..input.number()?)
-                .map(|_| take(input))
-                .collect::<Option<Vec<_>>>()?;
+            let parts = (0..input.number()?).map(|_| take(input)).collect::<Option<Vec<_>>>()?;
             Value::Parts((tag - runtime::PARTS) as usize, parts.into())
         }
     })
@@ -124,10 +110,7 @@ impl Guest for Process {
 
     fn trace(&self, bytes: &[u8]) -> Result<Trace> {
         let mut points = Reader(bytes);
-        Ok(Trace {
-            route: std::iter::from_fn(|| points.number()).collect(),
-            ..Trace::default()
-        })
+        Ok(Trace { route: std::iter::from_fn(|| points.number()).collect(), ..Trace::default() })
     }
 }
 
@@ -158,10 +141,7 @@ impl<'a> Host<'a> {
     }
 
     pub fn new(executable: &Executable, setting: &'a Setting, way: Way) -> Self {
-        Self {
-            hosted: Hosted::new(Process(executable.path()), setting, way),
-            requests: Vec::new(),
-        }
+        Self { hosted: Hosted::new(Process(executable.path()), setting, way), requests: Vec::new() }
     }
 
     pub fn call(&mut self, calls: &[(FunctionId, &[Value])]) -> Result<Vec<Run>> {
@@ -173,51 +153,30 @@ impl<'a> Host<'a> {
             start..self.requests.len()
         };
         let ranges: Vec<_> = calls.iter().map(write).collect();
-        let feeds: Vec<_> = ranges
-            .into_iter()
-            .map(|range| Feed {
-                name: "",
-                inputs: vec![&self.requests[range], &[]],
-            })
-            .collect();
-        let runs = self
-            .hosted
-            .run(&feeds, &Ask::default())?
-            .into_iter()
-            .map(|mut seen| {
-                let [returned, events] =
-                    [0, 1].map(|port| seen.outputs[port].take().unwrap_or_default());
-                let ended = match seen.ending {
-                    Ending::Exit(0) => {
-                        let mut values = Reader(&returned);
-                        Ended::Returned(std::iter::from_fn(|| take(&mut values)).collect())
-                    }
-                    Ending::Crash(panic) => {
-                        let (line, message) = panic.split_once(' ').unwrap_or_default();
-                        Ended::Panicked {
-                            message: message.into(),
-                            line: line.parse().ok().filter(|line| *line > 0),
-                        }
-                    }
-                    ending => Ended::Otherwise(ending),
-                };
-                Run {
-                    ended,
-                    events,
-                    steps: seen.trace.route,
+        let feeds: Vec<_> =
+            ranges.into_iter().map(|range| Feed { name: "", inputs: vec![&self.requests[range], &[]] }).collect();
+        let runs = self.hosted.run(&feeds, &Ask::default())?.into_iter().map(|mut seen| {
+            let [returned, events] = [0, 1].map(|port| seen.outputs[port].take().unwrap_or_default());
+            let ended = match seen.ending {
+                Ending::Exit(0) => {
+                    let mut values = Reader(&returned);
+                    Ended::Returned(std::iter::from_fn(|| take(&mut values)).collect())
                 }
-            });
+                Ending::Crash(panic) => {
+                    let (line, message) = panic.split_once(' ').unwrap_or_default();
+                    Ended::Panicked { message: message.into(), line: line.parse().ok().filter(|line| *line > 0) }
+                }
+                ending => Ended::Otherwise(ending),
+            };
+            Run { ended, events, steps: seen.trace.route }
+        });
         Ok(runs.collect())
     }
 }
 
 impl Executable {
     /// Makes a few calls in a process that then ends.
-    pub fn run_once(
-        &self,
-        calls: &[(FunctionId, &[Value])],
-        timeout: Duration,
-    ) -> Result<Vec<Run>> {
+    pub fn run_once(&self, calls: &[(FunctionId, &[Value])], timeout: Duration) -> Result<Vec<Run>> {
         Host::new(self, &Host::setting(timeout), Way::Resident).call(calls)
     }
 }

@@ -40,11 +40,7 @@ pub(super) fn reported(program: &Program, hook: &Hook, watch: Option<Watch>) -> 
         HookKind::Statement(visible) => (visible, Vec::new(), true),
         HookKind::Loop(hook) => {
             let looped = &function.loops[hook.id];
-            let claims = looped
-                .invariants
-                .iter()
-                .map(|(clause, _)| &clause.claim)
-                .chain(&looped.variant);
+            let claims = looped.invariants.iter().map(|(clause, _)| &clause.claim).chain(&looped.variant);
             (&hook.visible, claims.copied().collect(), watch.is_some())
         }
         _ => return Vec::new(),
@@ -55,18 +51,11 @@ pub(super) fn reported(program: &Program, hook: &Hook, watch: Option<Watch>) -> 
     }
     // Any other variable may be unset, moved or borrowed here, and the compiler would refuse it.
     let is_surely_there = |local: LocalId| {
-        let is_shared = function
-            .params
-            .iter()
-            .any(|param| param.local == local && param.passing != Passing::Value);
+        let is_shared = function.params.iter().any(|param| param.local == local && param.passing != Passing::Value);
         let local = &function.locals[local];
         is_shared || (local.access == Access::Owned && program.types.is_copy(&local.ty))
     };
-    visible
-        .iter()
-        .copied()
-        .filter(|&local| read.contains(&local) || (is_watched && is_surely_there(local)))
-        .collect()
+    visible.iter().copied().filter(|&local| read.contains(&local) || (is_watched && is_surely_there(local))).collect()
 }
 
 struct Rewriter<'r> {
@@ -101,12 +90,8 @@ pub(super) fn rewrite(
     for (number, hook) in program.hooks.iter().enumerate() {
         match hook.kind {
             HookKind::Erased => rewriter.replace(hook.span, String::new()),
-            HookKind::Assert(..) if !matches!(build, Build::Checked(_)) => {
-                rewriter.replace(hook.span, "{}".into())
-            }
-            HookKind::Defaulted if suffixed.insert(hook.span) => {
-                rewriter.wrap(hook.span, "", "i32")
-            }
+            HookKind::Assert(..) if !matches!(build, Build::Checked(_)) => rewriter.replace(hook.span, "{}".into()),
+            HookKind::Defaulted if suffixed.insert(hook.span) => rewriter.wrap(hook.span, "", "i32"),
             _ if build == Build::Plain => {}
             _ => rewriter.instrument(number * PHASES, hook),
         }
@@ -118,20 +103,13 @@ fn apply(text: &str, edits: &[Edit]) -> String {
     // At one offset, inner edits close first and outer ones open first.
     let marks = edits.iter().enumerate().flat_map(|(order, edit)| {
         let Span { start, end } = edit.span;
-        [
-            (start, true, Reverse(end), order as isize, edit),
-            (end, false, Reverse(start), -(order as isize), edit),
-        ]
+        [(start, true, Reverse(end), order as isize, edit), (end, false, Reverse(start), -(order as isize), edit)]
     });
     let mut marks: Vec<_> = marks.collect();
     marks.sort_by_key(|&(at, opens, other_end, order, _)| (at, opens, other_end, order));
     let (mut out, mut done, mut erasing) = (String::new(), 0, 0);
     for (at, opens, _, _, edit) in marks {
-        out.extend(
-            text[done..at]
-                .chars()
-                .filter(|&letter| erasing == 0 || letter == '\n'),
-        );
+        out.extend(text[done..at].chars().filter(|&letter| erasing == 0 || letter == '\n'));
         done = at;
         erasing -= usize::from(edit.erases && !opens);
         if erasing == 0 {
@@ -144,48 +122,24 @@ fn apply(text: &str, edits: &[Edit]) -> String {
 
 impl Rewriter<'_> {
     fn wrap(&mut self, span: Span, before: impl Into<String>, after: impl Into<String>) {
-        self.edits.push(Edit {
-            span,
-            before: before.into(),
-            after: after.into(),
-            erases: false,
-        });
+        self.edits.push(Edit { span, before: before.into(), after: after.into(), erases: false });
     }
 
     fn replace(&mut self, span: Span, text: String) {
-        self.edits.push(Edit {
-            span,
-            before: text + " ",
-            after: String::new(),
-            erases: true,
-        });
+        self.edits.push(Edit { span, before: text + " ", after: String::new(), erases: true });
     }
 
     fn point(&mut self, kind: PointKind, name: &str, at: Span, leads_to: Option<Span>) -> usize {
-        let lines =
-            leads_to.map(|code| (self.source.line(code.start), self.source.line(code.end - 1)));
+        let lines = leads_to.map(|code| (self.source.line(code.start), self.source.line(code.end - 1)));
         let id = self.points.len();
-        self.points.push(Point {
-            id: id as u64,
-            kind,
-            name: name.into(),
-            at: Some(self.source.place(at)),
-            lines,
-        });
+        self.points.push(Point { id: id as u64, kind, name: name.into(), at: Some(self.source.place(at)), lines });
         id
     }
 
-    fn branch(
-        &mut self,
-        decision: Decision,
-        name: &str,
-        at: Span,
-        leads_to: Option<Span>,
-    ) -> usize {
+    fn branch(&mut self, decision: Decision, name: &str, at: Span, leads_to: Option<Span>) -> usize {
         let known = self.decisions.iter().position(|known| *known == decision);
         let number = known.unwrap_or(self.decisions.len());
-        self.decisions
-            .extend(Some(decision).filter(|_| known.is_none()));
+        self.decisions.extend(Some(decision).filter(|_| known.is_none()));
         self.point(PointKind::Branch(number as u32), name, at, leads_to)
     }
 
@@ -196,10 +150,7 @@ impl Rewriter<'_> {
 
     /// The statement that reports these values, in a checked build.
     fn event(&self, site: usize, values: impl IntoIterator<Item = String>) -> String {
-        let values: Vec<_> = values
-            .into_iter()
-            .map(|value| format!("&{value}"))
-            .collect();
+        let values: Vec<_> = values.into_iter().map(|value| format!("&{value}")).collect();
         match self.build {
             Build::Checked(_) => {
                 format!("crate::runtime::event({site}, &[{}]);", values.join(", "))
@@ -214,11 +165,8 @@ impl Rewriter<'_> {
             Build::Checked(watch) => (true, watch),
             _ => (false, None),
         };
-        let variables = || {
-            reported(self.program, hook, watch)
-                .into_iter()
-                .map(|local| raw(&function.locals[local].name))
-        };
+        let variables =
+            || reported(self.program, hook, watch).into_iter().map(|local| raw(&function.locals[local].name));
         match &hook.kind {
             HookKind::Body(result) => self.body(site, function, span, result),
             HookKind::Loop(looped) => self.looped(
@@ -227,9 +175,7 @@ impl Rewriter<'_> {
                 self.event(site, []),
                 self.event(site + 1, variables()),
             ),
-            HookKind::Assert(..) => {
-                self.replace(span, format!("{{ {} }}", self.event(site, variables())))
-            }
+            HookKind::Assert(..) => self.replace(span, format!("{{ {} }}", self.event(site, variables()))),
             HookKind::Statement(_) if watch == Some(Watch::Statements) => {
                 self.wrap(span, "", self.event(site, variables()))
             }
@@ -241,12 +187,8 @@ impl Rewriter<'_> {
                 self.wrap(span, format!("{{ {mark} "), " }");
             }
             HookKind::Arm(decision, pattern) => {
-                let point = self.branch(
-                    *decision,
-                    &format!("{} =>", self.source.quote(*pattern)),
-                    *pattern,
-                    Some(span),
-                );
+                let point =
+                    self.branch(*decision, &format!("{} =>", self.source.quote(*pattern)), *pattern, Some(span));
                 self.wrap(span, format!("{{ {} ", mark(point)), " }");
             }
             HookKind::NoElse(decision) => {
@@ -258,13 +200,9 @@ impl Rewriter<'_> {
                 self.wrap(span, "", mark);
             }
             HookKind::Try(decision) => {
-                let [goes_on, leaves] = ["? goes on", "? returns"]
-                    .map(|name| self.branch(*decision, name, *decision, None));
-                self.wrap(
-                    span,
-                    format!("crate::runtime::tried({goes_on}, {leaves}, "),
-                    ")",
-                );
+                let [goes_on, leaves] =
+                    ["? goes on", "? returns"].map(|name| self.branch(*decision, name, *decision, None));
+                self.wrap(span, format!("crate::runtime::tried({goes_on}, {leaves}, "), ")");
             }
             HookKind::Erased
             | HookKind::Defaulted
@@ -275,46 +213,25 @@ impl Rewriter<'_> {
     }
 
     fn body(&mut self, site: usize, function: &Function, span: Span, result: &str) {
-        let mark = mark(self.point(
-            PointKind::Paragraph,
-            &function.name,
-            function.span,
-            Some(span),
-        ));
+        let mark = mark(self.point(PointKind::Paragraph, &function.name, function.span, Some(span)));
         if self.build == Build::Routed {
             return self.wrap(span, format!("{{ {mark} "), " }");
         }
         let name = |param: &crate::ir::Param| raw(&function.locals[param.local].name);
-        let changed = function
-            .params
-            .iter()
-            .filter(|param| param.passing == Passing::Mutable)
-            .map(name);
+        let changed = function.params.iter().filter(|param| param.passing == Passing::Mutable).map(name);
         let enter = self.event(site, function.params.iter().map(name));
-        let leave = self.event(
-            site + 1,
-            ["__yang_result".into()].into_iter().chain(changed),
-        );
-        let before =
-            format!("{{ {mark} {enter} let __yang_result = crate::runtime::within(|| -> {result} ");
+        let leave = self.event(site + 1, ["__yang_result".into()].into_iter().chain(changed));
+        let before = format!("{{ {mark} {enter} let __yang_result = crate::runtime::within(|| -> {result} ");
         self.wrap(span, before, format!("); {leave} __yang_result }}"));
     }
 
     /// Each loop becomes a `loop`, so that its last test is seen as well.
     fn looped(&mut self, hook: &LoopHook, may_cut: bool, start: String, test: String) {
         let cut = |pass: usize| {
-            if may_cut {
-                format!("crate::runtime::cut({pass});")
-            } else {
-                String::new()
-            }
+            if may_cut { format!("crate::runtime::cut({pass});") } else { String::new() }
         };
         let (pass, rest) = (cut(hook.id + 1), cut(0));
-        let label = if hook.label.is_empty() {
-            String::new()
-        } else {
-            format!("{}:", hook.label)
-        };
+        let label = if hook.label.is_empty() { String::new() } else { format!("{}:", hook.label) };
         let mut outcomes = |passes, ends| {
             (
                 pass.clone() + &self.outcome(hook.header, passes, Some(hook.body)),
@@ -322,11 +239,7 @@ impl Rewriter<'_> {
             )
         };
         let (header, before, after) = match &hook.form {
-            LoopForm::Loop => (
-                format!("{{ {start} {label} loop"),
-                format!("{{ {test} "),
-                " } }".into(),
-            ),
+            LoopForm::Loop => (format!("{{ {start} {label} loop"), format!("{{ {test} "), " } }".into()),
             LoopForm::While => {
                 let (passes, ends) = outcomes("while true", "while false");
                 (
@@ -337,11 +250,8 @@ impl Rewriter<'_> {
             }
             LoopForm::For(pattern) => {
                 let (passes, ends) = outcomes("for next", "for done");
-                let next =
-                    format!("if let ::core::option::Option::Some({pattern}) = __yang_items.next()");
-                let before = format!(
-                    ") {{ mut __yang_items => {{ {start} {label} loop {{ {test} {next} {{ {passes} "
-                );
+                let next = format!("if let ::core::option::Option::Some({pattern}) = __yang_items.next()");
+                let before = format!(") {{ mut __yang_items => {{ {start} {label} loop {{ {test} {next} {{ {passes} ");
                 (
                     "match ::core::iter::IntoIterator::into_iter(".into(),
                     before,

@@ -4,10 +4,7 @@ mod driver;
 mod host;
 mod instrument;
 mod replay;
-#[allow(
-    dead_code,
-    reason = "most of it is called only by the twins that it is compiled into"
-)]
+#[allow(dead_code, reason = "most of it is called only by the twins that it is compiled into")]
 mod runtime;
 
 use std::{
@@ -31,12 +28,7 @@ use crate::{
 };
 
 const COMPILE_LIMIT: Duration = Duration::from_secs(300);
-const FLAGS: [&str; 4] = [
-    "--edition=2024",
-    "--crate-name=twin",
-    "--cap-lints=allow",
-    "-Coverflow-checks=on",
-];
+const FLAGS: [&str; 4] = ["--edition=2024", "--crate-name=twin", "--cap-lints=allow", "-Coverflow-checks=on"];
 
 /// Stands in for `yang-twin`. The contracts are gone by now, so their names need only exist.
 const PRELUDE: &str = "extern crate self as yang_twin; pub use prelude::*; mod twin; mod decimal;
@@ -93,37 +85,21 @@ fn compile(
 ) -> Result<PathBuf> {
     let rustc = find_tool("rustc", "YANG_RUSTC", "install Rust 1.95 or later")?;
     let compiler = stamp(&rustc);
-    let key = digest(
-        files
-            .iter()
-            .map(|(_, text)| *text)
-            .chain(flags.iter().copied())
-            .chain([&*compiler]),
-    );
+    let key = digest(files.iter().map(|(_, text)| *text).chain(flags.iter().copied()).chain([&*compiler]));
     cached("twins", &key, |folder| {
         for (name, text) in files {
             fs::write(folder.join(name), text).map_err(Error::file("write in", folder))?;
         }
         let mut command = Command::new(&rustc);
-        command
-            .current_dir(folder)
-            .args(FLAGS)
-            .args(flags)
-            .args(["--error-format=short", files[0].0]);
+        command.current_dir(folder).args(FLAGS).args(flags).args(["--error-format=short", files[0].0]);
         let finished = run_process(&mut command, b"", COMPILE_LIMIT, u64::MAX)?;
         if finished.ending != Ending::Exit(0) {
             let said = if finished.stderr.is_empty() {
                 finished.ending.to_string()
             } else {
-                finished
-                    .stderr
-                    .replace("twin.rs:", &format!("{}:", source.name))
+                finished.stderr.replace("twin.rs:", &format!("{}:", source.name))
             };
-            return Err(Error::Unusable(format!(
-                "{} does not compile:\n{}",
-                source.name,
-                said.trim_end()
-            )));
+            return Err(Error::Unusable(format!("{} does not compile:\n{}", source.name, said.trim_end())));
         }
         finish(&rustc, folder)
     })
@@ -132,38 +108,16 @@ fn compile(
 /// Whether the compiler accepts the twin, with the types that the prover gave its literals.
 pub(crate) fn check(source: &Source, program: &Program) -> Result<()> {
     let (twin, _) = instrument::rewrite(source, program, Build::Plain, None);
-    let decimal = if program.uses_decimals {
-        yang_twin::DECIMAL_SOURCE
-    } else {
-        ""
-    };
-    let files = [
-        ("lib.rs", PRELUDE),
-        ("twin.rs", &twin),
-        ("decimal.rs", decimal),
-    ];
-    compile(
-        source,
-        &files,
-        &["--crate-type=lib", "--emit=metadata"],
-        |_, _| Ok(()),
-    )
-    .map(drop)
+    let decimal = if program.uses_decimals { yang_twin::DECIMAL_SOURCE } else { "" };
+    let files = [("lib.rs", PRELUDE), ("twin.rs", &twin), ("decimal.rs", decimal)];
+    compile(source, &files, &["--crate-type=lib", "--emit=metadata"], |_, _| Ok(())).map(drop)
 }
 
 impl Executable {
     /// With no `entry`, any function can be called.
-    pub fn build(
-        source: &Source,
-        program: &Program,
-        build: Build,
-        entry: Option<FunctionId>,
-    ) -> Result<Self> {
+    pub fn build(source: &Source, program: &Program, build: Build, entry: Option<FunctionId>) -> Result<Self> {
         let (twin, points) = instrument::rewrite(source, program, build, entry);
-        let (root, twin) = (
-            PRELUDE.to_owned() + MAIN,
-            twin + &driver::driver(program, entry),
-        );
+        let (root, twin) = (PRELUDE.to_owned() + MAIN, twin + &driver::driver(program, entry));
         let files = [
             ("main.rs", &*root),
             ("twin.rs", &twin),
@@ -172,33 +126,13 @@ impl Executable {
             ("runtime.rs", include_str!("runtime.rs")),
         ];
         // Only the build that runs whole corpora earns the time that optimising takes.
-        let flags = [
-            if build == Build::Routed {
-                "-Copt-level=1"
-            } else {
-                "-Copt-level=0"
-            },
-            "-Cstrip=debuginfo",
-        ];
+        let flags = [if build == Build::Routed { "-Copt-level=1" } else { "-Copt-level=0" }, "-Cstrip=debuginfo"];
         let folder = compile(source, &files, &flags, |rustc, folder| {
-            let version = run_process(
-                Command::new(rustc).current_dir(folder).arg("--version"),
-                b"",
-                COMPILE_LIMIT,
-                u64::MAX,
-            )?;
-            fs::write(folder.join("compiler"), version.stdout)
-                .map_err(Error::file("write in", folder))
+            let version =
+                run_process(Command::new(rustc).current_dir(folder).arg("--version"), b"", COMPILE_LIMIT, u64::MAX)?;
+            fs::write(folder.join("compiler"), version.stdout).map_err(Error::file("write in", folder))
         })?;
-        Ok(Self {
-            folder,
-            points,
-            flags: FLAGS
-                .iter()
-                .chain(&flags)
-                .map(ToString::to_string)
-                .collect(),
-        })
+        Ok(Self { folder, points, flags: FLAGS.iter().chain(&flags).map(ToString::to_string).collect() })
     }
 
     pub fn path(&self) -> PathBuf {
@@ -207,11 +141,6 @@ impl Executable {
 
     /// The version of the compiler that built it.
     pub fn compiler(&self) -> Option<String> {
-        Some(
-            fs::read_to_string(self.folder.join("compiler"))
-                .ok()?
-                .trim()
-                .into(),
-        )
+        Some(fs::read_to_string(self.folder.join("compiler")).ok()?.trim().into())
     }
 }

@@ -52,19 +52,8 @@ pub(crate) struct Replay<'r> {
 
 impl<'r> Replay<'r> {
     pub fn new(source: &'r Source, program: &'r Program, watch: Option<Watch>) -> Self {
-        let reported = program
-            .hooks
-            .iter()
-            .map(|hook| reported(program, hook, watch))
-            .collect();
-        Self {
-            source,
-            program,
-            watch,
-            machine: Machine::new(program),
-            reported,
-            calls: Vec::new(),
-        }
+        let reported = program.hooks.iter().map(|hook| reported(program, hook, watch)).collect();
+        Self { source, program, watch, machine: Machine::new(program), reported, calls: Vec::new() }
     }
 
     /// The first contract that the events break. Watched variables up to there go to `log`.
@@ -76,10 +65,7 @@ impl<'r> Replay<'r> {
             let hook = &self.program.hooks[number];
             self.machine.fuel = CONTRACT_STEPS;
             let checked = self.step(number, is_second, event.parts())?;
-            let is_shown = matches!(
-                (&hook.kind, is_second),
-                (HookKind::Loop(_), true) | (HookKind::Statement(_), _)
-            );
+            let is_shown = matches!((&hook.kind, is_second), (HookKind::Loop(_), true) | (HookKind::Statement(_), _));
             if self.watch.is_some() && is_shown && log.len() < LOG_CAP {
                 _ = writeln!(
                     log,
@@ -87,17 +73,10 @@ impl<'r> Replay<'r> {
                     self.source.place(hook.span),
                     self.moment(number, is_second, event.parts())?
                 );
-                log.push_str(if log.len() < LOG_CAP {
-                    ""
-                } else {
-                    "(the rest is left out)\n"
-                });
+                log.push_str(if log.len() < LOG_CAP { "" } else { "(the rest is left out)\n" });
             }
             if let Err(Fault::Failed(check)) = checked {
-                let (clause, moment) = (
-                    &self.program.checks[check],
-                    self.moment(number, is_second, event.parts())?,
-                );
+                let (clause, moment) = (&self.program.checks[check], self.moment(number, is_second, event.parts())?);
                 let text = self.source.quote(clause.span);
                 let fault = match clause.kind {
                     ObligationKind::Variant => {
@@ -106,12 +85,7 @@ impl<'r> Replay<'r> {
                     ObligationKind::Cast => format!("`{text}` changes the value"),
                     _ => format!("`{text}` does not hold"),
                 };
-                return Some(Broken {
-                    check,
-                    at: self.source.place(clause.span),
-                    fault,
-                    moment,
-                });
+                return Some(Broken { check, at: self.source.place(clause.span), fault, moment });
             }
             if is_second && matches!(hook.kind, HookKind::Body(_)) {
                 self.calls.pop();
@@ -121,44 +95,23 @@ impl<'r> Replay<'r> {
     }
 
     /// `None` if the event comes outside any call, which no build reports.
-    fn step(
-        &mut self,
-        number: usize,
-        is_second: bool,
-        values: &[Value],
-    ) -> Option<Result<(), Fault>> {
+    fn step(&mut self, number: usize, is_second: bool, values: &[Value]) -> Option<Result<(), Fault>> {
         let hook = &self.program.hooks[number];
         let function = &self.program.functions[hook.function];
         if let (HookKind::Body(_), false) = (&hook.kind, is_second) {
             let mut activation = Activation::new(self.program, hook.function, values);
-            let entered = self.machine.enter(
-                &mut activation,
-                self.calls.last().map(|caller| &caller.activation),
-            );
-            self.calls.push(Open {
-                activation,
-                passes: vec![None; function.loops.len()],
-                start: None,
-            });
+            let entered = self.machine.enter(&mut activation, self.calls.last().map(|caller| &caller.activation));
+            self.calls.push(Open { activation, passes: vec![None; function.loops.len()], start: None });
             return Some(entered);
         }
-        let Open {
-            activation,
-            passes,
-            start,
-        } = self.calls.last_mut()?;
-        for (local, value) in variables(self.program, hook, &self.reported[number], is_second)
-            .into_iter()
-            .zip(values)
-        {
+        let Open { activation, passes, start } = self.calls.last_mut()?;
+        for (local, value) in variables(self.program, hook, &self.reported[number], is_second).into_iter().zip(values) {
             activation.locals[local] = Some(value.clone());
         }
         Some(match &hook.kind {
             HookKind::Body(_) => self.machine.leave(activation),
             HookKind::Assert(clause, _) => self.machine.assert(*clause, activation),
-            HookKind::Cast(check, _, to) if !self.program.types.admits(to, &values[0]) => {
-                Err(Fault::Failed(*check))
-            }
+            HookKind::Cast(check, _, to) if !self.program.types.admits(to, &values[0]) => Err(Fault::Failed(*check)),
             HookKind::Start(offset) => {
                 *start = Some(Value::Int(values[0].number() + offset));
                 Ok(())
@@ -188,9 +141,7 @@ impl<'r> Replay<'r> {
         let pass = |id: LoopId| {
             open.passes[id]
                 .filter(|made| *made > 0)
-                .map_or("on entry to the loop".into(), |made| {
-                    format!("after pass {made}")
-                })
+                .map_or("on entry to the loop".into(), |made| format!("after pass {made}"))
         };
         let mut locals = variables(self.program, hook, &self.reported[number], is_second);
         let when = match &hook.kind {
@@ -198,12 +149,7 @@ impl<'r> Replay<'r> {
             HookKind::Body(_) => format!("on a call of `{}`", function.name),
             HookKind::Cast(..) => return Some(values[0].number().to_string()),
             HookKind::Loop(looped) => {
-                locals.extend(
-                    function.loops[looped.id]
-                        .counter
-                        .as_ref()
-                        .map(|counter| counter.local),
-                );
+                locals.extend(function.loops[looped.id].counter.as_ref().map(|counter| counter.local));
                 pass(looped.id)
             }
             HookKind::Statement(_) => "after the statement".into(),
@@ -211,46 +157,23 @@ impl<'r> Replay<'r> {
         };
         let shown = locals.into_iter().filter_map(|id| {
             let local = &function.locals[id];
-            let name = Some(if id == function.result {
-                "result"
-            } else {
-                &local.name
-            })
-            .filter(|name| !name.is_empty() && local.ty != Ty::unit())?;
-            Some(format!(
-                "{name} = {}",
-                self.program
-                    .types
-                    .show(&local.ty, open.activation.locals[id].as_ref()?)
-            ))
+            let name = Some(if id == function.result { "result" } else { &local.name })
+                .filter(|name| !name.is_empty() && local.ty != Ty::unit())?;
+            Some(format!("{name} = {}", self.program.types.show(&local.ty, open.activation.locals[id].as_ref()?)))
         });
         let shown: Vec<_> = shown.collect();
-        Some(if shown.is_empty() {
-            when
-        } else {
-            format!("{when}, with {}", shown.join(", "))
-        })
+        Some(if shown.is_empty() { when } else { format!("{when}, with {}", shown.join(", ")) })
     }
 }
 
 /// The variables whose values an event holds, in order.
-fn variables(
-    program: &Program,
-    hook: &Hook,
-    reported: &[LocalId],
-    is_second: bool,
-) -> Vec<LocalId> {
+fn variables(program: &Program, hook: &Hook, reported: &[LocalId], is_second: bool) -> Vec<LocalId> {
     let function = &program.functions[hook.function];
-    let params = function
-        .params
-        .iter()
-        .filter(|param| !is_second || param.passing == Passing::Mutable);
+    let params = function.params.iter().filter(|param| !is_second || param.passing == Passing::Mutable);
     match hook.kind {
-        HookKind::Body(_) => Some(function.result)
-            .filter(|_| is_second)
-            .into_iter()
-            .chain(params.map(|param| param.local))
-            .collect(),
+        HookKind::Body(_) => {
+            Some(function.result).filter(|_| is_second).into_iter().chain(params.map(|param| param.local)).collect()
+        }
         _ => reported.to_vec(),
     }
 }

@@ -251,18 +251,13 @@ pub type Dispatch = fn(u64, &mut Reader, &mut Vec<u8>) -> Option<()>;
 /// Answers cases until the harness hangs up. A twin has no state, so there is nothing to reset.
 pub fn serve(dispatch: Dispatch) {
     panic::set_hook(Box::new(|panic| {
-        let line = panic
-            .location()
-            .filter(|at| at.file().ends_with("twin.rs"))
-            .map_or(0, |at| at.line());
+        let line = panic.location().filter(|at| at.file().ends_with("twin.rs")).map_or(0, |at| at.line());
         let message = format!("{line} {}", panic.payload_as_str().unwrap_or_default());
         RECORD.with_borrow_mut(|record| record.panic = message);
     }));
     let mut returned = Vec::new();
     let answer = move |case: wire::Case, answer: &mut Vec<u8>| {
-        RECORD.with_borrow_mut(|record| {
-            record.event_cap = Reader(case.ask).number().unwrap_or_default() as usize
-        });
+        RECORD.with_borrow_mut(|record| record.event_cap = Reader(case.ask).number().unwrap_or_default() as usize);
         let mut input = Reader(case.inputs[0]);
         returned.clear();
         let call = panic::AssertUnwindSafe(|| dispatch(input.number()?, &mut input, &mut returned));
@@ -274,21 +269,14 @@ pub fn serve(dispatch: Dispatch) {
                 Err(_) if record.panic.is_empty() => End::OutputCap,
                 Err(_) => End::Crash(&record.panic),
             };
-            wire::put_answer(
-                answer,
-                end,
-                [Some(&returned[..]), Some(&record.events[..])],
-                "",
-            );
+            wire::put_answer(answer, end, [Some(&returned[..]), Some(&record.events[..])], "");
             answer.append(&mut record.route);
             record.is_met.fill(false);
             record.events.clear();
             record.panic.clear();
         });
     };
-    let host = std::thread::Builder::new()
-        .stack_size(STACK)
-        .spawn(|| wire::serve(answer));
+    let host = std::thread::Builder::new().stack_size(STACK).spawn(|| wire::serve(answer));
     let is_clean = host.is_ok_and(|host| host.join().is_ok_and(|served| served.is_ok()));
     std::process::exit(i32::from(!is_clean));
 }

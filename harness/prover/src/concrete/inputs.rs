@@ -25,11 +25,7 @@ pub(crate) struct Inputs<'p> {
 impl<'p> Inputs<'p> {
     pub fn new(program: &'p Program, function: &'p Function) -> Self {
         let mut named = vec![BigInt::from(10)];
-        for function in program
-            .functions
-            .iter()
-            .filter(|function| !function.name.is_empty())
-        {
+        for function in program.functions.iter().filter(|function| !function.name.is_empty()) {
             for root in function.claims.iter().chain([&function.body]) {
                 root.walk(&function.loops, &mut |part| {
                     if let Kind::Literal(Value::Int(number)) = &part.kind {
@@ -40,14 +36,7 @@ impl<'p> Inputs<'p> {
         }
         named.sort();
         named.dedup();
-        Self {
-            program,
-            function,
-            random: fastrand::Rng::with_seed(0),
-            named,
-            drawn: Vec::new(),
-            count: 0,
-        }
+        Self { program, function, random: fastrand::Rng::with_seed(0), named, drawn: Vec::new(), count: 0 }
     }
 
     fn number(&mut self, bounds: &Bounds) -> BigInt {
@@ -62,16 +51,10 @@ impl<'p> Inputs<'p> {
             8 => &bounds.high - random.u8(..3),
             9 => &bounds.low + random.u8(..3),
             10 => &bounds.high / 2 + nudge,
-            _ => {
-                BigInt::from(random.i128(..))
-                    >> (128 - random.u64(1..=bounds.high.bits().max(1)).min(128))
-            }
+            _ => BigInt::from(random.i128(..)) >> (128 - random.u64(1..=bounds.high.bits().max(1)).min(128)),
         };
-        let number = if bounds.contains(&number) {
-            number
-        } else {
-            (-number).clamp(bounds.low.clone(), bounds.high.clone())
-        };
+        let number =
+            if bounds.contains(&number) { number } else { (-number).clamp(bounds.low.clone(), bounds.high.clone()) };
         self.drawn.push(number.clone());
         number
     }
@@ -83,9 +66,7 @@ impl<'p> Inputs<'p> {
     fn value(&mut self, ty: &Ty) -> Value {
         match self.program.types.form(ty) {
             Form::Bool => Value::Bool(self.random.bool()),
-            Form::Number(bounds) => {
-                Value::Int(self.number(&bounds.unwrap_or(Bounds::new(i128::MIN, i128::MAX))))
-            }
+            Form::Number(bounds) => Value::Int(self.number(&bounds.unwrap_or(Bounds::new(i128::MIN, i128::MAX)))),
             Form::Record(types) => Value::list(self.all(&types)),
             Form::Choice(variants) => {
                 let tag = self.random.usize(..variants.len());
@@ -110,8 +91,7 @@ impl<'p> Inputs<'p> {
         self.count += 1;
         self.drawn.clear();
         let function = self.function;
-        let admitted =
-            |ty| Some(self.value(ty)).filter(|value| self.program.types.admits(ty, value));
+        let admitted = |ty| Some(self.value(ty)).filter(|value| self.program.types.admits(ty, value));
 
         function.param_types().map(admitted).collect()
     }

@@ -85,8 +85,7 @@ pub(crate) fn arithmetic(operator: Operator, left: &BigInt, right: &BigInt) -> O
         Operator::BitAnd => left & right,
         Operator::Power => {
             let exponent = right.to_u32()?;
-            (left.bits() <= 1 || left.bits() * u64::from(exponent) <= WIDEST)
-                .then(|| left.pow(exponent))?
+            (left.bits() <= 1 || left.bits() * u64::from(exponent) <= WIDEST).then(|| left.pow(exponent))?
         }
         _ if right.is_zero() => return None,
         Operator::Divide => left / right,
@@ -113,12 +112,7 @@ impl<'p> Machine<'p> {
         self.call_from(None, id, args)
     }
 
-    fn call_from(
-        &mut self,
-        caller: Option<&Activation>,
-        id: FunctionId,
-        args: &mut [Value],
-    ) -> Result<Value, Fault> {
+    fn call_from(&mut self, caller: Option<&Activation>, id: FunctionId, args: &mut [Value]) -> Result<Value, Fault> {
         let function = &self.program.functions[id];
         if stack_address() < self.stack.0 {
             return self.on_own_stack(|machine| machine.call_from(caller, id, args));
@@ -131,20 +125,12 @@ impl<'p> Machine<'p> {
         if is_checked {
             self.enter(&mut activation, caller)?;
         } else if function.role != Role::Model {
-            let admits = function
-                .param_types()
-                .zip(&*args)
-                .all(|(ty, arg)| self.program.types.admits(ty, arg));
+            let admits = function.param_types().zip(&*args).all(|(ty, arg)| self.program.types.admits(ty, arg));
             if function.runs() && !admits {
                 return Err(Fault::Undefined);
             }
-            self.meets_precondition(&mut activation).map_err(|fault| {
-                if fault == Fault::Unknown {
-                    fault
-                } else {
-                    Fault::Undefined
-                }
-            })?;
+            self.meets_precondition(&mut activation)
+                .map_err(|fault| if fault == Fault::Unknown { fault } else { Fault::Undefined })?;
         }
         let result = self.value(&function.body, &mut activation)?;
         if is_checked {
@@ -153,18 +139,13 @@ impl<'p> Machine<'p> {
         }
         for (param, arg) in function.params.iter().zip(args) {
             if param.passing == Passing::Mutable {
-                *arg = activation.locals[param.local]
-                    .take()
-                    .ok_or(Fault::Unknown)?;
+                *arg = activation.locals[param.local].take().ok_or(Fault::Unknown)?;
             }
         }
         Ok(result)
     }
 
-    fn on_own_stack(
-        &mut self,
-        run: impl FnOnce(&mut Self) -> Result<Value, Fault> + Send,
-    ) -> Result<Value, Fault> {
+    fn on_own_stack(&mut self, run: impl FnOnce(&mut Self) -> Result<Value, Fault> + Send) -> Result<Value, Fault> {
         let borrowed = self.stack;
         if borrowed.1 {
             return Err(Fault::Unknown);
@@ -180,10 +161,7 @@ impl<'p> Machine<'p> {
     /// A recursive `#[logic]` function, which is unspecified wherever it is not defined.
     fn unfold(&mut self, id: FunctionId, args: &[Value]) -> Result<Value, Fault> {
         let function = &self.program.functions[id];
-        let key = args
-            .iter()
-            .all(|arg| matches!(arg, Value::Int(_)))
-            .then(|| (id, args.to_vec()));
+        let key = args.iter().all(|arg| matches!(arg, Value::Int(_))).then(|| (id, args.to_vec()));
         if let Some(known) = key.as_ref().and_then(|key| self.remembered.get(key)) {
             return Ok(known.clone());
         }
@@ -195,9 +173,8 @@ impl<'p> Machine<'p> {
         }
         let mut activation = Activation::new(self.program, id, args);
         let outer = std::mem::replace(&mut self.in_contract, true);
-        let result = self
-            .meets_precondition(&mut activation)
-            .and_then(|()| self.value(&function.body, &mut activation));
+        let result =
+            self.meets_precondition(&mut activation).and_then(|()| self.value(&function.body, &mut activation));
         self.in_contract = outer;
         let result = result.map_err(|_| Fault::Unknown)?;
         if let Some(key) = key.filter(|_| self.remembered.len() < REMEMBERED) {
@@ -207,11 +184,7 @@ impl<'p> Machine<'p> {
     }
 
     /// The value of a body or a claim.
-    pub(super) fn value(
-        &mut self,
-        expr: &Expr,
-        activation: &mut Activation,
-    ) -> Result<Value, Fault> {
+    pub(super) fn value(&mut self, expr: &Expr, activation: &mut Activation) -> Result<Value, Fault> {
         match self.eval(expr, activation) {
             Ok(value) | Err(Stop::Return(value)) => Ok(value),
             Err(Stop::Fault(fault)) => Err(fault),
@@ -236,18 +209,10 @@ impl<'p> Machine<'p> {
         self.spend(1)?;
         loop {
             expr = match &expr.kind {
-                Kind::If(parts) => {
-                    &parts[if self.eval(&parts[0], at)?.is_true() {
-                        1
-                    } else {
-                        2
-                    }]
-                }
+                Kind::If(parts) => &parts[if self.eval(&parts[0], at)?.is_true() { 1 } else { 2 }],
                 Kind::Block(steps) => {
                     let (last, steps) = steps.split_last().expect("a block is never empty");
-                    steps
-                        .iter()
-                        .try_for_each(|step| self.eval(step, at).map(drop))?;
+                    steps.iter().try_for_each(|step| self.eval(step, at).map(drop))?;
                     last
                 }
                 Kind::Literal(value) => return Ok(value.clone()),
@@ -265,24 +230,16 @@ impl<'p> Machine<'p> {
         Ok(match &expr.kind {
             Kind::Arithmetic(operator, parts) => {
                 let (left, right) = self.pair(parts, at)?;
-                Value::Int(
-                    arithmetic(*operator, left.number(), right.number()).ok_or(Fault::Unknown)?,
-                )
+                Value::Int(arithmetic(*operator, left.number(), right.number()).ok_or(Fault::Unknown)?)
             }
-            Kind::Less(parts) => self
-                .pair(parts, at)
-                .map(|(left, right)| Value::Bool(left.number() < right.number()))?,
-            Kind::Equal(parts) => self
-                .pair(parts, at)
-                .map(|(left, right)| Value::Bool(left == right))?,
+            Kind::Less(parts) => {
+                self.pair(parts, at).map(|(left, right)| Value::Bool(left.number() < right.number()))?
+            }
+            Kind::Equal(parts) => self.pair(parts, at).map(|(left, right)| Value::Bool(left == right))?,
             Kind::Not(truth) => Value::Bool(!self.eval(truth, at)?.is_true()),
             Kind::Fit(number, check) => {
                 let number = self.eval(number, at)?;
-                self.program
-                    .types
-                    .admits(&expr.ty, &number)
-                    .then_some(number)
-                    .ok_or(Fault::Failed(*check))?
+                self.program.types.admits(&expr.ty, &number).then_some(number).ok_or(Fault::Failed(*check))?
             }
             Kind::Record(parts) | Kind::List(parts) => Value::list(self.each(parts, at)?),
             Kind::Variant(tag, parts) => Value::variant(*tag, self.each(parts, at)?),
@@ -295,36 +252,20 @@ impl<'p> Machine<'p> {
             Kind::Resize(parts) => {
                 let (items, count) = self.pair(parts, at)?;
                 self.spend(items.parts().len() / 8)?;
-                let padded = items
-                    .parts()
-                    .iter()
-                    .cloned()
-                    .chain(std::iter::repeat(Value::Bool(false)));
+                let padded = items.parts().iter().cloned().chain(std::iter::repeat(Value::Bool(false)));
                 Value::list(padded.take(count.number().to_usize().ok_or(Fault::Unknown)?))
             }
-            Kind::Field(whole, index) | Kind::Payload(whole, _, index) => {
-                self.eval(whole, at)?.parts()[*index].clone()
-            }
+            Kind::Field(whole, index) | Kind::Payload(whole, _, index) => self.eval(whole, at)?.parts()[*index].clone(),
             Kind::Tag(whole) => Value::int(self.eval(whole, at)?.tag()),
             Kind::Len(items) => Value::int(self.eval(items, at)?.parts().len()),
             Kind::Index(parts, check) => {
                 let (items, index) = self.pair(parts, at)?;
-                index
-                    .number()
-                    .to_usize()
-                    .and_then(|index| items.parts().get(index))
-                    .ok_or(failure(*check))?
-                    .clone()
+                index.number().to_usize().and_then(|index| items.parts().get(index)).ok_or(failure(*check))?.clone()
             }
             Kind::Slice(parts, check) => {
                 let parts = self.each(&parts[..], at)?;
-                let range = parts[1]
-                    .number()
-                    .to_usize()
-                    .zip(parts[2].number().to_usize());
-                let items = range
-                    .and_then(|(start, end)| parts[0].parts().get(start..end))
-                    .ok_or(failure(*check))?;
+                let range = parts[1].number().to_usize().zip(parts[2].number().to_usize());
+                let items = range.and_then(|(start, end)| parts[0].parts().get(start..end)).ok_or(failure(*check))?;
                 self.spend(items.len() / 8)?;
                 Value::list(items.iter().cloned())
             }
@@ -334,10 +275,7 @@ impl<'p> Machine<'p> {
                 Value::unit()
             }
             Kind::Forall(variable, parts) => {
-                let (mut next, end) = (
-                    self.eval(&parts[0], at)?.number().clone(),
-                    self.eval(&parts[1], at)?,
-                );
+                let (mut next, end) = (self.eval(&parts[0], at)?.number().clone(), self.eval(&parts[1], at)?);
                 // A quantifier is defined only if its body is throughout, so none is cut short.
                 let mut holds = true;
                 while next < *end.number() {
@@ -353,12 +291,9 @@ impl<'p> Machine<'p> {
             Kind::Continue(id) => return Err(Stop::Continue(*id)),
             Kind::Return(value) => return Err(Stop::Return(self.eval(value, at)?)),
             Kind::Panic(check) => return Err(failure(*check).into()),
-            Kind::If(_)
-            | Kind::Block(_)
-            | Kind::Literal(_)
-            | Kind::Local(_)
-            | Kind::Call(_)
-            | Kind::Loop(_) => self.eval(expr, at)?,
+            Kind::If(_) | Kind::Block(_) | Kind::Literal(_) | Kind::Local(_) | Kind::Call(_) | Kind::Loop(_) => {
+                self.eval(expr, at)?
+            }
         })
     }
 
@@ -372,9 +307,7 @@ impl<'p> Machine<'p> {
         let Value::Parts(_, parts) = self.place(&place.parts()[0], at)? else {
             return Err(Fault::Unknown.into());
         };
-        Ok(index
-            .and_then(|index| Arc::make_mut(parts).get_mut(index))
-            .ok_or(failure(check))?)
+        Ok(index.and_then(|index| Arc::make_mut(parts).get_mut(index)).ok_or(failure(check))?)
     }
 
     fn repeat(&mut self, id: LoopId, at: &mut Activation) -> Step {
@@ -401,10 +334,7 @@ impl<'p> Machine<'p> {
         let callee = &self.program.functions[call.callee];
         let mut args = self.each(&call.args, at)?;
         let site = |clause: CheckId| {
-            let position = callee
-                .requires
-                .iter()
-                .position(|known| known.check == clause);
+            let position = callee.requires.iter().position(|known| known.check == clause);
             position.and_then(|position| call.requires.get(position).copied())
         };
         if callee.role == Role::Model && !callee.requires.is_empty() {
@@ -414,14 +344,8 @@ impl<'p> Machine<'p> {
             }
         }
         let result = self.call_from(Some(at), call.callee, &mut args);
-        if let (Err(Fault::Failed(clause)), None, false) =
-            (result.as_ref(), self.blamed, self.in_contract)
-        {
-            self.blamed = if *clause == callee.ends {
-                call.falls
-            } else {
-                site(*clause)
-            };
+        if let (Err(Fault::Failed(clause)), None, false) = (result.as_ref(), self.blamed, self.in_contract) {
+            self.blamed = if *clause == callee.ends { call.falls } else { site(*clause) };
         }
         let result = result?;
         for ((param, place), value) in callee.params.iter().zip(&call.args).zip(args) {

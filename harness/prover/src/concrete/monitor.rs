@@ -17,12 +17,7 @@ impl Activation {
             locals[param.entry] = Some(arg.clone());
             locals[param.local] = Some(arg.clone());
         }
-        Self {
-            function: id,
-            locals,
-            measure: Vec::new(),
-            loops: vec![None; function.loops.len()],
-        }
+        Self { function: id, locals, measure: Vec::new(), loops: vec![None; function.loops.len()] }
     }
 
     /// Moves a `for` loop on to its next pass.
@@ -37,13 +32,8 @@ impl Activation {
 
 /// Whether the first term that changed fell, from a value that was not negative.
 fn falls(before: &[Value], after: &[Value]) -> bool {
-    let changed = before
-        .iter()
-        .zip(after)
-        .find(|(before, after)| before != after);
-    changed.is_some_and(|(before, after)| {
-        after.number() < before.number() && !before.number().is_negative()
-    })
+    let changed = before.iter().zip(after).find(|(before, after)| before != after);
+    changed.is_some_and(|(before, after)| after.number() < before.number() && !before.number().is_negative())
 }
 
 impl Machine<'_> {
@@ -63,27 +53,18 @@ impl Machine<'_> {
         }
     }
 
-    fn measure(
-        &mut self,
-        variant: &[ClaimId],
-        check: usize,
-        at: &mut Activation,
-    ) -> Result<Vec<Value>, Fault> {
+    fn measure(&mut self, variant: &[ClaimId], check: usize, at: &mut Activation) -> Result<Vec<Value>, Fault> {
         let terms = variant.iter().map(|&term| self.claim(term, at));
-        terms.collect::<Result<_, _>>().map_err(|fault| {
-            if fault == Fault::Unknown {
-                fault
-            } else {
-                Fault::Failed(check)
-            }
-        })
+        terms.collect::<Result<_, _>>().map_err(
+            |fault| {
+                if fault == Fault::Unknown { fault } else { Fault::Failed(check) }
+            },
+        )
     }
 
     pub fn meets_precondition(&mut self, at: &mut Activation) -> Result<(), Fault> {
         let requires = &self.program.functions[at.function].requires;
-        requires
-            .iter()
-            .try_for_each(|&clause| self.assert(clause, at))
+        requires.iter().try_for_each(|&clause| self.assert(clause, at))
     }
 
     pub fn enter(&mut self, at: &mut Activation, caller: Option<&Activation>) -> Result<(), Fault> {
@@ -93,16 +74,11 @@ impl Machine<'_> {
             return Ok(());
         }
         // A variant that is undefined matters only if there is a recursive call.
-        at.measure = self
-            .measure(&function.variant, function.ends, at)
-            .unwrap_or_default();
-        let recurs =
-            |caller: &&Activation| self.program.functions[caller.function].cycle == function.cycle;
+        at.measure = self.measure(&function.variant, function.ends, at).unwrap_or_default();
+        let recurs = |caller: &&Activation| self.program.functions[caller.function].cycle == function.cycle;
         match caller.filter(recurs) {
             Some(Activation { measure, .. })
-                if !measure.is_empty()
-                    && !at.measure.is_empty()
-                    && !falls(measure, &at.measure) =>
+                if !measure.is_empty() && !at.measure.is_empty() && !falls(measure, &at.measure) =>
             {
                 Err(Fault::Failed(function.ends))
             }
@@ -112,9 +88,7 @@ impl Machine<'_> {
 
     pub fn leave(&mut self, at: &mut Activation) -> Result<(), Fault> {
         let ensures = &self.program.functions[at.function].ensures;
-        ensures
-            .iter()
-            .try_for_each(|&clause| self.assert(clause, at))
+        ensures.iter().try_for_each(|&clause| self.assert(clause, at))
     }
 
     /// A loop is about to evaluate its test.
@@ -122,11 +96,7 @@ impl Machine<'_> {
         let looped = &self.program.functions[at.function].loops[id];
         let before = at.loops[id].take();
         for &(on_entry, kept) in &looped.invariants {
-            let check = if before.is_some() {
-                kept
-            } else {
-                on_entry.check
-            };
+            let check = if before.is_some() { kept } else { on_entry.check };
             self.assert(Clause { check, ..on_entry }, at)?;
         }
         let now = match (self.measure(&looped.variant, looped.ends, at), &before) {

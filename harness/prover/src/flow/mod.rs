@@ -23,10 +23,7 @@ fn summaries(program: &Program) -> Vec<Summary> {
     while !std::mem::replace(&mut is_settled, true) {
         for (id, function) in program.functions.iter().enumerate().rev() {
             let mut summary = Walk::over(program, function, &summaries).summary;
-            summary
-                .iter_mut()
-                .zip(&summaries[id])
-                .for_each(|(new, old)| new.join(old));
+            summary.iter_mut().zip(&summaries[id]).for_each(|(new, old)| new.join(old));
             is_settled &= summary == summaries[id];
             summaries[id] = summary;
         }
@@ -39,18 +36,8 @@ pub(crate) fn analyse(source: &Source, program: &Program) -> Result<(Flow, Vec<A
     let summaries = summaries(program);
     let (mut flow, mut attempts) = (Flow::default(), Vec::new());
     let roots = program.roots();
-    for (id, function) in program
-        .functions
-        .iter()
-        .enumerate()
-        .filter(|(_, function)| function.role != Role::Model)
-    {
-        let analysed = Analysed {
-            program,
-            function,
-            inputs: inputs(program, function).0,
-            summary: &summaries[id],
-        };
+    for (id, function) in program.functions.iter().enumerate().filter(|(_, function)| function.role != Role::Model) {
+        let analysed = Analysed { program, function, inputs: inputs(program, function).0, summary: &summaries[id] };
         for depends in &function.depends {
             attempts.push(Attempt::settled(depends.check, analysed.check(depends)?));
         }
@@ -60,11 +47,7 @@ pub(crate) fn analyse(source: &Source, program: &Program) -> Result<(Flow, Vec<A
         let is_root = roots.contains(&id);
         for (output, _, taint) in analysed.outputs().into_iter().filter(|_| is_root) {
             let inputs = analysed.names(taint).map(String::from).collect();
-            flow.dependencies.push(Dependency {
-                function: function.name.clone(),
-                output: output.into(),
-                inputs,
-            });
+            flow.dependencies.push(Dependency { function: function.name.clone(), output: output.into(), inputs });
         }
         let walk = Walk::over(program, function, &summaries);
         let unread = walk
@@ -86,17 +69,10 @@ pub(crate) fn analyse(source: &Source, program: &Program) -> Result<(Flow, Vec<A
         let unused = analysed.unused(is_root).into_iter().map(|(param, name)| {
             (
                 function.locals[function.params[param].local].span,
-                format!(
-                    "`{name}` is unused: no output of `{}` depends on it",
-                    function.name
-                ),
+                format!("`{name}` is unused: no output of `{}` depends on it", function.name),
             )
         });
-        flow.notes
-            .extend(unused.chain(unread).map(|(span, message)| Note {
-                at: source.place(span),
-                message,
-            }));
+        flow.notes.extend(unused.chain(unread).map(|(span, message)| Note { at: source.place(span), message }));
     }
     flow.notes.sort();
     Ok((flow, attempts))
@@ -111,20 +87,15 @@ struct Analysed<'a> {
 
 /// Whether `name` is `whole`, or a field within it.
 fn is_within(name: &str, whole: &str) -> bool {
-    name.strip_prefix(whole)
-        .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+    name.strip_prefix(whole).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 
 impl Analysed<'_> {
     fn outputs(&self) -> Vec<(&str, &Ty, &Taint)> {
-        let result = Some(("result", self.function.result_ty(), &self.summary[0]))
-            .filter(|(_, ty, _)| **ty != Ty::unit());
-        let changed = self
-            .function
-            .params
-            .iter()
-            .zip(&self.summary[1..])
-            .filter(|(param, _)| param.passing == Passing::Mutable);
+        let result =
+            Some(("result", self.function.result_ty(), &self.summary[0])).filter(|(_, ty, _)| **ty != Ty::unit());
+        let changed =
+            self.function.params.iter().zip(&self.summary[1..]).filter(|(param, _)| param.passing == Passing::Mutable);
         let changed = changed.map(|(param, taint)| {
             let local = &self.function.locals[param.local];
             (&*local.name, &local.ty, taint)
@@ -133,10 +104,7 @@ impl Analysed<'_> {
     }
 
     fn names(&self, taint: &Taint) -> impl Iterator<Item = &str> {
-        taint
-            .all()
-            .into_iter()
-            .map(|input| &*self.inputs[input].name)
+        taint.all().into_iter().map(|input| &*self.inputs[input].name)
     }
 
     /// Parameters that no output depends on, and with `by_field` such fields too.
@@ -152,11 +120,7 @@ impl Analysed<'_> {
             .enumerate()
             .filter(|(_, param)| !outputs.is_empty() && param.passing != Passing::Mutable);
         for (at, param) in params {
-            let own = self
-                .inputs
-                .iter()
-                .enumerate()
-                .filter(|(_, input)| input.param == at);
+            let own = self.inputs.iter().enumerate().filter(|(_, input)| input.param == at);
             let (read, idle): (Vec<_>, Vec<_>) = own.partition(|(number, _)| used.contains(number));
             if read.is_empty() {
                 unused.push((at, &*self.function.locals[param.local].name));
@@ -171,62 +135,33 @@ impl Analysed<'_> {
     fn output(&self, name: &str) -> Option<Taint> {
         let mut path = name.split('.');
         let first = path.next()?;
-        let (_, ty, taint) = self
-            .outputs()
-            .into_iter()
-            .find(|(output, ..)| *output == first)?;
+        let (_, ty, taint) = self.outputs().into_iter().find(|(output, ..)| *output == first)?;
         let field = |(ty, taint): (Ty, Taint), name| {
-            let (at, (_, ty)) = fields(self.program, &ty)
-                .into_iter()
-                .enumerate()
-                .find(|(_, (field, _))| field == name)?;
+            let (at, (_, ty)) =
+                fields(self.program, &ty).into_iter().enumerate().find(|(_, (field, _))| field == name)?;
             Some((ty, taint.part(at)))
         };
-        path.try_fold((ty.clone(), taint.clone()), field)
-            .map(|(_, taint)| taint)
+        path.try_fold((ty.clone(), taint.clone()), field).map(|(_, taint)| taint)
     }
 
-    fn check(
-        &self,
-        Depends {
-            output,
-            inputs: listed,
-            check,
-        }: &Depends,
-    ) -> Result<Outcome, Refusal> {
+    fn check(&self, Depends { output, inputs: listed, check }: &Depends) -> Result<Outcome, Refusal> {
         let span = self.program.checks[*check].span;
         let Some(taint) = self.output(output) else {
             return refuse(
                 span,
-                format!(
-                    "`{output}` is no output; name `result`, a `&mut` parameter, or a field of one"
-                ),
+                format!("`{output}` is no output; name `result`, a `&mut` parameter, or a field of one"),
             );
         };
-        if let Some(name) = listed
-            .iter()
-            .find(|name| !self.inputs.iter().any(|input| is_within(&input.name, name)))
-        {
-            return refuse(
-                span,
-                format!("`{name}` is no input; name a parameter, or a field of one"),
-            );
+        if let Some(name) = listed.iter().find(|name| !self.inputs.iter().any(|input| is_within(&input.name, name))) {
+            return refuse(span, format!("`{name}` is no input; name a parameter, or a field of one"));
         }
         let actual: Vec<_> = self.names(&taint).collect();
-        let missing = actual
-            .iter()
-            .filter(|name| !listed.iter().any(|whole| is_within(name, whole)));
-        let idle = listed
-            .iter()
-            .filter(|whole| !actual.iter().any(|name| is_within(name, whole)));
+        let missing = actual.iter().filter(|name| !listed.iter().any(|whole| is_within(name, whole)));
+        let idle = listed.iter().filter(|whole| !actual.iter().any(|name| is_within(name, whole)));
         let faults: Vec<_> = missing
             .map(|name| format!("`{output}` also depends on `{name}`, through data or control"))
             .chain(idle.map(|name| format!("`{output}` does not depend on `{name}`")))
             .collect();
-        Ok(if faults.is_empty() {
-            Outcome::PROVED
-        } else {
-            Outcome::unproved(faults.join("; "))
-        })
+        Ok(if faults.is_empty() { Outcome::PROVED } else { Outcome::unproved(faults.join("; ")) })
     }
 }

@@ -19,38 +19,23 @@ pub(super) struct Taint {
 
 impl Taint {
     pub fn of(throughout: Inputs) -> Self {
-        Self {
-            throughout,
-            parts: BTreeMap::new(),
-        }
+        Self { throughout, parts: BTreeMap::new() }
     }
 
     pub fn record(parts: impl IntoIterator<Item = Self>) -> Self {
-        Self {
-            throughout: Inputs::new(),
-            parts: parts.into_iter().enumerate().collect(),
-        }
+        Self { throughout: Inputs::new(), parts: parts.into_iter().enumerate().collect() }
     }
 
     pub fn all(&self) -> Inputs {
-        self.parts
-            .values()
-            .flat_map(Self::all)
-            .chain(self.throughout.iter().copied())
-            .collect()
+        self.parts.values().flat_map(Self::all).chain(self.throughout.iter().copied()).collect()
     }
 
     pub fn part(&self, index: usize) -> Self {
-        self.parts
-            .get(&index)
-            .cloned()
-            .unwrap_or_default()
-            .under(&self.throughout)
+        self.parts.get(&index).cloned().unwrap_or_default().under(&self.throughout)
     }
 
     pub fn at(&self, path: &[usize]) -> Self {
-        path.iter()
-            .fold(self.clone(), |whole, &index| whole.part(index))
+        path.iter().fold(self.clone(), |whole, &index| whole.part(index))
     }
 
     /// This, depending on `control` as well.
@@ -69,17 +54,8 @@ impl Taint {
     /// This, with each input replaced by what it stands for.
     pub fn substituted(&self, inputs: &[Inputs]) -> Self {
         Self {
-            throughout: self
-                .throughout
-                .iter()
-                .flat_map(|&input| &inputs[input])
-                .copied()
-                .collect(),
-            parts: self
-                .parts
-                .iter()
-                .map(|(index, part)| (*index, part.substituted(inputs)))
-                .collect(),
+            throughout: self.throughout.iter().flat_map(|&input| &inputs[input]).copied().collect(),
+            parts: self.parts.iter().map(|(index, part)| (*index, part.substituted(inputs))).collect(),
         }
     }
 }

@@ -22,11 +22,7 @@ pub(super) type Summary = Vec<Taint>;
 /// The parts of a record type, with their names.
 pub(super) fn fields(program: &Program, ty: &Ty) -> Vec<(String, Ty)> {
     match ty {
-        Ty::Tuple(parts) => parts
-            .iter()
-            .enumerate()
-            .map(|(at, ty)| (at.to_string(), ty.clone()))
-            .collect(),
+        Ty::Tuple(parts) => parts.iter().enumerate().map(|(at, ty)| (at.to_string(), ty.clone())).collect(),
         _ => program.types.fields(ty).unwrap_or_default().to_vec(),
     }
 }
@@ -51,16 +47,7 @@ pub(super) fn inputs(program: &Program, function: &Function) -> (Vec<Input>, Vec
     let mut inputs = Vec::new();
     let params = function.params.iter().enumerate().map(|(param, it)| {
         let local = &function.locals[it.local];
-        split(
-            program,
-            Input {
-                param,
-                path: Vec::new(),
-                name: local.name.clone(),
-            },
-            &local.ty,
-            &mut inputs,
-        )
+        split(program, Input { param, path: Vec::new(), name: local.name.clone() }, &local.ty, &mut inputs)
     });
     let params = params.collect();
     (inputs, params)
@@ -119,10 +106,7 @@ impl<'w> Walk<'w> {
             program,
             function,
             summaries,
-            state: State {
-                variables,
-                control: Inputs::new(),
-            },
+            state: State { variables, control: Inputs::new() },
             jumps: Vec::new(),
             summary: vec![Taint::default(); 1 + function.params.len()],
             stored: BTreeSet::new(),
@@ -139,12 +123,8 @@ impl<'w> Walk<'w> {
         if *self.function.result_ty() != Ty::unit() {
             self.summary[0].join(&result.under(&self.state.control));
         }
-        for (at, param) in self
-            .function
-            .params
-            .iter()
-            .enumerate()
-            .filter(|(_, param)| param.passing == Passing::Mutable)
+        for (at, param) in
+            self.function.params.iter().enumerate().filter(|(_, param)| param.passing == Passing::Mutable)
         {
             let value = self.read(param.local);
             self.summary[1 + at].join(&value);
@@ -158,9 +138,7 @@ impl<'w> Walk<'w> {
 
     /// A store that only a contract reads is still of use.
     fn read_claim(&mut self, claim: ClaimId) {
-        self.function.claims[claim].walk(&[], &mut |part| {
-            _ = part.root().map(|local| self.read(local))
-        });
+        self.function.claims[claim].walk(&[], &mut |part| _ = part.root().map(|local| self.read(local)));
     }
 
     fn each(&mut self, parts: &[Expr]) -> Option<Vec<Taint>> {
@@ -202,10 +180,9 @@ impl<'w> Walk<'w> {
                 let parts = self.each(expr.parts())?;
                 match kind {
                     Kind::Record(_) => Taint::record(parts),
-                    Kind::Variant(tag, _) => Taint {
-                        parts: [(1 + tag, Taint::record(parts))].into(),
-                        ..Taint::default()
-                    },
+                    Kind::Variant(tag, _) => {
+                        Taint { parts: [(1 + tag, Taint::record(parts))].into(), ..Taint::default() }
+                    }
                     Kind::List(_) => Taint::record([Taint::default(), joined(&parts)]),
                     Kind::Repeat(_) => Taint::record([parts[1].clone(), parts[0].clone()]),
                     Kind::Resize(_) => Taint::record([parts[1].clone(), parts[0].part(ITEMS)]),
@@ -244,20 +221,10 @@ impl<'w> Walk<'w> {
         self.read = read;
         let after = match (&place.kind, self.program.types.form(&whole.ty)) {
             (Kind::Field(_, field), Form::Record(types)) => {
-                Taint::record((0..types.len()).map(|at| {
-                    if at == *field {
-                        value.clone()
-                    } else {
-                        before.part(at)
-                    }
-                }))
+                Taint::record((0..types.len()).map(|at| if at == *field { value.clone() } else { before.part(at) }))
             }
             _ => {
-                before
-                    .parts
-                    .entry(ITEMS)
-                    .or_default()
-                    .join(&value.under(&self.eval(&index[0])?.all()));
+                before.parts.entry(ITEMS).or_default().join(&value.under(&self.eval(&index[0])?.all()));
                 before
             }
         };
@@ -272,18 +239,13 @@ impl<'w> Walk<'w> {
             self.state.control.extend(&test);
             self.eval(arm).map(|value| (self.state.clone(), value))
         });
-        let (state, value) =
-            arms.into_iter()
-                .flatten()
-                .reduce(|(state, mut value), (other, other_value)| {
-                    value.join(&other_value);
-                    (state.join(other), value)
-                })?;
+        let (state, value) = arms.into_iter().flatten().reduce(|(state, mut value), (other, other_value)| {
+            value.join(&other_value);
+            (state.join(other), value)
+        })?;
         self.state = state;
         // What follows a jump runs only if the jump was not taken.
-        let escapes = self.jumps[jumps..]
-            .iter()
-            .flat_map(|(_, state)| &state.control);
+        let escapes = self.jumps[jumps..].iter().flat_map(|(_, state)| &state.control);
         self.state.control = before.control.iter().chain(escapes).copied().collect();
         Some(value.under(&test))
     }
@@ -295,11 +257,7 @@ impl<'w> Walk<'w> {
         loop {
             self.jumps.truncate(jumps);
             self.state = head.clone();
-            for claim in looped
-                .invariants
-                .iter()
-                .map(|(clause, _)| clause.claim)
-                .chain(looped.variant.iter().copied())
+            for claim in looped.invariants.iter().map(|(clause, _)| clause.claim).chain(looped.variant.iter().copied())
             {
                 self.read_claim(claim);
             }
@@ -322,22 +280,13 @@ impl<'w> Walk<'w> {
                 }
                 control.extend(state.control.iter().filter(|_| *jump != Jump::Continue(id)));
             }
-            let mut next = State {
-                control,
-                ..passes.into_iter().fold(head.clone(), State::join)
-            };
+            let mut next = State { control, ..passes.into_iter().fold(head.clone(), State::join) };
             if let Some(counter) = &looped.counter {
-                next.variables[counter.local]
-                    .taint
-                    .throughout
-                    .extend(&next.control);
+                next.variables[counter.local].taint.throughout.extend(&next.control);
             }
             if next == head {
                 self.jumps.retain(|(jump, _)| !matches!(jump, Jump::Break(own) | Jump::Continue(own) if *own == id));
-                self.state = State {
-                    control: &outer | &escapes,
-                    ..exits.into_iter().reduce(State::join)?
-                };
+                self.state = State { control: &outer | &escapes, ..exits.into_iter().reduce(State::join)? };
                 return Some(Taint::default());
             }
             head = next;
@@ -347,11 +296,8 @@ impl<'w> Walk<'w> {
     fn call(&mut self, call: &Call) -> Option<Taint> {
         let callee = &self.program.functions[call.callee];
         let args = self.each(&call.args)?;
-        let given: Vec<_> = inputs(self.program, callee)
-            .0
-            .iter()
-            .map(|input| args[input.param].at(&input.path).all())
-            .collect();
+        let given: Vec<_> =
+            inputs(self.program, callee).0.iter().map(|input| args[input.param].at(&input.path).all()).collect();
         let summary = &self.summaries[call.callee];
         for (at, (param, place)) in callee.params.iter().zip(&call.args).enumerate() {
             if param.passing == Passing::Mutable {

@@ -3,17 +3,11 @@
 
 use num_bigint::BigInt;
 
-use super::{
-    Lowerer, Parameter, Result, contract::Pending, infer::Inference, library::Instance,
-    types::Scope,
-};
+use super::{Lowerer, Parameter, Result, contract::Pending, infer::Inference, library::Instance, types::Scope};
 use crate::{
     ObligationKind,
     hook::{Hook, HookKind},
-    ir::{
-        Access, Check, CheckId, Expr, Function, FunctionId, Kind, Local, LocalId, LoopId, Param,
-        Passing, Role,
-    },
+    ir::{Access, Check, CheckId, Expr, Function, FunctionId, Kind, Local, LocalId, LoopId, Param, Passing, Role},
     source::{Span, refuse},
     ty::{Length, Ty},
 };
@@ -77,13 +71,7 @@ impl<'a> Lowerer<'a> {
             syn::ReturnType::Default => "()".into(),
             syn::ReturnType::Type(_, ty) => quote::ToTokens::to_token_stream(ty).to_string(),
         };
-        let mut body = Body::new(
-            self,
-            id,
-            mode,
-            Scope::of(signature.owner),
-            signature.result.clone(),
-        );
+        let mut body = Body::new(self, id, mode, Scope::of(signature.owner), signature.result.clone());
         body.function.name = signature.name;
         body.function.span = Span::of(&signature.written.ident);
         body.function.role = role;
@@ -96,31 +84,18 @@ impl<'a> Lowerer<'a> {
         body.hook(Span::of(signature.block), HookKind::Body(result));
         body.contract(signature.contract)?;
         let block = body.block(&signature.block.stmts)?;
-        let tail = signature
-            .block
-            .stmts
-            .last()
-            .map_or(body.function.span, Span::of);
+        let tail = signature.block.stmts.last().map_or(body.function.span, Span::of);
         body.function.body = body.coerce(block, &signature.result, tail)?;
         body.finish()
     }
 }
 
 impl<'l, 'a> Body<'l, 'a> {
-    pub fn new(
-        file: &'l mut Lowerer<'a>,
-        id: FunctionId,
-        mode: Mode,
-        scope: Scope,
-        result: Ty,
-    ) -> Self {
+    pub fn new(file: &'l mut Lowerer<'a>, id: FunctionId, mode: Mode, scope: Scope, result: Ty) -> Self {
         let mut body = Self {
             file,
             id,
-            function: Function {
-                role: Role::Model,
-                ..Function::default()
-            },
+            function: Function { role: Role::Model, ..Function::default() },
             mode,
             inference: Inference::default(),
             scope,
@@ -142,32 +117,11 @@ impl<'l, 'a> Body<'l, 'a> {
     }
 
     pub fn take(&mut self, params: &[Parameter]) {
-        for Parameter {
-            name,
-            span,
-            ty,
-            passing,
-            keeps_length,
-        } in params.iter().cloned()
-        {
-            let access = if passing == Passing::Mutable {
-                Access::Borrowed
-            } else {
-                Access::Owned
-            };
+        for Parameter { name, span, ty, passing, keeps_length } in params.iter().cloned() {
+            let access = if passing == Passing::Mutable { Access::Borrowed } else { Access::Owned };
             let entry = self.temporary(ty.clone());
-            let local = self.declare(Local {
-                name,
-                ty,
-                span,
-                access,
-            });
-            self.function.params.push(Param {
-                local,
-                entry,
-                passing,
-                keeps_length,
-            });
+            let local = self.declare(Local { name, ty, span, access });
+            self.function.params.push(Param { local, entry, passing, keeps_length });
         }
     }
 
@@ -175,11 +129,7 @@ impl<'l, 'a> Body<'l, 'a> {
     pub fn finish(mut self) -> Result<()> {
         for (_, ty, span) in self.literals.clone() {
             if matches!(self.inference.head(&ty), Ty::Unknown(_)) {
-                self.hooks.push(Hook {
-                    function: self.id,
-                    span,
-                    kind: HookKind::Defaulted,
-                });
+                self.hooks.push(Hook { function: self.id, span, kind: HookKind::Defaulted });
             }
         }
         self.inference.fall_back(self.is_mathematical());
@@ -189,22 +139,12 @@ impl<'l, 'a> Body<'l, 'a> {
         for instance in std::mem::take(&mut self.instances) {
             instance.lower(self.file, &self.inference)?;
         }
-        let Self {
-            inference,
-            mut function,
-            mut hooks,
-            ..
-        } = self;
+        let Self { inference, mut function, mut hooks, .. } = self;
         let loops = function.loops.iter_mut().flat_map(|looped| {
             let range = looped.counter.as_mut().map(|counter| &mut counter.range);
-            [&mut looped.test, &mut looped.body]
-                .into_iter()
-                .chain(range)
+            [&mut looped.test, &mut looped.body].into_iter().chain(range)
         });
-        for expr in loops
-            .chain(&mut function.claims)
-            .chain([&mut function.body])
-        {
+        for expr in loops.chain(&mut function.claims).chain([&mut function.body]) {
             resolve(expr, &inference);
         }
         for local in &mut function.locals {
@@ -224,21 +164,13 @@ impl<'l, 'a> Body<'l, 'a> {
             if let Ty::Int(int) = self.inference.head(ty)
                 && !int.bounds().contains(value)
             {
-                return refuse(
-                    *span,
-                    format!("{value} does not fit in `{}`; use a wider type", int.name),
-                );
+                return refuse(*span, format!("{value} does not fit in `{}`; use a wider type", int.name));
             }
         }
-        match self
-            .compared
-            .iter()
-            .find(|(ty, _)| self.inference.resolved(ty).holds_exact())
-        {
-            Some((_, span)) => refuse(
-                *span,
-                "an `Exact` cannot be compared inside another value; compare it on its own",
-            ),
+        match self.compared.iter().find(|(ty, _)| self.inference.resolved(ty).holds_exact()) {
+            Some((_, span)) => {
+                refuse(*span, "an `Exact` cannot be compared inside another value; compare it on its own")
+            }
             None => Ok(()),
         }
     }
@@ -249,22 +181,13 @@ impl<'l, 'a> Body<'l, 'a> {
 
     pub fn hook(&mut self, span: Span, kind: HookKind) {
         if self.mode == Mode::Code {
-            self.hooks.push(Hook {
-                function: self.id,
-                span,
-                kind,
-            });
+            self.hooks.push(Hook { function: self.id, span, kind });
         }
     }
 
     pub fn check(&mut self, kind: ObligationKind, span: Span) -> CheckId {
         let checks = &mut self.file.program.checks;
-        checks.push(Check {
-            kind,
-            function: self.id,
-            span,
-            clause: None,
-        });
+        checks.push(Check { kind, function: self.id, span, clause: None });
         checks.len() - 1
     }
 
@@ -274,19 +197,13 @@ impl<'l, 'a> Body<'l, 'a> {
     }
 
     pub fn temporary(&mut self, ty: Ty) -> LocalId {
-        let local = Local {
-            name: String::new(),
-            ty,
-            span: Span::default(),
-            access: Access::Owned,
-        };
+        let local = Local { name: String::new(), ty, span: Span::default(), access: Access::Owned };
         self.function.locals.push(local);
         self.function.locals.len() - 1
     }
 
     pub fn declare(&mut self, local: Local) -> LocalId {
-        self.variables
-            .push((local.name.clone(), self.function.locals.len()));
+        self.variables.push((local.name.clone(), self.function.locals.len()));
         self.function.locals.push(local);
         self.function.locals.len() - 1
     }
@@ -307,16 +224,9 @@ impl<'l, 'a> Body<'l, 'a> {
 
     /// The variables that can be named here.
     pub fn visible(&self) -> Vec<LocalId> {
-        let hidden = |at: usize, name: &String| {
-            self.variables[at + 1..]
-                .iter()
-                .any(|(later, _)| later == name)
-        };
+        let hidden = |at: usize, name: &String| self.variables[at + 1..].iter().any(|(later, _)| later == name);
         let named = self.variables.iter().enumerate();
-        named
-            .filter(|(at, (name, _))| !hidden(*at, name))
-            .map(|(_, (_, local))| *local)
-            .collect()
+        named.filter(|(at, (name, _))| !hidden(*at, name)).map(|(_, (_, local))| *local).collect()
     }
 
     /// Runs `lower`, then forgets the names that it declared.
@@ -342,39 +252,23 @@ impl<'l, 'a> Body<'l, 'a> {
     }
 
     pub fn type_name(&self, ty: &Ty) -> String {
-        let ty = if self.inference.is_integer(ty) && self.inference.head(ty).bounds().is_none() {
-            &Ty::Math
-        } else {
-            ty
-        };
+        let ty =
+            if self.inference.is_integer(ty) && self.inference.head(ty).bounds().is_none() { &Ty::Math } else { ty };
         self.file.program.types.name(&self.inference.resolved(ty))
     }
 
     pub fn unify(&mut self, found: &Ty, expected: &Ty, span: Span) -> Result<()> {
-        if self
-            .inference
-            .unify(found, expected, self.is_mathematical())
-        {
+        if self.inference.unify(found, expected, self.is_mathematical()) {
             return Ok(());
         }
-        refuse(
-            span,
-            format!(
-                "expected `{}`, found `{}`",
-                self.type_name(expected),
-                self.type_name(found)
-            ),
-        )
+        refuse(span, format!("expected `{}`, found `{}`", self.type_name(expected), self.type_name(found)))
     }
 
     pub fn integer(&mut self, ty: &Ty, span: Span) -> Result<()> {
         if self.inference.make_integer(ty) {
             return Ok(());
         }
-        refuse(
-            span,
-            format!("expected an integer, found `{}`", self.type_name(ty)),
-        )
+        refuse(span, format!("expected an integer, found `{}`", self.type_name(ty)))
     }
 
     /// Unifies, except that an array or a `Vec` may stand for a slice.

@@ -33,20 +33,10 @@ impl Body<'_, '_> {
         let (name, owner) = (path.name(), self.owner(&path)?);
         let listed: Vec<_> = written.args.iter().collect();
         let args: Vec<_> = written.args.iter().map(Argument::Written).collect();
-        let key = owner
-            .as_ref()
-            .map_or(name.clone(), |owner| self.file.member(owner, &name));
-        let own = self
-            .file
-            .functions
-            .get(&key)
-            .copied()
-            .filter(|_| self.is_own(&path));
+        let key = owner.as_ref().map_or(name.clone(), |owner| self.file.member(owner, &name));
+        let own = self.file.functions.get(&key).copied().filter(|_| self.is_own(&path));
         // A variant comes before an associated function, and a function before an import.
-        if let Some(constructor) = self
-            .constructor(&path)?
-            .filter(|_| own.is_none() || owner.is_some())
-        {
+        if let Some(constructor) = self.constructor(&path)?.filter(|_| own.is_none() || owner.is_some()) {
             let params = constructor.fields.iter().map(|(name, ty)| Parameter {
                 name: name.clone(),
                 span,
@@ -60,9 +50,7 @@ impl Body<'_, '_> {
         match (own, owner, &*name, &listed[..]) {
             (Some(callee), ..) => self.own_call(callee, args, span),
             (_, None, "old", [value]) => self.old(value),
-            (_, None, "forall" | "exists", [over, holds]) => {
-                self.quantifier(name == "forall", over, holds)
-            }
+            (_, None, "forall" | "exists", [over, holds]) => self.quantifier(name == "forall", over, holds),
             (_, None, "min" | "max", [_, _]) => {
                 let ty = self.inference.unknown();
                 self.integer(&ty, span)?;
@@ -71,9 +59,7 @@ impl Body<'_, '_> {
             (_, None, "swap", [_, _]) => self.library_call(Ty::unit(), "swap", args, span),
             (_, None, ..) if self.mode == Mode::Model => self.intrinsic(&name, &listed, span),
             (_, None, ..) => self.unknown(&path),
-            (_, Some(Ty::Exact), "from", [value]) => self
-                .operand(value)
-                .and_then(|value| self.fraction(value, span)),
+            (_, Some(Ty::Exact), "from", [value]) => self.operand(value).and_then(|value| self.fraction(value, span)),
             (_, Some(owner @ Ty::Int(_)), "from", [value]) => {
                 let value = self.operand(value)?;
                 Ok(self.as_number(value, span)?.retyped(owner))
@@ -90,27 +76,16 @@ impl Body<'_, '_> {
         span: Span,
     ) -> Result<(Vec<Expr>, Vec<Expr>)> {
         if params.len() != args.len() {
-            return refuse(
-                span,
-                format!(
-                    "this takes {} arguments, and is given {}",
-                    params.len(),
-                    args.len()
-                ),
-            );
+            return refuse(span, format!("this takes {} arguments, and is given {}", params.len(), args.len()));
         }
         let changes = params.iter().any(|param| param.passing == Passing::Mutable);
         let (mut steps, mut lowered) = (Vec::new(), Vec::new());
         for (param, arg) in params.iter().zip(args) {
             let (mut value, span) = match (arg, param.passing) {
                 (Argument::Lowered(value), _) => (value, span),
-                (Argument::Written(written), Passing::Value) => {
-                    (self.expr(written)?, Span::of(written))
-                }
+                (Argument::Written(written), Passing::Value) => (self.expr(written)?, Span::of(written)),
                 (Argument::Written(written), _) => match bare(written) {
-                    Written::Reference(reference) => {
-                        (self.operand(&reference.expr)?, Span::of(written))
-                    }
+                    Written::Reference(reference) => (self.operand(&reference.expr)?, Span::of(written)),
                     _ => (self.operand(written)?, Span::of(written)),
                 },
             };
@@ -131,17 +106,9 @@ impl Body<'_, '_> {
         Ok((steps, lowered))
     }
 
-    fn own_call(
-        &mut self,
-        mut callee: FunctionId,
-        args: Vec<Argument>,
-        span: Span,
-    ) -> Result<Expr> {
+    fn own_call(&mut self, mut callee: FunctionId, args: Vec<Argument>, span: Span) -> Result<Expr> {
         if self.mode == Mode::Constant {
-            return refuse(
-                span,
-                "a constant that calls a function is not modelled; write its value",
-            );
+            return refuse(span, "a constant that calls a function is not modelled; write its value");
         }
         let signature = &self.file.signatures[callee];
         let (params, ty) = (signature.params.clone(), signature.result.clone());
@@ -163,19 +130,7 @@ impl Body<'_, '_> {
             }
         }
         let falls = self.safety(ObligationKind::Variant, span);
-        Ok(Expr::block(
-            steps,
-            Expr::new(
-                Kind::Call(Box::new(Call {
-                    callee,
-                    args,
-                    requires,
-                    falls,
-                    span,
-                })),
-                ty,
-            ),
-        ))
+        Ok(Expr::block(steps, Expr::new(Kind::Call(Box::new(Call { callee, args, requires, falls, span })), ty)))
     }
 
     pub fn method_call(&mut self, written: &syn::ExprMethodCall) -> Result<Expr> {
@@ -198,14 +153,8 @@ impl Body<'_, '_> {
         }
         let receiver = self.operand(&written.receiver)?;
         let ty = self.head(&receiver);
-        let own = self
-            .file
-            .functions
-            .get(&self.file.member(&ty, &name))
-            .copied();
-        let own = own.filter(|&id| {
-            !self.scope.is_library && self.file.signatures[id].written.receiver().is_some()
-        });
+        let own = self.file.functions.get(&self.file.member(&ty, &name)).copied();
+        let own = own.filter(|&id| !self.scope.is_library && self.file.signatures[id].written.receiver().is_some());
         if own.is_none() {
             let is_wrapper = matches!(ty, Ty::Option(_) | Ty::Result(..));
             match (&*name, &ty, &listed[..]) {
@@ -229,9 +178,7 @@ impl Body<'_, '_> {
                 _ => {}
             }
         }
-        let args = [Argument::Lowered(receiver)]
-            .into_iter()
-            .chain(listed.into_iter().map(Argument::Written));
+        let args = [Argument::Lowered(receiver)].into_iter().chain(listed.into_iter().map(Argument::Written));
         match own {
             Some(callee) => self.own_call(callee, args.collect(), span),
             None => self.library_call(ty, &name, args.collect(), span),
@@ -239,13 +186,7 @@ impl Body<'_, '_> {
     }
 
     /// A method of `Option` or `Result` that takes a closure.
-    fn combinator(
-        &mut self,
-        name: &str,
-        receiver: Expr,
-        args: &[&Written],
-        span: Span,
-    ) -> Result<Expr> {
+    fn combinator(&mut self, name: &str, receiver: Expr, args: &[&Written], span: Span) -> Result<Expr> {
         let mut steps = Vec::new();
         let subject = self.hold(receiver, &mut steps);
         let (success, good, bad) = match self.head(&subject) {
@@ -262,30 +203,19 @@ impl Body<'_, '_> {
             None => Ty::Option(Arc::new(value.clone())),
         };
         let both = |value: Expr, error: Option<Expr>| {
-            let (ty, success) = (
-                wrapped(&value.ty, error.as_ref()),
-                usize::from(error.is_none()),
-            );
-            let failure = Expr::new(
-                Kind::Variant(1 - success, error.into_iter().collect()),
-                ty.clone(),
-            );
+            let (ty, success) = (wrapped(&value.ty, error.as_ref()), usize::from(error.is_none()));
+            let failure = Expr::new(Kind::Variant(1 - success, error.into_iter().collect()), ty.clone());
             (Expr::new(Kind::Variant(success, vec![value]), ty), failure)
         };
         let (then, otherwise) = match (name, args) {
-            ("is_some_and" | "is_ok_and", [test]) => {
-                (self.closure(test, Some(good))?, Expr::truth(false))
-            }
+            ("is_some_and" | "is_ok_and", [test]) => (self.closure(test, Some(good))?, Expr::truth(false)),
             ("is_none_or", [test]) => (self.closure(test, Some(good))?, Expr::truth(true)),
             ("is_err_and", [test]) => (Expr::truth(false), self.closure(test, bad)?),
             ("unwrap_or_else", [other]) => (good, self.closure(other, bad)?),
             ("map", [change]) => both(self.closure(change, Some(good))?, bad),
             ("map_err" | "ok_or_else", [change]) => both(good, Some(self.closure(change, bad)?)),
             ("and_then", [next]) => {
-                let any = Expr {
-                    ty: self.inference.unknown(),
-                    ..Expr::default()
-                };
+                let any = Expr { ty: self.inference.unknown(), ..Expr::default() };
                 (self.closure(next, Some(good))?, both(any, bad).1)
             }
             ("map_or", [default, change]) => {
@@ -296,9 +226,6 @@ impl Body<'_, '_> {
             _ => return outside(span, &format!("the method `{name}`")),
         };
         self.unify(&otherwise.ty, &then.ty, span)?;
-        Ok(Expr::block(
-            steps,
-            subject.has_tag(success).choose(then, otherwise),
-        ))
+        Ok(Expr::block(steps, subject.has_tag(success).choose(then, otherwise)))
     }
 }

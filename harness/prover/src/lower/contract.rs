@@ -89,16 +89,11 @@ impl Written {
                     contract.variant = attribute.parse_args_with(terms)?
                 }
                 Some("variant") => {
-                    return refuse(
-                        span,
-                        "a function has one variant; list its terms in one attribute",
-                    );
+                    return refuse(span, "a function has one variant; list its terms in one attribute");
                 }
                 Some("depends") => {
                     let listed = attribute.parse_args_with(dependencies)?.into_iter();
-                    contract
-                        .depends
-                        .extend(listed.map(|(output, inputs)| (output, inputs, span)));
+                    contract.depends.extend(listed.map(|(output, inputs)| (output, inputs, span)));
                 }
                 _ => continue,
             }
@@ -109,19 +104,13 @@ impl Written {
 }
 
 pub(super) fn span_of_all(terms: &[syn::Expr]) -> Option<Span> {
-    Some(Span {
-        start: Span::of(terms.first()?).start,
-        end: Span::of(terms.last()?).end,
-    })
+    Some(Span { start: Span::of(terms.first()?).start, end: Span::of(terms.last()?).end })
 }
 
 impl Body<'_, '_> {
     pub fn contract(&mut self, written: Written) -> Result<()> {
         let (name, params) = (self.function.span, self.function.params.clone());
-        self.function.ends = self.check(
-            ObligationKind::Variant,
-            span_of_all(&written.variant).unwrap_or(name),
-        );
+        self.function.ends = self.check(ObligationKind::Variant, span_of_all(&written.variant).unwrap_or(name));
         let first = written.requires.first().map_or(name, Span::of);
         self.function.feasible = self.check(ObligationKind::Satisfiable, first);
 
@@ -143,11 +132,7 @@ impl Body<'_, '_> {
             self.function.ensures = self.clauses(written.ensures, ObligationKind::Postcondition);
             for (output, inputs, span) in written.depends {
                 let check = self.check(ObligationKind::Depends, span);
-                self.function.depends.push(Depends {
-                    output,
-                    inputs,
-                    check,
-                });
+                self.function.depends.push(Depends { output, inputs, check });
             }
         }
         self.variables = in_code;
@@ -157,21 +142,12 @@ impl Body<'_, '_> {
     pub fn claim(&mut self, written: syn::Expr, ty: Ty) -> ClaimId {
         let claim = self.function.claims.len();
         self.function.claims.push(Expr::default());
-        self.pending.push(Pending {
-            claim,
-            written,
-            ty,
-            variables: self.variables.clone(),
-            scope: self.scope.clone(),
-        });
+        self.pending.push(Pending { claim, written, ty, variables: self.variables.clone(), scope: self.scope.clone() });
         claim
     }
 
     pub fn clause(&mut self, written: syn::Expr, kind: ObligationKind, span: Span) -> Clause {
-        Clause {
-            check: self.check(kind, span),
-            claim: self.claim(written, Ty::Bool),
-        }
+        Clause { check: self.check(kind, span), claim: self.claim(written, Ty::Bool) }
     }
 
     pub fn clauses(&mut self, written: Vec<syn::Expr>, kind: ObligationKind) -> Vec<Clause> {
@@ -183,10 +159,7 @@ impl Body<'_, '_> {
     }
 
     pub fn variant(&mut self, terms: Vec<syn::Expr>) -> Vec<ClaimId> {
-        terms
-            .into_iter()
-            .map(|term| self.claim(term, Ty::Math))
-            .collect()
+        terms.into_iter().map(|term| self.claim(term, Ty::Math)).collect()
     }
 
     pub fn lower_pending(&mut self) -> Result<()> {
@@ -196,8 +169,7 @@ impl Body<'_, '_> {
         self.first_of_contracts = self.function.locals.len();
         for pending in std::mem::take(&mut self.pending) {
             (self.variables, self.scope) = (pending.variables, pending.scope);
-            self.function.claims[pending.claim] =
-                self.fenced(|body| body.coerced(&pending.written, &pending.ty))?;
+            self.function.claims[pending.claim] = self.fenced(|body| body.coerced(&pending.written, &pending.ty))?;
         }
         Ok(())
     }
@@ -206,20 +178,12 @@ impl Body<'_, '_> {
     pub fn assertion(&mut self, name: &str, written: &syn::Macro) -> Result<Expr> {
         let span = Span::of(written);
         if self.mode != Mode::Code {
-            return outside(
-                span,
-                "an assertion in a contract, a constant or a `#[logic]` function",
-            );
+            return outside(span, "an assertion in a contract, a constant or a `#[logic]` function");
         }
         let terms = written.parse_body_with(terms)?;
         let compared = |op| {
             let [left, right] = [0, 1].map(|side| Box::new(terms[side].clone()));
-            let claim = syn::Expr::Binary(syn::ExprBinary {
-                attrs: Vec::new(),
-                left,
-                op,
-                right,
-            });
+            let claim = syn::Expr::Binary(syn::ExprBinary { attrs: Vec::new(), left, op, right });
             (claim, span)
         };
         let (claim, at) = match name.trim_start_matches("debug_") {
@@ -244,27 +208,17 @@ impl Body<'_, '_> {
     pub fn old(&mut self, written: &syn::Expr) -> Result<Expr> {
         let span = Span::of(written);
         if self.mode != Mode::Contract {
-            return refuse(
-                span,
-                "`old` belongs in a contract; in code, keep a copy with `let`",
-            );
+            return refuse(span, "`old` belongs in a contract; in code, keep a copy with `let`");
         }
         let outer = std::mem::replace(&mut self.in_old, true);
         let expr = self.expr(written)?;
         self.in_old = outer;
         let mut reads_entry = false;
         expr.walk(&[], &mut |part| {
-            reads_entry |= self
-                .function
-                .params
-                .iter()
-                .any(|param| part.root() == Some(param.entry));
+            reads_entry |= self.function.params.iter().any(|param| part.root() == Some(param.entry));
         });
         if !reads_entry {
-            return refuse(
-                span,
-                "`old` gives parameters as they were on entry, and this names none",
-            );
+            return refuse(span, "`old` gives parameters as they were on entry, and this names none");
         }
         Ok(expr)
     }
@@ -272,10 +226,7 @@ impl Body<'_, '_> {
     /// `forall` or `exists` over a range or a sequence.
     pub fn quantifier(&mut self, every: bool, over: &syn::Expr, holds: &syn::Expr) -> Result<Expr> {
         if !self.is_mathematical() {
-            return refuse(
-                Span::of(holds),
-                "a quantifier belongs in a contract; in code, write a loop",
-            );
+            return refuse(Span::of(holds), "a quantifier belongs in a contract; in code, write a loop");
         }
         let mut steps = Vec::new();
         let variable = self.temporary(Ty::Math);
@@ -287,20 +238,14 @@ impl Body<'_, '_> {
             _ => {
                 let (items, ty) = self.items(over)?;
                 let items = self.hold(items, &mut steps);
-                let item = Expr::new(
-                    Kind::Index(Box::new([items.clone(), self.read(variable)]), None),
-                    ty,
-                );
+                let item = Expr::new(Kind::Index(Box::new([items.clone(), self.read(variable)]), None), ty);
                 (Expr::number(0), items.length(), item)
             }
         };
         let claim = self.closure(holds, Some(item))?;
         let claim = self.coerce(claim, &Ty::Bool, Span::of(holds))?;
         let signed = |claim: Expr| if every { claim } else { claim.negated() };
-        let all = Expr::new(
-            Kind::Forall(variable, Box::new([start, end, signed(claim)])),
-            Ty::Bool,
-        );
+        let all = Expr::new(Kind::Forall(variable, Box::new([start, end, signed(claim)])), Ty::Bool);
         Ok(Expr::block(steps, signed(all)))
     }
 }

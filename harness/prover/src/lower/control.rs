@@ -19,15 +19,10 @@ impl Body<'_, '_> {
     fn diverges(&self, expr: &Expr) -> bool {
         match &expr.kind {
             Kind::Return(_) | Kind::Break(_) | Kind::Continue(_) | Kind::Panic(_) => true,
-            Kind::If(parts) => {
-                self.diverges(&parts[0]) || parts[1..].iter().all(|arm| self.diverges(arm))
-            }
+            Kind::If(parts) => self.diverges(&parts[0]) || parts[1..].iter().all(|arm| self.diverges(arm)),
             Kind::Loop(id) => {
                 let looped = &self.function.loops[*id];
-                let mut is_left = !matches!(
-                    looped.test.kind,
-                    Kind::Literal(crate::value::Value::Bool(true))
-                );
+                let mut is_left = !matches!(looped.test.kind, Kind::Literal(crate::value::Value::Bool(true)));
                 looped.body.walk(&self.function.loops, &mut |part| {
                     is_left |= matches!(part.kind, Kind::Break(left) if left == *id);
                 });
@@ -58,15 +53,8 @@ impl Body<'_, '_> {
                 steps.push(step);
             }
             let diverges = steps.iter().any(|step| body.diverges(step));
-            let ty = if diverges {
-                body.inference.unknown()
-            } else {
-                Ty::unit()
-            };
-            Ok(Expr {
-                ty,
-                ..Expr::block(steps, Expr::default())
-            })
+            let ty = if diverges { body.inference.unknown() } else { Ty::unit() };
+            Ok(Expr { ty, ..Expr::block(steps, Expr::default()) })
         })
     }
 
@@ -77,10 +65,7 @@ impl Body<'_, '_> {
             match statement {
                 Stmt::Item(syn::Item::Const(item)) => declared.push(item),
                 Stmt::Item(item) => {
-                    return outside(
-                        Span::of(item),
-                        "an item inside a function, other than a constant,",
-                    );
+                    return outside(Span::of(item), "an item inside a function, other than a constant,");
                 }
                 _ => {}
             }
@@ -88,18 +73,11 @@ impl Body<'_, '_> {
         for item in declared {
             let name = name_of(&item.ident);
             let is_taken = self.variable(&name).is_some()
-                || self
-                    .constant(&super::names::Path::of(&item.ident.clone().into()))?
-                    .is_some();
+                || self.constant(&super::names::Path::of(&item.ident.clone().into()))?.is_some();
             if is_taken || self.file.functions.contains_key(&name) {
-                return refuse(
-                    Span::of(&item.ident),
-                    format!("`{name}` shadows another name; rename it"),
-                );
+                return refuse(Span::of(&item.ident), format!("`{name}` shadows another name; rename it"));
             }
-            let value = self
-                .file
-                .typed_constant(&item.ty, &item.expr, &self.scope)?;
+            let value = self.file.typed_constant(&item.ty, &item.expr, &self.scope)?;
             self.scope.constants.push((name, value));
         }
         Ok(())
@@ -111,22 +89,13 @@ impl Body<'_, '_> {
             pattern => (pattern, self.inference.unknown()),
         };
         let Some(init) = &written.init else {
-            let nothing = Expr {
-                ty,
-                ..Expr::default()
-            };
-            return self
-                .pattern(pattern, nothing, Access::Late)
-                .map(|_| Expr::default());
+            let nothing = Expr { ty, ..Expr::default() };
+            return self.pattern(pattern, nothing, Access::Late).map(|_| Expr::default());
         };
         let (value, access) = self.scrutinee(&init.expr)?;
         self.accept(&value.ty, &ty, Span::of(&init.expr))?;
         // The block after `else` does not see the new names.
-        let otherwise = init
-            .diverge
-            .as_ref()
-            .map(|(_, block)| self.expr(block))
-            .transpose()?;
+        let otherwise = init.diverge.as_ref().map(|(_, block)| self.expr(block)).transpose()?;
         let mut steps = Vec::new();
         let subject = self.temporary(ty);
         steps.push(self.read(subject).store(value, None));
@@ -135,10 +104,7 @@ impl Body<'_, '_> {
         let otherwise = match (otherwise, &init.diverge) {
             (Some(otherwise), Some((_, block))) => {
                 if !self.diverges(&otherwise) {
-                    return refuse(
-                        Span::of(block),
-                        "this block must not end normally; return from it",
-                    );
+                    return refuse(Span::of(block), "this block must not end normally; return from it");
                 }
                 let (decision, whole) = (Span::of(&written.let_token), Span::of(written));
                 self.hook(Span::of(block), HookKind::Outcome(decision, "let else"));
@@ -147,19 +113,12 @@ impl Body<'_, '_> {
             }
             _ => self.no_match(),
         };
-        Ok(Expr::block(
-            steps,
-            self.last_arm(test, bound, otherwise, init.diverge.is_none()),
-        ))
+        Ok(Expr::block(steps, self.last_arm(test, bound, otherwise, init.diverge.is_none())))
     }
 
     /// The last arm needs no test in code, where the compiler has shown that one arm matches.
     fn last_arm(&self, test: Expr, arm: Expr, otherwise: Expr, is_exhaustive: bool) -> Expr {
-        if is_exhaustive && !self.is_mathematical() {
-            arm
-        } else {
-            test.choose(arm, otherwise)
-        }
+        if is_exhaustive && !self.is_mathematical() { arm } else { test.choose(arm, otherwise) }
     }
 
     pub fn no_match(&mut self) -> Expr {
@@ -169,10 +128,7 @@ impl Body<'_, '_> {
     /// What a pattern is matched against, and what may be done with the names that it binds.
     pub fn scrutinee(&mut self, written: &Written) -> Result<(Expr, Access)> {
         let is_lent = !self.is_mathematical() && self.is_mutable_reference(written);
-        Ok((
-            self.operand(written)?,
-            if is_lent { Access::Lent } else { Access::Owned },
-        ))
+        Ok((self.operand(written)?, if is_lent { Access::Lent } else { Access::Owned }))
     }
 
     /// The test of an `if` or a `while`. Names that it binds stay in scope.
@@ -185,9 +141,9 @@ impl Body<'_, '_> {
                 let test = self.arm_test(&binding.pat, None, subject, access)?;
                 Ok(Expr::block(steps, test))
             }
-            Written::Binary(both) if matches!(both.op, syn::BinOp::And(_)) => Ok(self
-                .condition(&both.left)?
-                .and(self.condition(&both.right)?)),
+            Written::Binary(both) if matches!(both.op, syn::BinOp::And(_)) => {
+                Ok(self.condition(&both.left)?.and(self.condition(&both.right)?))
+            }
             _ => self.coerced(written, &Ty::Bool),
         }
     }
@@ -198,12 +154,8 @@ impl Body<'_, '_> {
             self.hook(block, HookKind::NoElse(decision));
         }
         self.hook(block, HookKind::Outcome(decision, "if true"));
-        let (test, then) = self.scoped(|body| {
-            Ok((
-                body.condition(&written.cond)?,
-                body.block(&written.then_branch.stmts)?,
-            ))
-        })?;
+        let (test, then) =
+            self.scoped(|body| Ok((body.condition(&written.cond)?, body.block(&written.then_branch.stmts)?)))?;
         let (otherwise, span) = match &written.else_branch {
             Some((_, otherwise)) => {
                 self.hook(Span::of(otherwise), HookKind::Outcome(decision, "if false"));
@@ -216,18 +168,8 @@ impl Body<'_, '_> {
     }
 
     /// Whether an arm is taken. If it is, its names are bound.
-    fn arm_test(
-        &mut self,
-        pattern: &syn::Pat,
-        guard: Option<&Written>,
-        subject: Expr,
-        access: Access,
-    ) -> Result<Expr> {
-        let Matched {
-            test,
-            bindings,
-            binds_in_alternatives,
-        } = self.pattern(pattern, subject, access)?;
+    fn arm_test(&mut self, pattern: &syn::Pat, guard: Option<&Written>, subject: Expr, access: Access) -> Result<Expr> {
+        let Matched { test, bindings, binds_in_alternatives } = self.pattern(pattern, subject, access)?;
         let guard = match guard {
             // Rust tries such a guard once for each alternative that matches.
             Some(guard) if binds_in_alternatives => {
@@ -246,10 +188,7 @@ impl Body<'_, '_> {
         let ty = self.inference.unknown();
         let mut arms = Vec::new();
         for arm in &written.arms {
-            self.hook(
-                Span::of(&arm.body),
-                HookKind::Arm(Span::of(&written.match_token), Span::of(&arm.pat)),
-            );
+            self.hook(Span::of(&arm.body), HookKind::Arm(Span::of(&written.match_token), Span::of(&arm.pat)));
             arms.push(self.scoped(|body| {
                 let guard = arm.guard.as_ref().map(|(_, guard)| &**guard);
                 let test = body.arm_test(&arm.pat, guard, subject.clone(), access)?;
@@ -259,10 +198,7 @@ impl Body<'_, '_> {
             })?);
         }
         let none = self.no_match();
-        let chosen = arms
-            .into_iter()
-            .rev()
-            .fold(none, |rest, (test, arm)| test.choose(arm, rest));
+        let chosen = arms.into_iter().rev().fold(none, |rest, (test, arm)| test.choose(arm, rest));
         Ok(Expr::block(steps, chosen))
     }
 
@@ -271,10 +207,7 @@ impl Body<'_, '_> {
             let subject: Written = input.parse()?;
             input.parse::<Token![,]>()?;
             let pattern = syn::Pat::parse_multi_with_leading_vert(input)?;
-            let guard = input
-                .parse::<Option<Token![if]>>()?
-                .map(|_| input.parse::<Written>())
-                .transpose()?;
+            let guard = input.parse::<Option<Token![if]>>()?.map(|_| input.parse::<Written>()).transpose()?;
             input.parse::<Option<Token![,]>>()?;
             Ok((subject, pattern, guard))
         })?;
@@ -288,10 +221,7 @@ impl Body<'_, '_> {
     /// The type that `return` and `?` leave with.
     fn leaving(&self, span: Span) -> Result<Ty> {
         match self.floor {
-            Some(_) => outside(
-                span,
-                "leaving a contract, a closure, a guard or an index early",
-            ),
+            Some(_) => outside(span, "leaving a contract, a closure, a guard or an index early"),
             None => Ok(self.function.result_ty().clone()),
         }
     }
@@ -299,10 +229,7 @@ impl Body<'_, '_> {
     pub fn exit(&mut self, written: &syn::ExprReturn) -> Result<Expr> {
         let span = Span::of(written);
         let ty = self.leaving(span)?;
-        let value = written
-            .expr
-            .as_ref()
-            .map_or(Ok(Expr::default()), |value| self.expr(value))?;
+        let value = written.expr.as_ref().map_or(Ok(Expr::default()), |value| self.expr(value))?;
         let value = self.coerce(value, &ty, span)?;
         Ok(self.diverging(Kind::Return(Box::new(value))))
     }
@@ -322,25 +249,15 @@ impl Body<'_, '_> {
                 if !(widens && self.inference.is_integer(&error)) {
                     self.unify(&error, wanted, span)?;
                 }
-                (
-                    0,
-                    ok,
-                    Kind::Variant(1, vec![tried.clone().payload(1, 0, Ty::clone(&error))]),
-                )
+                (0, ok, Kind::Variant(1, vec![tried.clone().payload(1, 0, Ty::clone(&error))]))
             }
             _ => {
-                return refuse(
-                    span,
-                    "`?` needs an `Option` or a `Result`, in a function that returns the same",
-                );
+                return refuse(span, "`?` needs an `Option` or a `Result`, in a function that returns the same");
             }
         };
         let leave = self.diverging(Kind::Return(Box::new(Expr::new(failure, result))));
         let value = tried.clone().payload(success, 0, Ty::clone(&ty));
-        Ok(Expr::block(
-            steps,
-            tried.has_tag(success).choose(value, leave),
-        ))
+        Ok(Expr::block(steps, tried.has_tag(success).choose(value, leave)))
     }
 
     /// A closure that is called on the spot, with one argument or none.
@@ -358,12 +275,8 @@ impl Body<'_, '_> {
             let Some(argument) = argument else {
                 return body.expr(&closure.body);
             };
-            let Matched { test, bindings, .. } =
-                body.pattern(&closure.inputs[0], argument, Access::Owned)?;
-            let (value, none) = (
-                Expr::block(bindings, body.expr(&closure.body)?),
-                body.no_match(),
-            );
+            let Matched { test, bindings, .. } = body.pattern(&closure.inputs[0], argument, Access::Owned)?;
+            let (value, none) = (Expr::block(bindings, body.expr(&closure.body)?), body.no_match());
             Ok(body.last_arm(test, value, none, true))
         })
     }

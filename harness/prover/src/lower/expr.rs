@@ -38,10 +38,7 @@ impl Body<'_, '_> {
         // `{ x }` and `&x` have the value of `x`, but a change to them is no change to `x`.
         let is_place = match bare(written) {
             Written::Unary(unary) => matches!(unary.op, syn::UnOp::Deref(_)),
-            other => matches!(
-                other,
-                Written::Path(_) | Written::Field(_) | Written::Index(_)
-            ),
+            other => matches!(other, Written::Path(_) | Written::Field(_) | Written::Index(_)),
         };
         expr.map(|expr| match expr.root() {
             Some(_) if !is_place => {
@@ -61,22 +58,13 @@ impl Body<'_, '_> {
             Written::Binary(binary) => self.binary(binary),
             Written::Cast(cast) => self.cast(cast),
             Written::Tuple(tuple) => {
-                let parts = tuple
-                    .elems
-                    .iter()
-                    .map(|part| self.expr(part))
-                    .collect::<Result<Vec<_>>>()?;
+                let parts = tuple.elems.iter().map(|part| self.expr(part)).collect::<Result<Vec<_>>>()?;
                 let ty = Ty::Tuple(parts.iter().map(|part| part.ty.clone()).collect());
                 Ok(Expr::new(Kind::Record(parts), ty))
             }
-            Written::Array(array) => {
-                self.list(array.elems.iter(), Length::Array(array.elems.len()))
-            }
+            Written::Array(array) => self.list(array.elems.iter(), Length::Array(array.elems.len())),
             Written::Repeat(repeat) => {
-                let (item, count) = (
-                    self.expr(&repeat.expr)?,
-                    self.file.array_length(&repeat.len, &self.scope)?,
-                );
+                let (item, count) = (self.expr(&repeat.expr)?, self.file.array_length(&repeat.len, &self.scope)?);
                 Ok(repeated(item, Expr::number(count), Length::Array(count)))
             }
             Written::Struct(record) if record.qself.is_none() => self.record(record),
@@ -84,10 +72,7 @@ impl Body<'_, '_> {
                 let whole = self.operand(&field.base)?;
                 match self.record_of(self.head(&whole)) {
                     Some(record) => Ok(record.part(whole, record.position(&field.member)?)),
-                    None => refuse(
-                        Span::of(field),
-                        format!("`{}` has no fields", self.type_name(&whole.ty)),
-                    ),
+                    None => refuse(Span::of(field), format!("`{}` has no fields", self.type_name(&whole.ty))),
                 }
             }
             Written::Index(index) => self.index(index),
@@ -109,9 +94,7 @@ impl Body<'_, '_> {
                 let id = self.target(jump.label.as_ref(), Span::of(jump))?.id;
                 Ok(self.diverging(Kind::Continue(id)))
             }
-            Written::Reference(_) => {
-                outside(Span::of(written), "`&mut` anywhere but on an argument")
-            }
+            Written::Reference(_) => outside(Span::of(written), "`&mut` anywhere but on an argument"),
             Written::Closure(_) => outside(Span::of(written), "a closure here"),
             Written::Range(_) => outside(Span::of(written), "a range here"),
             _ => outside(Span::of(written), "this expression"),
@@ -120,18 +103,12 @@ impl Body<'_, '_> {
 
     pub fn literal(&mut self, written: &syn::Lit, negated: bool) -> Result<Expr> {
         let span = Span::of(written);
-        let bytes = |bytes: &[u8], length| {
-            Expr::literal(
-                Value::bytes(bytes),
-                Ty::Seq(length, Arc::new(Ty::Int(IntTy::U8))),
-            )
-        };
+        let bytes =
+            |bytes: &[u8], length| Expr::literal(Value::bytes(bytes), Ty::Seq(length, Arc::new(Ty::Int(IntTy::U8))));
         Ok(match written {
             syn::Lit::Bool(truth) => Expr::truth(truth.value),
             syn::Lit::Byte(byte) => Expr::literal(Value::int(byte.value()), Ty::Int(IntTy::U8)),
-            syn::Lit::Char(letter) => {
-                Expr::literal(Value::int(u32::from(letter.value())), Ty::Int(IntTy::CHAR))
-            }
+            syn::Lit::Char(letter) => Expr::literal(Value::int(u32::from(letter.value())), Ty::Int(IntTy::CHAR)),
             syn::Lit::ByteStr(text) => bytes(&text.value(), Length::Array(text.value().len())),
             syn::Lit::Str(text) => bytes(text.value().as_bytes(), Length::Text),
             syn::Lit::Int(number) if !number.suffix().starts_with('f') => {
@@ -147,28 +124,16 @@ impl Body<'_, '_> {
                 Expr::literal(Value::Int(value), ty)
             }
             syn::Lit::Int(_) | syn::Lit::Float(_) => {
-                return refuse(
-                    span,
-                    "binary floating point is not modelled; write a fraction of decimals or integers",
-                );
+                return refuse(span, "binary floating point is not modelled; write a fraction of decimals or integers");
             }
             _ => return outside(span, "this literal"),
         })
     }
 
-    fn list<'w>(
-        &mut self,
-        written: impl Iterator<Item = &'w Written>,
-        length: Length,
-    ) -> Result<Expr> {
+    fn list<'w>(&mut self, written: impl Iterator<Item = &'w Written>, length: Length) -> Result<Expr> {
         let item = self.inference.unknown();
-        let items = written
-            .map(|written| self.coerced(written, &item))
-            .collect::<Result<_>>()?;
-        Ok(Expr::new(
-            Kind::List(items),
-            Ty::Seq(length, Arc::new(item)),
-        ))
+        let items = written.map(|written| self.coerced(written, &item)).collect::<Result<_>>()?;
+        Ok(Expr::new(Kind::List(items), Ty::Seq(length, Arc::new(item))))
     }
 
     fn record(&mut self, written: &syn::ExprStruct) -> Result<Expr> {
@@ -192,16 +157,10 @@ impl Body<'_, '_> {
         let fields = fields.into_iter().enumerate().map(|(index, given)| {
             match given.or_else(|| Some(constructor.part(rest.clone()?, index))) {
                 Some(value) => Ok(value),
-                None => refuse(
-                    path.span,
-                    format!("the field `{}` is missing", constructor.fields[index].0),
-                ),
+                None => refuse(path.span, format!("the field `{}` is missing", constructor.fields[index].0)),
             }
         });
-        Ok(Expr::block(
-            steps,
-            constructor.build(fields.collect::<Result<_>>()?),
-        ))
+        Ok(Expr::block(steps, constructor.build(fields.collect::<Result<_>>()?)))
     }
 
     /// A sequence that is not text, and the type of its items.
@@ -211,10 +170,7 @@ impl Body<'_, '_> {
             Ty::Seq(length, item) if length != Length::Text => Ok((items, Ty::clone(&item))),
             _ => refuse(
                 Span::of(written),
-                format!(
-                    "expected an array, a slice or a `Vec`, found `{}`",
-                    self.type_name(&items.ty)
-                ),
+                format!("expected an array, a slice or a `Vec`, found `{}`", self.type_name(&items.ty)),
             ),
         }
     }
@@ -223,45 +179,33 @@ impl Body<'_, '_> {
         let (items, item) = self.sequence(&written.expr)?;
         let check = self.safety(ObligationKind::Index, Span::of(written));
         // With no side effect in an index, it does not matter when the sequence is read.
-        let position =
-            |body: &mut Self, written| body.fenced(|body| body.coerced(written, &Ty::USIZE));
+        let position = |body: &mut Self, written| body.fenced(|body| body.coerced(written, &Ty::USIZE));
         let Written::Range(range) = bare(&written.index) else {
             let index = position(self, &written.index)?;
-            return Ok(Expr::new(
-                Kind::Index(Box::new([items, index]), check),
-                item,
-            ));
+            return Ok(Expr::new(Kind::Index(Box::new([items, index]), check), item));
         };
         let mut steps = Vec::new();
         let items = self.hold(items, &mut steps);
-        let start = range
-            .start
-            .as_ref()
-            .map_or(Ok(Expr::number(0)), |start| position(self, start))?;
+        let start = range.start.as_ref().map_or(Ok(Expr::number(0)), |start| position(self, start))?;
         let end = match (&range.end, range.limits) {
             (None, _) => items.clone().length(),
             (Some(end), syn::RangeLimits::HalfOpen(_)) => position(self, end)?,
             (Some(last), syn::RangeLimits::Closed(_)) => position(self, last)?.plus(1),
         };
         let ty = Ty::Seq(Length::Slice, Arc::new(item));
-        Ok(Expr::block(
-            steps,
-            Expr::new(Kind::Slice(Box::new([items, start, end]), check), ty),
-        ))
+        Ok(Expr::block(steps, Expr::new(Kind::Slice(Box::new([items, start, end]), check), ty)))
     }
 
     /// Refuses what is not a place that may be changed here.
     pub fn writable(&self, place: &Expr, span: Span) -> Result<()> {
         match place.root() {
             None => outside(span, "changing anything but a variable, a field or an item"),
-            Some(local) if self.function.locals[local].access == Access::Lent => refuse(
-                span,
-                "changing a value through a pattern is not modelled; assign to the parameter itself",
-            ),
-            Some(local) if self.floor.is_some_and(|floor| local < floor) => outside(
-                span,
-                "a side effect in a contract, a closure, a guard or an index",
-            ),
+            Some(local) if self.function.locals[local].access == Access::Lent => {
+                refuse(span, "changing a value through a pattern is not modelled; assign to the parameter itself")
+            }
+            Some(local) if self.floor.is_some_and(|floor| local < floor) => {
+                outside(span, "a side effect in a contract, a closure, a guard or an index")
+            }
             Some(_) => Ok(()),
         }
     }
@@ -281,18 +225,12 @@ impl Body<'_, '_> {
         match bare(target) {
             Written::Infer(_) => Ok(Expr::block([value], Expr::default())),
             Written::Tuple(targets) => {
-                let types: Arc<[Ty]> = targets
-                    .elems
-                    .iter()
-                    .map(|_| self.inference.unknown())
-                    .collect();
+                let types: Arc<[Ty]> = targets.elems.iter().map(|_| self.inference.unknown()).collect();
                 self.unify(&value.ty, &Ty::Tuple(types.clone()), span)?;
                 let mut steps = Vec::new();
                 let value = self.hold(value, &mut steps);
                 for (index, target) in targets.elems.iter().enumerate() {
-                    steps.push(
-                        self.assign(target, value.clone().field(index, types[index].clone()))?,
-                    );
+                    steps.push(self.assign(target, value.clone().field(index, types[index].clone()))?);
                 }
                 Ok(Expr::block(steps, Expr::default()))
             }
@@ -309,8 +247,9 @@ impl Body<'_, '_> {
         let span = Span::of(written);
         let name = written.path.get_ident().map(name_of).unwrap_or_default();
         match &*name {
-            "assert" | "assert_eq" | "assert_ne" | "debug_assert" | "debug_assert_eq"
-            | "debug_assert_ne" => self.assertion(&name, written),
+            "assert" | "assert_eq" | "assert_ne" | "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => {
+                self.assertion(&name, written)
+            }
             "panic" | "unreachable" | "unimplemented" | "todo" => {
                 // An argument could leave by `return` or `?`, and then there would be no panic.
                 for argument in written.parse_body_with(expressions)? {
@@ -321,10 +260,7 @@ impl Body<'_, '_> {
             }
             "matches" => self.matches(written),
             "vec" => self.vector(written),
-            "invariant" | "variant" => refuse(
-                span,
-                format!("`{name}!` belongs first in a loop's body; move it there"),
-            ),
+            "invariant" | "variant" => refuse(span, format!("`{name}!` belongs first in a loop's body; move it there")),
             _ => outside(Span::of(&written.path), "this macro"),
         }
     }
@@ -333,10 +269,8 @@ impl Body<'_, '_> {
         if let Ok(items) = written.parse_body_with(expressions) {
             return self.list(items.iter(), Length::Vec);
         }
-        let (item, _, count): (Written, syn::Token![;], Written) =
-            written.parse_body_with(|input: syn::parse::ParseStream| {
-                Ok((input.parse()?, input.parse()?, input.parse()?))
-            })?;
+        let (item, _, count): (Written, syn::Token![;], Written) = written
+            .parse_body_with(|input: syn::parse::ParseStream| Ok((input.parse()?, input.parse()?, input.parse()?)))?;
         let (item, span) = (self.expr(&item)?, Span::of(&count));
         let count = self.coerced(&count, &Ty::USIZE)?;
         let count = self.model(Ty::USIZE, "as_capacity", vec![count], span)?;

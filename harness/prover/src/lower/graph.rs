@@ -20,18 +20,9 @@ fn calls<'p>(function: &'p Function, roots: impl IntoIterator<Item = &'p Expr>) 
 
 /// The claims that are read wherever the function is used in a contract.
 fn header(function: &Function) -> impl Iterator<Item = &Expr> {
-    let ensures = function
-        .ensures
-        .iter()
-        .filter(|_| function.role == Role::Logic);
-    let claims = function
-        .requires
-        .iter()
-        .chain(ensures)
-        .map(|clause| &clause.claim);
-    claims
-        .chain(&function.variant)
-        .map(|&claim| &function.claims[claim])
+    let ensures = function.ensures.iter().filter(|_| function.role == Role::Logic);
+    let claims = function.requires.iter().chain(ensures).map(|clause| &clause.claim);
+    claims.chain(&function.variant).map(|&claim| &function.claims[claim])
 }
 
 fn callees(function: &Function) -> Vec<FunctionId> {
@@ -66,27 +57,20 @@ pub(super) fn analyse(program: &mut Program) -> Result<()> {
         function.cycle = reachable[id].iter().find(leads_back).copied();
     }
     // Recursion among `#[logic]` functions is unfolded on demand, so it hides nothing.
-    let is_plain = |function: &Function| {
-        function.role != Role::Code || (function.loops.is_empty() && function.cycle.is_none())
-    };
+    let is_plain =
+        |function: &Function| function.role != Role::Code || (function.loops.is_empty() && function.cycle.is_none());
     let plain: Vec<_> = program.functions.iter().map(is_plain).collect();
     for (id, function) in program.functions.iter_mut().enumerate() {
         function.is_transparent = plain[id] && reachable[id].iter().all(|&other| plain[other]);
     }
-    program
-        .functions
-        .iter()
-        .try_for_each(|function| check_contracts(program, function))
+    program.functions.iter().try_for_each(|function| check_contracts(program, function))
 }
 
 fn check_contracts(program: &Program, function: &Function) -> Result<()> {
     let body = Some(&function.body).filter(|_| function.role == Role::Logic);
     for call in calls(function, function.claims.iter().chain(body)) {
         let callee = &program.functions[call.callee];
-        let changes = callee
-            .params
-            .iter()
-            .any(|param| param.passing == Passing::Mutable);
+        let changes = callee.params.iter().any(|param| param.passing == Passing::Mutable);
         if callee.role == Role::Code && (!callee.is_transparent || changes) {
             let name = &callee.name;
             return refuse(
@@ -97,19 +81,11 @@ fn check_contracts(program: &Program, function: &Function) -> Result<()> {
             );
         }
     }
-    let is_circular = |call: &&Call| {
-        function.cycle.is_some() && program.functions[call.callee].cycle == function.cycle
-    };
-    match calls(function, header(function))
-        .into_iter()
-        .find(is_circular)
-    {
+    let is_circular = |call: &&Call| function.cycle.is_some() && program.functions[call.callee].cycle == function.cycle;
+    match calls(function, header(function)).into_iter().find(is_circular) {
         Some(call) => refuse(
             call.span,
-            format!(
-                "the contract of `{}` depends on the function itself; state it without this call",
-                function.name
-            ),
+            format!("the contract of `{}` depends on the function itself; state it without this call", function.name),
         ),
         None => Ok(()),
     }

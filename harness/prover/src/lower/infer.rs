@@ -66,10 +66,7 @@ impl Inference {
             (left, right) if left == right => true,
             (Ty::Unknown(id), other) | (other, Ty::Unknown(id)) => {
                 let fits = !matches!(self.0[id], Slot::Integer) || self.make_integer(&other);
-                let fits = fits
-                    && !self
-                        .resolved(&other)
-                        .holds(&|part| *part == Ty::Unknown(id));
+                let fits = fits && !self.resolved(&other).holds(&|part| *part == Ty::Unknown(id));
                 if fits {
                     self.0[id] = Slot::Known(other);
                 }
@@ -77,10 +74,7 @@ impl Inference {
             }
             (Ty::Tuple(left), Ty::Tuple(right)) => {
                 left.len() == right.len()
-                    && left
-                        .iter()
-                        .zip(&*right)
-                        .all(|(left, right)| self.unify(left, right, loosely))
+                    && left.iter().zip(&*right).all(|(left, right)| self.unify(left, right, loosely))
             }
             (Ty::Seq(left_length, left), Ty::Seq(right_length, right)) => {
                 (loosely || left_length == right_length) && self.unify(&left, &right, loosely)

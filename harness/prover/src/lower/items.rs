@@ -2,9 +2,7 @@
 
 use syn::Item;
 
-use super::{
-    Constant, Lazy, Lowerer, Parameter, Result, Signature, contract, name_of, types::Scope,
-};
+use super::{Constant, Lazy, Lowerer, Parameter, Result, Signature, contract, name_of, types::Scope};
 use crate::{
     hook::{Hook, HookKind},
     ir::Passing,
@@ -71,10 +69,7 @@ pub(super) fn type_name(item: &Item) -> Option<&syn::Ident> {
 fn fresh_name(ident: &syn::Ident) -> Result<String> {
     let name = name_of(ident);
     if RESERVED.contains(&&*name) || IntTy::named(&name).is_some() {
-        return refuse(
-            Span::of(ident),
-            format!("`{name}` shadows a built-in name; rename it"),
-        );
+        return refuse(Span::of(ident), format!("`{name}` shadows a built-in name; rename it"));
     }
     Ok(name)
 }
@@ -105,11 +100,7 @@ impl<'a> Lowerer<'a> {
         }
         // Resolving a type may evaluate a constant, which takes an id, so these are taken first.
         let methods = file.items.iter().map(|item| match item {
-            Item::Impl(block) => block
-                .items
-                .iter()
-                .filter(|item| matches!(item, syn::ImplItem::Fn(_)))
-                .count(),
+            Item::Impl(block) => block.items.iter().filter(|item| matches!(item, syn::ImplItem::Fn(_))).count(),
             _ => 0,
         });
         for _ in 0..functions.len() + methods.sum::<usize>() {
@@ -123,17 +114,11 @@ impl<'a> Lowerer<'a> {
         for name in file.items.iter().filter_map(type_name) {
             self.named_type(&name_of(name), Span::of(name))?;
         }
-        functions
-            .into_iter()
-            .try_for_each(|function| self.declare_function(function))?;
+        functions.into_iter().try_for_each(|function| self.declare_function(function))?;
         Ok(())
     }
 
-    fn declare_item(
-        &mut self,
-        item: &'a Item,
-        functions: &mut Vec<WrittenFunction<'a>>,
-    ) -> Result<()> {
+    fn declare_item(&mut self, item: &'a Item, functions: &mut Vec<WrittenFunction<'a>>) -> Result<()> {
         if let Some(name) = type_name(item) {
             self.types.insert(fresh_name(name)?, Lazy::Written(item));
             return Ok(());
@@ -165,28 +150,14 @@ impl<'a> Lowerer<'a> {
             }
             _ => return outside(Span::of(item), "this item"),
         };
-        let constant = Constant {
-            ty,
-            value,
-            owner: None,
-        };
-        match self
-            .constants
-            .insert(fresh_name(name)?, Lazy::Written(constant))
-        {
-            Some(_) => refuse(
-                Span::of(name),
-                format!("`{name}` is defined twice; rename one"),
-            ),
+        let constant = Constant { ty, value, owner: None };
+        match self.constants.insert(fresh_name(name)?, Lazy::Written(constant)) {
+            Some(_) => refuse(Span::of(name), format!("`{name}` is defined twice; rename one")),
             None => Ok(()),
         }
     }
 
-    fn declare_impl(
-        &mut self,
-        block: &'a syn::ItemImpl,
-        functions: &mut Vec<WrittenFunction<'a>>,
-    ) -> Result<()> {
+    fn declare_impl(&mut self, block: &'a syn::ItemImpl, functions: &mut Vec<WrittenFunction<'a>>) -> Result<()> {
         if let Some((_, path, _)) = &block.trait_ {
             return outside(Span::of(path), "an implementation of a trait");
         }
@@ -196,19 +167,14 @@ impl<'a> Lowerer<'a> {
             match item {
                 syn::ImplItem::Const(item) => {
                     let name = self.member(&owner, &name_of(&item.ident));
-                    let constant = Constant {
-                        ty: &item.ty,
-                        value: &item.expr,
-                        owner: Some(owner.clone()),
-                    };
+                    let constant = Constant { ty: &item.ty, value: &item.expr, owner: Some(owner.clone()) };
                     self.constants.insert(name, Lazy::Written(constant));
                 }
                 syn::ImplItem::Fn(method) => {
                     let name = name_of(&method.sig.ident);
                     if method.sig.receiver().is_some() && TRAIT_METHODS.contains(&&*name) {
-                        let message = format!(
-                            "a method called `{name}` can be hidden by a standard trait's; rename it"
-                        );
+                        let message =
+                            format!("a method called `{name}` can be hidden by a standard trait's; rename it");
                         return refuse(Span::of(&method.sig.ident), message);
                     }
                     functions.push(WrittenFunction {
@@ -240,10 +206,7 @@ impl<'a> Lowerer<'a> {
                 return Ok(());
             }
             syn::UseTree::Group(group) => {
-                return group
-                    .items
-                    .iter()
-                    .try_for_each(|tree| self.import(tree, path));
+                return group.items.iter().try_for_each(|tree| self.import(tree, path));
             }
             syn::UseTree::Rename(_) => {
                 return outside(Span::of(tree), "an import under another name");
@@ -257,52 +220,31 @@ impl<'a> Lowerer<'a> {
             | (["std" | "core"], Some("cmp" | "mem"))
             | (["std" | "core", "cmp"], Some("self" | "min" | "max" | "Ordering"))
             | (["std" | "core", "mem"], Some("self" | "swap")) => {}
-            (["std" | "core", "cmp", "Ordering"], _) => {
-                self.imports.push(("std::Ordering".into(), last))
-            }
-            ([owner] | ["self", owner], _) if !RESERVED.contains(owner) => {
-                self.imports.push(((*owner).into(), last))
-            }
+            (["std" | "core", "cmp", "Ordering"], _) => self.imports.push(("std::Ordering".into(), last)),
+            ([owner] | ["self", owner], _) if !RESERVED.contains(owner) => self.imports.push(((*owner).into(), last)),
             _ => return outside(Span::of(tree), "this import"),
         }
         Ok(())
     }
 
     fn declare_function(&mut self, function: WrittenFunction<'a>) -> Result<()> {
-        let WrittenFunction {
-            signature, owner, ..
-        } = function;
+        let WrittenFunction { signature, owner, .. } = function;
         if signature.asyncness.is_some() || signature.abi.is_some() {
             return outside(Span::of(signature), "an `async` or `extern` function");
         }
         refuse_generics(&signature.generics)?;
         let id = self.signatures.len();
         let name = name_of(&signature.ident);
-        let name = owner
-            .as_ref()
-            .map_or(name.clone(), |owner| self.member(owner, &name));
+        let name = owner.as_ref().map_or(name.clone(), |owner| self.member(owner, &name));
         if self.functions.insert(name.clone(), id).is_some() {
-            return refuse(
-                Span::of(&signature.ident),
-                format!("`{name}` is defined twice; rename one"),
-            );
+            return refuse(Span::of(&signature.ident), format!("`{name}` is defined twice; rename one"));
         }
         let contract = contract::Written::read(function.attributes)?;
-        let erased = contract.spans.iter().map(|&span| Hook {
-            function: id,
-            span,
-            kind: HookKind::Erased,
-        });
+        let erased = contract.spans.iter().map(|&span| Hook { function: id, span, kind: HookKind::Erased });
         self.program.hooks.extend(erased);
         let (params, result) = self.signature(signature, &Scope::of(owner.clone()))?;
-        if let Some(param) = params
-            .iter()
-            .find(|param| contract.is_logic && param.passing == Passing::Mutable)
-        {
-            return refuse(
-                param.span,
-                "a `#[logic]` function changes nothing; take this by `&`",
-            );
+        if let Some(param) = params.iter().find(|param| contract.is_logic && param.passing == Passing::Mutable) {
+            return refuse(param.span, "a `#[logic]` function changes nothing; take this by `&`");
         }
         self.signatures.push(Signature {
             name,
@@ -319,15 +261,8 @@ impl<'a> Lowerer<'a> {
         Ok(())
     }
 
-    pub(super) fn signature(
-        &mut self,
-        signature: &syn::Signature,
-        scope: &Scope,
-    ) -> Result<(Vec<Parameter>, Ty)> {
-        let params = signature
-            .inputs
-            .iter()
-            .map(|input| self.parameter(input, scope));
+    pub(super) fn signature(&mut self, signature: &syn::Signature, scope: &Scope) -> Result<(Vec<Parameter>, Ty)> {
+        let params = signature.inputs.iter().map(|input| self.parameter(input, scope));
         let params = params.collect::<Result<_>>()?;
         let result = match &signature.output {
             syn::ReturnType::Default => Ty::unit(),
@@ -340,32 +275,19 @@ impl<'a> Lowerer<'a> {
         let (name, span, written, rebinds) = match input {
             syn::FnArg::Receiver(receiver) => {
                 let rebinds = receiver.reference.is_none() && receiver.mutability.is_some();
-                (
-                    "self".into(),
-                    Span::of(&receiver.self_token),
-                    &*receiver.ty,
-                    rebinds,
-                )
+                ("self".into(), Span::of(&receiver.self_token), &*receiver.ty, rebinds)
             }
             syn::FnArg::Typed(typed) => match &*typed.pat {
-                syn::Pat::Ident(name) if name.by_ref.is_none() && name.subpat.is_none() => (
-                    name_of(&name.ident),
-                    Span::of(&name.ident),
-                    &*typed.ty,
-                    name.mutability.is_some(),
-                ),
+                syn::Pat::Ident(name) if name.by_ref.is_none() && name.subpat.is_none() => {
+                    (name_of(&name.ident), Span::of(&name.ident), &*typed.ty, name.mutability.is_some())
+                }
                 pattern => {
-                    return refuse(
-                        Span::of(pattern),
-                        "give this parameter a plain name, and take it apart with `let`",
-                    );
+                    return refuse(Span::of(pattern), "give this parameter a plain name, and take it apart with `let`");
                 }
             },
         };
         let (passing, written) = match written {
-            syn::Type::Reference(reference) if reference.mutability.is_some() => {
-                (Passing::Mutable, &*reference.elem)
-            }
+            syn::Type::Reference(reference) if reference.mutability.is_some() => (Passing::Mutable, &*reference.elem),
             syn::Type::Reference(_) => (Passing::Shared, written),
             _ => (Passing::Value, written),
         };
@@ -373,12 +295,6 @@ impl<'a> Lowerer<'a> {
             return outside(span, "a `&mut` parameter that is itself `mut`");
         }
         let ty = self.ty(written, scope)?;
-        Ok(Parameter {
-            name,
-            span,
-            ty,
-            passing,
-            keeps_length: matches!(written, syn::Type::Slice(_)),
-        })
+        Ok(Parameter { name, span, ty, passing, keeps_length: matches!(written, syn::Type::Slice(_)) })
     }
 }

@@ -40,12 +40,7 @@ fn conditions(model: &syn::ImplItemFn, in_contract: bool) -> Vec<(ObligationKind
             "panic" => ObligationKind::NoPanic,
             _ => return None,
         };
-        Some((
-            kind,
-            attribute
-                .parse_args()
-                .expect("a model's condition is an expression"),
-        ))
+        Some((kind, attribute.parse_args().expect("a model's condition is an expression")))
     };
     model.attrs.iter().filter_map(condition).collect()
 }
@@ -56,10 +51,9 @@ impl<'a> Lowerer<'a> {
             syn::Item::Impl(block) => Some(block),
             _ => None,
         });
-        let is_wanted = |ty: &syn::Type| matches!(ty, syn::Type::Path(ty) if groups.iter().any(|group| ty.path.is_ident(group)));
-        let mut items = blocks
-            .filter(|block| is_wanted(&block.self_ty))
-            .flat_map(|block| &block.items);
+        let is_wanted =
+            |ty: &syn::Type| matches!(ty, syn::Type::Path(ty) if groups.iter().any(|group| ty.path.is_ident(group)));
+        let mut items = blocks.filter(|block| is_wanted(&block.self_ty)).flat_map(|block| &block.items);
         items.find_map(|item| match item {
             syn::ImplItem::Fn(model) if model.sig.ident == name => Some(model),
             _ => None,
@@ -69,21 +63,10 @@ impl<'a> Lowerer<'a> {
 
 impl Body<'_, '_> {
     pub fn model(&mut self, owner: Ty, name: &str, args: Vec<Expr>, span: Span) -> Result<Expr> {
-        self.library_call(
-            owner,
-            name,
-            args.into_iter().map(Argument::Lowered).collect(),
-            span,
-        )
+        self.library_call(owner, name, args.into_iter().map(Argument::Lowered).collect(), span)
     }
 
-    pub fn library_call(
-        &mut self,
-        owner: Ty,
-        name: &str,
-        args: Vec<Argument>,
-        span: Span,
-    ) -> Result<Expr> {
+    pub fn library_call(&mut self, owner: Ty, name: &str, args: Vec<Argument>, span: Span) -> Result<Expr> {
         let owner = self.inference.head(&owner);
         let mut unknown = || self.inference.unknown();
         let (mut item, mut error, other, number) = (unknown(), unknown(), unknown(), unknown());
@@ -104,10 +87,9 @@ impl Body<'_, '_> {
         };
         let Some(model) = self.file.find_model(groups, name) else {
             return match owner {
-                Ty::Unknown(_) if groups.is_empty() => refuse(
-                    span,
-                    "the type of this receiver is not known here; give its variable a type",
-                ),
+                Ty::Unknown(_) if groups.is_empty() => {
+                    refuse(span, "the type of this receiver is not known here; give its variable a type")
+                }
                 _ => outside(span, &format!("`{name}` on `{}`", self.type_name(&owner))),
             };
         };
@@ -131,38 +113,16 @@ impl Body<'_, '_> {
             ("Offset", signed),
             ("Math", Ty::Math),
         ];
-        let scope = Scope {
-            types,
-            constants: Vec::new(),
-            is_library: true,
-        };
+        let scope = Scope { types, constants: Vec::new(), is_library: true };
         let (params, ty) = self.file.signature(&model.sig, &scope)?;
         let (steps, args) = self.arguments(&params, args, span)?;
 
         let conditions = conditions(model, self.is_mathematical());
-        let requires = conditions
-            .iter()
-            .filter_map(|(kind, _)| self.safety(*kind, span))
-            .collect();
+        let requires = conditions.iter().filter_map(|(kind, _)| self.safety(*kind, span)).collect();
         let id = self.file.reserve();
-        self.instances.push(Instance {
-            id,
-            model,
-            types: scope.types,
-            conditions,
-            span,
-        });
-        let call = Call {
-            callee: id,
-            args,
-            requires,
-            falls: None,
-            span,
-        };
-        Ok(Expr::block(
-            steps,
-            Expr::new(Kind::Call(Box::new(call)), ty),
-        ))
+        self.instances.push(Instance { id, model, types: scope.types, conditions, span });
+        let call = Call { callee: id, args, requires, falls: None, span };
+        Ok(Expr::block(steps, Expr::new(Kind::Call(Box::new(call)), ty)))
     }
 
     /// The functions that only models call.
@@ -173,16 +133,9 @@ impl Body<'_, '_> {
             let value = self.expr(written)?;
             args.push(self.hold(value, &mut steps));
         }
-        let mut constant =
-            |name: &str| self.value(&syn::Ident::new(name, proc_macro2::Span::call_site()).into());
+        let mut constant = |name: &str| self.value(&syn::Ident::new(name, proc_macro2::Span::call_site()).into());
         let all_within = |low: Expr, high: Expr| {
-            let within = |value: &Expr| {
-                value
-                    .clone()
-                    .less(low.clone())
-                    .or(high.clone().less(value.clone()))
-                    .negated()
-            };
+            let within = |value: &Expr| value.clone().less(low.clone()).or(high.clone().less(value.clone())).negated();
             args.iter().map(within).fold(Expr::truth(true), Expr::and)
         };
         let value = match (name, &args[..]) {
@@ -191,14 +144,11 @@ impl Body<'_, '_> {
             ("wrapped", [value]) => {
                 let (low, count) = (constant("MIN")?, constant("COUNT")?);
                 let offset = value.clone().apply(Operator::Subtract, low.clone());
-                offset
-                    .apply(Operator::Modulo, count)
-                    .apply(Operator::Add, low)
+                offset.apply(Operator::Modulo, count).apply(Operator::Add, low)
             }
-            ("resized", [items, length]) => Expr::new(
-                Kind::Resize(Box::new([items.clone(), length.clone()])),
-                items.ty.clone(),
-            ),
+            ("resized", [items, length]) => {
+                Expr::new(Kind::Resize(Box::new([items.clone(), length.clone()])), items.ty.clone())
+            }
             ("euclid", [left, right]) => left.clone().apply(Operator::Euclid, right.clone()),
             ("modulo", [left, right]) => left.clone().apply(Operator::Modulo, right.clone()),
             ("power", [left, right]) => left.clone().apply(Operator::Power, right.clone()),
@@ -216,9 +166,8 @@ impl<'a> Instance<'a> {
         }
         let owner = self.types[0].1.clone();
         let mut constants = Vec::new();
-        let mut define = |name: &str, value: BigInt| {
-            constants.push((name.to_owned(), Expr::literal(Value::Int(value), Ty::Math)))
-        };
+        let mut define =
+            |name: &str, value: BigInt| constants.push((name.to_owned(), Expr::literal(Value::Int(value), Ty::Math)));
         if let Some(Bounds { low, high }) = owner.bounds() {
             define("COUNT", &high - &low + 1);
             define("MIN", low);
@@ -236,11 +185,7 @@ impl<'a> Instance<'a> {
             _ => {}
         }
         self.types.push(("Exact", fraction));
-        let scope = Scope {
-            types: self.types,
-            constants,
-            is_library: true,
-        };
+        let scope = Scope { types: self.types, constants, is_library: true };
         let name = name_of(&self.model.sig.ident);
         let lower = || {
             let (params, result) = file.signature(&self.model.sig, &scope)?;
@@ -257,7 +202,9 @@ impl<'a> Instance<'a> {
         lower().map_err(|_| Refusal {
             span: self.span,
             message: match owner {
-                Ty::Math => format!("`{name}` needs a machine integer, and arithmetic in a contract has no bounds; cast its receiver"),
+                Ty::Math => format!(
+                    "`{name}` needs a machine integer, and arithmetic in a contract has no bounds; cast its receiver"
+                ),
                 _ => format!("`{name}` on this type is outside the subset of Rust that yang proves"),
             },
         })

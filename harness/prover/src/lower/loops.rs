@@ -30,17 +30,8 @@ struct Iteration {
 
 /// The receiver of a chain of method calls, and the calls from first to last.
 fn chain(mut written: &Written) -> (&Written, Vec<(String, &syn::ExprMethodCall)>) {
-    const ADAPTERS: [&str; 9] = [
-        "iter",
-        "into_iter",
-        "bytes",
-        "copied",
-        "cloned",
-        "enumerate",
-        "skip",
-        "rev",
-        "step_by",
-    ];
+    const ADAPTERS: [&str; 9] =
+        ["iter", "into_iter", "bytes", "copied", "cloned", "enumerate", "skip", "rev", "step_by"];
     let mut calls = Vec::new();
     while let Written::MethodCall(call) = bare(written)
         && ADAPTERS.contains(&&*name_of(&call.method))
@@ -56,12 +47,10 @@ fn counter_name(pattern: &Pat, over: &Written) -> Option<String> {
     let (base, calls) = chain(over);
     match pattern {
         Pat::Ident(name) if matches!(base, Written::Range(_)) => Some(name_of(&name.ident)),
-        Pat::Tuple(pair) if calls.iter().any(|(name, _)| name == "enumerate") => {
-            match pair.elems.first()? {
-                Pat::Ident(name) => Some(name_of(&name.ident)),
-                _ => None,
-            }
-        }
+        Pat::Tuple(pair) if calls.iter().any(|(name, _)| name == "enumerate") => match pair.elems.first()? {
+            Pat::Ident(name) => Some(name_of(&name.ident)),
+            _ => None,
+        },
         _ => None,
     }
 }
@@ -69,29 +58,15 @@ fn counter_name(pattern: &Pat, over: &Written) -> Option<String> {
 impl Body<'_, '_> {
     pub fn looped(&mut self, written: &Written) -> Result<Expr> {
         let (label, keyword, header_end, block, form) = match written {
-            Written::Loop(it) => (
-                &it.label,
-                Span::of(&it.loop_token),
-                Span::of(&it.loop_token),
-                &it.body,
-                LoopForm::Loop,
-            ),
-            Written::While(it) => (
-                &it.label,
-                Span::of(&it.while_token),
-                Span::of(&it.while_token),
-                &it.body,
-                LoopForm::While,
-            ),
+            Written::Loop(it) => {
+                (&it.label, Span::of(&it.loop_token), Span::of(&it.loop_token), &it.body, LoopForm::Loop)
+            }
+            Written::While(it) => {
+                (&it.label, Span::of(&it.while_token), Span::of(&it.while_token), &it.body, LoopForm::While)
+            }
             Written::ForLoop(it) => {
                 let form = LoopForm::For(quote::ToTokens::to_token_stream(&it.pat).to_string());
-                (
-                    &it.label,
-                    Span::of(&it.for_token),
-                    Span::of(&it.in_token),
-                    &it.body,
-                    form,
-                )
+                (&it.label, Span::of(&it.for_token), Span::of(&it.in_token), &it.body, form)
             }
             _ => unreachable!("only loops come here"),
         };
@@ -103,14 +78,8 @@ impl Body<'_, '_> {
         }
         let id = self.function.loops.len();
         self.function.loops.push(Loop::default());
-        let header = Span {
-            start: label.as_ref().map_or(keyword, Span::of).start,
-            end: header_end.end,
-        };
-        let label = label
-            .as_ref()
-            .map(|label| label.name.to_string())
-            .unwrap_or_default();
+        let header = Span { start: label.as_ref().map_or(keyword, Span::of).start, end: header_end.end };
+        let label = label.as_ref().map(|label| label.name.to_string()).unwrap_or_default();
         let hook = LoopHook {
             id,
             header,
@@ -120,18 +89,9 @@ impl Body<'_, '_> {
             body: Span::of(block),
             visible: self.visible(),
         };
-        self.hook(
-            Span {
-                start: header.start,
-                end: hook.body.end,
-            },
-            HookKind::Loop(hook),
-        );
+        self.hook(Span { start: header.start, end: hook.body.end }, HookKind::Loop(hook));
 
-        let mut looped = Loop {
-            test: Expr::truth(true),
-            ..Loop::default()
-        };
+        let mut looped = Loop { test: Expr::truth(true), ..Loop::default() };
         let mut steps = Vec::new();
         let mut iteration = None;
         if let Written::ForLoop(it) = written {
@@ -149,11 +109,7 @@ impl Body<'_, '_> {
             body.annotations(&block.stmts, keyword, &mut looped)
         })?;
 
-        let ty = if matches!(written, Written::Loop(_)) {
-            self.inference.unknown()
-        } else {
-            Ty::unit()
-        };
+        let ty = if matches!(written, Written::Loop(_)) { self.inference.unknown() } else { Ty::unit() };
         let value = self.temporary(ty);
         self.enclosing.push(Enclosing { id, label, value });
         self.scoped(|body| {
@@ -171,35 +127,25 @@ impl Body<'_, '_> {
         self.enclosing.pop();
         self.function.loops[id] = looped;
         steps.push(Expr::new(Kind::Loop(id), Ty::unit()));
-        let value = if matches!(written, Written::Loop(_)) {
-            self.read(value)
-        } else {
-            Expr::default()
-        };
+        let value = if matches!(written, Written::Loop(_)) { self.read(value) } else { Expr::default() };
         Ok(Expr::block(steps, value))
     }
 
     /// Takes the invariants and the variant from the front of a loop's body, and gives the rest.
-    fn annotations<'s>(
-        &mut self,
-        mut statements: &'s [Stmt],
-        keyword: Span,
-        looped: &mut Loop,
-    ) -> Result<&'s [Stmt]> {
+    fn annotations<'s>(&mut self, mut statements: &'s [Stmt], keyword: Span, looped: &mut Loop) -> Result<&'s [Stmt]> {
         let mut ends = keyword;
         while let [first, rest @ ..] = statements {
             let call = match first {
-                Stmt::Macro(syn::StmtMacro { mac, .. })
-                | Stmt::Expr(Written::Macro(syn::ExprMacro { mac, .. }), _) => mac,
+                Stmt::Macro(syn::StmtMacro { mac, .. }) | Stmt::Expr(Written::Macro(syn::ExprMacro { mac, .. }), _) => {
+                    mac
+                }
                 _ => break,
             };
             if call.path.is_ident("invariant") {
                 for written in call.parse_body_with(terms)? {
                     let span = Span::of(&written);
                     let clause = self.clause(written, ObligationKind::InvariantOnEntry, span);
-                    looped
-                        .invariants
-                        .push((clause, self.check(ObligationKind::InvariantKept, span)));
+                    looped.invariants.push((clause, self.check(ObligationKind::InvariantKept, span)));
                 }
             } else if !call.path.is_ident("variant") {
                 break;
@@ -208,10 +154,7 @@ impl Body<'_, '_> {
                 ends = span_of_all(&written).unwrap_or(keyword);
                 looped.variant = self.variant(written);
             } else {
-                return refuse(
-                    Span::of(call),
-                    "a loop has one variant; list its terms in one `variant!`",
-                );
+                return refuse(Span::of(call), "a loop has one variant; list its terms in one `variant!`");
             }
             self.hook(Span::of(first), HookKind::Erased);
             statements = rest;
@@ -222,42 +165,22 @@ impl Body<'_, '_> {
 
     /// Gives a loop its counter and its test, and returns the step that starts the counter.
     fn count(&mut self, iteration: &Iteration, local: usize, looped: &mut Loop) -> Expr {
-        let Iteration {
-            start, end, step, ..
-        } = iteration;
+        let Iteration { start, end, step, .. } = iteration;
         let counter = || self.read(local);
         let previous = counter().plus(-step);
         let (first, test, in_order, passed) = if step.is_positive() {
             let first = start.clone();
-            (
-                first.clone(),
-                counter().less(end.clone()),
-                counter().less(first).negated(),
-                previous.less(end.clone()),
-            )
+            (first.clone(), counter().less(end.clone()), counter().less(first).negated(), previous.less(end.clone()))
         } else {
             let first = end.clone().plus(-1);
             let reaches = |at: Expr| at.less(start.clone()).negated();
-            (
-                first.clone(),
-                reaches(counter()),
-                first.less(counter()).negated(),
-                reaches(previous),
-            )
+            (first.clone(), reaches(counter()), first.less(counter()).negated(), reaches(previous))
         };
         let distance = counter().apply(Operator::Subtract, first.clone());
-        let in_step = distance
-            .apply(Operator::Modulo, Expr::number(step.abs()))
-            .equal(Expr::number(0));
-        let range = in_order
-            .and(passed.or(counter().equal(first.clone())))
-            .and(in_step);
+        let in_step = distance.apply(Operator::Modulo, Expr::number(step.abs())).equal(Expr::number(0));
+        let range = in_order.and(passed.or(counter().equal(first.clone()))).and(in_step);
         looped.test = test;
-        looped.counter = Some(Counter {
-            local,
-            step: step.clone(),
-            range,
-        });
+        looped.counter = Some(Counter { local, step: step.clone(), range });
         counter().store(first, None)
     }
 
@@ -290,10 +213,7 @@ impl Body<'_, '_> {
                 "bytes" => {
                     let text = self.coerced(&call.receiver, &Ty::text())?;
                     let byte = Ty::Int(IntTy::U8);
-                    Ok((
-                        text.retyped(Ty::Seq(Length::Slice, byte.clone().into())),
-                        byte,
-                    ))
+                    Ok((text.retyped(Ty::Seq(Length::Slice, byte.clone().into())), byte))
                 }
                 _ => self.sequence(written),
             },
@@ -301,22 +221,14 @@ impl Body<'_, '_> {
         }
     }
 
-    fn iteration(
-        &mut self,
-        written: &Written,
-        counter: Expr,
-        steps: &mut Vec<Expr>,
-    ) -> Result<Iteration> {
+    fn iteration(&mut self, written: &Written, counter: Expr, steps: &mut Vec<Expr>) -> Result<Iteration> {
         let (base, mut calls) = chain(written);
         let mut last = |wanted: &str, arguments: usize| {
-            calls
-                .pop_if(|(name, call)| name == wanted && call.args.len() == arguments)
-                .map(|(_, call)| call)
+            calls.pop_if(|(name, call)| name == wanted && call.args.len() == arguments).map(|(_, call)| call)
         };
         let Written::Range(range) = base else {
             let (skip, enumerate) = (last("skip", 1), last("enumerate", 0));
-            let (items, ty) =
-                self.items(enumerate.or(skip).map_or(written, |call| &call.receiver))?;
+            let (items, ty) = self.items(enumerate.or(skip).map_or(written, |call| &call.receiver))?;
             let items = self.hold(items, steps);
             let mut start = Expr::number(0);
             if let Some(skip) = skip {
@@ -324,50 +236,24 @@ impl Body<'_, '_> {
                 let skipped = self.coerced(&skip.args[0], &Ty::USIZE)?;
                 start = self.hold(skipped, steps);
             }
-            let mut item = Expr::new(
-                Kind::Index(Box::new([items.clone(), counter.clone()]), None),
-                ty.clone(),
-            );
+            let mut item = Expr::new(Kind::Index(Box::new([items.clone(), counter.clone()]), None), ty.clone());
             if enumerate.is_some() {
-                item = Expr::new(
-                    Kind::Record(vec![counter, item]),
-                    Ty::Tuple([Ty::USIZE, ty].into()),
-                );
+                item = Expr::new(Kind::Record(vec![counter, item]), Ty::Tuple([Ty::USIZE, ty].into()));
             }
-            let access = if self.is_mutable_reference(base) {
-                Access::Lent
-            } else {
-                Access::Owned
-            };
+            let access = if self.is_mutable_reference(base) { Access::Lent } else { Access::Owned };
             let shares = calls.first().is_some_and(|(name, _)| name == "iter");
             let access = if shares { Access::Owned } else { access };
-            return Ok(Iteration {
-                start,
-                end: items.length(),
-                step: 1.into(),
-                item,
-                access,
-            });
+            return Ok(Iteration { start, end: items.length(), step: 1.into(), item, access });
         };
         let (stride, backward) = (last("step_by", 1), last("rev", 0).is_some());
         if let Some((_, call)) = calls.last() {
-            return outside(
-                Span::of(&call.method),
-                "this adapter on a range, or in this order,",
-            );
+            return outside(Span::of(&call.method), "this adapter on a range, or in this order,");
         }
         let mut step = BigInt::from(1);
         if let Some(call) = stride {
-            step = self
-                .file
-                .evaluate(&call.args[0], Ty::USIZE, &self.scope)?
-                .number()
-                .clone();
+            step = self.file.evaluate(&call.args[0], Ty::USIZE, &self.scope)?.number().clone();
             if !step.is_positive() {
-                return refuse(
-                    Span::of(&call.args),
-                    "a step of zero panics; make it positive",
-                );
+                return refuse(Span::of(&call.args), "a step of zero panics; make it positive");
             }
         }
         let (bound, offset) = match (backward, range.limits) {
@@ -388,10 +274,7 @@ impl Body<'_, '_> {
     }
 
     pub fn target(&self, label: Option<&syn::Lifetime>, span: Span) -> Result<&Enclosing> {
-        let found = self
-            .enclosing
-            .iter()
-            .rfind(|looped| label.is_none_or(|label| label.to_string() == looped.label));
+        let found = self.enclosing.iter().rfind(|looped| label.is_none_or(|label| label.to_string() == looped.label));
         found.map_or_else(|| refuse(span, "there is no loop here to leave"), Ok)
     }
 
@@ -399,14 +282,8 @@ impl Body<'_, '_> {
         let span = Span::of(written);
         let &Enclosing { id, value, .. } = self.target(written.label.as_ref(), span)?;
         let place = self.read(value);
-        let given = written
-            .expr
-            .as_ref()
-            .map_or(Ok(Expr::default()), |given| self.expr(given))?;
+        let given = written.expr.as_ref().map_or(Ok(Expr::default()), |given| self.expr(given))?;
         self.unify(&given.ty, &place.ty, span)?;
-        Ok(Expr::block(
-            [place.store(given, None)],
-            self.diverging(Kind::Break(id)),
-        ))
+        Ok(Expr::block([place.store(given, None)], self.diverging(Kind::Break(id))))
     }
 }

@@ -42,11 +42,7 @@ pub(crate) fn lower(source: &Source) -> Result<Program> {
     }
     for (id, signature) in lowerer.signatures.iter().enumerate() {
         if signature.is_logic && !lowerer.computed.contains_key(&id) {
-            lowerer.program.hooks.push(Hook {
-                function: id,
-                span: signature.whole,
-                kind: HookKind::Erased,
-            });
+            lowerer.program.hooks.push(Hook { function: id, span: signature.whole, kind: HookKind::Erased });
         }
     }
     graph::analyse(&mut lowerer.program)?;
@@ -132,10 +128,7 @@ impl<'a> Lowerer<'a> {
 
     /// An id for a function that is defined later.
     fn reserve(&mut self) -> FunctionId {
-        self.program.functions.push(Function {
-            role: crate::ir::Role::Model,
-            ..Function::default()
-        });
+        self.program.functions.push(Function { role: crate::ir::Role::Model, ..Function::default() });
         self.program.functions.len() - 1
     }
 }

@@ -21,33 +21,13 @@ pub(super) struct Path<'p> {
 impl<'p> Path<'p> {
     pub fn of(path: &'p syn::Path) -> Self {
         let first = name_of(&path.segments[0].ident);
-        let is_built_in = path.segments.len() > 1
-            && matches!(&*first, "std" | "core" | "yang_twin" | "cmp" | "mem");
+        let is_built_in = path.segments.len() > 1 && matches!(&*first, "std" | "core" | "yang_twin" | "cmp" | "mem");
         let is_module = |segment: &&syn::PathSegment| {
-            let modules = [
-                "std",
-                "core",
-                "yang_twin",
-                "prelude",
-                "cmp",
-                "mem",
-                "option",
-                "result",
-                "vec",
-            ];
+            let modules = ["std", "core", "yang_twin", "prelude", "cmp", "mem", "option", "result", "vec"];
             is_built_in && modules.contains(&&*name_of(&segment.ident))
         };
-        let modules = path
-            .segments
-            .iter()
-            .take(path.segments.len() - 1)
-            .take_while(is_module)
-            .count();
-        Self {
-            segments: path.segments.iter().skip(modules).collect(),
-            is_built_in,
-            span: Span::of(path),
-        }
+        let modules = path.segments.iter().take(path.segments.len() - 1).take_while(is_module).count();
+        Self { segments: path.segments.iter().skip(modules).collect(), is_built_in, span: Span::of(path) }
     }
 
     pub fn name(&self) -> String {
@@ -101,10 +81,7 @@ impl Body<'_, '_> {
         let &(_, local) = self.variables.iter().rfind(|(known, _)| known == name)?;
         let is_the_contract_s = local >= self.first_of_contracts;
         let params = &self.function.params;
-        match params
-            .iter()
-            .find(|param| self.function.locals[param.local].name == name)
-        {
+        match params.iter().find(|param| self.function.locals[param.local].name == name) {
             Some(param) if self.in_old && !is_the_contract_s => Some(param.entry),
             _ => Some(local),
         }
@@ -115,16 +92,8 @@ impl Body<'_, '_> {
         let syn::Expr::Path(path) = super::bare(written) else {
             return false;
         };
-        let local = path
-            .path
-            .get_ident()
-            .and_then(|name| self.variable(&name_of(name)));
-        local.is_some_and(|local| {
-            matches!(
-                self.function.locals[local].access,
-                Access::Borrowed | Access::Lent
-            )
-        })
+        let local = path.path.get_ident().and_then(|name| self.variable(&name_of(name)));
+        local.is_some_and(|local| matches!(self.function.locals[local].access, Access::Borrowed | Access::Lent))
     }
 
     /// The type in front of a path's last name, if there is one.
@@ -135,30 +104,19 @@ impl Body<'_, '_> {
             _ => return self.unknown(path),
         };
         let mut unknown = || Arc::new(self.inference.unknown());
-        Ok(Some(
-            match (&*name_of(&segment.ident), segment.arguments.is_none()) {
-                ("Option", true) => Ty::Option(unknown()),
-                ("Result", true) => Ty::Result(unknown(), unknown()),
-                ("Vec", true) => Ty::Seq(Length::Vec, unknown()),
-                _ => self
-                    .file
-                    .type_named(segment, path.is_built_in, &self.scope)?,
-            },
-        ))
+        Ok(Some(match (&*name_of(&segment.ident), segment.arguments.is_none()) {
+            ("Option", true) => Ty::Option(unknown()),
+            ("Result", true) => Ty::Result(unknown(), unknown()),
+            ("Vec", true) => Ty::Seq(Length::Vec, unknown()),
+            _ => self.file.type_named(segment, path.is_built_in, &self.scope)?,
+        }))
     }
 
     pub fn unknown<T>(&self, path: &Path) -> Result<T> {
-        let names: Vec<_> = path
-            .segments
-            .iter()
-            .map(|segment| name_of(&segment.ident))
-            .collect();
+        let names: Vec<_> = path.segments.iter().map(|segment| name_of(&segment.ident)).collect();
         refuse(
             path.span,
-            format!(
-                "`{}` is not declared in this file, nor in the subset of Rust that yang proves",
-                names.join("::")
-            ),
+            format!("`{}` is not declared in this file, nor in the subset of Rust that yang proves", names.join("::")),
         )
     }
 
@@ -168,10 +126,7 @@ impl Body<'_, '_> {
     }
 
     pub fn value(&mut self, written: &syn::Path) -> Result<Expr> {
-        if let Some(local) = written
-            .get_ident()
-            .and_then(|name| self.variable(&name_of(name)))
-        {
+        if let Some(local) = written.get_ident().and_then(|name| self.variable(&name_of(name))) {
             return Ok(self.read(local));
         }
         let path = Path::of(written);
@@ -184,22 +139,14 @@ impl Body<'_, '_> {
     /// A constant, or a constructor that takes nothing.
     pub fn constant(&mut self, path: &Path) -> Result<Option<Expr>> {
         let (name, owner) = (path.name(), self.owner(path)?);
-        let declared = self
-            .scope
-            .constants
-            .iter()
-            .rfind(|(known, _)| *known == name);
+        let declared = self.scope.constants.iter().rfind(|(known, _)| *known == name);
         if let (Some((_, value)), None, false) = (declared, &owner, path.is_built_in) {
             return Ok(Some(value.clone()));
         }
-        let constructor = self
-            .constructor(path)?
-            .filter(|constructor| constructor.fields.is_empty());
+        let constructor = self.constructor(path)?.filter(|constructor| constructor.fields.is_empty());
         // A variant comes before an associated constant, and a constant before an import.
         if self.is_own(path) && (owner.is_none() || constructor.is_none()) {
-            let key = owner
-                .as_ref()
-                .map_or(name.clone(), |owner| self.file.member(owner, &name));
+            let key = owner.as_ref().map_or(name.clone(), |owner| self.file.member(owner, &name));
             if let Some(value) = self.file.constant(&key, path.span)? {
                 return Ok(Some(value));
             }
@@ -214,9 +161,7 @@ impl Body<'_, '_> {
             ("MIN", _) => Some(Expr::literal(Value::Int(bounds.low), owner)),
             ("MAX", _) => Some(Expr::literal(Value::Int(bounds.high), owner)),
             ("ZERO", Ty::Decimal(_)) => Some(Expr::literal(Value::int(0), owner)),
-            ("BITS", Ty::Int(int)) => {
-                Some(Expr::literal(Value::int(int.bits), Ty::Int(IntTy::U32)))
-            }
+            ("BITS", Ty::Int(int)) => Some(Expr::literal(Value::int(int.bits), Ty::Int(IntTy::U32))),
             _ => None,
         })
     }
@@ -234,24 +179,15 @@ impl Body<'_, '_> {
                 let ty = self.file.type_named(path.segments[0], false, &self.scope)?;
                 // Only a struct's own name is a value; a pattern that names an alias binds a variable.
                 let is_named = name == "Self" || self.file.program.types.name(&ty) == name;
-                if let Some(constructor) = self
-                    .record_of(ty)
-                    .filter(|found| is_named || !found.fields.is_empty())
-                {
+                if let Some(constructor) = self.record_of(ty).filter(|found| is_named || !found.fields.is_empty()) {
                     return Ok(Some(constructor));
                 }
             }
             let mut imports = self.file.imports.clone();
             imports.sort_by_key(|(_, one)| one.is_none());
-            for (owner, _) in imports
-                .iter()
-                .filter(|(_, one)| one.as_ref().is_none_or(|one| *one == name))
-            {
-                let key = if owner == "Ordering" && !self.file.types.contains_key(owner) {
-                    "std::Ordering"
-                } else {
-                    owner
-                };
+            for (owner, _) in imports.iter().filter(|(_, one)| one.as_ref().is_none_or(|one| *one == name)) {
+                let key =
+                    if owner == "Ordering" && !self.file.types.contains_key(owner) { "std::Ordering" } else { owner };
                 let owner = self.file.named_type(key, path.span)?;
                 if let Some(constructor) = self.variant_of(owner, &name) {
                     return Ok(Some(constructor));
@@ -273,18 +209,10 @@ impl Body<'_, '_> {
 
     pub fn record_of(&self, ty: Ty) -> Option<Constructor> {
         let fields = match &ty {
-            Ty::Tuple(parts) => parts
-                .iter()
-                .enumerate()
-                .map(|(at, ty)| (at.to_string(), ty.clone()))
-                .collect(),
+            Ty::Tuple(parts) => parts.iter().enumerate().map(|(at, ty)| (at.to_string(), ty.clone())).collect(),
             _ => self.file.program.types.fields(&ty)?.to_vec(),
         };
-        Some(Constructor {
-            ty,
-            tag: None,
-            fields,
-        })
+        Some(Constructor { ty, tag: None, fields })
     }
 
     pub fn variant_of(&self, ty: Ty, name: &str) -> Option<Constructor> {
@@ -300,10 +228,6 @@ impl Body<'_, '_> {
             }
             _ => return None,
         };
-        Some(Constructor {
-            ty,
-            tag: Some(tag),
-            fields,
-        })
+        Some(Constructor { ty, tag: Some(tag), fields })
     }
 }

@@ -46,9 +46,7 @@ fn model_of(operator: &BinOp) -> Option<(&'static str, bool)> {
 fn is_literal(written: &Written) -> bool {
     match bare(written) {
         Written::Lit(_) => true,
-        Written::Unary(unary) => {
-            !matches!(unary.op, syn::UnOp::Deref(_)) && is_literal(&unary.expr)
-        }
+        Written::Unary(unary) => !matches!(unary.op, syn::UnOp::Deref(_)) && is_literal(&unary.expr),
         _ => false,
     }
 }
@@ -65,10 +63,7 @@ impl Body<'_, '_> {
             Ty::Decimal(picture) => picture.unit(),
             _ => self.integer(&expr.ty, span).map(|()| 1.into())?,
         };
-        Ok(Expr::new(
-            Kind::Record(vec![expr, Expr::number(unit)]),
-            Ty::Exact,
-        ))
+        Ok(Expr::new(Kind::Record(vec![expr, Expr::number(unit)]), Ty::Exact))
     }
 
     /// A mathematical result, which in code must fit `ty`.
@@ -108,15 +103,8 @@ impl Body<'_, '_> {
     pub fn binary(&mut self, written: &syn::ExprBinary) -> Result<Expr> {
         let span = Span::of(written);
         if let BinOp::And(_) | BinOp::Or(_) = written.op {
-            let (left, right) = (
-                self.coerced(&written.left, &Ty::Bool)?,
-                self.coerced(&written.right, &Ty::Bool)?,
-            );
-            return Ok(if matches!(written.op, BinOp::And(_)) {
-                left.and(right)
-            } else {
-                left.or(right)
-            });
+            let (left, right) = (self.coerced(&written.left, &Ty::Bool)?, self.coerced(&written.right, &Ty::Bool)?);
+            return Ok(if matches!(written.op, BinOp::And(_)) { left.and(right) } else { left.or(right) });
         }
         let (mut left, right) = (self.operand(&written.left)?, self.operand(&written.right)?);
         match model_of(&written.op) {
@@ -163,13 +151,7 @@ impl Body<'_, '_> {
         Ok(self.fitted(left.apply(operator, right), ty, span))
     }
 
-    pub fn comparison(
-        &mut self,
-        operator: &BinOp,
-        mut left: Expr,
-        mut right: Expr,
-        span: Span,
-    ) -> Result<Expr> {
+    pub fn comparison(&mut self, operator: &BinOp, mut left: Expr, mut right: Expr, span: Span) -> Result<Expr> {
         let is_equality = matches!(operator, BinOp::Eq(_) | BinOp::Ne(_));
         match (self.head(&left), self.head(&right)) {
             (Ty::Decimal(ours), Ty::Decimal(theirs)) if ours.scale == theirs.scale => {}
@@ -177,9 +159,7 @@ impl Body<'_, '_> {
                 left = self.model(Ty::Exact, "excess", vec![left, right], span)?;
                 right = Expr::number(0);
             }
-            (Ty::Seq(_, ours), Ty::Seq(_, theirs)) if is_equality => {
-                self.unify(&theirs, &ours, span)?
-            }
+            (Ty::Seq(_, ours), Ty::Seq(_, theirs)) if is_equality => self.unify(&theirs, &ours, span)?,
             _ if is_equality => self.unify(&right.ty, &left.ty, span)?,
             _ => {
                 self.integer(&left.ty, span)?;
@@ -208,18 +188,11 @@ impl Body<'_, '_> {
             return outside(span, "a cast to anything but an integer");
         };
         if let Written::Block(_) = bare(&written.expr) {
-            return refuse(
-                span,
-                "a cast of a block is not modelled; give the block a name with `let`",
-            );
+            return refuse(span, "a cast of a block is not modelled; give the block a name with `let`");
         }
         let operand = self.expr(&written.expr)?;
         if is_literal(&written.expr) && matches!(self.head(&operand), Ty::Unknown(_)) {
-            let ty = if int == IntTy::CHAR {
-                Ty::Int(IntTy::U8)
-            } else {
-                target.clone()
-            };
+            let ty = if int == IntTy::CHAR { Ty::Int(IntTy::U8) } else { target.clone() };
             self.unify(&operand.ty, &ty, span)?;
         }
         let is_number = self.inference.is_integer(&operand.ty);
@@ -228,10 +201,7 @@ impl Body<'_, '_> {
             return Ok(number.retyped(target));
         };
         if is_number {
-            self.hook(
-                Span::of(&written.expr),
-                HookKind::Cast(check, number.ty.clone(), target.clone()),
-            );
+            self.hook(Span::of(&written.expr), HookKind::Cast(check, number.ty.clone(), target.clone()));
         }
         Ok(Expr::new(Kind::Fit(Box::new(number), check), target))
     }
@@ -246,19 +216,14 @@ impl Body<'_, '_> {
         let Some(codes) = self.file.program.types.codes(&ty) else {
             return self.integer(&ty, span).map(|()| operand);
         };
-        let codes: Vec<_> = codes
-            .iter()
-            .map(|code| Expr::number(code.discriminant.clone()))
-            .collect();
+        let codes: Vec<_> = codes.iter().map(|code| Expr::number(code.discriminant.clone())).collect();
         let mut steps = Vec::new();
         let operand = self.hold(operand, &mut steps);
         let chosen = codes
             .into_iter()
             .enumerate()
             .rev()
-            .reduce(|(_, rest), (tag, code)| {
-                (tag, operand.clone().has_tag(tag).choose(code, rest))
-            });
+            .reduce(|(_, rest), (tag, code)| (tag, operand.clone().has_tag(tag).choose(code, rest)));
         Ok(Expr::block(steps, chosen.expect("an enum has a variant").1))
     }
 }

@@ -34,10 +34,7 @@ struct Binder {
 
 fn is_rest(pattern: &Pat) -> bool {
     match pattern {
-        Pat::Ident(name) => name
-            .subpat
-            .as_ref()
-            .is_some_and(|(_, inner)| is_rest(inner)),
+        Pat::Ident(name) => name.subpat.as_ref().is_some_and(|(_, inner)| is_rest(inner)),
         _ => matches!(pattern, Pat::Rest(_)),
     }
 }
@@ -45,18 +42,10 @@ fn is_rest(pattern: &Pat) -> bool {
 impl Body<'_, '_> {
     /// Declares the pattern's names. `subject` is read more than once, so it has no side effect.
     pub fn pattern(&mut self, written: &Pat, subject: Expr, access: Access) -> Result<Matched> {
-        let mut binder = Binder {
-            access,
-            first: self.variables.len(),
-            bindings: Vec::new(),
-            binds_in_alternatives: false,
-        };
+        let mut binder =
+            Binder { access, first: self.variables.len(), bindings: Vec::new(), binds_in_alternatives: false };
         let test = self.test(written, subject, &mut binder)?;
-        Ok(Matched {
-            test,
-            bindings: binder.bindings,
-            binds_in_alternatives: binder.binds_in_alternatives,
-        })
+        Ok(Matched { test, bindings: binder.bindings, binds_in_alternatives: binder.binds_in_alternatives })
     }
 
     fn test(&mut self, written: &Pat, subject: Expr, binder: &mut Binder) -> Result<Expr> {
@@ -64,9 +53,7 @@ impl Body<'_, '_> {
         match written {
             Pat::Wild(_) | Pat::Rest(_) => Ok(Expr::truth(true)),
             Pat::Paren(inner) => self.test(&inner.pat, subject, binder),
-            Pat::Reference(shared) if shared.mutability.is_none() => {
-                self.test(&shared.pat, subject, binder)
-            }
+            Pat::Reference(shared) if shared.mutability.is_none() => self.test(&shared.pat, subject, binder),
             Pat::Type(typed) => {
                 let ty = self.file.ty(&typed.ty, &self.scope)?;
                 let subject = self.coerce(subject, &ty, span)?;
@@ -79,60 +66,29 @@ impl Body<'_, '_> {
             }
             Pat::Path(path) if path.qself.is_none() => {
                 let path = Path::of(&path.path);
-                let value = self
-                    .constant(&path)?
-                    .map_or_else(|| self.unknown(&path), Ok)?;
+                let value = self.constant(&path)?.map_or_else(|| self.unknown(&path), Ok)?;
                 self.is_value(subject, value, span)
             }
             Pat::Range(range) => self.is_within(subject, range),
             Pat::Or(alternatives) => self.alternatives(alternatives, subject, binder),
             Pat::Tuple(tuple) => {
                 if !tuple.elems.iter().any(is_rest) {
-                    let ty = Ty::Tuple(
-                        tuple
-                            .elems
-                            .iter()
-                            .map(|_| self.inference.unknown())
-                            .collect(),
-                    );
+                    let ty = Ty::Tuple(tuple.elems.iter().map(|_| self.inference.unknown()).collect());
                     self.unify(&subject.ty, &ty, span)?;
                 }
                 match self.record_of(self.head(&subject)) {
-                    Some(record) => self.positional(
-                        &record,
-                        tuple.elems.iter().collect(),
-                        subject,
-                        binder,
-                        span,
-                    ),
-                    None => refuse(
-                        span,
-                        format!("expected `{}`, found a tuple", self.type_name(&subject.ty)),
-                    ),
+                    Some(record) => self.positional(&record, tuple.elems.iter().collect(), subject, binder, span),
+                    None => refuse(span, format!("expected `{}`, found a tuple", self.type_name(&subject.ty))),
                 }
             }
             Pat::TupleStruct(parts) if parts.qself.is_none() => {
                 let constructor = self.taken_apart(&parts.path, &subject)?;
-                self.positional(
-                    &constructor,
-                    parts.elems.iter().collect(),
-                    subject,
-                    binder,
-                    span,
-                )
+                self.positional(&constructor, parts.elems.iter().collect(), subject, binder, span)
             }
             Pat::Struct(parts) if parts.qself.is_none() => {
                 let constructor = self.taken_apart(&parts.path, &subject)?;
-                let fields = parts
-                    .fields
-                    .iter()
-                    .map(|field| Ok((constructor.position(&field.member)?, &*field.pat)));
-                self.fields(
-                    &constructor,
-                    fields.collect::<Result<_>>()?,
-                    subject,
-                    binder,
-                )
+                let fields = parts.fields.iter().map(|field| Ok((constructor.position(&field.member)?, &*field.pat)));
+                self.fields(&constructor, fields.collect::<Result<_>>()?, subject, binder)
             }
             Pat::Slice(items) => self.items_match(items, subject, binder),
             _ => outside(span, "this pattern"),
@@ -148,16 +104,12 @@ impl Body<'_, '_> {
         self.integer(&subject.ty, Span::of(range))?;
         let mut steps = Vec::new();
         let mut bound = |written: &Option<Box<syn::Expr>>| -> Result<_> {
-            let bound = written
-                .as_ref()
-                .map(|bound| self.fenced(|body| body.coerced(bound, &subject.ty)))
-                .transpose()?;
+            let bound =
+                written.as_ref().map(|bound| self.fenced(|body| body.coerced(bound, &subject.ty))).transpose()?;
             Ok(bound.map(|bound| self.hold(bound, &mut steps)))
         };
         let (start, end) = (bound(&range.start)?, bound(&range.end)?);
-        let above = start.map_or(Expr::truth(true), |start| {
-            subject.clone().less(start).negated()
-        });
+        let above = start.map_or(Expr::truth(true), |start| subject.clone().less(start).negated());
         let below = match (end, range.limits) {
             (None, _) => Expr::truth(true),
             (Some(end), syn::RangeLimits::HalfOpen(_)) => subject.less(end),
@@ -166,12 +118,7 @@ impl Body<'_, '_> {
         Ok(Expr::block(steps, above.and(below)))
     }
 
-    fn named(
-        &mut self,
-        written: &syn::PatIdent,
-        subject: Expr,
-        binder: &mut Binder,
-    ) -> Result<Expr> {
+    fn named(&mut self, written: &syn::PatIdent, subject: Expr, binder: &mut Binder) -> Result<Expr> {
         let (name, span) = (name_of(&written.ident), Span::of(&written.ident));
         if written.by_ref.is_some() && written.mutability.is_some() {
             return outside(Span::of(written), "`ref mut`");
@@ -180,34 +127,20 @@ impl Body<'_, '_> {
             return self.is_value(subject, value, span);
         }
         // Each alternative binds the same variable.
-        let earlier = self.variables[binder.first..]
-            .iter()
-            .find(|(known, _)| *known == name);
+        let earlier = self.variables[binder.first..].iter().find(|(known, _)| *known == name);
         let local = match earlier {
             Some(&(_, local)) => local,
-            None => self.declare(Local {
-                name,
-                ty: subject.ty.clone(),
-                span,
-                access: binder.access,
-            }),
+            None => self.declare(Local { name, ty: subject.ty.clone(), span, access: binder.access }),
         };
         self.unify(&subject.ty, &self.read(local).ty, span)?;
-        binder
-            .bindings
-            .push(self.read(local).store(subject.clone(), Some(span)));
+        binder.bindings.push(self.read(local).store(subject.clone(), Some(span)));
         match &written.subpat {
             Some((_, inner)) => self.test(inner, subject, binder),
             None => Ok(Expr::truth(true)),
         }
     }
 
-    fn alternatives(
-        &mut self,
-        written: &syn::PatOr,
-        subject: Expr,
-        binder: &mut Binder,
-    ) -> Result<Expr> {
+    fn alternatives(&mut self, written: &syn::PatOr, subject: Expr, binder: &mut Binder) -> Result<Expr> {
         let outer = std::mem::take(&mut binder.bindings);
         let mut tried = Vec::new();
         for alternative in &written.cases {
@@ -215,37 +148,21 @@ impl Body<'_, '_> {
             tried.push((test, std::mem::take(&mut binder.bindings)));
         }
         binder.bindings = outer;
-        let any = tried
-            .iter()
-            .map(|(test, _)| test.clone())
-            .rev()
-            .fold(Expr::truth(false), |rest, test| test.or(rest));
+        let any = tried.iter().map(|(test, _)| test.clone()).rev().fold(Expr::truth(false), |rest, test| test.or(rest));
         if tried.iter().any(|(_, bindings)| !bindings.is_empty()) {
-            if tried
-                .iter()
-                .any(|(_, bindings)| bindings.len() != tried[0].1.len())
-            {
-                return refuse(
-                    Span::of(written),
-                    "each alternative must bind the same names",
-                );
+            if tried.iter().any(|(_, bindings)| bindings.len() != tried[0].1.len()) {
+                return refuse(Span::of(written), "each alternative must bind the same names");
             }
             binder.binds_in_alternatives = true;
-            let bind = |rest, (test, bindings): (Expr, _)| {
-                test.choose(Expr::block(bindings, Expr::default()), rest)
-            };
-            binder
-                .bindings
-                .push(tried.into_iter().rev().fold(Expr::default(), bind));
+            let bind = |rest, (test, bindings): (Expr, _)| test.choose(Expr::block(bindings, Expr::default()), rest);
+            binder.bindings.push(tried.into_iter().rev().fold(Expr::default(), bind));
         }
         Ok(any)
     }
 
     fn taken_apart(&mut self, path: &syn::Path, subject: &Expr) -> Result<Constructor> {
         let path = Path::of(path);
-        let constructor = self
-            .constructor(&path)?
-            .map_or_else(|| self.unknown(&path), Ok)?;
+        let constructor = self.constructor(&path)?.map_or_else(|| self.unknown(&path), Ok)?;
         self.unify(&constructor.ty, &subject.ty, path.span)?;
         Ok(constructor)
     }
@@ -263,20 +180,9 @@ impl Body<'_, '_> {
         if rest.map_or(given != count, |_| given > count + 1) {
             return refuse(span, format!("expected {count} fields in this pattern"));
         }
-        let placed = written
-            .into_iter()
-            .enumerate()
-            .filter(|(at, _)| Some(*at) != rest);
-        let placed = placed.map(|(at, part)| {
-            (
-                if rest.is_some_and(|rest| at > rest) {
-                    at + count - given
-                } else {
-                    at
-                },
-                part,
-            )
-        });
+        let placed = written.into_iter().enumerate().filter(|(at, _)| Some(*at) != rest);
+        let placed =
+            placed.map(|(at, part)| (if rest.is_some_and(|rest| at > rest) { at + count - given } else { at }, part));
         self.fields(constructor, placed.collect(), subject, binder)
     }
 
@@ -287,34 +193,20 @@ impl Body<'_, '_> {
         subject: Expr,
         binder: &mut Binder,
     ) -> Result<Expr> {
-        let mut test = constructor
-            .tag
-            .map_or(Expr::truth(true), |tag| subject.clone().has_tag(tag));
+        let mut test = constructor.tag.map_or(Expr::truth(true), |tag| subject.clone().has_tag(tag));
         for (index, part) in written {
             test = test.and(self.test(part, constructor.part(subject.clone(), index), binder)?);
         }
         Ok(test)
     }
 
-    fn items_match(
-        &mut self,
-        written: &syn::PatSlice,
-        subject: Expr,
-        binder: &mut Binder,
-    ) -> Result<Expr> {
+    fn items_match(&mut self, written: &syn::PatSlice, subject: Expr, binder: &mut Binder) -> Result<Expr> {
         let Ty::Seq(length, item) = self.head(&subject) else {
-            return refuse(
-                Span::of(written),
-                format!("expected `{}`, found a slice", self.type_name(&subject.ty)),
-            );
+            return refuse(Span::of(written), format!("expected `{}`, found a slice", self.type_name(&subject.ty)));
         };
         let (given, rest) = (written.elems.len(), written.elems.iter().position(is_rest));
         let count = subject.clone().length();
-        let from_end = |at: usize| {
-            count
-                .clone()
-                .apply(Operator::Subtract, Expr::number(given - at))
-        };
+        let from_end = |at: usize| count.clone().apply(Operator::Subtract, Expr::number(given - at));
         let mut test = match rest {
             Some(_) => count.clone().less(Expr::number(given - 1)).negated(),
             None => count.clone().equal(Expr::number(given)),
@@ -326,20 +218,10 @@ impl Body<'_, '_> {
                     _ => Length::Slice,
                 };
                 let parts = [subject.clone(), Expr::number(at), from_end(at + 1)];
-                Expr::new(
-                    Kind::Slice(Box::new(parts), None),
-                    Ty::Seq(length, Arc::clone(&item)),
-                )
+                Expr::new(Kind::Slice(Box::new(parts), None), Ty::Seq(length, Arc::clone(&item)))
             } else {
-                let index = if rest.is_some_and(|rest| at > rest) {
-                    from_end(at)
-                } else {
-                    Expr::number(at)
-                };
-                Expr::new(
-                    Kind::Index(Box::new([subject.clone(), index]), None),
-                    Ty::clone(&item),
-                )
+                let index = if rest.is_some_and(|rest| at > rest) { from_end(at) } else { Expr::number(at) };
+                Expr::new(Kind::Index(Box::new([subject.clone(), index]), None), Ty::clone(&item))
             };
             test = test.and(self.test(pattern, part, binder)?);
         }

@@ -30,10 +30,7 @@ const HARMLESS: [&str; 14] = [
 /// The file without its `#[cfg(test)]` modules, which no build of a twin holds.
 pub(super) fn parse(text: &str) -> Result<syn::File> {
     let tokens: TokenStream = text.parse().or_else(|error: proc_macro2::LexError| {
-        refuse(
-            error.span().into(),
-            "this is not Rust; look for a bracket, a quote or a comment that is not closed",
-        )
+        refuse(error.span().into(), "this is not Rust; look for a bracket, a quote or a comment that is not closed")
     })?;
     check_depth(tokens.clone(), 0)?;
     let mut file: syn::File = syn::parse2(tokens)?;
@@ -56,9 +53,7 @@ fn check_depth(tokens: TokenStream, depth: usize) -> Result<()> {
     tokens.into_iter().try_for_each(|token| match token {
         TokenTree::Group(group) if depth == DEEPEST => refuse(
             group.span_open().into(),
-            format!(
-                "brackets are nested more than {DEEPEST} deep; move some of this into a function"
-            ),
+            format!("brackets are nested more than {DEEPEST} deep; move some of this into a function"),
         ),
         TokenTree::Group(group) => check_depth(group.stream(), depth + 1),
         _ => Ok(()),
@@ -70,11 +65,7 @@ fn check_tokens(tokens: TokenStream, is_outermost: bool) -> Result<()> {
     for token in tokens {
         match &token {
             TokenTree::Group(group) if after_hash && group.delimiter() == Delimiter::Bracket => {
-                let name = group
-                    .stream()
-                    .into_iter()
-                    .next()
-                    .map(|name| name.to_string());
+                let name = group.stream().into_iter().next().map(|name| name.to_string());
                 let name = name.unwrap_or_default();
                 if !HARMLESS.contains(&&*name) && !super::contract::ATTRIBUTES.contains(&&*name) {
                     return outside(Span::of(group), &format!("the attribute `{name}`"));
@@ -93,14 +84,12 @@ fn check_tokens(tokens: TokenStream, is_outermost: bool) -> Result<()> {
                 return outside(Span::of(name), "`unsafe`");
             }
             TokenTree::Ident(name) if name.to_string().contains("__yang") => {
-                return refuse(
-                    Span::of(name),
-                    "yang keeps names with `__yang` for itself; rename this",
-                );
+                return refuse(Span::of(name), "yang keeps names with `__yang` for itself; rename this");
             }
             _ => {}
         }
-        after_hash = matches!(&token, TokenTree::Punct(mark) if mark.as_char() == '#' || (after_hash && mark.as_char() == '!'));
+        after_hash =
+            matches!(&token, TokenTree::Punct(mark) if mark.as_char() == '#' || (after_hash && mark.as_char() == '!'));
     }
     Ok(())
 }

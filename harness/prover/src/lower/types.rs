@@ -21,17 +21,7 @@ use crate::{
 
 const LONGEST_ARRAY: usize = 100_000;
 
-const DERIVES: [&str; 9] = [
-    "Clone",
-    "Copy",
-    "Debug",
-    "Default",
-    "PartialEq",
-    "Eq",
-    "PartialOrd",
-    "Ord",
-    "Hash",
-];
+const DERIVES: [&str; 9] = ["Clone", "Copy", "Debug", "Default", "PartialEq", "Eq", "PartialOrd", "Ord", "Hash"];
 
 /// The names that a type can use besides those of the file.
 #[derive(Clone, Default)]
@@ -46,10 +36,7 @@ pub(super) struct Scope {
 
 impl Scope {
     pub fn of(owner: Option<Ty>) -> Self {
-        Self {
-            types: owner.map(|owner| ("Self", owner)).into_iter().collect(),
-            ..Self::default()
-        }
+        Self { types: owner.map(|owner| ("Self", owner)).into_iter().collect(), ..Self::default() }
     }
 }
 
@@ -58,9 +45,7 @@ impl Lowerer<'_> {
         let span = Span::of(written);
         match written {
             syn::Type::Paren(inner) => self.ty(&inner.elem, scope),
-            syn::Type::Reference(shared) if shared.mutability.is_none() => {
-                self.ty(&shared.elem, scope)
-            }
+            syn::Type::Reference(shared) if shared.mutability.is_none() => self.ty(&shared.elem, scope),
             syn::Type::Reference(_) => outside(span, "`&mut` anywhere but on a parameter"),
             syn::Type::Tuple(tuple) => {
                 let parts = tuple.elems.iter().map(|part| self.ty(part, scope));
@@ -90,12 +75,7 @@ impl Lowerer<'_> {
         Ok(Ty::Seq(length, Arc::new(item)))
     }
 
-    pub(super) fn type_named(
-        &mut self,
-        segment: &syn::PathSegment,
-        built_in: bool,
-        scope: &Scope,
-    ) -> Result<Ty> {
+    pub(super) fn type_named(&mut self, segment: &syn::PathSegment, built_in: bool, scope: &Scope) -> Result<Ty> {
         use syn::GenericArgument::{Lifetime, Type};
         let (name, span) = (name_of(&segment.ident), Span::of(segment));
         if let Some((_, ty)) = scope.types.iter().find(|(known, _)| *known == name) {
@@ -105,45 +85,31 @@ impl Lowerer<'_> {
             return self.named_type(&name, span);
         }
         let args: Vec<_> = match &segment.arguments {
-            syn::PathArguments::AngleBracketed(list) => list
-                .args
-                .iter()
-                .filter(|arg| !matches!(arg, Lifetime(_)))
-                .collect(),
+            syn::PathArguments::AngleBracketed(list) => {
+                list.args.iter().filter(|arg| !matches!(arg, Lifetime(_))).collect()
+            }
             _ => Vec::new(),
         };
-        self.program.uses_decimals |= matches!(
-            &*name,
-            "Signed" | "Unsigned" | "Decimal" | "Exact" | "SizeError"
-        );
+        self.program.uses_decimals |= matches!(&*name, "Signed" | "Unsigned" | "Decimal" | "Exact" | "SizeError");
         Ok(match (&*name, &args[..]) {
             ("bool", []) => Ty::Bool,
             ("str", []) => Ty::text(),
             ("Exact", []) => Ty::Exact,
             ("Option", [Type(some)]) => Ty::Option(Arc::new(self.ty(some, scope)?)),
-            ("Result", [Type(ok), Type(error)]) => Ty::Result(
-                Arc::new(self.ty(ok, scope)?),
-                Arc::new(self.ty(error, scope)?),
-            ),
-            ("Vec", [Type(item)]) => self.sequence(Length::Vec, item, scope)?,
-            ("Signed" | "Unsigned", [whole, scale]) => {
-                self.picture(whole, scale, name == "Signed", scope)?
+            ("Result", [Type(ok), Type(error)]) => {
+                Ty::Result(Arc::new(self.ty(ok, scope)?), Arc::new(self.ty(error, scope)?))
             }
+            ("Vec", [Type(item)]) => self.sequence(Length::Vec, item, scope)?,
+            ("Signed" | "Unsigned", [whole, scale]) => self.picture(whole, scale, name == "Signed", scope)?,
             ("Decimal", [whole, scale, signed]) => {
                 let signed = self.argument(signed, Ty::Bool, scope)?.is_true();
                 self.picture(whole, scale, signed, scope)?
             }
             ("Signed" | "Unsigned", _) => {
-                return refuse(
-                    span,
-                    format!("give the picture here, as in `{name}::<9, 2>`, or use a type alias"),
-                );
+                return refuse(span, format!("give the picture here, as in `{name}::<9, 2>`, or use a type alias"));
             }
             ("f32" | "f64", _) => {
-                return refuse(
-                    span,
-                    "binary floating point is not modelled; use `Signed<WHOLE, SCALE>` or an integer",
-                );
+                return refuse(span, "binary floating point is not modelled; use `Signed<WHOLE, SCALE>` or an integer");
             }
             _ => match IntTy::named(&name) {
                 Some(int) => Ty::Int(int),
@@ -161,49 +127,29 @@ impl Lowerer<'_> {
     ) -> Result<Ty> {
         let mut digits = |written| -> Result<_> {
             let count = Ty::Int(IntTy::U32);
-            Ok(self
-                .argument(written, count, scope)?
-                .number()
-                .to_u8()
-                .map(u32::from))
+            Ok(self.argument(written, count, scope)?.number().to_u8().map(u32::from))
         };
         match (digits(whole)?, digits(scale)?) {
             (Some(whole), Some(scale)) if (1..=38).contains(&(whole + scale)) => {
-                Ok(Ty::Decimal(Picture {
-                    whole,
-                    scale,
-                    signed,
-                }))
+                Ok(Ty::Decimal(Picture { whole, scale, signed }))
             }
-            _ => refuse(
-                Span::of(whole),
-                "a decimal has 1 to 38 digits in all; change this picture",
-            ),
+            _ => refuse(Span::of(whole), "a decimal has 1 to 38 digits in all; change this picture"),
         }
     }
 
     /// A constant among generic arguments, where a bare name reads as a type.
-    fn argument(
-        &mut self,
-        written: &syn::GenericArgument,
-        ty: Ty,
-        scope: &Scope,
-    ) -> Result<crate::value::Value> {
+    fn argument(&mut self, written: &syn::GenericArgument, ty: Ty, scope: &Scope) -> Result<crate::value::Value> {
         let written: syn::Expr = syn::parse2(quote::ToTokens::to_token_stream(written))?;
         self.evaluate(&written, ty, scope)
     }
 
     pub(super) fn array_length(&mut self, written: &syn::Expr, scope: &Scope) -> Result<usize> {
-        let length = self
-            .evaluate(written, Ty::USIZE, scope)?
-            .number()
-            .to_usize();
+        let length = self.evaluate(written, Ty::USIZE, scope)?.number().to_usize();
         match length.filter(|length| *length <= LONGEST_ARRAY) {
             Some(length) => Ok(length),
-            None => refuse(
-                Span::of(written),
-                format!("an array has at most {LONGEST_ARRAY} items; take a slice instead"),
-            ),
+            None => {
+                refuse(Span::of(written), format!("an array has at most {LONGEST_ARRAY} items; take a slice instead"))
+            }
         }
     }
 
@@ -213,10 +159,7 @@ impl Lowerer<'_> {
             Some(Lazy::Resolving) => return outside(span, "a type that holds itself"),
             Some(Lazy::Written(item)) => item,
             None => {
-                return outside(
-                    span,
-                    &format!("the type `{}`", key.trim_start_matches("std::")),
-                );
+                return outside(span, &format!("the type `{}`", key.trim_start_matches("std::")));
             }
         };
         self.types.insert(key.into(), Lazy::Resolving);
@@ -243,55 +186,32 @@ impl Lowerer<'_> {
         if item.variants.is_empty() {
             return outside(Span::of(&item.ident), "an enum with no variants");
         }
-        let hints = item
-            .attrs
-            .iter()
-            .filter(|attribute| attribute.path().is_ident("repr"));
+        let hints = item.attrs.iter().filter(|attribute| attribute.path().is_ident("repr"));
         let mut repr = IntTy::ISIZE;
         for hint in hints {
-            repr = names_in(hint)?
-                .iter()
-                .find_map(|name| IntTy::named(&name_of(name)))
-                .unwrap_or(repr);
+            repr = names_in(hint)?.iter().find_map(|name| IntTy::named(&name_of(name))).unwrap_or(repr);
         }
         let mut variants: Vec<Variant> = Vec::new();
         for variant in &item.variants {
             let discriminant = match &variant.discriminant {
-                Some((_, written)) => self
-                    .evaluate(written, Ty::Int(repr), &Scope::default())?
-                    .number()
-                    .clone(),
-                None => variants
-                    .last()
-                    .map_or(0.into(), |last| &last.discriminant + 1),
+                Some((_, written)) => self.evaluate(written, Ty::Int(repr), &Scope::default())?.number().clone(),
+                None => variants.last().map_or(0.into(), |last| &last.discriminant + 1),
             };
             variants.push(self.variant(&variant.ident, &variant.fields, discriminant)?);
         }
         Ok(variants)
     }
 
-    fn variant(
-        &mut self,
-        name: &syn::Ident,
-        fields: &syn::Fields,
-        discriminant: BigInt,
-    ) -> Result<Variant> {
+    fn variant(&mut self, name: &syn::Ident, fields: &syn::Fields, discriminant: BigInt) -> Result<Variant> {
         let fields = fields.iter().enumerate().map(|(index, field)| {
             let name = field.ident.as_ref().map_or(index.to_string(), name_of);
             let ty = self.ty(&field.ty, &Scope::default())?;
             if ty.holds_exact() {
-                return refuse(
-                    Span::of(&field.ty),
-                    "an `Exact` cannot be a field; store a decimal",
-                );
+                return refuse(Span::of(&field.ty), "an `Exact` cannot be a field; store a decimal");
             }
             Ok((name, ty))
         });
-        Ok(Variant {
-            name: name_of(name),
-            discriminant,
-            fields: fields.collect::<Result<_>>()?,
-        })
+        Ok(Variant { name: name_of(name), discriminant, fields: fields.collect::<Result<_>>()? })
     }
 
     fn declared(
@@ -306,10 +226,7 @@ impl Lowerer<'_> {
             return outside(Span::of(generics), "a generic parameter");
         }
         let mut is_copy = false;
-        for attribute in attributes
-            .iter()
-            .filter(|attribute| attribute.path().is_ident("derive"))
-        {
+        for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("derive")) {
             for name in names_in(attribute)? {
                 if !DERIVES.contains(&&*name_of(&name)) {
                     return outside(Span::of(&name), &format!("deriving `{name}`"));
@@ -318,13 +235,7 @@ impl Lowerer<'_> {
             }
         }
         let name = key.trim_start_matches("std::");
-        self.program.types.0.push(Declared {
-            name: name.into(),
-            is_enum,
-            is_copy,
-            is_built_in: name != key,
-            variants,
-        });
+        self.program.types.0.push(Declared { name: name.into(), is_enum, is_copy, is_built_in: name != key, variants });
         Ok(Ty::Named(self.program.types.0.len() - 1))
     }
 
@@ -337,37 +248,26 @@ impl Lowerer<'_> {
         };
         self.constants.insert(key.into(), Lazy::Resolving);
         let value = self.typed_constant(written.ty, written.value, &Scope::of(written.owner))?;
-        self.constants
-            .insert(key.into(), Lazy::Resolved(value.clone()));
+        self.constants.insert(key.into(), Lazy::Resolved(value.clone()));
         Ok(Some(value))
     }
 
-    pub(super) fn typed_constant(
-        &mut self,
-        ty: &syn::Type,
-        value: &syn::Expr,
-        scope: &Scope,
-    ) -> Result<Expr> {
+    pub(super) fn typed_constant(&mut self, ty: &syn::Type, value: &syn::Expr, scope: &Scope) -> Result<Expr> {
         let ty = self.ty(ty, scope)?;
-        Ok(Expr::new(
-            Kind::Literal(self.evaluate(value, ty.clone(), scope)?),
-            ty,
-        ))
+        Ok(Expr::new(Kind::Literal(self.evaluate(value, ty.clone(), scope)?), ty))
     }
 
     /// The value that the compiler gives a constant expression.
-    pub(super) fn evaluate(
-        &mut self,
-        written: &syn::Expr,
-        ty: Ty,
-        scope: &Scope,
-    ) -> Result<crate::value::Value> {
+    pub(super) fn evaluate(&mut self, written: &syn::Expr, ty: Ty, scope: &Scope) -> Result<crate::value::Value> {
         let id = self.reserve();
         let mut body = Body::new(self, id, Mode::Constant, scope.clone(), ty.clone());
         body.function.body = body.coerced(written, &ty)?;
         body.finish()?;
         Machine::new(&self.program).call(id, &mut []).or_else(|_| {
-            refuse(Span::of(written), "this constant overflows, panics or loses part of its value in a cast; write the value that is meant")
+            refuse(
+                Span::of(written),
+                "this constant overflows, panics or loses part of its value in a cast; write the value that is meant",
+            )
         })
     }
 }

@@ -54,32 +54,18 @@ pub(super) struct Binding {
 
 /// The function that is named, or else `run`, or else the only one that could be meant.
 pub(super) fn entry(program: &Program, wanted: Option<&str>) -> Result<FunctionId, Refusal> {
-    let named = |name: &str| {
-        program
-            .functions
-            .iter()
-            .position(|function| function.runs() && function.name == name)
-    };
+    let named = |name: &str| program.functions.iter().position(|function| function.runs() && function.name == name);
     let mut roots = program.roots();
     if roots.iter().any(|&id| program.functions[id].is_public) {
         roots.retain(|&id| program.functions[id].is_public);
     }
-    let names: Vec<_> = roots
-        .iter()
-        .map(|&id| &*program.functions[id].name)
-        .collect();
-    let span = roots
-        .last()
-        .map_or(Span::default(), |&id| program.functions[id].span);
+    let names: Vec<_> = roots.iter().map(|&id| &*program.functions[id].name).collect();
+    let span = roots.last().map_or(Span::default(), |&id| program.functions[id].span);
     match (wanted, named(wanted.unwrap_or("run")), &roots[..]) {
         (_, Some(id), _) | (None, None, &[id]) => Ok(id),
-        (Some(name), ..) => refuse(
-            span,
-            format!(
-                "there is no function `{name}`; set `entry` to one of: {}",
-                names.join(", ")
-            ),
-        ),
+        (Some(name), ..) => {
+            refuse(span, format!("there is no function `{name}`; set `entry` to one of: {}", names.join(", ")))
+        }
         _ => refuse(
             span,
             format!(
@@ -99,39 +85,20 @@ struct Binder<'b> {
 }
 
 impl Binding {
-    pub fn new(
-        program: &Program,
-        entry: FunctionId,
-        setting: &Setting,
-        formats: &[Format],
-    ) -> Result<Self, Refusal> {
+    pub fn new(program: &Program, entry: FunctionId, setting: &Setting, formats: &[Format]) -> Result<Self, Refusal> {
         let function = &program.functions[entry];
-        let mut binder = Binder {
-            program,
-            setting,
-            formats,
-            written: Vec::new(),
-        };
+        let mut binder = Binder { program, setting, formats, written: Vec::new() };
         let arguments = function.params.iter().map(|param| {
             let local = &function.locals[param.local];
-            binder
-                .argument(&local.name, &local.ty, param.passing)
-                .or_else(|message| refuse(local.span, message))
+            binder.argument(&local.name, &local.ty, param.passing).or_else(|message| refuse(local.span, message))
         });
         let arguments = arguments.collect::<Result<_, _>>()?;
         let (ty, refusal) = match function.result_ty() {
             Ty::Result(ok, error) => (&**ok, Some(Ty::clone(error))),
             ty => (ty, None),
         };
-        let result = binder
-            .result(function, ty, refusal.as_ref())
-            .or_else(|message| refuse(function.span, message))?;
-        Ok(Self {
-            entry,
-            arguments,
-            result,
-            refusal,
-        })
+        let result = binder.result(function, ty, refusal.as_ref()).or_else(|message| refuse(function.span, message))?;
+        Ok(Self { entry, arguments, result, refusal })
     }
 }
 
@@ -141,9 +108,7 @@ impl Binder<'_> {
     }
 
     fn port(&self, name: &str) -> Option<usize> {
-        self.ports()
-            .find(|(_, port)| fold_name(&port.name) == fold_name(name))
-            .map(|(id, _)| id)
+        self.ports().find(|(_, port)| fold_name(&port.name) == fold_name(name)).map(|(id, _)| id)
     }
 
     fn unwritten(&self) -> Vec<usize> {
@@ -158,61 +123,43 @@ impl Binder<'_> {
         let Some(port) = self.port(name) else {
             return self.field(name, ty, passing);
         };
-        let Port {
-            name: data, role, ..
-        } = &self.setting.ports[port];
+        let Port { name: data, role, .. } = &self.setting.ports[port];
         match (role, passing) {
-            (Role::Input, Passing::Mutable) => Err(format!(
-                "{data} is an input, and cannot be changed; take it by `&`"
-            )),
+            (Role::Input, Passing::Mutable) => {
+                Err(format!("{data} is an input, and cannot be changed; take it by `&`"))
+            }
             (Role::Input | Role::Update, Passing::Value | Passing::Shared) => {
                 self.data(port, ty, true, false).map(Argument::Read)
             }
-            (Role::Update, Passing::Mutable) => {
-                self.data(port, ty, true, true).map(Argument::Changed)
+            (Role::Update, Passing::Mutable) => self.data(port, ty, true, true).map(Argument::Changed),
+            (Role::Output, Passing::Mutable) if matches!(ty, Ty::Seq(Length::Vec, _)) => {
+                Ok(Argument::Fixed(Value::unit(), Some(self.data(port, ty, false, true)?)))
             }
-            (Role::Output, Passing::Mutable) if matches!(ty, Ty::Seq(Length::Vec, _)) => Ok(
-                Argument::Fixed(Value::unit(), Some(self.data(port, ty, false, true)?)),
-            ),
-            (Role::Output, _) => Err(format!(
-                "{data} is an output; return it, or take it as `&mut Vec<_>`"
-            )),
+            (Role::Output, _) => Err(format!("{data} is an output; return it, or take it as `&mut Vec<_>`")),
         }
     }
 
     /// A parameter that is no data set.
     fn field(&self, name: &str, ty: &Ty, passing: Passing) -> Fit<Argument> {
         let has_it = |(id, port): &(usize, &Port)| {
-            port.role.is_read()
-                && self.formats[*id].bind(&[name, &format!("{name}(1)")]) != [None, None]
+            port.role.is_read() && self.formats[*id].bind(&[name, &format!("{name}(1)")]) != [None, None]
         };
         let holders: Vec<_> = self.ports().filter(has_it).collect();
         let is_text = matches!(ty, Ty::Seq(Length::Text | Length::Slice, item) if **item == Ty::Int(IntTy::U8));
         let fixed = |text: &str| Ok(Argument::Fixed(Value::bytes(text.as_bytes()), None));
         match (&holders[..], name) {
-            _ if passing == Passing::Mutable => Err(format!(
-                "`{name}` is `&mut`, so it must be named after a data set that is updated"
-            )),
+            _ if passing == Passing::Mutable => {
+                Err(format!("`{name}` is `&mut`, so it must be named after a data set that is updated"))
+            }
             (&[(port, _)], _) => {
-                let cell = Layer {
-                    types: &self.program.types,
-                    format: &self.formats[port],
-                    is_read: true,
-                }
-                .lay(name, ty)?;
-                Ok(Argument::Read(Data {
-                    port,
-                    records: Some((Count::One, cell)),
-                    is_in_place: false,
-                }))
+                let cell =
+                    Layer { types: &self.program.types, format: &self.formats[port], is_read: true }.lay(name, ty)?;
+                Ok(Argument::Read(Data { port, records: Some((Count::One, cell)), is_in_place: false }))
             }
             ([], "parm") if is_text => fixed(self.setting.parm.as_deref().unwrap_or_default()),
             ([], "clock") if is_text => fixed(&self.setting.clock),
             ([], _) => {
-                let names: Vec<_> = self
-                    .ports()
-                    .map(|(_, port)| port.name.to_lowercase().replace('-', "_"))
-                    .collect();
+                let names: Vec<_> = self.ports().map(|(_, port)| port.name.to_lowercase().replace('-', "_")).collect();
                 Err(format!(
                     "`{name}` is neither a data set ({}), nor a field of an input, nor `parm` or `clock` as `&str`; rename it",
                     names.join(", ")
@@ -228,25 +175,17 @@ impl Binder<'_> {
     fn data(&mut self, port: usize, ty: &Ty, is_read: bool, is_written: bool) -> Fit<Data> {
         let (name, format) = (&self.setting.ports[port].name, &self.formats[port]);
         if is_written && self.written.contains(&port) {
-            return Err(format!(
-                "{name} is written twice; keep the parameter or the result"
-            ));
+            return Err(format!("{name} is written twice; keep the parameter or the result"));
         }
         self.written.extend(Some(port).filter(|_| is_written));
         let (count, record) = match ty {
             Ty::Seq(Length::Slice | Length::Vec | Length::Text, item)
                 if format.layout().is_none() && **item == Ty::Int(IntTy::U8) =>
             {
-                return Ok(Data {
-                    port,
-                    records: None,
-                    is_in_place: false,
-                });
+                return Ok(Data { port, records: None, is_in_place: false });
             }
             _ if format.layout().is_none() => {
-                return Err(format!(
-                    "{name} has no layout, so it is bytes; make it `&[u8]` or `Vec<u8>`"
-                ));
+                return Err(format!("{name} has no layout, so it is bytes; make it `&[u8]` or `Vec<u8>`"));
             }
             Ty::Seq(length, record) => (Count::Many(*length), &**record),
             Ty::Option(record) => (Count::Optional, &**record),
@@ -258,47 +197,25 @@ impl Binder<'_> {
                 "{name} is given as `{found}`; make it a struct of its fields, or a slice, a `Vec` or an `Option` of one"
             ));
         }
-        let cell = Layer {
-            types: &self.program.types,
-            format,
-            is_read,
-        }
-        .lay("", record)
-        .map_err(|fault| format!("in {name}, {fault}"))?;
-        let is_in_place = is_read
-            && is_written
-            && matches!(
-                count,
-                Count::One | Count::Many(Length::Slice | Length::Array(_))
-            );
+        let cell = Layer { types: &self.program.types, format, is_read }
+            .lay("", record)
+            .map_err(|fault| format!("in {name}, {fault}"))?;
+        let is_in_place =
+            is_read && is_written && matches!(count, Count::One | Count::Many(Length::Slice | Length::Array(_)));
         let given = cell.fields();
         let mut fields = format.fields().iter().enumerate();
-        let missing = fields.find(|(id, field)| {
-            is_written && !is_in_place && !field.filler && !field.overlaid && !given.contains(id)
-        });
+        let missing = fields
+            .find(|(id, field)| is_written && !is_in_place && !field.filler && !field.overlaid && !given.contains(id));
         if let Some((_, field)) = missing {
-            let (record, wanted) = (
-                self.program.types.name(record),
-                field.base.to_lowercase().replace('-', "_"),
-            );
-            return Err(format!(
-                "in {name}, nothing gives {} a value; add `{wanted}` to `{record}`",
-                field.name
-            ));
+            let (record, wanted) = (self.program.types.name(record), field.base.to_lowercase().replace('-', "_"));
+            return Err(format!("in {name}, nothing gives {} a value; add `{wanted}` to `{record}`", field.name));
         }
-        Ok(Data {
-            port,
-            records: Some((count, cell)),
-            is_in_place,
-        })
+        Ok(Data { port, records: Some((count, cell)), is_in_place })
     }
 
     fn result(&mut self, function: &Function, ty: &Ty, refusal: Option<&Ty>) -> Fit<Output> {
         let types = &self.program.types;
-        let mut codes = refusal
-            .and_then(|error| types.codes(error))
-            .into_iter()
-            .flatten();
+        let mut codes = refusal.and_then(|error| types.codes(error)).into_iter().flatten();
         if let Some(variant) = codes.find(|variant| variant.discriminant == 0.into()) {
             return Err(format!(
                 "the refusal `{0}` would exit with 0; give it an exit code, as in `{0} = 8`",
@@ -308,26 +225,17 @@ impl Binder<'_> {
         let unwritten = self.unwritten();
         let is_exit = |name: &str, ty: &Ty| name == "exit" && ty.is_integer();
         let port_of = |name: &str| self.port(name).filter(|port| unwritten.contains(port));
-        let is_whole = |(name, ty): &(String, Ty)| {
-            is_exit(name, ty) || (port_of(name).is_some() && ty.bounds().is_none())
-        };
+        let is_whole =
+            |(name, ty): &(String, Ty)| is_exit(name, ty) || (port_of(name).is_some() && ty.bounds().is_none());
         let output = match (types.fields(ty), &unwritten[..]) {
             _ if *ty == Ty::unit() => Output::Parts(Vec::new()),
             _ if ty.is_integer() => Output::Exit,
             (Some(fields), _) if fields.iter().all(is_whole) => {
                 let ports: Vec<_> = fields.iter().map(|(name, _)| port_of(name)).collect();
                 let part = |(port, (_, ty)): (Option<usize>, &(String, Ty))| {
-                    port.map_or(Ok(Output::Exit), |port| {
-                        self.data(port, ty, false, true).map(Output::Data)
-                    })
+                    port.map_or(Ok(Output::Exit), |port| self.data(port, ty, false, true).map(Output::Data))
                 };
-                Output::Parts(
-                    ports
-                        .into_iter()
-                        .zip(fields)
-                        .map(part)
-                        .collect::<Fit<_>>()?,
-                )
+                Output::Parts(ports.into_iter().zip(fields).map(part).collect::<Fit<_>>()?)
             }
             (_, &[port]) => Output::Data(self.data(port, ty, false, true)?),
             _ => {

@@ -46,27 +46,15 @@ impl Twin {
     /// Solves for inputs at the edges of the precondition and of the decisions that follow it.
     pub fn edges(&self) -> Result<Vec<Edge>> {
         let z3 = Solver::z3()?;
-        let layouts = self
-            .formats
-            .iter()
-            .map(|format| format!("{:?}", format.fields()));
+        let layouts = self.formats.iter().map(|format| format!("{:?}", format.fields()));
         let names = self.setting.ports.iter().map(|port| port.name.clone());
-        let program = [
-            self.source.digest.clone(),
-            self.binding.entry.to_string(),
-            own_stamp()?,
-            z3.stamp.clone(),
-        ];
+        let program = [self.source.digest.clone(), self.binding.entry.to_string(), own_stamp()?, z3.stamp.clone()];
         let kept = cache_folder("edges")?.join(digest(layouts.chain(names).chain(program)));
-        if let Some(edges) = fs::read(&kept)
-            .ok()
-            .and_then(|json| serde_json::from_slice(&json).ok())
-        {
+        if let Some(edges) = fs::read(&kept).ok().and_then(|json| serde_json::from_slice(&json).ok()) {
             return Ok(edges);
         }
         let found = with_stack(DEEP_STACK, || {
-            let (conditions, queries) =
-                Conditions::edges(&self.program, &self.program.functions[self.binding.entry]);
+            let (conditions, queries) = Conditions::edges(&self.program, &self.program.functions[self.binding.entry]);
             let queries: Vec<_> = queries.iter().map(|query| (&conditions, query)).collect();
             models(&z3, &queries, RECORDS, LIMIT)
         })??;
@@ -87,11 +75,7 @@ impl Twin {
             let (Some((count, cell)), format) = (&data.records, &self.formats[data.port]) else {
                 continue;
             };
-            let records = if *count == Count::One {
-                std::slice::from_ref(value)
-            } else {
-                value.parts()
-            };
+            let records = if *count == Count::One { std::slice::from_ref(value) } else { value.parts() };
             for (record, value) in records.iter().enumerate() {
                 // A table that the model overfills gives no more fields.
                 _ = cell.each(format, value, &mut |cell, field, value| {

@@ -14,9 +14,7 @@ use std::{
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use yang_records::Format;
-use yang_side::{
-    Error, Feed, Identity, Observation, Place, Point, Result, Runner, Setting, Side, Way, relative,
-};
+use yang_side::{Error, Feed, Identity, Observation, Place, Point, Result, Runner, Setting, Side, Way, relative};
 
 pub use self::edges::{Edge, FieldValue};
 use self::{binding::Binding, runner::TwinRunner};
@@ -46,9 +44,7 @@ pub struct TwinOptions {
 }
 
 /// A clause of the twin's postcondition that the original's outputs break.
-#[derive(
-    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
-)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Gap {
     /// Where the clause stands.
     pub at: Place,
@@ -74,19 +70,9 @@ pub struct Twin {
 impl Twin {
     /// Proves and builds the twin at `path`, which may be relative to the setting's root. `formats`
     /// has one entry for each port. A twin that does not prove is still built.
-    pub fn build(
-        path: &Path,
-        setting: Setting,
-        formats: Vec<Format>,
-        options: &TwinOptions,
-    ) -> Result<Self> {
+    pub fn build(path: &Path, setting: Setting, formats: Vec<Format>, options: &TwinOptions) -> Result<Self> {
         let source = Source::read(&setting.root.join(path), &relative(&setting.root, path))?;
-        if let Some((port, _)) = setting
-            .ports
-            .iter()
-            .zip(&formats)
-            .find(|(_, format)| format.framing().is_named())
-        {
+        if let Some((port, _)) = setting.ports.iter().zip(&formats).find(|(_, format)| format.framing().is_named()) {
             return Err(Error::Unusable(format!(
                 "{} is CSV or JSON Lines for the twin, which reads and writes records; give the twin a framing such as `fixed`",
                 port.name
@@ -100,21 +86,10 @@ impl Twin {
             };
             let (program, binding) = bind().map_err(|refusal| source.error(refusal))?;
             let mut proof = prove_lowered(&source, &program, &options.proving)?;
-            let is_checked =
-                options.checked || options.watch.is_some() || proof.grade != Grade::Proved;
-            let build = if is_checked {
-                Build::Checked(options.watch)
-            } else {
-                Build::Routed
-            };
-            let executable = Arc::new(Executable::build(
-                &source,
-                &program,
-                build,
-                Some(binding.entry),
-            )?);
-            proof.digests.executable =
-                Some(yang_side::Source::read(&setting.root, &executable.path())?.digest);
+            let is_checked = options.checked || options.watch.is_some() || proof.grade != Grade::Proved;
+            let build = if is_checked { Build::Checked(options.watch) } else { Build::Routed };
+            let executable = Arc::new(Executable::build(&source, &program, build, Some(binding.entry))?);
+            proof.digests.executable = Some(yang_side::Source::read(&setting.root, &executable.path())?.digest);
             let host_setting = Host::setting(setting.timeout);
             Ok(Self {
                 source,
@@ -141,11 +116,8 @@ impl Twin {
     pub fn gap(&self, feed: &Feed<'_>, original: &Observation) -> Option<Gap> {
         let function = &self.program.functions[self.binding.entry];
         let mut machine = Machine::new(&self.program);
-        let mut activation = Activation::new(
-            &self.program,
-            self.binding.entry,
-            &self.admitted(feed, &mut machine).ok()?,
-        );
+        let mut activation =
+            Activation::new(&self.program, self.binding.entry, &self.admitted(feed, &mut machine).ok()?);
         activation.locals[function.result] = Some(self.result_of(original)?);
         for (param, argument) in function.params.iter().zip(&self.binding.arguments) {
             if let Some(data) = argument.written() {
@@ -156,10 +128,7 @@ impl Twin {
             return None;
         };
         let span = self.program.checks[check].span;
-        Some(Gap {
-            at: self.source.place(span),
-            clause: self.source.quote(span),
-        })
+        Some(Gap { at: self.source.place(span), clause: self.source.quote(span) })
     }
 
     fn plain(&self) -> Result<Arc<Executable>> {
@@ -183,10 +152,7 @@ impl Side for Twin {
         Identity {
             kind: "twin".into(),
             name: self.source.name.clone(),
-            sources: vec![yang_side::Source {
-                file: self.source.name.clone(),
-                digest: self.source.digest.clone(),
-            }],
+            sources: vec![yang_side::Source { file: self.source.name.clone(), digest: self.source.digest.clone() }],
             compiler: self.executable.compiler(),
             flags: self.executable.flags.clone(),
         }
@@ -202,15 +168,9 @@ impl Side for Twin {
     }
 
     fn runner(&self, way: Way) -> Result<Box<dyn Runner + '_>> {
-        let executable = if way == Way::Plain && self.has_plain_form() {
-            self.plain()?
-        } else {
-            self.executable.clone()
-        };
-        Ok(Box::new(TwinRunner {
-            twin: self,
-            host: Host::new(&executable, &self.host_setting, way),
-        }))
+        let executable =
+            if way == Way::Plain && self.has_plain_form() { self.plain()? } else { self.executable.clone() };
+        Ok(Box::new(TwinRunner { twin: self, host: Host::new(&executable, &self.host_setting, way) }))
     }
 
     fn points(&self) -> Vec<Point> {

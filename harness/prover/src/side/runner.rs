@@ -25,17 +25,10 @@ impl Twin {
     pub(super) fn admitted(&self, feed: &Feed, machine: &mut Machine) -> Fit<Vec<Value>> {
         let args = self.arguments(feed)?;
         machine.fuel = CONTRACT_STEPS;
-        if self.program.functions[self.binding.entry]
-            .requires
-            .is_empty()
-        {
+        if self.program.functions[self.binding.entry].requires.is_empty() {
             return Ok(args);
         }
-        match machine.meets_precondition(&mut Activation::new(
-            &self.program,
-            self.binding.entry,
-            &args,
-        )) {
+        match machine.meets_precondition(&mut Activation::new(&self.program, self.binding.entry, &args)) {
             Ok(()) => Ok(args),
             Err(Fault::Failed(check)) => Err(self.source.quote(self.program.checks[check].span)),
             Err(_) => Err("it could not be evaluated on this case".into()),
@@ -44,31 +37,17 @@ impl Twin {
 
     /// The legs of a batch: one for each record of the first input that a loop went through.
     fn legs(&self, run: &Run, args: &[Value]) -> Option<Legs> {
-        self.binding
-            .arguments
-            .iter()
-            .zip(args)
-            .find_map(|(argument, value)| {
-                let (Argument::Read(data) | Argument::Changed(data)) = argument else {
-                    return None;
-                };
-                let is_batch =
-                    matches!(data.records, Some((Count::Many(_), _))) && value.parts().len() > 1;
-                let legs = is_batch.then(|| run.legs(value.parts().len()))??;
-                Some(Legs {
-                    driver: Some(data.port),
-                    ..legs
-                })
-            })
+        self.binding.arguments.iter().zip(args).find_map(|(argument, value)| {
+            let (Argument::Read(data) | Argument::Changed(data)) = argument else {
+                return None;
+            };
+            let is_batch = matches!(data.records, Some((Count::Many(_), _))) && value.parts().len() > 1;
+            let legs = is_batch.then(|| run.legs(value.parts().len()))??;
+            Some(Legs { driver: Some(data.port), ..legs })
+        })
     }
 
-    fn conclude(
-        &self,
-        run: Run,
-        args: &[Value],
-        feed: &Feed,
-        replay: Option<&mut Replay>,
-    ) -> Observation {
+    fn conclude(&self, run: Run, args: &[Value], feed: &Feed, replay: Option<&mut Replay>) -> Observation {
         let (route, legs) = (run.route(), self.legs(&run, args).map(Box::new));
         let mut log = String::new();
         let broken = replay.and_then(|replay| replay.follow(&run.events, &mut log));
@@ -80,29 +59,17 @@ impl Twin {
         let mut seen = match (broken, run.ended) {
             (Some(broken), _) => {
                 log += &format!("{}: {} {}\n", broken.at, broken.fault, broken.moment);
-                ended(
-                    Ending::BrokenContract(format!("{}: {}", broken.at, broken.fault)),
-                    Some(broken.at),
-                )
+                ended(Ending::BrokenContract(format!("{}: {}", broken.at, broken.fault)), Some(broken.at))
             }
-            (None, Ended::Returned(values)) => self
-                .observe(&values, feed)
-                .unwrap_or_else(|fault| ended(Ending::Crash(fault), None)),
-            (None, Ended::Panicked { message, line }) => ended(
-                Ending::Crash(message),
-                line.map(|line| Place {
-                    file: self.source.name.clone(),
-                    line,
-                }),
-            ),
+            (None, Ended::Returned(values)) => {
+                self.observe(&values, feed).unwrap_or_else(|fault| ended(Ending::Crash(fault), None))
+            }
+            (None, Ended::Panicked { message, line }) => {
+                ended(Ending::Crash(message), line.map(|line| Place { file: self.source.name.clone(), line }))
+            }
             (None, Ended::Otherwise(ending)) => ended(ending, None),
         };
-        if seen
-            .outputs
-            .iter()
-            .flatten()
-            .any(|output| output.len() as u64 > self.setting.output_cap)
-        {
+        if seen.outputs.iter().flatten().any(|output| output.len() as u64 > self.setting.output_cap) {
             seen = ended(Ending::OutputCap, None);
         }
         seen.log.insert_str(0, &log);
@@ -115,8 +82,7 @@ impl Twin {
         let folder = Folder::lay(&self.setting, feed, ask)?;
         for (port, output) in self.setting.ports.iter().zip(&seen.outputs) {
             if let Some(bytes) = output {
-                fs::write(folder.path().join(&port.name), bytes)
-                    .map_err(Error::file("write in", folder.path()))?;
+                fs::write(folder.path().join(&port.name), bytes).map_err(Error::file("write in", folder.path()))?;
             }
         }
         Ok(())
@@ -134,28 +100,15 @@ impl Runner for TwinRunner<'_> {
         let mut seen = Vec::with_capacity(feeds.len());
         // A checked case can report megabytes, so few are held at once.
         for feeds in feeds.chunks(if replay.is_some() { 8 } else { usize::MAX }) {
-            let admitted: Vec<_> = feeds
-                .iter()
-                .map(|feed| twin.admitted(feed, &mut machine))
-                .collect();
-            let calls: Vec<_> = admitted
-                .iter()
-                .flatten()
-                .map(|args| (twin.binding.entry, &args[..]))
-                .collect();
+            let admitted: Vec<_> = feeds.iter().map(|feed| twin.admitted(feed, &mut machine)).collect();
+            let calls: Vec<_> = admitted.iter().flatten().map(|args| (twin.binding.entry, &args[..])).collect();
             let mut runs = self.host.call(&calls)?.into_iter();
             for (feed, admitted) in feeds.iter().zip(admitted) {
                 seen.push(match admitted {
-                    Ok(args) => twin.conclude(
-                        runs.next().expect("a host answers each call"),
-                        &args,
-                        feed,
-                        replay.as_mut(),
-                    ),
-                    Err(clause) => Observation::ended(
-                        Ending::OutsidePrecondition(clause),
-                        twin.setting.ports.len(),
-                    ),
+                    Ok(args) => {
+                        twin.conclude(runs.next().expect("a host answers each call"), &args, feed, replay.as_mut())
+                    }
+                    Err(clause) => Observation::ended(Ending::OutsidePrecondition(clause), twin.setting.ports.len()),
                 });
             }
         }

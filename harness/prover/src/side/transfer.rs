@@ -29,21 +29,14 @@ impl Argument {
 
 impl Twin {
     fn read(&self, data: &Data, bytes: &[u8]) -> Fit<Value> {
-        let (format, name) = (
-            &self.formats[data.port],
-            &self.setting.ports[data.port].name,
-        );
+        let (format, name) = (&self.formats[data.port], &self.setting.ports[data.port].name);
         let Some((count, cell)) = &data.records else {
             return Ok(Value::bytes(bytes));
         };
         let mut scratch = Vec::new();
         let records = format.records(bytes).map(|bytes| {
             let bytes = bytes.map_err(|error| format!("{name}: {error}"))?;
-            cell.read(&Record {
-                format,
-                bytes,
-                slots: format.slots(bytes, &mut scratch),
-            })
+            cell.read(&Record { format, bytes, slots: format.slots(bytes, &mut scratch) })
         });
         let mut records = records.collect::<Fit<Vec<_>>>()?;
         match (*count, records.len()) {
@@ -52,9 +45,7 @@ impl Twin {
             (Count::Many(length), found) if !matches!(length, Length::Array(wanted) if wanted != found) => {
                 Ok(Value::list(records))
             }
-            _ => Err(format!(
-                "{name} does not hold the number of records that the twin takes"
-            )),
+            _ => Err(format!("{name} does not hold the number of records that the twin takes")),
         }
     }
 
@@ -63,26 +54,14 @@ impl Twin {
         let Some((count, cell)) = &data.records else {
             return Ok(value.to_bytes());
         };
-        let mut before = data
-            .is_in_place
-            .then(|| format.records(feed.inputs[data.port]));
+        let mut before = data.is_in_place.then(|| format.records(feed.inputs[data.port]));
         let (mut file, mut record) = (Vec::new(), Vec::new());
-        for value in if *count == Count::One {
-            std::slice::from_ref(value)
-        } else {
-            value.parts()
-        } {
-            let read = before
-                .as_mut()
-                .and_then(Iterator::next)
-                .and_then(Result::ok)
-                .unwrap_or_default();
+        for value in if *count == Count::One { std::slice::from_ref(value) } else { value.parts() } {
+            let read = before.as_mut().and_then(Iterator::next).and_then(Result::ok).unwrap_or_default();
             record.clear();
             record.extend(read.iter().chain(format.blank().iter().skip(read.len())));
             cell.write(format, value, &mut record)?;
-            format
-                .append(format.used(&record), &mut file)
-                .map_err(|error| error.to_string())?;
+            format.append(format.used(&record), &mut file).map_err(|error| error.to_string())?;
         }
         Ok(file)
     }
@@ -91,27 +70,16 @@ impl Twin {
         let function = &self.program.functions[self.binding.entry];
         let argument = |((argument, param), ty): ((&Argument, &crate::ir::Param), &Ty)| {
             let value = match argument {
-                Argument::Read(data) | Argument::Changed(data) => {
-                    self.read(data, feed.inputs[data.port])?
-                }
+                Argument::Read(data) | Argument::Changed(data) => self.read(data, feed.inputs[data.port])?,
                 Argument::Fixed(value, _) => value.clone(),
             };
             // A binary field can hold more than its picture says.
             if !self.program.types.admits(ty, &value) {
-                return Err(format!(
-                    "a value does not fit the type of `{}`",
-                    function.locals[param.local].name
-                ));
+                return Err(format!("a value does not fit the type of `{}`", function.locals[param.local].name));
             }
             Ok(value)
         };
-        self.binding
-            .arguments
-            .iter()
-            .zip(&function.params)
-            .zip(function.param_types())
-            .map(argument)
-            .collect()
+        self.binding.arguments.iter().zip(&function.params).zip(function.param_types()).map(argument).collect()
     }
 
     /// What a run that returned `values`, its result and then its `&mut` arguments, leaves behind.
@@ -128,10 +96,8 @@ impl Twin {
                     (_, Value::Int(code)) => code.to_i32(),
                     _ => Some(REFUSED),
                 };
-                seen.ending = Ending::Exit(
-                    code.filter(|code| *code != 0)
-                        .ok_or("it refused with a code that is 0 or no `i32`")?,
-                );
+                seen.ending =
+                    Ending::Exit(code.filter(|code| *code != 0).ok_or("it refused with a code that is 0 or no `i32`")?);
                 seen.log = format!("refused: {}\n", self.program.types.show(ty, error));
                 // A refusal writes nothing, and leaves each data set that it would update as it was.
                 seen.outputs = ports
@@ -143,13 +109,7 @@ impl Twin {
             }
         };
         self.put(&self.binding.result, result, feed, &mut seen)?;
-        for (data, value) in self
-            .binding
-            .arguments
-            .iter()
-            .filter_map(Argument::written)
-            .zip(&values[1..])
-        {
+        for (data, value) in self.binding.arguments.iter().filter_map(Argument::written).zip(&values[1..]) {
             seen.outputs[data.port] = Some(self.write(data, value, feed)?);
         }
         Ok(seen)
@@ -158,14 +118,10 @@ impl Twin {
     fn put(&self, output: &Output, value: &Value, feed: &Feed, seen: &mut Observation) -> Fit<()> {
         match output {
             Output::Data(data) => seen.outputs[data.port] = Some(self.write(data, value, feed)?),
-            Output::Exit => {
-                seen.ending =
-                    Ending::Exit(value.number().to_i32().ok_or("its exit code is no `i32`")?)
+            Output::Exit => seen.ending = Ending::Exit(value.number().to_i32().ok_or("its exit code is no `i32`")?),
+            Output::Parts(parts) => {
+                parts.iter().zip(value.parts()).try_for_each(|(part, value)| self.put(part, value, feed, seen))?
             }
-            Output::Parts(parts) => parts
-                .iter()
-                .zip(value.parts())
-                .try_for_each(|(part, value)| self.put(part, value, feed, seen))?,
         }
         Ok(())
     }
@@ -184,10 +140,9 @@ impl Twin {
         };
         let error = match self.program.types.codes(ty) {
             _ if code == 0 => None,
-            Some(codes) => codes
-                .iter()
-                .position(|variant| variant.discriminant == code.into())
-                .map(|tag| Value::variant(tag, [])),
+            Some(codes) => {
+                codes.iter().position(|variant| variant.discriminant == code.into()).map(|tag| Value::variant(tag, []))
+            }
             None if ty.is_integer() => Some(Value::int(code)),
             None => self
                 .program
@@ -206,11 +161,9 @@ impl Twin {
         match output {
             Output::Data(data) => self.read_back(data, seen),
             Output::Exit => Some(Value::int(code)),
-            Output::Parts(parts) => parts
-                .iter()
-                .map(|part| self.get(part, code, seen))
-                .collect::<Option<Vec<_>>>()
-                .map(Value::list),
+            Output::Parts(parts) => {
+                parts.iter().map(|part| self.get(part, code, seen)).collect::<Option<Vec<_>>>().map(Value::list)
+            }
         }
     }
 }

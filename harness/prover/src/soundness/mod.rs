@@ -19,20 +19,14 @@ use crate::{
 
 /// Those of the `wanted` functions that have an obligation which the solver does not prove.
 fn in_doubt(program: &Program, wanted: impl Fn(&Function) -> bool) -> Vec<FunctionId> {
-    let own = program
-        .functions
-        .iter()
-        .filter(|function| function.role != Role::Model && wanted(function));
-    let conditions: Vec<_> = own
-        .map(|function| Conditions::of(program, function).unwrap())
-        .collect();
+    let own = program.functions.iter().filter(|function| function.role != Role::Model && wanted(function));
+    let conditions: Vec<_> = own.map(|function| Conditions::of(program, function).unwrap()).collect();
     let (mut attempts, z3) = (attempts(&conditions), Solver::z3().unwrap());
     for round in 0..2 {
         glance(&mut attempts, round, &z3, Duration::from_millis(250)).unwrap();
     }
     let open = attempts.iter().filter(|attempt| !attempt.is_proved());
-    open.map(|attempt| program.checks[attempt.check].function)
-        .collect()
+    open.map(|attempt| program.checks[attempt.check].function).collect()
 }
 
 /// A function with a contract, and whether a run bears that contract out.
@@ -45,33 +39,22 @@ struct Claim {
 
 impl Claim {
     fn new(is_true: bool, function: String) -> Self {
-        Self {
-            is_true,
-            contract: "#[requires(true)]".into(),
-            function,
-        }
+        Self { is_true, contract: "#[requires(true)]".into(), function }
     }
 }
 
 /// Asserts that no false claim is proved, and gives the true ones that are not.
 fn judge(claims: &[Claim], helpers: &str) -> Vec<String> {
-    let written = |(at, claim): (usize, &Claim)| {
-        format!("{} fn claim{at}{}\n", claim.contract, claim.function)
-    };
+    let written = |(at, claim): (usize, &Claim)| format!("{} fn claim{at}{}\n", claim.contract, claim.function);
     let lines: Vec<_> = claims.iter().enumerate().map(written).collect();
     let source = Source::new("claims.rs", &(lines.concat() + helpers));
     let judged = crate::with_stack(crate::DEEP_STACK, || {
-        let program = lower(&source)
-            .map_err(|refusal| source.error(refusal))
-            .unwrap();
+        let program = lower(&source).map_err(|refusal| source.error(refusal)).unwrap();
         in_doubt(&program, |function| function.name.starts_with("claim"))
     });
     let (in_doubt, mut unproved) = (judged.unwrap(), Vec::new());
     for (id, (claim, line)) in claims.iter().zip(lines).enumerate() {
-        assert!(
-            claim.is_true || in_doubt.contains(&id),
-            "false, and proved: {line}"
-        );
+        assert!(claim.is_true || in_doubt.contains(&id), "false, and proved: {line}");
         unproved.extend(Some(line).filter(|_| claim.is_true && in_doubt.contains(&id)));
     }
     unproved

@@ -60,30 +60,15 @@ fn run_checked(source: &Source, program: &Program) -> usize {
     let mut calls = Vec::new();
     for id in program.roots() {
         let mut inputs = Inputs::new(program, &program.functions[id]);
-        let is_admitted = |args: &Vec<_>| {
-            Machine::new(program)
-                .meets_precondition(&mut Activation::new(program, id, args))
-                .is_ok()
-        };
-        calls.extend(
-            (0..400)
-                .filter_map(|_| inputs.draw())
-                .filter(is_admitted)
-                .map(|args| (id, args)),
-        );
+        let is_admitted =
+            |args: &Vec<_>| Machine::new(program).meets_precondition(&mut Activation::new(program, id, args)).is_ok();
+        calls.extend((0..400).filter_map(|_| inputs.draw()).filter(is_admitted).map(|args| (id, args)));
     }
     let calls: Vec<_> = calls.iter().map(|(id, args)| (*id, &args[..])).collect();
     let executable = Executable::build(source, program, Build::Checked(None), None).unwrap();
     let mut replay = Replay::new(source, program, None);
-    for (run, call) in executable
-        .run_once(&calls, Duration::from_secs(60))
-        .unwrap()
-        .iter()
-        .zip(&calls)
-    {
-        let broken = replay
-            .follow(&run.events, &mut String::new())
-            .map(|broken| broken.fault);
+    for (run, call) in executable.run_once(&calls, Duration::from_secs(60)).unwrap().iter().zip(&calls) {
+        let broken = replay.follow(&run.events, &mut String::new()).map(|broken| broken.fault);
         assert!(
             broken.is_none() && matches!(run.ended, Ended::Returned(_)),
             "proved, but {broken:?} on {call:?}:\n{}",
@@ -96,25 +81,16 @@ fn run_checked(source: &Source, program: &Program) -> usize {
 #[test]
 fn a_mutant_that_proves_meets_its_contract() {
     let twins = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/twins");
-    let classics = fs::read_dir(twins.join("classics"))
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
-    let files =
-        classics.chain(["records", "decimals"].map(|name| twins.join(format!("proved/{name}.rs"))));
-    let mutants: Vec<_> = files
-        .flat_map(|file| mutants(&fs::read_to_string(file).unwrap()))
-        .collect();
+    let classics = fs::read_dir(twins.join("classics")).unwrap().map(|entry| entry.unwrap().path());
+    let files = classics.chain(["records", "decimals"].map(|name| twins.join(format!("proved/{name}.rs"))));
+    let mutants: Vec<_> = files.flat_map(|file| mutants(&fs::read_to_string(file).unwrap())).collect();
     let calls = mutants.par_iter().map(|text| {
         let source = Source::new("mutant.rs", text);
-        let program = lower(&source).ok().filter(|program| {
-            in_doubt(program, |_| true).is_empty() && build::check(&source, program).is_ok()
-        });
+        let program = lower(&source)
+            .ok()
+            .filter(|program| in_doubt(program, |_| true).is_empty() && build::check(&source, program).is_ok());
         program.map_or(0, |program| run_checked(&source, &program))
     });
     let survivors = calls.filter(|calls| *calls > 0).count();
-    assert!(
-        survivors > 0 && survivors < mutants.len() / 4,
-        "{survivors} of {} mutants proved",
-        mutants.len()
-    );
+    assert!(survivors > 0 && survivors < mutants.len() / 4, "{survivors} of {} mutants proved", mutants.len());
 }

@@ -41,18 +41,8 @@ pub fn sample(functions: &[Function], points: &[i32]) -> Vec<Vec<Sample>> {
         .current_dir(&folder)
         .output()
         .unwrap();
-    assert!(
-        built.status.success(),
-        "{}",
-        String::from_utf8_lossy(&built.stderr)
-    );
-    let printed = String::from_utf8(
-        Command::new(folder.path().join("native"))
-            .output()
-            .unwrap()
-            .stdout,
-    )
-    .unwrap();
+    assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
+    let printed = String::from_utf8(Command::new(folder.path().join("native")).output().unwrap().stdout).unwrap();
     let read = |sample: &str| {
         let parts: Vec<_> = sample.split('|').collect();
         (
@@ -61,10 +51,7 @@ pub fn sample(functions: &[Function], points: &[i32]) -> Vec<Vec<Sample>> {
             Some(parts[2].to_owned()).filter(|result| result != "panic"),
         )
     };
-    let samples: Vec<_> = printed
-        .lines()
-        .map(|line| line.split_terminator(';').map(read).collect())
-        .collect();
+    let samples: Vec<_> = printed.lines().map(|line| line.split_terminator(';').map(read).collect()).collect();
     assert_eq!(samples.len(), functions.len());
     samples
 }

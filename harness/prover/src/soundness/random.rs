@@ -32,16 +32,7 @@ impl Generator {
     }
 
     fn number(&mut self, depth: u32) -> String {
-        let leaves = [
-            "(a as i16)",
-            "(b as i16)",
-            "x",
-            "y",
-            "t[1]",
-            "Ki16",
-            "(-Ki16)",
-            "t[(b % 3) as usize]",
-        ];
+        let leaves = ["(a as i16)", "(b as i16)", "x", "y", "t[1]", "Ki16", "(-Ki16)", "t[(b % 3) as usize]"];
         let nodes = [
             "(N + N)",
             "(N - N)",
@@ -100,10 +91,7 @@ impl Generator {
             "{ let x = N; y = x; }",
             "{ let n = x; for i in 0..(b % 4) { invariant!(n <= x && x <= n + 9 * i); if C { continue; } x += K % 9; if C { break; } } }",
         ];
-        self.fill(
-            &statements[..if depth == 0 { 6 } else { statements.len() }],
-            depth,
-        )
+        self.fill(&statements[..if depth == 0 { 6 } else { statements.len() }], depth)
     }
 }
 
@@ -113,28 +101,19 @@ fn no_false_claim_is_proved() {
     let mut generator = Generator(Rng::with_seed(seed));
     let mut function = || Function {
         signature: "(a: i8, b: u8) -> i16".into(),
-        body: generator.fill(
-            &["let (mut x, mut y, mut t) = (Ki16, a as i16, [0i16; 3]); S S S x + y - t[0] + t[2]"],
-            3,
-        ),
+        body: generator
+            .fill(&["let (mut x, mut y, mut t) = (Ki16, a as i16, [0i16; 3]); S S S x + y - t[0] + t[2]"], 3),
     };
     let functions: Vec<_> = (0..40).map(|_| function()).collect();
     let points: Vec<_> = (-24..24).chain([-128, 127, 255]).collect();
     let mut claims = Vec::new();
-    for (Function { signature, body }, samples) in
-        functions.iter().zip(&sample(&functions, &points))
-    {
+    for (Function { signature, body }, samples) in functions.iter().zip(&sample(&functions, &points)) {
         // Held to one input, a claim stands or falls by its postcondition or by one panic alone.
         let mut claim = |is_true, (a, b, _): &Sample, ensures: String| {
             let contract = format!("#[requires(a == {a} && b == {b})] #[ensures({ensures})]");
-            claims.push(Claim {
-                is_true,
-                contract,
-                function: format!("{signature} {{ {body} }}"),
-            });
+            claims.push(Claim { is_true, contract, function: format!("{signature} {{ {body} }}") });
         };
-        let (returned, panicked): (Vec<_>, Vec<_>) =
-            samples.iter().partition(|sample| sample.2.is_some());
+        let (returned, panicked): (Vec<_>, Vec<_>) = samples.iter().partition(|sample| sample.2.is_some());
         for sample in generator.0.choose_multiple(panicked, 2) {
             claim(false, sample, "true".into());
         }
@@ -144,12 +123,6 @@ fn no_false_claim_is_proved() {
             claim(true, sample, format!("result == {result}"));
         }
     }
-    let (unproved, true_ones) = (
-        judge(&claims, ""),
-        claims.iter().filter(|claim| claim.is_true).count(),
-    );
-    assert!(
-        unproved.len() < true_ones / 2,
-        "too few true claims prove to show anything: {unproved:#?}"
-    );
+    let (unproved, true_ones) = (judge(&claims, ""), claims.iter().filter(|claim| claim.is_true).count());
+    assert!(unproved.len() < true_ones / 2, "too few true claims prove to show anything: {unproved:#?}");
 }

@@ -44,11 +44,7 @@ pub(super) struct Frame<'p> {
 
 impl<'p> Frame<'p> {
     pub fn new(function: &'p Function, locals: Vec<Option<Symbolic>>, result: &'p Ty) -> Self {
-        let state = State {
-            path: Term::truth(true),
-            locals,
-            facts: Vec::new(),
-        };
+        let state = State { path: Term::truth(true), locals, facts: Vec::new() };
         Self {
             function,
             state,
@@ -131,17 +127,10 @@ impl<'p> Executor<'p> {
     pub fn prove(&mut self, check: CheckId, goal: &Term) {
         let state = &self.frame.state;
         let guarded = state.path.implies(goal);
-        let is_known =
-            || guarded.is(true) || state.facts.iter().any(|&fact| self.facts[fact] == guarded);
+        let is_known = || guarded.is(true) || state.facts.iter().any(|&fact| self.facts[fact] == guarded);
         let kind = self.program.checks[check].kind;
         if !(kind.is_panic() || kind == ObligationKind::Defined) || !is_known() {
-            self.queries.push((
-                check,
-                Query {
-                    facts: state.facts.clone(),
-                    goal: guarded,
-                },
-            ));
+            self.queries.push((check, Query { facts: state.facts.clone(), goal: guarded }));
             self.assume(goal);
         }
     }
@@ -151,47 +140,22 @@ impl<'p> Executor<'p> {
         match check {
             Some(check) if self.frame.proves => self.prove(check, condition),
             _ if self.frame.proves || self.descent.as_ref().is_some_and(Descent::is_measured) => {}
-            _ => self
-                .frame
-                .defined
-                .push(self.frame.state.path.implies(condition)),
+            _ => self.frame.defined.push(self.frame.state.path.implies(condition)),
         }
     }
 
-    pub fn meaning(
-        &mut self,
-        function: &'p Function,
-        locals: Vec<Option<Symbolic>>,
-        expr: &'p Expr,
-    ) -> Meaning {
-        self.outer.push(std::mem::replace(
-            &mut self.frame,
-            Frame::new(function, locals, &expr.ty),
-        ));
+    pub fn meaning(&mut self, function: &'p Function, locals: Vec<Option<Symbolic>>, expr: &'p Expr) -> Meaning {
+        self.outer.push(std::mem::replace(&mut self.frame, Frame::new(function, locals, &expr.ty)));
         let value = self.eval(expr);
-        let (state, value) = self
-            .gather_returns(value)
-            .unwrap_or_else(|| (self.frame.state.clone(), self.program.types.any(&expr.ty)));
-        let frame = std::mem::replace(
-            &mut self.frame,
-            self.outer.pop().expect("it was pushed above"),
-        );
-        Meaning {
-            value,
-            defined: Term::all(frame.defined),
-            locals: state.locals,
-        }
+        let (state, value) =
+            self.gather_returns(value).unwrap_or_else(|| (self.frame.state.clone(), self.program.types.any(&expr.ty)));
+        let frame = std::mem::replace(&mut self.frame, self.outer.pop().expect("it was pushed above"));
+        Meaning { value, defined: Term::all(frame.defined), locals: state.locals }
     }
 
     /// A scalar claim's value, and when it is defined.
-    pub fn claim(
-        &mut self,
-        function: &'p Function,
-        locals: &[Option<Symbolic>],
-        claim: ClaimId,
-    ) -> (Term, Term) {
-        let Meaning { value, defined, .. } =
-            self.meaning(function, locals.to_vec(), &function.claims[claim]);
+    pub fn claim(&mut self, function: &'p Function, locals: &[Option<Symbolic>], claim: ClaimId) -> (Term, Term) {
+        let Meaning { value, defined, .. } = self.meaning(function, locals.to_vec(), &function.claims[claim]);
         (value.leaf().clone(), defined)
     }
 
@@ -203,13 +167,7 @@ impl<'p> Executor<'p> {
     pub fn prove_claim(&mut self, check: CheckId, (value, defined): (Term, Term)) {
         let state = &self.frame.state;
         let goal = state.path.implies(&defined.and(&value));
-        self.queries.push((
-            check,
-            Query {
-                facts: state.facts.clone(),
-                goal,
-            },
-        ));
+        self.queries.push((check, Query { facts: state.facts.clone(), goal }));
         self.assume(&value);
     }
 
@@ -222,38 +180,19 @@ impl<'p> Executor<'p> {
 
     /// Joins outcomes whose paths exclude one another.
     pub fn gather(&mut self, outcomes: Vec<Outcome>) -> Option<Outcome> {
-        outcomes
-            .into_iter()
-            .rev()
-            .reduce(|later, earlier| self.merge(&earlier.0.path.clone(), earlier, later))
+        outcomes.into_iter().rev().reduce(|later, earlier| self.merge(&earlier.0.path.clone(), earlier, later))
     }
 
-    fn merge(
-        &mut self,
-        first: &Term,
-        (mut state, value): Outcome,
-        (other, other_value): Outcome,
-    ) -> Outcome {
+    fn merge(&mut self, first: &Term, (mut state, value): Outcome, (other, other_value): Outcome) -> Outcome {
         let Self { symbols, frame, .. } = self;
         let mut choose = |name: &str, ours: &Symbolic, theirs: &Symbolic| {
             ours.zip(theirs, &mut |ours, theirs| {
-                if ours == theirs {
-                    ours.clone()
-                } else {
-                    symbols.shared(name, &first.choose(ours, theirs))
-                }
+                if ours == theirs { ours.clone() } else { symbols.shared(name, &first.choose(ours, theirs)) }
             })
         };
-        for ((ours, theirs), local) in state
-            .locals
-            .iter_mut()
-            .zip(other.locals)
-            .zip(&frame.function.locals)
-        {
+        for ((ours, theirs), local) in state.locals.iter_mut().zip(other.locals).zip(&frame.function.locals) {
             match (&*ours, theirs) {
-                (Some(mine), Some(theirs)) if *mine != theirs => {
-                    *ours = Some(choose(&local.name, mine, &theirs))
-                }
+                (Some(mine), Some(theirs)) if *mine != theirs => *ours = Some(choose(&local.name, mine, &theirs)),
                 // A variable that only one path has set is read only after that path.
                 (None, theirs) => *ours = theirs,
                 _ => {}
@@ -269,9 +208,7 @@ impl<'p> Executor<'p> {
 
     /// Narrows the path. Gives `None` if nothing is left of it.
     pub fn narrow(&mut self, condition: &Term) -> Option<()> {
-        self.frame.state.path = self
-            .symbols
-            .shared("path", &self.frame.state.path.and(condition));
+        self.frame.state.path = self.symbols.shared("path", &self.frame.state.path.and(condition));
         (!self.frame.state.path.is(false)).then_some(())
     }
 
@@ -281,15 +218,14 @@ impl<'p> Executor<'p> {
         let before = self.frame.state.clone();
         // Whether both arms reach their ends on all of their paths, so that the path is as it was.
         let mut is_whole = true;
-        let [then, otherwise] =
-            [(test.clone(), then), (test.not(), otherwise)].map(|(condition, arm)| {
-                self.frame.state = before.clone();
-                self.narrow(&condition)?;
-                let path = self.frame.state.path.clone();
-                let value = self.eval(arm)?;
-                is_whole &= path == self.frame.state.path;
-                Some((self.frame.state.clone(), value))
-            });
+        let [then, otherwise] = [(test.clone(), then), (test.not(), otherwise)].map(|(condition, arm)| {
+            self.frame.state = before.clone();
+            self.narrow(&condition)?;
+            let path = self.frame.state.path.clone();
+            let value = self.eval(arm)?;
+            is_whole &= path == self.frame.state.path;
+            Some((self.frame.state.clone(), value))
+        });
         let (mut state, value) = match (then, otherwise) {
             (Some(then), Some(otherwise)) => self.merge(&test, then, otherwise),
             (then, otherwise) => {

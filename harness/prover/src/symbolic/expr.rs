@@ -39,9 +39,7 @@ impl<'p> Executor<'p> {
                 let (left, right) = (self.scalar(&parts[0])?, self.scalar(&parts[1])?);
                 leaf(self.symbols.arithmetic(*operator, &left, &right))
             }
-            Kind::Less(parts) => self
-                .compared(parts)
-                .and_then(|sides| leaf(sides[0].leaf().less(sides[1].leaf()))),
+            Kind::Less(parts) => self.compared(parts).and_then(|sides| leaf(sides[0].leaf().less(sides[1].leaf()))),
             Kind::Equal(parts) => {
                 let sides = self.compared(parts)?;
                 leaf(types.equal(&parts[0].ty, &sides[0], &sides[1], &mut self.symbols))
@@ -56,9 +54,7 @@ impl<'p> Executor<'p> {
                 leaf(value)
             }
             Kind::Record(parts) => self.each(parts).map(Tree::node),
-            Kind::Variant(tag, parts) => {
-                Some(types.variant(&expr.ty, *tag, Tree::node(self.each(parts)?)))
-            }
+            Kind::Variant(tag, parts) => Some(types.variant(&expr.ty, *tag, Tree::node(self.each(parts)?))),
             Kind::List(parts) => match types.form(&expr.ty) {
                 Form::Seq(_, item) => Some(types.list(&item, self.each(parts)?)),
                 _ => unreachable!("a list is a sequence"),
@@ -67,47 +63,28 @@ impl<'p> Executor<'p> {
                 let items = self.eval(&parts[0])?.map(&mut Term::throughout);
                 Some(Symbolic::sequence(self.scalar(&parts[1])?, items))
             }
-            Kind::Resize(parts) => Some(
-                self.eval(&parts[0])?
-                    .with_child(LENGTH, self.eval(&parts[1])?),
-            ),
+            Kind::Resize(parts) => Some(self.eval(&parts[0])?.with_child(LENGTH, self.eval(&parts[1])?)),
             Kind::Field(whole, index) => Some(self.eval(whole)?.child(*index).clone()),
             Kind::Tag(whole) => Some(self.eval(whole)?.child(TAG).clone()),
-            Kind::Payload(whole, tag, index) => {
-                Some(self.eval(whole)?.child(1 + tag).child(*index).clone())
-            }
+            Kind::Payload(whole, tag, index) => Some(self.eval(whole)?.child(1 + tag).child(*index).clone()),
             Kind::Len(items) => leaf(self.eval(items)?.length().clone()),
-            Kind::Index(parts, check) => self
-                .indexed(parts, *check)
-                .map(|(items, index)| items.item(&index)),
+            Kind::Index(parts, check) => self.indexed(parts, *check).map(|(items, index)| items.item(&index)),
             Kind::Slice(parts, check) => {
-                let (items, start, end) = (
-                    self.eval(&parts[0])?,
-                    self.scalar(&parts[1])?,
-                    self.scalar(&parts[2])?,
-                );
+                let (items, start, end) = (self.eval(&parts[0])?, self.scalar(&parts[1])?, self.scalar(&parts[2])?);
                 self.demand(
                     *check,
-                    &Term::all([
-                        Term::int(0).at_most(&start),
-                        start.at_most(&end),
-                        end.at_most(items.length()),
-                    ]),
+                    &Term::all([Term::int(0).at_most(&start), start.at_most(&end), end.at_most(items.length())]),
                 );
                 Some(Symbolic::sequence(
                     end.minus(&start),
-                    items
-                        .child(ITEMS)
-                        .map(&mut |array| self.symbols.shifted(array, &start)),
+                    items.child(ITEMS).map(&mut |array| self.symbols.shifted(array, &start)),
                 ))
             }
             Kind::Assign(parts, _) => {
                 let value = self.eval(&parts[0])?;
                 self.write(&parts[1], value).map(|()| Symbolic::unit())
             }
-            Kind::Block(steps) => steps
-                .iter()
-                .try_fold(Symbolic::unit(), |_, step| self.eval(step)),
+            Kind::Block(steps) => steps.iter().try_fold(Symbolic::unit(), |_, step| self.eval(step)),
             Kind::If(parts) => self.branch(parts),
             Kind::Forall(variable, parts) => self.for_all(*variable, parts).map(Tree::Leaf),
             Kind::Call(call) => self.call(call, &expr.ty),
@@ -131,9 +108,7 @@ impl<'p> Executor<'p> {
             Kind::Panic(check) => {
                 self.demand(*check, &Term::truth(false));
                 // A meaning is total, so it has some value even here.
-                (!self.frame.proves)
-                    .then(|| types.any(self.frame.result))
-                    .and_then(|any| self.leave(any))
+                (!self.frame.proves).then(|| types.any(self.frame.result)).and_then(|any| self.leave(any))
             }
         }
     }
@@ -143,24 +118,16 @@ impl<'p> Executor<'p> {
         if let (Some(edges), [Tree::Leaf(left), Tree::Leaf(right)]) = (&mut self.edges, &sides[..])
             && !left.sort.is_bool
         {
-            let states = || {
-                self.outer
-                    .iter()
-                    .chain([&self.frame])
-                    .map(|frame| &frame.state)
-            };
-            let (path, gap) = (
-                Term::all(states().map(|state| state.path.clone())),
-                left.minus(right),
-            );
+            let states = || self.outer.iter().chain([&self.frame]).map(|frame| &frame.state);
+            let (path, gap) = (Term::all(states().map(|state| state.path.clone())), left.minus(right));
             if gap.as_int().is_none() && path.and(&gap.equal(&Term::int(0))).free.is_none() {
-                let facts = states()
-                    .flat_map(|state| state.facts.clone())
-                    .collect::<Vec<_>>();
-                edges.extend((-1..=1).map(|apart| Query {
-                    facts: facts.clone(),
-                    goal: path.and(&gap.equal(&Term::int(apart))).not(),
-                }));
+                let facts = states().flat_map(|state| state.facts.clone()).collect::<Vec<_>>();
+                edges.extend(
+                    (-1..=1).map(|apart| Query {
+                        facts: facts.clone(),
+                        goal: path.and(&gap.equal(&Term::int(apart))).not(),
+                    }),
+                );
             }
         }
         Some(sides)
@@ -176,11 +143,7 @@ impl<'p> Executor<'p> {
         value.map(&mut |term| self.symbols.shared(name, term))
     }
 
-    fn indexed(
-        &mut self,
-        [items, index]: &'p [Expr; 2],
-        check: Option<CheckId>,
-    ) -> Option<(Symbolic, Term)> {
+    fn indexed(&mut self, [items, index]: &'p [Expr; 2], check: Option<CheckId>) -> Option<(Symbolic, Term)> {
         let (items, index) = (self.eval(items)?, self.scalar(index)?);
         self.demand(check, &index.lies_in(&Term::int(0), items.length()));
         Some((items, index))
@@ -189,14 +152,13 @@ impl<'p> Executor<'p> {
     pub fn write(&mut self, place: &'p Expr, value: Symbolic) -> Option<()> {
         let whole = match &place.kind {
             Kind::Local(local) => {
-                self.frame.state.locals[*local] =
-                    Some(self.shared(&self.frame.function.locals[*local].name, &value));
+                self.frame.state.locals[*local] = Some(self.shared(&self.frame.function.locals[*local].name, &value));
                 return Some(());
             }
             Kind::Field(whole, index) => self.eval(whole)?.with_child(*index, value),
-            Kind::Index(parts, check) => self
-                .indexed(parts, *check)
-                .map(|(items, index)| items.with_item(&index, &value))?,
+            Kind::Index(parts, check) => {
+                self.indexed(parts, *check).map(|(items, index)| items.with_item(&index, &value))?
+            }
             _ => unreachable!("only places are assigned to"),
         };
         self.write(&place.parts()[0], whole)
@@ -208,38 +170,27 @@ impl<'p> Executor<'p> {
             let mut locals = executor.frame.state.locals.clone();
             locals[variable] = Some(Tree::Leaf(value));
             executor.quantifiers += 1;
-            let Meaning { value, defined, .. } =
-                executor.meaning(executor.frame.function, locals, body);
+            let Meaning { value, defined, .. } = executor.meaning(executor.frame.function, locals, body);
             executor.quantifiers -= 1;
             (value.leaf().clone(), defined)
         };
-        let count = end
-            .minus(&start)
-            .as_int()
-            .and_then(num_traits::ToPrimitive::to_i8);
+        let count = end.minus(&start).as_int().and_then(num_traits::ToPrimitive::to_i8);
         let (holds, defined) = match count.filter(|count| *count <= UNROLLED) {
             Some(count) => {
-                let (holds, defined): (Vec<_>, Vec<_>) = (0..count)
-                    .map(|step| at(self, start.plus(&Term::int(step))))
-                    .unzip();
+                let (holds, defined): (Vec<_>, Vec<_>) =
+                    (0..count).map(|step| at(self, start.plus(&Term::int(step)))).unzip();
                 (Term::all(holds), Term::all(defined))
             }
             None => {
                 let bound = self.symbols.variable(Sort::INT);
                 let (holds, defined) = at(self, bound.clone());
-                let throughout = |claim: Term| {
-                    bound
-                        .lies_in(&start, &end)
-                        .implies(&claim)
-                        .for_all(vec![bound.clone()], None)
-                };
+                let throughout =
+                    |claim: Term| bound.lies_in(&start, &end).implies(&claim).for_all(vec![bound.clone()], None);
                 (throughout(holds), throughout(defined))
             }
         };
         if !self.frame.proves {
-            self.frame
-                .defined
-                .push(self.frame.state.path.implies(&defined));
+            self.frame.defined.push(self.frame.state.path.implies(&defined));
         }
         Some(holds)
     }

@@ -61,21 +61,11 @@ impl Descent {
 impl Guess {
     pub fn all(function: &Function) -> Vec<Self> {
         let types: Vec<_> = function.param_types().collect();
-        let with = |wanted: fn(&Ty) -> bool| {
-            (0..types.len())
-                .filter(|&at| wanted(types[at]))
-                .collect::<Vec<_>>()
-        };
-        let (sized, numbers) = (
-            with(|ty| ty.is_integer() || matches!(ty, Ty::Seq(..))),
-            with(Ty::is_integer),
-        );
+        let with = |wanted: fn(&Ty) -> bool| (0..types.len()).filter(|&at| wanted(types[at])).collect::<Vec<_>>();
+        let (sized, numbers) = (with(|ty| ty.is_integer() || matches!(ty, Ty::Seq(..))), with(Ty::is_integer));
         let rising = [None].into_iter().chain(numbers.into_iter().map(Some));
-        let pairs =
-            rising.flat_map(|rising| sized.iter().map(move |&falling| Self { falling, rising }));
-        pairs
-            .filter(|guess| Some(guess.falling) != guess.rising)
-            .collect()
+        let pairs = rising.flat_map(|rising| sized.iter().map(move |&falling| Self { falling, rising }));
+        pairs.filter(|guess| Some(guess.falling) != guess.rising).collect()
     }
 
     fn term(self, args: &[Symbolic]) -> Term {
@@ -90,10 +80,9 @@ impl Guess {
 
 fn scalar(value: &Symbolic) -> Option<Value> {
     match value {
-        Tree::Leaf(term) if term.sort.is_bool => [true, false]
-            .into_iter()
-            .find(|&truth| term.is(truth))
-            .map(Value::Bool),
+        Tree::Leaf(term) if term.sort.is_bool => {
+            [true, false].into_iter().find(|&truth| term.is(truth)).map(Value::Bool)
+        }
         Tree::Leaf(term) => term.as_int().cloned().map(Value::Int),
         Tree::Node(_) => None,
     }
@@ -102,68 +91,34 @@ fn scalar(value: &Symbolic) -> Option<Value> {
 impl<'p> Executor<'p> {
     /// That no unsigned part of a value is negative. Integers have no upper bound here.
     fn is_natural(&self, ty: &Ty, value: &Symbolic) -> Term {
-        let leaves =
-            self.program
-                .types
-                .shape(ty)
-                .zip(value, &mut |leaf, term| match &leaf.bounds {
-                    Some(bounds) if leaf.sort.depth == 0 && bounds.low == bounds.high => {
-                        term.equal(&Term::int(bounds.low.clone()))
-                    }
-                    Some(bounds) if leaf.sort.depth == 0 && bounds.low.is_zero() => {
-                        Term::int(0).at_most(term)
-                    }
-                    _ => Term::truth(true),
-                });
+        let leaves = self.program.types.shape(ty).zip(value, &mut |leaf, term| match &leaf.bounds {
+            Some(bounds) if leaf.sort.depth == 0 && bounds.low == bounds.high => {
+                term.equal(&Term::int(bounds.low.clone()))
+            }
+            Some(bounds) if leaf.sort.depth == 0 && bounds.low.is_zero() => Term::int(0).at_most(term),
+            _ => Term::truth(true),
+        });
         Term::all(leaves.leaves())
     }
 
     /// Where a function's definition applies.
     pub fn domain(&mut self, function: &'p Function, args: &[Symbolic]) -> Term {
-        let natural = Term::all(
-            function
-                .param_types()
-                .zip(args)
-                .map(|(ty, arg)| self.is_natural(ty, arg)),
-        );
+        let natural = Term::all(function.param_types().zip(args).map(|(ty, arg)| self.is_natural(ty, arg)));
         let locals = entered(function, args);
-        natural.and(&Term::all(
-            function
-                .requires
-                .iter()
-                .map(|clause| self.claim(function, &locals, clause.claim).0),
-        ))
+        natural.and(&Term::all(function.requires.iter().map(|clause| self.claim(function, &locals, clause.claim).0)))
     }
 
-    pub fn variant_at(
-        &mut self,
-        function: &'p Function,
-        guess: Option<Guess>,
-        args: &[Symbolic],
-    ) -> Vec<Term> {
+    pub fn variant_at(&mut self, function: &'p Function, guess: Option<Guess>, args: &[Symbolic]) -> Vec<Term> {
         match guess {
             Some(guess) => vec![guess.term(args)],
-            None => {
-                self.measure(function, &entered(function, args), &function.variant)
-                    .0
-            }
+            None => self.measure(function, &entered(function, args), &function.variant).0,
         }
     }
 
-    fn postcondition(
-        &mut self,
-        function: &'p Function,
-        args: &[Symbolic],
-        result: &Symbolic,
-    ) -> Term {
+    fn postcondition(&mut self, function: &'p Function, args: &[Symbolic], result: &Symbolic) -> Term {
         let mut locals = entered(function, args);
         locals[function.result] = Some(result.clone());
-        Term::all(
-            function
-                .ensures
-                .iter()
-                .map(|clause| self.claim(function, &locals, clause.claim).0),
-        )
+        Term::all(function.ensures.iter().map(|clause| self.claim(function, &locals, clause.claim).0))
     }
 
     /// The function applied, under one of several names that mean the same.
@@ -171,29 +126,12 @@ impl<'p> Executor<'p> {
         let function = &self.program.functions[id];
         let leaves: Vec<_> = args.iter().flat_map(Tree::leaves).collect();
         let mut part = 0;
-        self.program
-            .types
-            .shape(function.result_ty())
-            .map(&mut |leaf| {
-                part += 1;
-                let name = format!(
-                    "{}{alias}{}",
-                    function.name,
-                    if part == 1 {
-                        String::new()
-                    } else {
-                        format!("${part}")
-                    }
-                );
-                self.symbols
-                    .apply(
-                        &name,
-                        leaves.clone(),
-                        leaf.sort,
-                        Some(id).filter(|_| alias != OPAQUE),
-                    )
-                    .0
-            })
+        self.program.types.shape(function.result_ty()).map(&mut |leaf| {
+            part += 1;
+            let name =
+                format!("{}{alias}{}", function.name, if part == 1 { String::new() } else { format!("${part}") });
+            self.symbols.apply(&name, leaves.clone(), leaf.sort, Some(id).filter(|_| alias != OPAQUE)).0
+        })
     }
 
     pub fn apply(&mut self, id: FunctionId, args: Vec<Symbolic>, written: &[Expr]) -> Symbolic {
@@ -208,8 +146,7 @@ impl<'p> Executor<'p> {
             self.demand(None, &meaning.defined);
             return meaning.value;
         };
-        if matches!(self.descent, Some(Descent::Ends(own, ..) | Descent::Ensures(own)) if own == cycle)
-        {
+        if matches!(self.descent, Some(Descent::Ends(own, ..) | Descent::Ensures(own)) if own == cycle) {
             return self.descend(id, &args, written);
         }
         if let Some(value) = self.computed(id, &args, &mut Machine::new(self.program)) {
@@ -219,11 +156,7 @@ impl<'p> Executor<'p> {
             return self.uninterpreted(id, SPENT, &args);
         }
         let result = self.uninterpreted(id, "", &args);
-        if args
-            .iter()
-            .flat_map(Tree::leaves)
-            .any(|term| term.free.is_some())
-        {
+        if args.iter().flat_map(Tree::leaves).any(|term| term.free.is_some()) {
             self.generalise(id, &result);
             return result;
         }
@@ -234,11 +167,7 @@ impl<'p> Executor<'p> {
             symbol
         });
         if is_new {
-            self.applications.push(Application {
-                function: id,
-                args,
-                result: result.clone(),
-            });
+            self.applications.push(Application { function: id, args, result: result.clone() });
         }
         result
     }
@@ -246,10 +175,7 @@ impl<'p> Executor<'p> {
     /// A recursive call within the function that is being examined, of which nothing is known yet.
     fn descend(&mut self, id: FunctionId, args: &[Symbolic], written: &[Expr]) -> Symbolic {
         let function = &self.program.functions[id];
-        let (result, domain) = (
-            self.uninterpreted(id, OPAQUE, args),
-            self.domain(function, args),
-        );
+        let (result, domain) = (self.uninterpreted(id, OPAQUE, args), self.domain(function, args));
         let path = self.frame.state.path.clone();
         if let Some(Descent::Ends(_, guess, before)) = &self.descent {
             let (guess, before) = (*guess, before.clone());
@@ -259,9 +185,12 @@ impl<'p> Executor<'p> {
                 let mut is_plain = ty.is_integer();
                 written.walk(&[], &mut |part| {
                     is_plain &= matches!(part.kind, Kind::Arithmetic(..) | Kind::Literal(_))
-                        || self.frame.function.params.iter().any(
-                            |param| matches!(part.kind, Kind::Local(local) if local == param.local),
-                        )
+                        || self
+                            .frame
+                            .function
+                            .params
+                            .iter()
+                            .any(|param| matches!(part.kind, Kind::Local(local) if local == param.local))
                 });
                 if is_plain {
                     ends = ends.and(&self.is_natural(ty, arg));
@@ -269,9 +198,7 @@ impl<'p> Executor<'p> {
             }
             self.frame.defined.push(path.implies(&ends));
         } else {
-            let hypothesis = path
-                .and(&domain)
-                .implies(&self.postcondition(function, args, &result));
+            let hypothesis = path.and(&domain).implies(&self.postcondition(function, args, &result));
             self.assume_of_call(hypothesis);
         }
         result
@@ -294,14 +221,9 @@ impl<'p> Executor<'p> {
     fn law(&mut self, id: FunctionId, args: &[Symbolic], result: &Symbolic) -> (Term, Term) {
         let function = &self.program.functions[id];
         let domain = self.domain(function, args);
-        let body = self
-            .meaning(function, entered(function, args), &function.body)
-            .value;
+        let body = self.meaning(function, entered(function, args), &function.body).value;
         let is_body = Term::all(result.zip(&body, &mut Term::equal).leaves());
-        (
-            domain.implies(&is_body),
-            domain.implies(&self.postcondition(function, args, result)),
-        )
+        (domain.implies(&is_body), domain.implies(&self.postcondition(function, args, result)))
     }
 
     /// States the definition for all arguments. Calls in its body go by another name, so that the
@@ -315,29 +237,16 @@ impl<'p> Executor<'p> {
         let types = &self.program.types;
         let args: Vec<_> = function
             .param_types()
-            .map(|ty| {
-                types
-                    .shape(ty)
-                    .map(&mut |leaf| self.symbols.variable(leaf.sort))
-            })
+            .map(|ty| types.shape(ty).map(&mut |leaf| self.symbols.variable(leaf.sort)))
             .collect();
-        let (result, spent) = (
-            self.uninterpreted(id, "", &args),
-            self.uninterpreted(id, SPENT, &args),
-        );
+        let (result, spent) = (self.uninterpreted(id, "", &args), self.uninterpreted(id, SPENT, &args));
         self.generalising.extend(function.cycle);
         let (definition, ensures) = self.law(id, &args, &result);
         self.generalising.pop();
-        let law = Term::all(result.zip(&spent, &mut Term::equal).leaves())
-            .and(&definition)
-            .and(&ensures);
+        let law = Term::all(result.zip(&spent, &mut Term::equal).leaves()).and(&definition).and(&ensures);
         let variables: Vec<_> = args.iter().flat_map(Tree::leaves).collect();
         used.zip(&result, &mut |used, pattern| {
-            self.symbols.note(
-                used,
-                Fact::Always,
-                law.for_all(variables.clone(), Some(pattern.clone())),
-            )
+            self.symbols.note(used, Fact::Always, law.for_all(variables.clone(), Some(pattern.clone())))
         });
     }
 
@@ -345,26 +254,15 @@ impl<'p> Executor<'p> {
     pub fn unfold(&mut self) {
         let mut machine = Machine::new(self.program);
         for round in 0..UNFOLDINGS {
-            for Application {
-                function,
-                args,
-                result,
-            } in std::mem::take(&mut self.applications)
-                .into_iter()
-                .take(MOST_APPLICATIONS)
+            for Application { function, args, result } in
+                std::mem::take(&mut self.applications).into_iter().take(MOST_APPLICATIONS)
             {
                 let (definition, ensures) = self.law(function, &args, &result);
                 let table = self.table(function, &args, &result, &mut machine);
-                let successors = if round == 0 {
-                    self.successors(function, &args)
-                } else {
-                    Term::truth(true)
-                };
+                let successors = if round == 0 { self.successors(function, &args) } else { Term::truth(true) };
                 for term in result.leaves() {
-                    self.symbols
-                        .note(&term, Fact::Successor, successors.clone());
-                    self.symbols
-                        .note(&term, Fact::Unfolding, definition.and(&ensures));
+                    self.symbols.note(&term, Fact::Successor, successors.clone());
+                    self.symbols.note(&term, Fact::Unfolding, definition.and(&ensures));
                     self.symbols.note(&term, Fact::Table, table.clone());
                 }
             }
@@ -384,16 +282,8 @@ impl<'p> Executor<'p> {
 
     /// The values at 0, 1, 2 and so on, where just one argument is not a constant. They give the
     /// bounds that would otherwise need a lemma by induction.
-    fn table(
-        &self,
-        id: FunctionId,
-        args: &[Symbolic],
-        result: &Symbolic,
-        machine: &mut Machine,
-    ) -> Term {
-        let open: Vec<_> = (0..args.len())
-            .filter(|&at| scalar(&args[at]).is_none())
-            .collect();
+    fn table(&self, id: FunctionId, args: &[Symbolic], result: &Symbolic, machine: &mut Machine) -> Term {
+        let open: Vec<_> = (0..args.len()).filter(|&at| scalar(&args[at]).is_none()).collect();
         let (&[at], Tree::Leaf(result)) = (&open[..], result) else {
             return Term::truth(true);
         };
@@ -402,22 +292,15 @@ impl<'p> Executor<'p> {
             let Tree::Leaf(open) = &args[at] else { break };
             let mut args = args.to_vec();
             args[at] = Tree::Leaf(argument.clone());
-            match Some(())
-                .filter(|()| !open.sort.is_bool)
-                .and_then(|()| self.computed(id, &args, machine))
-            {
-                Some(Value::Int(value)) if value.bits() <= 136 => {
-                    rows.push((open, argument, Term::int(value)))
-                }
+            match Some(()).filter(|()| !open.sort.is_bool).and_then(|()| self.computed(id, &args, machine)) {
+                Some(Value::Int(value)) if value.bits() <= 136 => rows.push((open, argument, Term::int(value))),
                 None if rows.is_empty() && argument == Term::int(0) => {}
                 _ => break,
             }
         }
         // Said as bounds, each row also tells the solver where to split.
         Term::all(rows.iter().map(|(open, argument, value)| {
-            open.at_most(argument)
-                .and(&argument.at_most(open))
-                .implies(&result.equal(value))
+            open.at_most(argument).and(&argument.at_most(open)).implies(&result.equal(value))
         }))
     }
 }

@@ -30,20 +30,9 @@ use crate::{
 const MOST_EDGES: usize = 300;
 
 impl Effort {
-    pub const QUICK: Self = Self {
-        unfoldings: 1,
-        tables: false,
-        successors: false,
-    };
-    pub const FULL: Self = Self {
-        unfoldings: logic::UNFOLDINGS,
-        tables: true,
-        successors: false,
-    };
-    pub const WIDE: Self = Self {
-        successors: true,
-        ..Self::FULL
-    };
+    pub const QUICK: Self = Self { unfoldings: 1, tables: false, successors: false };
+    pub const FULL: Self = Self { unfoldings: logic::UNFOLDINGS, tables: true, successors: false };
+    pub const WIDE: Self = Self { successors: true, ..Self::FULL };
 }
 
 /// A goal, and the facts from which it is to follow.
@@ -88,28 +77,11 @@ impl<'p> Conditions<'p> {
             );
             return refuse(function.span, message);
         }
-        let Executor {
-            symbols,
-            facts,
-            queries,
-            mut unbounded,
-            ..
-        } = executor;
+        let Executor { symbols, facts, queries, mut unbounded, .. } = executor;
         unbounded.dedup();
-        goals.extend(
-            queries
-                .into_iter()
-                .map(|(check, query)| (check, Goal::Valid(vec![query]))),
-        );
+        goals.extend(queries.into_iter().map(|(check, query)| (check, Goal::Valid(vec![query]))));
         goals.extend(unbounded.into_iter().map(|check| (check, Goal::Unbounded)));
-        Ok(Self {
-            program,
-            function,
-            goals,
-            symbols,
-            facts,
-            inputs,
-        })
+        Ok(Self { program, function, goals, symbols, facts, inputs })
     }
 
     /// Queries whose models are inputs at the edge of each comparison that the function makes.
@@ -122,26 +94,11 @@ impl<'p> Conditions<'p> {
         let mut asked = foldhash::HashSet::default();
         edges.retain(|edge| asked.len() < MOST_EDGES && asked.insert(edge.goal.clone()));
         let Executor { symbols, facts, .. } = executor;
-        (
-            Self {
-                program,
-                function,
-                goals: Vec::new(),
-                symbols,
-                facts,
-                inputs,
-            },
-            edges,
-        )
+        (Self { program, function, goals: Vec::new(), symbols, facts, inputs }, edges)
     }
 
     fn assertions(&self, query: &Query) -> Vec<Term> {
-        query
-            .facts
-            .iter()
-            .map(|&fact| self.facts[fact].clone())
-            .chain([query.goal.not()])
-            .collect()
+        query.facts.iter().map(|&fact| self.facts[fact].clone()).chain([query.goal.not()]).collect()
     }
 
     /// A script that has no model if the query is valid. `None` if it would be too large.
@@ -151,38 +108,19 @@ impl<'p> Conditions<'p> {
 }
 
 impl<'p> Executor<'p> {
-    fn verify(
-        &mut self,
-        function: &'p Function,
-        goals: &mut Vec<(CheckId, Goal)>,
-    ) -> Vec<Symbolic> {
-        let locals = function
-            .params
-            .iter()
-            .map(|param| &function.locals[param.local]);
-        let inputs: Vec<_> = locals
-            .map(|local| {
-                self.program
-                    .types
-                    .fresh(&local.name, &local.ty, &mut self.symbols)
-            })
-            .collect();
+    fn verify(&mut self, function: &'p Function, goals: &mut Vec<(CheckId, Goal)>) -> Vec<Symbolic> {
+        let locals = function.params.iter().map(|param| &function.locals[param.local]);
+        let inputs: Vec<_> =
+            locals.map(|local| self.program.types.fresh(&local.name, &local.ty, &mut self.symbols)).collect();
         self.frame.state.locals = entered(function, &inputs);
         self.frame.proves = true;
 
-        let requires: Vec<_> = function
-            .requires
-            .iter()
-            .map(|clause| self.claim_here(clause.claim))
-            .collect();
+        let requires: Vec<_> = function.requires.iter().map(|clause| self.claim_here(clause.claim)).collect();
         for (holds, _) in &requires {
             self.assume(holds);
         }
         if !requires.is_empty() {
-            let query = Query {
-                facts: self.frame.state.facts.clone(),
-                goal: Term::truth(false),
-            };
+            let query = Query { facts: self.frame.state.facts.clone(), goal: Term::truth(false) };
             goals.push((function.feasible, Goal::Invalid(query)));
         }
         for (clause, (_, defined)) in function.requires.iter().zip(&requires) {
@@ -206,70 +144,35 @@ impl<'p> Executor<'p> {
     }
 
     /// The obligations of a `#[logic]` function: that it ends, and its postcondition by induction.
-    fn examine(
-        &mut self,
-        function: &'p Function,
-        goals: &mut Vec<(CheckId, Goal)>,
-    ) -> Vec<Symbolic> {
+    fn examine(&mut self, function: &'p Function, goals: &mut Vec<(CheckId, Goal)>) -> Vec<Symbolic> {
         let types = &self.program.types;
-        let locals = function
-            .params
-            .iter()
-            .map(|param| &function.locals[param.local]);
+        let locals = function.params.iter().map(|param| &function.locals[param.local]);
         let inputs: Vec<_> = locals
-            .map(|local| {
-                types
-                    .shape(&local.ty)
-                    .map(&mut |leaf| self.symbols.fresh(&local.name, leaf.sort))
-            })
+            .map(|local| types.shape(&local.ty).map(&mut |leaf| self.symbols.fresh(&local.name, leaf.sort)))
             .collect();
         self.frame.state.locals = entered(function, &inputs);
         let domain = self.domain(function, &inputs);
         self.assume(&domain);
 
         if let Some(cycle) = function.cycle {
-            let is_alone = self
-                .program
-                .functions
-                .iter()
-                .filter(|other| other.cycle == Some(cycle))
-                .count()
-                == 1;
+            let is_alone = self.program.functions.iter().filter(|other| other.cycle == Some(cycle)).count() == 1;
             let guesses = match (function.variant.is_empty(), is_alone) {
                 (false, _) => vec![None],
                 (true, true) => Guess::all(function).into_iter().map(Some).collect(),
                 (true, false) => Vec::new(),
             };
             let queries = guesses.into_iter().map(|guess| {
-                self.descent = Some(Descent::Ends(
-                    cycle,
-                    guess,
-                    self.variant_at(function, guess, &inputs),
-                ));
-                let goal = self
-                    .meaning(function, entered(function, &inputs), &function.body)
-                    .defined;
-                Query {
-                    facts: self.frame.state.facts.clone(),
-                    goal,
-                }
+                self.descent = Some(Descent::Ends(cycle, guess, self.variant_at(function, guess, &inputs)));
+                let goal = self.meaning(function, entered(function, &inputs), &function.body).defined;
+                Query { facts: self.frame.state.facts.clone(), goal }
             });
             let queries: Vec<_> = queries.collect();
-            goals.push((
-                function.ends,
-                if queries.is_empty() {
-                    Goal::Unbounded
-                } else {
-                    Goal::Valid(queries)
-                },
-            ));
+            goals.push((function.ends, if queries.is_empty() { Goal::Unbounded } else { Goal::Valid(queries) }));
         }
         if !function.ensures.is_empty() {
             self.descent = function.cycle.map(Descent::Ensures);
             let known = self.facts.len();
-            let result = self
-                .meaning(function, entered(function, &inputs), &function.body)
-                .value;
+            let result = self.meaning(function, entered(function, &inputs), &function.body).value;
             self.frame.state.facts.extend(known..self.facts.len());
             self.ensure(function, result);
         }

@@ -33,10 +33,7 @@ fn asked(length: Length, longest: usize) -> usize {
 impl Conditions<'_> {
     /// Whether the bound on lengths makes any difference to a probe.
     pub fn takes_sequence(&self) -> bool {
-        self.inputs
-            .iter()
-            .flat_map(Symbolic::leaves)
-            .any(|leaf| leaf.sort.depth > 0)
+        self.inputs.iter().flat_map(Symbolic::leaves).any(|leaf| leaf.sort.depth > 0)
     }
 
     /// Asks for arguments on which `query` fails.
@@ -46,11 +43,7 @@ impl Conditions<'_> {
             self.spell_out(ty, input, longest, &mut terms, &mut assertions)?;
         }
         let (script, terms) = self.symbols.script(&assertions, &terms, Effort::FULL)?;
-        Some(Probe {
-            script: script.text,
-            terms,
-            longest,
-        })
+        Some(Probe { script: script.text, terms, longest })
     }
 
     fn spell_out(
@@ -61,86 +54,53 @@ impl Conditions<'_> {
         terms: &mut Vec<Term>,
         limits: &mut Vec<Term>,
     ) -> Option<()> {
-        let fields = |types: Vec<Ty>, value: &Symbolic| {
-            types
-                .into_iter()
-                .zip(value.children().to_vec())
-                .collect::<Vec<_>>()
-        };
+        let fields =
+            |types: Vec<Ty>, value: &Symbolic| types.into_iter().zip(value.children().to_vec()).collect::<Vec<_>>();
         let (own, parts) = match self.program.types.form(ty) {
             Form::Bool | Form::Number(_) => (Some(value.leaf()), Vec::new()),
             Form::Record(types) => (None, fields(types, value)),
             Form::Choice(variants) => {
-                let parts = variants
-                    .into_iter()
-                    .enumerate()
-                    .flat_map(|(tag, types)| fields(types, value.child(1 + tag)));
+                let parts =
+                    variants.into_iter().enumerate().flat_map(|(tag, types)| fields(types, value.child(1 + tag)));
                 (Some(value.child(TAG).leaf()), parts.collect())
             }
             Form::Seq(length, item) => {
                 let count = asked(length, longest);
                 limits.push(value.length().at_most(&Term::int(count)));
-                (
-                    Some(value.length()),
-                    (0..count)
-                        .map(|at| (item.clone(), value.item(&Term::int(at))))
-                        .collect(),
-                )
+                (Some(value.length()), (0..count).map(|at| (item.clone(), value.item(&Term::int(at)))).collect())
             }
         };
         terms.extend(own.cloned());
-        parts
-            .iter()
-            .try_for_each(|(ty, part)| self.spell_out(ty, part, longest, terms, limits))?;
+        parts.iter().try_for_each(|(ty, part)| self.spell_out(ty, part, longest, terms, limits))?;
         (terms.len() <= MOST_VALUES).then_some(())
     }
 
     /// The arguments that the values of a probe's terms spell, if code could be given them.
     pub fn arguments(&self, probe: &Probe, values: Vec<Value>) -> Option<Vec<Value>> {
         let mut values = values.into_iter();
-        let admitted = |ty| {
-            self.read(ty, probe.longest, &mut values)
-                .filter(|value| self.program.types.admits(ty, value))
-        };
+        let admitted =
+            |ty| self.read(ty, probe.longest, &mut values).filter(|value| self.program.types.admits(ty, value));
         self.function.param_types().map(admitted).collect()
     }
 
-    fn read(
-        &self,
-        ty: &Ty,
-        longest: usize,
-        values: &mut impl Iterator<Item = Value>,
-    ) -> Option<Value> {
+    fn read(&self, ty: &Ty, longest: usize, values: &mut impl Iterator<Item = Value>) -> Option<Value> {
         let form = self.program.types.form(ty);
-        let own = if matches!(form, Form::Record(_)) {
-            Value::unit()
-        } else {
-            values.next()?
-        };
-        let mut fields = |types: &[Ty]| {
-            types
-                .iter()
-                .map(|ty| self.read(ty, longest, values))
-                .collect::<Option<Vec<_>>>()
-        };
+        let own = if matches!(form, Form::Record(_)) { Value::unit() } else { values.next()? };
+        let mut fields =
+            |types: &[Ty]| types.iter().map(|ty| self.read(ty, longest, values)).collect::<Option<Vec<_>>>();
         // The parts that a value does not use can hold anything.
         let count = || own.number().to_usize().unwrap_or_default();
         Some(match form {
             Form::Bool | Form::Number(_) => own,
             Form::Record(types) => Value::list(fields(&types)?),
             Form::Choice(variants) => {
-                let mut all = variants
-                    .iter()
-                    .map(|types| fields(types))
-                    .collect::<Option<Vec<_>>>()?;
+                let mut all = variants.iter().map(|types| fields(types)).collect::<Option<Vec<_>>>()?;
                 let tag = count().min(all.len() - 1);
                 Value::variant(tag, all.swap_remove(tag))
             }
-            Form::Seq(length, item) => Value::list(
-                fields(&vec![item; asked(length, longest)])?
-                    .into_iter()
-                    .take(count()),
-            ),
+            Form::Seq(length, item) => {
+                Value::list(fields(&vec![item; asked(length, longest)])?.into_iter().take(count()))
+            }
         })
     }
 }

@@ -6,22 +6,16 @@ use super::{
     term::Term,
 };
 use crate::{
-    ir::{
-        Call, ClaimId, Expr, Function, Kind, LocalId, Loop, LoopId, Param, Passing, Program, Role,
-    },
+    ir::{Call, ClaimId, Expr, Function, Kind, LocalId, Loop, LoopId, Param, Passing, Program, Role},
     ty::Ty,
 };
 
 /// That the first term which changes falls, from a value that is not negative.
 pub(super) fn falls(before: &[Term], after: &[Term]) -> Term {
-    before
-        .iter()
-        .zip(after)
-        .rev()
-        .fold(Term::truth(false), |later, (before, after)| {
-            let here = after.less(before).and(&Term::int(0).at_most(before));
-            here.or(&after.equal(before).and(&later))
-        })
+    before.iter().zip(after).rev().fold(Term::truth(false), |later, (before, after)| {
+        let here = after.less(before).and(&Term::int(0).at_most(before));
+        here.or(&after.equal(before).and(&later))
+    })
 }
 
 /// The locals of a function on entry.
@@ -53,17 +47,9 @@ fn path_to(place: &Expr) -> Vec<usize> {
 
 /// Every part of a variable that a loop may change.
 fn changed(program: &Program, function: &Function, looped: &Loop) -> Vec<(LocalId, Vec<usize>)> {
-    let mut changed: Vec<_> = looped
-        .counter
-        .iter()
-        .map(|counter| (counter.local, Vec::new()))
-        .collect();
+    let mut changed: Vec<_> = looped.counter.iter().map(|counter| (counter.local, Vec::new())).collect();
     let mut note = |place: &Expr, within: &[usize]| {
-        changed.extend(
-            place
-                .root()
-                .map(|local| (local, [&path_to(place), within].concat())),
-        )
+        changed.extend(place.root().map(|local| (local, [&path_to(place), within].concat())))
     };
     for root in [&looped.test, &looped.body] {
         root.walk(&function.loops, &mut |part| match &part.kind {
@@ -71,8 +57,7 @@ fn changed(program: &Program, function: &Function, looped: &Loop) -> Vec<(LocalI
             Kind::Call(call) => {
                 let callee = &program.functions[call.callee];
                 let params = callee.params.iter().zip(&call.args);
-                for (param, place) in params.filter(|(param, _)| param.passing == Passing::Mutable)
-                {
+                for (param, place) in params.filter(|(param, _)| param.passing == Passing::Mutable) {
                     note(place, changeable(param));
                 }
             }
@@ -90,10 +75,7 @@ impl<'p> Executor<'p> {
         locals: &[Option<Symbolic>],
         variant: &[ClaimId],
     ) -> (Vec<Term>, Term) {
-        let (terms, defined): (Vec<_>, Vec<_>) = variant
-            .iter()
-            .map(|&term| self.claim(function, locals, term))
-            .unzip();
+        let (terms, defined): (Vec<_>, Vec<_>) = variant.iter().map(|&term| self.claim(function, locals, term)).unzip();
         (terms, Term::all(defined))
     }
 
@@ -108,13 +90,7 @@ impl<'p> Executor<'p> {
         for (local, path) in changed(self.program, function, looped) {
             if let Some(value) = &mut self.frame.state.locals[local] {
                 let local = &function.locals[local];
-                *value = value.grafted(
-                    &path,
-                    &self
-                        .program
-                        .types
-                        .fresh(&local.name, &local.ty, &mut self.symbols),
-                );
+                *value = value.grafted(&path, &self.program.types.fresh(&local.name, &local.ty, &mut self.symbols));
             }
         }
         if let Some(counter) = &looped.counter {
@@ -134,17 +110,10 @@ impl<'p> Executor<'p> {
             let tested = self.frame.state.clone();
             exits.extend(self.narrow(&test.not()).map(|()| self.frame.state.clone()));
             self.frame.state = tested;
-            passes.extend(
-                self.narrow(&test)
-                    .and_then(|()| self.eval(&looped.body))
-                    .map(|_| self.frame.state.clone()),
-            );
+            passes.extend(self.narrow(&test).and_then(|()| self.eval(&looped.body)).map(|_| self.frame.state.clone()));
         }
         let own = |jumps: &mut Vec<(LoopId, State)>| {
-            jumps
-                .extract_if(.., |(to, _)| *to == id)
-                .map(|(_, state)| state)
-                .collect::<Vec<_>>()
+            jumps.extract_if(.., |(to, _)| *to == id).map(|(_, state)| state).collect::<Vec<_>>()
         };
         passes.extend(own(&mut self.frame.continues));
         exits.extend(own(&mut self.frame.breaks));
@@ -155,12 +124,7 @@ impl<'p> Executor<'p> {
     }
 
     fn resume(&mut self, states: Vec<State>) -> Option<Symbolic> {
-        let (state, value) = self.gather(
-            states
-                .into_iter()
-                .map(|state| (state, Symbolic::unit()))
-                .collect(),
-        )?;
+        let (state, value) = self.gather(states.into_iter().map(|state| (state, Symbolic::unit())).collect())?;
         self.frame.state = state;
         Some(value)
     }
@@ -176,25 +140,14 @@ impl<'p> Executor<'p> {
             self.prove_claim(*kept, claim);
         }
         if !looped.variant.is_empty() {
-            let (after, defined) = self.measure(
-                self.frame.function,
-                &self.frame.state.locals.clone(),
-                &looped.variant,
-            );
-            self.prove_claim(
-                looped.ends,
-                (falls(&before, &after), was_defined.and(&defined)),
-            );
+            let (after, defined) = self.measure(self.frame.function, &self.frame.state.locals.clone(), &looped.variant);
+            self.prove_claim(looped.ends, (falls(&before, &after), was_defined.and(&defined)));
         }
     }
 
     pub fn call(&mut self, call: &'p Call, ty: &Ty) -> Option<Symbolic> {
         let (types, callee) = (&self.program.types, &self.program.functions[call.callee]);
-        let args: Vec<_> = self
-            .each(&call.args)?
-            .iter()
-            .map(|arg| self.shared("", arg))
-            .collect();
+        let args: Vec<_> = self.each(&call.args)?.iter().map(|arg| self.shared("", arg)).collect();
         if callee.role == Role::Logic {
             return Some(self.apply(call.callee, args, &call.args));
         }
@@ -209,15 +162,12 @@ impl<'p> Executor<'p> {
         for (at, clause) in callee.requires.iter().enumerate() {
             let (holds, defined) = self.claim(callee, &locals, clause.claim);
             match call.requires.get(at) {
-                Some(&check) if self.frame.proves && callee.runs() => {
-                    self.prove_claim(check, (holds, defined))
-                }
+                Some(&check) if self.frame.proves && callee.runs() => self.prove_claim(check, (holds, defined)),
                 check if callee.runs() => self.demand(check.copied(), &defined.and(&holds)),
                 check => self.demand(check.copied(), &holds),
             }
         }
-        let is_inlined =
-            callee.is_transparent && (callee.ensures.is_empty() || self.edges.is_some());
+        let is_inlined = callee.is_transparent && (callee.ensures.is_empty() || self.edges.is_some());
         let by_contract = self.frame.proves && callee.role == Role::Code && !is_inlined;
         let (result, locals) = match callee.role {
             Role::Computed(logic) => (self.apply(logic, args, &call.args), locals),
@@ -252,29 +202,19 @@ impl<'p> Executor<'p> {
         mut locals: Vec<Option<Symbolic>>,
     ) -> (Symbolic, Vec<Option<Symbolic>>) {
         let (types, caller) = (&self.program.types, self.frame.function);
-        match call
-            .falls
-            .filter(|_| caller.cycle.is_some() && caller.cycle == callee.cycle)
-        {
+        match call.falls.filter(|_| caller.cycle.is_some() && caller.cycle == callee.cycle) {
             None => {}
             Some(_) if caller.variant.is_empty() => self.unbounded.push(caller.ends),
             Some(check) => {
-                let (before, was_defined) =
-                    self.measure(caller, &self.frame.state.locals.clone(), &caller.variant);
+                let (before, was_defined) = self.measure(caller, &self.frame.state.locals.clone(), &caller.variant);
                 let (after, defined) = self.measure(callee, &locals, &callee.variant);
                 self.prove_claim(check, (falls(&before, &after), was_defined.and(&defined)));
             }
         }
-        for param in callee
-            .params
-            .iter()
-            .filter(|param| param.passing == Passing::Mutable)
-        {
+        for param in callee.params.iter().filter(|param| param.passing == Passing::Mutable) {
             let local = &callee.locals[param.local];
             let any = types.fresh(&local.name, &local.ty, &mut self.symbols);
-            locals[param.local] = locals[param.local]
-                .as_ref()
-                .map(|before| before.grafted(changeable(param), &any));
+            locals[param.local] = locals[param.local].as_ref().map(|before| before.grafted(changeable(param), &any));
         }
         let result = types.fresh(&callee.name, callee.result_ty(), &mut self.symbols);
         locals[callee.result] = Some(result.clone());

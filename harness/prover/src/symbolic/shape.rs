@@ -65,9 +65,7 @@ impl<T: Clone> Tree<T> {
     pub fn grafted(&self, path: &[usize], other: &Self) -> Self {
         match path {
             [] => other.clone(),
-            [step, rest @ ..] => {
-                self.with_child(*step, self.child(*step).grafted(rest, other.child(*step)))
-            }
+            [step, rest @ ..] => self.with_child(*step, self.child(*step).grafted(rest, other.child(*step))),
         }
     }
 
@@ -81,25 +79,12 @@ impl<T: Clone> Tree<T> {
         self.zip(self, &mut |leaf, _| change(leaf))
     }
 
-    pub fn zip<U: Clone, V: Clone>(
-        &self,
-        other: &Tree<U>,
-        join: &mut impl FnMut(&T, &U) -> V,
-    ) -> Tree<V> {
+    pub fn zip<U: Clone, V: Clone>(&self, other: &Tree<U>, join: &mut impl FnMut(&T, &U) -> V) -> Tree<V> {
         match self {
             Self::Leaf(leaf) => Tree::Leaf(join(leaf, other.leaf())),
             Self::Node(children) => {
-                assert_eq!(
-                    children.len(),
-                    other.children().len(),
-                    "values of one type have one shape"
-                );
-                Tree::node(
-                    children
-                        .iter()
-                        .zip(other.children())
-                        .map(|(ours, theirs)| ours.zip(theirs, join)),
-                )
+                assert_eq!(children.len(), other.children().len(), "values of one type have one shape");
+                Tree::node(children.iter().zip(other.children()).map(|(ours, theirs)| ours.zip(theirs, join)))
             }
         }
     }
@@ -123,11 +108,7 @@ impl Symbolic {
     }
 
     pub fn with_item(&self, index: &Term, item: &Self) -> Self {
-        self.with_child(
-            ITEMS,
-            self.child(ITEMS)
-                .zip(item, &mut |array, item| array.store(index, item)),
-        )
+        self.with_child(ITEMS, self.child(ITEMS).zip(item, &mut |array, item| array.store(index, item)))
     }
 }
 
@@ -140,10 +121,7 @@ pub(super) struct Leaf {
 
 impl Leaf {
     fn number(bounds: Option<Bounds>) -> Tree<Self> {
-        Tree::Leaf(Self {
-            sort: Sort::INT,
-            bounds,
-        })
+        Tree::Leaf(Self { sort: Sort::INT, bounds })
     }
 
     fn any(&self) -> Term {
@@ -160,33 +138,24 @@ impl Leaf {
         let Some(bounds) = &self.bounds else {
             return Term::truth(true);
         };
-        let indexes: Vec<_> = (0..self.sort.depth)
-            .map(|_| symbols.variable(Sort::INT))
-            .collect();
-        let item = indexes
-            .iter()
-            .fold(term.clone(), |array, index| array.select(index));
+        let indexes: Vec<_> = (0..self.sort.depth).map(|_| symbols.variable(Sort::INT)).collect();
+        let item = indexes.iter().fold(term.clone(), |array, index| array.select(index));
         within(&item, bounds).for_all(indexes, None)
     }
 }
 
 pub(super) fn within(term: &Term, bounds: &Bounds) -> Term {
-    Term::int(bounds.low.clone())
-        .at_most(term)
-        .and(&term.at_most(&Term::int(bounds.high.clone())))
+    Term::int(bounds.low.clone()).at_most(term).and(&term.at_most(&Term::int(bounds.high.clone())))
 }
 
 impl Types {
     pub(super) fn shape(&self, ty: &Ty) -> Tree<Leaf> {
         let record = |types: &Vec<Ty>| Tree::node(types.iter().map(|ty| self.shape(ty)));
         match self.form(ty) {
-            _ if *ty == Ty::Exact => Tree::node(
-                [i128::MIN, 1].map(|low| Leaf::number(Some(Bounds::new(low, i128::MAX)))),
-            ),
-            Form::Bool => Tree::Leaf(Leaf {
-                sort: Sort::BOOL,
-                bounds: None,
-            }),
+            _ if *ty == Ty::Exact => {
+                Tree::node([i128::MIN, 1].map(|low| Leaf::number(Some(Bounds::new(low, i128::MAX)))))
+            }
+            Form::Bool => Tree::Leaf(Leaf { sort: Sort::BOOL, bounds: None }),
             Form::Number(bounds) => Leaf::number(bounds),
             Form::Record(types) => record(&types),
             Form::Choice(variants) => {
@@ -199,10 +168,7 @@ impl Types {
                     Length::Array(length) => Bounds::new(length, length),
                     _ => Bounds::new(0, isize::MAX),
                 };
-                let items = self.shape(&item).map(&mut |leaf| Leaf {
-                    sort: leaf.sort.lifted(1),
-                    ..leaf.clone()
-                });
+                let items = self.shape(&item).map(&mut |leaf| Leaf { sort: leaf.sort.lifted(1), ..leaf.clone() });
                 Tree::node([Leaf::number(Some(bounds)), items])
             }
         }
@@ -216,11 +182,7 @@ impl Types {
     /// Every value of the type at once.
     pub(super) fn fresh(&self, name: &str, ty: &Ty, symbols: &mut Symbols) -> Symbolic {
         self.shape(ty).map(&mut |leaf| {
-            if leaf
-                .bounds
-                .as_ref()
-                .is_some_and(|bounds| bounds.low == bounds.high)
-            {
+            if leaf.bounds.as_ref().is_some_and(|bounds| bounds.low == bounds.high) {
                 return leaf.any();
             }
             let symbol = symbols.bounded(name, leaf.sort, leaf.bounds.clone());
@@ -231,65 +193,35 @@ impl Types {
     }
 
     pub(super) fn variant(&self, ty: &Ty, tag: usize, fields: Symbolic) -> Symbolic {
-        self.any(ty)
-            .with_child(TAG, Tree::Leaf(Term::int(tag)))
-            .with_child(1 + tag, fields)
+        self.any(ty).with_child(TAG, Tree::Leaf(Term::int(tag))).with_child(1 + tag, fields)
     }
 
     pub(super) fn list(&self, item: &Ty, items: Vec<Symbolic>) -> Symbolic {
-        let empty = Symbolic::sequence(
-            Term::int(items.len()),
-            self.any(item).map(&mut Term::throughout),
-        );
-        items.iter().enumerate().fold(empty, |list, (at, item)| {
-            list.with_item(&Term::int(at), item)
-        })
+        let empty = Symbolic::sequence(Term::int(items.len()), self.any(item).map(&mut Term::throughout));
+        items.iter().enumerate().fold(empty, |list, (at, item)| list.with_item(&Term::int(at), item))
     }
 
     pub(super) fn literal(&self, ty: &Ty, value: &Value) -> Symbolic {
-        let record = |types: &[Ty]| {
-            Tree::node(
-                types
-                    .iter()
-                    .zip(value.parts())
-                    .map(|(ty, part)| self.literal(ty, part)),
-            )
-        };
+        let record =
+            |types: &[Ty]| Tree::node(types.iter().zip(value.parts()).map(|(ty, part)| self.literal(ty, part)));
         match (value, self.form(ty)) {
             (Value::Bool(truth), _) => Tree::Leaf(Term::truth(*truth)),
             (Value::Parts(..), Form::Record(types)) => record(&types),
-            (Value::Parts(tag, _), Form::Choice(variants)) => {
-                self.variant(ty, *tag, record(&variants[*tag]))
-            }
+            (Value::Parts(tag, _), Form::Choice(variants)) => self.variant(ty, *tag, record(&variants[*tag])),
             (Value::Parts(_, items), Form::Seq(_, item)) => match items.first() {
-                Some(first) if items.iter().all(|other| other == first) => Symbolic::sequence(
-                    Term::int(items.len()),
-                    self.literal(&item, first).map(&mut Term::throughout),
-                ),
-                _ => self.list(
-                    &item,
-                    items.iter().map(|part| self.literal(&item, part)).collect(),
-                ),
+                Some(first) if items.iter().all(|other| other == first) => {
+                    Symbolic::sequence(Term::int(items.len()), self.literal(&item, first).map(&mut Term::throughout))
+                }
+                _ => self.list(&item, items.iter().map(|part| self.literal(&item, part)).collect()),
             },
             _ => Tree::Leaf(Term::int(value.number().clone())),
         }
     }
 
     /// Rust's `==`, which looks at no field of another variant and at no item past the end.
-    pub(super) fn equal(
-        &self,
-        ty: &Ty,
-        left: &Symbolic,
-        right: &Symbolic,
-        symbols: &mut Symbols,
-    ) -> Term {
+    pub(super) fn equal(&self, ty: &Ty, left: &Symbolic, right: &Symbolic, symbols: &mut Symbols) -> Term {
         let mut record = |types: &[Ty], left: &Symbolic, right: &Symbolic| {
-            Term::all(
-                types
-                    .iter()
-                    .enumerate()
-                    .map(|(at, ty)| self.equal(ty, left.child(at), right.child(at), symbols)),
-            )
+            Term::all(types.iter().enumerate().map(|(at, ty)| self.equal(ty, left.child(at), right.child(at), symbols)))
         };
         match self.form(ty) {
             _ if left == right => Term::truth(true),
@@ -297,36 +229,21 @@ impl Types {
             Form::Record(types) => record(&types, left, right),
             Form::Choice(variants) => {
                 let (ours, theirs) = (left.child(TAG).leaf(), right.child(TAG).leaf());
-                let tag = if theirs.as_int().is_some() {
-                    theirs
-                } else {
-                    ours
-                };
+                let tag = if theirs.as_int().is_some() { theirs } else { ours };
                 let fields = variants.iter().enumerate().map(|(at, types)| {
-                    tag.equal(&Term::int(at)).implies(&record(
-                        types,
-                        left.child(1 + at),
-                        right.child(1 + at),
-                    ))
+                    tag.equal(&Term::int(at)).implies(&record(types, left.child(1 + at), right.child(1 + at)))
                 });
                 ours.equal(theirs).and(&Term::all(fields))
             }
             Form::Seq(_, item) => {
-                let known = left
-                    .length()
-                    .as_int()
-                    .or(right.length().as_int())
-                    .and_then(ToPrimitive::to_usize);
-                let same = |at: &Term, symbols: &mut Symbols| {
-                    self.equal(&item, &left.item(at), &right.item(at), symbols)
-                };
+                let known = left.length().as_int().or(right.length().as_int()).and_then(ToPrimitive::to_usize);
+                let same =
+                    |at: &Term, symbols: &mut Symbols| self.equal(&item, &left.item(at), &right.item(at), symbols);
                 let items = match known.filter(|length| *length <= UNROLLED) {
                     Some(length) => Term::all((0..length).map(|at| same(&Term::int(at), symbols))),
                     None => {
                         let at = symbols.variable(Sort::INT);
-                        at.lies_in(&Term::int(0), left.length())
-                            .implies(&same(&at, symbols))
-                            .for_all(vec![at], None)
+                        at.lies_in(&Term::int(0), left.length()).implies(&same(&at, symbols)).for_all(vec![at], None)
                     }
                 };
                 left.length().equal(right.length()).and(&items)
@@ -336,49 +253,22 @@ impl Types {
 
     /// That a value is one of its type, looking only at the parts that can be read. With `deep`
     /// false, the items of sequences are left out.
-    pub(super) fn holds(
-        &self,
-        ty: &Ty,
-        value: &Symbolic,
-        deep: bool,
-        symbols: &mut Symbols,
-    ) -> Term {
+    pub(super) fn holds(&self, ty: &Ty, value: &Symbolic, deep: bool, symbols: &mut Symbols) -> Term {
         let mut record = |types: &[Ty], value: &Symbolic| {
-            Term::all(
-                types
-                    .iter()
-                    .enumerate()
-                    .map(|(at, ty)| self.holds(ty, value.child(at), deep, symbols)),
-            )
+            Term::all(types.iter().enumerate().map(|(at, ty)| self.holds(ty, value.child(at), deep, symbols)))
         };
         match self.form(ty) {
             Form::Bool | Form::Number(None) => Term::truth(true),
             Form::Number(Some(bounds)) => within(value.leaf(), &bounds),
             Form::Record(types) => record(&types, value),
             Form::Choice(variants) => Term::all(variants.iter().enumerate().map(|(at, types)| {
-                value
-                    .child(TAG)
-                    .leaf()
-                    .equal(&Term::int(at))
-                    .implies(&record(types, value.child(1 + at)))
+                value.child(TAG).leaf().equal(&Term::int(at)).implies(&record(types, value.child(1 + at)))
             })),
             Form::Seq(_, item) => {
-                let length = self
-                    .shape(ty)
-                    .child(LENGTH)
-                    .leaf()
-                    .admits(value.length(), symbols);
+                let length = self.shape(ty).child(LENGTH).leaf().admits(value.length(), symbols);
                 let at = symbols.variable(Sort::INT);
-                let item = if deep {
-                    self.holds(&item, &value.item(&at), deep, symbols)
-                } else {
-                    Term::truth(true)
-                };
-                length.and(
-                    &at.lies_in(&Term::int(0), value.length())
-                        .implies(&item)
-                        .for_all(vec![at], None),
-                )
+                let item = if deep { self.holds(&item, &value.item(&at), deep, symbols) } else { Term::truth(true) };
+                length.and(&at.lies_in(&Term::int(0), value.length()).implies(&item).for_all(vec![at], None))
             }
         }
     }

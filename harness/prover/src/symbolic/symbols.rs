@@ -76,11 +76,7 @@ pub(super) struct Symbols {
 
 impl Symbols {
     fn add(&mut self, name: &str, params: Vec<Sort>, sort: Sort) -> SymbolId {
-        let name = if name.is_empty() {
-            "t".into()
-        } else {
-            name.replace("::", ".")
-        };
+        let name = if name.is_empty() { "t".into() } else { name.replace("::", ".") };
         self.symbols.push(Symbol {
             name,
             params,
@@ -94,11 +90,7 @@ impl Symbols {
     }
 
     pub fn fresh(&mut self, name: &str, sort: Sort) -> Term {
-        Term::new(
-            Head::Symbol(self.add(name, Vec::new(), sort)),
-            Vec::new(),
-            sort,
-        )
+        Term::new(Head::Symbol(self.add(name, Vec::new(), sort)), Vec::new(), sort)
     }
 
     pub fn bounded(&mut self, name: &str, sort: Sort, bounds: Option<Bounds>) -> Term {
@@ -125,10 +117,7 @@ impl Symbols {
         if let (Some(bounds), Head::Builtin("ite"), 0) = (bounds, &term.head, term.sort.depth) {
             self.note(&symbol, Fact::Always, within(&symbol, &bounds));
         }
-        self.symbols
-            .last_mut()
-            .expect("it was just added")
-            .definition = Some(term.clone());
+        self.symbols.last_mut().expect("it was just added").definition = Some(term.clone());
         self.defined.insert(term.clone(), symbol.clone());
         (symbol, true)
     }
@@ -136,11 +125,7 @@ impl Symbols {
     /// The same value, in a term that stays small however often it is used.
     pub fn shared(&mut self, name: &str, term: &Term) -> Term {
         let is_small = term.size <= if term.sort.depth > 0 { 1 } else { 5 };
-        if is_small || term.is_quantified {
-            term.clone()
-        } else {
-            self.define(name, term).0
-        }
+        if is_small || term.is_quantified { term.clone() } else { self.define(name, term).0 }
     }
 
     /// Notes something that is true of the symbol at the head of `term`.
@@ -151,16 +136,9 @@ impl Symbols {
     }
 
     /// An application of the uninterpreted function `name`, and whether that is new.
-    pub fn apply(
-        &mut self,
-        name: &str,
-        args: Vec<Term>,
-        sort: Sort,
-        logic: Option<FunctionId>,
-    ) -> (Term, bool) {
+    pub fn apply(&mut self, name: &str, args: Vec<Term>, sort: Sort, logic: Option<FunctionId>) -> (Term, bool) {
         let known = self.functions.get(name).copied();
-        let symbol = known
-            .unwrap_or_else(|| self.add(name, args.iter().map(|arg| arg.sort).collect(), sort));
+        let symbol = known.unwrap_or_else(|| self.add(name, args.iter().map(|arg| arg.sort).collect(), sort));
         self.functions.insert(name.into(), symbol);
         self.symbols[symbol].logic = logic;
         (Term::new(Head::Symbol(symbol), args, sort), known.is_none())
@@ -172,20 +150,12 @@ impl Symbols {
             return items.clone();
         }
         let name = format!("$from.{}.{}", items.sort.depth, items.sort.is_bool);
-        let (shifted, is_new) =
-            self.apply(&name, vec![items.clone(), start.clone()], items.sort, None);
+        let (shifted, is_new) = self.apply(&name, vec![items.clone(), start.clone()], items.sort, None);
         if is_new {
-            let [whole, start, at] =
-                [items.sort, Sort::INT, Sort::INT].map(|sort| self.variable(sort));
-            let part = self
-                .apply(&name, vec![whole.clone(), start.clone()], items.sort, None)
-                .0;
+            let [whole, start, at] = [items.sort, Sort::INT, Sort::INT].map(|sort| self.variable(sort));
+            let part = self.apply(&name, vec![whole.clone(), start.clone()], items.sort, None).0;
             let same = part.select(&at).equal(&whole.select(&at.plus(&start)));
-            self.note(
-                &shifted,
-                Fact::Always,
-                same.for_all(vec![whole, start, at.clone()], Some(part.select(&at))),
-            );
+            self.note(&shifted, Fact::Always, same.for_all(vec![whole, start, at.clone()], Some(part.select(&at))));
         }
         let (named, is_new) = self.define("part", &shifted);
         if is_new {
@@ -194,10 +164,7 @@ impl Symbols {
             self.note(
                 &named,
                 Fact::Always,
-                same.for_all(
-                    vec![at.clone()],
-                    matches!(items.head, Head::Symbol(_)).then(|| items.select(&at)),
-                ),
+                same.for_all(vec![at.clone()], matches!(items.head, Head::Symbol(_)).then(|| items.select(&at))),
             );
         }
         named
@@ -212,9 +179,9 @@ impl Symbols {
             (Some(value), _) => Term::int(value),
             (_, Operator::Power) => self.power(left, right),
             (_, Operator::BitAnd) => self.bit_and(left, right),
-            (_, Operator::Divide | Operator::Remainder) => self
-                .shared("", left)
-                .apply(operator, &self.shared("", right)),
+            (_, Operator::Divide | Operator::Remainder) => {
+                self.shared("", left).apply(operator, &self.shared("", right))
+            }
             _ => left.apply(operator, right),
         }
     }
@@ -224,32 +191,19 @@ impl Symbols {
         if let Some(count) = exponent.as_int().and_then(ToPrimitive::to_u8) {
             return (0..count).fold(one, |product, _| product.times(base));
         }
-        let mut raised = |exponent: Term| {
-            self.apply("$power", vec![base.clone(), exponent], Sort::INT, None)
-                .0
-        };
+        let mut raised = |exponent: Term| self.apply("$power", vec![base.clone(), exponent], Sort::INT, None).0;
         let (power, lower) = (raised(exponent.clone()), raised(exponent.minus(&one)));
         let (power, is_new) = self.define("power", &power);
         let mut facts = vec![
             exponent.equal(&zero).implies(&power.equal(&one)),
-            zero.less(exponent)
-                .implies(&power.equal(&base.times(&lower))),
-            zero.at_most(exponent)
-                .and(&zero.less(base))
-                .implies(&zero.less(&power)),
+            zero.less(exponent).implies(&power.equal(&base.times(&lower))),
+            zero.at_most(exponent).and(&zero.less(base)).implies(&zero.less(&power)),
         ];
         if let Some(base) = base.as_int().filter(|base| **base > 1.into()) {
-            let values = (0..)
-                .map(|count| (count, base.pow(count)))
-                .take_while(|(_, value)| value.bits() <= 130);
-            for (count, value) in values.map(|(count, value)| (Term::int(count), Term::int(value)))
-            {
+            let values = (0..).map(|count| (count, base.pow(count))).take_while(|(_, value)| value.bits() <= 130);
+            for (count, value) in values.map(|(count, value)| (Term::int(count), Term::int(value))) {
                 facts.push(count.at_most(exponent).implies(&value.at_most(&power)));
-                facts.push(
-                    exponent
-                        .lies_in(&zero, &count.plus(&one))
-                        .implies(&power.at_most(&value)),
-                );
+                facts.push(exponent.lies_in(&zero, &count.plus(&one)).implies(&power.at_most(&value)));
             }
         }
         for fact in facts.into_iter().filter(|_| is_new) {
@@ -267,16 +221,11 @@ impl Symbols {
             _ if left == right => return left.clone(),
             _ => {}
         }
-        let mut both = |left: &Term, right: &Term| {
-            self.apply("$and", vec![left.clone(), right.clone()], Sort::INT, None)
-                .0
-        };
+        let mut both =
+            |left: &Term, right: &Term| self.apply("$and", vec![left.clone(), right.clone()], Sort::INT, None).0;
         let (and, swapped, zero) = (both(left, right), both(right, left), Term::int(0));
         let (and, is_new) = self.define("and", &and);
-        let bounded = |side: &Term| {
-            zero.at_most(side)
-                .implies(&zero.at_most(&and).and(&and.at_most(side)))
-        };
+        let bounded = |side: &Term| zero.at_most(side).implies(&zero.at_most(&and).and(&and.at_most(side)));
         let same = left.equal(right).implies(&and.equal(left));
         let or = left.plus(right).minus(&and);
         let is_narrow = |bits: u32| {
@@ -293,21 +242,12 @@ impl Symbols {
     }
 
     /// A script that asserts `assertions`, and the texts of `shown` within it. `None` if too large.
-    pub fn script(
-        &self,
-        assertions: &[Term],
-        shown: &[Term],
-        effort: Effort,
-    ) -> Option<(Script, Vec<String>)> {
+    pub fn script(&self, assertions: &[Term], shown: &[Term], effort: Effort) -> Option<(Script, Vec<String>)> {
         let mut script = Script::default();
         // Each symbol that is reached, with the fewest unfoldings that lead to it.
         let mut reached = BTreeMap::new();
         let mut facts = Vec::new();
-        let mut waiting: VecDeque<_> = assertions
-            .iter()
-            .chain(shown)
-            .map(|term| (term, 0))
-            .collect();
+        let mut waiting: VecDeque<_> = assertions.iter().chain(shown).map(|term| (term, 0)).collect();
         let mut budget = LARGEST;
         while let Some((term, depth)) = waiting.pop_front() {
             budget = budget.checked_sub(1)?;
@@ -335,9 +275,7 @@ impl Symbols {
             }
             for (kind, fact) in &symbol.facts {
                 match kind {
-                    Fact::Unfolding if depth < effort.unfoldings => {
-                        waiting.push_back((fact, depth + 1))
-                    }
+                    Fact::Unfolding if depth < effort.unfoldings => waiting.push_back((fact, depth + 1)),
                     Fact::Table if effort.tables => waiting.push_front((fact, depth)),
                     Fact::Successor if effort.successors && depth == 0 => {
                         waiting.push_back((fact, effort.unfoldings - 1))
@@ -352,34 +290,18 @@ impl Symbols {
         for (number, slot) in reached.values_mut().enumerate() {
             *slot = number;
         }
-        let name = |id: SymbolId, out: &mut String| {
-            _ = write!(out, "{}@{}", self.symbols[id].name, reached[&id])
-        };
+        let name = |id: SymbolId, out: &mut String| _ = write!(out, "{}@{}", self.symbols[id].name, reached[&id]);
         let written = |term: &Term| {
             let mut text = String::new();
             term.write(&name, &mut text);
             text
         };
         for (&id, number) in &reached {
-            let Symbol {
-                name,
-                params,
-                sort,
-                definition,
-                ..
-            } = &self.symbols[id];
+            let Symbol { name, params, sort, definition, .. } = &self.symbols[id];
             let params: Vec<_> = params.iter().map(Sort::to_string).collect();
-            _ = writeln!(
-                script.text,
-                "(declare-fun {name}@{number} ({}) {sort})",
-                params.join(" ")
-            );
+            _ = writeln!(script.text, "(declare-fun {name}@{number} ({}) {sort})", params.join(" "));
             if let Some(definition) = definition {
-                _ = writeln!(
-                    script.text,
-                    "(assert (= {name}@{number} {}))",
-                    written(definition)
-                );
+                _ = writeln!(script.text, "(assert (= {name}@{number} {}))", written(definition));
             }
         }
         facts.sort_by_key(|(id, _)| *id);
@@ -397,11 +319,5 @@ fn masked(value: &Term, mask: &BigInt) -> Term {
     }
     let low = |bits: u64| value.apply(Operator::Modulo, &Term::int(BigInt::from(1) << bits));
     let edges = (0..=mask.bits()).filter(|&bit| mask.bit(bit) != (bit > 0 && mask.bit(bit - 1)));
-    edges.fold(Term::int(0), |sum, bit| {
-        if mask.bit(bit) {
-            sum.minus(&low(bit))
-        } else {
-            sum.plus(&low(bit))
-        }
-    })
+    edges.fold(Term::int(0), |sum, bit| if mask.bit(bit) { sum.minus(&low(bit)) } else { sum.plus(&low(bit)) })
 }

@@ -21,32 +21,18 @@ pub(super) struct Sort {
 }
 
 impl Sort {
-    pub const INT: Self = Self {
-        is_bool: false,
-        depth: 0,
-    };
-    pub const BOOL: Self = Self {
-        is_bool: true,
-        depth: 0,
-    };
+    pub const INT: Self = Self { is_bool: false, depth: 0 };
+    pub const BOOL: Self = Self { is_bool: true, depth: 0 };
 
     pub fn lifted(self, by: u8) -> Self {
-        Self {
-            depth: self.depth + by,
-            ..self
-        }
+        Self { depth: self.depth + by, ..self }
     }
 }
 
 impl fmt::Display for Sort {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (depth, base) = (self.depth.into(), if self.is_bool { "Bool" } else { "Int" });
-        write!(
-            f,
-            "{}{base}{}",
-            "(Array Int ".repeat(depth),
-            ")".repeat(depth)
-        )
+        write!(f, "{}{base}{}", "(Array Int ".repeat(depth), ")".repeat(depth))
     }
 }
 
@@ -99,16 +85,13 @@ impl Term {
         let free = args.iter().filter_map(|arg| arg.free).min();
         Self(Rc::new(Node {
             hash: foldhash::fast::FixedState::default().hash_one((&head, &args)),
-            size: args
-                .iter()
-                .fold(1, |size, arg| size.saturating_add(arg.size)),
+            size: args.iter().fold(1, |size, arg| size.saturating_add(arg.size)),
             free: match &head {
                 Head::Bound(number) => Some(*number),
                 Head::Forall(variables) => free.filter(|&free| Some(free) < variables[0].free),
                 _ => free,
             },
-            is_quantified: matches!(head, Head::Forall(_))
-                || args.iter().any(|arg| arg.is_quantified),
+            is_quantified: matches!(head, Head::Forall(_)) || args.iter().any(|arg| arg.is_quantified),
             head,
             args,
             sort,
@@ -141,16 +124,11 @@ impl Term {
     /// An operator that SMT-LIB has. Division by zero is unspecified there too.
     pub fn apply(&self, operator: Operator, other: &Self) -> Self {
         let (left, right) = (self.as_int(), other.as_int());
-        if let Some(value) = left
-            .zip(right)
-            .and_then(|(left, right)| arithmetic(operator, left, right))
-        {
+        if let Some(value) = left.zip(right).and_then(|(left, right)| arithmetic(operator, left, right)) {
             return Self::int(value);
         }
-        let (is_zero, is_one) = (
-            |n: Option<&BigInt>| n.is_some_and(Zero::is_zero),
-            |n: Option<&BigInt>| n.is_some_and(One::is_one),
-        );
+        let (is_zero, is_one) =
+            (|n: Option<&BigInt>| n.is_some_and(Zero::is_zero), |n: Option<&BigInt>| n.is_some_and(One::is_one));
         let name = match operator {
             Operator::Add | Operator::Subtract if is_zero(right) => return self.clone(),
             Operator::Multiply | Operator::Divide | Operator::Euclid if is_one(right) => {
@@ -167,15 +145,9 @@ impl Term {
             Operator::Modulo => "mod",
             // SMT-LIB's division is Euclidean, which is Rust's only for a dividend that is not negative.
             Operator::Divide | Operator::Remainder => {
-                let euclidean = if operator == Operator::Divide {
-                    Operator::Euclid
-                } else {
-                    Operator::Modulo
-                };
+                let euclidean = if operator == Operator::Divide { Operator::Euclid } else { Operator::Modulo };
                 let mirrored = self.negative().apply(euclidean, other).negative();
-                return Self::int(0)
-                    .at_most(self)
-                    .choose(&self.apply(euclidean, other), &mirrored);
+                return Self::int(0).at_most(self).choose(&self.apply(euclidean, other), &mirrored);
             }
             Operator::Power | Operator::BitAnd => {
                 unreachable!("these are functions of the script's own")
@@ -223,9 +195,7 @@ impl Term {
             (Head::Bool(_), _) => self.choose(other, &other.not()),
             (_, Head::Bool(_)) => other.equal(self),
             // The tag of an `Option` that was just built, compared with one of its values.
-            (Head::Builtin("ite"), Head::Int(_))
-                if self.args[1..].iter().all(|arm| arm.as_int().is_some()) =>
-            {
+            (Head::Builtin("ite"), Head::Int(_)) if self.args[1..].iter().all(|arm| arm.as_int().is_some()) => {
                 self.args[0].choose(&self.args[1].equal(other), &self.args[2].equal(other))
             }
             _ => Self::builtin("=", [self, other], Sort::BOOL),
@@ -269,9 +239,7 @@ impl Term {
     }
 
     pub fn all(terms: impl IntoIterator<Item = Self>) -> Self {
-        terms
-            .into_iter()
-            .fold(Self::truth(true), |all, term| all.and(&term))
+        terms.into_iter().fold(Self::truth(true), |all, term| all.and(&term))
     }
 
     pub fn choose(&self, then: &Self, otherwise: &Self) -> Self {
@@ -295,17 +263,8 @@ impl Term {
         match self.head {
             Head::Constant => self.args[0].clone(),
             Head::Builtin("store") if self.args[1] == *index => self.args[2].clone(),
-            Head::Builtin("store") if self.args[1].equal(index).is(false) => {
-                self.args[0].select(index)
-            }
-            _ => Self::builtin(
-                "select",
-                [self, index],
-                Sort {
-                    depth: self.sort.depth - 1,
-                    ..self.sort
-                },
-            ),
+            Head::Builtin("store") if self.args[1].equal(index).is(false) => self.args[0].select(index),
+            _ => Self::builtin("select", [self, index], Sort { depth: self.sort.depth - 1, ..self.sort }),
         }
     }
 
@@ -318,11 +277,7 @@ impl Term {
         if variables.is_empty() || self.free.is_none() {
             return self.clone();
         }
-        Self::new(
-            Head::Forall(variables),
-            [self.clone()].into_iter().chain(pattern).collect(),
-            Sort::BOOL,
-        )
+        Self::new(Head::Forall(variables), [self.clone()].into_iter().chain(pattern).collect(), Sort::BOOL)
     }
 
     pub fn write(&self, name: &impl Fn(SymbolId, &mut String), out: &mut String) {

@@ -12,12 +12,7 @@ use std::{fs, path::Path};
 use yang_prover::{Options, Proof, TwinSource};
 
 fn example(name: &str) -> String {
-    fs::read_to_string(
-        Path::new(env!("CARGO_MANIFEST_DIR"))
-            .join("tests/twins")
-            .join(name),
-    )
-    .unwrap()
+    fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/twins").join(name)).unwrap()
 }
 
 fn prove(text: &str) -> yang_side::Result<Proof> {

@@ -36,12 +36,7 @@ const PAGE_037: [u8; 256] = [
 
 /// A page in which each of `bytes` means the character at the same place in `characters`.
 const fn page(number: u16, bytes: &[u8], characters: &[char]) -> CodePage {
-    let mut page = CodePage {
-        number,
-        characters: ['\0'; 256],
-        of_ascii: [0; 128],
-        to_ascii: [NOT_ASCII; 256],
-    };
+    let mut page = CodePage { number, characters: ['\0'; 256], of_ascii: [0; 128], to_ascii: [NOT_ASCII; 256] };
     let (mut byte, mut change) = (0, 0);
     while byte < 256 {
         let mut character = PAGE_037[byte] as char;

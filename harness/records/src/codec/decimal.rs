@@ -74,11 +74,7 @@ pub(super) fn read_zoned(bytes: &[u8], picture: &Picture, encoding: Encoding) ->
     if !picture.signed {
         return append_digits(0, bytes, zero);
     }
-    let (&sign, digits) = if picture.sign.leading {
-        bytes.split_first()
-    } else {
-        bytes.split_last()
-    }?;
+    let (&sign, digits) = if picture.sign.leading { bytes.split_first() } else { bytes.split_last() }?;
     if picture.sign.separate {
         let negative = match encoding.character(sign) {
             '+' => false,
@@ -96,18 +92,8 @@ pub(super) fn read_zoned(bytes: &[u8], picture: &Picture, encoding: Encoding) ->
     Some(signed(magnitude, punch == Punch::Minus))
 }
 
-pub(super) fn write_zoned(
-    value: i128,
-    picture: &Picture,
-    encoding: Encoding,
-    signs: Signs,
-    out: &mut [u8],
-) {
-    let sign_at = if picture.sign.leading {
-        0
-    } else {
-        out.len() - 1
-    };
+pub(super) fn write_zoned(value: i128, picture: &Picture, encoding: Encoding, signs: Signs, out: &mut [u8]) {
+    let sign_at = if picture.sign.leading { 0 } else { out.len() - 1 };
     let mut next_digit = low_digits_first(value.unsigned_abs());
     for (at, byte) in out.iter_mut().enumerate().rev() {
         *byte = if at != sign_at || !picture.signed {

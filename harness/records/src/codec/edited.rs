@@ -57,20 +57,11 @@ fn faces(symbol: char) -> (char, char) {
 impl Mask {
     pub fn new(runs: &[(char, usize)], clauses: &Clauses) -> Result<Self> {
         if runs.iter().map(|run| run.1).sum::<usize>() > limits::EDITED_LENGTH {
-            refuse!(
-                "an edited picture may have at most {} positions",
-                limits::EDITED_LENGTH
-            );
+            refuse!("an edited picture may have at most {} positions", limits::EDITED_LENGTH);
         }
-        let symbols: Vec<char> = runs
-            .iter()
-            .flat_map(|&(s, n)| std::iter::repeat_n(s, n))
-            .collect();
+        let symbols: Vec<char> = runs.iter().flat_map(|&(s, n)| std::iter::repeat_n(s, n)).collect();
         let count = |symbol| symbols.iter().filter(|&&s| s == symbol).count();
-        let floating = CURRENCIES
-            .chars()
-            .chain(['+', '-'])
-            .find(|&symbol| count(symbol) > 1);
+        let floating = CURRENCIES.chars().chain(['+', '-']).find(|&symbol| count(symbol) > 1);
         let point = if clauses.decimal_comma { ',' } else { '.' };
         let mut mask = Self {
             cells: Vec::new(),
@@ -104,9 +95,7 @@ impl Mask {
                 'Z' | '*' => Cell::Suppressed,
                 'V' => Cell::AssumedPoint,
                 _ if symbol == point => Cell::Point(point),
-                _ if Some(symbol) == floating && symbols[..at].contains(&symbol) => {
-                    Cell::Suppressed
-                }
+                _ if Some(symbol) == floating && symbols[..at].contains(&symbol) => Cell::Suppressed,
                 _ if Some(symbol) == floating => Cell::FloatStart,
                 'B' if !symbols[..at].ends_with(&['D']) => Cell::Insertion(' '),
                 '0' | '/' | ',' | '.' => Cell::Insertion(symbol),
@@ -124,10 +113,7 @@ impl Mask {
 
     /// The characters that a `MOVE` of these unscaled digits leaves.
     pub fn edit(&self, value: i128) -> String {
-        let shown = self
-            .cells
-            .iter()
-            .filter(|&&cell| cell != Cell::AssumedPoint);
+        let shown = self.cells.iter().filter(|&&cell| cell != Cell::AssumedPoint);
         if value == 0 && self.blank_zero {
             let blank = |cell: &Cell| match cell {
                 Cell::Point(point) if self.fill == '*' => *point,
@@ -141,19 +127,15 @@ impl Mask {
         let mut text: Vec<char> = Vec::with_capacity(self.cells.len());
         let (mut suppressing, mut significant) = (false, false);
         for &cell in &self.cells {
-            let digit = matches!(cell, Cell::Digit | Cell::Suppressed)
-                .then(|| digits.pop())
-                .flatten();
-            let begins = matches!(cell, Cell::Digit | Cell::Point(_) | Cell::AssumedPoint)
-                || digit > Some(0);
+            let digit = matches!(cell, Cell::Digit | Cell::Suppressed).then(|| digits.pop()).flatten();
+            let begins = matches!(cell, Cell::Digit | Cell::Point(_) | Cell::AssumedPoint) || digit > Some(0);
             if begins && !significant {
                 significant = true;
                 if let (Some(floating), Some(last)) = (self.floating, text.last_mut()) {
                     *last = face(floating);
                 }
             }
-            suppressing = !significant
-                && (suppressing || matches!(cell, Cell::Suppressed | Cell::FloatStart));
+            suppressing = !significant && (suppressing || matches!(cell, Cell::Suppressed | Cell::FloatStart));
             text.extend(match cell {
                 Cell::Symbol(plus, minus) => Some(face((plus, minus))),
                 _ if suppressing => Some(self.fill),
@@ -171,16 +153,11 @@ impl Mask {
 
     /// Takes each digit from its own position. Leading zeros may be shown or not, whatever the picture says.
     fn read_in_place(&self, text: &str) -> Option<i128> {
-        if text.chars().all(|c| c == ' ' || c == '*')
-            || text.contains('*') && !text.contains(char::is_numeric)
-        {
+        if text.chars().all(|c| c == ' ' || c == '*') || text.contains('*') && !text.contains(char::is_numeric) {
             return (self.edit(0) == text).then_some(0);
         }
         let (mut magnitude, mut negative, mut begun) = (0, false, false);
-        let shown = self
-            .cells
-            .iter()
-            .filter(|&&cell| cell != Cell::AssumedPoint);
+        let shown = self.cells.iter().filter(|&&cell| cell != Cell::AssumedPoint);
         for (&cell, c) in shown.zip(text.chars()) {
             match (cell, c.to_digit(10), self.floating) {
                 (Cell::Digit | Cell::Suppressed, Some(digit), _) => {

@@ -59,26 +59,20 @@ impl Encoding {
     /// The byte of an ASCII character.
     #[inline]
     pub(crate) fn ascii_byte(self, ascii: u8) -> u8 {
-        self.page()
-            .map_or(ascii, |page| page.of_ascii[usize::from(ascii)])
+        self.page().map_or(ascii, |page| page.of_ascii[usize::from(ascii)])
     }
 
     /// The character of one byte. In UTF-8 that is only right below 128.
     #[inline]
     pub fn character(self, byte: u8) -> char {
-        self.page()
-            .map_or(byte.into(), |page| page.characters[usize::from(byte)])
+        self.page().map_or(byte.into(), |page| page.characters[usize::from(byte)])
     }
 
     /// The one byte that stands for a character, if there is one.
     pub fn byte(self, character: char) -> Option<u8> {
         match self.page() {
             _ if character.is_ascii() => Some(self.ascii_byte(character as u8)),
-            Some(page) => page
-                .characters
-                .iter()
-                .position(|&c| c == character)
-                .map(|at| at as u8),
+            Some(page) => page.characters.iter().position(|&c| c == character).map(|at| at as u8),
             None => u8::try_from(character).ok().filter(|_| self == Self::ASCII),
         }
     }
@@ -116,9 +110,7 @@ impl Encoding {
         if self == Self::UTF8 || (self == Self::ASCII && text.is_ascii()) {
             return Ok(text.as_bytes().into());
         }
-        text.chars()
-            .map(|c| self.byte(c).ok_or_else(|| self.lacks(c)))
-            .collect()
+        text.chars().map(|c| self.byte(c).ok_or_else(|| self.lacks(c))).collect()
     }
 
     pub(crate) fn lacks(self, character: char) -> Error {
@@ -136,10 +128,7 @@ impl Encoding {
             }
             bytes = front;
         }
-        &bytes[..bytes
-            .iter()
-            .rposition(|&byte| byte != space)
-            .map_or(0, |last| last + 1)]
+        &bytes[..bytes.iter().rposition(|&byte| byte != space).map_or(0, |last| last + 1)]
     }
 }
 
@@ -148,15 +137,8 @@ impl FromStr for Encoding {
 
     fn from_str(name: &str) -> Result<Self> {
         let folded = crate::fold_name(name);
-        let number = folded
-            .trim_start_matches("CP")
-            .trim_start_matches("IBM")
-            .parse::<u16>();
-        let numbered = |encoding: &Self| {
-            encoding
-                .page()
-                .is_some_and(|page| Ok(page.number) == number)
-        };
+        let number = folded.trim_start_matches("CP").trim_start_matches("IBM").parse::<u16>();
+        let numbered = |encoding: &Self| encoding.page().is_some_and(|page| Ok(page.number) == number);
         match folded.as_str() {
             "ASCII" | "USASCII" | "LATIN1" | "ISO88591" => Ok(Self::ASCII),
             "UTF8" => Ok(Self::UTF8),

@@ -15,9 +15,7 @@ const MOST_DIGITS: i32 = 18;
 pub(super) fn read(bytes: &[u8], floats: Floats) -> Option<Number> {
     match (floats, bytes.len()) {
         (Floats::Hex, _) => Some(read_hex(bytes)),
-        (Floats::Ieee, 4) => format!("{:e}", f32::from_be_bytes(bytes.try_into().ok()?))
-            .parse()
-            .ok(),
+        (Floats::Ieee, 4) => format!("{:e}", f32::from_be_bytes(bytes.try_into().ok()?)).parse().ok(),
         (Floats::Ieee, _) => Number::from_f64(f64::from_be_bytes(bytes.try_into().ok()?)),
     }
 }
@@ -31,35 +29,22 @@ pub(super) fn write(number: &Number, floats: Floats, length: usize) -> Option<Ve
             let float: f32 = number.to_string().parse().ok()?;
             in_range(float.into()).then(|| float.to_be_bytes().into())
         }
-        (Floats::Ieee, _) => Some(number.to_f64())
-            .filter(|&f| in_range(f))
-            .map(|f| f.to_be_bytes().into()),
+        (Floats::Ieee, _) => Some(number.to_f64()).filter(|&f| in_range(f)).map(|f| f.to_be_bytes().into()),
     }
 }
 
 fn read_hex(bytes: &[u8]) -> Number {
-    let fraction = bytes[1..]
-        .iter()
-        .fold(0u64, |bits, &byte| bits << 8 | u64::from(byte));
+    let fraction = bytes[1..].iter().fold(0u64, |bits, &byte| bits << 8 | u64::from(byte));
     let twos = 4 * (i64::from(bytes[0] & 0x7F) - BIAS) - 8 * (bytes.len() as i64 - 1);
-    let fraction = if bytes[0] & 0x80 == 0 {
-        BigInt::from(fraction)
-    } else {
-        -BigInt::from(fraction)
-    };
+    let fraction = if bytes[0] & 0x80 == 0 { BigInt::from(fraction) } else { -BigInt::from(fraction) };
     let exact = match u32::try_from(-twos) {
-        Ok(halvings) => Number::from_big(
-            fraction * BigInt::from(5).pow(halvings),
-            halvings.cast_signed(),
-        ),
+        Ok(halvings) => Number::from_big(fraction * BigInt::from(5).pow(halvings), halvings.cast_signed()),
         Err(_) => Number::from_big(fraction << twos, 0),
     };
     let stored = write_hex(&exact, bytes.len());
     let leading_place = exact.scale().cast_signed() - exact.digits().len() as i32;
-    let mut shortened =
-        (1..=MOST_DIGITS).map(|digits| exact.round(leading_place + digits, Rounding::HalfEven));
-    let shortest =
-        shortened.find(|short| stored.is_some() && write_hex(short, bytes.len()) == stored);
+    let mut shortened = (1..=MOST_DIGITS).map(|digits| exact.round(leading_place + digits, Rounding::HalfEven));
+    let shortest = shortened.find(|short| stored.is_some() && write_hex(short, bytes.len()) == stored);
     shortest.unwrap_or(exact).normalized()
 }
 
@@ -79,9 +64,7 @@ fn write_hex(number: &Number, length: usize) -> Option<Vec<u8>> {
     let (exponent, fraction) = (estimate.max(-BIAS)..BIAS)
         .map(|exponent| (exponent, fraction_at(exponent)))
         .find(|(_, fraction)| fraction.bits() as i64 <= bits)?;
-    let fraction = u64::try_from(fraction)
-        .ok()
-        .filter(|&fraction| fraction != 0)?;
+    let fraction = u64::try_from(fraction).ok().filter(|&fraction| fraction != 0)?;
     let mut bytes = fraction.to_be_bytes()[8 - length..].to_vec();
     bytes[0] = u8::from(number.is_negative()) << 7 | (exponent + BIAS) as u8;
     Some(bytes)

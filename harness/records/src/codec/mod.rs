@@ -70,11 +70,8 @@ impl Codec {
     #[inline]
     fn read_binary(self, picture: &Picture, bytes: &[u8]) -> Option<i128> {
         let push = |bits: u128, &byte: &u8| bits << 8 | u128::from(byte);
-        let bits = if self.is_reversed(picture.usage) {
-            bytes.iter().rev().fold(0, push)
-        } else {
-            bytes.iter().fold(0, push)
-        };
+        let bits =
+            if self.is_reversed(picture.usage) { bytes.iter().rev().fold(0, push) } else { bytes.iter().fold(0, push) };
         if !picture.signed {
             return i128::try_from(bits).ok();
         }
@@ -110,9 +107,7 @@ impl Codec {
         let value = match picture.usage {
             Usage::Text | Usage::National => self.text(picture, bytes).map(Value::Text),
             Usage::Comp1 | Usage::Comp2 => self.float(picture, bytes).map(Value::Number),
-            _ => self
-                .scaled(picture, bytes)
-                .map(|digits| Value::Number(Number::new(digits, picture.scale))),
+            _ => self.scaled(picture, bytes).map(|digits| Value::Number(Number::new(digits, picture.scale))),
         };
         value.unwrap_or_else(|| Value::Invalid(bytes.to_vec()))
     }
@@ -122,9 +117,7 @@ impl Codec {
         match picture.usage {
             Usage::Text => self.encoding != Encoding::UTF8 || str::from_utf8(bytes).is_ok(),
             Usage::National => national(bytes).is_some(),
-            Usage::Comp1 | Usage::Comp2 if self.floats == Floats::Hex => {
-                bytes.len() == picture.length
-            }
+            Usage::Comp1 | Usage::Comp2 if self.floats == Floats::Hex => bytes.len() == picture.length,
             Usage::Comp1 | Usage::Comp2 => self.float(picture, bytes).is_some(),
             _ => self.scaled(picture, bytes).is_some(),
         }
@@ -164,17 +157,9 @@ impl Codec {
                 out.copy_from_slice(bytes);
                 Ok(())
             }
-            Value::Invalid(bytes) => refuse!(
-                "{} is not {} bytes long, as {picture} is",
-                Hex(bytes),
-                out.len()
-            ),
-            Value::Number(number) if picture.is_numeric() => {
-                self.store_number(picture, number, out)
-            }
-            Value::Text(text) if picture.is_numeric() => {
-                self.store_number(picture, &text.trim().parse()?, out)
-            }
+            Value::Invalid(bytes) => refuse!("{} is not {} bytes long, as {picture} is", Hex(bytes), out.len()),
+            Value::Number(number) if picture.is_numeric() => self.store_number(picture, number, out),
+            Value::Text(text) if picture.is_numeric() => self.store_number(picture, &text.trim().parse()?, out),
             Value::Number(number) => self.store_text(picture, &number.to_string(), out),
             Value::Text(text) => self.store_text(picture, text, out),
         }
@@ -182,15 +167,11 @@ impl Codec {
 
     pub fn store_number(self, picture: &Picture, number: &Number, out: &mut [u8]) -> Result<()> {
         if !picture.usage.is_float() {
-            let digits = number
-                .to_scaled(picture.scale)
-                .ok_or_else(|| misfit(picture, number))?;
+            let digits = number.to_scaled(picture.scale).ok_or_else(|| misfit(picture, number))?;
             return self.store_scaled(picture, digits, out);
         }
         let bytes = float::write(number, self.floats, out.len());
-        out.copy_from_slice(
-            &bytes.ok_or_else(|| error!("{number} is outside the range of {picture}"))?,
-        );
+        out.copy_from_slice(&bytes.ok_or_else(|| error!("{number} is outside the range of {picture}"))?);
         if self.is_reversed(picture.usage) {
             out.reverse();
         }
@@ -207,12 +188,8 @@ impl Codec {
             (_, Some(mask)) => {
                 self.store_text(picture, &mask.edit(value), out)?;
                 if let Some(at) = decimal::punched_at(picture, out.len()) {
-                    out[at] = decimal::punch(
-                        (value % 10).unsigned_abs() as u8,
-                        Punch::of(value),
-                        self.encoding,
-                        self.signs,
-                    );
+                    out[at] =
+                        decimal::punch((value % 10).unsigned_abs() as u8, Punch::of(value), self.encoding, self.signs);
                 }
             }
             (Usage::Zoned, _) if picture.national => {
@@ -220,9 +197,7 @@ impl Codec {
                 decimal::write_zoned(value, picture, Encoding::ASCII, self.signs, &mut narrow);
                 return self.store_text(picture, &Encoding::ASCII.decode(&narrow), out);
             }
-            (Usage::Zoned, _) => {
-                decimal::write_zoned(value, picture, self.encoding, self.signs, out)
-            }
+            (Usage::Zoned, _) => decimal::write_zoned(value, picture, self.encoding, self.signs, out),
             (Usage::Packed | Usage::Comp6, _) => decimal::write_packed(value, picture, out),
             (usage, _) => {
                 out.copy_from_slice(&value.to_be_bytes()[16 - out.len()..]);
@@ -236,22 +211,14 @@ impl Codec {
 
     pub fn store_text(self, picture: &Picture, text: &str, out: &mut [u8]) -> Result<()> {
         let is_national = picture.national || picture.usage == Usage::National;
-        let unpadded = if picture.justified {
-            text.trim_start_matches(' ')
-        } else {
-            text.trim_end_matches(' ')
-        };
+        let unpadded = if picture.justified { text.trim_start_matches(' ') } else { text.trim_end_matches(' ') };
         let bytes: Cow<[u8]> = if is_national {
             unpadded.encode_utf16().flat_map(u16::to_be_bytes).collect()
         } else {
             self.encoding.bytes_of(unpadded)?
         };
         let Some(spare) = out.len().checked_sub(bytes.len()) else {
-            refuse!(
-                "{} does not fit {picture}: it takes {} bytes",
-                quoted(text),
-                bytes.len()
-            );
+            refuse!("{} does not fit {picture}: it takes {} bytes", quoted(text), bytes.len());
         };
         if is_national {
             out.as_chunks_mut().0.fill(NATIONAL_SPACE);
@@ -267,9 +234,7 @@ fn national(bytes: &[u8]) -> Option<String> {
     let (units, []) = bytes.as_chunks() else {
         return None;
     };
-    char::decode_utf16(units.iter().map(|&unit| u16::from_be_bytes(unit)))
-        .map(|c| c.ok())
-        .collect()
+    char::decode_utf16(units.iter().map(|&unit| u16::from_be_bytes(unit))).map(|c| c.ok()).collect()
 }
 
 fn misfit(picture: &Picture, number: &Number) -> Error {

@@ -28,8 +28,7 @@ pub(super) fn records(
     mut each: impl FnMut(&[u8]) -> Result<()>,
 ) -> Result<()> {
     let columns = bind(table.columns(), naming, to);
-    let columns =
-        columns.map_err(|error| error.at(format_args!("line {}", table.header_line())))?;
+    let columns = columns.map_err(|error| error.at(format_args!("line {}", table.header_line())))?;
     let shapers = (0..columns.len()).filter(|&field| to.shapes(field));
     let mut shaping: BTreeMap<_, _> = shapers.map(|field| (field, Vec::new())).collect();
     for (id, field) in to.fields().iter().enumerate() {
@@ -37,20 +36,10 @@ pub(super) fn records(
             shaping.entry(count).or_default().push(id);
         }
     }
-    let mut gatherer = Gatherer {
-        format: to,
-        columns,
-        shaping,
-        missing,
-        record: Vec::new(),
-        scratch: Vec::new(),
-    };
+    let mut gatherer = Gatherer { format: to, columns, shaping, missing, record: Vec::new(), scratch: Vec::new() };
     let mut row = Row::default();
     while table.read(&mut row)? {
-        gatherer
-            .gather(&row)
-            .and_then(&mut each)
-            .map_err(|error| error.at(format_args!("line {}", row.line())))?;
+        gatherer.gather(&row).and_then(&mut each).map_err(|error| error.at(format_args!("line {}", row.line())))?;
     }
     Ok(())
 }
@@ -65,11 +54,7 @@ fn bind(names: &[String], naming: &Format, to: &Format) -> Result<Vec<Option<usi
         let field = field.and_then(|field| layout.find(&naming.fields()[field].name));
         let field = field.ok_or_else(|| unknown_field(layout, name))?;
         if let Some(other) = columns[field].replace(column) {
-            refuse!(
-                "{} and {name} both mean {}; keep one",
-                names[other],
-                to.fields()[field].name
-            );
+            refuse!("{} and {name} both mean {}; keep one", names[other], to.fields()[field].name);
         }
     }
     Ok(columns)
@@ -103,9 +88,7 @@ impl Gatherer<'_> {
         for slot in declared().filter(|slot| format.fields()[slot.field].overlaid) {
             if self.cell(row, slot.field).is_some() && !self.holds(row, slot) {
                 let name = &format.fields()[slot.field].name;
-                refuse!(
-                    "{name} disagrees with another field that has the same bytes; give only one of them"
-                );
+                refuse!("{name} disagrees with another field that has the same bytes; give only one of them");
             }
         }
         if format.plain_slots().is_none() {
@@ -119,8 +102,7 @@ impl Gatherer<'_> {
     /// The column and text of a field's cell, unless it is absent or an empty one that says nothing.
     fn cell<'r>(&self, row: &'r Row, field: usize) -> Option<(usize, &'r str)> {
         let column = self.columns[field]?;
-        row.given(column, &self.format.fields()[field], false)
-            .map(|text| (column, text))
+        row.given(column, &self.format.fields()[field], false).map(|text| (column, text))
     }
 
     /// The bytes of the counts and the type. A count that is left out is that of the occurrences given.
@@ -128,27 +110,15 @@ impl Gatherer<'_> {
         let (fields, codec) = (self.format.fields(), self.format.codec());
         let mut shape = BTreeMap::new();
         for (&id, counted) in &self.shaping {
-            let depth = counted
-                .iter()
-                .map(|&id| fields[id].subscripts.len())
-                .min()
-                .unwrap_or(1);
+            let depth = counted.iter().map(|&id| fields[id].subscripts.len()).min().unwrap_or(1);
             let given = counted.iter().filter(|&&id| self.cell(row, id).is_some());
             let last_given = || given.map(|&id| fields[id].subscripts[depth - 1]).max();
             let (picture, mut bytes) = (&fields[id].picture, vec![0; fields[id].length]);
             let stored = match self.cell(row, id) {
-                Some((column, text)) => {
-                    Some(codec.store_written(picture, text, row.numbers(column), &mut bytes))
-                }
-                None => {
-                    last_given().map(|count| codec.store_scaled(picture, count.into(), &mut bytes))
-                }
+                Some((column, text)) => Some(codec.store_written(picture, text, row.numbers(column), &mut bytes)),
+                None => last_given().map(|count| codec.store_scaled(picture, count.into(), &mut bytes)),
             };
-            if stored
-                .transpose()
-                .map_err(|error| error.at(&fields[id].name))?
-                .is_some()
-            {
+            if stored.transpose().map_err(|error| error.at(&fields[id].name))?.is_some() {
                 shape.insert(id, bytes);
             }
         }
@@ -173,10 +143,7 @@ impl Gatherer<'_> {
         let Some(out) = self.record.get_mut(slot.start..slot.start + field.length) else {
             refuse!("{} lies past the end of the record", field.name);
         };
-        let stored =
-            self.format
-                .codec()
-                .store_written(&field.picture, text, row.numbers(column), out);
+        let stored = self.format.codec().store_written(&field.picture, text, row.numbers(column), out);
         stored.map_err(|error| error.at(&field.name))
     }
 
@@ -188,11 +155,7 @@ impl Gatherer<'_> {
         let bytes = slot.of(&self.record);
         match self.format.value(slot.field, bytes) {
             value if value.to_string() == text.trim_end_matches(' ') => true,
-            crate::Value::Number(number)
-                if row.numbers(column).parse(text) == Ok(number.clone()) =>
-            {
-                true
-            }
+            crate::Value::Number(number) if row.numbers(column).parse(text) == Ok(number.clone()) => true,
             _ => parse_hex_literal(text).is_some_and(|written| bytes.starts_with(&written)),
         }
     }
@@ -200,19 +163,13 @@ impl Gatherer<'_> {
     /// A cell for a field that the counts and the type leave unused would be lost.
     fn require_in_use(&self, row: &Row, slots: &[Slot]) -> Result<()> {
         let fields = self.format.fields();
-        let mut in_use = slots
-            .iter()
-            .map(|slot| slot.field)
-            .filter(|&field| field != fields.len() - 1)
-            .peekable();
+        let mut in_use = slots.iter().map(|slot| slot.field).filter(|&field| field != fields.len() - 1).peekable();
         for (id, field) in fields[..fields.len() - 1].iter().enumerate() {
             if in_use.next_if_eq(&id).is_none()
                 && let Some((_, text)) = self.cell(row, id).filter(|(_, text)| !text.is_empty())
                 && !self.format.shapes(id)
             {
-                let decider = field
-                    .depending_on
-                    .map_or("the record's type", |count| &fields[count].name);
+                let decider = field.depending_on.map_or("the record's type", |count| &fields[count].name);
                 return Err(unused(field, text, decider));
             }
         }
@@ -227,12 +184,8 @@ impl Gatherer<'_> {
         if text.is_empty() {
             return Ok(length);
         }
-        let bytes = self
-            .format
-            .codec()
-            .encoding
-            .bytes_of(text)
-            .map_err(|reason| error!("{}: {reason}", crate::REST))?;
+        let bytes =
+            self.format.codec().encoding.bytes_of(text).map_err(|reason| error!("{}: {reason}", crate::REST))?;
         let mut left = &bytes[..];
         for gap in slots.iter().filter(|slot| slot.field == rest) {
             let (part, after) = left.split_at(left.len().min(gap.end - gap.start));
@@ -243,10 +196,6 @@ impl Gatherer<'_> {
             left = after;
         }
         self.record.extend_from_slice(left);
-        Ok(if left.is_empty() {
-            length
-        } else {
-            self.record.len()
-        })
+        Ok(if left.is_empty() { length } else { self.record.len() })
     }
 }

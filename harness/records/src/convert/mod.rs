@@ -36,13 +36,7 @@ pub fn convert<'b>(from: &Format, to: &Format, bytes: &'b [u8]) -> Result<Cow<'b
     Ok(file.into())
 }
 
-fn render_records(
-    from: &Format,
-    to: &Format,
-    framing: Framing,
-    bytes: &[u8],
-    out: &mut Vec<u8>,
-) -> Result<()> {
+fn render_records(from: &Format, to: &Format, framing: Framing, bytes: &[u8], out: &mut Vec<u8>) -> Result<()> {
     let mut renderer = Renderer::new(from, to, framing)?;
     renderer.begin(from.records(bytes), out)?;
     for record in from.records(bytes) {
@@ -66,9 +60,7 @@ fn from_rows(
         return render::table(table, to.framing(), to.options(), out);
     }
     if to.margins() != [0; 4] {
-        refuse!(
-            "rows have no header or trailer to fill those of the records; leave them out of the format"
-        );
+        refuse!("rows have no header or trailer to fill those of the records; leave them out of the format");
     }
     if !to.framing().is_named() {
         return gather::records(table, naming, to, missing, |record| to.append(record, out));
@@ -123,8 +115,7 @@ impl Format {
         match (self.framing(), self.layout()) {
             (Framing::Jsonl, None) => {
                 for line in self.records(bytes) {
-                    let line: &RawValue =
-                        serde_json::from_slice(line?).map_err(|reason| error!("{reason}"))?;
+                    let line: &RawValue = serde_json::from_slice(line?).map_err(|reason| error!("{reason}"))?;
                     out.extend_from_slice(line.get().as_bytes());
                     out.push(b'\n');
                 }
@@ -151,10 +142,7 @@ impl Format {
         }
         // JSON holds no raw line end, so each one here ends an element.
         out.pop_if(|last| *last == b'\n');
-        out[start..]
-            .iter_mut()
-            .filter(|byte| **byte == b'\n')
-            .for_each(|byte| *byte = b',');
+        out[start..].iter_mut().filter(|byte| **byte == b'\n').for_each(|byte| *byte = b',');
         out.push(b']');
         Ok(())
     }
@@ -164,9 +152,7 @@ impl Format {
         let not_records = |reason| error!("expected an array of records: {reason}");
         if self.layout().is_none() && !self.framing().is_named() {
             let lines: Vec<String> = serde_json::from_str(array).map_err(not_records)?;
-            return lines
-                .iter()
-                .try_for_each(|line| self.append(&self.encoding().bytes_of(line)?, file));
+            return lines.iter().try_for_each(|line| self.append(&self.encoding().bytes_of(line)?, file));
         }
         let objects: Vec<&RawValue> = serde_json::from_str(array).map_err(not_records)?;
         let mut lines = Vec::with_capacity(array.len());

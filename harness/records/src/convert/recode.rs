@@ -21,19 +21,11 @@ pub(super) fn file(from: &Format, to: &Format, bytes: &[u8], out: &mut Vec<u8>) 
     out.extend(translated(from, to, &bytes[..header_bytes])?);
     copy_records(0, header_records, out)?;
 
-    let mut recoder = Recoder {
-        from,
-        to,
-        same_fields: from.same_fields(to),
-        padded: Vec::new(),
-        record: Vec::new(),
-    };
+    let mut recoder = Recoder { from, to, same_fields: from.same_fields(to), padded: Vec::new(), record: Vec::new() };
     let mut records = from.records(bytes);
     let mut count = 0;
     while let Some(record) = records.next().transpose()? {
-        let recoded = recoder
-            .recode(record)
-            .and_then(|record| to.append(record, out));
+        let recoded = recoder.recode(record).and_then(|record| to.append(record, out));
         recoded.map_err(|error| error.at(records.place(0)))?;
         count += 1;
     }
@@ -70,15 +62,11 @@ impl Recoder<'_> {
         if from.framing() == Framing::Lines && record.len() != from.record_length() {
             self.padded.clear();
             self.padded.extend_from_slice(encoding.trim_end(record));
-            self.padded.resize(
-                self.padded.len().max(from.record_length()),
-                encoding.space(),
-            );
+            self.padded.resize(self.padded.len().max(from.record_length()), encoding.space());
             record = &self.padded;
         }
         // Padding that only the framing asked for does not pass into one that states lengths.
-        let pads =
-            |format: &Format| format.framing().is_fixed() || format.framing() == Framing::Lines;
+        let pads = |format: &Format| format.framing().is_fixed() || format.framing() == Framing::Lines;
         if pads(from) && !pads(to) {
             record = &record[..from.used(record).len().max(encoding.trim_end(record).len())];
         }
@@ -96,36 +84,22 @@ impl Recoder<'_> {
         self.record.clear();
         if !self.same_fields {
             self.record.extend_from_slice(to.blank());
-            slots
-                .iter()
-                .try_for_each(|slot| move_by_name(from, to, slot, record, &mut self.record))?;
+            slots.iter().try_for_each(|slot| move_by_name(from, to, slot, record, &mut self.record))?;
             return Ok(to.used(&self.record));
         }
         self.record.extend_from_slice(record);
         for slot in slots {
             let field = &from.fields()[slot.field];
             let out = &mut self.record[slot.start..slot.end];
-            recode_field(
-                from.codec(),
-                to.codec(),
-                &field.picture,
-                slot.of(record),
-                out,
-            )
-            .map_err(|error| error.at(&field.name))?;
+            recode_field(from.codec(), to.codec(), &field.picture, slot.of(record), out)
+                .map_err(|error| error.at(&field.name))?;
         }
         Ok(&self.record)
     }
 }
 
 /// `out` starts as a copy of `bytes`.
-fn recode_field(
-    from: Codec,
-    to: Codec,
-    picture: &Picture,
-    bytes: &[u8],
-    out: &mut [u8],
-) -> Result<()> {
+fn recode_field(from: Codec, to: Codec, picture: &Picture, bytes: &[u8], out: &mut [u8]) -> Result<()> {
     if picture.usage.is_float() && from.floats != to.floats {
         return to.store(picture, &from.value(picture, bytes), out);
     }
@@ -136,8 +110,7 @@ fn recode_field(
         return Ok(());
     }
     translate(from, to, picture, bytes, out)?;
-    if let Some(at) =
-        decimal::punched_at(picture, picture.length).filter(|_| from.is_valid(picture, bytes))
+    if let Some(at) = decimal::punched_at(picture, picture.length).filter(|_| from.is_valid(picture, bytes))
         && let Some((digit, mut punch)) = decimal::unpunch(bytes[at], from.encoding)
     {
         // Where a plain digit is the only way to write a plus, it is one.
@@ -149,13 +122,7 @@ fn recode_field(
     Ok(())
 }
 
-fn translate(
-    from: Codec,
-    to: Codec,
-    picture: &Picture,
-    bytes: &[u8],
-    out: &mut [u8],
-) -> Result<()> {
+fn translate(from: Codec, to: Codec, picture: &Picture, bytes: &[u8], out: &mut [u8]) -> Result<()> {
     let (old, new) = (from.encoding, to.encoding);
     if old == new {
         return Ok(());
@@ -171,18 +138,10 @@ fn translate(
 }
 
 /// Between layouts that differ, a field goes to the one of its name. Only filler may have none.
-fn move_by_name(
-    from: &Format,
-    to: &Format,
-    slot: &Slot,
-    record: &[u8],
-    out: &mut [u8],
-) -> Result<()> {
+fn move_by_name(from: &Format, to: &Format, slot: &Slot, record: &[u8], out: &mut [u8]) -> Result<()> {
     let field = &from.fields()[slot.field];
     let target = to.layout().and_then(|layout| layout.find(&field.name));
-    match target
-        .filter(|&id| !field.filler || (field.length > 0 && to.fields()[id].length == field.length))
-    {
+    match target.filter(|&id| !field.filler || (field.length > 0 && to.fields()[id].length == field.length)) {
         Some(target) => match from.value(slot.field, slot.of(record)) {
             Value::Invalid(bytes) if field.picture.usage.is_display() => {
                 to.set(out, target, &Value::Invalid(translated(from, to, &bytes)?))
@@ -204,16 +163,9 @@ fn likeliest_slots(format: &Format, record: &[u8]) -> Vec<Slot> {
     }
     // Whatever the chosen arms leave uncovered is text, like all the rest.
     let mut covered = 0;
-    let ends = slots
-        .iter()
-        .map(|slot| (slot.start, slot.end))
-        .chain([(record.len(), record.len())]);
+    let ends = slots.iter().map(|slot| (slot.start, slot.end)).chain([(record.len(), record.len())]);
     let gaps: Vec<Slot> = ends
-        .map(|(start, end)| Slot {
-            field: rest,
-            start: std::mem::replace(&mut covered, end),
-            end: start,
-        })
+        .map(|(start, end)| Slot { field: rest, start: std::mem::replace(&mut covered, end), end: start })
         .collect();
     slots.extend(gaps.into_iter().filter(|gap| gap.start < gap.end));
     slots
@@ -228,17 +180,11 @@ fn keep_likeliest(node: &Node, format: &Format, record: &[u8], slots: &mut Vec<S
     }
     let weight = |arm: &Node| {
         let own = slots.iter().filter(|slot| arm.fields.contains(&slot.field));
-        own.map(|slot| evidence(format, slot, record))
-            .reduce(|a, b| a + b)
+        own.map(|slot| evidence(format, slot, record)).reduce(|a, b| a + b)
     };
-    let weighed = node
-        .children
-        .iter()
-        .rev()
-        .filter_map(|arm| Some((weight(arm)?, arm)));
+    let weighed = node.children.iter().rev().filter_map(|arm| Some((weight(arm)?, arm)));
     if let Some((_, best)) = weighed.max_by_key(|&(weight, _)| weight) {
-        slots
-            .retain(|slot| best.fields.contains(&slot.field) || !node.fields.contains(&slot.field));
+        slots.retain(|slot| best.fields.contains(&slot.field) || !node.fields.contains(&slot.field));
     }
 }
 
@@ -249,9 +195,7 @@ fn evidence(format: &Format, slot: &Slot, record: &[u8]) -> i64 {
     let length = bytes.len() as i64;
     match field.picture.usage {
         Usage::Text => {
-            let characters = bytes
-                .iter()
-                .map(|&byte| format.codec().encoding.character(byte));
+            let characters = bytes.iter().map(|&byte| format.codec().encoding.character(byte));
             let weights = characters.map(|c| match c {
                 '!'..='~' => 2,
                 ' ' | '\0' => 0,

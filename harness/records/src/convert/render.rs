@@ -16,10 +16,7 @@ pub(crate) struct JsonKeys(Vec<Box<[u8]>>);
 impl JsonKeys {
     pub fn new(names: &[String]) -> Self {
         let key = |name: &String| {
-            let stem = name
-                .split_once('(')
-                .map(|(stem, _)| stem)
-                .filter(|stem| !stem.is_empty());
+            let stem = name.split_once('(').map(|(stem, _)| stem).filter(|stem| !stem.is_empty());
             let mut key = Vec::new();
             json_key(stem.unwrap_or(name), &mut key);
             key.into()
@@ -50,47 +47,29 @@ impl<'f> Renderer<'f> {
         };
         Ok(Self {
             from,
-            naming: if to.layout() == Some(layout) {
-                to
-            } else {
-                from
-            },
+            naming: if to.layout() == Some(layout) { to } else { from },
             framing,
             separator: separator(to.options()),
             decimal_comma: to.options().decimal == Some(','),
             columns: Vec::new(),
-            is_flat: !layout
-                .root
-                .any(&|node| matches!(node.shape, Shape::Table { .. })),
+            is_flat: !layout.root.any(&|node| matches!(node.shape, Shape::Table { .. })),
             scratch: Vec::new(),
         })
     }
 
     /// Looks over the records that are to come, and writes what precedes them.
-    pub fn begin<'r>(
-        &mut self,
-        records: impl Iterator<Item = Result<&'r [u8]>>,
-        out: &mut Vec<u8>,
-    ) -> Result<()> {
+    pub fn begin<'r>(&mut self, records: impl Iterator<Item = Result<&'r [u8]>>, out: &mut Vec<u8>) -> Result<()> {
         self.choose_columns(records)?;
         self.header(out);
         Ok(())
     }
 
     /// Gives a CSV column to every named field, and to each filler that is not always blank.
-    pub fn choose_columns<'r>(
-        &mut self,
-        records: impl Iterator<Item = Result<&'r [u8]>>,
-    ) -> Result<()> {
+    pub fn choose_columns<'r>(&mut self, records: impl Iterator<Item = Result<&'r [u8]>>) -> Result<()> {
         if self.framing != Framing::Csv {
             return Ok(());
         }
-        let mut shown: Vec<bool> = self
-            .from
-            .fields()
-            .iter()
-            .map(|field| !field.filler)
-            .collect();
+        let mut shown: Vec<bool> = self.from.fields().iter().map(|field| !field.filler).collect();
         for record in records {
             let record = record?;
             for slot in self.from.slots(record, &mut self.scratch) {
@@ -103,11 +82,7 @@ impl<'f> Renderer<'f> {
 
     pub fn header(&self, out: &mut Vec<u8>) {
         if self.framing == Framing::Csv {
-            csv_row(
-                self.columns.iter().map(|&field| self.naming.name_of(field)),
-                self.separator,
-                out,
-            );
+            csv_row(self.columns.iter().map(|&field| self.naming.name_of(field)), self.separator, out);
         }
     }
 
@@ -126,10 +101,8 @@ impl<'f> Renderer<'f> {
         let (from, mut text) = (self.from, Vec::new());
         let slots = from.plain_slots()?;
         let shows_rest = self.columns.last() == Some(&(from.fields().len() - 1));
-        let is_plain_csv = self.columns.len() > 1
-            && !self.decimal_comma
-            && !shows_rest
-            && !b".-0123456789".contains(&self.separator);
+        let is_plain_csv =
+            self.columns.len() > 1 && !self.decimal_comma && !shows_rest && !b".-0123456789".contains(&self.separator);
         let needs_care = match self.framing {
             Framing::Csv => is_plain_csv.then_some([b'"', self.separator])?,
             _ => [b'"', b'\\'],
@@ -138,8 +111,7 @@ impl<'f> Renderer<'f> {
         let values = line.values.filter(|_| line.valid)?;
         // Under a redefinition the blank record is not blank, and its text may have been escaped.
         let is_as_written = |(slot, _): &(Slot, _)| !from.fields()[slot.field].overlaid;
-        Template::new(from, &text, &values, &needs_care)
-            .filter(|_| values.iter().all(is_as_written))
+        Template::new(from, &text, &values, &needs_care).filter(|_| values.iter().all(is_as_written))
     }
 
     fn line<'a>(
@@ -149,15 +121,7 @@ impl<'f> Renderer<'f> {
         values: Option<Vec<(Slot, Range<usize>)>>,
         out: &'a mut Vec<u8>,
     ) -> Line<'a> {
-        let mut line = Line {
-            renderer: self,
-            record,
-            slots,
-            next: 0,
-            out,
-            valid: true,
-            values,
-        };
+        let mut line = Line { renderer: self, record, slots, next: 0, out, valid: true, values };
         if self.framing == Framing::Csv {
             line.csv()
         } else {
@@ -168,24 +132,15 @@ impl<'f> Renderer<'f> {
 }
 
 fn separator(options: &FormatOptions) -> u8 {
-    options.separator.map_or(
-        if options.decimal == Some(',') {
-            b';'
-        } else {
-            b','
-        },
-        |c| c as u8,
-    )
+    options.separator.map_or(if options.decimal == Some(',') { b';' } else { b',' }, |c| c as u8)
 }
 
 /// Blank filler says nothing, nor does an arm that lies past the end of its record.
 #[inline]
 fn is_omitted(format: &Format, slot: &Slot, record: &[u8]) -> bool {
     let field = &format.fields()[slot.field];
-    let is_blank = || {
-        field.picture.usage == Usage::Text
-            && format.codec().encoding.trim_end(slot.of(record)).is_empty()
-    };
+    let is_blank =
+        || field.picture.usage == Usage::Text && format.codec().encoding.trim_end(slot.of(record)).is_empty();
     (field.filler && is_blank()) || (field.overlaid && slot.start == slot.end)
 }
 
@@ -218,22 +173,14 @@ impl Line<'_> {
 
     /// All the bytes that belong to no declared field, as one text.
     fn rest(&self) -> Vec<u8> {
-        let slots = self
-            .slots
-            .iter()
-            .filter(|slot| slot.field == self.rest_field());
-        let mut bytes: Vec<u8> = slots
-            .flat_map(|slot| slot.of(self.record))
-            .copied()
-            .collect();
+        let slots = self.slots.iter().filter(|slot| slot.field == self.rest_field());
+        let mut bytes: Vec<u8> = slots.flat_map(|slot| slot.of(self.record)).copied().collect();
         bytes.truncate(self.renderer.from.codec().encoding.trim_end(&bytes).len());
         bytes
     }
 
     fn csv(&mut self) {
-        let Renderer {
-            from, separator, ..
-        } = *self.renderer;
+        let Renderer { from, separator, .. } = *self.renderer;
         let line_start = self.out.len();
         for &column in &self.renderer.columns {
             let start = self.out.len();
@@ -242,17 +189,13 @@ impl Line<'_> {
             }
             if column == self.rest_field() {
                 from.write_value(column, &self.rest(), self.out);
-            } else if let Some(slot) = self
-                .peek()
-                .filter(|slot| slot.field == column && !is_omitted(from, slot, self.record))
+            } else if let Some(slot) =
+                self.peek().filter(|slot| slot.field == column && !is_omitted(from, slot, self.record))
             {
                 self.value(slot, slot.of(self.record));
             }
             if self.renderer.decimal_comma && from.fields()[column].picture.is_numeric() {
-                self.out[start..]
-                    .iter_mut()
-                    .filter(|byte| **byte == b'.')
-                    .for_each(|byte| *byte = b',');
+                self.out[start..].iter_mut().filter(|byte| **byte == b'.').for_each(|byte| *byte = b',');
             }
             end_cell(start, separator, self.out);
         }
@@ -270,16 +213,8 @@ impl Line<'_> {
         }
         let rest = self.rest();
         if !rest.is_empty() {
-            self.out
-                .extend_from_slice(&self.renderer.naming.keys().0[self.rest_field()]);
-            self.string(
-                Slot {
-                    field: self.rest_field(),
-                    start: 0,
-                    end: rest.len(),
-                },
-                &rest,
-            );
+            self.out.extend_from_slice(&self.renderer.naming.keys().0[self.rest_field()]);
+            self.string(Slot { field: self.rest_field(), start: 0, end: rest.len() }, &rest);
         }
         close(b'}', self.out);
         self.out.pop();
@@ -287,8 +222,7 @@ impl Line<'_> {
     }
 
     fn is_in_use(&mut self, node: &Node) -> bool {
-        self.peek()
-            .is_some_and(|slot| node.fields.contains(&slot.field))
+        self.peek().is_some_and(|slot| node.fields.contains(&slot.field))
     }
 
     /// Writes a node into the object that is open. Only tables nest.
@@ -314,17 +248,13 @@ impl Line<'_> {
     fn array(&mut self, table: &Node) {
         let naming = self.renderer.naming;
         if table.children[0].shape == Shape::Field {
-            self.out
-                .extend_from_slice(&naming.keys().0[table.fields.start]);
+            self.out.extend_from_slice(&naming.keys().0[table.fields.start]);
         } else {
             json_key(naming.name_of_group(&table.name), self.out);
         }
         self.out.push(b'[');
         for occurrence in &table.children {
-            match self
-                .peek()
-                .filter(|slot| occurrence.fields.contains(&slot.field))
-            {
+            match self.peek().filter(|slot| occurrence.fields.contains(&slot.field)) {
                 None => break,
                 Some(slot) if occurrence.shape == Shape::Field => {
                     self.next += 1;
@@ -344,8 +274,7 @@ impl Line<'_> {
     fn member(&mut self, slot: Slot) {
         self.next += 1;
         if !is_omitted(self.renderer.from, &slot, self.record) {
-            self.out
-                .extend_from_slice(&self.renderer.naming.keys().0[slot.field]);
+            self.out.extend_from_slice(&self.renderer.naming.keys().0[slot.field]);
             self.string(slot, slot.of(self.record));
         }
     }
@@ -365,9 +294,7 @@ impl Line<'_> {
         self.out.push(b'"');
         let start = self.out.len();
         self.value(slot, bytes);
-        if holds(&self.out[start..], |byte| {
-            byte < b' ' || byte == b'"' || byte == b'\\'
-        }) {
+        if holds(&self.out[start..], |byte| byte < b' ' || byte == b'"' || byte == b'\\') {
             let text = self.out.split_off(start);
             self.out.pop();
             json_string(&String::from_utf8_lossy(&text), self.out);
@@ -402,9 +329,7 @@ fn json_key(name: &str, out: &mut Vec<u8>) {
 /// Quotes the cell that began at `start` if it needs that, and adds the separator.
 #[inline]
 fn end_cell(start: usize, separator: u8, out: &mut Vec<u8>) {
-    if holds(&out[start..], |byte| {
-        byte == separator || byte == b'"' || byte == b'\r' || byte == b'\n'
-    }) {
+    if holds(&out[start..], |byte| byte == separator || byte == b'"' || byte == b'\r' || byte == b'\n') {
         let cell = out.split_off(start);
         out.push(b'"');
         for byte in cell {
@@ -449,19 +374,11 @@ pub(super) fn table(
     while table.read(&mut row)? {
         let cells = (0..columns.len()).map(|column| row.get(column));
         if framing == Framing::Csv {
-            csv_row(
-                cells.map(Option::unwrap_or_default),
-                separator(options),
-                out,
-            );
+            csv_row(cells.map(Option::unwrap_or_default), separator(options), out);
             continue;
         }
         out.push(b'{');
-        for (name, cell) in columns
-            .iter()
-            .zip(cells)
-            .filter_map(|(name, cell)| Some((name, cell?)))
-        {
+        for (name, cell) in columns.iter().zip(cells).filter_map(|(name, cell)| Some((name, cell?))) {
             json_key(name, out);
             json_string(cell, out);
             out.push(b',');

@@ -35,23 +35,14 @@ struct Batch<'b> {
 /// Writes the records of a file as the CSV or JSON Lines of `to`.
 ///
 /// If the framing fails part of the way, the records before that place are written first.
-pub fn decode(
-    from: &Format,
-    to: &Format,
-    bytes: &[u8],
-    out: &mut (dyn Write + Send),
-) -> Result<Decoded> {
+pub fn decode(from: &Format, to: &Format, bytes: &[u8], out: &mut (dyn Write + Send)) -> Result<Decoded> {
     let mut renderer = Renderer::new(from, to, to.framing())?;
     let mut header = Vec::new();
     renderer.begin(from.records(bytes), &mut header)?;
     write(out, &header)?;
     let template = renderer.template();
 
-    let wave = || {
-        (0..4 * rayon::current_num_threads())
-            .map(|_| Batch::default())
-            .collect::<Vec<_>>()
-    };
+    let wave = || (0..4 * rayon::current_num_threads()).map(|_| Batch::default()).collect::<Vec<_>>();
     let (mut rendering, mut writing) = (wave(), wave());
     let mut records = from.records(bytes);
     let mut decoded = Decoded::default();
@@ -62,26 +53,19 @@ pub fn decode(
         }
         let (written, ()) = rayon::join(
             || writing.iter().try_for_each(|batch| write(out, &batch.text)),
-            || {
-                rendering
-                    .par_iter_mut()
-                    .for_each(|batch| batch.render(from, template.as_ref(), renderer.clone()))
-            },
+            || rendering.par_iter_mut().for_each(|batch| batch.render(from, template.as_ref(), renderer.clone())),
         );
         written?;
         if rendering[0].records.is_empty() {
             return framed.map(|()| decoded);
         }
-        rendering
-            .iter()
-            .for_each(|batch| batch.tally(from, &mut decoded));
+        rendering.iter().for_each(|batch| batch.tally(from, &mut decoded));
         std::mem::swap(&mut rendering, &mut writing);
     }
 }
 
 fn write(out: &mut dyn Write, bytes: &[u8]) -> Result<()> {
-    out.write_all(bytes)
-        .map_err(|reason| error!("cannot write the output: {reason}"))
+    out.write_all(bytes).map_err(|reason| error!("cannot write the output: {reason}"))
 }
 
 impl<'b> Batch<'b> {
@@ -107,8 +91,7 @@ impl<'b> Batch<'b> {
                 continue;
             }
             let fields_valid = renderer.record(record, &mut self.text);
-            let surely_valid =
-                fields_valid && fields_decide && record.len() == format.record_length();
+            let surely_valid = fields_valid && fields_decide && record.len() == format.record_length();
             if !surely_valid && !format.is_valid(record) {
                 self.invalid.push(at);
             }
@@ -123,10 +106,7 @@ impl<'b> Batch<'b> {
                 decoded.invalid_fields += 1;
                 if decoded.examples.len() < EXAMPLES {
                     let place = crate::format::place(first + at, offset + slot.start);
-                    decoded.examples.push(format!(
-                        "{place}: {}",
-                        format.describe_invalid(record, slot)
-                    ));
+                    decoded.examples.push(format!("{place}: {}", format.describe_invalid(record, slot)));
                 }
             }
         }

@@ -34,12 +34,7 @@ struct Hole {
 
 impl Template {
     /// `line` is the blank record as rendered, and `values` says where each slot's value stands in it.
-    pub fn new(
-        format: &Format,
-        line: &[u8],
-        values: &[(Slot, Range<usize>)],
-        needs_care: &[u8],
-    ) -> Option<Self> {
+    pub fn new(format: &Format, line: &[u8], values: &[(Slot, Range<usize>)], needs_care: &[u8]) -> Option<Self> {
         let mut holes = Vec::new();
         let mut written = 0;
         for (slot, value) in values {
@@ -57,11 +52,7 @@ impl Template {
             });
             written = value.end;
         }
-        let is_omitted = |slot: &&Slot| {
-            values
-                .binary_search_by_key(&slot.field, |(slot, _)| slot.field)
-                .is_err()
-        };
+        let is_omitted = |slot: &&Slot| values.binary_search_by_key(&slot.field, |(slot, _)| slot.field).is_err();
         let codec = format.codec();
         let character = |byte: usize| match u8::try_from(codec.encoding.character(byte as u8)) {
             Ok(ascii @ b' '..=b'~') if !needs_care.contains(&ascii) => ascii,
@@ -72,12 +63,7 @@ impl Template {
             length: format.record_length(),
             holes,
             end: line[written..].to_vec(),
-            omitted: format
-                .plain_slots()?
-                .iter()
-                .filter(is_omitted)
-                .copied()
-                .collect(),
+            omitted: format.plain_slots()?.iter().filter(is_omitted).copied().collect(),
             characters: std::array::from_fn(character),
         })
     }
@@ -98,12 +84,7 @@ impl Template {
         let encoding = self.codec.encoding;
         let is_blank = |slot: &Slot| encoding.trim_end(slot.of(record)).is_empty();
         (record.len() == self.length && self.omitted.iter().all(is_blank)).then_some(())?;
-        for Hole {
-            before: (before, length),
-            slot,
-            number,
-        } in &self.holes
-        {
+        for Hole { before: (before, length), slot, number } in &self.holes {
             let end = out.len() + length;
             match <&[u8; SHORT]>::try_from(&before[..]) {
                 Ok(short) => out.extend_from_slice(short),
@@ -111,11 +92,7 @@ impl Template {
             }
             out.truncate(end);
             match number {
-                Some(picture) => write_scaled(
-                    self.codec.scaled(picture, slot.of(record))?,
-                    picture.scale,
-                    out,
-                ),
+                Some(picture) => write_scaled(self.codec.scaled(picture, slot.of(record))?, picture.scale, out),
                 None => {
                     let text = encoding.trim_end(slot.of(record));
                     out.extend(text.iter().map(|&byte| self.characters[usize::from(byte)]));

@@ -27,22 +27,12 @@ impl Format {
                 (&walked[..], unusable)
             }
         };
-        let unknown_type = self
-            .0
-            .types
-            .as_ref()
-            .is_some_and(|types| invalid.iter().any(|slot| slot.field == types.field));
-        invalid.extend(
-            slots
-                .iter()
-                .filter(|slot| !self.is_valid_slot(slot, record)),
-        );
+        let unknown_type =
+            self.0.types.as_ref().is_some_and(|types| invalid.iter().any(|slot| slot.field == types.field));
+        invalid.extend(slots.iter().filter(|slot| !self.is_valid_slot(slot, record)));
         invalid.sort_by_key(|slot| slot.field);
         invalid.dedup();
-        if let Some(layout) = self
-            .layout()
-            .filter(|_| !invalid.is_empty() && !unknown_type)
-        {
+        if let Some(layout) = self.layout().filter(|_| !invalid.is_empty() && !unknown_type) {
             forgive_other_arms(&layout.root, slots, &mut invalid);
         }
         invalid
@@ -51,11 +41,7 @@ impl Format {
     #[inline]
     pub(crate) fn is_valid_slot(&self, slot: &Slot, record: &[u8]) -> bool {
         let field = &self.fields()[slot.field];
-        field.filler
-            || self
-                .0
-                .codec
-                .is_valid(&field.picture, &self.whole(&field.picture, slot.of(record)))
+        field.filler || self.0.codec.is_valid(&field.picture, &self.whole(&field.picture, slot.of(record)))
     }
 
     /// What is wrong with one of [`Self::invalid_slots`].
@@ -63,10 +49,7 @@ impl Format {
         let field = &self.fields()[slot.field];
         let (name, picture, bytes) = (&field.name, &field.picture, slot.of(record));
         if bytes.len() < field.length && !self.is_valid_slot(&slot, record) {
-            return format!(
-                "the record ends after {} bytes, before the end of {name}",
-                record.len()
-            );
+            return format!("the record ends after {} bytes, before the end of {name}", record.len());
         }
         let value = self.value(slot.field, bytes);
         if self.is_valid_slot(&slot, record) {
@@ -86,10 +69,7 @@ impl Format {
         } else {
             ""
         };
-        format!(
-            "{name} holds {}{why}, which is not a valid {picture}",
-            Hex(bytes)
-        )
+        format!("{name} holds {}{why}, which is not a valid {picture}", Hex(bytes))
     }
 
     /// Checks the framing and every field of a file, and counts its records.
@@ -108,9 +88,7 @@ impl Format {
                 return Err(self.with_remedy(problem.at(records.place(offset)), bytes));
             }
             if let Some(slot) = self.foreign_sign(record) {
-                return Err(self
-                    .describe_foreign_sign(record, slot)
-                    .at(records.place(slot.start)));
+                return Err(self.describe_foreign_sign(record, slot).at(records.place(slot.start)));
             }
         }
         Ok(count)
@@ -122,19 +100,9 @@ impl Format {
             return Some((slot.start, Error::new(self.describe_invalid(record, slot))));
         }
         let length = self.record_length();
-        let kept = if self.framing() == Framing::Lines {
-            self.encoding().trim_end(record)
-        } else {
-            record
-        };
+        let kept = if self.framing() == Framing::Lines { self.encoding().trim_end(record) } else { record };
         if kept.len() > length {
-            return Some((
-                length,
-                error!(
-                    "the record has {} bytes, but its layout has {length}",
-                    kept.len()
-                ),
-            ));
+            return Some((length, error!("the record has {} bytes, but its layout has {length}", kept.len())));
         }
         None
     }
@@ -142,14 +110,8 @@ impl Format {
     fn describe_foreign_sign(&self, record: &[u8], slot: Slot) -> Error {
         let name = &self.fields()[slot.field].name;
         let text = self.encoding().decode(slot.of(record));
-        let other = if self.signs() == Signs::Ascii {
-            Signs::Ebcdic
-        } else {
-            Signs::Ascii
-        };
-        error!(
-            "{name} holds {text:?}, whose sign follows the other convention; set `signs = \"{other}\"`"
-        )
+        let other = if self.signs() == Signs::Ascii { Signs::Ebcdic } else { Signs::Ascii };
+        error!("{name} holds {text:?}, whose sign follows the other convention; set `signs = \"{other}\"`")
     }
 
     /// A zoned field whose sign follows the other ASCII convention.
@@ -164,24 +126,17 @@ impl Format {
             if field.picture.usage != Usage::Zoned || !is_certain {
                 return None;
             }
-            let &byte = slot
-                .of(record)
-                .get(decimal::punched_at(&field.picture, field.length)?)?;
+            let &byte = slot.of(record).get(decimal::punched_at(&field.picture, field.length)?)?;
             let (digit, punch) = decimal::unpunch(byte, codec.encoding)?;
-            (punch != Punch::None
-                && decimal::punch(digit, punch, codec.encoding, codec.signs) != byte)
-                .then_some(*slot)
+            (punch != Punch::None && decimal::punch(digit, punch, codec.encoding, codec.signs) != byte).then_some(*slot)
         };
-        self.slots(record, &mut Vec::new())
-            .iter()
-            .find_map(is_foreign)
+        self.slots(record, &mut Vec::new()).iter().find_map(is_foreign)
     }
 }
 
 /// Where bytes have several descriptions in use: no complaint if one fits, or else those of the first.
 fn forgive_other_arms(node: &Node, slots: &[Slot], invalid: &mut Vec<Slot>) {
-    let touches =
-        |node: &Node, slots: &[Slot]| slots.iter().any(|slot| node.fields.contains(&slot.field));
+    let touches = |node: &Node, slots: &[Slot]| slots.iter().any(|slot| node.fields.contains(&slot.field));
     if !touches(node, invalid) {
         return;
     }
@@ -189,11 +144,7 @@ fn forgive_other_arms(node: &Node, slots: &[Slot], invalid: &mut Vec<Slot>) {
         forgive_other_arms(child, slots, invalid);
     }
     if node.shape == Shape::Overlay {
-        let in_use: Vec<&Node> = node
-            .children
-            .iter()
-            .filter(|arm| touches(arm, slots))
-            .collect();
+        let in_use: Vec<&Node> = node.children.iter().filter(|arm| touches(arm, slots)).collect();
         let one_fits = in_use.iter().any(|arm| !touches(arm, invalid));
         let forgiven = in_use.iter().skip(usize::from(!one_fits));
         invalid.retain(|slot| !forgiven.clone().any(|arm| arm.fields.contains(&slot.field)));

@@ -25,24 +25,17 @@ impl Format {
         if self.fits(bytes) {
             return recoding.map(|(_, remedy)| remedy);
         }
-        let recoded =
-            recoding.and_then(|(changes, remedy)| Some((self.with(changes).ok()?, remedy)));
+        let recoded = recoding.and_then(|(changes, remedy)| Some((self.with(changes).ok()?, remedy)));
         let by_encoding = || {
             let (recoded, remedy) = recoded.as_ref()?;
             if recoded.fits(bytes) {
                 return Some(remedy.clone());
             }
-            let second = recoded
-                .first_fitting(bytes)
-                .map(|(_, second)| format!("; {second}"));
+            let second = recoded.first_fitting(bytes).map(|(_, second)| format!("; {second}"));
             Some(format!("{remedy}{}", second.unwrap_or_default()))
         };
         (self.text_transfer(bytes))
-            .or_else(|| {
-                self.first_fitting(bytes)
-                    .map(|(_, remedy)| remedy)
-                    .filter(|_| recoded.is_none())
-            })
+            .or_else(|| self.first_fitting(bytes).map(|(_, remedy)| remedy).filter(|_| recoded.is_none()))
             .or_else(by_encoding)
     }
 
@@ -51,23 +44,20 @@ impl Format {
     pub fn with_descriptors_of(&self, bytes: &[u8]) -> Option<(Self, String)> {
         let options = self.options();
         self.descriptor()?;
-        if options.rdw_order.is_some()
-            || options.rdw_counts_header.is_some()
-            || self.frames_fit(bytes)
-        {
+        if options.rdw_order.is_some() || options.rdw_counts_header.is_some() || self.frames_fit(bytes) {
             return None;
         }
-        let mut formats = descriptor_guesses(self.framing())
-            .filter_map(|(changes, what)| Some((self.with(changes).ok()?, what)));
+        let mut formats =
+            descriptor_guesses(self.framing()).filter_map(|(changes, what)| Some((self.with(changes).ok()?, what)));
         formats.find(|(format, _)| format.frames_fit(bytes))
     }
 
     pub(crate) fn with_remedy(&self, problem: Error, bytes: &[u8]) -> Error {
         match self.diagnose(bytes) {
             Some(remedy) => error!("{problem}; {remedy}"),
-            None => error!(
-                "{problem}; check that the layout, framing and encoding are this file's, and that it is whole"
-            ),
+            None => {
+                error!("{problem}; check that the layout, framing and encoding are this file's, and that it is whole")
+            }
         }
     }
 
@@ -97,32 +87,20 @@ impl Format {
         let in_range = |record: &[u8]| {
             self.slots(record, &mut Vec::new()).iter().all(|slot| {
                 let field = &self.fields()[slot.field];
-                let range = field
-                    .picture
-                    .range()
-                    .filter(|_| !field.overlaid && !field.filler);
+                let range = field.picture.range().filter(|_| !field.overlaid && !field.filler);
                 let both = range.zip(self.scaled(slot.field, slot.of(record)));
                 both.is_none_or(|((least, greatest), value)| (least..=greatest).contains(&value))
             })
         };
-        let first: Vec<_> = self
-            .body(bytes, false)
-            .into_iter()
-            .flatten()
-            .take(SAMPLE)
-            .flatten()
-            .collect();
+        let first: Vec<_> = self.body(bytes, false).into_iter().flatten().take(SAMPLE).flatten().collect();
         !first.is_empty() && first.into_iter().all(in_range)
     }
 
     fn first_fitting(&self, bytes: &[u8]) -> Option<Guess> {
         // Each guess compiles a format, so a huge layout gets only the likeliest.
-        let mut guesses = self
-            .guesses(bytes)
-            .take(FIELD_BUDGET / self.fields().len().max(1));
+        let mut guesses = self.guesses(bytes).take(FIELD_BUDGET / self.fields().len().max(1));
         guesses.find(|(changes, _)| {
-            self.with(changes.clone())
-                .is_ok_and(|format| format.is_plausible(bytes) && format.fits(bytes))
+            self.with(changes.clone()).is_ok_and(|format| format.is_plausible(bytes) && format.fits(bytes))
         })
     }
 
@@ -130,39 +108,18 @@ impl Format {
     fn guesses(&self, bytes: &[u8]) -> impl Iterator<Item = Guess> {
         let none = FormatOptions::default;
         let framed = |framing, why: &str| {
-            (
-                FormatOptions {
-                    framing: Some(framing),
-                    ..none()
-                },
-                format!("{why}, so use the framing `{framing}`"),
-            )
+            (FormatOptions { framing: Some(framing), ..none() }, format!("{why}, so use the framing `{framing}`"))
         };
-        let mut guesses: Vec<Guess> = [Framing::Bdw, Framing::Rdw]
-            .into_iter()
-            .flat_map(descriptor_guesses)
-            .collect();
-        if bytes
-            .iter()
-            .take(self.record_length() + 2)
-            .any(|&byte| byte == self.line_end())
-        {
+        let mut guesses: Vec<Guess> = [Framing::Bdw, Framing::Rdw].into_iter().flat_map(descriptor_guesses).collect();
+        if bytes.iter().take(self.record_length() + 2).any(|&byte| byte == self.line_end()) {
             guesses.push(framed(Framing::Lines, "the records end in line ends"));
         }
-        guesses.push(framed(
-            Framing::Fixed,
-            "the file is whole records with nothing between them",
-        ));
-        guesses.push(framed(
-            Framing::Depending,
-            "each record is as long as its counts make it",
-        ));
+        guesses.push(framed(Framing::Fixed, "the file is whole records with nothing between them"));
+        guesses.push(framed(Framing::Depending, "each record is as long as its counts make it"));
         let length = self.record_length();
         // Where any bytes are valid, a length that divides the file is no evidence.
         let checkable = self.fields().iter().any(|field| {
-            !field.filler
-                && !field.overlaid
-                && matches!(field.picture.usage, Usage::Zoned | Usage::Packed)
+            !field.filler && !field.overlaid && matches!(field.picture.usage, Usage::Zoned | Usage::Packed)
         });
         if let Some(stride) = self.stride().filter(|_| checkable) {
             let mut lengths: Vec<usize> = (1..=length + LENGTH_REACH)
@@ -170,22 +127,20 @@ impl Format {
                 .collect();
             lengths.sort_by_key(|other| other.abs_diff(length));
             guesses.extend(lengths.into_iter().take(12).map(|other| {
-                let remedy = format!("the records are {other} bytes long, so set `record_length` or correct the layout");
+                let remedy =
+                    format!("the records are {other} bytes long, so set `record_length` or correct the layout");
                 (FormatOptions { record_length: Some(other), ..none() }, remedy)
             }));
             guesses.extend(margin_guesses(bytes.len() % stride));
         }
-        for (header, trailer, keys) in [
-            (1, 0, "`header_records`"),
-            (0, 1, "`trailer_records`"),
-            (1, 1, "`header_records` and `trailer_records`"),
-        ] {
-            let changes = FormatOptions {
-                header_records: Some(header),
-                trailer_records: Some(trailer),
-                ..none()
-            };
-            guesses.push((changes, format!("the other records are valid, so if this is a header or a trailer, set {keys} to 1")));
+        for (header, trailer, keys) in
+            [(1, 0, "`header_records`"), (0, 1, "`trailer_records`"), (1, 1, "`header_records` and `trailer_records`")]
+        {
+            let changes = FormatOptions { header_records: Some(header), trailer_records: Some(trailer), ..none() };
+            guesses.push((
+                changes,
+                format!("the other records are valid, so if this is a header or a trailer, set {keys} to 1"),
+            ));
         }
         guesses.into_iter()
     }
@@ -195,56 +150,30 @@ impl Format {
         let sample = &bytes[..bytes.len().min(TEXT_SAMPLE)];
         let plain = |encoding: Encoding| {
             let characters = sample.iter().map(|&byte| encoding.character(byte));
-            characters
-                .filter(|c| c.is_ascii_alphanumeric() || *c == ' ')
-                .count()
+            characters.filter(|c| c.is_ascii_alphanumeric() || *c == ' ').count()
         };
-        let (other, name) = if self.encoding().is_ebcdic() {
-            (Encoding::ASCII, "ASCII")
-        } else {
-            (Encoding::CP037, "EBCDIC")
-        };
-        let remedy =
-            format!("the file looks like {name}, so set `encoding`, most likely to `{other}`");
+        let (other, name) =
+            if self.encoding().is_ebcdic() { (Encoding::ASCII, "ASCII") } else { (Encoding::CP037, "EBCDIC") };
+        let remedy = format!("the file looks like {name}, so set `encoding`, most likely to `{other}`");
         let is_clear = plain(other) > 3 * plain(self.encoding()) && plain(other) * 4 > sample.len();
-        is_clear.then(|| {
-            (
-                FormatOptions {
-                    encoding: Some(other),
-                    ..Default::default()
-                },
-                remedy,
-            )
-        })
+        is_clear.then(|| (FormatOptions { encoding: Some(other), ..Default::default() }, remedy))
     }
 
     /// Packed fields that are invalid as they are, and valid once the file is turned back into EBCDIC.
     fn text_transfer(&self, bytes: &[u8]) -> Option<String> {
-        let packed = self
-            .fields()
-            .iter()
-            .any(|field| field.picture.usage == Usage::Packed);
-        let own = self
-            .with_encoding(Encoding::CP037)
-            .ok()
-            .filter(|_| packed)?;
+        let packed = self.fields().iter().any(|field| field.picture.usage == Usage::Packed);
+        let own = self.with_encoding(Encoding::CP037).ok().filter(|_| packed)?;
         let head = &bytes[..bytes.len().min((self.record_length() + 2) * 4)];
         let as_utf8 = head.utf8_chunks().next().map_or("", |chunk| chunk.valid());
         let restores = |text: &str| {
-            let original: Option<Vec<u8>> = text
-                .chars()
-                .take(self.record_length())
-                .map(|c| Encoding::CP037.byte(c))
-                .collect();
-            original
-                .is_some_and(|record| record.len() == self.record_length() && own.is_valid(&record))
+            let original: Option<Vec<u8>> =
+                text.chars().take(self.record_length()).map(|c| Encoding::CP037.byte(c)).collect();
+            original.is_some_and(|record| record.len() == self.record_length() && own.is_valid(&record))
         };
         let damaged = restores(&Encoding::ASCII.decode(head))
             || restores(as_utf8)
             || as_utf8.contains(char::REPLACEMENT_CHARACTER);
-        let first_is_valid = head
-            .get(..self.record_length())
-            .is_some_and(|record| self.is_valid(record));
+        let first_is_valid = head.get(..self.record_length()).is_some_and(|record| self.is_valid(record));
         (damaged && !first_is_valid).then(|| {
             "the file was transferred as text, which damages packed and binary fields, so transfer it again in binary".into()
         })
@@ -253,10 +182,7 @@ impl Format {
 
 /// The ways in which the bytes that fixed records leave over could be a header and a trailer.
 fn margin_guesses(over: usize) -> impl Iterator<Item = Guess> {
-    let headers = [0, over]
-        .into_iter()
-        .chain(1..over.min(LENGTH_REACH))
-        .filter(move |_| over > 0);
+    let headers = [0, over].into_iter().chain(1..over.min(LENGTH_REACH)).filter(move |_| over > 0);
     headers.map(move |header| {
         let trailer = over - header;
         let remedy = match (header, trailer) {
@@ -271,12 +197,8 @@ fn margin_guesses(over: usize) -> impl Iterator<Item = Guess> {
 
 /// Every form of descriptor word, z/OS's first.
 fn descriptor_guesses(framing: Framing) -> impl Iterator<Item = Guess> {
-    let forms = [
-        (ByteOrder::Big, true),
-        (ByteOrder::Big, false),
-        (ByteOrder::Little, true),
-        (ByteOrder::Little, false),
-    ];
+    let forms =
+        [(ByteOrder::Big, true), (ByteOrder::Big, false), (ByteOrder::Little, true), (ByteOrder::Little, false)];
     forms.into_iter().map(move |(order, counts)| {
         let mut remedy = format!("the file has descriptor words that fit the framing `{framing}`");
         if (order, counts) != forms[0] {

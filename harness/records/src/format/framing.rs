@@ -41,11 +41,7 @@ impl Descriptor {
             (ByteOrder::Little, [0, 0, low, high] | [low, high, 0, 0]) => [high, low],
             _ => return None,
         };
-        usize::from(u16::from_be_bytes(stated)).checked_sub(if self.counts_itself {
-            WORD
-        } else {
-            0
-        })
+        usize::from(u16::from_be_bytes(stated)).checked_sub(if self.counts_itself { WORD } else { 0 })
     }
 
     /// As [`Self::read`], where a set high bit marks the long form that large blocks use.
@@ -58,14 +54,8 @@ impl Descriptor {
 
     fn write(self, length: usize) -> Result<[u8; WORD]> {
         let stated = u16::try_from(length + if self.counts_itself { WORD } else { 0 });
-        let [high, low] = stated
-            .map_err(|_| error!("a descriptor word cannot state {length} bytes"))?
-            .to_be_bytes();
-        Ok(if self.order == ByteOrder::Big {
-            [high, low, 0, 0]
-        } else {
-            [0, 0, low, high]
-        })
+        let [high, low] = stated.map_err(|_| error!("a descriptor word cannot state {length} bytes"))?.to_be_bytes();
+        Ok(if self.order == ByteOrder::Big { [high, low, 0, 0] } else { [0, 0, low, high] })
     }
 }
 
@@ -128,19 +118,13 @@ impl<'b> Records<'b> {
     fn fail(&mut self, problem: Error) -> Error {
         self.at = self.end;
         let problem = problem.at(self.place(0));
-        if self.explains {
-            self.format.with_remedy(problem, self.file)
-        } else {
-            problem
-        }
+        if self.explains { self.format.with_remedy(problem, self.file) } else { problem }
     }
 
     #[inline]
     fn advance(&mut self) -> Result<&'b [u8]> {
         match self.format.framing() {
-            Framing::Fixed | Framing::Indexed | Framing::Relative => {
-                self.take(self.format.record_length(), self.end)
-            }
+            Framing::Fixed | Framing::Indexed | Framing::Relative => self.take(self.format.record_length(), self.end),
             Framing::Lines | Framing::Text | Framing::Jsonl => Ok(self.line()),
             Framing::Rdw | Framing::Varying => self.described(self.end),
             Framing::Bdw => {
@@ -179,30 +163,14 @@ impl<'b> Records<'b> {
     }
 
     /// Passes a descriptor word, and returns the length that it states.
-    fn word(
-        &mut self,
-        of: &str,
-        end: usize,
-        read: fn(Descriptor, [u8; WORD]) -> Option<usize>,
-    ) -> Result<usize> {
+    fn word(&mut self, of: &str, end: usize, read: fn(Descriptor, [u8; WORD]) -> Option<usize>) -> Result<usize> {
         let Some((word, rest)) = self.file[self.at..end].split_first_chunk() else {
-            refuse!(
-                "only {} bytes are left for a {of} descriptor word",
-                end - self.at
-            );
+            refuse!("only {} bytes are left for a {of} descriptor word", end - self.at);
         };
-        match self
-            .format
-            .descriptor()
-            .and_then(|descriptor| read(descriptor, *word))
-        {
+        match self.format.descriptor().and_then(|descriptor| read(descriptor, *word)) {
             None => refuse!("{} is not a {of} descriptor word", Hex(word)),
             Some(length) if length > rest.len() => {
-                refuse!(
-                    "the descriptor word {} states {length} bytes, but {} are left",
-                    Hex(word),
-                    rest.len()
-                )
+                refuse!("the descriptor word {} states {length} bytes, but {} are left", Hex(word), rest.len())
             }
             Some(length) => {
                 self.at += WORD;
@@ -231,14 +199,8 @@ impl<'b> Records<'b> {
             return Ok(self.line());
         };
         let (before, mut cells) = (rows.position().byte(), csv::ByteRecord::new());
-        let more = rows
-            .read_byte_record(&mut cells)
-            .map_err(|reason| error!("{reason}"))?;
-        self.at = if more {
-            self.at + (rows.position().byte() - before) as usize
-        } else {
-            self.end
-        };
+        let more = rows.read_byte_record(&mut cells).map_err(|reason| error!("{reason}"))?;
+        self.at = if more { self.at + (rows.position().byte() - before) as usize } else { self.end };
         let mut row = &self.file[self.start..self.at];
         while let [b'\r' | b'\n', inner @ ..] | [inner @ .., b'\r' | b'\n'] = row {
             row = inner;
@@ -250,58 +212,35 @@ impl<'b> Records<'b> {
 impl Format {
     pub(super) fn descriptor(&self) -> Option<Descriptor> {
         let options = self.options();
-        matches!(
-            self.framing(),
-            Framing::Rdw | Framing::Bdw | Framing::Varying
-        )
-        .then(|| Descriptor {
+        matches!(self.framing(), Framing::Rdw | Framing::Bdw | Framing::Varying).then(|| Descriptor {
             order: options.rdw_order.unwrap_or(ByteOrder::Big),
-            counts_itself: options
-                .rdw_counts_header
-                .unwrap_or(self.framing() != Framing::Varying),
+            counts_itself: options.rdw_counts_header.unwrap_or(self.framing() != Framing::Varying),
         })
     }
 
     /// The header's bytes and records, then the trailer's. CSV and JSON Lines have none.
     pub(crate) fn margins(&self) -> [usize; 4] {
         let options = self.options();
-        let margins = [
-            options.header_bytes,
-            options.header_records,
-            options.trailer_bytes,
-            options.trailer_records,
-        ];
+        let margins = [options.header_bytes, options.header_records, options.trailer_bytes, options.trailer_records];
         margins.map(|margin| margin.filter(|_| !self.framing().is_named()).unwrap_or(0))
     }
 
     /// Whether a line of this length ends in a packed or binary byte, which may look like a return.
     fn ends_in_binary(&self, length: usize) -> bool {
-        let ends_here = |field: &crate::Field| {
-            field.offset + field.length == length && !field.picture.usage.is_display()
-        };
-        length == self.record_length()
-            && self.framing() == Framing::Lines
-            && self.fields().iter().any(ends_here)
+        let ends_here =
+            |field: &crate::Field| field.offset + field.length == length && !field.picture.usage.is_display();
+        length == self.record_length() && self.framing() == Framing::Lines && self.fields().iter().any(ends_here)
     }
 
     pub(crate) fn line_end(&self) -> u8 {
-        if self.encoding().is_ebcdic() {
-            EBCDIC_NEW_LINE
-        } else {
-            b'\n'
-        }
+        if self.encoding().is_ebcdic() { EBCDIC_NEW_LINE } else { b'\n' }
     }
 
     /// Every record between the header bytes and the trailer bytes.
     pub(crate) fn frames<'b>(&self, file: &'b [u8], explains: bool) -> Records<'b> {
         let [header, _, trailer, _] = self.margins();
         let end = file.len().checked_sub(trailer).filter(|&end| end >= header);
-        let too_short = || {
-            error!(
-                "the file has {} bytes, fewer than its header and trailer",
-                file.len()
-            )
-        };
+        let too_short = || error!("the file has {} bytes, fewer than its header and trailer", file.len());
         Records {
             format: self.clone(),
             file,
@@ -323,15 +262,10 @@ impl Format {
         let mut records = self.frames(file, explains);
         records.failure.take().map_or(Ok(()), Err)?;
         if let Some(stride) = self.stride().filter(|_| explains) {
-            let (whole, over) = (
-                (records.end - records.at) / stride,
-                (records.end - records.at) % stride,
-            );
+            let (whole, over) = ((records.end - records.at) / stride, (records.end - records.at) % stride);
             if over > 0 {
                 (records.number, records.start) = (whole + 1, records.end - over);
-                return Err(records.fail(error!(
-                    "only {over} bytes are left for a record of {stride}"
-                )));
+                return Err(records.fail(error!("only {over} bytes are left for a record of {stride}")));
             }
         }
         let too_few = || error!("the file has fewer records than its header and trailer");
@@ -344,25 +278,16 @@ impl Format {
                     starts.pop_front();
                 }
             }
-            records.end = *starts
-                .front()
-                .filter(|_| starts.len() == trailer_records)
-                .ok_or_else(too_few)?;
+            records.end = *starts.front().filter(|_| starts.len() == trailer_records).ok_or_else(too_few)?;
         }
         for _ in 0..header_records {
             records.next().ok_or_else(too_few)??;
         }
         match self.framing() {
             Framing::Csv => {
-                let shape = CsvShape::detect(
-                    file,
-                    &|name| self.bind(&[name])[0].is_some(),
-                    self.options(),
-                )?;
+                let shape = CsvShape::detect(file, &|name| self.bind(&[name])[0].is_some(), self.options())?;
                 records.at = shape.body;
-                records.rows = Some(
-                    table::csv_reader(shape.separator, Cursor::new(&file[shape.body..])).into(),
-                );
+                records.rows = Some(table::csv_reader(shape.separator, Cursor::new(&file[shape.body..])).into());
             }
             Framing::Jsonl => records.at = table::after_byte_order_mark(file)?,
             _ => {}
@@ -373,19 +298,12 @@ impl Format {
     /// Splits off the header and the trailer, and checks that fixed records fill what is left.
     pub fn parts<'b>(&self, bytes: &'b [u8]) -> Result<Parts<'b>> {
         let Records { at, end, .. } = self.body(bytes, true)?;
-        Ok(Parts {
-            header: &bytes[..at],
-            body: &bytes[at..end],
-            trailer: &bytes[end..],
-        })
+        Ok(Parts { header: &bytes[..at], body: &bytes[at..end], trailer: &bytes[end..] })
     }
 
     /// The records of a file, without its header, trailer, descriptor words and line ends.
     pub fn records<'b>(&self, bytes: &'b [u8]) -> Records<'b> {
-        self.body(bytes, true).unwrap_or_else(|failure| Records {
-            failure: Some(failure),
-            ..self.frames(&[], false)
-        })
+        self.body(bytes, true).unwrap_or_else(|failure| Records { failure: Some(failure), ..self.frames(&[], false) })
     }
 
     /// All of [`Self::records`].
@@ -402,10 +320,7 @@ impl Format {
             Framing::Fixed | Framing::Indexed | Framing::Relative => {
                 let length = self.record_length();
                 if self.encoding().trim_end(record).len() > length {
-                    refuse!(
-                        "a record of {} bytes does not fit in {length}",
-                        record.len()
-                    );
+                    refuse!("a record of {} bytes does not fit in {length}", record.len());
                 }
                 let end = file.len() + length;
                 file.extend_from_slice(record);
@@ -419,11 +334,7 @@ impl Format {
                         let block = WORD + record.len();
                         let long_form = (1 << 31 | (block + WORD) as u32).to_be_bytes();
                         let is_long = descriptor.order == ByteOrder::Big && block + WORD >= 1 << 15;
-                        file.extend(if is_long {
-                            long_form
-                        } else {
-                            descriptor.write(block)?
-                        });
+                        file.extend(if is_long { long_form } else { descriptor.write(block)? });
                     }
                     file.extend(descriptor.write(record.len())?);
                 }
@@ -434,16 +345,9 @@ impl Format {
     }
 
     fn append_line(&self, record: &[u8], file: &mut Vec<u8>) -> Result<()> {
-        let other_end = if self.encoding().is_ebcdic() {
-            EBCDIC_LINE_FEED
-        } else {
-            b'\n'
-        };
+        let other_end = if self.encoding().is_ebcdic() { EBCDIC_LINE_FEED } else { b'\n' };
         if let Some(at) = memchr::memchr2(self.line_end(), other_end, record) {
-            let holder = self
-                .fields()
-                .iter()
-                .find(|field| (field.offset..field.offset + field.length).contains(&at));
+            let holder = self.fields().iter().find(|field| (field.offset..field.offset + field.length).contains(&at));
             let binary = holder.is_some_and(|field| field.picture.usage != Usage::Text);
             refuse!(
                 "{} holds a {}line end, so it cannot be written as a line; use the framing `fixed`",

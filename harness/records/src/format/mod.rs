@@ -49,11 +49,7 @@ struct Compiled {
 impl Format {
     /// Compiles a format around a layout that is already read.
     pub fn new(layout: Option<Arc<Layout>>, options: &FormatOptions) -> Result<Self> {
-        let framing = options.framing.unwrap_or(if layout.is_some() {
-            Framing::Fixed
-        } else {
-            Framing::Text
-        });
+        let framing = options.framing.unwrap_or(if layout.is_some() { Framing::Fixed } else { Framing::Text });
         let encoding = options.encoding.unwrap_or_default();
         let (floats, native, compiler) = if encoding.is_ebcdic() {
             (Floats::Hex, ByteOrder::Big, Compiler::Ibm)
@@ -62,22 +58,14 @@ impl Format {
         };
         let codec = Codec {
             encoding,
-            signs: if encoding.is_ebcdic() {
-                Signs::Ebcdic
-            } else {
-                options.signs.unwrap_or(Signs::Ascii)
-            },
+            signs: if encoding.is_ebcdic() { Signs::Ebcdic } else { options.signs.unwrap_or(Signs::Ascii) },
             floats: options.floats.unwrap_or(floats),
             native: options.native.unwrap_or(native),
         };
         let layout = layout.filter(|_| framing != Framing::Text);
         let compiler = options.compiler.unwrap_or(compiler);
-        let layout = layout
-            .map(|layout| layout.under(options.binary_size, compiler))
-            .transpose()?;
-        let record_length = options
-            .record_length
-            .or(layout.as_ref().map(|layout| layout.length()));
+        let layout = layout.map(|layout| layout.under(options.binary_size, compiler)).transpose()?;
+        let record_length = options.record_length.or(layout.as_ref().map(|layout| layout.length()));
         require_sense(options, framing, record_length, layout.is_some())?;
 
         let mut compiled = Compiled {
@@ -98,9 +86,7 @@ impl Format {
             compiled.name_fields(&layout)?;
             compiled.keys = JsonKeys::new(&compiled.names);
             compiled.fill_blank(&layout)?;
-            let counted = layout
-                .root
-                .any(&|node| matches!(node.shape, Shape::Table { count: Some(_), .. }));
+            let counted = layout.root.any(&|node| matches!(node.shape, Shape::Table { count: Some(_), .. }));
             if !counted && compiled.types.is_none() {
                 compiled.plain = Some(compiled.all_slots(&compiled.blank));
             }
@@ -120,18 +106,12 @@ impl Format {
 
     /// The same records in another framing.
     pub fn with_framing(&self, framing: Framing) -> Result<Self> {
-        self.with(FormatOptions {
-            framing: Some(framing),
-            ..Default::default()
-        })
+        self.with(FormatOptions { framing: Some(framing), ..Default::default() })
     }
 
     /// The same layout and framing in another encoding.
     pub fn with_encoding(&self, encoding: Encoding) -> Result<Self> {
-        self.with(FormatOptions {
-            encoding: Some(encoding),
-            ..Default::default()
-        })
+        self.with(FormatOptions { encoding: Some(encoding), ..Default::default() })
     }
 
     /// Its layout, if it has one.
@@ -159,11 +139,7 @@ impl Format {
     /// The character set of its files. CSV and JSON Lines are always UTF-8.
     #[inline]
     pub fn encoding(&self) -> Encoding {
-        if self.0.framing.is_named() {
-            Encoding::UTF8
-        } else {
-            self.0.codec.encoding
-        }
+        if self.0.framing.is_named() { Encoding::UTF8 } else { self.0.codec.encoding }
     }
 
     /// How it punches signs. EBCDIC data has only its own way.
@@ -203,9 +179,7 @@ impl Format {
     /// Whether any record has the same fields in the same places in both.
     pub(crate) fn same_fields(&self, other: &Self) -> bool {
         let (ours, theirs) = (&self.0, &other.0);
-        ours.layout == theirs.layout
-            && ours.types == theirs.types
-            && ours.slides() == theirs.slides()
+        ours.layout == theirs.layout && ours.types == theirs.types && ours.slides() == theirs.slides()
     }
 
     /// Whether a file of one is, byte for byte, a file of the other.
@@ -213,13 +187,7 @@ impl Format {
         let framing = |format: &Self| {
             let options = format.options();
             let kind = format.stride().ok_or(format.framing());
-            (
-                kind,
-                format.descriptor(),
-                format.margins(),
-                options.separator,
-                options.decimal,
-            )
+            (kind, format.descriptor(), format.margins(), options.separator, options.decimal)
         };
         self.same_records(other) && framing(self) == framing(other)
     }
@@ -232,15 +200,10 @@ impl Format {
         }
         let translated = |part: &str| {
             let (stem, subscripts) = part.split_at(part.find('(').unwrap_or(part.len()));
-            Some(format!(
-                "{}{subscripts}",
-                self.0.aliases.get(&fold_name(stem))?
-            ))
+            Some(format!("{}{subscripts}", self.0.aliases.get(&fold_name(stem))?))
         };
         let by_part = || {
-            let parts = name
-                .split('.')
-                .map(|part| translated(part).unwrap_or(part.to_owned()));
+            let parts = name.split('.').map(|part| translated(part).unwrap_or(part.to_owned()));
             parts.collect::<Vec<_>>().join(".")
         };
         layout.find(&translated(name).unwrap_or_else(by_part))
@@ -248,16 +211,12 @@ impl Format {
 
     /// The field of each column. A column may leave out a prefix that all the fields share.
     pub fn bind(&self, columns: &[impl AsRef<str>]) -> Vec<Option<usize>> {
-        let mut bound: Vec<_> = columns
-            .iter()
-            .map(|column| self.find(column.as_ref()))
-            .collect();
+        let mut bound: Vec<_> = columns.iter().map(|column| self.find(column.as_ref())).collect();
         if bound.contains(&None) {
             let prefix = self.shared_prefix();
             for (at, column) in columns.iter().enumerate() {
                 let prefixed = || self.find_after(prefix, column.as_ref());
-                bound[at] =
-                    bound[at].or_else(|| prefixed().filter(|&field| !bound.contains(&Some(field))));
+                bound[at] = bound[at].or_else(|| prefixed().filter(|&field| !bound.contains(&Some(field))));
             }
         }
         bound
@@ -270,11 +229,7 @@ impl Format {
 
     /// What the names of all the fields begin with.
     fn shared_prefix(&self) -> &str {
-        let names = self
-            .fields()
-            .iter()
-            .filter(|field| !field.filler)
-            .map(|field| &*field.base);
+        let names = self.fields().iter().filter(|field| !field.filler).map(|field| &*field.base);
         let shared = names.reduce(|shared, name| {
             let same = shared.chars().zip(name.chars()).take_while(|(a, b)| a == b);
             &shared[..same.map(|(c, _)| c.len_utf8()).sum()]
@@ -290,9 +245,7 @@ impl Format {
     /// This side's name for a group or a table.
     pub(crate) fn name_of_group<'a>(&'a self, group: &'a str) -> &'a str {
         let mut names = self.0.options.names.iter().flatten();
-        names
-            .find(|(cobol, _)| cobol.eq_ignore_ascii_case(group))
-            .map_or(group, |(_, own)| own)
+        names.find(|(cobol, _)| cobol.eq_ignore_ascii_case(group)).map_or(group, |(_, own)| own)
     }
 }
 
@@ -302,27 +255,14 @@ impl Compiled {
     }
 
     fn name_fields(&mut self, layout: &Layout) -> Result<()> {
-        self.names = layout
-            .fields()
-            .iter()
-            .map(|field| field.name.clone())
-            .collect();
+        self.names = layout.fields().iter().map(|field| field.name.clone()).collect();
         for (cobol, own) in self.options.names.iter().flatten() {
             let covered = layout.select(cobol);
-            let first = covered
-                .first()
-                .ok_or_else(|| unknown_field(layout, cobol).at("`names`"))?;
-            let is_group = layout.fields()[*first]
-                .groups
-                .iter()
-                .any(|group| fold_name(group) == fold_name(cobol));
+            let first = covered.first().ok_or_else(|| unknown_field(layout, cobol).at("`names`"))?;
+            let is_group = layout.fields()[*first].groups.iter().any(|group| fold_name(group) == fold_name(cobol));
             for id in covered.into_iter().filter(|_| !is_group) {
                 let field = &layout.fields()[id];
-                let subscripts = if cobol.contains('(') {
-                    ""
-                } else {
-                    &field.name[field.base.len()..]
-                };
+                let subscripts = if cobol.contains('(') { "" } else { &field.name[field.base.len()..] };
                 self.names[id] = format!("{own}{subscripts}");
             }
             if self.aliases.insert(fold_name(own), cobol.clone()).is_some() {
@@ -336,25 +276,13 @@ impl Compiled {
 pub(crate) fn unknown_field(layout: &Layout, name: &str) -> crate::Error {
     let covered = layout.select(name);
     if let Some(&first) = covered.first() {
-        return error!(
-            "{name} is more than one field; name one, such as {}",
-            layout.fields()[first].name
-        );
+        return error!("{name} is more than one field; name one, such as {}", layout.fields()[first].name);
     }
     let names = layout.fields().iter().map(|field| &*field.name);
-    error!(
-        "{} has no field {name}; {}",
-        layout.name(),
-        suggest(name, names, "`yang layout` lists its fields")
-    )
+    error!("{} has no field {name}; {}", layout.name(), suggest(name, names, "`yang layout` lists its fields"))
 }
 
-fn require_sense(
-    options: &FormatOptions,
-    framing: Framing,
-    length: Option<usize>,
-    has_layout: bool,
-) -> Result<()> {
+fn require_sense(options: &FormatOptions, framing: Framing, length: Option<usize>, has_layout: bool) -> Result<()> {
     if framing.is_fixed() && length.is_none() {
         refuse!("the framing `{framing}` needs a `layout` or a `record_length`");
     }
@@ -362,15 +290,9 @@ fn require_sense(
         refuse!("the framing `{framing}` needs a `layout`");
     }
     if length.is_some_and(|length| !(1..=limits::RECORD_LENGTH).contains(&length)) {
-        refuse!(
-            "`record_length` must be from 1 to {}",
-            limits::RECORD_LENGTH
-        );
+        refuse!("`record_length` must be from 1 to {}", limits::RECORD_LENGTH);
     }
-    if options
-        .separator
-        .is_some_and(|c| !c.is_ascii() || "\"\r\n".contains(c))
-    {
+    if options.separator.is_some_and(|c| !c.is_ascii() || "\"\r\n".contains(c)) {
         refuse!("`separator` must be one ASCII character, and not a quote or a line end");
     }
     if options.decimal.is_some_and(|mark| !".,".contains(mark)) {

@@ -47,11 +47,7 @@ impl Types {
         // Each 01 of a file may declare the type field for itself, at the same place.
         let candidates = layout.select(name);
         let fields = layout.fields();
-        let same_place = |&first: &usize| {
-            candidates
-                .iter()
-                .all(|&id| fields[id].offset == fields[first].offset)
-        };
+        let same_place = |&first: &usize| candidates.iter().all(|&id| fields[id].offset == fields[first].offset);
         let field = candidates.first().copied().filter(same_place);
         let field = field.ok_or_else(|| unknown_field(layout, name).at("`type_field`"))?;
         if fields[field].slides {
@@ -61,20 +57,13 @@ impl Types {
         for (value, arm) in types {
             let value = match value.as_str() {
                 "*" => None,
-                _ if fields[field].picture.is_numeric() => Some(Value::Number(
-                    value.parse().map_err(|e: crate::Error| e.at("`types`"))?,
-                )),
+                _ if fields[field].picture.is_numeric() => {
+                    Some(Value::Number(value.parse().map_err(|e: crate::Error| e.at("`types`"))?))
+                }
                 _ => Some(Value::Text(value.trim_end_matches(' ').to_owned())),
             };
-            let unknown = || {
-                error!(
-                    "`types`: {arm} is not an 01 or a REDEFINES arm, outside tables, of this layout"
-                )
-            };
-            arms.push((
-                value,
-                find_arm(&layout.root, &fold_name(arm)).ok_or_else(unknown)?,
-            ));
+            let unknown = || error!("`types`: {arm} is not an 01 or a REDEFINES arm, outside tables, of this layout");
+            arms.push((value, find_arm(&layout.root, &fold_name(arm)).ok_or_else(unknown)?));
         }
         arms.sort_by_key(|(value, _)| value.is_none());
         Ok(Some(Self { field, arms }))
@@ -122,21 +111,11 @@ impl Compiled {
         slots: &mut Vec<Slot>,
     ) -> Extent {
         slots.clear();
-        let extent = Extent {
-            used: 0,
-            unusable: Vec::new(),
-        };
+        let extent = Extent { used: 0, unusable: Vec::new() };
         let Some(layout) = self.layout.as_deref() else {
             return extent;
         };
-        let mut walk = Walk {
-            format: self,
-            layout,
-            record,
-            planned,
-            slots,
-            extent,
-        };
+        let mut walk = Walk { format: self, layout, record, planned, slots, extent };
         walk.node(&layout.root, 0);
         walk.cover_up_to(record.len());
         walk.extent
@@ -156,16 +135,12 @@ impl Walk<'_> {
         match node.shape {
             Shape::Field => {
                 self.cover_up_to(start);
-                self.slots
-                    .push(self.slot(node.fields.start, start, full_end));
+                self.slots.push(self.slot(node.fields.start, start, full_end));
                 self.extent.used = self.extent.used.max(full_end);
                 Some(full_end)
             }
             Shape::Group | Shape::Table { count: None, .. } => self.sequence(&node.children, start),
-            Shape::Table {
-                count: Some(count),
-                min,
-            } => {
+            Shape::Table { count: Some(count), min } => {
                 let used = self.count(count, min..node.children.len() + 1)?;
                 let end = self.sequence(&node.children[..used], start)?;
                 Some(if self.format.slides() { end } else { full_end })
@@ -180,18 +155,12 @@ impl Walk<'_> {
     }
 
     fn sequence(&mut self, nodes: &[Node], start: usize) -> Option<usize> {
-        nodes
-            .iter()
-            .try_fold(start, |start, node| self.node(node, start))
+        nodes.iter().try_fold(start, |start, node| self.node(node, start))
     }
 
     fn slot(&self, field: usize, start: usize, end: usize) -> Slot {
         let length = self.record.len();
-        Slot {
-            field,
-            start: start.min(length),
-            end: end.min(length),
-        }
+        Slot { field, start: start.min(length), end: end.min(length) }
     }
 
     fn slot_when_full(&self, field: usize) -> Slot {
@@ -208,26 +177,15 @@ impl Walk<'_> {
     }
 
     fn deciding_bytes(&self, slot: Slot) -> Cow<'_, [u8]> {
-        self.planned.map_or(slot.of(self.record).into(), |planned| {
-            planned(slot.field).into()
-        })
+        self.planned.map_or(slot.of(self.record).into(), |planned| planned(slot.field).into())
     }
 
     fn count(&mut self, field: usize, allowed: Range<usize>) -> Option<usize> {
         let declared = &self.layout.fields()[field];
         let moved = || self.slots.iter().rfind(|slot| slot.field == field).copied();
-        let slot = declared
-            .slides
-            .then(moved)
-            .flatten()
-            .unwrap_or(self.slot_when_full(field));
-        let count = self
-            .format
-            .codec
-            .scaled(&declared.picture, &self.deciding_bytes(slot));
-        let count = count
-            .and_then(|count| usize::try_from(count).ok())
-            .filter(|count| allowed.contains(count));
+        let slot = declared.slides.then(moved).flatten().unwrap_or(self.slot_when_full(field));
+        let count = self.format.codec.scaled(&declared.picture, &self.deciding_bytes(slot));
+        let count = count.and_then(|count| usize::try_from(count).ok()).filter(|count| allowed.contains(count));
         if count.is_none() {
             self.extent.unusable.push(slot);
         }
@@ -235,40 +193,24 @@ impl Walk<'_> {
     }
 
     fn arms_in_use<'n>(&mut self, overlay: &'n Node) -> Option<&'n [Node]> {
-        let holds = |node: &Node, arm: &Range<usize>| {
-            node.fields.contains(&arm.start) && node.fields.end >= arm.end
-        };
-        let decides = |types: &&Types| {
-            types
-                .arms
-                .iter()
-                .any(|(_, arm)| overlay.children.iter().any(|child| holds(child, arm)))
-        };
+        let holds = |node: &Node, arm: &Range<usize>| node.fields.contains(&arm.start) && node.fields.end >= arm.end;
+        let decides =
+            |types: &&Types| types.arms.iter().any(|(_, arm)| overlay.children.iter().any(|child| holds(child, arm)));
         let Some(types) = self.format.types.as_ref().filter(decides) else {
             return Some(&overlay.children);
         };
         let slot = self.slot_when_full(types.field);
-        let mut value = self.format.codec.value(
-            &self.layout.fields()[slot.field].picture,
-            &self.deciding_bytes(slot),
-        );
+        let mut value = self.format.codec.value(&self.layout.fields()[slot.field].picture, &self.deciding_bytes(slot));
         // Programs in other languages pad with nulls, which nobody can type in a spec.
         if let Value::Text(text) = &mut value {
             text.truncate(text.trim_end_matches([' ', '\0']).len());
         }
-        let selected = types
-            .arms
-            .iter()
-            .find(|(wanted, _)| wanted.as_ref().is_none_or(|wanted| *wanted == value));
+        let selected = types.arms.iter().find(|(wanted, _)| wanted.as_ref().is_none_or(|wanted| *wanted == value));
         let Some((_, arm)) = selected else {
             self.extent.unusable.push(slot);
             return None;
         };
-        let at = overlay
-            .children
-            .iter()
-            .position(|child| holds(child, arm))
-            .unwrap_or(0);
+        let at = overlay.children.iter().position(|child| holds(child, arm)).unwrap_or(0);
         Some(&overlay.children[at..=at])
     }
 }

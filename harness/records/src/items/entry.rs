@@ -78,22 +78,14 @@ impl Entry {
     /// Reads the tokens before a full stop, of which there is at least one.
     pub fn parse(tokens: &[Token], constants: &HashMap<String, Literal>) -> Result<Self> {
         let first = &tokens[0];
-        let level = first
-            .text
-            .parse()
-            .ok()
-            .filter(|level| matches!(level, 1..=49 | 66 | 77 | 78 | 88));
+        let level = first.text.parse().ok().filter(|level| matches!(level, 1..=49 | 66 | 77 | 78 | 88));
         let Some(level) = level else {
             return Err(first.place.error(format!(
                 "expected a level number, but found {}; in fixed form, code is in columns 8 to 72",
                 quoted(&first.text)
             )));
         };
-        let mut cursor = Cursor {
-            rest: &tokens[1..],
-            last: first,
-            constants,
-        };
+        let mut cursor = Cursor { rest: &tokens[1..], last: first, constants };
         let mut item = blank_item(level, &first.place);
         item.name = cursor.name().filter(|name| name != "FILLER");
         let kind = if level == 88 {
@@ -137,8 +129,7 @@ impl<'a> Cursor<'a> {
     }
 
     fn eat(&mut self, words: &[&str]) -> bool {
-        self.take(|token| token.is_any(words).then_some(()))
-            .is_some()
+        self.take(|token| token.is_any(words).then_some(())).is_some()
     }
 
     /// Passes over optional words.
@@ -147,26 +138,16 @@ impl<'a> Cursor<'a> {
     }
 
     fn require(&mut self, word: &str) -> Result<()> {
-        if self.eat(&[word]) {
-            Ok(())
-        } else {
-            Err(self.expected(word))
-        }
+        if self.eat(&[word]) { Ok(()) } else { Err(self.expected(word)) }
     }
 
     fn expected(&self, what: &str) -> Error {
         match self.rest.first() {
-            Some(next) if next.place.line != self.last.place.line && is_integer(next) => self
-                .last
-                .place
-                .error("this entry needs a full stop, no later than column 72"),
-            Some(next) => next
-                .place
-                .error(format!("expected {what}, but found {}", quoted(&next.text))),
-            None => self
-                .last
-                .place
-                .error(format!("expected {what} before the full stop")),
+            Some(next) if next.place.line != self.last.place.line && is_integer(next) => {
+                self.last.place.error("this entry needs a full stop, no later than column 72")
+            }
+            Some(next) => next.place.error(format!("expected {what}, but found {}", quoted(&next.text))),
+            None => self.last.place.error(format!("expected {what} before the full stop")),
         }
     }
 
@@ -180,10 +161,7 @@ impl<'a> Cursor<'a> {
     fn reference(&mut self) -> Result<String> {
         let mut names = Vec::new();
         while names.is_empty() || self.eat(&["OF", "IN"]) {
-            names.push(
-                self.name()
-                    .ok_or_else(|| self.expected("the name of an item"))?,
-            );
+            names.push(self.name().ok_or_else(|| self.expected("the name of an item"))?);
         }
         Ok(names.join(" OF "))
     }
@@ -193,9 +171,7 @@ impl<'a> Cursor<'a> {
             let text = self.take(|token| (token.kind == TokenKind::Picture).then_some(&token.text));
             let text = text.ok_or_else(|| self.expected("a picture"))?;
             if clauses.text.replace(self.with_constants(text)).is_some() {
-                return Err(item
-                    .place
-                    .error("this entry has two pictures; is a full stop missing?"));
+                return Err(item.place.error("this entry has two pictures; is a full stop missing?"));
             }
         } else if let Some(usage) = self.take(usage) {
             let unsigned = self.eat(&["UNSIGNED"]);
@@ -222,10 +198,7 @@ impl<'a> Cursor<'a> {
             item.value = Some(self.literal().ok_or_else(|| self.expected("a literal"))?);
         } else if self.eat(&["LEADING", "TRAILING"]) {
             let leading = self.last.is("LEADING");
-            clauses.sign = Some(SignClause {
-                leading,
-                separate: self.eat(&["SEPARATE"]),
-            });
+            clauses.sign = Some(SignClause { leading, separate: self.eat(&["SEPARATE"]) });
             self.skip(&["CHARACTER"]);
         } else if self.eat(&["SYNC", "SYNCHRONIZED", "SYNCHRONISED"]) {
             item.synchronized = true;
@@ -236,16 +209,7 @@ impl<'a> Cursor<'a> {
         } else if self.eat(&["BLANK"]) {
             clauses.blank_when_zero = true;
             self.skip(&["WHEN", "ZERO", "ZEROS", "ZEROES"]);
-        } else if !self.eat(&[
-            "USAGE",
-            "GROUP-USAGE",
-            "SIGN",
-            "IS",
-            "EXTERNAL",
-            "GLOBAL",
-            "BASED",
-            "VOLATILE",
-        ]) {
+        } else if !self.eat(&["USAGE", "GROUP-USAGE", "SIGN", "IS", "EXTERNAL", "GLOBAL", "BASED", "VOLATILE"]) {
             return Err(self.expected("a clause such as PIC, USAGE or OCCURS"));
         }
         Ok(())
@@ -253,10 +217,7 @@ impl<'a> Cursor<'a> {
 
     /// A picture with the value of each constant that it uses as a count.
     fn with_constants(&self, picture: &str) -> String {
-        let part = |part: &str| match part
-            .strip_suffix(')')
-            .and_then(|name| self.constants.get(name))
-        {
+        let part = |part: &str| match part.strip_suffix(')').and_then(|name| self.constants.get(name)) {
             Some(Literal::Number(count)) => format!("{count})"),
             _ => part.to_owned(),
         };
@@ -265,23 +226,12 @@ impl<'a> Cursor<'a> {
 
     fn occurs(&mut self) -> Result<Occurs> {
         let min = self.count()?;
-        let max = if self.eat(&["TO"]) {
-            self.count()?
-        } else {
-            min
-        };
+        let max = if self.eat(&["TO"]) { self.count()? } else { min };
         self.skip(&["TIMES"]);
         if max == 0 || min > max {
-            return Err(self
-                .last
-                .place
-                .error("OCCURS needs a maximum of 1 or more, not below its minimum"));
+            return Err(self.last.place.error("OCCURS needs a maximum of 1 or more, not below its minimum"));
         }
-        Ok(Occurs {
-            min,
-            max,
-            depending_on: None,
-        })
+        Ok(Occurs { min, max, depending_on: None })
     }
 
     fn count(&mut self) -> Result<usize> {
@@ -300,10 +250,7 @@ impl<'a> Cursor<'a> {
         while !matches!(self.rest, [level, name, _, ..] if is_integer(level) && self.is_name(name))
             && let Some(from) = self.literal()
         {
-            let through = self
-                .eat(&["THRU", "THROUGH"])
-                .then(|| self.literal())
-                .flatten();
+            let through = self.eat(&["THRU", "THROUGH"]).then(|| self.literal()).flatten();
             ranges.push((from, through));
         }
         if ranges.is_empty() {
@@ -318,8 +265,7 @@ impl<'a> Cursor<'a> {
     }
 
     fn is_name(&self, token: &Token) -> bool {
-        self.constant(token).is_none()
-            && !token.is_any(&["THRU", "THROUGH", "WHEN", "FALSE", "ALL"])
+        self.constant(token).is_none() && !token.is_any(&["THRU", "THROUGH", "WHEN", "FALSE", "ALL"])
     }
 
     fn literal(&mut self) -> Option<Literal> {
@@ -328,8 +274,7 @@ impl<'a> Cursor<'a> {
         let mut literal = self.take(|_| constant)?;
         while self.eat(&["&"]) {
             let more = self.constant(self.rest.first()?);
-            if let (Literal::Text(text), Literal::Text(more)) = (&mut literal, self.take(|_| more)?)
-            {
+            if let (Literal::Text(text), Literal::Text(more)) = (&mut literal, self.take(|_| more)?) {
                 *text += &more;
             }
         }

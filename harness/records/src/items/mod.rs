@@ -123,9 +123,7 @@ impl Item {
     }
 
     pub(crate) fn is_named(&self, name: &str) -> bool {
-        self.name
-            .as_ref()
-            .is_some_and(|own| own.eq_ignore_ascii_case(name))
+        self.name.as_ref().is_some_and(|own| own.eq_ignore_ascii_case(name))
     }
 }
 
@@ -137,9 +135,7 @@ pub fn parse(source: &Source) -> Result<Vec<Item>> {
 /// As [`parse`], for a copybook that may belong to a program with `DECIMAL-POINT IS COMMA`.
 pub(crate) fn parse_with(source: &Source, decimal_comma: bool) -> Result<Vec<Item>> {
     let tokens = &source.tokens[..];
-    let is_program = tokens
-        .iter()
-        .any(|token| token.is_any(&["DIVISION", "PROGRAM-ID"]));
+    let is_program = tokens.iter().any(|token| token.is_any(&["DIVISION", "PROGRAM-ID"]));
     let mut parser = Parser {
         section: (!is_program).then_some(Section::None),
         decimal_comma: decimal_comma || tokens.iter().any(shows_decimal_comma),
@@ -154,12 +150,7 @@ pub(crate) fn parse_with(source: &Source, decimal_comma: bool) -> Result<Vec<Ite
 
 /// The clause itself, or a picture that is only legal under it, such as `Z.ZZ9,99`.
 fn shows_decimal_comma(token: &Token) -> bool {
-    let mark_after_point = || {
-        token
-            .text
-            .split_once('.')
-            .is_some_and(|(_, rest)| rest.contains([',', '.']))
-    };
+    let mark_after_point = || token.text.split_once('.').is_some_and(|(_, rest)| rest.contains([',', '.']));
     token.is("DECIMAL-POINT") || (token.kind == TokenKind::Picture && mark_after_point())
 }
 
@@ -211,10 +202,7 @@ impl Parser {
     fn add(&mut self, entry: Entry, section: Section) -> Result<()> {
         let Entry { mut item, kind } = entry;
         let name = item.name.clone().unwrap_or_default();
-        let orphan = || {
-            item.place
-                .error(format!("level {} must follow an item", item.level))
-        };
+        let orphan = || item.place.error(format!("level {} must follow an item", item.level));
         match kind {
             Kind::Constant => self.constants.extend(item.value.map(|value| (name, value))),
             Kind::Condition(values) => {
@@ -223,11 +211,7 @@ impl Parser {
             }
             Kind::Rename(from, through) => {
                 let (record, _) = self.open.first_mut().ok_or_else(orphan)?;
-                record.renames.push(Rename {
-                    name,
-                    from,
-                    through,
-                });
+                record.renames.push(Rename { name, from, through });
             }
             Kind::Data(mut clauses) => {
                 (item.section, item.file) = (section, self.file.clone());
@@ -243,11 +227,7 @@ impl Parser {
         self.close_down_to(if is_record { 1 } else { item.level })?;
         if self.open.is_empty() && !is_record {
             let (section, file) = (item.section, item.file.clone());
-            let record = Item {
-                section,
-                file,
-                ..entry::blank_item(1, &item.place)
-            };
+            let record = Item { section, file, ..entry::blank_item(1, &item.place) };
             self.open.push((record, Clauses::default()));
         }
         if let Some((group, shared)) = self.open.last() {
@@ -260,11 +240,7 @@ impl Parser {
             }
             item.synchronized |= group.synchronized;
             clauses.usage = clauses.usage.or(shared.usage);
-            if clauses
-                .text
-                .as_ref()
-                .is_none_or(|text| text.starts_with('S'))
-            {
+            if clauses.text.as_ref().is_none_or(|text| text.starts_with('S')) {
                 clauses.sign = clauses.sign.or(shared.sign);
             }
         }

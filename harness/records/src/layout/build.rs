@@ -12,26 +12,13 @@ use crate::{
 };
 
 /// The fields of records that share their bytes, and the tree over them.
-pub(super) fn lay_out(
-    records: &[Item],
-    rules: (BinarySize, Compiler),
-) -> Result<(Vec<Field>, Node)> {
-    let mut builder = Builder {
-        rules,
-        fields: Vec::new(),
-        by_name: HashMap::new(),
-    };
+pub(super) fn lay_out(records: &[Item], rules: (BinarySize, Compiler)) -> Result<(Vec<Field>, Node)> {
+    let mut builder = Builder { rules, fields: Vec::new(), by_name: HashMap::new() };
     let scope = Scope::default();
     let records: Vec<&Item> = records.iter().collect();
     let root = builder.arms(&records, 0, &scope)?;
     let place = &records[0].place;
-    builder.push(
-        Some(REST),
-        Picture::of_text(0),
-        root.bytes.end,
-        place,
-        &scope,
-    )?;
+    builder.push(Some(REST), Picture::of_text(0), root.bytes.end, place, &scope)?;
     let mut fields = builder.fields;
     assign_names(&mut fields);
     mark_sliding(&root, &mut fields, false);
@@ -70,34 +57,21 @@ impl Builder {
         let mut arms = Vec::new();
         for item in items {
             let redefinition = scope.redefinition || !arms.is_empty();
-            let scope = Scope {
-                overlaid: true,
-                redefinition,
-                ..scope.clone()
-            };
+            let scope = Scope { overlaid: true, redefinition, ..scope.clone() };
             arms.push(self.item(item, offset, &scope)?);
         }
         Ok(self.node(String::new(), Shape::Overlay, offset, arms))
     }
 
     fn item(&mut self, item: &Item, offset: usize, scope: &Scope) -> Result<Node> {
-        let scope = Scope {
-            conditions: item.conditions[..].into(),
-            ..scope.clone()
-        };
+        let scope = Scope { conditions: item.conditions[..].into(), ..scope.clone() };
         match &item.occurs {
             Some(occurs) => self.table(item, occurs, offset, scope),
             None => self.occurrence(item, offset, &scope),
         }
     }
 
-    fn table(
-        &mut self,
-        item: &Item,
-        occurs: &Occurs,
-        offset: usize,
-        mut scope: Scope,
-    ) -> Result<Node> {
+    fn table(&mut self, item: &Item, occurs: &Occurs, offset: usize, mut scope: Scope) -> Result<Node> {
         if scope.subscripts.len() == limits::TABLE_DEPTH || occurs.max > limits::FIELDS {
             return Err(item.place.error(format!(
                 "tables may have {} occurrences and be nested {} deep, at most",
@@ -108,11 +82,7 @@ impl Builder {
         let count = self.count_of(item, occurs, &scope)?;
         scope.depending_on = count.or(scope.depending_on);
         let drift = scope.drift;
-        let boundary = if occurs.max > 1 {
-            self.table_boundary(item)
-        } else {
-            1
-        };
+        let boundary = if occurs.max > 1 { self.table_boundary(item) } else { 1 };
         let mut occurrences: Vec<Node> = Vec::new();
         for subscript in 1..=occurs.max as u32 {
             let start = occurrences.last().map_or(offset, |last| last.bytes.end);
@@ -121,30 +91,17 @@ impl Builder {
             let occurrence = self.padded(item, start, boundary, &scope)?;
             if subscript == 1 {
                 let (fields, bytes) = (occurrence.fields.len(), occurrence.bytes.len());
-                require_room(
-                    fields.saturating_mul(occurs.max),
-                    bytes.saturating_mul(occurs.max),
-                    &item.place,
-                )?;
+                require_room(fields.saturating_mul(occurs.max), bytes.saturating_mul(occurs.max), &item.place)?;
             }
             scope.subscripts.pop();
             occurrences.push(occurrence);
         }
-        let shape = Shape::Table {
-            count,
-            min: occurs.min,
-        };
+        let shape = Shape::Table { count, min: occurs.min };
         Ok(self.node(occurrences[0].name.clone(), shape, offset, occurrences))
     }
 
     /// One occurrence of a table, with the slack that keeps the next one aligned as the first is.
-    fn padded(
-        &mut self,
-        table: &Item,
-        start: usize,
-        boundary: usize,
-        scope: &Scope,
-    ) -> Result<Node> {
+    fn padded(&mut self, table: &Item, start: usize, boundary: usize, scope: &Scope) -> Result<Node> {
         let occurrence = self.occurrence(table, start, scope)?;
         let slack = occurrence.bytes.len().next_multiple_of(boundary) - occurrence.bytes.len();
         if slack == 0 {
@@ -153,36 +110,21 @@ impl Builder {
         // IBM puts the slack at the end, and GnuCOBOL before the last elementary item.
         if let Some(last) = movable_last(table).filter(|_| self.rules.1 == Compiler::GnuCobol) {
             self.fields.truncate(occurrence.fields.start);
-            let scope = Scope {
-                slack_before: Some((last, slack)),
-                ..scope.clone()
-            };
+            let scope = Scope { slack_before: Some((last, slack)), ..scope.clone() };
             return self.occurrence(table, start, &scope);
         }
-        let Node {
-            name,
-            mut children,
-            bytes,
-            ..
-        } = occurrence;
-        children.extend(self.slack(
-            bytes.end..bytes.end + slack,
-            &table.place,
-            &within(scope, &name),
-        )?);
+        let Node { name, mut children, bytes, .. } = occurrence;
+        children.extend(self.slack(bytes.end..bytes.end + slack, &table.place, &within(scope, &name))?);
         Ok(self.node(name, Shape::Group, start, children))
     }
 
     /// The multiple to which each occurrence of a table is padded. GnuCOBOL heeds only the items that
     /// come after the start of the last group in it.
     fn table_boundary(&self, table: &Item) -> usize {
-        table
-            .walk()
-            .skip(1)
-            .fold(1, |boundary, item| match self.rules.1 {
-                Compiler::GnuCobol if !item.children.is_empty() => 1,
-                _ => boundary.max(self.boundary(item)),
-            })
+        table.walk().skip(1).fold(1, |boundary, item| match self.rules.1 {
+            Compiler::GnuCobol if !item.children.is_empty() => 1,
+            _ => boundary.max(self.boundary(item)),
+        })
     }
 
     /// The field that counts a table. One that lies outside the record leaves the table full.
@@ -191,20 +133,14 @@ impl Builder {
             return Ok(None);
         };
         let found = (0..=scope.subscripts.len()).rev().find_map(|depth| {
-            let ids = self
-                .by_name
-                .get(&(wanted.leaf.clone(), scope.subscripts[..depth].to_vec()))?;
-            ids.iter()
-                .copied()
-                .rfind(|&id| wanted.is_within(&self.fields[id].groups))
+            let ids = self.by_name.get(&(wanted.leaf.clone(), scope.subscripts[..depth].to_vec()))?;
+            ids.iter().copied().rfind(|&id| wanted.is_within(&self.fields[id].groups))
         });
         let Some(count) = found.map(|id| &mut self.fields[id]) else {
             return Ok(None);
         };
         if count.picture.range().is_none() || count.picture.scale != 0 {
-            return Err(table
-                .place
-                .error(format!("the count {} must be an integer", count.base)));
+            return Err(table.place.error(format!("the count {} must be an integer", count.base)));
         }
         let (min, max) = count.counts.unwrap_or((0, usize::MAX));
         count.counts = Some((min.max(occurs.min), max.min(occurs.max)));
@@ -215,30 +151,18 @@ impl Builder {
         if let Some(picture) = self.picture_of(item) {
             return self.push(item.name.as_deref(), picture, offset, &item.place, scope);
         }
-        let name = item
-            .name
-            .clone()
-            .unwrap_or_else(|| filler_name(offset, scope));
+        let name = item.name.clone().unwrap_or_else(|| filler_name(offset, scope));
         if item.children.is_empty() {
-            return Err(item
-                .place
-                .error(format!("{name} needs a picture, or items inside it")));
+            return Err(item.place.error(format!("{name} needs a picture, or items inside it")));
         }
         let is_named = item.name.is_some() || item.occurs.is_some();
-        let scope = if is_named {
-            within(scope, &name)
-        } else {
-            scope.clone()
-        };
+        let scope = if is_named { within(scope, &name) } else { scope.clone() };
         let mut children: Vec<Node> = Vec::new();
         let mut end = offset;
         for arms in item.children.chunk_by(|_, next| next.redefines.is_some()) {
             require_adjacent(arms)?;
-            let moved = scope
-                .slack_before
-                .filter(|&(item, _)| std::ptr::eq(item, &arms[0]));
-            let start =
-                end.next_multiple_of(self.boundary(&arms[0])) + moved.map_or(0, |(_, slack)| slack);
+            let moved = scope.slack_before.filter(|&(item, _)| std::ptr::eq(item, &arms[0]));
+            let start = end.next_multiple_of(self.boundary(&arms[0])) + moved.map_or(0, |(_, slack)| slack);
             children.extend(self.slack(end..start, &arms[0].place, &scope)?);
             let child = self.arms(&arms.iter().collect::<Vec<_>>(), start, &scope)?;
             end = child.bytes.end;
@@ -257,16 +181,10 @@ impl Builder {
     fn boundary(&self, item: &Item) -> usize {
         let aligned = item.synchronized && item.redefines.is_none();
         match aligned.then(|| self.picture_of(item)).flatten() {
-            Some(Picture {
-                usage: Usage::Binary | Usage::Comp5,
-                length: 8,
-                ..
-            }) if self.rules.1 == Compiler::Ibm => 4,
-            Some(Picture {
-                usage,
-                length: length @ (2 | 4 | 8),
-                ..
-            }) if usage.is_binary() || usage.is_float() => length,
+            Some(Picture { usage: Usage::Binary | Usage::Comp5, length: 8, .. }) if self.rules.1 == Compiler::Ibm => 4,
+            Some(Picture { usage, length: length @ (2 | 4 | 8), .. }) if usage.is_binary() || usage.is_float() => {
+                length
+            }
             _ => 1,
         }
     }
@@ -275,18 +193,8 @@ impl Builder {
         if bytes.is_empty() {
             return Ok(None);
         }
-        let scope = Scope {
-            conditions: Arc::default(),
-            ..scope.clone()
-        };
-        self.push(
-            None,
-            Picture::of_text(bytes.len()),
-            bytes.start,
-            place,
-            &scope,
-        )
-        .map(Some)
+        let scope = Scope { conditions: Arc::default(), ..scope.clone() };
+        self.push(None, Picture::of_text(bytes.len()), bytes.start, place, &scope).map(Some)
     }
 
     fn push(
@@ -302,10 +210,7 @@ impl Builder {
         require_room(id, offset + length, place)?;
         let base = name.map_or_else(|| filler_name(offset, scope), str::to_owned);
         if name.is_some() {
-            self.by_name
-                .entry((fold_name(&base), scope.subscripts.clone()))
-                .or_default()
-                .push(id);
+            self.by_name.entry((fold_name(&base), scope.subscripts.clone())).or_default().push(id);
         }
         self.fields.push(Field {
             name: String::new(),
@@ -335,27 +240,14 @@ impl Builder {
 
     /// A node over children that have just been laid out.
     fn node(&self, name: String, shape: Shape, offset: usize, children: Vec<Node>) -> Node {
-        let end = children
-            .iter()
-            .map(|child| child.bytes.end)
-            .max()
-            .unwrap_or(offset);
-        Node {
-            name,
-            fields: children[0].fields.start..self.fields.len(),
-            bytes: offset..end,
-            shape,
-            children,
-        }
+        let end = children.iter().map(|child| child.bytes.end).max().unwrap_or(offset);
+        Node { name, fields: children[0].fields.start..self.fields.len(), bytes: offset..end, shape, children }
     }
 }
 
 /// The last elementary item of a group, unless an inner table or a redefinition holds it in place.
 fn movable_last(group: &Item) -> Option<&Item> {
-    let last = group
-        .children
-        .last()
-        .filter(|last| last.redefines.is_none())?;
+    let last = group.children.last().filter(|last| last.redefines.is_none())?;
     match &last.occurs {
         _ if last.children.is_empty() => Some(last),
         Some(occurs) if occurs.max > 1 => None,
@@ -364,16 +256,8 @@ fn movable_last(group: &Item) -> Option<&Item> {
 }
 
 fn within(scope: &Scope, group: &str) -> Scope {
-    let groups = scope
-        .groups
-        .iter()
-        .cloned()
-        .chain([group.to_owned()])
-        .collect();
-    Scope {
-        groups,
-        ..scope.clone()
-    }
+    let groups = scope.groups.iter().cloned().chain([group.to_owned()]).collect();
+    Scope { groups, ..scope.clone() }
 }
 
 fn filler_name(offset: usize, scope: &Scope) -> String {
@@ -394,19 +278,15 @@ fn require_room(fields: usize, bytes: usize, place: &Place) -> Result<()> {
 /// Each redefinition must name one of the items just before it.
 fn require_adjacent(arms: &[Item]) -> Result<()> {
     for (position, arm) in arms.iter().enumerate() {
-        let Some(target) = arm
-            .redefines
-            .as_deref()
-            .and_then(|name| name.split(' ').next())
-        else {
+        let Some(target) = arm.redefines.as_deref().and_then(|name| name.split(' ').next()) else {
             continue;
         };
         // A copybook with no 01 may open by redefining an item of the program that copies it.
         let named = |earlier: &Item| earlier.is_named(target) || earlier.redefines == arm.redefines;
         if position > 0 && !arms[..position].iter().any(named) {
-            return Err(arm.place.error(format!(
-                "REDEFINES {target} must directly follow {target}, at the same level"
-            )));
+            return Err(arm
+                .place
+                .error(format!("REDEFINES {target} must directly follow {target}, at the same level")));
         }
     }
     Ok(())
@@ -416,15 +296,7 @@ fn require_adjacent(arms: &[Item]) -> Result<()> {
 fn mark_sliding(node: &Node, fields: &mut [Field], slides: bool) -> bool {
     let mut after = slides;
     for child in &node.children {
-        after |= mark_sliding(
-            child,
-            fields,
-            if node.shape == Shape::Overlay {
-                slides
-            } else {
-                after
-            },
-        );
+        after |= mark_sliding(child, fields, if node.shape == Shape::Overlay { slides } else { after });
     }
     if node.shape == Shape::Field {
         fields[node.fields.start].slides = slides;

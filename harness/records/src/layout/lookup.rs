@@ -16,22 +16,12 @@ impl Index {
     pub fn new(fields: &[Field]) -> Self {
         let mut folded: HashMap<_, Vec<usize>> = HashMap::new();
         for (id, field) in fields.iter().enumerate() {
-            folded
-                .entry((leaf(field), field.subscripts.clone()))
-                .or_default()
-                .push(id);
+            folded.entry((leaf(field), field.subscripts.clone())).or_default().push(id);
             if field.base.contains([' ', '#']) {
-                folded
-                    .entry((fold_name(&field.base), field.subscripts.clone()))
-                    .or_default()
-                    .push(id);
+                folded.entry((fold_name(&field.base), field.subscripts.clone())).or_default().push(id);
             }
         }
-        let exact = fields
-            .iter()
-            .map(|field| field.name.clone())
-            .zip(0..)
-            .collect();
+        let exact = fields.iter().map(|field| field.name.clone()).zip(0..).collect();
         Self { exact, folded }
     }
 }
@@ -51,22 +41,14 @@ impl Layout {
         }
         let wanted = Reference::parse(name)?;
         let candidates = |key: &String| {
-            let ids = self
-                .index
-                .folded
-                .get(&(key.clone(), wanted.subscripts.clone()));
+            let ids = self.index.folded.get(&(key.clone(), wanted.subscripts.clone()));
             ids.into_iter().flatten().copied()
         };
         // A name that this layout gave, such as `X OF A`, may also fit a field deeper inside `A`.
-        let named_so = candidates(&wanted.qualified)
-            .filter(|&id| fold_name(&self.fields[id].base) == wanted.qualified);
+        let named_so = candidates(&wanted.qualified).filter(|&id| fold_name(&self.fields[id].base) == wanted.qualified);
         let within = |&id: &usize| wanted.is_within(&self.fields[id].groups);
-        let spelled = name
-            .rsplit('.')
-            .next()
-            .and_then(|last| last.split('(').next());
-        let spelled_so =
-            candidates(&wanted.leaf).filter(|&id| Some(&*self.fields[id].base) == spelled);
+        let spelled = name.rsplit('.').next().and_then(|last| last.split('(').next());
+        let spelled_so = candidates(&wanted.leaf).filter(|&id| Some(&*self.fields[id].base) == spelled);
         only(named_so.filter(|id| !name.contains('.') || within(id)))
             .or_else(|| only(candidates(&wanted.leaf).filter(within)))
             .or_else(|| only(spelled_so.filter(within)))
@@ -84,31 +66,22 @@ impl Layout {
         let Some(wanted) = Reference::parse(name) else {
             return Vec::new();
         };
-        self.renamed(&wanted)
-            .unwrap_or_else(|| self.covered(&wanted))
+        self.renamed(&wanted).unwrap_or_else(|| self.covered(&wanted))
     }
 
     fn covered(&self, wanted: &Reference) -> Vec<usize> {
         let covers = |field: &Field| {
             let named = leaf(field) == wanted.leaf
                 || (field.filler && wanted.leaf == "FILLER" && field.base != super::REST)
-                || field
-                    .groups
-                    .iter()
-                    .any(|group| fold_name(group) == wanted.leaf);
-            named
-                && field.subscripts.starts_with(&wanted.subscripts)
-                && wanted.is_within(&field.groups)
+                || field.groups.iter().any(|group| fold_name(group) == wanted.leaf);
+            named && field.subscripts.starts_with(&wanted.subscripts) && wanted.is_within(&field.groups)
         };
-        (0..self.fields.len())
-            .filter(|&id| covers(&self.fields[id]))
-            .collect()
+        (0..self.fields.len()).filter(|&id| covers(&self.fields[id])).collect()
     }
 
     fn renamed(&self, wanted: &Reference) -> Option<Vec<usize>> {
         let mut renames = self.records.iter().flat_map(|record| &record.renames);
-        let Rename { from, through, .. } =
-            renames.find(|rename| fold_name(&rename.name) == wanted.leaf)?;
+        let Rename { from, through, .. } = renames.find(|rename| fold_name(&rename.name) == wanted.leaf)?;
         let ends = |name: &str| Some(self.covered(&Reference::parse(name)?));
         let first = *ends(from)?.first()?;
         let last = *ends(through.as_ref().unwrap_or(from))?.last()?;

@@ -130,26 +130,15 @@ impl Layout {
         Self::load_with(path, options, false)
     }
 
-    pub(crate) fn load_with(
-        path: &Path,
-        options: &LayoutOptions,
-        decimal_comma: bool,
-    ) -> Result<Self> {
-        Self::from_source(
-            Source::read(path, &options.copy_paths)?,
-            options,
-            decimal_comma,
-        )
+    pub(crate) fn load_with(path: &Path, options: &LayoutOptions, decimal_comma: bool) -> Result<Self> {
+        Self::from_source(Source::read(path, &options.copy_paths)?, options, decimal_comma)
     }
 
     /// Reads the text of a copybook.
     pub fn parse(copybook: &str) -> Result<Self> {
         let source = Source::parse(Path::new("copybook"), copybook, &[])?;
         let layout = Self::from_source(source, &LayoutOptions::default(), false)?;
-        Ok(Self {
-            files: Vec::new(),
-            ..layout
-        })
+        Ok(Self { files: Vec::new(), ..layout })
     }
 
     fn from_source(source: Source, options: &LayoutOptions, decimal_comma: bool) -> Result<Self> {
@@ -157,10 +146,7 @@ impl Layout {
         let records = choose(&items, &options.records);
         let records = records.map_err(|error| error.at(source.files[0].display()))?;
         let layout = Self::from_items(&records, options.binary_size)?;
-        Ok(Self {
-            files: source.files,
-            ..layout
-        })
+        Ok(Self { files: source.files, ..layout })
     }
 
     /// Lays out items that describe the same bytes, as the 01s of one file do.
@@ -187,28 +173,15 @@ impl Layout {
     }
 
     /// The same items under these rules: this very layout, unless they move or resize a field.
-    pub(crate) fn under(
-        self: Arc<Self>,
-        size: Option<BinarySize>,
-        compiler: Compiler,
-    ) -> Result<Arc<Self>> {
+    pub(crate) fn under(self: Arc<Self>, size: Option<BinarySize>, compiler: Compiler) -> Result<Arc<Self>> {
         let rules = (size.unwrap_or(self.rules.0), compiler);
-        let may_differ = |item: &Item| {
-            item.synchronized || item.picture.as_ref().is_some_and(|p| p.usage.is_binary())
-        };
+        let may_differ = |item: &Item| item.synchronized || item.picture.as_ref().is_some_and(|p| p.usage.is_binary());
         if rules == self.rules || !self.records.iter().flat_map(Item::walk).any(may_differ) {
             return Ok(self);
         }
         let files = self.files.clone();
-        let rebuilt = Self {
-            files,
-            ..Self::build(self.records.clone(), rules)?
-        };
-        Ok(if rebuilt == *self {
-            self
-        } else {
-            Arc::new(rebuilt)
-        })
+        let rebuilt = Self { files, ..Self::build(self.records.clone(), rules)? };
+        Ok(if rebuilt == *self { self } else { Arc::new(rebuilt) })
     }
 
     /// The name of its first record.
@@ -240,21 +213,9 @@ impl Layout {
 impl PartialEq for Layout {
     fn eq(&self, other: &Self) -> bool {
         fn facts(field: &Field) -> impl PartialEq {
-            (
-                &field.name,
-                field.offset,
-                &field.picture,
-                field.depending_on,
-                field.counts,
-                field.redefinition,
-            )
+            (&field.name, field.offset, &field.picture, field.depending_on, field.counts, field.redefinition)
         }
-        std::ptr::eq(self, other)
-            || self
-                .fields
-                .iter()
-                .map(facts)
-                .eq(other.fields.iter().map(facts))
+        std::ptr::eq(self, other) || self.fields.iter().map(facts).eq(other.fields.iter().map(facts))
     }
 }
 
@@ -266,25 +227,14 @@ fn choose<'a>(items: &'a [Item], names: &[String]) -> Result<Vec<&'a Item>> {
         refuse!("no data item is declared here; a layout is a COBOL copybook or program");
     };
     let records = || items.iter().filter_map(|item| item.name.as_deref());
-    let listed = || {
-        format!(
-            "its records are {}",
-            records().take(20).collect::<Vec<_>>().join(", ")
-        )
-    };
+    let listed = || format!("its records are {}", records().take(20).collect::<Vec<_>>().join(", "));
     if names.is_empty() {
         if first.section != Section::None && items.len() > 1 {
-            refuse!(
-                "this is a program, so name one record with `record`; {}",
-                listed()
-            );
+            refuse!("this is a program, so name one record with `record`; {}", listed());
         }
         // Beside a record, 77s are working storage and no part of the data.
         let any_record = items.iter().any(|item| item.level == 1);
-        return Ok(items
-            .iter()
-            .filter(|item| item.level == 1 || !any_record)
-            .collect());
+        return Ok(items.iter().filter(|item| item.level == 1 || !any_record).collect());
     }
     let mut chosen = Vec::new();
     for name in names {
@@ -294,12 +244,7 @@ fn choose<'a>(items: &'a [Item], names: &[String]) -> Result<Vec<&'a Item>> {
         chosen.extend(items.iter().filter(|item| is(&item.file)));
         if chosen.len() == before {
             let mut candidates = items.iter().chain(items.iter().flat_map(Item::walk));
-            let unknown = || {
-                error!(
-                    "no record or group is named {name}; {}",
-                    suggest(name, records(), &listed())
-                )
-            };
+            let unknown = || error!("no record or group is named {name}; {}", suggest(name, records(), &listed()));
             chosen.push(candidates.find(|item| is(&item.name)).ok_or_else(unknown)?);
         }
     }

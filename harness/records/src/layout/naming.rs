@@ -20,10 +20,7 @@ pub(super) fn assign_names(fields: &mut [Field]) {
     for (name, ids) in namesakes.into_iter().filter(|(_, ids)| ids.len() > 1) {
         let groups: Vec<&[String]> = ids.iter().map(|&id| &*fields[id].groups).collect();
         for (&id, base) in ids.iter().zip(distinguish(&name, &groups)) {
-            bases
-                .entry((name.clone(), fields[id].groups.clone()))
-                .or_default()
-                .push(base);
+            bases.entry((name.clone(), fields[id].groups.clone())).or_default().push(base);
         }
     }
     let mut turns: HashMap<_, usize> = HashMap::new();
@@ -54,19 +51,13 @@ fn distinguish(name: &str, groups: &[&[String]]) -> Vec<String> {
     };
     let deepest = groups.iter().map(|groups| groups.len()).max().unwrap_or(0);
     let most = distinct(deepest);
-    let depth = (0..deepest)
-        .find(|&depth| distinct(depth) == most)
-        .unwrap_or(deepest);
+    let depth = (0..deepest).find(|&depth| distinct(depth) == most).unwrap_or(deepest);
     let mut seen: HashMap<String, usize> = HashMap::new();
     let name = |groups: &&[String]| {
         let name = qualified(groups, depth);
         let count = seen.entry(name.clone()).or_default();
         *count += 1;
-        if *count == 1 {
-            name
-        } else {
-            format!("{name}#{count}")
-        }
+        if *count == 1 { name } else { format!("{name}#{count}") }
     };
     groups.iter().map(name).collect()
 }

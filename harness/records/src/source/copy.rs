@@ -26,13 +26,7 @@ pub(super) struct Library<'a> {
 
 impl<'a> Library<'a> {
     pub fn new(main: &Path, folders: &'a [PathBuf]) -> Self {
-        Self {
-            folders,
-            files: vec![main.to_owned()],
-            read: HashMap::new(),
-            open: Vec::new(),
-            copied_words: 0,
-        }
+        Self { folders, files: vec![main.to_owned()], read: HashMap::new(), open: Vec::new(), copied_words: 0 }
     }
 
     /// Puts the text of each copybook in the place of its `COPY` statement.
@@ -90,31 +84,19 @@ impl<'a> Library<'a> {
 
     fn find(&self, name: &str, library: Option<&str>, place: &Place) -> Result<PathBuf> {
         let beside = [&*place.file, &self.files[0]].map(|file| file.parent().unwrap_or(file));
-        let folders = || {
-            beside
-                .into_iter()
-                .chain(self.folders.iter().map(PathBuf::as_path))
-        };
-        let in_library = library
-            .into_iter()
-            .flat_map(|library| folders().map(move |f| f.join(library)));
+        let folders = || beside.into_iter().chain(self.folders.iter().map(PathBuf::as_path));
+        let in_library = library.into_iter().flat_map(|library| folders().map(move |f| f.join(library)));
         let spellings = [name.to_owned(), name.to_uppercase(), name.to_lowercase()];
         for folder in in_library.chain(folders().map(Path::to_owned)) {
-            for extension in EXTENSIONS
-                .iter()
-                .flat_map(|&e| [e.to_owned(), e.to_uppercase()])
-            {
-                let mut paths = spellings
-                    .iter()
-                    .map(|name| folder.join(format!("{name}{extension}")));
+            for extension in EXTENSIONS.iter().flat_map(|&e| [e.to_owned(), e.to_uppercase()]) {
+                let mut paths = spellings.iter().map(|name| folder.join(format!("{name}{extension}")));
                 if let Some(path) = paths.find(|path| path.is_file() && *path != self.files[0]) {
                     return Ok(path);
                 }
             }
         }
-        Err(place.error(format!(
-            "cannot find the copybook {name}, other than this file; add its folder to `copybooks`"
-        )))
+        Err(place
+            .error(format!("cannot find the copybook {name}, other than this file; add its folder to `copybooks`")))
     }
 }
 
@@ -126,9 +108,7 @@ fn next(words: &mut Words, statement: &Place) -> Result<Token> {
 fn require_room(words: usize, place: &Place) -> Result<()> {
     if words > limits::TOKENS {
         let limit = limits::TOKENS;
-        return Err(place.error(format!(
-            "copying and replacing give more than {limit} words"
-        )));
+        return Err(place.error(format!("copying and replacing give more than {limit} words")));
     }
     Ok(())
 }
@@ -138,8 +118,7 @@ pub(super) fn carry_out_replace(words: Vec<Token>) -> Result<Vec<Token>> {
     let mut done = Vec::with_capacity(words.len());
     let mut pending = Vec::new();
     let mut in_force: Vec<Vec<Replacement>> = Vec::new();
-    let newest_first =
-        |sets: &[Vec<Replacement>]| sets.iter().rev().flatten().cloned().collect::<Vec<_>>();
+    let newest_first = |sets: &[Vec<Replacement>]| sets.iter().rev().flatten().cloned().collect::<Vec<_>>();
     let mut words = words.into_iter().peekable();
     while let Some(word) = words.next() {
         let openings = ["==", "OFF", "ALSO", "LAST", "LEADING", "TRAILING"];
@@ -147,10 +126,7 @@ pub(super) fn carry_out_replace(words: Vec<Token>) -> Result<Vec<Token>> {
             pending.push(word);
             continue;
         }
-        done.extend(replace(
-            std::mem::take(&mut pending),
-            &newest_first(&in_force),
-        )?);
+        done.extend(replace(std::mem::take(&mut pending), &newest_first(&in_force))?);
         require_room(done.len(), &word.place)?;
         if words.next_if(|word| word.is("LAST")).is_some() {
             in_force.pop();
@@ -186,10 +162,7 @@ impl Replacement {
     /// Reads pairs of operands, and the full stop after them.
     fn parse_all(words: &mut Words, place: &Place) -> Result<Vec<Self>> {
         let mut all = Vec::new();
-        while words
-            .next_if(|word| word.kind == TokenKind::Period)
-            .is_none()
-        {
+        while words.next_if(|word| word.kind == TokenKind::Period).is_none() {
             let part = match words.next_if(|word| word.is_any(&["LEADING", "TRAILING"])) {
                 Some(word) if word.is("LEADING") => Part::Leading,
                 Some(_) => Part::Trailing,
@@ -210,11 +183,7 @@ impl Replacement {
         let first = &text[0];
         if self.part == Part::Whole {
             let same = |(a, b): (&Token, &Token)| {
-                if a.is_literal() {
-                    a.kind == b.kind && a.text == b.text
-                } else {
-                    b.is(&a.text)
-                }
+                if a.is_literal() { a.kind == b.kind && a.text == b.text } else { b.is(&a.text) }
             };
             let mut pairs = self.from.iter().zip(text.get(..self.from.len())?);
             return pairs.all(same).then(|| (self.from.len(), self.to.clone()));
@@ -229,10 +198,7 @@ impl Replacement {
             Part::Leading => [new, word.strip_prefix(&old)?].concat(),
             _ => [word.strip_suffix(&old)?, new].concat(),
         };
-        let word = (!text.is_empty()).then(|| Token {
-            text,
-            ..first.clone()
-        });
+        let word = (!text.is_empty()).then(|| Token { text, ..first.clone() });
         Some((1, word.into_iter().collect()))
     }
 }
@@ -250,9 +216,9 @@ fn operand(words: &mut Words, place: &Place) -> Result<Vec<Token>> {
         }
     }
     operand.push(first);
-    while let Some(word) = words.next_if(|word| {
-        (word.attached && word.kind != TokenKind::Period) || word.is_any(&["OF", "IN"])
-    }) {
+    while let Some(word) =
+        words.next_if(|word| (word.attached && word.kind != TokenKind::Period) || word.is_any(&["OF", "IN"]))
+    {
         let qualifies = !word.attached;
         operand.push(word);
         if qualifies {
@@ -271,9 +237,7 @@ fn replace(text: Vec<Token>, replacements: &[Replacement]) -> Result<Vec<Token>>
     // Text that was replaced by nothing leaves the space before it to the next word.
     let mut space_pending = false;
     while let Some(first) = rest.first() {
-        let matched = replacements
-            .iter()
-            .find_map(|replacement| replacement.apply(rest));
+        let matched = replacements.iter().find_map(|replacement| replacement.apply(rest));
         let (taken, mut new) = matched.unwrap_or_else(|| (1, vec![first.clone()]));
         let attached = first.attached && !space_pending;
         space_pending = new.is_empty() && !attached;

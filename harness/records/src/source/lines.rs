@@ -10,14 +10,8 @@ pub(super) const LAST_COLUMN: usize = 72;
 const TAB_STOP: usize = 8;
 
 /// Paragraphs of the identification division whose text is a comment, apostrophes and all.
-const COMMENT_PARAGRAPHS: [&str; 6] = [
-    "AUTHOR",
-    "INSTALLATION",
-    "DATE-WRITTEN",
-    "DATE-COMPILED",
-    "SECURITY",
-    "REMARKS",
-];
+const COMMENT_PARAGRAPHS: [&str; 6] =
+    ["AUTHOR", "INSTALLATION", "DATE-WRITTEN", "DATE-COMPILED", "SECURITY", "REMARKS"];
 /// Statements that only shape the compiler's listing.
 const LISTING_CONTROLS: [&str; 4] = ["EJECT", "SKIP1", "SKIP2", "SKIP3"];
 
@@ -36,11 +30,7 @@ pub(super) fn read(text: &str) -> Result<(Vec<Line>, Form), (u32, char)> {
     let cards: Vec<Vec<char>> = text.split(['\n', '\r']).map(expand).collect();
     let numbered = cards.iter().filter(|card| looks_numbered(card)).count();
     let unformatted = cards.iter().filter(|card| looks_free(card)).count();
-    let mut form = if unformatted > numbered {
-        Form::Free
-    } else {
-        Form::Fixed
-    };
+    let mut form = if unformatted > numbered { Form::Free } else { Form::Fixed };
     let mut first_form = None;
     let mut in_comment_paragraph = false;
     let mut lines = Vec::new();
@@ -115,9 +105,8 @@ fn looks_free(card: &[char]) -> bool {
     }
     let indicator = card.get(INDICATOR).copied().unwrap_or(' ');
     let mut words = first_words(card);
-    let begins_entry = words.next().is_some_and(|word| {
-        is_level(word) || word.iter().collect::<String>().eq_ignore_ascii_case("COPY")
-    });
+    let begins_entry =
+        words.next().is_some_and(|word| is_level(word) || word.iter().collect::<String>().eq_ignore_ascii_case("COPY"));
     (begins_entry && indicator != '*' && words.next().is_some()) || !" *-/Dd$".contains(indicator)
 }
 
@@ -126,21 +115,14 @@ fn directive(card: &[char]) -> Option<String> {
     [0, INDICATOR].into_iter().find_map(|margin| {
         let code = card.get(margin..)?;
         let code = &code[indent(code)..];
-        matches!(
-            code,
-            ['>', '>', ..] | ['$', 'S' | 's', 'E' | 'e', 'T' | 't', ..]
-        )
-        .then(|| code.iter().collect::<String>().to_uppercase())
+        matches!(code, ['>', '>', ..] | ['$', 'S' | 's', 'E' | 'e', 'T' | 't', ..])
+            .then(|| code.iter().collect::<String>().to_uppercase())
     })
 }
 
 fn form_set_by(directive: &str) -> Option<Form> {
     let (_, setting) = directive.split_once("SOURCE")?;
-    Some(if setting.contains("FREE") {
-        Form::Free
-    } else {
-        Form::Fixed
-    })
+    Some(if setting.contains("FREE") { Form::Free } else { Form::Fixed })
 }
 
 fn fixed(number: u32, card: &[char], numbered: bool) -> Result<Option<Line>, (u32, char)> {
@@ -157,21 +139,11 @@ fn fixed(number: u32, card: &[char], numbered: bool) -> Result<Option<Line>, (u3
     if !numbered && ends_entry(tail) && !ends_entry(code) && indent(code) < LAST_COLUMN {
         code = card;
     }
-    Ok(Some(Line {
-        number,
-        margin: MARGIN,
-        code: code[MARGIN..].to_vec(),
-        continues,
-    }))
+    Ok(Some(Line { number, margin: MARGIN, code: code[MARGIN..].to_vec(), continues }))
 }
 
 fn free(number: u32, card: &[char]) -> Option<Line> {
     let start = indent(card);
     let comment = start <= INDICATOR && card.get(start) == Some(&'*');
-    (!comment).then(|| Line {
-        number,
-        margin: 0,
-        code: card.to_vec(),
-        continues: false,
-    })
+    (!comment).then(|| Line { number, margin: 0, code: card.to_vec(), continues: false })
 }

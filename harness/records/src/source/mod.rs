@@ -114,16 +114,11 @@ impl Source {
         let (tokens, form) = words::split(name, text)?;
         let mut library = copy::Library::new(name, copy_paths);
         let tokens = library.expand(tokens)?;
-        Ok(Self {
-            tokens: words::finish(copy::carry_out_replace(tokens)?),
-            files: library.files,
-            form,
-        })
+        Ok(Self { tokens: words::finish(copy::carry_out_replace(tokens)?), files: library.files, form })
     }
 }
 
 fn read_text(path: &Path) -> Result<String> {
-    let bytes =
-        std::fs::read(path).map_err(|reason| error!("cannot read {}: {reason}", path.display()))?;
+    let bytes = std::fs::read(path).map_err(|reason| error!("cannot read {}: {reason}", path.display()))?;
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }

@@ -11,18 +11,13 @@ use crate::Result;
 /// The text words of a file, in the letter case in which they were written.
 pub(super) fn split(name: &Path, text: &str) -> Result<(Vec<Token>, Form)> {
     let file: Arc<Path> = name.into();
-    let place = |line, column| Place {
-        file: file.clone(),
-        line,
-        column,
-    };
+    let place = |line, column| Place { file: file.clone(), line, column };
     if text.contains('\0') || text.contains("@@@@@@@") && !text.contains("  ") {
         return Err(place(1, 1).error("this is not COBOL text in ASCII or UTF-8; convert it first"));
     }
     let (lines, form) = lines::read(text).map_err(|(line, indicator)| {
-        place(line, MARGIN as u32).error(format!(
-            "column 7 holds {indicator:?}; in fixed form, code begins in column 8"
-        ))
+        place(line, MARGIN as u32)
+            .error(format!("column 7 holds {indicator:?}; in fixed form, code begins in column 8"))
     })?;
     let mut splitter = Splitter::default();
     for line in &lines {
@@ -42,9 +37,9 @@ struct Splitter {
 impl Splitter {
     fn require_closed(&self) -> Result<()> {
         match (self.open, self.tokens.last()) {
-            (Some(quote), Some(literal)) => Err(literal.place.error(format!(
-                "this literal has no closing {quote} by column 72, and no continuation line"
-            ))),
+            (Some(quote), Some(literal)) => Err(literal
+                .place
+                .error(format!("this literal has no closing {quote} by column 72, and no continuation line"))),
             _ => Ok(()),
         }
     }
@@ -70,12 +65,7 @@ impl Splitter {
                 continue;
             }
             let (kind, length) = classify(rest);
-            let mut token = Token {
-                kind,
-                text: String::new(),
-                place: place(at),
-                attached,
-            };
+            let mut token = Token { kind, text: String::new(), place: place(at), attached };
             attached = true;
             if token.is_literal() {
                 self.tokens.push(token);
@@ -130,12 +120,9 @@ fn classify(code: &[char]) -> (TokenKind, usize) {
         ['N' | 'n', 'X' | 'x', '\'' | '"', ..] => (TokenKind::Hex, 3),
         ['N' | 'n' | 'G' | 'g' | 'Z' | 'z' | 'U' | 'u', '\'' | '"', ..] => (TokenKind::Text, 2),
         _ => separator(code).unwrap_or_else(|| {
-            let decimal_comma = |at: usize| {
-                matches!(code[at - 1..], [a, ',', b, ..] if a.is_ascii_digit() && b.is_ascii_digit())
-            };
-            let ends = |&at: &usize| {
-                code[at] == ' ' || (separator(&code[at..]).is_some() && !decimal_comma(at))
-            };
+            let decimal_comma =
+                |at: usize| matches!(code[at - 1..], [a, ',', b, ..] if a.is_ascii_digit() && b.is_ascii_digit());
+            let ends = |&at: &usize| code[at] == ' ' || (separator(&code[at..]).is_some() && !decimal_comma(at));
             (TokenKind::Word, (1..code.len()).find(ends).unwrap_or(code.len()))
         }),
     }

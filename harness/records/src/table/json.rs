@@ -34,14 +34,9 @@ type Each<'a> = dyn FnMut(&str, &str, JsonKind) -> Result<()> + 'a;
 /// Calls `each` with the path, text and kind of every plain value in an object, in order.
 ///
 /// A path reads `a.b(2).c`, with arrays counted from 1, as [`Format::find`](crate::Format::find) takes it.
-pub fn flatten_json(
-    object: &str,
-    each: &mut dyn FnMut(&str, &str, JsonKind) -> Result<()>,
-) -> Result<()> {
+pub fn flatten_json(object: &str, each: &mut dyn FnMut(&str, &str, JsonKind) -> Result<()>) -> Result<()> {
     if !object.trim_start().starts_with('{') {
-        refuse!(
-            "expected a JSON object; JSON Lines has one on each line, and no array around them"
-        );
+        refuse!("expected a JSON object; JSON Lines has one on each line, and no array around them");
     }
     flatten(object.trim_start(), &mut String::new(), 0, each)
 }
@@ -88,9 +83,7 @@ fn scalar(path: &str, json: &str, each: &mut Each) -> Result<()> {
 fn parse<'j, T: Deserialize<'j>>(json: &'j str) -> Result<T> {
     serde_json::from_str(json).map_err(|reason| {
         // The caller knows the line; the parser saw only one.
-        let reason = reason
-            .to_string()
-            .replace(" at line 1 column ", " at column ");
+        let reason = reason.to_string().replace(" at line 1 column ", " at column ");
         error!("this is not one whole JSON object: {reason}")
     })
 }
@@ -114,10 +107,7 @@ impl<'j> Visitor<'j> for Members<'j> {
         f.write_str("an object")
     }
 
-    fn visit_map<A: MapAccess<'j>>(
-        mut self,
-        mut members: A,
-    ) -> std::result::Result<Self, A::Error> {
+    fn visit_map<A: MapAccess<'j>>(mut self, mut members: A) -> std::result::Result<Self, A::Error> {
         while let Some(member) = members.next_entry()? {
             self.0.push(member);
         }
@@ -137,23 +127,14 @@ impl<B: AsRef<[u8]>> Lines<B> {
     /// Reads the file once for its keys, which it returns in the order in which they first appear.
     pub fn new(bytes: B) -> Result<(Self, Vec<String>)> {
         let start = after_byte_order_mark(bytes.as_ref())?;
-        let mut lines = Self {
-            bytes,
-            at: start,
-            line: 0,
-            columns: HashMap::default(),
-        };
+        let mut lines = Self { bytes, at: start, line: 0, columns: HashMap::default() };
         let mut columns = HashMap::default();
         let mut names: Vec<String> = Vec::new();
         let mut scan = |lines: &mut Self| {
-            while let Some(object) =
-                next_object(lines.bytes.as_ref(), &mut lines.at, &mut lines.line)?
-            {
+            while let Some(object) = next_object(lines.bytes.as_ref(), &mut lines.at, &mut lines.line)? {
                 let mut expected = 0;
                 flatten_json(object, &mut |path, _, _| {
-                    if names.get(expected).is_none_or(|name| name != path)
-                        && !columns.contains_key(path)
-                    {
+                    if names.get(expected).is_none_or(|name| name != path) && !columns.contains_key(path) {
                         columns.insert(path.to_owned(), names.len());
                         names.push(path.to_owned());
                     }
@@ -164,15 +145,7 @@ impl<B: AsRef<[u8]>> Lines<B> {
             Ok(())
         };
         scan(&mut lines).map_err(|error: Error| error.at(format_args!("line {}", lines.line)))?;
-        Ok((
-            Self {
-                at: start,
-                line: 0,
-                columns,
-                ..lines
-            },
-            names,
-        ))
+        Ok((Self { at: start, line: 0, columns, ..lines }, names))
     }
 
     pub fn read(&mut self, row: &mut Row, names: &[String]) -> Result<bool> {
@@ -183,11 +156,7 @@ impl<B: AsRef<[u8]>> Lines<B> {
         let mut expected = 0;
         flatten_json(object, &mut |path, text, kind| {
             let is_expected = names.get(expected).is_some_and(|name| name == path);
-            let column = if is_expected {
-                Some(&expected)
-            } else {
-                self.columns.get(path)
-            };
+            let column = if is_expected { Some(&expected) } else { self.columns.get(path) };
             let column = *column.ok_or_else(|| error!("the file changed while it was read"))?;
             expected = column + 1;
             if row.get(column).is_some() {

@@ -64,70 +64,37 @@ impl Table {
         let bytes = read_file(path)?;
         let table = match (extension(path).as_deref(), Framing::of_path(path)) {
             (Some("xlsx" | "xlsm"), _) => workbook::read(&bytes, known),
-            (Some("xls" | "xlsb" | "ods"), _) => {
-                Err(error!("save this workbook as .xlsx or as CSV"))
-            }
+            (Some("xls" | "xlsb" | "ods"), _) => Err(error!("save this workbook as .xlsx or as CSV")),
             (_, Some(Framing::Jsonl)) => Self::json(bytes),
             _ => Self::csv(bytes, known, &FormatOptions::default(), false),
         };
         let name = path.display().to_string();
         let table = table.map_err(|error| error.at(&name))?;
-        Ok(Self {
-            name: Some(name),
-            ..table
-        })
+        Ok(Self { name: Some(name), ..table })
     }
 }
 
 impl<B: AsRef<[u8]>> Table<B> {
-    pub(crate) fn of_format(
-        bytes: B,
-        framing: Framing,
-        naming: &Format,
-        options: &FormatOptions,
-    ) -> Result<Self> {
+    pub(crate) fn of_format(bytes: B, framing: Framing, naming: &Format, options: &FormatOptions) -> Result<Self> {
         if framing == Framing::Jsonl {
             return Self::json(bytes);
         }
         // With a number among the fields, a row of empty cells cannot be a record.
-        let all_text = naming
-            .fields()
-            .iter()
-            .all(|field| !field.picture.is_numeric());
-        Self::csv(
-            bytes,
-            &|name| naming.bind(&[name])[0].is_some(),
-            options,
-            all_text,
-        )
+        let all_text = naming.fields().iter().all(|field| !field.picture.is_numeric());
+        Self::csv(bytes, &|name| naming.bind(&[name])[0].is_some(), options, all_text)
     }
 
     fn json(bytes: B) -> Result<Self> {
         let (lines, columns) = json::Lines::new(bytes)?;
-        Ok(Self {
-            columns,
-            header_line: 1,
-            name: None,
-            rows: Rows::Json(lines),
-        })
+        Ok(Self { columns, header_line: 1, name: None, rows: Rows::Json(lines) })
     }
 
-    fn csv(
-        bytes: B,
-        known: &dyn Fn(&str) -> bool,
-        options: &FormatOptions,
-        keeps_empty_rows: bool,
-    ) -> Result<Self> {
+    fn csv(bytes: B, known: &dyn Fn(&str) -> bool, options: &FormatOptions, keeps_empty_rows: bool) -> Result<Self> {
         let shape = CsvShape::detect(bytes.as_ref(), known, options)?;
         let spaced = shape.header_is_spaced(bytes.as_ref());
         let mut source = Cursor::new(bytes);
         source.set_position(shape.body as u64);
-        let columns = shape
-            .columns
-            .iter()
-            .filter(|name| !name.is_empty())
-            .cloned()
-            .collect();
+        let columns = shape.columns.iter().filter(|name| !name.is_empty()).cloned().collect();
         let header_line = shape.line.saturating_sub(1).max(1);
         let rows = CsvRows {
             reader: csv_reader(shape.separator, source),
@@ -137,12 +104,7 @@ impl<B: AsRef<[u8]>> Table<B> {
             keeps_empty_rows,
             spaced,
         };
-        Ok(Self {
-            columns,
-            header_line,
-            name: None,
-            rows: Rows::Csv(rows.into()),
-        })
+        Ok(Self { columns, header_line, name: None, rows: Rows::Csv(rows.into()) })
     }
 
     /// The names of the columns. In JSON Lines they are the keys of all the rows, flattened.
@@ -173,24 +135,13 @@ impl<B: AsRef<[u8]>> CsvRows<B> {
     fn read(&mut self, row: &mut Row) -> Result<bool> {
         loop {
             let start = self.shape.body + self.reader.position().byte() as usize;
-            if !self
-                .reader
-                .read_byte_record(&mut self.cells)
-                .map_err(|reason| error!("{reason}"))?
-            {
+            if !self.reader.read_byte_record(&mut self.cells).map_err(|reason| error!("{reason}"))? {
                 return Ok(false);
             }
             let end = self.shape.body + self.reader.position().byte() as usize;
             let file = self.reader.get_ref().get_ref().as_ref();
-            let start = start
-                + file[start..]
-                    .iter()
-                    .take_while(|byte| b"\r\n".contains(byte))
-                    .count();
-            self.counted = (
-                start,
-                self.counted.1 + shape::line_ends(&file[self.counted.0..start]),
-            );
+            let start = start + file[start..].iter().take_while(|byte| b"\r\n".contains(byte)).count();
+            self.counted = (start, self.counted.1 + shape::line_ends(&file[self.counted.0..start]));
             row.start(self.counted.1);
             if end == file.len() && shape::has_open_quote(&file[start..], self.shape.separator) {
                 refuse!("a quote opens in this row and never closes");
@@ -206,15 +157,10 @@ impl<B: AsRef<[u8]>> CsvRows<B> {
         let columns = &self.shape.columns;
         for at in 0..columns.len().max(self.cells.len()) {
             let cell = str::from_utf8(self.cells.get(at).unwrap_or_default());
-            let cell =
-                cell.map_err(|_| error!("this row is not UTF-8; save the file as \"CSV UTF-8\""))?;
+            let cell = cell.map_err(|_| error!("this row is not UTF-8; save the file as \"CSV UTF-8\""))?;
             if columns.get(at).is_some_and(|name| !name.is_empty()) {
                 let unspaced = cell.strip_prefix(' ').filter(|_| self.spaced && at > 0);
-                row.set(
-                    row.cells.len(),
-                    unspaced.unwrap_or(cell),
-                    self.shape.numbers,
-                );
+                row.set(row.cells.len(), unspaced.unwrap_or(cell), self.shape.numbers);
             } else if !cell.trim().is_empty() {
                 refuse!(
                     "cell {} holds {} and has no header; quote any cell that holds {:?}",
@@ -257,10 +203,7 @@ impl Row {
 
     /// How a cell writes numbers.
     pub fn numbers(&self, column: usize) -> Numbers {
-        self.cells
-            .get(column)
-            .and_then(Option::as_ref)
-            .map_or(Numbers::Point, |&(_, numbers)| numbers)
+        self.cells.get(column).and_then(Option::as_ref).map_or(Numbers::Point, |&(_, numbers)| numbers)
     }
 
     /// A cell, unless it is absent, or is empty for a field that this record can do without.
@@ -268,27 +211,16 @@ impl Row {
         let spare = field.depending_on.is_some() && !in_use;
         let optional = spare || field.overlaid || field.filler || field.counts.is_some();
         // A null is no more a zero than an empty cell is.
-        let null_number =
-            || (field.picture.is_numeric() && self.nulls.contains(&column)).then_some("");
-        self.get(column)
-            .or_else(null_number)
-            .filter(|text| !(optional && text.is_empty()))
+        let null_number = || (field.picture.is_numeric() && self.nulls.contains(&column)).then_some("");
+        self.get(column).or_else(null_number).filter(|text| !(optional && text.is_empty()))
     }
 
     /// Stores a cell in a field of a full-length record. An absent cell leaves the field as it is.
     ///
     /// A table's count must be put before its occurrences.
-    pub fn put(
-        &self,
-        column: usize,
-        format: &Format,
-        record: &mut [u8],
-        field: usize,
-    ) -> Result<()> {
+    pub fn put(&self, column: usize, format: &Format, record: &mut [u8], field: usize) -> Result<()> {
         let declared = &format.fields()[field];
-        let unused_by = declared
-            .depending_on
-            .filter(|_| format.get(record, field).is_none());
+        let unused_by = declared.depending_on.filter(|_| format.get(record, field).is_none());
         match (self.given(column, declared, unused_by.is_none()), unused_by) {
             (Some(text), None) => format.set_written(record, field, text, self.numbers(column)),
             (Some(text), Some(count)) => Err(unused(declared, text, &format.fields()[count].name)),
@@ -299,9 +231,5 @@ impl Row {
 
 /// A cell that would be lost, since a count or a type leaves its field out of the record.
 pub(crate) fn unused(field: &Field, text: &str, decider: &str) -> Error {
-    error!(
-        "{} is {}, but {decider} leaves it unused; change one of them",
-        field.name,
-        quoted(text)
-    )
+    error!("{} is {}, but {decider} leaves it unused; change one of them", field.name, quoted(text))
 }

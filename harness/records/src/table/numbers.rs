@@ -30,9 +30,7 @@ impl Numbers {
         }
         let text = text.trim();
         if text.is_empty() {
-            refuse!(
-                "the cell is empty or null; write a number, or leave the column out to get zero"
-            );
+            refuse!("the cell is empty or null; write a number, or leave the column out to get zero");
         }
         let shown = quoted(text);
         match (self, read(text, '.', ','), read(text, ',', '.')) {
@@ -40,18 +38,16 @@ impl Numbers {
                 "{shown} may be {point} or {comma}, and this file does not show which decimal mark it uses; \
                  write it without grouping, or with one more decimal place"
             ),
-            (Self::Point | Self::Unknown, Some(number), _)
-            | (Self::Comma | Self::Unknown, _, Some(number)) => Ok(number),
+            (Self::Point | Self::Unknown, Some(number), _) | (Self::Comma | Self::Unknown, _, Some(number)) => {
+                Ok(number)
+            }
             (Self::Point, None, Some(_)) => {
                 refuse!("{shown} has a decimal comma, where this file uses a point")
             }
             (Self::Comma, Some(_), None) => {
                 refuse!("{shown} has a decimal point, where this file uses a comma")
             }
-            _ => Err(text
-                .parse::<Number>()
-                .err()
-                .unwrap_or_else(|| error!("{shown} is not a number"))),
+            _ => Err(text.parse::<Number>().err().unwrap_or_else(|| error!("{shown} is not a number"))),
         }
     }
 
@@ -78,21 +74,15 @@ fn read(text: &str, mark: char, grouper: char) -> Option<Number> {
     let negated = (text.strip_prefix(minus))
         .or_else(|| text.strip_suffix(minus))
         .or_else(|| text.strip_prefix('(')?.strip_suffix(')'));
-    let unsigned = negated
-        .or_else(|| text.strip_prefix('+'))
-        .or_else(|| text.strip_suffix('+'))
-        .unwrap_or(text);
+    let unsigned = negated.or_else(|| text.strip_prefix('+')).or_else(|| text.strip_suffix('+')).unwrap_or(text);
     let (whole, fraction) = match unsigned.split_once(mark) {
         Some((whole, fraction)) => (whole, format!(".{fraction}")),
         None => (unsigned, String::new()),
     };
-    let groups: Vec<&str> = whole
-        .split(|c| c == grouper || GROUPERS.contains(&c))
-        .collect();
+    let groups: Vec<&str> = whole.split(|c| c == grouper || GROUPERS.contains(&c)).collect();
     if let [first, middle @ .., last] = &groups[..] {
         // Thousands, or lakhs and crores: 12,34,567.
-        let is_even =
-            |size: usize| first.len() <= size && middle.iter().all(|group| group.len() == size);
+        let is_even = |size: usize| first.len() <= size && middle.iter().all(|group| group.len() == size);
         let begins_well = first.starts_with(|c| matches!(c, '1'..='9'));
         if !(begins_well && last.len() == 3 && (is_even(3) || is_even(2))) {
             return None;

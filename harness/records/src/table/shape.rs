@@ -32,11 +32,7 @@ pub struct CsvShape {
 }
 
 pub(crate) fn csv_reader<R: Read>(separator: u8, source: R) -> csv::Reader<R> {
-    csv::ReaderBuilder::new()
-        .delimiter(separator)
-        .has_headers(false)
-        .flexible(true)
-        .from_reader(source)
+    csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(source)
 }
 
 /// Where the text of a UTF-8 file begins.
@@ -70,12 +66,8 @@ pub(super) fn has_open_quote(row: &[u8], separator: u8) -> bool {
 pub(super) fn header_among(rows: &[(usize, usize)]) -> Option<usize> {
     let widest = rows.iter().map(|&(_, filled)| filled).max()?;
     let candidates = rows.iter().enumerate().take(limits::TITLE_ROWS + 1);
-    let spanning = candidates
-        .filter(|&(_, &(known, filled))| filled > 0 && (known > 0 || filled * 2 > widest));
-    spanning
-        .rev()
-        .max_by_key(|&(_, &(known, _))| known)
-        .map(|(at, _)| at)
+    let spanning = candidates.filter(|&(_, &(known, filled))| filled > 0 && (known > 0 || filled * 2 > widest));
+    spanning.rev().max_by_key(|&(_, &(known, _))| known).map(|(at, _)| at)
 }
 
 /// A way to read the head of a file, and how well it does.
@@ -90,66 +82,31 @@ impl CsvShape {
     /// Looks past a byte-order mark, a `sep=` line and title rows. `options` settle what they state.
     ///
     /// The header is the row with the most `known` names or, with none, the first that spans the table.
-    pub fn detect(
-        bytes: &[u8],
-        known: &dyn Fn(&str) -> bool,
-        options: &FormatOptions,
-    ) -> Result<Self> {
+    pub fn detect(bytes: &[u8], known: &dyn Fn(&str) -> bool, options: &FormatOptions) -> Result<Self> {
         let mut start = after_byte_order_mark(bytes)?;
         let mut stated = options.separator.map(|separator| separator as u8);
-        if let [
-            b's' | b'S',
-            b'e' | b'E',
-            b'p' | b'P',
-            b'=',
-            separator,
-            b'\r' | b'\n',
-            ..,
-        ] = bytes[start..]
-        {
+        if let [b's' | b'S', b'e' | b'E', b'p' | b'P', b'=', separator, b'\r' | b'\n', ..] = bytes[start..] {
             (stated, start) = (stated.or(Some(separator)), start + 5);
         }
         let head = &bytes[start..bytes.len().min(start + NUMBER_SAMPLE)];
-        let candidates = SEPARATORS
-            .into_iter()
-            .filter(|&c| c == b',' || memchr::memchr(c, head).is_some());
+        let candidates = SEPARATORS.into_iter().filter(|&c| c == b',' || memchr::memchr(c, head).is_some());
         let mut readings = Vec::new();
         for separator in stated.map_or_else(|| candidates.collect(), |stated| vec![stated]) {
             readings.extend(Reading::new(bytes, start, separator, known));
         }
         let merit = |reading: &Reading| {
-            (
-                reading.known,
-                reading.regular && reading.shape.columns.len() > 1,
-                reading.shape.columns.len(),
-            )
+            (reading.known, reading.regular && reading.shape.columns.len() > 1, reading.shape.columns.len())
         };
         let Some(Reading { mut shape, .. }) = readings.into_iter().rev().max_by_key(merit) else {
             let separator = stated.unwrap_or(b',');
-            return Ok(Self {
-                separator,
-                numbers: Numbers::Point,
-                columns: Vec::new(),
-                body: bytes.len(),
-                line: 1,
-            });
+            return Ok(Self { separator, numbers: Numbers::Point, columns: Vec::new(), body: bytes.len(), line: 1 });
         };
-        if shape
-            .columns
-            .iter()
-            .any(|name| name.contains(char::REPLACEMENT_CHARACTER))
-        {
-            return Err(error!(
-                "the header is not UTF-8; save the file as \"CSV UTF-8\""
-            ));
+        if shape.columns.iter().any(|name| name.contains(char::REPLACEMENT_CHARACTER)) {
+            return Err(error!("the header is not UTF-8; save the file as \"CSV UTF-8\""));
         }
         // One column has no separator, so a comma in it is part of a cell.
         let sample = &bytes[shape.body..bytes.len().min(shape.body + NUMBER_SAMPLE)];
-        if shape.columns.len() == 1
-            && stated.is_none()
-            && shape.separator == b','
-            && sample.contains(&b',')
-        {
+        if shape.columns.len() == 1 && stated.is_none() && shape.separator == b',' && sample.contains(&b',') {
             shape.separator = b';';
         }
         shape.numbers = match options.decimal {
@@ -162,14 +119,8 @@ impl CsvShape {
 
     /// Whether the header has a space after every separator.
     pub(super) fn header_is_spaced(&self, file: &[u8]) -> bool {
-        let header = file[..self.body]
-            .trim_ascii_end()
-            .rsplit(|byte| b"\r\n".contains(byte))
-            .next();
-        let mut later = header
-            .unwrap_or_default()
-            .split(|&byte| byte == self.separator)
-            .skip(1);
+        let header = file[..self.body].trim_ascii_end().rsplit(|byte| b"\r\n".contains(byte)).next();
+        let mut later = header.unwrap_or_default().split(|&byte| byte == self.separator).skip(1);
         later.all(|name| name.starts_with(b" "))
     }
 
@@ -178,20 +129,12 @@ impl CsvShape {
         let (mut points, mut commas) = (false, false);
         if self.separator != b',' || rows.contains(&b'"') {
             // The last row of a sample may be cut short.
-            let whole = if rows.len() < NUMBER_SAMPLE {
-                rows
-            } else {
-                &rows[..memchr::memrchr(b'\n', rows).unwrap_or(0)]
-            };
-            let (mut reader, mut cells) =
-                (csv_reader(self.separator, whole), csv::ByteRecord::new());
+            let whole =
+                if rows.len() < NUMBER_SAMPLE { rows } else { &rows[..memchr::memrchr(b'\n', rows).unwrap_or(0)] };
+            let (mut reader, mut cells) = (csv_reader(self.separator, whole), csv::ByteRecord::new());
             while reader.read_byte_record(&mut cells).unwrap_or(false) {
                 for shown in cells.iter().filter_map(Numbers::shown_by) {
-                    *if shown == Numbers::Point {
-                        &mut points
-                    } else {
-                        &mut commas
-                    } = true;
+                    *if shown == Numbers::Point { &mut points } else { &mut commas } = true;
                 }
             }
         }
@@ -205,12 +148,7 @@ impl CsvShape {
 }
 
 impl Reading {
-    fn new(
-        bytes: &[u8],
-        start: usize,
-        separator: u8,
-        known: &dyn Fn(&str) -> bool,
-    ) -> Option<Self> {
+    fn new(bytes: &[u8], start: usize, separator: u8, known: &dyn Fn(&str) -> bool) -> Option<Self> {
         let mut reader = csv_reader(separator, &bytes[start..]);
         let mut rows: Vec<(Vec<String>, usize)> = Vec::new();
         let mut counts = Vec::new();
@@ -218,18 +156,9 @@ impl Reading {
         let mut cells = csv::ByteRecord::new();
         let mut wanted = limits::TITLE_ROWS + WIDTH_SAMPLE;
         while rows.len() < wanted && reader.read_byte_record(&mut cells).unwrap_or(false) {
-            let names: Vec<String> = cells
-                .iter()
-                .map(|cell| String::from_utf8_lossy(cell).trim().to_owned())
-                .collect();
+            let names: Vec<String> = cells.iter().map(|cell| String::from_utf8_lossy(cell).trim().to_owned()).collect();
             let filled = names.iter().filter(|name| !name.is_empty());
-            let count = (
-                filled
-                    .clone()
-                    .filter(|name| !settled && known(name))
-                    .count(),
-                filled.count(),
-            );
+            let count = (filled.clone().filter(|name| !settled && known(name)).count(), filled.count());
             // No later row can do better than several names that are all known.
             if !settled && count.0 > 1 && count.0 == count.1 {
                 (settled, wanted) = (true, rows.len() + WIDTH_SAMPLE);
@@ -245,8 +174,7 @@ impl Reading {
         let mut below = rows[at..].iter().zip(&counts[at..]).take(WIDTH_SAMPLE);
         Some(Self {
             known: counts[at].0,
-            regular: below
-                .all(|((row, _), &(_, filled))| filled == 0 || row.len() == columns.len()),
+            regular: below.all(|((row, _), &(_, filled))| filled == 0 || row.len() == columns.len()),
             shape: CsvShape {
                 separator,
                 numbers: Numbers::Unknown,

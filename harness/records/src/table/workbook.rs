@@ -26,9 +26,7 @@ struct SheetRow {
 
 impl SheetRow {
     fn texts(&self) -> impl Iterator<Item = (u32, &str)> {
-        self.cells
-            .iter()
-            .filter_map(|(column, cell)| Some((*column, cell.as_ref().ok()?.0.trim())))
+        self.cells.iter().filter_map(|(column, cell)| Some((*column, cell.as_ref().ok()?.0.trim())))
     }
 }
 
@@ -38,17 +36,8 @@ pub(super) fn read<B>(bytes: &[u8], known: &dyn Fn(&str) -> bool) -> Result<Tabl
     let mut tables = Vec::new();
     for name in workbook.sheet_names() {
         let mut rows = sheet(&mut workbook, &name)?;
-        let count = |row: &SheetRow| {
-            (
-                row.texts().filter(|(_, text)| known(text)).count(),
-                row.cells.len(),
-            )
-        };
-        let counts: Vec<_> = rows
-            .iter()
-            .take(limits::TITLE_ROWS + 1)
-            .map(count)
-            .collect();
+        let count = |row: &SheetRow| (row.texts().filter(|(_, text)| known(text)).count(), row.cells.len());
+        let counts: Vec<_> = rows.iter().take(limits::TITLE_ROWS + 1).map(count).collect();
         if let Some(header) = header_among(&counts) {
             tables.push((counts[header].0, name, rows.split_off(header)));
         }
@@ -57,13 +46,9 @@ pub(super) fn read<B>(bytes: &[u8], known: &dyn Fn(&str) -> bool) -> Result<Tabl
     match &tables[..] {
         [] => refuse!("the workbook has no table"),
         [(known, first, _), (also_known, second, _), ..] if known == also_known && *known > 0 => {
-            refuse!(
-                "the sheets {first:?} and {second:?} both have such a table; save each in a file of its own"
-            )
+            refuse!("the sheets {first:?} and {second:?} both have such a table; save each in a file of its own")
         }
-        [(_, name, rows), ..] => {
-            table(&rows[0], &rows[1..]).map_err(|error| error.at(format_args!("sheet {name:?}")))
-        }
+        [(_, name, rows), ..] => table(&rows[0], &rows[1..]).map_err(|error| error.at(format_args!("sheet {name:?}"))),
     }
 }
 
@@ -86,10 +71,7 @@ fn sheet(workbook: &mut Workbook, name: &str) -> Result<Vec<SheetRow>> {
         }
         match rows.last_mut() {
             Some(row) if row.number == number => row.cells.push((column, text)),
-            _ => rows.push(SheetRow {
-                number,
-                cells: vec![(column, text)],
-            }),
+            _ => rows.push(SheetRow { number, cells: vec![(column, text)] }),
         }
     }
     Ok(rows)
@@ -101,9 +83,7 @@ fn text(cell: &DataRef) -> Result<(String, Numbers)> {
         DataRef::Int(integer) => integer.to_string(),
         DataRef::Empty => String::new(),
         DataRef::SharedString(text) => (*text).to_owned(),
-        DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => {
-            text.clone()
-        }
+        DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => text.clone(),
         DataRef::Bool(truth) => truth.to_string().to_uppercase(),
         DataRef::DateTime(moment) => match moment.to_ymd_hms_milli() {
             (_, _, _, hour, minute, second, _) if moment.as_f64() < 1.0 => {
@@ -121,13 +101,9 @@ fn text(cell: &DataRef) -> Result<(String, Numbers)> {
 
 /// The number that the spreadsheet shows, unless it may have lost digits that were typed.
 fn number(float: f64) -> Result<Number> {
-    let shown = format!("{float:.*e}", KEPT_DIGITS - 1)
-        .parse::<Number>()?
-        .normalized();
+    let shown = format!("{float:.*e}", KEPT_DIGITS - 1).parse::<Number>()?.normalized();
     let is_exact = Number::from_f64(float).is_some_and(|stored| stored == shown);
-    if shown.integer_digits() as usize > KEPT_DIGITS
-        || !(is_exact || shown.digits().len() <= NEAR_MISS_DIGITS)
-    {
+    if shown.integer_digits() as usize > KEPT_DIGITS || !(is_exact || shown.digits().len() <= NEAR_MISS_DIGITS) {
         refuse!(
             "{float} has more than the {KEPT_DIGITS} digits that a workbook keeps; format the column as text and type it again"
         );
@@ -136,16 +112,10 @@ fn number(float: f64) -> Result<Number> {
 }
 
 fn table<B>(header: &SheetRow, body: &[SheetRow]) -> Result<Table<B>> {
-    let (positions, columns): (Vec<u32>, Vec<String>) = header
-        .texts()
-        .map(|(at, name)| (at, name.to_owned()))
-        .unzip();
+    let (positions, columns): (Vec<u32>, Vec<String>) = header.texts().map(|(at, name)| (at, name.to_owned())).unzip();
     let mut rows = Vec::with_capacity(body.len());
     for SheetRow { number, cells } in body {
-        let mut row = Row {
-            line: *number,
-            ..Row::default()
-        };
+        let mut row = Row { line: *number, ..Row::default() };
         (0..columns.len()).for_each(|column| row.set(column, "", Numbers::Unknown));
         for (position, cell) in cells {
             let place = || format!("row {number}, column {}", position + 1);
@@ -157,10 +127,5 @@ fn table<B>(header: &SheetRow, body: &[SheetRow]) -> Result<Table<B>> {
         }
         rows.push(row);
     }
-    Ok(Table {
-        columns,
-        header_line: header.number,
-        name: None,
-        rows: Rows::Sheet(rows.into_iter()),
-    })
+    Ok(Table { columns, header_line: header.number, name: None, rows: Rows::Sheet(rows.into_iter()) })
 }

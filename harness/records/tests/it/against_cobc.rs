@@ -24,15 +24,10 @@ fn agree(seed: u64, options: &str, flags: &[&str]) {
             let literal = match value {
                 Value::Text(text) => format!("'{text}'"),
                 // A zero before the point would be a thirty-ninth digit.
-                Value::Number(number) if number.scale() == 38 => {
-                    number.to_string().replace("0.", ".")
-                }
+                Value::Number(number) if number.scale() == 38 => number.to_string().replace("0.", "."),
                 _ => value.to_string(),
             };
-            procedure += &format!(
-                "MOVE {literal} TO {}\n",
-                format.fields()[*field].name.replace(',', ", ")
-            );
+            procedure += &format!("MOVE {literal} TO {}\n", format.fields()[*field].name.replace(',', ", "));
         }
         procedure += &format!("DISPLAY {name} '<END>'.\n");
         data += &copybook;
@@ -40,29 +35,13 @@ fn agree(seed: u64, options: &str, flags: &[&str]) {
     }
 
     let folder = tempfile::tempdir().unwrap();
-    let program = format!(
-        "PROGRAM-ID. FILL.\nDATA DIVISION.\nWORKING-STORAGE SECTION.\n{data}PROCEDURE DIVISION.\n{procedure}"
-    );
+    let program =
+        format!("PROGRAM-ID. FILL.\nDATA DIVISION.\nWORKING-STORAGE SECTION.\n{data}PROCEDURE DIVISION.\n{procedure}");
     fs::write(folder.path().join("fill.cbl"), program).unwrap();
     let mut cobc = Command::new("cobc");
-    cobc.args([
-        "-x",
-        "-j",
-        "-free",
-        "-fcomplex-odo",
-        "-fodoslide",
-        "fill.cbl",
-    ])
-    .args(flags);
-    let output = cobc
-        .current_dir(folder.path())
-        .output()
-        .expect("GnuCOBOL is installed");
-    assert!(
-        output.status.success(),
-        "{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
+    cobc.args(["-x", "-j", "-free", "-fcomplex-odo", "-fodoslide", "fill.cbl"]).args(flags);
+    let output = cobc.current_dir(folder.path()).output().expect("GnuCOBOL is installed");
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 
     let mut written = &output.stdout[..];
     for (copybook, format, record, values) in expected {
@@ -71,12 +50,7 @@ fn agree(seed: u64, options: &str, flags: &[&str]) {
         written = &written[end + 6..];
         for (field, value) in values {
             let name = &format.fields()[field].name;
-            assert_eq!(
-                format.get(theirs, field),
-                Some(value),
-                "{name} of\n{copybook}{}",
-                theirs.escape_ascii()
-            );
+            assert_eq!(format.get(theirs, field), Some(value), "{name} of\n{copybook}{}", theirs.escape_ascii());
         }
         let shown = |bytes: &[u8]| bytes.escape_ascii().to_string();
         assert_eq!(shown(format.used(&record)), shown(theirs), "\n{copybook}");
@@ -85,11 +59,7 @@ fn agree(seed: u64, options: &str, flags: &[&str]) {
 
 #[test]
 fn offsets_and_bytes_agree_with_ibm_sizes_and_ebcdic_signs() {
-    agree(
-        1,
-        "signs = 'ebcdic'",
-        &["-fbinary-size=2-4-8", "-fsign=EBCDIC"],
-    );
+    agree(1, "signs = 'ebcdic'", &["-fbinary-size=2-4-8", "-fsign=EBCDIC"]);
 }
 
 #[test]

@@ -13,9 +13,7 @@ use crate::{assert_refused, format, try_format};
 /// Each field as `name@offset+length`.
 fn places(layout: &Layout) -> String {
     let declared = layout.fields().iter().filter(|field| field.length > 0);
-    let places: Vec<String> = declared
-        .map(|f| format!("{} {}+{}", f.name, f.offset, f.length))
-        .collect();
+    let places: Vec<String> = declared.map(|f| format!("{} {}+{}", f.name, f.offset, f.length)).collect();
     places.join(", ")
 }
 
@@ -45,10 +43,7 @@ fn every_form_of_source_gives_the_same_layout() {
         "000100 01  R.\n{:72}TAG.0001\n000300*it's a note\n000400     05 B PIC 9(3) COMP-3.",
         "000200     05 A PIC XX."
     );
-    let past_the_margin = format!(
-        "       01 R.\n       05 A PIC XX.\n{:68}COMP-3.",
-        "       05 B PIC 9(3)"
-    );
+    let past_the_margin = format!("       01 R.\n       05 A PIC XX.\n{:68}COMP-3.", "       05 B PIC 9(3)");
     let forms = [
         "01 R.\n  05 A PIC XX. *> it's a note\n  05 B PIC 9(3) COMP-3.",
         "    05 A PIC XX.\n    05 B PIC 9(3) COMP-3.",
@@ -66,18 +61,12 @@ fn every_form_of_source_gives_the_same_layout() {
 
 #[test]
 fn a_continued_literal_runs_to_the_margin() {
-    let text = "       01 A PIC X(60) VALUE 'It''s\n      -    'over. 05'.\n       88 LOW VALUES 1 THRU 5, X'0D' SPACES.";
+    let text =
+        "       01 A PIC X(60) VALUE 'It''s\n      -    'over. 05'.\n       88 LOW VALUES 1 THRU 5, X'0D' SPACES.";
     let items = items::parse(&Source::parse("a".as_ref(), text, &[]).unwrap()).unwrap();
-    assert_eq!(
-        items[0].value,
-        Some(Literal::Text(format!("{:42}over. 05", "It's")))
-    );
+    assert_eq!(items[0].value, Some(Literal::Text(format!("{:42}over. 05", "It's"))));
     let one = |n: i64| Literal::Number(n.into());
-    let expected = [
-        (one(1), Some(one(5))),
-        (Literal::Bytes(vec![13]), None),
-        (Literal::All(" ".into()), None),
-    ];
+    let expected = [(one(1), Some(one(5))), (Literal::Bytes(vec![13]), None), (Literal::All(" ".into()), None)];
     assert_eq!(items[0].conditions[0].values, expected);
 }
 
@@ -101,15 +90,9 @@ fn tables_nest_and_fillers_go_by_position() {
 fn each_compiler_aligns_in_its_own_way() {
     let copybook = "01 R. 02 A PIC X. 02 B PIC 9(18) COMP SYNC. 02 C PIC 99 COMP-5.";
     let under = |options| places(format(copybook, options).layout().unwrap());
-    assert_eq!(
-        under("encoding = 'cp037'"),
-        "A 0+1, FILLER@2 1+3, B 4+8, C 12+2"
-    );
+    assert_eq!(under("encoding = 'cp037'"), "A 0+1, FILLER@2 1+3, B 4+8, C 12+2");
     assert_eq!(under(""), "A 0+1, FILLER@2 1+7, B 8+8, C 16+1");
-    let table = format(
-        "01 R. 02 T OCCURS 2. 03 A PIC 9(5) COMP SYNC. 03 B PIC X.",
-        "compiler = 'ibm'",
-    );
+    let table = format("01 R. 02 T OCCURS 2. 03 A PIC 9(5) COMP SYNC. 03 B PIC X.", "compiler = 'ibm'");
     assert_eq!(
         places(table.layout().unwrap()),
         "A(1) 0+4, B(1) 4+1, FILLER@6(1) 5+3, A(2) 8+4, B(2) 12+1, FILLER@6(2) 13+3"
@@ -118,39 +101,18 @@ fn each_compiler_aligns_in_its_own_way() {
 
 #[test]
 fn several_records_share_their_bytes() {
-    lays_out(
-        "01 A PIC X(2). 01 B. 02 C PIC X. 02 D PIC X(4). 77 E PIC X.",
-        "A 0+2, C 0+1, D 1+4",
-    );
+    lays_out("01 A PIC X(2). 01 B. 02 C PIC X. 02 D PIC X(4). 77 E PIC X.", "A 0+2, C 0+1, D 1+4");
 }
 
 #[test]
 fn names_are_found_however_they_are_spelled() {
-    let copybook =
-        "01 R. 02 ACCT-ID PIC X. 02 HOME. 03 ZIP PIC X. 02 WORK. 03 ZIP PIC X. 03 T PIC X OCCURS 2.
+    let copybook = "01 R. 02 ACCT-ID PIC X. 02 HOME. 03 ZIP PIC X. 02 WORK. 03 ZIP PIC X. 03 T PIC X OCCURS 2.
         02 D PIC X. 02 D PIC X. 66 KEY-1 RENAMES ACCT-ID. 66 BOTH RENAMES HOME THRU WORK.";
     let layout = Layout::parse(copybook).unwrap();
-    assert_eq!(
-        places(&layout),
-        "ACCT-ID 0+1, ZIP OF HOME 1+1, ZIP OF WORK 2+1, T(1) 3+1, T(2) 4+1, D 5+1, D#2 6+1"
-    );
-    let names = [
-        "acctId",
-        "acct_id",
-        "key1",
-        "zip in work",
-        "work.zip",
-        "R.work.t(2)",
-        "d#2",
-    ];
-    assert_eq!(
-        names.map(|name| layout.find(name)),
-        [0, 0, 0, 2, 2, 4, 6].map(Some)
-    );
-    assert_eq!(
-        ["ZIP", "T", "T(3)", "HOME.T(1)"].map(|name| layout.find(name)),
-        [None; 4]
-    );
+    assert_eq!(places(&layout), "ACCT-ID 0+1, ZIP OF HOME 1+1, ZIP OF WORK 2+1, T(1) 3+1, T(2) 4+1, D 5+1, D#2 6+1");
+    let names = ["acctId", "acct_id", "key1", "zip in work", "work.zip", "R.work.t(2)", "d#2"];
+    assert_eq!(names.map(|name| layout.find(name)), [0, 0, 0, 2, 2, 4, 6].map(Some));
+    assert_eq!(["ZIP", "T", "T(3)", "HOME.T(1)"].map(|name| layout.find(name)), [None; 4]);
     assert_eq!(
         ["work", "T", "ZIP", "BOTH"].map(|name| layout.select(name)),
         [vec![2, 3, 4], vec![3, 4], vec![1, 2], vec![1, 2, 3, 4]]
@@ -159,18 +121,10 @@ fn names_are_found_however_they_are_spelled() {
 
 #[test]
 fn columns_may_leave_out_a_shared_prefix_or_have_their_own_names() {
-    let format = format(
-        "01 R. 02 TRAN-ID PIC X. 02 TRAN-TYPE-CD PIC X. 02 TRAN-AMT PIC 9.",
-        "names = { TRAN-AMT = 'amount' }",
-    );
-    assert_eq!(
-        format.bind(&["type_cd", "id", "Amount", "cd"]),
-        [Some(1), Some(0), Some(2), None]
-    );
-    assert_refused(
-        try_format("01 R. 02 AMOUNT PIC 9.", "names = { AMONT = 'a' }"),
-        "did you mean AMOUNT?",
-    );
+    let format =
+        format("01 R. 02 TRAN-ID PIC X. 02 TRAN-TYPE-CD PIC X. 02 TRAN-AMT PIC 9.", "names = { TRAN-AMT = 'amount' }");
+    assert_eq!(format.bind(&["type_cd", "id", "Amount", "cd"]), [Some(1), Some(0), Some(2), None]);
+    assert_refused(try_format("01 R. 02 AMOUNT PIC 9.", "names = { AMONT = 'a' }"), "did you mean AMOUNT?");
 }
 
 #[test]
@@ -178,10 +132,7 @@ fn copy_replaces_words_and_parts_of_words() {
     let main = "01 R.\nCOPY part REPLACING ==:P:== BY ==IN== ==(N)== BY ==(3)== LEADING ==OLD-== BY ==NEW-==.\n\
         REPLACE ==GONE== BY ==HERE==.\nCOPY 'part.cpy' REPLACING ==:P:== BY ==OUT== N BY 1 OLD-B BY GONE.";
     let part = "05 :P:-A PIC X(N).\n05 OLD-B PIC X.";
-    assert_refused(
-        load(&[("main.cpy", main)], &[]),
-        "main.cpy:2: cannot find the copybook part",
-    );
+    assert_refused(load(&[("main.cpy", main)], &[]), "main.cpy:2: cannot find the copybook part");
     let layout = load(&[("main.cpy", main), ("lib/part.cpy", part)], &[]).unwrap();
     assert_eq!(places(&layout), "IN-A 0+3, NEW-B 3+1, OUT-A 4+1, HERE 5+1");
     assert_eq!(layout.files().len(), 2);
@@ -210,26 +161,11 @@ const PROGRAM: &str = "       IDENTIFICATION DIVISION.
 #[test]
 fn a_record_can_be_taken_from_a_program() {
     let items = items::parse(&Source::parse("p".as_ref(), PROGRAM, &[]).unwrap()).unwrap();
-    let facts: Vec<_> = items
-        .iter()
-        .map(|item| (item.section, item.file.as_deref()))
-        .collect();
-    assert_eq!(
-        facts,
-        [
-            (Section::File, Some("RATES")),
-            (Section::WorkingStorage, None)
-        ]
-    );
+    let facts: Vec<_> = items.iter().map(|item| (item.section, item.file.as_deref())).collect();
+    assert_eq!(facts, [(Section::File, Some("RATES")), (Section::WorkingStorage, None)]);
     let files = [("p.cbl", PROGRAM)];
-    assert_eq!(
-        load(&files, &["rates"]).unwrap().fields()[0].picture.scale,
-        2
-    );
-    assert_eq!(
-        places(&load(&files, &["PART"]).unwrap()),
-        "RATE 0+2, HANDLE 2+4"
-    );
+    assert_eq!(load(&files, &["rates"]).unwrap().fields()[0].picture.scale, 2);
+    assert_eq!(places(&load(&files, &["PART"]).unwrap()), "RATE 0+2, HANDLE 2+4");
     assert_refused(load(&files, &[]), "its records are RATE-RECORD, WORK");
 }
 
@@ -255,33 +191,19 @@ fn mistakes_are_named_with_their_line() {
         "01 R.\n 05 A OCCURS 9999.\n 10 B PIC X OCCURS 9999.",
         "000100 01 R.\n000200 05 A PIC X.\n00030005 B PIC X.",
     ];
-    let report =
-        mistakes.map(|text| format!("{text:?}\n    {}\n", Layout::parse(text).unwrap_err()));
+    let report = mistakes.map(|text| format!("{text:?}\n    {}\n", Layout::parse(text).unwrap_err()));
     insta::assert_snapshot!(report.concat());
 }
 
 #[test]
 fn copying_without_end_is_refused() {
-    assert_refused(
-        load(&[("a", "COPY b."), ("b", "COPY c."), ("c", "COPY b.")], &[]),
-        "b copies itself",
-    );
+    assert_refused(load(&[("a", "COPY b."), ("b", "COPY c."), ("c", "COPY b.")], &[]), "b copies itself");
     let chain = |copies: usize, length: usize| {
         let text = |n: usize| {
-            if n == length {
-                String::new()
-            } else {
-                format!("COPY c{}.\n", n + 1).repeat(copies)
-            }
+            if n == length { String::new() } else { format!("COPY c{}.\n", n + 1).repeat(copies) }
         };
         let files: Vec<_> = (0..=length).map(|n| (format!("c{n}"), text(n))).collect();
-        load(
-            &files
-                .iter()
-                .map(|(name, text)| (&**name, &**text))
-                .collect::<Vec<_>>(),
-            &[],
-        )
+        load(&files.iter().map(|(name, text)| (&**name, &**text)).collect::<Vec<_>>(), &[])
     };
     assert_refused(chain(1, 40), "nested more than 32 deep");
     assert_refused(chain(10, 10), "more than 4000000 words");

@@ -87,26 +87,13 @@ fn exercise(dice: &mut Dice, format: &Format) {
             covered[slot.start..slot.end].fill(true);
             let mut text = Vec::new();
             format.write_value(slot.field, slot.of(record), &mut text);
-            assert_eq!(
-                text,
-                format
-                    .value(slot.field, slot.of(record))
-                    .to_string()
-                    .as_bytes()
-            );
+            assert_eq!(text, format.value(slot.field, slot.of(record)).to_string().as_bytes());
         }
         assert!(!covered.contains(&false));
         assert!(checked.is_err() || format.is_valid(record));
     }
-    convert(
-        format,
-        &format.with(parse_options("encoding = 'cp1140'")).unwrap(),
-        &file,
-    )
-    .ok();
-    let named = format
-        .with_framing(dice.pick(&[Framing::Csv, Framing::Jsonl]))
-        .unwrap();
+    convert(format, &format.with(parse_options("encoding = 'cp1140'")).unwrap(), &file).ok();
+    let named = format.with_framing(dice.pick(&[Framing::Csv, Framing::Jsonl])).unwrap();
     if let Ok(rows) = convert(format, &named, &file) {
         let mut rows = rows.into_owned();
         let mut streamed = Vec::new();
@@ -114,16 +101,10 @@ fn exercise(dice: &mut Dice, format: &Format) {
         assert_eq!(streamed, rows);
         if named.framing() == Framing::Jsonl {
             let is_json = |line| serde_json::from_slice::<serde_json::Value>(line).is_ok();
-            assert!(
-                named.split(&rows).unwrap().into_iter().all(is_json),
-                "{}",
-                rows.escape_ascii()
-            );
+            assert!(named.split(&rows).unwrap().into_iter().all(is_json), "{}", rows.escape_ascii());
         }
         convert(&named, format, &rows).ok();
-        damage(dice, &mut rows, |dice| {
-            vec![dice.pick(b"\",;\n\r[{}:-.9e\xFF")]
-        });
+        damage(dice, &mut rows, |dice| vec![dice.pick(b"\",;\n\r[{}:-.9e\xFF")]);
         named.split(&rows).ok();
         convert(&named, format, &rows).ok();
     }
@@ -138,8 +119,7 @@ fn damaged_copybooks() {
         damage(&mut dice, &mut text, |dice| dice.pick(&FRAGMENTS).into());
         match Layout::parse(&String::from_utf8_lossy(&text)) {
             Ok(layout) if layout.fields().len() < 200 && layout.length() < 2000 => {
-                let format =
-                    Format::new(Some(layout.into()), &parse_options(dice.pick(&OPTIONS))).unwrap();
+                let format = Format::new(Some(layout.into()), &parse_options(dice.pick(&OPTIONS))).unwrap();
                 exercise(&mut dice, &format);
                 accepted += 1;
             }

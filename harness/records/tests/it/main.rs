@@ -20,10 +20,7 @@ fn format(copybook: &str, options: &str) -> Format {
 }
 
 fn try_format(copybook: &str, options: &str) -> yang_records::Result<Format> {
-    Format::new(
-        Some(Layout::parse(copybook)?.into()),
-        &parse_options(options),
-    )
+    Format::new(Some(Layout::parse(copybook)?.into()), &parse_options(options))
 }
 
 /// Options parted by semicolons.

@@ -12,27 +12,13 @@ fn number(text: &str) -> Number {
 
 #[test]
 fn text_keeps_its_scale_and_every_digit() {
-    for text in [
-        "0",
-        "0.00",
-        "-0.0123",
-        "12.50",
-        "0.00000000000000000000000000000001",
-        &"9".repeat(60),
-    ] {
+    for text in ["0", "0.00", "-0.0123", "12.50", "0.00000000000000000000000000000001", &"9".repeat(60)] {
         assert_eq!(number(text).to_string(), text);
     }
-    for (text, shown) in [
-        ("1.5e3", "1500"),
-        ("15E-3", "0.015"),
-        ("+.5", "0.5"),
-        ("-0.0", "0.0"),
-    ] {
+    for (text, shown) in [("1.5e3", "1500"), ("15E-3", "0.015"), ("+.5", "0.5"), ("-0.0", "0.0")] {
         assert_eq!(number(text).to_string(), shown);
     }
-    for text in [
-        "", ".", "-", "1_0", "1.2.3", "--1", "NaN", "1e", "1e99999", "١",
-    ] {
+    for text in ["", ".", "-", "1_0", "1.2.3", "--1", "NaN", "1e", "1e99999", "١"] {
         assert!(text.parse::<Number>().is_err(), "{text}");
     }
 }
@@ -40,40 +26,21 @@ fn text_keeps_its_scale_and_every_digit() {
 #[test]
 fn each_rounding_goes_its_own_way() {
     use Rounding::*;
-    let rounded = |text| {
-        [Down, Up, HalfUp, HalfDown, HalfEven, Floor, Ceiling]
-            .map(|how| number(text).round(2, how).to_string())
-    };
-    assert_eq!(
-        rounded("1.255"),
-        ["1.25", "1.26", "1.26", "1.25", "1.26", "1.25", "1.26"]
-    );
-    assert_eq!(
-        rounded("-1.245"),
-        [
-            "-1.24", "-1.25", "-1.25", "-1.24", "-1.24", "-1.25", "-1.24"
-        ]
-    );
+    let rounded =
+        |text| [Down, Up, HalfUp, HalfDown, HalfEven, Floor, Ceiling].map(|how| number(text).round(2, how).to_string());
+    assert_eq!(rounded("1.255"), ["1.25", "1.26", "1.26", "1.25", "1.26", "1.25", "1.26"]);
+    assert_eq!(rounded("-1.245"), ["-1.24", "-1.25", "-1.25", "-1.24", "-1.24", "-1.25", "-1.24"]);
     assert_eq!(rounded("1.2"), ["1.20"; 7]);
     assert_eq!(number("1250").round(-2, HalfUp).to_string(), "1300");
-    assert_eq!(
-        number("-1234567890.00").low_order(9).to_string(),
-        "-234567890.00"
-    );
+    assert_eq!(number("-1234567890.00").low_order(9).to_string(), "-234567890.00");
 }
 
 #[test]
 fn arithmetic_is_exact_at_any_width() {
     let mut dice = Dice::new(1);
     let mut random = || {
-        let digits: String = (0..1 + dice.below(45))
-            .map(|_| dice.pick(&['0', '1', '5', '9']))
-            .collect();
-        number(&format!(
-            "{}{digits}e-{}",
-            dice.pick(&["", "-"]),
-            dice.below(35)
-        ))
+        let digits: String = (0..1 + dice.below(45)).map(|_| dice.pick(&['0', '1', '5', '9'])).collect();
+        number(&format!("{}{digits}e-{}", dice.pick(&["", "-"]), dice.below(35)))
     };
     let hasher = RandomState::new();
     for _ in 0..500 {

@@ -35,10 +35,7 @@ pub struct Dice {
 
 impl Dice {
     pub fn new(seed: u64) -> Self {
-        Self {
-            rng: Rng::with_seed(seed),
-            names: 0,
-        }
+        Self { rng: Rng::with_seed(seed), names: 0 }
     }
 
     pub fn below(&mut self, bound: usize) -> usize {
@@ -67,11 +64,7 @@ impl Dice {
         }
         if counted {
             let [count, table, after] = [(); 3].map(|()| self.name());
-            let (usage, element, last) = (
-                self.pick(&["", "COMP", "COMP-3"]),
-                self.clauses(false),
-                self.clauses(false),
-            );
+            let (usage, element, last) = (self.pick(&["", "COMP", "COMP-3"]), self.clauses(false), self.clauses(false));
             text += &format!(
                 "02 {count} PIC 9 {usage}.\n02 {table} {element} OCCURS 1 TO 4 DEPENDING ON {count}.\n02 {after} {last}.\n"
             );
@@ -83,22 +76,13 @@ impl Dice {
     /// so only a static record has those. It also overlaps aligned items in nested tables.
     fn item(&mut self, level: usize, tables: usize, is_static: bool) -> String {
         let name = self.name();
-        let occurs = if self.below(5) == 0 {
-            format!(" OCCURS {}", 1 + self.below(3))
-        } else {
-            String::new()
-        };
+        let occurs = if self.below(5) == 0 { format!(" OCCURS {}", 1 + self.below(3)) } else { String::new() };
         let tables = tables + usize::from(!occurs.is_empty());
         let mut text = if level < 4 && self.below(4) == 0 {
-            let items: Vec<String> = (0..1 + self.below(3))
-                .map(|_| self.item(level + 1, tables, is_static))
-                .collect();
+            let items: Vec<String> = (0..1 + self.below(3)).map(|_| self.item(level + 1, tables, is_static)).collect();
             format!("{level:02} {name}{occurs}.\n{}", items.concat())
         } else {
-            format!(
-                "{level:02} {name} {}{occurs}.\n",
-                self.clauses(is_static && tables < 2)
-            )
+            format!("{level:02} {name} {}{occurs}.\n", self.clauses(is_static && tables < 2))
         };
         if is_static && occurs.is_empty() && self.below(8) == 0 {
             text += &format!("{level:02} {} REDEFINES {name} PIC X.\n", self.name());
@@ -108,17 +92,9 @@ impl Dice {
 
     fn clauses(&mut self, may_align: bool) -> String {
         let sign = self.pick(&["", "S"]);
-        let sync = if may_align {
-            self.pick(&["", "", " SYNC"])
-        } else {
-            ""
-        };
+        let sync = if may_align { self.pick(&["", "", " SYNC"]) } else { "" };
         match self.below(12) {
-            0 => format!(
-                "PIC X({}){}",
-                1 + self.below(12),
-                self.pick(&["", " JUSTIFIED"])
-            ),
+            0 => format!("PIC X({}){}", 1 + self.below(12), self.pick(&["", " JUSTIFIED"])),
             1 => format!("PIC {sign}{}", self.digits(38)),
             2 => format!(
                 "PIC S{} SIGN {} {}",
@@ -127,11 +103,7 @@ impl Dice {
                 self.pick(&["", "SEPARATE"])
             ),
             3 | 4 => format!("PIC {sign}{} COMP-3", self.digits(38)),
-            5 | 6 => format!(
-                "PIC {sign}{} {}{sync}",
-                self.digits(18),
-                self.pick(&["COMP", "BINARY", "COMP-5"])
-            ),
+            5 | 6 => format!("PIC {sign}{} {}{sync}", self.digits(18), self.pick(&["COMP", "BINARY", "COMP-5"])),
             7 => format!("PIC 9({}) COMP-X", 1 + self.below(18)),
             8 => format!("PIC 9({}) COMP-6", 1 + self.below(18)),
             9 => format!("{}{sync}", self.pick(&["COMP-1", "COMP-2"])),
@@ -156,24 +128,14 @@ impl Dice {
             (Some((min, max)), _) => Number::from((min + self.below(max - min + 1)) as i64),
             (_, Usage::Text | Usage::National) => {
                 let length = 1 + self.below(picture.characters);
-                return Value::Text(
-                    (0..length)
-                        .map(|_| char::from(self.pick(b"Az09,;#\\[!")))
-                        .collect(),
-                );
+                return Value::Text((0..length).map(|_| char::from(self.pick(b"Az09,;#\\[!"))).collect());
             }
             // Quarters are exact in every kind of float.
-            (_, Usage::Comp1 | Usage::Comp2) => {
-                Number::new((self.below(800) as i128 - 400) * 25, 2)
-            }
+            (_, Usage::Comp1 | Usage::Comp2) => Number::new((self.below(800) as i128 - 400) * 25, 2),
             _ => {
                 let digits = self.below(picture.digits as usize + 1);
                 let magnitude = (0..digits).fold(0, |value, _| value * 10 + self.below(10) as i128);
-                let sign = if picture.signed {
-                    self.pick(&[1, -1])
-                } else {
-                    1
-                };
+                let sign = if picture.signed { self.pick(&[1, -1]) } else { 1 };
                 Number::new(sign * magnitude, picture.scale)
             }
         })

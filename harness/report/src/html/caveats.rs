@@ -38,9 +38,7 @@ pub fn blind_spots(report: &Report) -> Markup {
         }
     };
     let mut by_kind: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    spots
-        .iter()
-        .for_each(|spot| by_kind.entry(&spot.kind).or_default().push(spot));
+    spots.iter().for_each(|spot| by_kind.entry(&spot.kind).or_default().push(spot));
     let kind = |(kind, spots): (&String, Vec<&BlindSpot>)| {
         html! {
             details.printed open[spots.len() <= UNFOLDED] {
@@ -120,8 +118,7 @@ pub fn consequences(report: &Report) -> Markup {
             th scope="row" { (total.data) "." (total.field) } td { (original) } td { (replacement) }
         }
     };
-    let gap =
-        |gap: &FidelityGap| html! { td { (value(&gap.clause)) } td { (some_of(&gap.cases, 5)) } };
+    let gap = |gap: &FidelityGap| html! { td { (value(&gap.clause)) } td { (some_of(&gap.cases, 5)) } };
     html! {
         @if !result.control_totals.is_empty() {
             h3 { "Control totals of the outputs that differ" }

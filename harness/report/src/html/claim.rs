@@ -32,11 +32,7 @@ pub fn section(report: &Report) -> Markup {
         }
     });
     let (steps, left) = within(FOR_A_LIST * 2, steps);
-    let rules: Vec<_> = result
-        .rules
-        .iter()
-        .map(|rule| format!("{} ({})", rule.field, rule.action))
-        .collect();
+    let rules: Vec<_> = result.rules.iter().map(|rule| format!("{} ({})", rule.field, rule.action)).collect();
     let excluded: Vec<_> = result.excluded.iter().map(words::excluded).collect();
     let file = |(part, source): (yang_engine::verify::Part, &Source)| {
         html! {
@@ -127,8 +123,7 @@ fn program(title: &str, side: &SideClaim, is_graded: bool) -> Markup {
 
 /// What a proof consists of, with whatever is not proved first.
 fn obligations(proof: &Proof) -> Markup {
-    let holds =
-        |obligation: &Obligation| matches!(obligation.result, Status::Proved | Status::Attested);
+    let holds = |obligation: &Obligation| matches!(obligation.result, Status::Proved | Status::Attested);
     let mut obligations: Vec<_> = proof.obligations.iter().collect();
     obligations.sort_by_key(|obligation| holds(obligation));
     let row = |obligation: &Obligation| {

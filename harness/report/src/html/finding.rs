@@ -89,11 +89,7 @@ fn asides(finding: &Finding, example: &Example) -> Markup {
 fn extent(report: &Report, finding: &Finding) -> Markup {
     let shown = &finding.differences[..finding.differences.len().min(DIFFERENCES)];
     let has_cases = !words::is_diff(report.result);
-    let records: Vec<_> = finding
-        .records
-        .iter()
-        .map(|it| format!("{} in {}", it.record, it.case))
-        .collect();
+    let records: Vec<_> = finding.records.iter().map(|it| format!("{} in {}", it.record, it.case)).collect();
     html! {
         h4 {
             (words::extent(report.result, finding))

@@ -51,10 +51,7 @@ pub fn page(report: &Report) -> String {
     let agreements = "The same answer by a route that the original never took is luck, so each case whose outputs match was audited too.";
     let sections = [
         section("claim", "The claim", claim::section(report)),
-        report
-            .since
-            .as_ref()
-            .and_then(|since| section("since", "Since the earlier run", page.since(since))),
+        report.since.as_ref().and_then(|since| section("since", "Since the earlier run", page.since(since))),
         section(
             "findings",
             "Findings",
@@ -73,18 +70,13 @@ pub fn page(report: &Report) -> String {
         ),
         section("blind-spots", "Blind spots", caveats::blind_spots(report)),
         section("rules", "What was hidden", caveats::hidden(report)),
-        section(
-            "not-made",
-            "Audits not made",
-            caveats::audits_not_made(report),
-        ),
+        section("not-made", "Audits not made", caveats::audits_not_made(report)),
         source::section(report).and_then(|body| section("source", "The original’s source", body)),
         section("sign-off", "Sign-off", claim::sign_off(report)),
     ];
     // Two files have no routes or inputs, so there is nothing to audit.
-    let applies = |section: &Section| {
-        !words::is_diff(result) || !["agreements", "blind-spots", "not-made"].contains(&section.id)
-    };
+    let applies =
+        |section: &Section| !words::is_diff(result) || !["agreements", "blind-spots", "not-made"].contains(&section.id);
     let sections: Vec<_> = sections.into_iter().flatten().filter(applies).collect();
     let markup = html! {
         (DOCTYPE)
@@ -115,11 +107,7 @@ pub fn page(report: &Report) -> String {
         }
     };
     // Markup in users' text is escaped where it is put in. Its control characters are spelled out here.
-    markup
-        .into_string()
-        .split('\n')
-        .map(|line| plain(line).into_owned() + "\n")
-        .collect()
+    markup.into_string().split('\n').map(|line| plain(line).into_owned() + "\n").collect()
 }
 
 impl<'a> Page<'a> {
@@ -131,14 +119,7 @@ impl<'a> Page<'a> {
             Some((finding, markup))
         };
         let in_full: Vec<_> = report.findings().map_while(fit).collect();
-        Self {
-            report,
-            anchors: in_full
-                .iter()
-                .map(|(finding, _)| finding.id.as_str())
-                .collect(),
-            in_full,
-        }
+        Self { report, anchors: in_full.iter().map(|(finding, _)| finding.id.as_str()).collect(), in_full }
     }
 
     /// An id, which leads to its finding where the page has that.
@@ -196,16 +177,8 @@ impl<'a> Page<'a> {
     /// The accidental agreements, or else all other findings.
     fn findings(&self, agreements: bool, otherwise: &str) -> Markup {
         let belongs = |finding: &Finding| (finding.kind == Kind::AccidentalAgreement) == agreements;
-        let all = self
-            .report
-            .findings()
-            .filter(|finding| belongs(finding))
-            .count();
-        let shown: Vec<_> = self
-            .in_full
-            .iter()
-            .filter(|(finding, _)| belongs(finding))
-            .collect();
+        let all = self.report.findings().filter(|finding| belongs(finding)).count();
+        let shown: Vec<_> = self.in_full.iter().filter(|(finding, _)| belongs(finding)).collect();
         html! {
             @for (_, article) in &shown { "\n" (article) }
             @if all == 0 { p.none { (otherwise) } }
@@ -269,11 +242,7 @@ impl<'a> Page<'a> {
                 }
             }
         };
-        let defects = report
-            .result
-            .findings
-            .iter()
-            .filter(|finding| finding.settled_class() == Class::OriginalDefect);
+        let defects = report.result.findings.iter().filter(|finding| finding.settled_class() == Class::OriginalDefect);
         let (items, left) = within(FOR_A_LIST, defects.map(item));
         html! {
             @if items.0.is_empty() && left == 0 {
@@ -323,11 +292,7 @@ fn table(class: &str, heads: &[&str], rows: impl Iterator<Item = Markup>) -> Mar
 
 /// A finding's class, and what that rests on.
 fn class(finding: &Finding) -> Markup {
-    let basis = if finding.explained {
-        "by verdict".to_owned()
-    } else {
-        finding.basis.to_string()
-    };
+    let basis = if finding.explained { "by verdict".to_owned() } else { finding.basis.to_string() };
     html! {
         span class={ "tag " (finding.settled_class()) } { (spaced(finding.settled_class())) }
         " " span.basis { (basis) }
@@ -335,11 +300,7 @@ fn class(finding: &Finding) -> Markup {
 }
 
 fn standing(report: &Report, finding: &Finding) -> Markup {
-    let state = report
-        .since
-        .as_ref()
-        .map(|since| since.state(&finding.id))
-        .filter(|state| *state != State::Unchanged);
+    let state = report.since.as_ref().map(|since| since.state(&finding.id)).filter(|state| *state != State::Unchanged);
     html! {
         @if finding.explained {
             span.standing.clear { "explained" }
@@ -361,11 +322,7 @@ fn compared(values: [Option<&str>; 2]) -> [Markup; 2] {
     let or_other = [0, 1].map(|side| values[side].or(values[1 - side]).unwrap_or_default());
     let parts = values::parted(or_other, VALUE);
     [0, 1].map(|side| {
-        let Parted {
-            before,
-            differing,
-            after,
-        } = &parts[side];
+        let Parted { before, differing, after } = &parts[side];
         html! {
             @match values[side] {
                 None => span.absent { "none" },
@@ -381,12 +338,7 @@ fn compared(values: [Option<&str>; 2]) -> [Markup; 2] {
 
 fn sentence(text: &str) -> String {
     let mut letters = text.chars();
-    letters
-        .next()
-        .into_iter()
-        .flat_map(char::to_uppercase)
-        .chain(letters)
-        .collect()
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
 fn clipped(text: &str) -> String {

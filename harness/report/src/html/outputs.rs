@@ -70,29 +70,15 @@ pub fn inputs(example: &Example) -> Markup {
 
 pub fn both(finding: &Finding, example: &Example) -> Markup {
     let sides = [&example.original, &example.replacement];
-    let ending = |side: &SideExample| {
-        format!(
-            "{}{}",
-            side.ending,
-            if side.partial {
-                " (outputs partial)"
-            } else {
-                ""
-            }
-        )
-    };
+    let ending =
+        |side: &SideExample| format!("{}{}", side.ending, if side.partial { " (outputs partial)" } else { "" });
     let endings = sides.map(ending);
-    let own: HashSet<_> = finding
-        .differences
-        .iter()
-        .filter(|it| it.case == example.case)
-        .map(Difference::place)
-        .collect();
+    let own: HashSet<_> =
+        finding.differences.iter().filter(|it| it.case == example.case).map(Difference::place).collect();
     let pairs = pairs(sides.map(|side| &side.outputs[..]));
     let pairs = &pairs[..pairs.len().min(RECORDS)];
-    let is_folded = |pair: &Pair| {
-        names(pair).len() > UNFOLDED || (is_equal(pair) && pairs.len() > 2 && !is_equal(&pairs[0]))
-    };
+    let is_folded =
+        |pair: &Pair| names(pair).len() > UNFOLDED || (is_equal(pair) && pairs.len() > 2 && !is_equal(&pairs[0]));
     let brief = pairs.iter().map(|pair| rows(pair, &own, is_folded(pair)));
     let heads = ["Field", "Original", "Replacement"];
     let side_by_side = |body: Markup| {
@@ -127,14 +113,10 @@ fn pairs([original, replacement]: [&[Record]; 2]) -> Vec<Pair<'_>> {
     let mut unpaired: Vec<_> = replacement.iter().collect();
     let mut pairs: Vec<Pair> = original.iter().map(|record| [Some(record), None]).collect();
     for only_equal in [true, false] {
-        for (ours, [_, theirs]) in original
-            .iter()
-            .zip(&mut pairs)
-            .filter(|(_, pair)| pair[1].is_none())
-        {
-            let found = unpaired.iter().position(|other| {
-                other.data == ours.data && (!only_equal || other.fields == ours.fields)
-            });
+        for (ours, [_, theirs]) in original.iter().zip(&mut pairs).filter(|(_, pair)| pair[1].is_none()) {
+            let found = unpaired
+                .iter()
+                .position(|other| other.data == ours.data && (!only_equal || other.fields == ours.fields));
             *theirs = found.map(|index| unpaired.remove(index));
         }
     }
@@ -160,10 +142,9 @@ fn names<'a>(pair: &Pair<'a>) -> Vec<&'a str> {
 
 fn title(pair: &Pair) -> String {
     match pair {
-        [Some(ours), Some(theirs)] if ours.number != theirs.number => format!(
-            "{}, records {} and {}",
-            ours.data, ours.number, theirs.number
-        ),
+        [Some(ours), Some(theirs)] if ours.number != theirs.number => {
+            format!("{}, records {} and {}", ours.data, ours.number, theirs.number)
+        }
         [Some(record), _] | [_, Some(record)] => {
             format!("{}, record {}", record.data, record.number)
         }
@@ -174,32 +155,16 @@ fn title(pair: &Pair) -> String {
 /// A pair's fields. `own` has the places of the finding's differences, which may show in no value:
 /// a sensitive one is masked on both sides, and some differ only in their bytes.
 fn rows(pair: &Pair, own: &HashSet<String>, only_differing: bool) -> Markup {
-    let data = pair
-        .iter()
-        .flatten()
-        .next()
-        .map_or("", |record| &record.data);
+    let data = pair.iter().flatten().next().map_or("", |record| &record.data);
     let is_alone = pair.iter().any(Option::is_none);
     let field = |name| {
         let values = pair.map(|record| record?.fields.get(name).map(String::as_str));
         let is_masked = values[0].is_some_and(|value| value.contains(yang_engine::MASK));
-        (
-            name,
-            values,
-            values[0] != values[1] || (is_masked && own.contains(&format!("{data}.{name}"))),
-        )
+        (name, values, values[0] != values[1] || (is_masked && own.contains(&format!("{data}.{name}"))))
     };
     let all: Vec<_> = names(pair).into_iter().map(field).collect();
-    let most = if only_differing && is_alone {
-        UNFOLDED
-    } else {
-        FIELDS
-    };
-    let shown: Vec<_> = all
-        .iter()
-        .filter(|(.., differs)| *differs || !only_differing)
-        .take(most)
-        .collect();
+    let most = if only_differing && is_alone { UNFOLDED } else { FIELDS };
+    let shown: Vec<_> = all.iter().filter(|(.., differs)| *differs || !only_differing).take(most).collect();
     if shown.is_empty() {
         return html! {};
     }
@@ -228,12 +193,7 @@ fn row(name: &str, values: [Option<&str>; 2], differs: bool) -> Markup {
 
 fn bytes(example: &Example, pairs: &[Pair]) -> Markup {
     let spaced = |record: &Record| {
-        let bytes: Vec<_> = record
-            .bytes
-            .as_bytes()
-            .chunks(2)
-            .map(String::from_utf8_lossy)
-            .collect();
+        let bytes: Vec<_> = record.bytes.as_bytes().chunks(2).map(String::from_utf8_lossy).collect();
         bytes.join(" ")
     };
     let inputs = example.inputs.iter().take(RECORDS).map(|record| {
@@ -247,11 +207,8 @@ fn bytes(example: &Example, pairs: &[Pair]) -> Markup {
         let [original, replacement] = compared([hex[0].as_deref(), hex[1].as_deref()]);
         html! { th scope="row" { (title(pair)) } td { (original) } td { (replacement) } }
     });
-    let has_bytes = example
-        .inputs
-        .iter()
-        .chain(pairs.iter().flatten().flatten().copied())
-        .any(|record| !record.bytes.is_empty());
+    let has_bytes =
+        example.inputs.iter().chain(pairs.iter().flatten().flatten().copied()).any(|record| !record.bytes.is_empty());
     html! {
         @if has_bytes {
             details {
@@ -265,16 +222,9 @@ fn bytes(example: &Example, pairs: &[Pair]) -> Markup {
 /// Differences from any cases, a row each.
 pub fn differences(differences: &[Difference], with_case: bool) -> Markup {
     let row = |difference: &Difference| {
-        let shown = compared([
-            difference.original.as_deref(),
-            difference.replacement.as_deref(),
-        ]);
-        let bytes = values::is_in_bytes_only(difference).then(|| {
-            compared([
-                Some(&difference.original_bytes),
-                Some(&difference.replacement_bytes),
-            ])
-        });
+        let shown = compared([difference.original.as_deref(), difference.replacement.as_deref()]);
+        let bytes = values::is_in_bytes_only(difference)
+            .then(|| compared([Some(&difference.original_bytes), Some(&difference.replacement_bytes)]));
         html! {
             @if with_case { td { (super::clipped(&difference.case)) } }
             td { (super::clipped(&words::record(difference))) } td { (difference.place()) }

@@ -12,17 +12,9 @@ use crate::{Report, words::count};
 const BEFORE: usize = 8;
 const AFTER: usize = 3;
 
-pub fn lanes(
-    report: &Report,
-    finding: &Finding,
-    example: &Example,
-    sides: [&SideClaim; 2],
-) -> Markup {
-    let routes = [
-        (sides[0], &example.original.route),
-        (sides[1], &example.replacement.route),
-    ]
-    .map(|(side, route)| points(side, route));
+pub fn lanes(report: &Report, finding: &Finding, example: &Example, sides: [&SideClaim; 2]) -> Markup {
+    let routes = [(sides[0], &example.original.route), (sides[1], &example.replacement.route)]
+        .map(|(side, route)| points(side, route));
     if routes.iter().all(Vec::is_empty) {
         return html! {};
     }
@@ -31,22 +23,12 @@ pub fn lanes(
     };
     let shared = routes[0].iter().zip(&routes[1]).take_while(is_same).count();
     let part = routes.iter().any(|route| route.len() > shared);
-    let at = finding.at.clone().or_else(|| {
-        report
-            .listings
-            .store_of(report.result, finding)
-            .map(|(_, at)| at)
-    });
+    let at = finding.at.clone().or_else(|| report.listings.store_of(report.result, finding).map(|(_, at)| at));
     let [ours, theirs] = routes.each_ref().map(|route| step_at(at.as_ref()?, route));
     let focus = [ours, theirs.or_else(|| quoted(report, finding, &routes[1]))];
     let lane = |side: usize| {
         let focus = focus[side].and_then(|focus| focus.checked_sub(shared));
-        steps(
-            report,
-            &routes[side][shared..],
-            focus,
-            focus.unwrap_or(if shared > 0 { 0 } else { BEFORE }),
-        )
+        steps(report, &routes[side][shared..], focus, focus.unwrap_or(if shared > 0 { 0 } else { BEFORE }))
     };
     html! {
         figure.routes {
@@ -79,10 +61,7 @@ pub fn lanes(
 
 fn points<'a>(side: &'a SideClaim, route: &[PointId]) -> Vec<&'a Point> {
     let by_id: HashMap<_, _> = side.points.iter().map(|point| (point.id, point)).collect();
-    route
-        .iter()
-        .filter_map(|id| by_id.get(id).copied())
-        .collect()
+    route.iter().filter_map(|id| by_id.get(id).copied()).collect()
 }
 
 /// The decision that a branch is an outcome of, as its source has it.
@@ -99,17 +78,10 @@ fn step_at(at: &Place, route: &[&Point]) -> Option<usize> {
     let at_line = |at: &Place| route.iter().position(|point| point.at.as_ref() == Some(at));
     let around = |at: &Place| {
         let width = |point: &Point| {
-            let (first, last) = point
-                .lines
-                .filter(|_| point.at.as_ref().is_some_and(|own| own.file == at.file))?;
+            let (first, last) = point.lines.filter(|_| point.at.as_ref().is_some_and(|own| own.file == at.file))?;
             (first..=last).contains(&at.line).then(|| last - first)
         };
-        route
-            .iter()
-            .enumerate()
-            .filter_map(|(index, point)| Some((width(point)?, index)))
-            .min()
-            .map(|(_, index)| index)
+        route.iter().enumerate().filter_map(|(index, point)| Some((width(point)?, index))).min().map(|(_, index)| index)
     };
     at_line(at).or_else(|| around(at))
 }
@@ -117,21 +89,13 @@ fn step_at(at: &Place, route: &[&Point]) -> Option<usize> {
 /// The step of the replacement's route that the summary of a suspect agreement names or quotes.
 fn quoted(report: &Report, finding: &Finding, route: &[&Point]) -> Option<usize> {
     let (_, deed) = finding.summary.split_once("while the replacement ")?;
-    route
-        .iter()
-        .position(|point| match statement(report, point) {
-            Some(line) => {
-                let words: Vec<_> = line
-                    .trim_end_matches([' ', '{'])
-                    .split_whitespace()
-                    .collect();
-                deed.ends_with(&format!("{}`.", words.join(" ")))
-            }
-            None => {
-                deed.contains(&format!("`{}`", point.name))
-                    || deed == format!("passed {}.", point.name)
-            }
-        })
+    route.iter().position(|point| match statement(report, point) {
+        Some(line) => {
+            let words: Vec<_> = line.trim_end_matches([' ', '{']).split_whitespace().collect();
+            deed.ends_with(&format!("{}`.", words.join(" ")))
+        }
+        None => deed.contains(&format!("`{}`", point.name)) || deed == format!("passed {}.", point.name),
+    })
 }
 
 /// The steps around the one with the index `centre`.

@@ -23,22 +23,12 @@ const UNFOLDED: usize = 400;
 
 /// The lines around the one at fault or, failing that, around the store into the differing field.
 pub fn excerpt(report: &Report, finding: &Finding) -> Markup {
-    let at_fault = finding.at.clone().map(|at| {
-        (
-            if finding.cause == "wrong-reason" {
-                "The decision"
-            } else {
-                "The line at fault"
-            }
-            .to_owned(),
-            at,
-        )
-    });
+    let at_fault = finding
+        .at
+        .clone()
+        .map(|at| (if finding.cause == "wrong-reason" { "The decision" } else { "The line at fault" }.to_owned(), at));
     let store = || {
-        report
-            .listings
-            .store_of(report.result, finding)
-            .map(|(field, at)| (format!("A line that sets {field}"), at))
+        report.listings.store_of(report.result, finding).map(|(field, at)| (format!("A line that sets {field}"), at))
     };
     let Some((title, at)) = at_fault.or_else(store) else {
         return html! {};
@@ -48,10 +38,7 @@ pub fn excerpt(report: &Report, finding: &Finding) -> Markup {
         .filter(|&(number, _): &(u32, _)| number.abs_diff(at.line) <= CONTEXT);
     let lines: Vec<_> = lines.collect();
     let written = lines.iter().filter(|(_, text)| !text.is_empty());
-    let margin = written
-        .map(|(_, text)| text.len() - text.trim_start_matches(' ').len())
-        .min()
-        .unwrap_or_default();
+    let margin = written.map(|(_, text)| text.len() - text.trim_start_matches(' ').len()).min().unwrap_or_default();
     html! {
         @if !lines.is_empty() {
             figure {
@@ -82,25 +69,11 @@ fn line(number: u32, text: &str, class: &str, notes: &[String]) -> Markup {
 pub fn section(report: &Report) -> Option<Markup> {
     let mut room = FOR_LISTINGS;
     let mut files = Vec::new();
-    for step in report
-        .result
-        .claim
-        .steps
-        .iter()
-        .filter(|step| !step.original.visited.is_empty())
-    {
+    for step in report.result.claim.steps.iter().filter(|step| !step.original.visited.is_empty()) {
         let side = &step.original;
-        let with_points: BTreeSet<_> = side
-            .points
-            .iter()
-            .filter_map(|point| point.at.as_ref())
-            .chain(&side.lossy)
-            .map(|at| &at.file)
-            .collect();
-        for file in with_points
-            .into_iter()
-            .filter(|file| !report.listings.lines(file).is_empty())
-        {
+        let with_points: BTreeSet<_> =
+            side.points.iter().filter_map(|point| point.at.as_ref()).chain(&side.lossy).map(|at| &at.file).collect();
+        for file in with_points.into_iter().filter(|file| !report.listings.lines(file).is_empty()) {
             let length = report.listings.lines(file).len();
             let listing = listing(report, side, file, room);
             room = room.saturating_sub(listing.0.len());
@@ -143,30 +116,13 @@ pub fn section(report: &Report) -> Option<Markup> {
 fn listing(report: &Report, side: &SideClaim, file: &str, room: usize) -> Markup {
     let lines = report.listings.lines(file);
     let shades = report.listings.shades(file, side, &side.visited);
-    let lossy: HashSet<_> = side
-        .lossy
-        .iter()
-        .filter(|at| at.file == file)
-        .map(|at| at.line)
-        .collect();
+    let lossy: HashSet<_> = side.lossy.iter().filter(|at| at.file == file).map(|at| at.line).collect();
     let notes = notes(report, side, file, &lossy);
-    let is_whole = lines
-        .iter()
-        .map(|line| line.len() + FOR_A_LINE)
-        .sum::<usize>()
-        < room;
-    let is_shown = |number: u32| {
-        is_whole
-            || notes
-                .range(number.saturating_sub(CONTEXT)..=number + CONTEXT)
-                .next()
-                .is_some()
-    };
-    let shown = (1..)
-        .zip(lines)
-        .zip(shades)
-        .filter(|&((number, _), _)| is_shown(number))
-        .map(|((number, text), shade)| {
+    let is_whole = lines.iter().map(|line| line.len() + FOR_A_LINE).sum::<usize>() < room;
+    let is_shown =
+        |number: u32| is_whole || notes.range(number.saturating_sub(CONTEXT)..=number + CONTEXT).next().is_some();
+    let shown =
+        (1..).zip(lines).zip(shades).filter(|&((number, _), _)| is_shown(number)).map(|((number, text), shade)| {
             let class = match shade {
                 _ if lossy.contains(&number) => "lossy",
                 Shade::Visited => "visited",
@@ -190,23 +146,11 @@ fn listing(report: &Report, side: &SideClaim, file: &str, room: usize) -> Markup
 }
 
 /// By line: the findings there, the losses, and what no case did although it came near.
-fn notes(
-    report: &Report,
-    side: &SideClaim,
-    file: &str,
-    lossy: &HashSet<u32>,
-) -> BTreeMap<u32, Vec<String>> {
-    let mut notes: BTreeMap<_, Vec<_>> = lossy
-        .iter()
-        .map(|&line| (line, vec!["a loss".to_owned()]))
-        .collect();
+fn notes(report: &Report, side: &SideClaim, file: &str, lossy: &HashSet<u32>) -> BTreeMap<u32, Vec<String>> {
+    let mut notes: BTreeMap<_, Vec<_>> = lossy.iter().map(|&line| (line, vec!["a loss".to_owned()])).collect();
     let visited: HashSet<_> = side.visited.iter().collect();
     let decision = |kind| {
-        if let PointKind::Branch(number) = kind {
-            Some(number)
-        } else {
-            None
-        }
+        if let PointKind::Branch(number) = kind { Some(number) } else { None }
     };
     let reached: HashSet<_> = points_in(side, file)
         .filter(|(point, _)| visited.contains(&point.id))
@@ -215,14 +159,8 @@ fn notes(
     for (point, line) in points_in(side, file).filter(|(point, _)| !visited.contains(&point.id)) {
         match decision(point.kind) {
             Some(number) if !reached.contains(&number) => {}
-            Some(_) => notes
-                .entry(line)
-                .or_default()
-                .push(format!("never taken: {}", point.name)),
-            None => notes
-                .entry(line)
-                .or_default()
-                .push("never entered".to_owned()),
+            Some(_) => notes.entry(line).or_default().push(format!("never taken: {}", point.name)),
+            None => notes.entry(line).or_default().push("never entered".to_owned()),
         }
     }
     for finding in &report.result.findings {

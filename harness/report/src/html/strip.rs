@@ -17,18 +17,11 @@ fn state(bin: &Bin) -> (&'static str, &'static str) {
 
 fn range(bins: &[Bin]) -> String {
     let (from, to) = (&bins[0].from, &bins[bins.len() - 1].to);
-    if from == to {
-        from.clone()
-    } else {
-        format!("{from} to {to}")
-    }
+    if from == to { from.clone() } else { format!("{from} to {to}") }
 }
 
 pub fn figure(strip: &Strip) -> Markup {
-    let stretches: Vec<_> = strip
-        .bins
-        .chunk_by(|one, other| state(one) == state(other))
-        .collect();
+    let stretches: Vec<_> = strip.bins.chunk_by(|one, other| state(one) == state(other)).collect();
     let mut states: Vec<_> = strip.bins.iter().map(state).collect();
     states.sort_unstable();
     states.dedup();

@@ -28,59 +28,30 @@ pub struct View {
 /// A run: what is left to explain, then all else, then the next command to type.
 pub fn summary(result: &RunResult, view: &View) -> String {
     let mut page = Page::default();
-    let color = if result.passes(view.strict) {
-        Style::new().green()
-    } else {
-        Style::new().red()
-    };
-    page.styled(
-        0,
-        &color.bold(),
-        format!("{}: {}", result.name, headline(result)),
-    );
-    for failure in words::strict_failures(result)
-        .iter()
-        .filter(|_| view.strict)
-    {
+    let color = if result.passes(view.strict) { Style::new().green() } else { Style::new().red() };
+    page.styled(0, &color.bold(), format!("{}: {}", result.name, headline(result)));
+    for failure in words::strict_failures(result).iter().filter(|_| view.strict) {
         page.line(0, format!("The strict gate is held by {failure}"));
     }
-    let (in_full, most) = if view.whole {
-        (usize::MAX, usize::MAX)
-    } else {
-        (IN_FULL, 8)
-    };
+    let (in_full, most) = if view.whole { (usize::MAX, usize::MAX) } else { (IN_FULL, 8) };
     for finding in result.unexplained().take(in_full) {
         evidence::brief(&mut page, result, finding);
     }
     let one_line = |finding: &Finding| {
-        format!(
-            "{}  {}, {}: {}",
-            finding.id,
-            finding.cause,
-            words::extent(result, finding),
-            finding.summary
-        )
+        format!("{}  {}, {}: {}", finding.id, finding.cause, words::extent(result, finding), finding.summary)
     };
-    page.section(
-        "Also left to explain",
-        most.saturating_mul(4),
-        result.unexplained().skip(in_full).map(one_line),
-    );
-    let explained = result
-        .findings
-        .iter()
-        .filter(|finding| finding.explained)
-        .filter_map(|finding| {
-            let verdict = &finding.standing.as_ref()?.verdict;
-            Some(format!(
-                "{}  {}, {}: {} ({})",
-                finding.id,
-                verdict.class,
-                words::extent(result, finding),
-                verdict.why,
-                verdict.who
-            ))
-        });
+    page.section("Also left to explain", most.saturating_mul(4), result.unexplained().skip(in_full).map(one_line));
+    let explained = result.findings.iter().filter(|finding| finding.explained).filter_map(|finding| {
+        let verdict = &finding.standing.as_ref()?.verdict;
+        Some(format!(
+            "{}  {}, {}: {} ({})",
+            finding.id,
+            verdict.class,
+            words::extent(result, finding),
+            verdict.why,
+            verdict.who
+        ))
+    });
     page.section("Explained", most, explained);
     for (heading, lines) in words::caveats(result) {
         // Whatever hid a difference or bears on the whole run is never cut short.
@@ -93,84 +64,46 @@ pub fn summary(result: &RunResult, view: &View) -> String {
         page.heading("Next");
         page.line(2, format!("yang show {}{}", finding.id, view.flags));
         page.line(2, explain_command(finding, view));
-    } else if let Some(step) = result
-        .claim
-        .steps
-        .iter()
-        .find(|step| step.replacement.holds_gate() && step.replacement.identity.kind == "twin")
+    } else if let Some(step) =
+        result.claim.steps.iter().find(|step| step.replacement.holds_gate() && step.replacement.identity.kind == "twin")
     {
         page.heading("Next");
-        page.line(
-            2,
-            format!("yang prove {}", quoted(&step.replacement.identity.name)),
-        );
+        page.line(2, format!("yang prove {}", quoted(&step.replacement.identity.name)));
     }
     page.text
 }
 
 fn claim(page: &mut Page, result: &RunResult, view: &View) {
     let corpus = &result.claim.corpus;
-    let shard = corpus
-        .shard
-        .map(|shard| format!("shard {shard} only, "))
-        .unwrap_or_default();
-    let origins: Vec<_> = corpus
-        .sources
-        .iter()
-        .map(|source| &source.file)
-        .chain(&corpus.generated)
-        .collect();
+    let shard = corpus.shard.map(|shard| format!("shard {shard} only, ")).unwrap_or_default();
+    let origins: Vec<_> = corpus.sources.iter().map(|source| &source.file).chain(&corpus.generated).collect();
     page.heading("What was compared");
     for step in &result.claim.steps {
-        step.name
-            .iter()
-            .for_each(|name| page.line(2, format!("step         {name}")));
-        page.line(
-            2,
-            format!("original     {}", words::program(&step.original)),
-        );
-        page.line(
-            2,
-            format!("replacement  {}", words::program(&step.replacement)),
-        );
+        step.name.iter().for_each(|name| page.line(2, format!("step         {name}")));
+        page.line(2, format!("original     {}", words::program(&step.original)));
+        page.line(2, format!("replacement  {}", words::program(&step.replacement)));
         if words::is_diff(result) {
             continue;
         }
         let proof = step.replacement.proof.as_ref().map(|proof| proof.summary());
-        let proof = proof
-            .as_deref()
-            .unwrap_or("unproved: the claim rests on these cases alone");
+        let proof = proof.as_deref().unwrap_or("unproved: the claim rests on these cases alone");
         for (index, line) in proof.lines().enumerate() {
-            page.line(
-                2,
-                format!("{:13}{line}", if index == 0 { "proof" } else { "" }),
-            );
+            page.line(2, format!("{:13}{line}", if index == 0 { "proof" } else { "" }));
         }
     }
     if !origins.is_empty() {
-        page.line(
-            2,
-            format!(
-                "corpus       {shard}{}: {}",
-                count(corpus.cases, "case"),
-                some_of(&origins, 3)
-            ),
-        );
+        page.line(2, format!("corpus       {shard}{}: {}", count(corpus.cases, "case"), some_of(&origins, 3)));
     }
     page.line(2, format!("stored in    {}", view.folder));
 }
 
 fn explain_command(finding: &Finding, view: &View) -> String {
-    let class =
-        if finding.kind == Kind::AccidentalAgreement && finding.class == Class::ComparisonFault {
-            Class::Sound
-        } else {
-            finding.class
-        };
-    format!(
-        "yang explain {} --as {class} --why \"...\"{}",
-        finding.id, view.flags
-    )
+    let class = if finding.kind == Kind::AccidentalAgreement && finding.class == Class::ComparisonFault {
+        Class::Sound
+    } else {
+        finding.class
+    };
+    format!("yang explain {} --as {class} --why \"...\"{}", finding.id, view.flags)
 }
 
 /// One finding with all its evidence.
@@ -181,10 +114,7 @@ pub fn finding(run: &StoredRun, finding: &Finding, view: &View) -> Result<String
         page.heading("Next");
         let is_replayable = matches!(run.result.claim.command.as_str(), "run" | "merge");
         if let Some(example) = finding.example.as_ref().filter(|_| is_replayable) {
-            page.line(
-                2,
-                format!("yang replay {}{}", quoted(&example.case), view.flags),
-            );
+            page.line(2, format!("yang replay {}{}", quoted(&example.case), view.flags));
         }
         page.line(2, explain_command(finding, view));
     }
@@ -200,60 +130,32 @@ pub fn evidence(run: &StoredRun, finding: &Finding) -> Result<String> {
 
 /// `word` as a shell takes it for one argument.
 pub fn quoted(word: &str) -> String {
-    let is_safe = !word.is_empty()
-        && word
-            .chars()
-            .all(|c| c.is_alphanumeric() || "-_./=,:+@".contains(c));
-    if is_safe {
-        word.to_owned()
-    } else {
-        format!("'{}'", word.replace('\'', r"'\''"))
-    }
+    let is_safe = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./=,:+@".contains(c));
+    if is_safe { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
 }
 
 /// A case that was run again. `name` gives a folder as the user would type it.
 pub fn replay(steps: &[Replay], name: impl Fn(&std::path::Path) -> String) -> String {
     let mut page = Page::default();
     for replay in steps {
-        let step = replay
-            .step
-            .as_ref()
-            .map(|step| format!(", step {step}"))
-            .unwrap_or_default();
+        let step = replay.step.as_ref().map(|step| format!(", step {step}")).unwrap_or_default();
         page.heading(format!(
             "{}{step}: {}",
             replay.example.case,
-            if replay.causes.is_empty() {
-                "the sides agree"
-            } else {
-                "not an agreement"
-            }
+            if replay.causes.is_empty() { "the sides agree" } else { "not an agreement" }
         ));
         replay.causes.iter().for_each(|cause| page.line(2, cause));
-        evidence::example(
-            &mut page,
-            &replay.example,
-            [&replay.points[0], &replay.points[1]],
-        );
+        evidence::example(&mut page, &replay.example, [&replay.points[0], &replay.points[1]]);
         evidence::differences(&mut page, &replay.differences, 20, false);
         let sides = ["original", "replacement"].iter().zip(&replay.routes);
-        let routes = sides
-            .filter(|(_, counts)| !counts.is_empty())
-            .map(|(side, counts)| {
-                let listed: Vec<_> = counts.iter().take(20).map(usize::to_string).collect();
-                let more = if counts.len() > listed.len() {
-                    " and more"
-                } else {
-                    ""
-                };
-                format!("{side}: {}{more}", listed.join(", "))
-            });
+        let routes = sides.filter(|(_, counts)| !counts.is_empty()).map(|(side, counts)| {
+            let listed: Vec<_> = counts.iter().take(20).map(usize::to_string).collect();
+            let more = if counts.len() > listed.len() { " and more" } else { "" };
+            format!("{side}: {}{more}", listed.join(", "))
+        });
         page.section("Driving records on each route", usize::MAX, routes);
         page.heading("Left for a debugger");
-        replay
-            .folders
-            .iter()
-            .for_each(|folder| page.line(2, name(folder)));
+        replay.folders.iter().for_each(|folder| page.line(2, name(folder)));
     }
     page.text
 }

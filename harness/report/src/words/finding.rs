@@ -8,15 +8,8 @@ use crate::values;
 
 /// A finding's kind, cause and class.
 pub fn label(finding: &Finding) -> String {
-    let step = finding
-        .step
-        .as_ref()
-        .map(|step| format!(" in {step}"))
-        .unwrap_or_default();
-    format!(
-        "{}{step}, {}: {} ({})",
-        finding.kind, finding.cause, finding.class, finding.basis
-    )
+    let step = finding.step.as_ref().map(|step| format!(" in {step}")).unwrap_or_default();
+    format!("{}{step}, {}: {} ({})", finding.kind, finding.cause, finding.class, finding.basis)
 }
 
 /// Where a loss was, and what it did.
@@ -26,24 +19,11 @@ pub fn loss(loss: &Loss) -> String {
 
 /// What a loss did.
 pub fn deed(loss: &Loss) -> String {
-    let Loss {
-        verb,
-        target,
-        true_value,
-        stored,
-        ..
-    } = loss;
-    let from = loss
-        .source
-        .as_ref()
-        .map(|source| format!(" from {source}"))
-        .unwrap_or_default();
+    let Loss { verb, target, true_value, stored, .. } = loss;
+    let from = loss.source.as_ref().map(|source| format!(" from {source}")).unwrap_or_default();
     // A quotient may not end. A few places past those that were stored say enough.
     const FURTHER: usize = 4;
-    let places = stored
-        .split_once('.')
-        .map_or(0, |(_, fraction)| fraction.len())
-        + FURTHER;
+    let places = stored.split_once('.').map_or(0, |(_, fraction)| fraction.len()) + FURTHER;
     let true_value = match true_value.split_once('.') {
         Some((whole, fraction)) if fraction.len() > places && fraction.is_ascii() => {
             format!("{whole}.{}…", &fraction[..places])
@@ -68,137 +48,81 @@ pub fn deed(loss: &Loss) -> String {
 pub fn route(points: &[Point], route: &[PointId]) -> Vec<String> {
     let name = |id: &PointId| {
         let point = points.iter().find(|point| point.id == *id)?;
-        Some(point.at.as_ref().map_or_else(
-            || point.name.clone(),
-            |at| format!("{} (line {})", point.name, at.line),
-        ))
+        Some(point.at.as_ref().map_or_else(|| point.name.clone(), |at| format!("{} (line {})", point.name, at.line)))
     };
     route.iter().filter_map(name).collect()
 }
 
 /// The two programs that a finding is about.
 pub fn sides<'a>(result: &'a RunResult, finding: &Finding) -> Option<[&'a SideClaim; 2]> {
-    result
-        .claim
-        .steps
-        .iter()
-        .find(|step| step.name == finding.step)
-        .map(|step| [&step.original, &step.replacement])
+    result.claim.steps.iter().find(|step| step.name == finding.step).map(|step| [&step.original, &step.replacement])
 }
 
 /// A verdict's class, reason and signatures.
 pub fn verdict(verdict: &Verdict) -> String {
-    format!(
-        "Verdict: {}. {} ({})",
-        verdict.class,
-        verdict.why,
-        signatures(verdict)
-    )
+    format!("Verdict: {}. {} ({})", verdict.class, verdict.why, signatures(verdict))
 }
 
 /// Who gave a verdict and when, and who agreed.
 pub fn signatures(verdict: &Verdict) -> String {
-    let second = verdict.countersigned_by.as_ref().map(|who| {
-        format!(
-            "; countersigned by {who}, {}",
-            verdict.countersigned_when.as_deref().unwrap_or("undated")
-        )
-    });
-    format!(
-        "{}, {}{}",
-        verdict.who,
-        verdict.when,
-        second.unwrap_or_default()
-    )
+    let second = verdict
+        .countersigned_by
+        .as_ref()
+        .map(|who| format!("; countersigned by {who}, {}", verdict.countersigned_when.as_deref().unwrap_or("undated")));
+    format!("{}, {}{}", verdict.who, verdict.when, second.unwrap_or_default())
 }
 
 /// Why a verdict does not explain its finding, where it does not.
 pub fn shortfall(standing: &Standing) -> Option<String> {
-    let uncovered = (!standing.uncovered.is_empty())
-        .then(|| format!(" Not covered: {}", some_of(&standing.uncovered, 5)));
-    Some(format!(
-        "That verdict does not hold: {}.{}",
-        standing.shortfall.as_ref()?,
-        uncovered.unwrap_or_default()
-    ))
+    let uncovered =
+        (!standing.uncovered.is_empty()).then(|| format!(" Not covered: {}", some_of(&standing.uncovered, 5)));
+    Some(format!("That verdict does not hold: {}.{}", standing.shortfall.as_ref()?, uncovered.unwrap_or_default()))
 }
 
 /// The case that an example shows, and its driving record.
 pub fn example_title(example: &Example) -> String {
-    example.record.map_or_else(
-        || example.case.clone(),
-        |record| format!("{}, record {record}", example.case),
-    )
+    example.record.map_or_else(|| example.case.clone(), |record| format!("{}, record {record}", example.case))
 }
 
 /// The record that a difference is in: its key, or else its number.
 pub fn record(difference: &Difference) -> String {
     let number = || difference.record.map(|record| record.to_string());
-    difference
-        .key
-        .as_ref()
-        .map(|key| key.join(", "))
-        .or_else(number)
-        .unwrap_or_default()
+    difference.key.as_ref().map(|key| key.join(", ")).or_else(number).unwrap_or_default()
 }
 
 /// The first `most` fields on one line.
 pub fn fields(fields: &Fields, most: usize) -> String {
-    let field = |(name, value): (&String, &String)| {
-        format!("{name} = {}", values::pair([Some(value); 2])[0])
-    };
+    let field = |(name, value): (&String, &String)| format!("{name} = {}", values::pair([Some(value); 2])[0]);
     some_of(&fields.iter().map(field).collect::<Vec<_>>(), most)
 }
 
 /// The losses that a finding's example shows at the line at fault.
 pub fn losses_at_fault(finding: &Finding) -> impl Iterator<Item = &Loss> {
-    let sides = finding
-        .example
-        .iter()
-        .flat_map(|example| [&example.original, &example.replacement]);
-    sides.filter_map(|side| {
-        side.losses
-            .iter()
-            .find(|loss| Some(&loss.at) == finding.at.as_ref())
-    })
+    let sides = finding.example.iter().flat_map(|example| [&example.original, &example.replacement]);
+    sides.filter_map(|side| side.losses.iter().find(|loss| Some(&loss.at) == finding.at.as_ref()))
 }
 
 /// How much a finding holds.
 pub fn extent(result: &RunResult, finding: &Finding) -> String {
-    if is_diff(result) {
-        count(finding.difference_count, "difference")
-    } else {
-        count(finding.cases.len(), "case")
-    }
+    if is_diff(result) { count(finding.difference_count, "difference") } else { count(finding.cases.len(), "case") }
 }
 
 /// How much a finding holds, with the first `most` of its cases.
 pub fn cases(result: &RunResult, finding: &Finding, most: usize) -> String {
     let extent = extent(result, finding);
-    if is_diff(result) {
-        extent
-    } else {
-        format!("{extent}: {}", some_of(&finding.cases, most))
-    }
+    if is_diff(result) { extent } else { format!("{extent}: {}", some_of(&finding.cases, most)) }
 }
 
 /// Whether an example is of a whole batch, so that no one input record stands for it.
 pub fn is_whole_batch(example: &Example) -> bool {
-    example.record.is_none()
-        && matches!(&example.inputs[..], [first, second, ..] if first.data == second.data)
+    example.record.is_none() && matches!(&example.inputs[..], [first, second, ..] if first.data == second.data)
 }
 
 /// A finding's smallest input, where that is one record.
 pub fn input(finding: &Finding) -> Option<String> {
-    let example = finding
-        .example
-        .as_ref()
-        .filter(|example| !is_whole_batch(example) && !finding.smallest.is_empty())?;
-    Some(format!(
-        "Input ({}): {}",
-        example_title(example),
-        fields(&finding.smallest, 8)
-    ))
+    let example =
+        finding.example.as_ref().filter(|example| !is_whole_batch(example) && !finding.smallest.is_empty())?;
+    Some(format!("Input ({}): {}", example_title(example), fields(&finding.smallest, 8)))
 }
 
 /// What is known of a finding beyond its summary and its differences, a sentence for each fact.
@@ -224,10 +148,7 @@ pub fn account(result: &RunResult, finding: &Finding) -> Vec<String> {
             difference.case
         )
     };
-    let head = [
-        finding.summary.clone(),
-        format!("{}  {}", finding.id, label(finding)),
-    ];
+    let head = [finding.summary.clone(), format!("{}  {}", finding.id, label(finding))];
     head.into_iter()
         .chain(evidence(result, finding))
         .chain(finding.differences.iter().take(5).map(difference))

@@ -20,13 +20,7 @@ pub fn plain(text: &str) -> Cow<'_, str> {
         return text.into();
     }
     text.chars()
-        .map(|c| {
-            if is_active(c) {
-                c.escape_default().to_string()
-            } else {
-                c.to_string()
-            }
-        })
+        .map(|c| if is_active(c) { c.escape_default().to_string() } else { c.to_string() })
         .collect::<String>()
         .into()
 }
@@ -34,32 +28,14 @@ pub fn plain(text: &str) -> Cow<'_, str> {
 /// `1 case`, or `1,200 cases`.
 pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
     let digits = number.try_into().unwrap_or(u64::MAX).to_string();
-    let groups: Vec<_> = digits
-        .as_bytes()
-        .rchunks(3)
-        .rev()
-        .map(String::from_utf8_lossy)
-        .collect();
-    format!(
-        "{} {noun}{}",
-        groups.join(","),
-        if digits == "1" { "" } else { "s" }
-    )
+    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    format!("{} {noun}{}", groups.join(","), if digits == "1" { "" } else { "s" })
 }
 
 /// The first `most` items, and how many more there are.
 pub fn some_of<T: Display>(items: &[T], most: usize) -> String {
-    let listed = items
-        .iter()
-        .take(most)
-        .map(T::to_string)
-        .collect::<Vec<_>>()
-        .join(", ");
-    if items.len() > most {
-        format!("{listed} and {}", count(items.len() - most, "other"))
-    } else {
-        listed
-    }
+    let listed = items.iter().take(most).map(T::to_string).collect::<Vec<_>>().join(", ");
+    if items.len() > most { format!("{listed} and {}", count(items.len() - most, "other")) } else { listed }
 }
 
 /// A fixed name, such as `original-defect`, as words.

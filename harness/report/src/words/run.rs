@@ -12,11 +12,7 @@ pub fn headline(result: &RunResult) -> String {
         0 => "nothing left to explain".to_owned(),
         left => format!("{} left to explain", count(left, "finding")),
     };
-    match result
-        .gate(false)
-        .into_iter()
-        .find(|check| check.name != "explained" && check.failure.is_some())
-    {
+    match result.gate(false).into_iter().find(|check| check.name != "explained" && check.failure.is_some()) {
         Some(check) => format!("{left}, but {}", check.failure.unwrap_or_default()),
         None => left,
     }
@@ -36,23 +32,17 @@ pub fn manner(side: &SideClaim) -> String {
         Way::Isolated => "a process for each case",
         Way::Plain => "a plain process for each case",
     });
-    let facts: Vec<_> = [
-        Some(side.identity.kind.as_str()),
-        way,
-        side.recording.as_ref().map(|_| "as recorded earlier"),
-    ]
-    .into_iter()
-    .flatten()
-    .collect();
+    let facts: Vec<_> =
+        [Some(side.identity.kind.as_str()), way, side.recording.as_ref().map(|_| "as recorded earlier")]
+            .into_iter()
+            .flatten()
+            .collect();
     facts.join(", ")
 }
 
 /// `DATA.FIELD`, or `DATA` alone.
 pub fn excluded(excluded: &Excluded) -> String {
-    excluded.field.as_ref().map_or_else(
-        || excluded.data.clone(),
-        |field| format!("{}.{field}", excluded.data),
-    )
+    excluded.field.as_ref().map_or_else(|| excluded.data.clone(), |field| format!("{}.{field}", excluded.data))
 }
 
 /// Whether a run compared two files. It then has records for cases, and no programs.
@@ -64,10 +54,7 @@ pub fn is_diff(result: &RunResult) -> bool {
 pub fn strict_failures(result: &RunResult) -> Vec<String> {
     let checks = result.gate(true).into_iter().skip(result.gate(false).len());
     let brief = |failure: String| some_of(&failure.split(", ").collect::<Vec<_>>(), 5);
-    checks
-        .filter_map(|check| check.failure)
-        .map(brief)
-        .collect()
+    checks.filter_map(|check| check.failure).map(brief).collect()
 }
 
 /// How many cases there were, and where they came from.
@@ -76,37 +63,17 @@ pub fn corpus(result: &RunResult) -> String {
     if is_diff(result) {
         return format!("the two files' {}", count(corpus.cases, "record"));
     }
-    let shard = corpus.shard.map(|shard| {
-        format!(
-            " in shard {} alone (the corpus has {})",
-            shard.index,
-            count(shard.of, "shard")
-        )
-    });
-    let origins: Vec<_> = corpus
-        .sources
-        .iter()
-        .map(|source| &source.file)
-        .chain(&corpus.generated)
-        .collect();
-    let from = if origins.is_empty() {
-        String::new()
-    } else {
-        format!(", from {}", some_of(&origins, 3))
-    };
-    format!(
-        "{}{}{from}",
-        count(corpus.cases, "case"),
-        shard.unwrap_or_default()
-    )
+    let shard = corpus
+        .shard
+        .map(|shard| format!(" in shard {} alone (the corpus has {})", shard.index, count(shard.of, "shard")));
+    let origins: Vec<_> = corpus.sources.iter().map(|source| &source.file).chain(&corpus.generated).collect();
+    let from = if origins.is_empty() { String::new() } else { format!(", from {}", some_of(&origins, 3)) };
+    format!("{}{}{from}", count(corpus.cases, "case"), shard.unwrap_or_default())
 }
 
 /// The grade of a side's proof.
 pub fn proof(side: &SideClaim) -> String {
-    side.proof.as_ref().map_or_else(
-        || format!("{}: it has no proof", side.grade()),
-        Proof::headline,
-    )
+    side.proof.as_ref().map_or_else(|| format!("{}: it has no proof", side.grade()), Proof::headline)
 }
 
 /// The claim in brief, as names and values.
@@ -115,58 +82,25 @@ pub fn claim(result: &RunResult) -> Vec<(String, String)> {
     let mut facts = Vec::new();
     for step in &claim.steps {
         let mut add = |name: &str, value| {
-            facts.push((
-                step.name
-                    .as_ref()
-                    .map_or_else(|| name.to_owned(), |step| format!("{name} in {step}")),
-                value,
-            ))
+            facts.push((step.name.as_ref().map_or_else(|| name.to_owned(), |step| format!("{name} in {step}")), value))
         };
-        for (name, side) in [
-            ("Original", &step.original),
-            ("Replacement", &step.replacement),
-        ] {
-            let digest = side
-                .identity
-                .sources
-                .first()
-                .map(|source| format!("digest {}", short(&source.digest)));
-            let parts: Vec<_> = [Some(program(side)), side.identity.compiler.clone(), digest]
-                .into_iter()
-                .flatten()
-                .collect();
+        for (name, side) in [("Original", &step.original), ("Replacement", &step.replacement)] {
+            let digest = side.identity.sources.first().map(|source| format!("digest {}", short(&source.digest)));
+            let parts: Vec<_> =
+                [Some(program(side)), side.identity.compiler.clone(), digest].into_iter().flatten().collect();
             add(name, parts.join(", "));
         }
         if !is_diff(result) {
             add("Proof", proof(&step.replacement));
         }
-        if let Some(proof) = step
-            .replacement
-            .proof
-            .as_ref()
-            .filter(|proof| !proof.trusted.is_empty())
-        {
+        if let Some(proof) = step.replacement.proof.as_ref().filter(|proof| !proof.trusted.is_empty()) {
             add("Trusted", proof.trusted.join("; "));
         }
     }
-    let rules: Vec<_> = result
-        .rules
-        .iter()
-        .map(|rule| format!("{} ({})", rule.field, rule.action))
-        .collect();
+    let rules: Vec<_> = result.rules.iter().map(|rule| format!("{} ({})", rule.field, rule.action)).collect();
     facts.push(("Cases".to_owned(), corpus(result)));
-    facts.push((
-        "Rules".to_owned(),
-        if rules.is_empty() {
-            "none".to_owned()
-        } else {
-            some_of(&rules, 10)
-        },
-    ));
-    facts.push((
-        "Made by".to_owned(),
-        format!("yang {} {}, {}", claim.yang, claim.command, claim.started),
-    ));
+    facts.push(("Rules".to_owned(), if rules.is_empty() { "none".to_owned() } else { some_of(&rules, 10) }));
+    facts.push(("Made by".to_owned(), format!("yang {} {}, {}", claim.yang, claim.command, claim.started)));
     facts
 }
 
@@ -176,26 +110,13 @@ pub fn caveats(result: &RunResult) -> Vec<(&'static str, Vec<String>)> {
         items.iter().map(line).collect()
     }
     let spot = |spot: &BlindSpot| {
-        let place = spot
-            .at
-            .as_ref()
-            .map(|at| format!("{at}: "))
-            .unwrap_or_default();
-        format!(
-            "{}  {place}{}{}",
-            spot.id,
-            spot.summary,
-            if spot.explained { " (accepted)" } else { "" }
-        )
+        let place = spot.at.as_ref().map(|at| format!("{at}: ")).unwrap_or_default();
+        format!("{}  {place}{}{}", spot.id, spot.summary, if spot.explained { " (accepted)" } else { "" })
     };
     let rule = |rule: &RuleReport| {
         let hid = rule.examples.first().map_or("nothing".to_owned(), |first| {
             let [original, replacement] = values::of(first);
-            format!(
-                "{}, such as {original} against {replacement} in {}",
-                count(rule.hidden, "difference"),
-                first.case
-            )
+            format!("{}, such as {original} against {replacement} in {}", count(rule.hidden, "difference"), first.case)
         });
         format!("{} ({}) hid {hid}. {}", rule.field, rule.action, rule.why)
     };
@@ -208,34 +129,19 @@ pub fn caveats(result: &RunResult) -> Vec<(&'static str, Vec<String>)> {
     let mut caveats = vec![
         (
             "Fidelity gaps: proved of the twin, false of the original",
-            lines(&result.fidelity_gaps, |gap| {
-                format!("{}: {}", gap.clause, some_of(&gap.cases, 5))
-            }),
+            lines(&result.fidelity_gaps, |gap| format!("{}: {}", gap.clause, some_of(&gap.cases, 5))),
         ),
-        (
-            "Control totals of the outputs that differ",
-            lines(&result.control_totals, total),
-        ),
+        ("Control totals of the outputs that differ", lines(&result.control_totals, total)),
         ("Blind spots", lines(&result.blind_spots, spot)),
         ("Rules", lines(&result.rules, rule)),
-        (
-            "Not compared",
-            lines(&result.excluded, |it| {
-                format!("{}: {}", excluded(it), it.why)
-            }),
-        ),
+        ("Not compared", lines(&result.excluded, |it| format!("{}: {}", excluded(it), it.why))),
         (
             "Stale verdicts",
             lines(&result.stale_verdicts, |id| {
                 format!("{id}  matches no finding of this run; remove it from verdicts.toml")
             }),
         ),
-        (
-            "Audits not made",
-            lines(&result.audits_not_made, |it| {
-                format!("{}: {}", it.audit, it.why)
-            }),
-        ),
+        ("Audits not made", lines(&result.audits_not_made, |it| format!("{}: {}", it.audit, it.why))),
         ("Notices", result.notices.clone()),
     ];
     caveats.retain(|(_, lines)| !lines.is_empty());

@@ -4,16 +4,8 @@
 use proc_macro::{Delimiter, Group, TokenStream, TokenTree};
 
 /// Arithmetic in these is mathematical, so the machine must not evaluate them.
-const PROOF_STEPS: [&str; 8] = [
-    "invariant",
-    "variant",
-    "assert",
-    "assert_eq",
-    "assert_ne",
-    "debug_assert",
-    "debug_assert_eq",
-    "debug_assert_ne",
-];
+const PROOF_STEPS: [&str; 8] =
+    ["invariant", "variant", "assert", "assert_eq", "assert_ne", "debug_assert", "debug_assert_eq", "debug_assert_ne"];
 
 /// A precondition: what every caller must establish.
 #[proc_macro_attribute]
@@ -54,12 +46,9 @@ fn without_proof_steps(code: TokenStream) -> TokenStream {
     loop {
         rest = match rest {
             [] => return kept.into_iter().collect(),
-            [
-                TokenTree::Ident(name),
-                TokenTree::Punct(bang),
-                TokenTree::Group(_),
-                after @ ..,
-            ] if bang.as_char() == '!' && PROOF_STEPS.contains(&name.to_string().as_str()) => {
+            [TokenTree::Ident(name), TokenTree::Punct(bang), TokenTree::Group(_), after @ ..]
+                if bang.as_char() == '!' && PROOF_STEPS.contains(&name.to_string().as_str()) =>
+            {
                 kept.push(Group::new(Delimiter::Brace, TokenStream::new()).into());
                 after
             }

@@ -30,10 +30,7 @@ fn no_digit_and_no_sign_is_lost_silently() {
 #[test]
 fn values_compare_and_print_whatever_their_pictures() {
     assert!(cents(150) == Unsigned::<1, 1>::from_units(15).unwrap() && cents(150) > 1);
-    assert_eq!(
-        format!("{} {}", cents(-5), Unsigned::<3, 0>::MAX),
-        "-0.05 999"
-    );
+    assert_eq!(format!("{} {}", cents(-5), Unsigned::<3, 0>::MAX), "-0.05 999");
 }
 
 #[test]

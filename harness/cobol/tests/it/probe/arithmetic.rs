@@ -35,19 +35,13 @@ struct Ratio(i128, i128);
 
 impl Ratio {
     fn of(units: i128, scale: i32) -> Self {
-        Self(
-            units * 10_i128.pow((-scale).max(0) as u32),
-            10_i128.pow(scale.max(0) as u32),
-        )
+        Self(units * 10_i128.pow((-scale).max(0) as u32), 10_i128.pow(scale.max(0) as u32))
     }
 
     fn parse(text: &str) -> Self {
         let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
         let fraction = &fraction[..fraction.len().min(WIRE_SCALE as usize)];
-        Self::of(
-            format!("{whole}{fraction}").parse().unwrap(),
-            fraction.len() as i32,
-        )
+        Self::of(format!("{whole}{fraction}").parse().unwrap(), fraction.len() as i32)
     }
 
     fn plus(self, other: Self) -> Self {
@@ -68,12 +62,7 @@ impl Ratio {
 
     fn units(self, scale: i32, rounded: bool) -> i128 {
         let Self(above, below) = self.times(Self::of(1, -scale));
-        above / below
-            + if rounded && 2 * (above % below).abs() >= below {
-                above.signum()
-            } else {
-                0
-            }
+        above / below + if rounded && 2 * (above % below).abs() >= below { above.signum() } else { 0 }
     }
 }
 
@@ -96,30 +85,18 @@ impl Field {
             0 | 1 => "COMP-3",
             2 => "COMP",
             3 => "COMP-5",
-            4 if signed => random.pick(&[
-                "SIGN LEADING",
-                "SIGN LEADING SEPARATE",
-                "SIGN TRAILING SEPARATE",
-            ]),
+            4 if signed => random.pick(&["SIGN LEADING", "SIGN LEADING SEPARATE", "SIGN TRAILING SEPARATE"]),
             _ => "",
         };
-        let scale = if usage.is_empty() {
-            scale
-        } else {
-            scale.max(0)
-        };
+        let scale = if usage.is_empty() { scale } else { scale.max(0) };
         let nines = |count: i32| "9".repeat(count as usize);
         let picture = match scale {
             ..0 => format!("{}PP", nines(digits)),
             0 => nines(digits),
             _ => format!("{}V{}", nines(digits - scale), nines(scale)),
         };
-        let mut field = Self::holding(
-            format!("{}{picture} {usage}", if signed { "S" } else { "" }),
-            digits,
-            scale,
-            signed,
-        );
+        let mut field =
+            Self::holding(format!("{}{picture} {usage}", if signed { "S" } else { "" }), digits, scale, signed);
         if usage == "COMP-5" || (usage == "COMP" && !truncates) {
             let bytes = match digits {
                 ..=2 if usage == "COMP-5" => 1,
@@ -152,13 +129,7 @@ impl Field {
 
     fn holding(clause: String, digits: i32, scale: i32, signed: bool) -> Self {
         let nines = 10_i128.pow(digits as u32) - 1;
-        Self {
-            clause,
-            scale,
-            nines,
-            least: if signed { -nines } else { 0 },
-            most: nines,
-        }
+        Self { clause, scale, nines, least: if signed { -nines } else { 0 }, most: nines }
     }
 
     /// A value that fits, often at an edge.
@@ -171,14 +142,7 @@ impl Field {
             3 => self.nines - i128::from(random.below(2)),
             _ => random.below(modulus as u64).into(),
         };
-        Ratio::of(
-            if self.least < 0 && random.below(3) == 0 {
-                -units
-            } else {
-                units
-            },
-            self.scale,
-        )
+        Ratio::of(if self.least < 0 && random.below(3) == 0 { -units } else { units }, self.scale)
     }
 }
 
@@ -192,37 +156,21 @@ const FORMS: &[(&str, bool, Result)] = &[
     ("MOVE L TO T", false, |[.., l]| Some(l)),
     ("ADD A TO T R", true, |[a, _, t, _]| Some(t.plus(a))),
     ("ADD L TO T R", true, |[_, _, t, l]| Some(t.plus(l))),
-    ("ADD A B TO T R", true, |[a, b, t, _]| {
-        Some(t.plus(a).plus(b))
-    }),
+    ("ADD A B TO T R", true, |[a, b, t, _]| Some(t.plus(a).plus(b))),
     ("ADD A TO B GIVING T R", false, |[a, b, ..]| Some(a.plus(b))),
     ("SUBTRACT A FROM T R", true, |[a, _, t, _]| Some(t.minus(a))),
     ("SUBTRACT L FROM T R", true, |[_, _, t, l]| Some(t.minus(l))),
-    ("SUBTRACT A FROM B GIVING T R", false, |[a, b, ..]| {
-        Some(b.minus(a))
-    }),
+    ("SUBTRACT A FROM B GIVING T R", false, |[a, b, ..]| Some(b.minus(a))),
     ("MULTIPLY A BY T R", true, |[a, _, t, _]| Some(t.times(a))),
-    ("MULTIPLY A BY B GIVING T R", false, |[a, b, ..]| {
-        Some(a.times(b))
-    }),
+    ("MULTIPLY A BY B GIVING T R", false, |[a, b, ..]| Some(a.times(b))),
     ("DIVIDE A INTO T R", true, |[a, _, t, _]| t.over(a)),
     ("DIVIDE A BY B GIVING T R", false, |[a, b, ..]| a.over(b)),
-    (
-        "DIVIDE A BY B GIVING SINK REMAINDER T",
-        false,
-        |[a, b, ..]| {
-            Some(a.over(b).map_or(Ratio(0, 1), |quotient| {
-                a.minus(b.times(Ratio(quotient.units(0, false), 1)))
-            }))
-        },
-    ),
+    ("DIVIDE A BY B GIVING SINK REMAINDER T", false, |[a, b, ..]| {
+        Some(a.over(b).map_or(Ratio(0, 1), |quotient| a.minus(b.times(Ratio(quotient.units(0, false), 1)))))
+    }),
     ("COMPUTE T R = A", false, |[a, ..]| Some(a)),
-    ("COMPUTE T R = A * L - B", false, |[a, b, _, l]| {
-        Some(a.times(l).minus(b))
-    }),
-    ("COMPUTE T R = ( A + L ) / B", false, |[a, b, _, l]| {
-        a.plus(l).over(b)
-    }),
+    ("COMPUTE T R = A * L - B", false, |[a, b, _, l]| Some(a.times(l).minus(b))),
+    ("COMPUTE T R = ( A + L ) / B", false, |[a, b, _, l]| a.plus(l).over(b)),
 ];
 
 struct Statement {
@@ -242,9 +190,7 @@ impl Statement {
         if !reads_target && random.below(4) == 0 {
             fields[2] = Field::edited(random);
         }
-        let literal = random.pick(&[
-            "1", "7", "-3", "1000", "99999", "-40000", "2.5", "123.45", "-0.05",
-        ]);
+        let literal = random.pick(&["1", "7", "-3", "1000", "99999", "-40000", "2.5", "123.45", "-0.05"]);
         let (in_table, rounded) = (random.below(3) == 0, random.below(3) == 0);
         let word = |word: &str| match word {
             "A" | "B" | "T" => format!("{word}{number}{}", if in_table { "(TWO)" } else { "" }),
@@ -256,14 +202,7 @@ impl Statement {
         if !form.starts_with("MOVE") && random.below(10) == 0 {
             text += " ON SIZE ERROR CONTINUE";
         }
-        Self {
-            text,
-            fields,
-            reads_target,
-            in_table,
-            literal: Ratio::parse(literal),
-            result,
-        }
+        Self { text, fields, reads_target, in_table, literal: Ratio::parse(literal), result }
     }
 
     /// The loss that these values of A, B and T must bring, with the true value.
@@ -274,16 +213,10 @@ impl Statement {
         let Some(exact) = (self.result)([a, b, t, self.literal]) else {
             return Some((LossKind::DivisionByZero, None));
         };
-        let Field {
-            scale, least, most, ..
-        } = self.fields[2];
+        let Field { scale, least, most, .. } = self.fields[2];
         let units = exact.units(scale, self.text.contains("ROUNDED"));
         let only_sign = least == 0 && units < 0 && -exact.units(scale, false) <= most;
-        let kind = if only_sign {
-            LossKind::LostSign
-        } else {
-            LossKind::HighOrderTruncation
-        };
+        let kind = if only_sign { LossKind::LostSign } else { LossKind::HighOrderTruncation };
         (!(least..=most).contains(&units)).then_some((kind, Some(exact)))
     }
 }
@@ -294,44 +227,28 @@ fn program(statements: &[Statement]) -> Fixture {
         .to_owned();
     let mut code = String::new();
     for (number, statement) in statements.iter().enumerate() {
-        let (occurs, subscript) = if statement.in_table {
-            ("OCCURS 2", "(2)")
-        } else {
-            ("", "")
-        };
+        let (occurs, subscript) = if statement.in_table { ("OCCURS 2", "(2)") } else { ("", "") };
         writeln!(data, "01 R{number}. 05 FILLER {occurs}.").unwrap();
         code += "ACCEPT GIVEN";
         for (index, (name, field)) in ["A", "B", "T"].iter().zip(&statement.fields).enumerate() {
             writeln!(data, "10 {name}{number} PIC {}.", field.clause).unwrap();
-            write!(
-                code,
-                " COMPUTE {name}{number}{subscript} = G({})",
-                index + 1
-            )
-            .unwrap();
+            write!(code, " COMPUTE {name}{number}{subscript} = G({})", index + 1).unwrap();
         }
         writeln!(code, "\n{}.", statement.text).unwrap();
     }
-    let records: String = (0..statements.len())
-        .map(|number| format!("DISPLAY R{number}\n"))
-        .collect();
+    let records: String = (0..statements.len()).map(|number| format!("DISPLAY R{number}\n")).collect();
     Fixture::simple(&data, &(code + &records))
 }
 
 fn check(seed: u64, flags: &[&str], ebcdic_signs: bool) {
     let random = &mut Random(seed);
     let truncates = !flags.contains(&"-fnotrunc");
-    let statements: Vec<_> = (0..STATEMENTS)
-        .map(|number| Statement::random(random, number, truncates))
-        .collect();
+    let statements: Vec<_> = (0..STATEMENTS).map(|number| Statement::random(random, number, truncates)).collect();
     let mut fixture = program(&statements);
     fixture.options.flags = flags.iter().map(|&flag| flag.into()).collect();
     fixture.options.ebcdic_signs = ebcdic_signs;
     let source = std::fs::read_to_string(fixture.root().join("MAIN.cbl")).unwrap();
-    let first_line = 2 + source
-        .lines()
-        .position(|line| line.starts_with("ACCEPT"))
-        .unwrap() as u32;
+    let first_line = 2 + source.lines().position(|line| line.starts_with("ACCEPT")).unwrap() as u32;
     let probed = Probed::new(fixture);
 
     let mut draw = |statement: &Statement| {
@@ -339,32 +256,17 @@ fn check(seed: u64, flags: &[&str], ebcdic_signs: bool) {
         values[2].0 *= i128::from(statement.reads_target);
         values
     };
-    let values: Vec<Vec<[Ratio; 3]>> = (0..CASES)
-        .map(|_| statements.iter().map(&mut draw).collect())
-        .collect();
-    let line = |values: &[Ratio; 3]| {
-        values
-            .map(|value| format!("{:+025}", value.units(WIRE_SCALE, false)))
-            .concat()
-            + "\n"
-    };
-    let inputs: Vec<String> = values
-        .iter()
-        .map(|case| case.iter().map(line).collect())
-        .collect();
+    let values: Vec<Vec<[Ratio; 3]>> = (0..CASES).map(|_| statements.iter().map(&mut draw).collect()).collect();
+    let line =
+        |values: &[Ratio; 3]| values.map(|value| format!("{:+025}", value.units(WIRE_SCALE, false))).concat() + "\n";
+    let inputs: Vec<String> = values.iter().map(|case| case.iter().map(line).collect()).collect();
     let inputs: Vec<[&[u8]; 1]> = inputs.iter().map(|input| [input.as_bytes()]).collect();
     let cases: Vec<Case> = inputs.iter().map(|input| &input[..]).collect();
 
     let (mut wrong, mut losses) = (Vec::new(), 0);
     for (seen, values) in probed.observe(&cases).iter().zip(&values) {
-        let on_a_statement =
-            |line: u32| line >= first_line && (line - first_line).is_multiple_of(2);
-        assert!(
-            seen.trace
-                .losses
-                .iter()
-                .all(|loss| on_a_statement(loss.at.line))
-        );
+        let on_a_statement = |line: u32| line >= first_line && (line - first_line).is_multiple_of(2);
+        assert!(seen.trace.losses.iter().all(|loss| on_a_statement(loss.at.line)));
         for ((number, statement), &values) in (0..).zip(&statements).zip(values) {
             let reported: Vec<_> = (seen.trace.losses.iter())
                 .filter(|loss| loss.at.line == first_line + 2 * number && loss.target != "SINK")
@@ -375,33 +277,20 @@ fn check(seed: u64, flags: &[&str], ebcdic_signs: bool) {
                 (None, []) => true,
                 (Some((kind, exact)), [loss]) => {
                     let same = |exact: Ratio| {
-                        exact.units(WIRE_SCALE, false)
-                            == Ratio::parse(&loss.true_value).units(WIRE_SCALE, false)
+                        exact.units(WIRE_SCALE, false) == Ratio::parse(&loss.true_value).units(WIRE_SCALE, false)
                     };
-                    (loss.kind, &loss.target) == (kind, &format!("T{number}"))
-                        && exact.is_none_or(same)
+                    (loss.kind, &loss.target) == (kind, &format!("T{number}")) && exact.is_none_or(same)
                 }
                 _ => false,
             };
             if !is_right {
                 let clauses = statement.fields.each_ref().map(|field| &field.clause);
-                wrong.push(format!(
-                    "{} {clauses:?} {values:?}: {expected:?}, but {reported:?}",
-                    statement.text
-                ));
+                wrong.push(format!("{} {clauses:?} {values:?}: {expected:?}, but {reported:?}", statement.text));
             }
         }
     }
-    assert!(
-        wrong.is_empty(),
-        "{} wrong:\n{}",
-        wrong.len(),
-        wrong[..wrong.len().min(20)].join("\n")
-    );
-    assert!(
-        (STATEMENTS * CASES / 5..STATEMENTS * CASES * 4 / 5).contains(&losses),
-        "{losses} losses is lopsided"
-    );
+    assert!(wrong.is_empty(), "{} wrong:\n{}", wrong.len(), wrong[..wrong.len().min(20)].join("\n"));
+    assert!((STATEMENTS * CASES / 5..STATEMENTS * CASES * 4 / 5).contains(&losses), "{losses} losses is lopsided");
 }
 
 /// More programs run when `YANG_SEEDS` gives their number.

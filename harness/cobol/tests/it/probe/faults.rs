@@ -151,10 +151,7 @@ fn a_checked_build_reports_the_fault_that_stops_it() {
     let mut reported = Vec::new();
     for seen in probed.observe(&[&[b"1\n"], &[b"2\n"], &[b"3\n"]]) {
         assert_ne!(seen.ending, Ending::Exit(0));
-        assert_eq!(
-            seen.trace.stopped_at.as_ref(),
-            Some(&seen.trace.losses[0].at)
-        );
+        assert_eq!(seen.trace.stopped_at.as_ref(), Some(&seen.trace.losses[0].at));
         reported.extend(probed.losses(&seen.trace));
     }
     insta::assert_snapshot!(reported.join("\n"));
@@ -170,19 +167,9 @@ fn a_crash_or_an_abend_names_the_last_statement() {
          GOBACK",
     ));
     let seen = probed.observe(&[&[b"1\n"], &[b"2\n"], &[b"3\n"]]);
-    let stops: Vec<_> = seen
-        .iter()
-        .map(|seen| {
-            seen.trace
-                .stopped_at
-                .as_ref()
-                .map(|at| probed.line(at.line)[..8].to_owned())
-        })
-        .collect();
-    assert_eq!(
-        stops,
-        [Some("IF N = 1".into()), Some("IF N = 2".into()), None]
-    );
+    let stops: Vec<_> =
+        seen.iter().map(|seen| seen.trace.stopped_at.as_ref().map(|at| probed.line(at.line)[..8].to_owned())).collect();
+    assert_eq!(stops, [Some("IF N = 1".into()), Some("IF N = 2".into()), None]);
     assert!(probed.named(&seen[0].trace.route).ends_with("IF true"));
 }
 
@@ -197,29 +184,11 @@ fn a_nudge_alters_only_the_losses_of_its_statement() {
     ));
     let losses = probed.trace(&[b""]).losses;
     let nudged = |loss: usize, toward: Toward| {
-        let nudge = Some(Nudge {
-            at: losses[loss].at.clone(),
-            toward,
-        });
-        let seen = probed.ask(
-            &[b""],
-            &Ask {
-                nudge,
-                ..Ask::default()
-            },
-        );
+        let nudge = Some(Nudge { at: losses[loss].at.clone(), toward });
+        let seen = probed.ask(&[b""], &Ask { nudge, ..Ask::default() });
         format!("{}[{}]", describe(&seen), seen.trace.losses[loss].stored)
     };
-    assert_eq!(
-        nudged(0, Toward::Nearest),
-        "-99.9 -999 -032768 -99.9 000000 -123456 07\n[-99.9]"
-    );
-    assert_eq!(
-        nudged(0, Toward::Zero),
-        "+00.0 +000 +000000   0.0 000000 -123456 07\n[0.0]"
-    );
-    assert_eq!(
-        nudged(5, Toward::Nearest),
-        "-56.0 -456 +007616 -56.0 123456 -123456 99\n[99]"
-    );
+    assert_eq!(nudged(0, Toward::Nearest), "-99.9 -999 -032768 -99.9 000000 -123456 07\n[-99.9]");
+    assert_eq!(nudged(0, Toward::Zero), "+00.0 +000 +000000   0.0 000000 -123456 07\n[0.0]");
+    assert_eq!(nudged(5, Toward::Nearest), "-56.0 -456 +007616 -56.0 123456 -123456 99\n[99]");
 }

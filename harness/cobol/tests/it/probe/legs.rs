@@ -21,10 +21,7 @@ fn job() -> Fixture {
            GO TO NEXT-ITEM.
          WIND-UP. WRITE TOTAL-LINE FROM TOTAL CLOSE RATES ITEMS TOTALS GOBACK",
     );
-    Fixture::new(&source)
-        .file("RATEDD", Role::Input)
-        .file("ITEMDD", Role::Input)
-        .file("TOTALDD", Role::Output)
+    Fixture::new(&source).file("RATEDD", Role::Input).file("ITEMDD", Role::Input).file("TOTALDD", Role::Output)
 }
 
 fn records_of_losses(trace: &Trace) -> Vec<u32> {
@@ -40,21 +37,11 @@ fn the_input_that_brings_the_writes_drives_although_a_table_is_read_first_and_mo
     assert_eq!(legs.taken, [0, 1, 1, 2, 2, 1]);
     assert_eq!(legs.writers[2], [3, 4, 0]);
     assert_eq!(records_of_losses(&trace), [2]);
-    insta::assert_snapshot!(
-        "legs",
-        legs.routes
-            .iter()
-            .map(|route| probed.named(route) + "\n")
-            .collect::<String>()
-    );
+    insta::assert_snapshot!("legs", legs.routes.iter().map(|route| probed.named(route) + "\n").collect::<String>());
 
     let single = probed.trace(&[b"123456789", b"Z1"]);
     assert!(single.legs.is_none());
-    assert_eq!(
-        records_of_losses(&probed.trace(&[b"", b"Z1Z1"])),
-        [1, 1, 1, 2, 2, 2],
-        "a few for each record"
-    );
+    assert_eq!(records_of_losses(&probed.trace(&[b"", b"Z1Z1"])), [1, 1, 1, 2, 2, 2], "a few for each record");
 }
 
 #[test]

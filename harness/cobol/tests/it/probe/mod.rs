@@ -27,35 +27,17 @@ impl Probed {
     fn ask(&self, case: Case, ask: &Ask) -> Observation {
         let mut given = case.iter().copied();
         let inputs = (self.fixture.setting.ports.iter())
-            .map(|port| {
-                if port.role.is_read() {
-                    given.next().unwrap()
-                } else {
-                    &[]
-                }
-            })
+            .map(|port| if port.role.is_read() { given.next().unwrap() } else { &[] })
             .collect();
         let mut runner = self.side.runner(self.side.fastest()).unwrap();
-        runner
-            .run(
-                &[Feed {
-                    name: "case",
-                    inputs,
-                }],
-                ask,
-            )
-            .unwrap()
-            .remove(0)
+        runner.run(&[Feed { name: "case", inputs }], ask).unwrap().remove(0)
     }
 
     /// Runs the cases in one process, and requires the answers of the plain build.
     fn observe(&self, cases: &[Case]) -> Vec<Observation> {
-        let [plain, probed] = [Way::Plain, self.side.fastest()]
-            .map(|way| self.fixture.run(&self.side, way, cases).unwrap());
-        assert!(
-            plain.iter().map(describe).eq(probed.iter().map(describe)),
-            "the probe changed an answer"
-        );
+        let [plain, probed] =
+            [Way::Plain, self.side.fastest()].map(|way| self.fixture.run(&self.side, way, cases).unwrap());
+        assert!(plain.iter().map(describe).eq(probed.iter().map(describe)), "the probe changed an answer");
         probed
     }
 
@@ -66,28 +48,14 @@ impl Probed {
     /// The trimmed text of a line of the main source.
     fn line(&self, number: u32) -> String {
         let source = std::fs::read_to_string(self.fixture.root().join("MAIN.cbl")).unwrap();
-        source
-            .lines()
-            .nth(number as usize - 1)
-            .unwrap()
-            .trim()
-            .to_owned()
+        source.lines().nth(number as usize - 1).unwrap().trim().to_owned()
     }
 
     /// Each loss, with the text of its line.
     fn losses(&self, trace: &Trace) -> Vec<String> {
         let show = |loss: &Loss| {
-            let Loss {
-                kind,
-                target,
-                true_value,
-                stored,
-                ..
-            } = loss;
-            format!(
-                "{} => {kind:?} {target} {true_value} [{stored}]",
-                self.line(loss.at.line)
-            )
+            let Loss { kind, target, true_value, stored, .. } = loss;
+            format!("{} => {kind:?} {target} {true_value} [{stored}]", self.line(loss.at.line))
         };
         trace.losses.iter().map(show).collect()
     }

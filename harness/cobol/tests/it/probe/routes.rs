@@ -39,15 +39,8 @@ TWO. THREE. FOUR. GOBACK.
 
 fn table(probed: &Probed) -> String {
     let row = |point: &yang_side::Point| {
-        let lines = point
-            .lines
-            .map(|(first, last)| format!(" -> {first}-{last}"));
-        format!(
-            "{} {}{}\n",
-            point.at.as_ref().unwrap(),
-            point.name,
-            lines.unwrap_or_default()
-        )
+        let lines = point.lines.map(|(first, last)| format!(" -> {first}-{last}"));
+        format!("{} {}{}\n", point.at.as_ref().unwrap(), point.name, lines.unwrap_or_default())
     };
     probed.side.points().iter().map(row).collect()
 }
@@ -58,21 +51,12 @@ fn every_outcome_that_the_user_wrote_is_a_point_and_no_other() {
     insta::assert_snapshot!("points", table(&probed));
 
     let seen = probed.observe(&[&[b"0\n"], &[b"2\n"], &[b"3\n"], &[b"4\n"], &[b"0\n"]]);
-    let routes: Vec<_> = seen
-        .iter()
-        .map(|seen| probed.named(&seen.trace.route))
-        .collect();
+    let routes: Vec<_> = seen.iter().map(|seen| probed.named(&seen.trace.route)).collect();
     assert_eq!(routes[0], routes[4], "a case leaves nothing to the next");
     insta::assert_snapshot!("routes", routes[..4].join("\n\n"));
 
     let points = probed.side.points();
-    let decision = |line: u32| {
-        points
-            .iter()
-            .rfind(|point| point.at.as_ref().unwrap().line == line)
-            .unwrap()
-            .kind
-    };
+    let decision = |line: u32| points.iter().rfind(|point| point.at.as_ref().unwrap().line == line).unwrap().kind;
     assert!(matches!(decision(10), PointKind::Branch(_)));
     assert_eq!([decision(11), decision(14)], [decision(10); 2]);
     assert_ne!(decision(15), decision(10));
@@ -100,22 +84,12 @@ fn copybooks_nested_programs_and_subprograms_keep_their_own_places() {
     };
     let probed = build();
     insta::assert_snapshot!("places", table(&probed));
-    assert_eq!(
-        probed.side.points(),
-        build().side.points(),
-        "ids do not depend on the folder"
-    );
+    assert_eq!(probed.side.points(), build().side.points(), "ids do not depend on the folder");
 
     let trace = probed.trace(&[b"60\n"]);
-    assert_eq!(
-        probed.named(&trace.route),
-        "3 START-UP, 2 IF true, 2 IF false, 8 INNER, 8 IF false, 3 SCALE"
-    );
+    assert_eq!(probed.named(&trace.route), "3 START-UP, 2 IF true, 2 IF false, 8 INNER, 8 IF false, 3 SCALE");
     assert_eq!(trace.losses[0].at.to_string(), "lib/OUTER.cbl:4");
-    assert_eq!(
-        (&*trace.losses[0].target, &*trace.losses[0].true_value),
-        ("L", "150")
-    );
+    assert_eq!((&*trace.losses[0].target, &*trace.losses[0].true_value), ("L", "150"));
 }
 
 #[test]
@@ -134,28 +108,15 @@ fn clauses_of_input_and_output_are_decisions_but_a_bare_read_is_none() {
     let probed = Probed::new(Fixture::new(source).file("INDD", Role::Input).stdout());
     assert_eq!(probed.side.points().len(), 7);
     let route = |input: &[u8]| probed.named(&probed.trace(&[input]).route);
-    assert_eq!(
-        route(b"1"),
-        "7 MAIN-LINE, 8 NOT INVALID KEY, 9 AT END, 10 INVALID KEY"
-    );
-    assert_eq!(
-        route(b"12"),
-        "7 MAIN-LINE, 8 NOT INVALID KEY, 9 NOT AT END, 10 NOT INVALID KEY"
-    );
+    assert_eq!(route(b"1"), "7 MAIN-LINE, 8 NOT INVALID KEY, 9 AT END, 10 INVALID KEY");
+    assert_eq!(route(b"12"), "7 MAIN-LINE, 8 NOT INVALID KEY, 9 NOT AT END, 10 NOT INVALID KEY");
 }
 
 #[test]
 fn a_condition_name_with_thousands_of_values_is_followed() {
     let values: String = (1..2000).map(|value| format!("{}\n", 3 * value)).collect();
-    let source = program(
-        "MAIN",
-        &format!("01 N PIC 9(4). 88 LISTED VALUE {values}."),
-        "ACCEPT N IF LISTED DISPLAY 'yes'",
-    );
+    let source =
+        program("MAIN", &format!("01 N PIC 9(4). 88 LISTED VALUE {values}."), "ACCEPT N IF LISTED DISPLAY 'yes'");
     let probed = Probed::new(Fixture::new(&source).streams());
-    assert!(
-        probed
-            .named(&probed.trace(&[b"5997\n"]).route)
-            .ends_with("IF true")
-    );
+    assert!(probed.named(&probed.trace(&[b"5997\n"]).route).ends_with("IF true"));
 }

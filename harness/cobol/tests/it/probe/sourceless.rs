@@ -17,33 +17,22 @@ fn compiled(flags: &[&str]) -> Probed {
          DIVIDE NONE INTO N
          ACCEPT N FROM DATE CALL 'LATER' GOBACK",
     );
-    fixture.write(
-        "LATER.cbl",
-        &program("LATER", "01 M PIC 9 VALUE 5.", "MULTIPLY 3 BY M GOBACK"),
-    );
+    fixture.write("LATER.cbl", &program("LATER", "01 M PIC 9 VALUE 5.", "MULTIPLY 3 BY M GOBACK"));
     for (form, source) in [("-x", "MAIN.cbl"), ("-m", "LATER.cbl")] {
         let mut cobc = Command::new(Toolchain::find().unwrap().cobc);
-        cobc.args([form, "-free", source])
-            .args(flags)
-            .env("COB_CC", "cc");
+        cobc.args([form, "-free", source]).args(flags).env("COB_CC", "cc");
         assert!(cobc.current_dir(fixture.root()).status().unwrap().success());
     }
     let folder = fixture.root().to_str().unwrap().to_owned();
     let command = [format!("{folder}/MAIN")];
-    fixture
-        .setting
-        .env
-        .insert("COB_LIBRARY_PATH".into(), folder);
+    fixture.setting.env.insert("COB_LIBRARY_PATH".into(), folder);
     let side = Cobol::executable(&command, fixture.setting.clone()).unwrap();
     Probed { fixture, side }
 }
 
 fn losses(probed: &Probed) -> Vec<String> {
     let show = |loss: &yang_side::Loss| {
-        format!(
-            "{} {} {:?} {} [{}]",
-            loss.at, loss.verb, loss.kind, loss.true_value, loss.stored
-        )
+        format!("{} {} {:?} {} [{}]", loss.at, loss.verb, loss.kind, loss.true_value, loss.stored)
     };
     probed.trace(&[b""]).losses.iter().map(show).collect()
 }
@@ -61,26 +50,11 @@ fn losses_have_lines_where_the_executable_keeps_them_and_can_be_nudged() {
 
     let first = probed.trace(&[b""]).losses.remove(0);
     assert_eq!(first.target, "a field of 11 digits, 2 after the point");
-    let nudge = Some(Nudge {
-        at: first.at,
-        toward: Toward::Nearest,
-    });
-    assert_eq!(
-        describe(&probed.ask(
-            &[b""],
-            &Ask {
-                nudge,
-                ..Ask::default()
-            }
-        )),
-        "+999999999.99\n"
-    );
+    let nudge = Some(Nudge { at: first.at, toward: Toward::Nearest });
+    assert_eq!(describe(&probed.ask(&[b""], &Ask { nudge, ..Ask::default() })), "+999999999.99\n");
 }
 
 #[test]
 fn without_source_locations_a_loss_has_only_its_program() {
-    assert_eq!(
-        losses(&compiled(&[]))[0],
-        "MAIN.cbl:0 MOVE HighOrderTruncation 1000000000.00 [0.00]"
-    );
+    assert_eq!(losses(&compiled(&[]))[0], "MAIN.cbl:0 MOVE HighOrderTruncation 1000000000.00 [0.00]");
 }

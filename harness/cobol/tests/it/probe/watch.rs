@@ -6,10 +6,7 @@ use super::Probed;
 use crate::fixture::{Fixture, describe};
 
 fn watch() -> Ask {
-    Ask {
-        watch: true,
-        ..Ask::default()
-    }
+    Ask { watch: true, ..Ask::default() }
 }
 
 #[test]
@@ -21,32 +18,15 @@ fn both_operands_of_each_form_of_comparison_are_seen() {
            DISPLAY 'in' END-IF
          IF FUNCTION RANDOM (7) > 2 CONTINUE END-IF DISPLAY FUNCTION RANDOM",
     ));
-    let (watched, quiet) = (
-        probed.ask(&[b""], &watch()),
-        probed.ask(&[b""], &Ask::default()),
-    );
+    let (watched, quiet) = (probed.ask(&[b""], &watch()), probed.ask(&[b""], &Ask::default()));
     assert_eq!(describe(&watched), describe(&quiet));
     assert!(quiet.trace.comparisons.is_empty());
     let seen: Vec<_> = (watched.trace.comparisons.iter())
         .map(|seen| (seen.numeric, seen.left.as_str(), seen.right.trim_end()))
         .collect();
-    let numbers = [
-        ("84", "3451"),
-        ("12", "493"),
-        ("-1.50", "2.25"),
-        ("-40", "41"),
-        ("300", "9"),
-        ("1", "5"),
-    ];
+    let numbers = [("84", "3451"), ("12", "493"), ("-1.50", "2.25"), ("-40", "41"), ("300", "9"), ("1", "5")];
     assert_eq!(seen[..6], numbers.map(|(left, right)| (true, left, right)));
-    assert_eq!(
-        seen[6..],
-        [
-            (false, "ABCD", "WXYZ"),
-            (false, "ABCD", "Q"),
-            (false, "y", "n")
-        ]
-    );
+    assert_eq!(seen[6..], [(false, "ABCD", "WXYZ"), (false, "ABCD", "Q"), (false, "y", "n")]);
 }
 
 #[test]
@@ -58,18 +38,8 @@ fn stores_give_the_value_before_rounding_and_only_the_first_few() {
          PERFORM 100 TIMES ADD 1 TO N END-PERFORM",
     ));
     let stores = probed.ask(&[b""], &watch()).trace.stores;
-    let seen: Vec<_> = stores
-        .iter()
-        .map(|store| (&*store.exact, &*store.stored, store.digits, store.scale))
-        .collect();
-    assert_eq!(
-        seen[..3],
-        [
-            ("1.255", "1.26", 7, 2),
-            ("0.1575", "0.15", 7, 2),
-            ("1", "1", 3, 0)
-        ]
-    );
+    let seen: Vec<_> = stores.iter().map(|store| (&*store.exact, &*store.stored, store.digits, store.scale)).collect();
+    assert_eq!(seen[..3], [("1.255", "1.26", 7, 2), ("0.1575", "0.15", 7, 2), ("1", "1", 3, 0)]);
     assert_eq!(seen.len(), 10);
     assert!(probed.line(stores[1].at.line).starts_with("DIVIDE"));
 }

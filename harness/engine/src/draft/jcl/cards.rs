@@ -31,9 +31,7 @@ pub struct Operands(pub Vec<(String, String)>);
 impl Operands {
     pub fn parse(text: &str) -> Self {
         let operand = |item: &str| match item.split_once('=') {
-            Some((key, value)) if !key.contains(['(', '\'']) => {
-                (key.to_uppercase(), value.to_owned())
-            }
+            Some((key, value)) if !key.contains(['(', '\'']) => (key.to_uppercase(), value.to_owned()),
             _ => (String::new(), item.to_uppercase()),
         };
         Self(split(text).into_iter().map(operand).collect())
@@ -45,9 +43,7 @@ impl Operands {
     }
 
     pub fn has(&self, positional: &str) -> bool {
-        self.0
-            .iter()
-            .any(|(key, value)| key.is_empty() && value == positional)
+        self.0.iter().any(|(key, value)| key.is_empty() && value == positional)
     }
 }
 
@@ -64,16 +60,12 @@ fn split(text: &str) -> Vec<&str> {
 
 /// The items of a value, which needs no parentheses where it has only one.
 pub fn items(value: &str) -> Vec<&str> {
-    let inner = value
-        .strip_prefix('(')
-        .and_then(|rest| rest.strip_suffix(')'));
+    let inner = value.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
     split(inner.unwrap_or(value))
 }
 
 pub fn unquote(value: &str) -> String {
-    let inner = value
-        .strip_prefix('\'')
-        .and_then(|rest| rest.strip_suffix('\''));
+    let inner = value.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\''));
     inner.map_or_else(|| value.to_owned(), |inner| inner.replace("''", "'"))
 }
 
@@ -99,13 +91,8 @@ pub fn substitute(text: &str, symbols: &HashMap<String, String>) -> String {
 /// job, has an empty operation.
 pub fn read(file: &Path, text: &str) -> Result<Vec<Statement>> {
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    let text = text
-        .trim_start_matches('\u{feff}')
-        .trim_end_matches(['\u{1a}', '\n']);
-    let mut cards = Cards {
-        file,
-        lines: (1..).zip(text.lines()).peekable(),
-    };
+    let text = text.trim_start_matches('\u{feff}').trim_end_matches(['\u{1a}', '\n']);
+    let mut cards = Cards { file, lines: (1..).zip(text.lines()).peekable() };
     let mut statements = Vec::new();
     while let Some(&(line, card)) = cards.lines.peek() {
         if card.starts_with("//*") || card.starts_with("/*") || code(card).is_empty() {
@@ -117,37 +104,24 @@ pub fn read(file: &Path, text: &str) -> Result<Vec<Statement>> {
             // The system makes up a DD statement for data that has none.
             let [name, operation, operands] = ["SYSIN", "DD", "*"].map(str::to_owned);
             let data = Some(cards.data(&Operands::default()));
-            statements.push(Statement {
-                at: At::new(file, line),
-                name,
-                operation,
-                operands,
-                data,
-            });
+            statements.push(Statement { at: At::new(file, line), name, operation, operands, data });
         }
     }
     Ok(statements)
 }
 
 fn columns(card: &str, count: usize) -> &str {
-    card.char_indices()
-        .nth(count)
-        .map_or(card, |(end, _)| &card[..end])
+    card.char_indices().nth(count).map_or(card, |(end, _)| &card[..end])
 }
 
 /// A card without its continuation mark and sequence number. A line that merely runs long is whole.
 fn code(card: &str) -> &str {
     let (card, code) = (card.trim_end(), columns(card.trim_end(), LAST_COLUMN));
     let beyond = &card[code.len()..];
-    let is_numbered =
-        beyond.len() == CARD - LAST_COLUMN && beyond.ends_with(|c: char| c.is_ascii_digit());
-    let is_marked = beyond.len() == 1
-        && (code.ends_with([' ', ',']) || code.matches('\'').count() % 2 == 1 && beyond != "'");
-    if is_numbered || is_marked {
-        code.trim_end()
-    } else {
-        card
-    }
+    let is_numbered = beyond.len() == CARD - LAST_COLUMN && beyond.ends_with(|c: char| c.is_ascii_digit());
+    let is_marked =
+        beyond.len() == 1 && (code.ends_with([' ', ',']) || code.matches('\'').count() % 2 == 1 && beyond != "'");
+    if is_numbered || is_marked { code.trim_end() } else { card }
 }
 
 fn word(text: &str) -> (&str, &str) {
@@ -181,46 +155,24 @@ impl<'a, Lines: Iterator<Item = (u32, &'a str)>> Cards<'a, Lines> {
             _ => self.operands(&at, rest)?,
         };
         let parsed = Operands::parse(&operands);
-        let data = (operation == "DD" && (parsed.has("*") || parsed.has("DATA")))
-            .then(|| self.data(&parsed));
-        Ok(Statement {
-            at,
-            name,
-            operation,
-            operands,
-            data,
-        })
+        let data = (operation == "DD" && (parsed.has("*") || parsed.has("DATA"))).then(|| self.data(&parsed));
+        Ok(Statement { at, name, operation, operands, data })
     }
 
     /// The next card that is no comment, if it can go on from the one before.
     fn continuation(&mut self) -> Option<&'a str> {
-        while self
-            .lines
-            .next_if(|(_, card)| card.starts_with("//*"))
-            .is_some()
-        {}
-        let goes_on = |card: &str| {
-            code(card)
-                .strip_prefix("//")
-                .is_some_and(|rest| rest.starts_with([' ', '\t']))
-        };
-        self.lines
-            .next_if(|(_, card)| goes_on(card))
-            .map(|(_, card)| code(card))
+        while self.lines.next_if(|(_, card)| card.starts_with("//*")).is_some() {}
+        let goes_on = |card: &str| code(card).strip_prefix("//").is_some_and(|rest| rest.starts_with([' ', '\t']));
+        self.lines.next_if(|(_, card)| goes_on(card)).map(|(_, card)| code(card))
     }
 
     fn expression(&mut self, at: &At, first: &str) -> Result<String> {
         let mut expression = format!("{} ", first.to_uppercase());
         loop {
-            if let Some(end) = [" THEN ", ")THEN "]
-                .iter()
-                .find_map(|then| expression.find(then))
-            {
+            if let Some(end) = [" THEN ", ")THEN "].iter().find_map(|then| expression.find(then)) {
                 return Ok(expression[..=end].trim().to_owned());
             }
-            let next = self
-                .continuation()
-                .ok_or_else(|| Error::at(at, "this IF has no THEN; add it"))?;
+            let next = self.continuation().ok_or_else(|| Error::at(at, "this IF has no THEN; add it"))?;
             expression += &format!("{} ", next[2..].trim().to_uppercase());
         }
     }
@@ -236,29 +188,17 @@ impl<'a, Lines: Iterator<Item = (u32, &'a str)>> Cards<'a, Lines> {
             if !quoted && !operands.ends_with(',') {
                 return Ok(operands);
             }
-            let unfinished = if quoted {
-                "a quote is not closed"
-            } else {
-                "the operands end in a comma"
-            };
-            let remedy = format!(
-                "{unfinished}, but no line goes on from there; begin the next with // and a space"
-            );
+            let unfinished = if quoted { "a quote is not closed" } else { "the operands end in a comma" };
+            let remedy = format!("{unfinished}, but no line goes on from there; begin the next with // and a space");
             let next = self.continuation().ok_or_else(|| Error::at(at, remedy))?;
             let margin = columns(next, RESUME_COLUMN);
-            rest = if quoted && margin.trim_end() == "//" {
-                &next[margin.len()..]
-            } else {
-                next[2..].trim_start()
-            };
+            rest = if quoted && margin.trim_end() == "//" { &next[margin.len()..] } else { next[2..].trim_start() };
         }
     }
 
     fn data(&mut self, operands: &Operands) -> String {
         let delimiter = operands.get("DLM").map_or_else(|| "/*".to_owned(), unquote);
-        let is_data = |card: &str| {
-            !card.starts_with(&delimiter) && (operands.has("DATA") || !card.starts_with("//"))
-        };
+        let is_data = |card: &str| !card.starts_with(&delimiter) && (operands.has("DATA") || !card.starts_with("//"));
         let mut data = String::new();
         while let Some((_, card)) = self.lines.next_if(|(_, card)| is_data(card)) {
             data += card.trim_end();
@@ -277,28 +217,14 @@ mod tests {
 
     fn check(text: &str) -> Vec<String> {
         let line = |it: Statement| {
-            format!(
-                "{} {} {} {}{}",
-                it.at.line,
-                it.name,
-                it.operation,
-                it.operands,
-                it.data.unwrap_or_default()
-            )
+            format!("{} {} {} {}{}", it.at.line, it.name, it.operation, it.operands, it.data.unwrap_or_default())
         };
-        read("JOB".as_ref(), text)
-            .unwrap()
-            .into_iter()
-            .map(line)
-            .collect()
+        read("JOB".as_ref(), text).unwrap().into_iter().map(line).collect()
     }
 
     #[test]
     fn continuations_are_joined_past_comments_and_sequence_numbers() {
-        let text = format!(
-            "{:72}00000010\r\n//* why\r\n//  DISP=SHR  a remark, too\r\n",
-            "//IN DD DSN=A.B,  first"
-        );
+        let text = format!("{:72}00000010\r\n//* why\r\n//  DISP=SHR  a remark, too\r\n", "//IN DD DSN=A.B,  first");
         assert_eq!(check(&text), ["1 IN DD DSN=A.B,DISP=SHR"]);
     }
 
@@ -312,23 +238,13 @@ mod tests {
     #[test]
     fn in_stream_data_ends_at_its_delimiter() {
         let text = "//A DD *\none\n//B DD DATA,DLM=$$\n//two\n/*\n$$\nthree\n";
-        assert_eq!(
-            check(text),
-            [
-                "1 A DD *one\n",
-                "3 B DD DATA,DLM=$$//two\n/*\n",
-                "7 SYSIN DD *three\n"
-            ]
-        );
+        assert_eq!(check(text), ["1 A DD *one\n", "3 B DD DATA,DLM=$$//two\n/*\n", "7 SYSIN DD *three\n"]);
     }
 
     #[test]
     fn symbols_are_filled_in_and_temporary_names_are_not() {
         let symbols = HashMap::from([("HLQ".to_owned(), "PROD".to_owned())]);
-        assert_eq!(
-            substitute("&HLQ..A,&&HLQ,&HLQ.X,&OTHER", &symbols),
-            "PROD.A,&&HLQ,PRODX,&OTHER"
-        );
+        assert_eq!(substitute("&HLQ..A,&&HLQ,&HLQ.X,&OTHER", &symbols), "PROD.A,&&HLQ,PRODX,&OTHER");
     }
 
     proptest! {

@@ -34,22 +34,14 @@ pub struct Earlier<'a> {
 impl Earlier<'_> {
     /// The latest step called `STEP` or `STEP.PROCSTEP`.
     pub fn find(self, name: &str) -> Option<usize> {
-        let named = |name: &str| {
-            self.steps
-                .iter()
-                .rposition(|step| step.name.eq_ignore_ascii_case(name))
-        };
+        let named = |name: &str| self.steps.iter().rposition(|step| step.name.eq_ignore_ascii_case(name));
         named(&format!("{}.{name}", self.caller)).or_else(|| named(name))
     }
 
     /// The tests of a `COND` operand. `EVEN` and `ONLY`, which act after an abend, have none.
     pub fn cond(self, value: &str) -> Option<Vec<Test>> {
         let value = value.to_uppercase();
-        let tests = if value.starts_with("((") {
-            items(&value)
-        } else {
-            vec![value.as_str()]
-        };
+        let tests = if value.starts_with("((") { items(&value) } else { vec![value.as_str()] };
         let test = |test: &str| {
             let parts = items(test);
             let step = match parts.get(2) {
@@ -57,11 +49,7 @@ impl Earlier<'_> {
                 None => None,
             };
             // COND puts the number on the left, and the return code on the right.
-            Some(Test {
-                step,
-                relation: relation(parts.get(1)?)?.mirrored(),
-                code: parts[0].parse().ok()?,
-            })
+            Some(Test { step, relation: relation(parts.get(1)?)?.mirrored(), code: parts[0].parse().ok()? })
         };
         tests.into_iter().map(test).collect()
     }
@@ -76,16 +64,10 @@ impl Earlier<'_> {
                 return None;
             };
             let (relation, code) = (relation(operator)?, code.parse().ok()?);
-            let relation = if is_then {
-                relation.negated()
-            } else {
-                relation
-            };
+            let relation = if is_then { relation.negated() } else { relation };
             let steps = match subject.strip_suffix("RC")? {
                 // RC is the highest code so far. Only some tests of it are a test of each code in turn.
-                "" if self.steps.len() == 1
-                    || relation.holds(i32::MAX, code) && !relation.holds(0, code) =>
-                {
+                "" if self.steps.len() == 1 || relation.holds(i32::MAX, code) && !relation.holds(0, code) => {
                     0..self.steps.len()
                 }
                 name => {
@@ -97,11 +79,7 @@ impl Earlier<'_> {
                     step..step + 1
                 }
             };
-            tests.extend(steps.map(|step| Test {
-                step: Some(step),
-                relation,
-                code,
-            }));
+            tests.extend(steps.map(|step| Test { step: Some(step), relation, code }));
         }
         Some(tests)
     }
@@ -113,9 +91,5 @@ fn words(expression: &str) -> Vec<String> {
     let characters: Vec<_> = expression.chars().collect();
     let runs = characters.chunk_by(|&one, &other| is_operator(one) == is_operator(other));
     let spaced = runs.map(String::from_iter).collect::<Vec<_>>().join(" ");
-    spaced
-        .split([' ', '(', ')'])
-        .filter(|word| !word.is_empty())
-        .map(str::to_owned)
-        .collect()
+    spaced.split([' ', '(', ')']).filter(|word| !word.is_empty()).map(str::to_owned).collect()
 }

@@ -76,60 +76,35 @@ pub fn is_job(text: &str) -> bool {
 }
 
 /// The steps of a job. Whatever else it holds that has a bearing on them is added to `gaps`.
-pub fn read(
-    file: &Path,
-    text: &str,
-    checkout: &Checkout,
-    gaps: &mut Vec<Gap>,
-) -> Result<Vec<Step>> {
+pub fn read(file: &Path, text: &str, checkout: &Checkout, gaps: &mut Vec<Gap>) -> Result<Vec<Step>> {
     let mut statements = cards::read(file, text)?;
-    let first = statements
-        .iter()
-        .position(|statement| matches!(statement.operation.as_str(), "JOB" | "EXEC"));
+    let first = statements.iter().position(|statement| matches!(statement.operation.as_str(), "JOB" | "EXEC"));
     let ends_job = |&index: &usize| matches!(statements[index].operation.as_str(), "" | "JOB");
     let end = first.and_then(|first| (first + 1..statements.len()).find(ends_job));
     let after = statements.split_off(end.unwrap_or(statements.len()));
-    if let Some(next) = after
-        .iter()
-        .find(|statement| matches!(statement.operation.as_str(), "JOB" | "EXEC"))
-    {
-        gaps.push(Gap::new(&next.at, "The job has ended before this line. To draft what follows, put it in a file of its own."));
+    if let Some(next) = after.iter().find(|statement| matches!(statement.operation.as_str(), "JOB" | "EXEC")) {
+        gaps.push(Gap::new(
+            &next.at,
+            "The job has ended before this line. To draft what follows, put it in a file of its own.",
+        ));
     }
-    let mut reader = Reader {
-        checkout,
-        gaps,
-        steps: Vec::new(),
-        procedures: HashMap::new(),
-        guards: Vec::new(),
-        count: 0,
-    };
+    let mut reader =
+        Reader { checkout, gaps, steps: Vec::new(), procedures: HashMap::new(), guards: Vec::new(), count: 0 };
     let mut scope = Scope::default();
     // A catalogued procedure may be given in a job's place.
     if let Some(header) = statements.first().filter(|first| first.operation == "PROC")
-        && statements
-            .iter()
-            .rev()
-            .skip(1)
-            .all(|statement| statement.operation != "PEND")
+        && statements.iter().rev().skip(1).all(|statement| statement.operation != "PEND")
     {
         scope.define(&Operands::parse(&header.operands));
         statements.remove(0);
     }
     reader.carry_out(&statements, &mut scope)?;
     let mut steps = reader.steps;
-    if let Some(job) = statements
-        .iter()
-        .find(|statement| statement.operation == "JOB")
+    if let Some(job) = statements.iter().find(|statement| statement.operation == "JOB")
         && let Some(cond) = Operands::parse(&job.operands).get("COND")
     {
-        let tests = Earlier {
-            steps: &[],
-            caller: "",
-        }
-        .cond(cond);
-        steps
-            .iter_mut()
-            .for_each(|step| step.guard(&job.at, &format!("COND={cond}"), tests.as_deref()));
+        let tests = Earlier { steps: &[], caller: "" }.cond(cond);
+        steps.iter_mut().for_each(|step| step.guard(&job.at, &format!("COND={cond}"), tests.as_deref()));
     }
     Ok(steps)
 }
@@ -149,12 +124,8 @@ struct Scope {
 
 impl Scope {
     fn define(&mut self, operands: &Operands) {
-        let named = operands
-            .0
-            .iter()
-            .filter(|(key, value)| !key.is_empty() && value.len() <= LONGEST_SYMBOL);
-        self.symbols
-            .extend(named.map(|(key, value)| (key.clone(), unquote(value))));
+        let named = operands.0.iter().filter(|(key, value)| !key.is_empty() && value.len() <= LONGEST_SYMBOL);
+        self.symbols.extend(named.map(|(key, value)| (key.clone(), unquote(value))));
     }
 }
 
@@ -181,32 +152,18 @@ impl Reader<'_> {
     fn carry_out(&mut self, statements: &[Statement], scope: &mut Scope) -> Result<()> {
         let mut statements = statements.iter();
         while let Some(statement) = statements.next() {
-            let Statement {
-                at,
-                name,
-                operation,
-                ..
-            } = statement;
+            let Statement { at, name, operation, .. } = statement;
             self.count += 1;
-            if scope.depth > DEEPEST
-                || self.steps.len() > MOST_STEPS
-                || self.count > MOST_STATEMENTS
-            {
-                let limits =
-                    format!("{MOST_STEPS} steps, {MOST_STATEMENTS} statements or {DEEPEST} levels");
+            if scope.depth > DEEPEST || self.steps.len() > MOST_STEPS || self.count > MOST_STATEMENTS {
+                let limits = format!("{MOST_STEPS} steps, {MOST_STATEMENTS} statements or {DEEPEST} levels");
                 return Err(Error::at(
                     at,
-                    format!(
-                        "the job has more than {limits}; see whether a procedure or member calls itself"
-                    ),
+                    format!("the job has more than {limits}; see whether a procedure or member calls itself"),
                 ));
             }
             let text = substitute(&statement.operands, &scope.symbols);
             let operands = Operands::parse(&text);
-            let earlier = Earlier {
-                steps: &self.steps,
-                caller: &scope.caller,
-            };
+            let earlier = Earlier { steps: &self.steps, caller: &scope.caller };
             match operation.as_str() {
                 "SET" => scope.define(&operands),
                 "PROC" => {
@@ -235,19 +192,13 @@ impl Reader<'_> {
     }
 
     fn member(&self, name: &str) -> Result<Option<Vec<Statement>>> {
-        self.checkout
-            .jcl_member(name)
-            .map(|path| cards::read(path, &read_text(path)?))
-            .transpose()
+        self.checkout.jcl_member(name).map(|path| cards::read(path, &read_text(path)?)).transpose()
     }
 
     fn include(&mut self, at: &At, member: &str, scope: &mut Scope) -> Result<()> {
         let Some(statements) = self.member(member)? else {
             let ways = "Name its folder with --search, or put its statements in this one's place.";
-            self.gaps.push(Gap::new(
-                at,
-                format!("The INCLUDE member {member} was not found. {ways}"),
-            ));
+            self.gaps.push(Gap::new(at, format!("The INCLUDE member {member} was not found. {ways}")));
             return Ok(());
         };
         scope.depth += 1;
@@ -256,46 +207,24 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn exec(
-        &mut self,
-        statement: &Statement,
-        operands: &Operands,
-        scope: &mut Scope,
-    ) -> Result<()> {
+    fn exec(&mut self, statement: &Statement, operands: &Operands, scope: &mut Scope) -> Result<()> {
         let (first, at) = (self.steps.len(), &statement.at);
-        let own = if statement.name.is_empty() {
-            format!("STEP{}", first + 1)
-        } else {
-            statement.name.clone()
-        };
-        let name = if scope.caller.is_empty() {
-            own
-        } else {
-            format!("{}.{own}", scope.caller)
-        };
+        let own = if statement.name.is_empty() { format!("STEP{}", first + 1) } else { statement.name.clone() };
+        let name = if scope.caller.is_empty() { own } else { format!("{}.{own}", scope.caller) };
         let step = |program: &str| Step {
             name: name.clone(),
             at: at.clone(),
             program: program.to_uppercase(),
             ..Step::default()
         };
-        match (
-            operands.get("PGM"),
-            operands.get("PROC").or(operands.get("")),
-        ) {
+        match (operands.get("PGM"), operands.get("PROC").or(operands.get(""))) {
             (Some(program), _) => self.steps.push(step(program)),
             (None, None | Some("")) => {
-                return Err(Error::at(
-                    at,
-                    "this EXEC names nothing to run; write PGM=NAME",
-                ));
+                return Err(Error::at(at, "this EXEC names nothing to run; write PGM=NAME"));
             }
             (None, Some(procedure)) => match self.procedure(procedure)? {
                 Some(body) => self.call(&body, &name, operands, scope)?,
-                None => self.steps.push(Step {
-                    is_lost_procedure: true,
-                    ..step(procedure)
-                }),
+                None => self.steps.push(Step { is_lost_procedure: true, ..step(procedure) }),
             },
         }
         (scope.latest, scope.cursor) = (first..self.steps.len(), None);
@@ -305,18 +234,12 @@ impl Reader<'_> {
             let within = step.name.rsplit('.').next().unwrap_or_default().to_owned();
             let own = |keyword: &str| operands.get(&format!("{keyword}.{within}"));
             // A call's PARM goes to the procedure's first step, and takes away those of the others.
-            if let Some(parm) = own("PARM").or(operands
-                .get("PARM")
-                .map(|parm| if index == first { parm } else { "" }))
+            if let Some(parm) = own("PARM").or(operands.get("PARM").map(|parm| if index == first { parm } else { "" }))
             {
                 step.parm = (!parm.is_empty()).then(|| parm_text(parm));
             }
             if let Some(cond) = own("COND").or(operands.get("COND")) {
-                let tests = Earlier {
-                    steps: earlier,
-                    caller: &scope.caller,
-                }
-                .cond(cond);
+                let tests = Earlier { steps: earlier, caller: &scope.caller }.cond(cond);
                 (step.skip_if, step.other_conditions) = Default::default();
                 step.guard(at, &format!("COND={cond}"), tests.as_deref());
             }
@@ -325,10 +248,7 @@ impl Reader<'_> {
             }
         }
         if let Some(dd) = operands.get("PARMDD") {
-            self.gaps.push(Gap::new(
-                at,
-                format!("PARMDD is not modelled. Copy the text of {dd} into `parm`."),
-            ));
+            self.gaps.push(Gap::new(at, format!("PARMDD is not modelled. Copy the text of {dd} into `parm`.")));
         }
         Ok(())
     }
@@ -340,13 +260,7 @@ impl Reader<'_> {
         }
     }
 
-    fn call(
-        &mut self,
-        body: &[Statement],
-        caller: &str,
-        given: &Operands,
-        outer: &Scope,
-    ) -> Result<()> {
+    fn call(&mut self, body: &[Statement], caller: &str, given: &Operands, outer: &Scope) -> Result<()> {
         let mut scope = Scope {
             symbols: outer.symbols.clone(),
             caller: caller.to_owned(),
@@ -354,10 +268,7 @@ impl Reader<'_> {
             ..Scope::default()
         };
         let header = body.first().filter(|first| first.operation == "PROC");
-        scope.define(&Operands::parse(&substitute(
-            header.map_or("", |header| &header.operands),
-            &outer.symbols,
-        )));
+        scope.define(&Operands::parse(&substitute(header.map_or("", |header| &header.operands), &outer.symbols)));
         scope.define(given);
         self.carry_out(&body[usize::from(header.is_some())..], &mut scope)
     }
@@ -367,13 +278,9 @@ impl Reader<'_> {
         if scope.latest.is_empty() {
             return;
         }
-        let (within, name) = statement
-            .name
-            .rsplit_once('.')
-            .unwrap_or(("", &statement.name));
+        let (within, name) = statement.name.rsplit_once('.').unwrap_or(("", &statement.name));
         let is_meant = |&index: &usize| {
-            self.steps[index].is_lost_procedure
-                || self.steps[index].name.ends_with(&format!(".{within}"))
+            self.steps[index].is_lost_procedure || self.steps[index].name.ends_with(&format!(".{within}"))
         };
         let step = match within {
             "" => Some(scope.cursor.map_or(scope.latest.start, |(step, ..)| step)),
@@ -382,9 +289,7 @@ impl Reader<'_> {
         let Some(step) = step else {
             self.gaps.push(Gap::new(
                 &statement.at,
-                format!(
-                    "The procedure has no step {within}, so this DD was left out. Correct its name."
-                ),
+                format!("The procedure has no step {within}, so this DD was left out. Correct its name."),
             ));
             return;
         };
@@ -392,12 +297,7 @@ impl Reader<'_> {
         let dds = &mut self.steps[step].dds;
         let (index, part) = match (name, scope.cursor) {
             ("", Some((_, index, part))) => (index, part + 1),
-            _ => (
-                dds.iter()
-                    .position(|dd| dd.name == name)
-                    .unwrap_or(dds.len()),
-                0,
-            ),
+            _ => (dds.iter().position(|dd| dd.name == name).unwrap_or(dds.len()), 0),
         };
         scope.cursor = Some((step, index, part));
         if index == dds.len() {
@@ -419,34 +319,16 @@ impl Reader<'_> {
         }
         if part == 0 {
             let dcb = Operands::parse(&items(operands.get("DCB").unwrap_or_default()).join(","));
-            let attribute = |keyword| {
-                operands
-                    .get(keyword)
-                    .or(dcb.get(keyword))
-                    .map(str::to_uppercase)
-            };
-            dd.status = operands
-                .get("DISP")
-                .map(|disp| items(disp)[0].to_uppercase())
-                .or(dd.status.take());
+            let attribute = |keyword| operands.get(keyword).or(dcb.get(keyword)).map(str::to_uppercase);
+            dd.status = operands.get("DISP").map(|disp| items(disp)[0].to_uppercase()).or(dd.status.take());
             dd.recfm = attribute("RECFM").or(dd.recfm.take());
-            dd.lrecl = attribute("LRECL")
-                .and_then(|length| length.parse().ok())
-                .or(dd.lrecl);
+            dd.lrecl = attribute("LRECL").and_then(|length| length.parse().ok()).or(dd.lrecl);
         }
     }
 
-    fn content(
-        &mut self,
-        statement: &Statement,
-        operands: &Operands,
-        step: usize,
-        scope: &Scope,
-    ) -> Option<Content> {
+    fn content(&mut self, statement: &Statement, operands: &Operands, step: usize, scope: &Scope) -> Option<Content> {
         if let Some(data) = &statement.data {
-            let filled = operands
-                .get("SYMBOLS")
-                .map(|_| substitute(data, &scope.symbols));
+            let filled = operands.get("SYMBOLS").map(|_| substitute(data, &scope.symbols));
             return Some(Content::InStream(filled.unwrap_or_else(|| data.clone())));
         }
         let name = ["DSN", "DSNAME"]
@@ -463,24 +345,11 @@ impl Reader<'_> {
             return Some(Content::Named(name.replace("(+0)", "(0)")));
         };
         let (step, dd) = match reference.rsplit_once('.') {
-            Some((other, dd)) => (
-                Earlier {
-                    steps: &self.steps,
-                    caller: &scope.caller,
-                }
-                .find(other),
-                dd,
-            ),
+            Some((other, dd)) => (Earlier { steps: &self.steps, caller: &scope.caller }.find(other), dd),
             None => (Some(step), reference),
         };
-        let meant = step.and_then(|step| {
-            self.steps[step]
-                .dds
-                .iter_mut()
-                .find(|other| other.name == dd)?
-                .parts
-                .first_mut()
-        });
+        let meant =
+            step.and_then(|step| self.steps[step].dds.iter_mut().find(|other| other.name == dd)?.parts.first_mut());
         Some(match meant {
             Some(content @ Content::Nameless) => {
                 *content = Content::Named(name.clone());
@@ -494,9 +363,5 @@ impl Reader<'_> {
 
 /// What a program receives: the value without its parentheses or quotes.
 fn parm_text(value: &str) -> String {
-    items(value)
-        .into_iter()
-        .map(unquote)
-        .collect::<Vec<_>>()
-        .join(",")
+    items(value).into_iter().map(unquote).collect::<Vec<_>>().join(",")
 }

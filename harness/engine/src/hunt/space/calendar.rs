@@ -2,30 +2,14 @@
 
 use fastrand::Rng;
 
-const YEARS: [u32; 14] = [
-    1899, 1900, 1949, 1950, 1969, 1970, 1999, 2000, 2023, 2024, 2038, 2099, 2100, 9999,
-];
+const YEARS: [u32; 14] = [1899, 1900, 1949, 1950, 1969, 1970, 1999, 2000, 2023, 2024, 2038, 2099, 2100, 9999];
 /// The words by which a field's name says that it holds a date.
-pub(super) const WORDS: [&str; 10] = [
-    "DATE",
-    "DT",
-    "DOB",
-    "TS",
-    "TIMESTAMP",
-    "YYMMDD",
-    "YYYYMMDD",
-    "CCYYMMDD",
-    "YMD",
-    "JULIAN",
-];
+pub(super) const WORDS: [&str; 10] =
+    ["DATE", "DT", "DOB", "TS", "TIMESTAMP", "YYMMDD", "YYYYMMDD", "CCYYMMDD", "YMD", "JULIAN"];
 
 fn days_in(year: u32, month: u32) -> u32 {
     match month {
-        2 => {
-            28 + u32::from(
-                year.is_multiple_of(4) && (!year.is_multiple_of(100) || year.is_multiple_of(400)),
-            )
-        }
+        2 => 28 + u32::from(year.is_multiple_of(4) && (!year.is_multiple_of(100) || year.is_multiple_of(400))),
         4 | 6 | 9 | 11 => 30,
         _ => 31,
     }
@@ -34,31 +18,15 @@ fn days_in(year: u32, month: u32) -> u32 {
 /// A date in a usual form of this many characters, where there is one. One that is not ordinary
 /// may be the day after its month's last.
 pub(super) fn draw(rng: &mut Rng, length: usize, is_ordinary: bool) -> Option<String> {
-    let year = if is_ordinary || rng.u8(..4) == 0 {
-        rng.u32(1990..=2030)
-    } else {
-        rng.choice(YEARS)?
-    };
+    let year = if is_ordinary || rng.u8(..4) == 0 { rng.u32(1990..=2030) } else { rng.choice(YEARS)? };
     let any_month = rng.u32(1..=12);
-    let month = if is_ordinary {
-        any_month
-    } else {
-        rng.choice([2, 2, 12, any_month, any_month, any_month])?
-    };
+    let month = if is_ordinary { any_month } else { rng.choice([2, 2, 12, any_month, any_month, any_month])? };
     let last = days_in(year, month);
     let any_day = rng.u32(1..=last);
-    let day = if is_ordinary {
-        any_day
-    } else {
-        rng.choice([1, last, last, last + 1, any_day])?
-    };
+    let day = if is_ordinary { any_day } else { rng.choice([1, last, last, last + 1, any_day])? };
     let ordinal = day + (1..month).map(|month| days_in(year, month)).sum::<u32>();
     let (short, is_iso) = (year % 100, is_ordinary || rng.u8(..8) > 0);
-    let (hour, sixtieths, fraction) = if rng.bool() {
-        (0, 0, 0)
-    } else {
-        (23, 59, 999_999)
-    };
+    let (hour, sixtieths, fraction) = if rng.bool() { (0, 0, 0) } else { (23, 59, 999_999) };
     Some(match length {
         4 => year.to_string(),
         5 => format!("{short:02}{ordinal:03}"),
@@ -71,9 +39,7 @@ pub(super) fn draw(rng: &mut Rng, length: usize, is_ordinary: bool) -> Option<St
         10 => format!("{month:02}/{day:02}/{year}"),
         14 => format!("{year}{month:02}{day:02}{hour:02}{sixtieths:02}{sixtieths:02}"),
         19 => format!("{year}-{month:02}-{day:02} {hour:02}:{sixtieths:02}:{sixtieths:02}"),
-        26 => format!(
-            "{year}-{month:02}-{day:02}-{hour:02}.{sixtieths:02}.{sixtieths:02}.{fraction:06}"
-        ),
+        26 => format!("{year}-{month:02}-{day:02}-{hour:02}.{sixtieths:02}.{sixtieths:02}.{fraction:06}"),
         _ => return None,
     })
 }
@@ -83,16 +49,8 @@ mod tests {
     #[test]
     fn leap_days_come_up_both_where_they_exist_and_where_they_do_not() {
         let mut rng = fastrand::Rng::with_seed(1);
-        let dates: Vec<_> = (0..5000)
-            .filter_map(|_| super::draw(&mut rng, 10, false))
-            .collect();
-        for date in [
-            "2000-02-29",
-            "2024-02-29",
-            "2100-02-28",
-            "2100-02-29",
-            "1999-12-31",
-        ] {
+        let dates: Vec<_> = (0..5000).filter_map(|_| super::draw(&mut rng, 10, false)).collect();
+        for date in ["2000-02-29", "2024-02-29", "2100-02-28", "2100-02-29", "1999-12-31"] {
             assert!(dates.iter().any(|drawn| drawn == date), "{date}");
         }
     }

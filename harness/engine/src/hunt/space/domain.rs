@@ -40,12 +40,7 @@ impl Interval {
     pub fn new(least: i128, most: i128, step: i128, scale: i32) -> Self {
         let widest = 10_i128.pow(WIDEST) - 1;
         let (least, most) = (least.clamp(-widest, widest), most.clamp(-widest, widest));
-        Self {
-            least,
-            most: most - (most - least) % step,
-            step,
-            scale,
-        }
+        Self { least, most: most - (most - least) % step, step, scale }
     }
 
     /// The whole numbers of up to this many digits.
@@ -56,11 +51,7 @@ impl Interval {
     /// Its member nearest to `units`, or else the next below that.
     pub fn nearest(&self, units: i128) -> i128 {
         let units = units.clamp(self.least, self.most);
-        if self.step == 1 {
-            units
-        } else {
-            units - (units - self.least) % self.step
-        }
+        if self.step == 1 { units } else { units - (units - self.least) % self.step }
     }
 
     pub fn holds(&self, units: i128) -> bool {
@@ -69,9 +60,7 @@ impl Interval {
 
     /// A number as units, without the places that do not fit.
     pub fn units_of(&self, number: &Number) -> Option<i128> {
-        number
-            .to_scaled(self.scale)
-            .or_else(|| number.truncate(self.scale).to_scaled(self.scale))
+        number.to_scaled(self.scale).or_else(|| number.truncate(self.scale).to_scaled(self.scale))
     }
 
     pub fn digits(&self) -> u32 {
@@ -79,10 +68,8 @@ impl Interval {
     }
 
     fn draw(&self, rng: &mut Rng, literals: &Literals, now: Option<i128>) -> i128 {
-        let within = (0..4).find_map(|_| {
-            self.propose(rng, literals, now)
-                .filter(|units| (self.least..=self.most).contains(units))
-        });
+        let within = (0..4)
+            .find_map(|_| self.propose(rng, literals, now).filter(|units| (self.least..=self.most).contains(units)));
         self.nearest(within.unwrap_or_else(|| rng.i128(self.least..=self.most)))
     }
 
@@ -92,23 +79,14 @@ impl Interval {
         let power = 10_i128.pow(rng.u32(0..self.digits()));
         let one = 10_i128.pow(self.scale.clamp(0, 30) as u32);
         let beside = [0, 0, -self.step, self.step][rng.usize(..4)];
-        let sign = if self.least < 0 && rng.u8(..4) == 0 {
-            -1
-        } else {
-            1
-        };
+        let sign = if self.least < 0 && rng.u8(..4) == 0 { -1 } else { 1 };
         let magnitude = match (rng.u8(..if now.is_some() { 26 } else { 20 }), now) {
             (0, _) => rng.i128(0..=1),
             (1, _) => return Some(self.most - beside.max(0)),
             (2, _) => return Some([self.least, self.most, 0][rng.usize(..3)] + beside),
             (3..=5, _) => power + beside,
-            (6..=8, _) => self
-                .units_of(rng.choice(&literals.numbers)?)?
-                .checked_add(beside)?,
-            (9, _) => {
-                (1_i128 << rng.choice(BITS)?).checked_mul(if rng.bool() { one } else { 1 })?
-                    + beside
-            }
+            (6..=8, _) => self.units_of(rng.choice(&literals.numbers)?)?.checked_add(beside)?,
+            (9, _) => (1_i128 << rng.choice(BITS)?).checked_mul(if rng.bool() { one } else { 1 })? + beside,
             (10, _) => rng.i128(0..=12) * one,
             (11, _) => rng.i128(0..=100) * one,
             // Round numbers, and those that end in a five, are the ones whose products tie.
@@ -120,11 +98,7 @@ impl Interval {
             (23, Some(now)) => return Some(now + (rng.i128(0..=9) - now / power % 10) * power),
             (24, Some(now)) => return rng.choice([now * 10, now / 10, now * 2, now / 2]),
             (25, Some(now)) => {
-                return Some(if self.least < 0 {
-                    -now
-                } else {
-                    now - now % power
-                });
+                return Some(if self.least < 0 { -now } else { now - now % power });
             }
             _ => rng.i128(power..power * 10),
         };
@@ -136,11 +110,7 @@ impl Interval {
         let decimals = self.scale.clamp(0, self.digits() as i32) as u32;
         let digits = decimals + rng.u32(1..=(self.digits() - decimals).div_ceil(2).max(1));
         let units = rng.i128(1..10_i128.pow(digits.min(self.digits())));
-        self.nearest(if (self.least..=self.most).contains(&units) {
-            units
-        } else {
-            rng.i128(self.least..=self.most)
-        })
+        self.nearest(if (self.least..=self.most).contains(&units) { units } else { rng.i128(self.least..=self.most) })
     }
 }
 
@@ -171,12 +141,7 @@ pub(crate) struct Domain {
 
 impl Domain {
     pub fn of(allowed: Allowed) -> Self {
-        Self {
-            allowed,
-            hints: Vec::new(),
-            is_date: false,
-            invalid: Vec::new(),
-        }
+        Self { allowed, hints: Vec::new(), is_date: false, invalid: Vec::new() }
     }
 
     /// The numbers among which its value can be moved by degrees.
@@ -191,12 +156,8 @@ impl Domain {
     pub fn admits(&self, datum: &Datum) -> bool {
         match (&self.allowed, datum) {
             (Allowed::Listed(values), _) => values.contains(datum),
-            (Allowed::Text(length), Datum::Text(text)) => {
-                text.trim_end_matches(' ').chars().count() <= *length
-            }
-            (_, Datum::Units(units)) => self
-                .interval()
-                .is_some_and(|interval| interval.holds(*units)),
+            (Allowed::Text(length), Datum::Text(text)) => text.trim_end_matches(' ').chars().count() <= *length,
+            (_, Datum::Units(units)) => self.interval().is_some_and(|interval| interval.holds(*units)),
             (Allowed::Numbers(_), Datum::Text(_)) => self.invalid.contains(datum),
         }
     }
@@ -226,13 +187,11 @@ impl Domain {
             Allowed::Text(_) => rng.choice(&self.hints).cloned(),
             _ => None,
         };
-        known
-            .filter(|datum| self.admits(datum))
-            .unwrap_or_else(|| match &self.allowed {
-                Allowed::Numbers(interval) => Datum::Units(interval.ordinary(rng)),
-                Allowed::Text(length) => Datum::Text(spell(rng, CAPITALS, (*length).min(8))),
-                Allowed::Listed(values) => values[rng.usize(..values.len())].clone(),
-            })
+        known.filter(|datum| self.admits(datum)).unwrap_or_else(|| match &self.allowed {
+            Allowed::Numbers(interval) => Datum::Units(interval.ordinary(rng)),
+            Allowed::Text(length) => Datum::Text(spell(rng, CAPITALS, (*length).min(8))),
+            Allowed::Listed(values) => values[rng.usize(..values.len())].clone(),
+        })
     }
 
     /// A value that is worth trying, perhaps one near to what it holds `now`.
@@ -247,27 +206,20 @@ impl Domain {
             7..=13 if self.is_date => self.date(rng, false),
             _ => None,
         };
-        special
-            .filter(|datum| self.admits(datum))
-            .unwrap_or_else(|| match &self.allowed {
-                Allowed::Numbers(interval) => {
-                    Datum::Units(interval.draw(rng, literals, now.and_then(Datum::units)))
-                }
-                Allowed::Text(length) if rng.u8(..5) == 0 => Datum::Units(
-                    Interval::of_digits(*length).draw(rng, literals, now.and_then(Datum::units)),
-                ),
-                Allowed::Text(length) => Datum::Text(draw_text(rng, literals, *length, now)),
-                Allowed::Listed(values) => values[rng.usize(..values.len())].clone(),
-            })
+        special.filter(|datum| self.admits(datum)).unwrap_or_else(|| match &self.allowed {
+            Allowed::Numbers(interval) => Datum::Units(interval.draw(rng, literals, now.and_then(Datum::units))),
+            Allowed::Text(length) if rng.u8(..5) == 0 => {
+                Datum::Units(Interval::of_digits(*length).draw(rng, literals, now.and_then(Datum::units)))
+            }
+            Allowed::Text(length) => Datum::Text(draw_text(rng, literals, *length, now)),
+            Allowed::Listed(values) => values[rng.usize(..values.len())].clone(),
+        })
     }
 
     fn date(&self, rng: &mut Rng, is_ordinary: bool) -> Option<Datum> {
         match self.allowed {
             Allowed::Numbers(interval) if interval.scale == 0 => {
-                calendar::draw(rng, interval.digits().min(8) as usize, is_ordinary)?
-                    .parse()
-                    .ok()
-                    .map(Datum::Units)
+                calendar::draw(rng, interval.digits().min(8) as usize, is_ordinary)?.parse().ok().map(Datum::Units)
             }
             Allowed::Text(length) => calendar::draw(rng, length, is_ordinary).map(Datum::Text),
             _ => None,
@@ -276,9 +228,7 @@ impl Domain {
 }
 
 fn spell(rng: &mut Rng, alphabet: &str, length: usize) -> String {
-    (0..length)
-        .map(|_| char::from(alphabet.as_bytes()[rng.usize(..alphabet.len())]))
-        .collect()
+    (0..length).map(|_| char::from(alphabet.as_bytes()[rng.usize(..alphabet.len())])).collect()
 }
 
 /// Printable ASCII, which every code page has.
@@ -292,11 +242,7 @@ fn draw_text(rng: &mut Rng, literals: &Literals, length: usize, now: Option<&Dat
         " !\"#$%&'()*+,-./:;<=>?@\\_{}Aa0",
     ];
     let alphabet = ALPHABETS[rng.usize(..ALPHABETS.len())];
-    let some = if rng.u8(..3) == 0 {
-        length
-    } else {
-        rng.usize(1..=length.clamp(1, 12))
-    };
+    let some = if rng.u8(..3) == 0 { length } else { rng.usize(1..=length.clamp(1, 12)) };
     let mut held: Vec<char> = match now {
         Some(Datum::Text(text)) => text.chars().collect(),
         Some(Datum::Units(units)) => format!("{units:0length$}").chars().collect(),
@@ -306,19 +252,12 @@ fn draw_text(rng: &mut Rng, literals: &Literals, length: usize, now: Option<&Dat
     let text = match rng.u8(..12) {
         0 => String::new(),
         1..=3 if !literal.is_empty() && literal.len() <= length => literal.to_owned(),
-        4 => literal
-            .chars()
-            .chain(held.into_iter().skip(literal.len()))
-            .collect(),
+        4 => literal.chars().chain(held.into_iter().skip(literal.len())).collect(),
         5 => [' '].into_iter().chain(held).collect(),
         6 => held.into_iter().collect::<String>().to_ascii_lowercase(),
         7 => held[..rng.usize(..=held.len())].iter().collect(),
         8 | 9 if !held.is_empty() => {
-            let at = if rng.bool() {
-                held.len() - 1
-            } else {
-                rng.usize(..held.len())
-            };
+            let at = if rng.bool() { held.len() - 1 } else { rng.usize(..held.len()) };
             held.splice(at..=at, spell(rng, alphabet, 1).chars());
             held.into_iter().collect()
         }
@@ -335,9 +274,7 @@ mod tests {
     fn draws_reach_every_edge_of_a_picture_and_nothing_outside_it() {
         let domain = Domain::of(Allowed::Numbers(Interval::new(-999_999, 999_999, 1, 2)));
         let mut rng = Rng::with_seed(1);
-        let drawn: Vec<_> = (0..20_000)
-            .map(|_| domain.draw(&mut rng, &Literals::default(), None))
-            .collect();
+        let drawn: Vec<_> = (0..20_000).map(|_| domain.draw(&mut rng, &Literals::default(), None)).collect();
         assert!(drawn.iter().all(|datum| domain.admits(datum)));
         let powers = (0..6).flat_map(|power| [-1, 0, 1].map(|beside| 10_i128.pow(power) + beside));
         for edge in powers.chain([999_999]).flat_map(|units| [units, -units]) {

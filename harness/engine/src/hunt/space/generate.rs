@@ -21,12 +21,7 @@ enum Fill {
 impl Space<'_> {
     /// The inputs with which every search begins: an ordinary one, and every field at each extreme.
     pub fn openers(&self, rng: &mut Rng) -> Vec<Input> {
-        let fills = [
-            Fill::Ordinary,
-            Fill::Simplest,
-            Fill::Extreme(false),
-            Fill::Extreme(true),
-        ];
+        let fills = [Fill::Ordinary, Fill::Simplest, Fill::Extreme(false), Fill::Extreme(true)];
         fills.map(|fill| self.filled(rng, fill)).into()
     }
 
@@ -43,12 +38,7 @@ impl Space<'_> {
 
     fn filled(&self, rng: &mut Rng, fill: Fill) -> Input {
         let mut input = self.shared.clone();
-        let laid_out = || {
-            self.varied
-                .iter()
-                .copied()
-                .filter(|&data| self.moulds[data].numerals.is_none())
-        };
+        let laid_out = || self.varied.iter().copied().filter(|&data| self.moulds[data].numerals.is_none());
         laid_out().for_each(|data| input = input.keeping(data, |_| false));
         let mut keys = self.kept_keys(rng);
         laid_out().for_each(|data| self.add_record(&mut input, data, &mut keys, rng, fill));
@@ -62,37 +52,23 @@ impl Space<'_> {
     /// The keys of one record from each file that is kept as it is, chosen to agree with each other.
     fn kept_keys(&self, rng: &mut Rng) -> Keys {
         let mut keys = vec![None; self.links.groups.len()];
-        for (data, mould) in self
-            .moulds
-            .iter()
-            .enumerate()
-            .filter(|(_, mould)| !mould.is_varied)
-        {
+        for (data, mould) in self.moulds.iter().enumerate().filter(|(_, mould)| !mould.is_varied) {
             let records = self.shared.records(data);
             let (before, after) = records.split_at(rng.usize(..records.len().max(1)));
             let agrees = |record: &&Vec<u8>| {
-                self.links.within(data).all(|(field, group)| {
-                    keys[group].is_none() || keys[group] == mould.get(record, field)
-                })
-            };
-            if let Some(record) = after.iter().chain(before).find(agrees) {
                 self.links
                     .within(data)
-                    .for_each(|(field, group)| keys[group] = mould.get(record, field));
+                    .all(|(field, group)| keys[group].is_none() || keys[group] == mould.get(record, field))
+            };
+            if let Some(record) = after.iter().chain(before).find(agrees) {
+                self.links.within(data).for_each(|(field, group)| keys[group] = mould.get(record, field));
             }
         }
         keys
     }
 
     /// Appends a record that has those of `keys` that are known, and gives the others.
-    fn add_record(
-        &self,
-        input: &mut Input,
-        data: usize,
-        keys: &mut Keys,
-        rng: &mut Rng,
-        fill: Fill,
-    ) {
+    fn add_record(&self, input: &mut Input, data: usize, keys: &mut Keys, rng: &mut Rng, fill: Fill) {
         let mould = &self.moulds[data];
         if mould.numerals.is_some() {
             let line = rng.choice(input.records(data)).cloned();
@@ -107,24 +83,16 @@ impl Space<'_> {
         };
         // With no type to tell which description of some bytes holds, each has its turn.
         let redefines = mould.format().options().types.is_some() || rng.bool();
-        for &field in mould
-            .all_fields()
-            .iter()
-            .filter(|&&field| redefines || !mould.format().fields()[field].redefinition)
+        for &field in
+            mould.all_fields().iter().filter(|&&field| redefines || !mould.format().fields()[field].redefinition)
         {
-            if let Some(datum) = mould
-                .domain(&record, field)
-                .map(|domain| value(&domain, rng))
-            {
+            if let Some(datum) = mould.domain(&record, field).map(|domain| value(&domain, rng)) {
                 mould.put(&mut record, field, &datum);
             }
         }
         let mut overruled = Vec::new();
         for (field, group) in self.links.within(data) {
-            if !keys[group]
-                .as_ref()
-                .is_some_and(|key| mould.put(&mut record, field, key))
-            {
+            if !keys[group].as_ref().is_some_and(|key| mould.put(&mut record, field, key)) {
                 overruled.extend(keys[group].take().map(|key| (group, key)));
                 keys[group] = mould.get(&record, field);
             }
@@ -132,18 +100,10 @@ impl Space<'_> {
         input.records_mut(data).push(record);
         // A key that this record cannot hold, such as letters for a number, gives way to its own.
         for (group, old) in overruled {
-            let lasts = self.links.groups[group]
-                .iter()
-                .filter_map(|&(data, field)| {
-                    Some(Cell {
-                        data,
-                        record: input.records(data).len().checked_sub(1)?,
-                        field,
-                    })
-                });
-            let stale: Vec<_> = lasts
-                .filter(|&cell| self.get(input, cell).as_ref() == Some(&old))
-                .collect();
+            let lasts = self.links.groups[group].iter().filter_map(|&(data, field)| {
+                Some(Cell { data, record: input.records(data).len().checked_sub(1)?, field })
+            });
+            let stale: Vec<_> = lasts.filter(|&cell| self.get(input, cell).as_ref() == Some(&old)).collect();
             for (cell, key) in stale.into_iter().zip(keys[group].iter().cycle()) {
                 self.put_alone(input, cell, key);
             }
@@ -166,16 +126,7 @@ impl Space<'_> {
 
     fn keys_of(&self, input: &Input, data: usize, record: usize) -> Keys {
         let mut keys = vec![None; self.links.groups.len()];
-        self.links.within(data).for_each(|(field, group)| {
-            keys[group] = self.get(
-                input,
-                Cell {
-                    data,
-                    record,
-                    field,
-                },
-            )
-        });
+        self.links.within(data).for_each(|(field, group)| keys[group] = self.get(input, Cell { data, record, field }));
         keys
     }
 
@@ -197,9 +148,7 @@ impl Space<'_> {
     /// An input with each file in the order of its key, and no longer than is allowed.
     pub(super) fn in_order(&self, mut input: Input) -> Input {
         for &data in &self.varied {
-            if input.records(data).len() > self.most
-                || !self.moulds[data].is_sorted(input.records(data))
-            {
+            if input.records(data).len() > self.most || !self.moulds[data].is_sorted(input.records(data)) {
                 self.moulds[data].sort(input.records_mut(data));
                 input.records_mut(data).truncate(self.most);
             }
@@ -210,24 +159,14 @@ impl Space<'_> {
     fn any_cell(&self, input: &Input, rng: &mut Rng) -> Option<Cell> {
         let data = *rng.choice(&self.varied)?;
         let record = rng.choice(0..input.records(data).len())?;
-        let field = *rng.choice(
-            self.moulds[data]
-                .fields(&input.records(data)[record])
-                .iter(),
-        )?;
-        Some(Cell {
-            data,
-            record,
-            field,
-        })
+        let field = *rng.choice(self.moulds[data].fields(&input.records(data)[record]).iter())?;
+        Some(Cell { data, record, field })
     }
 
     /// Gives one cell a new value. A key mostly takes those that refer to it along.
     fn redraw(&self, input: &mut Input, rng: &mut Rng) -> Option<bool> {
         let cell = self.any_cell(input, rng)?;
-        let drawn =
-            self.domain(input, cell)?
-                .draw(rng, &self.literals, self.get(input, cell).as_ref());
+        let drawn = self.domain(input, cell)?.draw(rng, &self.literals, self.get(input, cell).as_ref());
         let Some(group) = self.links.group_of((cell.data, cell.field)) else {
             return Some(self.put_alone(input, cell, &drawn));
         };
@@ -235,14 +174,7 @@ impl Space<'_> {
             0 => self.put_alone(input, cell, &drawn),
             1 => {
                 let &(data, field) = rng.choice(&self.links.groups[group])?;
-                let other = self.get(
-                    input,
-                    Cell {
-                        data,
-                        record: rng.choice(0..input.records(data).len())?,
-                        field,
-                    },
-                )?;
+                let other = self.get(input, Cell { data, record: rng.choice(0..input.records(data).len())?, field })?;
                 self.put_alone(input, cell, &other)
             }
             _ => self.put(input, cell, &drawn),
@@ -255,28 +187,16 @@ impl Space<'_> {
         let cell = self.any_cell(input, rng)?;
         let lender = mate.unwrap_or(input);
         let source = match mate.is_some() || (input.records(cell.data).len() > 1 && rng.bool()) {
-            true => Cell {
-                record: rng.choice(0..lender.records(cell.data).len())?,
-                ..cell
-            },
+            true => Cell { record: rng.choice(0..lender.records(cell.data).len())?, ..cell },
             false => self.any_cell(lender, rng)?,
         };
         let mut datum = self.get(lender, source)?;
-        if let (Datum::Units(units), Some(from), Some(to)) = (
-            &datum,
-            self.domain(lender, source)?.interval(),
-            self.domain(input, cell)?.interval(),
-        ) {
+        if let (Datum::Units(units), Some(from), Some(to)) =
+            (&datum, self.domain(lender, source)?.interval(), self.domain(input, cell)?.interval())
+        {
             let units = to.units_of(&yang_records::Number::new(*units, from.scale))?;
             datum = Datum::Units(
-                [
-                    units,
-                    units,
-                    units,
-                    units.saturating_sub(1),
-                    units.saturating_add(1),
-                    -units,
-                ][rng.usize(..6)],
+                [units, units, units, units.saturating_sub(1), units.saturating_add(1), -units][rng.usize(..6)],
             );
         }
         Some(self.put(input, cell, &datum))
@@ -296,10 +216,7 @@ impl Space<'_> {
             _ if length == 0 => self.add_to_all(input, rng, fill),
             2 => {
                 let (record, count) = (input.records(data)[one].clone(), self.many(rng));
-                input.records_mut(data).splice(
-                    one..one,
-                    std::iter::repeat_n(record, count.saturating_sub(length)),
-                );
+                input.records_mut(data).splice(one..one, std::iter::repeat_n(record, count.saturating_sub(length)));
             }
             3..=6 => _ = input.records_mut(data).remove(one),
             7..=9 => *input = input.keeping(data, |index| index == one),
@@ -319,10 +236,7 @@ impl Space<'_> {
 
     /// A count of records: about as many as some table holds, or as a counter of one or two digits.
     fn many(&self, rng: &mut Rng) -> usize {
-        let table = rng
-            .choice(&self.literals.table_sizes)
-            .copied()
-            .filter(|&size| size <= self.most && rng.bool());
+        let table = rng.choice(&self.literals.table_sizes).copied().filter(|&size| size <= self.most && rng.bool());
         (table.unwrap_or_else(|| [4, 10, 10, 16, self.most][rng.usize(..5)]) + rng.usize(..3))
             .saturating_sub(1)
             .min(self.most)
@@ -331,11 +245,7 @@ impl Space<'_> {
     /// Adds to each file of many records one more, all with the same new keys.
     fn add_to_all(&self, input: &mut Input, rng: &mut Rng, fill: Fill) {
         let mut keys = self.kept_keys(rng);
-        for &data in self
-            .varied
-            .iter()
-            .filter(|&&data| self.moulds[data].is_batch)
-        {
+        for &data in self.varied.iter().filter(|&&data| self.moulds[data].is_batch) {
             self.add_record(input, data, &mut keys, rng, fill);
         }
     }

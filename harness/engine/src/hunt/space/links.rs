@@ -20,41 +20,28 @@ impl Links {
     /// its own. Two inputs with no key at all are linked by one such pair whose names end alike.
     pub fn infer(moulds: &[Mould]) -> Self {
         let mut links = Self::default();
-        let inputs = || {
-            moulds
-                .iter()
-                .enumerate()
-                .filter(|(_, mould)| mould.set.is_supplied())
-        };
+        let inputs = || moulds.iter().enumerate().filter(|(_, mould)| mould.set.is_supplied());
         for (data, mould) in inputs() {
             let others = || inputs().filter(move |(other, _)| *other != data);
             for &key in &mould.set.key {
-                let candidates = others().map(|(other, theirs)| {
-                    (other, likeliest(&mould.format().fields()[key], theirs))
-                });
-                let (named, unnamed): (Vec<_>, Vec<_>) =
-                    candidates.partition(|(_, (likeness, _))| *likeness > 0);
+                let candidates =
+                    others().map(|(other, theirs)| (other, likeliest(&mould.format().fields()[key], theirs)));
+                let (named, unnamed): (Vec<_>, Vec<_>) = candidates.partition(|(_, (likeness, _))| *likeness > 0);
                 let chosen = if named.is_empty() { unnamed } else { named };
-                for (other, (_, fields)) in chosen
-                    .into_iter()
-                    .filter(|(_, (_, fields))| fields.len() <= GUESSES)
-                {
-                    fields
-                        .into_iter()
-                        .for_each(|field| links.join(&[(data, key), (other, field)]));
+                for (other, (_, fields)) in chosen.into_iter().filter(|(_, (_, fields))| fields.len() <= GUESSES) {
+                    fields.into_iter().for_each(|field| links.join(&[(data, key), (other, field)]));
                 }
             }
-            for (other, theirs) in others().filter(|(other, theirs)| {
-                *other > data && mould.set.key.is_empty() && theirs.set.key.is_empty()
-            }) {
+            for (other, theirs) in others()
+                .filter(|(other, theirs)| *other > data && mould.set.key.is_empty() && theirs.set.key.is_empty())
+            {
                 let pairs = mould.all_fields().iter().filter_map(|&index| {
                     let field = &mould.format().fields()[index];
                     let (_, fields) = likeliest(field, theirs);
-                    let last_word =
-                        |field: &Field| field.base.rsplit('-').next().map(str::to_owned);
-                    let partner = fields.into_iter().find(|&partner| {
-                        last_word(&theirs.format().fields()[partner]) == last_word(field)
-                    })?;
+                    let last_word = |field: &Field| field.base.rsplit('-').next().map(str::to_owned);
+                    let partner = fields
+                        .into_iter()
+                        .find(|&partner| last_word(&theirs.format().fields()[partner]) == last_word(field))?;
                     Some([(data, index), (other, partner)])
                 });
                 // A record's key nearly always comes first in it.
@@ -66,9 +53,7 @@ impl Links {
 
     /// Makes one group of these fields and of all that are linked to them.
     pub fn join(&mut self, columns: &[Column]) {
-        let touched = self.groups.extract_if(.., |group| {
-            group.iter().any(|column| columns.contains(column))
-        });
+        let touched = self.groups.extract_if(.., |group| group.iter().any(|column| columns.contains(column)));
         let mut group: Vec<_> = touched.flatten().chain(columns.iter().copied()).collect();
         group.sort_unstable();
         group.dedup();
@@ -83,10 +68,7 @@ impl Links {
     pub fn within(&self, data: usize) -> impl Iterator<Item = (usize, usize)> {
         let groups = self.groups.iter().enumerate();
         groups.flat_map(move |(group, columns)| {
-            columns
-                .iter()
-                .filter(move |column| column.0 == data)
-                .map(move |column| (column.1, group))
+            columns.iter().filter(move |column| column.0 == data).map(move |column| (column.1, group))
         })
     }
 }
@@ -104,24 +86,11 @@ fn width(field: &Field) -> Option<usize> {
 fn likeliest(key: &Field, mould: &Mould) -> (usize, Vec<usize>) {
     let fields = mould.format().fields();
     let candidates = || {
-        mould
-            .all_fields()
-            .iter()
-            .copied()
-            .filter(|&index| width(key).is_some() && width(&fields[index]) == width(key))
+        mould.all_fields().iter().copied().filter(|&index| width(key).is_some() && width(&fields[index]) == width(key))
     };
     let likeness = |index: usize| {
-        fields[index]
-            .base
-            .split('-')
-            .filter(|word| key.base.split('-').any(|ours| ours == *word))
-            .count()
+        fields[index].base.split('-').filter(|word| key.base.split('-').any(|ours| ours == *word)).count()
     };
     let most = candidates().map(likeness).max().unwrap_or(0);
-    (
-        most,
-        candidates()
-            .filter(|&index| likeness(index) == most)
-            .collect(),
-    )
+    (most, candidates().filter(|&index| likeness(index) == most).collect())
 }

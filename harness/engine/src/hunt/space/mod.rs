@@ -50,14 +50,9 @@ impl Input {
 
     /// The same, with only those records of one data set whose indexes pass.
     pub(super) fn keeping(&self, data: usize, passes: impl Fn(usize) -> bool) -> Self {
-        let kept = self
-            .records(data)
-            .iter()
-            .enumerate()
-            .filter(|&(index, _)| passes(index));
+        let kept = self.records(data).iter().enumerate().filter(|&(index, _)| passes(index));
         let mut input = self.clone();
-        input.0[data] =
-            Arc::new(self.0[data].with(kept.map(|(_, record)| record.clone()).collect()));
+        input.0[data] = Arc::new(self.0[data].with(kept.map(|(_, record)| record.clone()).collect()));
         input
     }
 }
@@ -80,46 +75,20 @@ pub(super) struct Space<'p> {
 impl<'p> Space<'p> {
     pub fn new(plan: &'p Plan) -> Result<Self> {
         let (file, spec) = (&plan.file, &plan.file.spec.hunt);
-        if plan
-            .steps
-            .iter()
-            .flat_map(|step| &step.arms)
-            .any(|arm| !arm.live)
-        {
+        if plan.steps.iter().flat_map(|step| &step.arms).any(|arm| !arm.live) {
             return Err(Error::at(
                 file.path.display(),
                 "a recorded side cannot answer a new input; give this command a spec whose sides both run",
             ));
         }
         let literals = Literals::read(plan);
-        let mut moulds: Vec<_> = plan
-            .data
-            .iter()
-            .map(|set| Mould::new(set, &literals, spec.invalid_bytes))
-            .collect();
+        let mut moulds: Vec<_> = plan.data.iter().map(|set| Mould::new(set, &literals, spec.invalid_bytes)).collect();
         for name in spec.keep.iter() {
-            let keepable = |mould: &&mut Mould| {
-                mould.set.name.eq_ignore_ascii_case(name) && mould.set.shared.is_some()
-            };
-            let shared = plan
-                .data
-                .iter()
-                .filter(|set| set.shared.is_some())
-                .map(|set| set.name.as_str());
-            let unknown = || {
-                file.error(
-                    "hunt.keep",
-                    format!(
-                        "{name} is no input that has a `file`; {}",
-                        suggest(name, shared)
-                    ),
-                )
-            };
-            moulds
-                .iter_mut()
-                .find(keepable)
-                .ok_or_else(unknown)?
-                .is_varied = false;
+            let keepable = |mould: &&mut Mould| mould.set.name.eq_ignore_ascii_case(name) && mould.set.shared.is_some();
+            let shared = plan.data.iter().filter(|set| set.shared.is_some()).map(|set| set.name.as_str());
+            let unknown =
+                || file.error("hunt.keep", format!("{name} is no input that has a `file`; {}", suggest(name, shared)));
+            moulds.iter_mut().find(keepable).ok_or_else(unknown)?.is_varied = false;
         }
         for (name, span) in &spec.fields {
             let key = format!("hunt.fields.{name}");
@@ -129,67 +98,32 @@ impl<'p> Space<'p> {
                 narrowed.map_err(|error| file.error(&key, error))?;
             }
         }
-        let mut links = if spec.links.is_some() {
-            Links::default()
-        } else {
-            Links::infer(&moulds)
-        };
+        let mut links = if spec.links.is_some() { Links::default() } else { Links::infer(&moulds) };
         for names in spec.links.iter().flatten() {
             links.join(
-                &names
-                    .iter()
-                    .map(|name| columns(plan, "hunt.links", name))
-                    .collect::<Result<Vec<_>>>()?
-                    .concat(),
+                &names.iter().map(|name| columns(plan, "hunt.links", name)).collect::<Result<Vec<_>>>()?.concat(),
             );
         }
-        let varied: Vec<_> = (0..moulds.len())
-            .filter(|&data| moulds[data].is_varied)
-            .collect();
+        let varied: Vec<_> = (0..moulds.len()).filter(|&data| moulds[data].is_varied).collect();
         if varied.is_empty() {
-            return Err(file.error(
-                "data",
-                "there is no input to vary; give the spec one that is not in `hunt.keep`",
-            ));
+            return Err(file.error("data", "there is no input to vary; give the spec one that is not in `hunt.keep`"));
         }
         let shared = moulds.iter().map(|mould| {
-            Ok(Arc::new(
-                mould
-                    .set
-                    .shared
-                    .as_deref()
-                    .map(|bytes| mould.load(bytes))
-                    .transpose()?
-                    .unwrap_or_default(),
-            ))
+            Ok(Arc::new(mould.set.shared.as_deref().map(|bytes| mould.load(bytes)).transpose()?.unwrap_or_default()))
         });
         let shared = Input(shared.collect::<Result<_>>()?);
         let most = spec.records.map_or(RECORDS, usize::from);
-        Ok(Self {
-            plan,
-            moulds,
-            shared,
-            varied,
-            links,
-            literals,
-            most,
-        })
+        Ok(Self { plan, moulds, shared, varied, links, literals, most })
     }
 
     pub fn load(&self, case: &Case) -> Result<Input> {
         let mut input = self.shared.clone();
-        for (data, bytes) in case
-            .inputs
-            .iter()
-            .enumerate()
-            .filter_map(|(data, bytes)| Some((data, bytes.as_ref()?)))
-        {
+        for (data, bytes) in case.inputs.iter().enumerate().filter_map(|(data, bytes)| Some((data, bytes.as_ref()?))) {
             let mould = &self.moulds[data];
             input.0[data] = Arc::new(mould.load(bytes).map_err(|error| {
-                self.plan.file.conceal(Error::at(
-                    format!("case {}, {}", self.plan.shown_name(case), mould.set.name),
-                    error,
-                ))
+                self.plan
+                    .file
+                    .conceal(Error::at(format!("case {}, {}", self.plan.shown_name(case), mould.set.name), error))
             })?);
         }
         Ok(input)
@@ -202,23 +136,11 @@ impl<'p> Space<'p> {
     }
 
     pub fn case(&self, input: &Input, name: String) -> Result<Case> {
-        let bytes = |(data, mould): (usize, &Mould)| {
-            self.brings(input, data)
-                .then(|| mould.unload(&input.0[data]))
-                .transpose()
-        };
-        let inputs = self
-            .moulds
-            .iter()
-            .enumerate()
-            .map(bytes)
-            .collect::<yang_records::Result<_>>()?;
+        let bytes =
+            |(data, mould): (usize, &Mould)| self.brings(input, data).then(|| mould.unload(&input.0[data])).transpose();
+        let inputs = self.moulds.iter().enumerate().map(bytes).collect::<yang_records::Result<_>>()?;
         // No generated case is among those that a lab runs twice by their place in the corpus.
-        Ok(Case {
-            ordinal: 1,
-            name,
-            inputs,
-        })
+        Ok(Case { ordinal: 1, name, inputs })
     }
 
     /// Every cell that may be changed.
@@ -226,11 +148,7 @@ impl<'p> Space<'p> {
         let mut cells = Vec::new();
         for &data in &self.varied {
             for (record, bytes) in input.records(data).iter().enumerate() {
-                cells.extend(self.moulds[data].fields(bytes).iter().map(|&field| Cell {
-                    data,
-                    record,
-                    field,
-                }));
+                cells.extend(self.moulds[data].fields(bytes).iter().map(|&field| Cell { data, record, field }));
             }
         }
         cells
@@ -261,20 +179,11 @@ impl<'p> Space<'p> {
         };
         let held = self.get(input, cell);
         let columns = self.links.groups[group].iter();
-        let cells = columns.flat_map(|&(data, field)| {
-            (0..input.records(data).len()).map(move |record| Cell {
-                data,
-                record,
-                field,
-            })
-        });
-        let same: Vec<_> = cells
-            .filter(|&other| self.get(input, other) == held)
-            .collect();
+        let cells = columns
+            .flat_map(|&(data, field)| (0..input.records(data).len()).map(move |record| Cell { data, record, field }));
+        let same: Vec<_> = cells.filter(|&other| self.get(input, other) == held).collect();
         let mut changed = input.clone();
-        let is_done = same
-            .into_iter()
-            .all(|cell| self.put_alone(&mut changed, cell, datum));
+        let is_done = same.into_iter().all(|cell| self.put_alone(&mut changed, cell, datum));
         if is_done {
             *input = changed;
         }
@@ -290,54 +199,33 @@ impl<'p> Space<'p> {
 
     /// Whether `after` differs from `before`, and has every file in order that `before` has.
     pub fn is_fit(&self, before: &Input, after: &Input) -> bool {
-        let is_sorted =
-            |input: &Input, data: usize| self.moulds[data].is_sorted(input.records(data));
+        let is_sorted = |input: &Input, data: usize| self.moulds[data].is_sorted(input.records(data));
         let stays_sorted = |&data: &usize| {
-            Arc::ptr_eq(&before.0[data], &after.0[data])
-                || is_sorted(after, data)
-                || !is_sorted(before, data)
+            Arc::ptr_eq(&before.0[data], &after.0[data]) || is_sorted(after, data) || !is_sorted(before, data)
         };
         before != after && self.varied.iter().all(stays_sorted)
     }
 
     pub fn record_count(&self, input: &Input) -> usize {
-        self.varied
-            .iter()
-            .map(|&data| input.records(data).len())
-            .sum()
+        self.varied.iter().map(|&data| input.records(data).len()).sum()
     }
 
     /// Whether it is no larger than the search itself would make it.
     pub fn is_small(&self, input: &Input) -> bool {
-        self.varied
-            .iter()
-            .all(|&data| input.records(data).len() <= self.most)
+        self.varied.iter().all(|&data| input.records(data).len() <= self.most)
     }
 }
 
 /// The input fields that the spec means by `name`: with every occurrence, and in shared data too.
 fn columns(plan: &Plan, key: &str, name: &str) -> Result<Vec<links::Column>> {
-    let inputs = || {
-        plan.data
-            .iter()
-            .enumerate()
-            .filter(|(_, set)| set.is_supplied())
-    };
-    let qualified = name
-        .split_once('.')
-        .filter(|(data, _)| inputs().any(|(_, set)| set.name.eq_ignore_ascii_case(data)));
-    let meant = inputs()
-        .filter(|(_, set)| qualified.is_none_or(|(data, _)| set.name.eq_ignore_ascii_case(data)));
+    let inputs = || plan.data.iter().enumerate().filter(|(_, set)| set.is_supplied());
+    let qualified =
+        name.split_once('.').filter(|(data, _)| inputs().any(|(_, set)| set.name.eq_ignore_ascii_case(data)));
+    let meant = inputs().filter(|(_, set)| qualified.is_none_or(|(data, _)| set.name.eq_ignore_ascii_case(data)));
     let field = qualified.map_or(name, |(_, field)| field);
     let layouts = meant.filter_map(|(data, set)| Some((data, set.format.layout()?)));
-    let found: Vec<_> = layouts
-        .flat_map(|(data, layout)| {
-            layout
-                .select(field)
-                .into_iter()
-                .map(move |field| (data, field))
-        })
-        .collect();
+    let found: Vec<_> =
+        layouts.flat_map(|(data, layout)| layout.select(field).into_iter().map(move |field| (data, field))).collect();
     if found.is_empty() {
         return Err(plan.file.error(key, plan.no_input_field(name)));
     }

@@ -30,13 +30,7 @@ impl Numerals {
 
     /// Where the numbers of a line stand.
     pub fn find(line: &[u8]) -> impl Iterator<Item = Range<usize>> {
-        let digits = |from: usize| {
-            line[from..]
-                .iter()
-                .take(LONGEST)
-                .take_while(|byte| byte.is_ascii_digit())
-                .count()
-        };
+        let digits = |from: usize| line[from..].iter().take(LONGEST).take_while(|byte| byte.is_ascii_digit()).count();
         let mut at = 0;
         std::iter::from_fn(move || {
             let first = at + line[at..].iter().position(u8::is_ascii_digit)?;
@@ -45,15 +39,8 @@ impl Numerals {
                 at += 1 + digits(at + 1);
             }
             // The dash in a date or a code is no sign.
-            let is_negative = matches!(
-                line[..first],
-                [b'-']
-                    | [
-                        ..,
-                        b' ' | b'\t' | b',' | b';' | b':' | b'"' | b'|' | b'=',
-                        b'-'
-                    ]
-            );
+            let is_negative =
+                matches!(line[..first], [b'-'] | [.., b' ' | b'\t' | b',' | b';' | b':' | b'"' | b'|' | b'=', b'-']);
             Some(first - usize::from(is_negative)..at)
         })
     }
@@ -66,36 +53,17 @@ impl Numerals {
         let text = &line[Self::find(line).nth(index)?];
         let (_, scale) = parse_scaled(text)?;
         let written = text.iter().filter(|byte| byte.is_ascii_digit()).count();
-        let most = Interval::of_digits(if self.is_padded {
-            written
-        } else {
-            written.max(GROWN + scale as usize)
-        })
-        .most;
-        let is_signed = if self.is_padded {
-            text[0] == b'-'
-        } else {
-            self.is_signed
-        };
-        Some(Interval::new(
-            if is_signed { -most } else { 0 },
-            most,
-            1,
-            scale,
-        ))
+        let most = Interval::of_digits(if self.is_padded { written } else { written.max(GROWN + scale as usize) }).most;
+        let is_signed = if self.is_padded { text[0] == b'-' } else { self.is_signed };
+        Some(Interval::new(if is_signed { -most } else { 0 }, most, 1, scale))
     }
 
     pub fn put(&self, line: &mut Vec<u8>, index: usize, units: i128) -> bool {
-        let Some((span, interval)) = Self::find(line).nth(index).zip(self.interval(line, index))
-        else {
+        let Some((span, interval)) = Self::find(line).nth(index).zip(self.interval(line, index)) else {
             return false;
         };
         let sign = if units < 0 { "-" } else { "" };
-        let width = if self.is_padded {
-            span.len() - sign.len()
-        } else {
-            0
-        };
+        let width = if self.is_padded { span.len() - sign.len() } else { 0 };
         let magnitude = Number::new(units.abs(), interval.scale).to_string();
         line.splice(span, format!("{sign}{magnitude:0>width$}").bytes());
         true

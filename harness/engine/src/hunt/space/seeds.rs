@@ -38,9 +38,7 @@ impl Space<'_> {
             .filter(|seed| !self.is_small(seed) || self.record_count(seed) > EXCERPTS)
             .take(EXCERPTS)
             .collect();
-        let excerpts = (0..EXCERPTS)
-            .zip(large.iter().cycle())
-            .map(|(part, seed)| self.excerpt(seed, part));
+        let excerpts = (0..EXCERPTS).zip(large.iter().cycle()).map(|(part, seed)| self.excerpt(seed, part));
         let excerpts: Vec<_> = excerpts.collect();
         Ok([seeds, excerpts].concat())
     }
@@ -55,27 +53,17 @@ impl Space<'_> {
                 continue;
             };
             // Lines that are always as many may each mean something else.
-            mould.is_batch |=
-                lengths().min() != lengths().max() || lengths().any(|length| length > self.most);
-            let lines = seeds
-                .iter()
-                .chain([&self.shared])
-                .flat_map(|seed| seed.records(data));
+            mould.is_batch |= lengths().min() != lengths().max() || lengths().any(|length| length > self.most);
+            let lines = seeds.iter().chain([&self.shared]).flat_map(|seed| seed.records(data));
             lines.for_each(|line| numerals.learn(line));
             if mould.set.shared.is_none() {
                 let remedy = format!(
                     "{} has no layout to make records from; give it a `layout`, or give the spec a corpus to vary",
                     mould.set.name
                 );
-                let first = seeds.first().ok_or_else(|| {
-                    self.plan
-                        .file
-                        .error(&format!("data.{}", mould.set.name), remedy)
-                })?;
-                self.shared.0[data] = first
-                    .keeping(data, |index| index < self.most)
-                    .0
-                    .swap_remove(data);
+                let first =
+                    seeds.first().ok_or_else(|| self.plan.file.error(&format!("data.{}", mould.set.name), remedy))?;
+                self.shared.0[data] = first.keeping(data, |index| index < self.most).0.swap_remove(data);
             }
         }
         Ok(())
@@ -83,30 +71,24 @@ impl Space<'_> {
 
     /// Lets lines with no layout be dropped. One case cannot show whether they are all of a kind.
     pub fn free_lines(&mut self) {
-        self.moulds
-            .iter_mut()
-            .for_each(|mould| mould.is_batch |= mould.numerals.is_some());
+        self.moulds.iter_mut().for_each(|mould| mould.is_batch |= mould.numerals.is_some());
     }
 
     /// Inputs on both sides of each edge of a twin's precondition and decisions.
     pub fn edges_of_twins(&self) -> Result<Vec<Input>> {
         let (mut inputs, mut rng) = (Vec::new(), Rng::with_seed(0));
-        for (step, twin) in self.plan.steps.iter().flat_map(|step| {
-            step.arms
-                .iter()
-                .filter_map(move |arm| Some((step, arm.twin.as_ref()?)))
-        }) {
+        for (step, twin) in self
+            .plan
+            .steps
+            .iter()
+            .flat_map(|step| step.arms.iter().filter_map(move |arm| Some((step, arm.twin.as_ref()?))))
+        {
             for edge in twin.edges()? {
                 let mut input = self.ordinary(&mut rng);
                 for value in edge.values {
-                    let (data, record, field) =
-                        (step.ports[value.port].data, value.record, value.field);
+                    let (data, record, field) = (step.ports[value.port].data, value.record, value.field);
                     let mould = &self.moulds[data];
-                    if mould.is_varied
-                        && mould.is_batch
-                        && record == input.records(data).len()
-                        && record < self.most
-                    {
+                    if mould.is_varied && mould.is_batch && record == input.records(data).len() && record < self.most {
                         input = self.lengthened(&input, data, &mut rng);
                     }
                     // A twin that has a layout of its own may have other fields, and any value may not fit.
@@ -115,15 +97,7 @@ impl Space<'_> {
                         .into_iter()
                         .flatten()
                     {
-                        self.put(
-                            &mut input,
-                            Cell {
-                                data,
-                                record,
-                                field,
-                            },
-                            &datum,
-                        );
+                        self.put(&mut input, Cell { data, record, field }, &datum);
                     }
                 }
                 inputs.push(self.in_order(input));
@@ -136,18 +110,9 @@ impl Space<'_> {
     pub fn driver(&self, input: &Input) -> usize {
         let rank = |&data: &usize| {
             let set = self.moulds[data].set;
-            (
-                set.spec.driver,
-                set.format.framing() != Framing::Indexed,
-                !set.written,
-                input.records(data).len(),
-            )
+            (set.spec.driver, set.format.framing() != Framing::Indexed, !set.written, input.records(data).len())
         };
-        self.varied
-            .iter()
-            .copied()
-            .max_by_key(rank)
-            .unwrap_or_default()
+        self.varied.iter().copied().max_by_key(rank).unwrap_or_default()
     }
 
     /// A few records from this part of the driving input, with the rows that they refer to.
@@ -156,12 +121,7 @@ impl Space<'_> {
         let first = seed.records(driver).len() * part / EXCERPTS;
         let mut input = seed.keeping(driver, |index| (first..=first + part % 3).contains(&index));
         let mut known = vec![HashSet::new(); self.links.groups.len()];
-        let mut left: Vec<_> = self
-            .varied
-            .iter()
-            .copied()
-            .filter(|&data| data != driver)
-            .collect();
+        let mut left: Vec<_> = self.varied.iter().copied().filter(|&data| data != driver).collect();
         let mut done = driver;
         loop {
             for ((field, group), record) in self
@@ -169,62 +129,36 @@ impl Space<'_> {
                 .within(done)
                 .flat_map(|link| (0..input.records(done).len()).map(move |record| (link, record)))
             {
-                known[group].extend(self.get(
-                    &input,
-                    Cell {
-                        data: done,
-                        record,
-                        field,
-                    },
-                ));
+                known[group].extend(self.get(&input, Cell { data: done, record, field }));
             }
             // Next comes the file of which most keys are known.
-            let unknown = |data: usize| {
-                self.links
-                    .within(data)
-                    .filter(|&(_, group)| known[group].is_empty())
-                    .count()
-            };
+            let unknown = |data: usize| self.links.within(data).filter(|&(_, group)| known[group].is_empty()).count();
             let is_reached = |data: usize| unknown(data) < self.links.within(data).count();
-            let Some(next) = (0..left.len())
-                .min_by_key(|&index| (!is_reached(left[index]), unknown(left[index])))
+            let Some(next) = (0..left.len()).min_by_key(|&index| (!is_reached(left[index]), unknown(left[index])))
             else {
                 break;
             };
             done = left.swap_remove(next);
             let is_referred_to = |record| {
-                let mut links = self
-                    .links
-                    .within(done)
-                    .filter(|&(_, group)| !known[group].is_empty());
+                let mut links = self.links.within(done).filter(|&(_, group)| !known[group].is_empty());
                 links.all(|(field, group)| {
-                    self.get(
-                        seed,
-                        Cell {
-                            data: done,
-                            record,
-                            field,
-                        },
-                    )
-                    .is_some_and(|key| known[group].contains(&key))
+                    self.get(seed, Cell { data: done, record, field }).is_some_and(|key| known[group].contains(&key))
                 })
             };
-            input = input
-                .keeping(done, is_referred_to)
-                .keeping(done, |index| index < self.most);
+            input = input.keeping(done, is_referred_to).keeping(done, |index| index < self.most);
         }
         input
     }
 
     /// Finds the inputs of which the original reads more than one record, by giving it a second.
     pub fn survey(&mut self, lab: &mut Lab) -> Result<()> {
-        let unknown =
-            self.varied.iter().copied().filter(|&data| {
-                !self.moulds[data].is_batch && self.moulds[data].numerals.is_none()
-            });
-        for (data, attempt) in unknown
-            .flat_map(|data| (0..SURVEYS).map(move |attempt| (data, attempt)))
-            .collect::<Vec<_>>()
+        let unknown = self
+            .varied
+            .iter()
+            .copied()
+            .filter(|&data| !self.moulds[data].is_batch && self.moulds[data].numerals.is_none());
+        for (data, attempt) in
+            unknown.flat_map(|data| (0..SURVEYS).map(move |attempt| (data, attempt))).collect::<Vec<_>>()
         {
             if self.moulds[data].is_batch {
                 continue;
@@ -233,42 +167,29 @@ impl Space<'_> {
             let one = self.ordinary(&mut rng);
             let two = self.lengthened(&one, data, &mut rng);
             let seen = Scout::new(self, lab).observe(&[one.clone(), one, two])?;
-            let steps = self
-                .plan
-                .steps
-                .iter()
-                .zip(seen[0].iter().zip(&seen[1]).zip(&seen[2]));
-            self.moulds[data].is_batch =
-                steps
-                    .into_iter()
-                    .any(|(step, (((_, one), (_, again)), (_, two)))| {
-                        // A file that is updated in place grows by the record, whether it is read or not.
-                        let outputs = |observation: &'_ Observation| -> Vec<_> {
-                            let others = step
-                                .ports
-                                .iter()
-                                .zip(&observation.outputs)
-                                .filter(|(port, _)| port.data != data);
-                            others
-                                .map(|(_, bytes)| bytes.clone().unwrap_or_default())
-                                .collect()
-                        };
-                        let work = |observation: &Observation| {
-                            let trace = &observation.trace;
-                            (
-                                outputs(observation).concat().len(),
-                                trace.route.clone(),
-                                trace.legs.is_some(),
-                                trace.comparisons.len(),
-                                trace.stores.len(),
-                            )
-                        };
-                        let is_read = work(one) != work(two)
-                            || (outputs(one) == outputs(again) && outputs(one) != outputs(two));
-                        is_read
-                            && matches!(two.ending, Ending::Exit(_))
-                            && (step.is_normal(&two.ending) || one.ending == two.ending)
-                    });
+            let steps = self.plan.steps.iter().zip(seen[0].iter().zip(&seen[1]).zip(&seen[2]));
+            self.moulds[data].is_batch = steps.into_iter().any(|(step, (((_, one), (_, again)), (_, two)))| {
+                // A file that is updated in place grows by the record, whether it is read or not.
+                let outputs = |observation: &'_ Observation| -> Vec<_> {
+                    let others = step.ports.iter().zip(&observation.outputs).filter(|(port, _)| port.data != data);
+                    others.map(|(_, bytes)| bytes.clone().unwrap_or_default()).collect()
+                };
+                let work = |observation: &Observation| {
+                    let trace = &observation.trace;
+                    (
+                        outputs(observation).concat().len(),
+                        trace.route.clone(),
+                        trace.legs.is_some(),
+                        trace.comparisons.len(),
+                        trace.stores.len(),
+                    )
+                };
+                let is_read =
+                    work(one) != work(two) || (outputs(one) == outputs(again) && outputs(one) != outputs(two));
+                is_read
+                    && matches!(two.ending, Ending::Exit(_))
+                    && (step.is_normal(&two.ending) || one.ending == two.ending)
+            });
         }
         Ok(())
     }
