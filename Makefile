@@ -16,7 +16,7 @@ demo:
 test:
 	@scripts/need.sh cargo cc cobc z3 cvc5 why3 javac python3 iconv tmux chromium pdftotext
 	@scripts/need-python.sh tests/reports/requirements.txt
-	cargo test --locked --workspace $(FEATURES)
+	cargo test --locked --workspace --no-fail-fast $(FEATURES)
 
 lint:
 	@scripts/need.sh cargo python3 shellcheck

@@ -8,10 +8,10 @@ home=dist/$name
 rm -rf "$home"
 
 install -D "$yang" "$home/bin/yang"
-complete() { "$yang" completions "$1" | install -D -m 644 /dev/stdin "$home/share/$2"; }
-complete bash bash-completion/completions/yang
-complete zsh zsh/site-functions/_yang
-complete fish fish/vendor_completions.d/yang.fish
+completions() { "$yang" completions "$1" | install -D -m 644 /dev/stdin "$home/share/$2"; }
+completions bash bash-completion/completions/yang
+completions zsh zsh/site-functions/_yang
+completions fish fish/vendor_completions.d/yang.fish
 "$yang" man "$home/share/man/man1"
 mkdir -p "$home/share/doc/yang"
 cp -R README.md CHANGELOG.md LICENSE-* docs "$home/share/doc/yang"

@@ -13,6 +13,7 @@ mod bill_payment;
 #[rustfmt::skip]
 #[path = "../specs/monthly-interest/twin.rs"]
 #[allow(dead_code, reason = "a test reads only some fields")]
+#[allow(clippy::manual_range_contains, reason = "the bounds are integers, and the value a decimal")]
 mod monthly_interest;
 #[rustfmt::skip]
 #[path = "../specs/valid-decimal/twin.rs"]

@@ -87,8 +87,8 @@ fn each_finding_takes_its_own_class_and_reason() {
 
     let mut terminal = Terminal::review(&project, "second", "--blind-spots");
     assert!(!terminal.sees("Your verdict").contains(&loss));
-    terminal.types("replacement-defect").types("It rounds.").sees("blind spot, unvisited-branch");
-    terminal.types("s").types("No sum is ever zero.").types("q").sees("ended with 0");
+    terminal.types("replacement-defect").types("It rounds.").sees("blind spot, constant-output");
+    terminal.types("s").types("It is meant to be flat.").types("q").sees("ended with 0");
     let result = project.run(0);
     let verdict = |index: usize| {
         ["class", "why", "who"].map(|key| result["findings"][index]["standing"]["verdict"][key].as_str().unwrap())

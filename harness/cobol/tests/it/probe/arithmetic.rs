@@ -305,5 +305,5 @@ fn losses_are_exactly_those_of_exact_arithmetic() {
 
 #[test]
 fn losses_are_exact_with_untruncated_binaries_and_ebcdic_signs() {
-    seeds().for_each(|seed| check(2 * seed + 1, &["-fnotrunc"], true));
+    seeds().for_each(|seed| check(2 * seed + 1, &["-fnotrunc", "-fbinary-size=2-4-8"], true));
 }
