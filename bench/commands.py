@@ -48,8 +48,8 @@ def new(text): return subprocess.run(["{folder}/new"], input=text, capture_outpu
 def prepare(folder: Path) -> None:
     formulas = {"old": "FUNCTION NUMVAL (GIVEN) / 100", "new": "0.01 * FUNCTION NUMVAL (GIVEN)"}
     for name, formula in formulas.items():
-        (folder / f"{name}.cbl").write_text(PROGRAM.format(formula=formula))
-        run(["cobc", "-x", f"{name}.cbl"], folder)
+        (folder / f"{name}-fee.cbl").write_text(PROGRAM.format(formula=formula))
+        run(["cobc", "-x", "-o", name, f"{name}-fee.cbl"], folder)
     values = [str(value) for value in random.Random(1).sample(range(10**9), CASES)]
     for name, count in {"all": CASES, "few": PEER_CASES}.items():
         (folder / f"{name}.csv").write_text("\n".join(["stdin", *values[:count]]) + "\n")

@@ -32,13 +32,16 @@ def measure(command: list[str], folder: Path) -> tuple[float, float]:
 
 
 def starts(folder: Path, count: int, at_once: int) -> None:
-    run(["sh", "-c", f"seq {count} | xargs -P {at_once} -n 1 ./bare > /dev/null 2>&1; true"], folder)
+    run(["sh", "-c", f"seq {count} | xargs -P {at_once} -n 1 ./original > printed"], folder / "bare")
 
 
 def subject(parent: Path, name: str) -> Path:
     run([YANG, "init", "--example", name, "--dir", name], parent)
     folder = parent / name
-    run(["cobc", "-x", "-I", "legacy", "-o", "bare", *(folder / "legacy").glob("*.cbl")], folder)
+    (folder / "bare").mkdir()
+    for copybook in (folder / "legacy").glob("*.cpy"):
+        (folder / "bare" / copybook.stem).touch()
+    run(["cobc", "-x", "-I", "legacy", "-o", "bare/original", *(folder / "legacy").glob("*.cbl")], folder)
     return folder
 
 
