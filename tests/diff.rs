@@ -217,3 +217,11 @@ fn print_files_are_compared_as_aligned_lines() {
         Project::with(&[("a.txt", "HEAD\nA  1.25\nB  2.00\nEND\n"), ("b.txt", "HEAD\nNOTE\nA  1.26\nB  2.00\nEND")]);
     assert_eq!(causes(&result(&project, "diff a.txt b.txt", 1)), ["extra-record", "rounding", "line-ending"]);
 }
+
+#[test]
+fn a_first_row_that_is_data_does_not_pass_for_column_names() {
+    let project = Project::with(&[("a.csv", "Bob,1\nAl,2\n"), ("b.csv", "BOB,1\nAl,2\n"), ("c.csv", "Bob,1\nAl,2\n")]);
+    project.yang(&words("diff a.csv b.csv")).exits(2).says("where column names are expected");
+    project.yang(&words("diff a.csv b.csv --framing text")).exits(1);
+    project.yang(&words("diff a.csv c.csv")).exits(0);
+}

@@ -74,7 +74,8 @@ impl Diff {
         let folder = self.begin(out)?;
         let mut filing = Filing::new(&self.data, &comparer, &sensitive, &rules, &folder)?;
         let compared = comparer.compare(&files[0], &files[1], &mut |event| filing.take(event));
-        if let Err(error) = self.check(&compared, &sensitive, filing.has_findings()) {
+        let checked = self.check(&compared, &sensitive, filing.has_findings());
+        if let Err(error) = checked.and_then(|()| self.check_headers(&files, filing.has_findings())) {
             // With nothing in it, the folder would pass for a run that was cut short.
             if out.is_none() {
                 let _ = std::fs::remove_dir_all(folder.path());
@@ -140,6 +141,23 @@ impl Diff {
             (0, _) => Err(Error::new("the rules ignore every field, so nothing was compared")),
             _ => Ok(()),
         }
+    }
+
+    /// Column names match in any letter case, so a first row that is really data could differ unseen.
+    fn check_headers(&self, files: &[yang_records::FileBytes; 2], has_findings: bool) -> Result<()> {
+        let header = |side: usize| {
+            let format = &self.sides[side].format;
+            let is_bare = format.framing() == yang_records::Framing::Csv && format.layout().is_none();
+            is_bare.then(|| yang_records::CsvShape::detect(&files[side], &|_| true, format.options()).ok())?
+        };
+        let (false, Some(ours), Some(theirs)) = (has_findings, header(0), header(1)) else { return Ok(()) };
+        let is_data = ours.columns.iter().any(|name| name.parse::<yang_records::Number>().is_ok());
+        if is_data && ours.columns != theirs.columns {
+            let problem = "the first rows differ, and hold a number where column names are expected; \
+                           add a row of names to both files, or compare them with --framing text";
+            return Err(Error::at(self.sides[0].path.display(), problem));
+        }
+        Ok(())
     }
 
     fn claim(&self, is_kept: bool) -> Result<Claim> {
