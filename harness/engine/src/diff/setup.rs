@@ -32,7 +32,7 @@ impl Diff {
         let by_name = paths.each_ref().map(|path| Framing::of_path(path));
         let side = |at: usize, written: &FormatOptions| {
             let fallback = match by_name {
-                [Some(_), Some(_)] if shared.framing.is_none_or(Framing::is_named) => {
+                [Some(_), Some(_)] if shared.framing.is_none_or(|it| it.is_named() || it == Framing::Text) => {
                     FormatOptions { framing: shared.framing.or(by_name[at]), ..shared.clone() }
                 }
                 _ if by_name[at].is_some() => as_named(&shared, by_name[at]),
