@@ -166,3 +166,15 @@ fn a_record_that_one_side_did_not_update_is_one_finding() {
     assert_eq!(outline(&result), ["divergence not-updated replacement-defect presumed: one"]);
     assert_eq!(result["findings"][0]["difference_count"], 2);
 }
+
+#[test]
+fn a_replacement_proved_elsewhere_is_attested_and_an_open_goal_holds_the_gate() {
+    for (bound, grade, code) in [(1, "attested", 0), (2, "unproved", 1)] {
+        let project = shell("cat", "tee", &[("one", "1\n")]);
+        project.edit("yang.toml", "[corpus]", "attested = 'proof.json'\n[corpus]");
+        project.write("next.mlw", format!("module N use int.Int goal g: forall x. x > 0 -> x + 1 > {bound} end"));
+        let script = "why3 -C why3.conf config detect; why3 -C why3.conf prove -P z3 --json next.mlw > proof.json";
+        Command::new("sh").args(["-c", script]).current_dir(project.path("")).output().unwrap();
+        assert_eq!(project.run(code)["claim"]["steps"][0]["replacement"]["proof"]["grade"], grade);
+    }
+}
