@@ -6,6 +6,7 @@ mod fidelity;
 mod notes;
 mod prediction;
 mod refusal;
+mod replays;
 mod ties;
 mod untouched;
 mod variation;

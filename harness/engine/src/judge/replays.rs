@@ -1,0 +1,88 @@
+//! Running a side again in a fresh process, to check that speed and instrumentation changed no answer.
+
+use std::collections::HashSet;
+
+use yang_side::{Ask, Observation, Way};
+
+use super::{
+    Care, Lab, Trial,
+    notes::{Between, Note, Reach, compare, spot},
+};
+use crate::{
+    Case, Result,
+    journal::{Filed, Seen},
+    plan::ORIGINAL,
+};
+
+impl Lab<'_> {
+    /// Replays each hosted or instrumented side of a trial on its plain build, in a fresh process.
+    /// Returns the name of a side that then answers otherwise.
+    pub fn check_against_plain(&mut self, case: &Case, trial: &Trial) -> Result<Option<String>> {
+        let (plan, step) = (self.plan, &self.plan.steps[trial.step]);
+        for (side, (arm, first)) in step.arms.iter().zip(&trial.observations).enumerate() {
+            if !arm.side.has_plain_form() || self.care.floor == Way::Plain || !step.is_normal(&first.ending) {
+                continue;
+            }
+            let mut differences = |care: Care| -> Result<Vec<Note>> {
+                let again: Vec<Observation> =
+                    self.run_as(care, trial.step, side, &[trial.feed(case, side)], &Ask::default())?;
+                Ok(compare(plan, step, Between::Runs(side), first, &again[0])?.notes)
+            };
+            let plain = Care { floor: Way::Plain, isolate: true };
+            let changed = differences(plain)?;
+            if changed.is_empty() {
+                continue;
+            }
+            // A field that differs between two plain runs too is chance, and no fault of the host's.
+            let second = differences(plain)?;
+            let value = |note: &Note| note.difference.as_ref().map(|difference| difference.replacement.value.clone());
+            let stable: HashSet<_> = second.iter().map(|note| (spot(ORIGINAL, note), value(note))).collect();
+            let is_stable = |note: &Note| stable.contains(&(spot(ORIGINAL, note), value(note)));
+            // But chance that a host hides, such as a process id, would pass for the other side's defect.
+            if changed.iter().any(is_stable) || self.repeats_itself(case, trial, side)? {
+                return Ok(Some(arm.side.identity().name));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Replays a case on the plain builds. Returns the names of its programs if, twice alike, they
+    /// then differ otherwise than the journal has `seen`.
+    pub fn replay_plainly(&mut self, case: &Case, seen: &[Seen]) -> Result<Option<String>> {
+        let (plan, care) = (self.plan, self.care);
+        let mut replay = || -> Result<_> {
+            self.care.floor = Way::Plain;
+            let trials = self.judge(std::slice::from_ref(case));
+            self.care = care;
+            let digests = |trial: &Trial| {
+                let step = &plan.steps[trial.step];
+                // How a failure is worded depends on who saw it, so only normal endings are held to this.
+                let is_normal = trial.observations.iter().all(|observation| step.is_normal(&observation.ending));
+                let notes = trial.comparison.notes.iter().filter(|note| note.reach != Reach::Chance);
+                let data = |note: &Note| {
+                    note.port.map_or(crate::Difference::ENDING, |port| &plan.data[step.ports[port].data].name)
+                };
+                let values = notes.filter_map(|note| Some(Filed::digests(data(note), note.difference.as_ref()?).0));
+                (trial.step, is_normal.then(|| values.collect::<HashSet<_>>()))
+            };
+            Ok(trials?.iter().flatten().map(digests).collect::<Vec<_>>())
+        };
+        let first = replay()?;
+        let is_changed = |(step, values): &&(usize, Option<HashSet<u64>>)| {
+            let seen: HashSet<_> = seen.iter().filter(|seen| seen.step == *step).map(|seen| seen.values).collect();
+            values.as_ref().map_or(seen.is_empty(), |values| *values != seen)
+        };
+        let Some(&(step, _)) = first.iter().find(is_changed) else {
+            return Ok(None);
+        };
+        let hosted = plan.steps[step].arms.iter().filter(|arm| arm.side.has_plain_form());
+        let programs = hosted.map(|arm| arm.side.identity().name).collect::<Vec<_>>().join(" or ");
+        Ok((!programs.is_empty() && replay()? == first).then_some(programs))
+    }
+
+    fn repeats_itself(&mut self, case: &Case, trial: &Trial, side: usize) -> Result<bool> {
+        let again = self.run(trial.step, side, &[trial.feed(case, side)], &Ask { again: true, ..Ask::default() })?;
+        let step = &self.plan.steps[trial.step];
+        Ok(compare(self.plan, step, Between::Runs(side), &trial.observations[side], &again[0])?.notes.is_empty())
+    }
+}
