@@ -1,5 +1,6 @@
 //! Tables as people save them: CSV, JSON Lines and workbooks, read one row at a time.
 
+mod header;
 mod json;
 mod numbers;
 mod shape;
@@ -9,7 +10,7 @@ use std::{io::Cursor, ops::Range, path::Path};
 
 pub use json::{JsonKind, flatten_json};
 pub use numbers::Numbers;
-pub use shape::CsvShape;
+pub use shape::{CsvShape, RowAbove};
 pub(crate) use shape::{after_byte_order_mark, csv_reader};
 
 use crate::{

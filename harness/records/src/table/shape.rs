@@ -1,8 +1,11 @@
 //! Finding a CSV file's separator, header and decimal mark.
 
-use std::io::Read;
+use std::{io::Read, ops::Range};
 
-use super::Numbers;
+use super::{
+    Numbers,
+    header::{BODY_SAMPLE, Likeness, header_among},
+};
 use crate::{
     FormatOptions, Result,
     error::{error, refuse},
@@ -13,8 +16,6 @@ use crate::{
 const SEPARATORS: [u8; 4] = *b",;\t|";
 /// How much of a file is searched for numbers that show its decimal mark.
 const NUMBER_SAMPLE: usize = 64 << 10;
-/// How many rows below a header show how wide the table is.
-const WIDTH_SAMPLE: usize = 10;
 
 /// How a CSV file is written.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,6 +30,25 @@ pub struct CsvShape {
     pub body: usize,
     /// The line at that offset.
     pub line: u64,
+    /// Where the header is, without its line end.
+    pub header: Range<usize>,
+    /// The rows that were passed over to reach the header. Nothing else lies above it but a byte-order
+    /// mark, a `sep=` line and rows of empty cells.
+    pub above: Vec<RowAbove>,
+    /// The header has no known name, and has a number or a date where the rows below do. So the file may
+    /// have no names at all, and begin with a record.
+    pub is_nameless: bool,
+}
+
+/// A row above a table's header.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RowAbove {
+    /// The line on which it begins.
+    pub line: u64,
+    /// Where it is, without its line end.
+    pub span: Range<usize>,
+    /// It is like the rows below the header, so it cannot be taken for a title.
+    pub is_record: bool,
 }
 
 pub(crate) fn csv_reader<R: Read>(separator: u8, source: R) -> csv::Reader<R> {
@@ -50,6 +70,12 @@ pub(super) fn line_ends(bytes: &[u8]) -> u64 {
     ends.filter(|&at| !bytes[at..].starts_with(b"\r\n")).count() as u64
 }
 
+fn without_line_ends(bytes: &[u8], span: Range<usize>) -> Range<usize> {
+    let is_end = |byte: &&u8| b"\r\n".contains(byte);
+    let start = span.start + bytes[span.clone()].iter().take_while(is_end).count();
+    start..span.end - bytes[start..span.end].iter().rev().take_while(is_end).count()
+}
+
 /// Whether the last row of a file ends inside a quoted cell, having swallowed all that followed.
 pub(super) fn has_open_quote(row: &[u8], separator: u8) -> bool {
     let (mut open, mut may_open) = (false, true);
@@ -59,15 +85,6 @@ pub(super) fn has_open_quote(row: &[u8], separator: u8) -> bool {
         may_open = !open && (toggles || byte == separator);
     }
     open
-}
-
-/// The header among the first rows of a table, given how many cells of each are known names and how
-/// many are filled: the first with the most known names, of those that span the table.
-pub(super) fn header_among(rows: &[(usize, usize)]) -> Option<usize> {
-    let widest = rows.iter().map(|&(_, filled)| filled).max()?;
-    let candidates = rows.iter().enumerate().take(limits::TITLE_ROWS + 1);
-    let spanning = candidates.filter(|&(_, &(known, filled))| filled > 0 && (known > 0 || filled * 2 > widest));
-    spanning.rev().max_by_key(|&(_, &(known, _))| known).map(|(at, _)| at)
 }
 
 /// A way to read the head of a file, and how well it does.
@@ -99,7 +116,16 @@ impl CsvShape {
         };
         let Some(Reading { mut shape, .. }) = readings.into_iter().rev().max_by_key(merit) else {
             let separator = stated.unwrap_or(b',');
-            return Ok(Self { separator, numbers: Numbers::Point, columns: Vec::new(), body: bytes.len(), line: 1 });
+            return Ok(Self {
+                separator,
+                numbers: Numbers::Point,
+                columns: Vec::new(),
+                body: bytes.len(),
+                line: 1,
+                header: bytes.len()..bytes.len(),
+                above: Vec::new(),
+                is_nameless: false,
+            });
         };
         if shape.columns.iter().any(|name| name.contains(char::REPLACEMENT_CHARACTER)) {
             return Err(error!("the header is not UTF-8; save the file as \"CSV UTF-8\""));
@@ -119,8 +145,7 @@ impl CsvShape {
 
     /// Whether the header has a space after every separator.
     pub(super) fn header_is_spaced(&self, file: &[u8]) -> bool {
-        let header = file[..self.body].trim_ascii_end().rsplit(|byte| b"\r\n".contains(byte)).next();
-        let mut later = header.unwrap_or_default().split(|&byte| byte == self.separator).skip(1);
+        let mut later = file[self.header.clone()].trim_ascii_end().split(|&byte| byte == self.separator).skip(1);
         later.all(|name| name.starts_with(b" "))
     }
 
@@ -150,35 +175,52 @@ impl CsvShape {
 impl Reading {
     fn new(bytes: &[u8], start: usize, separator: u8, known: &dyn Fn(&str) -> bool) -> Option<Self> {
         let mut reader = csv_reader(separator, &bytes[start..]);
-        let mut rows: Vec<(Vec<String>, usize)> = Vec::new();
+        let mut rows: Vec<(Vec<String>, Range<usize>)> = Vec::new();
+        let mut end = start;
         let mut counts = Vec::new();
         let mut settled = false;
         let mut cells = csv::ByteRecord::new();
-        let mut wanted = limits::TITLE_ROWS + WIDTH_SAMPLE;
+        let mut wanted = limits::TITLE_ROWS + BODY_SAMPLE;
         while rows.len() < wanted && reader.read_byte_record(&mut cells).unwrap_or(false) {
             let names: Vec<String> = cells.iter().map(|cell| String::from_utf8_lossy(cell).trim().to_owned()).collect();
             let filled = names.iter().filter(|name| !name.is_empty());
             let count = (filled.clone().filter(|name| !settled && known(name)).count(), filled.count());
             // No later row can do better than several names that are all known.
             if !settled && count.0 > 1 && count.0 == count.1 {
-                (settled, wanted) = (true, rows.len() + WIDTH_SAMPLE);
+                (settled, wanted) = (true, rows.len() + BODY_SAMPLE);
             }
             counts.push(count);
-            rows.push((names, start + reader.position().byte() as usize));
+            let begin = std::mem::replace(&mut end, start + reader.position().byte() as usize);
+            rows.push((names, without_line_ends(bytes, begin..end)));
         }
         let at = header_among(&counts)?;
-        let (columns, mut body) = rows[at].clone();
-        if bytes[..body].ends_with(b"\r") && bytes.get(body) == Some(&b'\n') {
-            body += 1;
+        let (columns, header) = rows[at].clone();
+        let body = bytes.len().min(header.end + if bytes[header.end..].starts_with(b"\r\n") { 2 } else { 1 });
+        let likeness = Likeness::new(&columns, rows[at + 1..].iter().map(|(cells, _)| &cells[..]));
+        let line_of = |span: &Range<usize>| 1 + line_ends(&bytes[..span.start]);
+        let mut above = Vec::new();
+        let (mut set_off, mut next) = (false, header.start);
+        for ((cells, span), _) in rows[..at].iter().zip(&counts).rev().filter(|&(_, &(_, filled))| filled > 0) {
+            set_off |= line_ends(&bytes[span.end..next]) > 1;
+            next = span.start;
+            above.push(RowAbove {
+                line: line_of(span),
+                span: span.clone(),
+                is_record: likeness.is_record(cells, set_off),
+            });
         }
-        let mut below = rows[at..].iter().zip(&counts[at..]).take(WIDTH_SAMPLE);
+        above.reverse();
+        let mut below = rows[at..].iter().zip(&counts[at..]).take(BODY_SAMPLE);
         Some(Self {
             known: counts[at].0,
             regular: below.all(|((row, _), &(_, filled))| filled == 0 || row.len() == columns.len()),
             shape: CsvShape {
                 separator,
                 numbers: Numbers::Unknown,
+                is_nameless: counts[at].0 == 0 && likeness.is_nameless(&columns),
                 columns,
+                header,
+                above,
                 body,
                 line: 1 + line_ends(&bytes[..body]),
             },

@@ -4,7 +4,7 @@ use std::io::Cursor;
 
 use calamine::{DataRef, Reader, Xlsx};
 
-use super::{Numbers, Row, Rows, Table, shape::header_among};
+use super::{Numbers, Row, Rows, Table, header::header_among};
 use crate::{
     Number, Result,
     error::{error, quoted, refuse},
