@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, path::PathBuf};
 
-use yang_records::{BinarySize, ByteOrder, Compiler, Encoding, Floats, FormatOptions, Framing, Signs};
+use yang_records::{BinarySize, ByteOrder, CarriageControl, Compiler, Encoding, Floats, FormatOptions, Framing, Signs};
 
 /// Declares the flags for one file, with a prefix on each name.
 macro_rules! format_flags {
@@ -13,7 +13,7 @@ macro_rules! format_flags {
                 layout: PathBuf = "layout" "COPYBOOK",
                 /// The 01, group or FD to take from the layout [default: every 01]
                 record: String = "record" "NAME",
-                /// fixed, lines, rdw, bdw, varying, depending, indexed, relative, csv, jsonl or text
+                /// fixed, lines, rdw, bdw, varying, length4, length2, depending, indexed, relative, csv, jsonl or text
                 framing: Framing = "framing" "FRAMING",
                 /// ascii, utf-8, or an EBCDIC code page such as cp037 [default: ascii]
                 encoding: Encoding = "encoding" "ENCODING",
@@ -33,8 +33,10 @@ macro_rules! format_flags {
                 record_length: usize = "record-length" "BYTES",
                 /// The order of descriptor words: big or little [default: big]
                 rdw_order: ByteOrder = "rdw-order" "ORDER",
-                /// Whether a descriptor word counts its own four bytes [default: true]
+                /// Whether a descriptor word counts its own bytes [default: true in rdw and bdw]
                 rdw_counts_header: bool = "rdw-counts-header" "BOOL",
+                /// asa for a print file, which is then read as the pages that it prints [default: none]
+                carriage_control: CarriageControl = "carriage-control" "CONTROL",
                 /// Bytes before the first record
                 header_bytes: usize = "header-bytes" "BYTES",
                 /// Bytes after the last record

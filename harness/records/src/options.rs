@@ -61,6 +61,10 @@ choice! {
         Bdw = "bdw",
         /// GnuCOBOL's variable records.
         Varying = "varying",
+        /// Each behind its length, in four bytes.
+        Length4 = "length4",
+        /// Each behind its length, in two bytes.
+        Length2 = "length2",
         /// Each as long as its `DEPENDING ON` counts and its type make it.
         Depending = "depending",
         /// An indexed file, unloaded as fixed records in key order.
@@ -73,6 +77,16 @@ choice! {
         Jsonl = "jsonl",
         /// Lines of text with no layout.
         Text = "text",
+    }
+}
+
+choice! {
+    /// What the first character of each record of a print file is.
+    CarriageControl {
+        /// Part of the line.
+        None = "none",
+        /// An ASA control character, as in `RECFM=FBA` and `VBA`.
+        Asa = "asa",
     }
 }
 
@@ -183,7 +197,7 @@ options! {
     copybooks: Vec<PathBuf>,
     /// The 01, group or `FD` to take from the layout. By default, every 01.
     record: String,
-    /// How records follow one another. By default `fixed`, or `text` with no layout.
+    /// How records follow one another. By default `fixed`, or `text` with no layout and no `record_length`.
     framing: Framing,
     /// The character set: `ascii` (the default), `utf-8`, or a code page such as `cp037`.
     encoding: Encoding,
@@ -203,8 +217,10 @@ options! {
     record_length: usize,
     /// The byte order of descriptor words. By default `big`.
     rdw_order: ByteOrder,
-    /// Whether a descriptor word counts its own four bytes. By default it does.
+    /// Whether a descriptor word counts its own bytes. By default it does in `rdw` and `bdw`.
     rdw_counts_header: bool,
+    /// `asa` for a print file, which is then compared as the pages that it prints. By default `none`.
+    carriage_control: CarriageControl,
     /// Bytes before the first record.
     header_bytes: usize,
     /// Bytes after the last record.

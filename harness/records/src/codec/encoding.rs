@@ -50,6 +50,12 @@ impl Encoding {
         matches!(self.0, Kind::Ebcdic(_))
     }
 
+    /// Whether its bytes must be converted to be read beside UTF-8. Those of `ascii` may be UTF-8 already.
+    #[inline]
+    pub fn is_code_page(self) -> bool {
+        self.page().is_some()
+    }
+
     /// The byte that pads text.
     #[inline]
     pub fn space(self) -> u8 {

@@ -28,12 +28,26 @@ pub fn convert<'b>(from: &Format, to: &Format, bytes: &'b [u8]) -> Result<Cow<'b
         return Ok(bytes.into());
     }
     let mut file = Vec::with_capacity(bytes.len());
+    let bytes = &from.unpack(bytes)?.bytes;
     match (from.framing().is_named(), to.framing().is_named()) {
+        (false, false) if from.is_print_file() != to.is_print_file() => reprint(from, to, bytes, &mut file)?,
         (false, false) => recode::file(from, to, bytes, &mut file)?,
         (false, true) => render_records(from, to, to.framing(), bytes, &mut file)?,
         (true, _) => from_rows(from, from.framing(), to, bytes, Missing::Blank, &mut file)?,
     }
     Ok(file.into())
+}
+
+/// A print file as plain lines, or the reverse.
+fn reprint(from: &Format, to: &Format, bytes: &[u8], out: &mut Vec<u8>) -> Result<()> {
+    let pages = from.pages(bytes)?;
+    let lines =
+        pages.split_inclusive(|&byte| byte == b'\n').map(|line| line.strip_suffix(b"\n").unwrap_or(line).to_vec());
+    let lines = if to.is_print_file() && !pages.is_empty() { Format::print_records(&pages) } else { lines.collect() };
+    lines.iter().try_for_each(|line| match to.encoding().is_code_page() {
+        true => to.append(&to.encoding().encode(&String::from_utf8_lossy(line))?, out),
+        false => to.append(line, out),
+    })
 }
 
 fn render_records(from: &Format, to: &Format, framing: Framing, bytes: &[u8], out: &mut Vec<u8>) -> Result<()> {

@@ -77,6 +77,7 @@ impl Format {
     /// It is stricter than decoding: a line must not be longer than its record, and ASCII signs must
     /// follow the convention that the format names, since a COBOL program would misread the other.
     pub fn check(&self, bytes: &[u8]) -> Result<usize> {
+        let bytes = &self.unpack(bytes)?.bytes;
         if self.framing().is_named() {
             return convert::count_rows(self, bytes);
         }

@@ -39,6 +39,15 @@ impl Format {
             .or_else(by_encoding)
     }
 
+    /// What to say of a file that differs from another, if it looks like a print file and the other does not.
+    pub fn doubt_beside(&self, file: &[u8], other: &Self, other_file: &[u8]) -> Option<String> {
+        (self.looks_printed(file) && !other.is_print_file() && !other.looks_printed(other_file)).then(|| {
+            "each record begins with an ASA carriage control character, and those of the other side do not; \
+             to compare the pages that it prints, set `carriage_control` to `asa` for this side"
+                .to_owned()
+        })
+    }
+
     /// This format with the form of descriptor word that the file really has, if the options leave
     /// that open and only another form fits. The second value says what was found.
     pub fn with_descriptors_of(&self, bytes: &[u8]) -> Option<(Self, String)> {

@@ -2,18 +2,21 @@
 
 use std::{collections::VecDeque, io::Cursor};
 
-use super::{Format, Slot};
+use super::{
+    Format, Slot,
+    descriptor::{Descriptor, Segment},
+};
 use crate::{
-    ByteOrder, CsvShape, Error, Framing, Result, Usage, convert,
+    CsvShape, Error, Framing, Result, Usage, convert,
     error::{error, refuse},
     table,
     value::Hex,
 };
 
-/// The length of a record or block descriptor word.
-const WORD: usize = 4;
 const EBCDIC_NEW_LINE: u8 = 0x15;
 const EBCDIC_LINE_FEED: u8 = 0x25;
+
+type ReadWord = fn(Descriptor, &[u8]) -> Option<(usize, Segment)>;
 
 /// A file, split at the ends of its header and trailer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,39 +27,6 @@ pub struct Parts<'b> {
     pub body: &'b [u8],
     /// What comes after them.
     pub trailer: &'b [u8],
-}
-
-/// How a descriptor word states a length.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Descriptor {
-    order: ByteOrder,
-    counts_itself: bool,
-}
-
-impl Descriptor {
-    /// The length of what follows the word.
-    fn read(self, word: [u8; WORD]) -> Option<usize> {
-        let stated = match (self.order, word) {
-            (ByteOrder::Big, [high, low, 0, 0]) => [high, low],
-            (ByteOrder::Little, [0, 0, low, high] | [low, high, 0, 0]) => [high, low],
-            _ => return None,
-        };
-        usize::from(u16::from_be_bytes(stated)).checked_sub(if self.counts_itself { WORD } else { 0 })
-    }
-
-    /// As [`Self::read`], where a set high bit marks the long form that large blocks use.
-    fn read_block(self, word: [u8; WORD]) -> Option<usize> {
-        match u32::from_be_bytes(word).checked_sub(1 << 31) {
-            Some(length) if self.order == ByteOrder::Big => (length as usize).checked_sub(WORD),
-            _ => self.read(word),
-        }
-    }
-
-    fn write(self, length: usize) -> Result<[u8; WORD]> {
-        let stated = u16::try_from(length + if self.counts_itself { WORD } else { 0 });
-        let [high, low] = stated.map_err(|_| error!("a descriptor word cannot state {length} bytes"))?.to_be_bytes();
-        Ok(if self.order == ByteOrder::Big { [high, low, 0, 0] } else { [0, 0, low, high] })
-    }
 }
 
 /// A place in a file for a message. Records count from 1, and offsets from 0.
@@ -78,6 +48,9 @@ pub struct Records<'b> {
     failure: Option<Error>,
     /// Whether an error is worth a diagnosis. It is not while diagnosing.
     explains: bool,
+    /// What part of a spanned record the latest is, and whether parts are wanted.
+    segment: Segment,
+    takes_segments: bool,
     rows: Option<Box<csv::Reader<Cursor<&'b [u8]>>>>,
     scratch: Vec<Slot>,
 }
@@ -109,6 +82,10 @@ impl<'b> Records<'b> {
         self.start
     }
 
+    pub(super) fn segment(&self) -> Segment {
+        self.segment
+    }
+
     /// A byte of the latest record, for a message.
     pub(crate) fn place(&self, offset: usize) -> String {
         place(self.number, self.start + offset)
@@ -126,10 +103,10 @@ impl<'b> Records<'b> {
         match self.format.framing() {
             Framing::Fixed | Framing::Indexed | Framing::Relative => self.take(self.format.record_length(), self.end),
             Framing::Lines | Framing::Text | Framing::Jsonl => Ok(self.line()),
-            Framing::Rdw | Framing::Varying => self.described(self.end),
+            Framing::Rdw | Framing::Varying | Framing::Length4 | Framing::Length2 => self.described(self.end),
             Framing::Bdw => {
                 if self.at >= self.block_end {
-                    let length = self.word("block", self.end, Descriptor::read_block)?;
+                    let (length, _) = self.word("block", self.end, Descriptor::read_block)?;
                     self.block_end = self.at + length;
                 }
                 self.described(self.block_end)
@@ -158,23 +135,28 @@ impl<'b> Records<'b> {
     }
 
     fn described(&mut self, end: usize) -> Result<&'b [u8]> {
-        let length = self.word("record", end, Descriptor::read)?;
+        let length;
+        (length, self.segment) = self.word("record", end, Descriptor::read)?;
+        if self.segment != Segment::Whole && !self.takes_segments {
+            refuse!("this is a segment of a spanned record, which must be joined to the others first");
+        }
         self.take(length, end)
     }
 
-    /// Passes a descriptor word, and returns the length that it states.
-    fn word(&mut self, of: &str, end: usize, read: fn(Descriptor, [u8; WORD]) -> Option<usize>) -> Result<usize> {
-        let Some((word, rest)) = self.file[self.at..end].split_first_chunk() else {
+    /// Passes a descriptor word, and returns what it states.
+    fn word(&mut self, of: &str, end: usize, read: ReadWord) -> Result<(usize, Segment)> {
+        let descriptor = self.format.descriptor().expect("only a framing with words reads one");
+        let Some((word, rest)) = self.file[self.at..end].split_at_checked(descriptor.width) else {
             refuse!("only {} bytes are left for a {of} descriptor word", end - self.at);
         };
-        match self.format.descriptor().and_then(|descriptor| read(descriptor, *word)) {
+        match read(descriptor, word) {
             None => refuse!("{} is not a {of} descriptor word", Hex(word)),
-            Some(length) if length > rest.len() => {
+            Some((length, _)) if length > rest.len() => {
                 refuse!("the descriptor word {} states {length} bytes, but {} are left", Hex(word), rest.len())
             }
-            Some(length) => {
-                self.at += WORD;
-                Ok(length)
+            Some(stated) => {
+                self.at += word.len();
+                Ok(stated)
             }
         }
     }
@@ -210,14 +192,6 @@ impl<'b> Records<'b> {
 }
 
 impl Format {
-    pub(super) fn descriptor(&self) -> Option<Descriptor> {
-        let options = self.options();
-        matches!(self.framing(), Framing::Rdw | Framing::Bdw | Framing::Varying).then(|| Descriptor {
-            order: options.rdw_order.unwrap_or(ByteOrder::Big),
-            counts_itself: options.rdw_counts_header.unwrap_or(self.framing() != Framing::Varying),
-        })
-    }
-
     /// The header's bytes and records, then the trailer's. CSV and JSON Lines have none.
     pub(crate) fn margins(&self) -> [usize; 4] {
         let options = self.options();
@@ -236,6 +210,10 @@ impl Format {
         if self.encoding().is_ebcdic() { EBCDIC_NEW_LINE } else { b'\n' }
     }
 
+    pub(super) fn is_line_end(&self, byte: u8) -> bool {
+        byte == self.line_end() || (byte == EBCDIC_LINE_FEED && self.encoding().is_ebcdic())
+    }
+
     /// Every record between the header bytes and the trailer bytes.
     pub(crate) fn frames<'b>(&self, file: &'b [u8], explains: bool) -> Records<'b> {
         let [header, _, trailer, _] = self.margins();
@@ -251,9 +229,16 @@ impl Format {
             start: 0,
             failure: end.is_none().then(too_short),
             explains,
+            segment: Segment::Whole,
+            takes_segments: false,
             rows: None,
             scratch: Vec::new(),
         }
+    }
+
+    /// As [`Self::frames`], with each segment of a spanned record taken for a record.
+    pub(super) fn segments<'b>(&self, file: &'b [u8]) -> Records<'b> {
+        Records { takes_segments: true, ..self.frames(file, false) }
     }
 
     /// The records between the header and the trailer.
@@ -328,15 +313,12 @@ impl Format {
             }
             Framing::Lines | Framing::Text => self.append_line(record, file)?,
             Framing::Depending => file.extend_from_slice(self.used(record)),
-            Framing::Rdw | Framing::Varying | Framing::Bdw => {
+            Framing::Rdw | Framing::Varying | Framing::Bdw | Framing::Length4 | Framing::Length2 => {
                 if let Some(descriptor) = self.descriptor() {
                     if self.framing() == Framing::Bdw {
-                        let block = WORD + record.len();
-                        let long_form = (1 << 31 | (block + WORD) as u32).to_be_bytes();
-                        let is_long = descriptor.order == ByteOrder::Big && block + WORD >= 1 << 15;
-                        file.extend(if is_long { long_form } else { descriptor.write(block)? });
+                        descriptor.write_block(record.len(), file)?;
                     }
-                    file.extend(descriptor.write(record.len())?);
+                    descriptor.write(record.len(), file)?;
                 }
                 file.extend_from_slice(record);
             }

@@ -1,20 +1,26 @@
 //! A compiled format: a layout, a framing and the conventions of the machine that wrote the file.
 
 mod check;
+mod descriptor;
 mod diagnose;
 mod framing;
+mod print;
 mod record;
 mod slots;
+mod strays;
+mod unpack;
 
 use std::{collections::HashMap, sync::Arc};
 
 pub(crate) use framing::place;
 pub use framing::{Parts, Records};
 pub use slots::Slot;
+pub use strays::Strays;
+pub use unpack::Unpacked;
 
 use self::slots::Types;
 use crate::{
-    ByteOrder, Compiler, Encoding, Field, Floats, FormatOptions, Framing, Layout, Result, Signs,
+    ByteOrder, CarriageControl, Compiler, Encoding, Field, Floats, FormatOptions, Framing, Layout, Result, Signs,
     codec::Codec,
     convert::JsonKeys,
     error::{error, refuse},
@@ -49,7 +55,8 @@ struct Compiled {
 impl Format {
     /// Compiles a format around a layout that is already read.
     pub fn new(layout: Option<Arc<Layout>>, options: &FormatOptions) -> Result<Self> {
-        let framing = options.framing.unwrap_or(if layout.is_some() { Framing::Fixed } else { Framing::Text });
+        let has_length = layout.is_some() || options.record_length.is_some();
+        let framing = options.framing.unwrap_or(if has_length { Framing::Fixed } else { Framing::Text });
         let encoding = options.encoding.unwrap_or_default();
         let (floats, native, compiler) = if encoding.is_ebcdic() {
             (Floats::Hex, ByteOrder::Big, Compiler::Ibm)
@@ -67,6 +74,13 @@ impl Format {
         let layout = layout.map(|layout| layout.under(options.binary_size, compiler)).transpose()?;
         let record_length = options.record_length.or(layout.as_ref().map(|layout| layout.length()));
         require_sense(options, framing, record_length, layout.is_some())?;
+        let mut options = options.clone();
+        // Pages have no fields, so a print file's layout only gives its length.
+        let is_printed = options.carriage_control == Some(CarriageControl::Asa) && !framing.is_named();
+        if is_printed {
+            options.record_length = record_length;
+        }
+        let (layout, options) = (layout.filter(|_| !is_printed), &options);
 
         let mut compiled = Compiled {
             options: options.clone(),
@@ -187,7 +201,7 @@ impl Format {
         let framing = |format: &Self| {
             let options = format.options();
             let kind = format.stride().ok_or(format.framing());
-            (kind, format.descriptor(), format.margins(), options.separator, options.decimal)
+            (kind, format.descriptor(), format.margins(), format.is_print_file(), options.separator, options.decimal)
         };
         self.same_records(other) && framing(self) == framing(other)
     }
