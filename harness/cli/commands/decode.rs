@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, ensure};
-use yang_records::{Decoded, FileBytes, Format, Framing, decode, read_file};
+use yang_records::{Decoded, FileBytes, Format, Framing, Unpacked, convert, decode, read_file};
 
 use super::format_flags::FormatFlags;
 use crate::Outcome;
@@ -46,10 +46,16 @@ impl From<Rows> for Framing {
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let mut from = record_format(&args.storage)?;
     let name = args.file.display();
-    let bytes = read_input(&args.file)?;
-    if let Some((fitting, what)) = from.with_descriptors_of(&bytes) {
+    let file = read_input(&args.file)?;
+    if let Some((fitting, what)) = from.with_lengths_of(&file) {
         eprintln!("note: {name}: {what}; reading it so");
         from = fitting;
+    }
+    let Unpacked { bytes, steps } = from.tidy(&file).with_context(|| name.to_string())?;
+    steps.iter().for_each(|step| eprintln!("note: {name}: {step}"));
+    if from.is_print_file() {
+        let pages = convert(&from, &Format::text(), &bytes).with_context(|| name.to_string())?;
+        return Output::open(args.output.as_deref(), &args.file)?.finish(&pages);
     }
     let by_extension = || Framing::of_path(args.output.as_ref()?);
     let framing = args.format.map(Framing::from).or_else(by_extension);
@@ -75,16 +81,20 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     Ok(Outcome::clear_if(invalid_fields == 0))
 }
 
-/// The format of records that have a layout.
+/// The format of records that have a layout, or of a print file.
 pub fn record_format(flags: &FormatFlags) -> anyhow::Result<Format> {
     let options = flags.options();
-    ensure!(options.layout.is_some(), "name the copybook with --layout");
     let format = options.resolve(Path::new(""))?;
+    if format.is_print_file() {
+        return Ok(format);
+    }
+    ensure!(options.layout.is_some(), "name the copybook with --layout");
     let framing = format.framing();
     ensure!(
         !framing.is_named() && framing != Framing::Text,
         "--framing says how the records are stored, so it cannot be {framing}; choose CSV or JSON Lines with --format"
     );
+    options.require_effect(&[&format, &format.with_framing(Framing::Csv)?])?;
     Ok(format)
 }
 

@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::{Context, ensure};
-use yang_records::{Framing, convert};
+use yang_records::{Format, Framing, convert};
 
 use super::{
     decode::{Output, Rows, read_input, record_format},
@@ -36,10 +36,11 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         is_text || args.output.is_some() || !io::stdout().is_terminal(),
         "these records would garble the terminal; name a file with --output"
     );
-    let bytes = read_input(&args.file)?;
+    let file = read_input(&args.file)?;
+    let bytes = Format::text().tidy(&file).with_context(|| args.file.display().to_string())?.bytes;
     let by_content = if bytes.trim_ascii_start().starts_with(b"{") { Framing::Jsonl } else { Framing::Csv };
     let framing = args.format.map(Framing::from).or(Framing::of_path(&args.file));
-    let from = to.with_framing(framing.unwrap_or(by_content))?;
+    let from = if to.is_print_file() { Format::text() } else { to.with_framing(framing.unwrap_or(by_content))? };
     let records = convert(&from, &to, &bytes).with_context(|| args.file.display().to_string())?;
     Output::open(args.output.as_deref(), &args.file)?.finish(&records)
 }

@@ -2,7 +2,9 @@
 
 use std::{collections::BTreeMap, path::PathBuf};
 
-use yang_records::{BinarySize, ByteOrder, CarriageControl, Compiler, Encoding, Floats, FormatOptions, Framing, Signs};
+use yang_records::{
+    BinarySize, ByteOrder, CarriageControl, Compiler, Encoding, Floats, FormatOptions, Framing, NSymbol, Signs,
+};
 
 /// Declares the flags for one file, with a prefix on each name.
 macro_rules! format_flags {
@@ -15,8 +17,10 @@ macro_rules! format_flags {
                 record: String = "record" "NAME",
                 /// fixed, lines, rdw, bdw, varying, length4, length2, depending, indexed, relative, csv, jsonl or text
                 framing: Framing = "framing" "FRAMING",
-                /// ascii, utf-8, or an EBCDIC code page such as cp037 [default: ascii]
+                /// ascii, utf-8, or a code page such as cp037, cp939 or cp1252 [default: ascii]
                 encoding: Encoding = "encoding" "ENCODING",
+                /// What a PIC N with no usage holds: national or dbcs [default: dbcs in a double-byte page]
+                nsymbol: NSymbol = "nsymbol" "KIND",
                 /// How ASCII data punches signs: ascii (p-y) or ebcdic ({A-I}J-R)
                 signs: Signs = "signs" "SIGNS",
                 /// hex or ieee [default: hex in EBCDIC data]
@@ -31,6 +35,10 @@ macro_rules! format_flags {
                 decimal_point_is_comma: bool = "decimal-point-is-comma" "BOOL",
                 /// The length of a fixed record, where it is not the layout's
                 record_length: usize = "record-length" "BYTES",
+                /// The field in which each record states its own length
+                length_field: String = "length-field" "FIELD",
+                /// What to add to that field to get the length of the whole record [default: 0]
+                length_adjust: i32 = "length-adjust" "BYTES",
                 /// The order of descriptor words: big or little [default: big]
                 rdw_order: ByteOrder = "rdw-order" "ORDER",
                 /// Whether a descriptor word counts its own bytes [default: true in rdw and bdw]
@@ -72,7 +80,7 @@ macro_rules! format_flags {
             $(
                 $(#[$about])*
                 #[arg(id = concat!($prefix, $long), long = concat!($prefix, $long))]
-                #[arg(value_name = $value, hide = $hide)]
+                #[arg(value_name = $value, hide = $hide, allow_negative_numbers = true)]
                 $name: Option<$kind>,
             )*
             $(

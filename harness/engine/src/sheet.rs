@@ -21,9 +21,18 @@ pub(crate) struct Sheet<'a> {
 impl<'a> Sheet<'a> {
     pub fn new(port: &'a StepPort, side: usize, bytes: &'a [u8]) -> Self {
         let own = &port.formats[side];
-        let image =
-            port.images[side].as_ref().and_then(|image| Some((image, yang_records::convert(own, image, bytes).ok()?)));
-        let (format, bytes) = image.unwrap_or((own, Cow::Borrowed(bytes)));
+        // An output is looked at as the comparer splits it, so that its records have the same numbers.
+        let other = &port.formats[1 - side];
+        let beside = port.role.is_written().then(|| own.unpack_beside(other, bytes).ok()).flatten();
+        let (own, unpacked) = match beside {
+            Some(unpacked) => (own.unpacked_beside(other), unpacked.bytes),
+            None => (own, own.unpack(bytes).map_or(bytes.into(), |unpacked| unpacked.bytes)),
+        };
+        let image = port.images[side]
+            .as_ref()
+            .filter(|_| own.framing().is_named())
+            .and_then(|image| Some((image, yang_records::convert(own, image, bytes).ok()?)));
+        let (format, bytes) = image.unwrap_or((own, unpacked));
         let range = |record: &[u8]| {
             let start = record.as_ptr() as usize - bytes.as_ptr() as usize;
             start..start + record.len()

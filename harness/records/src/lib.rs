@@ -42,7 +42,7 @@ pub use format::{Format, Parts, Records, Slot, Strays, Unpacked};
 pub use layout::{Field, Layout, LayoutOptions, REST};
 pub use names::{closest, fold_name};
 pub use number::{Number, Rounding};
-pub use options::{BinarySize, ByteOrder, CarriageControl, Compiler, Floats, FormatOptions, Framing, Signs};
+pub use options::{BinarySize, ByteOrder, CarriageControl, Compiler, Floats, FormatOptions, Framing, NSymbol, Signs};
 pub use picture::{Picture, SignClause, Usage};
 pub use table::{CsvShape, JsonKind, Numbers, Row, RowAbove, Table, flatten_json};
 pub use value::Value;

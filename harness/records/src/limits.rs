@@ -4,6 +4,10 @@
 pub const RECORD_LENGTH: usize = 16 << 20;
 /// Elementary fields in one layout, with every occurrence of every table counted.
 pub const FIELDS: usize = 500_000;
+/// Fields in an `UNBOUNDED` table, with every occurrence counted.
+pub const UNBOUNDED_FIELDS: usize = 50_000;
+/// Occurrences of an `UNBOUNDED` table inside another table.
+pub const UNBOUNDED_INNER: usize = 100;
 /// Tables inside tables.
 pub const TABLE_DEPTH: usize = 16;
 /// Digits in a number's picture.

@@ -101,6 +101,16 @@ choice! {
 }
 
 choice! {
+    /// What a `PIC N` with no usage holds, as the compiler option `NSYMBOL` says.
+    NSymbol {
+        /// UTF-16.
+        National = "national",
+        /// The double-byte characters of the code page.
+        Dbcs = "dbcs",
+    }
+}
+
+choice! {
     /// The form of `COMP-1` and `COMP-2`.
     Floats {
         /// IBM hexadecimal.
@@ -201,6 +211,8 @@ options! {
     framing: Framing,
     /// The character set: `ascii` (the default), `utf-8`, or a code page such as `cp037`.
     encoding: Encoding,
+    /// What a `PIC N` with no usage holds. By default `dbcs` in a double-byte code page, and otherwise `national`.
+    nsymbol: NSymbol,
     /// How ASCII data punches signs. By default `ascii`.
     signs: Signs,
     /// The form of floats. By default `hex` in EBCDIC data, and otherwise `ieee`.
@@ -215,6 +227,10 @@ options! {
     decimal_point_is_comma: bool,
     /// The length of a fixed record, where it is not the layout's.
     record_length: usize,
+    /// The field in which each record states its own length.
+    length_field: String,
+    /// What to add to `length_field` to get the length of the whole record. By default 0.
+    length_adjust: i32,
     /// The byte order of descriptor words. By default `big`.
     rdw_order: ByteOrder,
     /// Whether a descriptor word counts its own bytes. By default it does in `rdw` and `bdw`.
@@ -252,8 +268,51 @@ impl FormatOptions {
             records: self.record.iter().flat_map(|names| names.split(',')).map(str::to_owned).collect(),
             binary_size: self.binary_size.unwrap_or_default(),
         };
-        let decimal_comma = self.decimal_point_is_comma == Some(true);
-        let load = |path| Layout::load_with(&root.join(path), &options, decimal_comma);
+        let load = |path| Layout::load_with(&root.join(path), &options, self.decimal_point_is_comma);
         Format::new(self.layout.as_ref().map(load).transpose()?.map(Into::into), self)
+    }
+
+    /// Whether any of these options changes how the layout's source is read.
+    pub fn shape_layout(&self) -> bool {
+        self.layout.is_some()
+            || self.record.is_some()
+            || self.copybooks.is_some()
+            || self.decimal_point_is_comma.is_some()
+    }
+
+    /// Refuses an option that has no effect on any of the formats that it was given for. Whoever wrote
+    /// it believes that a file is stored in another way than it would be read.
+    pub fn require_effect(&self, formats: &[&Format]) -> Result<()> {
+        type Need = (fn(&Format) -> bool, &'static str);
+        let layout: Need = (|it| it.options().layout.is_some() || it.layout().is_some(), "a `layout`");
+        let length: Need = (|it| it.framing() != Framing::Text, "a framing such as `fixed`, and not `text`");
+        let words: Need = (Format::states_lengths, "a framing with descriptor words, such as `rdw`");
+        let depending: Need = (|it| it.framing() == Framing::Depending, "the framing `depending`");
+        let field: Need = (|it| it.options().length_field.is_some(), "a `length_field`");
+        let records: Need = (|it| !it.framing().is_named(), "records, and not CSV or JSON Lines");
+        let rows: Need = (|it| it.framing() != Framing::Text || it.options().framing.is_some(), "the framing `csv`");
+        let options = [
+            ("record", self.record.is_some(), layout),
+            ("type_field", self.type_field.is_some(), layout),
+            ("types", self.types.is_some(), layout),
+            ("record_length", self.record_length.is_some(), length),
+            ("rdw_order", self.rdw_order.is_some(), words),
+            ("rdw_counts_header", self.rdw_counts_header.is_some(), words),
+            ("length_field", self.length_field.is_some(), depending),
+            ("length_adjust", self.length_adjust.is_some(), field),
+            ("carriage_control", self.carriage_control == Some(CarriageControl::Asa), records),
+            ("header_bytes", self.header_bytes > Some(0), records),
+            ("trailer_bytes", self.trailer_bytes > Some(0), records),
+            ("header_records", self.header_records > Some(0), records),
+            ("trailer_records", self.trailer_records > Some(0), records),
+            ("separator", self.separator.is_some(), rows),
+            ("decimal", self.decimal.is_some(), rows),
+        ];
+        match options.into_iter().find(|(_, is_set, (uses, _))| *is_set && !formats.iter().any(|format| uses(format))) {
+            Some((name, _, (_, need))) => {
+                Err(error!("`{name}` has no effect here: it needs {need}; set that, or remove it"))
+            }
+            None => Ok(()),
+        }
     }
 }

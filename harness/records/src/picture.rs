@@ -4,7 +4,7 @@ use std::{fmt, sync::Arc};
 
 use crate::{
     BinarySize, Compiler, Layout, Number, Result,
-    codec::Mask,
+    codec::{Mask, Scientific},
     digits::power_of_ten,
     error::{error, refuse},
     limits,
@@ -17,6 +17,8 @@ pub enum Usage {
     Text,
     /// Characters in UTF-16, high byte first.
     National,
+    /// Double-byte characters of the code page: `PIC G` and `DISPLAY-1`.
+    Dbcs,
     /// A digit a character.
     Zoned,
     /// A number laid out for reading, such as `ZZ,ZZ9.99-`.
@@ -35,16 +37,22 @@ pub enum Usage {
     Comp1,
     /// A float of eight bytes.
     Comp2,
+    /// A mantissa and an exponent in characters, such as `+9.999E+99`.
+    ExternalFloat,
 }
 
 impl Usage {
     /// Whether its bytes are characters, which change with the code page.
     pub fn is_display(self) -> bool {
-        matches!(self, Self::Text | Self::Zoned | Self::Edited)
+        matches!(self, Self::Text | Self::Zoned | Self::Edited | Self::ExternalFloat)
     }
 
-    /// Whether it is `COMP-1` or `COMP-2`.
+    /// Whether its point floats, so that it has no fixed scale or range.
     pub fn is_float(self) -> bool {
+        self.is_binary_float() || self == Self::ExternalFloat
+    }
+
+    pub(crate) fn is_binary_float(self) -> bool {
         matches!(self, Self::Comp1 | Self::Comp2)
     }
 
@@ -86,6 +94,9 @@ pub struct Picture {
     pub justified: bool,
     /// A zoned or edited number in UTF-16.
     pub(crate) national: bool,
+    /// A `PIC N` with no usage, whose meaning a compiler option gives.
+    pub(crate) follows_nsymbol: bool,
+    pub(crate) scientific: Option<Scientific>,
     pub(crate) mask: Option<Arc<Mask>>,
     /// The usage itself gave the length, as `BINARY-LONG` does.
     sized: bool,
@@ -109,6 +120,8 @@ pub(crate) struct Clauses {
     pub justified: bool,
     pub blank_when_zero: bool,
     pub decimal_comma: bool,
+    /// The source itself says `NSYMBOL(DBCS)`.
+    pub n_is_dbcs: bool,
 }
 
 impl Picture {
@@ -138,6 +151,8 @@ impl Picture {
             sign: SignClause::default(),
             justified: false,
             national: false,
+            follows_nsymbol: false,
+            scientific: None,
             mask: None,
             sized: true,
         }
@@ -179,7 +194,7 @@ impl Picture {
             sized: false,
             ..Self::unpictured(usage, 0)
         };
-        let computational = !matches!(usage, Usage::Text | Usage::National);
+        let computational = !matches!(usage, Usage::Text | Usage::National | Usage::Dbcs);
         if only("X") && matches!(usage, Usage::CompX | Usage::Comp5) && characters <= 8 {
             let text = picture.text;
             return Ok(Self { text, ..Self::integer(usage, characters, false) });
@@ -189,7 +204,17 @@ impl Picture {
             if !only("XANG9B0/") {
                 refuse!("a text picture takes only X, A, N, 9, B, 0 and /");
             }
-            picture.usage = if any("NG") { Usage::National } else { Usage::Text };
+            let is_bare = any("N") && usage == Usage::Text;
+            let is_dbcs = any("G") || usage == Usage::Dbcs || (is_bare && clauses.n_is_dbcs);
+            picture.follows_nsymbol = is_bare && !is_dbcs;
+            picture.usage = match (is_dbcs, any("N")) {
+                (true, _) => Usage::Dbcs,
+                (false, true) => Usage::National,
+                (false, false) => Usage::Text,
+            };
+        } else if let Some(form) = Scientific::new(&runs) {
+            (picture.usage, picture.scientific, picture.signed) = (Usage::ExternalFloat, Some(form), true);
+            (picture.digits, picture.national) = (form.digits() as u32, usage == Usage::National);
         } else if any("E") {
             picture.usage = Usage::Text;
         } else if only("S9VP") && (computational || !clauses.blank_when_zero) {
@@ -265,7 +290,7 @@ impl Picture {
                 _ => 1,
             },
             usage => {
-                let width = if self.national || usage == Usage::National { 2 } else { 1 };
+                let width = if self.national || matches!(usage, Usage::National | Usage::Dbcs) { 2 } else { 1 };
                 (self.characters + usize::from(self.sign.separate)) * width
             }
         };
@@ -273,7 +298,7 @@ impl Picture {
 
     /// Whether it decodes to a number.
     pub fn is_numeric(&self) -> bool {
-        !matches!(self.usage, Usage::Text | Usage::National)
+        !matches!(self.usage, Usage::Text | Usage::National | Usage::Dbcs)
     }
 
     /// Digit positions before the point, counting any `P`.
@@ -306,7 +331,7 @@ impl Picture {
 }
 
 /// The symbols of a picture, each with the length of its run: `S9(3)9` is one `S` and four `9`s.
-fn runs(text: &str) -> Result<Vec<(char, usize)>> {
+pub(crate) fn runs(text: &str) -> Result<Vec<(char, usize)>> {
     let mut runs: Vec<(char, usize)> = Vec::new();
     let mut total = 0usize;
     let mut symbols = text.chars();
@@ -338,7 +363,8 @@ impl fmt::Display for Picture {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let usage = match self.usage {
             _ if self.national => "NATIONAL",
-            Usage::Text | Usage::National | Usage::Zoned | Usage::Edited => "",
+            Usage::Text | Usage::National | Usage::Zoned | Usage::Edited | Usage::ExternalFloat => "",
+            Usage::Dbcs => "DISPLAY-1",
             Usage::Packed => "COMP-3",
             Usage::Comp6 => "COMP-6",
             Usage::Binary => "COMP",

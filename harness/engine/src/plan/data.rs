@@ -37,6 +37,17 @@ impl DataSet {
         self.first_role.is_read()
     }
 
+    /// The format that the spec gives one side.
+    pub fn format_for(&self, side: usize, file: &SpecFile) -> Result<Format> {
+        let own = [&self.spec.original, &self.spec.replacement][side].format.clone();
+        let at = |error| file.error(&format!("data.{}.{}", self.name, super::SIDES[side]), error);
+        let format = match own.shape_layout() {
+            true => own.clone().or(&self.spec.format).resolve(&file.root),
+            false => self.format.with(own.clone()),
+        };
+        format.and_then(|format| own.require_effect(&[&format]).map(|()| format)).map_err(at)
+    }
+
     /// `bytes`, held in `from`, as a side that asks for `to` meets them.
     pub fn present<'b>(&self, bytes: &'b [u8], from: &Format, to: &Format) -> yang_records::Result<Cow<'b, [u8]>> {
         if self.format.framing() != Framing::Indexed || self.key.is_empty() {
@@ -84,6 +95,8 @@ pub(super) fn resolve(file: &SpecFile, steps: &[Draft]) -> Result<Vec<DataSet>> 
         };
         let meets_cobol = steps.iter().any(|step| has_cobol(step) && step.uses.iter().any(|used| used.data == index));
         let mut set = DataSet { meets_cobol, name, spec, format, key, shared: None, first_role, written };
+        let formats = [&set.format, &set.format_for(0, file)?, &set.format_for(1, file)?];
+        set.spec.format.require_effect(&formats).map_err(|error| file.error(&at, error))?;
         if let Some(path) = &set.spec.file {
             let at = format!("{at}.file");
             if !set.is_supplied() {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use yang_cobol::{Cobol, FileKind, Options, ProgramFile};
-use yang_records::{Encoding, Format, FormatOptions, Framing, Signs};
+use yang_records::{Format, FormatOptions, Framing, Signs};
 use yang_side::Side;
 
 use super::{Built, Request};
@@ -77,7 +77,7 @@ fn native_format(request: &Request, port: usize, file: Option<&ProgramFile>, sig
     let refuse = |key: &str, problem: String| request.file.error(&format!("data.{}.{key}", set.name), problem);
     let mut changes = FormatOptions { signs: Some(signs), ..FormatOptions::default() };
     if format.encoding().is_ebcdic() {
-        changes.encoding = Some(Encoding::ASCII);
+        changes.encoding = Some(format.encoding().in_ascii_order());
     }
     if let Some(file) = file {
         let select = file.at.as_ref().map_or_else(|| file.select.clone(), |at| format!("{} ({at})", file.select));
@@ -89,6 +89,10 @@ fn native_format(request: &Request, port: usize, file: Option<&ProgramFile>, sig
         let as_it_stands = (format.framing() == Framing::Text && !is_recordwise)
             || own.format.framing.is_some()
             || (format.framing().is_named() && (file.kind == FileKind::LineSequential || format.layout().is_none()));
+        // GnuCOBOL carries out ADVANCING itself, and writes no control character.
+        if file.advancing && format.is_print_file() {
+            changes.carriage_control = Some(yang_records::CarriageControl::None);
+        }
         match file.kind {
             _ if as_it_stands => {}
             FileKind::LineSequential => changes.framing = Some(Framing::Lines),

@@ -68,12 +68,7 @@ impl<'a> Request<'a> {
         for used in &draft.uses {
             let set = &data[used.data];
             let own = [&set.spec.original, &set.spec.replacement][side];
-            let format = match own.format.layout {
-                Some(_) => own.format.clone().or(&set.spec.format).resolve(&file.root),
-                None => set.format.with(own.format.clone()),
-            };
-            let format = format
-                .map_err(|error| file.error(&format!("data.{}.{}", set.name, crate::plan::SIDES[side]), error))?;
+            let format = set.format_for(side, file)?;
             let organization = match format.framing() {
                 Framing::Indexed => Organization::Indexed(format.record_length()),
                 Framing::Relative => Organization::Relative(format.record_length()),

@@ -1,13 +1,24 @@
-//! The EBCDIC code pages, as page 037 and each other page's changes to it.
+//! The western EBCDIC code pages, as page 037 and each other page's changes to it. They are built in,
+//! since a small container often has none of the C library's.
 
-/// What each byte of a single-byte code page means.
+use super::double::DoubleBytes;
+
+/// What each byte of a code page means.
 pub(crate) struct CodePage {
     pub number: u16,
     pub characters: [char; 256],
-    /// The byte of each ASCII character. Every page here has them all.
+    /// The byte of each ASCII character that the page has.
     pub of_ascii: [u8; 128],
     /// Each byte's ASCII character, or [`NOT_ASCII`].
     pub to_ascii: [u8; 256],
+    pub double: Option<DoubleBytes>,
+}
+
+impl CodePage {
+    #[inline]
+    pub fn character(&self, byte: u8) -> char {
+        self.characters[usize::from(byte)]
+    }
 }
 
 /// Has the high bit set, so that one test finds it in a whole field.
@@ -36,7 +47,8 @@ const PAGE_037: [u8; 256] = [
 
 /// A page in which each of `bytes` means the character at the same place in `characters`.
 const fn page(number: u16, bytes: &[u8], characters: &[char]) -> CodePage {
-    let mut page = CodePage { number, characters: ['\0'; 256], of_ascii: [0; 128], to_ascii: [NOT_ASCII; 256] };
+    let mut page =
+        CodePage { number, characters: ['\0'; 256], of_ascii: [0; 128], to_ascii: [NOT_ASCII; 256], double: None };
     let (mut byte, mut change) = (0, 0);
     while byte < 256 {
         let mut character = PAGE_037[byte] as char;

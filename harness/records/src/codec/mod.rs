@@ -2,18 +2,23 @@
 
 mod code_pages;
 pub(crate) mod decimal;
+mod double;
 mod edited;
 mod encoding;
 mod float;
+mod iconv;
+mod scientific;
+mod system_pages;
 
 use std::borrow::Cow;
 
 pub(crate) use edited::Mask;
 pub use encoding::Encoding;
+pub(crate) use scientific::Scientific;
 
 use self::decimal::Punch;
 use crate::{
-    ByteOrder, Error, Floats, Number, Picture, Result, Signs, Usage, Value,
+    ByteOrder, Error, Floats, NSymbol, Number, Picture, Result, Signs, Usage, Value,
     digits::{signed, write_scaled},
     error::{error, quoted, refuse},
     value::Hex,
@@ -29,12 +34,20 @@ pub(crate) struct Codec {
     pub floats: Floats,
     /// The order of `COMP-5` and of IEEE floats.
     pub native: ByteOrder,
+    /// What a `PIC N` with no usage holds, if the user said.
+    pub nsymbol: Option<NSymbol>,
 }
 
 impl Codec {
+    /// Whether the field holds the double-byte characters of the code page.
+    pub fn is_double(self, picture: &Picture) -> bool {
+        let by_option = || self.nsymbol.map_or(self.encoding.has_double_bytes(), |it| it == NSymbol::Dbcs);
+        picture.usage == Usage::Dbcs || (picture.follows_nsymbol && by_option())
+    }
+
     /// Whether the field has its low byte first.
     pub fn is_reversed(self, usage: Usage) -> bool {
-        let native = usage == Usage::Comp5 || (usage.is_float() && self.floats == Floats::Ieee);
+        let native = usage == Usage::Comp5 || (usage.is_binary_float() && self.floats == Floats::Ieee);
         native && self.native == ByteOrder::Little
     }
 
@@ -54,7 +67,7 @@ impl Codec {
             Usage::Binary | Usage::Comp5 | Usage::CompX => self.read_binary(picture, bytes),
             Usage::Edited if picture.national => picture.mask.as_ref()?.read(&national(bytes)?),
             Usage::Edited => self.read_edited(picture.mask.as_ref()?, bytes),
-            Usage::Text | Usage::National | Usage::Comp1 | Usage::Comp2 => None,
+            Usage::Text | Usage::National | Usage::Dbcs | Usage::Comp1 | Usage::Comp2 | Usage::ExternalFloat => None,
         }
     }
 
@@ -80,6 +93,9 @@ impl Codec {
     }
 
     fn float(self, picture: &Picture, bytes: &[u8]) -> Option<Number> {
+        if let Some(form) = picture.scientific {
+            return form.read(&if picture.national { national(bytes)? } else { self.encoding.decode(bytes) });
+        }
         let mut bytes = (bytes.len() == picture.length).then(|| bytes.to_vec())?;
         if self.is_reversed(picture.usage) {
             bytes.reverse();
@@ -90,6 +106,13 @@ impl Codec {
     /// The text of a text field without its padding, if it is valid in its encoding.
     fn text(self, picture: &Picture, bytes: &[u8]) -> Option<String> {
         let mut text = match picture.usage {
+            _ if self.is_double(picture) => return self.encoding.decode_double(bytes, picture.justified),
+            // X'4040' is the space of IBM's double bytes, and as UTF-16 a character that nobody uses.
+            Usage::National
+                if picture.follows_nsymbol && self.nsymbol.is_none() && self.ends_in_double_space(bytes) =>
+            {
+                return None;
+            }
             Usage::National => national(bytes)?,
             _ if self.encoding == Encoding::UTF8 => str::from_utf8(bytes).ok()?.to_owned(),
             _ if picture.justified => self.encoding.decode(bytes),
@@ -103,10 +126,14 @@ impl Codec {
         Some(text)
     }
 
+    fn ends_in_double_space(self, bytes: &[u8]) -> bool {
+        self.encoding.is_ebcdic() && bytes.ends_with(&self.encoding.double_space())
+    }
+
     pub fn value(self, picture: &Picture, bytes: &[u8]) -> Value {
         let value = match picture.usage {
-            Usage::Text | Usage::National => self.text(picture, bytes).map(Value::Text),
-            Usage::Comp1 | Usage::Comp2 => self.float(picture, bytes).map(Value::Number),
+            Usage::Text | Usage::National | Usage::Dbcs => self.text(picture, bytes).map(Value::Text),
+            Usage::Comp1 | Usage::Comp2 | Usage::ExternalFloat => self.float(picture, bytes).map(Value::Number),
             _ => self.scaled(picture, bytes).map(|digits| Value::Number(Number::new(digits, picture.scale))),
         };
         value.unwrap_or_else(|| Value::Invalid(bytes.to_vec()))
@@ -116,9 +143,9 @@ impl Codec {
     pub fn is_valid(self, picture: &Picture, bytes: &[u8]) -> bool {
         match picture.usage {
             Usage::Text => self.encoding != Encoding::UTF8 || str::from_utf8(bytes).is_ok(),
-            Usage::National => national(bytes).is_some(),
+            Usage::National | Usage::Dbcs => self.text(picture, bytes).is_some(),
             Usage::Comp1 | Usage::Comp2 if self.floats == Floats::Hex => bytes.len() == picture.length,
-            Usage::Comp1 | Usage::Comp2 => self.float(picture, bytes).is_some(),
+            Usage::Comp1 | Usage::Comp2 | Usage::ExternalFloat => self.float(picture, bytes).is_some(),
             _ => self.scaled(picture, bytes).is_some(),
         }
     }
@@ -142,7 +169,7 @@ impl Codec {
     /// Stores spaces in a text field and zero in a numeric one.
     pub fn store_blank(self, picture: &Picture, out: &mut [u8]) {
         let stored = match picture.usage {
-            Usage::Text | Usage::National => self.store_text(picture, "", out),
+            Usage::Text | Usage::National | Usage::Dbcs => self.store_text(picture, "", out),
             _ => self.store_number(picture, &Number::default(), out),
         };
         // Only a currency symbol that the code page lacks can stop a zero.
@@ -169,6 +196,10 @@ impl Codec {
         if !picture.usage.is_float() {
             let digits = number.to_scaled(picture.scale).ok_or_else(|| misfit(picture, number))?;
             return self.store_scaled(picture, digits, out);
+        }
+        if let Some(form) = picture.scientific {
+            let text = form.write(number).ok_or_else(|| error!("{number} does not fit {picture} without rounding"))?;
+            return self.store_text(picture, &text, out);
         }
         let bytes = float::write(number, self.floats, out.len());
         out.copy_from_slice(&bytes.ok_or_else(|| error!("{number} is outside the range of {picture}"))?);
@@ -210,20 +241,20 @@ impl Codec {
     }
 
     pub fn store_text(self, picture: &Picture, text: &str, out: &mut [u8]) -> Result<()> {
-        let is_national = picture.national || picture.usage == Usage::National;
         let unpadded = if picture.justified { text.trim_start_matches(' ') } else { text.trim_end_matches(' ') };
-        let bytes: Cow<[u8]> = if is_national {
-            unpadded.encode_utf16().flat_map(u16::to_be_bytes).collect()
+        let (bytes, wide_space): (Cow<[u8]>, _) = if self.is_double(picture) {
+            (self.encoding.encode_double(unpadded)?.into(), Some(self.encoding.double_space()))
+        } else if picture.national || picture.usage == Usage::National {
+            (unpadded.encode_utf16().flat_map(u16::to_be_bytes).collect(), Some(NATIONAL_SPACE))
         } else {
-            self.encoding.bytes_of(unpadded)?
+            (self.encoding.bytes_of(unpadded)?, None)
         };
         let Some(spare) = out.len().checked_sub(bytes.len()) else {
             refuse!("{} does not fit {picture}: it takes {} bytes", quoted(text), bytes.len());
         };
-        if is_national {
-            out.as_chunks_mut().0.fill(NATIONAL_SPACE);
-        } else {
-            out.fill(self.encoding.space());
+        match wide_space {
+            Some(space) => out.as_chunks_mut().0.fill(space),
+            None => out.fill(self.encoding.space()),
         }
         out[if picture.justified { spare } else { 0 }..][..bytes.len()].copy_from_slice(&bytes);
         Ok(())

@@ -82,7 +82,8 @@ impl Gatherer<'_> {
         let slots = format.slots(&self.record, &mut scratch);
         let rest = self.columns.len() - 1;
         let declared = || slots.iter().filter(|slot| slot.field != rest);
-        for slot in declared() {
+        let end = self.early_end(row, slots);
+        for slot in declared().filter(|slot| end.is_none_or(|end| slot.start < end)) {
             self.store(row, slot)?;
         }
         for slot in declared().filter(|slot| format.fields()[slot.field].overlaid) {
@@ -96,7 +97,17 @@ impl Gatherer<'_> {
         }
         let length = self.store_rest(row, slots)?;
         self.scratch = scratch;
-        Ok(&self.record[..length])
+        Ok(&self.record[..end.unwrap_or(length)])
+    }
+
+    /// Where a record that states its length ends, if its row has an empty number and nothing after it.
+    fn early_end(&self, row: &Row, slots: &[Slot]) -> Option<usize> {
+        let fields = self.format.states_lengths().then(|| self.format.fields())?;
+        let text = |field: usize| self.columns[field].and_then(|column| row.get(column));
+        let is_empty = |field: usize| text(field).is_none_or(str::is_empty);
+        let tail = slots.iter().rev().take_while(|slot| is_empty(slot.field) && !fields[slot.field].overlaid);
+        let numbers = tail.filter(|slot| fields[slot.field].picture.is_numeric() && text(slot.field).is_some());
+        numbers.last().filter(|_| is_empty(fields.len() - 1)).map(|slot| slot.start)
     }
 
     /// The column and text of a field's cell, unless it is absent or an empty one that says nothing.

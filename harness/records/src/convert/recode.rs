@@ -100,7 +100,8 @@ impl Recoder<'_> {
 
 /// `out` starts as a copy of `bytes`.
 fn recode_field(from: Codec, to: Codec, picture: &Picture, bytes: &[u8], out: &mut [u8]) -> Result<()> {
-    if picture.usage.is_float() && from.floats != to.floats {
+    let is_double = from.is_double(picture) || to.is_double(picture);
+    if is_double || (picture.usage.is_binary_float() && from.floats != to.floats) {
         return to.store(picture, &from.value(picture, bytes), out);
     }
     if from.is_reversed(picture.usage) != to.is_reversed(picture.usage) {
@@ -127,7 +128,8 @@ fn translate(from: Codec, to: Codec, picture: &Picture, bytes: &[u8], out: &mut 
     if old == new {
         return Ok(());
     }
-    if (old == Encoding::UTF8 || new == Encoding::UTF8) && picture.usage == Usage::Text {
+    let has_wide_characters = |encoding: Encoding| encoding == Encoding::UTF8 || encoding.has_double_bytes();
+    if (has_wide_characters(old) || has_wide_characters(new)) && picture.usage == Usage::Text {
         return to.store(picture, &from.value(picture, bytes), out);
     }
     for (out, &byte) in out.iter_mut().zip(bytes) {
@@ -195,8 +197,8 @@ fn evidence(format: &Format, slot: &Slot, record: &[u8]) -> i64 {
     let length = bytes.len() as i64;
     match field.picture.usage {
         Usage::Text => {
-            let characters = bytes.iter().map(|&byte| format.codec().encoding.character(byte));
-            let weights = characters.map(|c| match c {
+            let text = format.codec().encoding.decode(bytes);
+            let weights = text.chars().map(|c| match c {
                 '!'..='~' => 2,
                 ' ' | '\0' => 0,
                 _ if c.is_control() => -8,

@@ -135,13 +135,19 @@ fn separator(options: &FormatOptions) -> u8 {
     options.separator.map_or(if options.decimal == Some(',') { b';' } else { b',' }, |c| c as u8)
 }
 
-/// Blank filler says nothing, nor does an arm that lies past the end of its record.
+/// Blank filler says nothing, nor does an arm or a number that lies past the end of its record.
 #[inline]
 fn is_omitted(format: &Format, slot: &Slot, record: &[u8]) -> bool {
     let field = &format.fields()[slot.field];
     let is_blank =
         || field.picture.usage == Usage::Text && format.codec().encoding.trim_end(slot.of(record)).is_empty();
-    (field.filler && is_blank()) || (field.overlaid && slot.start == slot.end)
+    (field.filler && is_blank()) || (field.overlaid && slot.start == slot.end) || is_absent_number(format, slot)
+}
+
+/// Text that a record ends before is written as empty, which a number cannot be.
+#[inline]
+fn is_absent_number(format: &Format, slot: &Slot) -> bool {
+    format.is_absent(slot) && format.fields()[slot.field].picture.is_numeric()
 }
 
 /// One record on its way out.
@@ -256,6 +262,9 @@ impl Line<'_> {
         for occurrence in &table.children {
             match self.peek().filter(|slot| occurrence.fields.contains(&slot.field)) {
                 None => break,
+                Some(slot) if occurrence.shape == Shape::Field && is_absent_number(self.renderer.from, &slot) => {
+                    self.next += 1
+                }
                 Some(slot) if occurrence.shape == Shape::Field => {
                     self.next += 1;
                     self.string(slot, slot.of(self.record));

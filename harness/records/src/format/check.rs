@@ -30,12 +30,23 @@ impl Format {
         let unknown_type =
             self.0.types.as_ref().is_some_and(|types| invalid.iter().any(|slot| slot.field == types.field));
         invalid.extend(slots.iter().filter(|slot| !self.is_valid_slot(slot, record)));
+        invalid.retain(|slot| !self.is_absent(slot));
         invalid.sort_by_key(|slot| slot.field);
         invalid.dedup();
         if let Some(layout) = self.layout().filter(|_| !invalid.is_empty() && !unknown_type) {
             forgive_other_arms(&layout.root, slots, &mut invalid);
         }
         invalid
+    }
+
+    /// Whether a record that states its length ends before this field. That is no fault, unless a
+    /// count says that the field is there, or the field is the record's type.
+    #[inline]
+    pub fn is_absent(&self, slot: &Slot) -> bool {
+        slot.start == slot.end
+            && self.states_lengths()
+            && self.fields()[slot.field].depending_on.is_none()
+            && self.0.types.as_ref().is_none_or(|types| types.field != slot.field)
     }
 
     #[inline]
@@ -62,7 +73,9 @@ impl Format {
         }
         let encoding = self.0.codec.encoding;
         let signed = crate::Picture::parse(&format!("S{picture}"));
-        let why = if encoding.trim_end(bytes).is_empty() {
+        let why = if picture.follows_nsymbol && self.options().nsymbol.is_none() {
+            " (set `nsymbol` to `national` if it is UTF-16, or to `dbcs` if it is in the code page)"
+        } else if encoding.trim_end(bytes).is_empty() {
             " (spaces)"
         } else if signed.is_ok_and(|signed| self.0.codec.scaled(&signed, bytes).is_some()) {
             " (a sign, in a picture that has none)"
@@ -81,6 +94,7 @@ impl Format {
         if self.framing().is_named() {
             return convert::count_rows(self, bytes);
         }
+        self.require_own_framing(bytes)?;
         let mut count = 0;
         let mut records = self.records(bytes);
         while let Some(record) = records.next().transpose()? {

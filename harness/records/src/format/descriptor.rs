@@ -7,7 +7,7 @@ use crate::{
 };
 
 /// The length of a record or block descriptor word.
-pub(super) const WORD: usize = 4;
+const WORD: usize = 4;
 
 /// How the word before a record states its length.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,6 +30,36 @@ pub(super) enum Segment {
 }
 
 impl Descriptor {
+    /// The words of a framing, if it has any.
+    #[inline]
+    pub fn of(framing: Framing, order: Option<ByteOrder>, counts_itself: Option<bool>) -> Option<Self> {
+        let (width, is_bare) = match framing {
+            Framing::Rdw | Framing::Bdw | Framing::Varying => (WORD, false),
+            Framing::Length4 => (4, true),
+            Framing::Length2 => (2, true),
+            _ => return None,
+        };
+        let counts_itself = counts_itself.unwrap_or(Self::usually_counts_itself(framing));
+        Some(Self { width, is_bare, order: order.unwrap_or(ByteOrder::Big), counts_itself })
+    }
+
+    pub fn usually_counts_itself(framing: Framing) -> bool {
+        matches!(framing, Framing::Rdw | Framing::Bdw)
+    }
+
+    /// How many words lead from the start of a file exactly to its end, with data after each. None also
+    /// if they keep in step with fixed records of `stride` bytes, whose first field they then are.
+    pub fn chain(self, file: &[u8], stride: usize) -> Option<usize> {
+        let (mut rest, mut count, mut is_in_step) = (file, 0, true);
+        while !rest.is_empty() {
+            let (length, _) = self.read(rest.get(..self.width)?).filter(|&(length, _)| length > 0)?;
+            rest = rest.get(self.width + length..)?;
+            is_in_step &= self.width + length == stride;
+            count += 1;
+        }
+        (!is_in_step).then_some(count)
+    }
+
     /// The length of what follows the word, and what part of a record that is.
     #[inline]
     pub fn read(self, word: &[u8]) -> Option<(usize, Segment)> {
@@ -91,20 +121,7 @@ impl Descriptor {
 impl Format {
     #[inline]
     pub(super) fn descriptor(&self) -> Option<Descriptor> {
-        let (width, is_bare, counts_itself) = match self.framing() {
-            Framing::Rdw | Framing::Bdw => (WORD, false, true),
-            Framing::Varying => (WORD, false, false),
-            Framing::Length4 => (4, true, false),
-            Framing::Length2 => (2, true, false),
-            _ => return None,
-        };
-        let options = self.options();
-        Some(Descriptor {
-            width,
-            is_bare,
-            order: options.rdw_order.unwrap_or(ByteOrder::Big),
-            counts_itself: options.rdw_counts_header.unwrap_or(counts_itself),
-        })
+        Descriptor::of(self.framing(), self.options().rdw_order, self.options().rdw_counts_header)
     }
 
     /// The file with the segments of each spanned record made one record, if it has any segments.

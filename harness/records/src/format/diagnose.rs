@@ -1,7 +1,7 @@
 //! Why a file does not fit its format. Each likely mistake is tried, and named only if the file then fits.
 
-use super::Format;
-use crate::{ByteOrder, Encoding, Error, FormatOptions, Framing, Usage, error::error};
+use super::{Format, descriptor::Descriptor, length_field::LengthField};
+use crate::{ByteOrder, Encoding, Error, Field, FormatOptions, Framing, Result, Usage, error::error};
 
 /// How many records are checked under each guess.
 const SAMPLE: usize = 100;
@@ -11,6 +11,10 @@ const LENGTH_REACH: usize = 512;
 const FIELD_BUDGET: usize = 1_000_000;
 /// How many bytes are looked at to tell EBCDIC from ASCII.
 const TEXT_SAMPLE: usize = 4096;
+/// How many fields are tried as the record's length.
+const LENGTH_FIELDS: usize = 8;
+/// The framings whose words lead from one to the next.
+const WORDED: [Framing; 3] = [Framing::Rdw, Framing::Length4, Framing::Length2];
 
 /// A change of options, and how to ask for it.
 type Guess = (FormatOptions, String);
@@ -22,6 +26,9 @@ impl Format {
             return None;
         }
         let recoding = self.other_encoding(bytes);
+        if let Some(remedy) = self.other_framing(bytes).filter(|_| recoding.is_none()) {
+            return Some(remedy);
+        }
         if self.fits(bytes) {
             return recoding.map(|(_, remedy)| remedy);
         }
@@ -48,17 +55,82 @@ impl Format {
         })
     }
 
-    /// This format with the form of descriptor word that the file really has, if the options leave
-    /// that open and only another form fits. The second value says what was found.
-    pub fn with_descriptors_of(&self, bytes: &[u8]) -> Option<(Self, String)> {
+    /// This format with the way of stating lengths that the file really has, if the options leave that
+    /// open and only another way fits. The second value says what was found.
+    pub fn with_lengths_of(&self, bytes: &[u8]) -> Option<(Self, String)> {
         let options = self.options();
-        self.descriptor()?;
-        if options.rdw_order.is_some() || options.rdw_counts_header.is_some() || self.frames_fit(bytes) {
+        let is_open = options.rdw_order.is_none() && options.rdw_counts_header.is_none();
+        let guesses = match self.framing() {
+            framing if is_open && self.descriptor().is_some() => descriptor_guesses(framing).collect(),
+            Framing::Depending if options.length_field.is_none() => self.length_field_guesses(),
+            _ => return None,
+        };
+        if self.frames_fit(bytes) {
             return None;
         }
-        let mut formats =
-            descriptor_guesses(self.framing()).filter_map(|(changes, what)| Some((self.with(changes).ok()?, what)));
-        formats.find(|(format, _)| format.frames_fit(bytes))
+        let mut formats = guesses.into_iter().filter_map(|(changes, what)| Some((self.with(changes).ok()?, what)));
+        // Any small number may happen to lead to the end of the file, so a length field needs valid records.
+        formats
+            .find(|(format, _)| if self.descriptor().is_some() { format.frames_fit(bytes) } else { format.fits(bytes) })
+    }
+
+    /// Refuses fixed records that are plainly in another framing, though the file's size divides.
+    pub fn require_own_framing(&self, bytes: &[u8]) -> Result<()> {
+        match self.other_framing(bytes) {
+            Some(remedy) => Err(error!("these are not fixed records of {} bytes; {remedy}", self.record_length())),
+            None => Ok(()),
+        }
+    }
+
+    /// This runs for every file, so each test fails at a fixed file's first or last bytes.
+    fn other_framing(&self, bytes: &[u8]) -> Option<String> {
+        let stride = self.stride().filter(|&stride| self.margins() == [0; 4] && bytes.len().is_multiple_of(stride))?;
+        self.with_descriptors(bytes, stride).or_else(|| self.is_lines(bytes, stride).then(|| lines_guess().1))
+    }
+
+    /// Words that lead exactly to the end of the file are no accident, unless the layout itself declares them.
+    fn with_descriptors(&self, bytes: &[u8], stride: usize) -> Option<String> {
+        let mut guesses = WORDED.into_iter().flat_map(descriptor_forms);
+        let (framing, order, counts) = guesses.find(|&(framing, order, counts)| {
+            // Two bytes could be any small number, so they take more records to convince.
+            let fewest = if framing == Framing::Length2 { 4 } else { 2 };
+            let words = Descriptor::of(framing, Some(order), Some(counts));
+            words.is_some_and(|words| words.chain(bytes, stride).is_some_and(|count| count >= fewest))
+        })?;
+        // Blocks chain as records do, so they are told apart by what they hold.
+        let (blocked, remedy) = descriptor_guess((Framing::Bdw, order, counts));
+        let is_blocked = framing == Framing::Rdw && self.with(blocked).is_ok_and(|format| format.frames_fit(bytes));
+        Some(if is_blocked { remedy } else { descriptor_guess((framing, order, counts)).1 })
+    }
+
+    /// Whether the file is lines that hold a record each. Where a field is binary, or the layout's last
+    /// field is the line end, a line end proves nothing unless it follows every full record.
+    fn is_lines(&self, bytes: &[u8], stride: usize) -> bool {
+        let is_ended = |line: &[u8]| line.last().is_some_and(|&last| self.is_line_end(last));
+        if !is_ended(bytes) || bytes.chunks(stride).all(is_ended) {
+            return false;
+        }
+        let follows_each = |width: usize| bytes.len().is_multiple_of(width) && bytes.chunks(width).all(is_ended);
+        let mut lines = bytes.split(|&byte| self.is_line_end(byte));
+        let is_text = self.layout().is_some() && self.is_all_text();
+        follows_each(stride + 1)
+            || follows_each(stride + 2)
+            || (is_text && lines.all(|line| line.strip_suffix(b"\r").unwrap_or(line).len() <= stride))
+    }
+
+    /// Each of the first few whole numbers as the record's length, with or without the bytes up to its end.
+    fn length_field_guesses(&self) -> Vec<Guess> {
+        let candidates = self.fields().iter().filter(|field| LengthField::suits(field)).take(LENGTH_FIELDS);
+        let ways = candidates.flat_map(|field| [0, (field.offset + field.length) as i32].map(|adjust| (field, adjust)));
+        let guess = |(field, adjust): (&Field, i32)| {
+            let mut remedy = format!("the file fits the framing `depending` with `length_field` {}", field.name);
+            if adjust != 0 {
+                remedy += &format!(" and `length_adjust` {adjust}");
+            }
+            let (framing, length_field) = (Some(Framing::Depending), Some(field.name.clone()));
+            (FormatOptions { framing, length_field, length_adjust: Some(adjust), ..Default::default() }, remedy)
+        };
+        ways.map(guess).collect()
     }
 
     pub(crate) fn with_remedy(&self, problem: Error, bytes: &[u8]) -> Error {
@@ -71,12 +143,13 @@ impl Format {
     }
 
     fn frames_fit(&self, bytes: &[u8]) -> bool {
-        self.frames(bytes, false).all(|record| record.is_ok())
+        self.segments(bytes).all(|record| record.is_ok())
     }
 
     /// Whether the whole file has this framing, and its first and last records this layout.
     fn fits(&self, bytes: &[u8]) -> bool {
-        let Ok(records) = self.body(bytes, false) else {
+        let joined = self.join_segments(bytes).ok().flatten();
+        let Ok(records) = self.body(joined.as_deref().unwrap_or(bytes), false) else {
             return false;
         };
         let mut last = None;
@@ -101,8 +174,11 @@ impl Format {
                 both.is_none_or(|((least, greatest), value)| (least..=greatest).contains(&value))
             })
         };
-        let first: Vec<_> = self.body(bytes, false).into_iter().flatten().take(SAMPLE).flatten().collect();
-        !first.is_empty() && first.into_iter().all(in_range)
+        let joined = self.join_segments(bytes).ok().flatten();
+        let first: Vec<_> =
+            self.body(joined.as_deref().unwrap_or(bytes), false).into_iter().flatten().take(SAMPLE).flatten().collect();
+        // Nulls read as the words of empty records, which fit any layout.
+        first.iter().any(|record| !record.is_empty()) && first.into_iter().all(in_range)
     }
 
     fn first_fitting(&self, bytes: &[u8]) -> Option<Guess> {
@@ -119,12 +195,13 @@ impl Format {
         let framed = |framing, why: &str| {
             (FormatOptions { framing: Some(framing), ..none() }, format!("{why}, so use the framing `{framing}`"))
         };
-        let mut guesses: Vec<Guess> = [Framing::Bdw, Framing::Rdw].into_iter().flat_map(descriptor_guesses).collect();
+        let mut guesses: Vec<Guess> = [Framing::Bdw].into_iter().chain(WORDED).flat_map(descriptor_guesses).collect();
         if bytes.iter().take(self.record_length() + 2).any(|&byte| byte == self.line_end()) {
-            guesses.push(framed(Framing::Lines, "the records end in line ends"));
+            guesses.push(lines_guess());
         }
         guesses.push(framed(Framing::Fixed, "the file is whole records with nothing between them"));
         guesses.push(framed(Framing::Depending, "each record is as long as its counts make it"));
+        guesses.extend(self.length_field_guesses());
         let length = self.record_length();
         // Where any bytes are valid, a length that divides the file is no evidence.
         let checkable = self.fields().iter().any(|field| {
@@ -204,21 +281,36 @@ fn margin_guesses(over: usize) -> impl Iterator<Item = Guess> {
     })
 }
 
-/// Every form of descriptor word, z/OS's first.
+fn lines_guess() -> Guess {
+    let changes = FormatOptions { framing: Some(Framing::Lines), ..Default::default() };
+    (changes, "the records end in line ends, so use the framing `lines`".to_owned())
+}
+
+/// A framing, the byte order of its words, and whether they count themselves.
+type Form = (Framing, ByteOrder, bool);
+
+/// Every form of a framing's words, its usual one first.
+fn descriptor_forms(framing: Framing) -> impl Iterator<Item = Form> {
+    let usual = Descriptor::usually_counts_itself(framing);
+    [ByteOrder::Big, ByteOrder::Little]
+        .into_iter()
+        .flat_map(move |order| [(framing, order, usual), (framing, order, !usual)])
+}
+
 fn descriptor_guesses(framing: Framing) -> impl Iterator<Item = Guess> {
-    let forms =
-        [(ByteOrder::Big, true), (ByteOrder::Big, false), (ByteOrder::Little, true), (ByteOrder::Little, false)];
-    forms.into_iter().map(move |(order, counts)| {
-        let mut remedy = format!("the file has descriptor words that fit the framing `{framing}`");
-        if (order, counts) != forms[0] {
-            remedy += &format!(" with `rdw_order` {order} and `rdw_counts_header` {counts}");
-        }
-        let changes = FormatOptions {
-            framing: Some(framing),
-            rdw_order: Some(order),
-            rdw_counts_header: Some(counts),
-            ..Default::default()
-        };
-        (changes, remedy)
-    })
+    descriptor_forms(framing).map(descriptor_guess)
+}
+
+fn descriptor_guess((framing, order, counts): Form) -> Guess {
+    let mut remedy = format!("the file has descriptor words that fit the framing `{framing}`");
+    if (order, counts) != (ByteOrder::Big, Descriptor::usually_counts_itself(framing)) {
+        remedy += &format!(" with `rdw_order` {order} and `rdw_counts_header` {counts}");
+    }
+    let changes = FormatOptions {
+        framing: Some(framing),
+        rdw_order: Some(order),
+        rdw_counts_header: Some(counts),
+        ..Default::default()
+    };
+    (changes, remedy)
 }

@@ -113,6 +113,9 @@ impl<'b> Records<'b> {
             }
             Framing::Depending => {
                 let rest = &self.file[self.at..self.end];
+                if let Some(field) = self.format.0.length_field {
+                    return self.take(field.read(&self.format, rest)?, self.end);
+                }
                 let extent = self.format.0.walk(rest, &mut self.scratch);
                 match extent.unusable.first() {
                     Some(&slot) => Err(Error::new(self.format.describe_invalid(rest, slot))),
@@ -206,6 +209,12 @@ impl Format {
         length == self.record_length() && self.framing() == Framing::Lines && self.fields().iter().any(ends_here)
     }
 
+    /// Whether each record's length is written down, so that a record may end before its layout does.
+    #[inline]
+    pub fn states_lengths(&self) -> bool {
+        self.descriptor().is_some() || self.0.length_field.is_some()
+    }
+
     pub(crate) fn line_end(&self) -> u8 {
         if self.encoding().is_ebcdic() { EBCDIC_NEW_LINE } else { b'\n' }
     }
@@ -252,6 +261,9 @@ impl Format {
                 (records.number, records.start) = (whole + 1, records.end - over);
                 return Err(records.fail(error!("only {over} bytes are left for a record of {stride}")));
             }
+        }
+        if explains && self.options().framing.is_none() {
+            self.require_own_framing(file)?;
         }
         let too_few = || error!("the file has fewer records than its header and trailer");
         if trailer_records > 0 {
@@ -312,7 +324,10 @@ impl Format {
                 file.resize(end, self.encoding().space());
             }
             Framing::Lines | Framing::Text => self.append_line(record, file)?,
-            Framing::Depending => file.extend_from_slice(self.used(record)),
+            Framing::Depending => match self.0.length_field {
+                Some(field) => field.append(self, record, file)?,
+                None => file.extend_from_slice(self.used(record)),
+            },
             Framing::Rdw | Framing::Varying | Framing::Bdw | Framing::Length4 | Framing::Length2 => {
                 if let Some(descriptor) = self.descriptor() {
                     if self.framing() == Framing::Bdw {

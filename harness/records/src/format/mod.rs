@@ -4,6 +4,7 @@ mod check;
 mod descriptor;
 mod diagnose;
 mod framing;
+mod length_field;
 mod print;
 mod record;
 mod slots;
@@ -18,7 +19,7 @@ pub use slots::Slot;
 pub use strays::Strays;
 pub use unpack::Unpacked;
 
-use self::slots::Types;
+use self::{length_field::LengthField, slots::Types};
 use crate::{
     ByteOrder, CarriageControl, Compiler, Encoding, Field, Floats, FormatOptions, Framing, Layout, Result, Signs,
     codec::Codec,
@@ -42,6 +43,7 @@ struct Compiled {
     codec: Codec,
     record_length: usize,
     types: Option<Types>,
+    length_field: Option<LengthField>,
     /// The slots of every full-length record, unless they depend on what it holds.
     plain: Option<Vec<Slot>>,
     blank: Vec<u8>,
@@ -55,15 +57,27 @@ struct Compiled {
 impl Format {
     /// Compiles a format around a layout that is already read.
     pub fn new(layout: Option<Arc<Layout>>, options: &FormatOptions) -> Result<Self> {
+        Self::compile(layout, options, options.encoding.unwrap_or_default())
+    }
+
+    /// `of_rows` is the encoding of the records that CSV and JSON Lines are laid out as.
+    fn compile(layout: Option<Arc<Layout>>, options: &FormatOptions, of_rows: Encoding) -> Result<Self> {
         let has_length = layout.is_some() || options.record_length.is_some();
-        let framing = options.framing.unwrap_or(if has_length { Framing::Fixed } else { Framing::Text });
+        let framing = match options.framing {
+            Some(framing) => framing,
+            None if options.length_field.is_some() => Framing::Depending,
+            None if has_length => Framing::Fixed,
+            None => Framing::Text,
+        };
         let encoding = options.encoding.unwrap_or_default();
         let (floats, native, compiler) = if encoding.is_ebcdic() {
             (Floats::Hex, ByteOrder::Big, Compiler::Ibm)
         } else {
             (Floats::Ieee, ByteOrder::Little, Compiler::GnuCobol)
         };
+        let encoding = if framing.is_named() { of_rows } else { encoding };
         let codec = Codec {
+            nsymbol: options.nsymbol,
             encoding,
             signs: if encoding.is_ebcdic() { Signs::Ebcdic } else { options.signs.unwrap_or(Signs::Ascii) },
             floats: options.floats.unwrap_or(floats),
@@ -89,6 +103,7 @@ impl Format {
             codec,
             record_length: record_length.unwrap_or(0),
             types: None,
+            length_field: None,
             plain: None,
             blank: vec![encoding.space(); record_length.unwrap_or(0)],
             names: Vec::new(),
@@ -97,6 +112,7 @@ impl Format {
         };
         if let Some(layout) = layout {
             compiled.types = Types::new(&layout, options)?;
+            compiled.length_field = LengthField::new(&layout, options)?.filter(|_| framing == Framing::Depending);
             compiled.name_fields(&layout)?;
             compiled.keys = JsonKeys::new(&compiled.names);
             compiled.fill_blank(&layout)?;
@@ -115,7 +131,14 @@ impl Format {
 
     /// The same layout under some other options.
     pub fn with(&self, changes: FormatOptions) -> Result<Self> {
-        Self::new(self.0.layout.clone(), &changes.or(&self.0.options))
+        let (mut options, own) = (changes.or(&self.0.options), self.0.codec.encoding);
+        let asked = options.encoding.unwrap_or_default();
+        // Rows are laid out in the encoding of the records that they stand for, where all their text fits.
+        let of_rows = if self.framing().is_named() && !own.is_code_page() { asked } else { own };
+        if options.types == self.0.options.types {
+            options.types = self.types_in(if options.framing.is_some_and(Framing::is_named) { of_rows } else { asked });
+        }
+        Self::compile(self.0.layout.clone(), &options, of_rows)
     }
 
     /// The same records in another framing.
@@ -201,7 +224,15 @@ impl Format {
         let framing = |format: &Self| {
             let options = format.options();
             let kind = format.stride().ok_or(format.framing());
-            (kind, format.descriptor(), format.margins(), format.is_print_file(), options.separator, options.decimal)
+            (
+                kind,
+                format.descriptor(),
+                format.margins(),
+                format.is_print_file(),
+                format.0.length_field,
+                options.separator,
+                options.decimal,
+            )
         };
         self.same_records(other) && framing(self) == framing(other)
     }

@@ -1,13 +1,14 @@
 //! Where the fields of one record lie, given its type and its `DEPENDING ON` counts.
 
-use std::{borrow::Cow, ops::Range};
+use std::{borrow::Cow, collections::BTreeMap, ops::Range};
 
 use super::{Compiled, Format, unknown_field};
 use crate::{
-    FormatOptions, Layout, Result, Value,
+    Encoding, FormatOptions, Layout, Result, Value,
     error::{error, refuse},
     fold_name,
     layout::{Node, Shape},
+    value::{Hex, parse_hex_literal},
 };
 
 /// The bytes that one field takes in one record.
@@ -34,6 +35,7 @@ impl Slot {
 pub(super) struct Types {
     pub field: usize,
     /// The fields of each type's arm, with the catch-all last and without a value.
+    /// A type that is given in hexadecimal is held as an invalid value, and matches by its bytes.
     pub arms: Vec<(Option<Value>, Range<usize>)>,
 }
 
@@ -57,6 +59,7 @@ impl Types {
         for (value, arm) in types {
             let value = match value.as_str() {
                 "*" => None,
+                _ if let Some(bytes) = parse_hex_literal(value) => Some(Value::Invalid(bytes)),
                 _ if fields[field].picture.is_numeric() => {
                     Some(Value::Number(value.parse().map_err(|e: crate::Error| e.at("`types`"))?))
                 }
@@ -65,7 +68,7 @@ impl Types {
             let unknown = || error!("`types`: {arm} is not an 01 or a REDEFINES arm, outside tables, of this layout");
             arms.push((value, find_arm(&layout.root, &fold_name(arm)).ok_or_else(unknown)?));
         }
-        arms.sort_by_key(|(value, _)| value.is_none());
+        arms.sort_by_key(|(value, _)| (value.is_none(), !matches!(value, Some(Value::Invalid(_)))));
         Ok(Some(Self { field, arms }))
     }
 }
@@ -200,12 +203,16 @@ impl Walk<'_> {
             return Some(&overlay.children);
         };
         let slot = self.slot_when_full(types.field);
-        let mut value = self.format.codec.value(&self.layout.fields()[slot.field].picture, &self.deciding_bytes(slot));
+        let bytes = self.deciding_bytes(slot);
+        let mut value = self.format.codec.value(&self.layout.fields()[slot.field].picture, &bytes);
         // Programs in other languages pad with nulls, which nobody can type in a spec.
         if let Value::Text(text) = &mut value {
             text.truncate(text.trim_end_matches([' ', '\0']).len());
         }
-        let selected = types.arms.iter().find(|(wanted, _)| wanted.as_ref().is_none_or(|wanted| *wanted == value));
+        let selected = types.arms.iter().find(|(wanted, _)| match wanted {
+            Some(Value::Invalid(wanted)) => *wanted == *bytes,
+            wanted => wanted.as_ref().is_none_or(|wanted| *wanted == value),
+        });
         let Some((_, arm)) = selected else {
             self.extent.unusable.push(slot);
             return None;
@@ -216,6 +223,18 @@ impl Walk<'_> {
 }
 
 impl Format {
+    /// Its `types`, with those in hexadecimal as they are once a record is converted to `encoding`.
+    pub(super) fn types_in(&self, encoding: Encoding) -> Option<BTreeMap<String, String>> {
+        let is_text = self.0.types.as_ref().is_some_and(|types| self.fields()[types.field].picture.usage.is_display());
+        let own = self.0.codec.encoding;
+        let converted = |value: &str| {
+            let bytes = parse_hex_literal(value).filter(|_| is_text && encoding != own)?;
+            Some(Hex(&encoding.encode(&own.decode(&bytes)).ok()?).to_string())
+        };
+        let types = self.options().types.as_ref()?.iter();
+        Some(types.map(|(value, arm)| (converted(value).unwrap_or_else(|| value.clone()), arm.clone())).collect())
+    }
+
     /// The fields in use in a record, in the order of the layout. Together they cover every byte.
     ///
     /// After a count that is out of range, or an unknown type, the bytes belong to the rest.

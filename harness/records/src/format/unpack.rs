@@ -57,9 +57,21 @@ impl Format {
     pub fn tidy<'b>(&self, file: &'b [u8]) -> Result<Unpacked<'b>> {
         // Fixed records that are all text often come from an editor.
         let is_fixed_text = self.stride().is_some() && self.layout().is_some() && self.is_all_text();
+        let [header, _, trailer, _] = self.margins();
+        let fills = |bytes: &[u8]| bytes.len().saturating_sub(header + trailer).is_multiple_of(self.record_length());
         let is_marked = encoding_rs::Encoding::for_bom(file).is_some();
-        if is_fixed_text && !self.encoding().is_ebcdic() && (is_marked || self.body(file, false).is_err()) {
-            return self.with_framing(Framing::Lines)?.tidy(file);
+        if is_fixed_text && !self.encoding().is_ebcdic() && (is_marked || !fills(file)) {
+            let lines = self.with_framing(Framing::Lines)?;
+            let mut tidy = lines.tidy(file)?;
+            // An editor also ends the one long line that such records make.
+            if let Ok([line]) = lines.split(&tidy.bytes).as_deref()
+                && line.len() > self.record_length()
+                && line.len() < tidy.bytes.len()
+                && fills(line)
+            {
+                tidy.replace(line.to_vec(), "the line end after its last record was left out");
+            }
+            return Ok(tidy);
         }
         let mut unpacked = self.unpack(file)?;
         let strays = self.strays(&unpacked.bytes);

@@ -71,6 +71,7 @@ pub(super) fn blank_item(level: u8, place: &Place) -> Item {
         conditions: Vec::new(),
         renames: Vec::new(),
         children: Vec::new(),
+        doubt: None,
     }
 }
 
@@ -87,6 +88,11 @@ impl Entry {
         };
         let mut cursor = Cursor { rest: &tokens[1..], last: first, constants };
         let mut item = blank_item(level, &first.place);
+        if tokens.iter().any(|token| token.conditional) {
+            item.doubt = Some(first.place.error(
+                "a compiler directive decides whether this entry is there; give a copy with only the entries that apply",
+            ));
+        }
         item.name = cursor.name().filter(|name| name != "FILLER");
         let kind = if level == 88 {
             Kind::Condition(cursor.ranges()?)
@@ -99,6 +105,9 @@ impl Entry {
             cursor.skip(&["VALUE", "IS", "GLOBAL", "AS"]);
             // A computed constant stays unknown, and is refused only where a layout needs it.
             item.value = cursor.literal().filter(|_| cursor.rest.is_empty());
+            if cursor.rest.iter().any(|token| token.is_any(&["PIC", "PICTURE"])) {
+                return Err(first.place.error("this entry needs a full stop, no later than column 72"));
+            }
             Kind::Constant
         } else {
             let mut clauses = Clauses::default();
@@ -225,13 +234,17 @@ impl<'a> Cursor<'a> {
     }
 
     fn occurs(&mut self) -> Result<Occurs> {
-        let min = self.count()?;
-        let max = if self.eat(&["TO"]) { self.count()? } else { min };
+        let min = self.bound()?;
+        let max = if self.eat(&["TO"]) { self.bound()? } else { min };
         self.skip(&["TIMES"]);
         if max == 0 || min > max {
             return Err(self.last.place.error("OCCURS needs a maximum of 1 or more, not below its minimum"));
         }
         Ok(Occurs { min, max, depending_on: None })
+    }
+
+    fn bound(&mut self) -> Result<usize> {
+        if self.eat(&["UNBOUNDED"]) { Ok(Occurs::UNBOUNDED) } else { self.count() }
     }
 
     fn count(&mut self) -> Result<usize> {
@@ -311,7 +324,8 @@ fn usage(token: &Token) -> Option<Declared> {
     }
     Some(match token.text.replace("COMPUTATIONAL", "COMP").as_str() {
         "DISPLAY" => Declared::Stored(Usage::Text),
-        "NATIONAL" | "DISPLAY-1" => Declared::Stored(Usage::National),
+        "NATIONAL" => Declared::Stored(Usage::National),
+        "DISPLAY-1" => Declared::Stored(Usage::Dbcs),
         "COMP" | "COMP-0" | "COMP-4" | "BINARY" => Declared::Stored(Usage::Binary),
         "COMP-1" | "FLOAT-SHORT" => Declared::Stored(Usage::Comp1),
         "COMP-2" | "FLOAT-LONG" => Declared::Stored(Usage::Comp2),

@@ -1,15 +1,18 @@
 //! The tree of data items in a copybook, or in the data divisions of a program.
 
+mod decimal_comma;
 mod entry;
 
 use std::{collections::HashMap, iter};
 
 use self::entry::{Entry, Kind};
 use crate::{
-    Number, Picture, Result,
+    Error, Number, Picture, Result,
     picture::Clauses,
     source::{Place, Source, Token, TokenKind},
 };
+
+const DIVISIONS: [&str; 5] = ["IDENTIFICATION", "ID", "ENVIRONMENT", "DATA", "PROCEDURE"];
 
 /// The part of a data division that declares an item.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,6 +59,8 @@ pub struct Item {
     pub renames: Vec<Rename>,
     /// The items of a group.
     pub children: Vec<Item>,
+    /// Why the compiler may see it otherwise. It can then be no part of a layout.
+    pub(crate) doubt: Option<Error>,
 }
 
 /// An `OCCURS` clause.
@@ -63,10 +68,15 @@ pub struct Item {
 pub struct Occurs {
     /// The fewest occurrences.
     pub min: usize,
-    /// The most.
+    /// The most, or [`Self::UNBOUNDED`].
     pub max: usize,
     /// The item that counts them, with any `OF`.
     pub depending_on: Option<String>,
+}
+
+impl Occurs {
+    /// The maximum of a table that declares none.
+    pub const UNBOUNDED: usize = usize::MAX;
 }
 
 /// A level-88 entry.
@@ -129,16 +139,20 @@ impl Item {
 
 /// The 01 and 77 items of a source. Entries that have no 01 above them are put in a nameless one.
 pub fn parse(source: &Source) -> Result<Vec<Item>> {
-    parse_with(source, false)
+    parse_with(source, None)
 }
 
 /// As [`parse`], for a copybook that may belong to a program with `DECIMAL-POINT IS COMMA`.
-pub(crate) fn parse_with(source: &Source, decimal_comma: bool) -> Result<Vec<Item>> {
+pub(crate) fn parse_with(source: &Source, decimal_comma: Option<bool>) -> Result<Vec<Item>> {
     let tokens = &source.tokens[..];
-    let is_program = tokens.iter().any(|token| token.is_any(&["DIVISION", "PROGRAM-ID"]));
+    let is_program = tokens
+        .windows(2)
+        .any(|pair| pair[0].is("PROGRAM-ID") || (pair[1].is("DIVISION") && pair[0].is_any(&DIVISIONS)));
+    let says_dbcs = |option: &[Token]| option[0].is_any(&["NSYMBOL", "NS"]) && option[2].is("DBCS");
     let mut parser = Parser {
         section: (!is_program).then_some(Section::None),
-        decimal_comma: decimal_comma || tokens.iter().any(shows_decimal_comma),
+        decimal_comma: decimal_comma::applies(tokens, decimal_comma, is_program),
+        n_is_dbcs: tokens.windows(3).any(says_dbcs),
         ..Parser::default()
     };
     for sentence in tokens.split(|token| token.kind == TokenKind::Period) {
@@ -148,18 +162,13 @@ pub(crate) fn parse_with(source: &Source, decimal_comma: bool) -> Result<Vec<Ite
     Ok(parser.records)
 }
 
-/// The clause itself, or a picture that is only legal under it, such as `Z.ZZ9,99`.
-fn shows_decimal_comma(token: &Token) -> bool {
-    let mark_after_point = || token.text.split_once('.').is_some_and(|(_, rest)| rest.contains([',', '.']));
-    token.is("DECIMAL-POINT") || (token.kind == TokenKind::Picture && mark_after_point())
-}
-
 #[derive(Default)]
 struct Parser {
     /// None outside the sections that hold records.
     section: Option<Section>,
     file: Option<String>,
     decimal_comma: bool,
+    n_is_dbcs: bool,
     constants: HashMap<String, Literal>,
     /// The items that may still gain children, outermost first.
     open: Vec<(Item, Clauses)>,
@@ -168,12 +177,14 @@ struct Parser {
 
 impl Parser {
     fn sentence(&mut self, mut tokens: &[Token]) -> Result<()> {
-        while tokens.first().is_some_and(|token| token.is("EXEC")) {
+        while let Some(exec) = tokens.first().filter(|token| token.is("EXEC") && self.section.is_some()) {
             let end = tokens.iter().position(|token| token.is("END-EXEC"));
-            tokens = end.map_or(&[], |end| &tokens[end + 1..]);
+            let end = end.ok_or_else(|| exec.place.error("this EXEC needs END-EXEC before its full stop"))?;
+            self.note_missing_member(&tokens[..end])?;
+            tokens = &tokens[end + 1..];
         }
         match (tokens, self.section) {
-            ([name, header, ..], _) if header.is_any(&["SECTION", "DIVISION"]) => {
+            ([name, header, ..], _) if header.is_any(&["SECTION", "DIVISION"]) && !self.is_level(name) => {
                 self.close_down_to(1)?;
                 self.file = None;
                 self.section = match name.text.as_str() {
@@ -199,6 +210,32 @@ impl Parser {
         Ok(())
     }
 
+    /// Where entries are expected, `05 DIVISION` is one. Among procedures, `10 SECTION` is a header.
+    fn is_level(&self, token: &Token) -> bool {
+        self.section.is_some() && token.text.parse::<u8>().is_ok()
+    }
+
+    /// An `EXEC SQL INCLUDE` that is still here names a member that was not found. It may go on with
+    /// the groups that are open, or in a copybook hold a record of its own.
+    fn note_missing_member(&mut self, statement: &[Token]) -> Result<()> {
+        let [_, _, include, member, ..] = statement else {
+            return Ok(());
+        };
+        if !include.is("INCLUDE") || member.is_any(&["SQLCA", "SQLDA"]) {
+            return Ok(());
+        }
+        let doubt = member.place.error(format!(
+            "cannot find {}, which this EXEC SQL INCLUDE names; add its folder to `copybooks`",
+            member.text
+        ));
+        if self.section == Some(Section::None) {
+            return Err(doubt);
+        }
+        let groups = self.open.iter_mut().filter(|(_, clauses)| clauses.text.is_none());
+        groups.for_each(|(group, _)| group.doubt = Some(doubt.clone()));
+        Ok(())
+    }
+
     fn add(&mut self, entry: Entry, section: Section) -> Result<()> {
         let Entry { mut item, kind } = entry;
         let name = item.name.clone().unwrap_or_default();
@@ -215,7 +252,7 @@ impl Parser {
             }
             Kind::Data(mut clauses) => {
                 (item.section, item.file) = (section, self.file.clone());
-                clauses.decimal_comma = self.decimal_comma;
+                (clauses.decimal_comma, clauses.n_is_dbcs) = (self.decimal_comma, self.n_is_dbcs);
                 self.open_item(item, clauses)?;
             }
         }

@@ -72,6 +72,7 @@ impl Builder {
     }
 
     fn table(&mut self, item: &Item, occurs: &Occurs, offset: usize, mut scope: Scope) -> Result<Node> {
+        let occurs = &self.bounded(item, occurs, &scope)?;
         if scope.subscripts.len() == limits::TABLE_DEPTH || occurs.max > limits::FIELDS {
             return Err(item.place.error(format!(
                 "tables may have {} occurrences and be nested {} deep, at most",
@@ -98,6 +99,23 @@ impl Builder {
         }
         let shape = Shape::Table { count, min: occurs.min };
         Ok(self.node(occurrences[0].name.clone(), shape, offset, occurrences))
+    }
+
+    /// A table that is `UNBOUNDED` gets as many occurrences as its count can state, within the limits.
+    fn bounded(&self, table: &Item, occurs: &Occurs, scope: &Scope) -> Result<Occurs> {
+        if occurs.max != Occurs::UNBOUNDED {
+            return Ok(occurs.clone());
+        }
+        let Some(count) = self.find_count(occurs, scope) else {
+            return Err(table.place.error("an UNBOUNDED table must depend on a count earlier in its record"));
+        };
+        let stated = self.fields[count].picture.range().and_then(|(_, most)| usize::try_from(most).ok());
+        let room = if scope.subscripts.is_empty() {
+            limits::UNBOUNDED_FIELDS / most_fields(table)
+        } else {
+            limits::UNBOUNDED_INNER
+        };
+        Ok(Occurs { max: room.min(stated.unwrap_or(room)).max(occurs.min).max(1), ..occurs.clone() })
     }
 
     /// One occurrence of a table, with the slack that keeps the next one aligned as the first is.
@@ -128,14 +146,17 @@ impl Builder {
     }
 
     /// The field that counts a table. One that lies outside the record leaves the table full.
-    fn count_of(&mut self, table: &Item, occurs: &Occurs, scope: &Scope) -> Result<Option<usize>> {
-        let Some(wanted) = occurs.depending_on.as_deref().and_then(Reference::parse) else {
-            return Ok(None);
-        };
-        let found = (0..=scope.subscripts.len()).rev().find_map(|depth| {
+    fn find_count(&self, occurs: &Occurs, scope: &Scope) -> Option<usize> {
+        let wanted = Reference::parse(occurs.depending_on.as_deref()?)?;
+        (0..=scope.subscripts.len()).rev().find_map(|depth| {
             let ids = self.by_name.get(&(wanted.leaf.clone(), scope.subscripts[..depth].to_vec()))?;
             ids.iter().copied().rfind(|&id| wanted.is_within(&self.fields[id].groups))
-        });
+        })
+    }
+
+    /// As [`Self::find_count`], and tells the field what it may hold.
+    fn count_of(&mut self, table: &Item, occurs: &Occurs, scope: &Scope) -> Result<Option<usize>> {
+        let found = self.find_count(occurs, scope);
         let Some(count) = found.map(|id| &mut self.fields[id]) else {
             return Ok(None);
         };
@@ -182,7 +203,9 @@ impl Builder {
         let aligned = item.synchronized && item.redefines.is_none();
         match aligned.then(|| self.picture_of(item)).flatten() {
             Some(Picture { usage: Usage::Binary | Usage::Comp5, length: 8, .. }) if self.rules.1 == Compiler::Ibm => 4,
-            Some(Picture { usage, length: length @ (2 | 4 | 8), .. }) if usage.is_binary() || usage.is_float() => {
+            Some(Picture { usage, length: length @ (2 | 4 | 8), .. })
+                if usage.is_binary() || usage.is_binary_float() =>
+            {
                 length
             }
             _ => 1,
@@ -243,6 +266,15 @@ impl Builder {
         let end = children.iter().map(|child| child.bytes.end).max().unwrap_or(offset);
         Node { name, fields: children[0].fields.start..self.fields.len(), bytes: offset..end, shape, children }
     }
+}
+
+/// How many fields one occurrence of an item may have.
+fn most_fields(item: &Item) -> usize {
+    let with_occurrences = |child: &Item| match child.occurs.as_ref().map_or(1, |occurs| occurs.max) {
+        Occurs::UNBOUNDED => most_fields(child).saturating_mul(limits::UNBOUNDED_INNER),
+        times => most_fields(child).saturating_mul(times),
+    };
+    item.children.iter().map(with_occurrences).fold(0, usize::saturating_add).max(1)
 }
 
 /// The last elementary item of a group, unless an inner table or a redefinition holds it in place.

@@ -127,24 +127,27 @@ impl Node {
 impl Layout {
     /// Reads a copybook, or a program of which `options` names a record.
     pub fn load(path: &Path, options: &LayoutOptions) -> Result<Self> {
-        Self::load_with(path, options, false)
+        Self::load_with(path, options, None)
     }
 
-    pub(crate) fn load_with(path: &Path, options: &LayoutOptions, decimal_comma: bool) -> Result<Self> {
+    pub(crate) fn load_with(path: &Path, options: &LayoutOptions, decimal_comma: Option<bool>) -> Result<Self> {
         Self::from_source(Source::read(path, &options.copy_paths)?, options, decimal_comma)
     }
 
     /// Reads the text of a copybook.
     pub fn parse(copybook: &str) -> Result<Self> {
         let source = Source::parse(Path::new("copybook"), copybook, &[])?;
-        let layout = Self::from_source(source, &LayoutOptions::default(), false)?;
+        let layout = Self::from_source(source, &LayoutOptions::default(), None)?;
         Ok(Self { files: Vec::new(), ..layout })
     }
 
-    fn from_source(source: Source, options: &LayoutOptions, decimal_comma: bool) -> Result<Self> {
+    fn from_source(source: Source, options: &LayoutOptions, decimal_comma: Option<bool>) -> Result<Self> {
         let items = items::parse_with(&source, decimal_comma)?;
         let records = choose(&items, &options.records);
         let records = records.map_err(|error| error.at(source.files[0].display()))?;
+        if let Some(doubt) = records.iter().flat_map(|record| record.walk()).find_map(|item| item.doubt.clone()) {
+            return Err(doubt);
+        }
         let layout = Self::from_items(&records, options.binary_size)?;
         Ok(Self { files: source.files, ..layout })
     }

@@ -1,4 +1,4 @@
-//! `COPY`, its `REPLACING` phrase, and the `REPLACE` statement.
+//! `COPY` and its `REPLACING` phrase, `EXEC SQL INCLUDE`, and the `REPLACE` statement.
 
 use std::{
     collections::HashMap,
@@ -12,7 +12,7 @@ use crate::{Result, limits};
 
 type Words = Peekable<vec::IntoIter<Token>>;
 
-const EXTENSIONS: [&str; 6] = ["", ".cpy", ".copy", ".cbl", ".cob", ".cpb"];
+const EXTENSIONS: [&str; 8] = ["", ".cpy", ".copy", ".cbl", ".cob", ".cpb", ".dcl", ".inc"];
 
 /// Finds and expands copybooks, and remembers which it read.
 pub(super) struct Library<'a> {
@@ -35,7 +35,15 @@ impl<'a> Library<'a> {
         let mut words = words.into_iter().peekable();
         while let Some(word) = words.next() {
             if word.is("COPY") {
-                expanded.extend(self.copy(&word.place, &mut words)?);
+                expanded.extend(self.copy(&word, &mut words)?);
+            } else if let Some(path) = self.included(&expanded, &word) {
+                // The statement stays, without its member, since it shows that the program uses SQL.
+                let [exec, sql, _include, name] =
+                    expanded.split_off(expanded.len() - 4).try_into().expect("four words");
+                let stop = Token { kind: TokenKind::Period, text: ".".into(), ..word.clone() };
+                words.next_if(|word| word.kind == TokenKind::Period);
+                expanded.extend([exec, sql, word, stop]);
+                expanded.extend(self.text_of(path, &name.text, &name)?);
             } else {
                 expanded.push(word);
             }
@@ -43,7 +51,18 @@ impl<'a> Library<'a> {
         Ok(expanded)
     }
 
-    fn copy(&mut self, place: &Place, words: &mut Words) -> Result<Vec<Token>> {
+    /// The file that an `EXEC SQL INCLUDE` names, if `word` ends one. A member that is not found is
+    /// often the precompiler's own, so it is refused only by a layout that it may be part of.
+    fn included(&self, before: &[Token], word: &Token) -> Option<PathBuf> {
+        let [.., exec, sql, include, name] = before else {
+            return None;
+        };
+        let is_include = word.is("END-EXEC") && exec.is("EXEC") && sql.is("SQL") && include.is("INCLUDE");
+        is_include.then(|| self.find(&name.text, None, &name.place).ok())?
+    }
+
+    fn copy(&mut self, statement: &Token, words: &mut Words) -> Result<Vec<Token>> {
+        let place = &statement.place;
         let name = next(words, place)?.text;
         let library = match words.next_if(|word| word.is_any(&["OF", "IN"])) {
             Some(_) => Some(next(words, place)?.text),
@@ -60,6 +79,12 @@ impl<'a> Library<'a> {
         };
 
         let path = self.find(&name, library.as_deref(), place)?;
+        replace(self.text_of(path, &name, statement)?, &replacements)
+    }
+
+    /// The words of a copybook, with those that it copies.
+    fn text_of(&mut self, path: PathBuf, name: &str, statement: &Token) -> Result<Vec<Token>> {
+        let place = &statement.place;
         if self.open.contains(&path) {
             return Err(place.error(format!("{name} copies itself; remove this COPY")));
         }
@@ -72,14 +97,15 @@ impl<'a> Library<'a> {
             self.read.insert(path.clone(), text);
             self.files.push(path.clone());
         }
-        let text = self.read[&path].clone();
+        let mut text = self.read[&path].clone();
+        text.iter_mut().for_each(|word| word.conditional |= statement.conditional);
         // A COPY costs a search of folders, so it counts for more than its words.
         self.copied_words += text.len() + 100;
         require_room(self.copied_words, place)?;
         self.open.push(path);
         let text = self.expand(text)?;
         self.open.pop();
-        replace(text, &replacements)
+        Ok(text)
     }
 
     fn find(&self, name: &str, library: Option<&str>, place: &Place) -> Result<PathBuf> {
@@ -246,7 +272,7 @@ fn replace(text: Vec<Token>, replacements: &[Replacement]) -> Result<Vec<Token>>
         }
         for word in new {
             let place = first.place.clone();
-            words::push_joining(&mut replaced, Token { place, ..word });
+            words::push_joining(&mut replaced, Token { place, conditional: first.conditional, ..word });
         }
         require_room(replaced.len(), &first.place)?;
         rest = &rest[taken..];

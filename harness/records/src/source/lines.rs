@@ -1,5 +1,7 @@
 //! The card format: which columns hold code, which lines are comments, and which continue another.
 
+use std::borrow::Cow;
+
 use super::Form;
 
 const INDICATOR: usize = 6;
@@ -14,6 +16,25 @@ const COMMENT_PARAGRAPHS: [&str; 6] =
     ["AUTHOR", "INSTALLATION", "DATE-WRITTEN", "DATE-COMPILED", "SECURITY", "REMARKS"];
 /// Statements that only shape the compiler's listing.
 const LISTING_CONTROLS: [&str; 4] = ["EJECT", "SKIP1", "SKIP2", "SKIP3"];
+/// How the clauses that size a field begin. In columns 73 to 80 they are no card's name.
+const CLAUSES: [&str; 14] = [
+    "COMP",
+    "BINARY",
+    "PACKED",
+    "USAGE",
+    "PIC",
+    "OCCURS",
+    "DEPENDING",
+    "SYNC",
+    "SIGN",
+    "LEADING",
+    "TRAILING",
+    "SEPARATE",
+    "REDEFINES",
+    "NATIONAL",
+];
+/// The last column of a card, after the eight that may name or number it.
+const CARD: usize = 80;
 
 /// The code on one line.
 pub(super) struct Line {
@@ -22,28 +43,44 @@ pub(super) struct Line {
     pub margin: usize,
     pub code: Vec<char>,
     pub continues: bool,
+    /// Whether a directive such as `>>IF` decides if it is compiled.
+    pub conditional: bool,
 }
 
 /// The lines that hold code and the form of the first, or the line and character of a bad indicator.
 pub(super) fn read(text: &str) -> Result<(Vec<Line>, Form), (u32, char)> {
     let text = text.trim_start_matches('\u{FEFF}').replace("\r\n", "\n");
-    let cards: Vec<Vec<char>> = text.split(['\n', '\r']).map(expand).collect();
+    let cards: Vec<Vec<char>> = text.split(['\n', '\r']).map(|line| expand(&as_copy(line))).collect();
+    // A program is read as its compiler reads it. A copybook has often been through a document or a mail.
+    let is_loose = !cards.iter().any(|card| is_division(card));
     let numbered = cards.iter().filter(|card| looks_numbered(card)).count();
     let unformatted = cards.iter().filter(|card| looks_free(card)).count();
     let mut form = if unformatted > numbered { Form::Free } else { Form::Fixed };
     let mut first_form = None;
     let mut in_comment_paragraph = false;
-    let mut lines = Vec::new();
+    let mut conditions = 0usize;
+    let mut lines: Vec<Line> = Vec::new();
     for (number, card) in (1..).zip(&cards) {
         if let Some(directive) = directive(card) {
             form = form_set_by(&directive).unwrap_or(form);
+            match directive.trim_start_matches(['>', '$', ' ']).split(' ').next() {
+                Some("IF" | "EVALUATE") => conditions += 1,
+                Some("END-IF" | "END-EVALUATE" | "END") => conditions = conditions.saturating_sub(1),
+                _ => {}
+            }
             continue;
         }
         let line = match form {
+            Form::Fixed if is_loose && starts_in_margin(card, numbered > 0) => free(number, card),
             Form::Fixed => fixed(number, card, numbered > 0)?,
             Form::Free => free(number, card),
         };
-        let Some(line) = line else { continue };
+        let Some(mut line) = line else { continue };
+        line.conditional = conditions > 0;
+        if is_loose {
+            let follows_entry = lines.last().is_none_or(|last| ends_entry(&last.code));
+            loosen(&mut line.code, line.margin, follows_entry);
+        }
         let code = line.code.iter().collect::<String>().to_uppercase();
         let in_area_b = form == Form::Fixed && code.starts_with("    ");
         if code.trim().is_empty() || (in_comment_paragraph && in_area_b) {
@@ -51,13 +88,75 @@ pub(super) fn read(text: &str) -> Result<(Vec<Line>, Form), (u32, char)> {
         }
         let (first, after) = code.split_once('.').unwrap_or((&code, ""));
         in_comment_paragraph = !in_area_b && COMMENT_PARAGRAPHS.contains(&first.trim());
-        let for_listing = LISTING_CONTROLS.contains(&first.trim()) && after.trim().is_empty();
+        let for_listing = (LISTING_CONTROLS.contains(&first.trim()) && after.trim().is_empty()) || is_title(&code);
         if !in_comment_paragraph && !for_listing {
             first_form.get_or_insert(form);
             lines.push(line);
         }
     }
     Ok((lines, first_form.unwrap_or(form)))
+}
+
+/// A line that includes a member of Librarian or Panvalet, as the `COPY` that does the same.
+fn as_copy(line: &str) -> Cow<'_, str> {
+    let mut words = line.split_whitespace();
+    match (words.next(), words.next()) {
+        (Some("-INC" | "++INCLUDE"), Some(member)) => {
+            format!("{:MARGIN$}COPY {}.", "", member.trim_end_matches('.')).into()
+        }
+        _ => line.into(),
+    }
+}
+
+/// A `TITLE` statement, which needs no full stop.
+fn is_title(code: &str) -> bool {
+    let title = code.trim().strip_prefix("TITLE ").map(|title| title.trim_start().trim_end_matches('.'));
+    title.is_some_and(|title| title.starts_with(['\'', '"']) && title.ends_with(['\'', '"']))
+}
+
+fn is_division(card: &[char]) -> bool {
+    let text = card.iter().collect::<String>().to_uppercase();
+    !text.contains('*')
+        && ["IDENTIFICATION DIVISION", "ID DIVISION", "PROGRAM-ID"].iter().any(|header| text.contains(header))
+}
+
+fn ends_entry(code: &[char]) -> bool {
+    code.iter().rfind(|&&c| c != ' ') == Some(&'.')
+}
+
+/// Whether code begins in the columns of the sequence number or the indicator, where it would be lost.
+fn starts_in_margin(card: &[char], numbered: bool) -> bool {
+    let start = indent(card);
+    let mut words = first_words(card).map(|word| word.iter().collect::<String>().to_uppercase());
+    let (first, second) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
+    // `05 DATE` is an entry, and `05    D` a debugging line. Among numbered lines, `    20` is a number.
+    let is_entry = first.len() == 2
+        && first.parse::<u8>().is_ok()
+        && second.starts_with(char::is_alphabetic)
+        && card.get(start + 3) != Some(&' ')
+        && !(numbered && start + 2 == INDICATOR);
+    let is_clause = is_clause(&first) || ["DISPLAY", "DESCENDING"].contains(&first.trim_end_matches('.'));
+    start <= INDICATOR && (is_entry || (is_clause && !numbered))
+}
+
+/// Whether a word in upper case begins a clause. `COMP-3` does, and the card name `COMP0010` does not.
+fn is_clause(word: &str) -> bool {
+    let rest = CLAUSES.iter().find_map(|clause| word.trim_end_matches('.').strip_prefix(clause));
+    rest.is_some_and(|rest| {
+        ["", "TURE", "HRONIZED"].contains(&rest) || rest.starts_with("UTATIONAL") || rest.starts_with('-')
+    })
+}
+
+/// Removes what would be a comment or a card's number, had the whole copybook not been shifted sideways.
+fn loosen(code: &mut Vec<char>, margin: usize, follows_entry: bool) {
+    if follows_entry && matches!(code[indent(code)..], ['*', ..] | ['/']) {
+        code.clear();
+    }
+    let last_word = code.iter().rposition(|&c| c == ' ').map_or(0, |space| space + 1);
+    let is_number = code.len() - last_word == CARD - LAST_COLUMN && code.last().is_some_and(char::is_ascii_digit);
+    if is_number && margin + last_word >= LAST_COLUMN - MARGIN && ends_entry(&code[..last_word]) {
+        code.truncate(last_word);
+    }
 }
 
 /// One character a column: tabs become spaces, as does the end-of-file mark that old editors leave.
@@ -115,8 +214,8 @@ fn directive(card: &[char]) -> Option<String> {
     [0, INDICATOR].into_iter().find_map(|margin| {
         let code = card.get(margin..)?;
         let code = &code[indent(code)..];
-        matches!(code, ['>', '>', ..] | ['$', 'S' | 's', 'E' | 'e', 'T' | 't', ..])
-            .then(|| code.iter().collect::<String>().to_uppercase())
+        let code = matches!(code, ['>' | '$', ..]).then(|| code.iter().collect::<String>().to_uppercase())?;
+        [">>", "$SET", "$IF", "$ELSE", "$END"].iter().any(|opening| code.starts_with(opening)).then_some(code)
     })
 }
 
@@ -135,15 +234,18 @@ fn fixed(number: u32, card: &[char], numbered: bool) -> Result<Option<Line>, (u3
     };
     let (mut code, tail) = card.split_at(card.len().min(LAST_COLUMN));
     // An entry that was indented until its end passed the margin is still one entry.
-    let ends_entry = |part: &[char]| part.iter().rfind(|&&c| c != ' ') == Some(&'.');
-    if !numbered && ends_entry(tail) && !ends_entry(code) && indent(code) < LAST_COLUMN {
+    let cut_word = code.iter().rposition(|&c| c == ' ').map_or(0, |space| space + 1);
+    let has_clause =
+        || first_words(&card[cut_word..]).any(|word| is_clause(&word.iter().collect::<String>().to_uppercase()));
+    let is_code = !tail.is_empty() && (ends_entry(tail) || has_clause());
+    if !numbered && is_code && !ends_entry(code) {
         code = card;
     }
-    Ok(Some(Line { number, margin: MARGIN, code: code[MARGIN..].to_vec(), continues }))
+    Ok(Some(Line { number, margin: MARGIN, code: code[MARGIN..].to_vec(), continues, conditional: false }))
 }
 
 fn free(number: u32, card: &[char]) -> Option<Line> {
     let start = indent(card);
     let comment = start <= INDICATOR && card.get(start) == Some(&'*');
-    (!comment).then(|| Line { number, margin: 0, code: card.to_vec(), continues: false })
+    (!comment).then(|| Line { number, margin: 0, code: card.to_vec(), continues: false, conditional: false })
 }

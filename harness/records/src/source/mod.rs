@@ -66,6 +66,8 @@ pub struct Token {
     pub place: Place,
     /// No space parts it from the token before, so `REPLACING` can make one word of the two.
     attached: bool,
+    /// It stands between `>>IF` and `>>END-IF` or the like, so the compiler may not see it.
+    pub(crate) conditional: bool,
 }
 
 impl Token {
@@ -120,5 +122,6 @@ impl Source {
 
 fn read_text(path: &Path) -> Result<String> {
     let bytes = std::fs::read(path).map_err(|reason| error!("cannot read {}: {reason}", path.display()))?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+    // This follows a byte-order mark, so it also reads UTF-16.
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }

@@ -12,8 +12,9 @@ use crate::Result;
 pub(super) fn split(name: &Path, text: &str) -> Result<(Vec<Token>, Form)> {
     let file: Arc<Path> = name.into();
     let place = |line, column| Place { file: file.clone(), line, column };
+    let text = text.trim_end_matches(['\0', '\u{1A}', '\r', '\n']);
     if text.contains('\0') || text.contains("@@@@@@@") && !text.contains("  ") {
-        return Err(place(1, 1).error("this is not COBOL text in ASCII or UTF-8; convert it first"));
+        return Err(place(1, 1).error("this is not COBOL text in ASCII, UTF-8 or marked UTF-16; convert it first"));
     }
     let (lines, form) = lines::read(text).map_err(|(line, indicator)| {
         place(line, MARGIN as u32)
@@ -65,7 +66,8 @@ impl Splitter {
                 continue;
             }
             let (kind, length) = classify(rest);
-            let mut token = Token { kind, text: String::new(), place: place(at), attached };
+            let mut token =
+                Token { kind, text: String::new(), place: place(at), attached, conditional: line.conditional };
             attached = true;
             if token.is_literal() {
                 self.tokens.push(token);
@@ -138,10 +140,41 @@ pub(super) fn push_joining(tokens: &mut Vec<Token>, token: Token) {
     }
 }
 
+/// Makes `PFX-ID` of a name such as `:PFX:-ID` or `(PFX)-ID`, whose tag no `REPLACING` has replaced.
+fn without_tags(words: Vec<Token>) -> Vec<Token> {
+    let mut tokens: Vec<Token> = Vec::with_capacity(words.len());
+    let mut rest = &words[..];
+    while let [word, after @ ..] = rest {
+        rest = after;
+        let mut word = word.clone();
+        if let [name, close, after @ ..] = after
+            && name.kind == TokenKind::Word
+            && name.attached
+            && close.attached
+        {
+            // Parentheses are otherwise a subscript or a count, which no hyphen joins to a name.
+            let is_joined = after
+                .first()
+                .is_some_and(|next| next.attached && next.text.starts_with('-') && has_letter(next) && !word.attached)
+                || tokens.last().is_some_and(|last| word.attached && last.text.ends_with('-') && has_letter(last));
+            if (word.is(":") && close.is(":")) || (word.is("(") && close.is(")") && is_joined) {
+                word = Token { attached: word.attached, ..name.clone() };
+                rest = after;
+            }
+        }
+        push_joining(&mut tokens, word);
+    }
+    tokens
+}
+
+fn has_letter(token: &Token) -> bool {
+    token.text.contains(char::is_alphabetic)
+}
+
 /// Puts words in upper case, makes one token of each picture, and drops commas and semicolons.
 pub(super) fn finish(words: Vec<Token>) -> Vec<Token> {
     let mut tokens: Vec<Token> = Vec::with_capacity(words.len());
-    for mut word in words {
+    for mut word in without_tags(words) {
         if word.kind != TokenKind::Text {
             word.text.make_ascii_uppercase();
         }

@@ -58,7 +58,7 @@ fn only_characters_are_translated() {
     let euros = format("01 F PIC X.", "encoding = 'cp1140'");
     assert_refused(
         convert(&euros, &format("01 F PIC X.", ""), &[0x9F]),
-        "record 1, byte offset 0: F: ascii has no character '€'",
+        "record 1, byte offset 0: F: ascii has no character \"€\"",
     );
 }
 

@@ -208,3 +208,78 @@ fn copying_without_end_is_refused() {
     assert_refused(chain(1, 40), "nested more than 32 deep");
     assert_refused(chain(10, 10), "more than 4000000 words");
 }
+
+#[test]
+fn a_copybook_may_be_tagged_shifted_or_overlong() {
+    let (a, b) = ("05 A PIC XX.", "05 B PIC 9(3) COMP-3.");
+    let mut forms = vec![
+        format!("       01 R.\n       {a}\n{:74}COMP-3\n           VALUE 0.", "       05 B PIC 9(3)"),
+        format!("       01 R.\n       {a}\n{:80}{b}", ""),
+        format!("000100 01 R.\n000200 {a}\n   {b}\n000400*note"),
+        format!("       01 R.\n       {a}\n       05 B PIC 9(3)\nCOMP-3\n       ."),
+        format!("{:65}00000100\n{a:65}00000200\n{b:65}00000300", "01 R."),
+        format!("       TITLE 'THE RECORD'\n       {a}\n       {b}\n\x1A\0\0"),
+    ];
+    forms.extend((0..20).map(|n| format!("{0}01 R.\n{0}* it's a note\n{0}  {a}\n{0}  {b}", " ".repeat(n))));
+    for form in forms {
+        assert_eq!(Layout::parse(&form).map(|layout| places(&layout)), Ok("A 0+2, B 2+2".into()), "{form}");
+    }
+    lays_out(
+        "01 :P:-R. 05 :P:-N PIC 9. 05 (P)-T PIC X(2) OCCURS 1 DEPENDING ON :P:-N. 05 A-:P: PIC -(2)9. 05 DIVISION PIC X.",
+        "P-N 0+1, P-T(1) 1+2, A-P 3+3, DIVISION 6+1",
+    );
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, format!("\u{FEFF}{a}\r\n{b}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>())
+        .unwrap();
+    assert_eq!(places(&Layout::load(file.path(), &LayoutOptions::default()).unwrap()), "A 0+2, B 2+2");
+}
+
+#[test]
+fn an_included_member_is_read_or_missed_aloud() {
+    let member =
+        ("lib/PART.dcl", "EXEC SQL DECLARE DB.PART TABLE ( B DECIMAL(3, 0) ) END-EXEC.\n05 B PIC S9(3) COMP-3.");
+    for statement in
+        ["EXEC SQL\n INCLUDE PART\n END-EXEC.", "exec sql include part end-exec", "-INC PART", "++INCLUDE PART"]
+    {
+        let main = format!("01 R.\n05 A PIC X.\n{statement}\n05 C PIC X.");
+        assert_eq!(places(&load(&[("main", &main), member], &[]).unwrap()), "A 0+1, B 1+2, C 3+1");
+        assert_refused(load(&[("main", &main)], &[]), "add its folder to `copybooks`");
+    }
+    let program = [(
+        "p",
+        "PROGRAM-ID. P. DATA DIVISION. LINKAGE SECTION. 01 WHOLE PIC X. 01 OPEN-ENDED. 05 A PIC X.
+        EXEC SQL INCLUDE PART END-EXEC.",
+    )];
+    assert_eq!(places(&load(&program, &["WHOLE"]).unwrap()), "WHOLE 0+1");
+    assert_refused(load(&program, &["OPEN-ENDED"]), "cannot find PART, which this EXEC SQL INCLUDE names");
+}
+
+#[test]
+fn text_that_could_change_a_layout_is_never_dropped() {
+    let doubts = [
+        (">>IF WIDE DEFINED\n05 A PIC X(9).\n>>ELSE\n05 A PIC X.\n>>END-IF", "a compiler directive decides"),
+        ("EXEC SQL BEGIN DECLARE SECTION\n05 A PIC X.", "needs END-EXEC"),
+        ("78 N VALUE 3\n05 A PIC X.", "needs a full stop"),
+    ];
+    for (text, problem) in doubts {
+        assert_refused(Layout::parse(&format!("01 R.\n05 K PIC X.\n{text}")), problem);
+    }
+}
+
+#[test]
+fn a_comma_is_the_decimal_mark_where_it_cannot_part_thousands() {
+    let scale =
+        |pictures: &str| Layout::parse(&format!("01 R. 02 A PIC {pictures}.")).unwrap().fields()[0].picture.scale;
+    assert_eq!(["+9(5),99", "ZZ9,9-", "-(4)9,9(4)", "ZZ9,999", "ZZ.ZZ9,99CR"].map(scale), [2, 1, 4, 3, 2]);
+    assert_eq!(
+        ["ZZ,ZZ9", "999,999", "$$$,$$9", "99,99,99", "Z,ZZ9.9", "99,99. 02 B PIC Z9.99"].map(scale),
+        [0, 0, 0, 0, 1, 0]
+    );
+}
+
+#[test]
+fn an_unbounded_table_is_as_long_as_its_count_allows() {
+    let table = |count: &str| format!("01 R. 02 N PIC {count}. 02 T PIC X OCCURS 1 TO UNBOUNDED DEPENDING ON N.");
+    assert_eq!(["99", "S9(9) COMP"].map(|count| Layout::parse(&table(count)).unwrap().length()), [101, 50_004]);
+    assert_refused(Layout::parse("01 T PIC X OCCURS UNBOUNDED DEPENDING ON N."), "must depend on a count");
+}

@@ -1,6 +1,8 @@
 //! Tests of the crate through its public interface.
 
 mod against_cobc;
+mod arrivals;
+mod code_pages;
 mod conversion;
 mod copybooks;
 mod framings;

@@ -151,7 +151,7 @@ fn what_does_not_fit_is_refused() {
     assert_refused(set("9", "1e999"), "does not fit");
     assert_refused(set("9", "one"), "not a number");
     assert_refused(set("XX", "abc"), "takes 3 bytes");
-    assert_refused(set("XX", "€"), "cp037 has no character '€'");
+    assert_refused(set("XX", "€"), "cp037 has no character \"€\"");
     assert_eq!(Picture::parse("S9(3)PP COMP-3").unwrap().min().unwrap().to_string(), "-99900");
 }
 

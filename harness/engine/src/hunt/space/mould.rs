@@ -196,7 +196,9 @@ impl<'p> Mould<'p> {
         for record in &file.records {
             match self.numerals.is_some() && format.framing().is_named() {
                 true => bytes.extend(record.iter().chain(b"\n")),
-                false => append(format, record, &mut bytes)?,
+                // A changed record may no longer be as long as it says.
+                false => append(format, record, &mut bytes)
+                    .or_else(|_| append(format, &format.without_stated_length(record)?, &mut bytes))?,
             }
         }
         bytes.extend(trailer);
@@ -226,7 +228,7 @@ impl<'p> Mould<'p> {
 }
 
 fn is_float(field: &Field) -> bool {
-    matches!(field.picture.usage, Usage::Comp1 | Usage::Comp2)
+    field.picture.usage.is_float()
 }
 
 fn span(format: &Format, record: &[u8], field: usize) -> Option<Range<usize>> {
