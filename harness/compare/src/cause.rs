@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 use crate::{Difference, Side};
 
 /// What the two values of a difference suggest went wrong. Equal causes in one field are one finding.
+///
+/// Stored runs number the causes in this order, so a new one goes last.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "each variant's text covers its fields")]
 pub enum Cause {
@@ -51,6 +53,25 @@ pub enum Cause {
     ExtraField,
     /// Nothing simpler accounts for the two values.
     DifferentValue,
+    /// The same date, time or moment, spelled in two ways.
+    DateSpelling { was: Former },
+    /// No value on either side, spelled in two ways.
+    NullSpelling { was: Former },
+    /// The same number, which one side writes with an exponent and no point: `1E+3`.
+    Exponent,
+    /// Two JSON records differ in their nesting, or in an empty array or object.
+    JsonShape,
+    /// The first rows of two CSV files differ in spelling, and may be data.
+    FirstRow,
+}
+
+/// The cause that format 1 of verdicts gave to a difference that now has a closer one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[allow(missing_docs, reason = "each is the `Cause` of its name")]
+pub enum Former {
+    DifferentValue,
+    InvalidDigits(Side),
+    Padding,
 }
 
 impl Cause {
@@ -67,7 +88,7 @@ impl Cause {
             Self::TextTruncation { .. } => "text-truncation",
             Self::Padding => "padding",
             Self::LineEnding => "line-ending",
-            Self::Representation => "representation",
+            Self::Representation | Self::Exponent => "representation",
             Self::Order | Self::Collation => "order",
             Self::MissingRecord => "missing-record",
             Self::ExtraRecord => "extra-record",
@@ -77,6 +98,10 @@ impl Cause {
             Self::MissingField => "missing-field",
             Self::ExtraField => "extra-field",
             Self::DifferentValue => "different-value",
+            Self::DateSpelling { .. } => "date-spelling",
+            Self::NullSpelling { .. } => "null-spelling",
+            Self::JsonShape => "json-shape",
+            Self::FirstRow => "first-row",
         }
     }
 
@@ -95,25 +120,25 @@ impl Cause {
             | Self::Malformed { side } => format!("{slug}:{side}"),
             Self::Scale { power } => format!("{slug}:{power}"),
             Self::Collation => format!("{slug}:collation"),
+            Self::DateSpelling { .. } | Self::NullSpelling { .. } | Self::Exponent => {
+                format!("{slug}:{}", self.in_format_1().id_text())
+            }
             _ => slug.to_owned(),
         }
     }
 
-    /// Whether the cause reproduces one side's value from the other's, so that an unrelated wrong
-    /// value cannot pass for it.
-    pub fn is_exact(&self) -> bool {
-        matches!(
-            self,
-            Self::HighOrderTruncation { .. }
-                | Self::BinaryOverflow { .. }
-                | Self::LostSign { .. }
-                | Self::Scale { .. }
-                | Self::TextTruncation { .. }
-                | Self::Padding
-                | Self::LineEnding
-                | Self::Representation
-                | Self::Collation
-        )
+    /// The cause under which a verdict of format 1 knows the same difference. Its field, its values
+    /// and their digests are as they were.
+    pub fn in_format_1(&self) -> Self {
+        match *self {
+            Self::DateSpelling { was } | Self::NullSpelling { was } => match was {
+                Former::DifferentValue => Self::DifferentValue,
+                Former::InvalidDigits(side) => Self::InvalidDigits { side },
+                Former::Padding => Self::Padding,
+            },
+            Self::Exponent => Self::DifferentValue,
+            _ => self.clone(),
+        }
     }
 
     /// One sentence on what happened.
@@ -169,6 +194,22 @@ impl Cause {
             Self::MissingField => "The original has a field that the replacement lacks.".into(),
             Self::ExtraField => "The replacement has a field that the original lacks.".into(),
             Self::DifferentValue => "The values differ, in no way that points to a cause.".into(),
+            Self::DateSpelling { .. } => "The date or time is the same, in another spelling. A rule with \
+                 `date = true` compares these by meaning, and still shows a wrong day. Give it the `format` where \
+                 the year is not first, and the `zone` where only one side has one."
+                .into(),
+            Self::NullSpelling { .. } => "Each side has another spelling of no value: blank, low-values, null or \
+                 NULL. A rule with `null = true` makes these equal."
+                .into(),
+            Self::Exponent => "The number is the same, and one side writes it with an exponent. A layout, or a rule \
+                 with `tolerance = 0`, compares numbers by value."
+                .into(),
+            Self::JsonShape => {
+                "The JSON has another shape: an empty array or object on one side only, or other nesting.".into()
+            }
+            Self::FirstRow => "The first rows differ in spelling, and nothing shows that they are column names and \
+                 not data. If they are names, give a key or a layout."
+                .into(),
         }
     }
 }

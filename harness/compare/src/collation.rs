@@ -63,6 +63,11 @@ impl Collation {
     }
 }
 
+/// Whether the names that [`Comparison::collations`] gave are those of ASCII and EBCDIC.
+pub(crate) fn is_between_code_pages(names: [&str; 2]) -> bool {
+    [Collation::Ascii, Collation::Ebcdic].iter().all(|collation| names.contains(&collation.name()))
+}
+
 impl Comparison<'_> {
     /// How each side is sorted, if both are and no one collating sequence suits both.
     /// A file that is in no order at all makes no claim about order.

@@ -192,6 +192,16 @@ fn words(line: &str) -> impl Iterator<Item = &str> {
     line.split([' ', '\t', '\r', '\n']).filter(|word| !word.is_empty())
 }
 
+/// Each word of a line, with the offset at which it starts.
+pub(crate) fn words_at(line: &str) -> impl Iterator<Item = (usize, &str)> {
+    words(line).map(|word| (word.as_ptr().addr() - line.as_ptr().addr(), word))
+}
+
+/// Whether a number is written as codes are.
+pub(crate) fn has_leading_zero(text: &str) -> bool {
+    matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..])
+}
+
 /// `text` without the spaces and low-values around it.
 pub(crate) fn unpadded(text: &str) -> &str {
     text.trim_matches([' ', '\0', '\t', '\r', '\n'])

@@ -38,6 +38,7 @@ mod gap;
 mod join;
 mod pairs;
 mod plan;
+mod reproduced;
 mod row;
 mod rule;
 mod sheet;
@@ -51,7 +52,7 @@ mod value;
 mod views;
 mod whole;
 
-pub use cause::{Cause, Tally};
+pub use cause::{Cause, Former, Tally};
 pub use comparer::{Compared, Comparer, Pairing, SetupError};
 pub use difference::{Difference, Event, Shown, Side};
 pub use exclusion::Exclusion;

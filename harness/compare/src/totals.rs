@@ -8,6 +8,7 @@ use yang_records::{Number, Numbers};
 
 use crate::audit::Audit;
 use crate::comparison::Comparison;
+use crate::diagnose::{has_leading_zero, number_in};
 use crate::difference::base_name;
 use crate::digits::short_decimal;
 use crate::pairs::BATCH;
@@ -61,8 +62,7 @@ impl Differing {
 
 /// Whether `text` is a number that is not written as a code is, with leading zeros.
 fn is_quantity(text: &str) -> bool {
-    let code = text.strip_prefix('0').is_some_and(|rest| rest.starts_with(|next: char| next.is_ascii_digit()));
-    !code && crate::diagnose::number_in(text).is_some()
+    !has_leading_zero(text) && number_in(text).is_some()
 }
 
 /// An exact sum. Terms with the same number of places, which are nearly all, need no allocation.

@@ -94,19 +94,35 @@ fn only_many_even_values_make_rounding_half_even() {
 }
 
 #[test]
-fn a_cause_that_an_unrelated_value_could_fit_is_not_exact() {
-    let side = Side::Original;
-    let loose = [
-        Cause::Rounding { truncated_by: side },
-        Cause::FloatError { side },
-        Cause::InvalidDigits { side },
-        Cause::Malformed { side },
-        Cause::Order,
-        Cause::MissingRecord,
-        Cause::DifferentValue,
+fn a_difference_is_reproduced_only_where_nothing_wrong_can_hide_in_it() {
+    let table = [
+        ("A   1.00  ", "A   1.00", true),
+        ("A   1.00", "A        1.00", false),
+        (" A", "A", false),
+        ("A", "A\t", false),
+        ("A\r", "A", true),
+        ("DUE 12.50 NOW", "DUE 1250 NOW", true),
+        ("A  -12.50  X", "A   12.50  X", true),
+        ("A   12.50- X", "A   12.50  X", true),
+        ("A  -12.50", "A          12.50", false),
+        ("A  -12.50  X", "A   12.50       X", false),
+        ("A 1.50", "A 1.5", true),
+        ("A 1.50", "A        1.5", false),
+        ("ACCT 0012", "ACCT 12", false),
+        ("1234567", "234567", true),
+        ("234567", "9234567", false),
+        ("3000000001", "-1294967295", true),
+        ("-1294967295", "3000000001", false),
+        ("1.25", "1.26", false),
+        ("A", "B", false),
     ];
-    assert!(!loose.iter().any(Cause::is_exact));
-    assert!(Cause::LostSign { lost_by: side }.is_exact());
+    for (original, replacement, is_reproduced) in table {
+        let found = Check::text().differences(format!("{original}\n"), format!("{replacement}\n"));
+        assert_eq!(found[0].is_reproduced(), is_reproduced, "{:?}", found[0]);
+    }
+    let cut = |original, replacement| Check::of(&["T PIC X(4)"], "framing=csv").differences(original, replacement);
+    assert!(cut("T\nANNETTE", "T\nANNE")[0].is_reproduced());
+    assert!(!cut("T\nANNE", "T\nANNETTE")[0].is_reproduced());
 }
 
 #[test]

@@ -125,7 +125,7 @@ impl<'a> Filing<'a> {
         let (values, theirs) = Filed::digests(self.data, difference);
         let mut tally = Tally::default();
         tally.add(difference);
-        let reach = if cause.is_exact() { Reach::Reproduced } else { Reach::Pinned };
+        let reach = if difference.is_reproduced() { Reach::Reproduced } else { Reach::Pinned };
         finding.add(
             &subject,
             Filed { reason: 0, difference: Some(shown), tally, values, theirs, leg: 0, reach, refusal: None },

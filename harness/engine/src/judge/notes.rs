@@ -139,8 +139,7 @@ pub(super) fn compare(
                 let compared = comparer.compare(one, other, &mut |event| match event {
                     Event::Hidden { rule, difference } => comparison.hidden.push((rule, index, difference)),
                     Event::Difference(difference) => {
-                        let cause = &difference.cause;
-                        let reach = if cause.is_exact() { Reach::Reproduced } else { Reach::Pinned };
+                        let reach = if difference.is_reproduced() { Reach::Reproduced } else { Reach::Pinned };
                         comparison.notes.push(note(Reason::of_values(data, &difference), reach, difference));
                     }
                 });
@@ -209,20 +208,15 @@ pub(super) fn judge(plan: &Plan, step: &Step, original: &Observation, replacemen
     Ok(Comparison { notes, ..Comparison::default() })
 }
 
-/// Values alone may look like lost digits. Where the probe saw no such loss, or the original's text is
-/// merely the start of the replacement's, the cause reproduces nothing, and no new case may join by it.
+/// Values alone may look like a sign that the original lost. Where the probe saw no such loss, the cause
+/// reproduces nothing, and no new case may join by it.
 pub(super) fn pin_contradicted(step: &Step, care: Care, trial: &mut Trial) {
     let is_probed = step.arms[ORIGINAL].has_points && care.floor != Way::Plain;
     for note in &mut trial.comparison.notes {
-        let Reason::Values { cause, .. } = &note.reason else { continue };
-        match *cause {
-            Cause::HighOrderTruncation { lost_by: Side::Original, .. }
-            | Cause::LostSign { lost_by: Side::Original }
-                if is_probed => {}
-            Cause::TextTruncation { lost_by: Side::Original } => {}
-            _ => continue,
+        if is_probed && matches!(note.reason, Reason::Values { cause: Cause::LostSign { lost_by: Side::Original }, .. })
+        {
+            note.reach = Reach::Pinned;
         }
-        note.reach = Reach::Pinned;
     }
 }
 
