@@ -1,7 +1,7 @@
 //! Why a file does not fit its format. Each likely mistake is tried, and named only if the file then fits.
 
 use super::{Format, descriptor::Descriptor, length_field::LengthField};
-use crate::{ByteOrder, Encoding, Error, Field, FormatOptions, Framing, Result, Usage, error::error};
+use crate::{ByteOrder, Encoding, Error, Field, FormatOptions, Framing, Usage, error::error};
 
 /// How many records are checked under each guess.
 const SAMPLE: usize = 100;
@@ -14,7 +14,7 @@ const TEXT_SAMPLE: usize = 4096;
 /// How many fields are tried as the record's length.
 const LENGTH_FIELDS: usize = 8;
 /// The framings whose words lead from one to the next.
-const WORDED: [Framing; 3] = [Framing::Rdw, Framing::Length4, Framing::Length2];
+pub(super) const WORDED: [Framing; 3] = [Framing::Rdw, Framing::Length4, Framing::Length2];
 
 /// A change of options, and how to ask for it.
 type Guess = (FormatOptions, String);
@@ -46,15 +46,6 @@ impl Format {
             .or_else(by_encoding)
     }
 
-    /// What to say of a file that differs from another, if it looks like a print file and the other does not.
-    pub fn doubt_beside(&self, file: &[u8], other: &Self, other_file: &[u8]) -> Option<String> {
-        (self.looks_printed(file) && !other.is_print_file() && !other.looks_printed(other_file)).then(|| {
-            "each record begins with an ASA carriage control character, and those of the other side do not; \
-             to compare the pages that it prints, set `carriage_control` to `asa` for this side"
-                .to_owned()
-        })
-    }
-
     /// This format with the way of stating lengths that the file really has, if the options leave that
     /// open and only another way fits. The second value says what was found.
     pub fn with_lengths_of(&self, bytes: &[u8]) -> Option<(Self, String)> {
@@ -72,50 +63,6 @@ impl Format {
         // Any small number may happen to lead to the end of the file, so a length field needs valid records.
         formats
             .find(|(format, _)| if self.descriptor().is_some() { format.frames_fit(bytes) } else { format.fits(bytes) })
-    }
-
-    /// Refuses fixed records that are plainly in another framing, though the file's size divides.
-    pub fn require_own_framing(&self, bytes: &[u8]) -> Result<()> {
-        match self.other_framing(bytes) {
-            Some(remedy) => Err(error!("these are not fixed records of {} bytes; {remedy}", self.record_length())),
-            None => Ok(()),
-        }
-    }
-
-    /// This runs for every file, so each test fails at a fixed file's first or last bytes.
-    fn other_framing(&self, bytes: &[u8]) -> Option<String> {
-        let stride = self.stride().filter(|&stride| self.margins() == [0; 4] && bytes.len().is_multiple_of(stride))?;
-        self.with_descriptors(bytes, stride).or_else(|| self.is_lines(bytes, stride).then(|| lines_guess().1))
-    }
-
-    /// Words that lead exactly to the end of the file are no accident, unless the layout itself declares them.
-    fn with_descriptors(&self, bytes: &[u8], stride: usize) -> Option<String> {
-        let mut guesses = WORDED.into_iter().flat_map(descriptor_forms);
-        let (framing, order, counts) = guesses.find(|&(framing, order, counts)| {
-            // Two bytes could be any small number, so they take more records to convince.
-            let fewest = if framing == Framing::Length2 { 4 } else { 2 };
-            let words = Descriptor::of(framing, Some(order), Some(counts));
-            words.is_some_and(|words| words.chain(bytes, stride).is_some_and(|count| count >= fewest))
-        })?;
-        // Blocks chain as records do, so they are told apart by what they hold.
-        let (blocked, remedy) = descriptor_guess((Framing::Bdw, order, counts));
-        let is_blocked = framing == Framing::Rdw && self.with(blocked).is_ok_and(|format| format.frames_fit(bytes));
-        Some(if is_blocked { remedy } else { descriptor_guess((framing, order, counts)).1 })
-    }
-
-    /// Whether the file is lines that hold a record each. Where a field is binary, or the layout's last
-    /// field is the line end, a line end proves nothing unless it follows every full record.
-    fn is_lines(&self, bytes: &[u8], stride: usize) -> bool {
-        let is_ended = |line: &[u8]| line.last().is_some_and(|&last| self.is_line_end(last));
-        if !is_ended(bytes) || bytes.chunks(stride).all(is_ended) {
-            return false;
-        }
-        let follows_each = |width: usize| bytes.len().is_multiple_of(width) && bytes.chunks(width).all(is_ended);
-        let mut lines = bytes.split(|&byte| self.is_line_end(byte));
-        let is_text = self.layout().is_some() && self.is_all_text();
-        follows_each(stride + 1)
-            || follows_each(stride + 2)
-            || (is_text && lines.all(|line| line.strip_suffix(b"\r").unwrap_or(line).len() <= stride))
     }
 
     /// Each of the first few whole numbers as the record's length, with or without the bytes up to its end.
@@ -142,7 +89,7 @@ impl Format {
         }
     }
 
-    fn frames_fit(&self, bytes: &[u8]) -> bool {
+    pub(super) fn frames_fit(&self, bytes: &[u8]) -> bool {
         self.segments(bytes).all(|record| record.is_ok())
     }
 
@@ -281,7 +228,7 @@ fn margin_guesses(over: usize) -> impl Iterator<Item = Guess> {
     })
 }
 
-fn lines_guess() -> Guess {
+pub(super) fn lines_guess() -> Guess {
     let changes = FormatOptions { framing: Some(Framing::Lines), ..Default::default() };
     (changes, "the records end in line ends, so use the framing `lines`".to_owned())
 }
@@ -290,7 +237,7 @@ fn lines_guess() -> Guess {
 type Form = (Framing, ByteOrder, bool);
 
 /// Every form of a framing's words, its usual one first.
-fn descriptor_forms(framing: Framing) -> impl Iterator<Item = Form> {
+pub(super) fn descriptor_forms(framing: Framing) -> impl Iterator<Item = Form> {
     let usual = Descriptor::usually_counts_itself(framing);
     [ByteOrder::Big, ByteOrder::Little]
         .into_iter()
@@ -301,7 +248,7 @@ fn descriptor_guesses(framing: Framing) -> impl Iterator<Item = Guess> {
     descriptor_forms(framing).map(descriptor_guess)
 }
 
-fn descriptor_guess((framing, order, counts): Form) -> Guess {
+pub(super) fn descriptor_guess((framing, order, counts): Form) -> Guess {
     let mut remedy = format!("the file has descriptor words that fit the framing `{framing}`");
     if (order, counts) != (ByteOrder::Big, Descriptor::usually_counts_itself(framing)) {
         remedy += &format!(" with `rdw_order` {order} and `rdw_counts_header` {counts}");

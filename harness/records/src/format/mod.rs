@@ -5,6 +5,7 @@ mod descriptor;
 mod diagnose;
 mod framing;
 mod length_field;
+mod misframed;
 mod print;
 mod record;
 mod slots;

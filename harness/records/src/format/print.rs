@@ -93,8 +93,17 @@ impl Format {
         records
     }
 
+    /// What to say of a file that differs from another, if it looks like a print file and the other does not.
+    pub fn doubt_beside(&self, file: &[u8], other: &Self, other_file: &[u8]) -> Option<String> {
+        (self.looks_printed(file) && !other.is_print_file() && !other.looks_printed(other_file)).then(|| {
+            "each record begins with an ASA carriage control character, and those of the other side do not; \
+             to compare the pages that it prints, set `carriage_control` to `asa` for this side"
+                .to_owned()
+        })
+    }
+
     /// Whether a file that is not said to be a print file has a control character before each line.
-    pub(super) fn looks_printed(&self, file: &[u8]) -> bool {
+    fn looks_printed(&self, file: &[u8]) -> bool {
         if self.options().carriage_control.is_some() || self.framing().is_named() || !self.is_all_text() {
             return false;
         }

@@ -83,6 +83,15 @@ impl Format {
         text
     }
 
+    /// Where the last lines begin, if they are only spaces and the layout has no such record.
+    pub(super) fn before_lines_of_spaces(&self, file: &[u8]) -> Option<usize> {
+        let space = self.encoding().space();
+        let last = file.iter().rposition(|&byte| byte != space && byte != b'\r' && !self.is_line_end(byte))?;
+        let end = last + file[last..].iter().position(|&byte| self.is_line_end(byte))? + 1;
+        let is_records = self.framing() == Framing::Lines && self.margins() == [0; 4];
+        (is_records && end < file.len() && !self.is_valid(&vec![space; self.record_length()])).then_some(end)
+    }
+
     fn without_line_end<'b>(&self, text: &'b [u8]) -> Option<&'b [u8]> {
         let (_, line) = text.split_last().filter(|&(&last, _)| self.is_line_end(last))?;
         Some(line.strip_suffix(b"\r").unwrap_or(line))

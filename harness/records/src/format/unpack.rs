@@ -74,9 +74,17 @@ impl Format {
             return Ok(tidy);
         }
         let mut unpacked = self.unpack(file)?;
+        let is_lines = matches!(self.options().framing, Some(Framing::Lines | Framing::Text)) && self.is_all_text();
+        if is_lines && !unpacked.bytes.iter().any(|&byte| self.is_line_end(byte)) && unpacked.bytes.contains(&b'\r') {
+            let lines = unpacked.bytes.iter().map(|&byte| if byte == b'\r' { self.line_end() } else { byte });
+            unpacked.replace(lines.collect(), "its carriage returns were taken for line ends");
+        }
         let strays = self.strays(&unpacked.bytes);
         if let Some(names) = strays.describe() {
             unpacked.replace(strays.text.to_vec(), format!("{names} left out"));
+        }
+        if let Some(end) = self.before_lines_of_spaces(&unpacked.bytes) {
+            unpacked.replace(unpacked.bytes[..end].to_vec(), "the lines of spaces at its end were left out");
         }
         Ok(unpacked)
     }

@@ -33,6 +33,9 @@ fn stray_bytes_are_named_and_never_passed_over_by_the_splitter() {
             assert_eq!([strays.before, strays.text, strays.after].concat(), file);
         }
     }
+    for file in ["ab12\rcd34\r", "ab12\ncd34\n  \n"] {
+        assert_eq!(format(PAIR, "framing = 'lines'").tidy(file.as_bytes()).unwrap().bytes, &b"ab12\ncd34\n"[..]);
+    }
     assert_eq!(format(PAIR, "").tidy(b"ab12cd34\x1A").unwrap().bytes, &b"ab12cd34"[..]);
     assert_eq!(format(PAIR, "").tidy(b"ab12cd34\r\n").unwrap().bytes, &b"ab12cd34"[..]);
 }
