@@ -40,11 +40,15 @@ pub fn run(args: Args) -> Result<Outcome> {
         // A tool that this spec does not need is no fault.
         Some(spec) => {
             let plan = Plan::new(SpecFile::read(&spec)?)?;
-            let cases = Corpus::open(&plan)?.count();
+            let corpus = Corpus::open(&plan)?;
+            let cases = corpus.count();
             print(&format!(
                 "spec     {}: both sides build; cases that fit their layouts: {cases}\n",
                 yang_report::plain(&plan.name())
             ))?;
+            for notice in corpus.notices() {
+                print(&format!("notice   {}\n", yang_report::plain(notice)))?;
+            }
         }
         None => {
             anyhow::ensure!(missing.is_empty(), "some kinds of side cannot run here without {}", missing.join(", "))

@@ -51,7 +51,9 @@ pub fn merge(shards: &[PathBuf], out: &Path, root: Option<&Path>) -> Result<Stor
     let mut opening = opening.clone();
     opening.claim.command = "merge".to_owned();
     opening.claim.corpus.shard = None;
-    opening.notices = parts.iter().flat_map(|(_, opening, ..)| opening.notices.clone()).collect();
+    // Every shard has the notices on the corpus.
+    let notices: indexmap::IndexSet<_> = parts.iter().flat_map(|(_, opening, ..)| &opening.notices).collect();
+    opening.notices = notices.into_iter().cloned().collect();
     for (.., run) in &parts {
         for (ours, theirs) in opening.claim.steps.iter_mut().zip(&run.result.claim.steps) {
             ours.original.way = ours.original.way.max(theirs.original.way);

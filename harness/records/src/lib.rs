@@ -44,5 +44,5 @@ pub use names::{closest, fold_name};
 pub use number::{Number, Rounding};
 pub use options::{BinarySize, ByteOrder, CarriageControl, Compiler, Floats, FormatOptions, Framing, NSymbol, Signs};
 pub use picture::{Picture, SignClause, Usage};
-pub use table::{CsvShape, JsonKind, Numbers, Row, RowAbove, Table, flatten_json};
+pub use table::{Aside, CsvShape, JsonKind, Numbers, Row, RowAbove, Table, flatten_json};
 pub use value::Value;

@@ -93,6 +93,17 @@ pub(crate) fn conclude(opening: &Opening, journals: &[Journal], folder: &RunFold
     Ok(Conclusion { result, memberships })
 }
 
+impl RunResult {
+    /// Why the run cannot pass whatever its findings are: it was cut short, or it had no case to judge.
+    pub fn shortfall(&self) -> Option<String> {
+        match (self.complete, self.claim.corpus.cases, self.claim.corpus.shard) {
+            (false, ..) => Some("the run is incomplete".to_owned()),
+            (true, 0, Some(shard)) => Some(format!("shard {shard} has no cases")),
+            _ => None,
+        }
+    }
+}
+
 /// The second pass.
 struct Filing<'a> {
     opening: &'a Opening,

@@ -1,94 +1,46 @@
-//! Case folders, and the files of records in them.
+//! Files of records: a case folder's, a data set's shared one, and recorded outputs.
 
-use std::{
-    borrow::Cow,
-    fs,
-    path::{Path, PathBuf},
-};
+use std::path::Path;
 
-use yang_records::{Format, Framing, Row, Table};
-use yang_side::{Role, Source, relative};
+use yang_records::{Aside, CsvShape, Format, Framing, Row, Table};
+use yang_side::{Source, relative};
 
 use super::{
+    Account, Listing,
     fit::{alternate_minus, framed, likelier_encoding},
     keyed::Patch,
-    rows::Columns,
+    rows::{Columns, FOR_REMARKS},
 };
-use crate::{Error, Plan, Result, plan::DataSet};
+use crate::{Error, Result, plan::DataSet};
 
 /// The endings of files that hold a table of named fields.
-const TABLES: [&str; 5] = ["csv", "tsv", "jsonl", "ndjson", "xlsx"];
+const TABLES: [&str; 6] = ["csv", "tsv", "json", "jsonl", "ndjson", "xlsx"];
 /// The endings that a file in a data set's own framing may have.
-const RAW: [&str; 4] = ["txt", "dat", "bin", "gz"];
+const RAW: [&str; 3] = ["txt", "dat", "bin"];
 
-/// The files of one folder.
-pub(crate) struct Listing(Vec<PathBuf>);
-
-impl Listing {
-    pub fn read(folder: &Path) -> Result<Self> {
-        let paths = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-        let mut paths: Vec<_> = paths.map_err(Error::file("list", folder))?;
-        paths.sort();
-        Ok(Self(paths))
-    }
-
-    /// The file named after `name`, in any letter case and with any ending that says how to read it.
-    pub fn find(&self, name: &str) -> Result<Option<&Path>> {
-        let mut found = self.0.iter().filter(|path| stem(path).eq_ignore_ascii_case(name) && path.is_file());
-        match (found.next(), found.next()) {
-            (Some(one), Some(other)) => {
-                Err(Error::at(one.display(), format!("{} is {name} too; keep one", other.display())))
-            }
-            (one, _) => Ok(one.map(PathBuf::as_path)),
-        }
-    }
+/// A file's name without the endings that say how to read it, and the last of those but for `.gz`.
+fn split_name(path: &Path) -> (String, Option<&'static str>) {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let name =
+        name.rsplit_once('.').filter(|(_, last)| last.eq_ignore_ascii_case("gz")).map_or(&*name, |(name, _)| name);
+    let known = name.rsplit_once('.').and_then(|(stem, ending)| {
+        Some((stem, TABLES.into_iter().chain(RAW).find(|known| ending.eq_ignore_ascii_case(known))?))
+    });
+    known.map_or((name.to_owned(), None), |(stem, ending)| (stem.to_owned(), Some(ending)))
 }
 
-fn has_ending(path: &Path, endings: &[&str]) -> bool {
-    path.extension().is_some_and(|ending| endings.iter().any(|known| ending.eq_ignore_ascii_case(known)))
+pub(super) fn stem(path: &Path) -> String {
+    split_name(path).0
 }
 
-fn stem(path: &Path) -> Cow<'_, str> {
-    let known = has_ending(path, &TABLES) || has_ending(path, &RAW);
-    if known { path.file_stem() } else { path.file_name() }.unwrap_or_default().to_string_lossy()
-}
-
-/// The inputs of the case that a folder holds.
-pub(super) fn read_case(plan: &Plan, folder: &Path) -> Result<Vec<Option<Vec<u8>>>> {
-    let root = &plan.file.root;
-    let listing = Listing::read(folder)?;
-    let read_one = |set: &DataSet| {
-        if !set.is_supplied() {
-            return Ok(None);
-        }
-        let name = &set.name;
-        let whole = listing.find(name)?.map(|path| read_input(set, path, root)).transpose()?;
-        if let Some(changes) = listing.find(&format!("{name}.changes"))? {
-            let base = whole.as_deref().or(set.shared.as_deref()).unwrap_or_default();
-            return patched(set, base, changes, root).map(Some);
-        }
-        let stems: Vec<_> = listing.0.iter().map(|path| stem(path)).collect();
-        let is_stray =
-            |stem: &&str| plan.data.iter().all(|set| !stem.to_uppercase().starts_with(&set.name.to_uppercase()));
-        let near = yang_records::closest(name, stems.iter().map(AsRef::as_ref).filter(is_stray));
-        let needed = set.first_role == Role::Input && set.shared.is_none() && !plan.file.spec.data.is_empty();
-        match near {
-            _ if whole.is_some() => Ok(whole),
-            Some(near) => {
-                Err(Error::at(relative(root, folder), format!("{near} is no data set; did you mean {name}?")))
-            }
-            None if needed => {
-                Err(Error::at(relative(root, folder), format!("there is no {name}, {name}.csv or {name}.jsonl")))
-            }
-            None => Ok(None),
-        }
-    };
-    plan.data.iter().map(read_one).collect()
+/// Whether a file holds rows that are to be laid out field by field.
+pub(super) fn is_table(format: &Format, path: &Path) -> bool {
+    format.layout().is_some() && split_name(path).1.is_some_and(|ending| TABLES.contains(&ending))
 }
 
 /// A file's records in the format of their data set, checked against its layout.
-pub(crate) fn read_input(set: &DataSet, path: &Path, root: &Path) -> Result<Vec<u8>> {
-    let bytes = read_as(&set.format, path, root)?;
+pub(crate) fn read_input(set: &DataSet, path: &Path, root: &Path, account: &mut Account) -> Result<Vec<u8>> {
+    let bytes = read_tidily(set, path, root, account)?;
     let checked =
         if set.spec.allow_invalid { set.format.split(&bytes).map(drop) } else { set.format.check(&bytes).map(drop) };
     checked.map_err(|error| Error::at(relative(root, path), error))?;
@@ -105,26 +57,69 @@ pub(crate) fn read_input(set: &DataSet, path: &Path, root: &Path) -> Result<Vec<
     }
 }
 
-/// A file's records in `format`. A table is laid out field by field; anything else is taken as it is.
-pub(crate) fn read_as(format: &Format, path: &Path, root: &Path) -> Result<Vec<u8>> {
-    let own = Framing::of_path(path);
-    if has_ending(path, &TABLES) && format.layout().is_some() {
-        let mut file = Vec::new();
-        each_row(format, path, root, |columns, row| {
-            let mut record = format.blank().to_vec();
-            columns.fill(row, format, &mut record)?;
-            append(format, &record, &mut file)
-        })?;
-        return Ok(file);
+/// An input's records in `format`, as a clean file would give them.
+fn read_tidily(set: &DataSet, path: &Path, root: &Path, account: &mut Account) -> Result<Vec<u8>> {
+    let format = &set.format;
+    if is_table(format, path) {
+        let mut table = open(format, path)?;
+        table.set_remarks_aside_for(format);
+        let records = laid_out(&mut table, format, path, root)?;
+        table.asides().iter().for_each(|aside| account.add(aside, root, path));
+        return Ok(records);
     }
     let bytes = yang_records::read_file(path)?;
-    match own.filter(|&own| format.framing().is_named() && own != format.framing()) {
-        Some(own) => {
-            let converted = yang_records::convert(&format.with_framing(own)?, format, &bytes);
-            Ok(converted.map_err(|error| Error::at(relative(root, path), error))?.into_owned())
-        }
-        None => Ok(framed(format, &bytes).map_err(|error| Error::at(relative(root, path), error))?.into_owned()),
+    let tidy = if set.spec.allow_invalid { format.unpack(&bytes) } else { format.tidy(&bytes) };
+    let tidy = tidy.map_err(|error| Error::at(relative(root, path), error))?;
+    tidy.steps.iter().for_each(|step| account.add(format!("When an input was read, {step}"), root, path));
+    if Framing::of_path(path).filter(|_| format.framing().is_named()).unwrap_or(format.framing()) == Framing::Csv
+        && let Ok(shape) = CsvShape::detect(&tidy.bytes, &|name| format.find(name).is_some(), format.options())
+        && (shape.is_nameless || !shape.above.is_empty())
+    {
+        let line = shape.line.saturating_sub(1).max(1);
+        let what =
+            format!("A side that is given rows by name gets only those below line {line}, which names the columns");
+        account.add(what, root, path);
     }
+    as_it_is(format, &tidy.bytes, path, root)
+}
+
+/// A recorded output's records in `format`. Whatever it holds beyond them may be a difference, so none
+/// of it is set aside but a title.
+pub(crate) fn read_as(format: &Format, path: &Path, root: &Path) -> Result<Vec<u8>> {
+    if !is_table(format, path) {
+        return as_it_is(format, &yang_records::read_file(path)?, path, root);
+    }
+    let mut table = open(format, path)?;
+    let records = laid_out(&mut table, format, path, root)?;
+    match table.asides().iter().find(|aside| matches!(aside, Aside::Header(_))) {
+        Some(Aside::Header(line)) => {
+            Err(Error::at(format!("{}:{line}", relative(root, path)), "the column names come again here; remove them"))
+        }
+        _ => Ok(records),
+    }
+}
+
+/// The bytes of a file that is no table, in the framing of `format`.
+fn as_it_is(format: &Format, bytes: &[u8], path: &Path, root: &Path) -> Result<Vec<u8>> {
+    let framed = match Framing::of_path(path).filter(|&own| format.framing().is_named() && own != format.framing()) {
+        Some(own) => yang_records::convert(&format.with_framing(own)?, format, bytes),
+        None => framed(format, bytes),
+    };
+    Ok(framed.map_err(|error| Error::at(relative(root, path), error))?.into_owned())
+}
+
+fn open(format: &Format, path: &Path) -> Result<Table> {
+    Ok(Table::open(path, &|name| format.find(name).is_some())?)
+}
+
+fn laid_out(table: &mut Table, format: &Format, path: &Path, root: &Path) -> Result<Vec<u8>> {
+    let mut file = Vec::new();
+    each_row(table, format, &relative(root, path), |columns, row| {
+        let mut record = format.blank().to_vec();
+        columns.fill(row, format, &mut record)?;
+        append(format, &record, &mut file)
+    })?;
+    Ok(file)
 }
 
 /// Appends a full-length record, cut to what it uses where records vary in length.
@@ -133,29 +128,42 @@ pub(crate) fn append(format: &Format, record: &[u8], file: &mut Vec<u8>) -> yang
 }
 
 /// `base` with the records of a table put in by key.
-fn patched(set: &DataSet, base: &[u8], changes: &Path, root: &Path) -> Result<Vec<u8>> {
+pub(super) fn patched(
+    set: &DataSet,
+    base: &[u8],
+    changes: &Path,
+    root: &Path,
+    account: &mut Account,
+) -> Result<Vec<u8>> {
     let mut patch = Patch::new(set, base).map_err(|error| Error::at(relative(root, changes), error))?;
-    each_row(&set.format, changes, root, |columns, row| patch.apply(|record| columns.fill(row, &set.format, record)))?;
+    let mut table = open(&set.format, changes)?;
+    table.set_remarks_aside_for(&set.format);
+    each_row(&mut table, &set.format, &relative(root, changes), |columns, row| {
+        patch.apply(|record| columns.fill(row, &set.format, record))
+    })?;
+    table.asides().iter().for_each(|aside| account.add(aside, root, changes));
     Ok(patch.finish()?)
 }
 
 fn each_row(
+    table: &mut Table,
     format: &Format,
-    path: &Path,
-    root: &Path,
+    file: &str,
     mut take: impl FnMut(&Columns, &Row) -> yang_records::Result<()>,
 ) -> Result<()> {
-    let at = |line| format!("{}:{line}", relative(root, path));
-    let mut table = Table::open(path, &|name| format.find(name).is_some())?;
+    let at = |line| format!("{file}:{line}");
     let bound = format.bind(table.columns());
     if let Some(stray) = bound.iter().position(Option::is_none).map(|column| &table.columns()[column]) {
         let hint = crate::error::suggest(stray, format.fields().iter().map(|field| field.name.as_str()));
-        return Err(Error::at(at(table.header_line()), format!("the column {stray:?} is no field; {hint}")));
+        return Err(Error::at(
+            at(table.header_line()),
+            format!("the column {stray:?} is no field; {hint}{FOR_REMARKS}"),
+        ));
     }
     let columns = Columns::new(bound.into_iter().flatten().enumerate().collect());
     let mut row = Row::default();
     while table.read(&mut row)? {
-        take(&columns, &row).map_err(|error| Error::at(at(row.line()), error))?;
+        take(&columns, &row).map_err(|error| Error::at(at(row.line()), row.blame(error)))?;
     }
     Ok(())
 }
@@ -166,7 +174,7 @@ pub(crate) fn fingerprint_path(root: &Path, path: &Path) -> Result<Source> {
         return Ok(Source::read(root, path)?);
     }
     let mut parts = Vec::new();
-    for entry in Listing::read(path)?.0 {
+    for entry in Listing::read(path)?.into_paths() {
         let name = entry.file_name().unwrap_or_default().to_string_lossy().into_owned();
         // A link to a folder may lead back here.
         if !name.starts_with('.') && (entry.is_file() || (entry.is_dir() && !entry.is_symlink())) {

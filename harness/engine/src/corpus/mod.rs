@@ -1,8 +1,11 @@
 //! The cases of a run, checked whole before anything runs and then read as a stream.
 
+mod account;
 mod files;
 mod fit;
+mod folders;
 mod keyed;
+mod patterns;
 mod ranges;
 mod rows;
 
@@ -10,11 +13,14 @@ use std::path::{Path, PathBuf};
 
 use yang_side::Source;
 
-use crate::{CorpusClaim, Error, Plan, Result, SpecFile};
+use crate::{CorpusClaim, Error, Plan, Result};
 
-pub(crate) use files::{Listing, append, fingerprint_path, read_as, read_input};
+pub(crate) use account::Account;
+pub(crate) use files::{append, fingerprint_path, read_as, read_input};
 pub(crate) use fit::{framed, illegible};
+pub(crate) use folders::Listing;
 pub(crate) use keyed::{key_of, sorted_by_key};
+pub(crate) use patterns::expand;
 pub(crate) use ranges::Values;
 
 /// One set of inputs.
@@ -39,6 +45,7 @@ pub struct Corpus {
     /// Each part, with the ordinal of its first case.
     parts: Vec<(u64, Part)>,
     pub(crate) claim: CorpusClaim,
+    notices: Vec<String>,
 }
 
 enum Part {
@@ -57,11 +64,14 @@ impl Corpus {
         let folders = expand(file, "folders", &spec.folders)?;
         let sources = tables.iter().chain(&folders).map(|path| fingerprint_path(&file.root, path));
         let claim = CorpusClaim { sources: sources.collect::<Result<Vec<Source>>>()?, ..CorpusClaim::default() };
-        let mut corpus = Self { parts: Vec::new(), claim };
+        let mut corpus = Self { parts: Vec::new(), claim, notices: Vec::new() };
+        let mut account = Account::default();
+        plan.data.iter().for_each(|set| account.merge(&set.account));
+        patterns::name_missed(file, tables.iter().chain(&folders), &mut account);
 
         let name_of = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let folders = folders.into_iter().map(|path| Part::Folder { name: name_of(&path), path });
-        let mut parts: Vec<_> = tables.into_iter().map(Part::Table).chain(folders).collect();
+        let case_folders = folders.iter().map(|path| Part::Folder { name: name_of(path), path: path.clone() });
+        let mut parts: Vec<_> = tables.iter().cloned().map(Part::Table).chain(case_folders).collect();
         let shares_cases = plan.data.iter().filter(|set| set.is_supplied()).all(|set| set.shared.is_some());
         if parts.is_empty()
             && spec.ranges.is_empty()
@@ -73,15 +83,21 @@ impl Corpus {
         }
         let mut names = Vec::new();
         for part in parts {
-            corpus.parts.push((names.len() as u64, part));
-            for case in corpus.parts[corpus.parts.len() - 1].1.cases(plan, names.len() as u64, &|_| true) {
-                yang_side::check_interrupt()?;
-                let case = case.map_err(|error| file.conceal(error))?;
+            let first = names.len() as u64;
+            let surveyed = part.survey(plan, &mut account, |case| {
                 names.push(crate::fingerprint(&case.name));
-            }
+                Ok(yang_side::check_interrupt()?)
+            });
+            surveyed.map_err(|error| file.conceal(error))?;
+            corpus.parts.push((first, part));
         }
         corpus.claim.cases = names.len() as u64;
-        corpus.refuse_twins(plan, names)?;
+        names.sort_unstable();
+        corpus.refuse_twins(plan, &names)?;
+        // The names of a range's cases are known only as they are built.
+        let has_case = |name: &str| !spec.ranges.is_empty() || names.binary_search(&crate::fingerprint(&name)).is_ok();
+        folders::name_unread(plan, &folders, &tables, &has_case, &mut account).map_err(|error| file.conceal(error))?;
+        corpus.notices = account.notices(file);
         for index in 0..spec.ranges.len() {
             let range = ranges::Range::resolve(plan, index)?;
             corpus.claim.generated.push(range.description.clone());
@@ -95,7 +111,12 @@ impl Corpus {
     /// A corpus of cases that are already at hand, described in the claim by `origin`.
     pub fn of(cases: Vec<Case>, origin: String) -> Self {
         let claim = CorpusClaim { cases: cases.len() as u64, generated: vec![origin], ..CorpusClaim::default() };
-        Self { parts: vec![(0, Part::Held(cases))], claim }
+        Self { parts: vec![(0, Part::Held(cases))], claim, notices: Vec::new() }
+    }
+
+    /// What its files and folders hold that no case uses as it stands, each in a sentence.
+    pub fn notices(&self) -> &[String] {
+        &self.notices
     }
 
     /// How many cases it has.
@@ -124,9 +145,8 @@ impl Corpus {
         Box::new(self.parts.iter().flat_map(move |(first, part)| part.cases(plan, *first, wanted)))
     }
 
-    /// Refuses two cases of one name, given the digest of each name.
-    fn refuse_twins(&self, plan: &Plan, mut digests: Vec<u64>) -> Result<()> {
-        digests.sort_unstable();
+    /// Refuses two cases of one name, given the digests of the names in order.
+    fn refuse_twins(&self, plan: &Plan, digests: &[u64]) -> Result<()> {
         let repeated: std::collections::HashSet<_> =
             digests.windows(2).filter(|pair| pair[0] == pair[1]).map(|pair| pair[0]).collect();
         if repeated.is_empty() {
@@ -150,17 +170,30 @@ impl Corpus {
 }
 
 impl Part {
+    /// Reads every case, and accounts for all else that the part holds.
+    fn survey(&self, plan: &Plan, account: &mut Account, mut each: impl FnMut(Case) -> Result<()>) -> Result<()> {
+        match self {
+            Self::Table(path) => rows::Rows::open(plan, path)?.survey(path, account, each),
+            Self::Folder { path, name } => {
+                each(Case { ordinal: 0, name: name.clone(), inputs: folders::read_case(plan, path, account)? })
+            }
+            Self::Range(_) | Self::Held(_) => self.cases(plan, 0, &|_| true).try_for_each(|case| each(case?)),
+        }
+    }
+
     fn cases<'a>(&'a self, plan: &'a Plan, first: u64, wanted: Wanted<'a>) -> Cases<'a> {
         match self {
             Self::Table(path) => match rows::Rows::open(plan, path) {
                 Ok(rows) => rows.cases(first, wanted),
                 Err(error) => Box::new(std::iter::once(Err(error))),
             },
-            Self::Folder { path, name } => {
-                Box::new(wanted(first).then_some(()).into_iter().map(move |()| {
-                    Ok(Case { ordinal: first, name: name.clone(), inputs: files::read_case(plan, path)? })
-                }))
-            }
+            Self::Folder { path, name } => Box::new(wanted(first).then_some(()).into_iter().map(move |()| {
+                Ok(Case {
+                    ordinal: first,
+                    name: name.clone(),
+                    inputs: folders::read_case(plan, path, &mut Account::default())?,
+                })
+            })),
             Self::Range(range) => {
                 let ordinals = (first..first + range.count).filter(move |&ordinal| wanted(ordinal));
                 Box::new(ordinals.map(move |ordinal| range.case(plan, first, ordinal)))
@@ -180,25 +213,4 @@ impl Part {
             Self::Range(_) | Self::Held(_) => plan.file.path.display().to_string(),
         })
     }
-}
-
-/// The files or folders that the patterns at `corpus.KEY` match. Each pattern must match some.
-pub(crate) fn expand(file: &SpecFile, key: &str, patterns: &[String]) -> Result<Vec<PathBuf>> {
-    let mut paths = Vec::new();
-    for (index, pattern) in patterns.iter().enumerate() {
-        let refuse = |problem: String| file.error(&format!("corpus.{key}.{index}"), problem);
-        let whole = Path::new(&glob::Pattern::escape(&file.root.to_string_lossy())).join(pattern);
-        let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
-        let matches =
-            glob::glob_with(&whole.to_string_lossy(), options).map_err(|error| refuse(error.msg.to_owned()))?;
-        let matches = matches.collect::<std::result::Result<Vec<_>, _>>().map_err(|error| refuse(error.to_string()))?;
-        let before = paths.len();
-        paths.extend(matches.into_iter().filter(|path| path.is_dir() == (key == "folders")));
-        if paths.len() == before {
-            return Err(refuse(format!("no {key} match {pattern}; paths start at the spec's folder")));
-        }
-    }
-    let mut seen = std::collections::HashSet::new();
-    paths.retain(|path| seen.insert(path.clone()));
-    Ok(paths)
 }

@@ -164,6 +164,7 @@ pub fn hunt(plan: &Plan, corpus: &Corpus, options: &HuntOptions) -> Result<Store
     let mut harvest =
         Harvest::new(&space, &crew, options, allowed.and_then(|allowed| Instant::now().checked_add(allowed)));
     harvest.is_interrupted = is_interrupted;
+    harvest.notices.extend_from_slice(corpus.notices());
     harvest.gather(&search, &ledger)?;
     if options.mutants && !harvest.is_interrupted {
         survivors::pursue(&mut harvest, corpus, &search, limit)?;

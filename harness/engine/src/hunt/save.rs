@@ -204,7 +204,8 @@ fn write_folder(space: &Space, input: &Input, folder: &Path) -> Result<()> {
             let csv =
                 set.format.layout().and(set.format.with_framing(Framing::Csv).ok()).filter(|_| !bytes.is_empty())?;
             fs::write(&table, yang_records::convert(&set.format, &csv, &bytes).ok()?).ok()?;
-            let is_same = crate::corpus::read_input(set, &table, folder).is_ok_and(|back| back == bytes);
+            let is_same =
+                crate::corpus::read_input(set, &table, folder, &mut Default::default()).is_ok_and(|back| back == bytes);
             (is_same || fs::remove_file(&table).is_err()).then_some(())
         };
         if as_table().is_none() {

@@ -61,7 +61,7 @@ impl Opening {
         Ok(Self {
             name: plan.name(),
             floor,
-            notices: Vec::new(),
+            notices: corpus.notices().to_vec(),
             steps: plan.steps.iter().map(|step| outline(plan, step)).collect(),
             rules: plan.file.spec.rule.iter().map(RuleReport::of).collect(),
             excluded: plan.steps.iter().flat_map(|step| excluded(plan, step)).collect(),

@@ -8,7 +8,7 @@ use yang_side::{Role, Via};
 use super::step::Draft;
 use crate::{
     Result, SpecFile,
-    corpus::{read_input, sorted_by_key},
+    corpus::{Account, read_input, sorted_by_key},
     error::suggest,
     spec::DataSpec,
 };
@@ -23,6 +23,8 @@ pub(crate) struct DataSet {
     pub key: Vec<usize>,
     /// Its content in every case that does not bring its own.
     pub shared: Option<Vec<u8>>,
+    /// What was set aside in reading that.
+    pub account: Account,
     /// The role in which it is first used.
     pub first_role: Role,
     /// Whether some step writes it.
@@ -94,7 +96,17 @@ pub(super) fn resolve(file: &SpecFile, steps: &[Draft]) -> Result<Vec<DataSet>> 
             [&step.spec.original, &step.spec.replacement].into_iter().flatten().any(|side| side.cobol.is_some())
         };
         let meets_cobol = steps.iter().any(|step| has_cobol(step) && step.uses.iter().any(|used| used.data == index));
-        let mut set = DataSet { meets_cobol, name, spec, format, key, shared: None, first_role, written };
+        let mut set = DataSet {
+            meets_cobol,
+            name,
+            spec,
+            format,
+            key,
+            shared: None,
+            account: Account::default(),
+            first_role,
+            written,
+        };
         let formats = [&set.format, &set.format_for(0, file)?, &set.format_for(1, file)?];
         set.spec.format.require_effect(&formats).map_err(|error| file.error(&at, error))?;
         if let Some(path) = &set.spec.file {
@@ -102,7 +114,9 @@ pub(super) fn resolve(file: &SpecFile, steps: &[Draft]) -> Result<Vec<DataSet>> 
             if !set.is_supplied() {
                 return Err(file.error(&at, "an output starts empty; remove `file`, or make its role \"update\""));
             }
-            set.shared = Some(read_input(&set, &file.existing(&at, path)?, &file.root)?);
+            let mut account = Account::default();
+            set.shared = Some(read_input(&set, &file.existing(&at, path)?, &file.root, &mut account)?);
+            set.account = account;
         }
         Ok(set)
     };

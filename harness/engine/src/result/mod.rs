@@ -151,7 +151,7 @@ impl RunResult {
         let sides = self.claim.steps.iter().flat_map(|step| [&step.original, &step.replacement]);
         let unproved = sides.filter(|side| side.holds_gate()).map(|side| side.identity.name.as_str());
         let mut checks = vec![
-            GateCheck { name: "complete", failure: (!self.complete).then(|| "the run is incomplete".to_owned()) },
+            GateCheck { name: "complete", failure: self.shortfall() },
             check("explained", "left to explain", self.unexplained().map(|finding| finding.id.as_str()).collect()),
             check("proved", "not proved", unproved.collect()),
         ];

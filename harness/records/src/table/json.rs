@@ -1,6 +1,6 @@
 //! JSON objects as flat rows. A number keeps the digits that it was written with.
 
-use std::{borrow::Cow, fmt, fmt::Write};
+use std::{borrow::Cow, fmt, fmt::Write, ops::Range};
 
 use foldhash::HashMap;
 use serde::{
@@ -9,7 +9,7 @@ use serde::{
 };
 use serde_json::value::RawValue;
 
-use super::{Numbers, Row, after_byte_order_mark};
+use super::{Numbers, Row, after_byte_order_mark, shape::line_ends};
 use crate::{
     Error, Result,
     error::{error, refuse},
@@ -115,27 +115,58 @@ impl<'j> Visitor<'j> for Members<'j> {
     }
 }
 
-/// A JSON Lines file, read as rows.
-pub(super) struct Lines<B> {
+/// JSON objects, read as rows.
+pub(super) struct Objects<B> {
     bytes: B,
-    at: usize,
-    line: u64,
+    place: Place,
     columns: HashMap<String, usize>,
 }
 
-impl<B: AsRef<[u8]>> Lines<B> {
+/// How far a file has been read.
+#[derive(Clone)]
+struct Place {
+    at: usize,
+    /// The line of the latest object.
+    line: u64,
+    /// Where the objects still to come are, unless each is a line.
+    spans: Option<std::vec::IntoIter<Range<usize>>>,
+}
+
+impl<B: AsRef<[u8]>> Objects<B> {
+    /// An object on each line.
+    pub fn lines(bytes: B) -> Result<Self> {
+        let at = after_byte_order_mark(bytes.as_ref())?;
+        Ok(Self { bytes, place: Place { at, line: 0, spans: None }, columns: HashMap::default() })
+    }
+
+    /// An object on each line, an array of objects, or objects that are spread over lines.
+    pub fn saved(bytes: B) -> Result<Self> {
+        let file = bytes.as_ref();
+        let first_line = file.trim_ascii_start().split(|&byte| byte == b'\n').next().unwrap_or_default();
+        let objects: serde_json::Result<Vec<&RawValue>> = match first_line.trim_ascii() {
+            [b'[', ..] => serde_json::from_slice(file),
+            b"{" => serde_json::Deserializer::from_slice(file).into_iter().collect(),
+            _ => return Self::lines(bytes),
+        };
+        let span = |object: &RawValue| {
+            let start = object.get().as_ptr().addr() - file.as_ptr().addr();
+            start..start + object.get().len()
+        };
+        let objects = objects.map_err(|reason| error!("this is not whole JSON: {reason}"))?;
+        let spans = Some(Vec::from_iter(objects.into_iter().map(span)).into_iter());
+        Ok(Self { bytes, place: Place { at: 0, line: 1, spans }, columns: HashMap::default() })
+    }
+
     /// Reads the file once for its keys, which it returns in the order in which they first appear.
-    pub fn new(bytes: B) -> Result<(Self, Vec<String>)> {
-        let start = after_byte_order_mark(bytes.as_ref())?;
-        let mut lines = Self { bytes, at: start, line: 0, columns: HashMap::default() };
-        let mut columns = HashMap::default();
+    pub fn keys(&mut self) -> Result<Vec<String>> {
+        let mut place = self.place.clone();
         let mut names: Vec<String> = Vec::new();
-        let mut scan = |lines: &mut Self| {
-            while let Some(object) = next_object(lines.bytes.as_ref(), &mut lines.at, &mut lines.line)? {
+        let mut scan = || {
+            while let Some(object) = place.next_object(self.bytes.as_ref())? {
                 let mut expected = 0;
                 flatten_json(object, &mut |path, _, _| {
-                    if names.get(expected).is_none_or(|name| name != path) && !columns.contains_key(path) {
-                        columns.insert(path.to_owned(), names.len());
+                    if names.get(expected).is_none_or(|name| name != path) && !self.columns.contains_key(path) {
+                        self.columns.insert(path.to_owned(), names.len());
                         names.push(path.to_owned());
                     }
                     expected += 1;
@@ -144,15 +175,15 @@ impl<B: AsRef<[u8]>> Lines<B> {
             }
             Ok(())
         };
-        scan(&mut lines).map_err(|error: Error| error.at(format_args!("line {}", lines.line)))?;
-        Ok((Self { at: start, line: 0, columns, ..lines }, names))
+        scan().map_err(|error: Error| error.at(format_args!("line {}", place.line)))?;
+        Ok(names)
     }
 
     pub fn read(&mut self, row: &mut Row, names: &[String]) -> Result<bool> {
-        let Some(object) = next_object(self.bytes.as_ref(), &mut self.at, &mut self.line)? else {
+        let Some(object) = self.place.next_object(self.bytes.as_ref())? else {
             return Ok(false);
         };
-        row.start(self.line);
+        row.start(self.place.line);
         let mut expected = 0;
         flatten_json(object, &mut |path, text, kind| {
             let is_expected = names.get(expected).is_some_and(|name| name == path);
@@ -172,18 +203,30 @@ impl<B: AsRef<[u8]>> Lines<B> {
     }
 }
 
-/// The next line that is not blank.
-fn next_object<'b>(bytes: &'b [u8], at: &mut usize, line: &mut u64) -> Result<Option<&'b str>> {
-    while *at < bytes.len() {
-        let rest = &bytes[*at..];
-        let length = memchr::memchr(b'\n', rest).map_or(rest.len(), |end| end + 1);
-        *at += length;
-        *line += 1;
-        let text = str::from_utf8(rest[..length].trim_ascii())
-            .map_err(|_| error!("this line is not UTF-8; save the file as UTF-8"))?;
-        if !text.is_empty() {
-            return Ok(Some(text));
+impl Place {
+    fn next_object<'b>(&mut self, bytes: &'b [u8]) -> Result<Option<&'b str>> {
+        let text = |span: Range<usize>| {
+            str::from_utf8(bytes[span].trim_ascii())
+                .map_err(|_| error!("this line is not UTF-8; save the file as UTF-8"))
+        };
+        if let Some(spans) = &mut self.spans {
+            let Some(span) = spans.next() else { return Ok(None) };
+            self.line += line_ends(&bytes[self.at..span.start]);
+            self.at = span.start;
+            if bytes[span.start] != b'{' {
+                refuse!("expected an object, with a key for each field");
+            }
+            return text(span).map(Some);
         }
+        while self.at < bytes.len() {
+            let start = self.at;
+            self.at = memchr::memchr(b'\n', &bytes[start..]).map_or(bytes.len(), |end| start + end + 1);
+            self.line += 1;
+            let line = text(start..self.at)?;
+            if !line.is_empty() {
+                return Ok(Some(line));
+            }
+        }
+        Ok(None)
     }
-    Ok(None)
 }

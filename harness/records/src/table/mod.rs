@@ -1,13 +1,19 @@
-//! Tables as people save them: CSV, JSON Lines and workbooks, read one row at a time.
+//! Tables as people save them: CSV, JSON, JSON Lines and workbooks, read one row at a time.
+//!
+//! Each row that holds anything is the header, is handed out, is refused, or is among the table's [`Aside`]s.
 
+mod account;
+mod delimited;
 mod header;
 mod json;
 mod numbers;
 mod shape;
 mod workbook;
 
-use std::{io::Cursor, ops::Range, path::Path};
+use std::{borrow::Cow, ops::Range, path::Path};
 
+pub use account::Aside;
+use delimited::CsvRows;
 pub use json::{JsonKind, flatten_json};
 pub use numbers::Numbers;
 pub use shape::{CsvShape, RowAbove};
@@ -23,28 +29,25 @@ use crate::{
 /// The rows of a file under its column names.
 pub struct Table<B = FileBytes> {
     columns: Vec<String>,
+    /// The same, with the columns of remarks.
+    all_columns: Vec<String>,
     header_line: u64,
     /// The file, for messages.
     name: Option<String>,
     rows: Rows<B>,
+    /// A person saved it, so it may hold more than records. Every row of a program's file is one.
+    is_saved: bool,
+    /// From the last to the first.
+    remarks: Vec<account::Remarks>,
+    /// The line of the latest row, if it looks like totals.
+    totals: Option<u64>,
+    asides: Vec<Aside>,
 }
 
 enum Rows<B> {
     Csv(Box<CsvRows<B>>),
-    Json(json::Lines<B>),
+    Json(json::Objects<B>),
     Sheet(std::vec::IntoIter<Row>),
-}
-
-struct CsvRows<B> {
-    reader: csv::Reader<Cursor<B>>,
-    cells: csv::ByteRecord,
-    shape: CsvShape,
-    /// An offset at or before the next row, and its line.
-    counted: (usize, u64),
-    /// Whether a row of empty cells is a record, as it is in a program's file, or only a gap.
-    keeps_empty_rows: bool,
-    /// The header has a space after each separator, so such a space is no part of a cell.
-    spaced: bool,
 }
 
 /// One row. Reading into it again reuses its memory.
@@ -55,57 +58,110 @@ pub struct Row {
     cells: Vec<Option<(Range<usize>, Numbers)>>,
     /// The columns that hold a JSON null.
     nulls: Vec<usize>,
+    /// It had empty cells past the last column.
+    is_overlong: bool,
 }
 
 impl Table {
-    /// Opens a file by its extension: JSON Lines, a workbook, or else CSV.
+    /// Opens a file that a person saved, by its extension: JSON, JSON Lines, a workbook, or else CSV.
     ///
     /// The header is the row with the most names that are `known`.
     pub fn open(path: &Path, known: &dyn Fn(&str) -> bool) -> Result<Self> {
         let bytes = read_file(path)?;
+        let saved = |bytes, framing| Self::saved(bytes, framing, known, &FormatOptions::default());
         let table = match (extension(path).as_deref(), Framing::of_path(path)) {
-            (Some("xlsx" | "xlsm"), _) => workbook::read(&bytes, known),
+            (Some("xlsx" | "xlsm"), _) => workbook::read(&bytes, known).and_then(Self::checked),
             (Some("xls" | "xlsb" | "ods"), _) => Err(error!("save this workbook as .xlsx or as CSV")),
-            (_, Some(Framing::Jsonl)) => Self::json(bytes),
-            _ => Self::csv(bytes, known, &FormatOptions::default(), false),
+            (Some("json"), _) | (_, Some(Framing::Jsonl)) => saved(bytes, Some(Framing::Jsonl)),
+            _ => saved(bytes, Some(Framing::Csv)),
         };
         let name = path.display().to_string();
         let table = table.map_err(|error| error.at(&name))?;
         Ok(Self { name: Some(name), ..table })
     }
+
+    /// Reads CSV or JSON that a person saved. With no `framing`, it is JSON if it begins as JSON does.
+    pub fn saved(
+        mut bytes: FileBytes,
+        framing: Option<Framing>,
+        known: &dyn Fn(&str) -> bool,
+        options: &FormatOptions,
+    ) -> Result<Self> {
+        if let Cow::Owned(text) = Format::text().with_framing(Framing::Lines)?.tidy(&bytes)?.bytes {
+            bytes = text.into();
+        }
+        let is_json = matches!(bytes.trim_ascii_start(), [b'{' | b'[', ..]);
+        let table = match framing.map_or(is_json, |framing| framing == Framing::Jsonl) {
+            true => Self::json(json::Objects::saved(bytes)?)?,
+            false => Self::csv(bytes, known, options, false, true)?,
+        };
+        table.checked()
+    }
+
+    /// A table that a person saved, unless two of its columns have one name.
+    fn checked(self) -> Result<Self> {
+        let mut seen = foldhash::HashSet::default();
+        if let Some(name) = self.columns.iter().find(|name| !seen.insert(*name)) {
+            refuse!("line {}: two columns are named {}; remove or rename one", self.header_line, quoted(name));
+        }
+        Ok(Self { is_saved: true, ..self })
+    }
 }
 
 impl<B: AsRef<[u8]>> Table<B> {
+    fn new(columns: Vec<String>, header_line: u64, rows: Rows<B>, asides: Vec<Aside>) -> Self {
+        let all_columns = columns.clone();
+        Self {
+            columns,
+            all_columns,
+            header_line,
+            name: None,
+            rows,
+            is_saved: false,
+            remarks: Vec::new(),
+            totals: None,
+            asides,
+        }
+    }
+
+    /// The rows of a file as a program wrote it or is to read it.
     pub(crate) fn of_format(bytes: B, framing: Framing, naming: &Format, options: &FormatOptions) -> Result<Self> {
         if framing == Framing::Jsonl {
-            return Self::json(bytes);
+            return Self::json(json::Objects::lines(bytes)?);
         }
         // With a number among the fields, a row of empty cells cannot be a record.
         let all_text = naming.fields().iter().all(|field| !field.picture.is_numeric());
-        Self::csv(bytes, &|name| naming.bind(&[name])[0].is_some(), options, all_text)
+        let has_fields = naming.layout().is_some();
+        Self::csv(bytes, &|name| naming.bind(&[name])[0].is_some(), options, all_text, has_fields)
     }
 
-    fn json(bytes: B) -> Result<Self> {
-        let (lines, columns) = json::Lines::new(bytes)?;
-        Ok(Self { columns, header_line: 1, name: None, rows: Rows::Json(lines) })
+    fn json(mut objects: json::Objects<B>) -> Result<Self> {
+        let columns = objects.keys()?;
+        Ok(Self::new(columns, 1, Rows::Json(objects), Vec::new()))
     }
 
-    fn csv(bytes: B, known: &dyn Fn(&str) -> bool, options: &FormatOptions, keeps_empty_rows: bool) -> Result<Self> {
-        let shape = CsvShape::detect(bytes.as_ref(), known, options)?;
-        let spaced = shape.header_is_spaced(bytes.as_ref());
-        let mut source = Cursor::new(bytes);
-        source.set_position(shape.body as u64);
-        let columns = shape.columns.iter().filter(|name| !name.is_empty()).cloned().collect();
-        let header_line = shape.line.saturating_sub(1).max(1);
-        let rows = CsvRows {
-            reader: csv_reader(shape.separator, source),
-            cells: csv::ByteRecord::new(),
-            counted: (shape.body, shape.line),
-            shape,
-            keeps_empty_rows,
-            spaced,
+    /// `needs_names` is false for a file that is handed on whole, whatever its first rows are.
+    fn csv(
+        bytes: B,
+        known: &dyn Fn(&str) -> bool,
+        options: &FormatOptions,
+        keeps_empty_rows: bool,
+        needs_names: bool,
+    ) -> Result<Self> {
+        let file = bytes.as_ref();
+        let shape = CsvShape::detect(file, known, options)?;
+        let header_line = 1 + shape::line_ends(&file[..shape.header.start]);
+        if needs_names && shape.is_nameless {
+            return Err(nameless(header_line));
+        }
+        let title = |row: &RowAbove| {
+            let text = String::from_utf8_lossy(&file[row.span.clone()]);
+            let text = text.trim_matches(char::from(shape.separator));
+            Aside::above(row.line, text, row.is_record && needs_names, header_line)
         };
-        Ok(Self { columns, header_line, name: None, rows: Rows::Csv(rows.into()) })
+        let titles = shape.above.iter().map(title).collect::<Result<_>>()?;
+        let columns = shape.columns.iter().filter(|name| !name.is_empty()).cloned().collect();
+        Ok(Self::new(columns, header_line, Rows::Csv(CsvRows::new(bytes, shape, keeps_empty_rows).into()), titles))
     }
 
     /// The names of the columns. In JSON Lines they are the keys of all the rows, flattened.
@@ -118,61 +174,34 @@ impl<B: AsRef<[u8]>> Table<B> {
         self.header_line
     }
 
-    /// Reads the next row that is not empty, and returns whether there was one.
+    /// Reads the next record, and returns whether there was one.
     pub fn read(&mut self, row: &mut Row) -> Result<bool> {
-        let read = match &mut self.rows {
-            Rows::Csv(rows) => rows.read(row),
-            Rows::Json(lines) => lines.read(row, &self.columns),
-            Rows::Sheet(rows) => Ok(rows.next().map(|next| *row = next).is_some()),
-        };
-        read.map_err(|error| match &self.name {
+        self.next_record(row).map_err(|error| match &self.name {
             Some(name) => error.at(format_args!("{name}:{}", row.line)),
             None => error.at(format_args!("line {}", row.line)),
         })
     }
-}
 
-impl<B: AsRef<[u8]>> CsvRows<B> {
-    fn read(&mut self, row: &mut Row) -> Result<bool> {
+    fn next_record(&mut self, row: &mut Row) -> Result<bool> {
         loop {
-            let start = self.shape.body + self.reader.position().byte() as usize;
-            if !self.reader.read_byte_record(&mut self.cells).map_err(|reason| error!("{reason}"))? {
+            let has_row = match &mut self.rows {
+                Rows::Csv(rows) => rows.read(row)?,
+                Rows::Json(objects) => objects.read(row, &self.all_columns)?,
+                Rows::Sheet(rows) => rows.next().map(|next| *row = next).is_some(),
+            };
+            if !has_row {
+                self.asides.extend(self.totals.take().map(Aside::Totals));
                 return Ok(false);
             }
-            let end = self.shape.body + self.reader.position().byte() as usize;
-            let file = self.reader.get_ref().get_ref().as_ref();
-            let start = start + file[start..].iter().take_while(|byte| b"\r\n".contains(byte)).count();
-            self.counted = (start, self.counted.1 + shape::line_ends(&file[self.counted.0..start]));
-            row.start(self.counted.1);
-            if end == file.len() && shape::has_open_quote(&file[start..], self.shape.separator) {
-                refuse!("a quote opens in this row and never closes");
-            }
-            let is_record = self.keeps_empty_rows && self.cells.len() == self.shape.columns.len();
-            if is_record || !self.cells.as_slice().trim_ascii().is_empty() {
-                return self.fill(row).map(|()| true);
+            if !self.is_saved || self.admit(row)? {
+                return Ok(true);
             }
         }
     }
+}
 
-    fn fill(&self, row: &mut Row) -> Result<()> {
-        let columns = &self.shape.columns;
-        for at in 0..columns.len().max(self.cells.len()) {
-            let cell = str::from_utf8(self.cells.get(at).unwrap_or_default());
-            let cell = cell.map_err(|_| error!("this row is not UTF-8; save the file as \"CSV UTF-8\""))?;
-            if columns.get(at).is_some_and(|name| !name.is_empty()) {
-                let unspaced = cell.strip_prefix(' ').filter(|_| self.spaced && at > 0);
-                row.set(row.cells.len(), unspaced.unwrap_or(cell), self.shape.numbers);
-            } else if !cell.trim().is_empty() {
-                refuse!(
-                    "cell {} holds {} and has no header; quote any cell that holds {:?}",
-                    at + 1,
-                    quoted(cell),
-                    char::from(self.shape.separator)
-                );
-            }
-        }
-        Ok(())
-    }
+fn nameless(line: u64) -> Error {
+    error!("line {line}: this row holds values where the column names are expected; put a row of names first")
 }
 
 impl Row {

@@ -53,7 +53,7 @@ impl Numbers {
 
     /// The convention under which alone a cell is a number.
     pub(super) fn shown_by(cell: &[u8]) -> Option<Self> {
-        let is_numeral = |byte: &u8| !byte.is_ascii_alphabetic() && *byte != b':';
+        let is_numeral = |byte: &u8| (!byte.is_ascii_alphabetic() && *byte != b':') || b"eE".contains(byte);
         if !cell.iter().all(is_numeral) || memchr::memchr2(b'.', b',', cell).is_none() {
             return None;
         }
@@ -84,7 +84,9 @@ fn read(text: &str, mark: char, grouper: char) -> Option<Number> {
         // Thousands, or lakhs and crores: 12,34,567.
         let is_even = |size: usize| first.len() <= size && middle.iter().all(|group| group.len() == size);
         let begins_well = first.starts_with(|c| matches!(c, '1'..='9'));
-        if !(begins_well && last.len() == 3 && (is_even(3) || is_even(2))) {
+        // The `5E3` of `1,5E3` is three characters, and no group of thousands.
+        let is_digits = groups.iter().all(|group| group.bytes().all(|byte| byte.is_ascii_digit()));
+        if !(begins_well && is_digits && last.len() == 3 && (is_even(3) || is_even(2))) {
             return None;
         }
     }

@@ -4,7 +4,11 @@ use std::io::Cursor;
 
 use calamine::{DataRef, Reader, Xlsx};
 
-use super::{Numbers, Row, Rows, Table, header::header_among};
+use super::{
+    Aside, Numbers, Row, Rows, Table,
+    header::{BODY_SAMPLE, Likeness, header_among},
+    nameless,
+};
 use crate::{
     Number, Result,
     error::{error, quoted, refuse},
@@ -28,28 +32,60 @@ impl SheetRow {
     fn texts(&self) -> impl Iterator<Item = (u32, &str)> {
         self.cells.iter().filter_map(|(column, cell)| Some((*column, cell.as_ref().ok()?.0.trim())))
     }
+
+    /// Its cells from the first column on, as a CSV file of this `width` would have them.
+    fn spread(&self, width: usize) -> Vec<String> {
+        let mut cells = vec![String::new(); width];
+        self.texts().for_each(|(column, text)| cells[column as usize] = text.to_owned());
+        cells
+    }
 }
 
 /// The table on the sheet whose header has the most known names.
-pub(super) fn read<B>(bytes: &[u8], known: &dyn Fn(&str) -> bool) -> Result<Table<B>> {
+pub(super) fn read<B: AsRef<[u8]>>(bytes: &[u8], known: &dyn Fn(&str) -> bool) -> Result<Table<B>> {
     let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(unreadable)?;
     let mut tables = Vec::new();
     for name in workbook.sheet_names() {
-        let mut rows = sheet(&mut workbook, &name)?;
+        let rows = sheet(&mut workbook, &name)?;
         let count = |row: &SheetRow| (row.texts().filter(|(_, text)| known(text)).count(), row.cells.len());
         let counts: Vec<_> = rows.iter().take(limits::TITLE_ROWS + 1).map(count).collect();
         if let Some(header) = header_among(&counts) {
-            tables.push((counts[header].0, name, rows.split_off(header)));
+            tables.push((counts[header].0, name, header, rows));
         }
     }
     tables.sort_by_key(|(known, ..)| std::cmp::Reverse(*known));
     match &tables[..] {
         [] => refuse!("the workbook has no table"),
-        [(known, first, _), (also_known, second, _), ..] if known == also_known && *known > 0 => {
+        [(known, first, ..), (also_known, second, ..), ..] if known == also_known && *known > 0 => {
             refuse!("the sheets {first:?} and {second:?} both have such a table; save each in a file of its own")
         }
-        [(_, name, rows), ..] => table(&rows[0], &rows[1..]).map_err(|error| error.at(format_args!("sheet {name:?}"))),
+        [(known, name, header, rows), others @ ..] => {
+            let others = others.iter().map(|(_, name, ..)| Aside::Sheet(name.clone()));
+            let table = titles(rows, *header, *known > 0).and_then(|mut asides| {
+                asides.extend(others);
+                table(&rows[*header], &rows[header + 1..], asides)
+            });
+            table.map_err(|error| error.at(format_args!("sheet {name:?}")))
+        }
     }
+}
+
+/// The rows above the one at `header`, which are judged as those of a CSV file are.
+fn titles(rows: &[SheetRow], header: usize, is_known: bool) -> Result<Vec<Aside>> {
+    let head = &rows[..rows.len().min(header + 1 + BODY_SAMPLE)];
+    let width = head.iter().flat_map(SheetRow::texts).map(|(column, _)| column as usize + 1).max().unwrap_or(0);
+    let cells: Vec<_> = head.iter().map(|row| row.spread(width)).collect();
+    let likeness = Likeness::new(&cells[header], cells[header + 1..].iter().map(Vec::as_slice));
+    let header_line = rows[header].number;
+    if !is_known && likeness.is_nameless(&cells[header]) {
+        return Err(nameless(header_line));
+    }
+    let title = |(at, row): (usize, &SheetRow)| {
+        let set_off = header_line.saturating_sub(row.number) > (header - at) as u64;
+        let text = Vec::from_iter(row.texts().map(|(_, text)| text)).join(", ");
+        Aside::above(row.number, &text, likeness.is_record(&cells[at], set_off), header_line)
+    };
+    rows[..header].iter().enumerate().map(title).collect()
 }
 
 fn unreadable(reason: calamine::XlsxError) -> crate::Error {
@@ -111,7 +147,7 @@ fn number(float: f64) -> Result<Number> {
     Ok(shown)
 }
 
-fn table<B>(header: &SheetRow, body: &[SheetRow]) -> Result<Table<B>> {
+fn table<B: AsRef<[u8]>>(header: &SheetRow, body: &[SheetRow], asides: Vec<Aside>) -> Result<Table<B>> {
     let (positions, columns): (Vec<u32>, Vec<String>) = header.texts().map(|(at, name)| (at, name.to_owned())).unzip();
     let mut rows = Vec::with_capacity(body.len());
     for SheetRow { number, cells } in body {
@@ -127,5 +163,5 @@ fn table<B>(header: &SheetRow, body: &[SheetRow]) -> Result<Table<B>> {
         }
         rows.push(row);
     }
-    Ok(Table { columns, header_line: header.number, name: None, rows: Rows::Sheet(rows.into_iter()) })
+    Ok(Table::new(columns, header.number, Rows::Sheet(rows.into_iter()), asides))
 }

@@ -7,10 +7,10 @@ use crate::values;
 
 /// What is left to explain, which every report leads with.
 pub fn headline(result: &RunResult) -> String {
-    let left = match result.unexplained().count() {
-        0 if !result.complete => return "the run is incomplete, and shows nothing".to_owned(),
-        0 => "nothing left to explain".to_owned(),
-        left => format!("{} left to explain", count(left, "finding")),
+    let left = match (result.unexplained().count(), result.shortfall()) {
+        (0, Some(shortfall)) => return format!("{shortfall}, and shows nothing"),
+        (0, None) => "nothing left to explain".to_owned(),
+        (left, _) => format!("{} left to explain", count(left, "finding")),
     };
     match result.gate(false).into_iter().find(|check| check.name != "explained" && check.failure.is_some()) {
         Some(check) => format!("{left}, but {}", check.failure.unwrap_or_default()),

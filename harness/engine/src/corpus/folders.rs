@@ -1,0 +1,191 @@
+//! Case folders. Each file in one is an input, a recorded output, refused as a slip, or named in a notice.
+
+use std::{
+    collections::BTreeSet,
+    fs,
+    path::{Path, PathBuf},
+};
+
+use yang_records::{Table, closest};
+use yang_side::{Role, relative};
+
+use super::{
+    Account,
+    files::{is_table, patched, read_input, stem},
+};
+use crate::{
+    Error, Plan, Result,
+    plan::{DataSet, Step},
+};
+
+/// The files of a recorded case that are no data set.
+const RECORDED: [&str; 2] = ["exit", "marks"];
+
+/// The files of one folder.
+pub(crate) struct Listing(Vec<PathBuf>);
+
+impl Listing {
+    pub fn read(folder: &Path) -> Result<Self> {
+        let paths = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+        let mut paths: Vec<_> = paths.map_err(Error::file("list", folder))?;
+        paths.sort();
+        Ok(Self(paths))
+    }
+
+    pub fn into_paths(self) -> Vec<PathBuf> {
+        self.0
+    }
+
+    /// The file named after `name`, in any letter case and with any ending that says how to read it.
+    pub fn find(&self, name: &str) -> Result<Option<&Path>> {
+        let mut found = self.0.iter().filter(|path| stem(path).eq_ignore_ascii_case(name) && path.is_file());
+        match (found.next(), found.next()) {
+            (Some(one), Some(other)) => {
+                Err(Error::at(one.display(), format!("{} is {name} too; keep one", other.display())))
+            }
+            (one, _) => Ok(one.map(PathBuf::as_path)),
+        }
+    }
+}
+
+/// The inputs of the case that a folder holds.
+pub(super) fn read_case(plan: &Plan, folder: &Path, account: &mut Account) -> Result<Vec<Option<Vec<u8>>>> {
+    let root = &plan.file.root;
+    let listing = Listing::read(folder)?;
+    let mut inputs = Vec::with_capacity(plan.data.len());
+    for set in &plan.data {
+        let [whole, changes] = input_files(set, &listing)?;
+        let whole = whole.map(|path| read_input(set, path, root, account)).transpose()?;
+        inputs.push(match changes {
+            Some(changes) => {
+                let base = whole.as_deref().or(set.shared.as_deref()).unwrap_or_default();
+                Some(patched(set, base, changes, root, account)?)
+            }
+            None => whole,
+        });
+    }
+    refuse_slips(plan, folder, &listing)?;
+    if let Some(DataSet { name, .. }) = plan.unfed(|data| inputs[data].is_some()) {
+        return Err(Error::at(relative(root, folder), format!("there is no {name}, {name}.csv or {name}.jsonl")));
+    }
+    if inputs.iter().all(Option::is_none) {
+        account.add("A case folder brings no input of its own", root, folder);
+    }
+    Ok(inputs)
+}
+
+/// The file that holds an input whole, and the one that holds changes to it.
+fn input_files<'l>(set: &DataSet, listing: &'l Listing) -> Result<[Option<&'l Path>; 2]> {
+    if !set.is_supplied() {
+        return Ok([None; 2]);
+    }
+    Ok([listing.find(&set.name)?, listing.find(&format!("{}.changes", set.name))?])
+}
+
+fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// Refuses a file that was most likely meant for an input which the case would otherwise go without, such
+/// as `ACCOUNTS.csv` or `ACCOUNT.txt.bak` for `ACCOUNT`. Beside the real one, such a file is only named.
+fn refuse_slips(plan: &Plan, folder: &Path, listing: &Listing) -> Result<()> {
+    for set in plan.data.iter().filter(|set| set.is_supplied()) {
+        let [whole, changes] = input_files(set, listing)?;
+        for path in listing.0.iter().filter(|&path| ![whole, changes].contains(&Some(path))) {
+            let name = name_of(path);
+            let (head, tail) = name.split_once('.').unwrap_or((&name, ""));
+            let qualifier = tail.split('.').next().unwrap_or_default();
+            let others = plan.data.iter().map(|other| other.name.as_str()).filter(|&other| other != set.name);
+            let steps = plan.steps.iter().filter_map(|step| step.name.as_deref()).filter(|_| path.is_dir());
+            let is_anothers = others
+                .chain(steps)
+                .chain(RECORDED)
+                .chain(["README"])
+                .any(|other| other.eq_ignore_ascii_case(head) || other.eq_ignore_ascii_case(&stem(path)));
+            if is_anothers || qualifier.eq_ignore_ascii_case("after") || closest(&set.name, [head]).is_none() {
+                continue;
+            }
+            let meant = match closest("changes", [qualifier]) {
+                Some(_) if changes.is_none() => format!("{}.changes.csv", set.name),
+                None if whole.or(changes).is_none() => set.name.clone(),
+                _ => continue,
+            };
+            let problem = format!("{name:?} is no data set; did you mean {meant}? If not, move it or rename it");
+            return Err(Error::at(relative(&plan.file.root, folder), problem));
+        }
+    }
+    Ok(())
+}
+
+/// Names all that lies in the case folders, and in the folders of recorded sides, and that nothing reads.
+/// `has_case` tells whether the corpus has a case of some name.
+pub(super) fn name_unread(
+    plan: &Plan,
+    cases: &[PathBuf],
+    tables: &[PathBuf],
+    has_case: &dyn Fn(&str) -> bool,
+    account: &mut Account,
+) -> Result<()> {
+    let root = &plan.file.root;
+    // Two patterns, or a pattern and a side, may spell one folder in two ways.
+    let real = |path: &Path| path.canonicalize().map_err(Error::file("find", path));
+    let mut found = BTreeSet::new();
+    let mut read: BTreeSet<_> = tables.iter().map(|table| real(table)).collect::<Result<_>>()?;
+    for folder in cases {
+        let folder = real(folder)?;
+        let listing = Listing::read(&folder)?;
+        for set in &plan.data {
+            read.extend(input_files(set, &listing)?.into_iter().flatten().map(Path::to_owned));
+        }
+        found.extend(listing.0);
+        read.insert(folder);
+    }
+    for (number, step) in plan.steps.iter().enumerate() {
+        for side in 0..step.arms.len() {
+            let Some(recorded) = &plan.file.spec.side(number, side).recorded else { continue };
+            let Ok(recorded) = real(&root.join(recorded)) else { continue };
+            for case in Listing::read(&recorded)?.0.into_iter().filter(|path| path.is_dir()) {
+                let folder = step.name.as_ref().map_or_else(|| case.clone(), |step| case.join(step));
+                if !has_case(&name_of(&case)) {
+                    account.add("A recorded case is not in the corpus, and was not compared", root, &case);
+                } else if folder.is_dir() {
+                    let listing = Listing::read(&folder)?;
+                    read.extend(recorded_files(step, side, &listing, root, account)?);
+                    found.extend(listing.0);
+                    read.insert(folder);
+                }
+            }
+        }
+    }
+    let root = &real(root)?;
+    for path in found.difference(&read) {
+        account.add(format!("Nothing reads {:?} in the folder of a case", name_of(path)), root, path.parent().unwrap_or(path));
+    }
+    Ok(())
+}
+
+/// The files that a recorded side reads for one step of one case. A side has no notices of its own for
+/// each case, so the titles and other sheets of its tables are accounted for here.
+fn recorded_files(
+    step: &Step,
+    side: usize,
+    listing: &Listing,
+    root: &Path,
+    account: &mut Account,
+) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for name in RECORDED {
+        files.extend(listing.find(name)?.map(Path::to_owned));
+    }
+    for port in step.ports.iter().filter(|port| port.role.is_written()) {
+        let after = if port.role == Role::Update { listing.find(&format!("{}.after", port.name))? } else { None };
+        let Some(path) = after.or(listing.find(&port.name)?) else { continue };
+        let format = &port.formats[side];
+        if is_table(format, path) {
+            let table = Table::open(path, &|name| format.find(name).is_some())?;
+            table.asides().iter().for_each(|aside| account.add(aside, root, path));
+        }
+        files.push(path.to_owned());
+    }
+    Ok(files)
+}
