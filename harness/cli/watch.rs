@@ -1,6 +1,9 @@
 //! What a long command does for the person watching it: a progress bar, and Ctrl-C.
 
-use std::time::Duration;
+use std::{
+    sync::atomic::{AtomicBool, Ordering::SeqCst},
+    time::Duration,
+};
 
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -9,6 +12,13 @@ use signal_hook::{
     iterator::Signals,
 };
 
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+/// Whether Ctrl-C has come, which the engine forgets once it has stopped for it.
+pub fn was_interrupted() -> bool {
+    INTERRUPTED.load(SeqCst)
+}
+
 /// Makes Ctrl-C stop the engine in good order. A second one ends the process at once.
 pub fn stop_on_interrupt() -> Result<()> {
     let mut signals = Signals::new([SIGINT, SIGTERM, SIGHUP, SIGXFSZ])?;
@@ -16,6 +26,7 @@ pub fn stop_on_interrupt() -> Result<()> {
         // A file-size limit is caught only so that the write fails, and says so.
         let mut interrupts = signals.forever().filter(|&signal| signal != SIGXFSZ);
         interrupts.next();
+        INTERRUPTED.store(true, SeqCst);
         yang_engine::interrupt();
         interrupts.next();
         std::process::exit(2);

@@ -9,6 +9,7 @@ mod pair;
 mod batches;
 mod mutants;
 mod search;
+mod slow;
 mod subjects;
 
 use common::Project;

@@ -6,6 +6,7 @@ mod common;
 mod agreements;
 mod bad_input;
 mod batches;
+mod corpus;
 mod evidence;
 mod false_greens;
 mod long_runs;

@@ -2,7 +2,7 @@
 
 use std::{num::NonZeroUsize, path::PathBuf, time::Duration};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use indicatif::{HumanCount, ProgressBar};
 use yang_engine::{
     Corpus, Plan, SpecFile, StoredRun,
@@ -12,7 +12,7 @@ use yang_report::terminal::{self, View};
 
 use crate::{
     Outcome,
-    output::{Format, Gate, print, view},
+    output::{Format, Gate, print, print_with, view},
     watch,
 };
 
@@ -100,12 +100,15 @@ pub(super) fn show(bar: &ProgressBar, progress: Progress) {
 /// As [`Gate::judge`], for a run that cannot be resumed. Where blind spots are what was asked for,
 /// its lists are printed `whole`.
 pub(super) fn judge(gate: &Gate, run: &StoredRun, whole: bool) -> Result<Outcome> {
-    let outcome = if whole && gate.format == Format::Text {
-        let view = View { whole, strict: gate.strict, ..view(run) };
-        print(&terminal::summary(&run.result, &view)).map(|()| Outcome::clear_if(run.result.passes(gate.strict)))
-    } else {
-        gate.judge(run)
-    };
-    anyhow::ensure!(run.result.complete, "interrupted; what was found until then is kept");
-    outcome
+    let result = &run.result;
+    match gate.format {
+        Format::Text => print(&terminal::summary(result, &View { whole, strict: gate.strict, ..view(run) }))?,
+        Format::Json => print_with(|out| yang_report::write_json(result, out))?,
+    }
+    if !result.complete {
+        ensure!(!watch::was_interrupted(), "interrupted; what was found until then is kept");
+        // A finding is a judgement, however little else was tried.
+        ensure!(result.unexplained().next().is_some(), "too little was tried to judge by; the notices say why");
+    }
+    Ok(Outcome::clear_if(result.passes(gate.strict)))
 }

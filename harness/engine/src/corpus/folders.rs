@@ -159,7 +159,11 @@ pub(super) fn name_unread(
     }
     let root = &real(root)?;
     for path in found.difference(&read) {
-        account.add(format!("Nothing reads {:?} in the folder of a case", name_of(path)), root, path.parent().unwrap_or(path));
+        account.add(
+            format!("Nothing reads {:?} in the folder of a case", name_of(path)),
+            root,
+            path.parent().unwrap_or(path),
+        );
     }
     Ok(())
 }

@@ -13,6 +13,7 @@ use yang_side::{Ask, Ending, Observation};
 
 use super::{
     outcome::Outcome,
+    pace::Pace,
     space::{Input, Space},
 };
 use crate::{
@@ -56,34 +57,38 @@ impl<'p> Crew<'p> {
         items: &[T],
         work: impl Fn(&mut Lab<'p>, &T) -> Result<R> + Sync,
     ) -> (Vec<R>, Option<Error>) {
-        self.spread(items.len(), false, None, |lab, range| items[range].iter().map(|item| work(lab, item)).collect())
+        self.spread(0..items.len(), 1, &|| false, |lab, range| {
+            items[range].iter().map(|item| work(lab, item)).collect()
+        })
     }
 
-    /// The results of `work` for the indexes up to `count`, in order, with the error that ended it
-    /// early. After an error or the deadline, they are those of an unbroken first part.
+    /// The results of `work` for some indexes, in order, with the error that ended it early.
+    /// After an error, or once it `is_over`, they are those of an unbroken first part. No batch has more
+    /// than `largest` indexes.
     pub fn batches<R: Send>(
         &self,
-        count: usize,
-        deadline: Option<Instant>,
+        indexes: Range<usize>,
+        largest: usize,
+        is_over: &(dyn Fn() -> bool + Sync),
         work: impl Fn(&mut Lab<'p>, Range<usize>) -> Result<Vec<R>> + Sync,
     ) -> (Vec<R>, Option<Error>) {
-        self.spread(count, true, deadline, work)
+        self.spread(indexes, largest, is_over, work)
     }
 
     fn spread<R: Send>(
         &self,
-        count: usize,
-        grows: bool,
-        deadline: Option<Instant>,
+        Range { start, end: count }: Range<usize>,
+        largest: usize,
+        is_over: &(dyn Fn() -> bool + Sync),
         work: impl Fn(&mut Lab<'p>, Range<usize>) -> Result<Vec<R>> + Sync,
     ) -> (Vec<R>, Option<Error>) {
-        let (next, failed) = (AtomicUsize::new(0), AtomicBool::new(false));
+        let (next, failed) = (AtomicUsize::new(start), AtomicBool::new(false));
         let parts = self.pool.broadcast(|thread| {
             let (lab, suited) = &mut *self.lock(thread.index());
             let mut parts = Vec::new();
-            while !failed.load(Relaxed) && deadline.is_none_or(|deadline| Instant::now() < deadline) {
+            while !failed.load(Relaxed) && !is_over() {
                 let fair = count.saturating_sub(next.load(Relaxed)).div_ceil(self.labs.len()).max(8);
-                let size = if grows { fair.min(*suited) } else { 1 };
+                let size = fair.min(*suited).min(largest);
                 let first = next.fetch_add(size, Relaxed);
                 if first >= count {
                     break;
@@ -91,7 +96,7 @@ impl<'p> Crew<'p> {
                 let (range, started) = (first..count.min(first + size), Instant::now());
                 let length = range.len();
                 let part = yang_side::check_interrupt().map_err(Error::from).and_then(|()| work(lab, range));
-                if grows {
+                if largest > 1 {
                     let affordable = length as f64 * BATCH_TIME.div_duration_f64(started.elapsed());
                     *suited = (affordable as usize).clamp(1, BATCH_CASES.min(*suited * 4));
                 }
@@ -102,7 +107,7 @@ impl<'p> Crew<'p> {
         });
         let mut parts: Vec<_> = parts.into_iter().flatten().collect();
         parts.sort_unstable_by_key(|&(first, _)| first);
-        let mut results = Vec::with_capacity(count);
+        let mut results = Vec::with_capacity(count - start);
         for (_, part) in parts {
             match part {
                 Ok(part) => results.extend(part),
@@ -110,6 +115,11 @@ impl<'p> Crew<'p> {
             }
         }
         (results, None)
+    }
+
+    /// Works on this thread, in a lab whose sides are running already.
+    pub fn alone<R>(&self, work: impl FnOnce(&mut Lab<'p>) -> R) -> R {
+        work(&mut self.lock(0).0)
     }
 
     fn lock(&self, index: usize) -> MutexGuard<'_, (Lab<'p>, usize)> {
@@ -126,11 +136,14 @@ pub(super) struct Scout<'a, 'p> {
     pub lab: &'a mut Lab<'p>,
     /// How many inputs it has run.
     pub runs: u64,
+    /// What [`Scout::observe`] keeps to: it leaves slow inputs untried, and all after the deadline.
+    pub pace: Option<&'a Pace>,
+    pub deadline: Option<Instant>,
 }
 
 impl<'a, 'p> Scout<'a, 'p> {
     pub fn new(space: &'a Space<'a>, lab: &'a mut Lab<'p>) -> Self {
-        Self { space, lab, runs: 0 }
+        Self { space, lab, runs: 0, pace: None, deadline: None }
     }
 
     /// Judges each input on both sides, and gives what `read` makes of its trials.
@@ -154,11 +167,18 @@ impl<'a, 'p> Scout<'a, 'p> {
     /// has hung, the rest are left untried.
     pub fn observe(&mut self, inputs: &[Input]) -> Result<Vec<Vec<(usize, Observation)>>> {
         let mut seen: Vec<Vec<(usize, Observation)>> = Vec::with_capacity(inputs.len());
+        let is_avoided = |pace: Option<&Pace>, space, input: &Input| pace.is_some_and(|pace| pace.avoids(space, input));
         while seen.len() < inputs.len()
+            && self.deadline.is_none_or(|deadline| Instant::now() < deadline)
             && seen.iter().flatten().all(|(_, observation)| observation.ending != Ending::Timeout)
         {
             let batch = &inputs[seen.len()..inputs.len().min(seen.len() * 4 + 8)];
-            seen.extend(self.attempt(batch, &observe)?.into_iter().map(Attempt::unwrap_or_default));
+            let quick = batch.iter().take_while(|input| !is_avoided(self.pace, self.space, input)).count();
+            if quick == 0 {
+                seen.push(Vec::new());
+                continue;
+            }
+            seen.extend(self.attempt(&batch[..quick], &observe)?.into_iter().map(Attempt::unwrap_or_default));
         }
         seen.resize_with(inputs.len(), Vec::new);
         Ok(seen)

@@ -40,6 +40,8 @@ pub(super) struct Harvest<'a, 'p> {
     pub options: &'a HuntOptions<'a>,
     /// When shrinking must end.
     deadline: Option<Instant>,
+    /// When the shrinking of hangs must end, each try of which waits for a side in vain.
+    pub deadline_for_hangs: Option<Instant>,
     pub is_interrupted: bool,
     shrunk: Vec<Shrunk>,
     /// The inputs that are kept for their routes.
@@ -58,7 +60,19 @@ impl<'a, 'p> Harvest<'a, 'p> {
         deadline: Option<Instant>,
     ) -> Self {
         let (shrunk, travelled, killers, survivors, notices) = Default::default();
-        Self { space, crew, options, deadline, is_interrupted: false, shrunk, travelled, killers, survivors, notices }
+        Self {
+            space,
+            crew,
+            options,
+            deadline,
+            deadline_for_hangs: deadline,
+            is_interrupted: false,
+            shrunk,
+            travelled,
+            killers,
+            survivors,
+            notices,
+        }
     }
 
     /// Does what an interrupt may stop, and goes on without its result.
@@ -70,6 +84,7 @@ impl<'a, 'p> Harvest<'a, 'p> {
     /// Chooses the inputs that are to be run for the record, and shrinks one for each sign.
     pub fn gather(&mut self, search: &Search, ledger: &Ledger) -> Result<()> {
         let (space, plan, deadline) = (self.space, self.space.plan, self.deadline);
+        let deadline_for_hangs = self.deadline_for_hangs;
         let signs: Vec<_> = search.signs.values().map(|(sign, _)| sign).filter(|sign| !sign.is_idle()).collect();
         self.options.report(Progress::Shrinking(signs.len()));
         let witnesses = self
@@ -100,7 +115,12 @@ impl<'a, 'p> Harvest<'a, 'p> {
                 reason: Some(sign.reason.clone()),
                 is_barred,
             };
-            quarry.shrink(Scout::new(space, lab), input.clone(), outcome, deadline)
+            quarry.shrink(
+                Scout::new(space, lab),
+                input.clone(),
+                outcome,
+                if outcome.hung { deadline_for_hangs } else { deadline },
+            )
         };
         let shrunk = match self.crew.map(&real, shrink) {
             // After an interrupt a shrinker runs nothing, and hands back what it was given.
@@ -140,6 +160,7 @@ impl<'a, 'p> Harvest<'a, 'p> {
             let fields = Vec::from_iter(fields).join(", ");
             self.notices.push(format!("Some differences in {fields} looked like another cause by coincidence, and were left out. Hunt again once the findings there are mended or explained."));
         }
+        self.notices.extend(search.pace.notice(space));
         if let Some((count, reason)) = &search.refused {
             let reason = plan.file.conceal(Error::new(reason));
             self.notices.push(format!(
@@ -227,7 +248,7 @@ impl<'a, 'p> Harvest<'a, 'p> {
             .collect::<Result<Vec<_>>>()?;
         if cases.is_empty() {
             return Err(Error::new(
-                "no generated case could be compared; narrow the inputs under [hunt.fields], or give the spec a corpus",
+                "no generated case could be compared in time; narrow the inputs under [hunt.fields], or give the spec a corpus",
             ));
         }
         let origin = format!(

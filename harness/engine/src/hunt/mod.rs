@@ -7,6 +7,7 @@
 //! |---|---|
 //! | `space` | what an input may be, and making one |
 //! | `search`, `novelty` | judging inputs in rounds, and keeping those that do something new |
+//! | `pace`, `effort` | avoiding slow inputs, and telling whether enough were tried |
 //! | `aim`, `gauge` | steering the original's comparisons and stores to their edges |
 //! | `shrink`, `edge` | making a case as simple as it can be, and saying where agreement ends |
 //! | `harvest`, `quarry`, `coincidence` | from the kept inputs to a stored run |
@@ -17,10 +18,12 @@ mod aim;
 mod coincidence;
 mod crew;
 mod edge;
+mod effort;
 mod gauge;
 mod harvest;
 mod novelty;
 mod outcome;
+mod pace;
 mod quarry;
 mod save;
 mod search;
@@ -43,6 +46,7 @@ pub(crate) use crew::Crew;
 use crew::Scout;
 use harvest::{Harvest, Named};
 pub(crate) use outcome::{Outcome, Sign};
+use pace::Pace;
 use quarry::Shrunk;
 use save::Destination;
 use search::{Limits, Search};
@@ -127,7 +131,8 @@ impl HuntOptions<'_> {
 }
 
 /// Searches for findings, shrinks each, and stores a run of the inputs that were kept. After an
-/// [interrupt](crate::interrupt), what was found is stored as a run that is not complete.
+/// [interrupt](crate::interrupt), or where too little was tried, what was found is stored as a run that
+/// is not complete.
 pub fn hunt(plan: &Plan, corpus: &Corpus, options: &HuntOptions) -> Result<StoredRun> {
     if options.cases == Some(0) {
         return Err(Error::new("no case would be tried, so nothing would be compared; allow at least one"));
@@ -148,7 +153,7 @@ pub fn hunt(plan: &Plan, corpus: &Corpus, options: &HuntOptions) -> Result<Store
         deadline: time.and_then(|time| started.checked_add(time)),
         until: options.first.then_some(&is_news),
     };
-    let mut search = Search::new(&space, options.seed, seeds);
+    let mut search = Search::new(&space, options.seed, seeds, Pace::new(limit));
     let mut crew = Crew::new(&hasty, options.jobs)?;
     let mut is_interrupted = false;
     match search.run(&crew, limits, &|progress| options.report(progress)) {
@@ -164,12 +169,17 @@ pub fn hunt(plan: &Plan, corpus: &Corpus, options: &HuntOptions) -> Result<Store
     let mut harvest =
         Harvest::new(&space, &crew, options, allowed.and_then(|allowed| Instant::now().checked_add(allowed)));
     harvest.is_interrupted = is_interrupted;
+    harvest.deadline_for_hangs = allowed.min(time).or(allowed).and_then(|allowed| Instant::now().checked_add(allowed));
     harvest.notices.extend_from_slice(corpus.notices());
     harvest.gather(&search, &ledger)?;
     if options.mutants && !harvest.is_interrupted {
         survivors::pursue(&mut harvest, corpus, &search, limit)?;
     }
     let mut run = harvest.store(&search)?;
+    let shortfall =
+        search.effort.shortfall(&space, &search.pace, search.tried, &run.result).filter(|_| run.result.complete);
+    run.result.complete &= shortfall.is_none();
+    run.result.notices.splice(0..0, shortfall);
     if let Some(destination) = destination {
         run.result.notices.push(destination.write(&space, &harvest.corpus()?)?);
     }

@@ -41,7 +41,7 @@ pub(super) fn pursue(harvest: &mut Harvest, corpus: &Corpus, search: &Search, li
         options.report(Progress::Mutating(left.fetch_sub(1, Relaxed)));
         let fate = match mutant.plant(space.plan, limit)? {
             Some(plan) if !mutant.is_noticed(&plan, corpus)? => {
-                chase(space, &plan, mutant, options.seed, seeds.clone())?
+                chase(Search::new(space, options.seed, seeds.clone(), search.pace.settled()), space, &plan, mutant)?
             }
             _ => Fate::Settled,
         };
@@ -60,10 +60,9 @@ pub(super) fn pursue(harvest: &mut Harvest, corpus: &Corpus, search: &Search, li
     Ok(())
 }
 
-fn chase(space: &Space, plan: &Plan, mutant: &Mutant, seed: u64, seeds: Vec<Input>) -> Result<Fate> {
+fn chase(mut search: Search, space: &Space, plan: &Plan, mutant: &Mutant) -> Result<Fate> {
     let shows = |sign: &Sign| mutant.is_shown_by(sign);
     let goal = |outcome: &Outcome| outcome.signs.iter().any(shows);
-    let mut search = Search::new(space, seed, seeds);
     search.run(
         &Crew::new(plan, Some(1))?,
         Limits { cases: Some(CASES), deadline: None, until: Some(&shows) },

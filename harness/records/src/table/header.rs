@@ -55,7 +55,7 @@ impl Likeness {
     ///
     /// Above `NAME,AMOUNT` and `Lee,5`, the row `Kim,7` is one. `Balances, as of May` is not, since it has
     /// words where the records have figures. Where figures do not tell, the row must be as full as a
-    /// record, and not be `set_off` from the header by an empty line.
+    /// record and, if it has only words, not be `set_off` from the header by an empty line.
     pub fn is_record(&self, row: &[String], set_off: bool) -> bool {
         let is_label = row.iter().find(|cell| !cell.is_empty()).is_some_and(|first| first.ends_with(':'));
         if is_label {
@@ -67,7 +67,7 @@ impl Likeness {
         let unlike = under_figures.count() - alike;
         let is_full = row.len() >= self.fewest_cells && filled(row) >= self.fewest_filled.min(self.columns / 2 + 1);
         match (alike, unlike) {
-            (0, 0) => is_full && !set_off,
+            (0, 0) => is_full && (!set_off || row.iter().any(|cell| is_figure(cell))),
             _ if alike == unlike => filled(row) >= self.columns,
             _ => alike > unlike && (is_full || filled(row) > 1),
         }

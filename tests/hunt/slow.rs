@@ -1,0 +1,54 @@
+//! Hunts among slow inputs, and of slow sides.
+
+use crate::{
+    common::Project,
+    findings, hunt,
+    pair::{self, Program},
+    without_corpus,
+};
+
+/// The original takes time in proportion to N, and minutes for the largest.
+const LOOP: Program = Program {
+    input: "N 9(9); KIND X; A 9(3)",
+    output: "B 9(3)",
+    work: "T 9(9)",
+    logic: "PERFORM N TIMES\nCOMPUTE T = T / 2 + 1\nEND-PERFORM\nMOVE A TO B\n\
+            IF KIND = 'Q' AND A = 642\nMOVE 0 TO B\nEND-IF",
+};
+
+#[test]
+fn a_field_that_counts_a_loop_is_kept_small_and_the_search_goes_on() {
+    let result = hunt(&without_corpus(LOOP.against("return {'B': A}", "")), "--cases 400", 1);
+    let [finding] = findings(&result) else { panic!("{result:#}") };
+    assert_eq!([&finding["smallest"]["KIND"], &finding["smallest"]["A"]], ["Q", "642"]);
+    assert!(result["notices"].to_string().contains("Inputs with GIVEN.N above 1"), "{result:#}");
+}
+
+/// Two commands that agree, one of which runs `delay` first.
+fn sleepers(delay: &str) -> Project {
+    let project = without_corpus(LOOP.against("pass", ""));
+    project.edit("yang.toml", "cobol = ['OLD.cbl']", "command = ['sh', '-c', 'head -1 | cut -c11-']");
+    let replacement = format!("command = ['sh', '-c', '{delay}; head -1 | cut -c11-']");
+    project.edit("yang.toml", "worker = ['python3', '{root}/new.py']", &replacement);
+    project
+}
+
+#[test]
+fn a_hunt_that_judged_a_handful_does_not_pass_unless_that_was_asked_for_or_is_all_there_is() {
+    let project = sleepers("sleep 0.2");
+    let starved = project.yang(&["hunt", "--seconds", "0.1", "--jobs", "1"]).exits(2).says("tried too little to pass");
+    assert!(!starved.stdout.contains("nothing left to explain"));
+    project.yang(&["report"]).exits(0).says("shows nothing");
+    hunt(&project, "--cases 2", 0);
+    pair::append(&project, "[hunt.fields]\nN = 1\nKIND = 'A'\nA = 5");
+    hunt(&project, "--seconds 0.1 --jobs 1", 0);
+}
+
+#[test]
+fn a_hunt_in_which_every_input_timed_out_does_not_pass_on_a_verdict() {
+    let project = sleepers("sleep 9");
+    project.edit("yang.toml", "'head", "'sleep 8; head");
+    pair::prepend(&project, "timeout = '20ms'");
+    pair::explain_all(&project, &hunt(&project, "--cases 4", 1));
+    project.yang(&["hunt", "--cases", "4"]).exits(2).says("none of its 4 inputs had outputs to compare");
+}
