@@ -59,11 +59,13 @@ impl Project {
         self.write(name, text.replace(old, new));
     }
 
-    /// `yang` with these arguments, ready to start in the project. All tests share one build cache.
+    /// `yang` with these arguments, ready to start in the project. All tests share one build cache
+    /// and one key.
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_yang"));
         command.args(args).current_dir(self.0.path());
         command.env("YANG_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
+        command.env("XDG_CONFIG_HOME", Path::new(env!("CARGO_TARGET_TMPDIR")).join("config")).env_remove("YANG_KEY");
         command.env("YANG_USER", "tester");
         command
     }

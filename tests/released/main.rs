@@ -40,6 +40,7 @@ fn verdicts_cover_no_more_than_they_did() {
         ("values", "new/two/REPORT", "C\nA\nB", "B\nC\nA"),
         ("commands", "new.sh", "echo 17", "echo 18"),
         ("commands", "new.sh", "exit 12", "exit 13"),
+        ("commands", "new.sh", "due 2024-02-29", "due 2024-03-01"),
         ("cobol", "new.sh", "000R", "001R"),
         ("sensitive", "new.sh", "00017", "00018"),
         ("sensitive", "cases.csv", "900111222", "900111223"),
@@ -59,6 +60,19 @@ fn a_new_case_still_joins_a_loss() {
     let project = copy_of("cobol");
     project.edit("cases.csv", "big,L,1234", "big,L,1234\nnew,L,4321");
     project.run(0);
+}
+
+#[test]
+fn plain_digests_of_sensitive_values_can_be_sealed_and_cover_the_same() {
+    let project = copy_of("sensitive");
+    project.yang(&["run"]).exits(0).says("yang explain --seal");
+    let plain = project.read("verdicts.toml");
+    project.yang(&["explain", "--seal"]).exits(0);
+    let digest = plain.split("values = ").nth(1).unwrap().split('"').nth(1).unwrap();
+    assert!(!project.read("verdicts.toml").contains(digest));
+    assert!(!project.yang(&["run", "--strict"]).exits(0).stdout.contains("--seal"));
+    project.edit("new.sh", "00017", "00018");
+    project.run(1);
 }
 
 #[test]

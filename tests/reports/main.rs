@@ -10,6 +10,8 @@ mod browser;
 mod committed;
 mod fixtures;
 mod formats;
+mod keys;
+mod planted;
 mod review;
 mod sensitive;
 mod since;

@@ -96,7 +96,7 @@ fn a_run_that_cannot_be_read_gets_a_message_and_no_report() {
     assert_eq!(project.read("kept.csv"), "an earlier report");
     project.edit("run/run.json", r#""explained":false"#, r#""explained":true"#);
     assert_eq!(project.yang(&["report", "run"]).exits(2).says("run.json: the stored run is damaged").stdout, "");
-    project.edit("run/manifest.json", r#""format":1"#, r#""format":99"#);
+    project.edit("run/manifest.json", r#""format":2"#, r#""format":99"#);
     for command in ["report", "verify"] {
         project.yang(&[command, "run"]).exits(2).says("needs a newer yang");
         project.yang(&[command, "nowhere"]).exits(2).says("nowhere: there is no stored run here");

@@ -52,6 +52,22 @@ fn a_new_case_joins_only_where_the_cause_reproduces_its_values() {
 }
 
 #[test]
+fn a_case_that_another_verdict_lists_is_not_new() {
+    let program =
+        Program { input: "N S9(3)", output: "A S9(3); B 9(3)", work: "W 9", logic: "MOVE N TO A\nMOVE 5 TO B" };
+    let rewrite = "return dict(A=N if N == -7 else abs(N), B=39 if N < -1 else 5)";
+    let project = explained(program.against(rewrite, "case,N\nunsigned,-1\nwrong,-7\n"));
+    // This case joins the verdict on the sign, and stays in it once the other verdict lists it.
+    add_case(&project, "both,-2");
+    let result = project.run(1);
+    let open = result["findings"].as_array().unwrap().iter().filter(|finding| finding["explained"] == false);
+    explain_all(&project, &serde_json::json!({ "findings": open.collect::<Vec<_>>() }));
+    project.run(0);
+    project.edit("new.py", "N if N == -7 else ", "");
+    project.run(1);
+}
+
+#[test]
 fn a_new_case_never_joins_a_cause_that_reproduces_nothing() {
     let program = Program { input: "N 9(3)V99", output: "M 9(3)V99", work: "W 9", logic: "COMPUTE M = N / 3" };
     let project = explained(program.against("return dict(M=cents(N / 3, ROUND_HALF_UP))", "case,N\na,2\n"));
@@ -106,7 +122,7 @@ fn the_ledger_reads_well_and_keeps_comments() {
     insta::with_settings!({ filters => vec![(r"\d{4}-\d\d-\d\dT[\d:]+Z", "WHEN")] }, {
         insta::assert_snapshot!(project.read("verdicts.toml"));
     });
-    project.edit("verdicts.toml", "format = 1", "format = 2");
+    project.edit("verdicts.toml", "format = 1", "format = 3");
     project.yang(&["run"]).exits(2).says("needs a newer yang");
 }
 

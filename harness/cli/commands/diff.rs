@@ -6,7 +6,7 @@ use std::{
     sync::{Arc, atomic::AtomicBool},
 };
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use signal_hook::{consts, flag};
 use yang_compare::{Pairing, Rule};
 use yang_engine::{SpecFile, diff::Diff};
@@ -74,7 +74,6 @@ pub fn run(args: Args) -> Result<Outcome> {
     };
     diff.rules.extend(args.ignore.iter().map(ignored));
     diff.sensitive.extend(args.sensitive);
-    ensure!(!(args.gate.strict && diff.is_one_file()), "both sides are the same file; name the replacement's own");
     if let Some(jobs) = args.jobs {
         rayon::ThreadPoolBuilder::new().num_threads(jobs.get()).build_global()?;
     }

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use yang_engine::{Class, Ledger};
+use yang_engine::{Class, Ledger, key_path};
 
 use crate::{
     Outcome,
@@ -15,16 +15,20 @@ use crate::{
 #[derive(clap::Args)]
 pub struct Args {
     /// The finding, or a blind spot that is to be accepted
-    id: String,
+    #[arg(required_unless_present = "seal")]
+    id: Option<String>,
     /// Whose fault it is; `sound` is for an agreement that you have checked
-    #[arg(long = "as", value_name = "CLASS", value_parser = classes(), required_unless_present = "countersign")]
+    #[arg(long = "as", value_name = "CLASS", value_parser = classes(), required_unless_present_any = ["countersign", "seal"])]
     class: Option<Class>,
     /// The reason
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, required_unless_present = "countersign")]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, required_unless_present_any = ["countersign", "seal"])]
     why: Option<String>,
     /// Add your signature to someone else's verdict instead
     #[arg(long, conflicts_with_all = ["class", "why"])]
     countersign: bool,
+    /// Put the digests of earlier verdicts under the key for sensitive fields instead
+    #[arg(long, conflicts_with_all = ["id", "class", "why", "countersign"])]
+    seal: bool,
     #[command(flatten)]
     who: Who,
     #[command(flatten)]
@@ -56,10 +60,10 @@ fn classes() -> impl TypedValueParser<Value = Class> {
 
 pub fn run(args: Args) -> Result<Outcome> {
     let (mut run, root) = args.run.open()?;
-    let who = args.who.name()?;
-    match args.class.zip(args.why) {
-        Some((class, why)) => run.explain(&root, &args.id, class, &why, &who)?,
-        None => run.countersign(&root, &args.id, &who)?,
+    match (args.id, args.class.zip(args.why)) {
+        (Some(id), Some((class, why))) => run.explain(&root, &id, class, &why, &args.who.name()?)?,
+        (Some(id), None) => run.countersign(&root, &id, &args.who.name()?)?,
+        (None, _) => run.seal_verdicts(&root)?,
     }
     let left: Vec<_> = run.result.unexplained().map(|finding| finding.id.as_str()).take(10).collect();
     let left = if left.is_empty() {
@@ -68,5 +72,9 @@ pub fn run(args: Args) -> Result<Outcome> {
         format!("Left to explain: {}", left.join(", "))
     };
     print(&format!("Recorded in {}. {left}\n", as_typed(&Ledger::path(&root))))?;
+    if let (false, Some(path)) = (run.result.claim.sensitive.is_empty(), key_path()) {
+        let own = format!("the key in YANG_KEY, or else in {}", path.display());
+        print(&format!("Its digests are under {own}. CI and your team need that key. Do not commit it.\n"))?;
+    }
     Ok(Outcome::Clear)
 }

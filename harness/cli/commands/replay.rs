@@ -22,6 +22,9 @@ pub struct Args {
     /// Evaluate a twin's contracts, invariants and variants as it runs
     #[arg(long)]
     checked: bool,
+    /// Leave the folders although they hold the values of sensitive fields
+    #[arg(long)]
+    with_sensitive: bool,
     #[command(flatten)]
     run: WhichRun,
 }
@@ -40,7 +43,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     }
     let plan = Plan::new(file)?;
     let case = Corpus::open(&plan)?.case(&plan, &args.case)?;
-    let steps = yang_engine::replay(&plan, &case)?;
+    let steps = yang_engine::replay(&plan, &case, args.with_sensitive)?;
     print(&terminal::replay(&steps, as_typed))?;
     Ok(Outcome::clear_if(steps.iter().all(|step| step.causes.is_empty())))
 }

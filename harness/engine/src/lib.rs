@@ -50,7 +50,7 @@ pub use result::*;
 pub use run::{RunOptions, run};
 pub use spec::SpecFile;
 pub use store::{Listed, Manifest, StoredRun};
-pub use veil::MASK;
+pub use veil::{MASK, key_path};
 pub use yang_prover::{Grade, Proof};
 pub use yang_side::interrupt;
 

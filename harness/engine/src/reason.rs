@@ -6,6 +6,9 @@ use yang_side::{Ending, Loss, LossKind, Place};
 
 use crate::{Basis, Class, Kind};
 
+/// The cause of a finding in which the original differs from itself.
+pub(crate) const VARIES: &str = "varies-on-its-own";
+
 /// A statement that loses, and what it loses.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct Site {
@@ -62,6 +65,8 @@ pub(crate) enum Reason {
     Untouched { data: String, side: Side },
     /// One side left no file.
     NoFile { data: String, side: Side },
+    /// A data set has too many differences in one case to keep each.
+    Unlisted { data: String },
     /// The original differs from itself.
     Varies { data: String, field: Option<String> },
     /// Neither side ended normally.
@@ -87,6 +92,14 @@ impl Reason {
     pub fn of_values(data: &str, difference: &yang_compare::Difference) -> Self {
         let field = difference.base_field().map(str::to_owned);
         Self::Values { data: data.to_owned(), field, cause: difference.cause.clone() }
+    }
+
+    /// The reason that format 1 gave the same differences.
+    pub fn in_format_1(&self) -> Self {
+        match self.clone() {
+            Self::Values { data, field, cause } => Self::Values { data, field, cause: cause.in_format_1() },
+            same => same,
+        }
     }
 
     /// An ending with the numbers in its message taken out, as they differ from case to case.
@@ -147,7 +160,8 @@ impl Reason {
             Self::Values { cause, .. } => tally.slug(cause),
             Self::Untouched { .. } => "not-updated",
             Self::NoFile { .. } => "missing-output",
-            Self::Varies { .. } => "varies-on-its-own",
+            Self::Unlisted { .. } => "too-many-differences",
+            Self::Varies { .. } => VARIES,
             Self::BothFailed { .. } => "both-failed",
             Self::NotRun { .. } => "not-run",
             Self::OutsidePrecondition { .. } => "outside-precondition",
@@ -183,6 +197,10 @@ impl Reason {
             Self::NoFile { data, side } => {
                 format!("The {side} left no {data}, and the other side did.")
             }
+            Self::Unlisted { data } => format!(
+                "{data} has over {} differences in one case. Those beyond are counted, and not listed.",
+                crate::judge::MOST_LISTED
+            ),
             Self::Varies { data, field } => format!(
                 "{} varies between two runs of the original on one case. Fix its source of chance, or add a rule.",
                 name(data, field)
@@ -235,6 +253,7 @@ impl Reason {
                 vec!["untouched".into(), data.clone(), side.to_string()]
             }
             Self::NoFile { data, side } => vec!["no-file".into(), data.clone(), side.to_string()],
+            Self::Unlisted { data } => vec!["unlisted".into(), data.clone()],
             Self::Varies { data, field } => vec!["varies".into(), data.clone(), text(field)],
             Self::BothFailed { original, replacement } => vec!["both".into(), original.clone(), replacement.clone()],
             Self::NotRun { side, ending } => {

@@ -25,12 +25,14 @@ pub struct Replay {
     pub points: [Vec<Point>; 2],
     /// For each side of a batch, how many driving records took each of its routes, the most first.
     pub routes: [Vec<usize>; 2],
-    /// The folders in which the original and the replacement ran.
-    pub folders: [PathBuf; 2],
+    /// The folders in which the original and the replacement ran, where they were kept.
+    pub folders: Vec<PathBuf>,
 }
 
-/// Runs a case in fresh processes under `.yang/replay`. Its earlier replay is removed.
-pub fn replay(plan: &Plan, case: &Case) -> Result<Vec<Replay>> {
+/// Runs a case in fresh processes under `.yang/replay`. Its earlier replay is removed. The folders hold the
+/// real data, so where fields are sensitive they are kept only `with_sensitive`.
+pub fn replay(plan: &Plan, case: &Case, with_sensitive: bool) -> Result<Vec<Replay>> {
+    let is_kept = with_sensitive || plan.sensitive.is_empty();
     let safe = |c: char| {
         if c.is_alphanumeric() || "-_=,".contains(c) { c } else { '_' }
     };
@@ -41,20 +43,24 @@ pub fn replay(plan: &Plan, case: &Case) -> Result<Vec<Replay>> {
         fs::remove_dir_all(&home).map_err(Error::file("remove", &home))?;
     }
     let folder = |step: usize, side: usize| {
-        home.join(plan.steps[step].name.as_deref().unwrap_or_default()).join(SIDES[side].to_string())
+        let step = plan.steps[step].name.as_deref().unwrap_or_default();
+        is_kept.then(|| home.join(step).join(SIDES[side].to_string()))
     };
-    for path in (0..plan.steps.len()).flat_map(|step| [folder(step, 0), folder(step, 1)]) {
+    for path in (0..plan.steps.len()).flat_map(|step| [folder(step, 0), folder(step, 1)]).flatten() {
         fs::create_dir_all(&path).map_err(Error::file("make", &path))?;
     }
     let cases = std::slice::from_ref(case);
-    let ask = |step, side| Ask { keep_in: Some(folder(step, side)), ..Ask::default() };
+    let ask = |step, side| Ask { keep_in: folder(step, side), ..Ask::default() };
     let trials = Lab::new(plan, Care::new(true)).judge_with(cases, &ask)?;
     let batch = Recorder::new(plan).record(cases, &trials);
+
+    let veil = plan.veil(case, &trials[0]);
+    crate::veil::check_marks(&plan.sensitive.unconfirmed, veil.marks_met.as_ref())?;
 
     let mut replays = Vec::new();
     for trial in trials.iter().flatten() {
         let step = &plan.steps[trial.step];
-        let folders = [0, 1].map(|side| folder(trial.step, side));
+        let folders: Vec<_> = (0..2).filter_map(|side| folder(trial.step, side)).collect();
         // A side that works without files has its data written out for it.
         for ((folder, inputs), observation) in folders.iter().zip(&trial.inputs).zip(&trial.observations) {
             for ((port, input), output) in step.ports.iter().zip(inputs).zip(&observation.outputs) {
@@ -70,19 +76,27 @@ pub fn replay(plan: &Plan, case: &Case) -> Result<Vec<Replay>> {
             || batch.entries.iter().filter(|entry| entry.step as usize == trial.step).flat_map(|entry| &entry.notes);
         let causes: indexmap::IndexSet<_> =
             notes().map(|note| batch.reasons[note.reason as usize].summary(&note.tally)).collect();
-        let exhibit = Exhibit::new(plan, case, trial);
+        let exhibit = Exhibit::new(plan, case, trial, &veil, &step.marks());
         let mut example = exhibit.example(notes().next().map_or(0, |note| note.leg));
         for (side, observation) in
             [&mut example.original, &mut example.replacement].into_iter().zip(&trial.observations)
         {
-            side.log = exhibit.veil().log(&observation.log);
+            side.log = veil.log(&observation.log);
         }
         replays.push(Replay {
             step: step.name.clone(),
             example,
             differences: notes().filter_map(|note| note.difference.clone()).collect(),
             causes: causes.into_iter().collect(),
-            points: step.arms.each_ref().map(|arm| arm.side.points()),
+            points: [0, 1].map(|side| {
+                let masked = &exhibit.masked_marks[side];
+                step.arms[side]
+                    .side
+                    .points()
+                    .into_iter()
+                    .map(|point| masked.get(&point.id).cloned().unwrap_or(point))
+                    .collect()
+            }),
             routes: trial.observations.each_ref().map(records_by_route),
             folders,
         });

@@ -237,8 +237,12 @@ impl<'a> Attempt<'a> {
         if self.care.floor == Way::Plain || !arms().any(|arm| arm.side.has_plain_form()) {
             return Ok(None);
         }
-        let firsts: HashSet<_> =
-            conclusion.memberships.values().filter_map(|finding| Some(finding.members.first()?.ordinal)).collect();
+        let firsts: HashSet<_> = conclusion
+            .memberships
+            .findings
+            .values()
+            .filter_map(|finding| Some(finding.members.first()?.ordinal))
+            .collect();
         let seen = journal.digests_of(&firsts)?;
         let wanted = |ordinal| firsts.contains(&ordinal);
         let cases = Mutex::new(self.corpus.cases(self.plan, &wanted).take(firsts.len()));

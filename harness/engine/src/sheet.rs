@@ -33,6 +33,15 @@ impl<'a> Sheet<'a> {
             .filter(|_| own.framing().is_named())
             .and_then(|image| Some((image, yang_records::convert(own, image, bytes).ok()?)));
         let (format, bytes) = image.unwrap_or((own, unpacked));
+        Self::cut(format, bytes)
+    }
+
+    /// A file as it is, with no image made of CSV or JSON.
+    pub fn of(format: &'a Format, bytes: &'a [u8]) -> Self {
+        Self::cut(format, format.unpack(bytes).map_or(bytes.into(), |unpacked| unpacked.bytes))
+    }
+
+    fn cut(format: &'a Format, bytes: Cow<'a, [u8]>) -> Self {
         let range = |record: &[u8]| {
             let start = record.as_ptr() as usize - bytes.as_ptr() as usize;
             start..start + record.len()

@@ -1,6 +1,6 @@
 //! The first pass over the journals: what holds of the run as a whole.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 use yang_side::Route;
@@ -22,6 +22,7 @@ pub(super) struct Facts {
     pub cases: u64,
     pub steps: Vec<StepFacts>,
     pub hidden: BTreeMap<usize, (u64, Vec<(u64, Difference)>)>,
+    pub marks_met: Option<BTreeSet<String>>,
 }
 
 #[derive(Default)]
@@ -45,6 +46,7 @@ impl Facts {
             cases: 0,
             steps: opening.steps.iter().zip(&opening.claim.steps).map(step).collect(),
             hidden: BTreeMap::new(),
+            marks_met: None,
         }
     }
 
@@ -63,6 +65,9 @@ impl Facts {
                 }
             }
             step.tally.merge(tally);
+        }
+        if let Some(met) = batch.marks_met {
+            self.marks_met.get_or_insert_default().extend(met);
         }
         for (rule, (count, examples)) in batch.hidden {
             let (total, kept) = self.hidden.entry(rule).or_default();

@@ -1,10 +1,11 @@
 //! Findings in the making. Differences stream through to disk, and only the first few are held.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
     fs::File,
     io::{BufWriter, Write},
     path::PathBuf,
+    sync::Arc,
 };
 
 use indexmap::IndexMap;
@@ -14,15 +15,18 @@ use crate::{
     Difference, DrivingRecord, Error, Example, Fields, Finding, Result, Strip,
     journal::{Bins, Filed, Rank},
     judge::Reach,
-    ledger::{Member, Membership},
+    ledger::{Member, Membership, Memberships, Values},
     reason::{Reason, short},
-    store::{DIFFERENCES, Listed, Memberships, RunFolder},
+    store::{DIFFERENCES, Listed, RunFolder},
 };
 
 /// How many of a finding's differences, and of its driving records, the result holds.
 const HELD: usize = 1000;
 /// A case that leaves more values than this unreproduced can join no verdict.
 const REPEATS: usize = 8;
+/// A record of a thousand fields can have a thousand findings. So many of them hold all of it, and the rest
+/// only the fields that they are about.
+const WHOLE_EXAMPLES: usize = 16;
 
 /// The case that a note is about.
 pub(crate) struct Subject<'a> {
@@ -36,6 +40,7 @@ pub(crate) struct Subject<'a> {
 pub(crate) struct Gathering {
     /// By a digest of step and reason.
     open: IndexMap<u64, Open>,
+    ids: HashSet<String>,
     list: List,
 }
 
@@ -53,7 +58,7 @@ struct Open {
     /// By their case's ordinal, and then their order.
     differences: BTreeMap<(u64, u64), Difference>,
     difference_count: u64,
-    example: Option<((Rank, u64, u32), Example)>,
+    example: Option<((Rank, u64, u32), Arc<Example>)>,
     bins: Vec<Bins>,
 }
 
@@ -63,7 +68,7 @@ pub(crate) struct Adding<'a>(&'a mut Open, &'a mut List);
 impl Gathering {
     pub fn new(folder: &RunFolder) -> Result<Self> {
         let file = BufWriter::with_capacity(1 << 16, folder.create(DIFFERENCES)?);
-        Ok(Self { open: IndexMap::new(), list: List(file, folder.path().join(DIFFERENCES)) })
+        Ok(Self { open: IndexMap::new(), ids: HashSet::new(), list: List(file, folder.path().join(DIFFERENCES)) })
     }
 
     /// The finding for this reason in this step, begun if need be. Something must be added to it.
@@ -71,7 +76,7 @@ impl Gathering {
         let key = std::hash::BuildHasher::hash_one(&foldhash::quality::FixedState::default(), (step, reason));
         let index = self.open.get_index_of(&key).unwrap_or_else(|| {
             let long_id = reason.long_id(step_name);
-            let is_taken = self.open.values().any(|other| other.id == short(&long_id));
+            let is_taken = !self.ids.insert(short(&long_id).to_owned());
             let open = Open {
                 id: if is_taken { long_id.clone() } else { short(&long_id).to_owned() },
                 long_id,
@@ -97,16 +102,47 @@ impl Gathering {
         open.sort_by(|one, other| {
             (one.reason.kind(), one.step.0, &one.reason).cmp(&(other.reason.kind(), other.step.0, &other.reason))
         });
-        Ok(open.into_iter().map(|open| open.close(&strip)).unzip())
+        let former_ids: Vec<_> = open.iter().map(|it| it.reason.in_format_1().long_id(it.step.1.as_deref())).collect();
+        let mut uses = HashMap::new();
+        let close = |open: Open| {
+            let example = open.example.as_ref().map(|((_, ordinal, record), example)| {
+                let uses = uses.entry((open.step.0, *ordinal, *record)).or_insert(0);
+                *uses += 1;
+                let fields = open.differences.values().filter_map(|difference| difference.field.as_deref());
+                if *uses > WHOLE_EXAMPLES { example.abridged(&fields.collect()) } else { Example::clone(example) }
+            });
+            open.close(example, &strip)
+        };
+        let (findings, memberships): (Vec<_>, _) = open.into_iter().map(close).unzip();
+        let former = former(&findings, &memberships, former_ids);
+        Ok((findings, Memberships { findings: memberships, former }))
     }
+}
+
+/// See [`Memberships::former`]. `ids` has the long id that each finding's differences had in format 1.
+fn former(
+    findings: &[Finding],
+    memberships: &BTreeMap<String, Membership>,
+    ids: Vec<String>,
+) -> Vec<(Membership, Vec<String>)> {
+    let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    ids.into_iter().zip(findings).for_each(|(id, finding)| groups.entry(id).or_default().push(finding));
+    groups.retain(|id, group| group.iter().any(|finding| memberships[&finding.id].long_id != *id));
+    let joined = |(id, group): (String, Vec<&Finding>)| {
+        let members = group.iter().flat_map(|finding| memberships[&finding.id].members.iter().zip(&finding.cases));
+        (Membership::joined(id, members), group.iter().map(|finding| finding.id.clone()).collect())
+    };
+    groups.into_iter().map(joined).collect()
 }
 
 impl Adding<'_> {
     /// Adds a note. All notes of one case must come together.
     pub fn add(&mut self, subject: &Subject, note: Filed) -> Result<()> {
         let member = self.member(subject, note.leg);
-        member.values = member.values.wrapping_add(note.values);
-        member.repeats = member.repeats.take().and_then(|repeats| match note.reach {
+        member.values.add(note.values, Some(note.detail));
+        // Chance leaves nothing over, unless the replacement has something unlike it.
+        let reach = if note.reach == Reach::Chance && note.theirs != 0 { Reach::Repeated } else { note.reach };
+        member.repeats = member.repeats.take().and_then(|repeats| match reach {
             Reach::Repeated if !repeats.contains(&note.theirs) => {
                 (repeats.len() < REPEATS).then(|| [&repeats, &[note.theirs][..]].concat().into())
             }
@@ -141,7 +177,7 @@ impl Adding<'_> {
     }
 
     /// Takes `example` as the finding's own if it is the smallest yet.
-    pub fn offer(&mut self, rank: Rank, ordinal: u64, example: &Example) {
+    pub fn offer(&mut self, rank: Rank, ordinal: u64, example: &Arc<Example>) {
         let standing = (rank, ordinal, example.record.unwrap_or(u32::MAX));
         if self.0.example.as_ref().is_none_or(|(best, _)| standing < *best) {
             self.0.example = Some((standing, example.clone()));
@@ -160,8 +196,12 @@ impl Adding<'_> {
             records.pop_last();
         }
         if cases.last().is_none_or(|(last, _)| last.ordinal != subject.ordinal) {
-            let member =
-                Member { ordinal: subject.ordinal, input: subject.input, values: 0, repeats: Some(Box::default()) };
+            let member = Member {
+                ordinal: subject.ordinal,
+                input: subject.input,
+                values: Values::NONE,
+                repeats: Some(Box::default()),
+            };
             cases.push((member, subject.name.to_owned()));
         }
         let last = cases.len() - 1;
@@ -170,7 +210,11 @@ impl Adding<'_> {
 }
 
 impl Open {
-    fn close(mut self, strip: impl Fn(usize, &[Bins]) -> Option<Strip>) -> (Finding, (String, Membership)) {
+    fn close(
+        mut self,
+        example: Option<Example>,
+        strip: impl Fn(usize, &[Bins]) -> Option<Strip>,
+    ) -> (Finding, (String, Membership)) {
         self.cases.sort_unstable_by_key(|(member, _)| member.ordinal);
         // The legs of one case may have come under several pairings.
         self.cases.dedup_by_key(|(member, _)| member.ordinal);
@@ -180,7 +224,6 @@ impl Open {
         };
         let records = self.records.iter().filter_map(record).collect();
         let (members, cases) = self.cases.into_iter().unzip();
-        let example = self.example.map(|(_, example)| example);
         let (class, basis) = self.reason.class();
         let finding = Finding {
             id: self.id.clone(),
@@ -202,7 +245,7 @@ impl Open {
             strip: strip(self.step.0, &self.bins),
             edge: None,
         };
-        (finding, (self.id, Membership { long_id: self.long_id, members }))
+        (finding, (self.id, Membership::new(self.long_id, members)))
     }
 }
 

@@ -17,7 +17,8 @@ mod strip;
 use crate::{
     ControlTotal, FidelityGap, Result, RunResult,
     journal::{Batch, Journal, Opening, Rank},
-    store::{Memberships, RunFolder},
+    ledger::Memberships,
+    store::RunFolder,
 };
 
 use facts::Facts;
@@ -41,6 +42,11 @@ pub(crate) fn conclude(opening: &Opening, journals: &[Journal], folder: &RunFold
             order.push((batch.roll.ordinals().next(), journal, index, is_eventful));
             facts.learn(batch);
         }
+    }
+    // Part of a corpus may lack an optional member, which matters only if there are values to show.
+    let is_whole = opening.claim.is_whole_corpus() && facts.cases == opening.due();
+    if is_whole || order.iter().any(|&(.., is_eventful)| is_eventful) || !facts.hidden.is_empty() {
+        crate::veil::check_marks(&opening.unconfirmed, facts.marks_met.as_ref())?;
     }
     order.sort_by_key(|&(first, ..)| first);
     let mut claim = opening.claim.clone();

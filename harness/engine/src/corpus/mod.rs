@@ -129,7 +129,7 @@ impl Corpus {
         let mut others = Vec::new();
         for case in self.cases(plan, &|_| true) {
             match case? {
-                case if case.name == name || plan.shown_name(&case) == name => return Ok(case),
+                case if case.name == name || crate::veil::masked_name(case.ordinal) == name => return Ok(case),
                 case if others.len() < 1000 => others.push(plan.shown_name(&case).into_owned()),
                 _ => {}
             }
@@ -138,6 +138,12 @@ impl Corpus {
             "there is no case {name}; {}",
             crate::error::suggest(name, others.iter().map(String::as_str))
         )))
+    }
+
+    /// The cases that come from files and folders.
+    pub(crate) fn listed_cases<'a>(&'a self, plan: &'a Plan) -> Cases<'a> {
+        let listed = self.parts.iter().filter(|(_, part)| !matches!(part, Part::Range(_)));
+        Box::new(listed.flat_map(move |(first, part)| part.cases(plan, *first, &|_| true)))
     }
 
     /// The wanted cases, in order.

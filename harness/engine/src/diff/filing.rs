@@ -4,17 +4,22 @@
 //! A verdict therefore outlives the mending of some of its differences, and covers no new one
 //! unless the cause reproduces it.
 
+use std::cell::OnceCell;
+
 use foldhash::HashMap;
 use yang_compare::{Cause, Comparer, Event, Rule, Tally};
+use yang_records::Format;
 
 use crate::{
     Difference, Error, Finding, Result, RuleReport,
     conclude::{Gathering, Subject},
     journal::{Filed, HIDDEN_EXAMPLES},
     judge::Reach,
+    ledger::Memberships,
     reason::Reason,
-    store::{Memberships, RunFolder},
-    veil::Sensitive,
+    sheet::Sheet,
+    store::RunFolder,
+    veil::Veil,
 };
 
 /// A finding's differences beyond these are all one last case, so that a verdict can list its cases.
@@ -33,7 +38,10 @@ struct Cases {
 pub(super) struct Filing<'a> {
     data: &'a str,
     key_names: &'a [String],
-    sensitive: &'a Sensitive,
+    veil: &'a Veil<'a>,
+    /// Each side's format and bytes, and its records once the veil has had to look at one.
+    sides: [(&'a Format, &'a [u8]); 2],
+    sheets: [OnceCell<Sheet<'a>>; 2],
     gathering: Gathering,
     cases: HashMap<Reason, Cases>,
     rules: Vec<RuleReport>,
@@ -46,14 +54,17 @@ impl<'a> Filing<'a> {
     pub fn new(
         data: &'a str,
         comparer: &'a Comparer,
-        sensitive: &'a Sensitive,
+        veil: &'a Veil<'a>,
+        sides: [(&'a Format, &'a [u8]); 2],
         rules: &[Rule],
         folder: &RunFolder,
     ) -> Result<Self> {
         Ok(Self {
             data,
             key_names: comparer.key_names(),
-            sensitive,
+            veil,
+            sides,
+            sheets: Default::default(),
             gathering: Gathering::new(folder)?,
             cases: HashMap::default(),
             rules: rules.iter().map(RuleReport::of).collect(),
@@ -87,14 +98,11 @@ impl<'a> Filing<'a> {
     }
 
     fn shown(&self, difference: &yang_compare::Difference) -> Difference {
-        let mut veil = self.sensitive.veil();
-        if !self.sensitive.is_empty() {
-            let sides = [&difference.original, &difference.replacement];
-            let key = self.key_names.iter().zip(difference.key.iter().flatten());
-            let fields = sides.iter().flat_map(|side| &side.fields).map(|(name, value)| (name, value));
-            key.chain(fields).for_each(|(name, value)| veil.learn(name, value));
-        }
-        veil.difference(self.data, self.key_names, difference)
+        let sheet = |side: usize| {
+            let (format, bytes) = self.sides[side];
+            (!format.framing().is_named()).then(|| self.sheets[side].get_or_init(|| Sheet::of(format, bytes)))
+        };
+        self.veil.difference(self.data, self.key_names, difference, sheet)
     }
 
     fn file(&mut self, difference: &yang_compare::Difference) -> Result<()> {
@@ -105,11 +113,7 @@ impl<'a> Filing<'a> {
             _ => {}
         }
         let shown = self.shown(difference);
-        let reason = Reason::Values {
-            data: self.data.to_owned(),
-            field: difference.base_field().map(str::to_owned),
-            cause: cause.clone(),
-        };
+        let reason = self.veil.reason(Reason::of_values(self.data, difference));
         let mut finding = self.gathering.finding(0, None, &reason);
         let cases = self.cases.entry(reason).or_default();
         if cases.count <= NAMED_CASES {
@@ -123,12 +127,13 @@ impl<'a> Filing<'a> {
         let subject =
             Subject { ordinal: cases.count, name: own_name.as_deref().unwrap_or(THE_REST), input: cases.last_input };
         let (values, theirs) = Filed::digests(self.data, difference);
+        let detail = Filed::detail(values, difference, self.sides.map(|(format, _)| format));
         let mut tally = Tally::default();
         tally.add(difference);
         let reach = if difference.is_reproduced() { Reach::Reproduced } else { Reach::Pinned };
         finding.add(
             &subject,
-            Filed { reason: 0, difference: Some(shown), tally, values, theirs, leg: 0, reach, refusal: None },
+            Filed { reason: 0, difference: Some(shown), tally, values, detail, theirs, leg: 0, reach, refusal: None },
         )
     }
 }

@@ -1,10 +1,12 @@
 //! Two files that already exist, compared into a stored run with the findings and gate of any other.
 
 mod filing;
+mod privacy;
 mod setup;
 
 use std::{
     collections::BTreeMap,
+    os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
 };
 
@@ -16,7 +18,7 @@ use crate::{
     Claim, ControlTotal, Error, Excluded, Ledger, Result, RunResult, SideClaim, StepClaim, StoredRun,
     conclude::Conclusion,
     store::{DIFFERENCES, RunFolder},
-    veil::Sensitive,
+    veil::{Sensitive, Veil},
 };
 use filing::Filing;
 
@@ -45,6 +47,8 @@ pub struct Diff {
     pub rules: Vec<Rule>,
     /// The fields whose values are compared but never shown or stored.
     pub sensitive: Vec<String>,
+    /// The sensitive fields of the spec's other data sets. One of the same name here is hidden too.
+    pub sensitive_elsewhere: Vec<String>,
     /// Whether a verdict needs a second signature.
     pub countersign: bool,
     /// The spec that these came from, if any.
@@ -59,37 +63,54 @@ impl Diff {
     /// Compares the files and stores the run in `out`, or else in a new folder under `.yang/runs`.
     pub fn run(&self, out: Option<&Path>) -> Result<StoredRun> {
         let [original, replacement] = &self.sides;
+        if self.is_one_file() {
+            return Err(Error::new(
+                "both sides are the same file, which is bound to agree; name the replacement's own",
+            ));
+        }
+        let sensitive = self.resolve_marks()?;
+        let files = [read_file(&original.path)?, read_file(&replacement.path)?];
+        let veil = self.veil(&sensitive, &files)?;
+        let hide_paths = |error| self.without_sensitive_paths(error, &veil);
+        self.without_sensitive_name(&veil).compare(&files, &sensitive, &veil, out).map_err(hide_paths)
+    }
+
+    fn compare(
+        &self,
+        files: &[FileBytes; 2],
+        sensitive: &Sensitive,
+        veil: &Veil,
+        out: Option<&Path>,
+    ) -> Result<StoredRun> {
+        let [original, replacement] = &self.sides;
         let rules: Vec<_> = self.rules.iter().filter(|rule| rule.applies_to(&self.data)).cloned().collect();
         let comparer = Comparer::new(&self.data, &original.format, &replacement.format, &self.pairing, &rules)
             .map_err(Error::new)?;
-        let mut sensitive = Sensitive::default();
-        for name in &self.sensitive {
-            let sets = self.sides.iter().map(|side| (self.data.as_str(), &side.format));
-            sensitive.add(name, sets).map_err(Error::new)?;
-        }
         Ledger::read(&self.root)?;
-        let files = [read_file(&original.path)?, read_file(&replacement.path)?];
-        let mut claim = self.claim(out.is_some())?;
+        let mut claim = self.claim(veil, out.is_some())?;
+        claim.key()?;
 
         let folder = self.begin(out)?;
-        let mut filing = Filing::new(&self.data, &comparer, &sensitive, &rules, &folder)?;
+        let sides = [0, 1].map(|side| (&self.sides[side].format, &files[side][..]));
+        let mut filing = Filing::new(&self.data, &comparer, veil, sides, &rules, &folder)?;
         let compared = comparer.compare(&files[0], &files[1], &mut |event| filing.take(event));
-        let checked = self.check(&compared, &sensitive, filing.has_findings());
-        if let Err(error) = checked.and_then(|()| self.check_headers(&files, filing.has_findings())) {
+        let checked = self.check(&compared, sensitive, filing.has_findings());
+        if let Err(error) = checked.and_then(|()| self.check_headers(files, filing.has_findings())) {
             // With nothing in it, the folder would pass for a run that was cut short.
             if out.is_none() {
                 let _ = std::fs::remove_dir_all(folder.path());
             }
             return Err(error);
         }
-        let mut notices = self.notices(&claim, &files, filing.invalid.map(|invalid| invalid && sensitive.is_empty()));
+        let mut notices = self.notices(&claim, files, filing.invalid.map(|invalid| invalid && sensitive.is_empty()));
         let (findings, memberships, rules) = filing.finish()?;
         if findings.iter().any(|finding| finding.difference_count > finding.cases.len() as u64) {
             let count: u64 = findings.iter().map(|finding| finding.difference_count).sum();
             notices.push(format!("There are {count} differences in all. The stored run's {DIFFERENCES} lists each."));
         }
         claim.corpus.cases = compared.records;
-        let totals = compared.totals.into_iter().filter(|total| !sensitive.holds(&total.field));
+        // A sum over one record is that record's value, in whichever field it was copied to.
+        let totals = compared.totals.into_iter().filter(|_| sensitive.is_empty());
         let total = |total: yang_compare::ControlTotal| ControlTotal {
             data: self.data.clone(),
             field: total.field,
@@ -110,9 +131,10 @@ impl Diff {
         StoredRun::store(&folder, Conclusion { result, memberships }, &BTreeMap::new())
     }
 
-    /// Whether both paths lead to one file, which is bound to agree with itself.
-    pub fn is_one_file(&self) -> bool {
-        let [original, replacement] = self.sides.each_ref().map(|side| side.path.canonicalize().ok());
+    /// Whether both paths lead to one file, by any kind of link.
+    fn is_one_file(&self) -> bool {
+        let identity = |side: &DiffSide| side.path.metadata().ok().map(|file| (file.dev(), file.ino()));
+        let [original, replacement] = self.sides.each_ref().map(identity);
         original.is_some() && original == replacement
     }
 
@@ -160,7 +182,7 @@ impl Diff {
         Ok(())
     }
 
-    fn claim(&self, is_kept: bool) -> Result<Claim> {
+    fn claim(&self, veil: &Veil, is_kept: bool) -> Result<Claim> {
         let source =
             |path: &Path| Source::read(&self.root, &std::path::absolute(path).unwrap_or_else(|_| path.to_owned()));
         let side = |side: &DiffSide| {
@@ -169,8 +191,8 @@ impl Diff {
             let digested = side.path.metadata().is_ok_and(is_wanted).then(|| source(&side.path));
             let identity = Identity {
                 kind: "recorded".to_owned(),
-                name: side.path.display().to_string(),
-                sources: digested.transpose()?.into_iter().collect(),
+                name: veil.name(&side.path.to_string_lossy()),
+                sources: Vec::from_iter(digested.transpose()?.map(|it| Source { file: veil.name(&it.file), ..it })),
                 ..Identity::default()
             };
             Result::Ok(SideClaim { identity, ..SideClaim::default() })
@@ -185,7 +207,7 @@ impl Diff {
         Ok(Claim {
             files: files.into_iter().map(|path| source(path)).collect::<yang_side::Result<_>>()?,
             countersign: self.countersign,
-            sensitive: self.sensitive.clone(),
+            sensitive: self.sensitive.iter().chain(&self.sensitive_elsewhere).cloned().collect(),
             steps: vec![StepClaim { name: None, original: original?, replacement: replacement? }],
             ..Claim::begin("diff")
         })
@@ -201,9 +223,6 @@ impl Diff {
             Some(format!("{}: {problem}", path.display()))
         };
         let mut notices: Vec<_> = Side::BOTH.into_iter().filter_map(misfit).collect();
-        if self.is_one_file() {
-            notices.push("Both sides are the same file, so their agreement shows nothing.".to_owned());
-        }
         let mut sides = claim.steps.iter().flat_map(|step| [&step.original, &step.replacement]);
         if sides.any(|side| side.identity.sources.is_empty()) {
             notices.push(

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use yang_compare::Pairing;
 use yang_records::{FormatOptions, Framing};
 
-use super::{Diff, DiffSide};
+use super::{Diff, DiffSide, privacy::marks};
 use crate::{Error, Result, SpecFile, error::suggest, spec::DataSpec};
 
 impl Diff {
@@ -41,20 +41,12 @@ impl Diff {
             let options = own[at].clone().or(&from_root(written, &root)).or(&fallback);
             Result::Ok(DiffSide { path: paths[at].clone(), format: options.resolve(Path::new(""))? })
         };
-        let spec = spec.map(|file| (&file.path, &file.spec));
-        let own_fields = |name: &&String| name.split_once('.').is_none_or(|(set, _)| set.eq_ignore_ascii_case(&data));
         let sides = [side(0, &set.original.format)?, side(1, &set.replacement.format)?];
-        // A spec's other data sets have sensitive fields of their own.
-        let is_here = |name: &&String| {
-            let layouts = sides.iter().filter_map(|side| side.format.layout());
-            let field = name.rsplit('.').next().unwrap_or(name);
-            layouts.clone().any(|layout| !layout.select(field).is_empty()) || layouts.count() == 0 && own_fields(name)
-        };
-        let marked = spec
-            .iter()
-            .flat_map(|(_, spec)| spec.sensitive.iter().chain(spec.data.values().flat_map(|set| set.sensitive.iter())));
+        let (sensitive, sensitive_elsewhere) = spec.map(|file| marks(file, &data)).unwrap_or_default();
+        let spec = spec.map(|file| (&file.path, &file.spec));
         Ok(Self {
-            sensitive: marked.filter(is_here).map(|name| name.rsplit('.').next().unwrap_or(name).to_owned()).collect(),
+            sensitive,
+            sensitive_elsewhere,
             pairing: if set.key.is_empty() { Pairing::Position } else { Pairing::Key(set.key.to_vec()) },
             rules: spec.map(|(_, spec)| spec.rule.clone()).unwrap_or_default(),
             countersign: spec.is_some_and(|(_, spec)| spec.countersign),

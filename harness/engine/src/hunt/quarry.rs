@@ -118,7 +118,8 @@ impl Shrunk {
         let Some(trial) = trials[0].iter().find(|trial: &&Trial| trial.step == step) else {
             return Ok(finding);
         };
-        let example = Exhibit::new(plan, &case, trial).example(leg);
+        let example =
+            Exhibit::new(plan, &case, trial, &plan.veil(&case, &trials[0]), &plan.steps[step].marks()).example(leg);
         (finding.smallest, finding.example) = (smallest(&example), Some(example));
         if !is_listed {
             let batch = Recorder::new(plan).record(cases, &trials);

@@ -1,9 +1,13 @@
-//! What the journal keeps of a batch of cases. It holds no sensitive value.
+//! What the journal keeps of a batch of cases. It holds no sensitive value, but it does hold their digests.
 
-use std::collections::BTreeMap;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use serde::{Deserialize, Serialize};
-use yang_compare::Tally;
+use yang_compare::{Side, Tally};
+use yang_records::Format;
 
 use super::StepTally;
 use crate::{
@@ -21,10 +25,12 @@ pub(crate) struct Batch {
     /// The trials that have notes, in order.
     pub entries: Vec<Entry>,
     /// By case, step and leg: the examples that may turn out to be a finding's smallest.
-    pub examples: BTreeMap<(u32, u32, u32), Example>,
+    pub examples: BTreeMap<(u32, u32, u32), Arc<Example>>,
     pub steps: Vec<StepTally>,
     /// By rule: how many differences it hid, and the first few, each with its case's ordinal.
     pub hidden: BTreeMap<usize, (u64, Vec<(u64, Difference)>)>,
+    /// The unconfirmed sensitive marks that named a column or member, if the batch had any table.
+    pub marks_met: Option<BTreeSet<String>>,
 }
 
 /// The ordinals and names of a batch's cases. Each is kept as its change from the one before, so an
@@ -95,7 +101,9 @@ pub(crate) struct Filed {
     pub tally: Tally,
     /// A digest of where the difference is and of both its values, before any was masked.
     pub values: u64,
-    /// The same of the replacement's value alone.
+    /// A digest of what the values do not show: see [`Filed::detail`]. For chance, it is of what is unlike it.
+    pub detail: u64,
+    /// The same as `values` of the replacement's value alone. For chance, it is `detail`.
     pub theirs: u64,
     pub leg: u32,
     pub reach: Reach,
@@ -114,6 +122,13 @@ impl Filed {
         let record = if key.is_none() { original.record.or(replacement.record) } else { None };
         let values = (data, key, record, field, &original.value, &replacement.value, bytes);
         (crate::fingerprint(&values), crate::fingerprint(&(data, difference.base_field(), &replacement.value)))
+    }
+
+    /// A digest of the bytes behind the `values` of a difference, such as a sign code or a line's ending.
+    /// CSV and JSON may spell one value in several ways, so their bytes are left out.
+    pub fn detail(values: u64, difference: &yang_compare::Difference, formats: [&Format; 2]) -> u64 {
+        let bytes = |side: Side| (!formats[side as usize].framing().is_named()).then_some(&difference.of(side).bytes);
+        crate::fingerprint(&(values, Side::BOTH.map(bytes)))
     }
 }
 

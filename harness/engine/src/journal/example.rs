@@ -1,21 +1,27 @@
 //! A trial laid open: its data sets as sheets, from which examples are cut.
 
-use std::{borrow::Cow, cell::OnceCell};
+use std::{
+    borrow::Cow,
+    cell::OnceCell,
+    collections::{HashMap, HashSet},
+};
 
-use yang_side::{Role, Route, Trace};
+use yang_side::{Point, PointId, PointKind, Role, Route, mark_id};
 
 use crate::{
-    Case, Example, Plan, Record, SideExample,
+    Case, Difference, Example, Fields, Plan, Record, SideExample,
     judge::Trial,
     plan::{ORIGINAL, REPLACEMENT, Step},
     sheet::Sheet,
-    veil::{Veil, masked_name},
+    veil::Veil,
 };
 
 /// The most records of one data set in an example, and the most losses.
 const FEW: usize = 5;
 /// How much of the end of a side's log an example keeps.
 const LOG: usize = 2000;
+/// How many fields of a wide record an abridged example begins with.
+const FIRST_FIELDS: usize = 8;
 
 /// One trial, with its data sets cut into records.
 pub(crate) struct Exhibit<'a> {
@@ -23,38 +29,69 @@ pub(crate) struct Exhibit<'a> {
     pub step: &'a Step,
     pub case: &'a Case,
     pub trial: &'a Trial<'a>,
+    pub veil: &'a Veil<'a>,
+    /// What stands for each mark on its routes that holds a sensitive value.
+    pub masked_marks: Marks,
     inputs: Vec<OnceCell<Sheet<'a>>>,
-    outputs: Vec<OnceCell<Sheet<'a>>>,
-    veil: OnceCell<Veil<'a>>,
+    outputs: [Vec<OnceCell<Sheet<'a>>>; 2],
 }
 
-/// The route of one leg of a trace, or the whole route of a case that is not a batch.
-pub(super) fn route_of(trace: &Trace, leg: Option<u32>) -> &Route {
-    let of_leg =
-        trace.legs.as_ref().zip(leg).and_then(|(legs, leg)| legs.routes.get(*legs.taken.get(leg as usize)? as usize));
-    of_leg.unwrap_or(&trace.route)
+/// For each side of a step, marks by their ids.
+pub(crate) type Marks = [HashMap<PointId, Point>; 2];
+
+impl Step {
+    /// The marks that its sides have reported so far.
+    pub(crate) fn marks(&self) -> Marks {
+        self.arms.each_ref().map(|arm| {
+            let points = (!arm.has_points).then(|| arm.side.points()).into_iter().flatten();
+            points.filter(|point| point.kind == PointKind::Mark).map(|point| (point.id, point)).collect()
+        })
+    }
 }
 
-impl Plan {
-    /// A case's name as it may be stored: its own, unless that holds a sensitive value of its inputs.
-    pub(crate) fn shown_name<'a>(&self, case: &'a Case) -> Cow<'a, str> {
-        let mut veil = self.sensitive.veil();
-        let ports = self.steps.iter().flat_map(|step| &step.ports);
-        for port in ports.filter(|port| port.role.is_read() && !self.sensitive.is_empty()) {
-            let brought = case.inputs[port.data].as_deref().unwrap_or_default();
-            if let Ok(fed) = yang_records::convert(&self.data[port.data].format, &port.formats[ORIGINAL], brought) {
-                veil.learn_sheet(&Sheet::new(port, ORIGINAL, &fed));
+impl Example {
+    /// A copy whose wide records keep only their first fields and the `wanted` ones, and no bytes.
+    pub(crate) fn abridged(&self, wanted: &HashSet<&str>) -> Self {
+        let abridge = |record: &Record| {
+            if record.fields.len() <= 2 * FIRST_FIELDS {
+                return record.clone();
             }
-        }
-        if veil.is_in(&case.name) { masked_name(case.ordinal).into() } else { case.name.as_str().into() }
+            let fields = record.fields.iter().enumerate();
+            let kept = fields.filter(|(index, (name, _))| *index < FIRST_FIELDS || wanted.contains(name.as_str()));
+            let mut fields: Fields = kept.map(|(_, (name, value))| (name.clone(), value.clone())).collect();
+            fields.insert("(not shown)".to_owned(), format!("{} more fields", record.fields.len() - fields.len()));
+            Record { data: record.data.clone(), number: record.number, fields, bytes: String::new() }
+        };
+        let [original, replacement] = [&self.original, &self.replacement].map(|side| SideExample {
+            ending: side.ending.clone(),
+            partial: side.partial,
+            outputs: side.outputs.iter().map(abridge).collect(),
+            route: side.route.clone(),
+            losses: side.losses.clone(),
+            log: side.log.clone(),
+        });
+        let inputs = self.inputs.iter().map(abridge).collect();
+        Self { case: self.case.clone(), record: self.record, inputs, original, replacement }
     }
 }
 
 impl<'a> Exhibit<'a> {
-    pub fn new(plan: &'a Plan, case: &'a Case, trial: &'a Trial<'a>) -> Self {
+    /// `veil` is the whole case's, and `marks` are those of the trial's step.
+    pub fn new(plan: &'a Plan, case: &'a Case, trial: &'a Trial<'a>, veil: &'a Veil<'a>, marks: &Marks) -> Self {
         let step = &plan.steps[trial.step];
         let cells = || step.ports.iter().map(|_| OnceCell::new()).collect();
-        Self { plan, step, case, trial, inputs: cells(), outputs: cells(), veil: OnceCell::new() }
+        let masked_marks = [ORIGINAL, REPLACEMENT].map(|side| {
+            let route = trial.observations[side].trace.route.iter().filter(|_| !plan.sensitive.is_empty());
+            // What the spec names is no secret, and its audit must find it.
+            let is_in_spec = |id| step.checkpoints.iter().any(|link| link.0[side].1.contains(&id));
+            let masked = |point: &Point| {
+                let name = veil.text(&point.name);
+                (name != point.name && !is_in_spec(point.id))
+                    .then(|| (point.id, Point { id: mark_id(&name), name, ..point.clone() }))
+            };
+            route.filter_map(|id| masked(marks[side].get(id)?)).collect()
+        });
+        Self { plan, step, case, trial, veil, masked_marks, inputs: cells(), outputs: [cells(), cells()] }
     }
 
     /// What the original was fed on a port.
@@ -65,15 +102,12 @@ impl<'a> Exhibit<'a> {
 
     /// What the original left on a port.
     pub fn output(&self, port: usize) -> &Sheet<'a> {
-        self.outputs[port].get_or_init(|| self.output_of(ORIGINAL, port))
+        self.output_of(ORIGINAL, port)
     }
 
-    fn output_of(&self, side: usize, port: usize) -> Sheet<'a> {
-        Sheet::new(
-            &self.step.ports[port],
-            side,
-            self.trial.observations[side].outputs[port].as_deref().unwrap_or_default(),
-        )
+    fn output_of(&self, side: usize, port: usize) -> &Sheet<'a> {
+        let bytes = self.trial.observations[side].outputs[port].as_deref().unwrap_or_default();
+        self.outputs[side][port].get_or_init(|| Sheet::new(&self.step.ports[port], side, bytes))
     }
 
     pub fn data_name(&self, port: usize) -> &'a str {
@@ -98,25 +132,32 @@ impl<'a> Exhibit<'a> {
         legs.and_then(|legs| legs.writers.get(port)).map_or(&[], Vec::as_slice)
     }
 
-    pub fn veil(&self) -> &Veil<'a> {
-        self.veil.get_or_init(|| {
-            let mut veil = self.plan.sensitive.veil();
-            for port in (0..self.step.ports.len()).filter(|_| !self.plan.sensitive.is_empty()) {
-                [self.input(port), self.output(port), &self.output_of(REPLACEMENT, port)]
-                    .iter()
-                    .for_each(|sheet| veil.learn_sheet(sheet));
-            }
-            let differences = self.trial.comparison.notes.iter().filter_map(|note| note.difference.as_ref());
-            for (field, difference) in
-                differences.filter_map(|difference| Some((difference.field.as_ref()?, difference)))
-            {
-                [&difference.original, &difference.replacement]
-                    .iter()
-                    .flat_map(|shown| &shown.value)
-                    .for_each(|value| veil.learn(field, value));
-            }
-            veil
-        })
+    /// A difference on a port, or between the endings, as it may be shown. Its case is left unnamed.
+    pub fn shown(&self, port: Option<usize>, difference: &yang_compare::Difference) -> Difference {
+        let Some(port) = port else {
+            let shown = self.veil.difference(Difference::ENDING, &[], difference, |_| None);
+            return Difference { field: Some(Difference::ENDING.to_owned()), ..shown };
+        };
+        let comparers = self.step.ports[port].comparers.as_ref();
+        let key_names = comparers.map_or(&[][..], |comparers| comparers.across.key_names());
+        self.veil.difference(self.data_name(port), key_names, difference, |side| Some(self.output_of(side, port)))
+    }
+
+    /// The route of one leg of a side, or of the whole case. A mark that holds a sensitive value gives way to
+    /// its masked form, since a mark's id is a digest of its name.
+    pub fn route(&self, side: usize, leg: Option<u32>) -> Cow<'a, Route> {
+        let trace = &self.trial.observations[side].trace;
+        let of_leg = trace
+            .legs
+            .as_ref()
+            .zip(leg)
+            .and_then(|(legs, leg)| legs.routes.get(*legs.taken.get(leg as usize)? as usize));
+        let route = of_leg.unwrap_or(&trace.route);
+        if self.masked_marks[side].is_empty() {
+            return Cow::Borrowed(route);
+        }
+        let shown = route.iter().map(|id| self.masked_marks[side].get(id).map_or(*id, |masked| masked.id));
+        Cow::Owned(shown.collect::<indexmap::IndexSet<_>>().into_iter().collect())
     }
 
     /// What both sides did on the case or, where `leg` is not 0, on that driving record.
@@ -137,7 +178,7 @@ impl<'a> Exhibit<'a> {
         }
         let [original, replacement] = [ORIGINAL, REPLACEMENT].map(|side| self.side_example(side, leg));
         Example {
-            case: self.plan.shown_name(self.case).into_owned(),
+            case: self.veil.case_name(self.case).into_owned(),
             record: (leg != 0).then_some(leg),
             inputs,
             original,
@@ -157,21 +198,21 @@ impl<'a> Exhibit<'a> {
             let mut wanted: indexmap::IndexSet<_> = numbers.map(|number| number as usize - 1).take(FEW * 20).collect();
             let sheet = self.output_of(side, port);
             if leg != 0 {
-                wanted.extend(self.written_in(leg, side, port, &sheet));
+                wanted.extend(self.written_in(leg, side, port, sheet));
             } else if sheet.len() <= FEW || (wanted.is_empty() && role == Role::Output) {
                 wanted = (0..FEW).collect();
             }
-            outputs.extend(self.records(port, &sheet, wanted.into_iter().take(FEW)));
+            outputs.extend(self.records(port, sheet, wanted.into_iter().take(FEW)));
         }
-        let veil = self.veil();
+        let veil = self.veil;
         let losses = observation.trace.losses.iter().filter(|loss| leg == 0 || loss.record == leg);
-        let mut sites = std::collections::HashSet::new();
+        let mut sites = HashSet::new();
         let log = &observation.log;
         SideExample {
             ending: veil.text(&observation.ending.to_string()),
             partial: !self.step.is_normal(&observation.ending),
             outputs,
-            route: route_of(&observation.trace, (leg != 0).then_some(leg)).clone(),
+            route: self.route(side, (leg != 0).then_some(leg)).into_owned(),
             losses: losses
                 .filter(|loss| sites.insert((&loss.at, loss.kind)))
                 .take(FEW * 4)
@@ -196,7 +237,7 @@ impl<'a> Exhibit<'a> {
     }
 
     fn records(&self, port: usize, sheet: &Sheet, indexes: impl Iterator<Item = usize>) -> Vec<Record> {
-        let veil = self.veil();
+        let veil = self.veil;
         let record = |index| {
             let bytes = sheet.record(index)?;
             let (data, fields) = (self.data_name(port).to_owned(), veil.record(sheet, bytes));

@@ -21,7 +21,7 @@ use std::{
 use serde::{Serialize, de::DeserializeOwned};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{Error, Result};
+use crate::{Error, Result, veil::Key};
 
 pub(crate) use batch::{Batch, Entry, Filed, Rank, Seen};
 pub(crate) use example::Exhibit;
@@ -29,8 +29,10 @@ pub(crate) use opening::{Opening, StepOutline};
 pub(crate) use recorder::{HIDDEN_EXAMPLES, Recorder};
 pub(crate) use tally::{Bins, Constancy, Pairing, StepTally};
 
-/// What a journal begins with. The number is the version of its format.
-const MAGIC: &[u8] = b"yang journal 1\n";
+/// What a journal's first line begins with. The number is the version of its format.
+const MAGIC: &str = "yang journal 2 key ";
+/// The rest of that line is the id of the key that its frames are encrypted with, or this.
+const NO_KEY: &str = "--------";
 /// A frame's length and its checksum.
 const HEAD: usize = 16;
 
@@ -41,6 +43,8 @@ pub(crate) struct Journal {
     /// Where each frame starts. The first holds what the run claimed as it began.
     frames: Vec<u64>,
     end: u64,
+    /// Where fields are sensitive, since a batch holds plain digests of their values.
+    key: Option<&'static Key>,
 }
 
 impl Journal {
@@ -48,8 +52,10 @@ impl Journal {
     pub fn create(path: &Path, opening: &Opening) -> Result<Self> {
         let file = File::options().read(true).write(true).create(true).truncate(true).mode(0o600).open(path);
         let mut file = file.map_err(Error::file("write", path))?;
-        file.write_all(MAGIC).map_err(Error::file("write", path))?;
-        let mut journal = Self { path: path.to_owned(), file, frames: Vec::new(), end: MAGIC.len() as u64 };
+        let key = opening.claim.key()?;
+        let line = format!("{MAGIC}{}\n", key.map_or(NO_KEY, |key| &key.id));
+        file.write_all(line.as_bytes()).map_err(Error::file("write", path))?;
+        let mut journal = Self { path: path.to_owned(), file, frames: Vec::new(), end: line.len() as u64, key };
         journal.append(&Self::frame(&serde_json::to_string(opening).map_err(Error::new)?)?)?;
         Ok(journal)
     }
@@ -57,10 +63,13 @@ impl Journal {
     /// Opens a journal, passing over a last frame that was cut short. New frames overwrite that.
     pub fn open(path: &Path, to_append: bool) -> Result<Self> {
         let file = File::options().read(true).write(to_append).open(path).map_err(Error::file("read", path))?;
-        let mut magic = Vec::new();
-        (&file).take(MAGIC.len() as u64).read_to_end(&mut magic).map_err(Error::file("read", path))?;
-        let mut journal = Self { path: path.to_owned(), file, frames: Vec::new(), end: MAGIC.len() as u64 };
-        while let Some(payload) = journal.payload(journal.end).filter(|_| magic == MAGIC) {
+        let (mut line, end) = (Vec::new(), (MAGIC.len() + NO_KEY.len() + 1) as u64);
+        (&file).take(end).read_to_end(&mut line).map_err(Error::file("read", path))?;
+        let id = str::from_utf8(&line).ok().and_then(|line| line.strip_prefix(MAGIC)?.strip_suffix('\n'));
+        let key = id.filter(|&id| id != NO_KEY).map(Key::named).transpose();
+        let key = key.map_err(|lack| Error::at(path.display(), format!("this run was made {lack}")))?;
+        let mut journal = Self { path: path.to_owned(), file, frames: Vec::new(), end, key };
+        while let Some(payload) = journal.payload(journal.end).filter(|_| id.is_some()) {
             journal.frames.push(journal.end);
             journal.end += (HEAD + payload.len()) as u64;
         }
@@ -75,17 +84,18 @@ impl Journal {
 
     /// The bytes that [`Journal::append`] takes.
     pub fn frame(content: &impl Serialize) -> Result<Vec<u8>> {
-        let mut frame = postcard::to_extend(content, vec![0; HEAD]).map_err(Error::new)?;
-        let (head, payload) = frame.split_at_mut(HEAD);
-        head[..8].copy_from_slice(&(payload.len() as u64).to_le_bytes());
-        head[8..].copy_from_slice(&xxh3_64(payload).to_le_bytes());
-        Ok(frame)
+        postcard::to_stdvec(content).map_err(Error::new)
     }
 
     pub fn append(&mut self, frame: &[u8]) -> Result<()> {
-        self.file.write_all_at(frame, self.end).map_err(Error::file("write", &self.path))?;
+        let encrypted = self.key.map(|key| key.encrypt(frame)).transpose()?;
+        let payload = encrypted.as_deref().unwrap_or(frame);
+        let head = [payload.len() as u64, xxh3_64(payload)].map(u64::to_le_bytes);
+        let write = |bytes, at| self.file.write_all_at(bytes, at).map_err(Error::file("write", &self.path));
+        write(head.as_flattened(), self.end)?;
+        write(payload, self.end + HEAD as u64)?;
         self.frames.push(self.end);
-        self.end += frame.len() as u64;
+        self.end += (HEAD + payload.len()) as u64;
         Ok(())
     }
 
@@ -122,7 +132,11 @@ impl Journal {
     }
 
     fn read<T: DeserializeOwned>(&self, frame: usize) -> Result<T> {
-        let payload = self.payload(self.frames[frame]).ok_or_else(|| self.damaged())?;
+        let plain = |payload: Vec<u8>| match self.key {
+            Some(key) => key.decrypt(&payload),
+            None => Some(payload),
+        };
+        let payload = self.payload(self.frames[frame]).and_then(plain).ok_or_else(|| self.damaged())?;
         postcard::from_bytes(&payload).map_err(|_| self.damaged())
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use yang_side::{Role, Way};
+use yang_side::{PointKind, Role, Way};
 
 use crate::{
     Claim, Corpus, Excluded, Plan, Result, RuleReport, Shard,
@@ -19,6 +19,8 @@ pub(crate) struct Opening {
     /// The fastest way that hosted sides may take.
     pub floor: Way,
     pub notices: Vec<String>,
+    /// The sensitive marks that the data has yet to confirm.
+    pub unconfirmed: Vec<String>,
     pub steps: Vec<StepOutline>,
     pub rules: Vec<RuleReport>,
     pub excluded: Vec<Excluded>,
@@ -53,6 +55,12 @@ impl Opening {
     pub fn new(plan: &Plan, corpus: &Corpus, command: &str, shard: Option<Shard>, floor: Way) -> Result<Self> {
         let mut claim = plan.claim(command)?;
         claim.corpus = crate::CorpusClaim { shard, ..corpus.claim.clone() };
+        plan.learn_corpus(corpus)?;
+        claim.veil_corpus(&plan.file, &plan.sensitive.veil());
+        // Marks that were met before the run are not masked. Those that its cases report are added later.
+        for side in claim.steps.iter_mut().flat_map(|step| [&mut step.original, &mut step.replacement]) {
+            side.points.retain(|point| point.kind != PointKind::Mark || plan.sensitive.is_empty());
+        }
         let sides = claim.steps.iter().flat_map(|step| [&step.original, &step.replacement]);
         let sources = sides.filter(|side| side.identity.compiler.is_some()).flat_map(|side| &side.identity.sources);
         let listing = |file: &String| {
@@ -62,6 +70,7 @@ impl Opening {
             name: plan.name(),
             floor,
             notices: corpus.notices().to_vec(),
+            unconfirmed: plan.sensitive.unconfirmed.clone(),
             steps: plan.steps.iter().map(|step| outline(plan, step)).collect(),
             rules: plan.file.spec.rule.iter().map(RuleReport::of).collect(),
             excluded: plan.steps.iter().flat_map(|step| excluded(plan, step)).collect(),

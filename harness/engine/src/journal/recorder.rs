@@ -5,17 +5,13 @@ use indexmap::IndexSet;
 use xxhash_rust::xxh3::xxh3_64;
 use yang_compare::Tally;
 use yang_records::Slot;
-use yang_side::{PointKind, Route};
+use yang_side::Route;
 
-use super::{
-    Batch, Bins, Constancy, Entry, Filed, Pairing, Rank, StepTally,
-    example::{Exhibit, route_of},
-    outputs::Watcher,
-};
+use super::{Batch, Bins, Constancy, Entry, Filed, Pairing, Rank, StepTally, example::Exhibit, outputs::Watcher};
 use crate::{
     Case, Difference, Plan,
     judge::{Note, Reach, Trial},
-    plan::{ORIGINAL, SIDES},
+    plan::{ORIGINAL, REPLACEMENT, SIDES, Step},
     reason::Reason,
 };
 
@@ -57,22 +53,27 @@ impl<'p> Recorder<'p> {
         });
         let batch = Batch { steps: steps.collect(), ..Batch::default() };
         let mut draft = Draft { batch, reasons: IndexSet::new(), pairings: HashMap::default() };
+        let marks: Vec<_> = self.plan.steps.iter().map(Step::marks).collect();
         for (case, trials) in cases.iter().zip(trials) {
-            let index = draft.batch.roll.push(case.ordinal, &self.plan.shown_name(case));
+            let veil = self.plan.veil(case, trials);
+            let index = draft.batch.roll.push(case.ordinal, &veil.case_name(case));
+            if let Some(met) = &veil.marks_met {
+                draft.batch.marks_met.get_or_insert_default().extend(met.iter().cloned());
+            }
             for trial in trials {
-                let exhibit = Exhibit::new(self.plan, case, trial);
+                let exhibit = Exhibit::new(self.plan, case, trial, &veil, &marks[trial.step]);
+                for (known, masked) in draft.batch.steps[trial.step].marks.iter_mut().zip(&exhibit.masked_marks) {
+                    known.extend(masked.values().map(|point| (point.id, point.clone())));
+                }
                 self.tally(&exhibit, index, &mut draft);
                 self.pair(&exhibit, index, &mut draft);
                 self.file(&exhibit, index, &mut draft);
             }
         }
-        for (step, tally) in self.plan.steps.iter().zip(&mut draft.batch.steps) {
-            for (side, arm) in step.arms.iter().enumerate() {
+        for (marks, tally) in marks.into_iter().zip(&mut draft.batch.steps) {
+            for (side, marks) in marks.into_iter().enumerate() {
                 tally.visited[side].extend(tally.pairings.iter().flat_map(|pairing| &pairing.routes[side]));
-                let marks = (!arm.has_points).then(|| arm.side.points()).into_iter().flatten();
-                let visited =
-                    marks.filter(|point| point.kind == PointKind::Mark && tally.visited[side].contains(&point.id));
-                tally.marks[side] = visited.map(|point| (point.id, point)).collect();
+                tally.marks[side].extend(marks.into_iter().filter(|(id, _)| tally.visited[side].contains(id)));
             }
         }
         Batch { reasons: draft.reasons.into_iter().collect(), ..draft.batch }
@@ -112,12 +113,12 @@ impl<'p> Recorder<'p> {
         if let Some(clause) = &trial.gap {
             tally.gaps.entry(clause.clone()).or_default().push(index);
         }
-        for (rule, port, difference) in &trial.comparison.hidden {
+        for (rule, (hidden, first)) in &trial.comparison.hidden {
             let (count, examples) = draft.batch.hidden.entry(*rule).or_default();
-            *count += 1;
-            if examples.len() < HIDDEN_EXAMPLES {
-                let shown = shown(exhibit, Some(*port), difference);
-                examples.push((case.ordinal, Difference { case: self.plan.shown_name(case).into_owned(), ..shown }));
+            *count += hidden;
+            for (port, difference) in first.iter().take(HIDDEN_EXAMPLES - examples.len()) {
+                let shown = exhibit.shown(Some(*port), difference);
+                examples.push((case.ordinal, Difference { case: exhibit.veil.case_name(case).into_owned(), ..shown }));
             }
         }
     }
@@ -133,7 +134,7 @@ impl<'p> Recorder<'p> {
         let diverging = both_ended.then(|| trial.diverging_legs()).flatten();
         tally.uncut |= both_ended && ours != theirs && traces.iter().all(|trace| !trace.route.is_empty());
         if diverging.is_none() || ours.is_some() || theirs.is_some() {
-            tally.visited.iter_mut().zip(traces).for_each(|(visited, trace)| visited.extend(&trace.route));
+            (0..2).for_each(|side| tally.visited[side].extend(exhibit.route(side, None).iter()));
         }
         let Some(diverging) = diverging else { return };
         let by_leg = ours.filter(|_| ours == theirs);
@@ -150,7 +151,8 @@ impl<'p> Recorder<'p> {
         let written: Vec<_> = (0..step.ports.len()).filter(|_| by_leg.is_some()).map(first_written).collect();
         let mut answer = Vec::new();
         for leg in by_leg.map_or(0..1, |count| 1..count) {
-            let routes = traces.map(|trace| route_of(trace, by_leg.map(|_| leg)));
+            let routes = [ORIGINAL, REPLACEMENT].map(|side| exhibit.route(side, by_leg.map(|_| leg)));
+            let routes = [&*routes[ORIGINAL], &*routes[REPLACEMENT]];
             let key = key_of(trial.step, routes);
             let tally = &mut draft.batch.steps[trial.step];
             let position = *draft.pairings.entry(key).or_insert_with(|| {
@@ -218,7 +220,10 @@ impl<'p> Recorder<'p> {
         let standing = (rank, exhibit.case.ordinal, leg.wrapping_sub(1));
         if self.best.get(&key).is_none_or(|best| standing < *best) {
             self.best.insert(key, standing);
-            batch.examples.entry((index, exhibit.trial.step as u32, leg)).or_insert_with(|| exhibit.example(leg));
+            batch
+                .examples
+                .entry((index, exhibit.trial.step as u32, leg))
+                .or_insert_with(|| exhibit.example(leg).into());
         }
     }
 }
@@ -228,31 +233,25 @@ fn key_of(step: usize, routes: [&Route; 2]) -> u64 {
     foldhash::quality::FixedState::default().hash_one((step, routes))
 }
 
-fn shown(exhibit: &Exhibit, port: Option<usize>, difference: &yang_compare::Difference) -> Difference {
-    let Some(port) = port else {
-        let shown = exhibit.veil().difference(Difference::ENDING, &[], difference);
-        return Difference { field: Some(Difference::ENDING.to_owned()), ..shown };
-    };
-    let key_names =
-        exhibit.step.ports[port].comparers.as_ref().map_or(&[][..], |comparers| comparers.across.key_names());
-    exhibit.veil().difference(exhibit.data_name(port), key_names, difference)
-}
-
 fn filed(exhibit: &Exhibit, note: &Note, reasons: &mut IndexSet<Reason>) -> Filed {
-    let mut index_of =
-        |reason: &Reason| reasons.get_index_of(reason).unwrap_or_else(|| reasons.insert_full(reason.clone()).0) as u32;
+    let mut index_of = |reason: &Reason| reasons.insert_full(exhibit.veil.reason(reason.clone())).0 as u32;
     let data = note.port.map_or(Difference::ENDING, |port| exhibit.data_name(port));
     let valued = note.difference.as_ref().filter(|_| note.reach != Reach::Chance);
-    let (values, theirs) = valued.map(|difference| Filed::digests(data, difference)).unwrap_or_default();
+    let unlike = (!note.unlike.is_empty()).then(|| crate::fingerprint(&note.unlike));
+    let (values, theirs) =
+        valued.map_or((0, unlike.unwrap_or_default()), |difference| Filed::digests(data, difference));
+    let formats = note.port.map(|port| exhibit.step.ports[port].formats.each_ref());
+    let detail = valued.zip(formats).map(|(difference, formats)| Filed::detail(values, difference, formats));
     let mut tally = Tally::default();
     note.difference.iter().for_each(|difference| tally.add(difference));
     note.tie.into_iter().for_each(|tie| tally.witness(tie));
     let driving_record = (note.leg != 0).then_some(note.leg);
     Filed {
         reason: index_of(&note.reason),
-        difference: note.difference.as_ref().map(|it| Difference { driving_record, ..shown(exhibit, note.port, it) }),
+        difference: note.difference.as_ref().map(|it| Difference { driving_record, ..exhibit.shown(note.port, it) }),
         tally,
         values,
+        detail: detail.or(unlike).unwrap_or_default(),
         theirs,
         leg: note.leg,
         reach: note.reach,
@@ -269,7 +268,9 @@ fn numbers<'a>(exhibit: &'a Exhibit) -> impl Iterator<Item = i128> + 'a {
         let sheet = exhibit.input(port);
         let record = sheet.record(0).filter(|_| sheet.len() == 1 && sheet.is_laid_out())?;
         let place = &sheet.format.fields()[field];
-        sheet.format.scaled(field, record.get(place.offset..place.offset + place.length)?)
+        let units = sheet.format.scaled(field, record.get(place.offset..place.offset + place.length)?)?;
+        // A chart shows values, and this field may be a copy of a sensitive one.
+        (exhibit.plan.sensitive.is_empty() || !exhibit.veil.is_in(&units.to_string())).then_some(units)
     })
 }
 

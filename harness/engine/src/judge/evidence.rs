@@ -120,7 +120,7 @@ pub(super) fn vanished(notes: &[Note], left: &[Note], shared: usize) -> Vec<bool
     let spots: HashSet<_> = left.iter().map(|note| spot(shared, note)).collect();
     let is_unreadable = |note: &&Note| {
         let malformed = matches!(note.reason, Reason::Values { cause: Cause::Malformed { .. }, .. });
-        malformed || matches!(note.reason, Reason::NoFile { .. })
+        malformed || matches!(note.reason, Reason::NoFile { .. } | Reason::Unlisted { .. })
     };
     let unreadable: HashSet<_> = left.iter().filter(is_unreadable).map(|note| note.port).collect();
     let stands = |note: &Note| {

@@ -1,6 +1,7 @@
 //! Running both sides on a batch of cases, and noting all that keeps each case from agreeing.
 
 mod agreement;
+mod chance;
 mod evidence;
 mod fidelity;
 mod notes;
@@ -21,7 +22,7 @@ use crate::{
     reason::Reason,
 };
 
-pub(crate) use notes::{Comparison, Hint, Note, Reach};
+pub(crate) use notes::{Comparison, Hint, MOST_LISTED, Note, Reach};
 
 /// How carefully cases are kept apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

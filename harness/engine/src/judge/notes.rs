@@ -1,5 +1,7 @@
 //! Two observations compared: their endings first, then every output.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use yang_compare::{Cause, Comparer, ControlTotal, Difference, Event, Shown, Side};
 use yang_side::{Ending, LossKind, Observation, Way};
@@ -7,9 +9,14 @@ use yang_side::{Ending, LossKind, Observation, Way};
 use super::{Care, Trial};
 use crate::{
     Error, Kind, Plan, Result,
+    journal::{Filed, HIDDEN_EXAMPLES},
     plan::{ORIGINAL, REPLACEMENT, SIDES, Step},
     reason::{Reason, Site},
 };
+
+/// The most differences of one data set in one case that are kept one by one. Each takes about a kilobyte,
+/// and a runaway side can write millions of lines in a second.
+pub(crate) const MOST_LISTED: usize = 250_000;
 
 /// One thing that keeps a case from agreeing.
 #[derive(Clone, Debug)]
@@ -28,6 +35,8 @@ pub(crate) struct Note {
     pub follows: Option<Site>,
     /// For a difference of rounding, whether the exact result was seen to be a tie.
     pub tie: Option<bool>,
+    /// Where the original's value is chance, what the replacement has instead that is nothing like it.
+    pub unlike: Vec<String>,
 }
 
 /// How far a verdict on a note's finding reaches to other cases.
@@ -61,7 +70,17 @@ pub(crate) enum Hint {
 
 impl Note {
     pub fn bare(reason: Reason, reach: Reach) -> Self {
-        Self { reason, port: None, difference: None, leg: 0, reach, refusal: None, follows: None, tie: None }
+        Self {
+            reason,
+            port: None,
+            difference: None,
+            leg: 0,
+            reach,
+            refusal: None,
+            follows: None,
+            tie: None,
+            unlike: Vec::new(),
+        }
     }
 
     /// Whether it is a difference that no evidence has been found for yet.
@@ -75,8 +94,8 @@ impl Note {
 #[derive(Default)]
 pub(crate) struct Comparison {
     pub notes: Vec<Note>,
-    /// The differences that rules hid, each with its rule and its port.
-    pub hidden: Vec<(usize, usize, Difference)>,
+    /// By rule: how many differences it hid, and the first few, each with its port.
+    pub hidden: BTreeMap<usize, (u64, Vec<(usize, Difference)>)>,
     pub totals: Vec<(usize, ControlTotal)>,
     /// How many records were really compared.
     pub records: u64,
@@ -101,6 +120,27 @@ fn of_endings(reason: Reason, endings: [&Ending; 2]) -> Note {
     let [original, replacement] = endings.map(|ending| Shown { value: Some(ending.to_string()), ..Shown::default() });
     let difference = Difference { key: None, field: None, original, replacement, cause: Cause::DifferentValue };
     Note { difference: Some(difference), ..Note::bare(reason, Reach::Pinned) }
+}
+
+/// The differences of a data set beyond [`MOST_LISTED`]. Their digest holds a verdict to them.
+#[derive(Default)]
+struct Unlisted {
+    count: u64,
+    digest: u64,
+}
+
+impl Unlisted {
+    fn add(&mut self, data: &str, difference: &Difference) {
+        self.count += 1;
+        self.digest = self.digest.wrapping_add(Filed::digests(data, difference).0);
+    }
+
+    fn summary(&self) -> Option<Difference> {
+        let value = Some(format!("{} more differences, digest {:016x}", self.count, self.digest));
+        let (original, replacement) = (Shown::default(), Shown { value, ..Shown::default() });
+        let summary = Difference { key: None, field: None, original, replacement, cause: Cause::DifferentValue };
+        (self.count > 0).then_some(summary)
+    }
 }
 
 /// Every difference between two observations, with no regard to which endings are normal.
@@ -136,8 +176,14 @@ pub(super) fn compare(
         match (&one.outputs[index], &other.outputs[index]) {
             (None, None) => {}
             (Some(one), Some(other)) => {
+                let (full, mut unlisted) = (comparison.notes.len() + MOST_LISTED, Unlisted::default());
                 let compared = comparer.compare(one, other, &mut |event| match event {
-                    Event::Hidden { rule, difference } => comparison.hidden.push((rule, index, difference)),
+                    Event::Hidden { rule, difference } => {
+                        let (count, examples) = comparison.hidden.entry(rule).or_default();
+                        *count += 1;
+                        examples.extend((examples.len() < HIDDEN_EXAMPLES).then_some((index, difference)));
+                    }
+                    Event::Difference(difference) if comparison.notes.len() >= full => unlisted.add(data, &difference),
                     Event::Difference(difference) => {
                         let reach = if difference.is_reproduced() { Reach::Reproduced } else { Reach::Pinned };
                         comparison.notes.push(note(Reason::of_values(data, &difference), reach, difference));
@@ -146,6 +192,8 @@ pub(super) fn compare(
                 if let Some(failure) = compared.failure {
                     return Err(Error::new(failure));
                 }
+                let reason = Reason::Unlisted { data: data.clone() };
+                comparison.notes.extend(unlisted.summary().map(|summary| note(reason, Reach::Pinned, summary)));
                 comparison.records += compared.records;
                 comparison.totals.extend(compared.totals.into_iter().map(|total| (index, total)));
             }
@@ -199,7 +247,7 @@ pub(super) fn judge(plan: &Plan, step: &Step, original: &Observation, replacemen
     }
     let failed = if normal[ORIGINAL] { replacement } else { original };
     let leg = failed.trace.legs.as_ref().map_or(0, |legs| legs.taken.len() as u32 - 1);
-    for note in &mut notes {
+    for note in notes.iter_mut().filter(|note| !matches!(note.reason, Reason::Unlisted { .. })) {
         (note.reason, note.reach) = (reason.clone(), reach);
         if !normal[ORIGINAL] {
             note.leg = if note.port.is_none() && normal[REPLACEMENT] { leg } else { 0 };

@@ -1,15 +1,23 @@
 //! Running the original against itself, to find what varies on its own.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
+use indexmap::IndexMap;
+use yang_compare::{Cause, Difference, Shown, Side};
+use yang_records::{Format, Framing, Number, fold_name};
 use yang_side::{Ask, Ending};
 
 use super::{
     Lab, Trial,
-    notes::{Between, Note, Reach, compare, spot},
+    chance::{Fit, fit, parts},
+    notes::{Between, Note, Reach, Spot, compare, spot},
     ties,
 };
-use crate::{Case, Result, plan::ORIGINAL, reason::Reason};
+use crate::{
+    Case, Result,
+    plan::{ORIGINAL, Step},
+    reason::Reason,
+};
 
 impl Case {
     /// Whether it is one of the few that are run again though they agree: the 1st, 4th, 16th and so on.
@@ -43,61 +51,158 @@ impl Lab<'_> {
         let again = self.run(number, ORIGINAL, &feeds, &Ask { again: true, watch, ..Ask::default() })?;
         for ((_, trial), again) in due.into_iter().zip(again) {
             let varied = compare(plan, step, Between::Runs(ORIGINAL), &trial.observations[ORIGINAL], &again)?.notes;
-            let as_variation = |note: &mut Note| {
-                let data = note.port.map_or(crate::Difference::ENDING, |port| &plan.data[step.ports[port].data].name);
-                let field = note.difference.as_ref().and_then(|difference| difference.base_field());
-                note.reason = Reason::Varies { data: data.to_owned(), field: field.map(str::to_owned) };
-                note.reach = Reach::Chance;
-            };
             let notes = &mut trial.comparison.notes;
             for note in notes.iter_mut().filter(|note| ties::is_in_question(note)) {
                 note.tie = ties::was_tie(note, &again.trace.stores);
             }
-            if notes.is_empty() {
+            let excuses = if notes.is_empty() {
                 *notes = varied;
-                notes.iter_mut().for_each(as_variation);
-            } else if !varied.is_empty() {
-                let by_spot: HashMap<_, _> = varied.iter().map(|note| (loose_spot(note), note)).collect();
-                for note in notes.iter_mut().filter(|note| note.is_open()) {
-                    if by_spot.get(&loose_spot(note)).is_some_and(|varied| accounts_for(varied, note)) {
-                        as_variation(note);
-                    }
-                }
+                (0..notes.len()).map(|index| (index, Excuse::Chance(Fit::default()))).collect()
+            } else {
+                excuses(step, notes, &varied)
+            };
+            for (index, excuse) in excuses {
+                let note = &mut notes[index];
+                let data = note.port.map_or(crate::Difference::ENDING, |port| &plan.data[step.ports[port].data].name);
+                let field = note.difference.as_ref().and_then(|difference| difference.base_field());
+                note.reason = Reason::Varies { data: data.to_owned(), field: field.map(str::to_owned) };
+                (note.reach, note.unlike) = match excuse {
+                    Excuse::Chance(Fit { unlike }) => (Reach::Chance, unlike),
+                    Excuse::Sporadic => (Reach::Pinned, Vec::new()),
+                };
             }
         }
         Ok(())
     }
 }
 
-/// As [`spot`], but with all of a port's whole-record differences at one spot: records whose keys
-/// or order vary have no lasting identity.
-fn loose_spot(note: &Note) -> (Option<usize>, Option<u64>, Option<String>) {
-    let (port, record, field) = spot(ORIGINAL, note);
-    (port, field.and(record), field.map(str::to_owned))
+/// How the original's variation accounts for a difference.
+enum Excuse {
+    /// The sides differ only where the original differs from itself.
+    Chance(Fit),
+    /// The original does not always write this record. A verdict must still name it.
+    Sporadic,
 }
 
-/// Whether the original's variation accounts for a difference in the same field. In text, only the
-/// words that vary are excused: a timestamp does not excuse the amount beside it.
-fn accounts_for(varied: &Note, note: &Note) -> bool {
-    let (Some(varied), Some(difference)) = (&varied.difference, &note.difference) else {
-        return false;
+/// The `notes` between the sides, by index, that are accounted for by what `varied` between two runs of the
+/// original.
+fn excuses(step: &Step, notes: &[Note], varied: &[Note]) -> Vec<(usize, Excuse)> {
+    let by_spot: HashMap<_, _> =
+        varied.iter().filter_map(|note| Some((loose_spot(note), note.difference.as_ref()?))).collect();
+    let excuse = |(index, note): (usize, &Note)| {
+        let (difference, varied) = (note.difference.as_ref()?, by_spot.get(&loose_spot(note))?);
+        let [first, second, theirs] =
+            [&varied.original, &varied.replacement, &difference.replacement].map(|shown| shown.value.as_deref());
+        let fit = match (&difference.cause, &difference.field) {
+            (Cause::MissingRecord | Cause::ExtraRecord, _) => None,
+            (Cause::Order | Cause::Collation, _) => (varied.cause == difference.cause).then(Fit::default),
+            _ if !ends_alike(step, note.port, difference) => None,
+            _ if second == theirs => Some(Fit::default()),
+            (_, Some(_)) => fit(first?, second?, theirs?),
+            (_, None) => None,
+        };
+        Some((index, Excuse::Chance(fit?)))
     };
-    let values = [&varied.original, &varied.replacement, &difference.replacement].map(|shown| shown.value.as_deref());
-    let ([Some(first), Some(second), Some(theirs)], Some(_)) = (values, &difference.field) else {
-        return true;
-    };
-    let [first, second, theirs] =
-        [first, second, theirs].map(|text| text.split([' ', '\t', ',', ';', '|']).collect::<Vec<_>>());
-    // A date and a time that vary together may show it in only one of their words.
-    let is_moment = |word: &str| {
-        word.split(['-', '/', ':']).filter(|part| part.starts_with(|c: char| c.is_ascii_digit())).count() >= 3
-    };
-    let steady = |(one, other): (&&str, &&str)| one == other && !is_moment(one);
-    if first.len() == second.len() && first.len() == theirs.len() {
-        return first.iter().zip(&second).zip(&theirs).all(|(pair, theirs)| !steady(pair) || pair.0 == theirs);
+    let open = || notes.iter().enumerate().filter(|(_, note)| note.is_open() && !varied.is_empty());
+    let mut excuses: Vec<_> = open().filter_map(excuse).collect();
+    for port in 0..step.ports.len() {
+        let [first, second] = Side::BOTH.map(|side| lone_records(varied.iter().enumerate(), port, side));
+        let [ours, theirs] = Side::BOTH.map(|side| lone_records(open(), port, side));
+        excuses.extend(excuse_records([&first, &second], [&ours, &theirs]));
     }
-    let before = first.iter().zip(&second).take_while(|&pair| steady(pair)).count();
-    let after =
-        first[before..].iter().rev().zip(second[before..].iter().rev()).take_while(|&pair| steady(pair)).count();
-    theirs.starts_with(&first[..before]) && theirs[before..].ends_with(&first[first.len() - after..])
+    excuses
+}
+
+/// As [`spot`], but a difference that is about no one record, such as one of order, has the same spot wherever
+/// it first shows.
+fn loose_spot(note: &Note) -> (Spot<'_>, bool) {
+    let (port, record, field) = spot(ORIGINAL, note);
+    let is_order = note.difference.as_ref().is_some_and(|it| matches!(it.cause, Cause::Order | Cause::Collation));
+    ((port, record.filter(|_| !is_order), field), is_order)
+}
+
+/// Whether two lines of text have the same ending, which their values leave out.
+fn ends_alike(step: &Step, port: Option<usize>, difference: &Difference) -> bool {
+    let is_text = |format: &Format| format.framing() == Framing::Text && !format.encoding().is_ebcdic();
+    let ending = |shown: &Shown| shown.bytes.iter().rev().take_while(|byte| b"\r\n".contains(byte)).count();
+    !port.is_some_and(|port| step.ports[port].formats.iter().all(is_text))
+        || ending(&difference.original) == ending(&difference.replacement)
+}
+
+/// A record that only one side has, with the index of its note.
+type Lone<'a> = (usize, &'a Shown);
+
+fn lone_records<'a>(notes: impl Iterator<Item = (usize, &'a Note)>, port: usize, side: Side) -> Vec<Lone<'a>> {
+    let cause = if side == Side::Original { Cause::MissingRecord } else { Cause::ExtraRecord };
+    let lone = |(index, note): (usize, &'a Note)| {
+        let difference = note.difference.as_ref().filter(|it| it.cause == cause && note.port == Some(port))?;
+        Some((index, difference.of(side))).filter(|(_, shown)| shown.record.is_some())
+    };
+    notes.filter_map(lone).collect()
+}
+
+/// Records whose keys vary pair with nothing, so they are paired here by what is steady in them. One of
+/// `ours` is excused together with one of `theirs`, and a record that is left over stays missing or extra.
+fn excuse_records([first, second]: [&[Lone]; 2], [ours, theirs]: [&[Lone]; 2]) -> Vec<(usize, Excuse)> {
+    let [in_first, in_second] = [first, second].map(|run| run.iter().flat_map(parts_of).collect::<HashSet<_>>());
+    let steady = &in_first & &in_second;
+    let again: HashMap<_, _> =
+        pair(first, second, &steady).iter().map(|[one, other]| (one.1.record, other.1)).collect();
+    let varying: HashSet<_> = first.iter().map(|(_, shown)| shown.record).collect();
+    let (paired, sporadic): (Vec<_>, Vec<_>) = ours
+        .iter()
+        .filter(|(_, shown)| varying.contains(&shown.record))
+        .partition(|(_, shown)| again.contains_key(&shown.record));
+
+    let mut excuses: Vec<_> = sporadic.iter().map(|&(index, _)| (index, Excuse::Sporadic)).collect();
+    for [ours, theirs] in pair(&paired, theirs, &steady) {
+        if let Some(fit) = fit_record([ours.1, again[&ours.1.record], theirs.1]) {
+            excuses.extend([(ours.0, Excuse::Chance(Fit::default())), (theirs.0, Excuse::Chance(fit))]);
+        }
+    }
+    excuses
+}
+
+/// The parts of a record's values, each with its field.
+fn parts_of<'a>(&(_, shown): &Lone<'a>) -> impl Iterator<Item = (&'a str, &'a str)> + use<'a> {
+    shown.fields.iter().flat_map(|(name, value)| parts(value).into_iter().map(move |part| (name.as_str(), part)))
+}
+
+/// Pairs records that have the same `steady` parts, and then the rest in order if both have as many left.
+fn pair<'a>(ones: &[Lone<'a>], others: &[Lone<'a>], steady: &HashSet<(&str, &str)>) -> Vec<[Lone<'a>; 2]> {
+    let signature = |lone: &Lone<'a>| -> Vec<_> {
+        parts_of(lone).filter(|part| steady.contains(part) && part.1.contains(char::is_alphanumeric)).collect()
+    };
+    let mut waiting: HashMap<_, Vec<_>> = HashMap::new();
+    others.iter().rev().for_each(|other| waiting.entry(signature(other)).or_default().push(*other));
+    let (mut pairs, mut left) = (Vec::new(), Vec::new());
+    for one in ones {
+        match waiting.get_mut(&signature(one)).and_then(Vec::pop) {
+            Some(other) => pairs.push([*one, other]),
+            None => left.push(*one),
+        }
+    }
+    let mut others_left: Vec<_> = waiting.into_values().flatten().collect();
+    others_left.sort_by_key(|&(index, _)| index);
+    if left.len() == others_left.len() {
+        pairs.extend(left.into_iter().zip(others_left).map(<[_; 2]>::from));
+    }
+    pairs
+}
+
+/// As [`fit`], for each field of a record.
+fn fit_record(records: [&Shown; 3]) -> Option<Fit> {
+    let [first, second, theirs] = records.map(|shown| -> IndexMap<_, _> {
+        shown.fields.iter().map(|(name, value)| (fold_name(name), value.as_str())).collect()
+    });
+    let mut all = Fit::default();
+    for (name, &value) in &first {
+        let (&again, &theirs) = second.get(name).zip(theirs.get(name))?;
+        // Two formats may write one number in two ways.
+        let is_same = value == again && value.parse::<Number>().is_ok_and(|number| theirs.parse().ok() == Some(number));
+        if !is_same {
+            all.unlike.extend(fit(value, again, theirs)?.unlike);
+        }
+    }
+    (first.len() == theirs.len()).then_some(all)
 }

@@ -63,7 +63,9 @@ impl Plan {
         let steps = (0..drafts.len())
             .map(|index| step::build(&file, &drafts, index, &data, &sensitive, &clock, &mut originals));
         let steps = steps.collect::<Result<_>>()?;
-        Ok(Self { file, data, steps, sensitive, clock })
+        let mut plan = Self { file, data, steps, sensitive, clock };
+        plan.learn_shared();
+        Ok(plan)
     }
 
     /// What reports call this comparison.

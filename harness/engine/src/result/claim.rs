@@ -26,6 +26,9 @@ pub struct Claim {
     pub countersign: bool,
     /// The fields whose values are not shown.
     pub sensitive: Vec<String>,
+    /// Where there are any, the id of the key that the digests of data are under.
+    #[serde(default)]
+    pub key: Option<String>,
     /// The pairs of programs, one for each step.
     pub steps: Vec<StepClaim>,
     /// The cases.

@@ -15,7 +15,7 @@ pub use finding::{
 };
 
 /// The version of the stored run's format.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 
 /// All that a run found.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]

@@ -16,7 +16,9 @@ use std::{
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use yang_side::Source;
 
-use crate::{Difference, Error, Ledger, Result, RunResult, conclude::Conclusion, ledger::Membership, result::FORMAT};
+use crate::{
+    Difference, Error, Ledger, Result, RunResult, conclude::Conclusion, ledger::Memberships, result::FORMAT, veil::Key,
+};
 
 pub(crate) use folder::{RunFolder, home};
 
@@ -26,9 +28,6 @@ pub(crate) const DIFFERENCES: &str = "differences.jsonl";
 pub(crate) const JOURNAL: &str = "journal";
 const MEMBERS: &str = "members";
 const LISTINGS: &str = "sources.json";
-
-/// By finding, what verdicts are held against.
-pub(crate) type Memberships = BTreeMap<String, Membership>;
 
 /// What a stored run consists of.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -68,8 +67,12 @@ impl StoredRun {
         conclusion: Conclusion,
         listings: &BTreeMap<String, String>,
     ) -> Result<Self> {
-        let Conclusion { mut result, memberships } = conclusion;
+        let Conclusion { mut result, mut memberships } = conclusion;
         result.format = FORMAT;
+        if let Some(key) = result.claim.key()? {
+            memberships.seal(key);
+            result.claim.seal(key, listings);
+        }
         verdicts::apply(&mut result, folder.root(), &memberships)?;
         let members = postcard::to_stdvec(&memberships).map_err(Error::new)?;
         let path = folder.path();
@@ -139,8 +142,13 @@ impl StoredRun {
     pub(crate) fn memberships(&self) -> Result<Memberships> {
         self.manifest.check(&self.folder, MEMBERS)?;
         let path = self.folder.join(MEMBERS);
-        postcard::from_bytes(&fs::read(&path).map_err(Error::file("read", &path))?)
-            .map_err(|error| damaged(&path, error))
+        let bytes = fs::read(&path).map_err(Error::file("read", &path))?;
+        let mut memberships = Memberships::read(self.manifest.format, &bytes).map_err(|error| damaged(&path, error))?;
+        // Format 1 has plain digests, which must not reach the ledger so.
+        if self.manifest.format == 1 && !self.result.claim.sensitive.is_empty() {
+            memberships.seal(Key::get()?);
+        }
+        Ok(memberships)
     }
 }
 

@@ -1,11 +1,17 @@
 //! Which fields are sensitive, and what is withheld for that alone, before any value is known.
 
-use std::collections::HashSet;
+use std::{
+    collections::{BTreeSet, HashSet},
+    sync::OnceLock,
+};
 
 use yang_records::{Field, Format, fold_name};
 use yang_side::Ending;
 
-use super::{MASK, Veil, stains::SHORTEST};
+use super::{
+    MASK, Veil,
+    stains::{SHORTEST, Stains},
+};
 use crate::{Error, Result, SpecFile, error::suggest, plan::DataSet};
 
 /// The fields that a spec marks as sensitive.
@@ -14,20 +20,20 @@ pub(crate) struct Sensitive {
     /// As the spec names them.
     pub names: Vec<String>,
     /// The folded names of those fields, and of all that share bytes with them.
-    folded: HashSet<String>,
+    pub folded: HashSet<String>,
+    /// The marks that no layout has. Only the data can show that they name a column or a member.
+    pub unconfirmed: Vec<String>,
+    /// The values in the data that all cases share, and the unconfirmed marks that it confirms.
+    pub(super) shared: Stains,
+    pub(super) met_in_shared: Option<BTreeSet<String>>,
+    /// The long values of all cases, once the corpus has been read.
+    pub(super) of_corpus: OnceLock<Stains>,
 }
 
 impl Sensitive {
     pub fn resolve(file: &SpecFile, data: &[DataSet]) -> Result<Self> {
-        let everywhere = file.spec.sensitive.iter().map(|name| ("sensitive".to_owned(), name.clone()));
-        let own = data.iter().flat_map(|set| {
-            set.spec
-                .sensitive
-                .iter()
-                .map(|field| (format!("data.{}.sensitive", set.name), format!("{}.{field}", set.name)))
-        });
         let mut sensitive = Self::default();
-        for (key, name) in everywhere.chain(own) {
+        for (key, name) in file.marks() {
             let sets = data.iter().map(|set| (set.name.as_str(), &set.format));
             sensitive.add(&name, sets).map_err(|problem| file.error(&key, problem))?;
         }
@@ -45,16 +51,31 @@ impl Sensitive {
             name.split_once('.').filter(|(data, _)| sets.clone().any(|(set, _)| set.eq_ignore_ascii_case(data)));
         let field = qualified.map_or(name, |(_, field)| field);
         let is_meant = |(set, _): &(&str, &Format)| qualified.is_none_or(|(data, _)| set.eq_ignore_ascii_case(data));
-        let marked = |format: &Format| format.layout().map(|layout| layout.select(field)).unwrap_or_default();
         // With no layout, only the data itself knows its columns.
-        let may_have =
-            |format: &Format| (format.layout().is_none() && format.framing().is_named()) || !marked(format).is_empty();
+        let may_have = |format: &Format| {
+            (format.layout().is_none() && format.framing().is_named()) || !marked(format, field).is_empty()
+        };
         if !sets.clone().filter(is_meant).any(|(_, format)| may_have(format)) {
             let fields = sets.filter(is_meant).flat_map(|(_, format)| format.fields()).map(|field| field.name.as_str());
             return Err(format!("{name} is no field; {}", suggest(field, fields)));
         }
+        if sets.clone().filter(is_meant).all(|(_, format)| marked(format, field).is_empty()) {
+            self.unconfirmed.push(name.to_owned());
+        }
+        self.hide(field, sets);
+        self.names.push(name.to_owned());
+        Ok(())
+    }
+
+    /// Marks any field of this name, of which there need be none.
+    pub fn share<'a>(&mut self, field: &str, sets: impl Iterator<Item = (&'a str, &'a Format)>) {
+        self.hide(field, sets);
+        self.names.push(field.to_owned());
+    }
+
+    fn hide<'a>(&mut self, field: &str, sets: impl Iterator<Item = (&'a str, &'a Format)>) {
         for (_, format) in sets {
-            for marked in marked(format).into_iter().map(|index| &format.fields()[index]) {
+            for marked in marked(format, field).into_iter().map(|index| &format.fields()[index]) {
                 let overlaps = |other: &&Field| {
                     other.offset < marked.offset + marked.length && marked.offset < other.offset + other.length
                 };
@@ -62,9 +83,7 @@ impl Sensitive {
                     .extend(format.fields().iter().filter(overlaps).filter_map(|other| parts(&other.base).next()));
             }
         }
-        self.folded.extend(parts(field.rsplit('.').next().unwrap_or(field)).next());
-        self.names.push(name.to_owned());
-        Ok(())
+        self.folded.extend(last_part(field));
     }
 
     pub fn is_empty(&self) -> bool {
@@ -76,9 +95,19 @@ impl Sensitive {
         !self.is_empty() && parts(field).any(|part| self.folded.contains(&part))
     }
 
-    /// A veil that knows no values yet.
+    /// The unconfirmed marks that name this column or member.
+    pub(super) fn unconfirmed_in(&self, name: &str) -> impl Iterator<Item = &String> {
+        self.unconfirmed.iter().filter(move |mark| parts(name).any(|part| Some(part) == last_part(mark)))
+    }
+
+    /// A veil that knows no case's own values yet.
     pub fn veil(&self) -> Veil<'_> {
-        Veil { sensitive: self, stains: Default::default() }
+        Veil {
+            sensitive: self,
+            stains: Stains::default(),
+            withheld: Default::default(),
+            marks_met: self.met_in_shared.clone(),
+        }
     }
 
     /// Takes out of an ending the words that a side chose, which may quote any part of any value.
@@ -91,25 +120,62 @@ impl Sensitive {
     }
 }
 
+/// The fields of a format's layout that a name selects.
+fn marked(format: &Format, name: &str) -> Vec<usize> {
+    format.layout().map(|layout| layout.select(name)).unwrap_or_default()
+}
+
 /// The folded names in `NAME(2) OF GROUP` or in `group[2].name`.
 fn parts(name: &str) -> impl Iterator<Item = String> {
     let parts = name.split(" OF ").flat_map(|part| part.split('.'));
     parts.map(|part| fold_name(part.split(['(', '[']).next().unwrap_or(part)))
 }
 
+fn last_part(mark: &str) -> Option<String> {
+    parts(mark.rsplit('.').next().unwrap_or(mark)).next()
+}
+
+/// Fails if the tables that were seen have no column or member for one of the `unconfirmed` marks. It is most
+/// likely misspelt, and the values that it was to hide must not be shown.
+pub(crate) fn check_marks(unconfirmed: &[String], met: Option<&BTreeSet<String>>) -> Result<()> {
+    match unconfirmed.iter().find(|&mark| met.is_some_and(|met| !met.contains(mark))) {
+        Some(mark) => Err(Error::new(format!(
+            "{mark} is marked as sensitive, and the data has no such field, column or member; mend the name"
+        ))),
+        None => Ok(()),
+    }
+}
+
 impl SpecFile {
+    /// Each `FIELD` or `DATA.FIELD` that it marks as sensitive, after the key that does.
+    pub(crate) fn marks(&self) -> impl Iterator<Item = (String, String)> {
+        let everywhere = self.spec.sensitive.iter().map(|name| ("sensitive".to_owned(), name.clone()));
+        let own = self.spec.data.iter().flat_map(|(name, set)| {
+            set.sensitive.iter().map(move |field| (format!("data.{name}.sensitive"), format!("{name}.{field}")))
+        });
+        everywhere.chain(own)
+    }
+
     /// An error in reading records, without the values that it quotes where any may be sensitive.
     /// A value that does not fit one field may have slipped there from another.
     pub(crate) fn conceal(&self, error: Error) -> Error {
-        let marks_any = !self.spec.sensitive.is_empty() || self.spec.data.values().any(|set| !set.sensitive.is_empty());
         match error {
-            Error::Refused(message) if marks_any => {
+            Error::Refused(message) if self.marks().next().is_some() => {
                 let (place, problem) = message.split_at(message.find(": ").unwrap_or_default());
-                Error::Refused(place.to_owned() + &without_values(problem))
+                Error::Refused(without_long_numbers(place) + &without_values(problem))
             }
             other => other,
         }
     }
+}
+
+/// A place, with a mask for each part of its path that may be named after a value. The values are not known yet.
+fn without_long_numbers(place: &str) -> String {
+    /// As many as a national id has, and more than a date.
+    const DIGITS: usize = 9;
+    let part = |part| if str::bytes(part).filter(u8::is_ascii_digit).count() >= DIGITS { MASK } else { part };
+    let (path, line) = place.split_at(place.find(':').unwrap_or(place.len()));
+    path.split('/').map(part).collect::<Vec<_>>().join("/") + line
 }
 
 /// A message without quoted text, bytes in hex, or any long number that is not a position.

@@ -1,111 +1,139 @@
 //! Keeping the values of sensitive fields out of everything that is stored or shown.
 //!
-//! A value is hidden where its field is named, and also wherever the same characters turn up in
-//! that case: in another field, a print line, a key or a case's name. What cannot be searched, such
-//! as bytes or a side's own messages, is withheld whole.
+//! A value is hidden where its field is named, and also wherever the same characters turn up: in another
+//! field or step, a print line, a key, a mark, a name or a path. What cannot be searched, such as bytes, a
+//! side's own messages or a record whose fields have slipped, is withheld whole. Digests are under a [`Key`].
 
+mod case;
+mod claim;
 mod fields;
+mod key;
+mod learn;
 mod stains;
 
-use serde_json::Value;
+use std::collections::BTreeSet;
+
 use yang_compare::{Cause, Shown};
-use yang_records::Framing;
 use yang_side::{Loss, LossKind};
 
-use crate::{Difference, Fields, sheet::Sheet};
+use crate::{Difference, Fields, reason::Reason, sheet::Sheet};
+use stains::Stains;
 
-pub(crate) use fields::Sensitive;
+pub(crate) use case::masked_name;
+pub(crate) use claim::corpus_as_one;
+pub(crate) use fields::{Sensitive, check_marks};
+pub use key::key_path;
+pub(crate) use key::{KEYED, Key};
 
 /// What stands in a sensitive value's place.
 pub const MASK: &str = "[sensitive]";
+/// A name with this many digits is likely to be data, and no label.
+const DATA_DIGITS: usize = 6;
 
-/// What the case with this ordinal is called where its own name holds a sensitive value.
-pub(crate) fn masked_name(ordinal: u64) -> String {
-    format!("sensitive-name-{}", ordinal + 1)
-}
-
-/// Hides the sensitive values of one case.
+/// Hides the sensitive values of one case, or of two files.
 pub(crate) struct Veil<'a> {
     sensitive: &'a Sensitive,
-    stains: stains::Stains,
+    stains: Stains,
+    /// Values that are masked wherever one stands alone, however short it is.
+    withheld: foldhash::HashSet<String>,
+    /// The unconfirmed marks that named a column or member. Absent until some table has been seen.
+    pub marks_met: Option<BTreeSet<String>>,
 }
 
 impl Veil<'_> {
-    /// Learns the sensitive values in a data set.
-    pub fn learn_sheet(&mut self, sheet: &Sheet) {
-        let format = sheet.format;
-        if format.framing().is_named() {
-            return self.learn_table(sheet);
-        }
-        let is_sensitive: Vec<_> = format.fields().iter().map(|field| self.sensitive.holds(&field.name)).collect();
-        let mut scratch = Vec::new();
-        for record in sheet.records().filter(|_| is_sensitive.contains(&true)) {
-            for cell in sheet.cells(record, &mut scratch).iter().filter(|cell| is_sensitive[cell.field]) {
-                // A plain MOVE of a group carries the bytes as they are, overpunched sign and all.
-                self.stains.learn(&format.encoding().decode(cell.of(record)));
-                self.stains.learn(&format.value(cell.field, cell.of(record)).to_string());
-            }
-        }
-    }
-
-    /// Learns from CSV or JSON Lines that has no layout, or does not fit it.
-    fn learn_table(&mut self, sheet: &Sheet) {
-        let lines: Vec<_> = sheet.records().collect();
-        let text = lines.join(&b'\n');
-        let json = sheet
-            .format
-            .with_framing(Framing::Jsonl)
-            .and_then(|json| yang_records::convert(sheet.format, &json, &text));
-        for line in json.as_deref().unwrap_or(&text).split(|&byte| byte == b'\n') {
-            self.learn_json(&serde_json::from_slice(line).unwrap_or_default(), false);
-        }
-    }
-
-    fn learn_json(&mut self, value: &Value, is_sensitive: bool) {
-        match value {
-            Value::Object(members) => members
-                .iter()
-                .for_each(|(name, value)| self.learn_json(value, is_sensitive || self.sensitive.holds(name))),
-            Value::Array(items) => items.iter().for_each(|item| self.learn_json(item, is_sensitive)),
-            Value::String(text) if is_sensitive => self.stains.learn(text),
-            Value::Number(number) if is_sensitive => self.stains.learn(&number.to_string()),
-            _ => {}
-        }
-    }
-
-    /// Learns a field's value, if the field is sensitive.
-    pub fn learn(&mut self, field: &str, value: &str) {
-        if self.sensitive.holds(field) {
-            self.stains.learn(value);
-        }
+    fn known(&self) -> impl Iterator<Item = &Stains> + Clone {
+        [&self.stains, &self.sensitive.shared].into_iter().chain(self.sensitive.of_corpus.get())
     }
 
     /// Whether `text` holds a sensitive value.
     pub fn is_in(&self, text: &str) -> bool {
-        self.stains.masked(text).is_some()
+        !self.sensitive.is_empty() && stains::masked(self.known(), text).is_some()
     }
 
     /// `text`, with every sensitive value in it masked. Bytes that are not text may be a packed or
     /// an EBCDIC copy of one, so they are masked too.
     pub fn text(&self, text: &str) -> String {
+        if self.sensitive.is_empty() {
+            return text.to_owned();
+        }
         let is_raw = |c: char| c == char::REPLACEMENT_CHARACTER || (c.is_control() && !c.is_ascii_whitespace());
-        if !self.sensitive.is_empty() && (text.contains("X'") || text.contains(is_raw)) {
+        if text.contains("X'") || text.contains(is_raw) || self.withheld.contains(text.trim()) {
             return MASK.to_owned();
         }
-        self.stains.masked(text).unwrap_or_else(|| text.to_owned())
+        stains::masked(self.known(), text).unwrap_or_else(|| text.to_owned())
     }
 
     pub fn value(&self, field: &str, value: &str) -> String {
         if self.sensitive.holds(field) { MASK.to_owned() } else { self.text(value) }
     }
 
+    /// The name of a column or member, which may itself be a value, as in `{"900111222": 10}`. Findings' ids are
+    /// made from it, so a surname such as Price must not hide the column `price`.
+    pub fn field_name(&self, name: &str) -> String {
+        let is_data = name.bytes().filter(u8::is_ascii_digit).count() >= DATA_DIGITS || name.contains('@');
+        if is_data && self.is_in(name) { MASK.to_owned() } else { name.to_owned() }
+    }
+
+    /// A path or a file's name, with a mask for each part that is named after a sensitive value.
+    pub fn name(&self, path: &str) -> String {
+        let part = |part: &str| {
+            let mut words =
+                part.split(|c: char| !c.is_alphanumeric()).filter(|word| word.contains(char::is_alphabetic));
+            let is_named_after = words.any(|word| self.known().any(|stains| stains.has_word(word)));
+            if is_named_after { MASK.to_owned() } else { self.field_name(part) }
+        };
+        path.split('/').map(part).collect::<Vec<_>>().join("/")
+    }
+
+    /// A reason, with what a side chose to put in it masked.
+    pub fn reason(&self, mut reason: Reason) -> Reason {
+        match &mut reason {
+            _ if self.sensitive.is_empty() => {}
+            Reason::Values { field, .. } | Reason::Varies { field, .. } => {
+                *field = field.as_deref().map(|name| self.field_name(name));
+            }
+            Reason::Ending { original, replacement } | Reason::BothFailed { original, replacement } => {
+                (*original, *replacement) = (self.field_name(original), self.field_name(replacement));
+            }
+            Reason::NotRun { ending, .. } => *ending = self.name(ending),
+            // These hold only what the spec and the programs' source say, and marks that were masked already.
+            Reason::Loss { .. }
+            | Reason::Crash { .. }
+            | Reason::Untouched { .. }
+            | Reason::NoFile { .. }
+            | Reason::Unlisted { .. }
+            | Reason::OutsidePrecondition { .. }
+            | Reason::NothingCompared
+            | Reason::NotHandedOn { .. }
+            | Reason::Unreached { .. }
+            | Reason::AfterLoss { .. }
+            | Reason::Crossing { .. } => {}
+        }
+        reason
+    }
+
+    /// Whether a sensitive value of a record may lie outside its field: the record does not fit a layout that
+    /// has such a field, or a known value runs from one field into the next.
+    pub fn has_slipped(&self, sheet: &Sheet, record: &[u8]) -> bool {
+        if self.sensitive.is_empty() || !sheet.is_laid_out() {
+            return false;
+        }
+        let (format, mut scratch) = (sheet.format, Vec::new());
+        let cells = sheet.cells(record, &mut scratch).iter().filter(|cell| !format.fields()[cell.field].redefinition);
+        let is_sensitive = |field: usize| self.sensitive.holds(&format.fields()[field].name);
+        let cells: Vec<_> =
+            cells.map(|cell| (format.encoding().decode(cell.of(record)), is_sensitive(cell.field))).collect();
+        let is_misfit = cells.iter().any(|&(_, is_sensitive)| is_sensitive) && !format.is_valid(record);
+        is_misfit || stains::straddles(self.known(), &cells)
+    }
+
     /// A record of a data set, field by field. A line of CSV or JSON that was not cut into fields
     /// shows no value by its name, so it is withheld.
     pub fn record(&self, sheet: &Sheet, record: &[u8]) -> Fields {
-        let is_withheld = !self.sensitive.is_empty() && sheet.format.framing().is_named();
+        let is_uncut = !self.sensitive.is_empty() && sheet.format.framing().is_named();
+        let is_withheld = is_uncut || self.has_slipped(sheet, record);
         let shown = |(field, value): (String, String)| {
-            let value = if is_withheld { MASK.to_owned() } else { self.value(&field, &value) };
-            (field, value)
+            (self.field_name(&field), if is_withheld { MASK.to_owned() } else { self.value(&field, &value) })
         };
         sheet.fields(record).into_iter().map(shown).collect()
     }
@@ -136,45 +164,56 @@ impl Veil<'_> {
     }
 
     /// Whether neither value of a difference may be shown at all.
-    fn hides(&self, key_names: &[String], difference: &yang_compare::Difference) -> bool {
-        if self.sensitive.is_empty() {
-            return false;
-        }
-        let is_touched = |shown: &Shown| shown.value.as_ref().is_some_and(|value| self.is_in(value));
+    fn hides(&self, data: &str, key_names: &[String], difference: &yang_compare::Difference) -> bool {
+        let sides = [&difference.original, &difference.replacement];
+        let [ours, theirs] = sides.map(|shown| shown.value.as_ref().is_some_and(|value| self.is_in(value)));
         match (&difference.field, &difference.cause) {
             // Where one side holds a sensitive value, the other's is most likely a near copy of it.
-            (Some(field), _) => {
-                self.sensitive.holds(field) || is_touched(&difference.original) != is_touched(&difference.replacement)
-            }
-            // These quote a record that could not be cut into fields.
-            (None, Cause::Malformed { .. } | Cause::SameInvalidBytes) => true,
+            (Some(field), _) => self.sensitive.holds(field) || self.field_name(field) != *field || ours != theirs,
             // These quote keys.
             (None, Cause::Order | Cause::Collation) => key_names.iter().any(|name| self.sensitive.holds(name)),
-            (None, _) => false,
+            // Anything but an ending or a record's fields may quote bytes, or give a digest of them.
+            (None, _) => data != Difference::ENDING && sides.iter().all(|shown| shown.fields.is_empty()),
         }
     }
 
-    /// A difference in `data`, whose key has the fields `key_names`, as it may be shown. Its case is
-    /// left for the caller to name.
-    pub fn difference(&self, data: &str, key_names: &[String], difference: &yang_compare::Difference) -> Difference {
-        let is_hidden = self.hides(key_names, difference);
+    /// A difference in `data`, whose key has the fields `key_names`, as it may be shown. `sheet` gives each
+    /// side's records. Its case is left for the caller to name.
+    pub fn difference<'s, 'f: 's>(
+        &self,
+        data: &str,
+        key_names: &[String],
+        difference: &yang_compare::Difference,
+        sheet: impl Fn(usize) -> Option<&'s Sheet<'f>>,
+    ) -> Difference {
+        let has_slipped = |(side, shown): (usize, &Shown)| {
+            let record = |sheet: &'s Sheet<'f>| Some((sheet, sheet.record(shown.record? as usize - 1)?));
+            sheet(side).and_then(record).is_some_and(|(sheet, record)| self.has_slipped(sheet, record))
+        };
+        let is_veiled = !self.sensitive.is_empty();
+        let has_slipped =
+            is_veiled && [&difference.original, &difference.replacement].into_iter().enumerate().any(has_slipped);
+        let is_hidden = has_slipped || (is_veiled && self.hides(data, key_names, difference));
         let value = |shown: &Shown| {
-            let named = |(name, value): &(String, String)| format!("{name}={}", self.value(name, value));
+            let named =
+                |(name, value): &(String, String)| format!("{}={}", self.field_name(name), self.value(name, value));
             shown.value.as_ref().map(|value| match &shown.fields[..] {
                 _ if is_hidden => MASK.to_owned(),
-                fields if fields.is_empty() || self.sensitive.is_empty() => self.text(value),
+                fields if fields.is_empty() || !is_veiled => self.text(value),
                 fields => fields.iter().map(named).collect::<Vec<_>>().join(", "),
             })
         };
         let key = |values: &Vec<String>| {
             let names = key_names.iter().map(String::as_str).chain(std::iter::repeat(""));
-            values.iter().zip(names).map(|(value, name)| self.value(name, value)).collect()
+            let shown =
+                |(value, name): (&String, &str)| if has_slipped { MASK.to_owned() } else { self.value(name, value) };
+            values.iter().zip(names).map(shown).collect()
         };
         Difference {
             case: String::new(),
             data: data.to_owned(),
             key: difference.key.as_ref().map(key),
-            field: difference.field.clone(),
+            field: difference.field.as_deref().map(|name| self.field_name(name)),
             original: value(&difference.original),
             replacement: value(&difference.replacement),
             record: difference.original.record.or(difference.replacement.record),

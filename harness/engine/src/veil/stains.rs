@@ -56,34 +56,58 @@ impl Stains {
         }
     }
 
-    /// `text` with a mask for each word that holds any of a piece, or nothing where none does.
-    pub fn masked(&self, text: &str) -> Option<String> {
-        if self.pieces.is_empty() {
-            return None;
-        }
-        let (offsets, bytes): (Vec<_>, Vec<_>) = letters(text).unzip();
-        let mut shown = String::new();
-        let mut done = None;
-        for start in 0..bytes.len() {
-            let is_piece = |&length: &usize| {
-                self.lengths[length]
-                    && bytes.get(start..start + length).is_some_and(|piece| self.pieces.contains(&packed(piece)))
-            };
-            let Some(length) = (SHORTEST..=PIECE).rev().find(is_piece) else {
-                continue;
-            };
-            let last = offsets[start + length - 1];
-            if done.is_some_and(|done| last < done) {
-                continue;
-            }
-            if done.is_none_or(|done| offsets[start] >= done) {
-                shown += text[done.unwrap_or_default()..offsets[start]].trim_end_matches(|c: char| !c.is_whitespace());
-                shown += MASK;
-            }
-            done = Some(text[last..].find(char::is_whitespace).map_or(text.len(), |end| last + end));
-        }
-        Some(shown + &text[done?..])
+    /// Takes in the pieces of `other`'s long values.
+    pub fn take_long(&mut self, other: Self) {
+        self.pieces.extend(other.pieces.into_iter().filter(|piece| piece.leading_zeros() < u8::BITS));
+        self.lengths[PIECE] |= other.lengths[PIECE];
     }
+
+    fn has(&self, piece: &[u8]) -> bool {
+        self.lengths[piece.len()] && self.pieces.contains(&packed(piece))
+    }
+
+    /// Whether `word` is a short value, or is made of the pieces of long ones.
+    pub fn has_word(&self, word: &str) -> bool {
+        let word: Vec<_> = letters(word).map(|(_, byte)| byte).collect();
+        word.len() >= SHORTEST && word.windows(word.len().min(PIECE)).all(|piece| self.has(piece))
+    }
+}
+
+/// `text` with a mask for each word that holds any of a `known` piece, or nothing where none does.
+pub fn masked<'a>(known: impl Iterator<Item = &'a Stains> + Clone, text: &str) -> Option<String> {
+    let (offsets, bytes): (Vec<_>, Vec<_>) = letters(text).unzip();
+    let mut shown = String::new();
+    let mut done = None;
+    for start in 0..bytes.len() {
+        let is_piece = |&length: &usize| {
+            bytes.get(start..start + length).is_some_and(|piece| known.clone().any(|stains| stains.has(piece)))
+        };
+        let Some(length) = (SHORTEST..=PIECE).rev().find(is_piece) else {
+            continue;
+        };
+        let last = offsets[start + length - 1];
+        if done.is_some_and(|done| last < done) {
+            continue;
+        }
+        if done.is_none_or(|done| offsets[start] >= done) {
+            shown += text[done.unwrap_or_default()..offsets[start]].trim_end_matches(|c: char| !c.is_whitespace());
+            shown += MASK;
+        }
+        done = Some(text[last..].find(char::is_whitespace).map_or(text.len(), |end| last + end));
+    }
+    Some(shown + &text[done?..])
+}
+
+/// Whether a piece of a long `known` value runs from one of a record's `cells` into another, and they are not
+/// both sensitive. Each cell is its text, and whether it is sensitive.
+pub fn straddles<'a>(known: impl Iterator<Item = &'a Stains> + Clone, cells: &[(String, bool)]) -> bool {
+    let all = cells.iter().enumerate().flat_map(|(cell, (text, _))| letters(text).map(move |(_, byte)| (cell, byte)));
+    let (owners, bytes): (Vec<_>, Vec<_>) = all.unzip();
+    owners.windows(PIECE).zip(bytes.windows(PIECE)).any(|(owners, piece)| {
+        owners[0] != owners[PIECE - 1]
+            && !owners.iter().all(|&cell| cells[cell].1)
+            && known.clone().any(|stains| stains.has(piece))
+    })
 }
 
 #[cfg(test)]
@@ -93,7 +117,7 @@ mod tests {
     fn masked(value: &str, text: &str) -> String {
         let mut stains = Stains::default();
         stains.learn(value);
-        stains.masked(text).unwrap_or_else(|| text.to_owned())
+        super::masked([&stains].into_iter(), text).unwrap_or_else(|| text.to_owned())
     }
 
     #[test]

@@ -15,6 +15,8 @@ use yang_side::Source;
 use crate::{
     Claim, Error, Ledger, Manifest, Result, SideClaim, SpecFile, StoredRun,
     corpus::{expand, fingerprint_path},
+    ledger::Member,
+    veil::{KEYED, Key, MASK, corpus_as_one},
 };
 
 /// The part that a file plays in a claim.
@@ -45,7 +47,7 @@ pub enum State {
     Missing,
     /// A run would read it today, and this one did not.
     New,
-    /// It was compared, and the run took no digest of it.
+    /// The run took no digest of it, masked its name, or is under a key that this machine lacks.
     Unknown,
 }
 
@@ -95,10 +97,20 @@ impl Claim {
     pub fn check(&self, root: &Path) -> Result<Vec<Checked>> {
         let check = |&(part, source): &(Part, &Source)| {
             let path = root.join(&source.file);
-            let state = match path.exists().then(|| fingerprint_path(root, &path)).transpose()? {
-                None => State::Missing,
-                Some(today) if today.digest == source.digest => State::Same,
-                Some(_) => State::Changed,
+            let today = if part == Part::Corpus && self.key.is_some() {
+                let today = self.todays_corpus(root).into_iter().map(|file| fingerprint_path(root, &root.join(file)));
+                Some(corpus_as_one(&today.collect::<Result<Vec<_>>>()?))
+            } else {
+                path.exists().then(|| fingerprint_path(root, &path)).transpose()?.map(|today| today.digest)
+            };
+            let key = self.key.as_deref().filter(|_| source.digest.starts_with(KEYED)).map(Key::named);
+            let state = match (today, key) {
+                (None, _) if source.file.contains(MASK) => State::Unknown,
+                (None, _) => State::Missing,
+                (Some(_), Some(Err(_))) => State::Unknown,
+                (Some(today), Some(Ok(key))) if key.file_digest(&today) == source.digest => State::Same,
+                (Some(today), None) if today == source.digest => State::Same,
+                _ => State::Changed,
             };
             Ok(Checked { part, file: source.file.clone(), state })
         };
@@ -106,7 +118,8 @@ impl Claim {
         let mut checked = named.par_iter().map(check).collect::<Result<Vec<_>>>()?;
         let named: HashSet<_> = named.iter().map(|(_, source)| &source.file).collect();
         let ledger = Ledger::source(root)?.map(|source| (Part::Verdicts, source.file));
-        let todays = self.todays_corpus(root).into_iter().map(|file| (Part::Corpus, file)).chain(ledger);
+        let todays = self.todays_corpus(root).into_iter().filter(|_| self.key.is_none());
+        let todays = todays.map(|file| (Part::Corpus, file)).chain(ledger);
         checked.extend(todays.filter(|(_, file)| !named.contains(file)).map(|(part, file)| Checked {
             part,
             file,
@@ -168,9 +181,7 @@ impl StoredRun {
 
     /// By finding, a digest of the values of all its differences, masked or not.
     pub fn value_digests(&self) -> Result<HashMap<String, u64>> {
-        let digest = |(id, membership): (String, crate::ledger::Membership)| {
-            (id, membership.members.iter().fold(0, |sum: u64, member| sum.wrapping_add(member.values)))
-        };
-        Ok(self.memberships()?.into_iter().map(digest).collect())
+        let sum = |members: &[Member]| members.iter().fold(0, |sum: u64, member| sum.wrapping_add(member.values.shown));
+        Ok(self.memberships()?.findings.into_iter().map(|(id, membership)| (id, sum(&membership.members))).collect())
     }
 }

@@ -154,7 +154,10 @@ pub fn replay(steps: &[Replay], name: impl Fn(&std::path::Path) -> String) -> St
             format!("{side}: {}{more}", listed.join(", "))
         });
         page.section("Driving records on each route", usize::MAX, routes);
-        page.heading("Left for a debugger");
+        page.heading(match replay.folders.is_empty() {
+            true => "No folder is left, as it would hold sensitive values. Add --with-sensitive to keep them.",
+            false => "Left for a debugger",
+        });
         replay.folders.iter().for_each(|folder| page.line(2, name(folder)));
     }
     page.text

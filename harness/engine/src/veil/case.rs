@@ -1,0 +1,72 @@
+//! The veil of one case, which knows the sensitive values of all of its steps.
+
+use std::borrow::Cow;
+
+use super::{Veil, stains::Stains};
+use crate::{Case, Corpus, Plan, Result, judge::Trial};
+
+/// What the case with this ordinal is called where its own name holds a sensitive value.
+pub(crate) fn masked_name(ordinal: u64) -> String {
+    format!("sensitive-name-{}", ordinal + 1)
+}
+
+impl Plan {
+    /// Learns the sensitive values of the data that all cases share.
+    pub(crate) fn learn_shared(&mut self) {
+        let mut veil = self.sensitive.veil();
+        for port in self.steps.iter().flat_map(|step| &step.ports) {
+            port.formats.iter().zip(&port.shared).for_each(|(format, bytes)| veil.learn_file(format, bytes));
+        }
+        (self.sensitive.shared, self.sensitive.met_in_shared) = (veil.stains, veil.marks_met);
+    }
+
+    /// Learns the long sensitive values of every case, which one case's name or output may hold of another.
+    /// The short ones of a large corpus would match nearly any number or word.
+    pub(crate) fn learn_corpus(&self, corpus: &Corpus) -> Result<()> {
+        if !self.sensitive.is_empty() && self.sensitive.of_corpus.get().is_none() {
+            let mut all = Stains::default();
+            for case in corpus.listed_cases(self) {
+                all.take_long(self.veil(&case?, &[]).stains);
+            }
+            self.sensitive.of_corpus.get_or_init(|| all);
+        }
+        Ok(())
+    }
+
+    /// The veil of a case that went through `trials`.
+    pub(crate) fn veil(&self, case: &Case, trials: &[Trial]) -> Veil<'_> {
+        let mut veil = self.sensitive.veil();
+        if self.sensitive.is_empty() {
+            return veil;
+        }
+        for (set, brought) in self.data.iter().zip(&case.inputs) {
+            veil.learn_file(&set.format, brought.as_deref().unwrap_or_default());
+        }
+        for trial in trials {
+            for (index, port) in self.steps[trial.step].ports.iter().enumerate() {
+                for (side, format) in port.formats.iter().enumerate() {
+                    // An input that was converted may have a layout of that side's own.
+                    if let Cow::Owned(fed) = &trial.inputs[side][index] {
+                        veil.learn_file(format, fed);
+                    }
+                    veil.learn_file(format, trial.observations[side].outputs[index].as_deref().unwrap_or_default());
+                }
+            }
+        }
+        let notes = trials.iter().flat_map(|trial| &trial.comparison.notes);
+        notes.filter_map(|note| note.difference.as_ref()).for_each(|difference| veil.learn_difference(difference));
+        veil
+    }
+
+    /// A case's name as it may be shown before the case has run.
+    pub(crate) fn shown_name<'a>(&self, case: &'a Case) -> Cow<'a, str> {
+        self.veil(case, &[]).case_name(case)
+    }
+}
+
+impl Veil<'_> {
+    /// A case's name as it may be stored: its own, unless that holds a sensitive value.
+    pub fn case_name<'a>(&self, case: &'a Case) -> Cow<'a, str> {
+        if self.is_in(&case.name) { masked_name(case.ordinal).into() } else { case.name.as_str().into() }
+    }
+}

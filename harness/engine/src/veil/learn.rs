@@ -1,0 +1,125 @@
+//! Learning which values are sensitive, from the data in which their fields are named.
+
+use serde_json::value::RawValue;
+use yang_records::{CsvShape, Format, Framing, flatten_json};
+
+use super::Veil;
+use crate::sheet::Sheet;
+
+impl Veil<'_> {
+    /// Learns the sensitive values in a data set.
+    pub fn learn_file(&mut self, format: &Format, bytes: &[u8]) {
+        if self.sensitive.is_empty() || bytes.is_empty() {
+            return;
+        }
+        if !format.framing().is_named() {
+            return self.learn_records(format, bytes);
+        }
+        // What cannot be unpacked cannot be compared either, and then none of it is shown.
+        let Ok(text) = format.tidy(bytes) else { return };
+        match format.framing() {
+            Framing::Csv => self.learn_csv(format, &text.bytes),
+            _ => self.learn_json(format, &text.bytes),
+        }
+    }
+
+    /// Learns a field's value, if the field is sensitive.
+    pub fn learn(&mut self, field: &str, value: &str) {
+        if self.sensitive.holds(field) {
+            self.stains.learn(value);
+        }
+    }
+
+    /// Learns from a difference. Where only one side holds a sensitive value, the other's is most likely a
+    /// near copy of it.
+    pub fn learn_difference(&mut self, difference: &yang_compare::Difference) {
+        let Some(field) = difference.field.as_ref().filter(|_| !self.sensitive.is_empty()) else { return };
+        let values = [&difference.original, &difference.replacement].map(|shown| shown.value.as_deref());
+        values.iter().flatten().for_each(|value| self.learn(field, value));
+        if let [Some(one), Some(other)] = values
+            && self.is_in(one) != self.is_in(other)
+        {
+            self.withheld.extend([one, other].map(|value| value.trim().to_owned()));
+        }
+    }
+
+    /// Learns a value that has lost its place, and so may be that of any field.
+    fn learn_stray(&mut self, value: &str) {
+        self.stains.learn(value);
+        self.withheld.insert(value.trim().to_owned());
+    }
+
+    fn learn_records(&mut self, format: &Format, bytes: &[u8]) {
+        let is_sensitive: Vec<_> = format.fields().iter().map(|field| self.sensitive.holds(&field.name)).collect();
+        if !is_sensitive.contains(&true) {
+            return;
+        }
+        let (sheet, mut scratch) = (Sheet::of(format, bytes), Vec::new());
+        for record in sheet.records() {
+            for cell in sheet.cells(record, &mut scratch).iter().filter(|cell| is_sensitive[cell.field]) {
+                // A plain MOVE of a group carries the bytes as they are, overpunched sign and all.
+                self.stains.learn(&format.encoding().decode(cell.of(record)));
+                self.stains.learn(&format.value(cell.field, cell.of(record)).to_string());
+            }
+        }
+    }
+
+    /// Whether a column or member is sensitive, by its own name or by that of the `field` that it stands for.
+    fn meet(&mut self, format: &Format, name: &str, field: Option<usize>) -> bool {
+        let met = self.marks_met.get_or_insert_default();
+        met.extend(self.sensitive.unconfirmed_in(name).cloned());
+        self.sensitive.holds(name) || field.is_some_and(|field| self.sensitive.holds(&format.fields()[field].name))
+    }
+
+    fn learn_csv(&mut self, format: &Format, text: &[u8]) {
+        let is_known = |name: &str| format.layout().is_none() || format.find(name).is_some();
+        let Ok(shape) = CsvShape::detect(text, &is_known, format.options()) else { return };
+        let columns = shape.columns.iter().zip(format.bind(&shape.columns));
+        let is_sensitive: Vec<_> = columns.map(|(name, field)| self.meet(format, name, field)).collect();
+        let has_sensitive = is_sensitive.contains(&true);
+        let above = shape.above.iter().filter(|row| row.is_record).map(|row| &text[row.span.clone()]);
+        let first = shape.is_nameless.then(|| &text[shape.header.clone()]);
+        let mut row = csv::ByteRecord::new();
+        for part in above.chain(first).chain([&text[shape.body..]]) {
+            let mut reader = csv::ReaderBuilder::new()
+                .has_headers(false)
+                .flexible(true)
+                .delimiter(shape.separator)
+                .from_reader(part);
+            while reader.read_byte_record(&mut row).unwrap_or(false) {
+                // With a cell too many or too few, any of them may be in another's column.
+                let is_astray = shape.is_nameless || (has_sensitive && row.len() != is_sensitive.len());
+                for (index, cell) in row.iter().enumerate() {
+                    if is_astray {
+                        self.learn_stray(&String::from_utf8_lossy(cell));
+                    } else if is_sensitive.get(index) == Some(&true) {
+                        self.stains.learn(&String::from_utf8_lossy(cell));
+                    }
+                }
+            }
+        }
+    }
+
+    /// A line that is not JSON is passed over: it is never shown.
+    fn learn_json(&mut self, format: &Format, text: &[u8]) {
+        let mut known = foldhash::HashMap::<String, bool>::default();
+        let mut learn_object = |object: &str| {
+            flatten_json(object, &mut |name, value, _| {
+                let is_sensitive = known.get(name).copied().unwrap_or_else(|| {
+                    *known.entry(name.to_owned()).or_insert(self.meet(format, name, format.find(name)))
+                });
+                if is_sensitive {
+                    self.stains.learn(value);
+                }
+                Ok(())
+            })
+        };
+        let text = String::from_utf8_lossy(text);
+        let objects = serde_json::from_str::<Vec<&RawValue>>(&text)
+            .or_else(|_| serde_json::from_str::<&RawValue>(&text).map(|object| vec![object]));
+        match objects {
+            Ok(objects) => objects.iter().for_each(|object| _ = learn_object(object.get())),
+            Err(_) => text.lines().for_each(|line| _ = learn_object(line)),
+        }
+    }
+}

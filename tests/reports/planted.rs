@@ -1,0 +1,201 @@
+//! A seeded property: random sensitive values, copied and mangled in random ways, turn up in nothing that is
+//! printed or written.
+
+use std::{fs, path::Path};
+
+use crate::{common::Project, fixtures::FORMATS};
+
+/// A person's sensitive values.
+struct Person {
+    number: String,
+    name: String,
+}
+
+impl Person {
+    fn random(random: &mut fastrand::Rng) -> Self {
+        let number = (0..9).map(|_| random.char('1'..='9')).collect();
+        Self { number, name: (0..10).map(|_| random.char('G'..='Z')).collect() }
+    }
+
+    /// The start or the end of either value, in any letter case and with any separators, is a leak.
+    fn is_in(&self, bytes: &[u8]) -> bool {
+        let letters: String = bytes
+            .iter()
+            .filter(|byte| !b" -".contains(byte))
+            .map(|&byte| char::from(byte).to_ascii_uppercase())
+            .collect();
+        [&self.number, &self.name]
+            .iter()
+            .any(|value| letters.contains(&value[..7]) || letters.contains(&value[value.len() - 7..]))
+    }
+}
+
+/// Runs `command` and all that draws on it, and searches what they print and every file that they leave.
+#[track_caller]
+fn check(project: &Project, command: &[&str], people: &[Person]) {
+    let mut written = Vec::new();
+    let mut call = |words: &[&str]| {
+        let outcome = project.yang(words);
+        assert!(outcome.code < 2, "{words:?}: {}", outcome.stderr);
+        written.push((words.join(" "), (outcome.stdout.clone() + &outcome.stderr).into_bytes()));
+        outcome
+    };
+    call(command).exits(1);
+    let result = call(&["report", "--format", "json"]).json();
+    for finding in result["findings"].as_array().unwrap() {
+        let id = finding["id"].as_str().unwrap();
+        call(&["show", id]);
+        call(&["explain", id, "--as", "comparison-fault", "--why", "Looked into."]);
+    }
+    if command == ["run"] {
+        call(&["replay", result["findings"][0]["cases"][0].as_str().unwrap()]);
+    }
+    FORMATS.iter().for_each(|format| _ = call(&["report", "--current-verdicts", "--format", format]));
+    call(command).exits(0);
+    gather(&project.path(".yang"), &mut written);
+    gather(&project.path("verdicts.toml"), &mut written);
+    for (name, bytes) in written {
+        let line = bytes.split(|&byte| byte == b'\n').find(|line| people.iter().any(|person| person.is_in(line)));
+        assert_eq!(line.map(String::from_utf8_lossy), None, "in {name}");
+    }
+}
+
+/// Adds every path under `path`, and every file's content.
+fn gather(path: &Path, found: &mut Vec<(String, Vec<u8>)>) {
+    let name = path.display().to_string();
+    found.push((name.clone(), name.clone().into_bytes()));
+    match fs::read_dir(path) {
+        Ok(entries) => entries.for_each(|entry| gather(&entry.unwrap().path(), found)),
+        Err(_) => found.push((name, fs::read(path).unwrap())),
+    }
+}
+
+const JOB: &str = "
+sensitive = ['SSN', 'NAME']
+[data.PEOPLE]
+layout = 'PERSON.cpy'
+framing = 'lines'
+[data.PASSED]
+layout = 'COPY.cpy'
+framing = 'lines'
+[data.LAST]
+layout = 'PARTS.cpy'
+framing = 'lines'
+[data.PRINTED]
+[data.EVENTS]
+framing = 'jsonl'
+[[step]]
+name = 'FIRST'
+data = { PEOPLE = 'input', PASSED = 'output' }
+original = { command = ['cp', '{PEOPLE}', '{PASSED}'] }
+replacement = { command = ['sh', '-c', 'cat PEOPLE > PASSED'] }
+[[step]]
+name = 'SECOND'
+data = { PASSED = 'input', LAST = 'output', PRINTED = 'output', EVENTS = 'output' }
+original = { command = ['sh', '{root}/old.sh'] }
+replacement = { command = ['sh', '{root}/new.sh'] }
+[corpus]
+folders = ['cases/*']
+";
+
+const FAITHFUL: &str = r#"n=$(cut -c1-9 PASSED); name=$(cut -c10-19 PASSED)
+cp PASSED LAST; echo "DEAR $name, $n OWES 10" > PRINTED; echo '{"sum":10}' > EVENTS"#;
+
+/// What a replacement may do with a value, in a step that does not know it to be sensitive.
+const SLIPS: [&str; 12] = [
+    "sed s/10$/17/ PASSED > LAST",
+    "sed 's/^/000/; s/...$//' PASSED > LAST",
+    "sed 's/^./0/; s/.$//' PASSED >> LAST",
+    r#"echo "dear $name $n" | tr A-Z a-z > PRINTED"#,
+    r#"echo $n | sed 's/\(...\)\(..\)/\1-\2-/' >> PRINTED"#,
+    r#"echo "{\"sum\":10,\"$n\":\"$name\"}" > EVENTS"#,
+    r#"echo "{\"sum\":$n" > EVENTS"#,
+    r#"echo "seen-$n" >> "$YANG_MARKS"; echo "for $name" >> "$YANG_MARKS"; echo more >> PRINTED"#,
+    r#"echo "no such customer: $n $name" >&2; exit 3"#,
+    "rm EVENTS; head -c 12 PASSED > LAST",
+    r#"echo "$n" > "$name-$n.log"; echo more >> PRINTED"#,
+    r#"echo "$n" >> PASSED; echo "$name"; echo more >> PRINTED"#,
+];
+
+fn layout(fields: &[&str]) -> String {
+    format!("       01 R.\n{}", fields.iter().map(|field| format!("           05 {field}.\n")).collect::<String>())
+}
+
+#[test]
+fn no_value_gets_out_of_a_job() {
+    for seed in 0..2 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let people: Vec<_> = SLIPS.iter().map(|_| Person::random(&mut random)).collect();
+        let project = Project::with(&[
+            ("yang.toml", JOB),
+            ("old.sh", FAITHFUL),
+            ("PERSON.cpy", &layout(&["SSN PIC 9(9)", "NAME PIC X(10)", "AMOUNT PIC 9(5)"])),
+            ("COPY.cpy", &layout(&["TAX-ID PIC 9(9)", "HOLDER PIC X(10)", "AMOUNT PIC 9(5)"])),
+            ("PARTS.cpy", &layout(&["P1 PIC X(3)", "P2 PIC X(7)", "P3 PIC X(7)", "P4 PIC X(7)"])),
+        ]);
+        let mut slips = String::new();
+        for (index, (person, slip)) in people.iter().zip(SLIPS).enumerate() {
+            let other = &people[random.usize(..people.len())];
+            let folder = [&person.number, &person.name, &other.number, "plain"][random.usize(..4)];
+            project
+                .write(&format!("cases/{index}-{folder}/PEOPLE"), format!("{}{}00010\n", person.number, person.name));
+            slips += &format!("{}) {slip} ;;\n", person.number);
+        }
+        project.write("new.sh", format!("{FAITHFUL}\ncase $n in\n{slips}esac"));
+        check(&project, &["run"], &people);
+    }
+}
+
+#[test]
+fn no_value_gets_out_of_two_files() {
+    type Slip = fn(&Person) -> String;
+    let slips: [Slip; 8] = [
+        |it| format!("{},{},11,paid", it.name, it.number),
+        |it| format!("Smith, {},{},10,paid", it.name, it.number),
+        |it| format!("{},10,paid", it.number),
+        |it| format!("{},10,{},paid", it.name, it.number),
+        |it| format!("{},{},10,sent to {}", it.name, it.number, it.name.to_lowercase()),
+        |it| format!("{};{};10;paid", it.name, it.number),
+        |it| format!("\"{},{}\",10,paid", it.name, it.number),
+        |it| format!("{},{},{}.00,paid", it.name, it.number, it.number),
+    ];
+    for seed in 0..4 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let people: Vec<_> = (0..24).map(|_| Person::random(&mut random)).collect();
+        let [mut old, mut new] = [(); 2].map(|()| "id,name,ssn,amount,note\n".to_owned());
+        for (id, person) in people.iter().enumerate() {
+            // Some are in the replacement's file alone.
+            let is_extra = id >= 20;
+            old += &if is_extra { String::new() } else { format!("{id},{},{},10,paid\n", person.name, person.number) };
+            new += &format!("{id},{}\n", slips[random.usize(..if is_extra { 3 } else { slips.len() })](person));
+        }
+        let name = format!("{}.csv", [&people[0].number, &people[0].name][seed as usize % 2]);
+        let project = Project::with(&[(&name, &old), ("new.csv", &new)]);
+        let key: &[&str] = if seed < 2 { &["--key", "id"] } else { &[] };
+        check(&project, &[&["diff", &name, "new.csv", "--sensitive", "ssn,name"], key].concat(), &people);
+    }
+}
+
+#[test]
+fn a_mark_that_names_no_field_is_an_error() {
+    let spec = "sensitive = ['snn']\n[original]\ncommand = ['cat', '{root}/old.csv']\n[replacement]\n\
+                command = ['cat', '{root}/new.csv']\n[data.IN]\nrole = 'input'\nfile = 'old.csv'\n\
+                [data.OUT]\nrole = 'output'\nvia = 'stdout'\nframing = 'csv'";
+    let project = Project::with(&[
+        ("yang.toml", spec),
+        ("old.csv", "id,ssn\n1,900111222\n"),
+        ("new.csv", "id,ssn\n1,900111223\n"),
+    ]);
+    let diff = ["diff", "old.csv", "new.csv"];
+    for words in [
+        &["run"][..],
+        &["replay", "shared"],
+        &[&diff[..], &["--spec", "."]].concat(),
+        &[&diff[..], &["--sensitive", "snn"]].concat(),
+    ] {
+        project.yang(words).exits(2).says("snn is marked as sensitive");
+    }
+    let mut written = Vec::new();
+    gather(&project.path(".yang"), &mut written);
+    assert!(written.iter().all(|(_, bytes)| !String::from_utf8_lossy(bytes).contains("9001112")));
+}
