@@ -15,7 +15,7 @@ spec:
         - name: yang
           image: migration:latest
           command: [sh, -c]
-          # Kubernetes counts from 0, and yang from 1. Exit 1 only says that a shard has findings.
+          # Kubernetes counts from 0, and yang from 1. Exit 1 only says that a shard has findings, or no cases.
           args:
             - |
               shard=`expr "$JOB_COMPLETION_INDEX" + 1`

@@ -10,7 +10,7 @@ jobs:
         shard: [1, 2, 3, 4]
     steps:
       - uses: actions/checkout@v4
-      # Exit 1 only says that a shard has findings. The merge is the gate.
+      # Exit 1 only says that a shard has findings, or no cases. The merge is the gate.
       - run: yang run --shard ${{ matrix.shard }}/4 --out shard || [ $? = 1 ]
       - uses: actions/upload-artifact@v4
         with:

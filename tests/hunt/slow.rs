@@ -24,6 +24,25 @@ fn a_field_that_counts_a_loop_is_kept_small_and_the_search_goes_on() {
     assert!(result["notices"].to_string().contains("Inputs with GIVEN.N above 1"), "{result:#}");
 }
 
+#[test]
+fn a_fault_in_every_slow_input_still_shows() {
+    let logic = "PERFORM N TIMES\nCOMPUTE T = T / 2 + 1\nEND-PERFORM\nMOVE A TO B";
+    let project = without_corpus(Program { logic, ..LOOP }.against("return {'B': A if N <= 10 ** 5 else 1}", ""));
+    let result = hunt(&project, "--first --cases 60", 1);
+    assert!(findings(&result).iter().all(|finding| finding["kind"] == "divergence"), "{result:#}");
+}
+
+#[test]
+fn a_loop_that_only_some_inputs_enter_is_learnt_of_when_one_is_slow() {
+    let logic = format!("IF KIND NOT = 'L'\nMOVE 0 TO N\nEND-IF\n{}", LOOP.logic);
+    let project = Program { logic: &logic, ..LOOP }.against("return {'B': A}", "N,KIND\n999999999,L\n");
+    // The corpus's case would be waited for, up to the timeout, before the search begins.
+    pair::prepend(&project, "timeout = '800ms'");
+    let result = hunt(&project, "--cases 600", 1);
+    assert!(findings(&result).iter().all(|finding| finding["smallest"]["A"] == "642"), "{result:#}");
+    assert!(result["notices"].to_string().contains("Inputs with GIVEN.N above 1"), "{result:#}");
+}
+
 /// Two commands that agree, one of which runs `delay` first.
 fn sleepers(delay: &str) -> Project {
     let project = without_corpus(LOOP.against("pass", ""));

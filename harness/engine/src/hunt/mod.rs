@@ -145,6 +145,10 @@ pub fn hunt(plan: &Plan, corpus: &Corpus, options: &HuntOptions) -> Result<Store
     seeds.extend(space.edges_of_twins()?);
     let hasty = Plan::new(plan.file.with_timeout(limit)?)?;
 
+    let mut crew = Crew::new(&hasty, options.jobs)?;
+    let mut pace = Pace::new(limit);
+    crew.alone(|lab| pace.foresee(Scout::new(&space, lab)))?;
+
     let started = Instant::now();
     let time = options.time.or(options.cases.is_none().then_some(DEFAULT_TIME));
     let is_news = |sign: &Sign| sign.diverges() && ledger.get(&sign.id(plan)).is_none();
@@ -153,8 +157,7 @@ pub fn hunt(plan: &Plan, corpus: &Corpus, options: &HuntOptions) -> Result<Store
         deadline: time.and_then(|time| started.checked_add(time)),
         until: options.first.then_some(&is_news),
     };
-    let mut search = Search::new(&space, options.seed, seeds, Pace::new(limit));
-    let mut crew = Crew::new(&hasty, options.jobs)?;
+    let mut search = Search::new(&space, options.seed, seeds, pace);
     let mut is_interrupted = false;
     match search.run(&crew, limits, &|progress| options.report(progress)) {
         Err(error) if error.is_interrupt() && search.tried > 0 => {
@@ -196,7 +199,7 @@ fn prepare(space: &mut Space, seeds: &[Input]) -> Result<Duration> {
     let started = Instant::now();
     Scout::new(space, &mut lab)
         .outcome(&largest.unwrap_or_else(|| space.ordinary(&mut fastrand::Rng::with_seed(0))))?;
-    Ok(Duration::from_secs(1) + started.elapsed() * 10)
+    Ok((Duration::from_secs(1) + started.elapsed() * 10).min(crate::plan::timeout(&space.plan.file)?))
 }
 
 impl SpecFile {

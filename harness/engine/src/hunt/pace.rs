@@ -1,11 +1,12 @@
 //! Keeping a search away from inputs that are slow, such as those in which a field counts a loop.
 //!
-//! Nothing here touches a search until an input has been slow and some field is shown to be the cause.
+//! Nothing here touches a search until an input has been slow, several times over, and some field is shown to be the cause.
 //! So a busy machine alone does not change what a seed gives.
 
 use std::time::{Duration, Instant};
 
 use indexmap::{IndexMap, IndexSet};
+use yang_side::Way;
 
 use super::{
     crew::Scout,
@@ -18,7 +19,11 @@ use crate::Result;
 /// An input is too slow to be worth many tries if it takes this many times as long as the simplest, plus
 /// [`NOISE`].
 const TIMES_SLOWER: u32 = 4;
-const NOISE: Duration = Duration::from_millis(15);
+const NOISE: Duration = Duration::from_millis(30);
+/// The part of a search's time that inputs which are known to be slow may have.
+const SLOW_SHARE: f64 = 0.2;
+/// The longest that is spent on looking ahead.
+const FORESIGHT: Duration = Duration::from_secs(2);
 /// After this many slow inputs in which no field was to blame, no more are looked into.
 const FRUITLESS: u32 = 4;
 
@@ -39,13 +44,15 @@ struct Bound {
     slow: Slow,
     /// Whether a side was seen to take longer and longer as the number grows. If not, it may truly hang.
     is_gradual: bool,
+    /// An input for each order of magnitude above it that the sides can get through, not yet tried.
+    samples: Vec<Input>,
 }
 
 /// What is known of slow inputs.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Pace {
-    /// A batch that takes longer than this is looked into. With none, nothing more is learnt.
-    patience: Option<Duration>,
+    /// The time after which a side is taken to hang. With none, nothing more is learnt.
+    limit: Option<Duration>,
     bounds: Vec<Bound>,
     fruitless: u32,
 }
@@ -53,16 +60,28 @@ pub(super) struct Pace {
 impl Pace {
     /// For a search that takes a side to hang after `limit`.
     pub fn new(limit: Duration) -> Self {
-        Self { patience: Some(limit / 4), ..Self::default() }
+        Self { limit: Some(limit), ..Self::default() }
     }
 
     /// The same bounds, for a search in which a slow input may be just what is wanted.
     pub fn settled(&self) -> Self {
-        Self { patience: None, ..self.clone() }
+        Self { limit: None, ..self.clone() }
     }
 
+    /// Whether a batch that took this long is to be looked into.
     pub fn is_slow(&self, time: Duration) -> bool {
-        self.patience.is_some_and(|patience| time > patience)
+        self.limit.is_some_and(|limit| time > limit / 4)
+    }
+
+    /// Whether one more slow input would leave such inputs within their share of the `time` so far. If it
+    /// hangs, it is waited for twice.
+    pub fn affords_one(&self, slow_time: Duration, time: Duration) -> bool {
+        self.limit.is_some_and(|limit| slow_time + limit * 2 < time.mul_f64(SLOW_SHARE))
+    }
+
+    /// Slow inputs to try once each, so that a fault in all large values still shows.
+    pub fn take_samples(&mut self) -> Vec<Input> {
+        self.bounds.iter_mut().flat_map(|bound| std::mem::take(&mut bound.samples)).collect()
     }
 
     /// Whether some field's larger numbers are avoided, though the sides would get through them.
@@ -111,17 +130,45 @@ impl Pace {
         input
     }
 
+    /// Before a search, lets the numbers grow towards their extremes, to learn of a field that counts a loop
+    /// without waiting for a hang. It takes a try for each digit, so it is done only where a try is cheap,
+    /// as it is where the sides stay running.
+    pub fn foresee(&mut self, mut scout: Scout) -> Result<()> {
+        let (space, Some(limit)) = (scout.space, self.limit) else { return Ok(()) };
+        if space.plan.steps.iter().flat_map(|step| &step.arms).all(|arm| arm.side.fastest() > Way::Forked) {
+            return Ok(());
+        }
+        let rng = &mut fastrand::Rng::with_seed(0);
+        let (ordinary, greatest) = (space.ordinary(rng), space.greatest(rng));
+        // The first try starts the sides.
+        if scout.outcome(&ordinary)?.is_none_or(|outcome| outcome.hung) {
+            return Ok(());
+        }
+        let mut stopwatch = Stopwatch { scout, deadline: Some(Instant::now() + FORESIGHT), limit, allowed: NOISE };
+        if stopwatch.time(&ordinary)?.0 != Speed::Quick {
+            return Ok(());
+        }
+        // No input has been slow yet, so a bound is kept only if the extreme would be, in proportion.
+        let would_be_slow = |bound: &Bound| {
+            let (data, field) = bound.column;
+            let extreme = number(space, &greatest, Cell { data, record: 0, field }).unwrap_or(0);
+            matches!(bound.slow, Slow::Above(most) if (extreme / most / 10) as f64 > (limit / 4).div_duration_f64(NOISE))
+        };
+        self.bounds.extend(stopwatch.blame(&greatest)?.into_iter().flatten().filter(would_be_slow));
+        Ok(())
+    }
+
     /// Looks among the inputs of a slow batch for one whose slowness is news, and bounds the fields that are
     /// to blame. Each comes with whether it ran out of time.
     pub fn learn(&mut self, scout: Scout, mut suspects: Vec<(Input, bool)>, deadline: Option<Instant>) -> Result<()> {
-        let space = scout.space;
+        let (space, Some(limit)) = (scout.space, self.limit) else { return Ok(()) };
         if self.fruitless >= FRUITLESS || suspects.iter().any(|(input, _)| self.avoids(space, input)) {
             return Ok(());
         }
         suspects.retain(|(input, _)| space.is_small(input));
         suspects.sort_by_key(|&(_, hung)| !hung);
         let known = self.bounds.len();
-        let mut stopwatch = Stopwatch { scout, deadline, allowed: Duration::MAX };
+        let mut stopwatch = Stopwatch { scout, deadline, limit, allowed: Duration::MAX };
         for (input, _) in &suspects {
             let Some(bounds) = stopwatch.blame(input)? else { break };
             self.bounds.extend(bounds);
@@ -184,6 +231,7 @@ fn number(space: &Space, input: &Input, cell: Cell) -> Option<i128> {
 struct Stopwatch<'a, 'p> {
     scout: Scout<'a, 'p>,
     deadline: Option<Instant>,
+    limit: Duration,
     /// The longest that a quick input takes.
     allowed: Duration,
 }
@@ -210,6 +258,14 @@ impl Stopwatch<'_, '_> {
             },
             time,
         ))
+    }
+
+    /// A busy machine can make any one try slow.
+    fn time_twice(&mut self, input: &Input) -> Result<(Speed, Duration)> {
+        match self.time(input)? {
+            (Speed::Slow, _) => self.time(input),
+            timed => Ok(timed),
+        }
     }
 
     fn is_late(&self) -> bool {
@@ -276,8 +332,8 @@ impl Stopwatch<'_, '_> {
         Ok(Some(bounds))
     }
 
-    /// The bound on the `cells` of one field, whose step up to `level` made `input` slow. A second try tells
-    /// noise from slowness and, made with slightly smaller numbers, one bad value from a range.
+    /// The bound on the `cells` of one field, whose step up to `level` made `input` slow. A try with slightly
+    /// smaller numbers tells a range from one bad value.
     fn confirm(&mut self, input: &Input, cells: &[Cell], level: Level) -> Result<Option<Bound>> {
         let space = self.scout.space;
         let Some((first, value)) = cells.first().and_then(|&cell| Some((cell, space.get(input, cell)?))) else {
@@ -290,16 +346,25 @@ impl Stopwatch<'_, '_> {
                     .and_then(|units| with_number(space, &input, cell, units - units.signum()));
                 lowered.unwrap_or(input)
             });
-            let speed = self.time(&smaller)?.0;
+            let (speed, time) = self.time_twice(&smaller)?;
             if speed != Speed::Quick {
-                return Ok(Some(Bound {
-                    column,
-                    slow: Slow::Above(ceiling(level - 1)),
-                    is_gradual: speed == Speed::Slow,
-                }));
+                let (slow, is_gradual) = (Slow::Above(ceiling(level - 1)), speed == Speed::Slow);
+                let samples = if is_gradual { self.samples(input, first, time) } else { Vec::new() };
+                return Ok(Some(Bound { column, slow, is_gradual, samples }));
             }
         }
-        let is_slow = self.time(input)?.0 != Speed::Quick;
-        Ok(is_slow.then_some(Bound { column, slow: Slow::Value(value), is_gradual: false }))
+        let is_slow = self.time_twice(input)?.0 != Speed::Quick;
+        Ok(is_slow.then_some(Bound { column, slow: Slow::Value(value), is_gradual: false, samples: Vec::new() }))
+    }
+
+    /// An input that took `time`, and the same with one number ten times greater, and again, for as long as
+    /// that should end within the limit.
+    fn samples(&self, input: &Input, cell: Cell, time: Duration) -> Vec<Input> {
+        let space = self.scout.space;
+        let grow = |(input, time): &(Input, Duration)| {
+            let greater = with_number(space, input, cell, number(space, input, cell)?.checked_mul(10)?)?;
+            (*time * 10 < self.limit).then_some((greater, *time * 10))
+        };
+        std::iter::successors(Some((input.clone(), time)), grow).map(|(input, _)| input).collect()
     }
 }

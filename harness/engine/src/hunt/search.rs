@@ -48,8 +48,6 @@ const CASES_FOR_AN_ATTEMPT: u64 = 1024;
 const FEW_RECORDS: usize = 12;
 /// How long past its deadline a search may finish its first round, or look into a slow input.
 const GRACE: Duration = Duration::from_secs(1);
-/// A round has one input that is known to be slow, while such inputs have had less than this part of the time.
-const SLOW_SHARE: f64 = 0.1;
 
 /// When a search ends.
 #[derive(Clone, Copy, Default)]
@@ -177,13 +175,16 @@ impl<'a> Search<'a> {
         count: usize,
         deadline: Option<Instant>,
     ) -> (Vec<Attempt<Tried>>, Option<Error>) {
+        if self.tried > 0 {
+            self.seeds.extend(self.pace.take_samples());
+        }
         let mut due: Vec<_> = self.seeds.drain(..self.seeds.len().min(size / 2)).collect();
         let seeded = due.len();
         due.extend(self.proposed.drain(..self.proposed.len().min(size * 3 / 4 - due.len())));
         // Watching doubles the cost of a case, and late in a search it seldom shows anything new.
         let watched = due.len() + size.min(WATCHED_IN_A_ROUND);
-        let may_be_slow =
-            AtomicBool::new(self.tried > 0 && self.effort.slow_time < self.effort.time.mul_f64(SLOW_SHARE));
+        // One input of a round may be left as slow as it was drawn.
+        let may_be_slow = AtomicBool::new(self.pace.affords_one(self.effort.slow_time, self.effort.time));
         let is_late = || deadline.is_some_and(|deadline| Instant::now() >= deadline);
         // Until inputs are known to be quick, a batch could hold several that hang.
         let largest = (self.tried / 16).max(1) as usize;
@@ -220,7 +221,7 @@ impl<'a> Search<'a> {
             let Timing { time, slow_time, suspects } = timing.into_inner().unwrap_or_else(PoisonError::into_inner);
             self.effort.time += time;
             self.effort.slow_time += slow_time;
-            let deadline = deadline.and_then(|deadline| deadline.checked_add(GRACE));
+            let deadline = deadline.and_then(|deadline| deadline.max(Instant::now()).checked_add(GRACE));
             let learn = |batch| crew.alone(|lab| self.pace.learn(Scout::new(self.space, lab), batch, deadline));
             if let Some(error) = failure.or_else(|| suspects.into_iter().try_for_each(learn).err()) {
                 return (results, Some(error));

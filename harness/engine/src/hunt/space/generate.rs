@@ -30,6 +30,11 @@ impl Space<'_> {
         self.filled(rng, Fill::Ordinary)
     }
 
+    /// An input with every field at its greatest.
+    pub fn greatest(&self, rng: &mut Rng) -> Input {
+        self.filled(rng, Fill::Extreme(false))
+    }
+
     /// A new input, with one record in each file.
     pub fn fresh(&self, rng: &mut Rng) -> Input {
         let fill = Fill::Edgy(rng.u8(1..=8));
