@@ -124,7 +124,7 @@ impl<'a> Rows<'a> {
         let mut table = Table::open(path, &known);
         // An input that takes any names has a header that no known name shows: the row with the most words.
         if named.is_some() && !table.as_ref().is_ok_and(|table| table.columns().iter().any(|name| known(name))) {
-            let is_word = |name: &str| name.starts_with(|c: char| c.is_alphabetic() || c == '_');
+            let is_word = |name: &str| name.parse::<yang_records::Number>().is_err();
             table = table.and_then(|_| Table::open(path, &is_word));
         }
         let mut table = table?;

@@ -33,6 +33,8 @@ pub(super) struct Likeness {
     /// The fewest cells that a row fills.
     fewest_filled: usize,
     columns: usize,
+    /// Whether some cell has several words.
+    has_phrases: bool,
 }
 
 impl Likeness {
@@ -48,6 +50,7 @@ impl Likeness {
             fewest_cells: below.iter().map(|row| row.len()).fold(header.len(), usize::min),
             fewest_filled: below.iter().map(|row| filled(row)).fold(filled(header), usize::min),
             columns: filled(header),
+            has_phrases: below.iter().flat_map(|row| row.iter()).any(|cell| cell.contains(' ')),
         }
     }
 
@@ -58,7 +61,8 @@ impl Likeness {
     /// record and, if it has only words, not be `set_off` from the header by an empty line.
     pub fn is_record(&self, row: &[String], set_off: bool) -> bool {
         let is_label = row.iter().find(|cell| !cell.is_empty()).is_some_and(|first| first.ends_with(':'));
-        if is_label {
+        let is_lone_phrase = filled(row) == 1 && row.iter().any(|cell| cell.contains(' ') && !is_figure(cell));
+        if is_label || (is_lone_phrase && !self.has_phrases) {
             return false;
         }
         let under_figures =

@@ -69,6 +69,13 @@ fn json_lines_may_order_and_spell_their_keys_freely() {
 }
 
 #[test]
+fn above_one_column_of_words_only_a_phrase_is_a_title() {
+    assert_eq!(read("a.csv", "Open accounts\nACCT-ID\nB\n").unwrap().len(), 1);
+    assert_refused(read("a.csv", "A\nACCT-ID\nB\n"), "looks like a record");
+    assert_refused(read("a.csv", "A 1\nACCT-ID\nB 2\n"), "looks like a record");
+}
+
+#[test]
 fn an_exponent_is_never_a_group_of_thousands() {
     use yang_records::Numbers;
     assert_refused(Numbers::Comma.parse("1.0E7"), "decimal point");
