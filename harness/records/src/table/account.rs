@@ -114,10 +114,10 @@ impl<B: AsRef<[u8]>> Table<B> {
         let bound = format.bind(&self.columns);
         let strays: Vec<_> = (0..bound.len()).filter(|&column| bound[column].is_none()).collect();
         if !strays.is_empty() {
-            let fields = format.fields().iter().enumerate();
-            let unfed = fields.clone().filter(|&(id, field)| field.wants_column() && !bound.contains(&Some(id)));
-            let unfed: Vec<_> = unfed.map(|(_, field)| field.name.as_str()).collect();
-            self.set_remarks_aside(&strays, &Vec::from_iter(fields.map(|(_, field)| field.name.as_str())), &unfed);
+            let names: Vec<_> = format.fields().iter().map(|field| field.name.as_str()).collect();
+            let is_unfed = |&id: &usize| format.fields()[id].wants_column() && !bound.contains(&Some(id));
+            let unfed: Vec<_> = (0..names.len()).filter(is_unfed).map(|id| names[id]).collect();
+            self.set_remarks_aside(&strays, &names, &unfed);
         }
     }
 
