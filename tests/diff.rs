@@ -176,8 +176,7 @@ fn comparing_nothing_never_passes() {
     project.yang(&words("diff c.csv d.csv --ignore id,n --why Noise.")).exits(2).says("nothing was compared");
     project.yang(&words("diff c.csv d.csv --key idd")).exits(2).says("did you mean `id`");
     project.yang(&words("diff c.csv gone.csv")).exits(2).says("gone.csv");
-    project.yang(&words("diff c.csv c.csv")).exits(0).says("the same file");
-    project.yang(&words("diff c.csv c.csv --strict")).exits(2);
+    project.yang(&words("diff c.csv c.csv")).exits(2).says("the same file");
 }
 
 #[test]
@@ -221,7 +220,6 @@ fn print_files_are_compared_as_aligned_lines() {
 #[test]
 fn a_first_row_that_is_data_does_not_pass_for_column_names() {
     let project = Project::with(&[("a.csv", "Bob,1\nAl,2\n"), ("b.csv", "BOB,1\nAl,2\n"), ("c.csv", "Bob,1\nAl,2\n")]);
-    project.yang(&words("diff a.csv b.csv")).exits(2).says("where column names are expected");
-    project.yang(&words("diff a.csv b.csv --framing text")).exits(1);
+    project.yang(&words("diff a.csv b.csv")).exits(1).says("column 1").says("BOB");
     project.yang(&words("diff a.csv c.csv")).exits(0);
 }

@@ -8,7 +8,7 @@ use std::{
 
 use anyhow::Result;
 use signal_hook::{consts, flag};
-use yang_compare::{Pairing, Rule};
+use yang_compare::Pairing;
 use yang_engine::{SpecFile, diff::Diff};
 
 use super::format_flags::{FormatFlags, SideFlags};
@@ -66,13 +66,9 @@ pub fn run(args: Args) -> Result<Outcome> {
     } else if !args.key.is_empty() {
         diff.pairing = Pairing::Key(args.key.iter().map(|field| field.trim().to_owned()).collect());
     }
-    let ignored = |field| Rule {
-        field: format!("{}.{field}", diff.data),
-        ignore: true,
-        why: args.why.clone().unwrap_or_default(),
-        ..Rule::default()
-    };
-    diff.rules.extend(args.ignore.iter().map(ignored));
+    for field in &args.ignore {
+        diff.ignore(field.trim(), args.why.as_deref().unwrap_or_default());
+    }
     diff.sensitive.extend(args.sensitive);
     if let Some(jobs) = args.jobs {
         rayon::ThreadPoolBuilder::new().num_threads(jobs.get()).build_global()?;

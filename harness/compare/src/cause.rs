@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Difference, Side};
+use crate::Side;
 
 /// What the two values of a difference suggest went wrong. Equal causes in one field are one finding.
 ///
@@ -210,80 +210,6 @@ impl Cause {
             Self::FirstRow => "The first rows differ in spelling, and nothing shows that they are column names and \
                  not data. If they are names, give a key or a layout."
                 .into(),
-        }
-    }
-}
-
-/// What all the differences of a finding show that no single one can.
-///
-/// Truncation and half-even rounding both leave a value one unit nearer to zero than half-up
-/// rounding does, but half-even never leaves an odd digit.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Tally {
-    odd_seen: bool,
-    /// A bit for each even value, chosen by its digits, so that repeats add no evidence.
-    evens: u64,
-}
-
-impl Tally {
-    /// Truncation leaves this many different values all even once in sixteen times.
-    const CONVINCING: u32 = 4;
-
-    /// Takes one more difference into account.
-    pub fn add(&mut self, difference: &Difference) {
-        let Cause::Rounding { truncated_by } = difference.cause else {
-            return;
-        };
-        let [nearer, further] =
-            [truncated_by, truncated_by.other()].map(|side| difference.of(side).value.as_deref().unwrap_or_default());
-        let Some([nearer, further]) = crate::diagnose::differing_numbers(nearer, further) else {
-            return;
-        };
-        let places = nearer.scale().max(further.scale());
-        match nearer.abs().to_scaled(places as i32) {
-            Some(units) if units % 2 == 0 => self.evens |= 1 << (units % 61),
-            _ => self.odd_seen = true,
-        }
-    }
-
-    /// Takes in that the exact result behind a difference was seen to be a `tie`, or seen not to be.
-    pub fn witness(&mut self, tie: bool) {
-        self.odd_seen |= !tie;
-        self.evens = u64::MAX;
-    }
-
-    /// Takes in the differences that `other` has seen. The order of merging does not matter.
-    pub fn merge(&mut self, other: &Self) {
-        self.odd_seen |= other.odd_seen;
-        self.evens |= other.evens;
-    }
-
-    fn is_half_even(&self) -> bool {
-        !self.odd_seen && self.evens.count_ones() >= Self::CONVINCING
-    }
-
-    /// The name of a finding with this cause and these differences.
-    pub fn slug(&self, cause: &Cause) -> &'static str {
-        match cause {
-            Cause::Rounding { .. } if self.is_half_even() => "half-even",
-            _ => cause.slug(),
-        }
-    }
-
-    /// The sentence for a finding with this cause and these differences.
-    pub fn sentence(&self, cause: &Cause) -> String {
-        match cause {
-            Cause::Rounding { truncated_by } if self.is_half_even() => format!(
-                "The {truncated_by} is one unit in the last place nearer to zero and always even, \
-                 as when it rounds half-even and the {} half-up, like ROUNDED.",
-                truncated_by.other()
-            ),
-            Cause::Rounding { truncated_by } if !self.odd_seen => format!(
-                "The {truncated_by} is one unit in the last place nearer to zero, as when it \
-                 truncates or rounds half-even and the {} rounds half-up, like ROUNDED.",
-                truncated_by.other()
-            ),
-            _ => cause.sentence(),
         }
     }
 }

@@ -27,6 +27,8 @@ pub(crate) struct Column {
     pub dropped: bool,
     /// It helps to recognise a record that has no key.
     pub identifies: bool,
+    /// A rule gives each side its own format of dates, so the same text may be two days.
+    pub has_two_date_formats: bool,
     pub rules: Vec<Active>,
 }
 
@@ -36,6 +38,7 @@ impl Column {
         let rules = terms.rules.iter().filter(|rule| rule.covers(name, &[]));
         let mut column = Self { name: name.to_owned(), rules: rules.cloned().collect(), ..Self::default() };
         column.identifies = column.ignored_by().is_none();
+        column.has_two_date_formats = column.rules.iter().any(Active::has_two_date_formats);
         column
     }
 
@@ -72,6 +75,7 @@ impl Column {
         };
         column.identifies =
             column.ignored_by().is_none() && (all_stored || !column.filler) && (typed || !field.redefinition);
+        column.has_two_date_formats = column.rules.iter().any(Active::has_two_date_formats);
         Some(column)
     }
 

@@ -1,23 +1,23 @@
 //! The comparer: compiled once for a data set, then given each pair of outputs.
 
-use std::borrow::Cow;
 use std::io;
 use std::sync::{Arc, OnceLock};
 
 use yang_records::{Format, Numbers, fold_name};
 
 use crate::comparison::Comparison;
+use crate::ends::{ENDS, has_ends};
 use crate::exclusion::Exclusion;
 use crate::exclusion::exclusions;
+use crate::header::settle_first_rows;
 use crate::pairs::{on_both, short_digest};
-use crate::plan::ENDS;
 use crate::plan::NoKey;
 use crate::plan::Plan;
 use crate::rule::{Action, Active};
-use crate::sheet::{Sheet, Unreadable, has_ends};
+use crate::sheet::{Sheet, Unreadable, strays};
 use crate::terms::Shape;
 use crate::terms::Terms;
-use crate::{Cause, ControlTotal, Difference, Event, Rule, RuleError, Shown, Side};
+use crate::{Cause, ControlTotal, Difference, Event, Rule, RuleError, SetAside, Shown, Side};
 
 /// Outputs of fewer bytes than this are split on the calling thread.
 const SMALL: usize = 1 << 20;
@@ -61,6 +61,8 @@ pub struct Compared {
     pub replacement_records: u64,
     /// The sums of each numeric field that differs.
     pub totals: Vec<ControlTotal>,
+    /// What was not compared in these two outputs, in a few entries however large they are.
+    pub set_aside: Vec<SetAside>,
     /// Each side that could not be split into records, and why. That is also a difference.
     pub unreadable: Vec<(Side, String)>,
     /// Why no judgement was possible, such as a full disk or a key that the original lacks.
@@ -69,6 +71,8 @@ pub struct Compared {
 
 /// Compares the outputs that two sides wrote to one data set.
 pub struct Comparer {
+    /// The formats of the files as they arrive. Those in `terms` split them once they are unpacked.
+    packed: [Format; 2],
     terms: Terms,
     unordered: bool,
     excluded: Vec<Exclusion>,
@@ -96,12 +100,13 @@ impl Comparer {
             let action = rule.compile().map_err(|error| SetupError::Rule { index, error })?;
             active.push(Active { index, field: rule.target().1.map(str::to_owned), action });
         }
-        let formats = [with_layout_of(original, replacement)?, with_layout_of(replacement, original)?];
+        let packed = [with_layout_of(original, replacement)?, with_layout_of(replacement, original)?];
+        let formats = [0, 1].map(|side| packed[side].unpacked_beside(&packed[1 - side]).clone());
         let key = match pairing {
             Pairing::Key(fields) => fields.clone(),
             Pairing::Position | Pairing::Unordered => Vec::new(),
         };
-        let terms = Terms { shapes: Terms::shapes(&formats), formats, key, rules: active };
+        let terms = Terms { shapes: Terms::shapes(&formats), formats, key, rules: active, documents: [false; 2] };
         let plan = Plan::new(&terms, [None; 2]).map_err(|NoKey(_, problem)| SetupError::Key(problem))?;
         let fields_known = terms.formats[0].layout().is_some() || matches!(terms.shapes[0], Shape::Line { .. });
         for rule in terms.rules.iter().filter(|_| fields_known) {
@@ -114,13 +119,23 @@ impl Comparer {
             excluded: exclusions(&terms, &plan),
             key_names: if fields_known { names.collect() } else { terms.key.clone() },
             equal_files_agree: simple
-                && terms.formats[0].same_files(&terms.formats[1])
+                && packed[0].same_files(&packed[1])
+                && !packed[0].is_print_file()
+                && plan.same_records
                 && has_ends(&terms.formats[0]) == [false; 2]
                 && plan.compares_something(),
             usual: OnceLock::new(),
             plan,
             terms,
+            packed,
         })
+    }
+
+    /// Says which files are named as JSON documents. An array against JSON Lines is then expected, and
+    /// no difference.
+    pub fn with_json_documents(mut self, documents: [bool; 2]) -> Self {
+        self.terms.documents = documents;
+        self
     }
 
     /// The names of the values in [`Difference::key`].
@@ -128,7 +143,7 @@ impl Comparer {
         &self.key_names
     }
 
-    /// The bytes that nothing compares.
+    /// The bytes of each record that nothing compares. [`Compared::set_aside`] has all else.
     pub fn excluded(&self) -> &[Exclusion] {
         &self.excluded
     }
@@ -155,6 +170,9 @@ impl Comparer {
     /// How many records `file` has, if all are valid.
     fn count_valid(&self, file: &[u8]) -> Option<u64> {
         let format = &self.terms.formats[0];
+        if strays(format, self.terms.shapes[0], file).text.len() < file.len() {
+            return None;
+        }
         if self.terms.shapes[0] != Shape::Stored {
             let unended = !file.is_empty() && !file.ends_with(b"\n");
             return Some(memchr::memchr_iter(b'\n', file).count() as u64 + u64::from(unended));
@@ -164,12 +182,13 @@ impl Comparer {
 
     fn compare_fully(&self, files: [&[u8]; 2], sink: &mut dyn FnMut(Event)) -> io::Result<Compared> {
         let terms = &self.terms;
-        let texts = [0, 1].map(|side| readable(&terms.formats[side], terms.shapes[side], files[side]));
+        let unpacked = [0, 1].map(|side| self.packed[side].unpack_beside(&self.packed[1 - side], files[side]));
         let sheets = on_both(files[0].len() + files[1].len() > SMALL, |side| {
             let at = side as usize;
-            Sheet::open(side, &terms.formats[at], terms.shapes[at], &texts[at], &terms.key)
+            let unpacked = unpacked[at].as_ref().map_err(|error| Unreadable::Malformed(error.to_string()))?;
+            Sheet::open(side, &terms.formats[at], terms.shapes[at], &unpacked.bytes, &terms.key)
         });
-        let sheets = match sheets {
+        let mut sheets = match sheets {
             [Ok(original), Ok(replacement)] => [original, replacement],
             [Err(Unreadable::Failed(error)), _] | [_, Err(Unreadable::Failed(error))] => {
                 return Err(error);
@@ -182,6 +201,7 @@ impl Comparer {
                 return Ok(self.malformed(files, faults, sink));
             }
         };
+        settle_first_rows(terms, &mut sheets)?;
         let headers = sheets.each_ref().map(|sheet| Some(&sheet.columns[..]).filter(|names| !names.is_empty()));
         let own_plan;
         let plan = match self.usual.get() {
@@ -203,7 +223,12 @@ impl Comparer {
         };
         let comma = sheets.each_ref().map(|sheet| matches!(sheet.numbers, Numbers::Comma));
         let both_written_alike = terms.shapes == [Shape::Csv; 2] && comma[0] == comma[1];
-        Comparison { terms, plan, sheets, both_written_alike }.run(self.unordered, sink)
+        let mut compared = Comparison { terms, plan, sheets, both_written_alike }.run(self.unordered, sink)?;
+        for (side, unpacked) in Side::BOTH.into_iter().zip(unpacked.iter().flatten()) {
+            let named = |step: &String| SetAside { side, part: "(form)", what: step.clone(), excerpt: None };
+            compared.set_aside.extend(unpacked.steps.iter().map(named));
+        }
+        Ok(compared)
     }
 
     /// Reports the sides that could not be split. Their records are not compared: after a slip in
@@ -242,14 +267,6 @@ fn with_layout_of(format: &Format, other: &Format) -> Result<Format, SetupError>
         }
         _ => Ok(format.clone()),
     }
-}
-
-/// `file`, in UTF-8 if it is CSV or JSON Lines in EBCDIC.
-fn readable<'f>(format: &Format, shape: Shape, file: &'f [u8]) -> Cow<'f, [u8]> {
-    if !matches!(shape, Shape::Csv | Shape::Json) || !format.encoding().is_ebcdic() {
-        return Cow::Borrowed(file);
-    }
-    Cow::Owned(format.encoding().decode(file).replace('\u{85}', "\n").into_bytes())
 }
 
 /// Refuses a rule that could never hide anything, which is most likely a slip.

@@ -2,17 +2,14 @@
 
 use std::io;
 
-use crate::Compared;
-use crate::column::Column;
+use crate::account::Aside;
 use crate::pairs::{Basis, Partners};
-use crate::plan::ENDS;
 use crate::plan::Plan;
-use crate::rule::{Action, hiding};
+use crate::rule::Action;
 use crate::sheet::Sheet;
-use crate::terms::Shape;
 use crate::terms::Terms;
 use crate::totals::Differing;
-use crate::{Cause, Difference, Event, Shown, Side, diagnose};
+use crate::{Cause, Compared, Difference, Event, Shown, Side};
 
 /// Two outputs, split into records and ready to pair.
 pub(crate) struct Comparison<'a> {
@@ -26,8 +23,16 @@ pub(crate) struct Comparison<'a> {
 impl Comparison<'_> {
     pub fn run(&self, unordered: bool, sink: &mut dyn FnMut(Event)) -> io::Result<Compared> {
         let counts = self.sheets.each_ref().map(Sheet::len);
-        self.compare_end(0, sink);
+        let mut set_aside: Vec<_> = self.sheets.iter().flat_map(|sheet| sheet.account.named(sheet.side)).collect();
+        self.compare_end(0, &mut set_aside, sink);
+        self.compare_first_rows(&mut set_aside, sink);
+        self.compare_json_forms(&mut set_aside, sink);
         for &(column, side) in &self.plan.one_sided {
+            if self.is_empty_column(column, side) {
+                let empty = Aside::EmptyColumn.of(side, None);
+                set_aside.extend((!set_aside.contains(&empty)).then_some(empty));
+                continue;
+            }
             let column = &self.plan.columns[column as usize];
             let shown = Shown::saying("a column in every record".into()).alone(side);
             let cause = if side == Side::Original { Cause::MissingField } else { Cause::ExtraField };
@@ -44,7 +49,7 @@ impl Comparison<'_> {
             }
             sink(event);
         });
-        self.compare_end(1, sink);
+        self.compare_end(1, &mut set_aside, sink);
 
         let changed = memchr::memchr_iter(1, &differs).filter_map(|index| partners.get(index));
         changed.for_each(|partner| extra[partner] = 1);
@@ -59,6 +64,7 @@ impl Comparison<'_> {
             original_records: counts[0] as u64,
             replacement_records: counts[1] as u64,
             totals: self.totals(&differing, [&differs, &extra], audit.as_ref()),
+            set_aside,
             ..Compared::default()
         })
     }
@@ -88,31 +94,5 @@ impl Comparison<'_> {
         (shown[0].record, shown[1].record) = (Some(original as u64 + 1), Some(replacement as u64 + 1));
         sink(Event::new(Difference::new(None, shown, cause), order_rule));
         Ok(partners)
-    }
-
-    /// Compares the files' headers (0) or trailers (1) as text, where both formats have them.
-    fn compare_end(&self, end: usize, sink: &mut dyn FnMut(Event)) {
-        let [Some(original), Some(replacement)] = self.sheets.each_ref().map(|sheet| sheet.ends[end]) else {
-            return;
-        };
-        let csv = self.terms.shapes.map(|shape| shape == Shape::Csv);
-        if original == replacement || csv[0] != csv[1] {
-            return;
-        }
-        let parts = [original, replacement];
-        let values = [0, 1].map(|side| match csv[side] {
-            true => String::from_utf8_lossy(parts[side]).into_owned(),
-            false => self.sheets[side].format.encoding().decode(parts[side]),
-        });
-        let alike = self.terms.formats[0].same_files(&self.terms.formats[1]) && !csv[0];
-        let cause = diagnose::lines(&values[0], &values[1]);
-        if !alike && matches!(cause, Cause::LineEnding | Cause::Padding) {
-            return;
-        }
-        let column = Column::named(ENDS[end], self.terms);
-        let hidden_by = column.ignored_by().or_else(|| hiding(&column.rules, [&values[0], &values[1]], &cause).pop());
-        let mut shown = values.map(Shown::saying);
-        (shown[0].bytes, shown[1].bytes) = (original.to_vec(), replacement.to_vec());
-        sink(Event::new(Difference::new(Some(ENDS[end]), shown, cause), hidden_by));
     }
 }

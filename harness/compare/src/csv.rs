@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use crate::account::Account;
 use crate::simd::{mask, prefetch_line};
 use crate::spans::{Batch, Spans};
 
@@ -114,27 +115,21 @@ impl Dialect {
         }
     }
 
-    /// Where the last row of `text` starts.
-    pub fn last_row(self, text: &[u8]) -> usize {
-        let mut start = 0;
-        self.scan::<false>(text, 0..text.len(), |newline| {
-            start = newline + 1;
-            true
-        });
-        start
-    }
-
     /// The rows that start in `starts` and end before `limit`.
     fn rows(self, file: &[u8], starts: Range<usize>, limit: usize) -> Rows {
-        let mut rows = Rows { first: starts.start, next: starts.start, spans: Batch::default(), unclosed: false };
+        let mut rows = Rows { first: starts.start, next: starts.start, ..Rows::default() };
         if starts.is_empty() {
             return rows;
         }
         let mut add = |next: &mut usize, end: usize| {
             let row = &file[*next..end];
             let length = row.strip_suffix(b"\r").unwrap_or(row).len();
+            let with_ending = row.len() + usize::from(end < file.len());
             if length > 0 || self.keeps_empty_rows {
                 rows.spans.push(*next..*next + length);
+                rows.consumed += with_ending;
+            } else {
+                rows.blank += with_ending;
             }
             *next = end + 1;
             *next < starts.end
@@ -153,7 +148,7 @@ impl Dialect {
     ///
     /// Each task guesses that the first newline in its chunk ends a row. Where the chunk before
     /// proves that wrong, the chunk is split again from the right place.
-    pub fn split(self, file: &[u8], body: usize) -> io::Result<(Spans, bool)> {
+    pub fn split(self, file: &[u8], body: usize, account: &mut Account) -> io::Result<(Spans, bool)> {
         let (mut spans, mut next, mut unclosed) = (Spans::new(), body, false);
         let guess = |start: usize| {
             let end = (start + CHUNK).min(file.len());
@@ -163,6 +158,8 @@ impl Dialect {
         };
         let mut take = |spans: &mut Spans, next: &mut usize, rows: Rows| {
             (*next, unclosed) = (rows.next, unclosed | rows.unclosed);
+            account.consume(rows.consumed);
+            account.set_aside_blank_lines(rows.blank);
             spans.append(rows.spans)
         };
         let first = self.rows(file, body..(body + CHUNK).min(file.len()), file.len());
@@ -184,11 +181,15 @@ impl Dialect {
     }
 }
 
+#[derive(Default)]
 struct Rows {
     first: usize,
     /// Where the row after the last starts.
     next: usize,
     spans: Batch,
+    /// The bytes of the rows, and of the empty lines among them.
+    consumed: usize,
+    blank: usize,
     unclosed: bool,
 }
 
@@ -210,10 +211,15 @@ pub(crate) fn has_quote(file: &[u8], text: Range<usize>) -> bool {
     }
 }
 
-/// Appends `text` with each doubled quote made single.
-pub(crate) fn unescape(text: &[u8], out: &mut Vec<u8>) {
-    let mut rest = text;
-    while let Some(at) = memchr::memmem::find(rest, b"\"\"") {
+/// Appends the text of a quoted `cell` with each doubled quote made single. A cell with a quote that is
+/// not doubled is appended as it stands, so that it cannot pass for one that is rightly written.
+pub(crate) fn unescape(cell: &[u8], out: &mut Vec<u8>) {
+    let (start, mut rest) = (out.len(), &cell[1..cell.len() - 1]);
+    while let Some(at) = memchr::memchr(b'"', rest) {
+        if rest.get(at + 1) != Some(&b'"') {
+            out.truncate(start);
+            return out.extend_from_slice(cell);
+        }
         out.extend_from_slice(&rest[..=at]);
         rest = &rest[at + 2..];
     }

@@ -4,7 +4,9 @@
 
 use yang_records::{Number, Numbers, Picture, Rounding};
 
-use crate::{Cause, Side};
+use crate::row::Kind;
+use crate::value::Held;
+use crate::{Cause, Former, Side, date};
 
 /// With no picture to go by, this many significant digits must survive a truncation.
 const CONVINCING_DIGITS: usize = 3;
@@ -137,7 +139,7 @@ pub(crate) fn texts(values: [&str; 2], widths: [Option<usize>; 2]) -> Cause {
         }
     }
     match (number_in(original), number_in(replacement)) {
-        (Some(original), Some(replacement)) => numbers([&original, &replacement], [None; 2]),
+        (Some(left), Some(right)) => written_numbers([&left, &right], [original, replacement]),
         _ => Cause::DifferentValue,
     }
 }
@@ -151,8 +153,40 @@ pub(crate) fn lines(original: &str, replacement: &str) -> Cause {
         return Cause::Padding;
     }
     match differing_numbers(original, replacement) {
-        Some([original, replacement]) => numbers([&original, &replacement], [None; 2]),
+        Some([left, right]) => {
+            let differing = words(original).zip(words(replacement)).find(|(left, right)| left != right);
+            written_numbers([&left, &right], differing.unwrap_or_default().into())
+        }
         None => Cause::DifferentValue,
+    }
+}
+
+/// The cause of two numbers that no picture describes, given the words that they were read from.
+fn written_numbers(values: [&Number; 2], words: [&str; 2]) -> Cause {
+    match words.iter().any(|word| has_bare_exponent(without_label(word).1)) {
+        true if values[0] == values[1] => Cause::Exponent,
+        // It may yet be a code.
+        true => Cause::DifferentValue,
+        false => numbers(values, [None; 2]),
+    }
+}
+
+/// A closer cause than `cause`, where two values are two spellings of null or of one date.
+pub(crate) fn spelling(cause: Cause, held: [Held; 2]) -> Cause {
+    let was = match cause {
+        Cause::DifferentValue => Former::DifferentValue,
+        Cause::InvalidDigits { side } => Former::InvalidDigits(side),
+        // JSON's null against the string "null".
+        Cause::Padding if held.iter().any(|held| held.kind == Kind::Null) => Former::Padding,
+        _ => return cause,
+    };
+    let [original, replacement] = held.map(Held::rule_text);
+    if held.iter().all(|held| held.is_null(&[])) {
+        Cause::NullSpelling { was }
+    } else if date::are_same_dates(&original, &replacement) {
+        Cause::DateSpelling { was }
+    } else {
+        cause
     }
 }
 
@@ -169,18 +203,26 @@ pub(crate) fn number_pairs(left: &str, right: &str) -> Option<Vec<[Number; 2]>> 
     let differing = words(left).zip(words(right)).filter(|(left, right)| left != right);
     differing
         .map(|(left, right)| {
-            // A label or a currency sign may be joined to the number.
-            let label = |word: &str| word.rfind(['=', ':', '$', '*']).map_or(0, |at| at + 1);
-            let ((left_label, left), (right_label, right)) = (left.split_at(label(left)), right.split_at(label(right)));
+            let ((left_label, left), (right_label, right)) = (without_label(left), without_label(right));
             (left_label == right_label).then_some([number_in(left)?, number_in(right)?])
         })
         .collect()
 }
 
+/// Parts a number from the label or the currency sign that may be joined to it.
+fn without_label(word: &str) -> (&str, &str) {
+    word.split_at(word.rfind(['=', ':', '$', '*']).map_or(0, |at| at + 1))
+}
+
+fn has_bare_exponent(text: &str) -> bool {
+    text.contains(['e', 'E']) && !text.contains('.')
+}
+
 /// `text` as a number, where no picture says that it is one.
 pub(crate) fn number_in(text: &str) -> Option<Number> {
-    // `12E3` is more likely a code than twelve thousand.
-    let code = text.contains(['e', 'E']) && !text.contains('.');
+    // `12E3` is more likely a code than twelve thousand. Java signs an exponent that follows no point.
+    let code =
+        has_bare_exponent(text) && !text.split_once(['e', 'E']).is_some_and(|(_, it)| it.starts_with(['+', '-']));
     let plausible = text.len() <= LONGEST_NUMBER && text.bytes().any(|byte| byte.is_ascii_digit());
     if code || !plausible {
         return None;

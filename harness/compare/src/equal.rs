@@ -1,11 +1,14 @@
 //! Decides quickly that two records are equal, building no values. A pair that is not plainly
 //! equal goes on to `explain`, which has the last word.
 
+use std::borrow::Cow;
+
 use yang_records::Framing;
 
 use crate::comparison::Comparison;
 use crate::exclusion::has_unused_bytes;
 use crate::row::{Kind, Row, merged};
+use crate::rule::{Action, Active};
 use crate::terms::Shape;
 use crate::value::{Held, without_trailing_spaces};
 
@@ -47,9 +50,12 @@ impl<'a> Comparison<'a> {
         self.read_pair(indices, rows);
         let strays = |side: usize| {
             let row = &rows[side];
-            row.strays.iter().map(move |(name, cell)| (name, cell.kind, row.bytes(cell)))
+            row.strays.iter().map(move |(name, cell)| (name, cell.kind, cell.depth, row.bytes(cell)))
         };
-        if rows.iter().any(|row| row.fault.is_some()) || !strays(0).eq(strays(1)) {
+        if rows.iter().any(|row| row.fault.is_some())
+            || !strays(0).eq(strays(1))
+            || !self.empty_containers(rows).is_empty()
+        {
             return false;
         }
         let equal = merged(rows).all(|(column, cells)| {
@@ -57,7 +63,9 @@ impl<'a> Comparison<'a> {
             let held = |side: usize| cells[side].map(|cell| Held::new(&self.sheets[side], column, &rows[side], cell));
             column.dropped
                 || match (held(0), held(1)) {
-                    (Some(original), Some(replacement)) => self.agree(original, replacement, texts),
+                    (Some(original), Some(replacement)) => {
+                        self.agree(original, replacement, texts) && !self.nested_differently(cells)
+                    }
                     (original, replacement) => original.or(replacement).is_none_or(|alone| self.excused(alone)),
                 }
         });
@@ -69,6 +77,9 @@ impl<'a> Comparison<'a> {
     #[inline]
     pub fn agree(&self, original: Held, replacement: Held, texts: &mut [Vec<u8>; 2]) -> bool {
         let column = original.column;
+        if column.has_two_date_formats && reads_as_two_dates([original, replacement]) {
+            return false;
+        }
         if column.by_bytes {
             return original.bytes == replacement.bytes;
         }
@@ -127,9 +138,27 @@ impl<'a> Comparison<'a> {
             }
             Kind::Stored => column.filler && !other_stored,
             // A row has a cell for each table entry and record type, in use or not.
-            _ => alone.bytes.is_empty() && (column.optional || column.filler) && !self.both_written_alike,
+            _ => {
+                alone.bytes.is_empty()
+                    && (column.optional || column.filler)
+                    && !self.both_written_alike
+                    && self.terms.shapes != [Shape::Json; 2]
+            }
         }
     }
+}
+
+/// Whether two cells have the same text, which each side's own format makes another date.
+pub(crate) fn reads_as_two_dates(held: [Held; 2]) -> bool {
+    let texts = held.map(Held::rule_text);
+    let is_two = |rule: &Active| match &rule.action {
+        Action::Date(dates) => {
+            let meanings = dates.each_ref().map(|dates| dates.by_meaning(&texts[0]));
+            matches!(meanings, [Cow::Owned(left), Cow::Owned(right)] if left != right)
+        }
+        _ => false,
+    };
+    texts[0] == texts[1] && held[0].column.rules.iter().any(is_two)
 }
 
 /// Text that is the same bytes on both sides, though its encodings would read them differently:

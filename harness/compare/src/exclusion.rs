@@ -4,9 +4,7 @@ use serde::{Deserialize, Serialize};
 use yang_records::Format;
 
 use crate::Side;
-use crate::plan::ENDS;
 use crate::plan::Plan;
-use crate::sheet::has_ends;
 use crate::terms::Shape;
 use crate::terms::Terms;
 
@@ -48,13 +46,6 @@ pub(crate) fn exclusions(terms: &Terms, plan: &Plan) -> Vec<Exclusion> {
                 why: format!("bytes that a record's type and counts leave unused, which the {other} cannot hold"),
             });
         }
-        let (own, others) = (has_ends(format), has_ends(&terms.formats[other as usize]));
-        excluded.extend((0..2).filter(|&end| own[end] && (!others[end] || named)).map(|end| Exclusion {
-            field: ENDS[end].to_owned(),
-            offset: 0,
-            length: 0,
-            why: format!("the {other}'s format has none"),
-        }));
     }
     excluded
 }

@@ -1,18 +1,20 @@
 //! Turns a pair of records that are not plainly equal into events.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
-use yang_records::{Value, fold_name};
+use yang_records::{Numbers, Value};
 
 use crate::column::Column;
 use crate::comparison::Comparison;
 use crate::diagnose;
-use crate::equal::Scratch;
+use crate::equal::{Scratch, reads_as_two_dates};
+use crate::null::hiding_nulls;
+use crate::plan::spelling;
 use crate::row::{Cell, Kind, Row, merged};
-use crate::rule::hiding;
+use crate::rule::{Action, hiding};
 use crate::terms::Shape;
 use crate::value::Held;
-use crate::{Cause, Difference, Event, Shown, Side};
+use crate::{Cause, Difference, Event, Former, Shown, Side};
 
 /// A column in which two records differ.
 pub(crate) struct Found<'r> {
@@ -37,13 +39,12 @@ impl<'a> Comparison<'a> {
         let columns = merged(rows).map(|(column, cells)| (&self.plan.columns[column as usize], cells));
         let columns = columns.chain(strays.iter().map(|(column, cells)| (column, *cells)));
         let invalid = self.invalid_fields(rows);
-        let mut found: Vec<Found> = columns
-            .filter(|(column, _)| !column.dropped)
-            .filter_map(|(column, cells)| {
-                let cause = self.cause(self.held(column, cells, rows), rows, &invalid, texts)?;
-                Some(Found { column, cells, cause })
-            })
-            .collect();
+        let mut found = Vec::new();
+        for (column, cells) in columns.filter(|(column, _)| !column.dropped) {
+            let cause = self.cause(self.held(column, cells, rows), rows, &invalid, texts);
+            let nesting = self.nested_differently(cells).then_some(Cause::JsonShape);
+            found.extend(cause.into_iter().chain(nesting).map(|cause| Found { column, cells, cause }));
+        }
         if self.terms.shapes == [Shape::Stored; 2] {
             self.keep_one_view(&mut found, rows);
         }
@@ -55,23 +56,32 @@ impl<'a> Comparison<'a> {
                 Some(held) if cause == Cause::LineEnding => {
                     Shown { value: Some(held.text()), ..held.shown(&rows[side]) }
                 }
+                Some(held) if cause == Cause::JsonShape => {
+                    let depth = cells[side].map_or(0, |cell| cell.depth);
+                    Shown { value: Some(format!("{} (nested {depth} deep)", held.text())), ..held.shown(&rows[side]) }
+                }
                 Some(held) => held.shown(&rows[side]),
                 None => Shown { record: Some(indices[side] as u64 + 1), ..Shown::default() },
             });
             let reordered =
                 |&rule: &usize| *tables.entry(rule).or_insert_with(|| self.same_entries(rule, rows, &strays));
-            let mut rules = Vec::from_iter(column.ignored_by().or_else(|| column.unordered_by().filter(reordered)));
-            if rules.is_empty()
-                && !column.rules.is_empty()
-                && !is_invalid(&cause)
-                && let [Some(left), Some(right)] = held
-            {
-                rules = hiding(&column.rules, [&rule_text(left), &rule_text(right)], &cause);
-            }
+            let rules = column
+                .ignored_by()
+                .or_else(|| column.unordered_by().filter(reordered).filter(|_| cause != Cause::JsonShape));
+            let mut rules = rules.map_or_else(|| hiding_values(column, held, &cause), |rule| vec![rule]);
             let difference = Difference { key: key.clone(), ..Difference::new(Some(&column.name), shown, cause) };
             let last = rules.pop();
             events.extend(rules.into_iter().map(|rule| Event::new(difference.clone(), Some(rule))));
             events.push(Event::new(difference, last));
+        }
+        for (column, brackets) in self.empty_containers(rows) {
+            let shown = [0, 1].map(|side| Shown {
+                record: Some(indices[side] as u64 + 1),
+                value: brackets[side].map(str::to_owned),
+                ..Shown::default()
+            });
+            let difference = Difference::new(Some(&column.name), shown, Cause::JsonShape);
+            events.push(Event::new(Difference { key: key.clone(), ..difference }, column.ignored_by()));
         }
     }
 
@@ -92,7 +102,9 @@ impl<'a> Comparison<'a> {
             if sheet.shape != Shape::Stored || sheet.format.is_valid(image) {
                 return Vec::new();
             }
-            sheet.format.invalid_slots(image).iter().map(|slot| slot.field).collect()
+            let mut fields: Vec<_> = sheet.format.invalid_slots(image).iter().map(|slot| slot.field).collect();
+            fields.sort_unstable();
+            fields
         })
     }
 
@@ -104,8 +116,9 @@ impl<'a> Comparison<'a> {
         invalid: &[Vec<usize>; 2],
         texts: &mut [Vec<u8>; 2],
     ) -> Option<Cause> {
-        let at_fault =
-            |held: Held| held.stored_field().is_some_and(|field| invalid[held.sheet.side as usize].contains(&field));
+        let at_fault = |held: Held| {
+            held.stored_field().is_some_and(|field| invalid[held.sheet.side as usize].binary_search(&field).is_ok())
+        };
         let [original, replacement] = match held {
             [Some(original), Some(replacement)] => [original, replacement],
             [Some(alone), None] | [None, Some(alone)] => {
@@ -120,12 +133,18 @@ impl<'a> Comparison<'a> {
         if self.agree(original, replacement, texts) {
             return faulty.then_some(Cause::SameInvalidBytes);
         }
+        if column.has_two_date_formats && reads_as_two_dates([original, replacement]) {
+            return Some(Cause::DifferentValue);
+        }
         if !column.numeric {
-            return Some(self.text_cause([original, replacement]));
+            return Some(diagnose::spelling(self.text_cause([original, replacement]), [original, replacement]));
         }
         let side = match (original.number(), replacement.number()) {
             (Some(left), Some(right)) => {
-                return Some(diagnose::numbers([&left, &right], [original.picture(), replacement.picture()]));
+                let cause = diagnose::numbers([&left, &right], [original.picture(), replacement.picture()]);
+                // Of numbers, only whole ones can be dates, as 2024031 and 20240131 are.
+                let may_be_dates = left.scale() == 0 && right.scale() == 0;
+                return Some(if may_be_dates { diagnose::spelling(cause, [original, replacement]) } else { cause });
             }
             (None, None) if same_invalid(original, replacement) => {
                 return (faulty || !column.overlaid).then_some(Cause::SameInvalidBytes);
@@ -142,7 +161,7 @@ impl<'a> Comparison<'a> {
                 && self.covered(view, rows)
         };
         (faulty || !(unsuited(original, replacement) || unsuited(replacement, original)))
-            .then_some(Cause::InvalidDigits { side })
+            .then(|| diagnose::spelling(Cause::InvalidDigits { side }, [original, replacement]))
     }
 
     fn text_cause(&self, held: [Held; 2]) -> Cause {
@@ -157,41 +176,60 @@ impl<'a> Comparison<'a> {
             return Cause::Representation;
         }
         let widths = held.map(|held| held.picture().map(|picture| picture.characters));
-        diagnose::texts([&values[0], &values[1]], widths)
+        let cause = diagnose::texts([&values[0], &values[1]], widths);
+        // With a decimal comma, 1,500 is not 1500.
+        let has_comma = held.iter().any(|held| held.sheet.numbers == Numbers::Comma);
+        let is_misread = cause == Cause::Representation && has_comma && held[0].number() != held[1].number();
+        if is_misread { Cause::DifferentValue } else { cause }
     }
 
     /// The cells that the plan has no column for, paired by name.
     fn stray_columns<'r>(&self, rows: &'r [Row; 2]) -> Vec<(Column, [Option<&'r Cell>; 2])> {
-        let mut columns: Vec<(Column, [Option<&Cell>; 2])> = Vec::new();
-        let mut waiting: BTreeMap<String, Vec<usize>> = BTreeMap::new();
-        for (name, cell) in &rows[0].strays {
-            waiting.entry(fold_name(name)).or_default().insert(0, columns.len());
-            columns.push((Column::named(name, self.terms), [Some(cell), None]));
-        }
-        for (name, cell) in &rows[1].strays {
-            match waiting.get_mut(&fold_name(name)).and_then(Vec::pop) {
-                Some(at) => columns[at].1[1] = Some(cell),
-                None => columns.push((Column::named(name, self.terms), [None, Some(cell)])),
+        let named = |name: &str, cells| (Column::named(name, self.terms), cells);
+        let mut columns: Vec<_> = rows[0].strays.iter().map(|(name, cell)| named(name, [Some(cell), None])).collect();
+        let mut unpaired: Vec<_> = rows[1].strays.iter().collect();
+        // Exact names pair first, so that no loose one takes their partners.
+        for form in [str::to_owned, spelling] {
+            let mut waiting: BTreeMap<String, VecDeque<usize>> = BTreeMap::new();
+            for (at, (column, _)) in columns.iter().enumerate().filter(|(_, (_, cells))| cells[1].is_none()) {
+                waiting.entry(form(&column.name)).or_default().push_back(at);
             }
+            unpaired.retain(|(name, cell)| {
+                let partner = waiting.get_mut(&form(name)).and_then(VecDeque::pop_front);
+                partner.map(|at| columns[at].1[1] = Some(cell)).is_none()
+            });
         }
+        columns.extend(unpaired.into_iter().map(|(name, cell)| named(name, [None, Some(cell)])));
         columns
     }
 }
 
 pub(crate) fn is_invalid(cause: &Cause) -> bool {
-    matches!(cause, Cause::InvalidDigits { .. } | Cause::SameInvalidBytes)
+    matches!(cause.in_format_1(), Cause::InvalidDigits { .. } | Cause::SameInvalidBytes)
 }
 
-/// The text that rules see: a number in its plain form, and text without its layout's padding.
-fn rule_text(held: Held) -> String {
-    match held.column.numeric.then(|| held.number()).flatten() {
-        Some(number) => number.to_string(),
-        None if held.kind == Kind::Text
-            && let Ok(text) = str::from_utf8(held.written()) =>
-        {
-            text.to_owned()
+/// The rules that it takes to hide a difference by what its two values are.
+fn hiding_values(column: &Column, held: [Option<Held>; 2], cause: &Cause) -> Vec<usize> {
+    if column.rules.is_empty() || *cause == Cause::JsonShape {
+        return Vec::new();
+    }
+    if let Some(rule) = hiding_nulls(column, held, cause) {
+        return vec![rule];
+    }
+    let [Some(left), Some(right)] = held else {
+        return Vec::new();
+    };
+    let values = [left, right].map(Held::rule_text);
+    let values = [values[0].as_str(), &values[1]];
+    match cause {
+        Cause::NullSpelling { was: Former::Padding } | Cause::SameInvalidBytes => Vec::new(),
+        // What is no number can be put right only by being a date.
+        _ if is_invalid(cause) => {
+            let dates: Vec<_> =
+                column.rules.iter().filter(|rule| matches!(rule.action, Action::Date(_))).cloned().collect();
+            hiding(&dates, values, cause)
         }
-        None => held.text(),
+        _ => hiding(&column.rules, values, cause),
     }
 }
 

@@ -16,10 +16,12 @@
 //! assert_eq!(causes, ["lost-sign"]);
 //! ```
 //!
-//! A comparison splits each side into records (`sheet`), pairs them (`join`, `align`), marks the
+//! A comparison splits each side into records (`sheet`) and accounts for every byte (`account`),
+//! pairs them (`join`, `align`), marks the
 //! pairs that are not plainly equal (`equal`) and decodes only those (`explain`). Hashes choose
 //! which records to pair; they never decide that two records are equal.
 
+mod account;
 mod align;
 mod audit;
 mod cause;
@@ -28,14 +30,20 @@ mod column;
 mod comparer;
 mod comparison;
 mod csv;
+mod date;
+mod date_format;
 mod diagnose;
 mod difference;
 mod digits;
+mod ends;
 mod equal;
 mod exclusion;
 mod explain;
 mod gap;
+mod header;
 mod join;
+mod json;
+mod null;
 mod pairs;
 mod plan;
 mod reproduced;
@@ -46,15 +54,18 @@ mod simd;
 mod spans;
 mod spill;
 mod stream;
+mod tally;
 mod terms;
 mod totals;
 mod value;
 mod views;
 mod whole;
 
-pub use cause::{Cause, Former, Tally};
+pub use account::SetAside;
+pub use cause::{Cause, Former};
 pub use comparer::{Compared, Comparer, Pairing, SetupError};
 pub use difference::{Difference, Event, Shown, Side};
 pub use exclusion::Exclusion;
-pub use rule::{Rule, RuleError};
+pub use rule::{DateFormats, Rule, RuleError};
+pub use tally::Tally;
 pub use totals::ControlTotal;

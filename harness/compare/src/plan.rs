@@ -1,5 +1,7 @@
 //! Which part of one side's record is compared with which of the other's, and under what rules.
 
+use std::collections::BTreeSet;
+
 use foldhash::HashMap;
 use yang_records::{Format, Slot, closest, fold_name};
 
@@ -11,8 +13,6 @@ use crate::terms::{Shape, Terms};
 
 /// The one field of a record that has no layout and no names.
 pub(crate) const LINE: &str = "line";
-/// The fields that stand for what comes before and after a file's records.
-pub(crate) const ENDS: [&str; 2] = ["(header)", "(trailer)"];
 
 /// Some of a plan's columns, and the quickest way to each in a record.
 #[derive(Clone, Default)]
@@ -31,6 +31,10 @@ pub(crate) struct Plan {
     pub places: [Vec<u32>; 2],
     /// The column of each JSON member, by its likeliest spelling.
     pub members: [HashMap<String, u32>; 2],
+    /// The first column of each [`spelling`], of those that no layout describes.
+    pub undescribed: HashMap<String, u32>,
+    /// The folded names of the layout's tables and groups, where a side is JSON.
+    pub tables_and_groups: BTreeSet<String>,
     pub key: Vec<u32>,
     pub key_columns: Wanted,
     /// The columns that one side's file has and the other's has not.
@@ -55,7 +59,12 @@ impl Plan {
             }
             plan.drop_one_sided(terms, headers);
         }
-        plan.same_records = terms.same_records() && (terms.shapes[0] != Shape::Csv || plan.places[0] == plan.places[1]);
+        if terms.shapes.contains(&Shape::Json) {
+            plan.index_members(terms);
+        }
+        plan.same_records = terms.same_records()
+            && (terms.shapes[0] != Shape::Csv || plan.places[0] == plan.places[1])
+            && !terms.rules.iter().any(Active::has_two_date_formats);
         if plan.columns.iter().any(|column| column.overlaid && !column.rules.is_empty()) {
             // What a rule hides in one view of some bytes shows in each other view of them.
             plan.columns.iter_mut().for_each(|column| column.identifies &= !column.overlaid);
@@ -104,6 +113,16 @@ impl Plan {
         }
     }
 
+    fn index_members(&mut self, terms: &Terms) {
+        for (at, column) in (0..).zip(&self.columns).filter(|(_, column)| column.fields == [None; 2]) {
+            self.undescribed.entry(spelling(&column.name)).or_insert(at);
+        }
+        for field in terms.formats.iter().flat_map(Format::fields) {
+            let table = (field.name != field.base).then_some(&field.base);
+            self.tables_and_groups.extend(field.groups.iter().chain(table).map(|name| fold_name(name)));
+        }
+    }
+
     /// Gives each name in a side's file a column: its field's, the other side's, or a new one.
     fn add_header(&mut self, terms: &Terms, side: Side, header: &[String]) {
         let (side, format) = (side as usize, &terms.formats[side as usize]);
@@ -116,19 +135,24 @@ impl Plan {
             by_name.entry(spelling(&column.name)).or_default().push(at);
         }
         let mut free = vec![true; self.columns.len()];
-        let mut places = Vec::with_capacity(header.len());
-        for (name, field) in header.iter().zip(fields) {
-            let shared = shared_name(format, name);
-            let alike = by_name.get(&spelling(shared)).map_or(&[][..], Vec::as_slice);
-            let exact = alike.iter().filter(|&&at| self.columns[at as usize].name == shared);
-            let mut candidates =
-                field.map(|field| self.places[side][field]).into_iter().chain(exact.chain(alike).copied());
-            let column = candidates.find(|&at| std::mem::take(&mut free[at as usize]));
-            places.push(column.unwrap_or_else(|| {
-                self.columns.push(Column::named(shared, terms));
-                self.columns.len() as u32 - 1
-            }));
+        let mut places: Vec<Option<u32>> = vec![None; header.len()];
+        // Every exact name is served first, so that no loose one takes its column.
+        for is_exact in [true, false] {
+            for ((name, field), place) in header.iter().zip(&fields).zip(&mut places).filter(|(_, it)| it.is_none()) {
+                let shared = shared_name(format, name);
+                let alike = by_name.get(&spelling(shared)).into_iter().flatten().copied();
+                let alike = alike.filter(|&at| !is_exact || self.columns[at as usize].name == shared);
+                let mut candidates = field.map(|field| self.places[side][field]).into_iter().chain(alike);
+                *place = candidates.find(|&at| std::mem::take(&mut free[at as usize]));
+            }
         }
+        let or_new = |(name, place): (&String, Option<u32>)| {
+            place.unwrap_or_else(|| {
+                self.columns.push(Column::named(shared_name(format, name), terms));
+                self.columns.len() as u32 - 1
+            })
+        };
+        let places: Vec<u32> = header.iter().zip(places).map(or_new).collect();
         match terms.shapes[side] {
             Shape::Csv => self.places[side] = places,
             _ => self.members[side].extend(header.iter().cloned().zip(places).rev()),
@@ -255,9 +279,8 @@ fn fields_named(formats: &[Format; 2], name: &str) -> Vec<usize> {
     sharing.filter_map(|format| format.bind(&[name])[0]).take(1).collect()
 }
 
-/// What two names of one column have in common. A CSV with no header has values where its names
-/// should be, and `-5` must not pass for `5`.
-fn spelling(name: &str) -> String {
+/// What two names of one column have in common. One with no letter is a value, and `-5` must not pass for `5`.
+pub(crate) fn spelling(name: &str) -> String {
     if name.contains(char::is_alphabetic) { fold_name(name) } else { name.to_owned() }
 }
 

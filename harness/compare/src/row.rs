@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use yang_records::{JsonKind, Slot, flatten_json, fold_name};
+use yang_records::{JsonKind, Slot, flatten_json};
 
 use crate::csv::{has_quote, unescape, unquoted};
-use crate::plan::Plan;
-use crate::plan::Wanted;
-use crate::plan::shared_name;
+use crate::header::numbered;
+use crate::json::{Outline, as_object};
+use crate::plan::{Plan, Wanted, shared_name, spelling};
 use crate::sheet::Sheet;
 use crate::terms::Shape;
 
@@ -29,6 +29,8 @@ pub(crate) struct Cell {
     pub kind: Kind,
     /// Whether `range` is in the row's own buffer rather than in the record.
     copied: bool,
+    /// How many of a JSON record's arrays and objects lie around it.
+    pub depth: u8,
     pub range: Range<usize>,
 }
 
@@ -43,6 +45,7 @@ pub(crate) struct Row<'a> {
     pub strays: Vec<(String, Cell)>,
     /// Why the record could not be divided.
     pub fault: Option<String>,
+    pub outline: Outline,
     buffer: Vec<u8>,
     slots: Vec<Slot>,
     /// The column of the last JSON member met at each place in a record.
@@ -78,7 +81,7 @@ impl<'a> Row<'a> {
         match sheet.shape {
             Shape::Stored => self.read_stored(sheet, plan, wanted),
             Shape::Csv => self.read_csv(sheet, plan, span, wanted),
-            Shape::Json => self.read_json(sheet, plan),
+            Shape::Json => return self.read_json(sheet, plan),
             Shape::Line { .. } => self.read_line(sheet),
         }
         if !self.cells.is_sorted_by_key(|cell| cell.column) {
@@ -103,6 +106,7 @@ impl<'a> Row<'a> {
             column: plan.places[side][slot.field],
             kind: Kind::Stored,
             copied,
+            depth: 0,
             range: slot.start..slot.end,
         }));
     }
@@ -124,16 +128,17 @@ impl<'a> Row<'a> {
                     column: column.unwrap_or(u32::MAX),
                     kind: Kind::Text,
                     copied: inner != at && has_quote(sheet.file, inner.clone()),
+                    depth: 0,
                     range: inner.start - start..inner.end - start,
                 };
                 if cell.copied {
                     let from = self.buffer.len();
-                    unescape(&sheet.file[inner], &mut self.buffer);
+                    unescape(&sheet.file[at], &mut self.buffer);
                     cell.range = from..self.buffer.len();
                 }
                 match column {
                     Some(_) => self.cells.push(cell),
-                    None => self.strays.push((format!("column {place}"), cell)),
+                    None => self.strays.push((numbered(place), cell)),
                 }
                 place < last
             },
@@ -141,13 +146,28 @@ impl<'a> Row<'a> {
     }
 
     fn read_json(&mut self, sheet: &Sheet, plan: &Plan) {
-        let Ok(object) = str::from_utf8(self.record) else {
+        self.outline.clear();
+        let Ok(record) = str::from_utf8(self.record) else {
             self.fault = Some("it is not UTF-8, as JSON must be".into());
             return;
         };
+        let object = as_object(record, sheet.json_form);
+        self.outline.read(&object);
+        self.read_members(sheet, plan, &object, true);
+        // Two members that fold to one name could each be paired with the other's partner.
+        if self.cells.windows(2).any(|pair| pair[0].column == pair[1].column) {
+            self.read_members(sheet, plan, &object, false);
+        }
+    }
+
+    fn read_members(&mut self, sheet: &Sheet, plan: &Plan, object: &str, takes_any_spelling: bool) {
+        self.cells.clear();
+        self.strays.clear();
         let mut place = 0;
         let read = flatten_json(object, &mut |name, text, kind| {
-            let column = self.column_of_member(sheet, plan, place, name);
+            let exact = plan.members[sheet.side as usize].get(name).copied();
+            let column = exact.or_else(|| takes_any_spelling.then(|| self.column_spelled(sheet, plan, place, name))?);
+            let depth = self.outline.depth(place);
             place += 1;
             let from = self.buffer.len();
             let kind = match kind {
@@ -158,7 +178,8 @@ impl<'a> Row<'a> {
             if kind != Kind::Null {
                 self.buffer.extend_from_slice(text.as_bytes());
             }
-            let cell = Cell { column: column.unwrap_or(u32::MAX), kind, copied: true, range: from..self.buffer.len() };
+            let cell =
+                Cell { column: column.unwrap_or(u32::MAX), kind, copied: true, depth, range: from..self.buffer.len() };
             match column {
                 Some(_) => self.cells.push(cell),
                 None => self.strays.push((shared_name(sheet.format, name).to_owned(), cell)),
@@ -170,23 +191,18 @@ impl<'a> Row<'a> {
             self.strays.clear();
             self.fault = Some(error.to_string());
         }
+        self.cells.sort_by_key(|cell| cell.column);
     }
 
-    fn column_of_member(&mut self, sheet: &Sheet, plan: &Plan, place: usize, name: &str) -> Option<u32> {
+    fn column_spelled(&mut self, sheet: &Sheet, plan: &Plan, place: usize, name: &str) -> Option<u32> {
         let side = sheet.side as usize;
-        if let Some(&column) = plan.members[side].get(name) {
-            return Some(column);
-        }
         if self.members.len() <= place {
             self.members.resize(place + 1, (String::new(), None));
         }
         if self.members[place].0 != name {
             let field = sheet.format.layout().and_then(|_| sheet.format.bind(&[name])[0]);
-            let column = field.map(|field| plan.places[side][field]).or_else(|| {
-                let folded = fold_name(shared_name(sheet.format, name));
-                let mut columns = (0..).zip(&plan.columns).filter(|(_, column)| column.fields == [None; 2]);
-                columns.find(|(_, column)| fold_name(&column.name) == folded).map(|(at, _)| at)
-            });
+            let undescribed = || plan.undescribed.get(&spelling(shared_name(sheet.format, name))).copied();
+            let column = field.map(|field| plan.places[side][field]).or_else(undescribed);
             self.members[place] = (name.to_owned(), column);
         }
         self.members[place].1
@@ -198,7 +214,7 @@ impl<'a> Row<'a> {
         if copied {
             encoding.transcode(self.record, &mut self.buffer);
         }
-        self.cells.push(Cell { column: 0, kind: Kind::Text, copied, range: 0..self.image().len() });
+        self.cells.push(Cell { column: 0, kind: Kind::Text, copied, depth: 0, range: 0..self.image().len() });
     }
 }
 

@@ -8,12 +8,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de};
 use yang_records::{Number, fold_name};
 
-use crate::Cause;
+use crate::date::{Dates, zone_of};
+use crate::date_format::DateFormat;
 use crate::diagnose::{number_in, number_pairs, unpadded};
 use crate::difference::base_name;
+use crate::{Cause, Side};
 
-/// A kind of difference to hide. It has exactly one of `ignore`, `tolerance`, `trim`, `unordered`
-/// and `pattern`.
+/// A kind of difference to hide. It has exactly one of `ignore`, `tolerance`, `trim`, `unordered`,
+/// `pattern`, `date` and `null`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Rule {
@@ -36,8 +38,42 @@ pub struct Rule {
     /// Hide differences within what this regular expression matches on both sides.
     #[serde(default)]
     pub pattern: Option<String>,
+    /// Hide how a date, a time or a timestamp is spelled, but not what it means.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub date: bool,
+    /// With `date`, a spelling that cannot be told from the value, such as `DD/MM/YYYY`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub format: Option<DateFormats>,
+    /// With `date`, the zone of a timestamp that gives none: `Z`, or an offset such as `+01:00`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub zone: Option<String>,
+    /// Hide how no value is spelled: blank, low-values, null, an absent member, `NULL` or `\N`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub null: bool,
+    /// With `null`, other values that stand for none, such as `0001-01-01`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub spellings: Vec<String>,
     /// Why such differences do not matter.
     pub why: String,
+}
+
+/// The formats that a rule states for dates.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(
+    untagged,
+    deny_unknown_fields,
+    expecting = "a format such as \"DD/MM/YYYY\", or a table with one for `original`, `replacement` or both"
+)]
+pub enum DateFormats {
+    /// A format that either side may use, beside the spellings that need none.
+    Either(String),
+    /// Each side's only format.
+    Each {
+        /// The original's.
+        original: Option<String>,
+        /// The replacement's.
+        replacement: Option<String>,
+    },
 }
 
 /// What is wrong with a rule, and the remedy.
@@ -71,8 +107,23 @@ impl Rule {
             self.trim.then(|| "trim".to_owned()),
             self.unordered.then(|| "unordered".to_owned()),
             self.pattern.as_ref().map(|pattern| format!("pattern {pattern}")),
+            self.date.then(|| self.date_action()),
+            self.null.then(|| self.spellings.iter().fold("null".to_owned(), |all, other| format!("{all} or {other}"))),
         ];
         actions.into_iter().flatten().collect()
+    }
+
+    fn date_action(&self) -> String {
+        let formats = match &self.format {
+            None => String::new(),
+            Some(DateFormats::Either(format)) => format!(" {format}"),
+            Some(DateFormats::Each { original, replacement }) => {
+                let [original, replacement] = [original, replacement].map(|it| it.as_deref().unwrap_or("plain"));
+                format!(" {original} against {replacement}")
+            }
+        };
+        let zone = self.zone.as_ref().map(|zone| format!(" in zone {zone}")).unwrap_or_default();
+        format!("date{formats}{zone}")
     }
 
     /// The data set and the field that the rule names.
@@ -94,8 +145,14 @@ impl Rule {
         if self.why.trim().is_empty() {
             return Err(self.error("has no reason: say in `why` why these differences do not matter"));
         }
+        if !self.date && (self.format.is_some() || self.zone.is_some()) {
+            return Err(self.error("has a `format` or a `zone`, which are for dates: add `date = true`"));
+        }
+        if !self.null && !self.spellings.is_empty() {
+            return Err(self.error("has `spellings`, which are for nulls: add `null = true`"));
+        }
         match self.actions().len() {
-            0 => Err(self.error("does nothing: add one of `ignore = true`, `tolerance`, `trim = true`, `unordered = true` and `pattern`")),
+            0 => Err(self.error("does nothing: add one of `ignore = true`, `tolerance`, `trim = true`, `unordered = true`, `pattern`, `date = true` and `null = true`")),
             1 => self.compile_action(),
             _ => Err(self.error(format!("has {}: write one rule for each", self.action()))),
         }
@@ -113,11 +170,33 @@ impl Rule {
                 .map(Action::Pattern)
                 .map_err(|error| self.error(format!("has a pattern that is not a regular expression: {error}")));
         }
-        Ok(match (self.ignore, self.trim) {
-            (true, _) => Action::Ignore,
-            (_, true) => Action::Trim,
+        Ok(match self {
+            Self { ignore: true, .. } => Action::Ignore,
+            Self { trim: true, .. } => Action::Trim,
+            Self { date: true, .. } => Action::Date([self.dates(Side::Original)?, self.dates(Side::Replacement)?]),
+            Self { null: true, .. } => Action::Null(self.spellings.clone()),
             _ => Action::Unordered,
         })
+    }
+
+    fn dates(&self, side: Side) -> Result<Dates, RuleError> {
+        let (written, is_own) = match &self.format {
+            None => (None, false),
+            Some(DateFormats::Either(format)) => (Some(format), false),
+            Some(DateFormats::Each { original, replacement }) => {
+                ([original, replacement][side as usize].as_ref(), true)
+            }
+        };
+        let format = written.map(|written| {
+            DateFormat::new(written)
+                .map_err(|problem| self.error(format!("has the format `{written}`, which {problem}")))
+        });
+        let zone = self.zone.as_ref().map(|zone| {
+            zone_of(zone)
+                .ok_or_else(|| self.error(format!("has the zone `{zone}`: give `Z`, or an offset such as `+01:00`")))
+        });
+        let is_strict = is_own && written.is_some();
+        Ok(Dates { format: format.transpose()?, is_strict, zone: zone.transpose()?, reads_year_last: false })
     }
 }
 
@@ -156,6 +235,10 @@ pub(crate) enum Action {
     Trim,
     Unordered,
     Pattern(Regex),
+    /// How each side spells dates.
+    Date([Dates; 2]),
+    /// The spellings of null besides the usual ones.
+    Null(Vec<String>),
 }
 
 /// A rule that applies to the data set in hand.
@@ -169,6 +252,10 @@ pub(crate) struct Active {
 }
 
 impl Active {
+    pub fn has_two_date_formats(&self) -> bool {
+        matches!(&self.action, Action::Date([original, replacement]) if original != replacement)
+    }
+
     /// Whether the rule covers the field `name`, which lies within `groups`.
     pub fn covers(&self, name: &str, groups: &[String]) -> bool {
         let Some(wanted) = &self.field else {
@@ -202,8 +289,12 @@ fn names(wanted: &str, name: &str) -> bool {
     middle.and_then(|middle| parts.try_fold(middle, |rest, part| Some(rest.split_once(part)?.1))).is_some()
 }
 
-/// `text` with what the `trim` and `pattern` rules hide taken out.
-pub(crate) fn masked<'t, 'r>(rules: impl Iterator<Item = &'r Active> + Clone, text: &'t str) -> Cow<'t, str> {
+/// `side`'s `text`, with what the `trim`, `pattern` and `date` rules hide taken out.
+pub(crate) fn masked<'t, 'r>(
+    rules: impl Iterator<Item = &'r Active> + Clone,
+    side: Side,
+    text: &'t str,
+) -> Cow<'t, str> {
     let trim = rules.clone().any(|rule| matches!(rule.action, Action::Trim));
     let mut text = Cow::Borrowed(if trim { unpadded(text) } else { text });
     for rule in rules {
@@ -213,15 +304,19 @@ pub(crate) fn masked<'t, 'r>(rules: impl Iterator<Item = &'r Active> + Clone, te
             if let Cow::Owned(line) = pattern.replace_all(line, "\u{FFFC}") {
                 text = Cow::Owned(line + ending);
             }
+        } else if let Action::Date(dates) = &rule.action
+            && let Cow::Owned(marked) = dates[side as usize].by_meaning(&text)
+        {
+            text = Cow::Owned(marked);
         }
     }
     text
 }
 
-/// The `trim`, `pattern` and `tolerance` rules that it takes to hide the difference between two values.
+/// The `trim`, `pattern`, `date` and `tolerance` rules that it takes to hide the difference between two values.
 pub(crate) fn hiding(rules: &[Active], values: [&str; 2], cause: &Cause) -> Vec<usize> {
     let hide = |rules: &[&Active]| {
-        let [left, right] = values.map(|value| masked(rules.iter().copied(), value));
+        let [left, right] = Side::BOTH.map(|side| masked(rules.iter().copied(), side, values[side as usize]));
         // Values that read the same differ in their bytes, which no mask has touched.
         let same = left == right && (values[0] != values[1] || left != values[0]);
         same || rules.iter().any(|rule| match &rule.action {

@@ -2,15 +2,21 @@
 
 use std::io;
 use std::ops::Range;
+use std::sync::LazyLock;
 
-use yang_records::{CsvShape, Format, Framing, Numbers, flatten_json};
+use yang_records::{CsvShape, Format, Framing, Numbers, Strays, flatten_json};
 
-use crate::Side;
+use crate::account::{Account, Aside};
 use crate::csv::{Dialect, unquoted};
+use crate::ends::has_ends;
+use crate::header::Head;
 use crate::plan::Wanted;
 use crate::spans::Spans;
 use crate::terms::Shape;
+use crate::{Side, json};
 
+/// The most bytes that frame one record: the word of a block, and its own.
+const DESCRIPTOR_WORDS: usize = 8;
 /// Records are numbered in 32 bits, with room for "none".
 const MOST_RECORDS: usize = u32::MAX as usize - 1;
 
@@ -44,7 +50,11 @@ pub(crate) struct Sheet<'a> {
     pub side: Side,
     pub format: &'a Format,
     pub shape: Shape,
+    /// The output, without the stray bytes at its ends.
     pub file: &'a [u8],
+    pub account: Account,
+    pub head: Head,
+    pub json_form: json::Form,
     /// What comes before and after the records, where the format has such parts.
     pub ends: [Option<&'a [u8]>; 2],
     /// A CSV's header, or the first record's members in JSON Lines with no layout.
@@ -62,27 +72,35 @@ impl<'a> Sheet<'a> {
         file: &'a [u8],
         key: &[String],
     ) -> Result<Self, Unreadable> {
+        let Strays { before, text, after } = strays(format, shape, file);
         let mut sheet = Self {
             side,
             format,
             shape,
-            file,
+            file: text,
+            account: Account::default(),
+            head: Head::default(),
+            json_form: json::Form::Lines,
             ends: [None; 2],
             columns: Vec::new(),
             dialect: Dialect { separator: b',', newline: b'\n', keeps_empty_rows: false },
             numbers: Numbers::Point,
             extent: Extent::Listed(Spans::new()),
         };
+        sheet.account.set_aside(Aside::ByteOrderMark, before);
         match shape {
             Shape::Csv => sheet.split_csv(key)?,
+            Shape::Json => sheet.split_json()?,
             _ => sheet.split_framed()?,
         }
+        sheet.account.set_aside(Aside::EndOfFile, after);
+        sheet.account.check(side, file.len())?;
         if sheet.len() > MOST_RECORDS {
             let excess = format!("the {side} has more than {MOST_RECORDS} records; compare it in parts");
             return Err(io::Error::other(excess).into());
         }
         if shape == Shape::Json && format.layout().is_none() && sheet.len() > 0 {
-            sheet.columns = members(sheet.record(0));
+            sheet.columns = members(sheet.record(0), sheet.json_form);
         }
         Ok(sheet)
     }
@@ -90,6 +108,7 @@ impl<'a> Sheet<'a> {
     fn split_csv(&mut self, key: &[String]) -> Result<(), Unreadable> {
         let (format, file) = (self.format, self.file);
         if file.trim_ascii().is_empty() {
+            self.account.set_aside_blank_lines(file.len());
             return Ok(());
         }
         let known = |name: &str| match format.layout() {
@@ -102,8 +121,8 @@ impl<'a> Sheet<'a> {
             newline: if file[..found.body].ends_with(b"\r") { b'\r' } else { b'\n' },
             keeps_empty_rows: found.columns.len() == 1,
         };
-        let (spans, unclosed) = self.dialect.split(file, found.body)?;
-        self.ends[0] = Some(title(&file[..found.body], self.dialect));
+        (self.head, self.ends[0]) = Head::read(file, &found, &mut self.account);
+        let (spans, unclosed) = self.dialect.split(file, found.body, &mut self.account)?;
         (self.columns, self.numbers, self.extent) = (found.columns, found.numbers, Extent::Listed(spans));
         if unclosed {
             let (record, offset) = (self.len(), self.span(self.len() - 1).start);
@@ -115,37 +134,81 @@ impl<'a> Sheet<'a> {
         Ok(())
     }
 
+    fn split_json(&mut self) -> Result<(), Unreadable> {
+        let Some(records) = json::documents(self.file).map_err(Unreadable::Malformed)? else {
+            return self.split_framed();
+        };
+        self.json_form =
+            if self.file.trim_ascii_start().starts_with(b"[") { json::Form::Array } else { json::Form::Spread };
+        let records = records.into_iter().map(|record| Ok(record.get().as_bytes()));
+        self.list(records, self.file, |account, gap, _| {
+            account.consume(gap.iter().filter(|byte| byte.is_ascii_whitespace() || b"[,]".contains(byte)).count());
+        })
+    }
+
     fn split_framed(&mut self) -> Result<(), Unreadable> {
         let (format, file) = (self.format, self.file);
-        let offset = |part: &[u8]| part.as_ptr().addr() - file.as_ptr().addr();
         let parts = format.parts(file)?;
-        let declared = has_ends(format);
-        self.ends = [declared[0].then_some(parts.header), declared[1].then_some(parts.trailer)];
+        for (end, (part, is_declared)) in [parts.header, parts.trailer].into_iter().zip(has_ends(format)).enumerate() {
+            if is_declared {
+                self.ends[end] = Some(part);
+                self.account.consume(part.len());
+            } else if format.framing().is_named() {
+                self.account.set_aside(Aside::ColumnNames, part);
+            }
+        }
         if parts.body.is_empty() {
             return Ok(());
         }
         if let Some(stride) = format.stride() {
-            let (start, count) = (offset(parts.body), parts.body.len() / stride);
-            self.extent = Extent::Even { start, stride, count };
+            let count = parts.body.len() / stride;
+            self.extent = Extent::Even { start: parts.header.len(), stride, count };
+            self.account.consume(count * stride);
             return Ok(());
         }
-        let mut spans = Spans::new();
         if self.shape == (Shape::Line { endings: true }) {
-            let (base, mut start) = (offset(parts.body), 0);
             let last = (!parts.body.ends_with(b"\n")).then_some(parts.body.len() - 1);
-            for newline in memchr::memchr_iter(b'\n', parts.body).chain(last) {
-                spans.push(base + start..base + newline + 1)?;
-                start = newline + 1;
-            }
-        } else {
-            for record in format.records(file) {
-                let record = record?;
-                let start = if record.is_empty() { 0 } else { offset(record) };
-                spans.push(start..start + record.len())?;
-            }
+            let lines = memchr::memchr_iter(b'\n', parts.body).chain(last);
+            let lines = lines.scan(0, |start, end| Some(Ok(&parts.body[std::mem::replace(start, end + 1)..=end])));
+            return self.list(lines, parts.body, |_, _, _| {});
         }
+        if matches!(format.framing(), Framing::Lines | Framing::Text | Framing::Csv | Framing::Jsonl) {
+            return self.list(format.records(file), parts.body, Account::between_lines);
+        }
+        self.list(format.records(file), parts.body, |account, gap, _| account.consume(gap.len().min(DESCRIPTOR_WORDS)))
+    }
+
+    /// Lists `records`, which lie in order within `body`. `between` accounts for each gap around them,
+    /// and is told whether a record comes before it.
+    #[inline]
+    fn list(
+        &mut self,
+        records: impl Iterator<Item = yang_records::Result<&'a [u8]>>,
+        body: &[u8],
+        between: impl Fn(&mut Account, &[u8], bool),
+    ) -> Result<(), Unreadable> {
+        let file = self.file;
+        let offset = |part: &[u8]| part.as_ptr().addr() - file.as_ptr().addr();
+        let (mut spans, mut end) = (Spans::new(), offset(body));
+        for record in records {
+            let record = record?;
+            let start = offset(record);
+            between(&mut self.account, &file[end..start], spans.len() > 0);
+            end = start + record.len();
+            self.account.consume(record.len());
+            spans.push(start..end)?;
+        }
+        between(&mut self.account, &file[end..offset(body) + body.len()], spans.len() > 0);
         self.extent = Extent::Listed(spans);
         Ok(())
+    }
+
+    /// Makes a row that was taken for column names the first record.
+    pub fn prepend(&mut self, row: Range<usize>) -> io::Result<()> {
+        match &mut self.extent {
+            Extent::Listed(spans) => spans.push_front(row),
+            Extent::Even { .. } => unreachable!("rows are always listed"),
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -204,28 +267,26 @@ impl<'a> Sheet<'a> {
     }
 }
 
-/// Whether files in `format` have a header, and a trailer.
-pub(crate) fn has_ends(format: &Format) -> [bool; 2] {
-    let options = format.options();
-    [(options.header_bytes, options.header_records), (options.trailer_bytes, options.trailer_records)]
-        .map(|(bytes, records)| bytes.unwrap_or(0) + records.unwrap_or(0) > 0)
-}
-
-/// The lines of `head` above the row of column names, less what only says how the file is written.
-fn title(head: &[u8], dialect: Dialect) -> &[u8] {
-    let head = head.strip_prefix("\u{feff}".as_bytes()).unwrap_or(head).trim_ascii();
-    let last_row = dialect.last_row(head);
-    let mut above = &head[..last_row];
-    if above.len() > 4 && above[..4].eq_ignore_ascii_case(b"sep=") {
-        above = &above[5..];
+/// Parts from an output the bytes that editors and transfers leave at its ends.
+pub(crate) fn strays<'f>(format: &Format, shape: Shape, file: &'f [u8]) -> Strays<'f> {
+    static TEXT: LazyLock<Format> =
+        LazyLock::new(|| Format::text().with_framing(Framing::Text).expect("text is a valid format"));
+    let strays = if format.framing().is_named() { TEXT.strays(file) } else { format.strays(file) };
+    // A blank last line is a record like any other, unless its layout cannot be blank.
+    let is_line_end = |byte: &&u8| b"\r\n\x15\x25".contains(byte);
+    let blank_lines = strays.after.iter().take_while(is_line_end).count();
+    let blank = || vec![format.encoding().space(); format.record_length()];
+    if blank_lines == 0 || shape == Shape::Stored && !format.is_valid(&blank()) {
+        return strays;
     }
-    above.trim_ascii()
+    let (text, after) = file[strays.before.len()..].split_at(strays.text.len() + blank_lines);
+    Strays { text, after, ..strays }
 }
 
-fn members(record: &[u8]) -> Vec<String> {
+fn members(record: &[u8], form: json::Form) -> Vec<String> {
     let mut names = Vec::new();
     // A record that is not JSON is reported when it is read.
-    let _ = flatten_json(&String::from_utf8_lossy(record), &mut |name, _, _| {
+    let _ = flatten_json(&json::as_object(&String::from_utf8_lossy(record), form), &mut |name, _, _| {
         names.push(name.to_owned());
         Ok(())
     });

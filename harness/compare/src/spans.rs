@@ -38,6 +38,12 @@ impl Spans {
         self.packed.push(Self::pack(span, &mut self.long))
     }
 
+    pub fn push_front(&mut self, span: Range<usize>) -> io::Result<()> {
+        self.push(span)?;
+        self.packed.rotate_right(1);
+        Ok(())
+    }
+
     pub fn len(&self) -> usize {
         self.packed.len()
     }

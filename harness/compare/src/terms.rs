@@ -23,6 +23,8 @@ pub(crate) struct Terms {
     pub shapes: [Shape; 2],
     pub key: Vec<String>,
     pub rules: Vec<Active>,
+    /// Whether each file is named as a JSON document, and so does not claim to be JSON Lines.
+    pub documents: [bool; 2],
 }
 
 impl Terms {

@@ -1,6 +1,6 @@
 //! Control totals: the sum over each whole side of every numeric field that differs.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -14,6 +14,7 @@ use crate::digits::short_decimal;
 use crate::pairs::BATCH;
 use crate::plan::Wanted;
 use crate::row::{Kind, Row};
+use crate::rule::Action;
 use crate::sheet::Sheet;
 use crate::simd::{AHEAD, prefetch};
 use crate::terms::Shape;
@@ -47,7 +48,7 @@ impl Differing {
                     self.add(base_name(name), || is_quantity(value));
                 }
             }
-        } else if let Some(field) = difference.base_field() {
+        } else if let Some(field) = difference.base_field().filter(|_| !crate::date::differs_in_dates(difference)) {
             let is_number = |side: &&crate::Shown| side.value.as_deref().is_some_and(is_quantity);
             self.add(field, || sides.iter().any(is_number) && sides.iter().all(|side| side.record.is_some()));
         }
@@ -125,15 +126,17 @@ impl Comparison<'_> {
             return Vec::new();
         }
         let (mut fields, mut columns) = (Vec::new(), Vec::new());
+        let mut numbered = BTreeMap::new();
         let mut total_of = vec![None; self.plan.columns.len()];
         for (at, column) in self.plan.columns.iter().enumerate() {
             let field = base_name(&column.name);
-            let summable = column.numeric || column.fields == [None; 2];
+            let holds_dates = column.rule(|action| matches!(action, Action::Date(_))).is_some();
+            let summable = (column.numeric || column.fields == [None; 2]) && !holds_dates;
             if summable && !column.dropped && column.ignored_by().is_none() && differing.fields.contains(field) {
-                total_of[at] = fields.iter().position(|known| *known == field).or_else(|| {
+                total_of[at] = Some(*numbered.entry(field).or_insert_with(|| {
                     fields.push(field);
-                    Some(fields.len() - 1)
-                });
+                    fields.len() - 1
+                }));
                 columns.push(at as u32);
             }
         }

@@ -107,6 +107,20 @@ impl<'r> Held<'r> {
         }
     }
 
+    /// The text that rules see: a number in its plain form, and text without its layout's padding.
+    pub fn rule_text(self) -> String {
+        let has_comma = self.sheet.numbers == Numbers::Comma && self.column.has_tolerance();
+        match (self.column.numeric || has_comma).then(|| self.number()).flatten() {
+            Some(number) => number.to_string(),
+            None if self.kind == Kind::Text
+                && let Ok(text) = str::from_utf8(self.written()) =>
+            {
+                text.to_owned()
+            }
+            None => self.text(),
+        }
+    }
+
     /// The cell's value without a line's ending.
     pub fn display(self) -> String {
         let mut text = self.text();
@@ -148,6 +162,9 @@ impl<'r> Held<'r> {
 
     fn write_canonical(self, out: &mut Vec<u8>) {
         let column = self.column;
+        if column.rules.iter().any(|rule| self.is_null_under(rule)) {
+            return;
+        }
         if column.numeric
             && column.rules.is_empty()
             && let Some((digits, places)) = self.scaled()
@@ -172,7 +189,7 @@ impl<'r> Held<'r> {
         if !column.rules.is_empty()
             && let Ok(text) = str::from_utf8(out)
         {
-            *out = masked(column.rules.iter(), text).into_owned().into_bytes();
+            *out = masked(column.rules.iter(), self.sheet.side, text).into_owned().into_bytes();
         }
     }
 }

@@ -33,6 +33,9 @@ impl Comparison<'_> {
             .collect();
         let value = match sheet.shape {
             Shape::Line { .. } => fields.iter().map(|(_, line)| line.as_str()).collect(),
+            Shape::Json if row.record.contains(&b'\n') => {
+                String::from_utf8_lossy(row.record).lines().map(str::trim).collect::<Vec<_>>().join(" ")
+            }
             Shape::Csv | Shape::Json if str::from_utf8(row.record).is_ok() => {
                 String::from_utf8_lossy(row.record).into_owned()
             }

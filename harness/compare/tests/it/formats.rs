@@ -70,11 +70,6 @@ fn a_column_on_one_side_is_one_difference() {
 }
 
 #[test]
-fn a_first_row_of_values_is_not_read_as_loosely_as_names() {
-    assert_eq!(Check::csv().slugs("1,-5\n2,6\n", "1,5\n2,6\n"), ["missing-field", "extra-field"]);
-}
-
-#[test]
 fn csv_cells_compare_without_their_quotes() {
     let check = Check::csv().key(&["id"]);
     check.gives("id,a\n1,5\" disk\n2,\"x\ny\"\n", "\"id\",\"a\"\r\n\"2\",\"x\ny\"\r\n\"1\",\"5\"\" disk\"", &[]);
@@ -148,20 +143,6 @@ fn output_that_does_not_fit_its_framing_is_one_difference() {
     assert_eq!(short.iter().map(|found| found.cause.id_text()).collect::<Vec<_>>(), ["malformed-output:replacement"]);
     assert_ne!(short, shorter);
     assert_eq!(check.slugs("AAAAB", "AAAAB"), ["same-invalid-bytes"]);
-}
-
-#[test]
-fn headers_and_trailers_are_compared_or_listed() {
-    let with_ends = format(&["T PIC X(2)"], "header_records=1 trailer_records=1");
-    Check::between(with_ends.clone(), with_ends.clone()).gives(
-        "H1AAT1",
-        "H1AAT2",
-        &["(trailer): T1 -> T2 (different-value)"],
-    );
-    let one_sided = Check::between(with_ends, format(&["T PIC X(2)"], ""));
-    one_sided.gives("H1AAT1", "AA", &[]);
-    assert_eq!(one_sided.comparer().unwrap().excluded().len(), 2);
-    assert_eq!(Check::csv().key(&["id"]).slugs("id,a\n1,x\n", "starting up\nid,a\n1,x\n"), ["different-value"]);
 }
 
 #[test]

@@ -1,14 +1,19 @@
 //! The comparer, through its public interface.
 
+mod accounts;
 mod causes;
+mod changes;
+mod dates;
 mod formats;
+mod json;
+mod nulls;
 mod pairing;
 mod properties;
 mod rules;
 
 use std::sync::Arc;
 
-use yang_compare::{Compared, Comparer, Difference, Event, Pairing, Rule};
+use yang_compare::{Compared, Comparer, Difference, Event, Pairing, Rule, SetAside};
 use yang_records::{Format, FormatOptions, Layout};
 
 /// A format from the clauses of a record's fields and its options, as `name=value` words.
@@ -101,6 +106,14 @@ impl Check {
         assert_eq!(compared.failure, None);
         assert_eq!(events.iter().map(line).collect::<Vec<_>>(), expected);
         assert!(compared.records > 0, "nothing was compared");
+    }
+
+    /// The parts that were set aside in two outputs that agree, each as `side part excerpt`.
+    #[track_caller]
+    fn set_aside(&self, original: impl AsRef<[u8]>, replacement: impl AsRef<[u8]>) -> Vec<String> {
+        self.gives(&original, &replacement, &[]);
+        let named = |aside: SetAside| format!("{} {} {}", aside.side, aside.part, aside.excerpt.unwrap_or_default());
+        self.run(original, replacement).1.set_aside.into_iter().map(|aside| named(aside).trim().to_owned()).collect()
     }
 
     fn slugs(&self, original: impl AsRef<[u8]>, replacement: impl AsRef<[u8]>) -> Vec<&'static str> {

@@ -8,7 +8,7 @@ use yang_side::Route;
 use super::{checkpoints, crossing, refusals::Refusals};
 use crate::{
     Claim, Difference,
-    journal::{Batch, HIDDEN_EXAMPLES, Opening, Pairing, StepTally},
+    journal::{Batch, HIDDEN_EXAMPLES, Opening, Pairing, SetAsides, StepTally},
     reason::Reason,
 };
 
@@ -23,6 +23,7 @@ pub(super) struct Facts {
     pub steps: Vec<StepFacts>,
     pub hidden: BTreeMap<usize, (u64, Vec<(u64, Difference)>)>,
     pub marks_met: Option<BTreeSet<String>>,
+    pub set_aside: SetAsides,
 }
 
 #[derive(Default)]
@@ -47,6 +48,7 @@ impl Facts {
             steps: opening.steps.iter().zip(&opening.claim.steps).map(step).collect(),
             hidden: BTreeMap::new(),
             marks_met: None,
+            set_aside: SetAsides::default(),
         }
     }
 
@@ -69,6 +71,7 @@ impl Facts {
         if let Some(met) = batch.marks_met {
             self.marks_met.get_or_insert_default().extend(met);
         }
+        self.set_aside.merge(batch.set_aside);
         for (rule, (count, examples)) in batch.hidden {
             let (total, kept) = self.hidden.entry(rule).or_default();
             *total += count;

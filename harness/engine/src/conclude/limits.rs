@@ -15,7 +15,7 @@ pub(super) fn excluded(opening: &Opening, facts: &Facts) -> Vec<Excluded> {
         why: why.to_owned(),
     });
     let mut excluded = Vec::new();
-    for entry in opening.excluded.iter().cloned().chain(log) {
+    for entry in facts.set_aside.excluded().chain(opening.excluded.iter().cloned()).chain(log) {
         if !excluded.contains(&entry) {
             excluded.push(entry);
         }

@@ -17,6 +17,7 @@ use yang_side::{Identity, Source};
 use crate::{
     Claim, ControlTotal, Error, Excluded, Ledger, Result, RunResult, SideClaim, StepClaim, StoredRun,
     conclude::Conclusion,
+    journal::SetAsides,
     store::{DIFFERENCES, RunFolder},
     veil::{Sensitive, Veil},
 };
@@ -85,7 +86,8 @@ impl Diff {
         let [original, replacement] = &self.sides;
         let rules: Vec<_> = self.rules.iter().filter(|rule| rule.applies_to(&self.data)).cloned().collect();
         let comparer = Comparer::new(&self.data, &original.format, &replacement.format, &self.pairing, &rules)
-            .map_err(Error::new)?;
+            .map_err(Error::new)?
+            .with_json_documents(self.sides.each_ref().map(|side| setup::is_json_document(&side.path)));
         Ledger::read(&self.root)?;
         let mut claim = self.claim(veil, out.is_some())?;
         claim.key()?;
@@ -94,8 +96,7 @@ impl Diff {
         let sides = [0, 1].map(|side| (&self.sides[side].format, &files[side][..]));
         let mut filing = Filing::new(&self.data, &comparer, veil, sides, &rules, &folder)?;
         let compared = comparer.compare(&files[0], &files[1], &mut |event| filing.take(event));
-        let checked = self.check(&compared, sensitive, filing.has_findings());
-        if let Err(error) = checked.and_then(|()| self.check_headers(files, filing.has_findings())) {
+        if let Err(error) = self.check(&compared, sensitive, filing.has_findings()) {
             // With nothing in it, the folder would pass for a run that was cut short.
             if out.is_none() {
                 let _ = std::fs::remove_dir_all(folder.path());
@@ -108,6 +109,10 @@ impl Diff {
             let count: u64 = findings.iter().map(|finding| finding.difference_count).sum();
             notices.push(format!("There are {count} differences in all. The stored run's {DIFFERENCES} lists each."));
         }
+        notices
+            .extend(Side::BOTH.into_iter().filter(|_| !findings.is_empty()).filter_map(|side| self.doubt(side, files)));
+        let mut set_aside = SetAsides::default();
+        compared.set_aside.iter().for_each(|aside| set_aside.add(&self.data, aside, (0, ""), !sensitive.is_empty()));
         claim.corpus.cases = compared.records;
         // A sum over one record is that record's value, in whichever field it was copied to.
         let totals = compared.totals.into_iter().filter(|_| sensitive.is_empty());
@@ -122,7 +127,7 @@ impl Diff {
             complete: true,
             findings,
             rules,
-            excluded: Excluded::by(&self.data, &comparer).collect(),
+            excluded: set_aside.excluded().chain(Excluded::by(&self.data, &comparer)).collect(),
             control_totals: totals.map(total).collect(),
             notices,
             claim,
@@ -165,21 +170,11 @@ impl Diff {
         }
     }
 
-    /// Column names match in any letter case, so a first row that is really data could differ unseen.
-    fn check_headers(&self, files: &[yang_records::FileBytes; 2], has_findings: bool) -> Result<()> {
-        let header = |side: usize| {
-            let format = &self.sides[side].format;
-            let is_bare = format.framing() == yang_records::Framing::Csv && format.layout().is_none();
-            is_bare.then(|| yang_records::CsvShape::detect(&files[side], &|_| true, format.options()).ok())?
-        };
-        let (false, Some(ours), Some(theirs)) = (has_findings, header(0), header(1)) else { return Ok(()) };
-        let is_data = ours.columns.iter().any(|name| name.parse::<yang_records::Number>().is_ok());
-        if is_data && ours.columns != theirs.columns {
-            let problem = "the first rows differ, and hold a number where column names are expected; \
-                           add a row of names to both files, or compare them with --framing text";
-            return Err(Error::at(self.sides[0].path.display(), problem));
-        }
-        Ok(())
+    /// What may be amiss in how one side's file is read, going by the other's.
+    fn doubt(&self, side: Side, files: &[FileBytes; 2]) -> Option<String> {
+        let [here, there] = [side, side.other()].map(|side| side as usize);
+        let doubt = self.sides[here].format.doubt_beside(&files[here], &self.sides[there].format, &files[there])?;
+        Some(format!("{}: {doubt}", self.sides[here].path.display()))
     }
 
     fn claim(&self, veil: &Veil, is_kept: bool) -> Result<Claim> {

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use yang_compare::Pairing;
-use yang_records::{FormatOptions, Framing};
+use yang_compare::{Pairing, Rule};
+use yang_records::{Format, FormatOptions, Framing};
 
 use super::{Diff, DiffSide, privacy::marks};
 use crate::{Error, Result, SpecFile, error::suggest, spec::DataSpec};
@@ -29,7 +29,8 @@ impl Diff {
 
         spec.map(|file| check_rules(file, &data)).transpose()?;
         let shared = shared.clone().or(&from_root(&set.format, &root));
-        let by_name = paths.each_ref().map(|path| Framing::of_path(path));
+        let by_name =
+            paths.each_ref().map(|path| Framing::of_path(path).or(is_json_document(path).then_some(Framing::Jsonl)));
         let side = |at: usize, written: &FormatOptions| {
             let fallback = match by_name {
                 [Some(_), Some(_)] if shared.framing.is_none_or(|it| it.is_named() || it == Framing::Text) => {
@@ -56,6 +57,24 @@ impl Diff {
             sides,
             root,
         })
+    }
+
+    /// Adds a rule that ignores `field`. In CSV or JSON, that may be a column which the layout lacks.
+    pub fn ignore(&mut self, field: &str, why: &str) {
+        let formats = || self.sides.iter().map(|side| &side.format);
+        let is_laid_out = |format: &Format| {
+            format.layout().is_some_and(|layout| !layout.select(field).is_empty()) || format.find(field).is_some()
+        };
+        let is_beyond_layout = formats().any(|format| format.framing().is_named())
+            && formats().any(|format| format.layout().is_some())
+            && !formats().any(is_laid_out);
+        let data = if is_beyond_layout { "*" } else { &self.data };
+        self.rules.push(Rule {
+            field: format!("{data}.{field}"),
+            ignore: true,
+            why: why.to_owned(),
+            ..Rule::default()
+        });
     }
 }
 
@@ -88,6 +107,12 @@ fn check_rules(file: &SpecFile, data: &str) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Whether a file is named as one JSON document is, and not as JSON Lines.
+pub(super) fn is_json_document(path: &Path) -> bool {
+    let name = path.to_string_lossy().to_ascii_lowercase();
+    name.trim_end_matches(".gz").ends_with(".json")
 }
 
 fn named_after(path: &Path) -> String {

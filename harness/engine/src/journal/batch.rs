@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use yang_compare::{Side, Tally};
 use yang_records::Format;
 
-use super::StepTally;
+use super::{SetAsides, StepTally};
 use crate::{
     Difference, Example,
     judge::{Hint, Reach},
@@ -31,6 +31,7 @@ pub(crate) struct Batch {
     pub hidden: BTreeMap<usize, (u64, Vec<(u64, Difference)>)>,
     /// The unconfirmed sensitive marks that named a column or member, if the batch had any table.
     pub marks_met: Option<BTreeSet<String>>,
+    pub set_aside: SetAsides,
 }
 
 /// The ordinals and names of a batch's cases. Each is kept as its change from the one before, so an

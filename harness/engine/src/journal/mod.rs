@@ -8,6 +8,7 @@ mod example;
 mod opening;
 mod outputs;
 mod recorder;
+mod set_aside;
 mod tally;
 
 use std::{
@@ -27,6 +28,7 @@ pub(crate) use batch::{Batch, Entry, Filed, Rank, Seen};
 pub(crate) use example::Exhibit;
 pub(crate) use opening::{Opening, StepOutline};
 pub(crate) use recorder::{HIDDEN_EXAMPLES, Recorder};
+pub(crate) use set_aside::SetAsides;
 pub(crate) use tally::{Bins, Constancy, Pairing, StepTally};
 
 /// What a journal's first line begins with. The number is the version of its format.

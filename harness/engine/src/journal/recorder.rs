@@ -113,6 +113,10 @@ impl<'p> Recorder<'p> {
         if let Some(clause) = &trial.gap {
             tally.gaps.entry(clause.clone()).or_default().push(index);
         }
+        for (port, aside) in &trial.comparison.set_aside {
+            let (name, is_sensitive) = (exhibit.veil.case_name(case), !self.plan.sensitive.is_empty());
+            draft.batch.set_aside.add(exhibit.data_name(*port), aside, (case.ordinal, &name), is_sensitive);
+        }
         for (rule, (hidden, first)) in &trial.comparison.hidden {
             let (count, examples) = draft.batch.hidden.entry(*rule).or_default();
             *count += hidden;

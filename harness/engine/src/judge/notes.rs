@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use yang_compare::{Cause, Comparer, ControlTotal, Difference, Event, Shown, Side};
+use yang_compare::{Cause, Comparer, ControlTotal, Difference, Event, SetAside, Shown, Side};
 use yang_side::{Ending, LossKind, Observation, Way};
 
 use super::{Care, Trial};
@@ -97,6 +97,8 @@ pub(crate) struct Comparison {
     /// By rule: how many differences it hid, and the first few, each with its port.
     pub hidden: BTreeMap<usize, (u64, Vec<(usize, Difference)>)>,
     pub totals: Vec<(usize, ControlTotal)>,
+    /// What was not compared, each with its port.
+    pub set_aside: Vec<(usize, SetAside)>,
     /// How many records were really compared.
     pub records: u64,
 }
@@ -194,6 +196,7 @@ pub(super) fn compare(
                 }
                 let reason = Reason::Unlisted { data: data.clone() };
                 comparison.notes.extend(unlisted.summary().map(|summary| note(reason, Reach::Pinned, summary)));
+                comparison.set_aside.extend(compared.set_aside.into_iter().map(|aside| (index, aside)));
                 comparison.records += compared.records;
                 comparison.totals.extend(compared.totals.into_iter().map(|total| (index, total)));
             }

@@ -115,8 +115,9 @@ impl Veil<'_> {
             })
         };
         let text = String::from_utf8_lossy(text);
-        let objects = serde_json::from_str::<Vec<&RawValue>>(&text)
-            .or_else(|_| serde_json::from_str::<&RawValue>(&text).map(|object| vec![object]));
+        let text = text.trim_start_matches('\u{FEFF}').trim_end_matches(char::is_control);
+        let objects = serde_json::from_str::<Vec<&RawValue>>(text)
+            .or_else(|_| serde_json::Deserializer::from_str(text).into_iter().collect());
         match objects {
             Ok(objects) => objects.iter().for_each(|object| _ = learn_object(object.get())),
             Err(_) => text.lines().for_each(|line| _ = learn_object(line)),

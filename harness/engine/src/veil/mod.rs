@@ -168,6 +168,8 @@ impl Veil<'_> {
         let sides = [&difference.original, &difference.replacement];
         let [ours, theirs] = sides.map(|shown| shown.value.as_ref().is_some_and(|value| self.is_in(value)));
         match (&difference.field, &difference.cause) {
+            // Rows above a CSV's column names were never cut into fields.
+            (Some(field), _) if field == "(header)" => true,
             // Where one side holds a sensitive value, the other's is most likely a near copy of it.
             (Some(field), _) => self.sensitive.holds(field) || self.field_name(field) != *field || ours != theirs,
             // These quote keys.

@@ -1,0 +1,164 @@
+//! The head of a CSV file: what lies above its first row, and whether that row is names or data.
+
+use std::ops::Range;
+
+use yang_records::{CsvShape, fold_name};
+
+use crate::account::{Account, Aside, excerpt};
+use crate::comparison::Comparison;
+use crate::csv::unquoted;
+use crate::diagnose::number_in;
+use crate::ends::ENDS;
+use crate::sheet::Sheet;
+use crate::terms::{Shape, Terms};
+use crate::{Cause, Difference, Event, SetAside, Shown, Side, date};
+
+/// What was found at the head of a CSV file.
+#[derive(Default)]
+pub(crate) struct Head {
+    /// The row that is taken for column names. It is empty once that row is read as a record.
+    names: Range<usize>,
+    /// That row has figures where the records do.
+    is_nameless: bool,
+    /// Some row above it is like the records.
+    pub has_records_above: bool,
+}
+
+impl Head {
+    /// Accounts for all before the records. Also returns the rows above the names.
+    pub fn read<'f>(file: &'f [u8], shape: &CsvShape, account: &mut Account) -> (Self, Option<&'f [u8]>) {
+        let mut above = &file[..shape.header.start];
+        let states_separator = matches!(above.get(5), Some(b'\r' | b'\n')) && above[..4].eq_ignore_ascii_case(b"sep=");
+        if states_separator {
+            account.set_aside(Aside::SeparatorLine, &above[..5]);
+            above = &above[5..];
+        }
+        let title = (!shape.above.is_empty()).then(|| above.trim_ascii());
+        if let Some(title) = title {
+            let start = above.len() - above.trim_ascii_start().len();
+            account.between_lines(&above[..start], states_separator);
+            let spaces = above[start + title.len()..].iter().take_while(|&&byte| byte == b' ').count();
+            account.consume(title.len() + spaces);
+            account.between_lines(&above[start + title.len() + spaces..], true);
+        } else if above.trim_ascii().is_empty() {
+            account.between_lines(above, states_separator);
+        } else {
+            // Rows of empty cells. Whatever else was passed over is quoted with them.
+            account.set_aside(Aside::Title, above);
+        }
+        account.consume(shape.header.len());
+        account.between_lines(&file[shape.header.end..shape.body], true);
+        let has_records_above = shape.above.iter().any(|row| row.is_record);
+        (Self { names: shape.header.clone(), is_nameless: shape.is_nameless, has_records_above }, title)
+    }
+}
+
+/// The name of a CSV's column that has none, counted from 1.
+pub(crate) fn numbered(place: usize) -> String {
+    format!("column {place}")
+}
+
+/// Where two CSV files have no column names, makes their first rows records and numbers their columns.
+pub(crate) fn settle_first_rows(terms: &Terms, sheets: &mut [Sheet; 2]) -> std::io::Result<()> {
+    if terms.shapes != [Shape::Csv; 2] {
+        return Ok(());
+    }
+    let width = sheets[0].columns.len().max(sheets[1].columns.len());
+    let is_numbered =
+        |name: &String| fold_name(name).strip_prefix("COLUMN").is_some_and(|it| it.parse::<u32>().is_ok());
+    // As in `region,2023,2024`.
+    let are_years = || {
+        let is_name =
+            |cell: &String| cell.parse().is_ok_and(|year: u16| (1900..2100).contains(&year)) || !is_figure(cell);
+        sheets[0].columns == sheets[1].columns && sheets[0].columns.iter().all(is_name)
+    };
+    let looks_nameless = sheets.iter().any(|sheet| sheet.head.is_nameless) && !are_years();
+    if !(looks_nameless || terms.key.iter().any(is_numbered)) || are_named_by_spec(terms, sheets) {
+        return Ok(());
+    }
+    for sheet in sheets.iter_mut().filter(|sheet| !sheet.columns.is_empty()) {
+        let first_row = std::mem::take(&mut sheet.head.names);
+        sheet.prepend(first_row)?;
+        sheet.columns = (1..=width).map(numbered).collect();
+    }
+    Ok(())
+}
+
+/// Whether a layout, the key, a rule or `names` calls some column by what its first row holds.
+fn are_named_by_spec(terms: &Terms, sheets: &[Sheet; 2]) -> bool {
+    let ruled = terms.rules.iter().filter_map(|rule| rule.field.as_ref());
+    let renamed = terms.formats.iter().flat_map(|format| format.options().names.iter().flatten()).map(|(_, own)| own);
+    let named: Vec<String> = terms.key.iter().chain(ruled).chain(renamed).map(|name| fold_name(name)).collect();
+    sheets.iter().any(|sheet| {
+        sheet.columns.iter().any(|column| named.contains(&fold_name(column)))
+            || sheet.format.layout().is_some() && sheet.format.bind(&sheet.columns).iter().any(Option::is_some)
+    })
+}
+
+fn is_figure(cell: &str) -> bool {
+    number_in(cell.trim()).is_some() || date::is_date(cell)
+}
+
+/// Whether some column has a word in its first row and only figures in the next few.
+fn has_words_over_figures(sheet: &Sheet) -> bool {
+    const SAMPLE: usize = 10;
+    let rows: Vec<_> = (0..sheet.len().min(SAMPLE)).map(|index| cells(sheet, sheet.span(index))).collect();
+    let holds_figures = |place: usize| {
+        let mut filled = rows.iter().filter_map(|row| row.get(place)).filter(|cell| !cell.is_empty()).peekable();
+        filled.peek().is_some() && filled.all(|cell| is_figure(&String::from_utf8_lossy(cell)))
+    };
+    !sheet.columns.iter().any(|name| is_figure(name))
+        && sheet.columns.iter().enumerate().any(|(place, name)| !name.is_empty() && holds_figures(place))
+}
+
+fn cells<'a>(sheet: &Sheet<'a>, row: Range<usize>) -> Vec<&'a [u8]> {
+    let mut cells = Vec::new();
+    sheet.dialect.cells(sheet.file, row, |cell| {
+        cells.push(&sheet.file[unquoted(sheet.file, cell)]);
+        true
+    });
+    cells
+}
+
+impl Comparison<'_> {
+    /// Names match in any spelling, and data does not. So where two first rows spell a column in two
+    /// ways, that is a difference unless something shows them to be names, and even then it is named.
+    pub fn compare_first_rows(&self, set_aside: &mut Vec<SetAside>, sink: &mut dyn FnMut(Event)) {
+        let rows = self.sheets.each_ref().map(|sheet| &sheet.file[sheet.head.names.clone()]);
+        if rows[0] == rows[1] || rows.iter().any(|row| row.is_empty()) {
+            return;
+        }
+        let written = self.sheets.each_ref().map(|sheet| cells(sheet, sheet.head.names.clone()));
+        let mut original = vec![None; self.plan.columns.len()];
+        for (&column, cell) in self.plan.places[0].iter().zip(&written[0]) {
+            original[column as usize] = Some(cell);
+        }
+        let mut replacement = self.plan.places[1].iter().zip(&written[1]);
+        let is_respelled =
+            replacement.any(|(&column, cell)| original[column as usize].is_some_and(|other| other != cell));
+        let are_names =
+            || are_named_by_spec(self.terms, &self.sheets) || self.sheets.iter().all(has_words_over_figures);
+        let is_reordered = self.plan.one_sided.is_empty() && self.plan.places[0] != self.plan.places[1];
+        if is_respelled && !are_names() {
+            let shown =
+                rows.map(|row| Shown { bytes: row.to_vec(), ..Shown::saying(String::from_utf8_lossy(row).into()) });
+            sink(self.whole_event(Difference::new(Some(ENDS[0]), shown, Cause::FirstRow)));
+        } else if is_respelled || is_reordered && !are_names() {
+            set_aside.push(Aside::NameSpelling.of(Side::Replacement, Some(excerpt(rows[1]))));
+        }
+    }
+
+    /// Whether a column of a CSV has no name and no values, as a separator at the end of each row makes.
+    pub fn is_empty_column(&self, column: u32, side: Side) -> bool {
+        let sheet = &self.sheets[side as usize];
+        if sheet.shape != Shape::Csv || !self.plan.columns[column as usize].name.is_empty() {
+            return false;
+        }
+        let wanted = self.plan.wanted(self.terms, &[column]);
+        (0..sheet.len()).all(|index| {
+            let mut is_empty = true;
+            sheet.wanted_cells(index, &wanted, |_, cell| is_empty &= cell.is_empty());
+            is_empty
+        })
+    }
+}
