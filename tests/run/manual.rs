@@ -37,7 +37,7 @@ fn typed(project: &Project, line: &str) -> Outcome {
     let yang = project.command(&[]);
     let mut shell = Command::new("sh");
     shell.args(["-c", &format!("yang() {{ \"$0\" \"$@\"; }}; {line}")]).arg(yang.get_program());
-    shell.current_dir(project.path("")).envs(yang.get_envs().map(|(name, value)| (name, value.unwrap())));
+    shell.current_dir(project.path("")).envs(yang.get_envs().filter_map(|(name, value)| Some((name, value?))));
     Outcome::of(&mut shell)
 }
 
