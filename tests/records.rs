@@ -130,3 +130,96 @@ fn layout_lists_offsets_lengths_and_types() {
     assert_eq!(json["fields"][1]["min"], "-999.99");
     project.yang(&["layout", "missing.cpy"]).exits(2).says("cannot read missing.cpy");
 }
+
+fn yang(project: &Project, line: &str) -> Outcome {
+    project.yang(&line.split(' ').collect::<Vec<_>>())
+}
+
+const REPORT: &str = "1SALES  0NORTH 7 SOUTH 9";
+const AS_PRINT_FILE: &str = "--original-record-length 8 --original-carriage-control asa";
+
+#[test]
+fn a_print_file_is_compared_as_its_pages() {
+    let project = Project::with(&[("old", REPORT), ("new", "SALES\r\n\r\nNORTH 7\r\nSOUTH 9\r\n")]);
+    yang(&project, "diff old new --original-record-length 8").exits(1).says("`carriage_control`");
+    yang(&project, &format!("diff old new {AS_PRINT_FILE}")).exits(0);
+    project.write("old", REPORT.replace('0', "-"));
+    yang(&project, &format!("diff old new {AS_PRINT_FILE}")).exits(1);
+
+    yang(&project, "decode old --record-length 8 --carriage-control asa --output pages").exits(0);
+    yang(&project, "encode pages --record-length 8 --carriage-control asa --output again").exits(0);
+    assert_eq!(fs::read(project.path("again")).unwrap(), fs::read(project.path("old")).unwrap());
+}
+
+#[test]
+fn text_in_a_code_page_is_compared_by_its_characters() {
+    let project = Project::with(&[("new", "5 €\n")]);
+    project.write("old", b"5 \x80\n");
+    yang(&project, "diff old new --original-encoding cp1252").exits(0);
+    project.write("new", b"5 \x80\n");
+    yang(&project, "diff old new --original-encoding cp1252 --replacement-encoding cp1251").exits(1);
+    project.write("name.cpy", "01 NAME PIC XXX.");
+    let pages = "--original-encoding cp1252 --replacement-encoding cp1251";
+    yang(&project, &format!("diff old new --layout name.cpy --framing lines {pages}")).exits(1);
+}
+
+#[test]
+fn a_record_that_ends_early_equals_its_own_rows() {
+    let project = project(b"\0\x02\xC8\xC9\0\x04\xC8\xC9\x12\x3D");
+    for rows in ["rows.csv", "rows.jsonl"] {
+        on_payments(&project, &format!("decode records --framing length2 --output {rows}")).exits(0);
+        on_payments(&project, &format!("diff records {rows} --framing length2")).exits(0);
+    }
+    project.write("rows.csv", "PAYEE,AMOUNT\nHI,0\nHI,-1.23\n");
+    on_payments(&project, "diff records rows.csv --framing length2").exits(1);
+}
+
+#[test]
+fn another_framing_or_an_idle_option_is_named_by_every_command() {
+    let described = b"\0\x08\0\0abcd\0\x08\0\0efgh";
+    let spec = "[original]\ncommand = ['true']\n[replacement]\ncommand = ['true', 'too']\n\
+                [data.IN]\nrole = 'input'\nlayout = 'text.cpy'\nfile = 'old'\n\
+                [data.OUT]\nrole = 'output'\nvia = 'stdout'\n";
+    let project = Project::with(&[("text.cpy", "01 TEXT-LINE PIC X(4)."), ("yang.toml", spec)]);
+    project.write("old", described);
+    project.write("new", described);
+    for command in ["decode old --layout text.cpy", "diff old new --layout text.cpy", "run"] {
+        yang(&project, command).exits(2).says("fit the framing `rdw`");
+    }
+    project.edit("yang.toml", "file =", "rdw_order = 'big'\nfile =");
+    yang(&project, "run").exits(2).says("`rdw_order` has no effect");
+    fs::remove_file(project.path("yang.toml")).unwrap();
+    yang(&project, "diff old new --layout text.cpy --framing fixed").exits(0).says("fit the framing `rdw`");
+    for command in ["decode old", "diff old new"] {
+        yang(&project, &format!("{command} --layout text.cpy --rdw-order big")).exits(2).says("has no effect");
+    }
+}
+
+/// The program meets the records in ASCII's order, and the command meets them as they are.
+#[test]
+fn double_byte_records_pass_through_a_cobol_side() {
+    let program = "       PROGRAM-ID. PASS.
+       ENVIRONMENT DIVISION. INPUT-OUTPUT SECTION. FILE-CONTROL.
+           SELECT F ASSIGN GIVEN. SELECT T ASSIGN TAKEN.
+       DATA DIVISION. FILE SECTION.
+       FD F. 01 A. 02 PIC X(10). 02 N PIC S9.
+       FD T. 01 B PIC X(11).
+       PROCEDURE DIVISION.
+           OPEN INPUT F OUTPUT T READ F ADD 1 TO N
+           WRITE B FROM A CLOSE F T.\n";
+    let stored = "layout = 'name.cpy'\nencoding = 'cp930'\n";
+    let spec = format!(
+        "[original]\ncobol = ['PASS.cbl']\n\
+         [replacement]\ncommand = ['sh', '-c', 'tr \"\\361\\301\" \"\\302\\302\" < $DD_GIVEN > $DD_TAKEN']\n\
+         [data.GIVEN]\nrole = 'input'\nfile = 'given.csv'\n{stored}[data.TAKEN]\nrole = 'output'\n{stored}"
+    );
+    let project = Project::with(&[
+        ("PASS.cbl", program),
+        ("name.cpy", "01 R. 02 MIXED PIC X(6). 02 WIDE PIC G(2) DISPLAY-1. 02 N PIC S9."),
+        ("given.csv", "MIXED,WIDE,N\nｱ日,本,1\n"),
+        ("yang.toml", &spec),
+    ]);
+    project.yang(&["run"]).exits(0);
+    project.edit("PASS.cbl", "ADD 1 TO N", "ADD 1 TO N MOVE ' ' TO A(7:4)");
+    project.yang(&["run"]).exits(1).says("本");
+}

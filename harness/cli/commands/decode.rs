@@ -51,7 +51,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         eprintln!("note: {name}: {what}; reading it so");
         from = fitting;
     }
-    let Unpacked { bytes, steps } = from.tidy(&file).with_context(|| name.to_string())?;
+    let Unpacked { bytes, steps, .. } = from.tidy(&file).with_context(|| name.to_string())?;
     steps.iter().for_each(|step| eprintln!("note: {name}: {step}"));
     if from.is_print_file() {
         let pages = convert(&from, &Format::text(), &bytes).with_context(|| name.to_string())?;

@@ -182,7 +182,11 @@ impl Comparer {
 
     fn compare_fully(&self, files: [&[u8]; 2], sink: &mut dyn FnMut(Event)) -> io::Result<Compared> {
         let terms = &self.terms;
-        let unpacked = [0, 1].map(|side| self.packed[side].unpack_beside(&self.packed[1 - side], files[side]));
+        let mut unpacked = [0, 1].map(|side| self.packed[side].unpack_beside(&self.packed[1 - side], files[side]));
+        if let [Ok(original), Ok(replacement)] = &mut unpacked {
+            original.begin_as(replacement);
+            replacement.begin_as(original);
+        }
         let sheets = on_both(files[0].len() + files[1].len() > SMALL, |side| {
             let at = side as usize;
             let unpacked = unpacked[at].as_ref().map_err(|error| Unreadable::Malformed(error.to_string()))?;
@@ -226,7 +230,9 @@ impl Comparer {
         let mut compared = Comparison { terms, plan, sheets, both_written_alike }.run(self.unordered, sink)?;
         for (side, unpacked) in Side::BOTH.into_iter().zip(unpacked.iter().flatten()) {
             let named = |step: &String| SetAside { side, part: "(form)", what: step.clone(), excerpt: None };
-            compared.set_aside.extend(unpacked.steps.iter().map(named));
+            let [here, there] = [side, side.other()].map(|side| side as usize);
+            let doubt = self.packed[here].doubt_beside(files[here], &self.packed[there], files[there]);
+            compared.set_aside.extend(unpacked.steps.iter().chain(&doubt).map(named));
         }
         Ok(compared)
     }

@@ -95,6 +95,9 @@ impl<'a> Comparison<'a> {
             return match (original.scaled(), replacement.scaled()) {
                 (Some(left), Some(right)) if left.1 == right.1 => left.0 == right.0,
                 _ => match (original.number(), replacement.number()) {
+                    (None, None) if original.is_absent() || replacement.is_absent() => {
+                        original.bytes == replacement.bytes
+                    }
                     (None, None) => {
                         [original, replacement].iter().all(|held| held.kind != Kind::Stored)
                             && original.bytes == replacement.bytes
@@ -136,7 +139,7 @@ impl<'a> Comparison<'a> {
             Kind::Stored if column.rest => {
                 !other_stored && has_unused_bytes(alone.sheet.format) || self.framed_differently() && alone.is_blank()
             }
-            Kind::Stored => column.filler && !other_stored,
+            Kind::Stored => (column.filler || alone.is_absent()) && !other_stored,
             // A row has a cell for each table entry and record type, in use or not.
             _ => {
                 alone.bytes.is_empty()
@@ -167,8 +170,8 @@ fn same_undecoded(original: Held, replacement: Held) -> bool {
     if original.picture().is_some_and(|picture| picture.justified) {
         return false;
     }
-    let ebcdic = |held: Held| held.kind == Kind::Stored && held.sheet.format.encoding().is_ebcdic();
-    if ebcdic(original) || ebcdic(replacement) {
+    let in_page = |held: Held| held.kind == Kind::Stored && held.sheet.format.encoding().is_code_page();
+    if in_page(original) || in_page(replacement) {
         let both_stored = original.kind == replacement.kind;
         return original.column.filler && both_stored && original.bytes == replacement.bytes;
     }

@@ -210,7 +210,7 @@ impl<'a> Row<'a> {
 
     fn read_line(&mut self, sheet: &Sheet) {
         let encoding = sheet.format.encoding();
-        let copied = encoding.is_ebcdic();
+        let copied = encoding.is_code_page();
         if copied {
             encoding.transcode(self.record, &mut self.buffer);
         }

@@ -57,7 +57,7 @@ impl Terms {
             [Shape::Stored, Shape::Stored] => original.same_records(replacement),
             [Shape::Line { .. }, _] => {
                 let (left, right) = (original.encoding(), replacement.encoding());
-                left == right || !(left.is_ebcdic() || right.is_ebcdic())
+                left == right || !(left.is_code_page() || right.is_code_page())
             }
             [left, right] => left == right && original.options().names == replacement.options().names,
         }

@@ -1,6 +1,6 @@
 //! Reads a cell as a value, whichever way its side writes it.
 
-use yang_records::{Number, Numbers, Picture, Value, parse_scaled};
+use yang_records::{Number, Numbers, Picture, Slot, Value, parse_scaled};
 
 use crate::Shown;
 use crate::column::Column;
@@ -88,6 +88,12 @@ impl<'r> Held<'r> {
                 true
             }
         }
+    }
+
+    /// Whether its record rightly ends before it.
+    pub fn is_absent(self) -> bool {
+        let is_optional = |field| self.sheet.format.is_absent(&Slot { field, start: 0, end: 0 });
+        self.bytes.is_empty() && self.stored_field().is_some_and(is_optional)
     }
 
     pub fn is_blank(self) -> bool {

@@ -109,8 +109,6 @@ impl Diff {
             let count: u64 = findings.iter().map(|finding| finding.difference_count).sum();
             notices.push(format!("There are {count} differences in all. The stored run's {DIFFERENCES} lists each."));
         }
-        notices
-            .extend(Side::BOTH.into_iter().filter(|_| !findings.is_empty()).filter_map(|side| self.doubt(side, files)));
         let mut set_aside = SetAsides::default();
         compared.set_aside.iter().for_each(|aside| set_aside.add(&self.data, aside, (0, ""), !sensitive.is_empty()));
         claim.corpus.cases = compared.records;
@@ -170,13 +168,6 @@ impl Diff {
         }
     }
 
-    /// What may be amiss in how one side's file is read, going by the other's.
-    fn doubt(&self, side: Side, files: &[FileBytes; 2]) -> Option<String> {
-        let [here, there] = [side, side.other()].map(|side| side as usize);
-        let doubt = self.sides[here].format.doubt_beside(&files[here], &self.sides[there].format, &files[there])?;
-        Some(format!("{}: {doubt}", self.sides[here].path.display()))
-    }
-
     fn claim(&self, veil: &Veil, is_kept: bool) -> Result<Claim> {
         let source =
             |path: &Path| Source::read(&self.root, &std::path::absolute(path).unwrap_or_else(|_| path.to_owned()));
@@ -213,8 +204,11 @@ impl Diff {
         let misfit = |side: Side| {
             let DiffSide { path, format } = &self.sides[side as usize];
             let is_stored = format.layout().is_some() && !format.framing().is_named();
-            let problem =
-                (invalid[side as usize] && is_stored).then(|| format.check(&files[side as usize]).err())??;
+            let file = &files[side as usize];
+            let problem = match invalid[side as usize] && is_stored {
+                true => format.check(file).err()?,
+                false => format.require_own_framing(file).err()?,
+            };
             Some(format!("{}: {problem}", path.display()))
         };
         let mut notices: Vec<_> = Side::BOTH.into_iter().filter_map(misfit).collect();

@@ -28,7 +28,7 @@ impl Diff {
         let (data, set) = found.unwrap_or_else(|| (data.map_or_else(|| named_after(&paths[0]), str::to_owned), &blank));
 
         spec.map(|file| check_rules(file, &data)).transpose()?;
-        let shared = shared.clone().or(&from_root(&set.format, &root));
+        let (asked, shared) = (shared, shared.clone().or(&from_root(&set.format, &root)));
         let by_name =
             paths.each_ref().map(|path| Framing::of_path(path).or(is_json_document(path).then_some(Framing::Jsonl)));
         let side = |at: usize, written: &FormatOptions| {
@@ -43,6 +43,8 @@ impl Diff {
             Result::Ok(DiffSide { path: paths[at].clone(), format: options.resolve(Path::new(""))? })
         };
         let sides = [side(0, &set.original.format)?, side(1, &set.replacement.format)?];
+        asked.require_effect(&[&sides[0].format, &sides[1].format])?;
+        own.iter().zip(&sides).try_for_each(|(own, side)| own.require_effect(&[&side.format]))?;
         let (sensitive, sensitive_elsewhere) = spec.map(|file| marks(file, &data)).unwrap_or_default();
         let spec = spec.map(|file| (&file.path, &file.spec));
         Ok(Self {

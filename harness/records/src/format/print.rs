@@ -20,6 +20,16 @@ const SAMPLE: usize = 200;
 /// The format of pages.
 pub(super) static PAGES: LazyLock<Format> = LazyLock::new(Format::text);
 
+impl Unpacked<'_> {
+    /// Plain text starts on a new page without saying so. Beside such text, a print file need not say so either.
+    pub fn begin_as(&mut self, other: &Self) {
+        let has_feed = |file: &Self| PAGES.strays(&file.bytes).text.first() == Some(&FORM_FEED);
+        if self.is_print_file && !other.is_print_file && self.bytes.first() == Some(&FORM_FEED) && !has_feed(other) {
+            self.replace(self.bytes[1..].to_vec(), "the new page at its start is taken for granted on the other side");
+        }
+    }
+}
+
 impl Format {
     /// Whether each record begins with a carriage control character.
     pub fn is_print_file(&self) -> bool {
@@ -30,18 +40,11 @@ impl Format {
         self.is_print_file() || other.is_print_file()
     }
 
-    /// Turns a print file or plain lines into pages. Printing starts on a new page whether or not
-    /// text opens with a form feed, so one there is kept only between files of one kind.
-    pub(super) fn print(&self, file: &mut Unpacked, keeps_first_feed: bool) -> Result<()> {
-        let mut pages = self.pages(&file.bytes)?;
-        if self.is_print_file() {
-            file.steps.push("its ASA control characters were carried out".to_owned());
-        }
-        if !keeps_first_feed && pages.first() == Some(&FORM_FEED) {
-            pages.remove(0);
-            file.steps.push("the new page at its start is not compared".to_owned());
-        }
-        file.bytes = pages.into();
+    /// Turns a print file or plain lines into pages.
+    pub(super) fn print(&self, file: &mut Unpacked) -> Result<()> {
+        file.bytes = self.pages(&file.bytes)?.into();
+        file.is_print_file = self.is_print_file();
+        file.steps.extend(file.is_print_file.then(|| "its ASA control characters were carried out".to_owned()));
         Ok(())
     }
 
@@ -108,11 +111,16 @@ impl Format {
             return false;
         }
         let records = self.body(file, false).into_iter().flatten().map_while(Result::ok).take(SAMPLE);
-        let controls: Vec<char> =
-            records.map(|record| record.first().map_or(' ', |&byte| self.encoding().character(byte))).collect();
+        let (mut has_single, mut has_other) = (false, false);
+        for record in records {
+            match record.first().map_or(' ', |&byte| self.encoding().character(byte)) {
+                ' ' => has_single = true,
+                control if CONTROLS.iter().any(|&(known, _)| char::from(known) == control) => has_other = true,
+                _ => return false,
+            }
+        }
         // Records that only begin with numbers have no single spacing, and indented text has nothing else.
-        let is_known = |control: &char| CONTROLS.iter().any(|&(known, _)| char::from(known) == *control);
-        controls.iter().all(is_known) && controls.contains(&' ') && controls.iter().any(|&control| control != ' ')
+        has_single && has_other
     }
 
     /// Appends bytes as UTF-8. Those that are in no code page are taken to be that already.

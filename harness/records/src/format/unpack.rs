@@ -13,6 +13,8 @@ pub struct Unpacked<'b> {
     pub bytes: Cow<'b, [u8]>,
     /// What was done to the file, each a clause such as "it was converted from UTF-16". None holds data.
     pub steps: Vec<String>,
+    /// Whether the bytes are the pages that a print file gave.
+    pub(super) is_print_file: bool,
 }
 
 impl<'b> Unpacked<'b> {
@@ -33,14 +35,14 @@ impl Format {
     pub fn unpack_beside<'b>(&self, other: &Self, file: &'b [u8]) -> Result<Unpacked<'b>> {
         let mut unpacked = self.unpack(file)?;
         if self.compares_as_pages(other) {
-            self.print(&mut unpacked, self.is_print_file() == other.is_print_file())?;
+            self.print(&mut unpacked)?;
         }
         Ok(unpacked)
     }
 
     /// A file as this format itself splits it. Most files are that already, and are not copied.
     pub fn unpack<'b>(&self, file: &'b [u8]) -> Result<Unpacked<'b>> {
-        let mut unpacked = Unpacked { bytes: file.into(), steps: Vec::new() };
+        let mut unpacked = Unpacked { bytes: file.into(), steps: Vec::new(), is_print_file: false };
         if let Some(joined) = self.join_segments(file)? {
             unpacked.replace(joined, "the segments of its spanned records were joined");
         } else if let Some(text) = self.utf16_text(file)? {

@@ -184,10 +184,15 @@ fn a_print_file_is_the_pages_that_it_prints() {
     let pages = b"\x0CA\nB\r_\n\nC\n\n\nD\n\n\x0CE\n";
     assert_eq!(convert(&print, &text, file).unwrap(), &pages[..]);
     assert_eq!(convert(&text, &print, pages).unwrap(), &file[..]);
-    let compared = print.unpack_beside(&text, file).unwrap().bytes;
+    let agree = |file: &[u8], plain: &[u8]| {
+        let (mut file, plain) = (print.unpack_beside(&text, file).unwrap(), text.unpack_beside(&print, plain).unwrap());
+        file.begin_as(&plain);
+        file.bytes == plain.bytes
+    };
     for alike in [&pages[..], &pages[1..], b"A \r\nB \r_\r\n\r\nC\n\n\nD\n \x0CE"] {
-        assert_eq!(text.unpack_beside(&print, alike).unwrap().bytes, compared);
+        assert!(agree(file, alike));
     }
+    assert!(!agree(&[b" ", &file[1..]].concat(), pages));
 }
 
 #[test]
