@@ -94,7 +94,7 @@ impl Format {
     }
 
     /// Whether the whole file has this framing, and its first and last records this layout.
-    fn fits(&self, bytes: &[u8]) -> bool {
+    pub(super) fn fits(&self, bytes: &[u8]) -> bool {
         let joined = self.join_segments(bytes).ok().flatten();
         let Ok(records) = self.body(joined.as_deref().unwrap_or(bytes), false) else {
             return false;
@@ -112,7 +112,7 @@ impl Format {
 
     /// Whether there are records, and the binary fields of the first few keep to their pictures. Any
     /// bytes are valid in such a field, so this is all the evidence that it gives.
-    fn is_plausible(&self, bytes: &[u8]) -> bool {
+    pub(super) fn is_plausible(&self, bytes: &[u8]) -> bool {
         let in_range = |record: &[u8]| {
             self.slots(record, &mut Vec::new()).iter().all(|slot| {
                 let field = &self.fields()[slot.field];

@@ -2,7 +2,7 @@
 
 use super::{Format, unknown_field};
 use crate::{
-    Field, FormatOptions, Layout, Result,
+    Field, FormatOptions, Layout, Result, Usage,
     error::{error, refuse},
     value::Hex,
 };
@@ -56,27 +56,25 @@ impl LengthField {
         let place = field.offset..field.offset + field.length;
         let space = format.encoding().space();
         let mut record = record.to_vec();
+        // Only plain text can be cut. The last byte of any other field is part of it, even if it is a space.
+        let mut whole_fields = format.0.all_slots(&record);
+        whole_fields.retain(|slot| format.fields()[slot.field].picture.usage != Usage::Text);
         let stated = match record.get(place.clone()).and_then(|bytes| format.scaled(self.id, bytes)) {
             Some(0) => {
-                let held = format.encoding().trim_end(&record).len().max(Self::last_number_end(format, &record));
+                let held = format.encoding().trim_end(&record).len();
+                let held = whole_fields.iter().map(|slot| slot.end).fold(held, usize::max);
                 format.set_scaled(&mut record, self.id, held as i128 - self.adjust)?;
                 held
             }
             _ => self.read(format, &record)?,
         };
         let is_blank = |at: usize| record[at] == space || format.blank().get(at) == Some(&record[at]);
-        if stated > format.record_length().max(record.len()) || !(stated..record.len()).all(is_blank) {
+        let cuts_field = whole_fields.iter().any(|slot| slot.start < stated && stated < slot.end);
+        if cuts_field || stated > format.record_length().max(record.len()) || !(stated..record.len()).all(is_blank) {
             refuse!("{} does not give the length of what the record holds; correct it, or leave it out", field.name);
         }
         record.resize(stated, space);
         file.extend(record);
         Ok(())
-    }
-
-    /// The last byte of a number may look like a space, and is still part of it.
-    fn last_number_end(format: &Format, record: &[u8]) -> usize {
-        let slots = format.0.all_slots(record);
-        let numbers = slots.iter().filter(|slot| format.fields()[slot.field].picture.is_numeric());
-        numbers.map(|slot| slot.end).max().unwrap_or(0)
     }
 }

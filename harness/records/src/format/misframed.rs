@@ -31,6 +31,11 @@ impl Format {
             let words = Descriptor::of(framing, Some(order), Some(counts));
             words.is_some_and(|words| words.chain(bytes, stride).is_some_and(|count| count >= fewest))
         })?;
+        // A binary or packed field may well read as a word: X'0000000C' is zero, and a length of twelve.
+        let opens_with_number = self.fields().iter().any(|field| field.offset < 4 && !field.picture.usage.is_display());
+        if opens_with_number && self.is_plausible(bytes) && self.fits(bytes) {
+            return None;
+        }
         // Blocks chain as records do, so they are told apart by what they hold.
         let (blocked, remedy) = descriptor_guess((Framing::Bdw, order, counts));
         let is_blocked = framing == Framing::Rdw && self.with(blocked).is_ok_and(|format| format.frames_fit(bytes));

@@ -72,7 +72,7 @@ pub(super) fn read(text: &str) -> Result<(Vec<Line>, Form), (u32, char)> {
         }
         let line = match form {
             Form::Fixed if is_loose && starts_in_margin(card, numbered > 0) => free(number, card),
-            Form::Fixed => fixed(number, card, numbered > 0)?,
+            Form::Fixed => fixed(number, card, numbered > 0, is_loose)?,
             Form::Free => free(number, card),
         };
         let Some(mut line) = line else { continue };
@@ -142,8 +142,9 @@ fn starts_in_margin(card: &[char], numbered: bool) -> bool {
 /// Whether a word in upper case begins a clause. `COMP-3` does, and the card name `COMP0010` does not.
 fn is_clause(word: &str) -> bool {
     let rest = CLAUSES.iter().find_map(|clause| word.trim_end_matches('.').strip_prefix(clause));
+    let rest = rest.map(|rest| rest.trim_start_matches("UTATIONAL"));
     rest.is_some_and(|rest| {
-        ["", "TURE", "HRONIZED"].contains(&rest) || rest.starts_with("UTATIONAL") || rest.starts_with('-')
+        ["", "TURE", "HRONIZED", "-DECIMAL"].contains(&rest) || matches!(rest.as_bytes(), [b'-', _])
     })
 }
 
@@ -224,7 +225,7 @@ fn form_set_by(directive: &str) -> Option<Form> {
     Some(if setting.contains("FREE") { Form::Free } else { Form::Fixed })
 }
 
-fn fixed(number: u32, card: &[char], numbered: bool) -> Result<Option<Line>, (u32, char)> {
+fn fixed(number: u32, card: &[char], numbered: bool, is_loose: bool) -> Result<Option<Line>, (u32, char)> {
     let continues = match card.get(INDICATOR) {
         None | Some('*' | '/' | 'D' | 'd') => return Ok(None),
         _ if !numbered && card[..INDICATOR].get(indent(card)) == Some(&'*') => return Ok(None),
@@ -237,7 +238,7 @@ fn fixed(number: u32, card: &[char], numbered: bool) -> Result<Option<Line>, (u3
     let cut_word = code.iter().rposition(|&c| c == ' ').map_or(0, |space| space + 1);
     let has_clause =
         || first_words(&card[cut_word..]).any(|word| is_clause(&word.iter().collect::<String>().to_uppercase()));
-    let is_code = !tail.is_empty() && (ends_entry(tail) || has_clause());
+    let is_code = !tail.is_empty() && (ends_entry(tail) || (is_loose && has_clause()));
     if !numbered && is_code && !ends_entry(code) {
         code = card;
     }

@@ -135,10 +135,13 @@ fn another_framing_is_refused_though_the_size_divides() {
         assert_refused(format(text, "framing = 'fixed'").check(&file), &remedy);
     }
     assert_refused(format(text, "").split(b"a\nbcd\ne\n"), "`lines`");
-    // A layout may declare the word or the line end itself, and nulls are not words.
-    for (copybook, file) in
-        [("01 R. 02 W PIC X(4). 02 F PIC X.", &b"\0\x05\0\0a\0\x05\0\0b"[..]), (text, b"abc\ndef\n"), (text, &[0; 16])]
-    {
+    // A layout may declare the word or the line end itself, and neither nulls nor its numbers are words.
+    for (copybook, file) in [
+        ("01 R. 02 W PIC X(4). 02 F PIC X.", &b"\0\x05\0\0a\0\x05\0\0b"[..]),
+        (text, b"abc\ndef\n"),
+        (text, &[0; 16]),
+        ("01 P PIC S9(7) COMP-3.", &b"\0\0\0\x0C".repeat(8)),
+    ] {
         assert!(format(copybook, "").check(file).is_ok());
     }
 }

@@ -4,7 +4,7 @@ use yang_records::{Format, Framing, Layout, convert, decode};
 
 use crate::{format, parse_options, random::Dice};
 
-const FRAGMENTS: [&str; 36] = [
+const FRAGMENTS: [&str; 41] = [
     ".",
     " ",
     "\n",
@@ -41,8 +41,13 @@ const FRAGMENTS: [&str; 36] = [
     " JUST ",
     "N",
     " X'",
+    "G",
+    ":T:",
+    " PIC +9.9E-99 ",
+    " TO UNBOUNDED ",
+    " EXEC SQL INCLUDE ",
 ];
-const OPTIONS: [&str; 9] = [
+const OPTIONS: [&str; 12] = [
     "",
     "encoding = 'cp037'",
     "encoding = 'utf-8'; framing = 'lines'",
@@ -52,6 +57,9 @@ const OPTIONS: [&str; 9] = [
     "record_length = 7; header_bytes = 2",
     "slide = false; record_length = 90",
     "framing = 'lines'; floats = 'hex'",
+    "framing = 'length2'; encoding = 'cp930'",
+    "framing = 'length4'; nsymbol = 'dbcs'",
+    "framing = 'lines'; encoding = 'cp932'",
 ];
 
 /// How long to go on: `YANG_FUZZ_ROUNDS` makes a longer search of the same kind.
@@ -80,6 +88,10 @@ fn exercise(dice: &mut Dice, format: &Format) {
         let length = dice.pick(&[0, 1, 1, 5]);
         dice.bytes(length)
     });
+    format.tidy(&file).ok();
+    let print_file = format.with(parse_options("carriage_control = 'asa'"));
+    print_file.and_then(|print_file| convert(&print_file, &Format::text(), &file).map(drop)).ok();
+    let file = format.unpack(&file).map_or(file.clone(), |unpacked| unpacked.bytes.into_owned());
     let checked = format.check(&file);
     for record in format.records(&file).flatten() {
         let mut covered = vec![false; record.len()];
