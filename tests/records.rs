@@ -223,3 +223,22 @@ fn double_byte_records_pass_through_a_cobol_side() {
     project.edit("PASS.cbl", "ADD 1 TO N", "ADD 1 TO N MOVE ' ' TO A(7:4)");
     project.yang(&["run"]).exits(1).says("本");
 }
+
+#[test]
+fn a_sensitive_field_of_a_print_file_stays_out_of_its_pages() {
+    let spec = "sensitive = ['OUT.AREA']\n\
+                [original]\ncommand = ['cat', '{root}/old']\n[replacement]\ncommand = ['cat', '{root}/new']\n\
+                [data.IN]\nrole = 'input'\nfile = 'line.cpy'\n\
+                [data.OUT]\nrole = 'output'\nvia = 'stdout'\nlayout = 'line.cpy'\n\
+                original.carriage_control = 'asa'\nreplacement.framing = 'text'\n";
+    let project = Project::with(&[
+        ("line.cpy", "01 R. 02 PIC X. 02 AREA PIC X(5). 02 N PIC XX."),
+        ("old", REPORT),
+        ("new", "SALES\n\nNORTH 7\nSOUTH 8\n"),
+        ("yang.toml", spec),
+    ]);
+    for command in ["run", "diff old new --spec yang.toml"] {
+        let report = yang(&project, command).exits(1).stdout;
+        assert!(!report.contains("SOUTH"), "{report}");
+    }
+}

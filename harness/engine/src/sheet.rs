@@ -46,7 +46,9 @@ impl<'a> Sheet<'a> {
             let start = record.as_ptr() as usize - bytes.as_ptr() as usize;
             start..start + record.len()
         };
-        let records = format.records(&bytes).map_while(Result::ok).map(range).collect();
+        // A byte-order mark would shift the fields of the first record.
+        let start = format.strays(&bytes).before.len();
+        let records = format.records(&bytes[start..]).map_while(Result::ok).map(range).collect();
         Self { format, laid_out: format.layout().is_some() && !format.framing().is_named(), bytes, records }
     }
 

@@ -22,7 +22,7 @@ pub use unpack::Unpacked;
 
 use self::{length_field::LengthField, slots::Types};
 use crate::{
-    ByteOrder, CarriageControl, Compiler, Encoding, Field, Floats, FormatOptions, Framing, Layout, Result, Signs,
+    ByteOrder, Compiler, Encoding, Field, Floats, FormatOptions, Framing, Layout, Result, Signs,
     codec::Codec,
     convert::JsonKeys,
     error::{error, refuse},
@@ -89,13 +89,6 @@ impl Format {
         let layout = layout.map(|layout| layout.under(options.binary_size, compiler)).transpose()?;
         let record_length = options.record_length.or(layout.as_ref().map(|layout| layout.length()));
         require_sense(options, framing, record_length, layout.is_some())?;
-        let mut options = options.clone();
-        // Pages have no fields, so a print file's layout only gives its length.
-        let is_printed = options.carriage_control == Some(CarriageControl::Asa) && !framing.is_named();
-        if is_printed {
-            options.record_length = record_length;
-        }
-        let (layout, options) = (layout.filter(|_| !is_printed), &options);
 
         let mut compiled = Compiled {
             options: options.clone(),

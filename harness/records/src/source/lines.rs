@@ -52,7 +52,7 @@ pub(super) fn read(text: &str) -> Result<(Vec<Line>, Form), (u32, char)> {
     let text = text.trim_start_matches('\u{FEFF}').replace("\r\n", "\n");
     let cards: Vec<Vec<char>> = text.split(['\n', '\r']).map(|line| expand(&as_copy(line))).collect();
     // A program is read as its compiler reads it. A copybook has often been through a document or a mail.
-    let is_loose = !cards.iter().any(|card| is_division(card));
+    let is_loose = !cards.iter().any(|card| opens_program(card));
     let numbered = cards.iter().filter(|card| looks_numbered(card)).count();
     let unformatted = cards.iter().filter(|card| looks_free(card)).count();
     let mut form = if unformatted > numbered { Form::Free } else { Form::Fixed };
@@ -114,10 +114,10 @@ fn is_title(code: &str) -> bool {
     title.is_some_and(|title| title.starts_with(['\'', '"']) && title.ends_with(['\'', '"']))
 }
 
-fn is_division(card: &[char]) -> bool {
+fn opens_program(card: &[char]) -> bool {
     let text = card.iter().collect::<String>().to_uppercase();
-    !text.contains('*')
-        && ["IDENTIFICATION DIVISION", "ID DIVISION", "PROGRAM-ID"].iter().any(|header| text.contains(header))
+    let is_header = |word: &str| ["IDENTIFICATION", "PROGRAM-ID"].contains(&word);
+    !text.contains('*') && text.split([' ', '.']).any(is_header)
 }
 
 fn ends_entry(code: &[char]) -> bool {
@@ -133,7 +133,7 @@ fn starts_in_margin(card: &[char], numbered: bool) -> bool {
     let is_entry = first.len() == 2
         && first.parse::<u8>().is_ok()
         && second.starts_with(char::is_alphabetic)
-        && card.get(start + 3) != Some(&' ')
+        && (card.get(start + 3) != Some(&' ') || matches!(card.get(INDICATOR..), Some(['D' | 'd', 'A'..='z', ..])))
         && !(numbered && start + 2 == INDICATOR);
     let is_clause = is_clause(&first) || ["DISPLAY", "DESCENDING"].contains(&first.trim_end_matches('.'));
     start <= INDICATOR && (is_entry || (is_clause && !numbered))

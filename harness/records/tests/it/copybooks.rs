@@ -224,6 +224,7 @@ fn a_copybook_may_be_tagged_shifted_or_overlong() {
     for form in forms {
         assert_eq!(Layout::parse(&form).map(|layout| places(&layout)), Ok("A 0+2, B 2+2".into()), "{form}");
     }
+    lays_out("000100 01 R.\n000200 05 A PIC X.\n  05  DAY-NO PIC X.", "A 0+1, DAY-NO 1+1");
     lays_out(
         "01 :P:-R. 05 :P:-N PIC 9. 05 (P)-T PIC X(2) OCCURS 1 DEPENDING ON :P:-N. 05 A-:P: PIC -(2)9. 05 DIVISION PIC X.",
         "P-N 0+1, P-T(1) 1+2, A-P 3+3, DIVISION 6+1",
