@@ -4,8 +4,10 @@
 mod common;
 mod drafts;
 mod fixture;
+mod lengths;
 mod recordings;
 mod records;
+mod stale;
 mod steps;
 mod subject;
 mod traps;

@@ -105,7 +105,8 @@ fn each_side_of_each_case_has_its_own_fresh_files() {
     let script = "cat $DD_stdin; ls; echo spoiled > $DD_stdin; touch litter";
     let project = shell(script, "cat $DD_stdin; echo stdin", &[("a", "1\n"), ("b", "2\n"), ("c", "3\n")]);
     append(&project, "[data.stdin]\nrole = 'input'\n[data.OUT]\nrole = 'output'\nvia = 'stdout'");
-    project.yang(&["run", "--jobs", "1"]).exits(0);
+    let result = project.yang(&["run", "--jobs", "1", "--format", "json"]).exits(1).json();
+    assert!(outline(&result).iter().all(|finding| finding.starts_with("not-compared")), "the outputs differ");
     assert_eq!(project.read("cases/a/stdin"), "1\n");
 }
 

@@ -52,8 +52,8 @@ public class Twice { public static void main(String[] args) {
     );
     assert!(Command::new("javac").arg(project.path("Twice.java")).status().unwrap().success());
     project.edit("yang.toml", "['python3', '{root}/new.py']", "['java', '-cp', '{root}', 'Twice']");
-    let result = project.yang(&["run", "--jobs", "1", "--format", "json"]).exits(1).json();
-    assert_eq!(outline(&result), ["divergence different-value replacement-defect presumed: d"]);
+    // Only a process that is given all four cases can show its count.
+    project.yang(&["run", "--jobs", "1"]).exits(0).says("carries state between cases");
 }
 
 #[test]

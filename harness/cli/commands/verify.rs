@@ -72,13 +72,12 @@ fn text(run: &StoredRun, checked: &[Checked]) -> String {
         lines.extend(stale.iter().map(|Checked { part, file, state }| format!("  {state:<8} {part:<12} {file}")));
         lines.push("Run again for a claim about these.".to_owned());
     }
-    let commands = run
-        .result
-        .claim
-        .sides()
-        .filter(|(_, side)| side.identity.sources.is_empty() && side.identity.kind != "recorded");
+    let commands = run.result.claim.sides().filter(|(_, side)| {
+        side.reads.is_none() && side.identity.sources.is_empty() && side.identity.kind != "recorded"
+    });
     lines.extend(commands.map(|(part, side)| {
         format!("The {part}, `{}`, names no file, so a change to it cannot be seen.", side.identity.name)
     }));
+    lines.extend(run.result.claim.sides().filter_map(|(_, side)| side.caveat()));
     lines.iter().map(|line| plain(line).into_owned() + "\n").collect()
 }

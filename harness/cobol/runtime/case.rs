@@ -75,6 +75,7 @@ pub fn stop(end: End<'_>) -> ! {
     let sound = !matches!(end, End::Signal(_));
     hosts::deliver(end, sound, |answer| {
         files::put_answer(answer, end);
+        files::put_effects(answer);
         if is_probed() {
             let mut trace = Vec::new();
             probe::finish(!matches!(end, End::Exit(_)), &mut trace);

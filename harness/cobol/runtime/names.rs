@@ -6,6 +6,16 @@ pub const DECLINED: &str = "it needs a process of its own";
 /// The file, in a case's folder, in which a process that ran one case leaves its answer.
 pub const ANSWER: &str = ".answer";
 
+/// The file, in that folder, with the lengths of the records of each indexed or relative input.
+pub const LENGTHS: &str = ".lengths";
+/// What the names of the databases begin with that libcob's handler keeps there.
+pub const DATABASE: &str = ".indexed-";
+
+/// The kinds of effect in an answer.
+pub const WORK_FILE: u64 = 0;
+pub const CHANGED_INPUT: u64 = 1;
+pub const RECORD_LENGTHS: u64 = 2;
+
 /// The position among `names` of the one that a file goes by: its `ASSIGN` name as it stands, then
 /// without folders, an extension or a prefix such as `UT-S-`, then its `SELECT` name. Case does not
 /// count, nor the choice between `-`, `_` and `.`.

@@ -3,14 +3,13 @@
 use std::{
     collections::BTreeSet,
     env, fs,
-    os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
     process::Command,
     thread,
 };
 
 use serde::{Deserialize, Serialize};
-use yang_side::{Error, Result, Scratch, Setting, Source, Way, cache_folder, cached, digest, relative};
+use yang_side::{Error, Result, Scratch, Setting, Source, Way, built, digest, find_program, relative};
 
 use crate::{
     Format, Options, ProgramFile, Toolchain,
@@ -23,9 +22,10 @@ use crate::{
 pub const PLAIN: &str = "plain";
 pub const PROBED: &str = "probed";
 const FACTS: &str = "facts.json";
-/// The environment variables that change what cobc does.
-const COBC_VARIABLES: [&str; 7] =
-    ["COBCPY", "COB_COPY_DIR", "COB_CONFIG_DIR", "COB_CC", "COB_CFLAGS", "COB_LDFLAGS", "COB_LIBS"];
+/// The starts of the names of the environment variables that change what cobc or the C compiler does.
+const STEERING: [&str; 6] = ["COB", "CPATH", "C_INCLUDE_PATH", "LIBRARY_PATH", "GCC_", "COMPILER_PATH"];
+/// What cobc tries after a COPY member's name, in order.
+const ENDINGS: [&str; 7] = ["", ".CPY", ".CBL", ".COB", ".cpy", ".cbl", ".cob"];
 
 /// What a build found out.
 #[derive(Serialize, Deserialize)]
@@ -34,11 +34,12 @@ pub struct Facts {
     pub fastest: Way,
     pub files: Vec<ProgramFile>,
     pub probe: Option<Probe>,
+    members: BTreeSet<String>,
 }
 
 /// A finished build.
 pub struct Built {
-    pub folder: PathBuf,
+    pub build: yang_side::Build,
     /// The source files, and then their COPY members.
     pub sources: Vec<Source>,
     pub facts: Facts,
@@ -62,21 +63,31 @@ pub fn build(options: &Options, setting: &Setting) -> Result<Built> {
             || options.sources.iter().any(|source| is_c(source)),
     };
     let sources = build.read(&options.sources)?;
-    let recipe = build.recipe(&sources)?;
-    // Only cobc can say which members a source copies, so its last answer is kept.
-    let list = cache_folder("cobol-members")?.join(&recipe);
-    let known = fs::read_to_string(&list).ok().and_then(|list| {
-        let members = build.read(list.lines()).ok()?;
-        let folder = cache_folder("cobol").ok()?.join(build.key(&recipe, &members));
-        Some((folder, members)).filter(|(folder, _)| folder.is_dir())
-    });
-    let (folder, members) = match known {
-        Some(known) => known,
-        None => build.make(&recipe, &list)?,
+    let cobc = Toolchain::locate()?;
+    let made = built("cobol-builds", &build.recipe(&cobc, &sources), build.root, &cobc, |draft| build.make(draft))?;
+    let path = made.folder.join(FACTS);
+    let facts: Facts =
+        fs::read(&path).and_then(|json| Ok(serde_json::from_slice(&json)?)).map_err(Error::file("read", &path))?;
+    Ok(Built { sources: [sources, build.read(&facts.members)?].concat(), facts, build: made })
+}
+
+/// The paths that cobc tries, and so found empty, before it comes to each COPY member among `files`,
+/// which are all that went into a build. This serves where cobc was not watched.
+pub fn tried_before(options: &Options, root: &Path, files: &[&str]) -> Vec<String> {
+    let folders: Vec<_> = [Path::new("")].into_iter().chain(options.copy_folders()).collect();
+    let text: String = files.iter().filter_map(|file| read_text(&root.join(file)).ok()).collect();
+    let before = |member: &&str| {
+        let file = Path::new(member).file_name().unwrap_or_default().to_string_lossy();
+        let bare = ENDINGS[1..].iter().find_map(|ending| file.strip_suffix(ending));
+        let name = bare.filter(|_| !text.contains(&*file)).unwrap_or(&file);
+        let tried = folders.iter().flat_map(|folder| ENDINGS.map(|ending| folder.join(format!("{name}{ending}"))));
+        let mut tried: Vec<_> = tried.map(|path| relative(root, &path)).collect();
+        // For a member from any other folder, the name that the program gives it is not known.
+        tried.truncate(tried.iter().position(|path| path == member).unwrap_or(0));
+        tried
     };
-    let path = folder.join(FACTS);
-    let facts = fs::read(&path).and_then(|json| Ok(serde_json::from_slice(&json)?));
-    Ok(Built { facts: facts.map_err(Error::file("read", &path))?, sources: [sources, members].concat(), folder })
+    let tried = files.iter().skip(options.sources.len()).flat_map(before);
+    tried.filter(|path| !files.contains(&path.as_str()) && !root.join(path).is_dir()).collect()
 }
 
 fn is_c(source: &Path) -> bool {
@@ -107,20 +118,25 @@ impl Build<'_> {
         paths.into_iter().map(|path| Source::read(self.root, path.as_ref())).collect()
     }
 
-    /// The digest of all that goes into the build, but for the COPY members.
-    fn recipe(&self, sources: &[Source]) -> Result<String> {
-        let cobc = Toolchain::locate()?;
-        let file = cobc.metadata().map_err(Error::file("read", &cobc))?;
+    /// The digest of all that goes into the build, but for the files that the compilers find for themselves.
+    fn recipe(&self, cobc: &Path, sources: &[Source]) -> String {
         let options = self.options;
-        // A flag may name a configuration file.
-        let named =
-            options.flags.iter().filter_map(|flag| Source::read(self.root, flag.rsplit('=').next()?.as_ref()).ok());
-        Ok(digest([
+        // `>>DEFINE NAME AS PARAMETER` takes the variable of that name.
+        let texts = options.sources.iter().filter_map(|source| read_text(&self.root.join(source)).ok());
+        let texts: Vec<_> = texts.map(|text| text.to_uppercase()).filter(|text| text.contains("DEFINE")).collect();
+        let lines: Vec<_> =
+            texts.iter().flat_map(|text| text.lines()).filter(|line| line.contains("PARAMETER")).collect();
+        let steers = |name: &str| {
+            STEERING.iter().any(|start| name.starts_with(start))
+                || lines.iter().flat_map(|line| line.split_whitespace()).any(|word| word.eq_ignore_ascii_case(name))
+        };
+        let variables: BTreeSet<_> = env::vars_os().filter(|(name, _)| steers(&name.to_string_lossy())).collect();
+        digest([
             concat!(env!("BUILDER_DIGEST"), env!("RUNTIME_DIGEST")).to_owned(),
-            format!("{:?}", (&cobc, file.len(), file.mtime(), COBC_VARIABLES.map(env::var_os))),
-            format!("{:?}", (options.cobc_flags(), self.copy_folders(), named.collect::<Vec<_>>())),
+            format!("{:?}", (cobc, ["gcc", "cc"].map(find_program), variables)),
+            format!("{:?}", (options.cobc_flags(), self.copy_folders())),
             format!("{:?}", (options.ebcdic_collation, options.no_probe, self.has_libraries, sources)),
-        ]))
+        ])
     }
 
     fn copy_folders(&self) -> Vec<String> {
@@ -128,17 +144,8 @@ impl Build<'_> {
         folders.filter(|folder| !folder.is_empty()).collect()
     }
 
-    /// The build's key. It covers the names of files that could come to stand in a member's way.
-    fn key(&self, recipe: &str, members: &[Source]) -> String {
-        let stems: BTreeSet<_> = members.iter().map(|member| stem(member.file.as_ref())).collect();
-        let folders = self.copy_folders().into_iter().chain([String::new()]).filter(|_| !stems.is_empty());
-        let rivals = folders.flat_map(|folder| entries(&self.root.join(folder)));
-        let rivals = rivals.filter(|path| stems.contains(&stem(path))).map(|path| relative(self.root, &path));
-        digest([recipe.to_owned(), format!("{members:?}")].into_iter().chain(rivals))
-    }
-
-    /// Builds, and writes the names of the COPY members to `list`.
-    fn make(&self, recipe: &str, list: &Path) -> Result<(PathBuf, Vec<Source>)> {
+    /// Builds into the folder `draft`.
+    fn make(&self, draft: &Path) -> Result<()> {
         let (toolchain, scratch) = (Toolchain::find()?, Scratch::new()?);
         let cobc = || {
             let mut command = toolchain.command(self.root, scratch.path());
@@ -172,32 +179,28 @@ impl Build<'_> {
             command.arg("-o").arg(executable).arg(&driver).args(units).args(&in_c);
             toolchain::run(&mut command)?.map(drop).map_err(Error::Unusable)
         };
-        let sources = self.read(&members)?;
-        let folder = cached("cobol", &self.key(recipe, &sources), |draft| {
-            let units: Vec<_> = (0..translations.len()).map(unit).collect();
-            let probe = thread::scope(|scope| {
-                let plain = scope.spawn(|| link(&units, draft.join(PLAIN)));
-                let probe = (!self.options.no_probe).then(|| {
+        let units: Vec<_> = (0..translations.len()).map(unit).collect();
+        let probe = thread::scope(|scope| {
+            // This link goes unwatched. It reads nothing of the user's that the plain one does not.
+            let probe = (!self.options.no_probe).then(|| {
+                scope.spawn(|| {
                     let (probe, _folder, units) = self.instrument(scratch.path(), &units, &translations)?;
                     link(&units, draft.join(PROBED)).map(|()| probe)
-                });
-                plain.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-                probe.transpose()
-            })?;
-            // What C code keeps on the heap, no reset can reach.
-            let ways = translations.iter().map(Translation::fastest).chain(in_c.first().map(|_| Way::Forked));
-            let facts = Facts {
-                compiler: format!("GnuCOBOL {}", toolchain.version),
-                fastest: ways.max().unwrap_or(Way::Isolated),
-                files: translations.iter().flat_map(|translation| translation.files(self.root)).collect(),
-                probe,
-            };
-            let json = serde_json::to_vec(&facts).map_err(Error::system("describe a build"))?;
-            write(&draft.join(FACTS), json)
+                })
+            });
+            link(&units, draft.join(PLAIN))?;
+            probe.map(|probe| probe.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).transpose()
         })?;
-        // A list that is cut short gives a key that no build has.
-        write(list, members.into_iter().collect::<Vec<_>>().join("\n"))?;
-        Ok((folder, sources))
+        // What C code keeps on the heap, no reset can reach.
+        let ways = translations.iter().map(Translation::fastest).chain(in_c.first().map(|_| Way::Forked));
+        let facts = Facts {
+            compiler: format!("GnuCOBOL {}", toolchain.version),
+            fastest: ways.max().unwrap_or(Way::Isolated),
+            files: translations.iter().flat_map(|translation| translation.files(self.root)).collect(),
+            probe,
+            members,
+        };
+        write(&draft.join(FACTS), serde_json::to_vec(&facts).map_err(Error::system("describe a build"))?)
     }
 
     /// Translates `source` to `c`, and leaves its headers and its listing beside that.

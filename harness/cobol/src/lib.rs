@@ -18,6 +18,7 @@ mod side;
 mod text;
 mod toolchain;
 
+pub use compile::tried_before;
 pub use executable::links_libcob;
 pub use names::{SERVICES, dd_name, missing_subprogram};
 pub use options::{Format, Options};

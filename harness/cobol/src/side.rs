@@ -8,8 +8,9 @@ use std::{
 };
 
 use yang_side::{
-    Ask, Ending, Error, Feed, Folder, Guest, Hosted, Identity, Marks, Observation, Point, Result, Role, Runner,
-    Setting, Side, Source, Trace, Via, Way, find_program, read_answer, relative, wire::Reader,
+    Ask, Build, Effect, Ending, Error, Feed, Folder, Guest, Hosted, Identity, Marks, Observation, Point, Result, Role,
+    Runner, Setting, Side, Source, Trace, Via, Way, find_program, read_answer, relative,
+    wire::{self, Put, Reader},
 };
 
 use crate::{
@@ -29,6 +30,8 @@ pub struct Cobol {
     probe: Option<Probe>,
     driver: Option<usize>,
     files: Vec<ProgramFile>,
+    /// Absent for an executable with no source.
+    build: Option<Build>,
     marks: Marks,
     /// It steps down when a host declines a case.
     fastest: Mutex<Way>,
@@ -37,7 +40,7 @@ pub struct Cobol {
 impl Cobol {
     /// Builds the program, or finds it in the cache.
     pub fn build(options: &Options, mut setting: Setting) -> Result<Self> {
-        let compile::Built { folder, sources, facts } = compile::build(options, &setting)?;
+        let compile::Built { build, sources, facts } = compile::build(options, &setting)?;
         let mut files = facts.files;
         for file in &mut files {
             file.port = file.port_among(&setting.ports);
@@ -64,8 +67,8 @@ impl Cobol {
                 compiler: Some(facts.compiler),
                 flags,
             },
-            plain: folder.join(compile::PLAIN),
-            probed: folder.join(if facts.probe.is_some() { compile::PROBED } else { compile::PLAIN }),
+            plain: build.folder.join(compile::PLAIN),
+            probed: build.folder.join(if facts.probe.is_some() { compile::PROBED } else { compile::PLAIN }),
             probe: facts.probe,
             driver: options.driver,
             marks: Marks::default(),
@@ -73,6 +76,7 @@ impl Cobol {
             setting,
             launch,
             files,
+            build: Some(build),
         })
     }
 
@@ -95,10 +99,16 @@ impl Cobol {
             probe: Some(Probe::default()),
             driver: None,
             files: Vec::new(),
+            build: None,
             marks: Marks::default(),
             fastest: Mutex::new(Way::Forked),
             setting,
         })
+    }
+
+    /// What the compiler made of its source.
+    pub fn compiled(&self) -> Option<&Build> {
+        self.build.as_ref()
     }
 
     /// The files that its source describes.
@@ -120,6 +130,23 @@ impl Cobol {
     fn ask(&self, ask: &Ask) -> Vec<u8> {
         let probe = self.probe.as_ref();
         probe.map_or(Vec::new(), |probe| [vec![1], probe.ask(ask, self.driver)].concat())
+    }
+
+    /// Reads the effects, as `runtime/files` writes them, and then the trace.
+    fn tail(&self, bytes: &[u8]) -> Result<(Trace, Vec<Effect>)> {
+        let mut reader = Reader(bytes);
+        let mut listed = Reader(reader.bytes().unwrap_or_default());
+        let next = || {
+            let (kind, port, bytes) = (listed.number()?, listed.number()? as usize, listed.bytes()?);
+            Some(match kind {
+                names::WORK_FILE => Effect::WorkFile(String::from_utf8_lossy(bytes).into_owned()),
+                names::CHANGED_INPUT => Effect::ChangedInput(port),
+                _ => Effect::Lengths(port, wire::lengths(bytes)),
+            })
+        };
+        let mut effects: Vec<_> = std::iter::from_fn(next).collect();
+        effects.sort();
+        Ok((self.trace(reader.0)?, effects))
     }
 
     /// Reads the probe's report, and after it the writers of each port's records.
@@ -146,19 +173,38 @@ impl Cobol {
         if ask.keep_in.is_some() && answer.exists() {
             fs::remove_file(&answer).map_err(Error::file("remove", &answer))?;
         }
+        if let Some(lengths) = feed.inputs.get(self.setting.ports.len()..).filter(|lengths| !lengths.is_empty()) {
+            let (path, mut bytes) = (folder.path().join(names::LENGTHS), Vec::new());
+            lengths.iter().for_each(|lengths| bytes.put_bytes(lengths));
+            fs::write(&path, bytes).map_err(Error::file("write", &path))?;
+        }
         let mut command = self.command(way);
         let probe_ask = if way == Way::Plain { Vec::new() } else { self.ask(ask) };
         command.env("YANG_ASK", probe_ask.iter().map(u8::to_string).collect::<Vec<_>>().join(" "));
         let mut seen = folder.run(&mut command)?;
         let answer = fs::read(answer).unwrap_or_default();
-        let answer = read_answer(&answer, &self.setting, |bytes| self.trace(bytes));
+        let answer = read_answer(&answer, &self.setting, |bytes| self.tail(bytes));
         match (answer.map_err(|error| self.name(error))?, &seen.ending) {
-            (Some(answer), Ending::Exit(_)) => (seen.ending, seen.trace) = (answer.ending, answer.trace),
+            (Some(answer), Ending::Exit(_)) => {
+                (seen.ending, seen.trace) = (answer.ending, answer.trace);
+                seen.effects.extend(answer.effects);
+            }
             (None, Ending::Exit(code)) => {
                 seen.ending = Ending::NoAnswer(format!("it exited with {code} behind libcob's back"));
             }
             _ => seen.outputs.fill(None),
         }
+        // In the folder, a work file looks like any other that was left.
+        let told = seen.effects.clone();
+        seen.effects.retain(|effect| match effect {
+            Effect::Wrote(name) => {
+                let is_work_file = self.work_files().iter().any(|file| names::same(file.dd_name(), name));
+                !belongs_to_harness(name) && !is_work_file && !told.contains(&Effect::WorkFile(name.clone()))
+            }
+            _ => true,
+        });
+        seen.effects.sort();
+        seen.effects.dedup();
         // Files that were never closed or unloaded would look unlike those of any other way.
         if matches!(seen.ending, Ending::NoAnswer(_) | Ending::NotStarted(_) | Ending::OutputCap) {
             seen.outputs.fill(None);
@@ -176,6 +222,11 @@ impl Cobol {
             error => error,
         }
     }
+}
+
+/// Whether a file in a case's folder is the harness's. Berkeley DB puts `__db.` before a draft's name.
+fn belongs_to_harness(file: &str) -> bool {
+    [names::ANSWER, names::LENGTHS].contains(&file) || file.trim_start_matches("__db.").starts_with(names::DATABASE)
 }
 
 fn work_files(files: &[ProgramFile]) -> impl Iterator<Item = &ProgramFile> {
@@ -232,8 +283,8 @@ impl Guest for Host<'_> {
         self.0.ask(ask)
     }
 
-    fn trace(&self, bytes: &[u8]) -> Result<Trace> {
-        self.0.trace(bytes)
+    fn tail(&self, bytes: &[u8]) -> Result<(Trace, Vec<Effect>)> {
+        self.0.tail(bytes)
     }
 }
 
@@ -256,7 +307,9 @@ impl Runner for CobolRunner<'_> {
             Ending::NotStarted(reason) => reason == names::DECLINED,
             ending => matches!(ending, Ending::NoAnswer(_)),
         };
-        if !seen.iter().any(is_declined) {
+        // C code may write past the run-time library. Only a folder for each case shows which case did.
+        let has_left_files = way == Way::Forked && host.has_left_files();
+        if !has_left_files && !seen.iter().any(is_declined) {
             return Ok(seen);
         }
         self.host = None;

@@ -58,7 +58,7 @@ impl Toolchain {
     }
 
     /// Where cobc is. This starts no process.
-    pub(crate) fn locate() -> Result<PathBuf> {
+    pub fn locate() -> Result<PathBuf> {
         let name = env::var_os("YANG_COBC").filter(|name| !name.is_empty()).unwrap_or("cobc".into());
         find_program(&name).ok_or_else(|| Error::Unusable(format!("{} is not found. {INSTALL}", name.display())))
     }

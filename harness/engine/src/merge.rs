@@ -54,6 +54,7 @@ pub fn merge(shards: &[PathBuf], out: &Path, root: Option<&Path>) -> Result<Stor
     // Every shard has the notices on the corpus.
     let notices: indexmap::IndexSet<_> = parts.iter().flat_map(|(_, opening, ..)| &opening.notices).collect();
     opening.notices = notices.into_iter().cloned().collect();
+    opening.join_conduct(parts.iter().map(|(_, opening, _, run)| (opening, run)))?;
     for (.., run) in &parts {
         for (ours, theirs) in opening.claim.steps.iter_mut().zip(&run.result.claim.steps) {
             ours.original.way = ours.original.way.max(theirs.original.way);

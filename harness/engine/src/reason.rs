@@ -67,6 +67,12 @@ pub(crate) enum Reason {
     NoFile { data: String, side: Side },
     /// A data set has too many differences in one case to keep each.
     Unlisted { data: String },
+    /// Indexed or relative records differ in length.
+    Length { data: String },
+    /// A side changed or deleted a data set that the spec says is only read.
+    ChangedInput { data: String, side: Side },
+    /// The original left something that the spec does not declare.
+    Undeclared { what: Undeclared, name: String },
     /// The original differs from itself.
     Varies { data: String, field: Option<String> },
     /// Neither side ended normally.
@@ -87,7 +93,20 @@ pub(crate) enum Reason {
     Crossing { at: Option<Place>, original: String, replacement: String },
 }
 
+/// What kind of thing an original left undeclared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) enum Undeclared {
+    File,
+    /// A member of a worker's answer.
+    Member,
+}
+
 impl Reason {
+    /// Whether it leaves open that the declared outputs match.
+    pub fn is_beside_the_outputs(&self) -> bool {
+        matches!(self, Self::Undeclared { .. } | Self::ChangedInput { side: Side::Original, .. })
+    }
+
     /// The reason of a difference in `data` for which there is no evidence but its values.
     pub fn of_values(data: &str, difference: &yang_compare::Difference) -> Self {
         let field = difference.base_field().map(str::to_owned);
@@ -124,6 +143,8 @@ impl Reason {
             | Self::NotRun { .. }
             | Self::OutsidePrecondition { .. }
             | Self::NothingCompared
+            | Self::Undeclared { .. }
+            | Self::ChangedInput { side: Side::Original, .. }
             | Self::NotHandedOn { .. } => Kind::NotCompared,
             Self::Unreached { .. } | Self::AfterLoss { .. } | Self::Crossing { .. } => Kind::AccidentalAgreement,
             _ => Kind::Divergence,
@@ -162,6 +183,9 @@ impl Reason {
             Self::NoFile { .. } => "missing-output",
             Self::Unlisted { .. } => "too-many-differences",
             Self::Varies { .. } => VARIES,
+            Self::Length { .. } => "record-length",
+            Self::ChangedInput { .. } => "changed-input",
+            Self::Undeclared { .. } => "undeclared-output",
             Self::BothFailed { .. } => "both-failed",
             Self::NotRun { .. } => "not-run",
             Self::OutsidePrecondition { .. } => "outside-precondition",
@@ -200,6 +224,22 @@ impl Reason {
             Self::Unlisted { data } => format!(
                 "{data} has over {} differences in one case. Those beyond are counted, and not listed.",
                 crate::judge::MOST_LISTED
+            ),
+            Self::Length { data } => format!("Records of {data} differ in length."),
+            Self::ChangedInput { data, side: Side::Original } => format!(
+                r#"The original changed or deleted its input {data}, and nothing compared that. Give it role = "update"."#
+            ),
+            Self::ChangedInput { data, .. } => format!("The replacement changed or deleted its input {data}."),
+            Self::Undeclared { what: Undeclared::File, name } if crate::plan::is_name(name) => format!(
+                r#"The original left the file "{name}", which nothing compared. Add [data.{name}] with role = "output"."#
+            ),
+            Self::Undeclared { what: Undeclared::File, name } => format!(
+                "The original left the file {name:?}, which nothing compared. Add a [data.NAME] with \
+                 role = \"output\", and give the file that name."
+            ),
+            Self::Undeclared { what: Undeclared::Member, name } => format!(
+                "The original's answer has a member {name:?}, which nothing compared. Declare an output, and give \
+                 it under \"outputs\"."
             ),
             Self::Varies { data, field } => format!(
                 "{} varies between two runs of the original on one case. Fix its source of chance, or add a rule.",
@@ -254,6 +294,10 @@ impl Reason {
             }
             Self::NoFile { data, side } => vec!["no-file".into(), data.clone(), side.to_string()],
             Self::Unlisted { data } => vec!["unlisted".into(), data.clone()],
+            Self::Length { data } => vec!["length".into(), data.clone()],
+            Self::ChangedInput { data, side } => vec!["changed-input".into(), data.clone(), side.to_string()],
+            Self::Undeclared { what: Undeclared::File, name } => vec!["undeclared-file".into(), name.clone()],
+            Self::Undeclared { what: Undeclared::Member, name } => vec!["undeclared-member".into(), name.clone()],
             Self::Varies { data, field } => vec!["varies".into(), data.clone(), text(field)],
             Self::BothFailed { original, replacement } => vec!["both".into(), original.clone(), replacement.clone()],
             Self::NotRun { side, ending } => {

@@ -17,7 +17,7 @@ use crate::{
     conclude::{Conclusion, conclude},
     corpus::Cases,
     journal::{Journal, Opening, Recorder},
-    judge::{Care, Lab},
+    judge::{Care, Lab, Sample, Stateful},
     store::{JOURNAL, RunFolder},
 };
 
@@ -73,14 +73,23 @@ pub(crate) fn run_as(command: &str, plan: &Plan, corpus: &Corpus, options: &RunO
                 format!("this run was begun with another {what}; run without --resume"),
             ));
         }
+        plan.resume_conduct(path)?;
         care.floor = care.floor.max(earlier.floor);
+        earlier.stateful.iter().for_each(|&(step, side)| plan.steps[step].arms[side].side.keep_cases_apart());
         opening = earlier;
+    }
+    if options.resume || options.shard.is_some() {
+        plan.watch_every_case();
+    }
+    if command == "run" {
+        plan.name_unused_captures(corpus)?;
     }
     let label =
         options.shard.map_or_else(|| command.to_owned(), |shard| format!("shard-{}-of-{}", shard.index, shard.of));
     let folder =
         RunFolder::begin(root, unfinished.as_deref().or(options.out.as_deref()), &label, plan.file.spec.keep_runs)?;
     let path = folder.path().join(JOURNAL);
+    plan.save_conduct(folder.path(), &mut None)?;
     let mut journal = if earlier.is_some() { Journal::open(&path, true)? } else { Journal::create(&path, &opening)? };
 
     loop {
@@ -92,6 +101,7 @@ pub(crate) fn run_as(command: &str, plan: &Plan, corpus: &Corpus, options: &RunO
                         conclusion.result.notices.extend(arm.side.notice());
                     }
                 }
+                plan.report_conduct(earlier.is_some(), &mut conclusion.result);
                 return StoredRun::store(&folder, *conclusion, &opening.listings);
             }
             Outcome::Mismatch { case, program } => {
@@ -104,9 +114,19 @@ pub(crate) fn run_as(command: &str, plan: &Plan, corpus: &Corpus, options: &RunO
                     "On the case {case}, {program} answered otherwise on its plain build in a fresh process. \
                      All cases were run again {how}."
                 ));
-                journal = Journal::create(&path, &opening)?;
+            }
+            Outcome::Stateful(Stateful { step, side, case }) => {
+                let worker = &plan.steps[step].arms[side].side;
+                worker.keep_cases_apart();
+                opening.stateful.insert((step, side));
+                opening.notices.push(format!(
+                    "{} carries state between cases: on the case {case}, it answered otherwise in a fresh process. \
+                     All cases were run again with a fresh worker for each.",
+                    worker.identity().name
+                ));
             }
         }
+        journal = Journal::create(&path, &opening)?;
     }
 }
 
@@ -117,6 +137,7 @@ enum Outcome {
         case: String,
         program: String,
     },
+    Stateful(Stateful),
 }
 
 /// One pass over the corpus, with one degree of care.
@@ -133,6 +154,8 @@ struct Attempt<'a> {
 struct Shared<'a> {
     cases: Mutex<Cases<'a>>,
     journal: Mutex<Journal>,
+    /// The version of the sides' conduct that is saved.
+    saved: Mutex<Option<u64>>,
     taken: AtomicU64,
     done: AtomicU64,
     stop: AtomicBool,
@@ -156,6 +179,7 @@ impl<'a> Attempt<'a> {
         let shared = Shared {
             cases: Mutex::new(self.corpus.cases(self.plan, &wanted)),
             journal: Mutex::new(journal),
+            saved: Mutex::default(),
             taken: done.count.into(),
             done: done.count.into(),
             stop: false.into(),
@@ -163,20 +187,31 @@ impl<'a> Attempt<'a> {
         };
         let pool = rayon::ThreadPoolBuilder::new().num_threads(shared.jobs).build().map_err(Error::new)?;
         let endings = pool.broadcast(|_| {
-            let mut lab = Lab::new(self.plan, self.care);
-            let ending = self.work(&mut lab, &shared);
+            let (mut lab, mut sample) = (Lab::new(self.plan, self.care), Sample::default());
+            let ending = self.work(&mut lab, &mut sample, &shared);
             shared.stop.fetch_or(!matches!(ending, Ok(None)), Relaxed);
-            (lab, ending)
+            (lab, sample, ending)
         });
-        let mut labs = Vec::new();
+        let (mut labs, mut samples) = (Vec::new(), Vec::new());
         let mut interrupted = false;
-        for (lab, ending) in endings {
+        for (lab, sample, ending) in endings {
+            samples.push(sample);
             labs.push(Mutex::new(lab));
             match ending {
                 Ok(Some(mismatch)) => return Ok(mismatch),
                 Err(error) if !error.is_interrupt() => return Err(error),
                 ending => interrupted |= ending.is_err(),
             }
+        }
+        let check = || {
+            yang_side::check_interrupt()?;
+            samples.push(self.sample_of(&done, &mut lock(&labs[0]))?);
+            Sample::check(self.plan, samples)
+        };
+        match pool.install(check) {
+            Ok(Some(worker)) => return Ok(Outcome::Stateful(worker)),
+            Err(error) if !error.is_interrupt() => return Err(error),
+            checked => interrupted |= checked.is_err(),
         }
         let journal = shared.journal.into_inner().unwrap_or_else(PoisonError::into_inner);
         let mut conclusion = conclude(self.opening, std::slice::from_ref(&journal), self.folder)?;
@@ -194,9 +229,9 @@ impl<'a> Attempt<'a> {
     }
 
     /// One thread's share: batch after batch until the corpus is spent.
-    fn work(&self, lab: &mut Lab<'a>, shared: &Shared) -> Result<Option<Outcome>> {
+    fn work(&self, lab: &mut Lab<'a>, sample: &mut Sample, shared: &Shared) -> Result<Option<Outcome>> {
         let mut recorder = Recorder::new(self.plan);
-        let due = self.opening.due();
+        let (due, last) = (self.opening.due(), self.corpus.count() - 1);
         let mut size = 1;
         while !shared.stop.load(Relaxed) {
             yang_side::check_interrupt()?;
@@ -217,12 +252,29 @@ impl<'a> Attempt<'a> {
                     }
                 }
             }
+            for (case, trials) in cases.iter().zip(&trials) {
+                trials.iter().for_each(|trial| sample.offer(self.plan, self.care, case, trial, last));
+            }
+            // No batch may be in the journal before what it read is on disk.
+            self.plan.save_conduct(self.folder.path(), &mut lock(&shared.saved))?;
             let frame = Journal::frame(&recorder.record(&cases, &trials))?;
             lock(&shared.journal).append(&frame)?;
             let done = shared.done.fetch_add(cases.len() as u64, Relaxed) + cases.len() as u64;
             self.options.progress.inspect(|progress| progress(done, due));
         }
         Ok(None)
+    }
+
+    /// The answers that workers gave before a run was resumed are gone, so the first few are given again.
+    fn sample_of(&self, done: &Done, lab: &mut Lab<'a>) -> Result<Sample> {
+        let mut sample = Sample::default();
+        if done.count > 0 && self.plan.arms().any(|arm| arm.may_carry_state(self.care)) {
+            let cases = take(&mut self.corpus.cases(self.plan, &|ordinal| done.contains(ordinal)), 64)?;
+            for (case, trials) in cases.iter().zip(lab.judge(&cases)?) {
+                trials.iter().for_each(|trial| sample.offer(self.plan, self.care, case, trial, u64::MAX));
+            }
+        }
+        Ok(sample)
     }
 
     /// Replays each finding's first case on the plain builds, which must show the same differences.
@@ -233,8 +285,7 @@ impl<'a> Attempt<'a> {
         pool: &rayon::ThreadPool,
         labs: &[Mutex<Lab<'a>>],
     ) -> Result<Option<Outcome>> {
-        let arms = || self.plan.steps.iter().flat_map(|step| &step.arms);
-        if self.care.floor == Way::Plain || !arms().any(|arm| arm.side.has_plain_form()) {
+        if self.care.floor == Way::Plain || !self.plan.arms().any(|arm| arm.side.has_plain_form()) {
             return Ok(None);
         }
         let firsts: HashSet<_> = conclusion

@@ -6,7 +6,10 @@ use std::{
     path::{Component, Path, PathBuf},
 };
 
-use crate::{Error, Result, Source};
+use crate::{Error, Reads, Result, Source, Watch};
+
+/// The file, in a build's folder, that lists what the build read.
+const READS: &str = "reads.json";
 
 /// The BLAKE3 digest, in hex, of several parts. Where one part ends and the next begins counts.
 pub fn digest<Part: AsRef<[u8]>>(parts: impl IntoIterator<Item = Part>) -> String {
@@ -28,23 +31,25 @@ impl Source {
 
 /// `path` as a report names it: relative to `root`, unless the two share no folder.
 pub fn relative(root: &Path, path: &Path) -> String {
-    fn tidy(path: &Path) -> Vec<Component<'_>> {
-        let mut parts = Vec::new();
-        for part in path.components() {
-            match (part, parts.last()) {
-                (Component::CurDir, _) => {}
-                (Component::ParentDir, Some(Component::Normal(_))) => _ = parts.pop(),
-                _ => parts.push(part),
-            }
-        }
-        parts
-    }
-    let path = root.join(path);
-    let (root, path) = (tidy(root), tidy(&path));
+    let (root, path) = (tidy(root), tidy(&root.join(path)));
+    let (root, path): (Vec<_>, Vec<_>) = (root.components().collect(), path.components().collect());
     let shared = root.iter().zip(&path).take_while(|(ours, theirs)| ours == theirs).count();
     let (up, rest) = if shared > 1 { (root.len() - shared, &path[shared..]) } else { (0, &path[..]) };
     let parts = std::iter::repeat_n(&Component::ParentDir, up).chain(rest);
     parts.collect::<PathBuf>().to_string_lossy().into_owned()
+}
+
+/// `path` with each `.` and `..` worked out, as if it held no link.
+pub(crate) fn tidy(path: &Path) -> PathBuf {
+    let mut tidy = PathBuf::with_capacity(path.as_os_str().len());
+    for part in path.components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir if tidy.file_name().is_some() => _ = tidy.pop(),
+            _ => tidy.push(part),
+        }
+    }
+    tidy
 }
 
 /// The cache's folder for one `kind` of thing, under `YANG_CACHE`, or else `yang` in the user's
@@ -74,6 +79,49 @@ pub fn cached(kind: &str, key: &str, make: impl FnOnce(&Path) -> Result<()>) -> 
         }
     }
     Ok(folder)
+}
+
+/// What a compiler made.
+pub struct Build {
+    /// The folder that holds it. Its name changes with all that went into it.
+    pub folder: PathBuf,
+    /// What the compiler read.
+    pub reads: Reads,
+    /// A build of which that is not fully known serves only once.
+    _unkept: Option<tempfile::TempDir>,
+}
+
+/// The build of `recipe` that read nothing which has changed since, or else the one that `make` puts
+/// into a folder now. Only what `make` starts on its own thread is watched.
+/// `tool` is the compiler, and `root` the spec's folder.
+pub fn built(kind: &str, recipe: &str, root: &Path, tool: &Path, make: impl Fn(&Path) -> Result<()>) -> Result<Build> {
+    let kind = format!("{kind}/{recipe}");
+    let parent = cache_folder(&kind)?;
+    let if_current = |folder: PathBuf| {
+        let reads: Reads = serde_json::from_slice(&fs::read(folder.join(READS)).ok()?).ok()?;
+        reads.changes(root).is_empty().then_some(Build { folder, reads, _unkept: None })
+    };
+    let kept = fs::read_dir(&parent).into_iter().flatten().flatten();
+    let kept = kept.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    if let Some(build) = kept.map(|entry| entry.path()).find_map(if_current) {
+        return Ok(build);
+    }
+    let watch = Watch::of_build(root, tool);
+    let attempt = || {
+        let draft = tempfile::tempdir_in(&parent).map_err(Error::file("make a folder in", &parent))?;
+        make(draft.path()).map(|()| draft)
+    };
+    let draft = watch.watcher().during(attempt).unwrap_or_else(attempt)?;
+    let reads = watch.reads();
+    if !reads.doubts.is_empty() {
+        return Ok(Build { folder: draft.path().to_owned(), reads, _unkept: Some(draft) });
+    }
+    let json = serde_json::to_vec(&reads).map_err(Error::system("describe a build"))?;
+    let folder = cached(&kind, &digest([&json]), |folder| {
+        fs::write(draft.path().join(READS), &json).map_err(Error::file("write in", draft.path()))?;
+        fs::rename(draft.path(), folder).map_err(Error::file("make", folder))
+    })?;
+    Ok(Build { folder, reads, _unkept: None })
 }
 
 /// The executable that the shell would run for `program`.

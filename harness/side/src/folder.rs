@@ -8,7 +8,8 @@ use std::{
 };
 
 use crate::{
-    Ask, Ending, Error, Feed, Observation, Result, Scratch, Setting, Trace, Via, janitor::free_bytes, run_process,
+    Ask, Effect, Ending, Error, Feed, Observation, Port, Result, Role, Scratch, Setting, Trace, Via,
+    janitor::free_bytes, run_process,
 };
 
 /// The file, in the folder, that `YANG_MARKS` names.
@@ -21,6 +22,7 @@ pub struct Folder<'a> {
     setting: &'a Setting,
     path: PathBuf,
     stdin: &'a [u8],
+    inputs: Vec<&'a [u8]>,
     /// Absent where the folder is to be left for a debugger.
     scratch: Option<Scratch>,
 }
@@ -32,7 +34,7 @@ impl<'a> Folder<'a> {
             Some(path) => fs::create_dir_all(path).map(|()| (path.clone(), None)).map_err(Error::file("make", path))?,
             None => Scratch::new().map(|scratch| (scratch.path().to_owned(), Some(scratch)))?,
         };
-        let mut folder = Self { setting, path, stdin: &[], scratch };
+        let mut folder = Self { setting, path, stdin: &[], inputs: feed.inputs.clone(), scratch };
         for (port, &bytes) in setting.ports.iter().zip(&feed.inputs).filter(|(port, _)| port.role.is_read()) {
             if port.via == Via::Stdin {
                 folder.stdin = bytes;
@@ -60,6 +62,7 @@ impl<'a> Folder<'a> {
         }
         setting.export(command.current_dir(&self.path));
         let mut finished = run_process(command, self.stdin, setting.timeout, setting.output_cap)?;
+        let effects = self.effects();
         if self.scratch.is_none() {
             self.write("run.sh", self.script(command).as_bytes())?;
         }
@@ -81,7 +84,28 @@ impl<'a> Folder<'a> {
             return Err(Error::file("trust the outputs in", &self.path)(ErrorKind::StorageFull.into()));
         }
         let log = String::from_utf8_lossy(&finished.stdout).into_owned() + &finished.stderr;
-        Ok(Observation { ending: finished.ending, outputs, log, trace: Trace::default() })
+        Ok(Observation { ending: finished.ending, outputs, log, trace: Trace::default(), effects })
+    }
+
+    /// The files that the side left and nothing declares, and the inputs that it changed.
+    fn effects(&self) -> Vec<Effect> {
+        let ports = &self.setting.ports;
+        // A folder that is kept holds standard input as a file too.
+        let is_laid = |port: &Port| port.via == Via::File || (port.via == Via::Stdin && self.scratch.is_none());
+        let is_declared = |name: &str| name == MARKS || ports.iter().any(|port| is_laid(port) && port.name == name);
+        let mut effects: Vec<_> = files_in(&self.path, is_declared).into_iter().map(Effect::Wrote).collect();
+        for (index, (port, given)) in ports.iter().zip(&self.inputs).enumerate() {
+            if port.role == Role::Input && port.via == Via::File && !self.holds(&port.name, given) {
+                effects.push(Effect::ChangedInput(index));
+            }
+        }
+        effects
+    }
+
+    fn holds(&self, name: &str, given: &[u8]) -> bool {
+        let path = self.path.join(name);
+        fs::metadata(&path).is_ok_and(|file| file.is_file() && file.len() == given.len() as u64)
+            && fs::read(&path).is_ok_and(|bytes| bytes == given)
     }
 
     /// The lines that the side appended to `YANG_MARKS`.
@@ -125,6 +149,23 @@ impl<'a> Folder<'a> {
         }
         script + "\n"
     }
+}
+
+/// The paths of the files under `folder`, in order, but for the entries that `is_known` accepts.
+pub fn files_in(folder: &Path, is_known: impl Fn(&str) -> bool) -> Vec<String> {
+    let (mut files, mut folders) = (Vec::new(), vec![PathBuf::new()]);
+    while let Some(within) = folders.pop() {
+        for entry in fs::read_dir(folder.join(&within)).into_iter().flatten().flatten() {
+            let path = within.join(entry.file_name());
+            match path.to_string_lossy() {
+                name if is_known(&name) => {}
+                _ if entry.file_type().is_ok_and(|kind| kind.is_dir()) => folders.push(path),
+                name => files.push(name.into_owned()),
+            }
+        }
+    }
+    files.sort();
+    files
 }
 
 impl Setting {

@@ -4,7 +4,7 @@
 use std::{fs, ops::Range, process::Command, ptr, time::Instant};
 
 use crate::{
-    Ask, Child, Ending, Error, Feed, Observation, Result, Runner, Scratch, Setting, Trace, Way,
+    Ask, Child, Effect, Ending, Error, Feed, Observation, Result, Runner, Scratch, Setting, Trace, Way, files_in,
     wire::{self, End, Put, Reader},
 };
 
@@ -23,7 +23,7 @@ pub trait Guest: Send {
     fn ask(&self, ask: &Ask) -> Vec<u8>;
 
     /// Reads what the program appended to an answer.
-    fn trace(&self, bytes: &[u8]) -> Result<Trace>;
+    fn tail(&self, bytes: &[u8]) -> Result<(Trace, Vec<Effect>)>;
 }
 
 /// Runs a [`Guest`]'s cases.
@@ -54,6 +54,11 @@ impl<'a, G: Guest> Hosted<'a, G> {
     /// [`Way::Resident`] keeps one process, and any other way starts one for each case.
     pub fn new(guest: G, setting: &'a Setting, way: Way) -> Self {
         Self { guest, setting, way, host: None, request: Vec::new(), received: Vec::new() }
+    }
+
+    /// Whether the process that is waiting has files in its folder, which belong to no one case.
+    pub fn has_left_files(&self) -> bool {
+        self.host.as_ref().is_some_and(|host| !files_in(host.folder.path(), |name| name == PROGRESS_FILE).is_empty())
     }
 
     fn start(&self) -> Result<std::result::Result<Host, Ending>> {
@@ -122,7 +127,7 @@ impl<'a, G: Guest> Hosted<'a, G> {
     ) -> Result<Option<Stop>> {
         self.request.clear();
         self.received.clear();
-        put_request(&mut self.request, self.setting.ports.len(), feeds, ask);
+        put_request(&mut self.request, feeds, ask);
         let (first, patience) = (seen.len(), self.setting.timeout + wire::HOLD);
         let mut unsent = &self.request[..];
         let mut deadline = Instant::now() + patience;
@@ -140,7 +145,7 @@ impl<'a, G: Guest> Hosted<'a, G> {
                     break;
                 };
                 let due = seen.len() - first < feeds.len();
-                match read_answer(answer, self.setting, |bytes| self.guest.trace(bytes))? {
+                match read_answer(answer, self.setting, |bytes| self.guest.tail(bytes))? {
                     Some(observation) if due => seen.push(observation),
                     _ => {
                         return Err(Error::Unusable("a host's answers are garbled; run again with --isolate".into()));
@@ -189,14 +194,15 @@ impl Host {
     }
 }
 
-fn put_request(request: &mut Vec<u8>, ports: usize, feeds: &[Feed<'_>], ask: &[u8]) {
+fn put_request(request: &mut Vec<u8>, feeds: &[Feed<'_>], ask: &[u8]) {
+    let ports = feeds.iter().map(|feed| feed.inputs.len()).max().unwrap_or_default();
     wire::put_frame(request, |batch| {
         batch.put_bytes(ask);
         batch.put_number(ports as u64);
         batch.put_number(feeds.len() as u64);
         let mut previous: Vec<&[u8]> = vec![&[]; ports];
         for feed in feeds {
-            for (&input, previous) in feed.inputs.iter().zip(&mut previous) {
+            for (&input, previous) in feed.inputs.iter().chain(std::iter::repeat(&&[][..])).zip(&mut previous) {
                 // Reference data that the cases share travels once.
                 batch.put_optional(Some(input).filter(|&input| !ptr::eq(input, *previous)));
                 *previous = input;
@@ -205,11 +211,11 @@ fn put_request(request: &mut Vec<u8>, ports: usize, feeds: &[Feed<'_>], ask: &[u
     });
 }
 
-/// The observation in an answer, or `None` if the answer is malformed. `trace` reads its tail.
+/// The observation in an answer, or `None` if the answer is malformed. `tail` reads what follows the log.
 pub fn read_answer(
     answer: &[u8],
     setting: &Setting,
-    trace: impl FnOnce(&[u8]) -> Result<Trace>,
+    tail: impl FnOnce(&[u8]) -> Result<(Trace, Vec<Effect>)>,
 ) -> Result<Option<Observation>> {
     let mut reader = Reader(answer);
     let mut head = || {
@@ -236,5 +242,6 @@ pub fn read_answer(
         End::OutsidePrecondition(clause) => Ending::OutsidePrecondition(clause.into()),
         End::BrokenContract(clause) => Ending::BrokenContract(clause.into()),
     };
-    Ok(Some(Observation { ending, outputs, log: String::from_utf8_lossy(log).into_owned(), trace: trace(reader.0)? }))
+    let (trace, effects) = tail(reader.0)?;
+    Ok(Some(Observation { ending, outputs, log: String::from_utf8_lossy(log).into_owned(), trace, effects }))
 }

@@ -72,6 +72,11 @@ impl Janitor {
     }
 }
 
+/// The folder that holds every [`Scratch`].
+pub(crate) fn scratch_folder() -> Result<PathBuf> {
+    with_janitor(|janitor| Ok(janitor.scratch.canonicalize().unwrap_or_else(|_| janitor.scratch.clone())))
+}
+
 fn shell(script: &str) -> Command {
     let mut command = Command::new("/bin/sh");
     command.args(["-c", script, "yang-janitor"]).current_dir("/").process_group(0);

@@ -17,12 +17,31 @@ pub struct Observation {
     pub log: String,
     /// Its route and its losses, as far as they can be seen.
     pub trace: Trace,
+    /// What else it did, in order.
+    pub effects: Vec<Effect>,
+}
+
+/// Something that a side did, and that the bytes of its outputs do not show.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Effect {
+    /// It left a file of this name in its folder, and that is no data set.
+    Wrote(String),
+    /// It wrote a file of this name and read it back, and that is no data set.
+    WorkFile(String),
+    /// A file of this name lies among its recorded outputs, and is plainly none of them.
+    Beside(String),
+    /// A worker's answer has a member of this name, which means nothing.
+    Said(String),
+    /// It changed or deleted the input on this port.
+    ChangedInput(usize),
+    /// The lengths of the records of this indexed or relative port, where some were padded to be flat.
+    Lengths(usize, Vec<u32>),
 }
 
 impl Observation {
     /// An observation that holds nothing but an ending, for a side with `ports` ports.
     pub fn ended(ending: Ending, ports: usize) -> Self {
-        Self { ending, outputs: vec![None; ports], log: String::new(), trace: Trace::default() }
+        Self { ending, outputs: vec![None; ports], log: String::new(), trace: Trace::default(), effects: Vec::new() }
     }
 }
 

@@ -81,7 +81,7 @@ impl Child {
         let group = Group::take()?;
         command.process_group(group.id());
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut process = match command.spawn() {
+        let mut process = match crate::reads::spawn(command) {
             Ok(process) => process,
             Err(error) if is_shortage(&error) => {
                 return Err(Error::system("start a process")(error));

@@ -23,6 +23,9 @@ pub trait Side: Send + Sync {
         false
     }
 
+    /// Has every later case run in a process of its own, where it would share one with no reset.
+    fn keep_cases_apart(&self) {}
+
     /// A runner for one thread. A way that the side lacks falls to the next safer one.
     fn runner(&self, way: Way) -> Result<Box<dyn Runner + '_>>;
 
@@ -61,6 +64,8 @@ pub struct Feed<'a> {
     /// The case's name.
     pub name: &'a str,
     /// One entry for each port, in this side's own framing and encoding. Empty for an output.
+    /// Where an indexed or relative input has records that were padded to be flat, a second entry for
+    /// each port follows, with the lengths of its records as [`put_lengths`](crate::wire::put_lengths) writes them.
     pub inputs: Vec<&'a [u8]>,
 }
 

@@ -169,6 +169,17 @@ pub fn put_answer<'a>(
     answer.put_bytes(log.as_ref());
 }
 
+/// Appends the lengths of a file's records.
+pub fn put_lengths(bytes: &mut Vec<u8>, lengths: &[u32]) {
+    lengths.iter().for_each(|&length| bytes.put_number(length.into()));
+}
+
+/// Reads what [`put_lengths`] wrote.
+pub fn lengths(bytes: &[u8]) -> Vec<u32> {
+    let mut reader = Reader(bytes);
+    std::iter::from_fn(|| Some(reader.number()? as u32)).collect()
+}
+
 /// Appends a frame that `fill` writes.
 pub fn put_frame(frames: &mut Vec<u8>, fill: impl FnOnce(&mut Vec<u8>)) {
     frames.extend_from_slice(&[0; 8]);

@@ -46,31 +46,51 @@ fn restate(bytes: &mut [u8], descriptors: &[(usize, usize)], counted: usize) {
     }
 }
 
-/// A relative file with slots of `longest` bytes, from flat records of `length`.
-pub fn to_slots(flat: &[u8], length: usize, longest: usize) -> Vec<u8> {
+/// A relative file with slots of `longest` bytes, from flat records of `length`. Those that were padded
+/// to that have their own `lengths`.
+pub fn to_slots(flat: &[u8], length: usize, lengths: &[usize], longest: usize) -> Vec<u8> {
     let mut slots = Vec::new();
-    for record in flat.chunks(length) {
+    for (number, record) in flat.chunks(length).enumerate() {
+        let record = &record[..lengths.get(number).copied().unwrap_or(length)];
         let used = record.iter().any(|&byte| byte != 0);
-        slots.extend(if used { length } else { 0 }.to_ne_bytes());
+        slots.extend(if used { record.len() } else { 0 }.to_ne_bytes());
         put_padded(&mut slots, record, longest);
     }
     slots
 }
 
 /// The reverse of [`to_slots`].
-pub fn from_slots(slots: &[u8], length: usize, longest: usize) -> Vec<u8> {
-    let mut flat = Vec::new();
+pub fn from_slots(slots: &[u8], length: usize, longest: usize) -> Padded {
+    let (mut flat, empty) = (Padded::default(), vec![0; length]);
     for (used, slot) in slots.chunks(SLOT_HEADER + longest).filter_map(<[u8]>::split_first_chunk) {
         match usize::from_ne_bytes(*used) {
-            0 => flat.resize(flat.len() + length, 0),
-            used => put_padded(&mut flat, &slot[..used.min(slot.len())], length),
+            0 => flat.push(&empty, length),
+            used => flat.push(&slot[..used.min(slot.len())], length),
         }
     }
     flat
 }
 
+/// Records that are padded to one length.
+#[derive(Default)]
+pub struct Padded {
+    pub bytes: Vec<u8>,
+    /// The length that each had before. Empty while none was shorter.
+    pub lengths: Vec<u32>,
+}
+
+impl Padded {
+    pub fn push(&mut self, record: &[u8], length: usize) {
+        if record.len() < length || !self.lengths.is_empty() {
+            self.lengths.resize(self.bytes.len() / length, length as u32);
+            self.lengths.push(record.len() as u32);
+        }
+        put_padded(&mut self.bytes, record, length);
+    }
+}
+
 /// Appends `record`, and then spaces if it is shorter than `length`.
-pub fn put_padded(flat: &mut Vec<u8>, record: &[u8], length: usize) {
+fn put_padded(flat: &mut Vec<u8>, record: &[u8], length: usize) {
     flat.extend_from_slice(record);
     flat.resize(flat.len() + length.saturating_sub(record.len()), b' ');
 }

@@ -62,14 +62,18 @@ pub fn use_folder(folder: PathBuf, probed: bool) {
 /// Gives each port its content, where files are in memory.
 pub fn begin(inputs: &[&[u8]]) {
     SETS.with(|sets| {
-        if sets.folder.is_some() {
-            return;
+        if let Some(folder) = &sets.folder {
+            let given = std::fs::read(folder.join(names::LENGTHS)).unwrap_or_default();
+            let mut given = wire::Reader(&given);
+            return sets.all.iter_mut().for_each(|set| set.lengths = wire::lengths(given.bytes().unwrap_or_default()));
         }
         memory::clear();
         sets.all.truncate(sets.lasting);
         for (number, set) in sets.all.iter_mut().enumerate() {
             set.form = Form::Flat;
             set.writers.clear();
+            set.changed = false;
+            set.lengths = inputs.get(PLAN.ports.len() + number).map_or(Vec::new(), |given| wire::lengths(given));
             if set.port.is_some_and(|port| port.read) {
                 MEMORY.with(|memory| {
                     let content = memory.file(set.file);
@@ -94,9 +98,8 @@ pub fn finish(ended_normally: bool) -> Result<(), String> {
         for set in sets.all.iter_mut().filter(is_due) {
             set.flatten().map_err(|(Trouble::Data(message) | Trouble::Fatal(message))| message)?;
         }
-        let is_work_file = |set: &Set| PLAN.work_files.iter().any(|name| names::same(name, &set.name));
         let mut undeclared = sets.all[sets.lasting..].iter();
-        match undeclared.find(|set| ended_normally && set.unread && !is_work_file(set)) {
+        match undeclared.find(|set| ended_normally && set.unread && !set.is_known_work_file()) {
             Some(Set { name, .. }) => Err(format!(
                 "it writes {name}, which the spec does not declare, so that would go uncompared. \
                  Add [data.{}] with role = \"output\"",
@@ -118,6 +121,34 @@ pub fn put_answer(answer: &mut Vec<u8>, end: End<'_>) {
             wire::put_answer(answer, end, outputs, log.concat());
         });
     });
+}
+
+/// Appends what the program did that its flat outputs do not show.
+pub fn put_effects(answer: &mut Vec<u8>) {
+    let mut effects = Vec::new();
+    let mut put = |kind, port: usize, bytes: &[u8]| {
+        effects.put_number(kind);
+        effects.put_number(port as u64);
+        effects.put_bytes(bytes);
+    };
+    SETS.with(|sets| {
+        for (number, set) in sets.all.iter().enumerate() {
+            match set.port {
+                Some(port) if port.written && !set.lengths.is_empty() => {
+                    let mut lengths = Vec::new();
+                    wire::put_lengths(&mut lengths, &set.lengths);
+                    put(names::RECORD_LENGTHS, number, &lengths);
+                }
+                Some(port) if !port.written && set.changed => put(names::CHANGED_INPUT, number, &[]),
+                // The harness knows those that the source shows.
+                None if number >= sets.lasting && set.exists() && !set.is_known_work_file() => {
+                    put(names::WORK_FILE, number, set.name.as_bytes());
+                }
+                _ => {}
+            }
+        }
+    });
+    answer.put_bytes(&effects);
 }
 
 /// Appends, for each port, the leg that last wrote each of its records.

@@ -5,13 +5,14 @@ use std::{fs, io::ErrorKind, path::PathBuf};
 
 use super::{
     database::Database,
-    forms,
+    forms::{self, Padded},
     indexed::Cursor,
     memory::{MEMORY, STREAMS},
     table::{Key, Table},
 };
 use crate::{
-    libcob::{ACCESS_SEQUENTIAL, File, I_O, INDEXED, OUTPUT, RELATIVE, SEQUENTIAL, global},
+    libcob::{ACCESS_SEQUENTIAL, File, I_O, INDEXED, INPUT, OUTPUT, RELATIVE, SEQUENTIAL, global},
+    names,
     plan::{Indexing, PLAN, Port},
 };
 
@@ -43,6 +44,10 @@ pub struct Set {
     pub table: Option<Table>,
     /// Whether the program has opened it for writing, and not for reading since.
     pub unread: bool,
+    /// Whether the program has changed it.
+    pub changed: bool,
+    /// While it is flat, the lengths of its records before they were padded. Empty where none was.
+    pub lengths: Vec<u32>,
     /// The leg that last wrote each record.
     pub writers: Vec<u32>,
     databases: usize,
@@ -58,6 +63,8 @@ impl Set {
             form: Form::Flat,
             table: None,
             unread: false,
+            changed: false,
+            lengths: Vec::new(),
             writers: Vec::new(),
             databases: 0,
         }
@@ -65,6 +72,10 @@ impl Set {
 
     pub fn is_stream(&self) -> bool {
         self.file < STREAMS
+    }
+
+    pub fn is_known_work_file(&self) -> bool {
+        PLAN.work_files.iter().any(|name| names::same(name, &self.name))
     }
 
     pub fn exists(&self) -> bool {
@@ -132,6 +143,9 @@ impl Set {
             }
             _ => self.flatten()?,
         }
+        if !keyed && mode != INPUT {
+            self.lengths.clear();
+        }
         if variable {
             let mut bytes = if mode == OUTPUT { Vec::new() } else { self.take()? };
             forms::from_rdw(&mut bytes, file.longest).map_err(|at| {
@@ -149,7 +163,7 @@ impl Set {
         } else if keyed {
             let (flat, length) = self.take_records(file, mode)?;
             let longest = file.longest;
-            self.put(forms::to_slots(&flat, length, longest))?;
+            self.put(forms::to_slots(&flat, length, &self.lengths_for(file, length), longest))?;
             self.form = Form::Relative { length, longest };
         }
         Ok(None)
@@ -180,6 +194,11 @@ impl Set {
         Ok((flat, length))
     }
 
+    /// The lengths with which `file` finds its records, which take `length` bytes each when flat.
+    fn lengths_for(&self, file: &File, length: usize) -> Vec<usize> {
+        self.lengths.iter().map(|&own| (own as usize).max(file.shortest).min(length)).collect()
+    }
+
     fn index_for(&mut self, file: &File, mode: u8) -> Result<Option<Cursor>, Trouble> {
         let collation = global(|global| global.module?.collation);
         let keys = Key::all_of(file, collation.filter(|_| PLAN.indexing == Indexing::Collated));
@@ -195,11 +214,11 @@ impl Set {
         if fresh {
             self.flatten()?;
             let (flat, length) = self.take_records(file, mode)?;
-            self.table = self
-                .table
-                .take()
-                .filter(|table| table.is_load_of(&flat) && table.indexes.iter().map(|index| &index.key).eq(&keys));
-            self.table.get_or_insert_with(|| Table::new(flat, length));
+            let lengths = self.lengths_for(file, length);
+            self.table = self.table.take().filter(|table| {
+                table.is_load_of(&flat, &lengths) && table.indexes.iter().map(|index| &index.key).eq(&keys)
+            });
+            self.table.get_or_insert_with(|| Table::new(flat, length, lengths));
             self.form = Form::Table { length };
         }
         let (Some(table), &Form::Table { length }) = (&mut self.table, &self.form) else {
@@ -215,7 +234,7 @@ impl Set {
         let cursor = Cursor::new(table, indexes);
         if let (Some(path), Indexing::Libcob, true) = (&self.path, PLAN.indexing, fresh && !mishandled) {
             self.databases += 1;
-            let path = path.with_file_name(format!(".indexed-{}-{}", self.file, self.databases));
+            let path = path.with_file_name(format!("{}{}-{}", names::DATABASE, self.file, self.databases));
             let records = table.in_order().map(|(record, _)| record);
             let loaded = Database::load(&path, file, keys, records);
             if let Some(database) = loaded.map_err(|reason| self.failed("load", reason))? {
@@ -228,29 +247,30 @@ impl Set {
 
     /// Makes it flat again.
     pub fn flatten(&mut self) -> Result<(), Trouble> {
-        let mut flat = Vec::new();
+        let mut flat = Padded::default();
         match std::mem::replace(&mut self.form, Form::Flat) {
             Form::Flat => return Ok(()),
             Form::Variable => {
-                flat = self.take()?;
-                forms::to_rdw(&mut flat);
+                flat.bytes = self.take()?;
+                forms::to_rdw(&mut flat.bytes);
             }
             Form::Relative { length, longest } => {
                 flat = forms::from_slots(&self.take()?, length, longest);
-                self.writers.resize(flat.len() / length, 0);
+                self.writers.resize(flat.bytes.len() / length, 0);
             }
             Form::Table { length } => {
                 self.writers.clear();
                 for (record, writer) in self.table.iter().flat_map(Table::in_order) {
-                    forms::put_padded(&mut flat, record, length);
+                    flat.push(record, length);
                     self.writers.push(writer);
                 }
             }
-            Form::Database { length, database } => database
-                .unload(|record| forms::put_padded(&mut flat, record, length))
-                .map_err(|reason| self.failed("unload", reason))?,
+            Form::Database { length, database } => {
+                database.unload(|record| flat.push(record, length)).map_err(|reason| self.failed("unload", reason))?
+            }
         }
-        self.put(flat)
+        self.lengths = flat.lengths;
+        self.put(flat.bytes)
     }
 
     /// How many records `file`, which is sequential, would find in it.

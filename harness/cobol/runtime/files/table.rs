@@ -128,6 +128,8 @@ struct Record {
 pub struct Table {
     /// The flat file that it was loaded from, and then every record that was added.
     bytes: Vec<u8>,
+    /// The lengths that it was loaded with, where records had been padded.
+    lengths: Vec<usize>,
     records: Vec<Record>,
     /// The primary key's index, and then those of the alternate keys that any program has declared.
     pub indexes: Vec<Index>,
@@ -142,19 +144,21 @@ pub enum Conflict {
 
 impl Table {
     /// Holds the records of `flat`, with no index yet.
-    pub fn new(flat: Vec<u8>, length: usize) -> Self {
-        let record = |start| Record { bytes: start..start + length, writer: 0 };
+    pub fn new(flat: Vec<u8>, length: usize, lengths: Vec<usize>) -> Self {
+        let end = |start: usize| start + lengths.get(start / length).unwrap_or(&length);
+        let record = |start| Record { bytes: start..end(start), writer: 0 };
         Self {
             records: (0..flat.len()).step_by(length).map(record).collect(),
             bytes: flat,
+            lengths,
             indexes: Vec::new(),
             changed: false,
         }
     }
 
     /// Whether it is what loading `flat` would give.
-    pub fn is_load_of(&self, flat: &[u8]) -> bool {
-        !self.changed && self.bytes == flat
+    pub fn is_load_of(&self, flat: &[u8], lengths: &[usize]) -> bool {
+        !self.changed && self.bytes == flat && self.lengths == lengths
     }
 
     /// The position of the index on `key`, which is made if need be. Fails with the number of a

@@ -144,6 +144,7 @@ extern "C" fn cob_open(file: &'static File, mode: c_int, sharing: c_int, status:
 /// Readies `set` for `file`. Gives its cursor, and whether an `OPTIONAL` file had to be made up.
 fn prepare(set: &mut Set, file: &File, mode: u8) -> Result<(Option<Cursor>, bool), Trouble> {
     set.unread = mode != INPUT;
+    set.changed |= mode == OUTPUT;
     let missing = mode != OUTPUT && !set.exists();
     if missing {
         match set.port {
@@ -230,6 +231,7 @@ extern "C" fn cob_write(file: &File, record: &Field, options: c_int, status: Opt
     let writer = writer(file);
     let own = |cursor: &mut Cursor, table: &mut Table| cursor.write(table, file, record, writer.unwrap_or(0));
     dispatch(file, status, own, || writing(file, || libcob_verbs::write(file, record, options, status, page_end)));
+    note_change(file);
     if stream.is_some() {
         // Else it would fall behind what is displayed later, by as much as a buffer happens to hold.
         file.flush();
@@ -265,6 +267,7 @@ extern "C" fn cob_rewrite(file: &File, record: &Field, options: c_int, status: O
     let writer = writer(file);
     let own = |cursor: &mut Cursor, table: &mut Table| cursor.rewrite(table, file, record, writer.unwrap_or(0));
     dispatch(file, status, own, || writing(file, || libcob_verbs::rewrite(file, record, options, status)));
+    note_change(file);
     if let Some(writer) = writer.filter(|_| file.succeeded() && file.organization != INDEXED) {
         with_open(file, |open, set| match file.organization {
             RELATIVE => note(set, slot(file), writer),
@@ -276,6 +279,11 @@ extern "C" fn cob_rewrite(file: &File, record: &Field, options: c_int, status: O
 #[unsafe(no_mangle)]
 extern "C" fn cob_delete(file: &File, status: Option<&Field>) {
     dispatch(file, status, |cursor, table| cursor.delete(table, file), || libcob_verbs::delete(file, status));
+    note_change(file);
+}
+
+fn note_change(file: &File) {
+    with_open(file, |_, set| set.changed |= file.succeeded());
 }
 
 /// The probe's tag for a record that is written to `file` now, if that is an output.

@@ -1,6 +1,6 @@
 //! What a journal begins with: all that must be known of the plan to draw findings without it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use yang_side::{PointKind, Role, Way};
@@ -18,6 +18,9 @@ pub(crate) struct Opening {
     pub claim: Claim,
     /// The fastest way that hosted sides may take.
     pub floor: Way,
+    /// The workers that were found to carry state, by step and side.
+    #[serde(default)]
+    pub stateful: BTreeSet<(usize, usize)>,
     pub notices: Vec<String>,
     /// The sensitive marks that the data has yet to confirm.
     pub unconfirmed: Vec<String>,
@@ -69,6 +72,7 @@ impl Opening {
         Ok(Self {
             name: plan.name(),
             floor,
+            stateful: BTreeSet::new(),
             notices: corpus.notices().to_vec(),
             unconfirmed: plan.sensitive.unconfirmed.clone(),
             steps: plan.steps.iter().map(|step| outline(plan, step)).collect(),

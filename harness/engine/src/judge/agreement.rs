@@ -24,7 +24,8 @@ impl Trial<'_> {
             _ if is_batch => None,
             reason => (reason.kind() == Kind::Divergence).then_some(0),
         };
-        self.comparison.notes.iter().filter(|note| note.reason.kind() != Kind::AccidentalAgreement).map(leg).collect()
+        let notes = self.comparison.notes.iter().filter(|note| !note.reason.is_beside_the_outputs());
+        notes.filter(|note| note.reason.kind() != Kind::AccidentalAgreement).map(leg).collect()
     }
 }
 

@@ -2,12 +2,15 @@
 
 mod agreement;
 mod chance;
+mod effects;
 mod evidence;
 mod fidelity;
+pub(crate) mod lengths;
 mod notes;
 mod prediction;
 mod refusal;
 mod replays;
+mod state;
 mod ties;
 mod untouched;
 mod variation;
@@ -18,11 +21,13 @@ use yang_side::{Ask, Ending, Feed, Observation, Runner, Side, Way};
 
 use crate::{
     Case, Error, Plan, Result,
-    plan::{ORIGINAL, REPLACEMENT, Step},
+    plan::{ORIGINAL, REPLACEMENT, Step, StepPort},
     reason::Reason,
+    sides::Keyed,
 };
 
 pub(crate) use notes::{Comparison, Hint, MOST_LISTED, Note, Reach};
+pub(crate) use state::{Sample, Stateful};
 
 /// How carefully cases are kept apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -125,17 +130,19 @@ impl<'p> Lab<'p> {
                 self.weigh_losses(&cases[index], &mut trial)?;
                 untouched::regroup(step, &mut trial);
                 notes::pin_contradicted(step, self.care, &mut trial);
+                lengths::compare(plan, &mut trial);
                 agreement::audit(step, self.care, &mut trial);
                 trial.gap = fidelity::gap(step, &cases[index], &trial);
                 all[index].push(trial);
             }
         }
-        for trials in &mut all {
+        for (case, trials) in cases.iter().zip(&mut all) {
             let is_void = |trial: &Trial| trial.comparison.records == 0 && trial.comparison.matches();
             if trials.iter().all(is_void) {
                 trials.iter_mut().for_each(|trial| trial.comparison.notes.clear());
                 trials[0].comparison.notes.push(Note::bare(Reason::NothingCompared, Reach::Pinned));
             }
+            effects::account(plan, case, trials);
         }
         Ok(all)
     }
@@ -200,16 +207,19 @@ pub(crate) fn inputs<'a>(
     }
     let mut inputs = [Vec::with_capacity(step.ports.len()), Vec::with_capacity(step.ports.len())];
     for (side, inputs) in inputs.iter_mut().enumerate() {
-        for port in &step.ports {
+        let mut fed_lengths = Vec::new();
+        for (number, port) in step.ports.iter().enumerate() {
             let set = &plan.data[port.data];
             let written = earlier.iter().enumerate().rev().find_map(|(index, trial)| {
-                let mut ports = plan.steps[trial.step].ports.iter().zip(&trial.observations[source(side)].outputs);
-                let (writer, bytes) = ports.find(|(writer, _)| writer.data == port.data && writer.role.is_written())?;
-                Some((index, &writer.formats[source(side)], bytes.as_deref().unwrap_or_default()))
+                let is_writer = |writer: &StepPort| writer.data == port.data && writer.role.is_written();
+                let (ports, seen) = (&plan.steps[trial.step].ports, &trial.observations[source(side)]);
+                let writer = ports.iter().position(is_writer)?;
+                let bytes = seen.outputs[writer].as_deref().unwrap_or_default();
+                Some((index, &ports[writer].formats[source(side)], bytes, lengths::told(seen, writer)))
             });
             inputs.push(match (written, &case.inputs[port.data]) {
                 _ if !port.role.is_read() => Cow::Borrowed(&[][..]),
-                (Some((index, format, bytes)), _) => match set.present(bytes, format, &port.formats[side]) {
+                (Some((index, format, bytes, _)), _) => match set.present(bytes, format, &port.formats[side]) {
                     Ok(bytes) => Cow::Owned(bytes.into_owned()),
                     Err(_) => {
                         let note = Note::bare(Reason::NotHandedOn { data: set.name.clone() }, Reach::Pinned);
@@ -223,7 +233,20 @@ pub(crate) fn inputs<'a>(
                 })?,
                 (None, None) => Cow::Borrowed(&port.shared[side][..]),
             });
+            if step.arms[side].keyed[number] == Keyed::Varying && port.role.is_read() {
+                let (to, flat) = (&port.formats[side], &inputs[number]);
+                let own = match (written, &case.inputs[port.data]) {
+                    (Some((_, format, bytes, told)), _) => Cow::Owned(lengths::to_feed(format, bytes, told, to, flat)),
+                    (None, Some(bytes)) => Cow::Owned(lengths::to_feed(&set.format, bytes, None, to, flat)),
+                    (None, None) => Cow::Borrowed(&port.shared_lengths[side][..]),
+                };
+                if !own.is_empty() {
+                    fed_lengths.resize(step.ports.len(), Cow::Borrowed(&[][..]));
+                    fed_lengths[number] = own;
+                }
+            }
         }
+        inputs.extend(fed_lengths);
     }
     Ok(Some(inputs))
 }

@@ -23,18 +23,22 @@ impl Lab<'_> {
             if !arm.side.has_plain_form() || self.care.floor == Way::Plain || !step.is_normal(&first.ending) {
                 continue;
             }
-            let mut differences = |care: Care| -> Result<Vec<Note>> {
-                let again: Vec<Observation> =
-                    self.run_as(care, trial.step, side, &[trial.feed(case, side)], &Ask::default())?;
-                Ok(compare(plan, step, Between::Runs(side), first, &again[0])?.notes)
+            let is_hosted = self.care.way(arm.side.as_ref()) < Way::Isolated;
+            let mut replay = || -> Result<Observation> {
+                let plain = Care { floor: Way::Plain, isolate: true };
+                Ok(self.run_as(plain, trial.step, side, &[trial.feed(case, side)], &Ask::default())?.remove(0))
             };
-            let plain = Care { floor: Way::Plain, isolate: true };
-            let changed = differences(plain)?;
+            let differences = |again: &Observation| compare(plan, step, Between::Runs(side), first, again);
+            let again = replay()?;
+            if is_hosted && again.effects != first.effects {
+                return Ok(Some(arm.side.identity().name));
+            }
+            let changed = differences(&again)?.notes;
             if changed.is_empty() {
                 continue;
             }
             // A field that differs between two plain runs too is chance, and no fault of the host's.
-            let second = differences(plain)?;
+            let second = differences(&replay()?)?.notes;
             let value = |note: &Note| note.difference.as_ref().map(|difference| difference.replacement.value.clone());
             let stable: HashSet<_> = second.iter().map(|note| (spot(ORIGINAL, note), value(note))).collect();
             let is_stable = |note: &Note| stable.contains(&(spot(ORIGINAL, note), value(note)));

@@ -11,8 +11,9 @@ use super::{DataSet, ORIGINAL, REPLACEMENT, SIDES, condition::Condition, data, p
 use crate::{
     Result, SpecFile,
     error::suggest,
+    judge::lengths,
     recording::{self, Originals},
-    sides::{self, Request},
+    sides::{self, Conduct, Keyed, Request},
     spec::{StepSpec, Use},
     veil::Sensitive,
 };
@@ -52,6 +53,11 @@ pub(crate) struct Arm {
     pub reach: Option<(String, Vec<PointId>)>,
     /// The files that it uses and that nothing compares.
     pub work_files: Vec<String>,
+    /// For each port, whether it tells the lengths of records that are padded to be flat.
+    pub keyed: Vec<Keyed>,
+    /// What tells its build from any other, where it is COBOL source.
+    pub edition: String,
+    pub conduct: Conduct,
 }
 
 /// One data set, as one step meets it.
@@ -67,6 +73,8 @@ pub(crate) struct StepPort {
     pub images: [Option<Format>; 2],
     /// Its shared content, as each side meets it.
     pub shared: [Vec<u8>; 2],
+    /// The lengths of those records, where they were padded to be flat.
+    pub shared_lengths: [Vec<u8>; 2],
     /// Absent for an input.
     pub comparers: Option<Comparers>,
 }
@@ -228,6 +236,9 @@ pub(super) fn build(
         circumstances: circumstances.next().unwrap_or_default(),
         reach: reaches.next().flatten(),
         work_files: built.work_files,
+        keyed: built.keyed,
+        edition: built.edition,
+        conduct: built.conduct,
     });
     let condition = |text: &String| {
         let remedy = format!(r#"{text:?} is no test of an earlier step; write it like "POST > 4", or "> 4" for any"#);
@@ -287,12 +298,15 @@ fn step_port(file: &SpecFile, used: &Used, set: &DataSet, formats: [Format; 2]) 
             FormatOptions { framing: Some(Framing::Fixed), encoding: Some(Encoding::ASCII), ..Default::default() };
         (format.framing().is_named() && format.layout().is_some()).then(|| format.with(fixed).ok()).flatten()
     };
+    let shared = [shared(ORIGINAL)?, shared(REPLACEMENT)?];
+    let given = set.shared.as_deref().unwrap_or_default();
     Ok(StepPort {
+        shared_lengths: [0, 1].map(|side| lengths::to_feed(&set.format, given, None, &formats[side], &shared[side])),
         images: formats.each_ref().map(image),
         name: used.name.clone(),
         data: used.data,
         role: used.role,
-        shared: [shared(ORIGINAL)?, shared(REPLACEMENT)?],
+        shared,
         comparers: used.role.is_written().then(comparers).transpose()?,
         formats,
     })

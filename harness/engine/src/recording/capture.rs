@@ -2,11 +2,11 @@
 //! experiment that a divergence could call for.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, btree_map::Entry},
     sync::{Arc, Mutex, PoisonError},
 };
 
-use yang_side::{Ask, Feed, Nudge, Observation, Runner, Toward, Way};
+use yang_side::{Ask, Feed, Found, Nudge, Observation, Runner, Toward, Watch, Way};
 
 use super::{
     Key, Wrapped, Wrapper,
@@ -56,12 +56,24 @@ pub fn record(plan: Plan, corpus: &Corpus, options: &RunOptions, with_sensitive:
             "there is nothing to record; that takes an original that runs here as `cobol`, `command` or `worker`",
         ));
     }
+    plan.watch_every_case();
     let run = crate::run(&plan, corpus, options)?;
     let tape = |(index, captured): (usize, Option<(_, Takes)>)| {
         let ((points, takes), step) = (captured?, &plan.steps[index]);
         let (arm, is_plain) = (&step.arms[ORIGINAL], run.result.claim.steps[index].original.way == Some(Way::Plain));
         let takes = std::mem::take(&mut *takes.lock().unwrap_or_else(PoisonError::into_inner));
+        let mut reads = arm.conduct.watch.as_ref().map(Watch::reads).unwrap_or_default().portable();
+        // A file that the command names may have been opened by no case, or unwatched.
+        for source in arm.side.identity().sources {
+            if let (Entry::Vacant(slot), Some(found)) =
+                (reads.files.entry(source.file.clone()), Found::at(&plan.file.root.join(&source.file)))
+            {
+                slot.insert(found);
+            }
+        }
         Some(Tape {
+            reads: Some(reads),
+            keyed: arm.keyed.clone(),
             step: index,
             circumstances: arm.circumstances.clone(),
             identity: arm.side.identity(),

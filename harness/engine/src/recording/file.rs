@@ -11,15 +11,16 @@ use std::{
 use flate2::{Compression, read::GzDecoder, write::GzEncoder};
 use serde::{Deserialize, Serialize};
 use yang_records::FormatOptions;
-use yang_side::{Identity, Nudge, Observation, Point};
+use yang_side::{Identity, Nudge, Observation, Point, Reads};
 
-use super::Key;
-use crate::{Error, Result};
+use super::{Key, format_1};
+use crate::{Error, Result, sides::Keyed};
 
 /// The name of a recording, which lies beside its spec.
 pub const FILE: &str = "yang.recording";
 /// The number goes up whenever an [`Observation`] gains or loses a part.
-const FORMAT: &str = "yang recording 1\n";
+const FORMAT: &str = "yang recording 2\n";
+const FORMAT_1: &str = "yang recording 1\n";
 /// The most that the observations may take, before compression.
 const LARGEST: u64 = 4 << 30;
 pub(super) const RECORD_AGAIN: &str = "run `yang run --record` where the original can run";
@@ -36,6 +37,10 @@ pub(super) struct Tape {
     /// How it met each port.
     pub formats: Vec<FormatOptions>,
     pub work_files: Vec<String>,
+    /// What its build and its runs read. Format 1 has neither this nor the next.
+    pub reads: Option<Reads>,
+    #[serde(default)]
+    pub keyed: Vec<Keyed>,
     #[serde(skip)]
     pub takes: BTreeMap<Key, Take>,
 }
@@ -75,7 +80,7 @@ pub(super) fn write(path: &Path, tapes: &[Tape]) -> Result<()> {
 
 pub(super) fn read(path: &Path) -> Result<Vec<Tape>> {
     let bytes = fs::read(path).map_err(Error::file("read", path))?;
-    let Some(packed) = bytes.strip_prefix(FORMAT.as_bytes()) else {
+    let Some(packed) = [FORMAT, FORMAT_1].iter().find_map(|format| bytes.strip_prefix(format.as_bytes())) else {
         return Err(Error::at(
             FILE,
             format!("this is no recording by this version of yang, or it was saved as text; {RECORD_AGAIN}"),
@@ -87,7 +92,9 @@ pub(super) fn read(path: &Path) -> Result<Vec<Tape>> {
         unpacked.read_until(b'\n', &mut head)?;
         unpacked.read_to_end(&mut body)?;
         let mut tapes: Vec<Tape> = serde_json::from_slice(&head)?;
-        let takes: Vec<_> = postcard::from_bytes(&body).map_err(io::Error::other)?;
+        let is_old = bytes.starts_with(FORMAT_1.as_bytes());
+        let takes = if is_old { format_1::takes(&body) } else { postcard::from_bytes(&body) };
+        let takes = takes.map_err(io::Error::other)?;
         tapes.iter_mut().zip(takes).for_each(|(tape, takes)| tape.takes = takes);
         Ok(tapes)
     };
@@ -96,7 +103,7 @@ pub(super) fn read(path: &Path) -> Result<Vec<Tape>> {
 
 #[cfg(test)]
 mod tests {
-    use yang_side::{Ending, Legs, Loss, LossKind, Place, Toward};
+    use yang_side::{Effect, Ending, Legs, Loss, LossKind, Place, Toward};
 
     use super::*;
 
@@ -117,6 +124,10 @@ mod tests {
             record: 2,
         });
         first.trace.legs = Some(Box::new(Legs::default()));
+        let [wrote, work_file, beside, said] = ["W", "F", "B", "S"].map(str::to_owned);
+        first.effects =
+            vec![Effect::Wrote(wrote), Effect::WorkFile(work_file), Effect::Beside(beside), Effect::Said(said)];
+        first.effects.extend([Effect::ChangedInput(1), Effect::Lengths(2, vec![6])]);
         let nudged = vec![(Nudge { at, toward: Toward::Zero }, Observation::ended(Ending::Timeout, 0))];
         let bytes = postcard::to_stdvec(&Take { first, again: None, nudged }).unwrap();
         insta::assert_snapshot!(format!("{FORMAT}{}", bytes.escape_ascii()));

@@ -7,6 +7,7 @@
 
 mod capture;
 mod file;
+mod format_1;
 mod playback;
 mod reuse;
 
@@ -90,6 +91,10 @@ impl<W: Wrapper> Side for Wrapped<W> {
 
     fn has_plain_form(&self) -> bool {
         self.side.has_plain_form()
+    }
+
+    fn keep_cases_apart(&self) {
+        self.side.keep_cases_apart();
     }
 
     fn runner(&self, way: Way) -> yang_side::Result<Box<dyn Runner + '_>> {

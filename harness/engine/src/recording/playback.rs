@@ -1,11 +1,16 @@
 //! A recording in the original's place.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicBool, Ordering::Relaxed},
+use std::{
+    path::Path,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
 };
 
-use yang_side::{Ask, Feed, Identity, Observation, Point, Runner, Side, Source, Way};
+use yang_side::{
+    Ask, Change, Doubt, Feed, Found, Identity, Observation, Point, Reads, Runner, Side, Source, Watch, Way,
+};
 
 use super::{
     circumstances,
@@ -14,7 +19,7 @@ use super::{
 };
 use crate::{
     Error, Result,
-    sides::{self, Built, Request},
+    sides::{self, Built, Conduct, Keyed, Request},
 };
 
 /// Where a plan's originals come from.
@@ -41,9 +46,8 @@ impl Originals {
                 false => Err(Error::new(format!("there is no {FILE} beside the spec; {RECORD_AGAIN}"))),
             };
         }
-        let cannot_run = || spec.cobol.is_none() || yang_cobol::Toolchain::find().is_err();
         match sides::build(request) {
-            Err(error) if has_recording && is_recordable && !error.is_interrupt() && cannot_run() => {
+            Err(error) if has_recording && is_recordable && !error.is_interrupt() && sides::lacks_tool(request) => {
                 self.play(step, request)
             }
             built => built,
@@ -56,33 +60,71 @@ impl Originals {
             Some(read) => read,
             unread => unread.insert((Source::read(root, FILE.as_ref())?, file::read(&root.join(FILE))?)),
         };
-        let stale = |what: &str| Error::at(FILE, format!("{what} has changed since this was recorded; {RECORD_AGAIN}"));
+        let stale = |what: &str| Error::at(FILE, format!("{what} since this was recorded; {RECORD_AGAIN}"));
         let found = tapes.iter().position(|tape| tape.step == step && tape.circumstances == circumstances(request));
-        let tape =
-            tapes
-                .swap_remove(found.ok_or_else(|| {
-                    stale("what the spec says of the original, its data sets, its clock or its PARM")
-                })?);
-        for recorded in &tape.identity.sources {
-            // An executable is often built, and so absent where it cannot be. Source is always there.
-            let is_excused = request.spec.cobol.is_none() && !root.join(&recorded.file).exists();
-            if !is_excused && !Source::read(root, recorded.file.as_ref()).is_ok_and(|now| now.digest == recorded.digest)
-            {
-                return Err(stale(&recorded.file));
+        let found = found.ok_or_else(|| {
+            stale("what the spec says of the original, its data sets, its clock or its PARM has changed")
+        })?;
+        let mut tape = tapes.swap_remove(found);
+        let mut reads = known_reads(&tape, request);
+        for (file, change) in reads.changes(root) {
+            let is_listed = tape.identity.sources.iter().any(|source| source.file == file);
+            // A machine that cannot run the original may lack what is built, and what lies outside the checkout.
+            let is_excused =
+                matches!(reads.files.get(&file), Some(Found::Built(_))) || (!is_listed && !is_in_checkout(root, &file));
+            if change != Change::Missing || !is_excused {
+                return Err(stale(&change.describe(&file)));
             }
+            reads.files.remove(&file);
+            reads.doubts.insert(Doubt::NotHere);
         }
+        let watch = Watch::of_side(root, None);
+        watch.add(&reads);
+        tape.keyed.resize(request.formats.len(), Keyed::No);
         let formats = request.formats.iter().zip(&tape.formats).map(|(format, options)| format.with(options.clone()));
         Ok(Built {
             formats: formats.collect::<yang_records::Result<_>>()?,
-            essence: vec![source.digest.clone()],
             work_files: tape.work_files.clone(),
             recording: Some(source.clone()),
-            is_closed: false,
-            twin: None,
-            proof: None,
-            side: Arc::new(Playback { tape, has_run: AtomicBool::new(false) }),
+            keyed: tape.keyed.clone(),
+            conduct: Conduct::new(Some(watch)),
+            ..request.sharing(Arc::new(Playback { tape, has_run: AtomicBool::new(false) }), [source.digest.clone()])
         })
     }
+}
+
+/// What the original read, with all that can be worked out where it was not watched.
+fn known_reads(tape: &Tape, request: &Request) -> Reads {
+    let (spec, sources) = (request.spec, &tape.identity.sources);
+    let mut reads = tape.reads.clone().unwrap_or_else(|| {
+        let found = |Source { file, digest }: Source| match spec.cobol.is_some() || sides::is_script(&file) {
+            true => (file, Found::File(digest)),
+            false => (file, Found::Built(digest)),
+        };
+        Reads {
+            files: sources.iter().cloned().map(found).collect(),
+            doubts: [Doubt::OldRecording].into(),
+            ..Reads::default()
+        }
+    });
+    if let Some(programs) = spec.cobol.as_ref().filter(|_| !reads.doubts.is_empty()) {
+        let options = yang_cobol::Options {
+            sources: programs.to_vec(),
+            copybooks: spec.copybooks.to_vec(),
+            ..Default::default()
+        };
+        let files: Vec<_> = sources.iter().map(|source| source.file.as_str()).collect();
+        for path in yang_cobol::tried_before(&options, &request.file.root, &files) {
+            reads.files.entry(path).or_insert(Found::Nothing);
+        }
+    }
+    reads
+}
+
+/// Whether a file that is gone lay under the spec's folder, or in a folder that this machine has too.
+fn is_in_checkout(root: &Path, file: &str) -> bool {
+    let path = root.join(file);
+    (path.starts_with(root) && !file.starts_with("..")) || path.parent().is_some_and(Path::is_dir)
 }
 
 struct Playback {

@@ -18,7 +18,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 use yang_records::source::{Source, Token, TokenKind};
-use yang_side::{Ask, Ending, Feed, Identity, Observation, Runner, Way, digest};
+use yang_side::{Ask, Ending, Feed, Identity, Observation, Reads, Runner, Watch, Way, digest};
 
 use super::{Key, Wrapped, Wrapper, key_of, wrap_originals};
 use crate::{Plan, fingerprint, plan::Arm};
@@ -50,15 +50,18 @@ pub fn reusing(plan: Plan, slow: Duration) -> Plan {
     let (root, mut step) = (plan.file.root.clone(), 0);
     wrap_originals(plan, |arm| {
         step += 1;
-        if !arm.is_closed || arm.side.fastest() != Way::Resident {
+        let Some(watch) = arm.conduct.watch.clone().filter(|_| arm.is_closed && arm.side.fastest() == Way::Resident)
+        else {
             return arm;
-        }
+        };
         let (identity, folder) = (arm.side.identity(), root.join(format!(".yang/observations/{step}")));
-        let edition = digest([&machine, &arm.circumstances, &serde_json::json!(identity).to_string()]);
+        let edition = digest([&machine, &arm.circumstances, &arm.edition, &serde_json::json!(identity).to_string()]);
         let names = fs::read_dir(folder.join(&edition)).into_iter().flatten().flatten();
         let cases = names.filter_map(|entry| entry.file_name().to_str()?.split('-').next()?.parse().ok());
         let shelf = Shelf {
             slow,
+            compiled: watch.reads(),
+            watch,
             has_any: AtomicBool::new(false),
             cases: Mutex::new(cases.collect()),
             reused: Mutex::default(),
@@ -99,6 +102,9 @@ struct Kept {
 /// The kept observations of one original.
 struct Shelf {
     slow: Duration,
+    watch: Watch,
+    /// What its build read.
+    compiled: Reads,
     root: PathBuf,
     identity: Identity,
     folder: PathBuf,
@@ -176,6 +182,10 @@ impl Shelf {
     /// A failure to keep costs only time, and so is no error.
     fn keep(&self, way: Way, feed: &Feed, ask: &Ask, seen: &Observation, is_steady: Option<bool>) {
         if !matches!(seen.ending, Ending::Exit(_)) || !*self.is_safe.get_or_init(|| self.prepare()) {
+            return;
+        }
+        // A module that it preloads, or libcob's settings in a file, could change unseen.
+        if !self.compiled.doubts.is_empty() || self.watch.reads() != self.compiled {
             return;
         }
         let Ok(mut bytes) = postcard::to_stdvec(&Kept { inputs: key_of(feed), observation: seen.clone(), is_steady })

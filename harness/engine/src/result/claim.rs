@@ -5,7 +5,7 @@ use std::{fmt, str::FromStr};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use yang_prover::{Grade, Proof};
-use yang_side::{Identity, Place, Point, PointId, Source, Way};
+use yang_side::{Identity, Place, Point, PointId, Reads, Source, Way};
 
 /// Exactly what was run, on what.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -72,6 +72,9 @@ pub struct SideClaim {
     pub proof: Option<Proof>,
     /// The recording that stood in for it, where one did.
     pub recording: Option<Source>,
+    /// What it read besides its data sets, where it is a program that was watched.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reads: Option<Reads>,
     /// Its paragraphs, branch outcomes and marks.
     pub points: Vec<Point>,
     /// Those that some case went through.
@@ -84,6 +87,14 @@ impl SideClaim {
     /// Its grade of proof.
     pub fn grade(&self) -> Grade {
         self.proof.as_ref().map_or(Grade::Unproved, |proof| proof.grade)
+    }
+
+    /// A sentence that says why a change to what it reads could go unseen, if one could.
+    pub fn caveat(&self) -> Option<String> {
+        let doubts: Vec<_> = self.reads.as_ref()?.doubts.iter().map(ToString::to_string).collect();
+        let name = &self.identity.name;
+        (!doubts.is_empty())
+            .then(|| format!("It cannot be known that all that {name} reads is unchanged: {}.", doubts.join("; ")))
     }
 
     /// Whether it sets out to be proved or attested, and is not.

@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use yang_cobol::{Cobol, FileKind, Options, ProgramFile};
+use yang_cobol::{Cobol, FileKind, Options, ProgramFile, Toolchain};
 use yang_records::{Format, FormatOptions, Framing, Signs};
 use yang_side::Side;
 
-use super::{Built, Request};
+use super::{Built, Keyed, Request};
 use crate::Result;
 
 pub(super) fn build(request: &Request, sources: &[PathBuf]) -> Result<Built> {
@@ -59,7 +59,22 @@ pub(super) fn build(request: &Request, sources: &[PathBuf]) -> Result<Built> {
     let mut essence: Vec<_> = identity.sources.into_iter().map(|source| source.digest).collect();
     essence.sort();
     essence.extend([format!("{:?}", (&spec.dialect, spec.checks, ebcdic_collation, &spec.flags))]);
-    Ok(Built { formats, work_files, is_closed, ..request.built(cobol, essence) })
+    let keyed = |port| {
+        let is_keyed = |file: &&ProgramFile| matches!(file.kind, FileKind::Indexed | FileKind::Relative);
+        let files = cobol.files().iter().filter(|file| file.port == Some(port)).filter(is_keyed);
+        match files.map(|file| file.shortest < file.longest).max() {
+            None => Keyed::No,
+            Some(false) => Keyed::Fixed,
+            Some(true) => Keyed::Varying,
+        }
+    };
+    let keyed = (0..request.formats.len()).map(keyed).collect();
+    let compiled = cobol.compiled().map(|build| (build.folder.display().to_string(), build.reads.clone().portable()));
+    let (edition, reads) = compiled.unwrap_or_default();
+    let built = Built { formats, work_files, is_closed, keyed, edition, ..request.built(cobol, essence) };
+    let built = built.watched(request, Some(&Toolchain::locate()?));
+    built.conduct.watch.iter().for_each(|watch| watch.add(&reads));
+    Ok(built)
 }
 
 /// Makes the program's binary fields as wide as the layouts say that they are.

@@ -6,13 +6,31 @@ use std::{
 };
 
 use yang_cobol::Cobol;
-use yang_side::{Ask, Feed, Folder, Identity, Marks, Observation, Point, Runner, Setting, Side, Source, Via, Way};
+use yang_side::{
+    Ask, Feed, Folder, Identity, Marks, Observation, Organization, Point, Runner, Setting, Side, Source, Via, Way,
+};
 
-use super::{Built, Request};
+use super::{Built, Keyed, Request};
 use crate::Result;
 
 /// An argument with one of these endings is a program, and so must exist before the run.
 const SCRIPTS: [&str; 8] = ["py", "jar", "java", "js", "sh", "dll", "rb", "pl"];
+
+/// Whether a file's name says that it is a script, as against what a compiler makes.
+pub(crate) fn is_script(file: &str) -> bool {
+    is_program(file) && !file.ends_with(".jar") && !file.ends_with(".dll")
+}
+
+fn is_program(file: &str) -> bool {
+    Path::new(file).extension().is_some_and(|end| SCRIPTS.iter().any(|known| end == *known))
+}
+
+/// The executable that the first word of a command means.
+pub(super) fn find(request: &Request, word: &str) -> Option<PathBuf> {
+    let root = &request.file.root;
+    let word = fill(word, "root", &root.to_string_lossy());
+    yang_side::find_program(if word.contains('/') { root.join(word) } else { word.into() })
+}
 
 /// A program and its arguments, with `{root}` filled in.
 pub(super) struct CommandLine {
@@ -28,17 +46,12 @@ impl CommandLine {
         let mut filled = words.iter().map(|word| fill(word, "root", &root.to_string_lossy()));
         let first = filled.next().ok_or_else(|| request.error(kind, "name a program"))?;
         let has_folder = first.contains('/');
-        let program = yang_side::find_program(if has_folder { root.join(&first) } else { first.into() });
-        let program = program.ok_or_else(|| {
+        let program = find(request, &words[0]).ok_or_else(|| {
             let remedy = if has_folder { "build it, or make it executable" } else { "install it, or give its path" };
             request.error(kind, format!("there is no program {}; {remedy}", words[0]))
         })?;
         let arguments: Vec<_> = filled.collect();
-        let is_script = |word: &&String| {
-            !word.contains([' ', ':', '='])
-                && Path::new(word).extension().is_some_and(|end| SCRIPTS.iter().any(|known| end == *known))
-        };
-        if let Some(script) = arguments.iter().find(is_script) {
+        if let Some(script) = arguments.iter().find(|word| !word.contains([' ', ':', '=']) && is_program(word)) {
             if Path::new(script).starts_with(root) && !Path::new(script).exists() {
                 return Err(
                     request.error(kind, format!("{} does not exist", yang_side::relative(root, script.as_ref())))
@@ -53,6 +66,12 @@ impl CommandLine {
         let sources = files.map(|path| Source::read(root, path)).collect::<yang_side::Result<_>>()?;
         let identity = Identity { kind: kind.to_owned(), name: words.join(" "), sources, ..Identity::default() };
         Ok(Self { program, arguments, identity })
+    }
+
+    /// The program, where it is an interpreter or another tool from the `PATH`.
+    pub fn tool(&self) -> Option<PathBuf> {
+        let first = self.identity.name.split(' ').next().unwrap_or_default();
+        (!first.contains('/')).then(|| self.program.clone())
     }
 
     /// The command, with each argument passed through `finish`.
@@ -83,7 +102,7 @@ fn fill(word: &str, name: &str, value: &str) -> String {
 pub(super) fn build(request: &Request, words: &[String]) -> Result<Built> {
     let line = CommandLine::resolve(request, "command", words)?;
     let setting = request.setting.clone();
-    let essence = line.essence();
+    let (essence, tool) = (line.essence(), line.tool());
     let is_named = |name: &str| line.arguments.iter().any(|argument| fill(argument, name, "") != *argument);
     let named: Vec<_> = setting.ports.iter().filter(|port| is_named(&port.name)).collect();
     if let Some(port) = named.iter().find(|port| port.via != Via::File) {
@@ -92,10 +111,16 @@ pub(super) fn build(request: &Request, words: &[String]) -> Result<Built> {
     if named.is_empty() && request.spec.probe != Some(false) && yang_cobol::links_libcob(&line.program) {
         let program = line.program.to_string_lossy().into_owned();
         let words: Vec<_> = std::iter::once(program).chain(line.arguments).collect();
-        return Ok(request.built(Cobol::executable(&words, setting)?, essence));
+        // With no source, it is not known whether a file's records vary.
+        let is_keyed = setting.ports.iter().map(|port| port.organization != Organization::Sequential);
+        let keyed = is_keyed.map(|is_keyed| if is_keyed { Keyed::Varying } else { Keyed::No }).collect();
+        let built = Built { keyed, ..request.built(Cobol::executable(&words, setting)?, essence) };
+        return Ok(built.watched(request, yang_cobol::Toolchain::locate().ok().as_deref()));
     }
     let named = named.iter().map(|port| port.name.clone()).collect();
-    Ok(request.built(CommandSide { line, named, setting, marks: Marks::default() }, essence))
+    Ok(request
+        .built(CommandSide { line, named, setting, marks: Marks::default() }, essence)
+        .watched(request, tool.as_deref()))
 }
 
 struct CommandSide {

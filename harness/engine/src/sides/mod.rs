@@ -1,16 +1,22 @@
 //! Building each kind of side from its part of the spec.
 
+mod answer;
 mod cobol;
 mod command;
+mod conduct;
 mod recorded;
 mod twin;
+mod watched;
 mod worker;
 
-use std::sync::Arc;
+use std::{path::Path, sync::Arc};
 
+use serde::{Deserialize, Serialize};
 use yang_prover::{Proof, Twin};
 use yang_records::{Format, Framing};
-use yang_side::{Organization, Port, Setting, Side};
+use yang_side::{Organization, Port, Setting, Side, Watch};
+
+pub(crate) use self::{command::is_script, conduct::Conduct};
 
 use crate::{
     Error, Result, SpecFile,
@@ -49,6 +55,30 @@ pub(crate) struct Built {
     pub is_closed: bool,
     /// The recording that stands in for it, where one does.
     pub recording: Option<yang_side::Source>,
+    /// For each port, whether it tells the lengths of records that are padded to be flat.
+    pub keyed: Vec<Keyed>,
+    /// What tells its build from any other, where it is COBOL source.
+    pub edition: String,
+    pub conduct: Conduct,
+}
+
+/// Whether a COBOL side meets a data set as an indexed or a relative file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Keyed {
+    No,
+    /// All of its records have one length.
+    Fixed,
+    /// They may have several.
+    Varying,
+}
+
+impl Built {
+    /// The same side, with the files that it reads watched. Those installed with `tool` are the system's.
+    fn watched(self, request: &Request, tool: Option<&Path>) -> Self {
+        let watch = Watch::of_side(&request.file.root, tool);
+        let side = Arc::new(watched::Watched { side: self.side, watch: watch.clone() });
+        Self { side, conduct: Conduct::new(Some(watch)), ..self }
+    }
 }
 
 impl<'a> Request<'a> {
@@ -92,7 +122,7 @@ impl<'a> Request<'a> {
         self.sharing(Arc::new(side), essence)
     }
 
-    fn sharing(&self, side: Arc<dyn Side>, essence: impl IntoIterator<Item = String>) -> Built {
+    pub fn sharing(&self, side: Arc<dyn Side>, essence: impl IntoIterator<Item = String>) -> Built {
         let env = self.setting.env.iter().map(|(name, value)| format!("{name}={value}"));
         let essence = essence.into_iter().chain(env).collect();
         Built {
@@ -104,7 +134,18 @@ impl<'a> Request<'a> {
             work_files: Vec::new(),
             is_closed: false,
             recording: None,
+            keyed: vec![Keyed::No; self.formats.len()],
+            edition: String::new(),
+            conduct: Conduct::new(None),
         }
+    }
+}
+
+/// Whether this machine lacks the compiler, the interpreter or the executable that the side needs.
+pub(crate) fn lacks_tool(request: &Request) -> bool {
+    match request.spec.command.as_ref().or(request.spec.worker.as_ref()).and_then(|words| words.first()) {
+        Some(program) => command::find(request, program).is_none(),
+        None => request.spec.cobol.is_some() && yang_cobol::Toolchain::find().is_err(),
     }
 }
 

@@ -6,7 +6,7 @@ use std::{
 };
 
 use yang_records::Format;
-use yang_side::{Ask, Ending, Error, Feed, Identity, Marks, Observation, Point, Port, Role, Runner, Side, Way};
+use yang_side::{Ask, Effect, Ending, Error, Feed, Identity, Marks, Observation, Point, Port, Role, Runner, Side, Way};
 
 use super::{Built, Request};
 use crate::corpus::{Listing, fingerprint_path};
@@ -26,7 +26,12 @@ pub(super) fn build(request: &Request, folder: &Path) -> crate::Result<Built> {
     let essence = [folder.display().to_string()];
     let ports = request.setting.ports.iter().cloned().zip(request.formats.iter().cloned()).collect();
     let step = request.step.to_owned();
-    Ok(request.built(Recorded { folder, step, ports, holds_inputs, identity, marks: Marks::default() }, essence))
+    let data = file.spec.data.keys().cloned().chain(request.setting.ports.iter().map(|port| port.name.clone()));
+    let (captures, data) = (Some(folder.clone()), data.collect());
+    let side = Recorded { folder, step, ports, data, holds_inputs, identity, marks: Marks::default() };
+    let mut built = request.built(side, essence);
+    built.conduct.captures = captures;
+    Ok(built)
 }
 
 struct Recorded {
@@ -34,6 +39,8 @@ struct Recorded {
     /// In a job, the folder within each case's.
     step: String,
     ports: Vec<(Port, Format)>,
+    /// The name of every data set.
+    data: Vec<String>,
     /// Whether the same folders are the corpus, so that `NAME` is an updated file's first content.
     holds_inputs: bool,
     identity: Identity,
@@ -70,6 +77,7 @@ impl Recorded {
             ));
         }
         let listing = Listing::read(&folder)?;
+        let mut used: Vec<_> = [listing.find("exit")?, listing.find("marks")?].into_iter().flatten().collect();
         let text = |name| -> crate::Result<_> {
             let read = |path: &Path| fs::read_to_string(path).map_err(crate::Error::file("read", path));
             listing.find(name)?.map(|path| Ok((path, read(path)?))).transpose()
@@ -88,9 +96,31 @@ impl Recorded {
                 Role::Update if self.holds_inputs => listing.find(&format!("{}.after", port.name))?,
                 Role::Update => listing.find(&format!("{}.after", port.name))?.or(listing.find(&port.name)?),
             };
+            used.extend(path);
             *output = path.map(|path| crate::corpus::read_as(format, path, &self.folder)).transpose()?;
         }
         observation.trace = self.marks.trace(text("marks")?.iter().flat_map(|(_, marks)| marks.lines()));
+        let unread = yang_side::files_in(&folder, |name| used.contains(&&*folder.join(name)));
+        observation.effects = unread.into_iter().filter_map(|name| self.effect(name)).collect();
         Ok(observation)
+    }
+
+    /// What a file that is no output of the step shows. Most likely the program wrote it, or its name is a slip.
+    fn effect(&self, name: String) -> Option<Effect> {
+        let lower = name.to_lowercase();
+        let stem = lower.split('.').next().unwrap_or_default();
+        let is_input = |data: &String| {
+            let is_written = |(port, _): &(Port, _)| port.name == *data && port.role == Role::Output;
+            data.eq_ignore_ascii_case(stem) && !lower.contains(".after") && !self.ports.iter().any(is_written)
+        };
+        match self.data.iter().any(is_input) {
+            // The corpus accounts for those.
+            true if self.holds_inputs => None,
+            true => Some(Effect::Beside(name)),
+            false if ["", "readme", "thumbs", "desktop"].contains(&stem) || lower.ends_with(".md") => {
+                Some(Effect::Beside(name))
+            }
+            false => Some(Effect::Wrote(name)),
+        }
     }
 }

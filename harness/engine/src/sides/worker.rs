@@ -1,15 +1,17 @@
 //! A side that starts once, and answers one JSON line for each JSON line that it reads.
 
-use std::{collections::BTreeMap, time::Instant};
+use std::{
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    time::Instant,
+};
 
-use serde::Deserialize;
 use serde_json::value::RawValue;
 use yang_records::{Encoding, Format, FormatOptions, Framing};
 use yang_side::{
-    Ask, Child, Ending, Error, Feed, Identity, Marks, Observation, Point, Runner, Scratch, Setting, Side, Way,
+    Ask, Child, Effect, Ending, Error, Feed, Identity, Marks, Observation, Point, Runner, Scratch, Setting, Side, Way,
 };
 
-use super::{Built, Request, command::CommandLine};
+use super::{Built, Request, answer::Answer, command::CommandLine};
 
 pub(super) fn build(request: &Request, words: &[String]) -> crate::Result<Built> {
     let line = CommandLine::resolve(request, "worker", words)?;
@@ -24,9 +26,17 @@ pub(super) fn build(request: &Request, words: &[String]) -> crate::Result<Built>
     };
     let formats = request.formats.iter().map(as_json).collect::<Result<Vec<_>, _>>();
     let formats = formats.map_err(|error| request.error("worker", error))?;
-    let essence = line.essence();
-    let side = Worker { line, setting: request.setting.clone(), formats: formats.clone(), marks: Marks::default() };
-    Ok(Built { formats, ..request.built(side, essence) })
+    let (essence, tool) = (line.essence(), line.tool());
+    let side = Worker {
+        line,
+        setting: request.setting.clone(),
+        formats: formats.clone(),
+        marks: Marks::default(),
+        is_original: request.key.ends_with("original"),
+        is_apart: false.into(),
+        leaves_files: false.into(),
+    };
+    Ok(Built { formats, ..request.built(side, essence) }.watched(request, tool.as_deref()))
 }
 
 struct Worker {
@@ -34,17 +44,11 @@ struct Worker {
     setting: Setting,
     formats: Vec<Format>,
     marks: Marks,
-}
-
-#[derive(Deserialize)]
-struct Answer<'a> {
-    case: String,
-    #[serde(default)]
-    exit: i32,
-    #[serde(default, borrow)]
-    outputs: BTreeMap<String, &'a RawValue>,
-    #[serde(default)]
-    marks: Vec<String>,
+    is_original: bool,
+    /// Whether each case must get a process of its own.
+    is_apart: AtomicBool,
+    /// Whether that is so because it leaves files, which must be put down to a case.
+    leaves_files: AtomicBool,
 }
 
 impl Side for Worker {
@@ -53,7 +57,17 @@ impl Side for Worker {
     }
 
     fn fastest(&self) -> Way {
-        Way::Resident
+        if self.is_apart.load(Relaxed) { Way::Isolated } else { Way::Resident }
+    }
+
+    fn keep_cases_apart(&self) {
+        self.is_apart.store(true, Relaxed);
+    }
+
+    fn notice(&self) -> Option<String> {
+        let name = &self.line.identity.name;
+        let notice = || format!("{name} leaves files in its folder, so it was started afresh for each case.");
+        self.leaves_files.load(Relaxed).then(notice)
     }
 
     fn runner(&self, way: Way) -> yang_side::Result<Box<dyn Runner + '_>> {
@@ -92,9 +106,12 @@ impl Worker {
     fn observe(&self, answer: &Answer) -> Result<Observation, String> {
         let ports = &self.setting.ports;
         let mut observation = Observation::ended(Ending::Exit(answer.exit), ports.len());
-        for (name, records) in &answer.outputs {
+        for (name, records) in &answer.outputs.0 {
             let port = ports.iter().position(|port| port.role.is_written() && port.name.eq_ignore_ascii_case(name));
             let port = port.ok_or_else(|| format!("{name:?} is not an output"))?;
+            if observation.outputs[port].is_some() {
+                return Err(format!("it gives {name:?} twice"));
+            }
             let bytes = observation.outputs[port].insert(Vec::new());
             if self.formats[port].framing() == Framing::Jsonl {
                 let records: Vec<&RawValue> =
@@ -105,6 +122,7 @@ impl Worker {
             }
         }
         observation.trace = self.marks.trace(answer.marks.iter().map(String::as_str));
+        observation.effects = answer.others.iter().cloned().map(Effect::Said).collect();
         Ok(observation)
     }
 }
@@ -121,7 +139,7 @@ struct Running {
     child: Child,
     /// What it has written and is not yet taken as an answer.
     received: Vec<u8>,
-    _folder: Scratch,
+    folder: Scratch,
 }
 
 impl Runner for Session<'_> {
@@ -129,7 +147,20 @@ impl Runner for Session<'_> {
         let mut seen = Vec::with_capacity(feeds.len());
         while seen.len() < feeds.len() {
             let end = if self.isolate { seen.len() + 1 } else { feeds.len() };
-            if !self.exchange(&feeds[..end], ask, &mut seen)? || self.isolate {
+            let first = seen.len();
+            let is_sound = self.exchange(&feeds[..end], ask, &mut seen)?;
+            let files = self.running.iter().flat_map(|running| yang_side::files_in(running.folder.path(), |_| false));
+            let files: Vec<_> = files.collect();
+            // The original's files are findings, which must name the same cases at any `--jobs`.
+            if self.worker.is_original && !self.isolate && files.iter().any(|file| !file.contains("__pycache__/")) {
+                self.worker.leaves_files.store(true, Relaxed);
+                self.worker.keep_cases_apart();
+                self.isolate = true;
+                seen.truncate(first);
+            } else if let Some(last) = seen.last_mut() {
+                last.effects.extend(files.into_iter().map(Effect::Wrote));
+            }
+            if !is_sound || self.isolate {
                 self.running = None;
             }
         }
@@ -144,7 +175,7 @@ impl Session<'_> {
         let mut command = line.command(str::to_owned);
         setting.export(command.current_dir(folder.path()));
         let child = Child::start(&mut command, setting.output_cap)?;
-        Ok(child.map(|child| Running { child, received: Vec::new(), _folder: folder }))
+        Ok(child.map(|child| Running { child, received: Vec::new(), folder }))
     }
 
     /// Sends the cases that `seen` lacks, and adds their observations. At the worker's first fault it

@@ -96,12 +96,15 @@ impl Veil<'_> {
                 (*original, *replacement) = (self.field_name(original), self.field_name(replacement));
             }
             Reason::NotRun { ending, .. } => *ending = self.name(ending),
-            // These hold only what the spec and the programs' source say, and marks that were masked already.
+            // These hold only what the spec and the programs' source say, and names that were masked already.
             Reason::Loss { .. }
             | Reason::Crash { .. }
             | Reason::Untouched { .. }
             | Reason::NoFile { .. }
             | Reason::Unlisted { .. }
+            | Reason::Length { .. }
+            | Reason::ChangedInput { .. }
+            | Reason::Undeclared { .. }
             | Reason::OutsidePrecondition { .. }
             | Reason::NothingCompared
             | Reason::NotHandedOn { .. }

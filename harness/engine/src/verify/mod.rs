@@ -3,14 +3,14 @@
 pub mod schema;
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::{BTreeMap, HashMap, HashSet},
     fmt,
     path::Path,
 };
 
 use rayon::prelude::*;
 use serde::Serialize;
-use yang_side::Source;
+use yang_side::{Change, Source};
 
 use crate::{
     Claim, Error, Ledger, Manifest, Result, SideClaim, SpecFile, StoredRun,
@@ -125,6 +125,19 @@ impl Claim {
             file,
             state: State::New,
         }));
+        for (part, reads) in self.sides().filter_map(|(part, side)| Some((part, side.reads.as_ref()?))) {
+            // With no key, the files that it names are unknown already.
+            let Ok(key) = self.key.as_deref().map(Key::named).transpose() else { break };
+            let seal = |digest: &str| key.map_or_else(|| digest.to_owned(), |key| key.file_digest(digest));
+            let mut changes: BTreeMap<_, _> = reads.sources().map(|source| (source.file, State::Same)).collect();
+            changes.extend(reads.changes_under(root, seal).into_iter().map(|(file, change)| match change {
+                Change::Changed => (file, State::Changed),
+                Change::Missing => (file, State::Missing),
+                Change::New => (file, State::New),
+            }));
+            checked.iter().for_each(|other| _ = changes.remove(&other.file));
+            checked.extend(changes.into_iter().map(|(file, state)| Checked { part, file, state }));
+        }
         let undigested = self.sides().filter(|(_, side)| self.command == "diff" && side.identity.sources.is_empty());
         checked.extend(undigested.map(|(part, side)| Checked {
             part,

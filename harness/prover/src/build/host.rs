@@ -5,7 +5,8 @@ use std::{collections::BTreeMap, path::PathBuf, process::Command, time::Duration
 use num_bigint::BigInt;
 use num_traits::{Signed, ToPrimitive};
 use yang_side::{
-    Ask, Ending, Feed, Guest, Hosted, Legs, Organization, Port, Result, Role, Route, Runner, Setting, Trace, Via, Way,
+    Ask, Effect, Ending, Feed, Guest, Hosted, Legs, Organization, Port, Result, Role, Route, Runner, Setting, Trace,
+    Via, Way,
     wire::{Put, Reader},
 };
 
@@ -108,9 +109,9 @@ impl Guest for Process {
         ask
     }
 
-    fn trace(&self, bytes: &[u8]) -> Result<Trace> {
+    fn tail(&self, bytes: &[u8]) -> Result<(Trace, Vec<Effect>)> {
         let mut points = Reader(bytes);
-        Ok(Trace { route: std::iter::from_fn(|| points.number()).collect(), ..Trace::default() })
+        Ok((Trace { route: std::iter::from_fn(|| points.number()).collect(), ..Trace::default() }, Vec::new()))
     }
 }
 

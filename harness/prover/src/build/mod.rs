@@ -15,7 +15,7 @@ use std::{
     time::Duration,
 };
 
-use yang_side::{Ending, Error, Point, Result, WIRE_SOURCE, cached, digest, run_process};
+use yang_side::{Ending, Error, Point, Result, WIRE_SOURCE, built, cache_folder, digest, run_process};
 
 pub(crate) use self::{
     host::{Ended, Host, Run},
@@ -71,7 +71,7 @@ pub(crate) enum Build {
 }
 
 pub(crate) struct Executable {
-    folder: PathBuf,
+    build: yang_side::Build,
     pub points: Vec<Point>,
     pub flags: Vec<String>,
 }
@@ -81,12 +81,13 @@ fn compile(
     source: &Source,
     files: &[(&str, &str)],
     flags: &[&str],
-    finish: impl FnOnce(&Path, &Path) -> Result<()>,
-) -> Result<PathBuf> {
+    finish: impl Fn(&Path, &Path) -> Result<()>,
+) -> Result<yang_side::Build> {
     let rustc = find_tool("rustc", "YANG_RUSTC", "install Rust 1.95 or later")?;
-    let compiler = stamp(&rustc);
+    // `rustc` is often rustup's stand-in, which these variables steer. What it then reads is watched.
+    let compiler = format!("{} {:?}", stamp(&rustc), ["RUSTUP_TOOLCHAIN", "RUSTUP_HOME"].map(std::env::var_os));
     let key = digest(files.iter().map(|(_, text)| *text).chain(flags.iter().copied()).chain([&*compiler]));
-    cached("twins", &key, |folder| {
+    built("twin-builds", &key, &cache_folder("")?, &rustc, |folder| {
         for (name, text) in files {
             fs::write(folder.join(name), text).map_err(Error::file("write in", folder))?;
         }
@@ -127,20 +128,20 @@ impl Executable {
         ];
         // Only the build that runs whole corpora earns the time that optimising takes.
         let flags = [if build == Build::Routed { "-Copt-level=1" } else { "-Copt-level=0" }, "-Cstrip=debuginfo"];
-        let folder = compile(source, &files, &flags, |rustc, folder| {
+        let build = compile(source, &files, &flags, |rustc, folder| {
             let version =
                 run_process(Command::new(rustc).current_dir(folder).arg("--version"), b"", COMPILE_LIMIT, u64::MAX)?;
             fs::write(folder.join("compiler"), version.stdout).map_err(Error::file("write in", folder))
         })?;
-        Ok(Self { folder, points, flags: FLAGS.iter().chain(&flags).map(ToString::to_string).collect() })
+        Ok(Self { build, points, flags: FLAGS.iter().chain(&flags).map(ToString::to_string).collect() })
     }
 
     pub fn path(&self) -> PathBuf {
-        self.folder.join("twin")
+        self.build.folder.join("twin")
     }
 
     /// The version of the compiler that built it.
     pub fn compiler(&self) -> Option<String> {
-        Some(fs::read_to_string(self.folder.join("compiler")).ok()?.trim().into())
+        Some(fs::read_to_string(self.build.folder.join("compiler")).ok()?.trim().into())
     }
 }

@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 use yang_engine::{Grade, Proof, SideClaim};
 use yang_prover::{Obligation, Status};
-use yang_side::Source;
+use yang_side::{Doubt, Source};
 
 use super::{FOR_A_LIST, clipped, more, table, value, within};
 use crate::{
@@ -89,6 +89,9 @@ pub fn section(report: &Report) -> Markup {
 
 fn program(title: &str, side: &SideClaim, is_graded: bool) -> Markup {
     let identity = &side.identity;
+    // A program that ran just now on this machine is what it is, however little of it was watched.
+    let is_in_doubt =
+        side.recording.is_some() || side.reads.as_ref().is_some_and(|reads| reads.doubts.contains(&Doubt::Elsewhere));
     html! {
         div.side {
             h3 { (title) }
@@ -103,6 +106,7 @@ fn program(title: &str, side: &SideClaim, is_graded: bool) -> Markup {
                     }
                 }
                 @if identity.sources.is_empty() { dt { "Digest" } dd { "none was taken" } }
+                @if let Some(caveat) = side.caveat().filter(|_| is_in_doubt) { dt { "Not known" } dd { (caveat) } }
                 @if let Some(compiler) = &identity.compiler { dt { "Compiler" } dd { (compiler) } }
                 @if !identity.flags.is_empty() {
                     dt { "Flags" }

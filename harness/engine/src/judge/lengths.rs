@@ -1,0 +1,146 @@
+//! The lengths of indexed and relative records. Such a file is flat between programs, with each record
+//! padded to the longest, so the lengths travel beside it.
+
+use std::collections::{HashMap, VecDeque};
+
+use yang_compare::{Cause, Difference, Shown};
+use yang_records::{Format, Framing};
+use yang_side::{Effect, Observation, wire};
+
+use super::{Note, Reach, Trial};
+use crate::{
+    Plan,
+    plan::{Step, StepPort},
+    reason::Reason,
+    sheet::Sheet,
+    sides::Keyed,
+};
+
+/// What stands for a field's name in a difference of lengths.
+const FIELD: &str = "(length)";
+
+/// The lengths that a COBOL side told of one of its outputs, where some records were padded.
+pub(super) fn told(observation: &Observation, port: usize) -> Option<&[u32]> {
+    observation.effects.iter().find_map(|effect| match effect {
+        Effect::Lengths(own, lengths) if *own == port => Some(&lengths[..]),
+        _ => None,
+    })
+}
+
+/// The lengths of records that `format` puts behind descriptor words.
+fn described(format: &Format, bytes: &[u8]) -> Option<Vec<u32>> {
+    let is_described = matches!(format.framing(), Framing::Rdw | Framing::Bdw | Framing::Varying);
+    is_described.then(|| format.records(bytes).map_while(Result::ok).map(|record| record.len() as u32).collect())
+}
+
+/// The lengths of the records in `flat`, as a [`Feed`](yang_side::Feed) holds them, or nothing where
+/// none was padded. `flat` was made in the format `to` from `bytes` in the format `from`, whose records
+/// have the lengths `told` if a COBOL side wrote them.
+pub(crate) fn to_feed(from: &Format, bytes: &[u8], told: Option<&[u32]>, to: &Format, flat: &[u8]) -> Vec<u8> {
+    let mut fed = Vec::new();
+    let Some((lengths, full)) = told.map(<[u32]>::to_vec).or_else(|| described(from, bytes)).zip(to.stride()) else {
+        return fed;
+    };
+    if lengths.iter().all(|&length| length as usize >= full) {
+        return fed;
+    }
+    // Making it flat may have sorted it, so a record is known by its bytes.
+    let unsorted = yang_records::convert(from, to, bytes).unwrap_or_default();
+    let mut by_record: HashMap<_, VecDeque<_>> = HashMap::new();
+    unsorted
+        .chunks(full)
+        .zip(lengths)
+        .for_each(|(record, length)| by_record.entry(record).or_default().push_back(length));
+    let length = |record| by_record.get_mut(record).and_then(VecDeque::pop_front).unwrap_or(full as u32);
+    wire::put_lengths(&mut fed, &flat.chunks(full).map(length).collect::<Vec<_>>());
+    fed
+}
+
+/// One side's records of one output.
+struct Measured<'a> {
+    sheet: Sheet<'a>,
+    lengths: Vec<u32>,
+}
+
+impl<'a> Measured<'a> {
+    /// Gives nothing for a side that cannot say how long its records are.
+    fn new(step: &'a Step, index: usize, side: usize, observation: &'a Observation) -> Option<Self> {
+        let (port, bytes) = (&step.ports[index], observation.outputs[index].as_deref()?);
+        let (format, sheet) = (&port.formats[side], Sheet::new(port, side, bytes));
+        let lengths = match (told(observation, index), step.arms[side].keyed[index]) {
+            (Some(lengths), _) => lengths.to_vec(),
+            (None, Keyed::No) => described(format, bytes)?,
+            (None, _) => vec![format.record_length() as u32; sheet.len()],
+        };
+        Some(Self { sheet, lengths })
+    }
+
+    /// The values of each record's key, or with no key its number.
+    fn keys(&self, port: &StepPort) -> Vec<Vec<String>> {
+        let format = self.sheet.format;
+        let names = port.comparers.as_ref().map_or(&[][..], |comparers| comparers.across.key_names());
+        let fields: Vec<_> = names.iter().filter_map(|name| format.find(name)).collect();
+        let value = |record: &[u8], field: usize| {
+            let place = &format.fields()[field];
+            let bytes = record.get(place.offset..place.offset + place.length);
+            bytes.map(|bytes| format.value(field, bytes).to_string()).unwrap_or_default()
+        };
+        self.sheet.records().map(|record| fields.iter().map(|&field| value(record, field)).collect()).collect()
+    }
+
+    /// A record's length, and its length without the spaces at its end.
+    fn measure(&self, index: usize) -> Option<(u32, u32)> {
+        let trimmed = self.sheet.format.encoding().trim_end(self.sheet.record(index)?).len();
+        Some((*self.lengths.get(index)?, trimmed as u32))
+    }
+}
+
+/// Notes each record whose length differs, where its bytes do not show that.
+pub(super) fn compare(plan: &Plan, trial: &mut Trial) {
+    let step = &plan.steps[trial.step];
+    if !trial.observations.iter().all(|observation| step.is_normal(&observation.ending)) {
+        return;
+    }
+    for (index, port) in step.ports.iter().enumerate() {
+        if trial.observations.iter().all(|observation| told(observation, index).is_none()) {
+            continue;
+        }
+        let data = &plan.data[port.data].name;
+        let measured = [0, 1].map(|side| Measured::new(step, index, side, &trial.observations[side]));
+        let [Some(ours), Some(theirs)] = &measured else {
+            let why = "Its records vary in length, and one side does not say how long its own are. \
+                       A command or a recorded side can, with framing = \"rdw\".";
+            step.arms[0].conduct.name(format!("{data}.{FIELD}"), || why.to_owned());
+            continue;
+        };
+        // With no key all records have the same one, and so pair by position.
+        let mut waiting: HashMap<_, VecDeque<_>> = HashMap::new();
+        theirs
+            .keys(port)
+            .into_iter()
+            .zip(0..)
+            .for_each(|(key, other)| waiting.entry(key).or_default().push_back(other));
+        for (own, key) in ours.keys(port).into_iter().enumerate() {
+            let Some(other) = waiting.get_mut(&key).and_then(VecDeque::pop_front) else { continue };
+            let Some((one, two)) = ours.measure(own).zip(theirs.measure(other)) else { continue };
+            // Records that both end with their last letter differ in a field, which says it all.
+            if one.0 == two.0 || (one.0 == one.1 && two.0 == two.1) {
+                continue;
+            }
+            let shown = |record: usize, length: u32| Shown {
+                record: Some(record as u64 + 1),
+                value: Some(length.to_string()),
+                ..Shown::default()
+            };
+            let difference = Difference {
+                key: Some(key).filter(|key| !key.is_empty()),
+                field: Some(FIELD.to_owned()),
+                original: shown(own, one.0),
+                replacement: shown(other, two.0),
+                cause: Cause::DifferentValue,
+            };
+            let note = Note::bare(Reason::Length { data: data.clone() }, Reach::Pinned);
+            trial.comparison.notes.push(Note { port: Some(index), difference: Some(difference), ..note });
+        }
+    }
+}
