@@ -2,6 +2,7 @@
 //! the best grade that they can earn is "attested".
 
 use std::{
+    collections::BTreeSet,
     fs,
     path::{Path, PathBuf},
 };
@@ -33,6 +34,9 @@ struct Reading {
     obligations: Vec<Obligation>,
     provers: Vec<String>,
     assumed: Vec<String>,
+    /// The subprograms that gnatprove reports on, and those whose contracts its proofs rest on.
+    reported: BTreeSet<String>,
+    relied_on: BTreeSet<String>,
 }
 
 fn text(json: &Json) -> &str {
@@ -45,6 +49,30 @@ fn list(json: &Json) -> &[Json] {
 
 fn place(file: &Json, line: &Json) -> Place {
     Place { file: text(file).into(), line: line.as_u64().unwrap_or(1) as u32 }
+}
+
+/// Later versions of gnatprove number their entities, and put a space before each number that is a key.
+fn entity_name(unit: &Json, entity: &Json) -> String {
+    let Some(number) = entity.as_u64() else {
+        return text(&entity["name"]).into();
+    };
+    let listed = [format!(" {number}"), number.to_string()].into_iter().find_map(|key| unit["entities"].get(key));
+    listed.map_or_else(|| format!("entity {number}"), |entity| text(&entity["name"]).into())
+}
+
+/// Overloaded subprograms share a name, and differ in their place.
+fn is_same(one: &Json, other: &Json) -> bool {
+    if one.is_object() { one["name"] == other["name"] && one["sloc"] == other["sloc"] } else { one == other }
+}
+
+/// Each subprogram and package of a unit, with how much of it is in SPARK: `all`, `spec` or `no`.
+fn statuses(unit: &Json) -> Vec<(Json, &str)> {
+    match &unit["spark"] {
+        Json::Object(numbered) => {
+            numbered.iter().map(|(number, status)| (number.trim().parse::<u64>().ok().into(), text(status))).collect()
+        }
+        listed => list(listed).iter().map(|entity| (entity.clone(), text(&entity["spark"]))).collect(),
+    }
 }
 
 impl Reading {
@@ -79,33 +107,47 @@ impl Reading {
 
     /// The `.spark` file of one unit.
     fn gnatprove(&mut self, unit: &Json, file: &str) {
-        // Later versions number their entities, and put a space before each number in the table.
-        let name = |entity: &Json| match entity.as_u64() {
-            Some(number) => text(&unit["entities"][format!(" {number}")]["name"]).to_owned(),
-            None => text(&entity["name"]).to_owned(),
-        };
+        let name = |entity: &Json| entity_name(unit, entity);
+        let statuses = statuses(unit);
+        let mut left_out: Vec<_> = statuses
+            .iter()
+            .filter_map(|(entity, status)| match *status {
+                "all" => None,
+                "spec" => Some((entity, "whose body is outside SPARK")),
+                _ => Some((entity, "which is outside SPARK")),
+            })
+            .collect();
+        let skipped = list(&unit["skip_proof"]).iter().chain(list(&unit["skip_flow_proof"]));
+        left_out.extend(skipped.map(|entity| (entity, "whose proof was skipped")));
+
         for check in list(&unit["flow"]).iter().chain(list(&unit["proof"])) {
-            let doubt = match (text(&check["severity"]), text(&check["suppressed"])) {
+            let doubt = match (text(&check["severity"]), check["suppressed"].as_str()) {
                 ("warning", _) => continue,
-                ("info", "") => None,
-                (severity, "") => Some(format!("gnatprove gives it the severity \"{severity}\"")),
-                (_, reason) => Some(format!("it is justified and not proved: {reason}")),
+                // Its contract or its flow may have been checked, but that says nothing of what it computes.
+                ("info", None) if left_out.iter().any(|(entity, _)| is_same(entity, &check["entity"])) => continue,
+                ("info", None) => None,
+                (severity, None) => Some(format!("gnatprove gives it the severity \"{severity}\"")),
+                (_, Some(reason)) => Some(format!("it is justified and not proved: {reason}")),
             };
             self.add(&name(&check["entity"]), text(&check["rule"]), place(&check["file"], &check["line"]), doubt);
         }
-        let (progress, reason) = (text(&unit["progress"]), text(&unit["stop_reason"]));
-        if !matches!(progress, "" | "PROGRESS_PROOF")
-            || !matches!(reason, "" | "STOP_REASON_NONE" | "STOP_REASON_GENERIC_UNIT")
-        {
-            let doubt = format!("gnatprove stopped at {progress} ({reason}); run it with --mode=all");
+        let stopped = match (text(&unit["progress"]), text(&unit["stop_reason"])) {
+            // Earlier versions show how far they came only by the parts that they write.
+            ("", "") if !unit["proof"].is_array() => Some("before proof".into()),
+            ("" | "PROGRESS_PROOF", "" | "STOP_REASON_NONE" | "STOP_REASON_GENERIC_UNIT") => None,
+            (progress, reason) => Some(format!("at {progress} ({reason})")),
+        };
+        if let Some(stopped) = stopped {
+            let doubt = format!("gnatprove stopped {stopped}; run it with --mode=all");
             self.add(file, "complete analysis", Place { file: file.into(), line: 1 }, Some(doubt));
         }
-        let assumes = list(&unit["pragma_assume"])
-            .iter()
-            .map(|it| format!("`pragma Assume` at {}", place(&it["file"], &it["line"])));
-        let skipped = list(&unit["skip_proof"]).iter().chain(list(&unit["skip_flow_proof"]));
-        self.assumed
-            .extend(assumes.chain(skipped.map(|entity| format!("`{}`, whose proof was skipped", name(entity)))));
+
+        let assumes = list(&unit["pragma_assume"]).iter();
+        self.assumed.extend(assumes.map(|it| format!("`pragma Assume` at {}", place(&it["file"], &it["line"]))));
+        self.assumed.extend(left_out.iter().map(|(entity, why)| format!("`{}`, {why}", name(entity))));
+        self.reported.extend(statuses.iter().map(|(entity, _)| name(entity)));
+        let premises = list(&unit["assumptions"]).iter().flat_map(|rule| list(&rule["assumptions"]));
+        self.relied_on.extend(premises.map(|premise| name(&premise["arg"])));
     }
 
     fn read(&mut self, bytes: &[u8], file: &str) -> Result<()> {
@@ -115,7 +157,10 @@ impl Reading {
             let prover = if document["prover-result"].is_object() {
                 self.why3(&document);
                 "Why3"
-            } else if document["proof"].is_array() || document["flow"].is_array() {
+            } else if ["proof", "flow", "spark"]
+                .iter()
+                .any(|part| document[part].is_array() || document[part].is_object())
+            {
                 self.gnatprove(&document, file);
                 "gnatprove"
             } else {
@@ -150,7 +195,8 @@ impl Proof {
             reading.read(&bytes, &relative(root, &file))?;
             contents.push(bytes);
         }
-        let Reading { obligations, mut provers, assumed } = reading;
+        let Reading { obligations, mut provers, mut assumed, reported, relied_on } = reading;
+        assumed.extend(relied_on.difference(&reported).map(|name| format!("`{name}`, which was not analysed")));
         let file = relative(root, path);
         if obligations.is_empty() {
             return Err(Error::Unusable(format!(

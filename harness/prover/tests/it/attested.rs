@@ -68,3 +68,34 @@ fn what_is_empty_cut_short_or_foreign_attests_nothing() {
         assert!(error.contains(says), "{error}");
     }
 }
+
+#[test]
+fn what_gnatprove_left_out_is_trusted_and_not_attested() {
+    let names = ["Pay", "Round", "Log", "Audit", "Rates.Find"];
+    let check = |entity: Value| json!({"file": "pay.adb", "line": 7, "rule": "VC_RANGE_CHECK", "severity": "info", "entity": entity});
+    let unit = |entity: &dyn Fn(usize) -> Value, spark: Value| {
+        let entities: Value =
+            names.iter().zip(0..).map(|(name, at)| (format!(" {at}"), json!({"name": name}))).collect();
+        let rule = json!({"claim": {"arg": entity(0)}, "assumptions": [{"arg": entity(1)}, {"arg": entity(4)}]});
+        let checks = [0, 1, 3].map(|at| check(entity(at)));
+        json!({"entities": entities, "spark": spark, "proof": checks, "skip_proof": [entity(3)], "assumptions": [rule]})
+    };
+    let statuses = ["all", "spec", "no", "all"];
+    let numbered = statuses.iter().zip(0..).map(|(status, at)| (format!(" {at}"), *status)).collect();
+    let listed = statuses.iter().zip(names).map(|(status, name)| json!({"name": name, "spark": status})).collect();
+    for unit in [unit(&|at| json!(at), numbered), unit(&|at| json!({"name": names[at]}), listed)] {
+        let proof = read("pay.spark", unit.to_string()).unwrap();
+        assert_eq!(proof.obligations.iter().map(|it| &it.function).collect::<Vec<_>>(), ["Pay"]);
+        assert_eq!(
+            proof.trusted[3..],
+            [
+                "`Round`, whose body is outside SPARK",
+                "`Log`, which is outside SPARK",
+                "`Audit`, whose proof was skipped",
+                "`Rates.Find`, which was not analysed"
+            ]
+        );
+    }
+    let flow_only = json!({"spark": [{"name": "Pay", "spark": "all"}], "flow": [check(json!({"name": "Pay"}))]});
+    assert_eq!(read("pay.spark", flow_only.to_string()).unwrap().grade, Grade::Unproved);
+}
