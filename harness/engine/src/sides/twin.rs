@@ -17,8 +17,14 @@ pub(super) fn build(request: &Request, path: &Path) -> Result<Built> {
         _ => Ok(format.clone()),
     };
     let formats = request.formats.iter().map(as_records).collect::<yang_records::Result<Vec<_>>>()?;
-    let options =
-        TwinOptions { entry: spec.entry.clone(), checked: spec.checks, watch: spec.watch, ..TwinOptions::default() };
+    let keys = request.sets.iter().map(|(set, _)| set.key.clone()).collect();
+    let options = TwinOptions {
+        keys,
+        entry: spec.entry.clone(),
+        checked: spec.checks,
+        watch: spec.watch,
+        ..TwinOptions::default()
+    };
     let twin = Arc::new(Twin::build(path, request.setting.clone(), formats.clone(), &options)?);
     let proof = twin.proof().clone();
     let essence = [proof.digests.source.clone(), spec.entry.clone().unwrap_or_default()];

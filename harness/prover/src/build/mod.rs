@@ -3,6 +3,7 @@
 mod driver;
 mod host;
 mod instrument;
+pub(crate) mod origins;
 mod replay;
 #[allow(dead_code, reason = "most of it is called only by the twins that it is compiled into")]
 mod runtime;
@@ -118,6 +119,7 @@ impl Executable {
     /// With no `entry`, any function can be called.
     pub fn build(source: &Source, program: &Program, build: Build, entry: Option<FunctionId>) -> Result<Self> {
         let (twin, points) = instrument::rewrite(source, program, build, entry);
+        let twin = origins::with_origins(twin, program, entry)?;
         let (root, twin) = (PRELUDE.to_owned() + MAIN, twin + &driver::driver(program, entry));
         let files = [
             ("main.rs", &*root),

@@ -2,7 +2,13 @@
 //! route and of events, and the host's loop. It is built outside Cargo, so it names only `std`, the
 //! wire protocol and the decimals.
 
-use std::{cell::RefCell, cmp::Ordering, num::TryFromIntError, panic};
+use std::{
+    cell::{Cell, RefCell},
+    cmp::Ordering,
+    hash::{Hash, Hasher},
+    num::TryFromIntError,
+    panic,
+};
 
 use yang_side::wire::{self, End, Put, Reader};
 use yang_twin::{Decimal, Exact, SizeError};
@@ -117,7 +123,7 @@ value!([T: Show] [T: Take] Option<T>, |this, out| match this {
 }, |input| if take_head(input)?.0 == 0 { Some(None) } else { take(input).map(Some) });
 value!([T: Show, E: Show] [T: Take, E: Take] Result<T, E>, |this, out| match this {
     Ok(value) => put_parts(out, 0, &[value]),
-    Err(error) => put_parts(out, 1, &[error]),
+    Err(error) => without_origins(|| put_parts(out, 1, &[error])),
 }, |input| if take_head(input)?.0 == 0 { take(input).map(Ok) } else { take(input).map(Err) });
 
 impl<T: Show> Show for [T] {
@@ -164,6 +170,46 @@ impl Take for &str {
     }
 }
 
+/// Which record of the case a struct was read from, or 0 if the twin built it. All origins are equal, so
+/// that the twin cannot tell that it is there.
+#[derive(Clone, Copy, Debug, Default, Eq)]
+pub struct Origin(pub usize);
+
+impl Origin {
+    pub fn shown(self) -> usize {
+        if HIDES_ORIGINS.get() { 0 } else { self.0 }
+    }
+}
+
+impl PartialEq for Origin {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl PartialOrd for Origin {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for Origin {
+    fn cmp(&self, _: &Self) -> Ordering {
+        Ordering::Equal
+    }
+}
+
+impl Hash for Origin {
+    fn hash<H: Hasher>(&self, _: &mut H) {}
+}
+
+/// Only outputs have a use for origins. Contracts and messages take values as the twin declared them.
+fn without_origins(show: impl FnOnce()) {
+    let outer = HIDES_ORIGINS.replace(true);
+    show();
+    HIDES_ORIGINS.set(outer);
+}
+
 /// What has been seen of the case that is running.
 #[derive(Default)]
 struct Record {
@@ -177,6 +223,7 @@ struct Record {
 
 thread_local! {
     static RECORD: RefCell<Record> = RefCell::default();
+    static HIDES_ORIGINS: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Execution has reached a point of the route.
@@ -205,7 +252,7 @@ pub fn cut(pass: u64) {
 /// Reports the values at a site. A case that reports without end is stopped.
 pub fn event(site: usize, values: &[&dyn Show]) {
     let is_full = RECORD.with_borrow_mut(|record| {
-        put_parts(&mut record.events, site, values);
+        without_origins(|| put_parts(&mut record.events, site, values));
         record.events.len() > record.event_cap
     });
     if is_full {

@@ -1,10 +1,14 @@
 //! Which data sets and fields an entry function's parameters and result stand for. It goes by name.
 
-use yang_records::{Format, fold_name};
+use yang_records::{Format, FormatOptions, fold_name};
 use yang_side::{Port, Role, Setting};
 
-use super::cell::{Cell, Fit, Layer};
+use super::{
+    abend,
+    cell::{Cell, Fit, Layer},
+};
 use crate::{
+    build::origins,
     ir::{Function, FunctionId, Passing, Program},
     source::{Refusal, Span, refuse},
     ty::{IntTy, Length, Ty},
@@ -19,13 +23,43 @@ pub(super) enum Count {
     Many(Length),
 }
 
+impl Count {
+    /// Whether the twin can neither add a record nor remove one.
+    pub fn is_fixed(self) -> bool {
+        matches!(self, Self::One | Self::Many(Length::Slice | Length::Array(_)))
+    }
+}
+
 /// The whole of a data set as one value.
 pub(super) struct Data {
     pub port: usize,
     /// `None` for the bytes of a data set that has no layout.
     pub records: Option<(Count, Cell)>,
-    /// Whether each record is written over the one that was read, and so keeps its other fields.
-    pub is_in_place: bool,
+    /// Whether bytes with no layout are a `&str`.
+    pub is_str: bool,
+    /// Whether its records remember where they were read.
+    pub is_tracked: bool,
+    /// Where it is written: the ports whose records can be written to it whole, with what the twin does not see.
+    pub sources: Vec<usize>,
+    /// Its format, with no header or trailer.
+    pub body: Format,
+}
+
+impl Data {
+    fn new(port: usize, format: &Format, records: Option<(Count, Cell)>) -> Fit<Self> {
+        let none = Some(0);
+        let no_margins = FormatOptions {
+            // Stated, so that what was just written is not suspected of another framing.
+            framing: Some(format.framing()),
+            header_bytes: none,
+            header_records: none,
+            trailer_bytes: none,
+            trailer_records: none,
+            ..FormatOptions::default()
+        };
+        let body = format.with(no_margins).map_err(|error| error.to_string())?;
+        Ok(Self { port, records, is_str: false, is_tracked: false, sources: Vec::new(), body })
+    }
 }
 
 pub(super) enum Argument {
@@ -82,12 +116,15 @@ struct Binder<'b> {
     formats: &'b [Format],
     /// The ports that something writes so far.
     written: Vec<usize>,
+    /// The structs that remember where they were read.
+    tracked: Vec<usize>,
 }
 
 impl Binding {
     pub fn new(program: &Program, entry: FunctionId, setting: &Setting, formats: &[Format]) -> Result<Self, Refusal> {
         let function = &program.functions[entry];
-        let mut binder = Binder { program, setting, formats, written: Vec::new() };
+        let tracked = origins::tracked(program, Some(entry));
+        let mut binder = Binder { program, setting, formats, written: Vec::new(), tracked };
         let arguments = function.params.iter().map(|param| {
             let local = &function.locals[param.local];
             binder.argument(&local.name, &local.ty, param.passing).or_else(|message| refuse(local.span, message))
@@ -154,7 +191,7 @@ impl Binder<'_> {
             (&[(port, _)], _) => {
                 let cell =
                     Layer { types: &self.program.types, format: &self.formats[port], is_read: true }.lay(name, ty)?;
-                Ok(Argument::Read(Data { port, records: Some((Count::One, cell)), is_in_place: false }))
+                Data::new(port, &self.formats[port], Some((Count::One, cell))).map(Argument::Read)
             }
             ([], "parm") if is_text => fixed(self.setting.parm.as_deref().unwrap_or_default()),
             ([], "clock") if is_text => fixed(&self.setting.clock),
@@ -182,7 +219,7 @@ impl Binder<'_> {
             Ty::Seq(Length::Slice | Length::Vec | Length::Text, item)
                 if format.layout().is_none() && **item == Ty::Int(IntTy::U8) =>
             {
-                return Ok(Data { port, records: None, is_in_place: false });
+                return Ok(Data { is_str: *ty == Ty::text(), ..Data::new(port, format, None)? });
             }
             _ if format.layout().is_none() => {
                 return Err(format!("{name} has no layout, so it is bytes; make it `&[u8]` or `Vec<u8>`"));
@@ -200,8 +237,7 @@ impl Binder<'_> {
         let cell = Layer { types: &self.program.types, format, is_read }
             .lay("", record)
             .map_err(|fault| format!("in {name}, {fault}"))?;
-        let is_in_place =
-            is_read && is_written && matches!(count, Count::One | Count::Many(Length::Slice | Length::Array(_)));
+        let is_in_place = is_read && is_written && count.is_fixed();
         let given = cell.fields();
         let mut fields = format.fields().iter().enumerate();
         let missing = fields
@@ -210,12 +246,22 @@ impl Binder<'_> {
             let (record, wanted) = (self.program.types.name(record), field.base.to_lowercase().replace('-', "_"));
             return Err(format!("in {name}, nothing gives {} a value; add `{wanted}` to `{record}`", field.name));
         }
-        Ok(Data { port, records: Some((count, cell)), is_in_place })
+        let is_tracked = matches!(record, Ty::Named(id) if self.tracked.contains(id));
+        let is_source = |(id, source): &(usize, &Port)| {
+            source.role.is_read() && (*id == port || (is_tracked && self.formats[*id].same_records(format)))
+        };
+        let sources = self.ports().filter(is_source).map(|(id, _)| id).collect();
+        Ok(Data { is_tracked, sources, ..Data::new(port, format, Some((count, cell)))? })
     }
 
     fn result(&mut self, function: &Function, ty: &Ty, refusal: Option<&Ty>) -> Fit<Output> {
         let types = &self.program.types;
-        let mut codes = refusal.and_then(|error| types.codes(error)).into_iter().flatten();
+        refusal.map(|error| abend::require_code(types, error)).transpose()?;
+        let mut codes = refusal
+            .filter(|error| !abend::is_named(types, error))
+            .and_then(|error| types.codes(error))
+            .into_iter()
+            .flatten();
         if let Some(variant) = codes.find(|variant| variant.discriminant == 0.into()) {
             return Err(format!(
                 "the refusal `{0}` would exit with 0; give it an exit code, as in `{0} = 8`",

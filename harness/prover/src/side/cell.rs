@@ -1,8 +1,8 @@
 //! How a value of a Rust type lies in the fields of a record.
 
 use num_bigint::BigInt;
-use num_traits::{ToPrimitive, Zero};
-use yang_records::{Encoding, Field, Format, Slot, closest};
+use num_traits::ToPrimitive;
+use yang_records::{Field, Format, closest};
 
 use crate::{
     ty::{Bounds, IntTy, Length, Ty, Types},
@@ -12,13 +12,22 @@ use crate::{
 /// What is wrong, in a sentence that names the field.
 pub(super) type Fit<T> = Result<T, String>;
 
-pub(super) enum Cell {
+/// What a twin takes an elementary field for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Holds {
     /// An integer or a decimal, which counts the field's last digit.
-    Number(usize),
-    /// A `u8` or a `char`, in a field of one character.
-    Letter(usize),
-    /// Characters, one byte each. Whatever the encoding, the twin sees them as in Latin-1.
-    Text(usize),
+    Number,
+    /// A `u8`, in a field of one character.
+    Byte,
+    Char,
+    /// Characters, one byte each.
+    Bytes,
+    /// A `&str`, which is UTF-8 to the twin.
+    Str,
+}
+
+pub(super) enum Cell {
+    Field(Holds, usize),
     /// A struct, or an array in a table.
     Parts(Vec<Cell>),
     /// A `Vec` in a table of varying length.
@@ -87,18 +96,17 @@ impl Layer<'_> {
         let holds =
             |bounds: Bounds| !self.is_read || (bounds.contains(&most) && (!picture.signed || bounds.contains(&-&most)));
         let cell = match ty {
-            Ty::Int(IntTy::U8 | IntTy::CHAR) if !picture.is_numeric() => {
-                (field.length == 1).then_some(Cell::Letter(id))
-            }
+            Ty::Int(IntTy::U8) if !picture.is_numeric() => (field.length == 1).then_some(Holds::Byte),
+            Ty::Int(IntTy::CHAR) => (!picture.is_numeric() && field.length == 1).then_some(Holds::Char),
             Ty::Decimal(own) if own.scale as i32 != picture.scale => None,
-            Ty::Int(IntTy::CHAR) => None,
-            Ty::Int(_) | Ty::Decimal(_) => (is_number && ty.bounds().is_some_and(holds)).then_some(Cell::Number(id)),
-            Ty::Seq(Length::Array(length), _) => (*length == field.length).then_some(Cell::Text(id)),
+            Ty::Int(_) | Ty::Decimal(_) => (is_number && ty.bounds().is_some_and(holds)).then_some(Holds::Number),
+            Ty::Seq(Length::Array(length), _) => (*length == field.length).then_some(Holds::Bytes),
             // A reference inside an argument would have no owner.
-            Ty::Seq(length, _) => (*length == Length::Vec || !self.is_read).then_some(Cell::Text(id)),
+            Ty::Seq(Length::Text, _) => (!self.is_read).then_some(Holds::Str),
+            Ty::Seq(length, _) => (*length == Length::Vec || !self.is_read).then_some(Holds::Bytes),
             _ => None,
         };
-        cell.ok_or_else(|| {
+        cell.map(|holds| Cell::Field(holds, id)).ok_or_else(|| {
             let (own, wanted) =
                 (self.types.name(ty), if is_number { suggestion(field) } else { format!("[u8; {}]", field.length) });
             format!("`{name}` is `{own}`, which does not match {} PIC {picture}; make it `{wanted}`", field.name)
@@ -106,68 +114,13 @@ impl Layer<'_> {
     }
 }
 
-/// Whether a field's bytes are characters of the file's encoding, each of which needs translating.
-fn translation(format: &Format, field: usize) -> Option<Encoding> {
-    Some(format.encoding()).filter(|encoding| encoding.is_ebcdic() && format.fields()[field].picture.usage.is_display())
-}
-
-/// One record that is being read.
-pub(super) struct Record<'r> {
-    pub format: &'r Format,
-    pub bytes: &'r [u8],
-    pub slots: &'r [Slot],
-}
-
-impl Record<'_> {
-    /// `None` if the field is not in use in this record. A short line holds only part of it.
-    fn field(&self, id: usize) -> Option<&[u8]> {
-        if self.format.plain_slots().is_none() {
-            return self.slots.iter().find(|slot| slot.field == id).map(|slot| slot.of(self.bytes));
-        }
-        let Field { offset, length, .. } = self.format.fields()[id];
-        Some(&self.bytes[offset.min(self.bytes.len())..(offset + length).min(self.bytes.len())])
-    }
-
-    fn text(&self, id: usize) -> Fit<Vec<Value>> {
-        let (field, space) = (&self.format.fields()[id], self.format.encoding().space());
-        let padded =
-            self.field(id).unwrap_or_default().iter().copied().chain(std::iter::repeat(space)).take(field.length);
-        let letter = |byte| match translation(self.format, id).map(|encoding| encoding.character(byte)) {
-            Some(letter) => {
-                u8::try_from(letter).map_err(|_| format!("{} holds {letter:?}, which Latin-1 lacks", field.name))
-            }
-            None => Ok(byte),
-        };
-        padded.map(|byte| letter(byte).map(Value::int)).collect()
-    }
-}
-
 impl Cell {
     /// The fields that it covers, in order.
     pub fn fields(&self) -> Vec<usize> {
         match self {
-            Self::Number(field) | Self::Letter(field) | Self::Text(field) => vec![*field],
+            Self::Field(_, field) => vec![*field],
             Self::Parts(cells) | Self::Varying(cells) => cells.iter().flat_map(Self::fields).collect(),
         }
-    }
-
-    pub fn read(&self, record: &Record) -> Fit<Value> {
-        let all = |cells: &mut dyn Iterator<Item = &Self>| cells.map(|cell| cell.read(record)).collect::<Fit<Vec<_>>>();
-        Ok(match self {
-            Self::Number(id) => match record.field(*id).map_or(Some(0), |bytes| record.format.scaled(*id, bytes)) {
-                Some(units) => Value::int(units),
-                None => {
-                    return Err(format!("{} does not hold a number", record.format.fields()[*id].name));
-                }
-            },
-            Self::Letter(id) => record.text(*id)?.remove(0),
-            Self::Text(id) => Value::list(record.text(*id)?),
-            Self::Parts(cells) => Value::list(all(&mut cells.iter())?),
-            Self::Varying(cells) => {
-                let is_used = |cell: &&Self| cell.fields().iter().any(|&id| record.field(id).is_some());
-                Value::list(all(&mut cells.iter().take_while(is_used))?)
-            }
-        })
     }
 
     /// Each elementary cell with its part of `value`.
@@ -175,10 +128,10 @@ impl Cell {
         &self,
         format: &Format,
         value: &'v Value,
-        visit: &mut impl FnMut(&Self, usize, &'v Value) -> Fit<()>,
+        visit: &mut impl FnMut(Holds, usize, &'v Value) -> Fit<()>,
     ) -> Fit<()> {
         match self {
-            Self::Number(id) | Self::Letter(id) | Self::Text(id) => visit(self, *id, value),
+            Self::Field(holds, id) => visit(*holds, *id, value),
             Self::Parts(cells) | Self::Varying(cells) if value.parts().len() > cells.len() => {
                 let name = &format.fields()[self.fields()[0]].base;
                 Err(format!("the table of {name} cannot hold {} items", value.parts().len()))
@@ -188,63 +141,19 @@ impl Cell {
             }
         }
     }
+}
 
-    pub fn write(&self, format: &Format, value: &Value, record: &mut [u8]) -> Fit<()> {
-        if format.plain_slots().is_some() {
-            return self.each(format, value, &mut |cell, id, value| cell.store(format, id, value, record));
-        }
-        // Counts and the record's type come first, since they decide which fields are in use.
-        self.each(format, value, &mut |cell, id, value| {
-            if format.shapes(id) { cell.store(format, id, value, record) } else { Ok(()) }
-        })?;
-        self.each(format, value, &mut |cell, id, value| match format.get(record, id) {
-            _ if format.shapes(id) => Ok(()),
-            None if is_blank(value) => Ok(()),
-            None => Err(format!(
-                "{} is given a value, but the record's count or type leaves it out",
-                format.fields()[id].name
-            )),
-            Some(_) => cell.store(format, id, value, record),
-        })
-    }
-
-    fn store(&self, format: &Format, id: usize, value: &Value, record: &mut [u8]) -> Fit<()> {
-        let field = &format.fields()[id];
-        let stored = match self {
-            Self::Number(_) => value.number().to_i128().and_then(|units| format.set_scaled(record, id, units).ok()),
-            _ => {
-                let letters = if let Self::Letter(_) = self { std::slice::from_ref(value) } else { value.parts() };
-                let byte = |letter: &Value| {
-                    let letter = letter.number().to_u8()?;
-                    translation(format, id).map_or(Some(letter), |encoding| encoding.byte(letter.into()))
-                };
-                let bytes =
-                    letters.iter().map(byte).collect::<Option<Vec<_>>>().filter(|bytes| bytes.len() <= field.length);
-                bytes.and_then(|mut bytes| {
-                    bytes.resize(field.length, format.encoding().space());
-                    format.set(record, id, &yang_records::Value::Invalid(bytes)).ok()
-                })
-            }
-        };
-        stored.ok_or_else(|| format!("{} PIC {} cannot hold {}", field.name, field.picture, self.written(field, value)))
-    }
-
-    /// The value of an elementary cell, as a corpus would give it.
-    pub fn written(&self, field: &Field, value: &Value) -> String {
+impl Holds {
+    /// The value of a field, as a corpus would give it.
+    pub fn written(self, field: &Field, value: &Value) -> String {
         let letter = |value: &Value| {
             value.number().to_u32().and_then(char::from_u32).filter(|letter| !letter.is_control()).unwrap_or(' ')
         };
         match self {
-            Self::Number(_) => decimal(value.number(), field.picture.scale as u32),
-            Self::Letter(_) => letter(value).into(),
-            _ => value.parts().iter().map(letter).collect(),
+            Self::Number => decimal(value.number(), field.picture.scale as u32),
+            Self::Byte | Self::Char => letter(value).into(),
+            Self::Bytes => value.parts().iter().map(letter).collect(),
+            Self::Str => String::from_utf8_lossy(&value.to_bytes()).replace(char::is_control, " "),
         }
-    }
-}
-
-fn is_blank(value: &Value) -> bool {
-    match value {
-        Value::Int(number) => number.is_zero() || *number == b' '.into(),
-        _ => value.parts().iter().all(is_blank),
     }
 }

@@ -5,10 +5,7 @@ use std::{fs, time::Duration};
 use serde::{Deserialize, Serialize};
 use yang_side::{Error, Result, cache_folder, digest};
 
-use super::{
-    Twin,
-    binding::{Argument, Count},
-};
+use super::{Twin, binding::Argument};
 use crate::{
     DEEP_STACK,
     refute::models,
@@ -75,15 +72,14 @@ impl Twin {
             let (Some((count, cell)), format) = (&data.records, &self.formats[data.port]) else {
                 continue;
             };
-            let records = if *count == Count::One { std::slice::from_ref(value) } else { value.parts() };
-            for (record, value) in records.iter().enumerate() {
+            for (record, value) in count.records(value).iter().enumerate() {
                 // A table that the model overfills gives no more fields.
-                _ = cell.each(format, value, &mut |cell, field, value| {
+                _ = cell.each(format, value, &mut |holds, field, value| {
                     values.push(FieldValue {
                         port: data.port,
                         record,
                         field,
-                        value: cell.written(&format.fields()[field], value),
+                        value: holds.written(&format.fields()[field], value),
                     });
                     Ok(())
                 });

@@ -1,8 +1,14 @@
 //! A twin as a side: proved, built from the very text that was proved, and laid over the data sets.
 
+mod abend;
+mod alphabet;
 mod binding;
 mod cell;
 mod edges;
+mod file;
+mod record;
+#[cfg(test)]
+mod round_trip;
 mod runner;
 mod transfer;
 
@@ -17,11 +23,15 @@ use yang_records::Format;
 use yang_side::{Error, Feed, Identity, Observation, Place, Point, Result, Runner, Setting, Side, Way, relative};
 
 pub use self::edges::{Edge, FieldValue};
-use self::{binding::Binding, runner::TwinRunner};
+use self::{
+    alphabet::Alphabet,
+    binding::{Argument, Binding},
+    runner::TwinRunner,
+};
 use crate::{
     DEEP_STACK, Grade, Options, Proof, Watch,
     build::{Build, Executable, Host},
-    concrete::{Activation, Fault, Machine},
+    concrete::{Fault, Machine},
     ir::Program,
     lower::lower,
     prove::prove_lowered,
@@ -39,6 +49,8 @@ pub struct TwinOptions {
     pub checked: bool,
     /// When to write the variables to each observation's log.
     pub watch: Option<Watch>,
+    /// For each port, the fields of its key. Ports past the end have none.
+    pub keys: Vec<Vec<usize>>,
     /// How hard to try to prove it.
     pub proving: Options,
 }
@@ -59,6 +71,8 @@ pub struct Twin {
     setting: Setting,
     host_setting: Setting,
     formats: Vec<Format>,
+    alphabets: Vec<Alphabet>,
+    keys: Vec<Vec<usize>>,
     binding: Binding,
     proof: Proof,
     build: Build,
@@ -91,7 +105,10 @@ impl Twin {
             let executable = Arc::new(Executable::build(&source, &program, build, Some(binding.entry))?);
             proof.digests.executable = Some(yang_side::Source::read(&setting.root, &executable.path())?.digest);
             let host_setting = Host::setting(setting.timeout);
+            let keys = (0..formats.len()).map(|port| options.keys.get(port).cloned().unwrap_or_default()).collect();
             Ok(Self {
+                alphabets: Alphabet::of_ports(&setting.ports, &formats),
+                keys,
                 source,
                 program,
                 setting,
@@ -114,17 +131,11 @@ impl Twin {
     /// The first clause of the postcondition that is false of what the original did on this case.
     /// `None` also where the case is outside the precondition, or the original left no such result.
     pub fn gap(&self, feed: &Feed<'_>, original: &Observation) -> Option<Gap> {
-        let function = &self.program.functions[self.binding.entry];
-        let mut machine = Machine::new(&self.program);
-        let mut activation =
-            Activation::new(&self.program, self.binding.entry, &self.admitted(feed, &mut machine).ok()?);
-        activation.locals[function.result] = Some(self.result_of(original)?);
-        for (param, argument) in function.params.iter().zip(&self.binding.arguments) {
-            if let Some(data) = argument.written() {
-                activation.locals[param.local] = Some(self.read_back(data, original)?);
-            }
-        }
-        let Err(Fault::Failed(check)) = machine.leave(&mut activation) else {
+        let args = self.admitted(feed, &mut Machine::new(&self.program)).ok()?;
+        let changed =
+            self.binding.arguments.iter().filter_map(Argument::written).map(|data| self.read_back(data, original));
+        let values = [self.result_of(original)].into_iter().chain(changed).collect::<Option<_>>()?;
+        let Err(Fault::Failed(check)) = self.postcondition(&args, values) else {
             return None;
         };
         let span = self.program.checks[check].span;

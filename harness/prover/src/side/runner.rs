@@ -62,7 +62,7 @@ impl Twin {
                 ended(Ending::BrokenContract(format!("{}: {}", broken.at, broken.fault)), Some(broken.at))
             }
             (None, Ended::Returned(values)) => {
-                self.observe(&values, feed).unwrap_or_else(|fault| ended(Ending::Crash(fault), None))
+                self.observe(args, values, feed).unwrap_or_else(|fault| ended(Ending::Crash(fault), None))
             }
             (None, Ended::Panicked { message, line }) => {
                 ended(Ending::Crash(message), line.map(|line| Place { file: self.source.name.clone(), line }))
@@ -101,7 +101,9 @@ impl Runner for TwinRunner<'_> {
         // A checked case can report megabytes, so few are held at once.
         for feeds in feeds.chunks(if replay.is_some() { 8 } else { usize::MAX }) {
             let admitted: Vec<_> = feeds.iter().map(|feed| twin.admitted(feed, &mut machine)).collect();
-            let calls: Vec<_> = admitted.iter().flatten().map(|args| (twin.binding.entry, &args[..])).collect();
+            let marked: Vec<_> = admitted.iter().flatten().map(|args| twin.with_origins(args)).collect();
+            let sent = admitted.iter().flatten().zip(&marked).map(|(args, marked)| marked.as_ref().unwrap_or(args));
+            let calls: Vec<_> = sent.map(|args| (twin.binding.entry, &args[..])).collect();
             let mut runs = self.host.call(&calls)?.into_iter();
             for (feed, admitted) in feeds.iter().zip(admitted) {
                 seen.push(match admitted {

@@ -1,15 +1,18 @@
 //! From a case's bytes to the entry function's arguments, and between its results and the outputs.
 
+use std::sync::Arc;
+
 use num_traits::ToPrimitive;
 use yang_side::{Ending, Feed, Observation};
 
 use super::{
-    Twin,
-    binding::{Argument, Count, Data, Output},
-    cell::{Fit, Record},
+    Twin, abend,
+    binding::{Argument, Data, Output},
+    cell::Fit,
 };
 use crate::{
-    ty::{Length, Ty},
+    concrete::{Activation, CONTRACT_STEPS, Fault, Machine},
+    ty::Ty,
     value::Value,
 };
 
@@ -28,44 +31,6 @@ impl Argument {
 }
 
 impl Twin {
-    fn read(&self, data: &Data, bytes: &[u8]) -> Fit<Value> {
-        let (format, name) = (&self.formats[data.port], &self.setting.ports[data.port].name);
-        let Some((count, cell)) = &data.records else {
-            return Ok(Value::bytes(bytes));
-        };
-        let mut scratch = Vec::new();
-        let records = format.records(bytes).map(|bytes| {
-            let bytes = bytes.map_err(|error| format!("{name}: {error}"))?;
-            cell.read(&Record { format, bytes, slots: format.slots(bytes, &mut scratch) })
-        });
-        let mut records = records.collect::<Fit<Vec<_>>>()?;
-        match (*count, records.len()) {
-            (Count::One, 1) => Ok(records.remove(0)),
-            (Count::Optional, found @ (0 | 1)) => Ok(Value::variant(found, records)),
-            (Count::Many(length), found) if !matches!(length, Length::Array(wanted) if wanted != found) => {
-                Ok(Value::list(records))
-            }
-            _ => Err(format!("{name} does not hold the number of records that the twin takes")),
-        }
-    }
-
-    fn write(&self, data: &Data, value: &Value, feed: &Feed) -> Fit<Vec<u8>> {
-        let format = &self.formats[data.port];
-        let Some((count, cell)) = &data.records else {
-            return Ok(value.to_bytes());
-        };
-        let mut before = data.is_in_place.then(|| format.records(feed.inputs[data.port]));
-        let (mut file, mut record) = (Vec::new(), Vec::new());
-        for value in if *count == Count::One { std::slice::from_ref(value) } else { value.parts() } {
-            let read = before.as_mut().and_then(Iterator::next).and_then(Result::ok).unwrap_or_default();
-            record.clear();
-            record.extend(read.iter().chain(format.blank().iter().skip(read.len())));
-            cell.write(format, value, &mut record)?;
-            format.append(format.used(&record), &mut file).map_err(|error| error.to_string())?;
-        }
-        Ok(file)
-    }
-
     pub(super) fn arguments(&self, feed: &Feed) -> Fit<Vec<Value>> {
         let function = &self.program.functions[self.binding.entry];
         let argument = |((argument, param), ty): ((&Argument, &crate::ir::Param), &Ty)| {
@@ -82,48 +47,107 @@ impl Twin {
         self.binding.arguments.iter().zip(&function.params).zip(function.param_types()).map(argument).collect()
     }
 
-    /// What a run that returned `values`, its result and then its `&mut` arguments, leaves behind.
-    pub(super) fn observe(&self, values: &[Value], feed: &Feed) -> Fit<Observation> {
+    /// The arguments as the compiled code takes them. `None` if that is just as they are.
+    pub(super) fn with_origins(&self, args: &[Value]) -> Option<Vec<Value>> {
+        let mut marked = None;
+        for (at, argument) in self.binding.arguments.iter().enumerate() {
+            if let Argument::Read(data) | Argument::Changed(data) = argument
+                && data.is_tracked
+            {
+                self.mark_origins(data, &mut marked.get_or_insert_with(|| args.to_vec())[at]);
+            }
+        }
+        marked
+    }
+
+    /// What a run on `args` that returned `values`, its result and then its `&mut` arguments, leaves behind.
+    pub(super) fn observe(&self, args: &[Value], mut values: Vec<Value>, feed: &Feed) -> Fit<Observation> {
         let ports = &self.setting.ports;
         let mut seen = Observation::ended(Ending::Exit(0), ports.len());
-        let result = match (&self.binding.refusal, &values[0]) {
-            (None, result) => result,
-            (Some(_), Value::Parts(0, result)) => &result[0],
+        let (result, changed) = values.split_first_mut().expect("a call gives its result");
+        let mut is_exact = match (&self.binding.refusal, result) {
+            (None, result) => self.put(&self.binding.result, result, feed, &mut seen)?,
+            (Some(_), Value::Parts(0, ok)) => {
+                self.put(&self.binding.result, &mut Arc::make_mut(ok)[0], feed, &mut seen)?
+            }
             (Some(ty), error) => {
-                let error = &error.parts()[0];
-                let code = match (self.program.types.codes(ty), error) {
-                    (Some(codes), _) => codes[error.tag()].discriminant.to_i32(),
-                    (_, Value::Int(code)) => code.to_i32(),
-                    _ => Some(REFUSED),
+                let (types, error) = (&self.program.types, &error.parts()[0]);
+                // An error has no records, so what the result would have written is as it was.
+                let as_given = ports.iter().zip(&feed.inputs);
+                seen.outputs = as_given.map(|(port, input)| port.role.is_written().then(|| input.to_vec())).collect();
+                let Some(code) = abend::code(types, ty, error)? else {
+                    seen.ending = Ending::Exit(self.exit_code(ty, error)?);
+                    seen.log = format!("refused: {}\n", types.show(ty, error));
+                    return Ok(seen);
                 };
-                seen.ending =
-                    Ending::Exit(code.filter(|code| *code != 0).ok_or("it refused with a code that is 0 or no `i32`")?);
-                seen.log = format!("refused: {}\n", self.program.types.show(ty, error));
-                // A refusal writes nothing, and leaves each data set that it would update as it was.
-                seen.outputs = ports
-                    .iter()
-                    .zip(&feed.inputs)
-                    .map(|(port, input)| port.role.is_written().then(|| input.to_vec()))
-                    .collect();
-                return Ok(seen);
+                seen.ending = Ending::Abend(code);
+                true
             }
         };
-        self.put(&self.binding.result, result, feed, &mut seen)?;
-        for (data, value) in self.binding.arguments.iter().filter_map(Argument::written).zip(&values[1..]) {
-            seen.outputs[data.port] = Some(self.write(data, value, feed)?);
+        for (data, value) in self.binding.arguments.iter().filter_map(Argument::written).zip(changed) {
+            is_exact &= self.put_data(data, value, feed, &mut seen)?;
+        }
+        // The proof is of the twin's values. Where the records hold others, it says nothing of them.
+        if !is_exact {
+            seen.ending = match self.postcondition(args, values) {
+                Ok(()) => seen.ending,
+                Err(Fault::Failed(check)) => {
+                    let span = self.program.checks[check].span;
+                    let at = self.source.place(span);
+                    let fault = format!("{at}: `{}` does not hold of the records as written", self.source.quote(span));
+                    seen.trace.stopped_at = Some(at);
+                    Ending::BrokenContract(fault)
+                }
+                Err(_) => {
+                    Ending::BrokenContract("the postcondition could not be evaluated on the records as written".into())
+                }
+            };
         }
         Ok(seen)
     }
 
-    fn put(&self, output: &Output, value: &Value, feed: &Feed, seen: &mut Observation) -> Fit<()> {
-        match output {
-            Output::Data(data) => seen.outputs[data.port] = Some(self.write(data, value, feed)?),
-            Output::Exit => seen.ending = Ending::Exit(value.number().to_i32().ok_or("its exit code is no `i32`")?),
-            Output::Parts(parts) => {
-                parts.iter().zip(value.parts()).try_for_each(|(part, value)| self.put(part, value, feed, seen))?
-            }
+    /// Evaluates the postcondition on a result and then the `&mut` arguments.
+    pub(super) fn postcondition(&self, args: &[Value], values: Vec<Value>) -> Result<(), Fault> {
+        let function = &self.program.functions[self.binding.entry];
+        let params = function.params.iter().zip(&self.binding.arguments);
+        let changed = params.filter(|(_, argument)| argument.written().is_some()).map(|(param, _)| param.local);
+        let mut activation = Activation::new(&self.program, self.binding.entry, args);
+        for (local, value) in [function.result].into_iter().chain(changed).zip(values) {
+            activation.locals[local] = Some(value);
         }
-        Ok(())
+        let mut machine = Machine::new(&self.program);
+        machine.fuel = CONTRACT_STEPS;
+        machine.leave(&mut activation)
+    }
+
+    fn exit_code(&self, ty: &Ty, error: &Value) -> Fit<i32> {
+        let code = match (self.program.types.codes(ty), error) {
+            (Some(codes), _) => codes[error.tag()].discriminant.to_i32(),
+            (_, Value::Int(code)) => code.to_i32(),
+            _ => Some(REFUSED),
+        };
+        Ok(code.filter(|code| *code != 0).ok_or("it refused with a code that is 0 or no `i32`")?)
+    }
+
+    /// Whether the outputs hold just `value`. If not, `value` becomes what they hold.
+    fn put(&self, output: &Output, value: &mut Value, feed: &Feed, seen: &mut Observation) -> Fit<bool> {
+        let mut is_exact = true;
+        match (output, value) {
+            (Output::Data(data), value) => is_exact = self.put_data(data, value, feed, seen)?,
+            (Output::Parts(parts), Value::Parts(_, values)) => {
+                for (part, value) in parts.iter().zip(Arc::make_mut(values)) {
+                    is_exact &= self.put(part, value, feed, seen)?;
+                }
+            }
+            (_, code) => seen.ending = Ending::Exit(code.number().to_i32().ok_or("its exit code is no `i32`")?),
+        }
+        Ok(is_exact)
+    }
+
+    fn put_data(&self, data: &Data, value: &mut Value, feed: &Feed, seen: &mut Observation) -> Fit<bool> {
+        let (bytes, is_exact) = self.write(data, value, feed)?;
+        seen.outputs[data.port] = Some(bytes);
+        Ok(is_exact)
     }
 
     pub(super) fn read_back(&self, data: &Data, seen: &Observation) -> Option<Value> {
@@ -132,14 +156,19 @@ impl Twin {
 
     /// The result that the twin would have to return for this to be observed of it.
     pub(super) fn result_of(&self, seen: &Observation) -> Option<Value> {
-        let Ending::Exit(code) = seen.ending else {
-            return None;
+        let code = match seen.ending {
+            Ending::Exit(code) => code,
+            Ending::Abend(code) => {
+                let error = abend::with_code(&self.program.types, self.binding.refusal.as_ref()?, code)?;
+                return Some(Value::variant(1, [error]));
+            }
+            _ => return None,
         };
         let Some(ty) = &self.binding.refusal else {
             return self.get(&self.binding.result, code, seen);
         };
         let error = match self.program.types.codes(ty) {
-            _ if code == 0 => None,
+            _ if code == 0 || abend::is_named(&self.program.types, ty) => None,
             Some(codes) => {
                 codes.iter().position(|variant| variant.discriminant == code.into()).map(|tag| Value::variant(tag, []))
             }

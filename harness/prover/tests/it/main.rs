@@ -4,6 +4,7 @@
 mod attested;
 mod cargo;
 mod examples;
+mod glue;
 mod refusals;
 mod side;
 

@@ -8,9 +8,21 @@ use yang_side::{Ask, Ending, Feed, Observation, Organization, Port, Role, Settin
 
 use crate::{changed, example};
 
-type Data<'a> = (&'a str, Role, &'a str);
+pub type Data<'a> = (&'a str, Role, &'a str);
 
 fn build_in(encoding: Encoding, code: &str, data: &[Data], options: &TwinOptions) -> yang_side::Result<Twin> {
+    let framing = if encoding.is_ebcdic() { Framing::Fixed } else { Framing::Lines };
+    let format = FormatOptions { framing: Some(framing), encoding: Some(encoding), ..FormatOptions::default() };
+    build_with(&vec![format; data.len()], code, data, options)
+}
+
+/// `formats` has one entry for each data set.
+pub fn build_with(
+    formats: &[FormatOptions],
+    code: &str,
+    data: &[Data],
+    options: &TwinOptions,
+) -> yang_side::Result<Twin> {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("twin.rs"), code).unwrap();
     let port = |(name, role, _): &Data| Port {
@@ -19,14 +31,9 @@ fn build_in(encoding: Encoding, code: &str, data: &[Data], options: &TwinOptions
         via: Via::File,
         organization: Organization::Sequential,
     };
-    let framing = if encoding.is_ebcdic() { Framing::Fixed } else { Framing::Lines };
-    let format = |(_, _, fields): &Data| {
-        let layout = Arc::new(Layout::parse(&format!("01 REC.\n{}", fields.replace(". ", ".\n"))).unwrap());
-        Format::new(
-            Some(layout),
-            &FormatOptions { framing: Some(framing), encoding: Some(encoding), ..FormatOptions::default() },
-        )
-        .unwrap()
+    let format = |((_, _, fields), options): (&Data, _)| {
+        let layout = Layout::parse(&format!("01 REC.\n{}", fields.replace(". ", ".\n"))).unwrap();
+        Format::new(Some(Arc::new(layout)), options).unwrap()
     };
     let setting = Setting {
         root: folder.path().into(),
@@ -37,18 +44,18 @@ fn build_in(encoding: Encoding, code: &str, data: &[Data], options: &TwinOptions
         timeout: Duration::from_secs(60),
         output_cap: 1 << 20,
     };
-    Twin::build(Path::new("twin.rs"), setting, data.iter().map(format).collect(), options)
+    Twin::build(Path::new("twin.rs"), setting, data.iter().zip(formats).map(format).collect(), options)
 }
 
-fn build(code: &str, data: &[Data]) -> yang_side::Result<Twin> {
+pub fn build(code: &str, data: &[Data]) -> yang_side::Result<Twin> {
     build_in(Encoding::ASCII, code, data, &TwinOptions::default())
 }
 
-fn feed<'a>(inputs: &[&'a str]) -> Feed<'a> {
+pub fn feed<'a>(inputs: &[&'a str]) -> Feed<'a> {
     Feed { name: "case", inputs: inputs.iter().map(|input| input.as_bytes()).collect() }
 }
 
-fn run(twin: &Twin, way: Way, feed: Feed) -> Observation {
+pub fn run(twin: &Twin, way: Way, feed: Feed) -> Observation {
     twin.runner(way).unwrap().run(&[feed], &Ask::default()).unwrap().remove(0)
 }
 

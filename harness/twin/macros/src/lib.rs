@@ -13,10 +13,11 @@ pub fn requires(_: TokenStream, function: TokenStream) -> TokenStream {
     without_proof_steps(function)
 }
 
-/// A postcondition, which may speak of `result` and `old(e)`.
+/// A postcondition, which may speak of `result` and `old(e)`. A function that has one, and that neither
+/// returns nor changes anything, is a lemma: its body is compiled and never run.
 #[proc_macro_attribute]
 pub fn ensures(_: TokenStream, function: TokenStream) -> TokenStream {
-    without_proof_steps(function)
+    without_lemma_body(without_proof_steps(function))
 }
 
 /// What falls at each recursive call; or, as `variant!(e, ...)`, on each pass of a loop.
@@ -37,6 +38,37 @@ pub fn logic(_: TokenStream, function: TokenStream) -> TokenStream {
     let mut marked: TokenStream = "#[allow(dead_code)]".parse().expect("an attribute");
     marked.extend(function);
     marked
+}
+
+fn without_lemma_body(function: TokenStream) -> TokenStream {
+    let mut tokens: Vec<TokenTree> = function.into_iter().collect();
+    let is_params =
+        |token: &TokenTree| matches!(token, TokenTree::Group(it) if it.delimiter() == Delimiter::Parenthesis);
+    let name = tokens.iter().position(|token| matches!(token, TokenTree::Ident(word) if word.to_string() == "fn"));
+    let params = name.and_then(|name| Some(name + tokens[name..].iter().position(is_params)?));
+    // With a result, `-> T` would stand between the parameters and the body.
+    if let Some([TokenTree::Group(params), TokenTree::Group(body)]) = params.map(|params| &mut tokens[params..])
+        && !borrows_mutably(params.stream())
+    {
+        let mut unreached: TokenStream = "if false".parse().expect("two words");
+        unreached.extend([TokenTree::Group(body.clone())]);
+        *body = Group::new(Delimiter::Brace, unreached);
+    }
+    tokens.into_iter().collect()
+}
+
+/// Whether there is a `&mut` or a `&'a mut`, as against the `mut` of a binding.
+fn borrows_mutably(code: TokenStream) -> bool {
+    let mut is_after_ampersand = false;
+    code.into_iter().any(|token| match token {
+        TokenTree::Group(group) => borrows_mutably(group.stream()),
+        TokenTree::Ident(name) => is_after_ampersand && name.to_string() == "mut",
+        TokenTree::Punct(mark) => {
+            is_after_ampersand = mark.as_char() == '&' || (is_after_ampersand && mark.as_char() == '\'');
+            false
+        }
+        TokenTree::Literal(_) => false,
+    })
 }
 
 fn without_proof_steps(code: TokenStream) -> TokenStream {

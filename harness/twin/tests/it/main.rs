@@ -49,3 +49,36 @@ fn same(x: u8) -> u8 {
 fn proof_steps_are_not_run() {
     assert_eq!(same(u8::MAX), u8::MAX);
 }
+
+#[ensures(n >= 0)]
+#[ensures(n <= u64::MAX)]
+#[variant(n)]
+fn lemma(_items: &[u8], mut n: u64) {
+    if n > 0 {
+        n -= 1;
+        lemma(_items, n);
+    }
+}
+
+struct Counter(u8);
+
+impl Counter {
+    #[ensures(self.0 == 1)]
+    fn set(&mut self) {
+        self.0 = 1;
+    }
+
+    #[ensures(result == (self.0, self.0))]
+    fn pair(&self) -> (u8, u8) {
+        (self.0, self.0)
+    }
+}
+
+#[test]
+fn a_lemma_is_not_run_and_other_functions_are() {
+    // Run, it would overflow the stack.
+    lemma(&[], u64::MAX);
+    let mut counter = Counter(0);
+    counter.set();
+    assert_eq!(counter.pair(), (1, 1));
+}

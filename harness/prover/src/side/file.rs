@@ -1,0 +1,176 @@
+//! A whole data set to and from a twin's value, and which record that was read each written one comes from.
+
+use std::{collections::VecDeque, sync::Arc};
+
+use foldhash::HashMap;
+use yang_side::Feed;
+
+use super::{
+    Twin,
+    binding::{Count, Data},
+    cell::{Cell, Fit},
+    record::Coding,
+};
+use crate::{ty::Length, value::Value};
+
+/// A record of a case: its port, and its place there.
+type Origin = (usize, usize);
+
+impl Count {
+    /// The records in the value of a data set.
+    pub(super) fn records(self, value: &Value) -> &[Value] {
+        if self == Self::One { std::slice::from_ref(value) } else { value.parts() }
+    }
+
+    fn records_mut(self, value: &mut Value) -> &mut [Value] {
+        if self == Self::One {
+            return std::slice::from_mut(value);
+        }
+        match value {
+            Value::Parts(_, records) => Arc::<Vec<_>>::make_mut(records),
+            _ => &mut [],
+        }
+    }
+}
+
+impl Twin {
+    fn coding(&self, port: usize) -> Coding<'_> {
+        Coding { format: &self.formats[port], alphabet: &self.alphabets[port] }
+    }
+
+    pub(super) fn read(&self, data: &Data, bytes: &[u8]) -> Fit<Value> {
+        let (coding, name) = (self.coding(data.port), &self.setting.ports[data.port].name);
+        let Some((count, cell)) = &data.records else {
+            let encoding = coding.format.encoding();
+            let text = (data.is_str && encoding.is_code_page()).then(|| encoding.decode(bytes));
+            return Ok(Value::bytes(text.as_ref().map_or(bytes, String::as_bytes)));
+        };
+        let records = coding.format.records(bytes).map(|bytes| {
+            let bytes = bytes.map_err(|error| format!("{name}: {error}"))?;
+            coding.record(bytes).read(cell)
+        });
+        let mut records = records.collect::<Fit<Vec<_>>>()?;
+        match (*count, records.len()) {
+            (Count::One, 1) => Ok(records.remove(0)),
+            (Count::Optional, found @ (0 | 1)) => Ok(Value::variant(found, records)),
+            (Count::Many(length), found) if !matches!(length, Length::Array(wanted) if wanted != found) => {
+                Ok(Value::list(records))
+            }
+            _ => Err(format!("{name} does not hold the number of records that the twin takes")),
+        }
+    }
+
+    /// Gives each record of an argument its origin, which the compiled code hands back with it.
+    pub(super) fn mark_origins(&self, data: &Data, value: &mut Value) {
+        let Some((count, _)) = data.records.as_ref().filter(|_| data.is_tracked) else {
+            return;
+        };
+        for (at, record) in count.records_mut(value).iter_mut().enumerate() {
+            if let Value::Parts(origin, _) = record {
+                *origin = 1 + at * self.formats.len() + data.port;
+            }
+        }
+    }
+
+    /// For each record that the twin gives, the one that it is written over. `read` has the records by port.
+    fn origins(&self, data: &Data, records: &[Value], read: &[Vec<&[u8]>]) -> Vec<Option<Origin>> {
+        let marked = |record: &Value| {
+            let mark = record.tag().checked_sub(1)?;
+            Some((mark % self.formats.len(), mark / self.formats.len())).filter(|(port, _)| data.sources.contains(port))
+        };
+        let mut origins: Vec<_> = records.iter().map(marked).collect();
+        if let (Some((count, cell)), true) = (&data.records, origins.contains(&None)) {
+            self.adopt(data.port, *count, cell, records, &read[data.port], &mut origins);
+        }
+        origins
+    }
+
+    /// A record that the twin built anew replaces one that was `read` and is gone: the one with its key; or
+    /// else, if there are as many as before, the one in its place; or else one with the same values.
+    fn adopt(
+        &self,
+        port: usize,
+        count: Count,
+        cell: &Cell,
+        records: &[Value],
+        read: &[&[u8]],
+        origins: &mut [Option<Origin>],
+    ) {
+        let (coding, key, given) = (self.coding(port), &self.keys[port], cell.fields());
+        let has_key = !key.is_empty() && key.iter().all(|field| given.contains(field));
+        let mut is_gone = vec![true; read.len()];
+        for (_, at) in origins.iter().flatten().filter(|(from, _)| *from == port) {
+            is_gone[*at] = false;
+        }
+        let is_by_place = !has_key && records.len() == read.len();
+        if !is_by_place && is_gone.contains(&true) {
+            let identity = |record: &Value| {
+                let mut identity = Vec::new();
+                _ = cell.each(coding.format, record, &mut |_, id, value| {
+                    identity.extend((!has_key || key.contains(&id)).then(|| value.clone()));
+                    Ok(())
+                });
+                identity
+            };
+            let mut gone: HashMap<_, VecDeque<_>> = HashMap::default();
+            for at in (0..read.len()).filter(|&at| is_gone[at]) {
+                if let Ok(record) = coding.record(read[at]).read(cell) {
+                    gone.entry(identity(&record)).or_default().push_back(at);
+                }
+            }
+            for (origin, record) in origins.iter_mut().zip(records).filter(|(origin, _)| origin.is_none()) {
+                *origin = gone.get_mut(&identity(record)).and_then(VecDeque::pop_front).map(|at| (port, at));
+            }
+        }
+        for (at, origin) in origins.iter_mut().enumerate().take(read.len()) {
+            // A slice has no room for a new record, and its struct need not give all the fields of one.
+            if origin.is_none() && (count.is_fixed() || (is_by_place && is_gone[at])) {
+                *origin = Some((port, at));
+            }
+        }
+    }
+
+    /// The data set that `value` makes, and whether it holds just that. If not, `value` becomes what it holds.
+    pub(super) fn write(&self, data: &Data, value: &mut Value, feed: &Feed) -> Fit<(Vec<u8>, bool)> {
+        let coding = self.coding(data.port);
+        let (format, said) = (coding.format, |error: yang_records::Error| error.to_string());
+        let Some((count, cell)) = &data.records else {
+            let bytes = value.to_bytes();
+            return match data.is_str && format.encoding().is_code_page() {
+                true => Ok((format.encoding().encode(&String::from_utf8_lossy(&bytes)).map_err(said)?, true)),
+                false => Ok((bytes, true)),
+            };
+        };
+        let mut read = vec![Vec::new(); if data.sources.is_empty() { 0 } else { self.formats.len() }];
+        for &port in &data.sources {
+            read[port] = self.formats[port].split(feed.inputs[port]).map_err(said)?;
+        }
+        let records = count.records_mut(value);
+        let origins = if read.is_empty() { Vec::new() } else { self.origins(data, records, &read) };
+        let before = |at: usize| origins.get(at).copied().flatten().map(|(port, at)| coding.record(read[port][at]));
+
+        let (mut body, mut bytes) = (Vec::new(), Vec::new());
+        for (at, record) in records.iter().enumerate() {
+            coding.write(cell, record, before(at).as_ref(), &mut bytes)?;
+            format.append(&bytes, &mut body).map_err(said)?;
+        }
+
+        let (mut written, mut is_exact) = (data.body.records(&body), true);
+        let name = &self.setting.ports[data.port].name;
+        let miscounted = || format!("{name} does not hold the twin's records once they are written");
+        for (at, record) in records.iter_mut().enumerate() {
+            let bytes = written.next().ok_or_else(miscounted)?.map_err(said)?;
+            is_exact &= coding.record(bytes).confirm(cell, record, before(at).as_ref())?;
+        }
+        if written.next().is_some() {
+            return Err(miscounted());
+        }
+        // A twin does not see the header and the trailer of what it updates.
+        if data.sources.contains(&data.port) {
+            let parts = format.parts(feed.inputs[data.port]).map_err(said)?;
+            body.splice(..0, parts.header.iter().copied());
+            body.extend_from_slice(parts.trailer);
+        }
+        Ok((body, is_exact))
+    }
+}

@@ -1,0 +1,299 @@
+//! One record to and from a twin's value. Whatever is written is read back and held against that value.
+
+use std::{ops::Range, sync::Arc};
+
+use num_traits::{ToPrimitive, Zero};
+use yang_records::{Field, Format, Usage};
+
+use super::{
+    alphabet::Alphabet,
+    cell::{Cell, Fit, Holds},
+};
+use crate::value::Value;
+
+/// How the records of one data set are coded.
+#[derive(Clone, Copy)]
+pub(super) struct Coding<'c> {
+    pub format: &'c Format,
+    pub alphabet: &'c Alphabet,
+}
+
+/// A twin's value for one field, in the terms of the record.
+enum Content {
+    /// A count of the last digit.
+    Number(i128),
+    /// All the bytes of the field.
+    Bytes(Vec<u8>),
+}
+
+/// A record, with the places of its fields.
+pub(super) struct Record<'r> {
+    coding: Coding<'r>,
+    bytes: &'r [u8],
+    /// By field, where a count or the type decides: its bytes, if it is in use.
+    places: Option<Vec<Option<Range<usize>>>>,
+}
+
+impl<'c> Coding<'c> {
+    pub fn record(self, bytes: &'c [u8]) -> Record<'c> {
+        let places = self.format.plain_slots().is_none().then(|| {
+            let mut places = vec![None; self.format.fields().len()];
+            for slot in self.format.slots(bytes, &mut Vec::new()) {
+                places[slot.field] = Some(slot.start..slot.end);
+            }
+            places
+        });
+        Record { coding: self, bytes, places }
+    }
+
+    fn field(self, id: usize) -> &'c Field {
+        &self.format.fields()[id]
+    }
+
+    fn content(self, holds: Holds, id: usize, value: &Value) -> Fit<Content> {
+        let content = match holds {
+            Holds::Number => value.number().to_i128().map(Content::Number),
+            _ => self.bytes(holds, id, value).map(Content::Bytes),
+        };
+        content.ok_or_else(|| self.misfit(holds, id, value))
+    }
+
+    /// The bytes of a field that is given as text, with the spaces that pad it.
+    fn bytes(self, holds: Holds, id: usize, value: &Value) -> Option<Vec<u8>> {
+        let (field, encoding) = (self.field(id), self.format.encoding());
+        let translated =
+            |codes| if field.picture.usage.is_display() { self.alphabet.to_file(codes) } else { Some(codes) };
+        let mut bytes = match holds {
+            Holds::Str => {
+                let text = String::from_utf8(value.to_bytes()).ok()?;
+                match field.picture.usage {
+                    Usage::National => {
+                        let padded = text.encode_utf16().chain(std::iter::repeat(b' '.into()));
+                        padded
+                            .take(text.encode_utf16().count().max(field.length / 2))
+                            .flat_map(u16::to_be_bytes)
+                            .collect()
+                    }
+                    _ => encoding.encode(&text).ok()?,
+                }
+            }
+            Holds::Char => translated(vec![self.alphabet.code(char::from_u32(value.number().to_u32()?)?)?])?,
+            Holds::Byte => translated(vec![value.number().to_u8()?])?,
+            Holds::Bytes | Holds::Number => translated(value.to_bytes())?,
+        };
+        (bytes.len() <= field.length).then(|| {
+            bytes.resize(field.length, encoding.space());
+            bytes
+        })
+    }
+
+    fn misfit(self, holds: Holds, id: usize, value: &Value) -> String {
+        let field = self.field(id);
+        format!("{} PIC {} cannot hold {}", field.name, field.picture, holds.written(field, value))
+    }
+
+    /// Makes `bytes` the record of `value`. Where that is `before` changed, only the fields that differ
+    /// are stored, so all else stays byte for byte, and a field that overlaps a changed one follows it.
+    pub fn write(self, cell: &Cell, value: &Value, before: Option<&Record>, bytes: &mut Vec<u8>) -> Fit<()> {
+        let format = self.format;
+        let old = before.map_or(&[][..], |before| before.bytes);
+        bytes.clear();
+        bytes.extend_from_slice(old);
+        bytes.extend(format.blank().iter().skip(old.len()));
+
+        let mut changes = Vec::new();
+        cell.each(format, value, &mut |holds, id, value| {
+            let content = self.content(holds, id, value)?;
+            if !before.is_some_and(|before| before.has(id, &content)) {
+                changes.push((holds, id, value, content));
+            }
+            Ok(())
+        })?;
+        let store = |bytes: &mut [u8], (holds, id, value, content): (Holds, usize, &Value, Content)| {
+            let stored = match content {
+                Content::Number(units) => format.set_scaled(bytes, id, units),
+                Content::Bytes(content) => format.set(bytes, id, &yang_records::Value::Invalid(content)),
+            };
+            stored.map_err(|_| self.misfit(holds, id, value))
+        };
+
+        // Counts and the record's type come first, since they decide which fields are in use.
+        let is_shaped = format.plain_slots().is_none();
+        let shaping: Vec<_> = changes.extract_if(.., |change| is_shaped && format.shapes(change.1)).collect();
+        let is_reshaped = !shaping.is_empty();
+        for change in shaping {
+            // The count of a table inside an entry that is not in use has no place.
+            if self.field(change.1).depending_on.is_none() || self.record(bytes).field(change.1).is_some() {
+                store(bytes, change)?;
+            }
+        }
+        let shape = self.record(bytes);
+        changes.retain(|change| shape.place(change.1).is_some());
+        let reach = changes.iter().filter_map(|change| Some(shape.place(change.1)?.end)).max().unwrap_or(0);
+        changes.into_iter().try_for_each(|change| store(bytes, change))?;
+
+        let used = format.used(bytes).len();
+        if before.is_some() && !is_reshaped && reach <= old.len() {
+            // A short record stays short, and a long one keeps what follows its fields.
+            bytes.truncate(old.len());
+        } else if format.stride().is_some() && is_reshaped {
+            let untouched = used.max(format.used(old).len()).min(old.len());
+            bytes[untouched..old.len()].copy_from_slice(&old[untouched..]);
+        } else {
+            bytes.truncate(used);
+        }
+        Ok(())
+    }
+}
+
+impl Record<'_> {
+    /// `None` if the field is not in use in this record. A short record holds only part of it.
+    fn place(&self, id: usize) -> Option<Range<usize>> {
+        let Field { offset, length, .. } = *self.coding.field(id);
+        match &self.places {
+            Some(places) => places[id].clone(),
+            None => Some(offset.min(self.bytes.len())..(offset + length).min(self.bytes.len())),
+        }
+    }
+
+    fn field(&self, id: usize) -> Option<&[u8]> {
+        self.place(id).map(|place| &self.bytes[place])
+    }
+
+    /// Whether the field is in use, and holds this.
+    fn has(&self, id: usize, content: &Content) -> bool {
+        let format = self.coding.format;
+        self.field(id).is_some_and(|bytes| match content {
+            Content::Number(units) => format.scaled(id, bytes) == Some(*units),
+            Content::Bytes(content) => content
+                .strip_prefix(bytes)
+                .is_some_and(|missing| missing.iter().all(|&byte| byte == format.encoding().space())),
+        })
+    }
+
+    /// How many entries of a table are in use.
+    fn entries(&self, cells: &[Cell]) -> usize {
+        cells.iter().take_while(|cell| cell.fields().iter().any(|&id| self.place(id).is_some())).count()
+    }
+
+    /// A count that is out of range leaves the rest of the record without a meaning.
+    fn require_sound_counts(&self) -> Fit<()> {
+        let format = self.coding.format;
+        for (id, field) in format.fields().iter().enumerate() {
+            if let (Some((least, most)), Some(bytes)) = (field.counts, self.field(id))
+                && !format.scaled(id, bytes).is_some_and(|count| (least as i128..=most as i128).contains(&count))
+            {
+                return Err(format!("{} does not hold a count from {least} to {most}", field.name));
+            }
+        }
+        Ok(())
+    }
+
+    /// The record as the twin sees it.
+    pub fn read(&self, cell: &Cell) -> Fit<Value> {
+        let value = self.value(cell)?;
+        if self.places.is_some() && cell.fields().iter().any(|&id| self.place(id).is_none()) {
+            self.require_sound_counts()?;
+        }
+        Ok(value)
+    }
+
+    fn value(&self, cell: &Cell) -> Fit<Value> {
+        let cells = match cell {
+            Cell::Field(holds, id) => return self.elementary(*holds, *id),
+            Cell::Parts(cells) => cells,
+            Cell::Varying(cells) => &cells[..self.entries(cells)],
+        };
+        cells.iter().map(|cell| self.value(cell)).collect::<Fit<Vec<_>>>().map(Value::list)
+    }
+
+    /// A field that is not in use is zero or spaces.
+    fn elementary(&self, holds: Holds, id: usize) -> Fit<Value> {
+        let Coding { format, alphabet } = self.coding;
+        let (field, bytes) = (self.coding.field(id), self.field(id));
+        if holds == Holds::Number {
+            let units = bytes.map_or(Some(0), |bytes| format.scaled(id, bytes));
+            return units.map(Value::int).ok_or_else(|| format!("{} does not hold a number", field.name));
+        }
+        let bytes = bytes.unwrap_or_default();
+        if holds == Holds::Str {
+            let text = match field.picture.usage {
+                Usage::National => format.value(id, bytes).to_string(),
+                _ => format.encoding().decode(bytes),
+            };
+            return Ok(Value::bytes(text.trim_end_matches(' ').as_bytes()));
+        }
+        let (codes, space) = match field.picture.usage.is_display() {
+            true => (alphabet.to_twin(bytes), b' '),
+            false => (Some(bytes.into()), format.encoding().space()),
+        };
+        let codes = codes.ok_or_else(|| format!("{} holds a character that the twin's code page lacks", field.name))?;
+        let first = codes.first().copied().unwrap_or(space);
+        Ok(match holds {
+            Holds::Char => Value::int(u32::from(alphabet.letter(first))),
+            Holds::Byte => Value::int(first),
+            _ => Value::list(codes.iter().copied().chain(std::iter::repeat(space)).take(field.length).map(Value::int)),
+        })
+    }
+
+    /// Holds the record, as it was read back from the output, against the `value` that it was written from.
+    ///
+    /// A field may differ only where the twin said nothing of it: it left it as it was `before`, or left it
+    /// blank where it has no place. `value` is then corrected to what the record holds, and the answer is `false`.
+    pub fn confirm(&self, cell: &Cell, value: &mut Value, before: Option<&Record>) -> Fit<bool> {
+        let (holds, id) = match (cell, &mut *value) {
+            (Cell::Field(holds, id), _) => (*holds, *id),
+            (Cell::Parts(cells) | Cell::Varying(cells), Value::Parts(origin, parts)) => {
+                // The origin has served, and must not count when contracts compare records.
+                *origin = 0;
+                let mut is_exact = true;
+                for (cell, part) in cells.iter().zip(Arc::make_mut(parts)) {
+                    is_exact &= self.confirm(cell, part, before)?;
+                }
+                if matches!(cell, Cell::Varying(_)) && self.entries(cells) != parts.len() {
+                    let (name, given) = (&self.coding.field(cell.fields()[0]).base, parts.len());
+                    let held = self.entries(cells);
+                    return Err(format!(
+                        "the table of {name} is given {given} items, but the record's count makes it {held}"
+                    ));
+                }
+                return Ok(is_exact);
+            }
+            _ => unreachable!("the value has the type that was laid over the record"),
+        };
+        let content = self.coding.content(holds, id, value)?;
+        if self.has(id, &content) {
+            return Ok(true);
+        }
+        let (format, field) = (self.coding.format, self.coding.field(id));
+        let is_absent = self.field(id).is_none_or(|bytes| bytes.len() < field.length);
+        // A length of zero asks the framing to work the length out.
+        let is_length = format.options().length_field.as_ref().is_some_and(|name| format.find(name) == Some(id));
+        let is_unchanged = before.is_some_and(|before| before.has(id, &content));
+        let is_silent =
+            ((is_absent || field.overlaid) && is_unchanged) || ((is_absent || is_length) && is_blank(holds, value));
+        if !is_silent {
+            return Err(match self.field(id) {
+                None => format!("{} is given a value, but the record's count or type leaves it out", field.name),
+                Some(_) if field.overlaid => format!(
+                    "{} is given a value, and so is a field that overlaps it; make them agree, or leave one out",
+                    field.name
+                ),
+                Some(_) => format!("{} is given a value that the record does not hold once it is written", field.name),
+            });
+        }
+        // Digits that were overwritten with text have no value. Any but the old one shows a contract that counts on it.
+        let held = self.elementary(holds, id).or_else(|fault| match holds {
+            Holds::Number => Ok(Value::int(u8::from(value.number().is_zero()))),
+            _ => Err(fault),
+        })?;
+        Ok(std::mem::replace(value, held) == *value)
+    }
+}
+
+fn is_blank(holds: Holds, value: &Value) -> bool {
+    match value {
+        Value::Int(number) => number.is_zero() || (holds != Holds::Number && *number == b' '.into()),
+        _ => value.parts().iter().all(|part| is_blank(holds, part)),
+    }
+}

@@ -1,0 +1,170 @@
+//! Between records and a twin's values, nothing is lost and nothing is invented.
+
+use yang_prover::{Twin, TwinOptions};
+use yang_records::{Encoding, FormatOptions, Framing};
+use yang_side::{Ending, Feed, Observation, Role, Way};
+
+use crate::side::{Data, build, build_with, feed, run};
+
+/// How a case ends, and what the last data set then holds.
+fn outcome(twin: &Twin, inputs: &[&str]) -> (String, String) {
+    let Observation { ending, mut outputs, .. } = run(twin, Way::Resident, feed(inputs));
+    (ending.to_string(), String::from_utf8(outputs.pop().unwrap().unwrap_or_default()).unwrap())
+}
+
+#[track_caller]
+fn writes(twin: &Twin, inputs: &[&str], expected: &str) {
+    assert_eq!(outcome(twin, inputs), ("exit 0".into(), expected.into()));
+}
+
+#[track_caller]
+fn fails(twin: &Twin, inputs: &[&str], says: &str) {
+    let (ending, _) = outcome(twin, inputs);
+    assert!(ending.contains(says), "{ending}");
+}
+
+#[test]
+fn a_field_follows_the_one_that_overlaps_it_and_the_contract_is_held_to_that() {
+    let code = "struct Rate { how: u8, percent: u16, shown: [u8; 3] }
+        #[ensures(rate.how != 2 || rate.shown == old(rate.shown))]
+        fn run(rate: &mut Rate) {
+            if rate.how <= 3 { rate.percent = 7; }
+            if rate.how >= 3 { rate.shown = *b\"N/A\"; }
+        }";
+    let fields = "05 HOW PIC 9. 05 PERCENT PIC 999. 05 SHOWN REDEFINES PERCENT PIC XXX. 05 FILLER PIC X.";
+    let twin = build(code, &[("RATE", Role::Update, fields)]).unwrap();
+    writes(&twin, &["1250*\n"], "1007*\n");
+    fails(
+        &twin,
+        &["2250*\n"],
+        "broken contract: twin.rs:2: `rate.how != 2 || rate.shown == old(rate.shown)` does not hold of",
+    );
+    fails(&twin, &["3250*\n"], "crash: PERCENT is given a value, and so is a field that overlaps it");
+    writes(&twin, &["4250*\n"], "4N/A*\n");
+}
+
+#[test]
+fn a_vec_must_agree_with_its_count() {
+    let code = "struct Cart { how: u8, size_x: u8, qty: Vec<u8>, end_x: u8 }
+        #[ensures(cart.how == old(cart.how))]
+        fn run(cart: &mut Cart) {
+            match cart.how {
+                0 => cart.qty.push(0),
+                1 => cart.qty.clear(),
+                2 => cart.size_x = 0,
+                _ => { cart.qty.push(9); cart.size_x = 2; }
+            }
+        }";
+    let fields = "05 HOW PIC 9. 05 SIZE-X PIC 9. 05 QTY PIC 9 OCCURS 0 TO 2 DEPENDING ON SIZE-X. 05 END-X PIC X.";
+    let twin = build(code, &[("CART", Role::Update, fields)]).unwrap();
+    fails(&twin, &["015.\n"], "crash: the table of QTY is given 2 items, but the record's count makes it 1");
+    fails(&twin, &["115.\n"], "crash: the table of QTY is given 0 items");
+    fails(&twin, &["215.\n"], "crash: the table of QTY is given 1 items");
+    writes(&twin, &["315.\n"], "3259.\n");
+    fails(&twin, &["375.\n"], "outside the precondition: SIZE-X does not hold a count from 0 to 2");
+}
+
+const SHELF: &str = "05 BIN PIC 9. 05 QTY PIC 9. 05 FILLER PIC X.";
+const MOVES: &str = "#[derive(Clone, Copy, PartialEq, Debug)] struct Item { bin: u8, qty: u8 }
+    type Same = Item;
+    impl Item { fn emptied(&self) -> Self { let Self { bin, qty: _ } = *self; Self { bin, qty: 0 } } }
+    #[requires(shelf.len() == 3)]
+    #[ensures(how != 0 || shelf[0] == old(shelf[2]))]
+    fn run(how: u8, shelf: &mut Vec<Item>) {
+        match how {
+            0 => shelf.swap(0, 2),
+            1 => { shelf[0] = Item { qty: 7, ..shelf[1] }; shelf[1] = shelf[2]; shelf.pop(); }
+            2 => { shelf.push(Same { bin: 0, qty: 0 }); shelf.swap(0, 3); }
+            3 => shelf[1] = shelf[1].emptied(),
+            4 => *shelf = vec![Item { bin: shelf[2].bin, qty: shelf[2].qty }],
+            5 => *shelf = vec![shelf[2].emptied(), shelf[0].emptied()],
+            _ => if matches!(shelf[0], Item { bin: 1, qty: 5 }) && shelf[0] == shelf[1] { shelf.swap(0, 1) },
+        }
+    }";
+const MOVED: [Data; 2] = [("ORDERS", Role::Input, "05 HOW PIC 9."), ("SHELF", Role::Update, SHELF)];
+
+#[test]
+fn what_a_twin_does_not_see_goes_with_its_record() {
+    let lines = FormatOptions { framing: Some(Framing::Lines), ..FormatOptions::default() };
+    let formats = [lines.clone(), FormatOptions { header_records: Some(1), trailer_records: Some(1), ..lines }];
+    for (checked, keys) in [(false, vec![]), (true, vec![vec![], vec![0]])] {
+        let twin =
+            build_with(&formats, MOVES, &MOVED, &TwinOptions { checked, keys, ..TwinOptions::default() }).unwrap();
+        let file = |records: &str| format!("TOP\n{}\nEND\n", records.replace(',', "\n"));
+        let check = |how, expected| writes(&twin, &[how, &file("15a,26b,37c")], &file(expected));
+        check("0", "37c,26b,15a");
+        check("1", "27b,37c");
+        check("2", "00 ,26b,37c,15a");
+        check("3", "15a,20b,37c");
+        check("4", "37c");
+        check("5", if checked { "30c,10a" } else { "30 ,10 " });
+        writes(&twin, &["6", &file("15a,15b,37c")], &file("15b,15a,37c"));
+    }
+}
+
+#[test]
+fn a_record_that_is_passed_on_keeps_its_filler_and_its_length() {
+    let code = "#[derive(Clone)] struct Item { bin: u8, note: [u8; 2] }
+        #[requires(shelf.len() == 2)]
+        fn run(shelf: &[Item]) -> Vec<Item> { vec![shelf[1].clone(), Item { bin: 9, ..shelf[0].clone() }] }";
+    let fields = "05 BIN PIC 9. 05 FILLER PIC X. 05 NOTE PIC XX.";
+    let twin = build(code, &[("SHELF", Role::Input, fields), ("COPY", Role::Output, fields)]).unwrap();
+    writes(&twin, &["1aX\n2bYZ\n", ""], "2bYZ\n9aX\n");
+    assert_eq!(run(&twin, Way::Plain, feed(&["1a\n2b\n", ""])).outputs[1].as_deref(), Some(&b"2b\n9a\n"[..]));
+}
+
+#[test]
+fn text_outside_ascii_keeps_its_meaning_in_every_encoding() {
+    let code = "struct Card { name: [u8; 5] }
+        struct Label { name: [u8; 5], town: &'static str }
+        #[ensures(result.name == card.name)]
+        fn run(card: &Card) -> Label { Label { name: card.name, town: \"Malmö\" } }";
+    let data =
+        [("CARD", Role::Input, "05 NAME PIC X(5)."), ("LABEL", Role::Output, "05 NAME PIC X(5). 05 TOWN PIC X(7).")];
+    let pairs = [
+        ("ascii", "cp037", "é"),
+        ("cp1140", "cp1252", "€"),
+        ("cp850", "utf-8", "é"),
+        ("utf-8", "cp1140", "€"),
+        ("utf-8", "utf-8", "東"),
+    ];
+    for (from, to, name) in pairs {
+        let [from, to] = [from, to].map(|name| name.parse::<Encoding>().unwrap());
+        let padded = |encoding: Encoding, text, length| {
+            let mut bytes = encoding.encode(text).unwrap();
+            bytes.resize(length, encoding.space());
+            bytes
+        };
+        let formats = [from, to].map(|it| FormatOptions { encoding: Some(it), ..FormatOptions::default() });
+        let twin = build_with(&formats, code, &data, &TwinOptions::default()).unwrap();
+        let seen = run(&twin, Way::Resident, Feed { name: "case", inputs: vec![&padded(from, name, 5), &[]] });
+        assert_eq!(seen.outputs[1], Some([padded(to, name, 5), padded(to, "Malmö", 7)].concat()), "{from} to {to}");
+    }
+}
+
+#[test]
+fn an_abend_keeps_what_was_written() {
+    let code = "struct Line { qty: u8 }
+        ERROR
+        #[ensures(result.is_ok() || log.len() > 0)]
+        fn run(qty: u8, log: &mut Vec<Line>) -> Result<(), Stop> {
+            log.push(Line { qty });
+            if qty == 0 { return Err(ABEND); }
+            Ok(())
+        }";
+    let data = [("ORDERS", Role::Input, "05 QTY PIC 9."), ("LOG", Role::Output, "05 QTY PIC 9.")];
+    let with = |error, abend| build(&code.replace("ERROR", error).replace("ABEND", abend), &data);
+    for (error, abend) in [
+        ("struct Abend(u16); type Stop = Abend;", "Abend(999)"),
+        ("enum Abend { Other = 1, Empty = 999 } type Stop = Abend;", "Abend::Empty"),
+        ("enum Stop { Refused, Abend(u16) }", "Stop::Abend(999)"),
+    ] {
+        let twin = with(error, abend).unwrap();
+        assert_eq!(outcome(&twin, &["0\n", ""]), ("abend U0999".into(), "0\n".into()));
+        let original =
+            Observation { outputs: vec![None, Some(Vec::new())], ..Observation::ended(Ending::Abend(999), 2) };
+        assert_eq!(twin.gap(&feed(&["0\n", ""]), &original).unwrap().at.line, 3);
+    }
+    let error = with("struct Abend; type Stop = Abend;", "Abend").err().unwrap().to_string();
+    assert!(error.contains("`Abend` is an abend with no code"), "{error}");
+}
