@@ -127,3 +127,12 @@ fn an_empty_shard_passes_no_gate_and_still_merges() {
     let whole = project.yang(&["merge", "first", "second", "--out", "whole", "--format", "json"]).exits(0).json();
     assert_eq!(notices(&whole), notices(&project.run(0)));
 }
+
+#[test]
+fn encode_reads_a_table_as_a_corpus_does() {
+    let project = table("Accounts, as of May\nHOLDER,BALANCE,note\nKim,1,new\n");
+    project.write("cases.json", r#"[{"HOLDER": "Kim", "BALANCE": 1}]"#);
+    let encode = |file| project.yang(&["encode", file, "--layout", "ACCOUNT.cpy", "--framing", "lines"]).exits(0);
+    assert_eq!(encode("cases.csv").says("The title").says("The column \"note\"").stdout, "Kim 001\n");
+    assert_eq!(encode("cases.json").stdout, "Kim 001\n");
+}

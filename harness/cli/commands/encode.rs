@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::{Context, ensure};
-use yang_records::{Format, Framing, convert};
+use yang_records::{Format, Framing, convert, encode};
 
 use super::{
     decode::{Output, Rows, read_input, record_format},
@@ -19,7 +19,7 @@ use crate::Outcome;
 pub struct Args {
     /// The rows, under the names of the layout's fields; - is standard input
     file: PathBuf,
-    /// What the file holds [default: as its extension says, or jsonl if it begins with a brace]
+    /// What the file holds [default: as its extension says, or jsonl if it begins with a brace or a bracket]
     #[arg(long)]
     format: Option<Rows>,
     /// Write to this file, not to standard output
@@ -37,10 +37,15 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         "these records would garble the terminal; name a file with --output"
     );
     let file = read_input(&args.file)?;
-    let bytes = Format::text().tidy(&file).with_context(|| args.file.display().to_string())?.bytes;
-    let by_content = if bytes.trim_ascii_start().starts_with(b"{") { Framing::Jsonl } else { Framing::Csv };
-    let framing = args.format.map(Framing::from).or(Framing::of_path(&args.file));
-    let from = if to.is_print_file() { Format::text() } else { to.with_framing(framing.unwrap_or(by_content))? };
-    let records = convert(&from, &to, &bytes).with_context(|| args.file.display().to_string())?;
+    let name = || args.file.display().to_string();
+    let records = if to.is_print_file() {
+        let text = Format::text().tidy(&file).with_context(name)?.bytes;
+        convert(&Format::text(), &to, &text).with_context(name)?.into_owned()
+    } else {
+        let framing = args.format.map(Framing::from).or(Framing::of_path(&args.file));
+        let (records, asides) = encode(file, framing, &to).with_context(name)?;
+        asides.iter().for_each(|aside| crate::output::complain(&format!("note: {}: {aside}", name())));
+        records
+    };
     Output::open(args.output.as_deref(), &args.file)?.finish(&records)
 }

@@ -34,7 +34,7 @@ mod table;
 mod value;
 
 pub use codec::Encoding;
-pub use convert::{Decoded, convert, decode};
+pub use convert::{Decoded, convert, decode, encode};
 pub use digits::parse_scaled;
 pub use error::{Error, Result};
 pub use file::{FileBytes, read_file};

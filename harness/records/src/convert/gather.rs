@@ -21,7 +21,7 @@ pub(super) enum Missing {
 
 /// Calls `each` with every row as a record of `to`. The columns go by the names of `naming`.
 pub(super) fn records(
-    mut table: Table<&[u8]>,
+    table: &mut Table<impl AsRef<[u8]>>,
     naming: &Format,
     to: &Format,
     missing: Missing,
@@ -39,7 +39,10 @@ pub(super) fn records(
     let mut gatherer = Gatherer { format: to, columns, shaping, missing, record: Vec::new(), scratch: Vec::new() };
     let mut row = Row::default();
     while table.read(&mut row)? {
-        gatherer.gather(&row).and_then(&mut each).map_err(|error| error.at(format_args!("line {}", row.line())))?;
+        gatherer
+            .gather(&row)
+            .and_then(&mut each)
+            .map_err(|error| error!("line {}: {}", row.line(), row.blame(error)))?;
     }
     Ok(())
 }

@@ -14,7 +14,7 @@ pub use stream::{Decoded, decode};
 
 use self::{gather::Missing, render::Renderer};
 use crate::{
-    Format, Framing, Result, Row, Table,
+    Aside, FileBytes, Format, Framing, Result, Row, Table,
     error::{error, refuse},
 };
 
@@ -69,7 +69,28 @@ fn from_rows(
     out: &mut Vec<u8>,
 ) -> Result<()> {
     let naming = if from.layout().is_some() { from } else { to };
-    let table = Table::of_format(bytes, framing, naming, from.options())?;
+    let mut table = Table::of_format(bytes, framing, naming, from.options())?;
+    from_table(&mut table, naming, to, missing, out)
+}
+
+/// A table that a person saved as a file of the format `to`, and all that was not read as it stands.
+pub fn encode(bytes: FileBytes, framing: Option<Framing>, to: &Format) -> Result<(Vec<u8>, Vec<Aside>)> {
+    let mut table = Table::saved(bytes, framing, &|name| to.bind(&[name])[0].is_some(), to.options())?;
+    if to.layout().is_some() {
+        table.set_remarks_aside_for(to);
+    }
+    let mut file = Vec::new();
+    from_table(&mut table, to, to, Missing::Blank, &mut file)?;
+    Ok((file, table.asides().to_vec()))
+}
+
+fn from_table(
+    table: &mut Table<impl AsRef<[u8]>>,
+    naming: &Format,
+    to: &Format,
+    missing: Missing,
+    out: &mut Vec<u8>,
+) -> Result<()> {
     if to.layout().is_none() {
         return render::table(table, to.framing(), to.options(), out);
     }
@@ -97,7 +118,7 @@ pub(crate) fn count_rows(format: &Format, bytes: &[u8]) -> Result<usize> {
     let mut table = Table::of_format(bytes, format.framing(), format, format.options())?;
     let mut count = 0;
     if format.layout().is_some() {
-        gather::records(table, format, format, Missing::Blank, |_| {
+        gather::records(&mut table, format, format, Missing::Blank, |_| {
             count += 1;
             Ok(())
         })?;
@@ -135,13 +156,13 @@ impl Format {
                 }
             }
             (Framing::Csv, None) => {
-                let table = Table::of_format(bytes, Framing::Csv, self, self.options())?;
-                render::table(table, Framing::Jsonl, self.options(), out)?;
+                let mut table = Table::of_format(bytes, Framing::Csv, self, self.options())?;
+                render::table(&mut table, Framing::Jsonl, self.options(), out)?;
             }
             (framing, Some(_)) if framing.is_named() => {
-                let table = Table::of_format(bytes, framing, self, self.options())?;
+                let mut table = Table::of_format(bytes, framing, self, self.options())?;
                 let mut renderer = Renderer::new(self, self, Framing::Jsonl)?;
-                gather::records(table, self, self, Missing::Blank, |record| {
+                gather::records(&mut table, self, self, Missing::Blank, |record| {
                     renderer.record(record, out);
                     Ok(())
                 })?;

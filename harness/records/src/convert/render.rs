@@ -367,7 +367,7 @@ fn csv_row<'c>(cells: impl Iterator<Item = &'c str>, separator: u8, out: &mut Ve
 
 /// Writes rows that have no layout, cell for cell.
 pub(super) fn table(
-    mut table: Table<&[u8]>,
+    table: &mut Table<impl AsRef<[u8]>>,
     framing: Framing,
     options: &FormatOptions,
     out: &mut Vec<u8>,
