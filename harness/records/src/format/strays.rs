@@ -74,8 +74,8 @@ impl Format {
             let record_end = if may_be_data { start + self.record_length() } else { 0 };
             return &file[..record_end.clamp(text.len(), file.len())];
         }
-        // Where nobody said that the data is lines, an empty one may be an answer that a program asks for.
-        while let Some(front) = self.without_line_end(text).filter(|_| self.options().framing.is_some())
+        // With no layout, an empty line may be an answer that a program asks for.
+        while let Some(front) = self.without_line_end(text).filter(|_| self.layout().is_some())
             && self.without_line_end(front).is_some()
         {
             text = front;

@@ -20,7 +20,7 @@ fn stray_bytes_are_named_and_never_passed_over_by_the_splitter() {
         b"ab12\r\ncd34\x1A",
         b"ab12\r\ncd34\r\n\x1A\r\n",
         b"ab12\r\ncd34\0\0\0",
-        b"ab12\r\ncd34\r\n\r\n\n\0\0",
+        b"ab12\r\ncd34\r\n\0\0",
         &utf16(u16::to_le_bytes),
         &utf16(u16::to_be_bytes),
     ];
@@ -33,7 +33,7 @@ fn stray_bytes_are_named_and_never_passed_over_by_the_splitter() {
             assert_eq!([strays.before, strays.text, strays.after].concat(), file);
         }
     }
-    for file in ["ab12\rcd34\r", "ab12\ncd34\n  \n"] {
+    for file in ["ab12\rcd34\r", "ab12\ncd34\n  \n", "ab12\ncd34\n\r\n\n\0"] {
         assert_eq!(format(PAIR, "framing = 'lines'").tidy(file.as_bytes()).unwrap().bytes, &b"ab12\ncd34\n"[..]);
     }
     assert_eq!(format(PAIR, "").tidy(b"ab12cd34\x1A").unwrap().bytes, &b"ab12cd34"[..]);
@@ -44,7 +44,9 @@ fn stray_bytes_are_named_and_never_passed_over_by_the_splitter() {
 fn bytes_that_may_be_data_are_not_stray() {
     let lines = format("01 F PIC X(4).", "framing = 'lines'");
     let any_bytes = Format::text();
-    let files: [(&Format, &[u8]); 5] = [
+    let text = bare("framing = 'text'");
+    let files: [(&Format, &[u8]); 6] = [
+        (&text, b"name\n\n"),
         (&lines, b"abcd\n\0\0\0\0\n"),
         (&lines, b"abcd\nab\0\0"),
         (&any_bytes, b"\x01\x02\0\0"),
