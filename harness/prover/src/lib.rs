@@ -14,6 +14,7 @@ mod flow;
 mod hook;
 mod ir;
 mod lower;
+mod nonlinear;
 mod proof;
 mod prove;
 mod refute;
@@ -26,6 +27,7 @@ mod source;
 mod symbolic;
 mod ty;
 mod value;
+mod vary;
 
 pub use build::Watch;
 pub use proof::{Dependency, Digests, Excerpt, Flow, Grade, Note, Obligation, ObligationKind, Proof, Status};

@@ -291,6 +291,7 @@ fn discharge(
     if let Some(cvc5) = cvc5 {
         ask_again(&mut attempts, cvc5, options.time_limit)?;
     }
+    crate::nonlinear::rule_out(&mut attempts, z3, limit)?;
     let has_failed = |attempt: &Attempt| {
         attempt.outcome.is_none() && attempt.answers.iter().any(|answer| matches!(answer, Answer::Error(_)))
     };

@@ -3,7 +3,7 @@
 //! A solver's model may be no run of the program at all, as when an invariant is weak. So each
 //! candidate is first interpreted, and an obligation is refuted only if the compiled code fails too.
 
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
 use rayon::prelude::*;
 use yang_side::{Error, Result};
@@ -18,6 +18,7 @@ use crate::{
     source::Source,
     symbolic::{Conditions, Effort, Goal, Query},
     value::Value,
+    vary::Variations,
 };
 
 /// The inputs that are drawn for one function, the steps that one may take, and that all may.
@@ -110,7 +111,30 @@ impl<'r, 'p> Refuter<'r, 'p> {
         self.confirm(failures, attempts)
     }
 
-    /// Tries the solver's models of the open obligations.
+    /// Tries variations on inputs that meet the precondition. A helper's may be too strict for that, so the
+    /// functions that nothing calls are tried as well.
+    fn vary(&mut self, attempts: &mut [Attempt]) -> Result<()> {
+        let (mut functions, mut wanted): (BTreeSet<_>, BTreeSet<_>) =
+            self.open(attempts).map(|(function, attempt)| (function, attempt.check)).unzip();
+        functions.extend(self.program.roots().into_iter().filter(|&root| self.program.functions[root].runs()));
+        let (mut machine, mut failures) = (Machine::new(self.program), Vec::new());
+        for function in functions {
+            let mut variations = Variations::new(self.program, &self.program.functions[function]);
+            let (mut drawn, mut spent) = (0, 0);
+            while !wanted.is_empty() && drawn < DRAWS && spent < ALL_STEPS {
+                machine.fuel = STEPS;
+                if let Some(args) = variations.draw().filter(|args| self.is_admitted(&mut machine, function, args)) {
+                    let failure = self.try_input(&mut machine, function, args.clone());
+                    failures.extend(failure.filter(|failure| wanted.remove(&failure.blamed)));
+                    variations.keep(args);
+                }
+                (drawn, spent) = (drawn + 1, spent + STEPS - machine.fuel);
+            }
+        }
+        self.confirm(failures, attempts)
+    }
+
+    /// Tries the solver's models of the open obligations, and then a longer search by running the code.
     pub fn solve(&mut self, attempts: &mut [Attempt], limit: Duration) -> Result<()> {
         let mut machine = Machine::new(self.program);
         for longest in LENGTHS {
@@ -131,7 +155,7 @@ impl<'r, 'p> Refuter<'r, 'p> {
             });
             self.confirm(failures.collect(), attempts)?;
         }
-        Ok(())
+        self.vary(attempts)
     }
 
     fn confirm(&mut self, failures: Vec<Failure>, attempts: &mut [Attempt]) -> Result<()> {

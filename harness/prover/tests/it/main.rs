@@ -5,6 +5,7 @@ mod attested;
 mod cargo;
 mod examples;
 mod glue;
+mod hints;
 mod refusals;
 mod side;
 

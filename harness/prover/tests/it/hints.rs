@@ -1,0 +1,56 @@
+//! What is said of a proof that fails.
+
+use std::time::Duration;
+
+use yang_prover::{Obligation, Options, Status, TwinSource};
+
+use crate::changed;
+
+fn first_open(text: &str) -> Obligation {
+    let options = Options { time_limit: Duration::from_millis(400), ..Options::default() };
+    let proof = yang_prover::prove(&TwinSource::new("twin.rs", text), &options).unwrap();
+    proof.obligations.into_iter().find(|it| it.result != Status::Proved).unwrap()
+}
+
+/// `pay` belongs inside the outer loop.
+const NEVER_RESET: &str = "
+    struct Shift { worker: u64, site: [u8; 4], minutes: u32 }
+    struct Worker { id: u64, site: [u8; 4], rate: u32 }
+    #[logic]
+    fn earned(shifts: &[Shift], worker: &Worker, n: usize) -> u128 {
+        if n == 0 { return 0; }
+        let shift = &shifts[n - 1];
+        earned(shifts, worker, n - 1) + if shift.worker == worker.id { shift.minutes as u128 * worker.rate as u128 / 6000 } else { 0 }
+    }
+    #[requires(shifts.len() < 1000)]
+    #[requires(forall(1..workers.len(), |k| workers[k - 1].id < workers[k].id))]
+    #[requires(shifts.iter().all(|shift| workers.iter().any(|it| it.id == shift.worker && it.site == shift.site)))]
+    fn run(shifts: &[Shift], workers: &[Worker]) {
+        let mut pay: u128 = 0;
+        for w in 0..workers.len() {
+            for s in 0..shifts.len() {
+                invariant!(pay == earned(shifts, &workers[w], s));
+                if shifts[s].worker == workers[w].id {
+                    pay = pay.wrapping_add(shifts[s].minutes as u128 * workers[w].rate as u128 / 6000);
+                }
+            }
+        }
+    }";
+
+#[test]
+fn a_total_that_is_never_reset_is_refuted_behind_a_strict_precondition() {
+    assert_eq!(first_open(NEVER_RESET).result, Status::Refuted);
+}
+
+#[test]
+fn nonlinear_arithmetic_is_blamed_only_where_it_is_the_obstacle() {
+    // No input that is tried is as long as this.
+    let unreached = first_open(&changed(
+        NEVER_RESET,
+        "let mut pay: u128 = 0;",
+        "let mut pay: u128 = 0; if shifts.len() < 500 { return; }",
+    ));
+    assert!(!unreached.hint.as_ref().unwrap().contains("nonlinear"), "{unreached:?}");
+    let cubes = "#[requires(x > 0 && y > 0)] #[ensures(x * x * x + y * y * y != z * z * z)] fn cubes(x: u32, y: u32, z: u32) {}";
+    assert!(first_open(cubes).hint.unwrap().contains("nonlinear"));
+}
