@@ -9,7 +9,7 @@ use crate::rule::Action;
 use crate::sheet::Sheet;
 use crate::terms::Terms;
 use crate::totals::Differing;
-use crate::{Cause, Compared, Difference, Event, Shown, Side};
+use crate::{Cause, Compared, Difference, Event, SetAside, Shown, Side};
 
 /// Two outputs, split into records and ready to pair.
 pub(crate) struct Comparison<'a> {
@@ -27,17 +27,7 @@ impl Comparison<'_> {
         self.compare_end(0, &mut set_aside, sink);
         self.compare_first_rows(&mut set_aside, sink);
         self.compare_json_forms(&mut set_aside, sink);
-        for &(column, side) in &self.plan.one_sided {
-            if self.is_empty_column(column, side) {
-                let empty = Aside::EmptyColumn.of(side, None);
-                set_aside.extend((!set_aside.contains(&empty)).then_some(empty));
-                continue;
-            }
-            let column = &self.plan.columns[column as usize];
-            let shown = Shown::saying("a column in every record".into()).alone(side);
-            let cause = if side == Side::Original { Cause::MissingField } else { Cause::ExtraField };
-            sink(Event::new(Difference::new(Some(&column.name), shown, cause), column.ignored_by()));
-        }
+        self.compare_columns(&mut set_aside, sink);
         let partners = self.pair(unordered, sink)?;
         let (differs, audit) = self.differing_records(&partners)?;
         let mut extra = partners.unclaimed(counts[1])?;
@@ -67,6 +57,22 @@ impl Comparison<'_> {
             set_aside,
             ..Compared::default()
         })
+    }
+
+    /// Reports each column that only one side has.
+    fn compare_columns(&self, set_aside: &mut Vec<SetAside>, sink: &mut dyn FnMut(Event)) {
+        for side in Side::BOTH {
+            let empty = self.empty_columns(side);
+            set_aside.extend((!empty.is_empty()).then(|| Aside::EmptyColumn.of(side, None)));
+            for (column, _) in
+                self.plan.one_sided.iter().filter(|(column, own)| *own == side && !empty.contains(column))
+            {
+                let column = &self.plan.columns[*column as usize];
+                let shown = Shown::saying("a column in every record".into()).alone(side);
+                let cause = if side == Side::Original { Cause::MissingField } else { Cause::ExtraField };
+                sink(Event::new(Difference::new(Some(&column.name), shown, cause), column.ignored_by()));
+            }
+        }
     }
 
     /// Pairs the records, and reports any difference in their order.

@@ -125,7 +125,7 @@ impl Dialect {
             let row = &file[*next..end];
             let length = row.strip_suffix(b"\r").unwrap_or(row).len();
             let with_ending = row.len() + usize::from(end < file.len());
-            if length > 0 || self.keeps_empty_rows {
+            if self.keeps_empty_rows || row[..length].iter().any(|&byte| byte != b' ' || byte == self.separator) {
                 rows.spans.push(*next..*next + length);
                 rows.consumed += with_ending;
             } else {
@@ -187,7 +187,7 @@ struct Rows {
     /// Where the row after the last starts.
     next: usize,
     spans: Batch,
-    /// The bytes of the rows, and of the empty lines among them.
+    /// The bytes of the rows, and of the blank lines among them.
     consumed: usize,
     blank: usize,
     unclosed: bool,

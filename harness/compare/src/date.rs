@@ -73,11 +73,21 @@ pub(crate) fn is_date(text: &str) -> bool {
     Dates { reads_year_last: true, ..Dates::default() }.moment(text.trim()).is_some()
 }
 
+/// Whether `text` is a date whose day and month could be either way round.
+pub(crate) fn is_ambiguous(text: &str) -> bool {
+    let reads = |format| Dates::default().read(format, text.as_bytes(), true).is_some();
+    YEAR_LAST.iter().any(reads) && !is_date(text)
+}
+
 /// Whether a difference is between two dates, and not between numbers that only look like them.
 pub(crate) fn differs_in_dates(difference: &Difference) -> bool {
+    let [Some(original), Some(replacement)] = difference.values() else {
+        return false;
+    };
+    let values = [original, replacement];
     match difference.cause {
         Cause::DateSpelling { .. } => true,
-        Cause::InvalidDigits { .. } => difference.values().iter().all(|value| value.is_some_and(is_date)),
+        Cause::InvalidDigits { .. } => values.into_iter().all(|value| is_date(value) || is_ambiguous(value)),
         _ => false,
     }
 }

@@ -14,6 +14,7 @@ use crate::row::{Cell, Kind, Row, merged};
 use crate::rule::{Action, hiding};
 use crate::terms::Shape;
 use crate::value::Held;
+use crate::views::Covers;
 use crate::{Cause, Difference, Event, Former, Shown, Side};
 
 /// A column in which two records differ.
@@ -39,9 +40,9 @@ impl<'a> Comparison<'a> {
         let columns = merged(rows).map(|(column, cells)| (&self.plan.columns[column as usize], cells));
         let columns = columns.chain(strays.iter().map(|(column, cells)| (column, *cells)));
         let invalid = self.invalid_fields(rows);
-        let mut found = Vec::new();
+        let (mut found, covers) = (Vec::new(), Covers::default());
         for (column, cells) in columns.filter(|(column, _)| !column.dropped) {
-            let cause = self.cause(self.held(column, cells, rows), rows, &invalid, texts);
+            let cause = self.cause(self.held(column, cells, rows), rows, &invalid, &covers, texts);
             let nesting = self.nested_differently(cells).then_some(Cause::JsonShape);
             found.extend(cause.into_iter().chain(nesting).map(|cause| Found { column, cells, cause }));
         }
@@ -114,6 +115,7 @@ impl<'a> Comparison<'a> {
         held: [Option<Held>; 2],
         rows: &[Row; 2],
         invalid: &[Vec<usize>; 2],
+        covers: &Covers,
         texts: &mut [Vec<u8>; 2],
     ) -> Option<Cause> {
         let at_fault = |held: Held| {
@@ -122,7 +124,7 @@ impl<'a> Comparison<'a> {
         let [original, replacement] = match held {
             [Some(original), Some(replacement)] => [original, replacement],
             [Some(alone), None] | [None, Some(alone)] => {
-                let excused = self.excused(alone) || self.covered(alone, rows);
+                let excused = self.excused(alone) || self.covered(alone, rows, covers);
                 let cause = if held[0].is_some() { Cause::MissingField } else { Cause::ExtraField };
                 return (!excused).then_some(cause);
             }
@@ -158,7 +160,7 @@ impl<'a> Comparison<'a> {
                 && other.kind != Kind::Stored
                 && other.bytes.is_empty()
                 && view.number().is_none()
-                && self.covered(view, rows)
+                && self.covered(view, rows, covers)
         };
         (faulty || !(unsuited(original, replacement) || unsuited(replacement, original)))
             .then(|| diagnose::spelling(Cause::InvalidDigits { side }, [original, replacement]))

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use foldhash::HashSet;
 use yang_records::{CsvShape, fold_name};
 
 use crate::account::{Account, Aside, excerpt};
@@ -148,17 +149,23 @@ impl Comparison<'_> {
         }
     }
 
-    /// Whether a column of a CSV has no name and no values, as a separator at the end of each row makes.
-    pub fn is_empty_column(&self, column: u32, side: Side) -> bool {
+    /// The columns of one side only that have no name and no values, as separators at the end of each row make.
+    pub fn empty_columns(&self, side: Side) -> HashSet<u32> {
         let sheet = &self.sheets[side as usize];
-        if sheet.shape != Shape::Csv || !self.plan.columns[column as usize].name.is_empty() {
-            return false;
+        let is_unnamed = |column: u32| sheet.shape == Shape::Csv && self.plan.columns[column as usize].name.is_empty();
+        let unnamed = self.plan.one_sided.iter().filter(|&&(column, own)| own == side && is_unnamed(column));
+        let unnamed: Vec<u32> = unnamed.map(|&(column, _)| column).collect();
+        let mut empty = HashSet::from_iter(unnamed.iter().copied());
+        if !empty.is_empty() {
+            let wanted = self.plan.wanted(self.terms, &unnamed);
+            for index in 0..sheet.len() {
+                sheet.wanted_cells(index, &wanted, |column, cell| {
+                    if !cell.is_empty() {
+                        empty.remove(&column);
+                    }
+                });
+            }
         }
-        let wanted = self.plan.wanted(self.terms, &[column]);
-        (0..sheet.len()).all(|index| {
-            let mut is_empty = true;
-            sheet.wanted_cells(index, &wanted, |_, cell| is_empty &= cell.is_empty());
-            is_empty
-        })
+        empty
     }
 }

@@ -32,13 +32,13 @@ pub(crate) fn documents(file: &[u8]) -> Result<Option<Vec<&RawValue>>, String> {
     let text = file.trim_ascii_start();
     let first_line = || text[..memchr::memchr(b'\n', text).unwrap_or(text.len())].trim_ascii_end();
     match text.first() {
-        Some(b'[') => match serde_json::from_slice(text) {
+        Some(b'[') => match serde_json::from_slice(file) {
             Ok(entries) => Ok(Some(entries)),
             Err(_) if serde_json::from_slice::<&RawValue>(first_line()).is_ok() => Ok(None),
             Err(reason) => Err(format!("it begins as a JSON array, but is not one: {reason}")),
         },
         Some(b'{') if !first_line().ends_with(b"}") => {
-            Ok(serde_json::Deserializer::from_slice(text).into_iter().collect::<Result<_, _>>().ok())
+            Ok(serde_json::Deserializer::from_slice(file).into_iter().collect::<Result<_, _>>().ok())
         }
         _ => Ok(None),
     }

@@ -14,6 +14,10 @@ impl Difference {
         let [Some(original), Some(replacement)] = self.values() else {
             return false;
         };
+        // Any bytes may stand behind a character that could not be decoded.
+        if replacement.contains(char::REPLACEMENT_CHARACTER) {
+            return false;
+        }
         match self.cause {
             Cause::LineEnding | Cause::TextTruncation { lost_by: Side::Replacement } => true,
             // Spacing anywhere else moves something to another column.

@@ -26,6 +26,11 @@ impl Tally {
             self.exception_seen |= match difference.cause {
                 Cause::Padding => !difference.is_reproduced(),
                 Cause::Representation => difference.is_null_against_blank(),
+                Cause::DifferentValue => {
+                    let [original, replacement] = difference.values().map(Option::unwrap_or_default);
+                    date::is_ambiguous(original) && date::is_date(replacement)
+                        || date::is_ambiguous(replacement) && date::is_date(original)
+                }
                 _ => date::differs_in_dates(difference),
             };
             return;
@@ -89,9 +94,13 @@ impl Tally {
             }
             Cause::InvalidDigits { side } if self.exception_seen => format!(
                 "The {side}'s field does not hold a valid number for its picture. Where it holds a date, that is \
-                 not the {}'s date.",
-                side.other()
+                 another day, or one that only a rule with `date = true` and its `format` can read."
             ),
+            Cause::DifferentValue if self.exception_seen => {
+                "The values differ. Some are dates whose day and month could be either way round: a rule with \
+                 `date = true` and their `format` compares them by meaning."
+                    .into()
+            }
             _ => cause.sentence(),
         }
     }

@@ -1,5 +1,6 @@
 //! Bytes that can be read in more than one way: REDEFINES, and tables whose order is free.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 use crate::Cause;
@@ -11,34 +12,45 @@ use crate::row::{Cell, Kind, Row, merged};
 use crate::rule::without_subscripts;
 use crate::value::Held;
 
+/// What stands in for one byte of a stored record, where some view of it has no partner.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Cover {
+    /// A field that both sides give holds it.
+    is_compared: bool,
+    /// How many other fields that hold it are FILLER.
+    fillers: u32,
+}
+
+/// Each side's [`Cover`] for every byte, worked out at most once for a pair of records.
+pub(crate) type Covers = [OnceCell<Vec<Cover>>; 2];
+
 impl Comparison<'_> {
-    /// Whether every byte of a stored view is compared through other views that both sides have.
-    pub fn covered(&self, view: Held, rows: &[Row; 2]) -> bool {
+    /// Whether every byte of a stored view that the other side gives no value for is compared through
+    /// other views that both sides have.
+    pub fn covered(&self, view: Held, rows: &[Row; 2], covers: &Covers) -> bool {
         let side = view.sheet.side as usize;
         if view.kind != Kind::Stored || !view.column.overlaid {
             return false;
         }
-        let (mut own, mut others) = (0..0, Vec::new());
+        let start = view.bytes.as_ptr().addr() - rows[side].image().as_ptr().addr();
+        let own = &covers[side].get_or_init(|| self.cover(side, rows))[start..start + view.bytes.len()];
+        // A FILLER stands in only for bytes that no one has named in a view that is given.
+        own.iter().all(|byte| byte.is_compared || byte.fillers > u32::from(view.column.filler))
+            && own.iter().any(|byte| byte.is_compared)
+    }
+
+    fn cover(&self, side: usize, rows: &[Row; 2]) -> Vec<Cover> {
+        let mut bytes = vec![Cover::default(); rows[side].image().len()];
         for (column, cells) in merged(rows) {
             let column = &self.plan.columns[column as usize];
             let Some(cell) = cells[side] else { continue };
-            let valued = cells[1 - side].is_some_and(|other| !column.numeric || !other.range.is_empty());
-            if std::ptr::eq(column, view.column) {
-                own = cell.range.clone();
-            } else if valued || column.filler {
-                others.push((cell.range.clone(), valued));
+            let is_compared = cells[1 - side].is_some_and(|other| !column.numeric || !other.range.is_empty());
+            for byte in &mut bytes[cell.range.clone()] {
+                byte.is_compared |= is_compared;
+                byte.fillers += u32::from(column.filler && !is_compared);
             }
         }
-        others.retain(|(range, _)| range.start < own.end && own.start < range.end);
-        others.sort_by_key(|(range, _)| range.start);
-        let reach = others.iter().fold(
-            own.start,
-            |reach, (range, _)| {
-                if range.start <= reach { reach.max(range.end) } else { reach }
-            },
-        );
-        // A FILLER stands in only for bytes that no one has named in a view that is given.
-        reach >= own.end && others.iter().any(|&(_, valued)| valued)
+        bytes
     }
 
     /// Where REDEFINES gives several views of the bytes that differ, keeps the best view of each

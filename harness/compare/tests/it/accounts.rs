@@ -11,7 +11,7 @@ fn against(options: &str) -> Check {
 #[test]
 fn what_surrounds_the_rows_of_a_csv_is_named() {
     let named =
-        against("framing=csv").set_aside("110", "\u{feff}sep=;\r\nBalances\r\n\r\nID;AMT;\r\n1;10;\r\n\r\n\x1a");
+        against("framing=csv").set_aside("110", "\u{feff}sep=;\r\nBalances\r\n\r\nID;AMT;\r\n1;10;\r\n  \r\n\x1a");
     let expected = [
         "replacement (byte-order mark) X'EFBBBF'",
         "replacement (sep= line) \"sep=;\"",

@@ -1,5 +1,7 @@
 //! Dates, times and timestamps that two sides spell differently.
 
+use yang_compare::Tally;
+
 use crate::{Check, format};
 
 fn cells(check: &Check, original: &str, replacement: &str) -> Vec<&'static str> {
@@ -52,6 +54,9 @@ fn the_order_of_day_and_month_is_never_guessed() {
         assert_eq!(cells(&Check::csv(), "01/02/2024", iso), ["different-value"]);
         assert_eq!(cells(&with_rule(""), "01/02/2024", iso), ["different-value"]);
     }
+    let (ambiguous, mut tally) = (&Check::csv().differences("d\n01/02/2024", "d\n2024-02-01")[0], Tally::default());
+    tally.add(ambiguous);
+    assert!(tally.sentence(&ambiguous.cause).contains("`date = true` and their `format`"));
     assert_eq!(cells(&with_rule(""), "31/01/2024", "2024-01-31"), ["date-spelling"]);
     let european = with_rule(r#", "format": "dd.mm.yyyy""#);
     assert!(cells(&european, "01.02.2024 10:00", "2024-02-01T10:00:00").is_empty());

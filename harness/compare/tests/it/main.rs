@@ -5,6 +5,7 @@ mod causes;
 mod changes;
 mod dates;
 mod formats;
+mod growth;
 mod json;
 mod nulls;
 mod pairing;
