@@ -153,3 +153,24 @@ fn a_wrong_day_shows_with_a_rule_for_dates_and_without() {
     let ruled = project.yang(&[&diff[..], &["--spec", "."]].concat()).exits(1).stdout;
     insta::assert_snapshot!(plain + &ruled);
 }
+
+#[test]
+fn a_format_for_each_side_does_not_make_one_side_vary() {
+    let spec = r#"
+[original]
+command = ["echo", "01/02/2024 1.00"]
+[replacement]
+command = ["echo", "02/01/2024 7.77"]
+[corpus]
+files = ["cases.csv"]
+[[rule]]
+field = "*"
+date = true
+format = { original = "MM/DD/YYYY", replacement = "DD/MM/YYYY" }
+why = "The service is European."
+"#;
+    let project = Project::with(&[("yang.toml", spec), ("cases.csv", "stdin\nx\n")]);
+    assert_eq!(project.run(1)["findings"][0]["cause"], "different-value");
+    project.edit("yang.toml", "7.77", "1.00");
+    assert_eq!(project.run(0)["rules"][0]["hidden"], 1);
+}

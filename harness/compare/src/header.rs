@@ -80,6 +80,8 @@ pub(crate) fn settle_first_rows(terms: &Terms, sheets: &mut [Sheet; 2]) -> std::
     for sheet in sheets.iter_mut().filter(|sheet| !sheet.columns.is_empty()) {
         let first_row = std::mem::take(&mut sheet.head.names);
         sheet.prepend(first_row)?;
+        // With no names below it, a narrow first record such as `HDR,3` is no title.
+        sheet.head.has_records_above = sheet.ends[0].is_some();
         sheet.columns = (1..=width).map(numbered).collect();
     }
     Ok(())

@@ -38,7 +38,9 @@ pub(crate) fn documents(file: &[u8]) -> Result<Option<Vec<&RawValue>>, String> {
             Err(reason) => Err(format!("it begins as a JSON array, but is not one: {reason}")),
         },
         Some(b'{') if !first_line().ends_with(b"}") => {
-            Ok(serde_json::Deserializer::from_slice(file).into_iter().collect::<Result<_, _>>().ok())
+            let values: Option<Vec<&RawValue>> =
+                serde_json::Deserializer::from_slice(file).into_iter().map(Result::ok).collect();
+            Ok(values.filter(|values| values.iter().all(|value| value.get().starts_with('{'))))
         }
         _ => Ok(None),
     }

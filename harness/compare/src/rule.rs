@@ -95,6 +95,15 @@ impl Rule {
         names(self.target().0, data)
     }
 
+    /// The rule for comparing outputs of these two sides, which may be one side twice.
+    pub fn between(&self, sides: [Side; 2]) -> Self {
+        let Some(DateFormats::Each { original, replacement }) = &self.format else {
+            return self.clone();
+        };
+        let [original, replacement] = sides.map(|side| [original, replacement][side as usize].clone());
+        Self { format: Some(DateFormats::Each { original, replacement }), ..self.clone() }
+    }
+
     /// What the rule does, in a word or two.
     pub fn action(&self) -> String {
         self.actions().join(" and ")

@@ -45,6 +45,7 @@ fn a_first_row_of_data_is_a_record() {
     check.gives("1,-5\n2,6\n", "1,5\n2,6\n", &["column 2: -5 -> 5 (lost-sign:replacement)"]);
     check.gives("1,AB-12\n2,X\n", "1,ab12\n2,X\n", &["column 2: AB-12 -> ab12 (different-value)"]);
     check.gives("1,a\n", "1,a\n", &[]);
+    assert_eq!(check.slugs("START\n1,a,b\n2,a,b\n", "1,a,b\n2,a,b\n"), ["different-value"]);
     Check::csv().unordered().gives("1,a\n2,b\n", "2,b\n1,a\n", &[]);
     Check::csv().key(&["column 1"]).gives("x,a\ny,b\n", "y,b\nx,c\n", &["[x] column 2: a -> c (different-value)"]);
     check.gives("town,2024\nYork,5\n", "town,2024\nYork,7\n", &["2024: 5 -> 7 (different-value)"]);

@@ -5,6 +5,8 @@
 
 #![allow(dead_code, reason = "the tests of the comparer and of the binary each use a part")]
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use serde_json::Value;
 
 /// The fields of a record, as clauses of a copybook.
@@ -199,7 +201,7 @@ impl Form {
                 Some(title.into_iter().chain(rows.iter().skip(usize::from(self != NamelessCsv)).map(cells)).collect())
             }
             JsonLines | JsonArray => {
-                type Members = std::collections::BTreeMap<String, Box<serde_json::value::RawValue>>;
+                type Members = BTreeMap<String, Box<serde_json::value::RawValue>>;
                 let records: Vec<Members> = match self {
                     JsonArray => serde_json::from_str(text.trim_start()).ok()?,
                     _ => text
@@ -208,12 +210,12 @@ impl Form {
                         .collect::<Result<_, _>>()
                         .ok()?,
                 };
-                let member =
-                    |(name, raw): (&String, &Box<serde_json::value::RawValue>)| match serde_json::from_str(raw.get()) {
-                        Ok(Value::String(text)) => field(name, &text),
-                        _ => field(name, raw.get()),
-                    };
-                let sorted = |record: &Members| record.iter().map(member).collect::<std::collections::BTreeSet<_>>();
+                let member = |name: &str, raw: &str| match serde_json::from_str(raw) {
+                    Ok(Value::String(text)) => field(name, &text),
+                    _ => field(name, raw),
+                };
+                let sorted =
+                    |record: &Members| BTreeSet::from_iter(record.iter().map(|(name, raw)| member(name, raw.get())));
                 Some(records.iter().map(|record| sorted(record).into_iter().collect()).collect())
             }
             _ => Some(vec![vec![text]]),

@@ -276,8 +276,8 @@ fn step_port(file: &SpecFile, used: &Used, set: &DataSet, formats: [Format; 2]) 
     let at = format!("data.{}", set.name);
     let pairing = if set.spec.key.is_empty() { Pairing::Position } else { Pairing::Key(set.spec.key.to_vec()) };
     let comparer = |one: usize, other: usize| {
-        Comparer::new(&set.name, &formats[one], &formats[other], &pairing, &file.spec.rule).map_err(|error| match error
-        {
+        let rules: Vec<_> = file.spec.rule.iter().map(|rule| rule.between([SIDES[one], SIDES[other]])).collect();
+        Comparer::new(&set.name, &formats[one], &formats[other], &pairing, &rules).map_err(|error| match error {
             SetupError::Rule { index, error } => file.error(&format!("rule.{index}.field"), error),
             other => file.error(&format!("{at}.key"), other),
         })
