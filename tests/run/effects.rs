@@ -123,6 +123,7 @@ fn no_file_among_recorded_outputs_vanishes() {
     for file in ["one/OUT", "one/README.md", "spare/OUT"] {
         project.write(&format!("captures/{file}"), "ok\n");
     }
+    project.write("captures/one/exit.txt", "\u{feff}0\r\n");
     assert_eq!(listed(&project.run(0), "excluded", "data"), ["README.md", "captures/spare"]);
     project.write("captures/one/exit.code", "8\n");
     project.yang(&["run"]).exits(1).says("\"exit.code\"");

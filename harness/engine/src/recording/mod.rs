@@ -11,9 +11,7 @@ mod format_1;
 mod playback;
 mod reuse;
 
-use std::sync::Arc;
-
-use yang_side::{Ask, Feed, Identity, Observation, Point, Runner, Side, Way};
+use yang_side::{Ask, Feed, Observation, Runner, Side, Way};
 
 pub use capture::record;
 pub use file::FILE;
@@ -23,7 +21,7 @@ pub use reuse::reusing;
 use crate::{
     Plan,
     plan::{Arm, Step},
-    sides::Request,
+    sides::{Layer, Request, Wrapped},
 };
 
 /// The digest of a case's name and inputs.
@@ -65,12 +63,6 @@ fn wrap_originals(mut plan: Plan, mut wrap: impl FnMut(Arm) -> Arm) -> Plan {
     plan
 }
 
-/// A side that stands in front of another, and is that other in all but its runners.
-struct Wrapped<W> {
-    side: Arc<dyn Side>,
-    wrapper: W,
-}
-
 /// What comes between the engine and a side's own runner.
 trait Wrapper: Send + Sync {
     fn run(&self, runner: &mut dyn Runner, way: Way, feeds: &[Feed], ask: &Ask) -> yang_side::Result<Vec<Observation>>;
@@ -80,33 +72,13 @@ trait Wrapper: Send + Sync {
     }
 }
 
-impl<W: Wrapper> Side for Wrapped<W> {
-    fn identity(&self) -> Identity {
-        self.side.identity()
-    }
-
-    fn fastest(&self) -> Way {
-        self.side.fastest()
-    }
-
-    fn has_plain_form(&self) -> bool {
-        self.side.has_plain_form()
-    }
-
-    fn keep_cases_apart(&self) {
-        self.side.keep_cases_apart();
-    }
-
-    fn runner(&self, way: Way) -> yang_side::Result<Box<dyn Runner + '_>> {
-        Ok(Box::new(WrappedRunner { runner: self.side.runner(way)?, wrapper: &self.wrapper, way }))
-    }
-
-    fn points(&self) -> Vec<Point> {
-        self.side.points()
+impl<W: Wrapper> Layer for W {
+    fn runner<'a>(&'a self, side: &'a dyn Side, way: Way) -> yang_side::Result<Box<dyn Runner + 'a>> {
+        Ok(Box::new(WrappedRunner { runner: side.runner(way)?, wrapper: self, way }))
     }
 
     fn notice(&self) -> Option<String> {
-        self.wrapper.notice().or_else(|| self.side.notice())
+        Wrapper::notice(self)
     }
 }
 

@@ -8,6 +8,7 @@ mod recorded;
 mod twin;
 mod watched;
 mod worker;
+mod wrapped;
 
 use std::{path::Path, sync::Arc};
 
@@ -16,7 +17,11 @@ use yang_prover::{Proof, Twin};
 use yang_records::{Format, Framing};
 use yang_side::{Organization, Port, Setting, Side, Watch};
 
-pub(crate) use self::{command::is_script, conduct::Conduct};
+pub(crate) use self::{
+    command::is_script,
+    conduct::Conduct,
+    wrapped::{Layer, Wrapped},
+};
 
 use crate::{
     Error, Result, SpecFile,
@@ -76,7 +81,7 @@ impl Built {
     /// The same side, with the files that it reads watched. Those installed with `tool` are the system's.
     fn watched(self, request: &Request, tool: Option<&Path>) -> Self {
         let watch = Watch::of_side(&request.file.root, tool);
-        let side = Arc::new(watched::Watched { side: self.side, watch: watch.clone() });
+        let side = Arc::new(Wrapped { side: self.side, wrapper: watch.clone() });
         Self { side, conduct: Conduct::new(Some(watch)), ..self }
     }
 }

@@ -1,9 +1,6 @@
 //! A side whose outputs were captured elsewhere: a folder that holds a folder for each case.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use yang_records::Format;
 use yang_side::{Ask, Effect, Ending, Error, Feed, Identity, Marks, Observation, Point, Port, Role, Runner, Side, Way};
@@ -79,7 +76,11 @@ impl Recorded {
         let listing = Listing::read(&folder)?;
         let mut used: Vec<_> = [listing.find("exit")?, listing.find("marks")?].into_iter().flatten().collect();
         let text = |name| -> crate::Result<_> {
-            let read = |path: &Path| fs::read_to_string(path).map_err(crate::Error::file("read", path));
+            let read = |path: &Path| -> crate::Result<_> {
+                let bytes = yang_records::read_file(path)?;
+                let tidy = Format::text().tidy(&bytes).map_err(|error| crate::Error::at(path.display(), error))?;
+                Ok(String::from_utf8_lossy(&tidy.bytes).into_owned())
+            };
             listing.find(name)?.map(|path| Ok((path, read(path)?))).transpose()
         };
         let code = match text("exit")? {

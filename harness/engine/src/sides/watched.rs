@@ -1,42 +1,12 @@
 //! A side whose processes are watched for the files that they read.
 
-use std::sync::Arc;
+use yang_side::{Ask, Feed, Observation, Result, Runner, Side, Watch, Watcher, Way};
 
-use yang_side::{Ask, Feed, Identity, Observation, Point, Result, Runner, Side, Watch, Watcher, Way};
+use super::Layer;
 
-pub(super) struct Watched {
-    pub side: Arc<dyn Side>,
-    pub watch: Watch,
-}
-
-impl Side for Watched {
-    fn identity(&self) -> Identity {
-        self.side.identity()
-    }
-
-    fn fastest(&self) -> Way {
-        self.side.fastest()
-    }
-
-    fn has_plain_form(&self) -> bool {
-        self.side.has_plain_form()
-    }
-
-    fn keep_cases_apart(&self) {
-        self.side.keep_cases_apart();
-    }
-
-    fn runner(&self, way: Way) -> Result<Box<dyn Runner + '_>> {
-        let side = self.side.as_ref();
-        Ok(Box::new(WatchedRunner { runner: side.runner(way)?, watcher: self.watch.watcher(), side, way }))
-    }
-
-    fn points(&self) -> Vec<Point> {
-        self.side.points()
-    }
-
-    fn notice(&self) -> Option<String> {
-        self.side.notice()
+impl Layer for Watch {
+    fn runner<'a>(&'a self, side: &'a dyn Side, way: Way) -> Result<Box<dyn Runner + 'a>> {
+        Ok(Box::new(WatchedRunner { runner: side.runner(way)?, watcher: self.watcher(), side, way }))
     }
 }
 
