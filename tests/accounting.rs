@@ -72,13 +72,13 @@ fn no_change_of_a_byte_a_row_or_a_file_goes_unseen() {
     }
 }
 
-/// Thirty cases, in which the replacement writes a title above the original's CSV.
+/// Thirty cases, in which the replacement writes a title above its CSV, and the original writes JSON.
 fn titled(more: &str) -> Project {
     let cases: String = (1..=30).map(|number| format!("c{number},{number}\n")).collect();
     let spec = format!(
         r#"{more}
 [original]
-command = ["sh", "-c", "read n; printf 'id,card\n%s,4111\n' $n > $DD_OUT"]
+command = ["sh", "-c", "read n; printf '{{\"id\":%s,\"card\":4111}}\n' $n > $DD_OUT"]
 [replacement]
 command = ["sh", "-c", "read n; printf 'Card 4111 of %s\nid,card\n%s,4111\n' $n $n > $DD_OUT"]
 [data.IN]
@@ -87,6 +87,7 @@ via = "stdin"
 [data.OUT]
 role = "output"
 framing = "csv"
+original = {{ framing = "jsonl" }}
 [corpus]
 files = ["cases.csv"]
 "#
@@ -114,7 +115,7 @@ fn what_is_set_aside_is_not_quoted_where_fields_are_sensitive() {
     assert!(!result["excluded"].to_string().contains("4111"));
     project.write("a.csv", "id,card\n1,4111\n");
     project.write("b.csv", "Card 4111\nid,card\n1,4111\n");
-    let outcome = project.yang(&["diff", "a.csv", "b.csv", "--sensitive", "card"]).exits(0).says("(title)");
+    let outcome = project.yang(&["diff", "a.csv", "b.csv", "--sensitive", "card"]).exits(1).says("(header)");
     assert!(!outcome.stdout.contains("4111"));
     project.write("b.csv", "2,4222\nid,card\n1,4111\n");
     let outcome = project.yang(&["diff", "a.csv", "b.csv", "--key", "id", "--sensitive", "card"]).exits(1);

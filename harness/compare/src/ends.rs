@@ -28,7 +28,8 @@ impl Comparison<'_> {
         }
         let csv = self.terms.shapes.map(|shape| shape == Shape::Csv);
         let has_records = |side: usize| self.sheets[side].head.has_records_above && end == 0;
-        let is_compared = csv[0] == csv[1] && (!parts.contains(&None) || has_records(0) || has_records(1));
+        // Where both sides could have written a title, one that only one of them wrote is a difference.
+        let is_compared = csv[0] == csv[1] && (csv[0] || !parts.contains(&None));
         let bytes = parts.map(Option::unwrap_or_default);
         let values = [0, 1].map(|side| match csv[side] {
             true => String::from_utf8_lossy(bytes[side]).into_owned(),

@@ -26,11 +26,16 @@ fn what_surrounds_the_rows_of_a_csv_is_named() {
 }
 
 #[test]
-fn a_title_is_compared_where_both_sides_have_one() {
+fn a_title_is_compared_where_both_sides_are_csv() {
     let (check, table) = (Check::csv(), "id,n,m\n1,2,3\n");
-    assert_eq!(check.set_aside(format!("May\n{table}"), table), ["original (title) \"May\""]);
+    assert_eq!(check.slugs(table, format!("3 rows failed\n{table}")), ["different-value"]);
     assert!(check.set_aside(format!("May\n{table}"), format!("May \r\n{table}")).is_empty());
     check.gives(format!("May\n{table}"), format!("June\n{table}"), &["(header): May -> June (different-value)"]);
+}
+
+#[test]
+fn decimal_commas_do_not_make_a_title_of_the_header() {
+    Check::csv().gives("k;n\na;1,500\nb;2,25\n", "k;n\na;1,500\nb;7,75\n", &["n: 2,25 -> 7,75 (different-value)"]);
 }
 
 #[test]

@@ -49,7 +49,8 @@ pub fn pairs() -> Vec<([Form; 2], bool)> {
     let laid_out = LAID_OUT.into_iter().flat_map(|left| LAID_OUT.map(|right| [left, right]));
     let bare = [Csv, TitledCsv, NamelessCsv, Utf16Csv, JsonLines, JsonArray, Text, Print].map(|form| [form; 2]);
     let mixed = [[Csv, JsonLines], [JsonArray, TitledCsv], [Csv, Utf16Csv]];
-    let laid_out = laid_out.filter(|pair| !matches!(pair, [JsonLines, JsonArray] | [JsonArray, JsonLines]));
+    let differ = [[JsonLines, JsonArray], [Csv, TitledCsv], [Utf16Csv, TitledCsv]];
+    let laid_out = laid_out.filter(|&[one, other]| !differ.contains(&[one, other]) && !differ.contains(&[other, one]));
     laid_out.map(|pair| (pair, true)).chain(bare.into_iter().chain(mixed).map(|pair| (pair, false))).collect()
 }
 

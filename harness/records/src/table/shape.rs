@@ -112,7 +112,9 @@ impl CsvShape {
             readings.extend(Reading::new(bytes, start, separator, known));
         }
         let merit = |reading: &Reading| {
-            (reading.known, reading.regular && reading.shape.columns.len() > 1, reading.shape.columns.len())
+            let CsvShape { columns, above, .. } = &reading.shape;
+            // Decimal commas make `a;1,5` look like two cells, below a title that is really the header.
+            (reading.known, reading.regular && columns.len() > 1, above.is_empty() && columns.len() > 1, columns.len())
         };
         let Some(Reading { mut shape, .. }) = readings.into_iter().rev().max_by_key(merit) else {
             let separator = stated.unwrap_or(b',');
