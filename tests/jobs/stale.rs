@@ -80,6 +80,15 @@ fn a_header_of_a_c_subprogram_is_part_of_the_build() {
 }
 
 #[test]
+fn a_cache_in_the_spec_s_own_folder_hides_no_member() {
+    let project = project("cobol = ['P.cbl']", &[("P.cbl", PROGRAM), ("RATE.cpy", FIVE)]);
+    let run = || Outcome::of(project.command(&["run"]).env("YANG_CACHE", project.path("")));
+    run().exits(0);
+    project.write("RATE.cpy", NINE);
+    run().exits(1);
+}
+
+#[test]
 fn what_a_command_imports_or_reads_refuses_the_recording_and_nothing_else_does() {
     let script = "import colorsys, os, sys, rates\ntry:\n    import overrides\nexcept ImportError: pass\n\
                   if sys.stdin.read() == 'b\\n': open(os.path.dirname(__file__) + '/tables/b.txt').read()\nprint(rates.RATE)\n";

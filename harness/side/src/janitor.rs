@@ -74,7 +74,7 @@ impl Janitor {
 
 /// The folder that holds every [`Scratch`].
 pub(crate) fn scratch_folder() -> Result<PathBuf> {
-    with_janitor(|janitor| Ok(janitor.scratch.canonicalize().unwrap_or_else(|_| janitor.scratch.clone())))
+    with_janitor(|janitor| Ok(janitor.scratch.clone()))
 }
 
 fn shell(script: &str) -> Command {

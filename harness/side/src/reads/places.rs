@@ -13,6 +13,10 @@ const SYSTEM: &str = "/bin /sbin /lib /lib32 /lib64 /libx32 /etc /snap /nix /usr
     /var/cache /var/log /var/db";
 /// Where nothing lasts.
 const FLEETING: [&str; 5] = ["/proc", "/sys", "/dev", "/run", "/var/run"];
+/// Where users keep files all the same.
+const MOUNTED: [&str; 2] = ["/dev/shm", "/run/media"];
+/// The folders of the cache that hold programs.
+const CACHED: [&str; 3] = ["cobol-builds", "cobol-runtime", "twin-builds"];
 /// The harness's own files, and those that other tools derive from what they read.
 const DERIVED: [&str; 6] = [".yang", "yang.toml", "yang.recording", "verdicts.toml", ".git", "__pycache__"];
 
@@ -26,7 +30,7 @@ pub(super) enum Owner {
 
 pub(super) struct Places {
     pub root: PathBuf,
-    /// The harness's scratch folder and its cache.
+    /// The harness's scratch folder and its builds, by each path that leads to them.
     own: Vec<PathBuf>,
     system: Vec<PathBuf>,
     home: Option<PathBuf>,
@@ -55,9 +59,11 @@ impl Places {
         let installations = bins.filter_map(|folder| folder.parent()).map(Path::to_owned);
         let mut system: Vec<_> = SYSTEM.split(' ').map(PathBuf::from).chain(installations).collect();
         system.retain(|folder| !root.starts_with(folder) && Some(folder) != home.as_ref() && *folder != temporary);
+        let cached = crate::cache_folder("").into_iter().flat_map(|cache| CACHED.map(|kind| cache.join(kind)));
+        let own = crate::janitor::scratch_folder().into_iter().chain(cached);
         Self {
             root: root.to_owned(),
-            own: crate::janitor::scratch_folder().into_iter().chain(crate::cache_folder("")).collect(),
+            own: own.flat_map(|folder| folder.canonicalize().into_iter().chain([folder])).collect(),
             inherited: [path, search_path("LD_LIBRARY_PATH")].concat(),
             system,
             home,
@@ -77,9 +83,9 @@ impl Places {
         if let Ok(within) = path.strip_prefix(&self.root) {
             return if within.iter().any(is_derived) { Owner::Nobody } else { Owner::Project };
         }
-        let is_fleeting = |folder: &&str| path.starts_with(folder) && !self.root.starts_with(folder);
+        let is_under = |folders: &[&str]| folders.iter().any(|folder| path.starts_with(folder));
         let is_foreign = |name| is_derived(name) && !self.root.iter().any(|part| part == name);
-        if FLEETING.iter().any(is_fleeting) || self.root.starts_with(path) || path.iter().any(is_foreign) {
+        if (is_under(&FLEETING) && !is_under(&MOUNTED)) || self.root.starts_with(path) || path.iter().any(is_foreign) {
             return Owner::Nobody;
         }
         let is_hidden = |name: &OsStr| name.as_encoded_bytes().starts_with(b".");
