@@ -146,7 +146,7 @@ fn a_full_disk_is_an_error_and_the_run_resumes() {
         let yang = project.command(&[]);
         let mut limited = Command::new("sh");
         limited.args(["-c", &format!("ulimit -S -f {blocks}; exec \"$0\" run --out full")]).arg(yang.get_program());
-        limited.current_dir(project.path("")).envs(yang.get_envs().map(|(name, value)| (name, value.unwrap())));
+        limited.current_dir(project.path("")).envs(yang.get_envs().filter_map(|(name, value)| Some((name, value?))));
         Outcome::of(&mut limited).exits(2);
         project.yang(&["show", "--run", "full"]).exits(2);
         assert_eq!(json(&project, &["run", "--resume", "--out", "full"])["findings"], unbroken["findings"]);

@@ -164,12 +164,15 @@ impl Outcome {
 
     /// Whether the outputs were compared and equal, though perhaps by accident.
     pub fn matches(&self) -> bool {
-        self.signs.iter().all(|sign| sign.reason.kind() == Kind::AccidentalAgreement)
+        self.signs
+            .iter()
+            .all(|sign| sign.reason.kind() == Kind::AccidentalAgreement || sign.reason.is_beside_the_outputs())
     }
 
     /// Whether it is worth keeping for its routes: it ended, was compared, and reached the logic.
     pub fn is_telling(&self) -> bool {
-        !self.hung && self.signs.iter().all(|sign| sign.reason.kind() != Kind::NotCompared && !sign.is_idle())
+        let is_compared = |reason: &Reason| reason.kind() != Kind::NotCompared || reason.is_beside_the_outputs();
+        !self.hung && self.signs.iter().all(|sign| is_compared(&sign.reason) && !sign.is_idle())
     }
 }
 
