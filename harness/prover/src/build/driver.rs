@@ -12,9 +12,7 @@ use crate::{
 pub(super) fn driver(program: &Program, entry: Option<FunctionId>) -> String {
     let mut out = String::from("\npub mod __yang {\nuse crate::{runtime::*, wire::Reader};\n");
     for declared in program.types.0.iter().filter(|declared| !declared.is_built_in) {
-        if !super::origins::conversions(program, entry, declared, &mut out) {
-            conversions(declared, &mut out);
-        }
+        conversions(declared, &mut out);
     }
     out += "pub fn dispatch(function: u64, input: &mut Reader, out: &mut Vec<u8>) -> Option<()> { match function {\n";
     for (id, function) in program.functions.iter().enumerate() {

@@ -3,7 +3,7 @@
 mod driver;
 mod host;
 mod instrument;
-pub(crate) mod origins;
+mod origins;
 mod replay;
 #[allow(dead_code, reason = "most of it is called only by the twins that it is compiled into")]
 mod runtime;
@@ -118,9 +118,20 @@ pub(crate) fn check(source: &Source, program: &Program) -> Result<()> {
 impl Executable {
     /// With no `entry`, any function can be called.
     pub fn build(source: &Source, program: &Program, build: Build, entry: Option<FunctionId>) -> Result<Self> {
+        Self::tracking(source, program, build, entry, &[])
+    }
+
+    /// The same, with these structs remembering where they were read.
+    pub fn tracking(
+        source: &Source,
+        program: &Program,
+        build: Build,
+        entry: Option<FunctionId>,
+        tracked: &[usize],
+    ) -> Result<Self> {
         let (twin, points) = instrument::rewrite(source, program, build, entry);
-        let twin = origins::with_origins(twin, program, entry)?;
         let (root, twin) = (PRELUDE.to_owned() + MAIN, twin + &driver::driver(program, entry));
+        let twin = origins::with_origins(twin, source, program, tracked)?;
         let files = [
             ("main.rs", &*root),
             ("twin.rs", &twin),

@@ -4,8 +4,6 @@
 //! The struct gets one more field, which compares equal to any other. A literal or a pattern that is
 //! mistaken for the struct's, or missed, is a compile error.
 
-use std::fmt::Write;
-
 use syn::{
     ext::IdentExt,
     parse::{ParseStream, Parser},
@@ -14,82 +12,67 @@ use syn::{
 use yang_side::{Error, Result};
 
 use super::instrument::raw;
-use crate::{
-    DEEP_STACK,
-    ir::{FunctionId, Passing, Program},
-    ty::{Declared, Ty},
-    with_stack,
-};
+use crate::{DEEP_STACK, ir::Program, source::Source, ty::Declared, with_stack};
 
-/// The structs that `entry` takes as records and also gives back.
-pub(crate) fn tracked(program: &Program, entry: Option<FunctionId>) -> Vec<usize> {
-    let Some(function) = entry.map(|entry| &program.functions[entry]) else {
-        return Vec::new();
-    };
-    let params = || function.params.iter().zip(function.param_types());
-    let changed = params().filter(|(param, _)| param.passing == Passing::Mutable).map(|(_, ty)| ty);
-    let mut given: Vec<_> = changed.chain([function.result_ty()]).collect();
-    let result = match function.result_ty() {
-        Ty::Result(ok, _) => &**ok,
-        ty => ty,
-    };
-    given.extend(program.types.fields(result).into_iter().flatten().map(|(_, ty)| ty));
-    let is_tracked = |&id: &usize| {
-        let holds_it = |ty: &Ty| ty.holds(&|part| *part == Ty::Named(id));
-        let first_field = program.types.fields(&Ty::Named(id)).and_then(|fields| fields.first());
-        first_field.is_some_and(|(name, _)| name != "0")
-            && params().any(|(_, ty)| holds_it(ty))
-            && given.iter().any(|ty| holds_it(ty))
-    };
-    (0..program.types.0.len()).filter(is_tracked).collect()
-}
-
-/// Writes how a tracked struct is sent and taken: with its origin where a variant's number would stand.
-/// `false` for any other type.
-pub(super) fn conversions(program: &Program, entry: Option<FunctionId>, declared: &Declared, out: &mut String) -> bool {
-    if !tracked(program, entry).iter().any(|&id| std::ptr::eq(&program.types.0[id], declared)) {
-        return false;
-    }
+/// How a tracked struct is sent and taken: with its origin where a variant's number would stand.
+fn conversions(declared: &Declared) -> String {
     let (ty, fields) = (raw(&declared.name), declared.variants[0].fields.iter().map(|(name, _)| raw(name)));
     let (shown, taken): (String, String) =
         fields.map(|name| (format!("&self.{name},"), format!("{name}: take(input)?,"))).unzip();
-    _ = writeln!(
-        out,
-        "impl Show for super::{ty} {{ fn show(&self, out: &mut Vec<u8>) {{ put_parts(out, self.__yang_origin.shown(), &[{shown}]) }} }}
-        impl Take for super::{ty} {{ fn take(input: &mut Reader) -> Option<Self> {{
-            Some(Self {{ __yang_origin: Origin(take_head(input)?.0 as usize), {taken} }}) }} }}"
-    );
-    true
+    format!(
+        "impl Show for super::{ty} {{
+            fn show(&self, out: &mut Vec<u8>) {{ put_parts(out, self.__yang_origin.shown(), &[{shown}]) }}
+        }}
+        impl Take for super::{ty} {{
+            fn take(input: &mut Reader) -> Option<Self> {{
+                Some(Self {{ __yang_origin: Origin(take_head(input)?.0 as usize), {taken} }})
+            }}
+        }}\n"
+    )
 }
 
-/// The text of a twin, with the field added to each tracked struct, and to its literals and patterns.
-pub(super) fn with_origins(mut text: String, program: &Program, entry: Option<FunctionId>) -> Result<String> {
-    let names: Vec<_> = tracked(program, entry).into_iter().map(|id| program.types.0[id].name.clone()).collect();
-    if names.is_empty() {
+/// The text of a twin and its driver, with the field added to each tracked struct, its literals and its patterns.
+pub(super) fn with_origins(mut text: String, source: &Source, program: &Program, tracked: &[usize]) -> Result<String> {
+    if tracked.is_empty() {
         return Ok(text);
     }
-    let mut insertions = with_stack(DEEP_STACK, || -> syn::Result<_> {
+    let tracked = || tracked.iter().map(|&id| &program.types.0[id]);
+    let Finder { mut insertions, matched_constant, .. } = with_stack(DEEP_STACK, || {
         // Not `parse_file`, which drops a byte-order mark and so shifts every place.
-        let file: syn::File = syn::parse_str(&text)?;
-        let mut finder = Finder { names, is_own_impl: false, insertions: Vec::new() };
+        let file: syn::File = syn::parse_str(&text).map_err(|error| error.to_string())?;
+        let mut finder = Finder { names: tracked().map(|it| it.name.clone()).collect(), ..Finder::default() };
         finder.add_aliases(&file);
+        finder.add_constants(&file);
         finder.visit_file(&file);
-        Ok(finder.insertions)
+        Ok(finder)
     })?
-    .map_err(|error| Error::Unusable(format!("the twin could not be read again after it was instrumented: {error}")))?;
+    .map_err(|error: String| {
+        Error::Unusable(format!("{} could not be read once instrumented: {error}", source.name))
+    })?;
+    if let Some((name, line)) = matched_constant {
+        return Err(Error::Unusable(format!(
+            "{}:{line}: the constant `{name}` is a record, and cannot be a pattern in a twin that is run; compare with `==`",
+            source.name
+        )));
+    }
     insertions.sort();
     for (at, insertion) in insertions.into_iter().rev() {
         text.insert_str(at, insertion);
     }
-    Ok(text)
+    let conversions: String = tracked().map(conversions).collect();
+    Ok(format!("{text}mod __yang_origins {{\nuse crate::{{runtime::*, wire::Reader}};\n{conversions}}}\n"))
 }
 
+#[derive(Default)]
 struct Finder {
     /// Of the tracked structs and their aliases.
     names: Vec<String>,
     /// Whether `Self` is a tracked struct here.
     is_own_impl: bool,
     insertions: Vec<(usize, &'static str)>,
+    /// The constants of tracked structs. Rust takes none as a pattern once the struct has a field like an origin.
+    constants: Vec<String>,
+    matched_constant: Option<(String, usize)>,
 }
 
 impl Finder {
@@ -101,6 +84,16 @@ impl Finder {
         if let Some(alias) = new {
             self.names.push(alias.ident.unraw().to_string());
             self.add_aliases(file);
+        }
+    }
+
+    fn add_constants(&mut self, file: &syn::File) {
+        for item in &file.items {
+            if let syn::Item::Const(constant) = item
+                && self.is_tracked_type(&constant.ty)
+            {
+                self.constants.push(constant.ident.to_string());
+            }
         }
     }
 
@@ -153,6 +146,11 @@ impl Visit<'_> for Finder {
 
     fn visit_item_impl(&mut self, item: &syn::ItemImpl) {
         self.is_own_impl = self.is_tracked_type(&item.self_ty);
+        let name = item.trait_.as_ref().and_then(|(_, path, _)| path.get_ident());
+        if self.is_own_impl && name.is_some_and(|name| name == "Show" || name == "Take") {
+            // The driver's conversions know nothing of origins, and give way to those above.
+            self.insertions.push((item.impl_token.span.byte_range().start, "#[cfg(any())] "));
+        }
         visit::visit_item_impl(self, item);
         self.is_own_impl = false;
     }
@@ -169,6 +167,13 @@ impl Visit<'_> for Finder {
             self.insert(&pattern.brace_token, "__yang_origin: _,");
         }
         visit::visit_pat_struct(self, pattern);
+    }
+
+    fn visit_pat_ident(&mut self, pattern: &syn::PatIdent) {
+        if self.constants.contains(&pattern.ident.to_string()) {
+            self.matched_constant.get_or_insert((pattern.ident.to_string(), pattern.ident.span().start().line));
+        }
+        visit::visit_pat_ident(self, pattern);
     }
 
     fn visit_macro(&mut self, call: &syn::Macro) {

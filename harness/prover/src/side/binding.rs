@@ -6,9 +6,9 @@ use yang_side::{Port, Role, Setting};
 use super::{
     abend,
     cell::{Cell, Fit, Layer},
+    group::Group,
 };
 use crate::{
-    build::origins,
     ir::{Function, FunctionId, Passing, Program},
     source::{Refusal, Span, refuse},
     ty::{IntTy, Length, Ty},
@@ -32,34 +32,19 @@ impl Count {
 
 /// The whole of a data set as one value.
 pub(super) struct Data {
+    /// One port may be read by a parameter and written by the result, so each has a number of its own.
+    pub id: usize,
     pub port: usize,
     /// `None` for the bytes of a data set that has no layout.
     pub records: Option<(Count, Cell)>,
     /// Whether bytes with no layout are a `&str`.
     pub is_str: bool,
-    /// Whether its records remember where they were read.
-    pub is_tracked: bool,
-    /// Where it is written: the ports whose records can be written to it whole, with what the twin does not see.
+    /// See [`Cell::is_plain`].
+    pub is_plain: bool,
+    /// The ports that are read and have the same records, which can be written to it whole.
     pub sources: Vec<usize>,
     /// Its format, with no header or trailer.
     pub body: Format,
-}
-
-impl Data {
-    fn new(port: usize, format: &Format, records: Option<(Count, Cell)>) -> Fit<Self> {
-        let none = Some(0);
-        let no_margins = FormatOptions {
-            // Stated, so that what was just written is not suspected of another framing.
-            framing: Some(format.framing()),
-            header_bytes: none,
-            header_records: none,
-            trailer_bytes: none,
-            trailer_records: none,
-            ..FormatOptions::default()
-        };
-        let body = format.with(no_margins).map_err(|error| error.to_string())?;
-        Ok(Self { port, records, is_str: false, is_tracked: false, sources: Vec::new(), body })
-    }
 }
 
 pub(super) enum Argument {
@@ -84,6 +69,9 @@ pub(super) struct Binding {
     pub result: Output,
     /// The error type, where the result is a `Result`.
     pub refusal: Option<Ty>,
+    /// The structs that are both read and written, and so remember their origins; and their places.
+    pub tracked: Vec<usize>,
+    pub groups: Vec<Group>,
 }
 
 /// The function that is named, or else `run`, or else the only one that could be meant.
@@ -116,15 +104,16 @@ struct Binder<'b> {
     formats: &'b [Format],
     /// The ports that something writes so far.
     written: Vec<usize>,
-    /// The structs that remember where they were read.
-    tracked: Vec<usize>,
+    /// For each [`Data`] so far, whether it is read and whether it is written.
+    uses: Vec<[bool; 2]>,
+    groups: Vec<Group>,
 }
 
 impl Binding {
     pub fn new(program: &Program, entry: FunctionId, setting: &Setting, formats: &[Format]) -> Result<Self, Refusal> {
         let function = &program.functions[entry];
-        let tracked = origins::tracked(program, Some(entry));
-        let mut binder = Binder { program, setting, formats, written: Vec::new(), tracked };
+        let mut binder =
+            Binder { program, setting, formats, written: Vec::new(), uses: Vec::new(), groups: Vec::new() };
         let arguments = function.params.iter().map(|param| {
             let local = &function.locals[param.local];
             binder.argument(&local.name, &local.ty, param.passing).or_else(|message| refuse(local.span, message))
@@ -135,7 +124,11 @@ impl Binding {
             ty => (ty, None),
         };
         let result = binder.result(function, ty, refusal.as_ref()).or_else(|message| refuse(function.span, message))?;
-        Ok(Self { entry, arguments, result, refusal })
+        let Binder { uses, mut groups, .. } = binder;
+        let is_used = |ty: usize, way: usize| groups.iter().any(|group| group.ty == ty && uses[group.data][way]);
+        let tracked: Vec<_> = (0..program.types.0.len()).filter(|&ty| is_used(ty, 0) && is_used(ty, 1)).collect();
+        groups.retain(|group| tracked.contains(&group.ty));
+        Ok(Self { entry, arguments, result, refusal, tracked, groups })
     }
 }
 
@@ -177,7 +170,7 @@ impl Binder<'_> {
     }
 
     /// A parameter that is no data set.
-    fn field(&self, name: &str, ty: &Ty, passing: Passing) -> Fit<Argument> {
+    fn field(&mut self, name: &str, ty: &Ty, passing: Passing) -> Fit<Argument> {
         let has_it = |(id, port): &(usize, &Port)| {
             port.role.is_read() && self.formats[*id].bind(&[name, &format!("{name}(1)")]) != [None, None]
         };
@@ -188,11 +181,7 @@ impl Binder<'_> {
             _ if passing == Passing::Mutable => {
                 Err(format!("`{name}` is `&mut`, so it must be named after a data set that is updated"))
             }
-            (&[(port, _)], _) => {
-                let cell =
-                    Layer { types: &self.program.types, format: &self.formats[port], is_read: true }.lay(name, ty)?;
-                Data::new(port, &self.formats[port], Some((Count::One, cell))).map(Argument::Read)
-            }
+            (&[(port, _)], _) => self.records(port, name, Count::One, ty, [true, false]).map(Argument::Read),
             ([], "parm") if is_text => fixed(self.setting.parm.as_deref().unwrap_or_default()),
             ([], "clock") if is_text => fixed(&self.setting.clock),
             ([], _) => {
@@ -219,7 +208,7 @@ impl Binder<'_> {
             Ty::Seq(Length::Slice | Length::Vec | Length::Text, item)
                 if format.layout().is_none() && **item == Ty::Int(IntTy::U8) =>
             {
-                return Ok(Data { is_str: *ty == Ty::text(), ..Data::new(port, format, None)? });
+                return Ok(Data { is_str: *ty == Ty::text(), ..self.bytes(port, [is_read, is_written])? });
             }
             _ if format.layout().is_none() => {
                 return Err(format!("{name} has no layout, so it is bytes; make it `&[u8]` or `Vec<u8>`"));
@@ -234,11 +223,11 @@ impl Binder<'_> {
                 "{name} is given as `{found}`; make it a struct of its fields, or a slice, a `Vec` or an `Option` of one"
             ));
         }
-        let cell = Layer { types: &self.program.types, format, is_read }
-            .lay("", record)
+        let data = self
+            .records(port, "", count, record, [is_read, is_written])
             .map_err(|fault| format!("in {name}, {fault}"))?;
         let is_in_place = is_read && is_written && count.is_fixed();
-        let given = cell.fields();
+        let given = data.records.as_ref().map(|(_, cell)| cell.fields()).unwrap_or_default();
         let mut fields = format.fields().iter().enumerate();
         let missing = fields
             .find(|(id, field)| is_written && !is_in_place && !field.filler && !field.overlaid && !given.contains(id));
@@ -246,12 +235,34 @@ impl Binder<'_> {
             let (record, wanted) = (self.program.types.name(record), field.base.to_lowercase().replace('-', "_"));
             return Err(format!("in {name}, nothing gives {} a value; add `{wanted}` to `{record}`", field.name));
         }
-        let is_tracked = matches!(record, Ty::Named(id) if self.tracked.contains(id));
-        let is_source = |(id, source): &(usize, &Port)| {
-            source.role.is_read() && (*id == port || (is_tracked && self.formats[*id].same_records(format)))
+        Ok(data)
+    }
+
+    /// A data set with nothing laid over it. `uses` says whether it is read, and whether it is written.
+    fn bytes(&mut self, port: usize, uses: [bool; 2]) -> Fit<Data> {
+        let (format, none) = (&self.formats[port], Some(0));
+        let no_margins = FormatOptions {
+            // Stated, so that what was just written is not suspected of another framing.
+            framing: Some(format.framing()),
+            header_bytes: none,
+            header_records: none,
+            trailer_bytes: none,
+            trailer_records: none,
+            ..FormatOptions::default()
         };
+        let body = format.with(no_margins).map_err(|error| error.to_string())?;
+        let is_source = |(id, source): &(usize, &Port)| source.role.is_read() && self.formats[*id].same_records(format);
         let sources = self.ports().filter(is_source).map(|(id, _)| id).collect();
-        Ok(Data { is_tracked, sources, ..Data::new(port, format, Some((count, cell)))? })
+        self.uses.push(uses);
+        Ok(Data { id: self.uses.len() - 1, port, records: None, is_str: false, is_plain: false, sources, body })
+    }
+
+    /// A data set with `ty` laid over the field or the group `name` of each record, or with no name over all of it.
+    fn records(&mut self, port: usize, name: &str, count: Count, ty: &Ty, uses: [bool; 2]) -> Fit<Data> {
+        let layer = Layer { types: &self.program.types, format: &self.formats[port], is_read: uses[0] };
+        let (cell, data) = (layer.lay(name, ty)?, self.bytes(port, uses)?);
+        layer.groups(&data, name, ty, &cell, &[], &mut self.groups);
+        Ok(Data { is_plain: cell.is_plain(layer.format), records: Some((count, cell)), ..data })
     }
 
     fn result(&mut self, function: &Function, ty: &Ty, refusal: Option<&Ty>) -> Fit<Output> {

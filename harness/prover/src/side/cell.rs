@@ -2,7 +2,7 @@
 
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
-use yang_records::{Field, Format, closest};
+use yang_records::{Field, Format, Usage, closest};
 
 use crate::{
     ty::{Bounds, IntTy, Length, Ty, Types},
@@ -57,10 +57,11 @@ impl Layer<'_> {
     /// `name` is a field's or a group's, with subscripts, or empty for the whole record.
     pub fn lay(&self, name: &str, ty: &Ty) -> Fit<Cell> {
         if let Some(fields) = self.types.fields(ty) {
-            let path = |field| {
-                if name.is_empty() { String::from(field) } else { format!("{name}.{field}") }
-            };
-            return fields.iter().map(|(field, ty)| self.lay(&path(field), ty)).collect::<Fit<_>>().map(Cell::Parts);
+            return fields
+                .iter()
+                .map(|(field, ty)| self.lay(&Self::member(name, field), ty))
+                .collect::<Fit<_>>()
+                .map(Cell::Parts);
         }
         let found = self.format.bind(&[name])[0];
         match (found, ty) {
@@ -74,6 +75,10 @@ impl Layer<'_> {
                 Err(format!("`{name}` is no field of the layout{}", near.unwrap_or_default()))
             }
         }
+    }
+
+    pub fn member(group: &str, field: &str) -> String {
+        if group.is_empty() { field.into() } else { format!("{group}.{field}") }
     }
 
     fn table(&self, name: &str, length: Length, item: &Ty) -> Fit<Cell> {
@@ -121,6 +126,13 @@ impl Cell {
             Self::Field(_, field) => vec![*field],
             Self::Parts(cells) | Self::Varying(cells) => cells.iter().flat_map(Self::fields).collect(),
         }
+    }
+
+    /// Whether a full-length record always holds just what was stored in it: each field has bytes of its own,
+    /// at a fixed place, and refuses what it cannot hold.
+    pub fn is_plain(&self, format: &Format) -> bool {
+        let is_plain = |field: &Field| !field.overlaid && field.picture.usage != Usage::Edited;
+        format.plain_slots().is_some() && self.fields().into_iter().all(|id| is_plain(&format.fields()[id]))
     }
 
     /// Each elementary cell with its part of `value`.

@@ -3,6 +3,7 @@
 use std::{collections::VecDeque, sync::Arc};
 
 use foldhash::HashMap;
+use yang_records::Framing;
 use yang_side::Feed;
 
 use super::{
@@ -22,7 +23,7 @@ impl Count {
         if self == Self::One { std::slice::from_ref(value) } else { value.parts() }
     }
 
-    fn records_mut(self, value: &mut Value) -> &mut [Value] {
+    pub(super) fn records_mut(self, value: &mut Value) -> &mut [Value] {
         if self == Self::One {
             return std::slice::from_mut(value);
         }
@@ -34,7 +35,7 @@ impl Count {
 }
 
 impl Twin {
-    fn coding(&self, port: usize) -> Coding<'_> {
+    pub(super) fn coding(&self, port: usize) -> Coding<'_> {
         Coding { format: &self.formats[port], alphabet: &self.alphabets[port] }
     }
 
@@ -60,23 +61,11 @@ impl Twin {
         }
     }
 
-    /// Gives each record of an argument its origin, which the compiled code hands back with it.
-    pub(super) fn mark_origins(&self, data: &Data, value: &mut Value) {
-        let Some((count, _)) = data.records.as_ref().filter(|_| data.is_tracked) else {
-            return;
-        };
-        for (at, record) in count.records_mut(value).iter_mut().enumerate() {
-            if let Value::Parts(origin, _) = record {
-                *origin = 1 + at * self.formats.len() + data.port;
-            }
-        }
-    }
-
     /// For each record that the twin gives, the one that it is written over. `read` has the records by port.
     fn origins(&self, data: &Data, records: &[Value], read: &[Vec<&[u8]>]) -> Vec<Option<Origin>> {
         let marked = |record: &Value| {
-            let mark = record.tag().checked_sub(1)?;
-            Some((mark % self.formats.len(), mark / self.formats.len())).filter(|(port, _)| data.sources.contains(port))
+            let (at, group) = self.origin(record)?;
+            (group.is_whole_record && data.sources.contains(&group.port)).then_some((group.port, at))
         };
         let mut origins: Vec<_> = records.iter().map(marked).collect();
         if let (Some((count, cell)), true) = (&data.records, origins.contains(&None)) {
@@ -141,32 +130,49 @@ impl Twin {
                 false => Ok((bytes, true)),
             };
         };
-        let mut read = vec![Vec::new(); if data.sources.is_empty() { 0 } else { self.formats.len() }];
-        for &port in &data.sources {
-            read[port] = self.formats[port].split(feed.inputs[port]).map_err(said)?;
+        // Where nothing is updated and no struct remembers its origin, every record is new.
+        let is_updated = self.setting.ports[data.port].role.is_read();
+        let mut read = Vec::new();
+        if is_updated || self.groups(data).next().is_some() {
+            read.resize(self.formats.len(), Vec::new());
+            for (port, records) in read.iter_mut().enumerate() {
+                if self.setting.ports[port].role.is_read()
+                    && (port == data.port || self.binding.groups.iter().any(|group| group.port == port))
+                {
+                    *records = self.formats[port].split(feed.inputs[port]).map_err(said)?;
+                }
+            }
         }
         let records = count.records_mut(value);
         let origins = if read.is_empty() { Vec::new() } else { self.origins(data, records, &read) };
-        let before = |at: usize| origins.get(at).copied().flatten().map(|(port, at)| coding.record(read[port][at]));
+        let origin = |at: usize| origins.get(at).copied().flatten();
+        let before = |at: usize| origin(at).map(|(port, at)| coding.record(read[port][at]));
 
         let (mut body, mut bytes) = (Vec::new(), Vec::new());
         for (at, record) in records.iter().enumerate() {
-            coding.write(cell, record, before(at).as_ref(), &mut bytes)?;
+            let carried = self.carried(data, record, origin(at), &read)?;
+            coding.write(cell, record, before(at).as_ref(), carried, &mut bytes)?;
             format.append(&bytes, &mut body).map_err(said)?;
         }
 
-        let (mut written, mut is_exact) = (data.body.records(&body), true);
-        let name = &self.setting.ports[data.port].name;
-        let miscounted = || format!("{name} does not hold the twin's records once they are written");
-        for (at, record) in records.iter_mut().enumerate() {
-            let bytes = written.next().ok_or_else(miscounted)?.map_err(said)?;
-            is_exact &= coding.record(bytes).confirm(cell, record, before(at).as_ref())?;
-        }
-        if written.next().is_some() {
-            return Err(miscounted());
+        // Reading back costs as much as writing, and is spared where it can find nothing. A line may be
+        // short, or lose a carriage return at its end; and origins must be cleared.
+        let is_whole = format.stride().is_some()
+            || (format.framing() == Framing::Lines && read.is_empty() && !body.contains(&b'\r'));
+        let mut is_exact = true;
+        if !(data.is_plain && is_whole && self.binding.groups.is_empty()) {
+            let (mut written, name) = (data.body.records(&body), &self.setting.ports[data.port].name);
+            let miscounted = || format!("{name} does not hold the twin's records once they are written");
+            for (at, record) in records.iter_mut().enumerate() {
+                let bytes = written.next().ok_or_else(miscounted)?.map_err(said)?;
+                is_exact &= coding.record(bytes).confirm(cell, record, before(at).as_ref())?;
+            }
+            if written.next().is_some() {
+                return Err(miscounted());
+            }
         }
         // A twin does not see the header and the trailer of what it updates.
-        if data.sources.contains(&data.port) {
+        if is_updated {
             let parts = format.parts(feed.inputs[data.port]).map_err(said)?;
             body.splice(..0, parts.header.iter().copied());
             body.extend_from_slice(parts.trailer);

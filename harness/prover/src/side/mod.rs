@@ -6,6 +6,7 @@ mod binding;
 mod cell;
 mod edges;
 mod file;
+mod group;
 mod record;
 #[cfg(test)]
 mod round_trip;
@@ -102,7 +103,8 @@ impl Twin {
             let mut proof = prove_lowered(&source, &program, &options.proving)?;
             let is_checked = options.checked || options.watch.is_some() || proof.grade != Grade::Proved;
             let build = if is_checked { Build::Checked(options.watch) } else { Build::Routed };
-            let executable = Arc::new(Executable::build(&source, &program, build, Some(binding.entry))?);
+            let executable =
+                Arc::new(Executable::tracking(&source, &program, build, Some(binding.entry), &binding.tracked)?);
             proof.digests.executable = Some(yang_side::Source::read(&setting.root, &executable.path())?.digest);
             let host_setting = Host::setting(setting.timeout);
             let keys = (0..formats.len()).map(|port| options.keys.get(port).cloned().unwrap_or_default()).collect();
@@ -147,11 +149,12 @@ impl Twin {
         Ok(match &*plain {
             Some(built) => built.clone(),
             None => plain
-                .insert(Arc::new(Executable::build(
+                .insert(Arc::new(Executable::tracking(
                     &self.source,
                     &self.program,
                     Build::Plain,
                     Some(self.binding.entry),
+                    &self.binding.tracked,
                 )?))
                 .clone(),
         })

@@ -1,6 +1,6 @@
 //! One record to and from a twin's value. Whatever is written is read back and held against that value.
 
-use std::{ops::Range, sync::Arc};
+use std::{collections::BTreeMap, ops::Range, sync::Arc};
 
 use num_traits::{ToPrimitive, Zero};
 use yang_records::{Field, Format, Usage};
@@ -87,6 +87,28 @@ impl<'c> Coding<'c> {
         })
     }
 
+    /// The bytes of a field that holds zero or spaces.
+    pub fn blank(self, id: usize) -> Vec<u8> {
+        // Only with every table full is each field at its own offset.
+        let mut full = self.format.blank().to_vec();
+        for (count, field) in self.format.fields().iter().enumerate() {
+            _ = field.counts.map(|(_, most)| self.format.set_scaled(&mut full, count, most as i128));
+        }
+        let Field { offset, length, .. } = *self.field(id);
+        full.get(offset..offset + length).map_or_else(|| vec![self.format.encoding().space(); length], <[u8]>::to_vec)
+    }
+
+    /// What a field of the same picture holds in a record of `source`, as bytes of this field.
+    pub fn recoded(self, id: usize, bytes: &[u8], source: Coding) -> Fit<Vec<u8>> {
+        let (field, from, to) = (self.field(id), source.format.encoding(), self.format.encoding());
+        let mut recoded = bytes.to_vec();
+        if from != to && field.picture.usage.is_display() {
+            recoded = to.encode(&from.decode(from.trim_end(bytes))).map_err(|error| error.to_string())?;
+        }
+        recoded.resize(field.length.max(recoded.len()), to.space());
+        Ok(recoded)
+    }
+
     fn misfit(self, holds: Holds, id: usize, value: &Value) -> String {
         let field = self.field(id);
         format!("{} PIC {} cannot hold {}", field.name, field.picture, holds.written(field, value))
@@ -94,7 +116,15 @@ impl<'c> Coding<'c> {
 
     /// Makes `bytes` the record of `value`. Where that is `before` changed, only the fields that differ
     /// are stored, so all else stays byte for byte, and a field that overlaps a changed one follows it.
-    pub fn write(self, cell: &Cell, value: &Value, before: Option<&Record>, bytes: &mut Vec<u8>) -> Fit<()> {
+    /// `carried` has the bytes of fields that the twin does not see, and that come from elsewhere.
+    pub fn write(
+        self,
+        cell: &Cell,
+        value: &Value,
+        before: Option<&Record>,
+        carried: Vec<(usize, Vec<u8>)>,
+        bytes: &mut Vec<u8>,
+    ) -> Fit<()> {
         let format = self.format;
         let old = before.map_or(&[][..], |before| before.bytes);
         bytes.clear();
@@ -105,31 +135,38 @@ impl<'c> Coding<'c> {
         cell.each(format, value, &mut |holds, id, value| {
             let content = self.content(holds, id, value)?;
             if !before.is_some_and(|before| before.has(id, &content)) {
-                changes.push((holds, id, value, content));
+                changes.push((id, content));
             }
             Ok(())
         })?;
-        let store = |bytes: &mut [u8], (holds, id, value, content): (Holds, usize, &Value, Content)| {
-            let stored = match content {
-                Content::Number(units) => format.set_scaled(bytes, id, units),
-                Content::Bytes(content) => format.set(bytes, id, &yang_records::Value::Invalid(content)),
-            };
-            stored.map_err(|_| self.misfit(holds, id, value))
+        // Where an inner group and an outer one both bring a field, the inner has the last word.
+        for (id, content) in BTreeMap::from_iter(carried).into_iter().map(|(id, bytes)| (id, Content::Bytes(bytes))) {
+            if !before.is_some_and(|before| before.has(id, &content)) {
+                changes.push((id, content));
+            }
+        }
+        let store = |bytes: &mut [u8], (id, content)| match content {
+            Content::Number(units) => {
+                format.set_scaled(bytes, id, units).map_err(|_| self.misfit(Holds::Number, id, &Value::int(units)))
+            }
+            Content::Bytes(content) => {
+                format.set(bytes, id, &yang_records::Value::Invalid(content)).map_err(|error| error.to_string())
+            }
         };
 
         // Counts and the record's type come first, since they decide which fields are in use.
         let is_shaped = format.plain_slots().is_none();
-        let shaping: Vec<_> = changes.extract_if(.., |change| is_shaped && format.shapes(change.1)).collect();
+        let shaping: Vec<_> = changes.extract_if(.., |change| is_shaped && format.shapes(change.0)).collect();
         let is_reshaped = !shaping.is_empty();
         for change in shaping {
             // The count of a table inside an entry that is not in use has no place.
-            if self.field(change.1).depending_on.is_none() || self.record(bytes).field(change.1).is_some() {
+            if self.field(change.0).depending_on.is_none() || self.record(bytes).field(change.0).is_some() {
                 store(bytes, change)?;
             }
         }
         let shape = self.record(bytes);
-        changes.retain(|change| shape.place(change.1).is_some());
-        let reach = changes.iter().filter_map(|change| Some(shape.place(change.1)?.end)).max().unwrap_or(0);
+        changes.retain(|change| shape.place(change.0).is_some());
+        let reach = changes.iter().filter_map(|change| Some(shape.place(change.0)?.end)).max().unwrap_or(0);
         changes.into_iter().try_for_each(|change| store(bytes, change))?;
 
         let used = format.used(bytes).len();
@@ -156,7 +193,7 @@ impl Record<'_> {
         }
     }
 
-    fn field(&self, id: usize) -> Option<&[u8]> {
+    pub fn field(&self, id: usize) -> Option<&[u8]> {
         self.place(id).map(|place| &self.bytes[place])
     }
 

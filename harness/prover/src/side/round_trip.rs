@@ -108,15 +108,18 @@ fn nothing_is_lost_and_nothing_is_invented() {
             let Ok(read) = before.read(&cell) else {
                 continue;
             };
-            coding.write(&cell, &read, Some(&before), &mut new).unwrap();
+            coding.write(&cell, &read, Some(&before), Vec::new(), &mut new).unwrap();
             assert_eq!(new, old, "seed {seed}");
 
             let mut given = read.clone();
             (0..random.u8(1..4)).for_each(|_| change(&cell, &mut given, random));
             let mut held = given.clone();
-            let written = coding.write(&cell, &given, Some(&before), &mut new);
-            let Ok(is_exact) = written.and_then(|()| coding.record(&new).confirm(&cell, &mut held, Some(&before)))
-            else {
+            let written = coding.write(&cell, &given, Some(&before), Vec::new(), &mut new);
+            let confirmed = written.clone().and_then(|()| coding.record(&new).confirm(&cell, &mut held, Some(&before)));
+            if written.is_ok() && cell.is_plain(&format) && format.stride().is_some() {
+                assert_eq!(confirmed, Ok(true), "seed {seed}: a plain record needs no reading back");
+            }
+            let Ok(is_exact) = confirmed else {
                 refused += 1;
                 continue;
             };

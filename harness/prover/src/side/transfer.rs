@@ -52,9 +52,10 @@ impl Twin {
         let mut marked = None;
         for (at, argument) in self.binding.arguments.iter().enumerate() {
             if let Argument::Read(data) | Argument::Changed(data) = argument
-                && data.is_tracked
+                && let Some((count, _)) = data.records
+                && self.groups(data).next().is_some()
             {
-                self.mark_origins(data, &mut marked.get_or_insert_with(|| args.to_vec())[at]);
+                self.mark_origins(data, count.records_mut(&mut marked.get_or_insert_with(|| args.to_vec())[at]));
             }
         }
         marked

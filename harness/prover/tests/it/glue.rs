@@ -168,3 +168,28 @@ fn an_abend_keeps_what_was_written() {
     let error = with("struct Abend; type Stop = Abend;", "Abend").err().unwrap().to_string();
     assert!(error.contains("`Abend` is an abend with no code"), "{error}");
 }
+
+#[test]
+fn an_entry_of_a_table_takes_what_the_twin_does_not_see_with_it() {
+    let code = "#[derive(Clone, Copy)] struct Line { qty: u8 }
+        struct Cart { used: u8, line: Vec<Line> }
+        #[requires(cart.line.len() == 2)]
+        fn run(cart: &mut Cart) { cart.line.push(Line { qty: 9 }); cart.line.swap(0, 2); cart.used = 3; }";
+    let fields =
+        "05 USED PIC 9. 05 LINE OCCURS 0 TO 3 DEPENDING ON USED. 10 FILLER PIC X. 10 QTY PIC 9. 10 PRICE PIC 9.";
+    writes(&build(code, &[("CART", Role::Update, fields)]).unwrap(), &["2a15b26\n"], "3 90b26a15\n");
+}
+
+#[test]
+fn a_record_inside_another_keeps_its_filler() {
+    let code = "#[derive(Clone, Copy, PartialEq)] struct Item { bin: u8, qty: u8 }
+        struct Reject { item: Item, why: u8 }
+        const NOTHING: Item = Item { bin: 0, qty: 0 };
+        #[ensures(result.item == *shelf)]
+        fn run(shelf: &Item) -> Reject { Reject { item: *shelf, why: if *shelf == NOTHING { 0 } else { 7 } } }";
+    let reject = format!("03 ITEM. {SHELF} 03 WHY PIC 9.");
+    let data = [("SHELF", Role::Input, SHELF), ("REJECT", Role::Output, &reject)];
+    writes(&build(code, &data).unwrap(), &["15a\n", ""], "15a7\n");
+    let error = build(&code.replace("*shelf == NOTHING", "let NOTHING = *shelf"), &data).err().unwrap().to_string();
+    assert!(error.contains("twin.rs:5: the constant `NOTHING` is a record"), "{error}");
+}
