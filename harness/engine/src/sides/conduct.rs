@@ -18,12 +18,10 @@ use crate::{
     Claim, Corpus, Error, Excluded, Plan, Result, RunResult, SideClaim, StoredRun,
     journal::Opening,
     plan::{Arm, SIDES},
-    store::write_whole,
+    store::{CONDUCT, write_whole},
     veil::{KEYED, Key},
 };
 
-/// The file in which a run keeps the conduct of its sides, so that it can be resumed.
-const FILE: &str = "sides.json";
 /// The most things that are named for one side.
 const NAMED: usize = 20;
 /// The endings of programs, whose names no case's data decides.
@@ -133,13 +131,14 @@ impl Plan {
             return Ok(());
         }
         let saved: Vec<_> = self.arms().map(|arm| self.conduct(arm)).collect();
-        write_whole(&folder.join(FILE), 0o600, |file| Ok(serde_json::to_writer(file, &saved)?))
+        write_whole(&folder.join(CONDUCT), 0o600, |file| Ok(serde_json::to_writer(file, &saved)?))
     }
 
     /// Goes on from the conduct that an unfinished run kept. Fails if a side would read anything else now.
     pub(crate) fn resume_conduct(&self, folder: &Path) -> Result<()> {
         let refuse = |problem: String| Error::at(folder.display(), format!("{problem}; run without --resume"));
-        let saved = fs::read(folder.join(FILE)).ok().and_then(|json| serde_json::from_slice::<Vec<Saved>>(&json).ok());
+        let saved =
+            fs::read(folder.join(CONDUCT)).ok().and_then(|json| serde_json::from_slice::<Vec<Saved>>(&json).ok());
         let saved = saved.ok_or_else(|| refuse("this run has not kept what its programs read".to_owned()))?;
         for (arm, Saved { reads, named }) in self.arms().zip(saved) {
             if let Some((watch, reads)) = arm.conduct.watch.as_ref().zip(reads) {

@@ -26,6 +26,8 @@ pub(crate) const MANIFEST: &str = "manifest.json";
 pub(crate) const RESULT: &str = "run.json";
 pub(crate) const DIFFERENCES: &str = "differences.jsonl";
 pub(crate) const JOURNAL: &str = "journal";
+/// What the sides read and left, so that the run can be resumed.
+pub(crate) const CONDUCT: &str = "sides.json";
 const MEMBERS: &str = "members";
 const LISTINGS: &str = "sources.json";
 
@@ -80,7 +82,7 @@ impl StoredRun {
         write_json(&path.join(LISTINGS), listings)?;
         let manifest = Manifest { format: FORMAT, root: folder.root_from_here(), files: Vec::new() };
         let mut run = Self { folder: path.to_owned(), result, manifest };
-        run.seal(&[RESULT, DIFFERENCES, MEMBERS, LISTINGS, JOURNAL])?;
+        run.seal(&[RESULT, DIFFERENCES, MEMBERS, LISTINGS, JOURNAL, CONDUCT])?;
         folder.prune();
         Ok(run)
     }

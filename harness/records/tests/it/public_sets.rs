@@ -20,7 +20,7 @@ impl Set {
         let folder = PathBuf::from(sets).join(name);
         let format = parse_options(&format!("layout = 'copybook.cpy'; {options}")).resolve(&folder).unwrap();
         let bytes = read_file(&folder.join(data)).unwrap();
-        let format = format.with_descriptors_of(&bytes).map_or(format, |(fitting, _)| fitting);
+        let format = format.with_lengths_of(&bytes).map_or(format, |(fitting, _)| fitting);
         let records = format.split(&bytes).unwrap().into_iter().map(<[u8]>::to_vec).collect();
         Self { folder, format, records, is_kept: |c| c.is_ascii_graphic() }
     }
