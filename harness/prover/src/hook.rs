@@ -17,8 +17,8 @@ pub(crate) struct Hook {
 pub(crate) enum HookKind {
     /// What the compiler does not see, such as a contract.
     Erased,
-    /// A literal that nothing gives a type. Its suffix makes the compiler confirm that it is `i32`.
-    Defaulted,
+    /// A `#[logic]` function that no code calls. Only its name is kept, since that can hide another.
+    Stub(String),
     /// A function's body, with the text of its result type.
     Body(String),
     Loop(LoopHook),

@@ -6,6 +6,7 @@ use num_bigint::BigInt;
 use crate::{
     ObligationKind,
     hook::Hook,
+    reading::Reading,
     source::Span,
     ty::{Ty, Types},
     value::Value,
@@ -24,8 +25,8 @@ pub(crate) struct Program {
     pub checks: Vec<Check>,
     /// The places at which a build may rewrite the source.
     pub hooks: Vec<Hook>,
-    /// Whether the twin names anything from `yang-twin`'s decimals.
-    pub uses_decimals: bool,
+    /// What the compiler is to confirm.
+    pub readings: Vec<Reading>,
 }
 
 impl Program {
@@ -260,6 +261,16 @@ pub(crate) enum Operator {
     Modulo,
     Power,
     BitAnd,
+    /// A divisor of two denominators. At run time it is the greatest. A proof may take 1, since that
+    /// leaves each fraction's value as it is and makes no term smaller.
+    CommonDivisor,
+}
+
+/// One outcome of an `If`, by the address of its parts.
+pub(crate) type Branch = (usize, bool);
+
+pub(crate) fn branch(parts: &[Expr; 3], is_taken: bool) -> Branch {
+    (parts.as_ptr().addr(), is_taken)
 }
 
 impl Default for Expr {

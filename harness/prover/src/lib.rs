@@ -4,6 +4,7 @@
 //! source -> lower -> program -> symbolic -> obligations -> solver -> proof
 //!                       |-> flow                                       ^
 //!                       |-> concrete (inputs that fail) -> build ------+
+//!                       |-> build (confirms the reading) -> trial -----+
 //!                       '-> build -> side
 //! ```
 
@@ -17,6 +18,7 @@ mod lower;
 mod nonlinear;
 mod proof;
 mod prove;
+mod reading;
 mod refute;
 mod render;
 mod side;
@@ -25,6 +27,7 @@ mod solver;
 mod soundness;
 mod source;
 mod symbolic;
+mod trial;
 mod ty;
 mod value;
 mod vary;

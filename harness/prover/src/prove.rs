@@ -7,14 +7,16 @@ use rayon::prelude::*;
 use yang_side::{Error, Result, cache_folder, digest};
 
 use crate::{
-    DEEP_STACK, Digests, Grade, Obligation, ObligationKind, Proof, Status, build, flow,
+    DEEP_STACK, Digests, Grade, Obligation, ObligationKind, Proof, Status,
+    build::Executable,
+    flow,
     ir::{CheckId, FunctionId, Program, Role},
     lower::lower,
     refute::Refuter,
     solver::{Answer, INCREMENTAL, PLAIN, Solver, own_stamp, whole},
     source::Source,
     symbolic::{Conditions, Effort, Goal, Script},
-    with_stack,
+    trial, with_stack,
 };
 
 /// What an obligation has in the first round, which settles nearly all of them.
@@ -233,6 +235,7 @@ pub(crate) fn prove_lowered(source: &Source, program: &Program, options: &Option
     let cvc5 = options.second_opinion.then(Solver::cvc5).transpose()?;
     let limit = format!("{:?}", options.time_limit);
     let second = cvc5.as_ref().map_or("", |cvc5| &cvc5.stamp);
+    // A proof is only as good as the build of the prover that made it.
     let key = digest([&source.name, &source.digest, &own_stamp()?, &z3.stamp, &limit, second]);
     let kept = cache_folder("proofs")?.join(key);
     if let Some(proof) = fs::read(&kept).ok().and_then(|json| serde_json::from_slice(&json).ok()) {
@@ -261,13 +264,17 @@ fn discharge(
     let conditions = conditions.map_err(|refusal| source.error(refusal))?;
     let mut attempts = attempts(&conditions);
 
-    // The model rests on the compiler's rules for types and borrowing, so the twin must compile.
+    // The model rests on the compiler's rules for types and borrowing, so the twin must compile as it
+    // was read. The solver works meanwhile, and most twins have their trials ready by the end.
     let limit = GLANCE.min(options.time_limit);
-    let (compiles, glanced) = rayon::join(
-        || build::check(source, program),
-        || (0..2).try_for_each(|round| glance(&mut attempts, round, z3, limit)),
-    );
-    compiles.and(glanced)?;
+    let (executable, planned) = std::thread::scope(|scope| {
+        let compiler = scope.spawn(|| Executable::confirmed(source, program));
+        let planned = (0..2)
+            .try_for_each(|round| glance(&mut attempts, round, z3, limit))
+            .and_then(|()| attempts.iter().all(Attempt::is_proved).then(|| trial::plan(program, z3)).transpose());
+        (compiler.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), planned)
+    });
+    let (executable, planned) = (executable?, planned?);
     if attempts.is_empty() && depends.is_empty() {
         return Err(Error::Unusable(format!(
             "{} has no obligations, so nothing is proved; give a function an `#[ensures(...)]`",
@@ -302,7 +309,14 @@ fn discharge(
     attempts.extend(feasibility.into_iter().chain(depends));
 
     attempts.sort_by_key(|attempt| (program.checks[attempt.check].span.start, attempt.check));
-    let obligations: Vec<_> = attempts.into_iter().map(|attempt| obligation(attempt, source, program)).collect();
+    let mut obligations: Vec<_> = attempts.into_iter().map(|attempt| obligation(attempt, source, program)).collect();
+    if obligations.iter().all(|obligation| obligation.result == Status::Proved) {
+        let trials = planned.map_or_else(|| trial::plan(program, z3), Ok)?;
+        let failure = trial::run(source, program, &executable, &trials)?;
+        // A busy machine could be why the code gave no answer.
+        is_final &= failure.is_none();
+        obligations.extend(failure);
+    }
     let is_proved = obligations.iter().all(|obligation| obligation.result == Status::Proved);
     let solvers: Vec<_> = [Some(z3), cvc5].into_iter().flatten().filter_map(Solver::described).collect();
     let scripts = obligations.iter().filter_map(|obligation| obligation.smt.as_ref());

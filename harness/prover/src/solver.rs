@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use yang_side::{Ending, Error, Result, cache_folder, digest, find_program, run_process};
+use yang_side::{Ending, Error, Finished, Result, cache_folder, digest, find_program, run_process};
 
 use crate::value::Value;
 
@@ -79,15 +79,19 @@ impl Solver {
         self.version.get().map(|version| format!("{} {version}", self.name).trim_end().to_owned())
     }
 
-    /// What it printed, or why that is not to be believed. `limit` is for each of `checks`.
-    fn run(&self, script: &str, limit: Duration, checks: u32) -> Result<std::result::Result<String, Answer>> {
+    /// `limit` is for each of `checks`.
+    fn start(&self, script: &str, limit: Duration, checks: u32) -> Result<Finished> {
         let mut command = Command::new(&self.path);
         match self.name {
             "z3" => command.args(["-in", "-smt2", &format!("-t:{}", limit.as_millis())]),
             _ => command.args(["--lang=smt2", &format!("--tlimit-per={}", limit.as_millis())]),
         };
-        let script = format!("(get-info :version)\n{script}");
-        let finished = run_process(&mut command, script.as_bytes(), limit * checks + SLACK, OUTPUT_CAP)?;
+        run_process(&mut command, script.as_bytes(), limit * checks + SLACK, OUTPUT_CAP)
+    }
+
+    /// What it printed, or why that is not to be believed.
+    fn run(&self, script: &str, limit: Duration, checks: u32) -> Result<std::result::Result<String, Answer>> {
+        let finished = self.start(&format!("(get-info :version)\n{script}"), limit, checks)?;
         let printed = String::from_utf8_lossy(&finished.stdout);
         let (version, answers) = match printed.split_once('\n') {
             Some((first, rest)) if first.starts_with("(:version") => {
@@ -166,11 +170,31 @@ impl Solver {
 
     /// The values of `terms` in a model of `body`, or in the solver's best guess at one.
     pub fn model(&self, body: &str, terms: &[String], limit: Duration) -> Result<Option<Vec<Value>>> {
-        let asked = if terms.is_empty() { String::new() } else { format!("(get-value ({}))\n", terms.join(" ")) };
-        let printed = self.run(&(whole(PLAIN, body) + &asked), limit, 1)?.unwrap_or_default();
-        let values =
-            printed.split_once('\n').filter(|(answer, _)| *answer != "unsat").and_then(|(_, pairs)| values_in(pairs));
-        Ok(values.filter(|values| values.len() == terms.len()))
+        Ok(self.models(&[(body, terms)], limit)?.remove(0))
+    }
+
+    /// The same for many bodies in one process. A model is only ever an input to try, so an error, as
+    /// from asking for the values where there is no model, just gives none.
+    pub fn models(&self, questions: &[(&str, &[String])], limit: Duration) -> Result<Vec<Option<Vec<Value>>>> {
+        const END: &str = "$end";
+        if questions.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut script = String::from(PLAIN);
+        let (push, pop) = if questions.len() > 1 { ("(push)\n", "(pop)\n") } else { ("", "") };
+        for (body, terms) in questions {
+            let asked = if terms.is_empty() { String::new() } else { format!("(get-value ({}))\n", terms.join(" ")) };
+            script += &format!("{}{asked}{pop}(echo \"{END}\")\n", whole(push, body));
+        }
+        let finished = self.start(&script, limit, questions.len() as u32)?;
+        let printed = String::from_utf8_lossy(&finished.stdout);
+        let mut answers = printed.split(END);
+        let models = questions.iter().map(|(_, terms)| {
+            let (answer, pairs) = answers.next()?.trim_start().split_once('\n')?;
+            let has_model = matches!(answer, "sat" | "unknown") && !pairs.contains("(error");
+            values_in(pairs).filter(|values| has_model && values.len() == terms.len())
+        });
+        Ok(models.collect())
     }
 }
 

@@ -45,16 +45,18 @@ impl From<proc_macro2::Span> for Span {
 pub(crate) struct Refusal {
     pub span: Span,
     pub message: String,
+    /// Those that follow it in the file.
+    pub others: Vec<Refusal>,
 }
 
 impl From<syn::Error> for Refusal {
     fn from(error: syn::Error) -> Self {
-        Self { span: error.span().into(), message: error.to_string() }
+        Self { span: error.span().into(), message: error.to_string(), others: Vec::new() }
     }
 }
 
 pub(crate) fn refuse<T>(span: Span, message: impl Into<String>) -> Result<T, Refusal> {
-    Err(Refusal { span, message: message.into() })
+    Err(Refusal { span, message: message.into(), others: Vec::new() })
 }
 
 /// Refuses a construct that is Rust, but that the prover does not model.
@@ -68,13 +70,11 @@ impl Source {
     pub fn new(name: &str, text: &str) -> Self {
         let digest = blake3::hash(text.as_bytes()).to_string();
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        // The compiler drops these before it reads anything, even inside a string.
+        let text = text.split('\n').map(|line| line.trim_end_matches('\r')).collect::<Vec<_>>().join("\n");
         let breaks = text.match_indices('\n').map(|(at, _)| at + 1);
-        Self {
-            name: name.to_owned(),
-            text: text.to_owned(),
-            digest,
-            line_starts: std::iter::once(0).chain(breaks).collect(),
-        }
+        let line_starts = std::iter::once(0).chain(breaks).collect();
+        Self { name: name.to_owned(), text, digest, line_starts }
     }
 
     /// Reads the twin at `path`, which messages call `name`.
@@ -114,7 +114,9 @@ impl Source {
     }
 
     pub(crate) fn error(&self, refusal: Refusal) -> Error {
-        let shown = self.excerpt(refusal.span).shown(&self.place(refusal.span));
-        Error::Unusable(format!("{}\n{}", refusal.message, shown.trim_end()))
+        let shown = std::iter::once(&refusal).chain(&refusal.others).map(|Refusal { span, message, .. }| {
+            format!("{message}\n{}", self.excerpt(*span).shown(&self.place(*span)).trim_end())
+        });
+        Error::Unusable(shown.collect::<Vec<_>>().join("\n\n"))
     }
 }

@@ -129,6 +129,8 @@ pub(crate) enum Ty {
 
 impl Ty {
     pub const USIZE: Self = Self::Int(IntTy::USIZE);
+    /// The type of something that was refused, while the rest of the file is read.
+    pub const REFUSED: Self = Self::Unknown(0);
 
     pub fn unit() -> Self {
         Self::Tuple(Arc::new([]))
@@ -190,8 +192,18 @@ pub(crate) struct Declared {
 pub(crate) struct Variant {
     pub name: String,
     pub discriminant: BigInt,
+    pub style: Style,
     /// Fields without names are called `0`, `1` and so on.
     pub fields: Vec<(String, Ty)>,
+}
+
+/// How a struct or a variant is declared, which decides the namespaces that its name is in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Style {
+    Unit,
+    Tuple,
+    /// Its name is a type's, and no value's.
+    Braced,
 }
 
 /// How the values of a type are put together.

@@ -83,13 +83,18 @@ impl<const WHOLE: u32, const SCALE: u32, const SIGNED: bool> Decimal<WHOLE, SCAL
     /// Whole units, the remainder, and what that is a part of.
     #[track_caller]
     fn divided(value: Exact) -> (i128, i128, i128) {
-        if value.denominator == Self::UNIT {
-            return (value.numerator, 0, Self::UNIT);
-        }
-        let scaled = value.numerator.strict_mul(Self::UNIT);
-        let divisor = value.denominator;
-        (scaled / divisor, scaled % divisor, divisor)
+        let shared = greatest_common_divisor(value.denominator, Self::UNIT);
+        let (scaled, divisor) = (value.numerator.strict_mul(Self::UNIT / shared), value.denominator / shared);
+        if divisor == 1 { (scaled, 0, 1) } else { (scaled / divisor, scaled % divisor, divisor) }
     }
+}
+
+/// Of two positive numbers. Denominators are mostly powers of ten, for which this takes a step or two.
+fn greatest_common_divisor(mut left: i128, mut right: i128) -> i128 {
+    while right != 0 {
+        (left, right) = (right, left % right);
+    }
+    left
 }
 
 impl Exact {
@@ -98,17 +103,15 @@ impl Exact {
         (self.numerator, self.denominator)
     }
 
-    /// Both numerators over one denominator.
+    /// Both numerators over the least denominator that serves both.
     #[track_caller]
     fn aligned(self, other: Self) -> (i128, i128, i128) {
         if self.denominator == other.denominator {
             return (self.numerator, other.numerator, self.denominator);
         }
-        (
-            self.numerator.strict_mul(other.denominator),
-            other.numerator.strict_mul(self.denominator),
-            self.denominator.strict_mul(other.denominator),
-        )
+        let shared = greatest_common_divisor(self.denominator, other.denominator);
+        let (ours, theirs) = (other.denominator / shared, self.denominator / shared);
+        (self.numerator.strict_mul(ours), other.numerator.strict_mul(theirs), self.denominator.strict_mul(ours))
     }
 
     const fn new(numerator: i128, denominator: i128) -> Self {
@@ -135,8 +138,9 @@ impl Exact {
     #[track_caller]
     fn over(self, other: Self) -> Self {
         assert!(other.numerator != 0, "attempt to divide by zero");
-        let signed = other.denominator * other.numerator.signum();
-        self.times(Self::new(signed, other.numerator.strict_abs()))
+        let shared = greatest_common_divisor(self.denominator, other.denominator);
+        let signed = other.denominator / shared * other.numerator.signum();
+        Self::new(self.numerator, self.denominator / shared).times(Self::new(signed, other.numerator.strict_abs()))
     }
 }
 

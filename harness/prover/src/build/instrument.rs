@@ -16,11 +16,11 @@ use crate::{
 /// A hook has two sites, for the start and the end of a function or for a loop's start and its test.
 pub(super) const PHASES: usize = 2;
 
-struct Edit {
-    span: Span,
-    before: String,
-    after: String,
-    erases: bool,
+pub(super) struct Edit {
+    pub span: Span,
+    pub before: String,
+    pub after: String,
+    pub erases: bool,
 }
 
 /// A name as it can always be written, keyword or not.
@@ -86,20 +86,31 @@ pub(super) fn rewrite(
         points: Vec::new(),
         decisions: Vec::new(),
     };
-    let mut suffixed = std::collections::BTreeSet::new();
     for (number, hook) in program.hooks.iter().enumerate() {
-        match hook.kind {
-            HookKind::Erased => rewriter.replace(hook.span, String::new()),
-            HookKind::Assert(..) if !matches!(build, Build::Checked(_)) => rewriter.replace(hook.span, "{}".into()),
-            HookKind::Defaulted if suffixed.insert(hook.span) => rewriter.wrap(hook.span, "", "i32"),
-            _ if build == Build::Plain => {}
-            _ => rewriter.instrument(number * PHASES, hook),
+        match erasure(hook) {
+            Some(_) if matches!((&hook.kind, build), (HookKind::Assert(..), Build::Checked(_))) => {
+                rewriter.instrument(number * PHASES, hook)
+            }
+            Some(edit) => rewriter.edits.push(edit),
+            None if build == Build::Plain => {}
+            None => rewriter.instrument(number * PHASES, hook),
         }
     }
     (apply(&source.text, &rewriter.edits), rewriter.points)
 }
 
-fn apply(text: &str, edits: &[Edit]) -> String {
+/// The edit that takes a piece of proof out of the code, if the hook is at one.
+pub(super) fn erasure(hook: &Hook) -> Option<Edit> {
+    let before = match &hook.kind {
+        HookKind::Erased => " ".into(),
+        HookKind::Stub(name) => format!("fn {}() {{}} ", raw(name)),
+        HookKind::Assert(..) => "{} ".into(),
+        _ => return None,
+    };
+    Some(Edit { span: hook.span, before, after: String::new(), erases: true })
+}
+
+pub(super) fn apply(text: &str, edits: &[Edit]) -> String {
     // At one offset, inner edits close first and outer ones open first.
     let marks = edits.iter().enumerate().flat_map(|(order, edit)| {
         let Span { start, end } = edit.span;
@@ -205,7 +216,7 @@ impl Rewriter<'_> {
                 self.wrap(span, format!("crate::runtime::tried({goes_on}, {leaves}, "), ")");
             }
             HookKind::Erased
-            | HookKind::Defaulted
+            | HookKind::Stub(_)
             | HookKind::Statement(_)
             | HookKind::Cast(..)
             | HookKind::Start(..) => {}

@@ -1,6 +1,10 @@
 //! Compiling a twin with bare `rustc`, and keeping the result under the digest of what went into it.
 
+mod confirm;
 mod driver;
+#[cfg(test)]
+#[allow(dead_code, reason = "it is called only by the copies that it is compiled with")]
+mod erased;
 mod host;
 mod instrument;
 mod origins;
@@ -105,14 +109,6 @@ fn compile(
         }
         finish(&rustc, folder)
     })
-}
-
-/// Whether the compiler accepts the twin, with the types that the prover gave its literals.
-pub(crate) fn check(source: &Source, program: &Program) -> Result<()> {
-    let (twin, _) = instrument::rewrite(source, program, Build::Plain, None);
-    let decimal = if program.uses_decimals { yang_twin::DECIMAL_SOURCE } else { "" };
-    let files = [("lib.rs", PRELUDE), ("twin.rs", &twin), ("decimal.rs", decimal)];
-    compile(source, &files, &["--crate-type=lib", "--emit=metadata"], |_, _| Ok(())).map(drop)
 }
 
 impl Executable {

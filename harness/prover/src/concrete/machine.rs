@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use num_bigint::BigInt;
+use num_integer::Integer;
 use num_traits::{Euclid, Signed, ToPrimitive, Zero};
 
 use crate::{
-    ir::{Call, CheckId, Expr, FunctionId, Kind, LoopId, Operator, Passing, Program, Role},
+    ir::{self, Branch, Call, CheckId, Expr, FunctionId, Kind, LoopId, Operator, Passing, Program, Role},
     ty::Ty,
     value::Value,
 };
@@ -60,7 +61,11 @@ pub(crate) struct Machine<'p> {
     pub fuel: u64,
     /// The call that broke a precondition or a variant, where the fault names only the clause.
     pub blamed: Option<CheckId>,
+    /// Where they are wanted, the branches that were taken.
+    pub taken: Option<HashSet<Branch>>,
     pub(super) in_contract: bool,
+    /// Whether a recursive `#[logic]` function is running. Its fractions are never reduced.
+    is_unfolding: bool,
     remembered: HashMap<(FunctionId, Vec<Value>), Value>,
     /// The lowest address that the stack may reach, and whether the stack is this machine's own.
     stack: (usize, bool),
@@ -83,6 +88,7 @@ pub(crate) fn arithmetic(operator: Operator, left: &BigInt, right: &BigInt) -> O
         Operator::Multiply if left.bits() + right.bits() > WIDEST => return None,
         Operator::Multiply => left * right,
         Operator::BitAnd => left & right,
+        Operator::CommonDivisor => left.gcd(right).max(1.into()),
         Operator::Power => {
             let exponent = right.to_u32()?;
             (left.bits() <= 1 || left.bits() * u64::from(exponent) <= WIDEST).then(|| left.pow(exponent))?
@@ -101,7 +107,9 @@ impl<'p> Machine<'p> {
             program,
             fuel: 1 << 20,
             blamed: None,
+            taken: None,
             in_contract: false,
+            is_unfolding: false,
             remembered: HashMap::default(),
             stack: (stack_address().saturating_sub(BORROWED_STACK), false),
         }
@@ -172,10 +180,11 @@ impl<'p> Machine<'p> {
             return Err(Fault::Unknown);
         }
         let mut activation = Activation::new(self.program, id, args);
-        let outer = std::mem::replace(&mut self.in_contract, true);
+        let outer = (self.in_contract, self.is_unfolding);
+        (self.in_contract, self.is_unfolding) = (true, true);
         let result =
             self.meets_precondition(&mut activation).and_then(|()| self.value(&function.body, &mut activation));
-        self.in_contract = outer;
+        (self.in_contract, self.is_unfolding) = outer;
         let result = result.map_err(|_| Fault::Unknown)?;
         if let Some(key) = key.filter(|_| self.remembered.len() < REMEMBERED) {
             self.remembered.insert(key, result.clone());
@@ -209,7 +218,13 @@ impl<'p> Machine<'p> {
         self.spend(1)?;
         loop {
             expr = match &expr.kind {
-                Kind::If(parts) => &parts[if self.eval(&parts[0], at)?.is_true() { 1 } else { 2 }],
+                Kind::If(parts) => {
+                    let holds = self.eval(&parts[0], at)?.is_true();
+                    if let Some(taken) = &mut self.taken {
+                        taken.insert(ir::branch(parts, holds));
+                    }
+                    &parts[if holds { 1 } else { 2 }]
+                }
                 Kind::Block(steps) => {
                     let (last, steps) = steps.split_last().expect("a block is never empty");
                     steps.iter().try_for_each(|step| self.eval(step, at).map(drop))?;
@@ -228,6 +243,7 @@ impl<'p> Machine<'p> {
 
     fn operation(&mut self, expr: &Expr, at: &mut Activation) -> Step {
         Ok(match &expr.kind {
+            Kind::Arithmetic(Operator::CommonDivisor, _) if self.is_unfolding => Value::int(1),
             Kind::Arithmetic(operator, parts) => {
                 let (left, right) = self.pair(parts, at)?;
                 Value::Int(arithmetic(*operator, left.number(), right.number()).ok_or(Fault::Unknown)?)

@@ -7,6 +7,7 @@ use crate::{
     ir::{Call, ClaimId, Expr, Function, Kind, LocalId, LoopId, Passing, Program},
     source::Span,
     ty::{Form, Ty},
+    value::Value,
 };
 
 /// A parameter, or a field of one that is no record itself.
@@ -265,7 +266,7 @@ impl<'w> Walk<'w> {
             let (mut exits, mut passes) = (Vec::new(), Vec::new());
             if let Some(test) = self.eval(&looped.test) {
                 control.extend(test.all());
-                if !matches!(looped.test.kind, Kind::Literal(_)) {
+                if !matches!(looped.test.kind, Kind::Literal(Value::Bool(true))) {
                     exits.push(self.state.clone());
                 }
                 self.state.control = control.clone();

@@ -8,7 +8,8 @@ use crate::{
     ObligationKind,
     hook::{Hook, HookKind},
     ir::{Access, Check, CheckId, Expr, Function, FunctionId, Kind, Local, LocalId, LoopId, Param, Passing, Role},
-    source::{Span, refuse},
+    reading::{Read, Reading},
+    source::{Refusal, Span, refuse},
     ty::{Length, Ty},
 };
 
@@ -55,6 +56,16 @@ pub(super) struct Body<'l, 'a> {
     pub compared: Vec<(Ty, Span)>,
     pub pending: Vec<Pending>,
     pub instances: Vec<Instance<'a>>,
+    pub readings: Vec<Reading>,
+    /// The innermost statement that is being lowered.
+    pub statement: Span,
+    /// Whether something that was refused is an operand of the current expression, or of any.
+    pub has_refused_operand: bool,
+    pub has_refused_part: bool,
+    /// Whether this is a model, and uses the library's arithmetic on `Exact`, which can overflow.
+    pub may_overflow: bool,
+    /// Whether this is the model of a call that code makes.
+    pub is_run: bool,
     hooks: Vec<Hook>,
 }
 
@@ -81,11 +92,16 @@ impl<'a> Lowerer<'a> {
             body.hook(Span::of(keyword), HookKind::Erased);
         }
         body.take(&signature.params);
+        let (inputs, close) = (&signature.written.inputs, signature.written.paren_token.span.close());
+        body.record_reading(close.into(), Read::Parameters(written, !inputs.empty_or_trailing()));
+        body.record_reading(Span::of(signature.block), Read::Body(id, result.clone()));
         body.hook(Span::of(signature.block), HookKind::Body(result));
         body.contract(signature.contract)?;
         let block = body.block(&signature.block.stmts)?;
         let tail = signature.block.stmts.last().map_or(body.function.span, Span::of);
-        body.function.body = body.coerce(block, &signature.result, tail)?;
+        let accepted = body.accept(&block.ty, &signature.result, tail);
+        body.file.tolerate(accepted);
+        body.function.body = block;
         body.finish()
     }
 }
@@ -110,6 +126,12 @@ impl<'l, 'a> Body<'l, 'a> {
             compared: Vec::new(),
             pending: Vec::new(),
             instances: Vec::new(),
+            readings: Vec::new(),
+            statement: Span::default(),
+            has_refused_operand: false,
+            has_refused_part: false,
+            may_overflow: false,
+            is_run: false,
             hooks: Vec::new(),
         };
         body.function.result = body.temporary(result);
@@ -127,26 +149,39 @@ impl<'l, 'a> Body<'l, 'a> {
 
     /// Settles the types, lowers what waited for them, and hands the function to the program.
     pub fn finish(mut self) -> Result<()> {
-        for (_, ty, span) in self.literals.clone() {
-            if matches!(self.inference.head(&ty), Ty::Unknown(_)) {
-                self.hooks.push(Hook { function: self.id, span, kind: HookKind::Defaulted });
-            }
-        }
         self.inference.fall_back(self.is_mathematical());
         self.lower_pending()?;
         self.inference.fall_back(true);
-        self.check_operands()?;
+        let is_model = self.mode == Mode::Model;
+        let mut refusals = self.check_operands();
+        // The calls whose models turn out to need a check more, now that their types are known.
+        let mut overflows = Vec::new();
         for instance in std::mem::take(&mut self.instances) {
-            instance.lower(self.file, &self.inference)?;
+            let (callee, span) = (instance.id, instance.span);
+            match instance.lower(self.file, &self.inference) {
+                Ok(true) => overflows.push((callee, self.check(ObligationKind::Overflow, span))),
+                Ok(false) => {}
+                Err(refusal) => refusals.push(refusal),
+            }
         }
-        let Self { inference, mut function, mut hooks, .. } = self;
+        if is_model && !refusals.is_empty() {
+            return Err(refusals.remove(0));
+        }
+        self.file.refusals.append(&mut refusals);
+        let Self { inference, mut function, mut hooks, mut readings, .. } = self;
         let loops = function.loops.iter_mut().flat_map(|looped| {
             let range = looped.counter.as_mut().map(|counter| &mut counter.range);
             [&mut looped.test, &mut looped.body].into_iter().chain(range)
         });
         for expr in loops.chain(&mut function.claims).chain([&mut function.body]) {
-            resolve(expr, &inference);
+            resolve(expr, &inference, &overflows);
         }
+        for reading in &mut readings {
+            if let Read::Typed(ty, _) = &mut reading.kind {
+                *ty = inference.resolved(ty);
+            }
+        }
+        self.file.program.readings.append(&mut readings);
         for local in &mut function.locals {
             local.ty = inference.resolved(&local.ty);
         }
@@ -159,20 +194,19 @@ impl<'l, 'a> Body<'l, 'a> {
         Ok(())
     }
 
-    fn check_operands(&self) -> Result<()> {
+    fn check_operands(&self) -> Vec<Refusal> {
+        let mut refused: Vec<Result<()>> = Vec::new();
         for (value, ty, span) in &self.literals {
             if let Ty::Int(int) = self.inference.head(ty)
                 && !int.bounds().contains(value)
             {
-                return refuse(*span, format!("{value} does not fit in `{}`; use a wider type", int.name));
+                refused.push(refuse(*span, format!("{value} does not fit in `{}`; use a wider type", int.name)));
             }
         }
-        match self.compared.iter().find(|(ty, _)| self.inference.resolved(ty).holds_exact()) {
-            Some((_, span)) => {
-                refuse(*span, "an `Exact` cannot be compared inside another value; compare it on its own")
-            }
-            None => Ok(()),
+        for (_, span) in self.compared.iter().filter(|(ty, _)| self.inference.resolved(ty).holds_exact()) {
+            refused.push(refuse(*span, "an `Exact` cannot be compared inside another value; compare it on its own"));
         }
+        refused.into_iter().filter_map(Result::err).collect()
     }
 
     pub fn is_mathematical(&self) -> bool {
@@ -290,9 +324,12 @@ impl<'l, 'a> Body<'l, 'a> {
     }
 }
 
-fn resolve(expr: &mut Expr, inference: &Inference) {
+fn resolve(expr: &mut Expr, inference: &Inference, overflows: &[(FunctionId, CheckId)]) {
     expr.ty = inference.resolved(&expr.ty);
+    if let Kind::Call(call) = &mut expr.kind {
+        call.requires.extend(overflows.iter().filter(|(callee, _)| *callee == call.callee).map(|(_, check)| check));
+    }
     for part in expr.parts_mut() {
-        resolve(part, inference);
+        resolve(part, inference, overflows);
     }
 }

@@ -2,19 +2,20 @@
 
 use std::sync::Arc;
 
-use syn::Expr as Written;
+use syn::{Expr as Written, punctuated::Punctuated, token::Paren};
 
 use super::{
     Parameter, Result, bare,
     body::{Body, Mode},
     name_of,
-    names::Path,
+    names::{Namespace, Path},
 };
 use crate::{
     ObligationKind,
     ir::{Call, Expr, FunctionId, Kind, Passing},
+    reading::Read,
     source::{Span, outside, refuse},
-    ty::{Length, Ty},
+    ty::{IntTy, Length, Ty},
 };
 
 /// An argument, or a receiver that is lowered already.
@@ -31,12 +32,15 @@ impl Body<'_, '_> {
             other => return outside(Span::of(other), "a call of anything but a named function"),
         };
         let (name, owner) = (path.name(), self.owner(&path)?);
+        if owner.is_none() && self.is_own(&path) && self.variable(&name).is_some() {
+            return refuse(path.span, format!("`{name}` is a variable here, and only a function can be called"));
+        }
         let listed: Vec<_> = written.args.iter().collect();
         let args: Vec<_> = written.args.iter().map(Argument::Written).collect();
         let key = owner.as_ref().map_or(name.clone(), |owner| self.file.member(owner, &name));
         let own = self.file.functions.get(&key).copied().filter(|_| self.is_own(&path));
-        // A variant comes before an associated function, and a function before an import.
-        if let Some(constructor) = self.constructor(&path)?.filter(|_| own.is_none() || owner.is_some()) {
+        // A variant comes before an associated function.
+        if let Some(constructor) = self.constructor(&path, Namespace::Value)? {
             let params = constructor.fields.iter().map(|(name, ty)| Parameter {
                 name: name.clone(),
                 span,
@@ -48,11 +52,14 @@ impl Body<'_, '_> {
             return Ok(Expr::block(steps, constructor.build(fields)));
         }
         match (own, owner, &*name, &listed[..]) {
-            (Some(callee), ..) => self.own_call(callee, args, span),
+            (Some(callee), ..) => {
+                self.record_callee(callee, &written.paren_token, &written.args);
+                self.own_call(callee, args, span)
+            }
             (_, None, "old", [value]) => self.old(value),
             (_, None, "forall" | "exists", [over, holds]) => self.quantifier(name == "forall", over, holds),
             (_, None, "min" | "max", [_, _]) => {
-                let ty = self.inference.unknown();
+                let ty = self.type_argument(&path)?;
                 self.integer(&ty, span)?;
                 self.library_call(ty, &name, args, span)
             }
@@ -62,10 +69,30 @@ impl Body<'_, '_> {
             (_, Some(Ty::Exact), "from", [value]) => self.operand(value).and_then(|value| self.fraction(value, span)),
             (_, Some(owner @ Ty::Int(_)), "from", [value]) => {
                 let value = self.operand(value)?;
+                // Only one integer converts to each of these, so Rust gives an open literal that type.
+                if let (Ty::Int(int @ IntTy { name: "u8" | "i8" | "char", .. }), Ty::Unknown(_)) =
+                    (&owner, self.head(&value))
+                {
+                    self.unify(&value.ty, &Ty::Int(if *int == IntTy::CHAR { IntTy::U8 } else { *int }), span)?;
+                }
                 Ok(self.as_number(value, span)?.retyped(owner))
             }
             (_, Some(owner), ..) => self.library_call(owner, &name, args, span),
         }
+    }
+
+    /// The type in `min::<u8>`, or an open one where none is given.
+    fn type_argument(&mut self, path: &Path) -> Result<Ty> {
+        if let syn::PathArguments::AngleBracketed(list) = &path.segments[path.segments.len() - 1].arguments
+            && let Some(syn::GenericArgument::Type(ty)) = list.args.first()
+        {
+            return self.file.ty(ty, &self.scope);
+        }
+        Ok(self.inference.unknown())
+    }
+
+    fn record_callee(&mut self, callee: FunctionId, brackets: &Paren, args: &Punctuated<Written, syn::Token![,]>) {
+        self.record_reading(brackets.span.close().into(), Read::Arguments(callee, !args.empty_or_trailing()));
     }
 
     /// The steps that come before a call, and its arguments.
@@ -169,6 +196,8 @@ impl Body<'_, '_> {
                     return Ok(receiver.retyped(Ty::Seq(Length::Vec, item.clone())));
                 }
                 ("into", _, []) => {
+                    // On a `&mut`, this gives the reference itself.
+                    self.refuse_second_name(&written.receiver)?;
                     let (number, ty) = (self.as_number(receiver, span)?, self.inference.unknown());
                     return self.integer(&ty, span).map(|()| number.retyped(ty));
                 }
@@ -180,7 +209,10 @@ impl Body<'_, '_> {
         }
         let args = [Argument::Lowered(receiver)].into_iter().chain(listed.into_iter().map(Argument::Written));
         match own {
-            Some(callee) => self.own_call(callee, args.collect(), span),
+            Some(callee) => {
+                self.record_callee(callee, &written.paren_token, &written.args);
+                self.own_call(callee, args.collect(), span)
+            }
             None => self.library_call(ty, &name, args.collect(), span),
         }
     }

@@ -169,7 +169,8 @@ impl Body<'_, '_> {
         self.first_of_contracts = self.function.locals.len();
         for pending in std::mem::take(&mut self.pending) {
             (self.variables, self.scope) = (pending.variables, pending.scope);
-            self.function.claims[pending.claim] = self.fenced(|body| body.coerced(&pending.written, &pending.ty))?;
+            let claim = self.recovering(|body| body.fenced(|body| body.coerced(&pending.written, &pending.ty)))?;
+            self.function.claims[pending.claim] = claim.unwrap_or_default();
         }
         Ok(())
     }
@@ -193,10 +194,11 @@ impl Body<'_, '_> {
             _ => compared(syn::BinOp::Ne(Default::default())),
         };
         if self.runs_assertions {
-            let holds = self.fenced(|body| body.coerced(&claim, &Ty::Bool)).map_err(|mut refusal| {
+            let known = self.file.refusals.len();
+            let holds = self.fenced(|body| body.coerced(&claim, &Ty::Bool))?;
+            for refusal in self.file.refusals[known..].iter_mut().filter(|refusal| !refusal.message.is_empty()) {
                 refusal.message += "\nin a function with no contract attribute, an assertion is code; add `#[requires(true)]` to make it a contract";
-                refusal
-            })?;
+            }
             let check = self.check(ObligationKind::Assertion, at);
             return Ok(holds.choose(Expr::default(), self.diverging(Kind::Panic(Some(check)))));
         }

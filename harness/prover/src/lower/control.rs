@@ -2,10 +2,11 @@
 
 use syn::{Expr as Written, Stmt, Token, parse::ParseStream};
 
-use super::{Result, bare, body::Body, name_of, pattern::Matched};
+use super::{Result, bare, body::Body, name_of, pattern::Matched, recover::refused};
 use crate::{
     hook::HookKind,
     ir::{Access, Expr, Kind},
+    reading::Read,
     source::{Span, outside, refuse},
     ty::Ty,
 };
@@ -34,28 +35,40 @@ impl Body<'_, '_> {
     }
 
     pub fn block(&mut self, statements: &[Stmt]) -> Result<Expr> {
-        self.scoped(|body| {
+        let outer = self.statement;
+        let block = self.scoped(|body| {
             body.declare_constants(statements)?;
             let mut steps = Vec::new();
             for (at, statement) in statements.iter().enumerate() {
+                body.statement = Span::of(statement);
                 let (step, has_value) = match statement {
                     Stmt::Item(_) => continue,
-                    Stmt::Local(local) => (body.binding(local)?, false),
-                    Stmt::Expr(expr, end) => (body.expr(expr)?, end.is_none()),
-                    Stmt::Macro(call) => (body.macro_call(&call.mac)?, call.semi_token.is_none()),
+                    Stmt::Local(local) => (body.recovering(|body| body.binding(local))?, false),
+                    Stmt::Expr(expr, end) => (body.recovering(|body| body.expr(expr))?, end.is_none()),
+                    Stmt::Macro(call) => {
+                        (body.recovering(|body| body.macro_call(&call.mac))?, call.semi_token.is_none())
+                    }
                 };
+                if let (None, Stmt::Local(local)) = (&step, statement) {
+                    body.declare_refused(quote::ToTokens::to_token_stream(&local.pat));
+                }
+                let step = step.unwrap_or_else(refused);
                 if has_value && at + 1 == statements.len() {
                     return Ok(Expr::block(steps, step));
                 }
                 if !matches!(step.kind, Kind::Assert(_)) {
-                    body.hook(Span::of(statement), HookKind::Statement(body.visible()));
+                    body.hook(body.statement, HookKind::Statement(body.visible()));
                 }
                 steps.push(step);
             }
             let diverges = steps.iter().any(|step| body.diverges(step));
-            let ty = if diverges { body.inference.unknown() } else { Ty::unit() };
+            // A statement that was refused may have been one that diverges.
+            let is_open = diverges || steps.iter().any(|step| step.ty == Ty::REFUSED);
+            let ty = if is_open { body.inference.unknown() } else { Ty::unit() };
             Ok(Expr { ty, ..Expr::block(steps, Expr::default()) })
-        })
+        });
+        self.statement = outer;
+        block
     }
 
     /// A constant is known throughout its block, before its declaration too.
@@ -65,7 +78,8 @@ impl Body<'_, '_> {
             match statement {
                 Stmt::Item(syn::Item::Const(item)) => declared.push(item),
                 Stmt::Item(item) => {
-                    return outside(Span::of(item), "an item inside a function, other than a constant,");
+                    self.file
+                        .tolerate::<()>(outside(Span::of(item), "an item inside a function, other than a constant,"));
                 }
                 _ => {}
             }
@@ -271,6 +285,7 @@ impl Body<'_, '_> {
         {
             return outside(span, "a closure of this form");
         }
+        self.record_reading(Span::of(&closure.body), Read::Closure);
         self.fenced(|body| {
             let Some(argument) = argument else {
                 return body.expr(&closure.body);

@@ -5,10 +5,18 @@ use std::sync::Arc;
 use num_bigint::BigInt;
 use syn::Expr as Written;
 
-use super::{Result, bare, body::Body, contract::expressions, name_of, names::Path};
+use super::{
+    Result, bare,
+    body::Body,
+    contract::expressions,
+    name_of,
+    names::{Namespace, Path},
+    recover::refused,
+};
 use crate::{
     ObligationKind,
     ir::{Access, Expr, Kind},
+    reading::Read,
     source::{Span, outside, refuse},
     ty::{IntTy, Length, Ty},
     value::Value,
@@ -18,10 +26,15 @@ const DEEPEST: usize = 1000;
 
 impl Body<'_, '_> {
     pub fn expr(&mut self, written: &Written) -> Result<Expr> {
+        self.refuse_second_name(written)?;
+        self.operand(written)
+    }
+
+    pub fn refuse_second_name(&self, written: &Written) -> Result<()> {
         if !self.is_mathematical() && self.is_mutable_reference(written) {
             return outside(Span::of(written), "a second name for a `&mut` reference");
         }
-        self.operand(written)
+        Ok(())
     }
 
     /// An expression that is only looked at or reached into, and so may be a `&mut` reference.
@@ -33,14 +46,19 @@ impl Body<'_, '_> {
             );
         }
         self.depth += 1;
-        let expr = self.any(bare(written));
+        let expr = self.recovering(|body| body.any(bare(written)));
         self.depth -= 1;
+        let expr = expr?.unwrap_or_else(refused);
+        if self.inference.resolved(&expr.ty).holds(&|part| *part == Ty::REFUSED) {
+            (self.has_refused_operand, self.has_refused_part) = (true, true);
+        }
+        self.record_type(bare(written), &expr);
         // `{ x }` and `&x` have the value of `x`, but a change to them is no change to `x`.
         let is_place = match bare(written) {
             Written::Unary(unary) => matches!(unary.op, syn::UnOp::Deref(_)),
             other => matches!(other, Written::Path(_) | Written::Field(_) | Written::Index(_)),
         };
-        expr.map(|expr| match expr.root() {
+        Ok(match expr.root() {
             Some(_) if !is_place => {
                 let ty = expr.ty.clone();
                 expr.retyped(ty)
@@ -138,7 +156,7 @@ impl Body<'_, '_> {
 
     fn record(&mut self, written: &syn::ExprStruct) -> Result<Expr> {
         let path = Path::of(&written.path);
-        let Some(constructor) = self.constructor(&path)? else {
+        let Some(constructor) = self.constructor(&path, Namespace::Type)? else {
             return self.unknown(&path);
         };
         // Fields are evaluated as they are written, not as they are declared.
@@ -146,6 +164,9 @@ impl Body<'_, '_> {
         let mut fields = vec![None; constructor.fields.len()];
         for field in &written.fields {
             let index = constructor.position(&field.member)?;
+            if field.colon_token.is_none() {
+                self.record_reading(Span::of(&field.expr), Read::Shorthand(constructor.fields[index].0.clone()));
+            }
             let value = self.coerced(&field.expr, &constructor.fields[index].1)?;
             fields[index] = Some(self.hold(value, &mut steps));
         }

@@ -3,7 +3,7 @@
 use super::Result;
 use crate::{
     ir::{Call, Expr, Function, FunctionId, Kind, Passing, Program, Role},
-    source::refuse,
+    source::{Refusal, refuse},
 };
 
 fn calls<'p>(function: &'p Function, roots: impl IntoIterator<Item = &'p Expr>) -> Vec<&'p Call> {
@@ -50,7 +50,7 @@ fn reachable(program: &Program) -> Vec<Vec<FunctionId>> {
     callees.iter().map(from).collect()
 }
 
-pub(super) fn analyse(program: &mut Program) -> Result<()> {
+pub(super) fn analyse(program: &mut Program) -> Vec<Refusal> {
     let reachable = reachable(program);
     for (id, function) in program.functions.iter_mut().enumerate() {
         let leads_back = |other: &&FunctionId| reachable[**other].binary_search(&id).is_ok();
@@ -63,7 +63,7 @@ pub(super) fn analyse(program: &mut Program) -> Result<()> {
     for (id, function) in program.functions.iter_mut().enumerate() {
         function.is_transparent = plain[id] && reachable[id].iter().all(|&other| plain[other]);
     }
-    program.functions.iter().try_for_each(|function| check_contracts(program, function))
+    program.functions.iter().filter_map(|function| check_contracts(program, function).err()).collect()
 }
 
 fn check_contracts(program: &Program, function: &Function) -> Result<()> {

@@ -10,10 +10,17 @@ enum Slot {
     Free,
     Integer,
     Known(Ty),
+    /// That of [`Ty::REFUSED`], which fits any type and is never settled.
+    Refused,
 }
 
-#[derive(Default)]
 pub(super) struct Inference(Vec<Slot>);
+
+impl Default for Inference {
+    fn default() -> Self {
+        Self(vec![Slot::Refused])
+    }
+}
 
 impl Inference {
     pub fn unknown(&mut self) -> Ty {
@@ -53,8 +60,10 @@ impl Inference {
 
     /// Whether `ty` can be an integer, which from now on it is.
     pub fn make_integer(&mut self, ty: &Ty) -> bool {
-        if let Ty::Unknown(id) = self.head(ty) {
-            self.0[id] = Slot::Integer;
+        match self.head(ty) {
+            refused if refused == Ty::REFUSED => return true,
+            Ty::Unknown(id) => self.0[id] = Slot::Integer,
+            _ => {}
         }
         self.is_integer(ty)
     }
@@ -64,6 +73,14 @@ impl Inference {
     pub fn unify(&mut self, left: &Ty, right: &Ty, loosely: bool) -> bool {
         match (self.head(left), self.head(right)) {
             (left, right) if left == right => true,
+            (refused, other) | (other, refused) if refused == Ty::REFUSED => {
+                for (id, slot) in self.0.iter_mut().enumerate().skip(1) {
+                    if other.holds(&|part| *part == Ty::Unknown(id)) && !matches!(slot, Slot::Known(_)) {
+                        *slot = Slot::Known(Ty::REFUSED);
+                    }
+                }
+                true
+            }
             (Ty::Unknown(id), other) | (other, Ty::Unknown(id)) => {
                 let fits = !matches!(self.0[id], Slot::Integer) || self.make_integer(&other);
                 let fits = fits && !self.resolved(&other).holds(&|part| *part == Ty::Unknown(id));
@@ -94,7 +111,7 @@ impl Inference {
                 Slot::Free => Slot::Known(Ty::unit()),
                 Slot::Integer if loosely => Slot::Known(Ty::Math),
                 Slot::Integer => Slot::Known(Ty::Int(IntTy::I32)),
-                Slot::Known(_) => continue,
+                Slot::Known(_) | Slot::Refused => continue,
             };
         }
     }

@@ -93,10 +93,11 @@ struct WrittenFunction<'a> {
 }
 
 impl<'a> Lowerer<'a> {
-    pub(super) fn declare(&mut self, file: &'a syn::File) -> Result<()> {
+    pub(super) fn declare(&mut self, file: &'a syn::File) {
         let mut functions = Vec::new();
         for item in &file.items {
-            self.declare_item(item, &mut functions)?;
+            let declared = self.declare_item(item, &mut functions);
+            self.tolerate(declared);
         }
         // Resolving a type may evaluate a constant, which takes an id, so these are taken first.
         let methods = file.items.iter().map(|item| match item {
@@ -108,14 +109,18 @@ impl<'a> Lowerer<'a> {
         }
         for item in &file.items {
             if let Item::Impl(block) = item {
-                self.declare_impl(block, &mut functions)?;
+                let declared = self.declare_impl(block, &mut functions);
+                self.tolerate(declared);
             }
         }
         for name in file.items.iter().filter_map(type_name) {
-            self.named_type(&name_of(name), Span::of(name))?;
+            let resolved = self.named_type(&name_of(name), Span::of(name));
+            self.tolerate(resolved);
         }
-        functions.into_iter().try_for_each(|function| self.declare_function(function))?;
-        Ok(())
+        for function in functions {
+            let declared = self.declare_function(function);
+            self.tolerate(declared);
+        }
     }
 
     fn declare_item(&mut self, item: &'a Item, functions: &mut Vec<WrittenFunction<'a>>) -> Result<()> {
@@ -175,7 +180,7 @@ impl<'a> Lowerer<'a> {
                     if method.sig.receiver().is_some() && TRAIT_METHODS.contains(&&*name) {
                         let message =
                             format!("a method called `{name}` can be hidden by a standard trait's; rename it");
-                        return refuse(Span::of(&method.sig.ident), message);
+                        self.tolerate::<()>(refuse(Span::of(&method.sig.ident), message));
                     }
                     functions.push(WrittenFunction {
                         whole: Span::of(method),
@@ -186,7 +191,7 @@ impl<'a> Lowerer<'a> {
                         owner: Some(owner.clone()),
                     });
                 }
-                _ => return outside(Span::of(item), "this item"),
+                _ => _ = self.tolerate::<()>(outside(Span::of(item), "this item")),
             }
         }
         Ok(())
@@ -194,7 +199,9 @@ impl<'a> Lowerer<'a> {
 
     /// The key of a constant or a function that belongs to `owner`.
     pub(super) fn member(&self, owner: &Ty, name: &str) -> String {
-        format!("{}::{name}", self.program.types.name(owner))
+        // The twin's type and the library's can have one name.
+        let is_own = matches!(owner, Ty::Named(id) if !self.program.types.0[*id].is_built_in);
+        format!("{}{}::{name}", if is_own { "" } else { "std::" }, self.program.types.name(owner))
     }
 
     fn import(&mut self, tree: &syn::UseTree, path: &mut Vec<String>) -> Result<()> {
@@ -230,21 +237,21 @@ impl<'a> Lowerer<'a> {
     fn declare_function(&mut self, function: WrittenFunction<'a>) -> Result<()> {
         let WrittenFunction { signature, owner, .. } = function;
         if signature.asyncness.is_some() || signature.abi.is_some() {
-            return outside(Span::of(signature), "an `async` or `extern` function");
+            self.tolerate::<()>(outside(Span::of(signature), "an `async` or `extern` function"));
         }
-        refuse_generics(&signature.generics)?;
+        self.tolerate(refuse_generics(&signature.generics));
         let id = self.signatures.len();
         let name = name_of(&signature.ident);
         let name = owner.as_ref().map_or(name.clone(), |owner| self.member(owner, &name));
         if self.functions.insert(name.clone(), id).is_some() {
             return refuse(Span::of(&signature.ident), format!("`{name}` is defined twice; rename one"));
         }
-        let contract = contract::Written::read(function.attributes)?;
+        let contract = self.tolerate(contract::Written::read(function.attributes)).unwrap_or_default();
         let erased = contract.spans.iter().map(|&span| Hook { function: id, span, kind: HookKind::Erased });
         self.program.hooks.extend(erased);
         let (params, result) = self.signature(signature, &Scope::of(owner.clone()))?;
         if let Some(param) = params.iter().find(|param| contract.is_logic && param.passing == Passing::Mutable) {
-            return refuse(param.span, "a `#[logic]` function changes nothing; take this by `&`");
+            self.tolerate::<()>(refuse(param.span, "a `#[logic]` function changes nothing; take this by `&`"));
         }
         self.signatures.push(Signature {
             name,
@@ -282,7 +289,9 @@ impl<'a> Lowerer<'a> {
                     (name_of(&name.ident), Span::of(&name.ident), &*typed.ty, name.mutability.is_some())
                 }
                 pattern => {
-                    return refuse(Span::of(pattern), "give this parameter a plain name, and take it apart with `let`");
+                    let span = Span::of(pattern);
+                    self.tolerate::<()>(refuse(span, "give this parameter a plain name, and take it apart with `let`"));
+                    (String::new(), span, &*typed.ty, false)
                 }
             },
         };
@@ -292,7 +301,7 @@ impl<'a> Lowerer<'a> {
             _ => (Passing::Value, written),
         };
         if rebinds && passing == Passing::Mutable {
-            return outside(span, "a `&mut` parameter that is itself `mut`");
+            self.tolerate::<()>(outside(span, "a `&mut` parameter that is itself `mut`"));
         }
         let ty = self.ty(written, scope)?;
         Ok(Parameter { name, span, ty, passing, keeps_length: matches!(written, syn::Type::Slice(_)) })

@@ -9,11 +9,12 @@ use super::{
     call::Argument,
     infer::Inference,
     name_of,
+    recover::echo,
     types::Scope,
 };
 use crate::{
     ObligationKind,
-    ir::{Call, Expr, FunctionId, Kind, Operator},
+    ir::{Call, Clause, Expr, FunctionId, Kind, Operator, Passing},
     source::{Refusal, Span, outside, refuse},
     ty::{Bounds, IntTy, Length, Ty},
     value::Value,
@@ -23,11 +24,15 @@ pub(super) const MODELS: &str = include_str!("models.txt");
 
 /// One use of a model.
 pub(super) struct Instance<'a> {
-    id: FunctionId,
+    pub id: FunctionId,
     model: &'a syn::ImplItemFn,
     types: Vec<(&'static str, Ty)>,
     conditions: Vec<(ObligationKind, syn::Expr)>,
-    span: Span,
+    pub span: Span,
+    /// Whether it takes a `&mut`.
+    pub changes: bool,
+    /// Whether code makes the call, or a model that code calls.
+    is_run: bool,
 }
 
 /// What must hold for a model not to panic. Nothing overflows in a contract.
@@ -77,6 +82,7 @@ impl Body<'_, '_> {
             _ if self.inference.is_integer(&owner) => &["Integer", "Ordered"],
             Ty::Decimal(_) => &["Decimal"],
             Ty::Exact => &["Exact"],
+            Ty::Named(_) if self.file.member(&owner, "") == "std::Ordering::" => &["Ordering"],
             Ty::Option(_) => &["Option"],
             Ty::Result(..) => &["Result"],
             Ty::Seq(Length::Vec, _) => &["Sized", "Slice", "Vec"],
@@ -103,6 +109,9 @@ impl Body<'_, '_> {
             Ty::Int(int) => (Ty::Int(int.unsigned()), Ty::Int(int.signed())),
             _ => (Ty::Math, Ty::Math),
         };
+        // A model's own arithmetic is mathematical, but on an `Exact` that it was given it is the library's.
+        let is_run = !self.is_mathematical() || (self.is_run && owner == Ty::Exact);
+        self.may_overflow |= self.is_run && is_run;
         let types = vec![
             ("Self", owner),
             ("T", item),
@@ -117,10 +126,11 @@ impl Body<'_, '_> {
         let (params, ty) = self.file.signature(&model.sig, &scope)?;
         let (steps, args) = self.arguments(&params, args, span)?;
 
-        let conditions = conditions(model, self.is_mathematical());
+        let conditions = conditions(model, !is_run);
         let requires = conditions.iter().filter_map(|(kind, _)| self.safety(*kind, span)).collect();
         let id = self.file.reserve();
-        self.instances.push(Instance { id, model, types: scope.types, conditions, span });
+        let changes = params.iter().any(|param| param.passing == Passing::Mutable);
+        self.instances.push(Instance { changes, id, model, types: scope.types, conditions, span, is_run });
         let call = Call { callee: id, args, requires, falls: None, span };
         Ok(Expr::block(steps, Expr::new(Kind::Call(Box::new(call)), ty)))
     }
@@ -151,6 +161,9 @@ impl Body<'_, '_> {
             }
             ("euclid", [left, right]) => left.clone().apply(Operator::Euclid, right.clone()),
             ("modulo", [left, right]) => left.clone().apply(Operator::Modulo, right.clone()),
+            ("cofactor", [own, other]) => {
+                own.clone().apply(Operator::Euclid, own.clone().apply(Operator::CommonDivisor, other.clone()))
+            }
             ("power", [left, right]) => left.clone().apply(Operator::Power, right.clone()),
             ("bit_and", [left, right]) => left.clone().apply(Operator::BitAnd, right.clone()),
             _ => return refuse(span, "no such intrinsic"),
@@ -160,9 +173,13 @@ impl Body<'_, '_> {
 }
 
 impl<'a> Instance<'a> {
-    pub fn lower(mut self, file: &mut Lowerer<'a>, inference: &Inference) -> Result<()> {
+    /// Gives whether the model got one more condition: that what it calls does not overflow.
+    pub fn lower(mut self, file: &mut Lowerer<'a>, inference: &Inference) -> Result<bool> {
         for (_, ty) in &mut self.types {
             *ty = inference.resolved(ty);
+        }
+        if self.types.iter().any(|(_, ty)| ty.holds(&|part| *part == Ty::REFUSED)) {
+            return echo();
         }
         let owner = self.types[0].1.clone();
         let mut constants = Vec::new();
@@ -190,6 +207,7 @@ impl<'a> Instance<'a> {
         let lower = || {
             let (params, result) = file.signature(&self.model.sig, &scope)?;
             let mut body = Body::new(file, self.id, Mode::Model, scope, result.clone());
+            body.is_run = self.is_run;
             body.take(&params);
             for (kind, written) in self.conditions {
                 let clause = body.clause(written, kind, self.span);
@@ -197,10 +215,18 @@ impl<'a> Instance<'a> {
             }
             let block = body.block(&self.model.block.stmts)?;
             body.function.body = body.coerce(block, &result, self.span)?;
-            body.finish()
+            let may_overflow = body.may_overflow;
+            if may_overflow {
+                // A claim holds only where it is defined, and this one is defined where the body is.
+                let (claim, check) = (body.function.claims.len(), body.check(ObligationKind::Overflow, self.span));
+                body.function.claims.push(Expr::block([body.function.body.clone()], Expr::truth(true)));
+                body.function.requires.push(Clause { claim, check });
+            }
+            body.finish().map(|()| may_overflow)
         };
         lower().map_err(|_| Refusal {
             span: self.span,
+            others: Vec::new(),
             message: match owner {
                 Ty::Math => format!(
                     "`{name}` needs a machine integer, and arithmetic in a contract has no bounds; cast its receiver"

@@ -9,6 +9,7 @@ use super::{
     body::{Body, Enclosing, Mode},
     contract::{span_of_all, terms},
     name_of,
+    recover::refused,
 };
 use crate::{
     ObligationKind,
@@ -40,6 +41,11 @@ fn chain(mut written: &Written) -> (&Written, Vec<(String, &syn::ExprMethodCall)
         written = &call.receiver;
     }
     (bare(written), calls)
+}
+
+/// `'r#outer` and `'outer` are one label.
+fn label_name(label: &syn::Lifetime) -> String {
+    name_of(&label.ident)
 }
 
 /// The name that a `for` loop's pattern gives its counter.
@@ -79,11 +85,12 @@ impl Body<'_, '_> {
         let id = self.function.loops.len();
         self.function.loops.push(Loop::default());
         let header = Span { start: label.as_ref().map_or(keyword, Span::of).start, end: header_end.end };
-        let label = label.as_ref().map(|label| label.name.to_string()).unwrap_or_default();
+        let spelled = label.as_ref().map(|label| label.name.to_string()).unwrap_or_default();
+        let label = label.as_ref().map(|label| label_name(&label.name)).unwrap_or_default();
         let hook = LoopHook {
             id,
             header,
-            label: label.clone(),
+            label: spelled,
             is_outermost: self.enclosing.is_empty(),
             form,
             body: Span::of(block),
@@ -96,7 +103,14 @@ impl Body<'_, '_> {
         let mut iteration = None;
         if let Written::ForLoop(it) = written {
             let counter = self.temporary(Ty::Math);
-            let found = self.iteration(&it.expr, self.read(counter), &mut steps)?;
+            let found = self.recovering(|body| body.iteration(&it.expr, body.read(counter), &mut steps))?;
+            let found = found.unwrap_or_else(|| Iteration {
+                start: refused(),
+                end: refused(),
+                step: 1.into(),
+                item: refused(),
+                access: Access::Owned,
+            });
             steps.push(self.count(&found, counter, &mut looped));
             iteration = Some(found);
         }
@@ -274,7 +288,7 @@ impl Body<'_, '_> {
     }
 
     pub fn target(&self, label: Option<&syn::Lifetime>, span: Span) -> Result<&Enclosing> {
-        let found = self.enclosing.iter().rfind(|looped| label.is_none_or(|label| label.to_string() == looped.label));
+        let found = self.enclosing.iter().rfind(|looped| label.is_none_or(|label| label_name(label) == looped.label));
         found.map_or_else(|| refuse(span, "there is no loop here to leave"), Ok)
     }
 

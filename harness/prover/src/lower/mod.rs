@@ -14,6 +14,8 @@ mod loops;
 mod names;
 mod operator;
 mod pattern;
+mod record;
+mod recover;
 mod screen;
 mod types;
 
@@ -30,22 +32,26 @@ use crate::{
 type Result<T> = std::result::Result<T, Refusal>;
 
 pub(crate) fn lower(source: &Source) -> Result<Program> {
-    let file = screen::parse(&source.text)?;
+    let (file, refusals) = screen::parse(&source.text)?;
     let library: syn::File = syn::parse_str(library::MODELS).expect("the models are Rust");
-    let mut lowerer = Lowerer::new(&library);
-    lowerer.declare(&file)?;
+    let mut lowerer = Lowerer { refusals, ..Lowerer::new(&library) };
+    lowerer.declare(&file);
     for id in 0..lowerer.signatures.len() {
-        lowerer.define(id, id)?;
+        let defined = lowerer.define(id, id);
+        lowerer.tolerate(defined);
     }
     while let Some((logic, id)) = lowerer.wanted.pop() {
-        lowerer.define(logic, id)?;
+        let defined = lowerer.define(logic, id);
+        lowerer.tolerate(defined);
     }
     for (id, signature) in lowerer.signatures.iter().enumerate() {
         if signature.is_logic && !lowerer.computed.contains_key(&id) {
-            lowerer.program.hooks.push(Hook { function: id, span: signature.whole, kind: HookKind::Erased });
+            let kind = HookKind::Stub(name_of(&signature.written.ident));
+            lowerer.program.hooks.push(Hook { function: id, span: signature.whole, kind });
         }
     }
-    graph::analyse(&mut lowerer.program)?;
+    lowerer.refusals.extend(graph::analyse(&mut lowerer.program));
+    lowerer.verdict()?;
     Ok(lowerer.program)
 }
 
@@ -67,6 +73,7 @@ struct Lowerer<'a> {
     computed: HashMap<FunctionId, FunctionId>,
     /// Those of `computed` that have no body yet.
     wanted: Vec<(FunctionId, FunctionId)>,
+    refusals: Vec<Refusal>,
 }
 
 /// An item that is resolved on first use, since items may stand in any order.
@@ -123,6 +130,7 @@ impl<'a> Lowerer<'a> {
             imports: Vec::new(),
             computed: HashMap::default(),
             wanted: Vec::new(),
+            refusals: Vec::new(),
         }
     }
 

@@ -6,7 +6,7 @@ use super::{Result, body::Body, name_of};
 use crate::{
     ir::{Access, Expr, Kind},
     source::{Span, refuse},
-    ty::{IntTy, Length, Ty},
+    ty::{IntTy, Length, Style, Ty},
     value::Value,
 };
 
@@ -42,15 +42,27 @@ pub(super) fn member(member: &syn::Member) -> String {
     }
 }
 
+/// Rust looks a name up among the types where braces follow it, and among the values anywhere else.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Namespace {
+    Type,
+    Value,
+}
+
 /// A struct, or one variant of an enum.
 pub(super) struct Constructor {
     pub ty: Ty,
     /// `None` for a struct.
     pub tag: Option<usize>,
+    pub style: Style,
     pub fields: Vec<(String, Ty)>,
 }
 
 impl Constructor {
+    fn is_in(&self, namespace: Namespace) -> bool {
+        namespace == Namespace::Type || self.style != Style::Braced
+    }
+
     pub fn build(&self, fields: Vec<Expr>) -> Expr {
         let kind = match self.tag {
             Some(tag) => Kind::Variant(tag, fields),
@@ -104,12 +116,13 @@ impl Body<'_, '_> {
             _ => return self.unknown(path),
         };
         let mut unknown = || Arc::new(self.inference.unknown());
-        Ok(Some(match (&*name_of(&segment.ident), segment.arguments.is_none()) {
+        let owner = match (&*name_of(&segment.ident), segment.arguments.is_none()) {
             ("Option", true) => Ty::Option(unknown()),
             ("Result", true) => Ty::Result(unknown(), unknown()),
             ("Vec", true) => Ty::Seq(Length::Vec, unknown()),
             _ => self.file.type_named(segment, path.is_built_in, &self.scope)?,
-        }))
+        };
+        if owner == Ty::REFUSED { super::recover::echo() } else { Ok(Some(owner)) }
     }
 
     pub fn unknown<T>(&self, path: &Path) -> Result<T> {
@@ -130,10 +143,9 @@ impl Body<'_, '_> {
             return Ok(self.read(local));
         }
         let path = Path::of(written);
-        match self.constant(&path)? {
-            Some(value) => Ok(value),
-            None => self.unknown(&path),
-        }
+        let value = self.constant(&path)?.map_or_else(|| self.unknown(&path), Ok)?;
+        self.record_constant(path.span, &value);
+        Ok(value)
     }
 
     /// A constant, or a constructor that takes nothing.
@@ -143,7 +155,7 @@ impl Body<'_, '_> {
         if let (Some((_, value)), None, false) = (declared, &owner, path.is_built_in) {
             return Ok(Some(value.clone()));
         }
-        let constructor = self.constructor(path)?.filter(|constructor| constructor.fields.is_empty());
+        let constructor = self.constructor(path, Namespace::Value)?.filter(|found| found.style == Style::Unit);
         // A variant comes before an associated constant, and a constant before an import.
         if self.is_own(path) && (owner.is_none() || constructor.is_none()) {
             let key = owner.as_ref().map_or(name.clone(), |owner| self.file.member(owner, &name));
@@ -166,22 +178,46 @@ impl Body<'_, '_> {
         })
     }
 
-    pub fn constructor(&mut self, path: &Path) -> Result<Option<Constructor>> {
+    pub fn constructor(&mut self, path: &Path, namespace: Namespace) -> Result<Option<Constructor>> {
+        let found = match self.owner(path)? {
+            Some(owner) => self.variant_of(owner, &path.name()),
+            None => self.named_constructor(path, namespace)?,
+        };
+        // As in `Some::<u8>`, the enum's arguments may follow the variant.
+        let last = path.segments[path.segments.len() - 1];
+        if let Some(found) = found.as_ref().filter(|_| !last.arguments.is_none()) {
+            let owner = match found.ty {
+                Ty::Option(_) => "Option",
+                Ty::Result(..) => "Result",
+                _ => return self.unknown(path),
+            };
+            let segment = syn::PathSegment { ident: syn::Ident::new(owner, last.ident.span()), ..last.clone() };
+            let stated = self.file.type_named(&segment, true, &self.scope)?;
+            self.unify(&found.ty, &stated, path.span)?;
+        }
+        Ok(found.filter(|found| found.is_in(namespace)))
+    }
+
+    /// What a lone name builds. An item of the file comes first, then a variant that is imported by
+    /// name, then one that a glob imports, and last the prelude.
+    fn named_constructor(&mut self, path: &Path, namespace: Namespace) -> Result<Option<Constructor>> {
         let name = path.name();
-        if let Some(owner) = self.owner(path)? {
-            return Ok(self.variant_of(owner, &name));
-        }
-        if !path.segments[0].arguments.is_none() {
-            return self.unknown(path);
-        }
         if self.is_own(path) {
             if name == "Self" || self.file.types.contains_key(&name) {
                 let ty = self.file.type_named(path.segments[0], false, &self.scope)?;
-                // Only a struct's own name is a value; a pattern that names an alias binds a variable.
-                let is_named = name == "Self" || self.file.program.types.name(&ty) == name;
-                if let Some(constructor) = self.record_of(ty).filter(|found| is_named || !found.fields.is_empty()) {
-                    return Ok(Some(constructor));
+                if ty == Ty::REFUSED {
+                    return super::recover::echo();
                 }
+                // An alias is a type, and never a value.
+                let is_alias = name != "Self" && self.file.member(&ty, "") != format!("{name}::");
+                let found = self.file.program.types.fields(&ty).is_some().then(|| self.record_of(ty)).flatten();
+                if namespace == Namespace::Type || (!is_alias && found.as_ref().is_some_and(|it| it.is_in(namespace))) {
+                    return Ok(found);
+                }
+            }
+            let is_value = self.file.functions.contains_key(&name) || self.file.constants.contains_key(&name);
+            if namespace == Namespace::Value && is_value {
+                return Ok(None);
             }
             let mut imports = self.file.imports.clone();
             imports.sort_by_key(|(_, one)| one.is_none());
@@ -189,7 +225,7 @@ impl Body<'_, '_> {
                 let key =
                     if owner == "Ordering" && !self.file.types.contains_key(owner) { "std::Ordering" } else { owner };
                 let owner = self.file.named_type(key, path.span)?;
-                if let Some(constructor) = self.variant_of(owner, &name) {
+                if let Some(constructor) = self.variant_of(owner, &name).filter(|found| found.is_in(namespace)) {
                     return Ok(Some(constructor));
                 }
             }
@@ -208,11 +244,19 @@ impl Body<'_, '_> {
     }
 
     pub fn record_of(&self, ty: Ty) -> Option<Constructor> {
-        let fields = match &ty {
+        let fields: Vec<_> = match &ty {
             Ty::Tuple(parts) => parts.iter().enumerate().map(|(at, ty)| (at.to_string(), ty.clone())).collect(),
             _ => self.file.program.types.fields(&ty)?.to_vec(),
         };
-        Some(Constructor { ty, tag: None, fields })
+        Some(Constructor { style: self.style(&ty, 0, &fields), ty, tag: None, fields })
+    }
+
+    fn style(&self, ty: &Ty, tag: usize, fields: &[(String, Ty)]) -> Style {
+        match ty {
+            Ty::Named(id) => self.file.program.types.0[*id].variants[tag].style,
+            _ if fields.is_empty() => Style::Unit,
+            _ => Style::Tuple,
+        }
     }
 
     pub fn variant_of(&self, ty: Ty, name: &str) -> Option<Constructor> {
@@ -228,6 +272,6 @@ impl Body<'_, '_> {
             }
             _ => return None,
         };
-        Some(Constructor { ty, tag: Some(tag), fields })
+        Some(Constructor { style: self.style(&ty, tag, &fields), ty, tag: Some(tag), fields })
     }
 }

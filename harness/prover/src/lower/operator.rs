@@ -5,11 +5,13 @@ use syn::{BinOp, Expr as Written};
 use super::{
     Result, bare,
     body::{Body, Mode},
+    name_of,
 };
 use crate::{
     ObligationKind,
     hook::HookKind,
-    ir::{Expr, Kind, Operator, Role},
+    ir::{Expr, Kind, Operator, Passing, Role},
+    reading::Read,
     source::{Span, outside, refuse},
     ty::{IntTy, Ty},
     value::Value,
@@ -42,12 +44,11 @@ fn model_of(operator: &BinOp) -> Option<(&'static str, bool)> {
     })
 }
 
-/// Whether Rust gives this operand of a cast the type that it is cast to.
-fn is_literal(written: &Written) -> bool {
+/// The part of a cast's operand that Rust tries to give the type that it is cast to.
+fn signless(written: &Written) -> &Written {
     match bare(written) {
-        Written::Lit(_) => true,
-        Written::Unary(unary) => !matches!(unary.op, syn::UnOp::Deref(_)) && is_literal(&unary.expr),
-        _ => false,
+        Written::Unary(unary) if !matches!(unary.op, syn::UnOp::Deref(_)) => signless(&unary.expr),
+        other => other,
     }
 }
 
@@ -112,14 +113,68 @@ impl Body<'_, '_> {
             Some((name, false)) => self.operation(name, left, right, span),
             Some((name, true)) => {
                 self.writable(&left, Span::of(&written.left))?;
-                // On integers and booleans, Rust evaluates the right side first.
                 let mut steps = Vec::new();
+                let is_place_first = self.is_place_first(&left, &right, &written.right);
+                if is_place_first {
+                    self.settle(&mut left, &mut steps);
+                    steps.push(left.clone());
+                }
                 let right = self.hold(right, &mut steps);
-                self.settle(&mut left, &mut steps);
+                if !is_place_first {
+                    self.settle(&mut left, &mut steps);
+                }
                 let value = self.operation(name, left.clone(), right, span)?;
                 self.unify(&value.ty, &left.ty, span)?;
                 Ok(Expr::block(steps, left.store(value, Some(span))))
             }
+        }
+    }
+
+    /// Whether `place += value` finds its place before its value. Rust does so unless both are plain
+    /// integers or booleans, so where the order shows, the compiler confirms which of the two it is.
+    fn is_place_first(&mut self, place: &Expr, value: &Expr, written: &Written) -> bool {
+        let (mut has_index, mut has_effect) = (false, false);
+        place.walk(&self.function.loops, &mut |part| has_index |= matches!(part.kind, Kind::Index(..)));
+        value.walk(&self.function.loops, &mut |part| {
+            has_effect |= match &part.kind {
+                Kind::Assign(_, written) => written.is_some(),
+                Kind::Call(call) => match self.file.signatures.get(call.callee) {
+                    Some(callee) => callee.params.iter().any(|param| param.passing == Passing::Mutable),
+                    None => self.instances.iter().any(|instance| instance.id == call.callee && instance.changes),
+                },
+                other => matches!(other, Kind::Return(_) | Kind::Break(_) | Kind::Continue(_)),
+            }
+        });
+        if !(has_index && has_effect) {
+            return false;
+        }
+        if !self.inference.is_integer(&place.ty) && self.head(place) != Ty::Bool {
+            return true;
+        }
+        let is_reference = self.gives_reference(written);
+        self.record_reading(Span::of(written), Read::Addend(is_reference));
+        is_reference
+    }
+
+    /// Whether an expression plainly gives a reference. Where this is wrong, the compiler says so.
+    fn gives_reference(&self, written: &Written) -> bool {
+        let returns_one = |name: &syn::Ident| {
+            self.file.signatures.iter().any(|callee| {
+                name_of(&callee.written.ident) == name_of(name)
+                    && matches!(&callee.written.output, syn::ReturnType::Type(_, ty) if matches!(**ty, syn::Type::Reference(_)))
+            })
+        };
+        let ends_in_one = |block: &syn::Block| matches!(block.stmts.last(), Some(syn::Stmt::Expr(last, None)) if self.gives_reference(last));
+        match bare(written) {
+            Written::Reference(_) => true,
+            Written::Block(block) => ends_in_one(&block.block),
+            Written::If(choice) => ends_in_one(&choice.then_branch),
+            Written::Match(choice) => choice.arms.iter().any(|arm| self.gives_reference(&arm.body)),
+            Written::MethodCall(call) => returns_one(&call.method),
+            Written::Call(call) => {
+                matches!(bare(&call.func), Written::Path(it) if it.path.segments.last().is_some_and(|last| returns_one(&last.ident)))
+            }
+            _ => false,
         }
     }
 
@@ -187,11 +242,13 @@ impl Body<'_, '_> {
         let Ty::Int(int) = target else {
             return outside(span, "a cast to anything but an integer");
         };
-        if let Written::Block(_) = bare(&written.expr) {
+        if let Written::Block(_) = signless(&written.expr) {
             return refuse(span, "a cast of a block is not modelled; give the block a name with `let`");
         }
-        let operand = self.expr(&written.expr)?;
-        if is_literal(&written.expr) && matches!(self.head(&operand), Ty::Unknown(_)) {
+        let is_literal = matches!(signless(&written.expr), Written::Lit(_));
+        let operand =
+            if is_literal { self.untyped(|body| body.expr(&written.expr))? } else { self.expr(&written.expr)? };
+        if is_literal && matches!(self.head(&operand), Ty::Unknown(_)) {
             let ty = if int == IntTy::CHAR { Ty::Int(IntTy::U8) } else { target.clone() };
             self.unify(&operand.ty, &ty, span)?;
         }

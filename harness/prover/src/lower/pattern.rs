@@ -8,10 +8,11 @@ use super::{
     Result,
     body::Body,
     name_of,
-    names::{Constructor, Path},
+    names::{Constructor, Namespace, Path},
 };
 use crate::{
     ir::{Access, Expr, Kind, Local, Operator},
+    reading::Read,
     source::{Span, outside, refuse},
     ty::{Length, Ty},
 };
@@ -44,7 +45,15 @@ impl Body<'_, '_> {
     pub fn pattern(&mut self, written: &Pat, subject: Expr, access: Access) -> Result<Matched> {
         let mut binder =
             Binder { access, first: self.variables.len(), bindings: Vec::new(), binds_in_alternatives: false };
-        let test = self.test(written, subject, &mut binder)?;
+        let is_refused = self.head(&subject) == Ty::REFUSED;
+        let test = self.recovering(|body| {
+            body.has_refused_operand = is_refused;
+            body.untyped(|body| body.test(written, subject, &mut binder))
+        })?;
+        let test = test.unwrap_or_else(|| {
+            self.declare_refused(quote::ToTokens::to_token_stream(written));
+            Expr::truth(true)
+        });
         Ok(Matched { test, bindings: binder.bindings, binds_in_alternatives: binder.binds_in_alternatives })
     }
 
@@ -67,6 +76,7 @@ impl Body<'_, '_> {
             Pat::Path(path) if path.qself.is_none() => {
                 let path = Path::of(&path.path);
                 let value = self.constant(&path)?.map_or_else(|| self.unknown(&path), Ok)?;
+                self.record_constant(path.span, &value);
                 self.is_value(subject, value, span)
             }
             Pat::Range(range) => self.is_within(subject, range),
@@ -82,11 +92,14 @@ impl Body<'_, '_> {
                 }
             }
             Pat::TupleStruct(parts) if parts.qself.is_none() => {
-                let constructor = self.taken_apart(&parts.path, &subject)?;
+                let constructor = self.taken_apart(&parts.path, Namespace::Value, &subject)?;
                 self.positional(&constructor, parts.elems.iter().collect(), subject, binder, span)
             }
             Pat::Struct(parts) if parts.qself.is_none() => {
-                let constructor = self.taken_apart(&parts.path, &subject)?;
+                let constructor = self.taken_apart(&parts.path, Namespace::Type, &subject)?;
+                for field in parts.fields.iter().filter(|field| field.colon_token.is_none()) {
+                    self.record_reading(Span::of(&field.pat), Read::Shorthand(super::names::member(&field.member)));
+                }
                 let fields = parts.fields.iter().map(|field| Ok((constructor.position(&field.member)?, &*field.pat)));
                 self.fields(&constructor, fields.collect::<Result<_>>()?, subject, binder)
             }
@@ -124,7 +137,12 @@ impl Body<'_, '_> {
             return outside(Span::of(written), "`ref mut`");
         }
         if let Some(value) = self.constant(&Path::of(&written.ident.clone().into()))? {
+            self.record_reading(span, Read::NoBinding);
+            self.record_constant(span, &value);
             return self.is_value(subject, value, span);
+        }
+        if written.subpat.is_none() {
+            self.record_reading(span, Read::Binding);
         }
         // Each alternative binds the same variable.
         let earlier = self.variables[binder.first..].iter().find(|(known, _)| *known == name);
@@ -160,9 +178,9 @@ impl Body<'_, '_> {
         Ok(any)
     }
 
-    fn taken_apart(&mut self, path: &syn::Path, subject: &Expr) -> Result<Constructor> {
+    fn taken_apart(&mut self, path: &syn::Path, namespace: Namespace, subject: &Expr) -> Result<Constructor> {
         let path = Path::of(path);
-        let constructor = self.constructor(&path)?.map_or_else(|| self.unknown(&path), Ok)?;
+        let constructor = self.constructor(&path, namespace)?.map_or_else(|| self.unknown(&path), Ok)?;
         self.unify(&constructor.ty, &subject.ty, path.span)?;
         Ok(constructor)
     }

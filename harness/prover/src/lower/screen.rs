@@ -1,11 +1,11 @@
 //! Parsing, and the refusals that need no names or types: attributes that change what is compiled,
 //! and nesting without end.
 
-use proc_macro2::{Delimiter, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
 use quote::ToTokens;
 
 use super::Result;
-use crate::source::{Span, outside, refuse};
+use crate::source::{Refusal, Span, outside, refuse};
 
 const DEEPEST: usize = 100;
 
@@ -27,16 +27,22 @@ const HARMLESS: [&str; 14] = [
     "derive",
 ];
 
-/// The file without its `#[cfg(test)]` modules, which no build of a twin holds.
-pub(super) fn parse(text: &str) -> Result<syn::File> {
+/// The macros that are modelled, and a few that only make text. Any other could bring in code that the
+/// prover does not see, even from where nothing is evaluated, as `include!` can.
+const MACROS: &str = "assert assert_eq assert_ne debug_assert debug_assert_eq debug_assert_ne panic unreachable \
+    unimplemented todo matches vec invariant variant concat stringify format";
+
+/// The file without its `#[cfg(test)]` modules, which no build of a twin holds, and what is refused in it.
+pub(super) fn parse(text: &str) -> Result<(syn::File, Vec<Refusal>)> {
     let tokens: TokenStream = text.parse().or_else(|error: proc_macro2::LexError| {
         refuse(error.span().into(), "this is not Rust; look for a bracket, a quote or a comment that is not closed")
     })?;
     check_depth(tokens.clone(), 0)?;
     let mut file: syn::File = syn::parse2(tokens)?;
     file.items.retain(|item| !is_for_tests(item));
-    check_tokens(file.to_token_stream(), true)?;
-    Ok(file)
+    let mut refusals = Vec::new();
+    check_tokens(file.to_token_stream(), true, &mut refusals);
+    Ok((file, refusals))
 }
 
 fn is_for_tests(item: &syn::Item) -> bool {
@@ -60,36 +66,47 @@ fn check_depth(tokens: TokenStream, depth: usize) -> Result<()> {
     })
 }
 
-fn check_tokens(tokens: TokenStream, is_outermost: bool) -> Result<()> {
+fn check_tokens(tokens: TokenStream, is_outermost: bool, refusals: &mut Vec<Refusal>) {
+    let tokens: Vec<_> = tokens.into_iter().collect();
     let mut after_hash = false;
-    for token in tokens {
-        match &token {
+    for (at, token) in tokens.iter().enumerate() {
+        match token {
             TokenTree::Group(group) if after_hash && group.delimiter() == Delimiter::Bracket => {
-                let name = group.stream().into_iter().next().map(|name| name.to_string());
-                let name = name.unwrap_or_default();
-                if !HARMLESS.contains(&&*name) && !super::contract::ATTRIBUTES.contains(&&*name) {
-                    return outside(Span::of(group), &format!("the attribute `{name}`"));
-                }
+                refusals.extend(check_attribute(group).err());
             }
-            TokenTree::Group(group) => check_tokens(group.stream(), false)?,
-            // Wherever it hides, an `impl` holds for the whole file, and could give `==` a meaning.
-            TokenTree::Ident(name) if name == "impl" && !is_outermost => {
-                return outside(Span::of(name), "`impl` inside brackets");
-            }
-            // Rust takes some different spellings of such names for one name.
-            TokenTree::Ident(name) if !name.to_string().is_ascii() => {
-                return outside(Span::of(name), "a name that is not ASCII");
-            }
-            TokenTree::Ident(name) if name == "unsafe" => {
-                return outside(Span::of(name), "`unsafe`");
-            }
-            TokenTree::Ident(name) if name.to_string().contains("__yang") => {
-                return refuse(Span::of(name), "yang keeps names with `__yang` for itself; rename this");
-            }
+            TokenTree::Group(group) => check_tokens(group.stream(), false, refusals),
+            TokenTree::Ident(name) => refusals.extend(check_name(name, &tokens[at + 1..], is_outermost).err()),
             _ => {}
         }
-        after_hash =
-            matches!(&token, TokenTree::Punct(mark) if mark.as_char() == '#' || (after_hash && mark.as_char() == '!'));
+        after_hash = is_mark(token, '#') || (after_hash && is_mark(token, '!'));
     }
-    Ok(())
+}
+
+fn is_mark(token: &TokenTree, wanted: char) -> bool {
+    matches!(token, TokenTree::Punct(mark) if mark.as_char() == wanted)
+}
+
+fn check_attribute(attribute: &Group) -> Result<()> {
+    let name = attribute.stream().into_iter().next().map(|name| name.to_string()).unwrap_or_default();
+    if HARMLESS.contains(&&*name) || super::contract::ATTRIBUTES.contains(&&*name) {
+        return Ok(());
+    }
+    outside(Span::of(attribute), &format!("the attribute `{name}`"))
+}
+
+fn check_name(ident: &Ident, following: &[TokenTree], is_outermost: bool) -> Result<()> {
+    let (name, span) = (ident.to_string(), Span::of(ident));
+    // A keyword is no name, so `if !(..)` is no macro.
+    let is_macro = matches!(following, [bang, TokenTree::Group(_), ..] if is_mark(bang, '!'))
+        && syn::parse2::<Ident>(ident.to_token_stream()).is_ok();
+    match &*name {
+        // Wherever it hides, an `impl` holds for the whole file, and could give `==` a meaning.
+        "impl" if !is_outermost => outside(span, "`impl` inside brackets"),
+        "unsafe" => outside(span, "`unsafe`"),
+        // Rust takes some different spellings of such names for one name.
+        _ if !name.is_ascii() => outside(span, "a name that is not ASCII"),
+        _ if name.contains("__yang") => refuse(span, "yang keeps names with `__yang` for itself; rename this"),
+        _ if is_macro && !MACROS.split_whitespace().any(|known| known == name) => outside(span, "this macro"),
+        _ => Ok(()),
+    }
 }

@@ -11,12 +11,13 @@ use super::{
     body::{Body, Mode},
     name_of,
     names::Path,
+    recover::echo,
 };
 use crate::{
     concrete::Machine,
     ir::{Expr, Kind},
     source::{Span, outside, refuse},
-    ty::{Declared, IntTy, Length, Picture, Ty, Variant},
+    ty::{Declared, IntTy, Length, Picture, Style, Ty, Variant},
 };
 
 const LONGEST_ARRAY: usize = 100_000;
@@ -42,6 +43,11 @@ impl Scope {
 
 impl Lowerer<'_> {
     pub(super) fn ty(&mut self, written: &syn::Type, scope: &Scope) -> Result<Ty> {
+        let ty = self.any_type(written, scope);
+        if scope.is_library { ty } else { Ok(self.tolerate(ty).unwrap_or(Ty::REFUSED)) }
+    }
+
+    fn any_type(&mut self, written: &syn::Type, scope: &Scope) -> Result<Ty> {
         let span = Span::of(written);
         match written {
             syn::Type::Paren(inner) => self.ty(&inner.elem, scope),
@@ -90,7 +96,6 @@ impl Lowerer<'_> {
             }
             _ => Vec::new(),
         };
-        self.program.uses_decimals |= matches!(&*name, "Signed" | "Unsigned" | "Decimal" | "Exact" | "SizeError");
         Ok(match (&*name, &args[..]) {
             ("bool", []) => Ty::Bool,
             ("str", []) => Ty::text(),
@@ -163,7 +168,14 @@ impl Lowerer<'_> {
             }
         };
         self.types.insert(key.into(), Lazy::Resolving);
-        let ty = match item {
+        let ty = self.declaration(key, item);
+        let ty = self.tolerate(ty).unwrap_or(Ty::REFUSED);
+        self.types.insert(key.into(), Lazy::Resolved(ty.clone()));
+        Ok(ty)
+    }
+
+    fn declaration(&mut self, key: &str, item: &syn::Item) -> Result<Ty> {
+        Ok(match item {
             syn::Item::Type(alias) => {
                 super::items::refuse_generics(&alias.generics)?;
                 self.ty(&alias.ty, &Scope::default())?
@@ -177,9 +189,7 @@ impl Lowerer<'_> {
                 self.declared(key, &item.attrs, &item.generics, variants, true)?
             }
             _ => unreachable!("only types are kept among the types"),
-        };
-        self.types.insert(key.into(), Lazy::Resolved(ty.clone()));
-        Ok(ty)
+        })
     }
 
     fn variants(&mut self, item: &syn::ItemEnum) -> Result<Vec<Variant>> {
@@ -203,6 +213,11 @@ impl Lowerer<'_> {
     }
 
     fn variant(&mut self, name: &syn::Ident, fields: &syn::Fields, discriminant: BigInt) -> Result<Variant> {
+        let style = match fields {
+            syn::Fields::Unit => Style::Unit,
+            syn::Fields::Unnamed(_) => Style::Tuple,
+            syn::Fields::Named(_) => Style::Braced,
+        };
         let fields = fields.iter().enumerate().map(|(index, field)| {
             let name = field.ident.as_ref().map_or(index.to_string(), name_of);
             let ty = self.ty(&field.ty, &Scope::default())?;
@@ -211,7 +226,7 @@ impl Lowerer<'_> {
             }
             Ok((name, ty))
         });
-        Ok(Variant { name: name_of(name), discriminant, fields: fields.collect::<Result<_>>()? })
+        Ok(Variant { name: name_of(name), discriminant, style, fields: fields.collect::<Result<_>>()? })
     }
 
     fn declared(
@@ -229,7 +244,7 @@ impl Lowerer<'_> {
         for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("derive")) {
             for name in names_in(attribute)? {
                 if !DERIVES.contains(&&*name_of(&name)) {
-                    return outside(Span::of(&name), &format!("deriving `{name}`"));
+                    self.tolerate::<()>(outside(Span::of(&name), &format!("deriving `{name}`")));
                 }
                 is_copy |= name == "Copy";
             }
@@ -254,15 +269,20 @@ impl Lowerer<'_> {
 
     pub(super) fn typed_constant(&mut self, ty: &syn::Type, value: &syn::Expr, scope: &Scope) -> Result<Expr> {
         let ty = self.ty(ty, scope)?;
-        Ok(Expr::new(Kind::Literal(self.evaluate(value, ty.clone(), scope)?), ty))
+        let value = self.evaluate(value, ty.clone(), scope);
+        Ok(self.tolerate(value).map_or_else(super::recover::refused, |value| Expr::new(Kind::Literal(value), ty)))
     }
 
     /// The value that the compiler gives a constant expression.
     pub(super) fn evaluate(&mut self, written: &syn::Expr, ty: Ty, scope: &Scope) -> Result<crate::value::Value> {
-        let id = self.reserve();
+        let (id, refused) = (self.reserve(), self.refusals.len());
         let mut body = Body::new(self, id, Mode::Constant, scope.clone(), ty.clone());
         body.function.body = body.coerced(written, &ty)?;
+        let is_whole = !body.has_refused_part && !ty.holds(&|part| *part == Ty::REFUSED);
         body.finish()?;
+        if !is_whole || self.refusals.len() > refused {
+            return echo();
+        }
         Machine::new(&self.program).call(id, &mut []).or_else(|_| {
             refuse(
                 Span::of(written),

@@ -2,7 +2,7 @@
 
 use super::{
     Claim, judge,
-    native::{Function, sample},
+    native::{Function, Module, sample},
 };
 
 /// A result type, and operations that give it. `T` is each of `i8` and `u8`.
@@ -35,7 +35,10 @@ const SIGNED: &[(&str, &str)] = &[
         "Option<i128>",
         "FROM(Signed::<2, 2>::exact(X / b)); FROM(Unsigned::<3, 0>::rounded(X * b - X)); FROM(Signed::<3, 1>::exact(-X + b))",
     ),
-    ("bool", "X / 3 < b; X == b"),
+    (
+        "bool",
+        "X / 3 < b; X == b; X / 12 + X / 18 > b; a.cmp(&b).is_lt(); a.cmp(&b).is_le(); a.cmp(&b).is_ne(); a.cmp(&b).is_ge()",
+    ),
 ];
 const UNSIGNED: &[(&str, &str)] = &[
     ("T", "a.div_ceil(b); a.to_ascii_uppercase(); a.to_ascii_lowercase()"),
@@ -60,7 +63,9 @@ fn each_model_of_the_library_is_the_library() {
             }));
         }
     }
-    let samples = sample(&functions, &[-128, -5, -1, 0, 1, 2, 7, 13, 70, 127, 255]);
+    let modules = [Module { items: String::new(), functions }];
+    let functions = &modules[0].functions;
+    let samples = sample(&modules, &[-128, -5, -1, 0, 1, 2, 7, 13, 70, 127, 255]);
     let mut claims = Vec::new();
     for (at, (Function { signature, body }, samples)) in functions.iter().zip(&samples).enumerate() {
         let rows = samples.iter().filter_map(|(a, b, result)| Some(format!("f{at}({a}, {b}) == {}", result.as_ref()?)));

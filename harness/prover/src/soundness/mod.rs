@@ -1,6 +1,8 @@
 //! Tests that nothing false is proved. They take the solver's word alone, since the search for
 //! failing inputs could hide a false proof by correcting it.
 
+mod checks;
+mod generator;
 mod library;
 mod mutants;
 mod native;
@@ -9,7 +11,8 @@ mod random;
 use std::time::Duration;
 
 use crate::{
-    ir::{Function, FunctionId, Program, Role},
+    ObligationKind,
+    ir::{FunctionId, Program},
     lower::lower,
     prove::{attempts, glance},
     solver::Solver,
@@ -17,10 +20,13 @@ use crate::{
     symbolic::Conditions,
 };
 
-/// Those of the `wanted` functions that have an obligation which the solver does not prove.
-fn in_doubt(program: &Program, wanted: impl Fn(&Function) -> bool) -> Vec<FunctionId> {
-    let own = program.functions.iter().filter(|function| function.role != Role::Model && wanted(function));
-    let conditions: Vec<_> = own.map(|function| Conditions::of(program, function).unwrap()).collect();
+/// Those of `functions` that have an obligation of a `wanted` kind which the solver does not prove.
+fn in_doubt(program: &Program, functions: &[FunctionId], wanted: impl Fn(ObligationKind) -> bool) -> Vec<FunctionId> {
+    let mut conditions: Vec<_> =
+        functions.iter().map(|&id| Conditions::of(program, &program.functions[id]).unwrap()).collect();
+    for conditions in &mut conditions {
+        conditions.goals.retain(|(check, _)| wanted(program.checks[*check].kind));
+    }
     let (mut attempts, z3) = (attempts(&conditions), Solver::z3().unwrap());
     for round in 0..2 {
         glance(&mut attempts, round, &z3, Duration::from_millis(250)).unwrap();
@@ -50,7 +56,7 @@ fn judge(claims: &[Claim], helpers: &str) -> Vec<String> {
     let source = Source::new("claims.rs", &(lines.concat() + helpers));
     let judged = crate::with_stack(crate::DEEP_STACK, || {
         let program = lower(&source).map_err(|refusal| source.error(refusal)).unwrap();
-        in_doubt(&program, |function| function.name.starts_with("claim"))
+        in_doubt(&program, &Vec::from_iter(0..claims.len()), |_| true)
     });
     let (in_doubt, mut unproved) = (judged.unwrap(), Vec::new());
     for (id, (claim, line)) in claims.iter().zip(lines).enumerate() {

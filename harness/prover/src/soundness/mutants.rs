@@ -7,9 +7,9 @@ use rayon::prelude::*;
 
 use super::in_doubt;
 use crate::{
-    build::{self, Build, Ended, Executable, Replay},
+    build::{Build, Ended, Executable, Replay},
     concrete::{Activation, Inputs, Machine},
-    ir::Program,
+    ir::{Program, Role},
     lower::lower,
     source::Source,
 };
@@ -55,6 +55,11 @@ fn mutants(text: &str) -> Vec<String> {
     CHANGES.iter().flat_map(changed).collect()
 }
 
+fn is_proved(program: &Program) -> bool {
+    let own: Vec<_> = (0..program.functions.len()).filter(|&id| program.functions[id].role != Role::Model).collect();
+    in_doubt(program, &own, |_| true).is_empty()
+}
+
 /// The number of calls that were made, all of which kept every contract.
 fn run_checked(source: &Source, program: &Program) -> usize {
     let mut calls = Vec::new();
@@ -86,9 +91,8 @@ fn a_mutant_that_proves_meets_its_contract() {
     let mutants: Vec<_> = files.flat_map(|file| mutants(&fs::read_to_string(file).unwrap())).collect();
     let calls = mutants.par_iter().map(|text| {
         let source = Source::new("mutant.rs", text);
-        let program = lower(&source)
-            .ok()
-            .filter(|program| in_doubt(program, |_| true).is_empty() && build::check(&source, program).is_ok());
+        let program =
+            lower(&source).ok().filter(|program| is_proved(program) && Executable::confirmed(&source, program).is_ok());
         program.map_or(0, |program| run_checked(&source, &program))
     });
     let survivors = calls.filter(|calls| *calls > 0).count();

@@ -9,6 +9,12 @@ pub struct Function {
     pub body: String,
 }
 
+/// Functions, and the items that they use.
+pub struct Module {
+    pub items: String,
+    pub functions: Vec<Function>,
+}
+
 /// The arguments, and the result as Rust would write it. `None` is a panic.
 pub type Sample = (i32, i32, Option<String>);
 
@@ -25,17 +31,21 @@ fn sample<A: TryFrom<i32>, B: TryFrom<i32>, R: std::fmt::Debug>(f: fn(A, B) -> R
 "#;
 
 /// Each function on every pair of `points` that its types can hold.
-pub fn sample(functions: &[Function], points: &[i32]) -> Vec<Vec<Sample>> {
-    let mut text = format!(
-        "mod decimal {{ {} }}\nuse decimal::*;\nconst POINTS: &[i32] = &{points:?};{MAIN}",
-        yang_twin::DECIMAL_SOURCE
-    );
-    text += "macro_rules! invariant { ($($t:tt)*) => {} }\nfn main() { std::panic::set_hook(Box::new(|_| {}));\n";
-    for Function { signature, body } in functions {
-        text += &format!("{{ fn f{signature} {{ {body} }} sample(f); }}\n");
+pub fn sample(modules: &[Module], points: &[i32]) -> Vec<Vec<Sample>> {
+    let mut text =
+        format!("mod decimal {{ {} }}\nconst POINTS: &[i32] = &{points:?};{MAIN}", yang_twin::DECIMAL_SOURCE);
+    text += "macro_rules! invariant { ($($t:tt)*) => {} }\nmacro_rules! variant { ($($t:tt)*) => {} }\n";
+    let mut main = String::from("fn main() { std::panic::set_hook(Box::new(|_| {}));\n");
+    for (module, Module { items, functions }) in modules.iter().enumerate() {
+        text += &format!("mod m{module} {{ use crate::decimal::*; {items}\n");
+        for (at, Function { signature, body }) in functions.iter().enumerate() {
+            text += &format!("pub fn f{at}{signature} {{ {body} }}\n");
+            main += &format!("sample(m{module}::f{at});\n");
+        }
+        text += "}\n";
     }
     let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("native.rs"), text + "}").unwrap();
+    fs::write(folder.path().join("native.rs"), text + &main + "}").unwrap();
     let built = Command::new("rustc")
         .args(["--edition=2024", "--cap-lints=allow", "native.rs"])
         .current_dir(&folder)
@@ -52,6 +62,6 @@ pub fn sample(functions: &[Function], points: &[i32]) -> Vec<Vec<Sample>> {
         )
     };
     let samples: Vec<_> = printed.lines().map(|line| line.split_terminator(';').map(read).collect()).collect();
-    assert_eq!(samples.len(), functions.len());
+    assert_eq!(samples.len(), modules.iter().map(|module| module.functions.len()).sum::<usize>());
     samples
 }

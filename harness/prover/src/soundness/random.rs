@@ -1,128 +1,140 @@
-//! Seeded random programs never prove a claim that running them disproves. `YANG_SEED` picks others.
+//! Seeded random programs never prove a claim that running them disproves. `YANG_PROGRAMS` says how many
+//! to try, and `YANG_SEED` gives the seed of the first file of them.
 
 use fastrand::Rng;
+use rayon::prelude::*;
 
 use super::{
-    Claim, judge,
-    native::{Function, Sample, sample},
+    generator::{Generated, Generator, SIGNATURE},
+    in_doubt,
+    native::{Function, Module, Sample, sample},
+};
+use crate::{
+    DEEP_STACK, ObligationKind,
+    build::Executable,
+    ir::Program,
+    lower::lower,
+    source::{Refusal, Source},
+    with_stack,
 };
 
-/// Writes functions over `a`, `b`, the variables `x` and `y`, and an array `t`.
-struct Generator(Rng);
+/// The programs that share one seed and one set of items, and the files in one call of the compiler.
+const PER_FILE: usize = 50;
+const FILES_PER_BUILD: usize = 10;
+const POINTS: &[i32] = &[-7, 0, 2, 13, 127];
 
-impl Generator {
-    fn pick<'c>(&mut self, choices: &[&'c str]) -> &'c str {
-        choices[self.0.usize(..choices.len())]
+/// The programs of one seed.
+struct File {
+    seed: u64,
+    items: String,
+    programs: Vec<Generated>,
+}
+
+#[derive(Debug, Default)]
+struct Tally {
+    refused: usize,
+    judged: usize,
+    false_proofs: Vec<String>,
+}
+
+impl File {
+    fn new(seed: u64) -> Self {
+        let mut generator = Generator(Rng::with_seed(seed));
+        Self { seed, items: generator.items(), programs: (0..PER_FILE).map(|at| generator.program(at)).collect() }
     }
 
-    /// One of the templates, with a number for each `N`, a condition for `C`, a statement for `S`, a
-    /// constant for `K` and a variable for `V`. `Z` spells `Some`.
-    fn fill(&mut self, templates: &[&str], depth: u32) -> String {
-        let template = self.pick(templates);
-        let part = |letter: char| match letter {
-            'N' => self.number(depth.saturating_sub(1)),
-            'C' => self.condition(depth.saturating_sub(1)),
-            'S' => self.statement(depth.saturating_sub(1)),
-            'K' => self.0.u8(1..20).to_string(),
-            'V' => self.pick(&["x", "y", "t[0]", "t[2]"]).into(),
-            'Z' => "Some".into(),
-            other => other.to_string(),
+    fn module(&self) -> Module {
+        let function = |program: &Generated| Function { signature: SIGNATURE.into(), body: program.body.clone() };
+        let own: String = self.programs.iter().map(|program| &*program.items).collect();
+        Module { items: own + &self.items, functions: self.programs.iter().map(function).collect() }
+    }
+
+    /// A line for each program, held to one input: there its result is, or is not, the one that was seen.
+    /// Where the program panics, any claim is false.
+    fn claims(&self, samples: &[Vec<Sample>], comparison: &str) -> Vec<String> {
+        let mut random = Rng::with_seed(self.seed);
+        let claims = self.programs.iter().zip(samples).enumerate().map(|(at, (Generated { items, body }, samples))| {
+            let (a, b, result) = &samples[random.usize(..samples.len())];
+            let ensures = result.as_ref().map_or("true".into(), |result| format!("result {comparison} {result}"));
+            format!(
+                "{items} #[requires(a == {a} && b == {b})] #[ensures({ensures})] fn claim{at}{SIGNATURE} {{ {body} }}\n"
+            )
+        });
+        claims.collect()
+    }
+
+    /// Lowers the claims, and takes out those that are refused.
+    fn lowered(&self, claims: &mut Vec<String>) -> (Source, Program) {
+        let source_of = |claims: &[String]| {
+            Source::new("claims.rs", &format!("{}use yang_twin::prelude::*; {}", claims.concat(), self.items))
         };
-        template.chars().map(part).collect()
+        let mut source = source_of(claims);
+        let program = lower(&source).or_else(|first| {
+            let line = |refusal: &Refusal| source.line(refusal.span.start) as usize - 1;
+            let refused: Vec<_> = first.others.iter().chain([&first]).map(line).collect();
+            *claims = (0..claims.len()).filter(|at| !refused.contains(at)).map(|at| claims[at].clone()).collect();
+            source = source_of(claims);
+            lower(&source)
+        });
+        let program = program.map_err(|refusal| source.error(refusal)).unwrap();
+        (source, program)
     }
 
-    fn number(&mut self, depth: u32) -> String {
-        let leaves = ["(a as i16)", "(b as i16)", "x", "y", "t[1]", "Ki16", "(-Ki16)", "t[(b % 3) as usize]"];
-        let nodes = [
-            "(N + N)",
-            "(N - N)",
-            "(N * K)",
-            "(N / K)",
-            "(N % K)",
-            "(N / -K)",
-            "(N / N)",
-            "(-N)",
-            "N.abs()",
-            "N.min(N)",
-            "N.max(N)",
-            "N.rem_euclid(K)",
-            "(N >> 2)",
-            "(N << (b % 3))",
-            "(N & K)",
-            "(N | -K)",
-            "(N ^ N)",
-            "2i16.pow(b as u32 % 9)",
-            "N.wrapping_mul(999)",
-            "N.checked_mul(K00).unwrap_or(N)",
-            "(if C { N } else { N })",
-            "(match N { 0 => N, n @ 1..=K => n, n if n < -K => N, _ => N })",
-            "({ let n = 90; (n * K) as i16 })",
-        ];
-        self.fill(if depth == 0 { &leaves } else { &nodes }, depth)
+    fn judge(&self, samples: &[Vec<Sample>]) -> Tally {
+        let mut claims = self.claims(samples, "!=");
+        let (source, program) = self.lowered(&mut claims);
+        if let Ok(dir) = std::env::var("DUMP") { for (at, claim) in self.claims(samples, "!=").iter().enumerate() { std::fs::write(format!("{dir}/{}_{at}.rs", self.seed), format!("{claim}use yang_twin::prelude::*; {}", self.items)).unwrap(); } } // TEMP
+        let shown = |line: u32| format!("seed {}: {}{}", self.seed, claims[line as usize - 1], self.items);
+        let false_proofs = proved(&source, &program).into_iter().map(shown).collect();
+        Tally { refused: PER_FILE - claims.len(), judged: claims.len(), false_proofs }
     }
+}
 
-    fn condition(&mut self, depth: u32) -> String {
-        let tests = [
-            "N < N",
-            "N <= N",
-            "N > N",
-            "N >= N",
-            "N == N",
-            "N != N",
-            "(C && C)",
-            "(C || C)",
-            "!(C)",
-            "(-K..K).contains(&N)",
-        ];
-        self.fill(&tests[..if depth == 0 { 6 } else { tests.len() }], depth)
+/// The lines of the claims that the solver proves whole. Most fall at their postconditions, so those go first.
+fn proved(source: &Source, program: &Program) -> Vec<u32> {
+    let mut standing: Vec<_> = (0..program.functions.len()).collect();
+    standing.retain(|&id| program.functions[id].name.starts_with("claim"));
+    for is_first in [true, false] {
+        let fallen = in_doubt(program, &standing, |kind| (kind == ObligationKind::Postcondition) == is_first);
+        standing.retain(|id| !fallen.contains(id));
     }
+    standing.into_iter().map(|id| source.line(program.functions[id].span.start)).collect()
+}
 
-    fn statement(&mut self, depth: u32) -> String {
-        let statements = [
-            "V = N;",
-            "V += N;",
-            "V -= { x = N; N };",
-            "(x, y) = (y, N);",
-            "t[(b % 3) as usize] = N;",
-            "t.swap(0, (b % 3) as usize);",
-            "if C { return N; }",
-            "if C { S S } else { S }",
-            "if let Z(n) = N.checked_add(32_700) { V = n - 32_700; }",
-            "{ let x = N; y = x; }",
-            "{ let n = x; for i in 0..(b % 4) { invariant!(n <= x && x <= n + 9 * i); if C { continue; } x += K % 9; if C { break; } } }",
-        ];
-        self.fill(&statements[..if depth == 0 { 6 } else { statements.len() }], depth)
-    }
+fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |value| value.parse().expect("a whole number"))
 }
 
 #[test]
 fn no_false_claim_is_proved() {
-    let seed = std::env::var("YANG_SEED").map_or(1, |seed| seed.parse().unwrap());
-    let mut generator = Generator(Rng::with_seed(seed));
-    let mut function = || Function {
-        signature: "(a: i8, b: u8) -> i16".into(),
-        body: generator
-            .fill(&["let (mut x, mut y, mut t) = (Ki16, a as i16, [0i16; 3]); S S S x + y - t[0] + t[2]"], 3),
-    };
-    let functions: Vec<_> = (0..40).map(|_| function()).collect();
-    let points: Vec<_> = (-24..24).chain([-128, 127, 255]).collect();
-    let mut claims = Vec::new();
-    for (Function { signature, body }, samples) in functions.iter().zip(&sample(&functions, &points)) {
-        // Held to one input, a claim stands or falls by its postcondition or by one panic alone.
-        let mut claim = |is_true, (a, b, _): &Sample, ensures: String| {
-            let contract = format!("#[requires(a == {a} && b == {b})] #[ensures({ensures})]");
-            claims.push(Claim { is_true, contract, function: format!("{signature} {{ {body} }}") });
-        };
-        let (returned, panicked): (Vec<_>, Vec<_>) = samples.iter().partition(|sample| sample.2.is_some());
-        for sample in generator.0.choose_multiple(panicked, 2) {
-            claim(false, sample, "true".into());
-        }
-        for sample in generator.0.choose_multiple(returned, 2) {
-            let result = sample.2.as_deref().unwrap_or_default();
-            claim(false, sample, format!("result != {result}"));
-            claim(true, sample, format!("result == {result}"));
-        }
+    let (first, programs) = (setting("YANG_SEED", 1), setting("YANG_PROGRAMS", 200));
+    let seeds: Vec<_> = (first..first + programs.div_ceil(PER_FILE as u64)).collect();
+    let tallies = seeds.par_chunks(FILES_PER_BUILD).flat_map_iter(|seeds| {
+        let files: Vec<_> = seeds.iter().map(|&seed| File::new(seed)).collect();
+        let samples = sample(&files.iter().map(File::module).collect::<Vec<_>>(), POINTS);
+        let judge = || files.iter().zip(samples.chunks(PER_FILE)).map(|(file, samples)| file.judge(samples)).collect();
+        with_stack::<Vec<_>>(DEEP_STACK, judge).unwrap()
+    });
+    let mut all = Tally::default();
+    for tally in tallies.collect::<Vec<_>>() {
+        all.refused += tally.refused;
+        all.judged += tally.judged;
+        all.false_proofs.extend(tally.false_proofs);
     }
-    let (unproved, true_ones) = (judge(&claims, ""), claims.iter().filter(|claim| claim.is_true).count());
-    assert!(unproved.len() < true_ones / 2, "too few true claims prove to show anything: {unproved:#?}");
+    println!("{} judged, {} refused, {} false proofs", all.judged, all.refused, all.false_proofs.len());
+    assert!(all.false_proofs.is_empty(), "false, and proved:\n{}", all.false_proofs.join("\n\n"));
+    assert!(all.refused < all.judged / 4, "too many programs are refused to show anything");
+}
+
+/// Without this, a prover that proves nothing would pass the test above.
+#[test]
+fn true_claims_are_proved_and_the_compiler_confirms_their_reading() {
+    let file = File::new(setting("YANG_SEED", 1));
+    let mut claims = file.claims(&sample(&[file.module()], POINTS), "==");
+    let check = || {
+        let (source, program) = file.lowered(&mut claims);
+        Executable::confirmed(&source, &program).unwrap_or_else(|error| panic!("{error}"));
+        proved(&source, &program).len()
+    };
+    assert!(with_stack(DEEP_STACK, check).unwrap() > PER_FILE / 3);
 }

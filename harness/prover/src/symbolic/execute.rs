@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     ObligationKind,
-    ir::{CheckId, ClaimId, Expr, Function, LoopId, Program},
+    ir::{self, Branch, CheckId, ClaimId, Expr, Function, LoopId, Program, Role},
     ty::Ty,
 };
 
@@ -58,6 +58,12 @@ impl<'p> Frame<'p> {
     }
 }
 
+/// The path through every open frame, and what was assumed on it.
+pub(super) fn way_here(outer: &[Frame], frame: &Frame) -> (Term, Vec<usize>) {
+    let states = || outer.iter().chain([frame]).map(|frame| &frame.state);
+    (Term::all(states().map(|state| state.path.clone())), states().flat_map(|state| state.facts.clone()).collect())
+}
+
 /// What an expression means, where nothing is proved of it.
 pub(super) struct Meaning {
     pub value: Symbolic,
@@ -75,11 +81,17 @@ pub(super) struct Executor<'p> {
     pub facts: Vec<Term>,
     /// Where edges are sought and not a proof: queries whose models lie at the edge of a comparison.
     pub edges: Option<Vec<Query>>,
+    /// Where witnesses are sought: for each branch, a query whose models take it.
+    pub branches: Option<Vec<(Branch, Query)>>,
     pub queries: Vec<(CheckId, Query)>,
     /// Loops and recursions that have no variant.
     pub unbounded: Vec<CheckId>,
     /// Applications of recursive `#[logic]` functions that are still to be unfolded.
     pub applications: Vec<Application>,
+    /// Those that have been made so far, unfolded or not.
+    pub applied: Vec<Application>,
+    /// How many laws of such functions are being stated.
+    pub laws: usize,
     /// Set while a recursive `#[logic]` function is itself examined.
     pub descent: Option<Descent>,
     /// The cycles whose general laws are being stated, and the functions that have one.
@@ -99,6 +111,9 @@ impl<'p> Executor<'p> {
             outer: Vec::new(),
             facts: Vec::new(),
             edges: None,
+            branches: None,
+            applied: Vec::new(),
+            laws: 0,
             queries: Vec::new(),
             unbounded: Vec::new(),
             applications: Vec::new(),
@@ -212,15 +227,26 @@ impl<'p> Executor<'p> {
         (!self.frame.state.path.is(false)).then_some(())
     }
 
-    pub fn branch(&mut self, [test, then, otherwise]: &'p [Expr; 3]) -> Option<Symbolic> {
+    /// Notes a branch of the code under proof, or of a library method that it calls.
+    fn note_branch(&mut self, branch: Branch) {
+        let is_code = self.frame.proves || (self.frame.function.role == Role::Model && self.outer.len() == 1);
+        if let Some(branches) = self.branches.as_mut().filter(|_| is_code) {
+            let (path, facts) = way_here(&self.outer, &self.frame);
+            branches.push((branch, Query { facts, goal: path.not() }));
+        }
+    }
+
+    pub fn branch(&mut self, parts: &'p [Expr; 3]) -> Option<Symbolic> {
+        let [test, then, otherwise] = parts;
         let test = self.scalar(test)?;
         let test = self.symbols.shared("test", &test);
         let before = self.frame.state.clone();
         // Whether both arms reach their ends on all of their paths, so that the path is as it was.
         let mut is_whole = true;
-        let [then, otherwise] = [(test.clone(), then), (test.not(), otherwise)].map(|(condition, arm)| {
+        let [then, otherwise] = [(true, then), (false, otherwise)].map(|(holds, arm)| {
             self.frame.state = before.clone();
-            self.narrow(&condition)?;
+            self.narrow(&if holds { test.clone() } else { test.not() })?;
+            self.note_branch(ir::branch(parts, holds));
             let path = self.frame.state.path.clone();
             let value = self.eval(arm)?;
             is_whole &= path == self.frame.state.path;

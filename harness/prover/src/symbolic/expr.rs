@@ -2,12 +2,12 @@
 
 use super::{
     Query,
-    execute::{Executor, Meaning},
+    execute::{Executor, Meaning, way_here},
     shape::{ITEMS, LENGTH, Symbolic, TAG, Tree, within},
     term::{Sort, Term},
 };
 use crate::{
-    ir::{CheckId, Expr, Kind},
+    ir::{CheckId, Expr, Kind, Operator},
     ty::Form,
 };
 
@@ -35,6 +35,8 @@ impl<'p> Executor<'p> {
                 let known = self.frame.state.locals[*local].clone();
                 Some(known.unwrap_or_else(|| types.fresh("unset", &expr.ty, &mut self.symbols)))
             }
+            // Laws of one function must agree on its terms, whichever of its arguments are constants.
+            Kind::Arithmetic(Operator::CommonDivisor, _) if self.laws > 0 => leaf(Term::int(1)),
             Kind::Arithmetic(operator, parts) => {
                 let (left, right) = (self.scalar(&parts[0])?, self.scalar(&parts[1])?);
                 leaf(self.symbols.arithmetic(*operator, &left, &right))
@@ -118,10 +120,8 @@ impl<'p> Executor<'p> {
         if let (Some(edges), [Tree::Leaf(left), Tree::Leaf(right)]) = (&mut self.edges, &sides[..])
             && !left.sort.is_bool
         {
-            let states = || self.outer.iter().chain([&self.frame]).map(|frame| &frame.state);
-            let (path, gap) = (Term::all(states().map(|state| state.path.clone())), left.minus(right));
+            let ((path, facts), gap) = (way_here(&self.outer, &self.frame), left.minus(right));
             if gap.as_int().is_none() && path.and(&gap.equal(&Term::int(0))).free.is_none() {
-                let facts = states().flat_map(|state| state.facts.clone()).collect::<Vec<_>>();
                 edges.extend(
                     (-1..=1).map(|apart| Query {
                         facts: facts.clone(),

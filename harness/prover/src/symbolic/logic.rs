@@ -21,6 +21,8 @@ use crate::{
 /// The rounds of unfolding that are prepared, and the most applications in one.
 pub(super) const UNFOLDINGS: u8 = 3;
 const MOST_APPLICATIONS: usize = 500;
+/// The earlier applications that a new one is compared with.
+const MOST_COMPARED: usize = 8;
 /// A table runs from 0 to this, or until the values outgrow every machine integer.
 const LAST_IN_TABLE: u32 = 100;
 
@@ -29,6 +31,7 @@ const OPAQUE: &str = "$any";
 /// Its name inside its own general law.
 const SPENT: &str = "$inner";
 
+#[derive(Clone)]
 pub(super) struct Application {
     function: FunctionId,
     args: Vec<Symbolic>,
@@ -146,6 +149,8 @@ impl<'p> Executor<'p> {
             self.demand(None, &meaning.defined);
             return meaning.value;
         };
+        let types = &self.program.types;
+        let args: Vec<_> = function.param_types().zip(&args).map(|(ty, arg)| types.canonical(ty, arg)).collect();
         if matches!(self.descent, Some(Descent::Ends(own, ..) | Descent::Ensures(own)) if own == cycle) {
             return self.descend(id, &args, written);
         }
@@ -167,9 +172,33 @@ impl<'p> Executor<'p> {
             symbol
         });
         if is_new {
-            self.applications.push(Application { function: id, args, result: result.clone() });
+            let application = Application { function: id, args, result: result.clone() };
+            if self.laws == 0 {
+                self.compare(&application);
+            }
+            self.applications.push(application);
         }
         result
+    }
+
+    /// States that equal arguments give equal results. The solver does not see that for itself where
+    /// two sequences are equal up to their lengths, and hold anything beyond.
+    fn compare(&mut self, new: &Application) {
+        let (function, types) = (&self.program.functions[new.function], &self.program.types);
+        let has_other_items = |old: &&Application| {
+            let leaves = |it: &Application| it.args.iter().flat_map(Tree::leaves).collect::<Vec<_>>();
+            old.function == new.function
+                && leaves(old).iter().zip(leaves(new)).any(|(ours, theirs)| ours.sort.depth > 0 && *ours != theirs)
+        };
+        for old in self.applied.iter().rev().filter(has_other_items).take(MOST_COMPARED) {
+            let pairs = function.param_types().zip(old.args.iter().zip(&new.args));
+            let same = Term::all(pairs.map(|(ty, (old, new))| types.equal(ty, old, new, &mut self.symbols)));
+            let fact = same.implies(&types.equal(function.result_ty(), &old.result, &new.result, &mut self.symbols));
+            for term in new.result.leaves() {
+                self.symbols.note(&term, Fact::Successor, fact.clone());
+            }
+        }
+        self.applied.push(new.clone());
     }
 
     /// A recursive call within the function that is being examined, of which nothing is known yet.
@@ -220,10 +249,13 @@ impl<'p> Executor<'p> {
     /// What the definition says of one application, and what the postcondition says.
     fn law(&mut self, id: FunctionId, args: &[Symbolic], result: &Symbolic) -> (Term, Term) {
         let function = &self.program.functions[id];
+        self.laws += 1;
         let domain = self.domain(function, args);
         let body = self.meaning(function, entered(function, args), &function.body).value;
         let is_body = Term::all(result.zip(&body, &mut Term::equal).leaves());
-        (domain.implies(&is_body), domain.implies(&self.postcondition(function, args, result)))
+        let ensures = self.postcondition(function, args, result);
+        self.laws -= 1;
+        (domain.implies(&is_body), domain.implies(&ensures))
     }
 
     /// States the definition for all arguments. Calls in its body go by another name, so that the

@@ -23,7 +23,7 @@ use self::{
     term::Term,
 };
 use crate::{
-    ir::{CheckId, Function, Program, Role},
+    ir::{Branch, CheckId, Function, Program, Role},
     source::{Refusal, refuse},
 };
 
@@ -95,6 +95,22 @@ impl<'p> Conditions<'p> {
         edges.retain(|edge| asked.len() < MOST_EDGES && asked.insert(edge.goal.clone()));
         let Executor { symbols, facts, .. } = executor;
         (Self { program, function, goals: Vec::new(), symbols, facts, inputs }, edges)
+    }
+
+    /// Queries whose models take each branch of the function, or with no branch just meet its precondition.
+    pub fn branches(program: &'p Program, function: &'p Function) -> (Self, Vec<(Option<Branch>, Query)>) {
+        let (mut executor, mut goals) = (Executor::new(program, function), Vec::new());
+        executor.branches = Some(Vec::new());
+        let inputs = executor.verify(function, &mut goals);
+        let branches = executor.branches.take().unwrap_or_default();
+        executor.unfold();
+        let entry = goals.into_iter().filter_map(|(_, goal)| match goal {
+            Goal::Invalid(query) => Some((None, query)),
+            _ => None,
+        });
+        let queries = entry.chain(branches.into_iter().map(|(branch, query)| (Some(branch), query))).collect();
+        let Executor { symbols, facts, .. } = executor;
+        (Self { program, function, goals: Vec::new(), symbols, facts, inputs }, queries)
     }
 
     fn assertions(&self, query: &Query) -> Vec<Term> {

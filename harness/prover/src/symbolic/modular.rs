@@ -163,8 +163,7 @@ impl<'p> Executor<'p> {
             let (holds, defined) = self.claim(callee, &locals, clause.claim);
             match call.requires.get(at) {
                 Some(&check) if self.frame.proves && callee.runs() => self.prove_claim(check, (holds, defined)),
-                check if callee.runs() => self.demand(check.copied(), &defined.and(&holds)),
-                check => self.demand(check.copied(), &holds),
+                check => self.demand(check.copied(), &defined.and(&holds)),
             }
         }
         let is_inlined = callee.is_transparent && (callee.ensures.is_empty() || self.edges.is_some());
@@ -186,7 +185,8 @@ impl<'p> Executor<'p> {
                 outputs.push((&place.ty, value.clone()));
             }
         }
-        for (ty, value) in outputs.into_iter().filter(|_| !by_contract) {
+        // The terms of an `Exact` may be a multiple of the real ones, and so need not fit.
+        for (ty, value) in outputs.into_iter().filter(|(ty, _)| !by_contract && !ty.holds_exact()) {
             let fits = types.holds(ty, &value, false, &mut self.symbols);
             if self.frame.proves {
                 self.assume(&fits);

@@ -218,6 +218,28 @@ impl Types {
         }
     }
 
+    /// The same value, with fixed contents in the parts that nothing reads: past the end of a short
+    /// array, and in the fields of other variants. Equal keys then have equal terms.
+    pub(super) fn canonical(&self, ty: &Ty, value: &Symbolic) -> Symbolic {
+        let record = |types: &[Ty], value: &Symbolic| {
+            Tree::node(types.iter().zip(value.children()).map(|(ty, part)| self.canonical(ty, part)))
+        };
+        match self.form(ty) {
+            Form::Record(types) => record(&types, value),
+            Form::Choice(variants) => variants.iter().enumerate().fold(value.clone(), |whole, (tag, types)| {
+                let is_this = value.child(TAG).leaf().equal(&Term::int(tag));
+                let (fields, unread) = (record(types, value.child(1 + tag)), self.any(ty));
+                let fields = fields.zip(unread.child(1 + tag), &mut |field, unread| is_this.choose(field, unread));
+                whole.with_child(1 + tag, fields)
+            }),
+            Form::Seq(Length::Array(length), item) if length <= UNROLLED && item.bounds().is_some() => {
+                let items = self.list(&item, (0..length).map(|at| value.item(&Term::int(at))).collect());
+                value.with_child(ITEMS, items.child(ITEMS).clone())
+            }
+            _ => value.clone(),
+        }
+    }
+
     /// Rust's `==`, which looks at no field of another variant and at no item past the end.
     pub(super) fn equal(&self, ty: &Ty, left: &Symbolic, right: &Symbolic, symbols: &mut Symbols) -> Term {
         let mut record = |types: &[Ty], left: &Symbolic, right: &Symbolic| {

@@ -31,7 +31,8 @@ pub(crate) struct Effort {
     pub unfoldings: u8,
     /// Whether their values at small arguments are listed.
     pub tables: bool,
-    /// Whether each is unfolded at the next argument too, which may be a term that a fact needs.
+    /// Whether each is unfolded at the next argument too, which may be a term that a fact needs, and
+    /// is said to give equal results on equal sequences.
     pub successors: bool,
 }
 
@@ -177,6 +178,7 @@ impl Symbols {
             .and_then(|(left, right)| crate::concrete::arithmetic(operator, left, right));
         match (known, operator) {
             (Some(value), _) => Term::int(value),
+            (_, Operator::CommonDivisor) => Term::int(1),
             (_, Operator::Power) => self.power(left, right),
             (_, Operator::BitAnd) => self.bit_and(left, right),
             (_, Operator::Divide | Operator::Remainder) => {

@@ -149,7 +149,7 @@ impl Term {
                 let mirrored = self.negative().apply(euclidean, other).negative();
                 return Self::int(0).at_most(self).choose(&self.apply(euclidean, other), &mirrored);
             }
-            Operator::Power | Operator::BitAnd => {
+            Operator::Power | Operator::BitAnd | Operator::CommonDivisor => {
                 unreachable!("these are functions of the script's own")
             }
         };

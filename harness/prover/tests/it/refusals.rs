@@ -43,6 +43,10 @@ const REFUSED: &[(&str, &str, &str)] = &[
     ("#[ensures((a + a).checked_add(1) == None)] fn f(a: u8) {}", "needs a machine integer", "(a + a).checked_add(1)"),
     ("#[requires(true)] fn f() { let x = 1; assert!(x == old(x)); }", "names none", "x"),
     ("#[depends(result: b)] fn f(a: u8) -> u8 { a }", "`b` is no input", "#[depends(result: b)]"),
+    ("fn f(x: &mut u8) { let y: &u8 = x.into(); }", "a second name", "x"),
+    ("const _: () = include!(\"more.rs\");", "this macro", "include"),
+    ("fn f() -> u8 { !{ 0 } as u8 }", "a cast of a block", "!{ 0 } as u8"),
+    ("fn g() {} fn f(g: u8) { g() }", "is a variable here", "g"),
     ("fn f() { let x = ; }", "expected an expression", ";"),
 ];
 
@@ -50,7 +54,10 @@ const REFUSED: &[(&str, &str, &str)] = &[
 fn each_construct_is_refused_where_it_stands() {
     for (code, says, marks) in REFUSED {
         let error = prove(code).map(|proof| proof.text()).expect_err(code).to_string();
-        let marked = code.chars().zip(error.lines().last().unwrap().chars().skip(4)).filter(|(_, mark)| *mark == '^');
+        let marked = code
+            .chars()
+            .zip(error.split("\n\n").next().unwrap().lines().last().unwrap().chars().skip(4))
+            .filter(|(_, mark)| *mark == '^');
         assert!(error.contains(says) && error.contains("--> twin.rs:1:"), "{code}\n{error}");
         assert_eq!(marked.map(|(letter, _)| letter).collect::<String>(), *marks, "{error}");
     }
@@ -69,8 +76,21 @@ fn code_that_breaks_the_rules_of_borrowing_is_not_proved() {
 }
 
 #[test]
-fn a_literal_that_the_compiler_types_differently_is_not_proved() {
-    is_error("fn f() -> u8 { let x = 200; u8::from(x + 100 - 100) }", "does not compile");
+fn every_refusal_is_reported_once_and_none_is_an_echo() {
+    let code = "use std::collections::HashMap;
+struct Rate { percent: f32, code: u8 }
+#[ensures(result.count_ones() > 0)]
+fn f(rate: Rate, names: &[u8], note: String) -> u8 {
+    let scaled = rate.percent * 2;
+    let ones = rate.code.leading_zeros();
+    let (low, high) = names.split_at(ones.pow(2));
+    for pair in names.windows(2) {
+        println!(\"{}\", pair[0]);
+    }
+    if note.is_empty() && low.len() > high.len() { 300 } else { rate.code.reverse_bits() }
+}
+fn g(n: u8) -> u16 { n }";
+    insta::assert_snapshot!(prove(code).unwrap_err());
 }
 
 #[test]

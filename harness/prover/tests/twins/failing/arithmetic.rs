@@ -68,5 +68,5 @@ fn pay(balance: Signed<10, 2>) -> Result<Signed<9, 2>, SizeError> {
 }
 
 fn square(wide: Signed<30, 2>) -> bool {
-    (wide * wide).terms().0 > 0 // refuted: no overflow
+    wide * wide > 0 // refuted: no overflow
 }

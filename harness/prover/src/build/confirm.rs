@@ -1,0 +1,201 @@
+//! Has the compiler confirm the prover's reading of a twin.
+//!
+//! A copy of the twin is compiled beside it, in which each [`Reading`] is stated so that a wrong one
+//! is an error. No name is changed and no statement sways inference, so the compiler reads the copy
+//! as it reads the twin. Each body of the copy begins with `loop {}`: what follows is checked for
+//! names and types but not for borrows, which lets any expression be wrapped as `*plain(&(it))`.
+
+use std::fmt::Write;
+
+use yang_side::{Error, Result, WIRE_SOURCE};
+
+use super::{
+    Build, Executable, MAIN, PRELUDE, compile,
+    driver::driver,
+    instrument::{Edit, apply, erasure, raw, rewrite},
+};
+use crate::{
+    ir::{Function, Passing, Program},
+    reading::{Held, Read, Reading},
+    source::{Source, Span},
+    ty::{Form, IntTy, Length, Picture, Ty, Types},
+    value::Value,
+};
+
+const COPY: &str = "reading.rs";
+/// The items of a constant sequence that are confirmed at each use.
+const MOST_ITEMS: usize = 32;
+
+impl Executable {
+    /// The twin as it was written, with every function callable, if the compiler confirms its reading.
+    pub fn confirmed(source: &Source, program: &Program) -> Result<Self> {
+        let twin = rewrite(source, program, Build::Plain, None).0 + &driver(program, None);
+        let root = format!("{PRELUDE}{MAIN}mod erased; mod reading;\n");
+        let files = [
+            ("main.rs", &*root),
+            ("twin.rs", &twin),
+            (COPY, &copy(source, program)),
+            ("erased.rs", include_str!("erased.rs")),
+            ("decimal.rs", yang_twin::DECIMAL_SOURCE),
+            ("wire.rs", WIRE_SOURCE),
+            ("runtime.rs", include_str!("runtime.rs")),
+        ];
+        match compile(source, &files, &["-Copt-level=0", "-Cstrip=symbols"], |_, _| Ok(())) {
+            Ok(folder) => Ok(Self { folder, points: Vec::new(), flags: Vec::new() }),
+            Err(Error::Unusable(said)) => Err(Error::Unusable(explain(source, &said))),
+            Err(error) => Err(error),
+        }
+    }
+}
+
+/// An error in the twin is one in the copy too, so the copy's count only where the twin has none.
+fn explain(source: &Source, said: &str) -> String {
+    let (in_copy, others): (Vec<_>, Vec<_>) = said.lines().partition(|line| line.starts_with(COPY));
+    let in_twin = format!("{}:", source.name);
+    if in_copy.is_empty() || others.iter().any(|line| line.starts_with(&in_twin)) {
+        let is_count = |line: &&str| line.starts_with("error: aborting");
+        return others.into_iter().filter(|line| !is_count(line)).collect::<Vec<_>>().join("\n");
+    }
+    let mut errors: Vec<_> = in_copy.iter().filter_map(|line| line_and_message(line)).collect();
+    errors.sort_by_key(|(line, _)| *line);
+    errors.dedup_by_key(|(line, _)| *line);
+    let mut text = format!(
+        "rustc reads {} otherwise than the prover does, so nothing is proved; on each line below, write out the types and give each path in full",
+        source.name
+    );
+    for (line, message) in errors {
+        let code = source.text.lines().nth(line - 1).unwrap_or_default().trim();
+        _ = write!(text, "\n{in_twin}{line}: `{code}`\n  {message}");
+    }
+    text
+}
+
+/// Takes apart `FILE:LINE:COLUMN: MESSAGE`.
+fn line_and_message(error: &str) -> Option<(usize, &str)> {
+    let mut parts = error.splitn(4, ':');
+    Some((parts.nth(1)?.parse().ok()?, parts.nth(1)?.trim()))
+}
+
+fn copy(source: &Source, program: &Program) -> String {
+    let mut edits: Vec<_> = program.hooks.iter().filter_map(erasure).collect();
+    edits.extend(program.readings.iter().map(|reading| stated(source, program, reading)));
+    let mut text = apply(&source.text, &edits);
+    for declared in program.types.0.iter().filter(|declared| !declared.is_built_in) {
+        let name = raw(&declared.name);
+        _ = write!(text, "\nimpl<const __YANG: bool> crate::erased::Erase<__YANG> for {name} {{ type To = Self; }}");
+    }
+    text
+}
+
+fn stated(source: &Source, program: &Program, Reading { span, kind }: &Reading) -> Edit {
+    let comma = |is_needed: &bool| if *is_needed { "," } else { "" };
+    let (before, after) = match kind {
+        Read::Typed(ty, held) => typed(&program.types, ty, *held),
+        // Only a variable can stand before `@`, and no variable can stand in just one alternative.
+        Read::Binding => (String::new(), " @ _"),
+        Read::NoBinding => ("(".into(), " | _)"),
+        Read::Shorthand(name) => (format!("{}: ", raw(name)), ""),
+        Read::Constant(path, ty, value) => (has_value(source, &program.types, *path, ty, value), ""),
+        // An argument more changes no lookup, and fails any call that reaches another function.
+        Read::Parameters(id, follows) => (format!("{} _: crate::erased::Function<{id}>", comma(follows)), ""),
+        Read::Arguments(id, follows) => (format!("{} crate::erased::Function::<{id}>", comma(follows)), ""),
+        Read::Body(id, result) => (signature(&program.types, &program.functions[*id], result), " }"),
+        Read::Closure => ("{ loop {}; ".into(), " }"),
+        Read::Addend(true) => ("crate::erased::reference(".into(), ")"),
+        Read::Addend(false) => ("crate::erased::scalar(".into(), ")"),
+    };
+    Edit { span: *span, before, after: after.into(), erases: false }
+}
+
+/// What goes before and after an expression of this type.
+fn typed(types: &Types, ty: &Ty, held: Held) -> (String, &'static str) {
+    let ty = erased(types, ty);
+    match held {
+        Held::Plain => (format!("(*crate::erased::plain::<{ty}, _>(&("), ")))"),
+        Held::Mutable => (format!("(*crate::erased::mutable::<{ty}, _>(&("), ")))"),
+        // By value, so that the type which is expected of it still coerces its parts.
+        Held::Built => (format!("crate::erased::built::<{ty}, _>("), ")"),
+    }
+}
+
+/// Opens a function's body, and states the types that its contract was read with.
+fn signature(types: &Types, function: &Function, result: &str) -> String {
+    let mut text = format!("{{ loop {{}}; let __yang_result: {result}; ");
+    let params = function.params.iter().map(|param| {
+        let local = &function.locals[param.local];
+        (raw(&local.name), &local.ty, if param.passing == Passing::Mutable { Held::Mutable } else { Held::Plain })
+    });
+    for (name, ty, held) in params.chain([("__yang_result".into(), function.result_ty(), Held::Plain)]) {
+        let (before, after) = typed(types, ty, held);
+        _ = write!(text, "{before}{name}{after}; ");
+    }
+    text
+}
+
+/// A statement that compiles only if the constant at `path` has this value.
+fn has_value(source: &Source, types: &Types, path: Span, ty: &Ty, value: &Value) -> String {
+    // On one line and without comments, so that the copy keeps the twin's line numbers.
+    let path = source.text[path.range()].parse::<proc_macro2::TokenStream>().unwrap_or_default();
+    let (subject, pattern) = match ty {
+        Ty::Decimal(_) => (format!("{path}.units()"), value.number().to_string()),
+        Ty::Seq(Length::Text, _) => (format!("{path}.as_bytes()"), items(types, &Ty::Int(IntTy::U8), value)),
+        _ => (format!("&{path}"), pattern(types, ty, value)),
+    };
+    format!("let _: [(); 1] = [(); match {subject} {{ {pattern} => 1, _ => 0 }}]; ")
+}
+
+/// A pattern that matches `value`. What a constant pattern cannot look into is left open.
+fn pattern(types: &Types, ty: &Ty, value: &Value) -> String {
+    let first = |name: &str, ty: &Ty| format!("::core::{name}({})", pattern(types, ty, &value.parts()[0]));
+    match (ty, types.form(ty)) {
+        (Ty::Bool, _) => value.is_true().to_string(),
+        (Ty::Int(_), _) => types.show(ty, value),
+        (Ty::Tuple(parts), _) => {
+            let parts = parts.iter().zip(value.parts()).map(|(ty, part)| pattern(types, ty, part) + ",");
+            format!("({})", parts.collect::<String>())
+        }
+        (_, Form::Seq(Length::Array(_) | Length::Slice, item)) => items(types, &item, value),
+        (Ty::Option(_), _) if value.tag() == 0 => "::core::option::Option::None".into(),
+        (Ty::Option(some), _) => first("option::Option::Some", some),
+        (Ty::Result(ok, _), _) if value.tag() == 0 => first("result::Result::Ok", ok),
+        (Ty::Result(_, error), _) => first("result::Result::Err", error),
+        (Ty::Named(id), _) => {
+            let variant = &types.0[*id].variants[value.tag()];
+            let mut path = erased(types, ty);
+            if types.0[*id].is_enum {
+                _ = write!(path, "::{}", raw(&variant.name));
+            }
+            let fields = variant.fields.iter().zip(value.parts());
+            let fields = fields.map(|((name, ty), part)| format!("{}: {},", raw(name), pattern(types, ty, part)));
+            format!("{path} {{ {} .. }}", fields.collect::<String>())
+        }
+        _ => "_".into(),
+    }
+}
+
+fn items(types: &Types, item: &Ty, value: &Value) -> String {
+    let shown: String = value.parts().iter().take(MOST_ITEMS).map(|part| pattern(types, item, part) + ",").collect();
+    format!("[{shown}{}]", if value.parts().len() > MOST_ITEMS { ".." } else { "" })
+}
+
+/// What `Erase` gives for a type. One that it does not know fails to compile, and so is refused.
+fn erased(types: &Types, ty: &Ty) -> String {
+    let part = |ty: &Ty| erased(types, ty);
+    match ty {
+        Ty::Bool | Ty::Int(_) | Ty::Math | Ty::Unknown(_) => format!("::core::primitive::{}", types.name(ty)),
+        Ty::Decimal(Picture { whole, scale, signed }) => format!("crate::Decimal<{whole}, {scale}, {signed}>"),
+        Ty::Exact => "crate::Exact".into(),
+        Ty::Tuple(parts) => format!("({})", parts.iter().map(|ty| part(ty) + ",").collect::<String>()),
+        Ty::Seq(Length::Array(length), item) => format!("[{}; {length}]", part(item)),
+        Ty::Seq(Length::Slice | Length::Vec, item) => format!("::std::vec::Vec<{}>", part(item)),
+        Ty::Seq(Length::Text, _) => "::std::string::String".into(),
+        Ty::Option(some) => format!("::core::option::Option<{}>", part(some)),
+        Ty::Result(ok, error) => format!("::core::result::Result<{}, {}>", part(ok), part(error)),
+        Ty::Named(id) => match (&*types.0[*id].name, types.0[*id].is_built_in) {
+            (name, false) => format!("crate::reading::{}", raw(name)),
+            ("Ordering", true) => "::core::cmp::Ordering".into(),
+            ("TryFromIntError", true) => "::core::num::TryFromIntError".into(),
+            (name, true) => format!("crate::prelude::{name}"),
+        },
+    }
+}
