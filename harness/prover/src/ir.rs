@@ -27,6 +27,8 @@ pub(crate) struct Program {
     pub hooks: Vec<Hook>,
     /// What the compiler is to confirm.
     pub readings: Vec<Reading>,
+    /// Whether the twin names anything from `yang-twin`'s decimals.
+    pub uses_decimals: bool,
 }
 
 impl Program {
@@ -104,6 +106,13 @@ impl Function {
 
     pub fn param_types(&self) -> impl Iterator<Item = &Ty> {
         self.params.iter().map(|param| &self.locals[param.local].ty)
+    }
+
+    /// The result and then the `&mut` parameters, with their names.
+    pub fn outputs(&self) -> impl Iterator<Item = (&str, &Ty)> {
+        let changed = self.params.iter().filter(|param| param.passing == Passing::Mutable);
+        let changed = changed.map(|param| &self.locals[param.local]).map(|local| (&*local.name, &local.ty));
+        [("result", self.result_ty())].into_iter().chain(changed)
     }
 
     pub fn runs(&self) -> bool {

@@ -8,7 +8,7 @@ use yang_side::{Error, Result, cache_folder, digest};
 
 use crate::{
     DEEP_STACK, Digests, Grade, Obligation, ObligationKind, Proof, Status,
-    build::Executable,
+    build::Probe,
     flow,
     ir::{CheckId, FunctionId, Program, Role},
     lower::lower,
@@ -267,14 +267,14 @@ fn discharge(
     // The model rests on the compiler's rules for types and borrowing, so the twin must compile as it
     // was read. The solver works meanwhile, and most twins have their trials ready by the end.
     let limit = GLANCE.min(options.time_limit);
-    let (executable, planned) = std::thread::scope(|scope| {
-        let compiler = scope.spawn(|| Executable::confirmed(source, program));
+    let (probe, planned) = std::thread::scope(|scope| {
+        let compiler = scope.spawn(|| Probe::build(source, program));
         let planned = (0..2)
             .try_for_each(|round| glance(&mut attempts, round, z3, limit))
             .and_then(|()| attempts.iter().all(Attempt::is_proved).then(|| trial::plan(program, z3)).transpose());
         (compiler.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), planned)
     });
-    let (executable, planned) = (executable?, planned?);
+    let (probe, planned) = (probe?, planned?);
     if attempts.is_empty() && depends.is_empty() {
         return Err(Error::Unusable(format!(
             "{} has no obligations, so nothing is proved; give a function an `#[ensures(...)]`",
@@ -312,7 +312,7 @@ fn discharge(
     let mut obligations: Vec<_> = attempts.into_iter().map(|attempt| obligation(attempt, source, program)).collect();
     if obligations.iter().all(|obligation| obligation.result == Status::Proved) {
         let trials = planned.map_or_else(|| trial::plan(program, z3), Ok)?;
-        let failure = trial::run(source, program, &executable, &trials)?;
+        let failure = trial::run(source, program, &probe, &trials)?;
         // A busy machine could be why the code gave no answer.
         is_final &= failure.is_none();
         obligations.extend(failure);

@@ -5,11 +5,11 @@
 use std::time::Duration;
 
 use foldhash::HashSet;
-use yang_side::{Result, Way};
+use yang_side::Result;
 
 use crate::{
     Obligation, ObligationKind, Status,
-    build::{Ended, Executable, Host},
+    build::Probe,
     concrete::{Activation, Fault, Inputs, Machine},
     ir::{Function, FunctionId, Passing, Program},
     solver::Solver,
@@ -26,9 +26,6 @@ const ALL_STEPS: u64 = 400_000;
 const MOST_WITNESSES: usize = 64;
 const LONGEST: usize = 4;
 const WITNESS_LIMIT: Duration = Duration::from_millis(50);
-/// Calls go in small batches, so that code which hangs is not waited for on every input.
-const BATCH: usize = 16;
-const RUN_LIMIT: Duration = Duration::from_secs(10);
 
 /// A call that meets its precondition.
 pub(crate) struct Trial {
@@ -99,33 +96,18 @@ fn evaluate(machine: &mut Machine, function: FunctionId, args: Vec<Value>) -> Op
 }
 
 /// The first trial that goes against the proof, as an obligation that fails.
-pub(crate) fn run(
-    source: &Source,
-    program: &Program,
-    executable: &Executable,
-    trials: &[Trial],
-) -> Result<Option<Obligation>> {
-    let setting = Host::setting(RUN_LIMIT);
-    let mut host = Host::new(executable, &setting, Way::Resident);
-    for batch in trials.chunks(BATCH) {
-        let calls: Vec<_> = batch.iter().map(|trial| (trial.function, &trial.args[..])).collect();
-        for (trial, run) in batch.iter().zip(host.call(&calls)?) {
-            if !matches!((&run.ended, &trial.expected), (Ended::Returned(seen), Ok(expected)) if seen == expected) {
-                return Ok(Some(trial.failure(source, program, &run.ended)));
-            }
-        }
-    }
-    Ok(None)
+pub(crate) fn run(source: &Source, program: &Program, probe: &Probe, trials: &[Trial]) -> Result<Option<Obligation>> {
+    let calls: Vec<_> = trials.iter().map(|trial| (trial.function, &trial.args[..])).collect();
+    let mut answers = trials.iter().zip(probe.call(&calls)?);
+    let wrong =
+        answers.find(|(trial, seen)| !matches!((seen, &trial.expected), (Ok(seen), Ok(expected)) if seen == expected));
+    Ok(wrong.map(|(trial, seen)| trial.failure(source, program, seen)))
 }
 
 impl Trial {
-    fn failure(&self, source: &Source, program: &Program, ended: &Ended) -> Obligation {
+    fn failure(&self, source: &Source, program: &Program, seen: std::result::Result<Vec<Value>, String>) -> Obligation {
         let function = &program.functions[self.function];
-        let seen = match ended {
-            Ended::Returned(values) => format!("gives {}", outputs(program, function, values)),
-            Ended::Panicked { message, .. } => format!("panics: {message}"),
-            Ended::Otherwise(ending) => format!("does not return: {ending}"),
-        };
+        let seen = seen.map_or_else(|ending| ending, |values| format!("gives {}", outputs(program, function, &values)));
         let expected = match &self.expected {
             Ok(values) => format!("expects {}", outputs(program, function, values)),
             Err(Fault::Failed(check)) => format!("finds that `{}` fails", source.quote(program.checks[*check].span)),
@@ -153,9 +135,7 @@ impl Trial {
 
 /// A result, and then each `&mut` argument.
 fn outputs(program: &Program, function: &Function, values: &[Value]) -> String {
-    let changed = function.params.iter().filter(|param| param.passing == Passing::Mutable);
-    let changed = changed.map(|param| &function.locals[param.local]).map(|local| (&*local.name, &local.ty));
-    let outputs = [("result", function.result_ty())].into_iter().chain(changed).zip(values);
+    let outputs = function.outputs().zip(values);
     let shown = outputs.map(|((name, ty), value)| format!("{name} = {}", program.types.show(ty, value)));
     shown.collect::<Vec<_>>().join(", ")
 }

@@ -7,13 +7,7 @@
 
 use std::fmt::Write;
 
-use yang_side::{Error, Result, WIRE_SOURCE};
-
-use super::{
-    Build, Executable, MAIN, PRELUDE, compile,
-    driver::driver,
-    instrument::{Edit, apply, erasure, raw, rewrite},
-};
+use super::instrument::{Edit, apply, erasure, raw};
 use crate::{
     ir::{Function, Passing, Program},
     reading::{Held, Read, Reading},
@@ -22,34 +16,12 @@ use crate::{
     value::Value,
 };
 
-const COPY: &str = "reading.rs";
+pub(super) const COPY: &str = "reading.rs";
 /// The items of a constant sequence that are confirmed at each use.
 const MOST_ITEMS: usize = 32;
 
-impl Executable {
-    /// The twin as it was written, with every function callable, if the compiler confirms its reading.
-    pub fn confirmed(source: &Source, program: &Program) -> Result<Self> {
-        let twin = rewrite(source, program, Build::Plain, None).0 + &driver(program, None);
-        let root = format!("{PRELUDE}{MAIN}mod erased; mod reading;\n");
-        let files = [
-            ("main.rs", &*root),
-            ("twin.rs", &twin),
-            (COPY, &copy(source, program)),
-            ("erased.rs", include_str!("erased.rs")),
-            ("decimal.rs", yang_twin::DECIMAL_SOURCE),
-            ("wire.rs", WIRE_SOURCE),
-            ("runtime.rs", include_str!("runtime.rs")),
-        ];
-        match compile(source, &files, &["-Copt-level=0", "-Cstrip=symbols"], |_, _| Ok(())) {
-            Ok(folder) => Ok(Self { folder, points: Vec::new(), flags: Vec::new() }),
-            Err(Error::Unusable(said)) => Err(Error::Unusable(explain(source, &said))),
-            Err(error) => Err(error),
-        }
-    }
-}
-
 /// An error in the twin is one in the copy too, so the copy's count only where the twin has none.
-fn explain(source: &Source, said: &str) -> String {
+pub(super) fn explain(source: &Source, said: &str) -> String {
     let (in_copy, others): (Vec<_>, Vec<_>) = said.lines().partition(|line| line.starts_with(COPY));
     let in_twin = format!("{}:", source.name);
     if in_copy.is_empty() || others.iter().any(|line| line.starts_with(&in_twin)) {
@@ -76,7 +48,7 @@ fn line_and_message(error: &str) -> Option<(usize, &str)> {
     Some((parts.nth(1)?.parse().ok()?, parts.nth(1)?.trim()))
 }
 
-fn copy(source: &Source, program: &Program) -> String {
+pub(super) fn copy(source: &Source, program: &Program) -> String {
     let mut edits: Vec<_> = program.hooks.iter().filter_map(erasure).collect();
     edits.extend(program.readings.iter().map(|reading| stated(source, program, reading)));
     let mut text = apply(&source.text, &edits);

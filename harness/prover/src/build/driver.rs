@@ -17,7 +17,7 @@ pub(super) fn driver(program: &Program, entry: Option<FunctionId>) -> String {
     out += "pub fn dispatch(function: u64, input: &mut Reader, out: &mut Vec<u8>) -> Option<()> { match function {\n";
     for (id, function) in program.functions.iter().enumerate() {
         if function.runs() && entry.is_none_or(|entry| entry == id) {
-            _ = writeln!(out, "{id} => {{ {} }}", call(function, entry.is_none()));
+            _ = writeln!(out, "{id} => {{ {} }}", call(function));
         }
     }
     out + "_ => None } } }\n"
@@ -43,20 +43,17 @@ fn conversions(declared: &Declared, out: &mut String) {
 }
 
 /// Reads the arguments, calls the function, and writes its result and then its `&mut` arguments.
-/// Where it `may_leak`, a `&` argument is read as the very type that is written, whatever that is.
-fn call(function: &Function, may_leak: bool) -> String {
+fn call(function: &Function) -> String {
     let (mut steps, mut args, mut changed) = (String::new(), String::new(), String::new());
     for (at, (param, ty)) in function.params.iter().zip(function.param_types()).enumerate() {
-        let passing = if may_leak && param.passing == Passing::Shared { Passing::Value } else { param.passing };
-        let owner = match (passing, ty) {
+        let owner = match (param.passing, ty) {
             (Passing::Value, _) => "_",
-            (Passing::Mutable, Ty::Seq(Length::Slice, _)) if !param.keeps_length => "_",
             (_, Ty::Seq(Length::Slice, _)) => "Vec<_>",
             (_, Ty::Seq(Length::Text, _)) => "String",
             _ => "_",
         };
         _ = write!(steps, "let mut arg{at}: {owner} = take(input)?; ");
-        match passing {
+        match param.passing {
             Passing::Value => _ = write!(args, "arg{at},"),
             Passing::Shared => _ = write!(args, "&arg{at},"),
             Passing::Mutable => {

@@ -5,8 +5,6 @@
 
 use std::{char::TryFromCharError, cmp::Ordering, convert::Infallible, num::TryFromIntError};
 
-use yang_twin::{Decimal, Exact, SizeError};
-
 /// A type as the prover sees it: without references, and with a `Vec` for a slice. A `&mut` is allowed
 /// only where `MUTABLE` is, or behind a `&`.
 pub trait Erase<const MUTABLE: bool> {
@@ -29,9 +27,6 @@ erase! {
     [T: Erase<M>] [T] => Vec<T::To>;
     [T: Erase<M>] Vec<T> => Vec<T::To>;
     [] str => String;
-    [const W: u32, const S: u32, const N: bool] Decimal<W, S, N> => Self;
-    [] Exact => Self;
-    [] SizeError => Self;
     [] Ordering => Self;
     // The errors of `try_from`, none of which holds anything.
     [] TryFromIntError => Self;

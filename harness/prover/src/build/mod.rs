@@ -1,5 +1,8 @@
 //! Compiling a twin with bare `rustc`, and keeping the result under the digest of what went into it.
 
+#[cfg(test)]
+#[allow(dead_code, reason = "it is called only by the twins that it is compiled into")]
+mod bare;
 mod confirm;
 mod driver;
 #[cfg(test)]
@@ -8,6 +11,8 @@ mod erased;
 mod host;
 mod instrument;
 mod origins;
+pub(crate) mod origins;
+mod probe;
 mod replay;
 #[allow(dead_code, reason = "most of it is called only by the twins that it is compiled into")]
 mod runtime;
@@ -24,6 +29,7 @@ use yang_side::{Ending, Error, Point, Result, WIRE_SOURCE, built, cache_folder, 
 
 pub(crate) use self::{
     host::{Ended, Host, Run},
+    probe::Probe,
     replay::Replay,
 };
 use crate::{
@@ -88,27 +94,36 @@ fn compile(
     flags: &[&str],
     finish: impl Fn(&Path, &Path) -> Result<()>,
 ) -> Result<yang_side::Build> {
-    let rustc = find_tool("rustc", "YANG_RUSTC", "install Rust 1.95 or later")?;
+    let rustc = find_rustc()?;
     // `rustc` is often rustup's stand-in, which these variables steer. What it then reads is watched.
     let compiler = format!("{} {:?}", stamp(&rustc), ["RUSTUP_TOOLCHAIN", "RUSTUP_HOME"].map(std::env::var_os));
     let key = digest(files.iter().map(|(_, text)| *text).chain(flags.iter().copied()).chain([&*compiler]));
     built("twin-builds", &key, &cache_folder("")?, &rustc, |folder| {
-        for (name, text) in files {
-            fs::write(folder.join(name), text).map_err(Error::file("write in", folder))?;
-        }
-        let mut command = Command::new(&rustc);
-        command.current_dir(folder).args(FLAGS).args(flags).args(["--error-format=short", files[0].0]);
-        let finished = run_process(&mut command, b"", COMPILE_LIMIT, u64::MAX)?;
-        if finished.ending != Ending::Exit(0) {
-            let said = if finished.stderr.is_empty() {
-                finished.ending.to_string()
-            } else {
-                finished.stderr.replace("twin.rs:", &format!("{}:", source.name))
-            };
-            return Err(Error::Unusable(format!("{} does not compile:\n{}", source.name, said.trim_end())));
-        }
+        run_rustc(&rustc, source, files, flags, folder)?;
         finish(&rustc, folder)
     })
+}
+
+fn find_rustc() -> Result<PathBuf> {
+    find_tool("rustc", "YANG_RUSTC", "install Rust 1.95 or later")
+}
+
+fn run_rustc(rustc: &Path, source: &Source, files: &[(&str, &str)], flags: &[&str], folder: &Path) -> Result<()> {
+    for (name, text) in files {
+        fs::write(folder.join(name), text).map_err(Error::file("write in", folder))?;
+    }
+    let mut command = Command::new(rustc);
+    command.current_dir(folder).args(FLAGS).args(flags).args(["--error-format=short", files[0].0]);
+    let finished = run_process(&mut command, b"", COMPILE_LIMIT, u64::MAX)?;
+    if finished.ending == Ending::Exit(0) {
+        return Ok(());
+    }
+    let said = if finished.stderr.is_empty() {
+        finished.ending.to_string()
+    } else {
+        finished.stderr.replace("twin.rs:", &format!("{}:", source.name))
+    };
+    Err(Error::Unusable(format!("{} does not compile:\n{}", source.name, said.trim_end())))
 }
 
 impl Executable {

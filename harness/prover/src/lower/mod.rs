@@ -35,6 +35,9 @@ pub(crate) fn lower(source: &Source) -> Result<Program> {
     let (file, refusals) = screen::parse(&source.text)?;
     let library: syn::File = syn::parse_str(library::MODELS).expect("the models are Rust");
     let mut lowerer = Lowerer { refusals, ..Lowerer::new(&library) };
+    // Even an import or a constant that nothing uses must compile.
+    let names = ["Signed", "Unsigned", "Decimal", "Exact", "SizeError"];
+    lowerer.program.uses_decimals = names.iter().any(|name| source.text.contains(name));
     lowerer.declare(&file);
     for id in 0..lowerer.signatures.len() {
         let defined = lowerer.define(id, id);

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::in_doubt;
 use crate::{
-    build::{Build, Ended, Executable, Replay},
+    build::{Build, Ended, Executable, Probe, Replay},
     concrete::{Activation, Inputs, Machine},
     ir::{Program, Role},
     lower::lower,
@@ -92,7 +92,7 @@ fn a_mutant_that_proves_meets_its_contract() {
     let calls = mutants.par_iter().map(|text| {
         let source = Source::new("mutant.rs", text);
         let program =
-            lower(&source).ok().filter(|program| is_proved(program) && Executable::confirmed(&source, program).is_ok());
+            lower(&source).ok().filter(|program| is_proved(program) && Probe::build(&source, program).is_ok());
         program.map_or(0, |program| run_checked(&source, &program))
     });
     let survivors = calls.filter(|calls| *calls > 0).count();

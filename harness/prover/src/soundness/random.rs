@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     DEEP_STACK, ObligationKind,
-    build::Executable,
+    build::Probe,
     ir::Program,
     lower::lower,
     source::{Refusal, Source},
@@ -83,7 +83,15 @@ impl File {
     fn judge(&self, samples: &[Vec<Sample>]) -> Tally {
         let mut claims = self.claims(samples, "!=");
         let (source, program) = self.lowered(&mut claims);
-        if let Ok(dir) = std::env::var("DUMP") { for (at, claim) in self.claims(samples, "!=").iter().enumerate() { std::fs::write(format!("{dir}/{}_{at}.rs", self.seed), format!("{claim}use yang_twin::prelude::*; {}", self.items)).unwrap(); } } // TEMP
+        if let Ok(dir) = std::env::var("DUMP") {
+            for (at, claim) in self.claims(samples, "!=").iter().enumerate() {
+                std::fs::write(
+                    format!("{dir}/{}_{at}.rs", self.seed),
+                    format!("{claim}use yang_twin::prelude::*; {}", self.items),
+                )
+                .unwrap();
+            }
+        } // TEMP
         let shown = |line: u32| format!("seed {}: {}{}", self.seed, claims[line as usize - 1], self.items);
         let false_proofs = proved(&source, &program).into_iter().map(shown).collect();
         Tally { refused: PER_FILE - claims.len(), judged: claims.len(), false_proofs }
@@ -133,7 +141,7 @@ fn true_claims_are_proved_and_the_compiler_confirms_their_reading() {
     let mut claims = file.claims(&sample(&[file.module()], POINTS), "==");
     let check = || {
         let (source, program) = file.lowered(&mut claims);
-        Executable::confirmed(&source, &program).unwrap_or_else(|error| panic!("{error}"));
+        Probe::build(&source, &program).unwrap_or_else(|error| panic!("{error}"));
         proved(&source, &program).len()
     };
     assert!(with_stack(DEEP_STACK, check).unwrap() > PER_FILE / 3);

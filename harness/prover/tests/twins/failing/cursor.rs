@@ -10,5 +10,5 @@ fn advance(rest: &mut &[u8]) {
 #[requires(rest.len() > 0)]
 fn second(mut rest: &[u8]) -> u8 {
     advance(&mut rest);
-    rest[0] // refuted: index in bounds
+    rest[0] // unproved: index in bounds
 }
