@@ -11,7 +11,6 @@ mod erased;
 mod host;
 mod instrument;
 mod origins;
-pub(crate) mod origins;
 mod probe;
 mod replay;
 #[allow(dead_code, reason = "most of it is called only by the twins that it is compiled into")]

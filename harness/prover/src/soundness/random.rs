@@ -2,7 +2,6 @@
 //! to try, and `YANG_SEED` gives the seed of the first file of them.
 
 use fastrand::Rng;
-use rayon::prelude::*;
 
 use super::{
     generator::{Generated, Generator, SIGNATURE},
@@ -83,15 +82,6 @@ impl File {
     fn judge(&self, samples: &[Vec<Sample>]) -> Tally {
         let mut claims = self.claims(samples, "!=");
         let (source, program) = self.lowered(&mut claims);
-        if let Ok(dir) = std::env::var("DUMP") {
-            for (at, claim) in self.claims(samples, "!=").iter().enumerate() {
-                std::fs::write(
-                    format!("{dir}/{}_{at}.rs", self.seed),
-                    format!("{claim}use yang_twin::prelude::*; {}", self.items),
-                )
-                .unwrap();
-            }
-        } // TEMP
         let shown = |line: u32| format!("seed {}: {}{}", self.seed, claims[line as usize - 1], self.items);
         let false_proofs = proved(&source, &program).into_iter().map(shown).collect();
         Tally { refused: PER_FILE - claims.len(), judged: claims.len(), false_proofs }
@@ -117,14 +107,15 @@ fn setting(name: &str, default: u64) -> u64 {
 fn no_false_claim_is_proved() {
     let (first, programs) = (setting("YANG_SEED", 1), setting("YANG_PROGRAMS", 200));
     let seeds: Vec<_> = (first..first + programs.div_ceil(PER_FILE as u64)).collect();
-    let tallies = seeds.par_chunks(FILES_PER_BUILD).flat_map_iter(|seeds| {
+    // One after another: the solver's batches need rayon's threads, so none of those may wait here.
+    let tallies = seeds.chunks(FILES_PER_BUILD).flat_map(|seeds| {
         let files: Vec<_> = seeds.iter().map(|&seed| File::new(seed)).collect();
         let samples = sample(&files.iter().map(File::module).collect::<Vec<_>>(), POINTS);
         let judge = || files.iter().zip(samples.chunks(PER_FILE)).map(|(file, samples)| file.judge(samples)).collect();
         with_stack::<Vec<_>>(DEEP_STACK, judge).unwrap()
     });
     let mut all = Tally::default();
-    for tally in tallies.collect::<Vec<_>>() {
+    for tally in tallies {
         all.refused += tally.refused;
         all.judged += tally.judged;
         all.false_proofs.extend(tally.false_proofs);
