@@ -201,3 +201,30 @@ fn a_run_is_not_resumed_after_a_change_to_a_module() {
     project.write("rates.py", "RATE = 5");
     project.yang(&["run", "--resume"]).exits(0);
 }
+
+#[test]
+fn a_link_that_leads_elsewhere_refuses_the_recording() {
+    for script in ["cd $(dirname $0)/current; . ./rate.sh", ". $(realpath $(dirname $0)/current/rate.sh)"] {
+        let files = [("old.sh", script), ("first/rate.sh", "echo 5"), ("second/rate.sh", "echo 9")];
+        let project = project("command = ['sh', '{root}/old.sh']", &files);
+        let link =
+            |folder| Outcome::of(Command::new("ln").args(["-sfn", folder]).arg(project.path("current"))).exits(0);
+        link("first");
+        project.yang(&["run", "--record"]).exits(0);
+        project.yang(&["run", "--recorded"]).exits(0);
+        link("second");
+        project.yang(&["run", "--recorded"]).exits(2).says("current");
+    }
+}
+
+#[test]
+fn shards_that_are_all_out_of_date_do_not_merge() {
+    let project = project("command = ['echo', '5']", &[]);
+    for (shard, out) in [("1/2", "first"), ("2/2", "second")] {
+        project.yang(&["run", "--shard", shard, "--out", out]).exits(0);
+    }
+    let merge = ["merge", "first", "second", "--out", "whole"];
+    project.yang(&merge).exits(0);
+    project.write("new.sh", "echo 9");
+    project.yang(&merge).exits(2).says("new.sh is changed");
+}

@@ -7,6 +7,7 @@ use crate::{
     conclude::conclude,
     journal::Journal,
     store::{JOURNAL, RunFolder},
+    verify::{Checked, Part, State},
 };
 
 /// Merges every shard of one run into the folder `out`. Findings are drawn and agreements audited
@@ -64,6 +65,17 @@ pub fn merge(shards: &[PathBuf], out: &Path, root: Option<&Path>) -> Result<Stor
     let root = root.map_or_else(|| first_run.root(), Path::to_owned);
     // Shards that were copied here may have left their spec behind.
     let root = root.canonicalize().or_else(|_| std::env::current_dir()).map_err(Error::file("find", &root))?;
+    // Shards that agree with one another may all be out of date. A file that is not here cannot say.
+    for (.., run) in parts.iter().filter(|(.., run)| run.result.claim.has_spec_in(&root)) {
+        let is_stale =
+            |file: &Checked| matches!(file.state, State::Changed | State::New) && file.part != Part::Verdicts;
+        if let Some(Checked { file, state, .. }) = run.result.claim.check(&root)?.into_iter().find(is_stale) {
+            return Err(Error::at(
+                run.folder.display(),
+                format!("{file} is {state} since this shard ran; run it again"),
+            ));
+        }
+    }
     let folder = RunFolder::begin(&root, Some(out), "merge", None)?;
     let journals: Vec<_> = parts.into_iter().map(|(_, _, journal, _)| journal).collect();
     StoredRun::store(&folder, conclude(&opening, &journals, &folder)?, &opening.listings)

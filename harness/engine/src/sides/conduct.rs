@@ -117,6 +117,7 @@ impl Plan {
                 *found = Found::Programs(std::mem::take(entries));
             }
         }
+        reads.links.retain(|link, target| is_spelt_out(link) && veil.name(target) == *target);
         reads.searched.clear();
         if reads.sources().count() < read {
             reads.doubts.insert(Doubt::Withheld);

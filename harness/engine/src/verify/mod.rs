@@ -147,6 +147,11 @@ impl Claim {
         Ok(checked)
     }
 
+    /// Whether the folder `root` holds a spec of the name that it gives.
+    pub(crate) fn has_spec_in(&self, root: &Path) -> bool {
+        self.files.first().is_some_and(|spec| root.join(&spec.file).exists())
+    }
+
     /// Whether the spec's folder `root` has a ledger other than the one that it names.
     pub fn has_later_verdicts(&self, root: &Path) -> bool {
         Ledger::source(root).is_ok_and(|today| today.is_some() && today != self.verdicts)

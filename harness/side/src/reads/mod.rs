@@ -12,7 +12,7 @@ use std::{
     fmt, fs,
     io::Read,
     os::unix::fs::MetadataExt,
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use schemars::JsonSchema;
@@ -32,6 +32,9 @@ const SEARCH_PATHS: &str = "COBCPY COB_COPY_DIR COB_CONFIG_DIR COB_LIBRARY_PATH 
 pub struct Reads {
     /// What was at each path. A path is relative to the spec's folder where it can be.
     pub files: BTreeMap<String, Found>,
+    /// Where each symbolic link on the way to those files led. A program may resolve one before it opens anything.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub links: BTreeMap<String, String>,
     /// The Python modules that it took from the system, which a new file of the same name would hide.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub modules: BTreeSet<String>,
@@ -128,6 +131,11 @@ fn stamp(path: &Path) -> String {
     fs::metadata(path).map(of).unwrap_or_default()
 }
 
+/// Where the symbolic link at `path` leads, if it is one.
+fn target(path: &Path) -> Option<PathBuf> {
+    Some(crate::cache::tidy(&path.parent()?.join(fs::read_link(path).ok()?)))
+}
+
 fn is_built(path: &Path) -> bool {
     let has_ending = |endings: &[&str]| path.extension().is_some_and(|own| endings.iter().any(|ending| own == *ending));
     let mut start = [0; 4];
@@ -187,6 +195,10 @@ impl Reads {
                 (ours, theirs) => conflict = conflict.or((ours != theirs).then(|| file.clone())),
             }
         }
+        for (link, theirs) in &other.links {
+            let ours = self.links.entry(link.clone()).or_insert_with(|| theirs.clone());
+            conflict = conflict.or((ours != theirs).then(|| link.clone()));
+        }
         self.modules.extend(other.modules.iter().cloned());
         for (variable, files) in &other.searched {
             self.searched.entry(variable.clone()).or_default().extend(files.clone());
@@ -243,6 +255,11 @@ impl Reads {
                 }
             };
             changes.extend(change.map(|change| (file.clone(), change)));
+        }
+        for (link, then) in self.links.iter().filter(|(link, _)| root.join(link).exists()) {
+            if target(&root.join(link)).is_none_or(|now| relative(root, &now) != *then) {
+                changes.push((link.clone(), Change::Changed));
+            }
         }
         // A variable that now leads to another file of the same name.
         for (variable, files) in &self.searched {

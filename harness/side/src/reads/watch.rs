@@ -15,7 +15,7 @@ use super::{
     Doubt, Found, Reads,
     places::{Owner, Places},
     seccomp::{Access, Event, Starter, Verdict},
-    stamp,
+    stamp, target,
 };
 use crate::{cache::tidy, relative};
 
@@ -54,6 +54,8 @@ struct State {
     /// The folders and files that it made. What it reads there is its own doing.
     made: HashSet<PathBuf>,
     programs: HashSet<PathBuf>,
+    /// The paths that have been asked whether they are links.
+    followed: HashSet<PathBuf>,
     calls: u32,
     began: Option<Instant>,
     is_unlimited: bool,
@@ -224,6 +226,21 @@ impl Shared {
         Verdict::Proceed
     }
 
+    /// Notes the project's links on the way to `path`, and those that they lead to.
+    fn note_links(&self, state: &mut State, places: &Places, path: &Path) {
+        let is_own = |path: &Path| places.owner(path) == Owner::Project && !self.root.starts_with(path);
+        for step in path.ancestors().take_while(|step| is_own(step)) {
+            if !state.followed.insert(step.to_owned()) {
+                return;
+            }
+            if let Some(target) = target(step).filter(|target| is_own(target)) {
+                state.reads.links.insert(relative(&self.root, step), relative(&self.root, &target));
+                state.version += 1;
+                self.note_links(state, places, &target);
+            }
+        }
+    }
+
     /// Notes what is at `path` before the process gets to it.
     fn note(&self, state: &mut State, path: &Path, access: Access) {
         let Some(places) = self.places.get() else { return };
@@ -240,6 +257,7 @@ impl Shared {
         if state.reads.files.len() >= MOST || state.made.len() >= MOST_MADE {
             return state.give_up(Doubt::SomeCases);
         }
+        self.note_links(state, places, &path);
         let is_system = owner == Owner::System;
         let name = if is_system { path.to_string_lossy().into_owned() } else { relative(&self.root, &path) };
         let known = state.reads.files.get(&name);
