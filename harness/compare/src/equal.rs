@@ -106,6 +106,14 @@ impl<'a> Comparison<'a> {
                 },
             };
         }
+        // A variable record that ends within a field is shorter than one that fills it out with spaces.
+        if original.bytes.len() != replacement.bytes.len()
+            && [original.kind, replacement.kind] == [Kind::Stored; 2]
+            && original.picture() == replacement.picture()
+            && !self.framed_differently()
+        {
+            return false;
+        }
         let [left, right] = texts;
         left.clear();
         right.clear();

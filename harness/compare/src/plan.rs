@@ -281,7 +281,24 @@ fn fields_named(formats: &[Format; 2], name: &str) -> Vec<usize> {
 
 /// What two names of one column have in common. One with no letter is a value, and `-5` must not pass for `5`.
 pub(crate) fn spelling(name: &str) -> String {
-    if name.contains(char::is_alphabetic) { fold_name(name) } else { name.to_owned() }
+    // A hyphen at either end, or between digits, is a sign or part of a code: `AA-` is not `AA`.
+    let bytes = name.trim().as_bytes();
+    let is_digit = |at: Option<usize>| at.and_then(|at| bytes.get(at)).is_some_and(u8::is_ascii_digit);
+    let is_end = |at: Option<usize>| at.and_then(|at| bytes.get(at)).is_none_or(|&byte| byte == b'.');
+    let is_joining = |at: usize| is_digit(at.checked_sub(1)) && is_digit(Some(at + 1));
+    let is_kept = |&(at, c): &(usize, char)| {
+        (c == '-' && (is_end(at.checked_sub(1)) || is_end(Some(at + 1))))
+            || (matches!(c, '-' | '_' | ' ') && is_joining(at))
+    };
+    if !name.contains(char::is_alphabetic) {
+        return name.to_owned();
+    }
+    let (mut spelt, mut done) = (String::new(), 0);
+    for (at, _) in name.trim().char_indices().filter(is_kept) {
+        spelt += &(fold_name(&name.trim()[done..at]) + "-");
+        done = at;
+    }
+    spelt + &fold_name(&name.trim()[done..])
 }
 
 /// What both sides call the column that this side calls `name`.

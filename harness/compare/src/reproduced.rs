@@ -20,13 +20,14 @@ impl Difference {
         }
         match self.cause {
             Cause::LineEnding | Cause::TextTruncation { lost_by: Side::Replacement } => true,
-            // Spacing anywhere else moves something to another column.
-            Cause::Padding => without_padding(original) == without_padding(replacement),
+            // Spacing anywhere else moves something to another column, and nulls that the replacement adds are junk.
+            Cause::Padding => without_padding(original) == replacement.trim_end_matches(' '),
             Cause::Collation => is_between_code_pages([original, replacement]),
             Cause::Representation if original == replacement || self.is_null_against_blank() => true,
-            // Among other words, 0012 may be a code that has lost its zeros.
-            Cause::Representation => word_changed_in_place([original, replacement])
-                .is_some_and(|words| words[0] == original || !words.into_iter().any(has_leading_zero)),
+            // 0012 may be a code that has lost its zeros, where 0012.50 is an amount.
+            Cause::Representation => word_changed_in_place([original, replacement]).is_some_and(|words| {
+                (words[0] == original && original.contains('.')) || !words.into_iter().any(has_leading_zero)
+            }),
             Cause::LostSign { .. }
             | Cause::Scale { .. }
             | Cause::HighOrderTruncation { lost_by: Side::Replacement, .. }

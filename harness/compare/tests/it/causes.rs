@@ -109,6 +109,9 @@ fn a_difference_is_reproduced_only_where_nothing_wrong_can_hide_in_it() {
         ("A 1.50", "A 1.5", true),
         ("A 1.50", "A        1.5", false),
         ("ACCT 0012", "ACCT 12", false),
+        ("0012", "12", false),
+        ("0012.50", "12.5", true),
+        ("AB  ", "AB\0\0", false),
         ("1234567", "234567", true),
         ("234567", "9234567", false),
         ("3000000001", "-1294967295", true),
@@ -123,6 +126,25 @@ fn a_difference_is_reproduced_only_where_nothing_wrong_can_hide_in_it() {
     let cut = |original, replacement| Check::of(&["T PIC X(4)"], "framing=csv").differences(original, replacement);
     assert!(cut("T\nANNETTE", "T\nANNE")[0].is_reproduced());
     assert!(!cut("T\nANNE", "T\nANNETTE")[0].is_reproduced());
+}
+
+#[test]
+fn a_name_keeps_its_sign_and_the_breaks_between_its_digits() {
+    let (json, object) = (Check::between(format(&[], "framing=jsonl"), format(&[], "framing=jsonl")), |name| {
+        format!("{{\"{name}\":1}}")
+    });
+    for (one, other) in [("AA-", "AA"), ("A12-345", "A123-45"), ("by.-30", "by.30")] {
+        assert_eq!(json.slugs(object(one), object(other)).len(), 2, "{one}");
+    }
+    assert!(json.slugs(object("LINE-1-2"), object("line_1_2")).is_empty());
+}
+
+#[test]
+fn a_variable_record_keeps_its_length_across_encodings() {
+    let fields = ["K PIC XX", "V PIC X(4)"];
+    let check = Check::between(format(&fields, "framing=rdw encoding=cp037"), format(&fields, "framing=rdw"));
+    assert!(check.slugs(hex("00 08 00 00 C1 F1 A7 A7"), b"\0\x08\0\0A1xx").is_empty());
+    assert_eq!(check.slugs(hex("00 08 00 00 C1 F1 A7 A7"), b"\0\x0A\0\0A1xx  ").len(), 1);
 }
 
 #[test]
