@@ -102,7 +102,8 @@ const FAITHFUL: &str = r#"n=$(cut -c1-9 PASSED); name=$(cut -c10-19 PASSED)
 cp PASSED LAST; echo "DEAR $name, $n OWES 10" > PRINTED; echo '{"sum":10}' > EVENTS"#;
 
 /// What a replacement may do with a value, in a step that does not know it to be sensitive.
-const SLIPS: [&str; 12] = [
+const SLIPS: [&str; 13] = [
+    r#"echo "{\"sum\":10,\"by\":{\"$name\":1}}" > EVENTS"#,
     "sed s/10$/17/ PASSED > LAST",
     "sed 's/^/000/; s/...$//' PASSED > LAST",
     "sed 's/^./0/; s/.$//' PASSED >> LAST",

@@ -44,6 +44,11 @@ fn one_may_accept_a_placeholder_for_a_value_that_varies_but_no_other() {
 }
 
 #[test]
+fn one_may_accept_another_kind_of_id_but_no_third() {
+    check(&shell("echo RUN $$", "echo RUN r$$", ONE), &["varies-on-its-own"], &["echo RUN 12:00:00"]);
+}
+
+#[test]
 fn one_on_a_key_that_varies_covers_no_missing_extra_or_changed_record() {
     let rows = |rows: &str| format!("printf '%s\\n' id,amount {rows}");
     let project = shell(&rows("1$$,10 2$$,20"), &rows("4$$,20 3$$,10"), ONE);

@@ -102,9 +102,9 @@ pub(crate) struct Filed {
     pub tally: Tally,
     /// A digest of where the difference is and of both its values, before any was masked.
     pub values: u64,
-    /// A digest of what the values do not show: see [`Filed::detail`]. For chance, it is of what is unlike it.
+    /// A digest of what the values do not show: see [`Filed::detail`].
     pub detail: u64,
-    /// The same as `values` of the replacement's value alone. For chance, it is `detail`.
+    /// The same as `values` of the replacement's value alone. For chance, it is of what is unlike it, or else 0.
     pub theirs: u64,
     pub leg: u32,
     pub reach: Reach,

@@ -1,5 +1,7 @@
 //! Boiling trials down to a batch for the journal.
 
+use std::collections::BTreeSet;
+
 use foldhash::HashMap;
 use indexmap::IndexSet;
 use xxhash_rust::xxh3::xxh3_64;
@@ -241,7 +243,7 @@ fn filed(exhibit: &Exhibit, note: &Note, reasons: &mut IndexSet<Reason>) -> File
     let mut index_of = |reason: &Reason| reasons.insert_full(exhibit.veil.reason(reason.clone())).0 as u32;
     let data = note.port.map_or(Difference::ENDING, |port| exhibit.data_name(port));
     let valued = note.difference.as_ref().filter(|_| note.reach != Reach::Chance);
-    let unlike = (!note.unlike.is_empty()).then(|| crate::fingerprint(&note.unlike));
+    let unlike = (!note.unlike.is_empty()).then(|| crate::fingerprint(&BTreeSet::from_iter(&note.unlike)));
     let (values, theirs) =
         valued.map_or((0, unlike.unwrap_or_default()), |difference| Filed::digests(data, difference));
     let formats = note.port.map(|port| exhibit.step.ports[port].formats.each_ref());
@@ -255,7 +257,7 @@ fn filed(exhibit: &Exhibit, note: &Note, reasons: &mut IndexSet<Reason>) -> File
         difference: note.difference.as_ref().map(|it| Difference { driving_record, ..exhibit.shown(note.port, it) }),
         tally,
         values,
-        detail: detail.or(unlike).unwrap_or_default(),
+        detail: detail.unwrap_or_default(),
         theirs,
         leg: note.leg,
         reach: note.reach,

@@ -27,7 +27,8 @@ const LONGER_BY: usize = 100;
 /// How a value stands to those that the original gives by chance.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(super) struct Fit {
-    /// What it has in the place of chance that is nothing like it, such as a blank or `null` for a number.
+    /// The kinds of thing that it has in the place of chance and that the original has not, such as a blank or
+    /// `null` for a number.
     pub unlike: Vec<String>,
 }
 
@@ -58,7 +59,7 @@ pub(super) fn fit(first: &str, second: &str, theirs: &str) -> Option<Fit> {
                 let (ours, gap) = (&first[chance.clone()], &theirs[*start..end]);
                 if stands_in_place(ours, gap) {
                     let mut fit = fit.clone();
-                    fit.unlike.extend((!is_alike(ours.trim(), gap.trim())).then(|| gap.trim().to_owned()));
+                    fit.unlike.extend(unlike(ours.trim(), gap.trim()));
                     further.push((end + steady.len(), fit));
                 }
             }
@@ -78,13 +79,47 @@ fn stands_in_place(ours: &str, gap: &str) -> bool {
     gap.trim().is_empty() || (is_placed && words(gap) <= words(ours))
 }
 
-/// Whether `gap` could be another draw of `ours`.
-fn is_alike(ours: &str, gap: &str) -> bool {
-    let has_digit = |text: &str| text.contains(|c: char| c.is_ascii_digit());
-    // A random id of letters and digits may happen to have no digit.
-    let is_id = ours.contains(char::is_alphabetic) && ours.len() == gap.len();
+/// What kind of thing `gap` is, unless it could be another draw of `ours`.
+fn unlike(ours: &str, gap: &str) -> Option<String> {
+    // A random id may happen to have no digit, or no letter.
+    let is_hex = |text: &str| text.chars().all(|c| c.is_ascii_hexdigit() || JOINERS.contains(c));
+    let is_id = ours.len() == gap.len() && is_hex(ours) == is_hex(gap);
+    let (own, kind) = (kind(ours, ours), kind(gap, ours));
+    let is_alike = own == kind || (is_id && [own, kind].iter().all(|kind| ["number", "id", "word"].contains(kind)));
+    match kind {
+        _ if ours == gap || (is_alike && (kind != "word" || is_id || !ours.contains(char::is_numeric))) => None,
+        "word" | "other" => Some(gap.to_owned()),
+        kind => Some(kind.to_owned()),
+    }
+}
+
+/// `ours` is the original's, whose own punctuation may stand in `text` too.
+fn kind(text: &str, ours: &str) -> &'static str {
+    /// So many zeros, and nothing else, are a value that was never set.
+    const UNSET: usize = 8;
     let belongs = |c: char| c.is_alphanumeric() || c == ' ' || JOINERS.contains(c) || ours.contains(c);
-    gap.is_empty() == ours.is_empty() && (has_digit(gap) || !has_digit(ours) || is_id) && gap.chars().all(belongs)
+    let significant = || text.chars().filter(|c| c.is_alphanumeric());
+    match STAMP.captures(text) {
+        _ if !text.chars().all(belongs) => "other",
+        _ if significant().count() >= UNSET && significant().all(|c| c == '0') => "zeros",
+        Some(stamp) if !is_possible(&stamp[0], stamp.get(1).map(|date| date.as_str())) => "impossible time",
+        Some(stamp) if stamp.get(1).is_some() => "date and time",
+        Some(_) => "time",
+        None if text.is_empty() => "blank",
+        None if !text.contains(char::is_numeric) => "word",
+        None if text.contains(char::is_alphabetic) => "id",
+        None => "number",
+    }
+}
+
+/// Whether a clock and a calendar could show this stamp, which begins with `date` if it has one.
+fn is_possible(stamp: &str, date: Option<&str>) -> bool {
+    let numbers = |text: &str| -> Vec<u32> { text.split(|c: char| !c.is_ascii_digit()).flat_map(str::parse).collect() };
+    let time = numbers(&stamp[date.map_or(0, str::len)..]);
+    let mut date = date.map(numbers).unwrap_or(vec![1; 3]);
+    // In any order, the least is a month at most, and the next a day at most.
+    date.sort_unstable();
+    time.iter().zip([24, 59, 60]).all(|(&part, most)| part <= most) && date[1] >= 1 && date[0] <= 12 && date[1] <= 31
 }
 
 /// The stretches of `first` that are chance, each with the spaces around it.
@@ -217,7 +252,7 @@ mod tests {
         let wrong = ["RUN 9 DUE 1999-13-45", "RUN 9 7 DUE 2024-02-29", "RUN 9 DUE 2024-02-29 X", "RUN 9"];
         check("RUN 4711 DUE 2024-02-29", "RUN 5032 DUE 2024-02-29", &["RUN 9 DUE 2024-02-29"], &wrong);
         check("1 5 2", "3 5 4", &["151 5 55"], &["1 55 2", "1 2", "1 6 2"]);
-        check("id=71/amt=10/t=5", "id=82/amt=10/t=6", &["id=a-1/amt=10/t=0"], &["id=1/amt=11/t=0", "id=1/t=0"]);
+        check("id=71/amt=10/t=5", "id=82/amt=10/t=6", &["id=1/amt=10/t=0"], &["id=1/amt=11/t=0", "id=1/t=0"]);
         check("ID471AMT10", "ID503AMT10", &["ID999AMT10"], &["ID999AMT11"]);
         check("4711000012500", "5032000012500", &["9999000012500"], &["9999000012501"]);
     }
@@ -235,14 +270,27 @@ mod tests {
     }
 
     #[test]
-    fn an_id_may_be_of_another_kind() {
-        check("3f9a-07b2-e4d6", "91b4-14c2-adf9", &["4711", "abcd-efab-cdef"], &["4711 failed"]);
+    fn an_id_may_be_drawn_in_another_way() {
+        check("3f9a-07b2-e4d6", "91b4-14c2-adf9", &["4711-0000-1234", "abcd-efab-cdef", "x7"], &["4711 failed"]);
     }
 
     #[test]
-    fn a_word_in_the_place_of_a_number_is_told_apart() {
-        for (theirs, unlike) in [("id null.", "null"), ("id .", ""), ("id 9<error>.", "9<error>")] {
-            assert_eq!(fit("id 4711.", "id 5032.", theirs).unwrap().unlike, [unlike]);
+    fn another_kind_of_thing_in_the_place_of_chance_is_told_apart() {
+        let stamps = ["2027-01-02 12:00:00.1", "2027-01-02 12:00:00.2"];
+        let table = [
+            (["4711", "5032"], "null", "null"),
+            (["4711", "5032"], "", "blank"),
+            (["4711", "5032"], "9<error>", "9<error>"),
+            (["3f9a1", "91b41"], "false", "false"),
+            (["3f9a-07b2", "91b4-14c2"], "7", "number"),
+            (["3f9a-07b2", "91b4-14c2"], "0000-0000", "zeros"),
+            (stamps, "12:00:00.3", "time"),
+            (stamps, "0000-00-00 12:00:00.3", "impossible time"),
+            (stamps, "2027-01-02 99:99:99", "impossible time"),
+        ];
+        for (runs, theirs, unlike) in table {
+            let [first, second, theirs] = [runs[0], runs[1], theirs].map(|text| format!("id={text};"));
+            assert_eq!(fit(&first, &second, &theirs).unwrap().unlike, [unlike]);
         }
     }
 

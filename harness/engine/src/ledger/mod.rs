@@ -77,7 +77,7 @@ impl Entry {
         seen: &Seen,
         countersign: bool,
     ) -> Standing {
-        let uncovered = self.scope.uncovered(membership, |input| seen.was_outside(input, finding));
+        let uncovered = self.scope.uncovered(finding, membership, seen);
         let shortfall = match &uncovered {
             Err(lack) => Some(format!("its digests or this run's are {lack}")),
             Ok(cases) if !cases.is_empty() => Some("it was given for other cases or other values".to_owned()),

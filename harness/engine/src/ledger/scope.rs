@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Ledger, Member, Membership, Memberships, Values};
-use crate::{Finding, Kind, veil::Key};
+use crate::{Finding, Kind, reason::VARIES, veil::Key};
 
 /// The most cases that a verdict lists. Beyond these it covers the finding only as a whole.
 const LISTED: usize = 1000;
@@ -82,9 +82,9 @@ impl<'a> Seen<'a> {
     }
 
     /// Whether a verdict lists this case from a time when it was not in `finding`.
-    pub fn was_outside(&self, input: u64, finding: &Finding) -> bool {
+    fn was_outside(&self, input: u64, finding: &Finding) -> bool {
         // What varies comes and goes by chance, and an agreement has no values to change.
-        let has_values = finding.kind == Kind::Divergence && finding.cause != crate::reason::VARIES;
+        let has_values = finding.kind == Kind::Divergence && finding.cause != VARIES;
         has_values && self.0.get(&input).is_some_and(|joined| !joined.contains(&&finding.id))
     }
 }
@@ -167,12 +167,13 @@ impl Scope {
         }
     }
 
-    /// The indexes of the first members that it does not cover. One that `has_changed` is no new case, and
-    /// cannot join. It fails where its key is not at hand.
+    /// The indexes of the first members that it does not cover. One that was `seen` outside the finding is no
+    /// new case, and cannot join. It fails where its key is not at hand.
     pub(crate) fn uncovered(
         &self,
+        finding: &Finding,
         membership: &Membership,
-        has_changed: impl Fn(u64) -> bool,
+        seen: &Seen,
     ) -> Result<Vec<usize>, String> {
         let (mut scope, mut membership) = (Cow::Borrowed(self), Cow::Borrowed(membership));
         if scope.key != membership.key {
@@ -189,12 +190,17 @@ impl Scope {
         }
         let repeats: HashSet<_> = scope.repeats.iter().filter_map(|digest| number(digest)).collect();
         let whole = scope.whole.as_ref().and_then(|whole| values(whole, scope.detail.as_deref()));
+        let repeats_only =
+            |it: &Member| it.repeats.as_ref().is_some_and(|left| left.iter().all(|it| repeats.contains(it)));
+        let is_format_1 = scope.covers.iter().all(|cover| cover.detail.is_none());
         let is_covered = |member: &Member| match listed.get(&member.input) {
             _ if scope.cause != membership.long_id => false,
+            // Chance has no values to hold, so it is held to the kinds that the verdict has seen. Format 1 has none.
+            _ if finding.cause == VARIES && !is_format_1 && member.repeats.is_some() && !repeats_only(member) => false,
             _ if whole.is_some_and(|whole| whole.matches(membership.whole)) => true,
             Some(known) => known.iter().any(|known| known.matches(member.values)),
-            None if whole.is_none() && has_changed(member.input) => false,
-            None => member.repeats.as_ref().is_some_and(|left| left.iter().all(|digest| repeats.contains(digest))),
+            None if whole.is_none() && seen.was_outside(member.input, finding) => false,
+            None => repeats_only(member) || (finding.cause == VARIES && is_format_1 && member.repeats.is_some()),
         };
         let members = membership.members.iter().enumerate();
         Ok(members.filter(|(_, member)| !is_covered(member)).map(|(index, _)| index).take(NAMED).collect())

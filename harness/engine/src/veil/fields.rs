@@ -21,6 +21,8 @@ pub(crate) struct Sensitive {
     pub names: Vec<String>,
     /// The folded names of those fields, and of all that share bytes with them.
     pub folded: HashSet<String>,
+    /// The folded names of all fields of the layouts.
+    pub(super) labels: HashSet<String>,
     /// The marks that no layout has. Only the data can show that they name a column or a member.
     pub unconfirmed: Vec<String>,
     /// The values in the data that all cases share, and the unconfirmed marks that it confirms.
@@ -75,6 +77,7 @@ impl Sensitive {
 
     fn hide<'a>(&mut self, field: &str, sets: impl Iterator<Item = (&'a str, &'a Format)>) {
         for (_, format) in sets {
+            self.labels.extend(format.fields().iter().map(|field| fold_name(&field.base)));
             for marked in marked(format, field).into_iter().map(|index| &format.fields()[index]) {
                 let overlaps = |other: &&Field| {
                     other.offset < marked.offset + marked.length && marked.offset < other.offset + other.length
@@ -106,6 +109,7 @@ impl Sensitive {
             sensitive: self,
             stains: Stains::default(),
             withheld: Default::default(),
+            labels: HashSet::new(),
             marks_met: self.met_in_shared.clone(),
         }
     }

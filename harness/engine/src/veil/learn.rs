@@ -1,7 +1,7 @@
 //! Learning which values are sensitive, from the data in which their fields are named.
 
 use serde_json::value::RawValue;
-use yang_records::{CsvShape, Format, Framing, flatten_json};
+use yang_records::{CsvShape, Format, Framing, flatten_json, fold_name};
 
 use super::Veil;
 use crate::sheet::Sheet;
@@ -77,6 +77,8 @@ impl Veil<'_> {
         let columns = shape.columns.iter().zip(format.bind(&shape.columns));
         let is_sensitive: Vec<_> = columns.map(|(name, field)| self.meet(format, name, field)).collect();
         let has_sensitive = is_sensitive.contains(&true);
+        // A row that names a sensitive column is no record.
+        self.labels.extend(shape.columns.iter().filter(|_| has_sensitive).map(|name| fold_name(name)));
         let above = shape.above.iter().filter(|row| row.is_record).map(|row| &text[row.span.clone()]);
         let first = shape.is_nameless.then(|| &text[shape.header.clone()]);
         let mut row = csv::ByteRecord::new();
@@ -102,14 +104,17 @@ impl Veil<'_> {
 
     /// A line that is not JSON is passed over: it is never shown.
     fn learn_json(&mut self, format: &Format, text: &[u8]) {
-        let mut known = foldhash::HashMap::<String, bool>::default();
+        // By name: whether it is sensitive, and how often it has come up.
+        let (mut known, mut count) = (foldhash::HashMap::<String, (bool, usize)>::default(), 0);
         let mut learn_object = |object: &str| {
+            count += 1;
             flatten_json(object, &mut |name, value, _| {
-                let is_sensitive = known.get(name).copied().unwrap_or_else(|| {
-                    *known.entry(name.to_owned()).or_insert(self.meet(format, name, format.find(name)))
-                });
-                if is_sensitive {
-                    self.stains.learn(value);
+                if !known.contains_key(name) {
+                    known.insert(name.to_owned(), (self.meet(format, name, format.find(name)), 0));
+                }
+                if let Some((is_sensitive, times)) = known.get_mut(name) {
+                    *times += 1;
+                    is_sensitive.then(|| self.stains.learn(value));
                 }
                 Ok(())
             })
@@ -122,5 +127,8 @@ impl Veil<'_> {
             Ok(objects) => objects.iter().for_each(|object| _ = learn_object(object.get())),
             Err(_) => text.lines().for_each(|line| _ = learn_object(line)),
         }
+        // A member that most records have is not named after any one of them.
+        let common = known.iter().filter(|(_, (_, times))| *times > 2 && 2 * times > count);
+        self.labels.extend(common.flat_map(|(name, _)| name.split(['.', '('])).map(fold_name));
     }
 }

@@ -11,9 +11,10 @@ mod key;
 mod learn;
 mod stains;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use yang_compare::{Cause, Shown};
+use yang_records::fold_name;
 use yang_side::{Loss, LossKind};
 
 use crate::{Difference, Fields, reason::Reason, sheet::Sheet};
@@ -36,6 +37,8 @@ pub(crate) struct Veil<'a> {
     stains: Stains,
     /// Values that are masked wherever one stands alone, however short it is.
     withheld: foldhash::HashSet<String>,
+    /// The folded names that the data shows to be those of columns or members, and no values.
+    labels: HashSet<String>,
     /// The unconfirmed marks that named a column or member. Absent until some table has been seen.
     pub marks_met: Option<BTreeSet<String>>,
 }
@@ -68,10 +71,24 @@ impl Veil<'_> {
     }
 
     /// The name of a column or member, which may itself be a value, as in `{"900111222": 10}`. Findings' ids are
-    /// made from it, so a surname such as Price must not hide the column `price`.
+    /// made from it, so a surname such as Price must not hide a column that is known to be called `price`.
     pub fn field_name(&self, name: &str) -> String {
-        let is_data = name.bytes().filter(u8::is_ascii_digit).count() >= DATA_DIGITS || name.contains('@');
-        if is_data && self.is_in(name) { MASK.to_owned() } else { name.to_owned() }
+        let is_value = |part: &str| {
+            let part = part.split('(').next().unwrap_or(part);
+            self.known().any(|stains| stains.is_named_by(part)) && !self.is_label(part)
+        };
+        let is_hidden = !self.sensitive.is_empty() && (name.split('.').any(is_value) || self.has_number(name));
+        if is_hidden { MASK.to_owned() } else { name.to_owned() }
+    }
+
+    fn is_label(&self, name: &str) -> bool {
+        let name = fold_name(name);
+        [&self.labels, &self.sensitive.labels, &self.sensitive.folded].iter().any(|labels| labels.contains(&name))
+    }
+
+    /// Whether a name holds a sensitive number or address. A year or a short code in it is more likely chance.
+    fn has_number(&self, name: &str) -> bool {
+        (name.bytes().filter(u8::is_ascii_digit).count() >= DATA_DIGITS || name.contains('@')) && self.is_in(name)
     }
 
     /// A path or a file's name, with a mask for each part that is named after a sensitive value.
@@ -80,7 +97,7 @@ impl Veil<'_> {
             let mut words =
                 part.split(|c: char| !c.is_alphanumeric()).filter(|word| word.contains(char::is_alphabetic));
             let is_named_after = words.any(|word| self.known().any(|stains| stains.has_word(word)));
-            if is_named_after { MASK.to_owned() } else { self.field_name(part) }
+            if is_named_after || self.has_number(part) { MASK } else { part }.to_owned()
         };
         path.split('/').map(part).collect::<Vec<_>>().join("/")
     }
@@ -93,7 +110,10 @@ impl Veil<'_> {
                 *field = field.as_deref().map(|name| self.field_name(name));
             }
             Reason::Ending { original, replacement } | Reason::BothFailed { original, replacement } => {
-                (*original, *replacement) = (self.field_name(original), self.field_name(replacement));
+                [original, replacement]
+                    .into_iter()
+                    .filter(|ending| self.has_number(ending))
+                    .for_each(|it| *it = MASK.to_owned());
             }
             Reason::NotRun { ending, .. } => *ending = self.name(ending),
             // These hold only what the spec and the programs' source say, and names that were masked already.

@@ -13,6 +13,8 @@ const PIECE: usize = 8;
 #[derive(Default)]
 pub struct Stains {
     pieces: HashSet<u64>,
+    /// The short values that are whole words, as against parts of longer ones.
+    words: HashSet<u64>,
     /// Which lengths the pieces have.
     lengths: [bool; PIECE + 1],
 }
@@ -34,6 +36,31 @@ fn packed(piece: &[u8]) -> u64 {
 impl Stains {
     pub fn learn(&mut self, value: &str) {
         let value = value.trim();
+        self.learn_spelling(value);
+        let word: Vec<_> = letters(value).map(|(_, byte)| byte).collect();
+        if (SHORTEST..PIECE).contains(&word.len()) && value.contains(char::is_alphabetic) {
+            self.words.insert(packed(&word));
+        }
+        if value.is_ascii() {
+            return;
+        }
+        // Text may be read in another encoding than it was written in, or be escaped as JSON does.
+        let as_latin_1: String = value.bytes().map(char::from).collect();
+        let as_utf_8 = value.chars().map(|c| u8::try_from(c).ok()).collect::<Option<Vec<_>>>();
+        let as_utf_8 = as_utf_8.and_then(|bytes| String::from_utf8(bytes).ok());
+        let escape = |unit: u16| {
+            u8::try_from(unit)
+                .ok()
+                .filter(u8::is_ascii)
+                .map_or(format!("\\u{unit:04x}"), |byte| char::from(byte).into())
+        };
+        let escaped: String = as_utf_8.as_deref().unwrap_or(value).encode_utf16().map(escape).collect();
+        [as_latin_1, escaped].iter().chain(&as_utf_8).for_each(|form| self.learn_spelling(form));
+        // Whatever else becomes of the other letters, these stay.
+        value.split(|c: char| !c.is_ascii()).for_each(|stretch| self.learn_form(stretch));
+    }
+
+    fn learn_spelling(&mut self, value: &str) {
         self.learn_form(value);
         // A number may be printed without the zeros that end its fraction, and a name word by word.
         if value.contains('.') && value.ends_with('0') {
@@ -64,6 +91,12 @@ impl Stains {
 
     fn has(&self, piece: &[u8]) -> bool {
         self.lengths[piece.len()] && self.pieces.contains(&packed(piece))
+    }
+
+    /// Whether `name` is the whole of a short value, or has a piece of a long one.
+    pub fn is_named_by(&self, name: &str) -> bool {
+        let name: Vec<_> = letters(name).map(|(_, byte)| byte).collect();
+        (name.len() < PIECE && self.words.contains(&packed(&name))) || name.windows(PIECE).any(|piece| self.has(piece))
     }
 
     /// Whether `word` is a short value, or is made of the pieces of long ones.
@@ -126,6 +159,14 @@ mod tests {
         assert_eq!(masked("-7351.20", "OWES $7,351.20CR, or 7351.2 now"), "OWES [sensitive] or [sensitive] now");
         assert_eq!(masked("Ångström, Zoë", "dear ÅNGSTRÖM today"), "dear [sensitive] today");
         assert_eq!(masked("000073512", "no 73512"), "no [sensitive]");
+    }
+
+    #[test]
+    fn a_value_is_found_in_another_encoding_or_escaped() {
+        for text in ["JosÃ© GarcÃ\u{ad}a", r"Jos\u00e9 Garc\u00eda", "José García"] {
+            assert_eq!(masked("José García", &format!("to {text} now")), "to [sensitive] now");
+            assert_eq!(masked("JosÃ© GarcÃ\u{ad}a", &format!("to {text} now")), "to [sensitive] now");
+        }
     }
 
     #[test]
