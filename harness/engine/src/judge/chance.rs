@@ -24,6 +24,9 @@ const JOINERS: &str = "-:./+_";
 /// The replacement's part is sought no further than this beyond the length of the original's.
 const LONGER_BY: usize = 100;
 
+/// The length of a placeholder such as `undefined`.
+const LONGEST_WORD: usize = 9;
+
 /// How a value stands to those that the original gives by chance.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(super) struct Fit {
@@ -87,7 +90,9 @@ fn unlike(ours: &str, gap: &str) -> Option<String> {
     let (own, kind) = (kind(ours, ours), kind(gap, ours));
     let is_alike = own == kind || (is_id && [own, kind].iter().all(|kind| ["number", "id", "word"].contains(kind)));
     match kind {
-        _ if ours == gap || (is_alike && (kind != "word" || is_id || !ours.contains(char::is_numeric))) => None,
+        _ if ours == gap || (is_alike && (kind != "word" || is_id)) => None,
+        // A long word may be a random token, which no verdict could list.
+        "word" if gap.len() > LONGEST_WORD => Some(format!("a word of {} letters", gap.len())),
         "word" | "other" => Some(gap.to_owned()),
         kind => Some(kind.to_owned()),
     }
@@ -282,6 +287,7 @@ mod tests {
             (["4711", "5032"], "", "blank"),
             (["4711", "5032"], "9<error>", "9<error>"),
             (["3f9a1", "91b41"], "false", "false"),
+            (["kqzwtrpm", "xnvuhsgy"], "ERROR", "ERROR"),
             (["3f9a-07b2", "91b4-14c2"], "7", "number"),
             (["3f9a-07b2", "91b4-14c2"], "0000-0000", "zeros"),
             (stamps, "12:00:00.3", "time"),
