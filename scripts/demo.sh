@@ -22,6 +22,11 @@ for spec in "$specs"/*/yang.toml; do
     judged run "$name"
 done
 
+printf '\n======== The interest step of nightly-posting, as a proved twin ========\n\n'
+"$yang" prove nightly-posting/interest
+echo
+judged run nightly-posting/interest
+
 printf '\n======== What the COBOL of bill-payment did ========\n\n'
 cd bill-payment
 # field CASE DATA N: the Nth field of what the original read or wrote, with its digits grouped.

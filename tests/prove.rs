@@ -16,6 +16,10 @@ mod bill_payment;
 #[allow(clippy::manual_range_contains, reason = "the bounds are integers, and the value a decimal")]
 mod monthly_interest;
 #[rustfmt::skip]
+#[path = "../specs/nightly-posting/interest/twin.rs"]
+#[allow(dead_code, reason = "it is here to show that Cargo builds it")]
+mod nightly_interest;
+#[rustfmt::skip]
 #[path = "../specs/valid-decimal/twin.rs"]
 mod valid_decimal;
 

@@ -35,3 +35,12 @@ fn the_guide_leads_from_the_jcl_to_both_defects_and_the_subjects_verdicts_explai
     project.write("verdicts.toml", fs::read(verdicts).unwrap());
     assert_eq!(outline(&project.run(0)), outline(&shipped));
 }
+
+#[test]
+fn the_twin_of_the_interest_step_proves_and_finds_the_last_account() {
+    let project = Project::example("nightly-posting");
+    let result = project.yang(&["run", "interest", "--format", "json"]).exits(1).json();
+    assert_eq!(result["claim"]["steps"][0]["replacement"]["proof"]["grade"], "proved");
+    assert_eq!(result["findings"].as_array().unwrap().len(), 1);
+    assert_eq!(result["findings"][0]["differences"][0]["key"], json!(["100012"]));
+}

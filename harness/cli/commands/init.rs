@@ -68,9 +68,9 @@ fn section(heading: &str, lines: impl Iterator<Item = String>) -> String {
 
 /// A worked subject's files, with its corpus beside its spec.
 fn example(name: &str) -> Result<Vec<(&'static Path, Vec<u8>)>> {
-    let content = |path: &str, bytes: &[u8]| match path {
-        SPEC => String::from_utf8_lossy(bytes).replace(&format!("../../corpora/{name}/"), "corpus/").into_bytes(),
-        _ => bytes.to_vec(),
+    let content = |path: &str, bytes: &[u8]| match Path::new(path).ends_with(SPEC) {
+        true => String::from_utf8_lossy(bytes).replace(&format!("../../corpora/{name}/"), "corpus/").into_bytes(),
+        false => bytes.to_vec(),
     };
     let files: Vec<_> = EXAMPLES
         .iter()

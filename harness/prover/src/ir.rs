@@ -115,6 +115,11 @@ impl Function {
         [("result", self.result_ty())].into_iter().chain(changed)
     }
 
+    /// Whether it is there only for its postcondition.
+    pub fn is_lemma(&self) -> bool {
+        !self.ensures.is_empty() && *self.result_ty() == Ty::unit() && self.outputs().count() == 1
+    }
+
     pub fn runs(&self) -> bool {
         matches!(self.role, Role::Code | Role::Computed(_))
     }
@@ -206,6 +211,7 @@ pub(crate) enum Kind {
     Local(LocalId),
     /// Mathematical, and unspecified where the divisor is zero.
     Arithmetic(Operator, Box<[Expr; 2]>),
+    /// In the order of the first operand's type.
     Less(Box<[Expr; 2]>),
     Equal(Box<[Expr; 2]>),
     Not(Box<Expr>),
@@ -219,6 +225,10 @@ pub(crate) enum Kind {
     Repeat(Box<[Expr; 2]>),
     /// A sequence and its new length. Items that it gains are unspecified.
     Resize(Box<[Expr; 2]>),
+    /// A sequence, and the index at which it gains an unspecified item or loses one.
+    Shift(Shift, Box<[Expr; 2]>),
+    /// A table and a key: how many of its keys are below that.
+    Rank(Box<[Expr; 2]>),
     Field(Box<Expr>, usize),
     Tag(Box<Expr>),
     /// A variant's number, and its field's.
@@ -241,6 +251,12 @@ pub(crate) enum Kind {
     Forall(LocalId, Box<[Expr; 3]>),
     Assert(Clause),
     Panic(Option<CheckId>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Shift {
+    Open,
+    Close,
 }
 
 #[derive(Clone, Debug)]
@@ -304,6 +320,8 @@ macro_rules! parts {
             | Kind::Equal(parts)
             | Kind::Repeat(parts)
             | Kind::Resize(parts)
+            | Kind::Shift(_, parts)
+            | Kind::Rank(parts)
             | Kind::Index(parts, _)
             | Kind::Assign(parts, _) => $($borrow)+ parts[..],
             Kind::Slice(parts, _) | Kind::If(parts) | Kind::Forall(_, parts) => $($borrow)+ parts[..],

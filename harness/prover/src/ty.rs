@@ -106,6 +106,8 @@ pub(crate) enum Length {
     Vec,
     /// A `str`, seen as its bytes.
     Text,
+    /// A `yang_twin::Table`, seen as its pairs of a key and a record. The keys rise.
+    Table,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -138,6 +140,17 @@ impl Ty {
 
     pub fn text() -> Self {
         Self::Seq(Length::Text, Arc::new(Self::Int(IntTy::U8)))
+    }
+
+    pub fn table(key: Self, record: Self) -> Self {
+        Self::Seq(Length::Table, Arc::new(Self::Tuple([key, record].into())))
+    }
+
+    /// The types of a table's keys and of its records.
+    pub fn as_table(&self) -> Option<(&Self, &Self)> {
+        let Self::Seq(Length::Table, entry) = self else { return None };
+        let Self::Tuple(parts) = &**entry else { return None };
+        Some((&parts[0], &parts[1]))
     }
 
     pub fn is_integer(&self) -> bool {
@@ -250,11 +263,19 @@ impl Types {
         (*is_enum && variants.iter().all(|variant| variant.fields.is_empty())).then_some(variants)
     }
 
+    /// What a derived order goes by, among the variants of an enum, an `Option` or a `Result`.
+    pub fn discriminant(&self, ty: &Ty, tag: usize) -> BigInt {
+        match ty {
+            Ty::Named(id) => self.0[*id].variants[tag].discriminant.clone(),
+            _ => tag.into(),
+        }
+    }
+
     /// Whether a value of this type is still there after it has been passed on.
     pub fn is_copy(&self, ty: &Ty) -> bool {
         match ty {
             Ty::Named(id) => self.0[*id].is_copy,
-            Ty::Seq(Length::Vec, _) => false,
+            Ty::Seq(Length::Vec | Length::Table, _) => false,
             Ty::Seq(Length::Array(_), item) | Ty::Option(item) => self.is_copy(item),
             Ty::Result(ok, error) => self.is_copy(ok) && self.is_copy(error),
             Ty::Tuple(parts) => parts.iter().all(|part| self.is_copy(part)),
@@ -290,6 +311,10 @@ impl Types {
             Ty::Seq(Length::Slice, item) => format!("[{}]", self.name(item)),
             Ty::Seq(Length::Vec, item) => format!("Vec<{}>", self.name(item)),
             Ty::Seq(Length::Text, _) => "str".into(),
+            Ty::Seq(Length::Table, entry) => {
+                let pair = self.name(entry);
+                format!("Table<{}>", &pair[1..pair.len() - 1])
+            }
             Ty::Option(some) => format!("Option<{}>", self.name(some)),
             Ty::Result(ok, error) => format!("Result<{}, {}>", self.name(ok), self.name(error)),
             Ty::Named(id) => self.0[*id].name.clone(),

@@ -1,13 +1,14 @@
 //! Concrete values of the subset's types, and how they are shown.
 
-use std::sync::Arc;
+use std::{cmp::Ordering, iter, sync::Arc};
 
 use num_bigint::BigInt;
 use num_traits::{Signed, ToPrimitive};
 
 use crate::ty::{Form, IntTy, Length, Ty, Types};
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+/// Its own order is Rust's only where it holds no enum: see [`Types::order`].
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Value {
     Bool(bool),
     Int(BigInt),
@@ -78,6 +79,30 @@ pub(crate) fn decimal(units: &BigInt, scale: u32) -> String {
 }
 
 impl Types {
+    /// Rust's order, with each `Ord` derived: the first part that differs decides.
+    pub fn order(&self, ty: &Ty, left: &Value, right: &Value) -> Ordering {
+        let (Value::Parts(our_tag, ours), Value::Parts(their_tag, theirs)) = (left, right) else {
+            return left.cmp(right);
+        };
+        let parts = |types: &mut dyn Iterator<Item = &Ty>| {
+            let mut orders = types.zip(ours.iter().zip(theirs.iter())).map(|(ty, pair)| self.order(ty, pair.0, pair.1));
+            orders.find(|order| order.is_ne()).unwrap_or(ours.len().cmp(&theirs.len()))
+        };
+        match self.form(ty) {
+            Form::Record(types) => parts(&mut types.iter()),
+            Form::Choice(variants) if our_tag == their_tag => parts(&mut variants[*our_tag].iter()),
+            Form::Choice(_) => self.discriminant(ty, *our_tag).cmp(&self.discriminant(ty, *their_tag)),
+            Form::Seq(_, item) => parts(&mut iter::repeat(&item)),
+            Form::Bool | Form::Number(_) => unreachable!("a scalar has no parts"),
+        }
+    }
+
+    /// The order of two entries of a table.
+    pub fn key_order(&self, table: &Ty, left: &Value, right: &Value) -> Ordering {
+        let (key, _) = table.as_table().expect("only a table has keys");
+        self.order(key, &left.parts()[0], &right.parts()[0])
+    }
+
     /// Whether compiled code could hold `value` in a variable of type `ty`.
     pub fn admits(&self, ty: &Ty, value: &Value) -> bool {
         let all = |types: &[Ty]| (types.iter().zip(value.parts())).all(|(ty, v)| self.admits(ty, v));
@@ -94,6 +119,7 @@ impl Types {
                         Length::Array(length) => length == value.parts().len(),
                         Length::Text => str::from_utf8(&value.to_bytes()).is_ok(),
                         Length::Slice | Length::Vec => true,
+                        Length::Table => value.parts().is_sorted_by(|low, high| self.key_order(ty, low, high).is_lt()),
                     }
             }
         }
@@ -117,7 +143,7 @@ impl Types {
                 format!("{:?}", String::from_utf8_lossy(&value.to_bytes()))
             }
             (Ty::Seq(_, item), _) => {
-                format!("[{}]", each(&mut std::iter::repeat(&**item)).join(", "))
+                format!("[{}]", each(&mut iter::repeat(&**item)).join(", "))
             }
             (Ty::Tuple(types), _) => format!("({})", each(&mut types.iter()).join(", ")),
             (Ty::Option(_), Value::Parts(0, _)) => "None".into(),
@@ -139,7 +165,7 @@ impl Types {
                     }
                 }
             }
-            _ => each(&mut std::iter::repeat(&Ty::Math)).join("/"),
+            _ => each(&mut iter::repeat(&Ty::Math)).join("/"),
         }
     }
 }

@@ -117,7 +117,7 @@ impl<'p> Variations<'p> {
         let (ty, path) = self.random.choice(parts)?;
         let (old, small) = (part(input, &path), self.random.u8(1..=3));
         let new = match (self.types.form(&ty), self.random.u8(..4)) {
-            (Form::Seq(Length::Slice | Length::Vec, item), choice) => {
+            (Form::Seq(Length::Slice | Length::Vec | Length::Table, item), choice) => {
                 let mut items = old.parts().to_vec();
                 let at = self.random.usize(..=items.len());
                 if items.len() >= LONGEST {

@@ -21,16 +21,18 @@
 
 mod decimal;
 mod quantifier;
+mod table;
 
 pub use decimal::{Decimal, Exact, Signed, SizeError, Unsigned};
 pub use quantifier::{exists, forall};
+pub use table::Table;
 pub use yang_twin_macros::{depends, ensures, logic, requires, variant};
 
 /// Everything that a twin uses.
 pub mod prelude {
     pub use crate::{
-        Decimal, Exact, Signed, SizeError, Unsigned, depends, ensures, exists, forall, invariant, logic, requires,
-        variant,
+        Decimal, Exact, Signed, SizeError, Table, Unsigned, depends, ensures, exists, forall, invariant, logic,
+        requires, variant,
     };
 }
 
@@ -43,3 +45,6 @@ macro_rules! invariant {
 /// The source of the decimals, which needs only `core`. `yang` compiles it with each twin, so that
 /// a twin builds offline and without Cargo.
 pub const DECIMAL_SOURCE: &str = include_str!("decimal.rs");
+
+/// The source of the table, for the same use.
+pub const TABLE_SOURCE: &str = include_str!("table.rs");

@@ -160,6 +160,7 @@ fn erased(types: &Types, ty: &Ty) -> String {
         Ty::Tuple(parts) => format!("({})", parts.iter().map(|ty| part(ty) + ",").collect::<String>()),
         Ty::Seq(Length::Array(length), item) => format!("[{}; {length}]", part(item)),
         Ty::Seq(Length::Slice | Length::Vec, item) => format!("::std::vec::Vec<{}>", part(item)),
+        Ty::Seq(Length::Table, entry) => format!("crate::table::__YangEntries<{}>", part(entry)),
         Ty::Seq(Length::Text, _) => "::std::string::String".into(),
         Ty::Option(some) => format!("::core::option::Option<{}>", part(some)),
         Ty::Result(ok, error) => format!("::core::result::Result<{}, {}>", part(ok), part(error)),

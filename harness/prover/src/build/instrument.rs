@@ -76,7 +76,8 @@ pub(super) fn rewrite(
     build: Build,
     entry: Option<FunctionId>,
 ) -> (String, Vec<Point>) {
-    let is_records = |ty: &Ty| matches!(ty, Ty::Seq(_, item) if matches!(**item, Ty::Named(_)));
+    let is_records =
+        |ty: &Ty| ty.as_table().is_some() || matches!(ty, Ty::Seq(_, item) if matches!(**item, Ty::Named(_)));
     let mut rewriter = Rewriter {
         source,
         program,
@@ -92,6 +93,12 @@ pub(super) fn rewrite(
                 rewriter.instrument(number * PHASES, hook)
             }
             Some(edit) => rewriter.edits.push(edit),
+            // A lemma gives nothing and changes nothing, and its recursion can take longer than the job.
+            None if !matches!(build, Build::Checked(_)) && program.functions[hook.function].is_lemma() => {
+                if let HookKind::Body(_) = hook.kind {
+                    rewriter.wrap(hook.span, "{ if false ", " }");
+                }
+            }
             None if build == Build::Plain => {}
             None => rewriter.instrument(number * PHASES, hook),
         }

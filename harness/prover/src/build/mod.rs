@@ -41,9 +41,9 @@ const COMPILE_LIMIT: Duration = Duration::from_secs(300);
 const FLAGS: [&str; 4] = ["--edition=2024", "--crate-name=twin", "--cap-lints=allow", "-Coverflow-checks=on"];
 
 /// Stands in for `yang-twin`. The contracts are gone by now, so their names need only exist.
-const PRELUDE: &str = "extern crate self as yang_twin; pub use prelude::*; mod twin; mod decimal;
+const PRELUDE: &str = "extern crate self as yang_twin; pub use prelude::*; mod twin; mod decimal; mod table;
 pub mod prelude {
-    pub use crate::decimal::*;
+    pub use crate::{decimal::*, table::*};
     pub mod requires {} pub mod ensures {} pub mod variant {} pub mod invariant {}
     pub mod logic {} pub mod depends {} pub mod forall {} pub mod exists {}
 }\n";
@@ -103,6 +103,22 @@ fn compile(
     })
 }
 
+/// The table, with what `bare.rs` and `erased.rs` need for it. A twin that names none goes without.
+fn table_for_probe(source: &Source) -> String {
+    const CONVERSIONS: &str = "
+use crate::{bare::*, erased::Erase};
+pub struct __YangEntries<T>(T);
+impl<const M: bool, K: Erase<M>, R: Erase<M>> Erase<M> for Table<K, R> { type To = __YangEntries<(K::To, R::To)>; }
+impl<K: Take, R: Take> Take for Table<K, R> {
+    fn take() -> Self { Self((0..usize::take()).map(|_| (K::take(), R::take())).collect()) }
+}
+impl<K: Give, R: Give> Give for Table<K, R> {
+    fn give(&self) { self.0.len().give(); for (key, record) in &self.0 { K::give(key); R::give(record) } }
+}
+";
+    if source.text.contains("Table") { yang_twin::TABLE_SOURCE.to_owned() + CONVERSIONS } else { String::new() }
+}
+
 fn find_rustc() -> Result<PathBuf> {
     find_tool("rustc", "YANG_RUSTC", "install Rust 1.95 or later")
 }
@@ -146,6 +162,7 @@ impl Executable {
             ("main.rs", &*root),
             ("twin.rs", &twin),
             ("decimal.rs", yang_twin::DECIMAL_SOURCE),
+            ("table.rs", yang_twin::TABLE_SOURCE),
             ("wire.rs", WIRE_SOURCE),
             ("runtime.rs", include_str!("runtime.rs")),
         ];

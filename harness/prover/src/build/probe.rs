@@ -57,6 +57,7 @@ impl<'p> Probe<'p> {
             ("erased.rs", include_str!("erased.rs")),
             ("bare.rs", include_str!("bare.rs")),
             ("decimal.rs", &decimal),
+            ("table.rs", &super::table_for_probe(source)),
         ];
         // The proof is what is cached, so this is needed only once.
         let parent = cache_folder("probes")?;

@@ -1,6 +1,6 @@
 //! What is compiled into every twin that `yang` runs: values to and from bytes, the record of a
 //! route and of events, and the host's loop. It is built outside Cargo, so it names only `std`, the
-//! wire protocol and the decimals.
+//! wire protocol, the decimals and the table.
 
 use std::{
     cell::{Cell, RefCell},
@@ -11,7 +11,7 @@ use std::{
 };
 
 use yang_side::wire::{self, End, Put, Reader};
-use yang_twin::{Decimal, Exact, SizeError};
+use yang_twin::{Decimal, Exact, SizeError, Table};
 
 /// What the number in front of each value says of it. From `PARTS` on, it holds a variant's number.
 pub const FALSE: u64 = 0;
@@ -114,6 +114,7 @@ value!([] [] Exact, |this, out| this.terms().show(out), |input| {
 value!([const W: u32, const S: u32, const N: bool] [const W: u32, const S: u32, const N: bool] Decimal<W, S, N>,
     |this, out| this.units().show(out), |input| Self::from_units(take(input)?).ok());
 value!([T: Show] [T: Take] Vec<T>, |this, out| this[..].show(out), |input| (0..take_head(input)?.1).map(|_| take(input)).collect());
+value!([K: Show, R: Show] [K: Take + Ord, R: Take] Table<K, R>, |this, out| this[..].show(out), |input| Self::from_entries(take(input)?));
 value!([T: Show, const N: usize] [T: Take, const N: usize] [T; N], |this, out| this[..].show(out), |input| {
     take::<Vec<T>>(input)?.try_into().ok()
 });

@@ -81,6 +81,10 @@ impl<'p> Inputs<'p> {
                 if item.bounds().is_some() && self.random.bool() {
                     items.sort_by(|left, right| left.number().cmp(right.number()));
                 }
+                if ty.as_table().is_some() {
+                    items.sort_by(|left, right| self.program.types.key_order(ty, left, right));
+                    items.dedup_by(|left, right| left.parts()[0] == right.parts()[0]);
+                }
                 Value::list(items)
             }
         }

@@ -8,7 +8,7 @@ use num_integer::Integer;
 use num_traits::{Euclid, Signed, ToPrimitive, Zero};
 
 use crate::{
-    ir::{self, Branch, Call, CheckId, Expr, FunctionId, Kind, LoopId, Operator, Passing, Program, Role},
+    ir::{self, Branch, Call, CheckId, Expr, FunctionId, Kind, LoopId, Operator, Passing, Program, Role, Shift},
     ty::Ty,
     value::Value,
 };
@@ -249,7 +249,8 @@ impl<'p> Machine<'p> {
                 Value::Int(arithmetic(*operator, left.number(), right.number()).ok_or(Fault::Unknown)?)
             }
             Kind::Less(parts) => {
-                self.pair(parts, at).map(|(left, right)| Value::Bool(left.number() < right.number()))?
+                let (left, right) = self.pair(parts, at)?;
+                Value::Bool(self.program.types.order(&parts[0].ty, &left, &right).is_lt())
             }
             Kind::Equal(parts) => self.pair(parts, at).map(|(left, right)| Value::Bool(left == right))?,
             Kind::Not(truth) => Value::Bool(!self.eval(truth, at)?.is_true()),
@@ -270,6 +271,21 @@ impl<'p> Machine<'p> {
                 self.spend(items.parts().len() / 8)?;
                 let padded = items.parts().iter().cloned().chain(std::iter::repeat(Value::Bool(false)));
                 Value::list(padded.take(count.number().to_usize().ok_or(Fault::Unknown)?))
+            }
+            Kind::Shift(shift, parts) => {
+                let (items, index) = self.pair(parts, at)?;
+                self.spend(items.parts().len() / 8)?;
+                let (mut items, index) = (items.parts().to_vec(), index.number().to_usize().ok_or(Fault::Unknown)?);
+                match shift {
+                    Shift::Open => items.insert(index, Value::Bool(false)),
+                    Shift::Close => drop(items.remove(index)),
+                }
+                Value::list(items)
+            }
+            Kind::Rank(parts) => {
+                let ((table, key), types) = (self.pair(parts, at)?, &self.program.types);
+                let (ty, _) = parts[0].ty.as_table().expect("only a table has ranks");
+                Value::int(table.parts().partition_point(|entry| types.order(ty, &entry.parts()[0], &key).is_lt()))
             }
             Kind::Field(whole, index) | Kind::Payload(whole, _, index) => self.eval(whole, at)?.parts()[*index].clone(),
             Kind::Tag(whole) => Value::int(self.eval(whole, at)?.tag()),

@@ -58,10 +58,10 @@ impl Body<'_, '_> {
             }
             (_, None, "old", [value]) => self.old(value),
             (_, None, "forall" | "exists", [over, holds]) => self.quantifier(name == "forall", over, holds),
-            (_, None, "min" | "max", [_, _]) => {
+            (_, None, "min" | "max", [first, second]) => {
                 let ty = self.type_argument(&path)?;
-                self.integer(&ty, span)?;
-                self.library_call(ty, &name, args, span)
+                let both = vec![self.coerced(first, &ty)?, self.coerced(second, &ty)?];
+                self.model(ty, &name, both, span)
             }
             (_, None, "swap", [_, _]) => self.library_call(Ty::unit(), "swap", args, span),
             (_, None, ..) if self.mode == Mode::Model => self.intrinsic(&name, &listed, span),

@@ -86,12 +86,15 @@ impl Body<'_, '_> {
             Ty::Option(_) => &["Option"],
             Ty::Result(..) => &["Result"],
             Ty::Seq(Length::Vec, _) => &["Sized", "Slice", "Vec"],
+            Ty::Seq(Length::Table, _) => &["Sized", "Table"],
             Ty::Seq(Length::Text, _) => &["Sized"],
             Ty::Seq(..) => &["Sized", "Slice"],
             Ty::Tuple(parts) if parts.is_empty() => &["Free"],
             _ => &[],
         };
-        let Some(model) = self.file.find_model(groups, name) else {
+        let is_ordered = !matches!(owner, Ty::Decimal(_) | Ty::Exact | Ty::Unknown(_));
+        let ordered = || self.file.find_model(&["Ordered"], name).filter(|_| is_ordered);
+        let Some(model) = self.file.find_model(groups, name).or_else(ordered) else {
             return match owner {
                 Ty::Unknown(_) if groups.is_empty() => {
                     refuse(span, "the type of this receiver is not known here; give its variable a type")
@@ -100,6 +103,7 @@ impl Body<'_, '_> {
             };
         };
         match &owner {
+            _ if let Some((key, record)) = owner.as_table() => (item, error) = (key.clone(), record.clone()),
             Ty::Option(part) | Ty::Seq(_, part) => item = Ty::clone(part),
             Ty::Result(ok, part) => (item, error) = (Ty::clone(ok), Ty::clone(part)),
             _ => {}
@@ -166,6 +170,7 @@ impl Body<'_, '_> {
             }
             ("power", [left, right]) => left.clone().apply(Operator::Power, right.clone()),
             ("bit_and", [left, right]) => left.clone().apply(Operator::BitAnd, right.clone()),
+            _ if let Some(value) = super::table::intrinsic(name, &args) => value,
             _ => return refuse(span, "no such intrinsic"),
         };
         Ok(Expr::block(steps, value))

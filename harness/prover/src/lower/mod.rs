@@ -17,6 +17,7 @@ mod pattern;
 mod record;
 mod recover;
 mod screen;
+mod table;
 mod types;
 
 use foldhash::HashMap;
@@ -33,7 +34,7 @@ type Result<T> = std::result::Result<T, Refusal>;
 
 pub(crate) fn lower(source: &Source) -> Result<Program> {
     let (file, refusals) = screen::parse(&source.text)?;
-    let library: syn::File = syn::parse_str(library::MODELS).expect("the models are Rust");
+    let library: syn::File = syn::parse_str(&[library::MODELS, table::MODELS].concat()).expect("the models are Rust");
     let mut lowerer = Lowerer { refusals, ..Lowerer::new(&library) };
     // Even an import or a constant that nothing uses must compile.
     let names = ["Signed", "Unsigned", "Decimal", "Exact", "SizeError"];

@@ -119,6 +119,9 @@ impl Body<'_, '_> {
         let owner = match (&*name_of(&segment.ident), segment.arguments.is_none()) {
             ("Option", true) => Ty::Option(unknown()),
             ("Result", true) => Ty::Result(unknown(), unknown()),
+            ("Table", true) if path.is_built_in || !self.file.types.contains_key("Table") => {
+                Ty::table(self.inference.unknown(), self.inference.unknown())
+            }
             ("Vec", true) => Ty::Seq(Length::Vec, unknown()),
             _ => self.file.type_named(segment, path.is_built_in, &self.scope)?,
         };

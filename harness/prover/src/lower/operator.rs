@@ -214,12 +214,12 @@ impl Body<'_, '_> {
                 left = self.model(Ty::Exact, "excess", vec![left, right], span)?;
                 right = Expr::number(0);
             }
-            (Ty::Seq(_, ours), Ty::Seq(_, theirs)) if is_equality => self.unify(&theirs, &ours, span)?,
-            _ if is_equality => self.unify(&right.ty, &left.ty, span)?,
-            _ => {
+            (Ty::Seq(_, ours), Ty::Seq(_, theirs)) => self.unify(&theirs, &ours, span)?,
+            (Ty::Unknown(_), Ty::Unknown(_)) if !is_equality => {
                 self.integer(&left.ty, span)?;
                 self.unify(&right.ty, &left.ty, span)?;
             }
+            _ => self.unify(&right.ty, &left.ty, span)?,
         }
         self.compared.push((left.ty.clone(), span));
         let mut steps = Vec::new();

@@ -105,6 +105,13 @@ impl Lowerer<'_> {
                 Ty::Result(Arc::new(self.ty(ok, scope)?), Arc::new(self.ty(error, scope)?))
             }
             ("Vec", [Type(item)]) => self.sequence(Length::Vec, item, scope)?,
+            ("Table", [Type(key), Type(record)]) => {
+                let table = Ty::table(self.ty(key, scope)?, self.ty(record, scope)?);
+                if table.holds_exact() {
+                    return refuse(span, "an `Exact` cannot be in a table; store a decimal");
+                }
+                table
+            }
             ("Signed" | "Unsigned", [whole, scale]) => self.picture(whole, scale, name == "Signed", scope)?,
             ("Decimal", [whole, scale, signed]) => {
                 let signed = self.argument(signed, Ty::Bool, scope)?.is_true();

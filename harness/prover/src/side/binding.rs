@@ -102,6 +102,7 @@ struct Binder<'b> {
     program: &'b Program,
     setting: &'b Setting,
     formats: &'b [Format],
+    keys: &'b [Vec<usize>],
     /// The ports that something writes so far.
     written: Vec<usize>,
     /// For each [`Data`] so far, whether it is read and whether it is written.
@@ -110,10 +111,16 @@ struct Binder<'b> {
 }
 
 impl Binding {
-    pub fn new(program: &Program, entry: FunctionId, setting: &Setting, formats: &[Format]) -> Result<Self, Refusal> {
+    pub fn new(
+        program: &Program,
+        entry: FunctionId,
+        setting: &Setting,
+        formats: &[Format],
+        keys: &[Vec<usize>],
+    ) -> Result<Self, Refusal> {
         let function = &program.functions[entry];
         let mut binder =
-            Binder { program, setting, formats, written: Vec::new(), uses: Vec::new(), groups: Vec::new() };
+            Binder { program, setting, formats, keys, written: Vec::new(), uses: Vec::new(), groups: Vec::new() };
         let arguments = function.params.iter().map(|param| {
             let local = &function.locals[param.local];
             binder.argument(&local.name, &local.ty, param.passing).or_else(|message| refuse(local.span, message))
@@ -162,7 +169,7 @@ impl Binder<'_> {
                 self.data(port, ty, true, false).map(Argument::Read)
             }
             (Role::Update, Passing::Mutable) => self.data(port, ty, true, true).map(Argument::Changed),
-            (Role::Output, Passing::Mutable) if matches!(ty, Ty::Seq(Length::Vec, _)) => {
+            (Role::Output, Passing::Mutable) if matches!(ty, Ty::Seq(Length::Vec | Length::Table, _)) => {
                 Ok(Argument::Fixed(Value::unit(), Some(self.data(port, ty, false, true)?)))
             }
             (Role::Output, _) => Err(format!("{data} is an output; return it, or take it as `&mut Vec<_>`")),
@@ -217,10 +224,11 @@ impl Binder<'_> {
             Ty::Option(record) => (Count::Optional, &**record),
             record => (Count::One, record),
         };
-        if self.program.types.fields(record).is_none() {
+        let own = ty.as_table().map_or(record, |(_, own)| own);
+        if self.program.types.fields(own).is_none() {
             let found = self.program.types.name(ty);
             return Err(format!(
-                "{name} is given as `{found}`; make it a struct of its fields, or a slice, a `Vec` or an `Option` of one"
+                "{name} is given as `{found}`; make it a struct of its fields, or a slice, a `Vec`, a `Table` or an `Option` of one"
             ));
         }
         let data = self
@@ -232,7 +240,7 @@ impl Binder<'_> {
         let missing = fields
             .find(|(id, field)| is_written && !is_in_place && !field.filler && !field.overlaid && !given.contains(id));
         if let Some((_, field)) = missing {
-            let (record, wanted) = (self.program.types.name(record), field.base.to_lowercase().replace('-', "_"));
+            let (record, wanted) = (self.program.types.name(own), field.base.to_lowercase().replace('-', "_"));
             return Err(format!("in {name}, nothing gives {} a value; add `{wanted}` to `{record}`", field.name));
         }
         Ok(data)
@@ -260,8 +268,19 @@ impl Binder<'_> {
     /// A data set with `ty` laid over the field or the group `name` of each record, or with no name over all of it.
     fn records(&mut self, port: usize, name: &str, count: Count, ty: &Ty, uses: [bool; 2]) -> Fit<Data> {
         let layer = Layer { types: &self.program.types, format: &self.formats[port], is_read: uses[0] };
-        let (cell, data) = (layer.lay(name, ty)?, self.bytes(port, uses)?);
-        layer.groups(&data, name, ty, &cell, &[], &mut self.groups);
+        let data = self.bytes(port, uses)?;
+        let cell = match (count, ty) {
+            (Count::Many(Length::Table), Ty::Tuple(entry)) => {
+                let cell = layer.entry(&self.keys[port], &entry[0], &entry[1], uses[1])?;
+                layer.entry_groups(&data, &entry[1], &cell, &mut self.groups);
+                cell
+            }
+            _ => {
+                let cell = layer.lay(name, ty)?;
+                layer.groups(&data, name, ty, &cell, &[], &mut self.groups);
+                cell
+            }
+        };
         Ok(Data { is_plain: cell.is_plain(layer.format), records: Some((count, cell)), ..data })
     }
 

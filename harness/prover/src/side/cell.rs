@@ -93,7 +93,7 @@ impl Layer<'_> {
         }
     }
 
-    fn elementary(&self, name: &str, id: usize, ty: &Ty) -> Fit<Cell> {
+    pub fn elementary(&self, name: &str, id: usize, ty: &Ty) -> Fit<Cell> {
         let field = &self.format.fields()[id];
         let picture = &field.picture;
         let is_number = picture.is_numeric() && !picture.usage.is_float() && picture.digits <= 38 && picture.scale >= 0;

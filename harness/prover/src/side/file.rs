@@ -54,6 +54,7 @@ impl Twin {
         match (*count, records.len()) {
             (Count::One, 1) => Ok(records.remove(0)),
             (Count::Optional, found @ (0 | 1)) => Ok(Value::variant(found, records)),
+            (Count::Many(Length::Table), _) => super::table::sorted(name, records),
             (Count::Many(length), found) if !matches!(length, Length::Array(wanted) if wanted != found) => {
                 Ok(Value::list(records))
             }
@@ -64,7 +65,8 @@ impl Twin {
     /// For each record that the twin gives, the one that it is written over. `read` has the records by port.
     fn origins(&self, data: &Data, records: &[Value], read: &[Vec<&[u8]>]) -> Vec<Option<Origin>> {
         let marked = |record: &Value| {
-            let (at, group) = self.origin(record)?;
+            let is_entry = matches!(data.records, Some((Count::Many(Length::Table), _)));
+            let (at, group) = self.origin(if is_entry { &record.parts()[1] } else { record })?;
             (group.is_whole_record && data.sources.contains(&group.port)).then_some((group.port, at))
         };
         let mut origins: Vec<_> = records.iter().map(marked).collect();
@@ -171,6 +173,7 @@ impl Twin {
                 return Err(miscounted());
             }
         }
+        let mut body = self.in_file_order(data, body, is_updated.then(|| feed.inputs[data.port]))?;
         // A twin does not see the header and the trailer of what it updates.
         if is_updated {
             let parts = format.parts(feed.inputs[data.port]).map_err(said)?;

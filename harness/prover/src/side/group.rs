@@ -55,6 +55,16 @@ impl Layer<'_> {
             self.groups(data, &name, ty, cell, &[path, &[at]].concat(), found);
         }
     }
+
+    /// Adds the groups in the `record` of a table's entry. The key stands beside it, and so is not unseen.
+    pub(super) fn entry_groups(&self, data: &Data, record: &Ty, entry: &Cell, found: &mut Vec<Group>) {
+        let (Cell::Parts(cells), known) = (entry, found.len()) else {
+            return;
+        };
+        self.groups(data, "", record, &cells[1], &[1], found);
+        let key = cells[0].fields();
+        found[known..].iter_mut().for_each(|group| group.unseen.retain(|id| !key.contains(id)));
+    }
 }
 
 impl Group {
@@ -91,10 +101,12 @@ impl Twin {
         Some((mark / groups.len(), &groups[mark % groups.len()]))
     }
 
-    pub(super) fn mark_origins(&self, data: &Data, records: &mut [Value]) {
+    /// Marks the `records` that were read from `input`.
+    pub(super) fn mark_origins(&self, data: &Data, records: &mut [Value], input: &[u8]) {
+        let places = self.places(data, input);
         for (number, group) in self.groups(data) {
             for (at, record) in records.iter_mut().enumerate() {
-                set_mark(record, &group.path, self.mark(at, number));
+                set_mark(record, &group.path, self.mark(places.as_ref().map_or(at, |places| places[at]), number));
             }
         }
     }

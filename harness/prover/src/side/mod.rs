@@ -11,6 +11,7 @@ mod record;
 #[cfg(test)]
 mod round_trip;
 mod runner;
+mod table;
 mod transfer;
 
 use std::{
@@ -94,10 +95,12 @@ impl Twin {
             )));
         }
         with_stack(DEEP_STACK, || {
+            let keys: Vec<_> =
+                (0..formats.len()).map(|port| options.keys.get(port).cloned().unwrap_or_default()).collect();
             let bind = || {
                 let program = lower(&source)?;
                 let entry = binding::entry(&program, options.entry.as_deref())?;
-                Binding::new(&program, entry, &setting, &formats).map(|binding| (program, binding))
+                Binding::new(&program, entry, &setting, &formats, &keys).map(|binding| (program, binding))
             };
             let (program, binding) = bind().map_err(|refusal| source.error(refusal))?;
             let mut proof = prove_lowered(&source, &program, &options.proving)?;
@@ -107,7 +110,6 @@ impl Twin {
                 Arc::new(Executable::tracking(&source, &program, build, Some(binding.entry), &binding.tracked)?);
             proof.digests.executable = Some(yang_side::Source::read(&setting.root, &executable.path())?.digest);
             let host_setting = Host::setting(setting.timeout);
-            let keys = (0..formats.len()).map(|port| options.keys.get(port).cloned().unwrap_or_default()).collect();
             Ok(Self {
                 alphabets: Alphabet::of_ports(&setting.ports, &formats),
                 keys,

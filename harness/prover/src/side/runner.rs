@@ -101,7 +101,9 @@ impl Runner for TwinRunner<'_> {
         // A checked case can report megabytes, so few are held at once.
         for feeds in feeds.chunks(if replay.is_some() { 8 } else { usize::MAX }) {
             let admitted: Vec<_> = feeds.iter().map(|feed| twin.admitted(feed, &mut machine)).collect();
-            let marked: Vec<_> = admitted.iter().flatten().map(|args| twin.with_origins(args)).collect();
+            let marked: Vec<_> = (admitted.iter().zip(feeds))
+                .filter_map(|(args, feed)| Some(twin.with_origins(args.as_ref().ok()?, feed)))
+                .collect();
             let sent = admitted.iter().flatten().zip(&marked).map(|(args, marked)| marked.as_ref().unwrap_or(args));
             let calls: Vec<_> = sent.map(|args| (twin.binding.entry, &args[..])).collect();
             let mut runs = self.host.call(&calls)?.into_iter();

@@ -48,14 +48,15 @@ impl Twin {
     }
 
     /// The arguments as the compiled code takes them. `None` if that is just as they are.
-    pub(super) fn with_origins(&self, args: &[Value]) -> Option<Vec<Value>> {
+    pub(super) fn with_origins(&self, args: &[Value], feed: &Feed) -> Option<Vec<Value>> {
         let mut marked = None;
         for (at, argument) in self.binding.arguments.iter().enumerate() {
             if let Argument::Read(data) | Argument::Changed(data) = argument
                 && let Some((count, _)) = data.records
                 && self.groups(data).next().is_some()
             {
-                self.mark_origins(data, count.records_mut(&mut marked.get_or_insert_with(|| args.to_vec())[at]));
+                let records = count.records_mut(&mut marked.get_or_insert_with(|| args.to_vec())[at]);
+                self.mark_origins(data, records, feed.inputs[data.port]);
             }
         }
         marked

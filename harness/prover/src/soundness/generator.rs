@@ -86,6 +86,9 @@ const NUMBERS: &[&str] = &[
     "$N.checked_mul($K00).unwrap_or($N)",
     "(if $C { $N } else { $N })",
     "(match $N { 0 => $N, n @ 1..=$K => n, n if n < -$K => $N, _ => $N })",
+    // Tables and orders, which have their own list.
+    "$T",
+    "$T",
     // Names.
     "(match kind(b) { $P => $N, _ => $Ki16 })",
     "(match (kind(b), $N) { (Fee, LIMIT) => 1i16, ($P, x) => x, (_, r#x) => x / 2 })",
@@ -189,6 +192,7 @@ impl Generator {
                 "N" => self.fill(if depth == 0 { LEAVES } else { NUMBERS }, depth),
                 "C" => self.fill(if depth == 0 { &CONDITIONS[..6] } else { CONDITIONS }, depth),
                 "S" => self.fill(if depth == 0 { &STATEMENTS[..8] } else { STATEMENTS }, depth),
+                "T" => self.fill(super::tables::NUMBERS, depth),
                 "K" => self.0.u8(1..20).to_string(),
                 "V" => self.pick(&["x", "y", "t[0]", "t[2]"]).into(),
                 "P" => self.pick(&["Deposit", "Refund"]).into(),

@@ -7,6 +7,7 @@ mod library;
 mod mutants;
 mod native;
 mod random;
+mod tables;
 
 use std::time::Duration;
 

@@ -34,10 +34,11 @@ fn sample<A: TryFrom<i32>, B: TryFrom<i32>, R: std::fmt::Debug>(f: fn(A, B) -> R
 pub fn sample(modules: &[Module], points: &[i32]) -> Vec<Vec<Sample>> {
     let mut text =
         format!("mod decimal {{ {} }}\nconst POINTS: &[i32] = &{points:?};{MAIN}", yang_twin::DECIMAL_SOURCE);
+    text += &format!("mod table {{ {} }}\n", yang_twin::TABLE_SOURCE);
     text += "macro_rules! invariant { ($($t:tt)*) => {} }\nmacro_rules! variant { ($($t:tt)*) => {} }\n";
     let mut main = String::from("fn main() { std::panic::set_hook(Box::new(|_| {}));\n");
     for (module, Module { items, functions }) in modules.iter().enumerate() {
-        text += &format!("mod m{module} {{ use crate::decimal::*; {items}\n");
+        text += &format!("mod m{module} {{ use crate::{{decimal::*, table::*}}; {items}\n");
         for (at, Function { signature, body }) in functions.iter().enumerate() {
             text += &format!("pub fn f{at}{signature} {{ {body} }}\n");
             main += &format!("sample(m{module}::f{at});\n");

@@ -41,7 +41,10 @@ impl<'p> Executor<'p> {
                 let (left, right) = (self.scalar(&parts[0])?, self.scalar(&parts[1])?);
                 leaf(self.symbols.arithmetic(*operator, &left, &right))
             }
-            Kind::Less(parts) => self.compared(parts).and_then(|sides| leaf(sides[0].leaf().less(sides[1].leaf()))),
+            Kind::Less(parts) => {
+                let sides = self.compared(parts)?;
+                leaf(types.less(&parts[0].ty, &sides[0], &sides[1], &mut self.symbols))
+            }
             Kind::Equal(parts) => {
                 let sides = self.compared(parts)?;
                 leaf(types.equal(&parts[0].ty, &sides[0], &sides[1], &mut self.symbols))
@@ -66,6 +69,14 @@ impl<'p> Executor<'p> {
                 Some(Symbolic::sequence(self.scalar(&parts[1])?, items))
             }
             Kind::Resize(parts) => Some(self.eval(&parts[0])?.with_child(LENGTH, self.eval(&parts[1])?)),
+            Kind::Shift(shift, parts) => {
+                let (items, at) = (self.eval(&parts[0])?, self.scalar(&parts[1])?);
+                Some(items.shifted(*shift, &at, &mut self.symbols))
+            }
+            Kind::Rank(parts) => {
+                let (table, key) = (self.eval(&parts[0])?, self.eval(&parts[1])?);
+                leaf(types.rank(&parts[0].ty, &table, &key, &mut self.symbols))
+            }
             Kind::Field(whole, index) => Some(self.eval(whole)?.child(*index).clone()),
             Kind::Tag(whole) => Some(self.eval(whole)?.child(TAG).clone()),
             Kind::Payload(whole, tag, index) => Some(self.eval(whole)?.child(1 + tag).child(*index).clone()),

@@ -7,6 +7,7 @@ mod expr;
 mod logic;
 mod model;
 mod modular;
+mod order;
 mod range;
 mod shape;
 mod symbols;

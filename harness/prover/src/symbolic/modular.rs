@@ -29,8 +29,12 @@ pub(super) fn entered(function: &Function, args: &[Symbolic]) -> Vec<Option<Symb
 }
 
 /// The part of a `&mut` parameter that a callee can change. A slice keeps its length.
-fn changeable(param: &Param) -> &'static [usize] {
-    if param.keeps_length { &[ITEMS] } else { &[] }
+fn changeable(program: &Program, callee: &Function, param: &Param) -> &'static [usize] {
+    match callee.locals[param.local].ty.as_table() {
+        Some(_) if changes_only_records(program, callee, param.local) => &RECORDS,
+        _ if param.keeps_length => &[ITEMS],
+        _ => &[],
+    }
 }
 
 /// The way down a variable's tree to a place.
@@ -45,20 +49,36 @@ fn path_to(place: &Expr) -> Vec<usize> {
     path
 }
 
+/// Where a table keeps its records.
+const RECORDS: [usize; 2] = [ITEMS, 1];
+
+/// Whether a function plainly leaves the keys of the table in `local` as they are, as `update` does.
+fn changes_only_records(program: &Program, function: &Function, local: LocalId) -> bool {
+    function.cycle.is_none()
+        && changed_by(program, function, &[&function.body])
+            .iter()
+            .all(|(changed, path)| *changed != local || path.starts_with(&RECORDS))
+}
+
 /// Every part of a variable that a loop may change.
 fn changed(program: &Program, function: &Function, looped: &Loop) -> Vec<(LocalId, Vec<usize>)> {
-    let mut changed: Vec<_> = looped.counter.iter().map(|counter| (counter.local, Vec::new())).collect();
+    let counter = looped.counter.iter().map(|counter| (counter.local, Vec::new()));
+    counter.chain(changed_by(program, function, &[&looped.test, &looped.body])).collect()
+}
+
+fn changed_by(program: &Program, function: &Function, code: &[&Expr]) -> Vec<(LocalId, Vec<usize>)> {
+    let mut changed = Vec::new();
     let mut note = |place: &Expr, within: &[usize]| {
         changed.extend(place.root().map(|local| (local, [&path_to(place), within].concat())))
     };
-    for root in [&looped.test, &looped.body] {
+    for root in code {
         root.walk(&function.loops, &mut |part| match &part.kind {
             Kind::Assign(parts, _) => note(&parts[1], &[]),
             Kind::Call(call) => {
                 let callee = &program.functions[call.callee];
                 let params = callee.params.iter().zip(&call.args);
                 for (param, place) in params.filter(|(param, _)| param.passing == Passing::Mutable) {
-                    note(place, changeable(param));
+                    note(place, changeable(program, callee, param));
                 }
             }
             _ => {}
@@ -214,7 +234,8 @@ impl<'p> Executor<'p> {
         for param in callee.params.iter().filter(|param| param.passing == Passing::Mutable) {
             let local = &callee.locals[param.local];
             let any = types.fresh(&local.name, &local.ty, &mut self.symbols);
-            locals[param.local] = locals[param.local].as_ref().map(|before| before.grafted(changeable(param), &any));
+            let part = changeable(self.program, callee, param);
+            locals[param.local] = locals[param.local].as_ref().map(|before| before.grafted(part, &any));
         }
         let result = types.fresh(&callee.name, callee.result_ty(), &mut self.symbols);
         locals[callee.result] = Some(result.clone());

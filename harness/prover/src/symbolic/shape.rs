@@ -22,7 +22,7 @@ pub(super) const ITEMS: usize = 1;
 pub(super) const TAG: usize = 0;
 
 /// Sequences of a known length up to this are compared item by item.
-const UNROLLED: usize = 64;
+pub(super) const UNROLLED: usize = 64;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Tree<T> {
@@ -181,7 +181,7 @@ impl Types {
 
     /// Every value of the type at once.
     pub(super) fn fresh(&self, name: &str, ty: &Ty, symbols: &mut Symbols) -> Symbolic {
-        self.shape(ty).map(&mut |leaf| {
+        let value = self.shape(ty).map(&mut |leaf| {
             if leaf.bounds.as_ref().is_some_and(|bounds| bounds.low == bounds.high) {
                 return leaf.any();
             }
@@ -189,7 +189,9 @@ impl Types {
             let admitted = leaf.admits(&symbol, symbols);
             symbols.note(&symbol, Fact::Always, admitted);
             symbol
-        })
+        });
+        self.note_order(ty, &value, symbols);
+        value
     }
 
     pub(super) fn variant(&self, ty: &Ty, tag: usize, fields: Symbolic) -> Symbolic {

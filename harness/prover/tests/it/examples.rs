@@ -12,7 +12,7 @@ fn open(proof: &Proof) -> Vec<String> {
 
 /// Exactly the lines that end in a comment such as `// refuted: variant` fail, and in that way.
 #[track_caller]
-fn check(text: &str) -> Proof {
+pub fn check(text: &str) -> Proof {
     let marked =
         text.lines().zip(1..).filter_map(|(line, number)| Some(format!("{number} {}", line.split_once(" // ")?.1)));
     let (expected, proof): (Vec<_>, _) = (marked.collect(), prove(text).unwrap());

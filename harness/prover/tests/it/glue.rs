@@ -13,12 +13,12 @@ fn outcome(twin: &Twin, inputs: &[&str]) -> (String, String) {
 }
 
 #[track_caller]
-fn writes(twin: &Twin, inputs: &[&str], expected: &str) {
+pub fn writes(twin: &Twin, inputs: &[&str], expected: &str) {
     assert_eq!(outcome(twin, inputs), ("exit 0".into(), expected.into()));
 }
 
 #[track_caller]
-fn fails(twin: &Twin, inputs: &[&str], says: &str) {
+pub fn fails(twin: &Twin, inputs: &[&str], says: &str) {
     let (ending, _) = outcome(twin, inputs);
     assert!(ending.contains(says), "{ending}");
 }

@@ -9,6 +9,7 @@ mod hints;
 mod reading;
 mod refusals;
 mod side;
+mod table;
 
 use std::{fs, path::Path};
 

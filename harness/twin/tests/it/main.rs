@@ -1,5 +1,7 @@
 //! Decimals and contracts, as a user's own build sees them.
 
+mod table;
+
 use yang_twin::prelude::*;
 
 type Money = Signed<5, 2>;
