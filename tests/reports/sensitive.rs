@@ -139,6 +139,22 @@ return record | changes.get(MODE1, {})";
 }
 
 #[test]
+fn what_a_loss_leaves_of_a_value_stays_out_and_so_does_a_name_that_is_taken() {
+    let program = Program {
+        input: "CARD 9(16)",
+        output: "PART 9(7); FLAG X",
+        work: "W 9",
+        logic: "MOVE CARD TO PART\nMOVE 'A' TO FLAG",
+    };
+    let project =
+        program.against("return {'PART': CARD % 10**7, 'FLAG': 'B'}", &format!("case,CARD\n{CARD},1{}\n", &CARD[..15]));
+    pair::prepend(&project, "sensitive = ['CARD']");
+    assert!(!project.run(1).to_string().contains(&CARD[8..15]));
+    project.write("cases.csv", format!("case,CARD\n{CARD},{CARD}\n{CARD},{CARD}\n"));
+    assert_eq!(leak(project.yang(&["run"]).exits(2).says("is taken").stderr.as_bytes()), None);
+}
+
+#[test]
 fn a_crash_does_not_quote_a_value() {
     let program = Program {
         input: "HOLDER X(12)",

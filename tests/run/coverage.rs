@@ -68,6 +68,13 @@ fn one_on_a_member_that_varies_does_not_cover_its_absence() {
 }
 
 #[test]
+fn one_on_a_column_holds_to_what_the_column_holds() {
+    let project = shell("echo id,n; echo 1,2", "echo id,n,status; echo 1,2,", ONE);
+    append(&project, "[data.stdin]\nrole = 'input'\n[data.OUT]\nrole = 'output'\nvia = 'stdout'\nframing = 'csv'");
+    check(&project, &["extra-field"], &["echo id,n,status; echo 1,2,ERROR"]);
+}
+
+#[test]
 fn one_holds_to_the_bytes_behind_its_values() {
     check(&shell("echo 10", "echo 17", ONE), &["different-value"], &["printf 17", "printf '17\\r\\n'"]);
 }

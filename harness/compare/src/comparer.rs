@@ -17,6 +17,7 @@ use crate::rule::{Action, Active};
 use crate::sheet::{Sheet, Unreadable, strays};
 use crate::terms::Shape;
 use crate::terms::Terms;
+use crate::views::rival_view;
 use crate::{Cause, ControlTotal, Difference, Event, Rule, RuleError, SetAside, Shown, Side};
 
 /// Outputs of fewer bytes than this are split on the calling thread.
@@ -294,6 +295,11 @@ fn check_target(rule: &Active, written: &Rule, terms: &Terms, plan: &Plan) -> Re
         && covered.all(|column| crate::difference::base_name(&column.name) == column.name)
     {
         format!("names no table; for the order of records, write `field = \"{data}\"`")
+    } else if let Some((own, other)) = rival_view(rule, terms, plan) {
+        format!(
+            "would also hide {other}, which has the bytes of {own} in another type of record; \
+             give `type_field` and `types`, or a rule for {other} too"
+        )
     } else {
         return Ok(());
     };

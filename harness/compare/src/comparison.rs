@@ -5,6 +5,7 @@ use std::io;
 use crate::account::Aside;
 use crate::pairs::{Basis, Partners};
 use crate::plan::Plan;
+use crate::row::Row;
 use crate::rule::Action;
 use crate::sheet::Sheet;
 use crate::terms::Terms;
@@ -64,15 +65,32 @@ impl Comparison<'_> {
         for side in Side::BOTH {
             let empty = self.empty_columns(side);
             set_aside.extend((!empty.is_empty()).then(|| Aside::EmptyColumn.of(side, None)));
-            for (column, _) in
-                self.plan.one_sided.iter().filter(|(column, own)| *own == side && !empty.contains(column))
-            {
-                let column = &self.plan.columns[*column as usize];
-                let shown = Shown::saying("a column in every record".into()).alone(side);
+            let lone = self.plan.one_sided.iter().filter(|(column, own)| *own == side && !empty.contains(column));
+            let lone: Vec<_> = lone.map(|&(at, _)| (at as usize, &self.plan.columns[at as usize])).collect();
+            let is_shown = lone.iter().any(|(_, column)| column.ignored_by().is_none());
+            let digests = if is_shown { self.column_digests(side) } else { Vec::new() };
+            for (at, column) in lone {
+                let column_digest = digests.get(at).copied().unwrap_or_default();
+                let shown = Shown { column_digest, ..Shown::saying("a column in every record".into()) }.alone(side);
                 let cause = if side == Side::Original { Cause::MissingField } else { Cause::ExtraField };
                 sink(Event::new(Difference::new(Some(&column.name), shown, cause), column.ignored_by()));
             }
         }
+    }
+
+    /// By column, a digest of one side's values in any order. A verdict on a column is held to it.
+    fn column_digests(&self, side: Side) -> Vec<u64> {
+        let sheet = &self.sheets[side as usize];
+        let (mut digests, mut row) = (vec![0u64; self.plan.columns.len()], Row::default());
+        for index in 0..sheet.len() {
+            row.read(sheet, self.plan, index, None);
+            // An empty cell adds nothing, so that a column which is always empty is the same at any length.
+            for cell in row.cells.iter().filter(|cell| !row.bytes(cell).is_empty()) {
+                let digest = &mut digests[cell.column as usize];
+                *digest = digest.wrapping_add(xxhash_rust::xxh3::xxh3_64(row.bytes(cell)));
+            }
+        }
+        digests
     }
 
     /// Pairs the records, and reports any difference in their order.

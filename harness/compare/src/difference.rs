@@ -107,6 +107,8 @@ pub struct Shown {
     pub bytes: Vec<u8>,
     /// The names and values in a record that is on one side only.
     pub fields: Vec<(String, String)>,
+    /// A digest of the values in a column that is on one side only, and otherwise 0.
+    pub column_digest: u64,
 }
 
 impl Shown {

@@ -142,7 +142,7 @@ impl<'r> Held<'r> {
             record: Some(row.index as u64 + 1),
             value: Some(self.display()),
             bytes: if whole { row.record } else { self.bytes }.to_vec(),
-            fields: Vec::new(),
+            ..Shown::default()
         }
     }
 

@@ -3,13 +3,17 @@
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
+use yang_records::Field;
+
 use crate::Cause;
 use crate::column::Column;
 use crate::comparison::Comparison;
 use crate::difference::subscript_lists;
 use crate::explain::{Found, is_invalid};
+use crate::plan::Plan;
 use crate::row::{Cell, Kind, Row, merged};
-use crate::rule::without_subscripts;
+use crate::rule::{Active, without_subscripts};
+use crate::terms::Terms;
 use crate::value::Held;
 
 /// What stands in for one byte of a stored record, where some view of it has no partner.
@@ -23,6 +27,35 @@ pub(crate) struct Cover {
 
 /// Each side's [`Cover`] for every byte, worked out at most once for a pair of records.
 pub(crate) type Covers = [OnceCell<Vec<Cover>>; 2];
+
+/// A field that `rule` names, and one with no rule whose differences it would hide, where nothing says which of
+/// the two a record has.
+///
+/// A date and its parts are one thing in two views, so a rule on either is meant for both. Two groups that each
+/// have fields of their own are most likely two types of record.
+pub(crate) fn rival_view<'a>(rule: &Active, terms: &'a Terms, plan: &Plan) -> Option<(&'a str, &'a str)> {
+    let format = &terms.formats[0];
+    if !plan.same_records || format.options().type_field.is_some() {
+        return None;
+    }
+    let views = plan.columns.iter().filter(|column| column.overlaid && !column.filler);
+    let views: Vec<_> = views.filter_map(|column| Some((column, &format.fields()[column.fields[0]?]))).collect();
+    let is_type = |field: &Field, depth: usize| {
+        let is_beside =
+            |other: &Field| other.base != field.base && other.groups.get(..=depth) == field.groups.get(..=depth);
+        field.groups.len() > depth && views.iter().any(|(_, other)| is_beside(other))
+    };
+    let are_rivals = |own: &Field, other: &Field| {
+        let shared = own.groups.iter().zip(other.groups.iter()).take_while(|(one, other)| one == other).count();
+        let overlaps = own.offset < other.offset + other.length && other.offset < own.offset + own.length;
+        overlaps && is_type(own, shared) && is_type(other, shared)
+    };
+    let mut ruled = views.iter().filter(|(column, _)| column.rules.iter().any(|own| own.index == rule.index));
+    ruled.find_map(|(_, own)| {
+        let (_, other) = views.iter().find(|(column, other)| column.rules.is_empty() && are_rivals(own, other))?;
+        Some((own.name.as_str(), other.name.as_str()))
+    })
+}
 
 impl Comparison<'_> {
     /// Whether every byte of a stored view that the other side gives no value for is compared through

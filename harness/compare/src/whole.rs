@@ -41,8 +41,13 @@ impl Comparison<'_> {
             }
             _ => fields.iter().map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(", "),
         };
-        let shown =
-            Shown { record: Some(row.index as u64 + 1), value: Some(value), bytes: row.record.to_vec(), fields };
+        let shown = Shown {
+            record: Some(row.index as u64 + 1),
+            value: Some(value),
+            bytes: row.record.to_vec(),
+            fields,
+            column_digest: 0,
+        };
         let cause = if side == Side::Original { Cause::MissingRecord } else { Cause::ExtraRecord };
         let difference =
             Difference { key: self.key_values(side, row), ..Difference::new(None, shown.alone(side), cause) };
@@ -64,7 +69,7 @@ impl Comparison<'_> {
                     record: Some(row.index as u64 + 1),
                     value: Some(value),
                     bytes: row.record.to_vec(),
-                    fields: Vec::new(),
+                    ..Shown::default()
                 }
             })
         });

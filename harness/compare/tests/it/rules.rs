@@ -127,3 +127,20 @@ fn a_wrong_rule_is_refused_with_its_remedy() {
     errors.push(unreasoned.validate().unwrap_err().to_string());
     insta::assert_snapshot!(errors.join("\n"));
 }
+
+#[test]
+fn a_rule_does_not_hide_a_field_of_another_type_of_record() {
+    let check =
+        |fields: &[&str]| Check::of(fields, "").rule(r#""field": "*.STAMP", "ignore": true"#).comparer().map(drop);
+    let types =
+        ["HEAD", "10 KIND PIC X", "10 STAMP PIC 9(4)", "LINE1 REDEFINES HEAD", "10 CODE1 PIC X", "10 AMOUNT PIC 9(4)"];
+    assert!(check(&types).unwrap_err().to_string().contains("would also hide AMOUNT"));
+    assert_eq!(check(&["STAMP PIC 9(4)", "PARTS REDEFINES STAMP", "10 MONTH PIC 99", "10 DAY1 PIC 99"]), Ok(()));
+}
+
+#[test]
+fn an_empty_slot_of_a_relative_file_is_valid() {
+    let check = Check::of(&["N PIC 99"], "framing=relative");
+    assert!(check.slugs("11\0\022", "11\0\022").is_empty());
+    assert_eq!(check.slugs("11\0\022", "110022").len(), 1);
+}

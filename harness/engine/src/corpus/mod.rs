@@ -161,11 +161,13 @@ impl Corpus {
         let mut seen = std::collections::HashMap::new();
         for (first, part) in &self.parts {
             for case in part.cases(plan, *first, &|_| true) {
-                let Case { name, ordinal, .. } = case?;
+                let case = case?;
+                let Case { name, ordinal, .. } = &case;
                 if !repeated.contains(&crate::fingerprint(&name)) {
                     continue;
                 }
                 if let Some((earlier, row)) = seen.insert(name.clone(), (part, ordinal - first)) {
+                    let name = if plan.shown_name(&case) == *name { name } else { crate::MASK };
                     let problem = format!("the name {name:?} is taken, at {}; rename one", earlier.place(plan, row)?);
                     return Err(Error::at(part.place(plan, ordinal - first)?, problem));
                 }

@@ -125,11 +125,12 @@ impl Filed {
         (crate::fingerprint(&values), crate::fingerprint(&(data, difference.base_field(), &replacement.value)))
     }
 
-    /// A digest of the bytes behind the `values` of a difference, such as a sign code or a line's ending.
+    /// A digest of the bytes behind the `values` of a difference, such as a sign code, a line's ending
+    /// or what a column holds that only one side has.
     /// CSV and JSON may spell one value in several ways, so their bytes are left out.
     pub fn detail(values: u64, difference: &yang_compare::Difference, formats: [&Format; 2]) -> u64 {
         let bytes = |side: Side| (!formats[side as usize].framing().is_named()).then_some(&difference.of(side).bytes);
-        crate::fingerprint(&(values, Side::BOTH.map(bytes)))
+        crate::fingerprint(&(values, Side::BOTH.map(bytes), Side::BOTH.map(|side| difference.of(side).column_digest)))
     }
 }
 

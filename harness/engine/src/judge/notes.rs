@@ -185,6 +185,9 @@ pub(super) fn compare(
                         *count += 1;
                         examples.extend((examples.len() < HIDDEN_EXAMPLES).then_some((index, difference)));
                     }
+                    // Bytes that two runs share are no change, however invalid.
+                    Event::Difference(Difference { cause: Cause::SameInvalidBytes, .. })
+                        if matches!(between, Between::Runs(_)) => {}
                     Event::Difference(difference) if comparison.notes.len() >= full => unlisted.add(data, &difference),
                     Event::Difference(difference) => {
                         let reach = if difference.is_reproduced() { Reach::Reproduced } else { Reach::Pinned };

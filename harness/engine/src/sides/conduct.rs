@@ -15,9 +15,9 @@ use serde::{Deserialize, Serialize};
 use yang_side::{Doubt, Found, Reads, Watch};
 
 use crate::{
-    Claim, Corpus, Error, Excluded, Plan, Result, RunResult, SideClaim, StoredRun,
+    AuditNotMade, Claim, Corpus, Error, Excluded, Plan, Result, RunResult, SideClaim, StoredRun,
     journal::Opening,
-    plan::{Arm, SIDES},
+    plan::{Arm, ORIGINAL, SIDES},
     store::{CONDUCT, write_whole},
     veil::{KEYED, Key},
 };
@@ -166,6 +166,12 @@ impl Plan {
                 _ => not_compared(what, why),
             };
             exclude(&mut result.excluded, arm.conduct.named().iter().enumerate().map(entry));
+            let unseen = [Doubt::SomeCases, Doubt::NotAllowed, Doubt::Unwatchable];
+            let doubt = reads.iter().flat_map(|reads| &reads.doubts).find(|doubt| unseen.contains(doubt));
+            result.audits_not_made.extend(doubt.filter(|_| *side == SIDES[ORIGINAL]).map(|doubt| AuditNotMade {
+                audit: "undeclared-output".to_owned(),
+                why: format!("{} may write outside its folder unseen, as {doubt}.", claim.identity.name),
+            }));
             claim.reads = reads.map(Reads::portable);
             if is_resumed || arm.recording.is_some() {
                 result.notices.extend(claim.caveat());

@@ -53,6 +53,8 @@ impl Plan {
                 }
             }
         }
+        let observations = trials.iter().flat_map(|trial| &trial.observations);
+        observations.flat_map(|it| &it.trace.losses).for_each(|loss| veil.learn_loss(loss));
         let notes = trials.iter().flat_map(|trial| &trial.comparison.notes);
         notes.filter_map(|note| note.difference.as_ref()).for_each(|difference| veil.learn_difference(difference));
         veil

@@ -3,7 +3,9 @@
 use serde_json::value::RawValue;
 use yang_records::{CsvShape, Format, Framing, flatten_json, fold_name};
 
-use super::Veil;
+use yang_side::Loss;
+
+use super::{MASK, Veil};
 use crate::sheet::Sheet;
 
 impl Veil<'_> {
@@ -40,6 +42,13 @@ impl Veil<'_> {
             && self.is_in(one) != self.is_in(other)
         {
             self.withheld.extend([one, other].map(|value| value.trim().to_owned()));
+        }
+    }
+
+    /// Learns what is left of a sensitive value that was stored in too small a field.
+    pub fn learn_loss(&mut self, loss: &Loss) {
+        if self.loss(loss).stored == MASK {
+            self.stains.learn(&loss.stored);
         }
     }
 

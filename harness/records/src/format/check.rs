@@ -19,6 +19,10 @@ impl Format {
 
     /// The fields that make a record invalid.
     pub fn invalid_slots(&self, record: &[u8]) -> Vec<Slot> {
+        // That is how a relative file holds a slot with no record in it.
+        if self.framing() == Framing::Relative && record.iter().all(|&byte| byte == 0) {
+            return Vec::new();
+        }
         let mut walked = Vec::new();
         let (slots, mut invalid) = match self.plain_slots() {
             Some(plain) if record.len() == self.record_length() => (plain, Vec::new()),

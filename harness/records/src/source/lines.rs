@@ -50,7 +50,8 @@ pub(super) struct Line {
 /// The lines that hold code and the form of the first, or the line and character of a bad indicator.
 pub(super) fn read(text: &str) -> Result<(Vec<Line>, Form), (u32, char)> {
     let text = text.trim_start_matches('\u{FEFF}').replace("\r\n", "\n");
-    let cards: Vec<Vec<char>> = text.split(['\n', '\r']).map(|line| expand(&as_copy(line))).collect();
+    let cards: Vec<Vec<char>> =
+        text.split(['\n', '\r']).flat_map(cut_cards).map(|line| expand(&as_copy(line))).collect();
     // A program is read as its compiler reads it. A copybook has often been through a document or a mail.
     let is_loose = !cards.iter().any(|card| opens_program(card));
     let numbered = cards.iter().filter(|card| looks_numbered(card)).count();
@@ -95,6 +96,21 @@ pub(super) fn read(text: &str) -> Result<(Vec<Line>, Form), (u32, char)> {
         }
     }
     Ok((lines, first_form.unwrap_or(form)))
+}
+
+/// The cards in a line. A member that was transferred as it is stored has them end to end, with no line ends.
+fn cut_cards(line: &str) -> Vec<&str> {
+    let starts: Vec<_> = line.char_indices().map(|(at, _)| at).step_by(CARD).chain([line.len()]).collect();
+    let cards: Vec<_> = starts.windows(2).map(|ends| &line[ends[0]..ends[1]]).collect();
+    let is_card = |card: &&str| {
+        let margin = card.as_bytes().first_chunk::<MARGIN>();
+        margin.is_some_and(|[number @ .., indicator]| {
+            (number.iter().all(u8::is_ascii_digit) || number == b"      ") && b" *-/".contains(indicator)
+        })
+    };
+    // Only the last may have lost the spaces at its end, and then there must be enough to be sure.
+    let is_whole = line.chars().count().is_multiple_of(CARD) || cards.len() > 2;
+    if cards.len() > 1 && is_whole && cards.iter().all(is_card) { cards } else { vec![line] }
 }
 
 /// A line that includes a member of Librarian or Panvalet, as the `COPY` that does the same.

@@ -1,6 +1,6 @@
 //! Reading a table from an `.xlsx` workbook.
 
-use std::io::Cursor;
+use std::{collections::HashSet, io::Cursor};
 
 use calamine::{DataRef, Reader, Xlsx};
 
@@ -97,11 +97,18 @@ fn sheet(workbook: &mut Workbook, name: &str) -> Result<Vec<SheetRow>> {
         Err(calamine::XlsxError::NotAWorksheet(_)) => return Ok(Vec::new()),
         cells => cells.map_err(unreadable)?,
     };
-    let mut rows: Vec<SheetRow> = Vec::new();
+    let mut formulas = HashSet::new();
+    while let Some(cell) = cells.next_formula().map_err(unreadable)? {
+        formulas.extend((!cell.get_value().is_empty()).then(|| cell.get_position()));
+    }
+    drop(cells);
+    let mut cells = workbook.worksheet_cells_reader(name).map_err(unreadable)?;
+    let (mut rows, mut has_results) = (Vec::<SheetRow>::new(), false);
     while let Some(cell) = cells.next_cell().map_err(unreadable)? {
         let (row, column) = cell.get_position();
         let number = u64::from(row) + 1;
         let text = text(cell.get_value());
+        has_results |= formulas.contains(&(row, column)) && text.as_ref().is_ok_and(|(text, _)| !text.is_empty());
         if text.as_ref().is_ok_and(|(text, _)| text.trim().is_empty()) {
             continue;
         }
@@ -109,6 +116,16 @@ fn sheet(workbook: &mut Workbook, name: &str) -> Result<Vec<SheetRow>> {
             Some(row) if row.number == number => row.cells.push((column, text)),
             _ => rows.push(SheetRow { number, cells: vec![(column, text)] }),
         }
+    }
+    // A script writes formulas and works none out. A blank among other results is a formula's own.
+    if let Some(&(row, column)) = formulas.iter().min().filter(|_| !has_results) {
+        let problem =
+            error!("its formula has no stored value; save the workbook in a spreadsheet, or remove the formula");
+        let number = u64::from(row) + 1;
+        rows.insert(
+            rows.partition_point(|row| row.number <= number),
+            SheetRow { number, cells: vec![(column, Err(problem))] },
+        );
     }
     Ok(rows)
 }

@@ -60,6 +60,12 @@ fn every_form_of_source_gives_the_same_layout() {
 }
 
 #[test]
+fn cards_with_no_line_ends_are_all_read() {
+    let cards = ["000100     05 A PIC X(3).", "000200*    05 GONE PIC X.", "000300     05 B PIC 99."];
+    lays_out(&cards.map(|card| format!("{card:80}")).concat(), "A 0+3, B 3+2");
+}
+
+#[test]
 fn a_continued_literal_runs_to_the_margin() {
     let text =
         "       01 A PIC X(60) VALUE 'It''s\n      -    'over. 05'.\n       88 LOW VALUES 1 THRU 5, X'0D' SPACES.";

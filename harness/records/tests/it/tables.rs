@@ -145,6 +145,7 @@ fn what_is_ambiguous_or_broken_is_refused() {
 fn workbook(rows: &[&[&str]]) -> Vec<u8> {
     let cell = |(column, text): (char, &&str), row: usize| match text.parse::<f64>() {
         Ok(_) => format!("<c r='{column}{row}'><v>{text}</v></c>"),
+        Err(_) if text.starts_with('=') => format!("<c r='{column}{row}'><f>{}</f><v></v></c>", &text[1..]),
         Err(_) => format!("<c r='{column}{row}' t='inlineStr'><is><t>{text}</t></is></c>"),
     };
     let row = |(row, cells): (usize, &&[&str])| {
@@ -177,6 +178,7 @@ fn a_workbook_gives_the_numbers_that_it_shows() {
     assert_eq!(read_with_asides("a.xlsx", file).unwrap().1, [Aside::Title { line: 1, text: "May".to_owned() }]);
     let sorted = workbook(&[&["A", "1"], &["Acct Id", "Balance"], &["B", "2"]]);
     assert_refused(read("a.xlsx", sorted), "line 1: \"A, 1\" looks like a record");
+    assert_refused(read("a.xlsx", workbook(&[&["BALANCE"], &["1"], &["=B2+1"]])), "row 3, column 2: its formula");
     for lossy in ["1234567890123456", "12345678901234.56"] {
         assert_refused(read("a.xlsx", workbook(&[&["BALANCE"], &[lossy]])), "row 2, column 2: 12345678901234");
     }
