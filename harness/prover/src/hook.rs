@@ -17,6 +17,10 @@ pub(crate) struct Hook {
 pub(crate) enum HookKind {
     /// What the compiler does not see, such as a contract.
     Erased,
+    /// A parameter that is written `_`, and the name by which a build reports it.
+    Unnamed(String),
+    /// The name of a `&mut` that a loop would use up, though a checked build reports it afterwards.
+    Reborrow,
     /// A `#[logic]` function that no code calls. Only its name is kept, since that can hide another.
     Stub(String),
     /// A function's body, with the text of its result type.

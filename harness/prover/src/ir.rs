@@ -77,6 +77,8 @@ pub(crate) struct Function {
     pub span: Span,
     pub role: Role,
     pub is_public: bool,
+    /// Whether it implements `Default` or `From`.
+    pub is_of_trait: bool,
     pub params: Vec<Param>,
     /// The local that `result` names.
     pub result: LocalId,

@@ -1,7 +1,7 @@
 //! Fixed-point decimals bounded by a picture. Arithmetic on them is exact, and the only way back
 //! into a picture names its rounding and can fail with a size error.
 
-use core::{cmp::Ordering, fmt, ops};
+use core::{cmp::Ordering, fmt, hash, iter, ops, str::FromStr};
 
 /// A number with `WHOLE` digits before the point and `SCALE` after it, 38 at most in all.
 #[derive(Clone, Copy, Default)]
@@ -45,6 +45,32 @@ impl<const WHOLE: u32, const SCALE: u32, const SIGNED: bool> Decimal<WHOLE, SCAL
     /// The value that is this count of the last digit.
     pub const fn from_units(units: i128) -> Result<Self, SizeError> {
         if Self::MIN.0 <= units && units <= Self::MAX.0 { Ok(Self(units)) } else { Err(SizeError) }
+    }
+
+    /// The value without its sign, which the picture always holds.
+    pub const fn abs(self) -> Self {
+        Self(self.0.abs())
+    }
+
+    /// Whether it is zero.
+    pub const fn is_zero(self) -> bool {
+        self.0 == 0
+    }
+
+    /// Whether it is below zero.
+    pub const fn is_negative(self) -> bool {
+        self.0 < 0
+    }
+
+    /// Whether it is above zero.
+    pub const fn is_positive(self) -> bool {
+        self.0 > 0
+    }
+
+    /// For the operations that cannot give a `SizeError`. The prover shows that none panics.
+    #[track_caller]
+    fn fitting(value: Result<Self, SizeError>) -> Self {
+        value.expect("the result must fit the picture")
     }
 
     /// The same value, if it needs no digit that the picture lacks on either side of the point.
@@ -103,6 +129,26 @@ impl Exact {
         (self.numerator, self.denominator)
     }
 
+    /// The value without its sign.
+    #[track_caller]
+    pub const fn abs(self) -> Self {
+        Self::new(self.numerator.strict_abs(), self.denominator)
+    }
+
+    /// The lesser of the two.
+    #[track_caller]
+    pub fn min(self, other: impl Into<Self>) -> Self {
+        let other = other.into();
+        if self < other { self } else { other }
+    }
+
+    /// The greater of the two.
+    #[track_caller]
+    pub fn max(self, other: impl Into<Self>) -> Self {
+        let other = other.into();
+        if self < other { other } else { self }
+    }
+
     /// Both numerators over the least denominator that serves both.
     #[track_caller]
     fn aligned(self, other: Self) -> (i128, i128, i128) {
@@ -150,6 +196,12 @@ impl<const W: u32, const S: u32, const N: bool> From<Decimal<W, S, N>> for Exact
     }
 }
 
+impl<const W: u32, const S: u32, const N: bool> From<&Decimal<W, S, N>> for Exact {
+    fn from(value: &Decimal<W, S, N>) -> Self {
+        Self::from(*value)
+    }
+}
+
 macro_rules! from_integers {
     ($($integer:ty)*) => {$(
         impl From<$integer> for Exact {
@@ -162,7 +214,7 @@ macro_rules! from_integers {
 from_integers!(i8 i16 i32 i64 i128 u8 u16 u32 u64);
 
 macro_rules! operators {
-    ([$($generics:tt)*] $left:ty) => {
+    (arithmetic [$($generics:tt)*] $left:ty) => {
         operators!([$($generics)*] $left, Add add plus);
         operators!([$($generics)*] $left, Sub sub minus);
         operators!([$($generics)*] $left, Mul mul times);
@@ -175,6 +227,9 @@ macro_rules! operators {
                 Exact::from(self).times(Exact::new(-1, 1))
             }
         }
+    };
+    ([$($generics:tt)*] $left:ty) => {
+        operators!(arithmetic [$($generics)*] $left);
 
         impl<R: Into<Exact> + Copy, $($generics)*> PartialEq<R> for $left {
             #[track_caller]
@@ -205,6 +260,71 @@ macro_rules! operators {
 }
 operators!([] Exact);
 operators!([const W: u32, const S: u32, const N: bool] Decimal<W, S, N>);
+operators!(arithmetic [const W: u32, const S: u32, const N: bool] &Decimal<W, S, N>);
+
+/// A decimal takes the result only whole, as `exact` does, and panics on a lost digit or sign.
+macro_rules! assignments {
+    ($($operator:ident $method:ident $exact:ident;)*) => {$(
+        impl<R: Into<Exact>> ops::$operator<R> for Exact {
+            #[track_caller]
+            fn $method(&mut self, other: R) {
+                *self = self.$exact(other.into());
+            }
+        }
+
+        impl<R: Into<Exact>, const W: u32, const S: u32, const N: bool> ops::$operator<R> for Decimal<W, S, N> {
+            #[track_caller]
+            fn $method(&mut self, other: R) {
+                *self = Self::fitting(Self::exact(Exact::from(*self).$exact(other.into())));
+            }
+        }
+    )*};
+}
+assignments!(AddAssign add_assign plus; SubAssign sub_assign minus; MulAssign mul_assign times; DivAssign div_assign over;);
+
+/// Terms of one scale add up in any picture of that scale, which must hold each partial sum.
+macro_rules! sums {
+    ($([$($lifetime:tt)*] $term:ty;)*) => {$(
+        impl<$($lifetime)* const W: u32, const S: u32, const N: bool, const TW: u32, const TN: bool> iter::Sum<$term>
+            for Decimal<W, S, N>
+        {
+            fn sum<I: Iterator<Item = $term>>(terms: I) -> Self {
+                terms.fold(Self::ZERO, |sum, term| Self::fitting(Self::from_units(sum.0.saturating_add(term.0))))
+            }
+        }
+    )*};
+}
+sums!([] Decimal<TW, S, TN>; ['t,] &'t Decimal<TW, S, TN>;);
+
+impl<const W: u32, const S: u32, const N: bool> Ord for Decimal<W, S, N> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.0.cmp(&other.0)
+    }
+}
+
+impl<const W: u32, const S: u32, const N: bool> hash::Hash for Decimal<W, S, N> {
+    fn hash<H: hash::Hasher>(&self, state: &mut H) {
+        self.0.hash(state);
+    }
+}
+
+/// Reads a number such as `-12.5`. Any other text, or a digit that the picture lacks, is a `SizeError`.
+impl<const W: u32, const S: u32, const N: bool> FromStr for Decimal<W, S, N> {
+    type Err = SizeError;
+
+    fn from_str(text: &str) -> Result<Self, SizeError> {
+        let size = text.strip_prefix(['+', '-']).unwrap_or(text);
+        let (whole, places) = size.split_once('.').unwrap_or((size, ""));
+        let kept = places.trim_end_matches('0');
+        if (whole.is_empty() && places.is_empty()) || kept.len() > S as usize {
+            return Err(SizeError);
+        }
+        let mut digits = whole.chars().chain(kept.chars().chain(iter::repeat('0')).take(S as usize));
+        let units =
+            digits.try_fold(0_i128, |units, digit| units.checked_mul(10)?.checked_add(digit.to_digit(10)?.into()));
+        Self::from_units(units.ok_or(SizeError)? * if text.starts_with('-') { -1 } else { 1 })
+    }
+}
 
 impl<const W: u32, const S: u32, const N: bool> fmt::Display for Decimal<W, S, N> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -150,6 +150,18 @@ fn items(types: &Types, item: &Ty, value: &Value) -> String {
     format!("[{shown}{}]", if value.parts().len() > MOST_ITEMS { ".." } else { "" })
 }
 
+/// The path by which a module inside the twin calls a function.
+pub(super) fn callee(types: &Types, function: &Function) -> String {
+    let path = |ty| erased(types, ty).replace("crate::reading::", "super::");
+    match (function.is_of_trait, function.param_types().next()) {
+        (false, _) => format!("super::{}", function.name.split("::").map(raw).collect::<Vec<_>>().join("::")),
+        (true, None) => format!("<{} as ::core::default::Default>::default", path(function.result_ty())),
+        (true, Some(from)) => {
+            format!("<{} as ::core::convert::From<{}>>::from", path(function.result_ty()), path(from))
+        }
+    }
+}
+
 /// What `Erase` gives for a type. One that it does not know fails to compile, and so is refused.
 fn erased(types: &Types, ty: &Ty) -> String {
     let part = |ty: &Ty| erased(types, ty);

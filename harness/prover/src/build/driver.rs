@@ -17,7 +17,7 @@ pub(super) fn driver(program: &Program, entry: Option<FunctionId>) -> String {
     out += "pub fn dispatch(function: u64, input: &mut Reader, out: &mut Vec<u8>) -> Option<()> { match function {\n";
     for (id, function) in program.functions.iter().enumerate() {
         if function.runs() && entry.is_none_or(|entry| entry == id) {
-            _ = writeln!(out, "{id} => {{ {} }}", call(function));
+            _ = writeln!(out, "{id} => {{ {} }}", call(&program.types, function));
         }
     }
     out + "_ => None } } }\n"
@@ -43,7 +43,7 @@ fn conversions(declared: &Declared, out: &mut String) {
 }
 
 /// Reads the arguments, calls the function, and writes its result and then its `&mut` arguments.
-fn call(function: &Function) -> String {
+fn call(types: &crate::ty::Types, function: &Function) -> String {
     let (mut steps, mut args, mut changed) = (String::new(), String::new(), String::new());
     for (at, (param, ty)) in function.params.iter().zip(function.param_types()).enumerate() {
         let owner = match (param.passing, ty) {
@@ -62,6 +62,5 @@ fn call(function: &Function) -> String {
             }
         }
     }
-    let path: Vec<_> = function.name.split("::").map(raw).collect();
-    format!("{steps} Show::show(&super::{}({args}), out); {changed} Some(())", path.join("::"))
+    format!("{steps} Show::show(&{}({args}), out); {changed} Some(())", super::confirm::callee(types, function))
 }

@@ -110,6 +110,7 @@ pub(super) fn rewrite(
 pub(super) fn erasure(hook: &Hook) -> Option<Edit> {
     let before = match &hook.kind {
         HookKind::Erased => " ".into(),
+        HookKind::Unnamed(name) => name.clone(),
         HookKind::Stub(name) => format!("fn {}() {{}} ", raw(name)),
         HookKind::Assert(..) => "{} ".into(),
         _ => return None,
@@ -200,6 +201,7 @@ impl Rewriter<'_> {
             HookKind::Cast(..) | HookKind::Start(..) if is_checked => {
                 self.wrap(span, format!("crate::runtime::seen({site}, "), ")")
             }
+            HookKind::Reborrow => self.wrap(span, "&mut *", ""),
             HookKind::Outcome(decision, name) => {
                 let mark = self.outcome(*decision, name, Some(span));
                 self.wrap(span, format!("{{ {mark} "), " }");
@@ -223,6 +225,7 @@ impl Rewriter<'_> {
                 self.wrap(span, format!("crate::runtime::tried({goes_on}, {leaves}, "), ")");
             }
             HookKind::Erased
+            | HookKind::Unnamed(_)
             | HookKind::Stub(_)
             | HookKind::Statement(_)
             | HookKind::Cast(..)

@@ -149,7 +149,8 @@ fn driver(program: &Program) -> String {
     fields.chain(passed).for_each(|ty| tuple_sizes(ty, &mut sizes));
 
     let values: String = own().map(conversion).chain(sizes.into_iter().map(tuple)).collect();
-    let calls: String = functions().map(|(id, function)| format!("{id} => {{ {} }}\n", call(function))).collect();
+    let calls: String =
+        functions().map(|(id, function)| format!("{id} => {{ {} }}\n", call(&program.types, function))).collect();
     format!(
         "\npub mod __yang {{ use crate::bare::*;\ncrate::bare_value! {{\n{values}}}
         pub fn serve() {{ loop {{ match take_word() {{\n{calls}_ => {{}} }} give_word(0); end_call(); }} }} }}\n"
@@ -195,7 +196,7 @@ fn conversion(declared: &Declared) -> String {
 }
 
 /// Reads the arguments, calls the function, and writes its result and then its `&mut` arguments.
-fn call(function: &Function) -> String {
+fn call(types: &Types, function: &Function) -> String {
     let (mut steps, mut args, mut changed) = (String::new(), String::new(), String::new());
     for (at, param) in function.params.iter().enumerate() {
         let owner = if param.passing == Passing::Mutable && param.keeps_length { "Vec<_>" } else { "_" };
@@ -206,6 +207,5 @@ fn call(function: &Function) -> String {
         }
         _ = write!(args, "arg{at},");
     }
-    let path: Vec<_> = function.name.split("::").map(raw).collect();
-    format!("{steps} Give::give(&super::{}({args})); {changed}", path.join("::"))
+    format!("{steps} Give::give(&{}({args})); {changed}", confirm::callee(types, function))
 }

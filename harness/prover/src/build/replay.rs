@@ -105,6 +105,10 @@ impl<'r> Replay<'r> {
             return Some(entered);
         }
         let Open { activation, passes, start } = self.calls.last_mut()?;
+        // What is lent out cannot be reported, and a claim that reads it is not evaluated.
+        for (local, value) in function.locals.iter().zip(&mut activation.locals) {
+            value.take_if(|_| local.span != Default::default());
+        }
         for (local, value) in variables(self.program, hook, &self.reported[number], is_second).into_iter().zip(values) {
             activation.locals[local] = Some(value.clone());
         }

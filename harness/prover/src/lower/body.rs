@@ -1,9 +1,18 @@
 //! The state of lowering one function, and the order in which its parts are lowered: code first,
 //! then contracts, so that a contract can never sway the type of a variable.
 
+use foldhash::HashMap;
 use num_bigint::BigInt;
 
-use super::{Lowerer, Parameter, Result, contract::Pending, infer::Inference, library::Instance, types::Scope};
+use super::{
+    Lowerer, Parameter, Result,
+    contract::Pending,
+    infer::Inference,
+    lending::{Loan, Request},
+    library::Instance,
+    traits::Awaited,
+    types::Scope,
+};
 use crate::{
     ObligationKind,
     hook::{Hook, HookKind},
@@ -54,6 +63,15 @@ pub(super) struct Body<'l, 'a> {
     pub literals: Vec<(BigInt, Ty, Span)>,
     /// The operands of `==`.
     pub compared: Vec<(Ty, Span)>,
+    /// Each sum of decimals: the scale of its terms, and its own type.
+    pub decimal_sums: Vec<(u32, Ty, Span)>,
+    pub awaited: Vec<Awaited>,
+    pub loans: Vec<Loan>,
+    pub request: Option<Request>,
+    /// The place that each name of a `&mut` stands for.
+    pub aliases: HashMap<LocalId, Expr>,
+    /// A variable that holds a `&mut`, and the one that it reaches into.
+    pub holders: Vec<(LocalId, LocalId)>,
     pub pending: Vec<Pending>,
     pub instances: Vec<Instance<'a>>,
     pub readings: Vec<Reading>,
@@ -93,7 +111,10 @@ impl<'a> Lowerer<'a> {
         }
         body.take(&signature.params);
         let (inputs, close) = (&signature.written.inputs, signature.written.paren_token.span.close());
-        body.record_reading(close.into(), Read::Parameters(written, !inputs.empty_or_trailing()));
+        body.function.is_of_trait = signature.is_of_trait;
+        if !signature.is_of_trait {
+            body.record_reading(close.into(), Read::Parameters(written, !inputs.empty_or_trailing()));
+        }
         body.record_reading(Span::of(signature.block), Read::Body(id, result.clone()));
         body.hook(Span::of(signature.block), HookKind::Body(result));
         body.contract(signature.contract)?;
@@ -124,6 +145,12 @@ impl<'l, 'a> Body<'l, 'a> {
             depth: 0,
             literals: Vec::new(),
             compared: Vec::new(),
+            decimal_sums: Vec::new(),
+            awaited: Vec::new(),
+            loans: Vec::new(),
+            request: None,
+            aliases: HashMap::default(),
+            holders: Vec::new(),
             pending: Vec::new(),
             instances: Vec::new(),
             readings: Vec::new(),
@@ -150,8 +177,10 @@ impl<'l, 'a> Body<'l, 'a> {
     /// Settles the types, lowers what waited for them, and hands the function to the program.
     pub fn finish(mut self) -> Result<()> {
         self.inference.fall_back(self.is_mathematical());
+        let mut defaults = self.defaults();
         self.lower_pending()?;
         self.inference.fall_back(true);
+        defaults.extend(self.defaults());
         let is_model = self.mode == Mode::Model;
         let mut refusals = self.check_operands();
         // The calls whose models turn out to need a check more, now that their types are known.
@@ -174,7 +203,7 @@ impl<'l, 'a> Body<'l, 'a> {
             [&mut looped.test, &mut looped.body].into_iter().chain(range)
         });
         for expr in loops.chain(&mut function.claims).chain([&mut function.body]) {
-            resolve(expr, &inference, &overflows);
+            resolve(expr, &inference, &overflows, &defaults);
         }
         for reading in &mut readings {
             if let Read::Typed(ty, _) = &mut reading.kind {
@@ -205,6 +234,11 @@ impl<'l, 'a> Body<'l, 'a> {
         }
         for (_, span) in self.compared.iter().filter(|(ty, _)| self.inference.resolved(ty).holds_exact()) {
             refused.push(refuse(*span, "an `Exact` cannot be compared inside another value; compare it on its own"));
+        }
+        for (scale, ty, span) in &self.decimal_sums {
+            if !matches!(self.inference.head(ty), Ty::Decimal(picture) if picture.scale == *scale) {
+                refused.push(refuse(*span, format!("name the type of this sum, as in `sum::<Signed<13, {scale}>>()`")));
+            }
         }
         refused.into_iter().filter_map(Result::err).collect()
     }
@@ -256,11 +290,17 @@ impl<'l, 'a> Body<'l, 'a> {
         self.read(local)
     }
 
-    /// The variables that can be named here.
+    /// The variables that can be named here, without those that a `&mut` in scope may have borrowed.
     pub fn visible(&self) -> Vec<LocalId> {
         let hidden = |at: usize, name: &String| self.variables[at + 1..].iter().any(|(later, _)| later == name);
         let named = self.variables.iter().enumerate();
-        named.filter(|(at, (name, _))| !hidden(*at, name)).map(|(_, (_, local))| *local).collect()
+        let named = named.filter(|(at, (name, _))| !name.is_empty() && !hidden(*at, name));
+        let is_in_scope = |holder: &LocalId| self.variables.iter().any(|(_, local)| local == holder);
+        let is_lent = |local: &LocalId| {
+            let holds = |(holder, root): &(LocalId, LocalId)| (root == local || holder == local) && is_in_scope(holder);
+            self.holders.iter().any(holds)
+        };
+        named.map(|(_, (_, local))| *local).filter(|local| !is_lent(local)).collect()
     }
 
     /// Runs `lower`, then forgets the names that it declared.
@@ -324,12 +364,22 @@ impl<'l, 'a> Body<'l, 'a> {
     }
 }
 
-fn resolve(expr: &mut Expr, inference: &Inference, overflows: &[(FunctionId, CheckId)]) {
+fn resolve(
+    expr: &mut Expr,
+    inference: &Inference,
+    overflows: &[(FunctionId, CheckId)],
+    defaults: &[(FunctionId, Expr)],
+) {
+    if let Kind::Call(call) = &expr.kind
+        && let Some((_, value)) = defaults.iter().find(|(callee, _)| *callee == call.callee)
+    {
+        *expr = value.clone();
+    }
     expr.ty = inference.resolved(&expr.ty);
     if let Kind::Call(call) = &mut expr.kind {
         call.requires.extend(overflows.iter().filter(|(callee, _)| *callee == call.callee).map(|(_, check)| check));
     }
     for part in expr.parts_mut() {
-        resolve(part, inference, overflows);
+        resolve(part, inference, overflows, defaults);
     }
 }

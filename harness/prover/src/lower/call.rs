@@ -7,8 +7,11 @@ use syn::{Expr as Written, punctuated::Punctuated, token::Paren};
 use super::{
     Parameter, Result, bare,
     body::{Body, Mode},
+    consumer::CONSUMERS,
+    lending::Around,
     name_of,
     names::{Namespace, Path},
+    stream::is_stream,
 };
 use crate::{
     ObligationKind,
@@ -31,6 +34,12 @@ impl Body<'_, '_> {
             Written::Path(path) if path.qself.is_none() => Path::of(&path.path),
             other => return outside(Span::of(other), "a call of anything but a named function"),
         };
+        if let ([owner, name], true) = (&path.segments[..], written.args.is_empty())
+            && (owner.ident == "Default" && name.ident == "default" && !self.file.types.contains_key("Default"))
+        {
+            let ty = self.inference.unknown();
+            return Ok(self.default_later(ty, span));
+        }
         let (name, owner) = (path.name(), self.owner(&path)?);
         if owner.is_none() && self.is_own(&path) && self.variable(&name).is_some() {
             return refuse(path.span, format!("`{name}` is a variable here, and only a function can be called"));
@@ -49,7 +58,7 @@ impl Body<'_, '_> {
                 keeps_length: false,
             });
             let (steps, fields) = self.arguments(&params.collect::<Vec<_>>(), args, span)?;
-            return Ok(Expr::block(steps, constructor.build(fields)));
+            return Ok(self.surrounded(constructor.build(fields), steps));
         }
         match (own, owner, &*name, &listed[..]) {
             (Some(callee), ..) => {
@@ -63,6 +72,17 @@ impl Body<'_, '_> {
                 let both = vec![self.coerced(first, &ty)?, self.coerced(second, &ty)?];
                 self.model(ty, &name, both, span)
             }
+            (_, None, "replace", [_, _]) => self.library_call(Ty::unit(), "replace", args, span),
+            (_, None, "take", [place]) => {
+                let ty = self.inference.unknown();
+                let args = vec![Argument::Written(place), Argument::Lowered(self.default_later(ty, span))];
+                self.library_call(Ty::unit(), "replace", args, span)
+            }
+            (_, Some(owner), "default", []) => Ok(self.default_later(owner, span)),
+            (_, Some(owner @ Ty::Named(_)), "from", [value]) => {
+                self.expr(value).and_then(|value| self.converted(value, &owner, span))
+            }
+            (_, Some(Ty::Decimal(picture)), "from_str", [text]) => self.parsed(text, picture),
             (_, None, "swap", [_, _]) => self.library_call(Ty::unit(), "swap", args, span),
             (_, None, ..) if self.mode == Mode::Model => self.intrinsic(&name, &listed, span),
             (_, None, ..) => self.unknown(&path),
@@ -95,18 +115,13 @@ impl Body<'_, '_> {
         self.record_reading(brackets.span.close().into(), Read::Arguments(callee, !args.empty_or_trailing()));
     }
 
-    /// The steps that come before a call, and its arguments.
-    pub fn arguments(
-        &mut self,
-        params: &[Parameter],
-        args: Vec<Argument>,
-        span: Span,
-    ) -> Result<(Vec<Expr>, Vec<Expr>)> {
+    /// The steps around a call, and its arguments.
+    pub fn arguments(&mut self, params: &[Parameter], args: Vec<Argument>, span: Span) -> Result<(Around, Vec<Expr>)> {
         if params.len() != args.len() {
             return refuse(span, format!("this takes {} arguments, and is given {}", params.len(), args.len()));
         }
         let changes = params.iter().any(|param| param.passing == Passing::Mutable);
-        let (mut steps, mut lowered) = (Vec::new(), Vec::new());
+        let (mut around, mut lowered) = (Around::default(), Vec::new());
         for (param, arg) in params.iter().zip(args) {
             let (mut value, span) = match (arg, param.passing) {
                 (Argument::Lowered(value), _) => (value, span),
@@ -121,19 +136,19 @@ impl Body<'_, '_> {
             }
             self.accept(&value.ty, &param.ty, span)?;
             // A `&mut` place has its indexes checked in turn, and is read once every argument is in.
-            if param.passing == Passing::Mutable {
-                self.writable(&value, span)?;
-                self.settle(&mut value, &mut steps);
-                steps.push(value.clone());
+            if param.passing == Passing::Mutable && param.keeps_length && matches!(value.kind, Kind::Slice(..)) {
+                value = self.window(value, span, &mut around)?;
+            } else if param.passing == Passing::Mutable {
+                value = self.borrow(value, span, &mut around.before)?;
             } else if changes {
-                value = self.hold(value, &mut steps);
+                value = self.hold(value, &mut around.before);
             }
             lowered.push(value);
         }
-        Ok((steps, lowered))
+        Ok((around, lowered))
     }
 
-    fn own_call(&mut self, mut callee: FunctionId, args: Vec<Argument>, span: Span) -> Result<Expr> {
+    pub fn own_call(&mut self, mut callee: FunctionId, args: Vec<Argument>, span: Span) -> Result<Expr> {
         if self.mode == Mode::Constant {
             return refuse(span, "a constant that calls a function is not modelled; write its value");
         }
@@ -157,13 +172,22 @@ impl Body<'_, '_> {
             }
         }
         let falls = self.safety(ObligationKind::Variant, span);
-        Ok(Expr::block(steps, Expr::new(Kind::Call(Box::new(Call { callee, args, requires, falls, span })), ty)))
+        Ok(self.surrounded(Expr::new(Kind::Call(Box::new(Call { callee, args, requires, falls, span })), ty), steps))
     }
 
     pub fn method_call(&mut self, written: &syn::ExprMethodCall) -> Result<Expr> {
         let (name, span) = (name_of(&written.method), Span::of(written));
         let listed: Vec<_> = written.args.iter().collect();
+        let is_quantifier = matches!(&*name, "all" | "any") && matches!(bare(&written.receiver), Written::Range(_));
+        if CONSUMERS.contains(&&*name) && is_stream(&written.receiver) && !(is_quantifier && self.is_mathematical()) {
+            return self.consumed(written);
+        }
         if let Some(types) = &written.turbofish {
+            if let ("parse", Some(syn::GenericArgument::Type(ty))) = (&*name, types.args.first())
+                && let Ty::Decimal(picture) = self.file.ty(ty, &self.scope)?
+            {
+                return self.parsed(&written.receiver, picture);
+            }
             return outside(Span::of(types), "a type argument on a method");
         }
         match (&*name, bare(&written.receiver), &listed[..]) {
@@ -195,9 +219,25 @@ impl Body<'_, '_> {
                 ("to_vec", Ty::Seq(_, item), []) => {
                     return Ok(receiver.retyped(Ty::Seq(Length::Vec, item.clone())));
                 }
+                ("get_mut" | "first_mut" | "last_mut", Ty::Seq(_, item), _) => {
+                    return self.item_mut(&name, receiver, Ty::clone(item), &listed, span);
+                }
+                ("unwrap_or_default", Ty::Option(value) | Ty::Result(value, _), []) => {
+                    let (mut steps, other) = (Vec::new(), self.default_later(Ty::clone(value), span));
+                    let (subject, tag) = (self.hold(receiver, &mut steps), usize::from(matches!(ty, Ty::Option(_))));
+                    let value = subject.clone().payload(tag, 0, Ty::clone(value));
+                    return Ok(Expr::block(steps, subject.has_tag(tag).choose(value, other)));
+                }
+                ("then", Ty::Bool, [value]) => {
+                    return self.closure(value, None).map(|value| self.optional(receiver, value));
+                }
+                ("min" | "max", Ty::Exact, [other]) => return self.extreme(name == "min", receiver, other, span),
                 ("into", _, []) => {
                     // On a `&mut`, this gives the reference itself.
                     self.refuse_second_name(&written.receiver)?;
+                    if let Some(callee) = self.conversion(&ty, None).filter(|_| matches!(ty, Ty::Named(_))) {
+                        return self.own_call(callee, vec![Argument::Lowered(receiver)], span);
+                    }
                     let (number, ty) = (self.as_number(receiver, span)?, self.inference.unknown());
                     return self.integer(&ty, span).map(|()| number.retyped(ty));
                 }
@@ -244,6 +284,13 @@ impl Body<'_, '_> {
             ("is_none_or", [test]) => (self.closure(test, Some(good))?, Expr::truth(true)),
             ("is_err_and", [test]) => (Expr::truth(false), self.closure(test, bad)?),
             ("unwrap_or_else", [other]) => (good, self.closure(other, bad)?),
+            ("filter", [test]) if bad.is_none() => {
+                let is_kept = self.closure(test, Some(good.clone()))?;
+                let is_kept = self.coerce(is_kept, &Ty::Bool, span)?;
+                (self.optional(is_kept, good), subject.clone())
+            }
+            ("or_else", [other]) if bad.is_none() => (subject.clone(), self.closure(other, None)?),
+            ("map_or_else", [other, change]) => (self.closure(change, Some(good))?, self.closure(other, bad)?),
             ("map", [change]) => both(self.closure(change, Some(good))?, bad),
             ("map_err" | "ok_or_else", [change]) => both(good, Some(self.closure(change, bad)?)),
             ("and_then", [next]) => {

@@ -2,7 +2,7 @@
 
 use syn::{Expr as Written, Stmt, Token, parse::ParseStream};
 
-use super::{Result, bare, body::Body, name_of, pattern::Matched, recover::refused};
+use super::{Result, bare, body::Body, lending::Via, name_of, pattern::Matched, recover::refused};
 use crate::{
     hook::HookKind,
     ir::{Access, Expr, Kind},
@@ -98,15 +98,29 @@ impl Body<'_, '_> {
     }
 
     fn binding(&mut self, written: &syn::Local) -> Result<Expr> {
+        let is_borrow = written
+            .init
+            .as_ref()
+            .is_some_and(|init| matches!(bare(&init.expr), Written::Reference(it) if it.mutability.is_some()));
         let (pattern, ty) = match &written.pat {
-            syn::Pat::Type(typed) => (&*typed.pat, self.file.ty(&typed.ty, &self.scope)?),
+            syn::Pat::Type(typed) => match &*typed.ty {
+                syn::Type::Reference(it) if it.mutability.is_some() && is_borrow => {
+                    (&*typed.pat, self.file.ty(&it.elem, &self.scope)?)
+                }
+                ty => (&*typed.pat, self.file.ty(ty, &self.scope)?),
+            },
             pattern => (pattern, self.inference.unknown()),
         };
         let Some(init) = &written.init else {
             let nothing = Expr { ty, ..Expr::default() };
-            return self.pattern(pattern, nothing, Access::Late).map(|_| Expr::default());
+            return self.pattern(pattern, nothing, Via::Copy(Access::Late)).map(|_| Expr::default());
         };
         let (value, access) = self.scrutinee(&init.expr)?;
+        if let (Via::Loan(_), syn::Pat::Type(typed)) = (access, &written.pat)
+            && !matches!(&*typed.ty, syn::Type::Reference(it) if it.mutability.is_some())
+        {
+            return refuse(Span::of(&typed.ty), "this is given a `&mut`; leave the type out");
+        }
         self.accept(&value.ty, &ty, Span::of(&init.expr))?;
         // The block after `else` does not see the new names.
         let otherwise = init.diverge.as_ref().map(|(_, block)| self.expr(block)).transpose()?;
@@ -137,12 +151,6 @@ impl Body<'_, '_> {
 
     pub fn no_match(&mut self) -> Expr {
         self.diverging(Kind::Panic(None))
-    }
-
-    /// What a pattern is matched against, and what may be done with the names that it binds.
-    pub fn scrutinee(&mut self, written: &Written) -> Result<(Expr, Access)> {
-        let is_lent = !self.is_mathematical() && self.is_mutable_reference(written);
-        Ok((self.operand(written)?, if is_lent { Access::Lent } else { Access::Owned }))
     }
 
     /// The test of an `if` or a `while`. Names that it binds stay in scope.
@@ -182,7 +190,7 @@ impl Body<'_, '_> {
     }
 
     /// Whether an arm is taken. If it is, its names are bound.
-    fn arm_test(&mut self, pattern: &syn::Pat, guard: Option<&Written>, subject: Expr, access: Access) -> Result<Expr> {
+    fn arm_test(&mut self, pattern: &syn::Pat, guard: Option<&Written>, subject: Expr, access: Via) -> Result<Expr> {
         let Matched { test, bindings, binds_in_alternatives } = self.pattern(pattern, subject, access)?;
         let guard = match guard {
             // Rust tries such a guard once for each alternative that matches.
@@ -260,10 +268,11 @@ impl Body<'_, '_> {
             (Ty::Result(ok, error), Ty::Result(_, wanted)) => {
                 // `?` widens an integer, so a literal under it stays `i32` where that can be widened.
                 let widens = matches!(**wanted, Ty::Int(int) if matches!(int.name, "i64" | "i128"));
+                let mut given = tried.clone().payload(1, 0, Ty::clone(&error));
                 if !(widens && self.inference.is_integer(&error)) {
-                    self.unify(&error, wanted, span)?;
+                    given = self.converted(given, wanted, span)?;
                 }
-                (0, ok, Kind::Variant(1, vec![tried.clone().payload(1, 0, Ty::clone(&error))]))
+                (0, ok, Kind::Variant(1, vec![given]))
             }
             _ => {
                 return refuse(span, "`?` needs an `Option` or a `Result`, in a function that returns the same");
@@ -290,7 +299,8 @@ impl Body<'_, '_> {
             let Some(argument) = argument else {
                 return body.expr(&closure.body);
             };
-            let Matched { test, bindings, .. } = body.pattern(&closure.inputs[0], argument, Access::Owned)?;
+            let Matched { test, bindings, .. } =
+                body.pattern(&closure.inputs[0], argument, Via::Copy(Access::Owned))?;
             let (value, none) = (Expr::block(bindings, body.expr(&closure.body)?), body.no_match());
             Ok(body.last_arm(test, value, none, true))
         })

@@ -112,7 +112,9 @@ impl Body<'_, '_> {
                 let id = self.target(jump.label.as_ref(), Span::of(jump))?.id;
                 Ok(self.diverging(Kind::Continue(id)))
             }
-            Written::Reference(_) => outside(Span::of(written), "`&mut` anywhere but on an argument"),
+            Written::Reference(_) => {
+                outside(Span::of(written), "`&mut` anywhere but on an argument or before a pattern")
+            }
             Written::Closure(_) => outside(Span::of(written), "a closure here"),
             Written::Range(_) => outside(Span::of(written), "a range here"),
             _ => outside(Span::of(written), "this expression"),
@@ -206,7 +208,8 @@ impl Body<'_, '_> {
             return Ok(Expr::new(Kind::Index(Box::new([items, index]), check), item));
         };
         let mut steps = Vec::new();
-        let items = self.hold(items, &mut steps);
+        // A place stays one, so that a range of it can be changed.
+        let items = if items.root().is_some() { items } else { self.hold(items, &mut steps) };
         let start = range.start.as_ref().map_or(Ok(Expr::number(0)), |start| position(self, start))?;
         let end = match (&range.end, range.limits) {
             (None, _) => items.clone().length(),

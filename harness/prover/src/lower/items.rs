@@ -2,7 +2,7 @@
 
 use syn::Item;
 
-use super::{Constant, Lazy, Lowerer, Parameter, Result, Signature, contract, name_of, types::Scope};
+use super::{Constant, Lazy, Lowerer, Parameter, Result, Signature, contract, name_of, traits, types::Scope};
 use crate::{
     hook::{Hook, HookKind},
     ir::Passing,
@@ -90,6 +90,7 @@ struct WrittenFunction<'a> {
     signature: &'a syn::Signature,
     block: &'a syn::Block,
     owner: Option<Ty>,
+    is_of_trait: bool,
 }
 
 impl<'a> Lowerer<'a> {
@@ -124,6 +125,9 @@ impl<'a> Lowerer<'a> {
     }
 
     fn declare_item(&mut self, item: &'a Item, functions: &mut Vec<WrittenFunction<'a>>) -> Result<()> {
+        if let Item::Enum(item) = item {
+            self.default_variants.extend(traits::default_variant(item).map(|tag| (name_of(&item.ident), tag)));
+        }
         if let Some(name) = type_name(item) {
             self.types.insert(fresh_name(name)?, Lazy::Written(item));
             return Ok(());
@@ -144,6 +148,7 @@ impl<'a> Lowerer<'a> {
                     signature: &function.sig,
                     block: &function.block,
                     owner: None,
+                    is_of_trait: false,
                 });
                 return Ok(());
             }
@@ -163,11 +168,11 @@ impl<'a> Lowerer<'a> {
     }
 
     fn declare_impl(&mut self, block: &'a syn::ItemImpl, functions: &mut Vec<WrittenFunction<'a>>) -> Result<()> {
-        if let Some((_, path, _)) = &block.trait_ {
-            return outside(Span::of(path), "an implementation of a trait");
-        }
         refuse_generics(&block.generics)?;
         let owner = self.ty(&block.self_ty, &Scope::default())?;
+        if let Some((_, path, _)) = &block.trait_ {
+            traits::check_trait(path, &owner, self)?;
+        }
         for item in &block.items {
             match item {
                 syn::ImplItem::Const(item) => {
@@ -189,6 +194,7 @@ impl<'a> Lowerer<'a> {
                         signature: &method.sig,
                         block: &method.block,
                         owner: Some(owner.clone()),
+                        is_of_trait: block.trait_.is_some(),
                     });
                 }
                 _ => _ = self.tolerate::<()>(outside(Span::of(item), "this item")),
@@ -226,7 +232,8 @@ impl<'a> Lowerer<'a> {
             (["yang_twin"] | ["yang_twin", "prelude"], _)
             | (["std" | "core"], Some("cmp" | "mem"))
             | (["std" | "core", "cmp"], Some("self" | "min" | "max" | "Ordering"))
-            | (["std" | "core", "mem"], Some("self" | "swap")) => {}
+            | (["std" | "core", "mem"], Some("self" | "swap" | "take" | "replace"))
+            | (["std" | "core", "str"], Some("FromStr")) => {}
             (["std" | "core", "cmp", "Ordering"], _) => self.imports.push(("std::Ordering".into(), last)),
             ([owner] | ["self", owner], _) if !RESERVED.contains(owner) => self.imports.push(((*owner).into(), last)),
             _ => return outside(Span::of(tree), "this import"),
@@ -235,7 +242,7 @@ impl<'a> Lowerer<'a> {
     }
 
     fn declare_function(&mut self, function: WrittenFunction<'a>) -> Result<()> {
-        let WrittenFunction { signature, owner, .. } = function;
+        let WrittenFunction { signature, owner, is_of_trait, .. } = function;
         if signature.asyncness.is_some() || signature.abi.is_some() {
             self.tolerate::<()>(outside(Span::of(signature), "an `async` or `extern` function"));
         }
@@ -243,17 +250,31 @@ impl<'a> Lowerer<'a> {
         let id = self.signatures.len();
         let name = name_of(&signature.ident);
         let name = owner.as_ref().map_or(name.clone(), |owner| self.member(owner, &name));
-        if self.functions.insert(name.clone(), id).is_some() {
+        if !is_of_trait && self.functions.insert(name.clone(), id).is_some() {
             return refuse(Span::of(&signature.ident), format!("`{name}` is defined twice; rename one"));
         }
         let contract = self.tolerate(contract::Written::read(function.attributes)).unwrap_or_default();
         let erased = contract.spans.iter().map(|&span| Hook { function: id, span, kind: HookKind::Erased });
         self.program.hooks.extend(erased);
-        let (params, result) = self.signature(signature, &Scope::of(owner.clone()))?;
+        let (mut params, result) = self.signature(signature, &Scope::of(owner.clone()))?;
+        for (at, param) in params.iter_mut().enumerate().filter(|(_, param)| param.name == "_") {
+            param.name = format!("__yang_{at}");
+            self.program.hooks.push(Hook { function: id, span: param.span, kind: HookKind::Unnamed(param.name.clone()) });
+        }
         if let Some(param) = params.iter().find(|param| contract.is_logic && param.passing == Passing::Mutable) {
             self.tolerate::<()>(refuse(param.span, "a `#[logic]` function changes nothing; take this by `&`"));
         }
+        if is_of_trait && (contract.is_logic || !contract.requires.is_empty()) {
+            let message = "the library calls this for any value, so it takes no `#[requires]` and no `#[logic]`";
+            self.tolerate::<()>(refuse(Span::of(&signature.ident), message));
+        }
+        // A reference would be erased, and then two implementations could look alike.
+        let is_unclear = |param: &&Parameter| param.passing != Passing::Value || param.ty == result;
+        if let Some(param) = params.iter().find(is_unclear).filter(|_| is_of_trait) {
+            self.tolerate::<()>(outside(param.span, "a conversion from a reference"));
+        }
         self.signatures.push(Signature {
+            is_of_trait,
             name,
             whole: function.whole,
             written: signature,
@@ -288,6 +309,7 @@ impl<'a> Lowerer<'a> {
                 syn::Pat::Ident(name) if name.by_ref.is_none() && name.subpat.is_none() => {
                     (name_of(&name.ident), Span::of(&name.ident), &*typed.ty, name.mutability.is_some())
                 }
+                syn::Pat::Wild(wild) => ("_".into(), Span::of(wild), &*typed.ty, false),
                 pattern => {
                     let span = Span::of(pattern);
                     self.tolerate::<()>(refuse(span, "give this parameter a plain name, and take it apart with `let`"));
@@ -295,6 +317,13 @@ impl<'a> Lowerer<'a> {
                 }
             },
         };
+        if let syn::Type::Reference(reference @ syn::TypeReference { lifetime: Some(lifetime), .. }) = written
+            && reference.mutability.is_some()
+            && lifetime.ident == "static"
+        {
+            let message = "no caller of a twin can lend a value for ever; write `&mut` without `'static`";
+            self.tolerate::<()>(refuse(Span::of(lifetime), message));
+        }
         let (passing, written) = match written {
             syn::Type::Reference(reference) if reference.mutability.is_some() => (Passing::Mutable, &*reference.elem),
             syn::Type::Reference(_) => (Passing::Shared, written),

@@ -80,7 +80,7 @@ impl Body<'_, '_> {
             Ty::Int(IntTy::CHAR) => &["Character", "Ordered"],
             Ty::Int(IntTy::U8) => &["Character", "Integer", "Ordered"],
             _ if self.inference.is_integer(&owner) => &["Integer", "Ordered"],
-            Ty::Decimal(_) => &["Decimal"],
+            Ty::Decimal(_) => &["Decimal", "Ordered"],
             Ty::Exact => &["Exact"],
             Ty::Named(_) if self.file.member(&owner, "") == "std::Ordering::" => &["Ordering"],
             Ty::Option(_) => &["Option"],
@@ -136,7 +136,7 @@ impl Body<'_, '_> {
         let changes = params.iter().any(|param| param.passing == Passing::Mutable);
         self.instances.push(Instance { changes, id, model, types: scope.types, conditions, span, is_run });
         let call = Call { callee: id, args, requires, falls: None, span };
-        Ok(Expr::block(steps, Expr::new(Kind::Call(Box::new(call)), ty)))
+        Ok(self.surrounded(Expr::new(Kind::Call(Box::new(call)), ty), steps))
     }
 
     /// The functions that only models call.
@@ -178,6 +178,10 @@ impl Body<'_, '_> {
 }
 
 impl<'a> Instance<'a> {
+    pub fn is_called(&self, name: &str) -> bool {
+        self.model.sig.ident == name
+    }
+
     /// Gives whether the model got one more condition: that what it calls does not overflow.
     pub fn lower(mut self, file: &mut Lowerer<'a>, inference: &Inference) -> Result<bool> {
         for (_, ty) in &mut self.types {

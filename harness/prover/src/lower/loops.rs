@@ -8,8 +8,10 @@ use super::{
     Result, bare,
     body::{Body, Enclosing, Mode},
     contract::{span_of_all, terms},
+    lending::Via,
     name_of,
     recover::refused,
+    stream::{Stream, is_stream},
 };
 use crate::{
     ObligationKind,
@@ -26,21 +28,34 @@ struct Iteration {
     step: BigInt,
     /// What the pattern is matched against on each pass.
     item: Expr,
-    access: Access,
+    /// Whether this pass has an item.
+    is_kept: Expr,
+    via: Via,
 }
 
-/// The receiver of a chain of method calls, and the calls from first to last.
-fn chain(mut written: &Written) -> (&Written, Vec<(String, &syn::ExprMethodCall)>) {
-    const ADAPTERS: [&str; 9] =
-        ["iter", "into_iter", "bytes", "copied", "cloned", "enumerate", "skip", "rev", "step_by"];
-    let mut calls = Vec::new();
-    while let Written::MethodCall(call) = bare(written)
-        && ADAPTERS.contains(&&*name_of(&call.method))
-    {
-        calls.insert(0, (name_of(&call.method), call));
-        written = &call.receiver;
+impl Iteration {
+    fn plain(start: Expr, end: Expr, item: Expr) -> Self {
+        Self { start, end, step: 1.into(), item, is_kept: Expr::truth(true), via: Via::Copy(Access::Owned) }
     }
-    (bare(written), calls)
+}
+
+/// The call, if this is one of that method with so many arguments.
+fn called<'w>(written: &'w Written, name: &str, arguments: usize) -> Option<&'w syn::ExprMethodCall> {
+    match bare(written) {
+        Written::MethodCall(call) if name_of(&call.method) == name && call.args.len() == arguments => Some(call),
+        _ => None,
+    }
+}
+
+/// A range that the counter itself goes through, whether it does so backward, and its step.
+fn counted_range(written: &Written) -> Option<(&syn::ExprRange, bool, Option<&Written>)> {
+    let stride = called(written, "step_by", 1);
+    let written = stride.map_or(written, |call| &call.receiver);
+    let backward = called(written, "rev", 0);
+    let Written::Range(range) = bare(backward.map_or(written, |call| &call.receiver)) else {
+        return None;
+    };
+    Some((range, backward.is_some(), stride.map(|call| &call.args[0])))
 }
 
 /// `'r#outer` and `'outer` are one label.
@@ -50,10 +65,10 @@ fn label_name(label: &syn::Lifetime) -> String {
 
 /// The name that a `for` loop's pattern gives its counter.
 fn counter_name(pattern: &Pat, over: &Written) -> Option<String> {
-    let (base, calls) = chain(over);
+    let unskipped = called(over, "skip", 1).map_or(over, |call| &call.receiver);
     match pattern {
-        Pat::Ident(name) if matches!(base, Written::Range(_)) => Some(name_of(&name.ident)),
-        Pat::Tuple(pair) if calls.iter().any(|(name, _)| name == "enumerate") => match pair.elems.first()? {
+        Pat::Ident(name) if counted_range(over).is_some() => Some(name_of(&name.ident)),
+        Pat::Tuple(pair) if called(unskipped, "enumerate", 0).is_some() => match pair.elems.first()? {
             Pat::Ident(name) => Some(name_of(&name.ident)),
             _ => None,
         },
@@ -87,33 +102,25 @@ impl Body<'_, '_> {
         let header = Span { start: label.as_ref().map_or(keyword, Span::of).start, end: header_end.end };
         let spelled = label.as_ref().map(|label| label.name.to_string()).unwrap_or_default();
         let label = label.as_ref().map(|label| label_name(&label.name)).unwrap_or_default();
-        let hook = LoopHook {
-            id,
-            header,
-            label: spelled,
-            is_outermost: self.enclosing.is_empty(),
-            form,
-            body: Span::of(block),
-            visible: self.visible(),
-        };
-        self.hook(Span { start: header.start, end: hook.body.end }, HookKind::Loop(hook));
 
         let mut looped = Loop { test: Expr::truth(true), ..Loop::default() };
         let mut steps = Vec::new();
         let mut iteration = None;
         if let Written::ForLoop(it) = written {
             let counter = self.temporary(Ty::Math);
-            let found = self.recovering(|body| body.iteration(&it.expr, body.read(counter), &mut steps))?;
-            let found = found.unwrap_or_else(|| Iteration {
-                start: refused(),
-                end: refused(),
-                step: 1.into(),
-                item: refused(),
-                access: Access::Owned,
-            });
+            let found = self.recovering(|body| body.iteration(&it.expr, counter, &mut steps))?;
+            let found = found.unwrap_or_else(|| Iteration::plain(refused(), refused(), refused()));
             steps.push(self.count(&found, counter, &mut looped));
             iteration = Some(found);
         }
+        // The iterator holds what it lends for as long as the loop runs.
+        let (outer, iterator) = (self.variables.len(), self.temporary(Ty::unit()));
+        let lent = iteration.as_ref().map(|iteration| self.lent_by(iteration.via)).unwrap_or_default();
+        self.holders.extend(lent.into_iter().map(|root| (iterator, root)));
+        self.variables.push((String::new(), iterator));
+        let (is_outermost, visible) = (self.enclosing.is_empty(), self.visible());
+        let hook = LoopHook { id, header, label: spelled, is_outermost, form, body: Span::of(block), visible };
+        self.hook(Span { start: header.start, end: hook.body.end }, HookKind::Loop(hook));
         let statements = self.scoped(|body| {
             if let (Written::ForLoop(it), Some(counter)) = (written, &looped.counter) {
                 let name = counter_name(&it.pat, &it.expr).unwrap_or_default();
@@ -130,8 +137,14 @@ impl Body<'_, '_> {
             let mut bindings = Vec::new();
             match (written, iteration) {
                 (Written::While(it), _) => looped.test = body.condition(&it.cond)?,
-                (Written::ForLoop(it), Some(Iteration { item, access, .. })) => {
-                    bindings = body.pattern(&it.pat, item, access)?.bindings
+                (Written::ForLoop(it), Some(Iteration { mut item, is_kept, via, .. })) => {
+                    if !matches!(is_kept.kind, Kind::Literal(_)) {
+                        bindings.push(is_kept.choose(Expr::default(), Expr::new(Kind::Continue(id), Ty::unit())));
+                    }
+                    if let Via::Loan(_) = via {
+                        item = body.hold(item, &mut bindings);
+                    }
+                    bindings.extend(body.pattern(&it.pat, item, via)?.bindings)
                 }
                 _ => {}
             }
@@ -139,6 +152,7 @@ impl Body<'_, '_> {
             Ok(())
         })?;
         self.enclosing.pop();
+        self.variables.truncate(outer);
         self.function.loops[id] = looped;
         steps.push(Expr::new(Kind::Loop(id), Ty::unit()));
         let value = if matches!(written, Written::Loop(_)) { self.read(value) } else { Expr::default() };
@@ -175,6 +189,14 @@ impl Body<'_, '_> {
         }
         looped.ends = self.check(ObligationKind::Variant, ends);
         Ok(statements)
+    }
+
+    /// A loop over the positions of a stream, and the step that starts it.
+    pub fn counting(&mut self, stream: &Stream) -> (Loop, Expr) {
+        let (iteration, mut looped) =
+            (Iteration::plain(Expr::number(0), stream.count.clone(), refused()), Loop::default());
+        let start = self.count(&iteration, stream.at, &mut looped);
+        (looped, start)
     }
 
     /// Gives a loop its counter and its test, and returns the step that starts the counter.
@@ -235,39 +257,39 @@ impl Body<'_, '_> {
         }
     }
 
-    fn iteration(&mut self, written: &Written, counter: Expr, steps: &mut Vec<Expr>) -> Result<Iteration> {
-        let (base, mut calls) = chain(written);
-        let mut last = |wanted: &str, arguments: usize| {
-            calls.pop_if(|(name, call)| name == wanted && call.args.len() == arguments).map(|(_, call)| call)
-        };
-        let Written::Range(range) = base else {
-            let (skip, enumerate) = (last("skip", 1), last("enumerate", 0));
-            let (items, ty) = self.items(enumerate.or(skip).map_or(written, |call| &call.receiver))?;
-            let items = self.hold(items, steps);
-            let mut start = Expr::number(0);
-            if let Some(skip) = skip {
-                self.hook(Span::of(&skip.args[0]), HookKind::Start(0));
-                let skipped = self.coerced(&skip.args[0], &Ty::USIZE)?;
-                start = self.hold(skipped, steps);
+    fn stream_iteration(&mut self, written: &Written, counter: usize, steps: &mut Vec<Expr>) -> Result<Iteration> {
+        // After a last `skip`, the counter is still the index that `enumerate` gives.
+        let skip = called(written, "skip", 1).filter(|call| is_stream(&call.receiver));
+        let stream = self.iterable(skip.map_or(written, |call| &call.receiver), counter, steps)?;
+        let mut start = Expr::number(0);
+        if let Some(skip) = skip {
+            if stream.has_closure {
+                return refuse(
+                    Span::of(&skip.method),
+                    "`skip` after `map` or `filter` is not modelled; put it before them",
+                );
             }
-            let mut item = Expr::new(Kind::Index(Box::new([items.clone(), counter.clone()]), None), ty.clone());
-            if enumerate.is_some() {
-                item = Expr::new(Kind::Record(vec![counter, item]), Ty::Tuple([Ty::USIZE, ty].into()));
-            }
-            let access = if self.is_mutable_reference(base) { Access::Lent } else { Access::Owned };
-            let shares = calls.first().is_some_and(|(name, _)| name == "iter");
-            let access = if shares { Access::Owned } else { access };
-            return Ok(Iteration { start, end: items.length(), step: 1.into(), item, access });
-        };
-        let (stride, backward) = (last("step_by", 1), last("rev", 0).is_some());
-        if let Some((_, call)) = calls.last() {
-            return outside(Span::of(&call.method), "this adapter on a range, or in this order,");
+            self.hook(Span::of(&skip.args[0]), HookKind::Start(0));
+            let skipped = self.coerced(&skip.args[0], &Ty::USIZE)?;
+            start = self.hold(skipped, steps);
         }
+        let via = match stream.lent.is_empty() {
+            _ if stream.is_opaque => Via::Copy(Access::Lent),
+            false => self.loan(stream.item.clone(), stream.lent),
+            true => Via::Copy(Access::Owned),
+        };
+        Ok(Iteration { is_kept: stream.is_kept, via, ..Iteration::plain(start, stream.count, stream.item) })
+    }
+
+    fn iteration(&mut self, written: &Written, counter: usize, steps: &mut Vec<Expr>) -> Result<Iteration> {
+        let Some((range, backward, stride)) = counted_range(written) else {
+            return self.stream_iteration(written, counter, steps);
+        };
         let mut step = BigInt::from(1);
-        if let Some(call) = stride {
-            step = self.file.evaluate(&call.args[0], Ty::USIZE, &self.scope)?.number().clone();
+        if let Some(stride) = stride {
+            step = self.file.evaluate(stride, Ty::USIZE, &self.scope)?.number().clone();
             if !step.is_positive() {
-                return refuse(Span::of(&call.args), "a step of zero panics; make it positive");
+                return refuse(Span::of(stride), "a step of zero panics; make it positive");
             }
         }
         let (bound, offset) = match (backward, range.limits) {
@@ -278,13 +300,8 @@ impl Body<'_, '_> {
         self.hook(Span::of(bound), HookKind::Start(offset));
         let (start, end, ty) = self.closed_range(range)?;
         let (start, end) = (self.hold(start, steps), self.hold(end, steps));
-        Ok(Iteration {
-            start,
-            end,
-            step: if backward { -step } else { step },
-            item: counter.retyped(ty),
-            access: Access::Owned,
-        })
+        let item = self.read(counter).retyped(ty);
+        Ok(Iteration { step: if backward { -step } else { step }, ..Iteration::plain(start, end, item) })
     }
 
     pub fn target(&self, label: Option<&syn::Lifetime>, span: Span) -> Result<&Enclosing> {

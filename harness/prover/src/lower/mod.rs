@@ -3,12 +3,15 @@
 
 mod body;
 mod call;
+mod consumer;
 mod contract;
 mod control;
+mod decimal;
 mod expr;
 mod graph;
 mod infer;
 mod items;
+mod lending;
 mod library;
 mod loops;
 mod names;
@@ -18,6 +21,8 @@ mod record;
 mod recover;
 mod screen;
 mod table;
+mod stream;
+mod traits;
 mod types;
 
 use foldhash::HashMap;
@@ -73,6 +78,8 @@ struct Lowerer<'a> {
     signatures: Vec<Signature<'a>>,
     /// Variants brought in by `use`: an enum, and one name or all.
     imports: Vec<(String, Option<String>)>,
+    /// For an enum that derives `Default`, the variant that is marked.
+    default_variants: HashMap<String, usize>,
     /// For each `#[logic]` function that code calls, the function that runs.
     computed: HashMap<FunctionId, FunctionId>,
     /// Those of `computed` that have no body yet.
@@ -104,6 +111,7 @@ struct Signature<'a> {
     owner: Option<Ty>,
     is_public: bool,
     is_logic: bool,
+    is_of_trait: bool,
     params: Vec<Parameter>,
     result: Ty,
     contract: contract::Written,
@@ -132,6 +140,7 @@ impl<'a> Lowerer<'a> {
             functions: HashMap::default(),
             signatures: Vec::new(),
             imports: Vec::new(),
+            default_variants: HashMap::default(),
             computed: HashMap::default(),
             wanted: Vec::new(),
             refusals: Vec::new(),

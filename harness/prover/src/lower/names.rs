@@ -101,11 +101,19 @@ impl Body<'_, '_> {
 
     /// Whether this is the bare name of something that Rust holds as a `&mut`.
     pub fn is_mutable_reference(&self, written: &syn::Expr) -> bool {
+        matches!(self.access_of(written), Some(Access::Borrowed | Access::Lent))
+    }
+
+    /// Whether this is the bare name of a `&mut` through which changes are modelled.
+    pub fn is_borrowed(&self, written: &syn::Expr) -> bool {
+        self.access_of(written) == Some(Access::Borrowed)
+    }
+
+    fn access_of(&self, written: &syn::Expr) -> Option<Access> {
         let syn::Expr::Path(path) = super::bare(written) else {
-            return false;
+            return None;
         };
-        let local = path.path.get_ident().and_then(|name| self.variable(&name_of(name)));
-        local.is_some_and(|local| matches!(self.function.locals[local].access, Access::Borrowed | Access::Lent))
+        Some(self.function.locals[self.variable(&name_of(path.path.get_ident()?))?].access)
     }
 
     /// The type in front of a path's last name, if there is one.
@@ -143,7 +151,7 @@ impl Body<'_, '_> {
 
     pub fn value(&mut self, written: &syn::Path) -> Result<Expr> {
         if let Some(local) = written.get_ident().and_then(|name| self.variable(&name_of(name))) {
-            return Ok(self.read(local));
+            return Ok(self.aliases.get(&local).cloned().unwrap_or_else(|| self.read(local)));
         }
         let path = Path::of(written);
         let value = self.constant(&path)?.map_or_else(|| self.unknown(&path), Ok)?;

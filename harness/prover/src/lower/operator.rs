@@ -68,7 +68,7 @@ impl Body<'_, '_> {
     }
 
     /// A mathematical result, which in code must fit `ty`.
-    fn fitted(&mut self, result: Expr, ty: Ty, span: Span) -> Expr {
+    pub fn fitted(&mut self, result: Expr, ty: Ty, span: Span) -> Expr {
         match self.safety(ObligationKind::Overflow, span) {
             Some(check) => Expr::new(Kind::Fit(Box::new(result), check), ty),
             None => result,
@@ -124,6 +124,7 @@ impl Body<'_, '_> {
                     self.settle(&mut left, &mut steps);
                 }
                 let value = self.operation(name, left.clone(), right, span)?;
+                let value = self.stored(value, &left, span)?;
                 self.unify(&value.ty, &left.ty, span)?;
                 Ok(Expr::block(steps, left.store(value, Some(span))))
             }

@@ -7,11 +7,12 @@ use syn::Pat;
 use super::{
     Result,
     body::Body,
+    lending::Via,
     name_of,
     names::{Constructor, Namespace, Path},
 };
 use crate::{
-    ir::{Access, Expr, Kind, Local, Operator},
+    ir::{Expr, Kind, Operator},
     reading::Read,
     source::{Span, outside, refuse},
     ty::{Length, Ty},
@@ -26,7 +27,9 @@ pub(super) struct Matched {
 
 /// What the parts of one pattern share.
 struct Binder {
-    access: Access,
+    via: Via,
+    /// A name in an alternative has no one place to stand for.
+    is_in_alternative: bool,
     /// Variables from this one on are the pattern's own.
     first: usize,
     bindings: Vec<Expr>,
@@ -42,9 +45,14 @@ fn is_rest(pattern: &Pat) -> bool {
 
 impl Body<'_, '_> {
     /// Declares the pattern's names. `subject` is read more than once, so it has no side effect.
-    pub fn pattern(&mut self, written: &Pat, subject: Expr, access: Access) -> Result<Matched> {
-        let mut binder =
-            Binder { access, first: self.variables.len(), bindings: Vec::new(), binds_in_alternatives: false };
+    pub fn pattern(&mut self, written: &Pat, subject: Expr, via: Via) -> Result<Matched> {
+        let mut binder = Binder {
+            via,
+            is_in_alternative: false,
+            first: self.variables.len(),
+            bindings: Vec::new(),
+            binds_in_alternatives: false,
+        };
         let is_refused = self.head(&subject) == Ty::REFUSED;
         let test = self.recovering(|body| {
             body.has_refused_operand = is_refused;
@@ -148,10 +156,12 @@ impl Body<'_, '_> {
         let earlier = self.variables[binder.first..].iter().find(|(known, _)| *known == name);
         let local = match earlier {
             Some(&(_, local)) => local,
-            None => self.declare(Local { name, ty: subject.ty.clone(), span, access: binder.access }),
+            None => self.bind(written, &subject, binder.via, !binder.is_in_alternative),
         };
         self.unify(&subject.ty, &self.read(local).ty, span)?;
-        binder.bindings.push(self.read(local).store(subject.clone(), Some(span)));
+        if !self.aliases.contains_key(&local) {
+            binder.bindings.push(self.read(local).store(subject.clone(), Some(span)));
+        }
         match &written.subpat {
             Some((_, inner)) => self.test(inner, subject, binder),
             None => Ok(Expr::truth(true)),
@@ -160,12 +170,12 @@ impl Body<'_, '_> {
 
     fn alternatives(&mut self, written: &syn::PatOr, subject: Expr, binder: &mut Binder) -> Result<Expr> {
         let outer = std::mem::take(&mut binder.bindings);
-        let mut tried = Vec::new();
+        let (mut tried, was_in_one) = (Vec::new(), std::mem::replace(&mut binder.is_in_alternative, true));
         for alternative in &written.cases {
             let test = self.test(alternative, subject.clone(), binder)?;
             tried.push((test, std::mem::take(&mut binder.bindings)));
         }
-        binder.bindings = outer;
+        (binder.bindings, binder.is_in_alternative) = (outer, was_in_one);
         let any = tried.iter().map(|(test, _)| test.clone()).rev().fold(Expr::truth(false), |rest, test| test.or(rest));
         if tried.iter().any(|(_, bindings)| !bindings.is_empty()) {
             if tried.iter().any(|(_, bindings)| bindings.len() != tried[0].1.len()) {

@@ -43,7 +43,7 @@ impl Body<'_, '_> {
             return;
         }
         let held = match (written, &lowered.kind) {
-            _ if self.is_mutable_reference(written) => Held::Mutable,
+            _ if self.is_mutable_reference(written) || self.is_lending(Span::of(written)) => Held::Mutable,
             (Written::Tuple(_) | Written::Call(_), Kind::Record(_) | Kind::Variant(..)) => Held::Built,
             _ => Held::Plain,
         };

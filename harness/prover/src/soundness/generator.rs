@@ -27,6 +27,15 @@ type Order = std::cmp::Ordering;
 fn step(at: &mut usize) -> i16 { *at = if *at == 0 { 2 } else { 0 }; $K }
 fn next(at: &mut usize) -> &'static i16 { step(at); &$K }
 fn clear(n: &mut i16) { *n = 0; }
+#[derive(Default)] enum Side { Left, #[default] Right }
+struct Rate(i16);
+impl Default for Rate { fn default() -> Self { Rate($K) } }
+impl From<i8> for Rate { fn from(n: i8) -> Self { Rate(n as i16 + $K) } }
+impl From<u8> for Rate { fn from(n: u8) -> Self { Rate(-(n as i16)) } }
+#[derive(Default)] struct Deal { rate: Rate, side: Side, parts: [i16; 2] }
+fn tried(n: Result<u8, i8>, m: Result<u8, u8>) -> Result<u8, Rate> { n?; Ok(m?) }
+fn tenths(n: i8) -> Signed<2, 1> { Signed::<2, 1>::from_units(n as i128 * 7).unwrap() }
+fn many(n: i16, b: u8) -> Vec<i16> { let mut all = vec![n; b as usize % 3]; all.push(b as i16); all }
 ";
 
 /// What else a file may call by the name of a variant, `$P`.
@@ -97,6 +106,24 @@ const NUMBERS: &[&str] = &[
     "({ const OWN: i16 = LIMIT + $K; match $N { OWN => 0i16, own => own } })",
     "({ let Cell { x, y } = Cell { x: $N, y: &$K }; x - y })",
     "(Cell { x, y: &LIMIT }.abs())",
+    // Iterators, over an array and over any number of items.
+    "t.iter().sum::<i16>()",
+    "many($N, b).iter().sum::<i16>()",
+    "t.iter().zip([$N, y]).map(|(x, y)| x * 2 - y).sum::<i16>()",
+    "t.iter().enumerate().rev().skip(at).take(2).map(|(i, n)| i as i16 * $K + n).sum::<i16>()",
+    "([x, $N, y].iter().filter(|n| **n > $K).count() as i16)",
+    "(many(x, b).iter().map(|n| $K / n).filter(|n| *n > 0).count() as i16)",
+    "[y, $N, x].into_iter().rev().find(|n| 99 / n > $K).unwrap_or(-1)",
+    "many($N, b).iter().copied().find(|&n| n > y).unwrap_or_default()",
+    "many($N, b).iter().rev().position(|n| *n < $K).map_or(-1, |at| at as i16)",
+    "(-2..=$K).find(|n| n * n > y).unwrap_or($N)",
+    // Decimals, defaults and the twin's own conversions.
+    "({ let mut n = tenths(a); n += b % $K; n -= tenths($K); n.abs().max(tenths(9)).units() as i16 })",
+    "([tenths(a), tenths($K)].iter().sum::<Signed<2, 1>>().units() as i16)",
+    "(Signed::<3, 0>::rounded((tenths(a) - $K).abs().min(b).max(3)).unwrap_or_default().units() as i16)",
+    "({ let deal = Deal { parts: [$N, x], ..Default::default() }; deal.rate.0 + deal.side as i16 + deal.parts[0] })",
+    "(Rate::from(a).0 + Rate::from(b).0 + Rate::default().0)",
+    "tried(u8::try_from(a).map_err(|_| a), if $C { Ok(1) } else { Err(b) }).map_or_else(|rate| rate.0, |n| n as i16)",
     // Conversions and inference.
     "({ let n = 90; (n * $K) as i16 })",
     "({ let n = 20; let m = n * $K; let _: u8 = n; m as i16 })",
@@ -123,6 +150,10 @@ const CONDITIONS: &[&str] = &[
     "!($C)",
     "(-$K..$K).contains(&$N)",
     "matches!(kind(b), $P)",
+    "t.iter().any(|n| $K / n > 1)",
+    "many($N, b).iter().all(|n| n * $K00 < y)",
+    "many($N, b).iter().zip(&t).any(|(n, m)| n == m)",
+    "many($N, b).ends_with(&t[at..])",
     "Order::is_lt($N.cmp(&$N))",
 ];
 
@@ -146,6 +177,16 @@ const STATEMENTS: &[&str] = &[
     "{ let mut cell = Cell { x, y: &1 }; cell.add(a); x = cell.x + cell.y; }",
     "clear(&mut $V);",
     "lend(&mut $V);",
+    "{ let n = $N; let r = &mut t[at]; at = 1; *r += n; }",
+    "{ let mut pair = (x, t); let (n, [_, _, m]) = &mut pair; *m = *n; clear(n); (x, t) = pair; }",
+    "if let Some(n) = t.get_mut(b as usize % 4) { *n = y + $K; }",
+    "{ let n = t.last_mut().unwrap(); *n -= $K; }",
+    "if let Some((i, n)) = t.iter_mut().enumerate().rev().find(|(_, n)| **n <= y) { *n = i as i16 + $K; }",
+    "for (n, m) in t.iter_mut().rev().zip([x, y]) { invariant!(true); *n = m; }",
+    "for n in [x, y].iter().filter(|n| **n > $K) { invariant!(true); return *n; }",
+    "{ let from = [$N, y]; t[at..at + 2].copy_from_slice(&from); }",
+    "t[..b as usize % 5].fill(x);",
+    "y = std::mem::take(&mut $V) + $K;",
     "while RETRY { variant!(0); }",
     "'l: for _ in 0..1 { invariant!(true); 'r#l: loop { variant!(0); break 'l; } return $K; }",
     "{ let n = x; for i in 0..(b % 4) { invariant!(n <= x && x <= n + 9 * i); if $C { continue; } x += $K % 9; if $C { break; } } }",

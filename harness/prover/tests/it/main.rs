@@ -6,6 +6,7 @@ mod cargo;
 mod examples;
 mod glue;
 mod hints;
+mod idioms;
 mod reading;
 mod refusals;
 mod side;
