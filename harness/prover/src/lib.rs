@@ -15,6 +15,7 @@ mod flow;
 mod hook;
 mod ir;
 mod lower;
+mod modules;
 mod nonlinear;
 mod proof;
 mod prove;

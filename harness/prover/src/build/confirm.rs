@@ -16,15 +16,15 @@ use crate::{
     value::Value,
 };
 
-pub(super) const COPY: &str = "reading.rs";
+pub(super) const COPY: &str = "__yang_reading.rs";
 /// The items of a constant sequence that are confirmed at each use.
 const MOST_ITEMS: usize = 32;
 
 /// An error in the twin is one in the copy too, so the copy's count only where the twin has none.
 pub(super) fn explain(source: &Source, said: &str) -> String {
     let (in_copy, others): (Vec<_>, Vec<_>) = said.lines().partition(|line| line.starts_with(COPY));
-    let in_twin = format!("{}:", source.name);
-    if in_copy.is_empty() || others.iter().any(|line| line.starts_with(&in_twin)) {
+    let is_in_twin = |line: &&str| source.files.iter().any(|it| line.starts_with(&format!("{}:", it.file)));
+    if in_copy.is_empty() || others.iter().any(is_in_twin) {
         let is_count = |line: &&str| line.starts_with("error: aborting");
         return others.into_iter().filter(|line| !is_count(line)).collect::<Vec<_>>().join("\n");
     }
@@ -36,8 +36,8 @@ pub(super) fn explain(source: &Source, said: &str) -> String {
         source.name
     );
     for (line, message) in errors {
-        let code = source.text.lines().nth(line - 1).unwrap_or_default().trim();
-        _ = write!(text, "\n{in_twin}{line}: `{code}`\n  {message}");
+        let line = source.compiled_line(line);
+        _ = write!(text, "\n{}: `{}`\n  {message}", source.place(line), source.excerpt(line).line.trim());
     }
     text
 }
@@ -50,28 +50,37 @@ fn line_and_message(error: &str) -> Option<(usize, &str)> {
 
 pub(super) fn copy(source: &Source, program: &Program) -> String {
     let mut edits: Vec<_> = program.hooks.iter().filter_map(erasure).collect();
-    edits.extend(program.readings.iter().map(|reading| stated(source, program, reading)));
-    let mut text = apply(&source.text, &edits);
-    for declared in program.types.0.iter().filter(|declared| !declared.is_built_in) {
+    let (mut types, mut appended) = (Types(program.types.0.clone()), String::new());
+    for declared in types.0.iter_mut().filter(|declared| !declared.is_built_in) {
         let name = raw(&declared.name);
-        _ = write!(text, "\nimpl<const __YANG: bool> crate::erased::Erase<__YANG> for {name} {{ type To = Self; }}");
+        let after = format!(" impl<const __YANG: bool> crate::erased::Erase<__YANG> for {name} {{ type To = Self; }}");
+        // A type in a module is named by its path, and may be private to it.
+        match source.flattening.types.get(&declared.name) {
+            Some((modules, span)) => {
+                edits.push(Edit { span: *span, before: String::new(), after, erases: false });
+                declared.name.insert_str(0, modules);
+            }
+            None => appended += &after,
+        }
     }
-    text
+    edits.extend(program.readings.iter().map(|reading| stated(source, program, &types, reading)));
+    edits.iter_mut().for_each(|edit| edit.span = source.widened(edit.span));
+    apply(&source.written, &edits) + "\n" + &appended
 }
 
-fn stated(source: &Source, program: &Program, Reading { span, kind }: &Reading) -> Edit {
+fn stated(source: &Source, program: &Program, types: &Types, Reading { span, kind }: &Reading) -> Edit {
     let comma = |is_needed: &bool| if *is_needed { "," } else { "" };
     let (before, after) = match kind {
-        Read::Typed(ty, held) => typed(&program.types, ty, *held),
+        Read::Typed(ty, held) => typed(types, ty, *held),
         // Only a variable can stand before `@`, and no variable can stand in just one alternative.
         Read::Binding => (String::new(), " @ _"),
         Read::NoBinding => ("(".into(), " | _)"),
         Read::Shorthand(name) => (format!("{}: ", raw(name)), ""),
-        Read::Constant(path, ty, value) => (has_value(source, &program.types, *path, ty, value), ""),
+        Read::Constant(path, ty, value) => (has_value(source, types, *path, ty, value), ""),
         // An argument more changes no lookup, and fails any call that reaches another function.
         Read::Parameters(id, follows) => (format!("{} _: crate::erased::Function<{id}>", comma(follows)), ""),
         Read::Arguments(id, follows) => (format!("{} crate::erased::Function::<{id}>", comma(follows)), ""),
-        Read::Body(id, result) => (signature(&program.types, &program.functions[*id], result), " }"),
+        Read::Body(id, result) => (signature(types, &program.functions[*id], result), " }"),
         Read::Closure => ("{ loop {}; ".into(), " }"),
         Read::Addend(true) => ("crate::erased::reference(".into(), ")"),
         Read::Addend(false) => ("crate::erased::scalar(".into(), ")"),
@@ -107,7 +116,7 @@ fn signature(types: &Types, function: &Function, result: &str) -> String {
 /// A statement that compiles only if the constant at `path` has this value.
 fn has_value(source: &Source, types: &Types, path: Span, ty: &Ty, value: &Value) -> String {
     // On one line and without comments, so that the copy keeps the twin's line numbers.
-    let path = source.text[path.range()].parse::<proc_macro2::TokenStream>().unwrap_or_default();
+    let path = source.written[source.widened(path).range()].parse::<proc_macro2::TokenStream>().unwrap_or_default();
     let (subject, pattern) = match ty {
         Ty::Decimal(_) => (format!("{path}.units()"), value.number().to_string()),
         Ty::Seq(Length::Text, _) => (format!("{path}.as_bytes()"), items(types, &Ty::Int(IntTy::U8), value)),

@@ -111,7 +111,7 @@ pub(super) fn erasure(hook: &Hook) -> Option<Edit> {
     let before = match &hook.kind {
         HookKind::Erased => " ".into(),
         HookKind::Unnamed(name) => name.clone(),
-        HookKind::Stub(name) => format!("fn {}() {{}} ", raw(name)),
+        HookKind::Stub(name) => format!("pub fn {}() {{}} ", raw(name)),
         HookKind::Assert(..) => "{} ".into(),
         _ => return None,
     };

@@ -136,7 +136,7 @@ fn run_rustc(rustc: &Path, source: &Source, files: &[(&str, &str)], flags: &[&st
     let said = if finished.stderr.is_empty() {
         finished.ending.to_string()
     } else {
-        finished.stderr.replace("twin.rs:", &format!("{}:", source.name))
+        source.relocated(&finished.stderr, "twin.rs")
     };
     Err(Error::Unusable(format!("{} does not compile:\n{}", source.name, said.trim_end())))
 }

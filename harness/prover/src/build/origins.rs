@@ -51,8 +51,8 @@ pub(super) fn with_origins(mut text: String, source: &Source, program: &Program,
     })?;
     if let Some((name, line)) = matched_constant {
         return Err(Error::Unusable(format!(
-            "{}:{line}: the constant `{name}` is a record, and cannot be a pattern in a twin that is run; compare with `==`",
-            source.name
+            "{}: the constant `{name}` is a record, and cannot be a pattern in a twin that is run; compare with `==`",
+            source.place(source.compiled_line(line))
         )));
     }
     insertions.sort();

@@ -47,7 +47,10 @@ impl<'p> Probe<'p> {
     /// Fails if the twin does not compile, or if the compiler reads it otherwise than the prover.
     pub fn build(source: &Source, program: &'p Program) -> Result<Self> {
         let twin = rewrite(source, program, Build::Plain, None).0 + &driver(program);
-        let root = format!("{PRELUDE}mod bare; mod erased; mod reading; fn main() {{ twin::__yang::serve() }}");
+        let root = format!(
+            "{PRELUDE}mod bare; mod erased; #[path = {:?}] mod reading; fn main() {{ twin::__yang::serve() }}",
+            confirm::COPY
+        );
         let decimal =
             if program.uses_decimals { yang_twin::DECIMAL_SOURCE.to_owned() + DECIMALS } else { String::new() };
         let files = [

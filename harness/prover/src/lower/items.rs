@@ -57,7 +57,7 @@ const TRAIT_METHODS: [&str; 22] = [
     "as_mut",
 ];
 
-pub(super) fn type_name(item: &Item) -> Option<&syn::Ident> {
+pub(crate) fn type_name(item: &Item) -> Option<&syn::Ident> {
     match item {
         Item::Struct(item) => Some(&item.ident),
         Item::Enum(item) => Some(&item.ident),
@@ -66,9 +66,13 @@ pub(super) fn type_name(item: &Item) -> Option<&syn::Ident> {
     }
 }
 
+pub(crate) fn is_built_in_name(name: &str) -> bool {
+    RESERVED.contains(&name) || IntTy::named(name).is_some()
+}
+
 fn fresh_name(ident: &syn::Ident) -> Result<String> {
     let name = name_of(ident);
-    if RESERVED.contains(&&*name) || IntTy::named(&name).is_some() {
+    if is_built_in_name(&name) {
         return refuse(Span::of(ident), format!("`{name}` shadows a built-in name; rename it"));
     }
     Ok(name)
@@ -129,8 +133,10 @@ impl<'a> Lowerer<'a> {
             self.default_variants.extend(traits::default_variant(item).map(|tag| (name_of(&item.ident), tag)));
         }
         if let Some(name) = type_name(item) {
-            self.types.insert(fresh_name(name)?, Lazy::Written(item));
-            return Ok(());
+            return match self.types.insert(fresh_name(name)?, Lazy::Written(item)) {
+                Some(_) => refuse(Span::of(name), format!("`{name}` is defined twice; rename one")),
+                None => Ok(()),
+            };
         }
         let (name, ty, value) = match item {
             Item::Const(item) => (&item.ident, &item.ty, &item.expr),
@@ -152,7 +158,11 @@ impl<'a> Lowerer<'a> {
                 });
                 return Ok(());
             }
-            Item::Mod(item) => return outside(Span::of(&item.mod_token), "a module"),
+            Item::Mod(item) => {
+                let message =
+                    "a module needs its file, no attribute, and a name in lower case that the library does not use";
+                return refuse(Span::of(&item.mod_token), message);
+            }
             Item::Trait(item) => return outside(Span::of(&item.trait_token), "a trait"),
             Item::Static(item) => return outside(Span::of(&item.mutability), "`static mut`"),
             Item::Macro(item) => {
@@ -259,7 +269,11 @@ impl<'a> Lowerer<'a> {
         let (mut params, result) = self.signature(signature, &Scope::of(owner.clone()))?;
         for (at, param) in params.iter_mut().enumerate().filter(|(_, param)| param.name == "_") {
             param.name = format!("__yang_{at}");
-            self.program.hooks.push(Hook { function: id, span: param.span, kind: HookKind::Unnamed(param.name.clone()) });
+            self.program.hooks.push(Hook {
+                function: id,
+                span: param.span,
+                kind: HookKind::Unnamed(param.name.clone()),
+            });
         }
         if let Some(param) = params.iter().find(|param| contract.is_logic && param.passing == Passing::Mutable) {
             self.tolerate::<()>(refuse(param.span, "a `#[logic]` function changes nothing; take this by `&`"));

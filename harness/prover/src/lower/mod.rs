@@ -20,14 +20,18 @@ mod pattern;
 mod record;
 mod recover;
 mod screen;
-mod table;
 mod stream;
+mod table;
 mod traits;
 mod types;
 
 use foldhash::HashMap;
 use syn::ext::IdentExt;
 
+pub(crate) use self::{
+    items::{is_built_in_name, type_name},
+    screen::parse,
+};
 use crate::{
     hook::{Hook, HookKind},
     ir::{Expr, Function, FunctionId, Passing, Program},

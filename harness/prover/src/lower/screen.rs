@@ -33,7 +33,7 @@ const MACROS: &str = "assert assert_eq assert_ne debug_assert debug_assert_eq de
     unimplemented todo matches vec invariant variant concat stringify format";
 
 /// The file without its `#[cfg(test)]` modules, which no build of a twin holds, and what is refused in it.
-pub(super) fn parse(text: &str) -> Result<(syn::File, Vec<Refusal>)> {
+pub(crate) fn parse(text: &str) -> Result<(syn::File, Vec<Refusal>)> {
     let tokens: TokenStream = text.parse().or_else(|error: proc_macro2::LexError| {
         refuse(error.span().into(), "this is not Rust; look for a bracket, a quote or a comment that is not closed")
     })?;
@@ -102,6 +102,9 @@ fn check_name(ident: &Ident, following: &[TokenTree], is_outermost: bool) -> Res
     match &*name {
         // Wherever it hides, an `impl` holds for the whole file, and could give `==` a meaning.
         "impl" if !is_outermost => outside(span, "`impl` inside brackets"),
+        "crate" if following.first().is_some_and(|next| is_mark(next, ':')) => {
+            refuse(span, "a twin is one module of its crate; begin this path with `super::` or `self::`")
+        }
         "unsafe" => outside(span, "`unsafe`"),
         // Rust takes some different spellings of such names for one name.
         _ if !name.is_ascii() => outside(span, "a name that is not ASCII"),

@@ -1,8 +1,6 @@
 //! `Default` and `From`, the traits that a twin may implement. A type has one implementation of each for
 //! each source, so when the compiler confirms the types at a call, it confirms the callee.
 
-use std::sync::Arc;
-
 use super::{Lowerer, Result, body::Body, call::Argument, name_of};
 use crate::{
     ir::{Call, Expr, FunctionId, Kind},
@@ -11,7 +9,7 @@ use crate::{
     value::Value,
 };
 
-/// A `Default::default()` that stands as a call of this function until its type is known.
+/// A `Default::default()` that stands as a call of this number, which no function has, until its type is known.
 pub(super) type Awaited = (FunctionId, Ty, Span);
 
 /// Refuses any other trait.
@@ -58,16 +56,16 @@ impl Body<'_, '_> {
     }
 
     pub fn default_later(&mut self, ty: Ty, span: Span) -> Expr {
-        let callee = self.file.reserve();
+        let callee = FunctionId::MAX - self.temporary(ty.clone());
         self.awaited.push((callee, ty.clone(), span));
         Expr::new(Kind::Call(Box::new(Call { callee, args: Vec::new(), requires: Vec::new(), falls: None, span })), ty)
     }
 
     /// The values that take the places of those calls.
     pub fn defaults(&mut self) -> Vec<(FunctionId, Expr)> {
-        let settled = std::mem::take(&mut self.awaited).into_iter().filter_map(|(id, ty, span)| {
+        let settled = std::mem::take(&mut self.awaited).into_iter().map(|(id, ty, span)| {
             let value = self.default_of(&self.inference.resolved(&ty), span);
-            Some((id, self.file.tolerate(value)?))
+            (id, self.file.tolerate(value).unwrap_or_else(super::recover::refused))
         });
         settled.collect()
     }
@@ -83,7 +81,7 @@ impl Body<'_, '_> {
             Ty::Int(_) | Ty::Math | Ty::Decimal(_) => Kind::Literal(Value::int(0)),
             Ty::Option(_) => Kind::Variant(0, Vec::new()),
             Ty::Seq(Length::Array(count @ 1..), item) => {
-                Kind::Repeat(Box::new([self.default_of(&Arc::clone(item), span)?, Expr::number(*count)]))
+                Kind::Repeat(Box::new([self.default_of(item, span)?, Expr::number(*count)]))
             }
             Ty::Seq(..) => Kind::List(Vec::new()),
             _ => match (self.record_of(ty.clone()), self.file.default_variants.get(&self.type_name(ty))) {

@@ -168,7 +168,7 @@ impl Side for Twin {
         Identity {
             kind: "twin".into(),
             name: self.source.name.clone(),
-            sources: vec![yang_side::Source { file: self.source.name.clone(), digest: self.source.digest.clone() }],
+            sources: self.source.files.clone(),
             compiler: self.executable.compiler(),
             flags: self.executable.flags.clone(),
         }

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use yang_side::{Ask, Ending, Error, Feed, Folder, Legs, Observation, Place, Result, Runner};
+use yang_side::{Ask, Ending, Error, Feed, Folder, Legs, Observation, Result, Runner};
 
 use super::{
     Twin,
@@ -64,9 +64,10 @@ impl Twin {
             (None, Ended::Returned(values)) => {
                 self.observe(args, values, feed).unwrap_or_else(|fault| ended(Ending::Crash(fault), None))
             }
-            (None, Ended::Panicked { message, line }) => {
-                ended(Ending::Crash(message), line.map(|line| Place { file: self.source.name.clone(), line }))
-            }
+            (None, Ended::Panicked { message, line }) => ended(
+                Ending::Crash(message),
+                line.map(|line| self.source.place(self.source.compiled_line(line as usize))),
+            ),
             (None, Ended::Otherwise(ending)) => ended(ending, None),
         };
         if seen.outputs.iter().flatten().any(|output| output.len() as u64 > self.setting.output_cap) {

@@ -118,7 +118,7 @@ const REFUSED: &[&str] = &[
     "(a: &mut Vec<u8>) { a.retain(|it| *it > 0); }",
     "(a: &mut Vec<u8>, b: &[u8]) { a.extend_from_slice(b); }",
     "(a: &mut Option<u8>) { if let Some(it) = a { *it = 0; } }",
-    "(a: u8) -> String { a.to_string() }",
+    "(a: u8) -> usize { a.to_string().len() }",
 ];
 
 /// Each of these would be proved if a borrow, an order or a check were lost.

@@ -7,6 +7,7 @@ mod examples;
 mod glue;
 mod hints;
 mod idioms;
+mod modules;
 mod reading;
 mod refusals;
 mod side;
