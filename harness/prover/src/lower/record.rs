@@ -11,6 +11,13 @@ use crate::{
     value::Value,
 };
 
+fn dereferenced(written: &Written) -> Option<&Written> {
+    match written {
+        Written::Unary(unary) if matches!(unary.op, syn::UnOp::Deref(_)) => Some(super::bare(&unary.expr)),
+        _ => None,
+    }
+}
+
 impl Body<'_, '_> {
     pub fn record_reading(&mut self, span: Span, kind: Read) {
         if self.mode == Mode::Code {
@@ -41,6 +48,12 @@ impl Body<'_, '_> {
         };
         if is_implied || self.mode != Mode::Code {
             return;
+        }
+        // In `**it`, what lies between may be a `&mut` behind a `&`, as in the closure of `iter_mut().find`.
+        if let Some(between) = dereferenced(written).filter(|inner| dereferenced(inner).is_some()) {
+            let is_its =
+                |reading: &mut Reading| reading.span == Span::of(between) && matches!(reading.kind, Read::Typed(..));
+            self.readings.pop_if(is_its);
         }
         let held = match (written, &lowered.kind) {
             _ if self.is_mutable_reference(written) || self.is_lending(Span::of(written)) => Held::Mutable,

@@ -1,8 +1,10 @@
 //! Business logic as people write it. Each idiom is proved, and so confirmed by the compiler and run.
 
-use yang_prover::Grade;
+use yang_prover::{Grade, TwinOptions, Watch};
+use yang_records::{Encoding, FormatOptions, Framing};
+use yang_side::{Ending, Role, Side};
 
-use crate::prove;
+use crate::{prove, side};
 
 const ITEMS: &str = r#"use yang_twin::prelude::*;
 use std::{cmp::min, str::FromStr};
@@ -164,5 +166,38 @@ fn what_is_false_of_them_is_not_proved() {
     for (at, idiom) in FALSE.iter().enumerate() {
         let mut own = proof.obligations.iter().filter(|it| it.function == format!("f{at}"));
         assert!(own.any(|it| it.result != yang_prover::Status::Proved), "{idiom:?}");
+    }
+}
+
+const POSTING: &str = "pub struct Entry { code: u8, due: Unsigned<2, 1> }
+mod steps {
+    use super::*;
+    #[requires(entry.due < 50)] #[ensures(entry.due == old(entry.due) + 1)]
+    pub fn raise(entry: &mut Entry) { entry.due += 1; }
+}
+#[requires(entries.iter().all(|it| it.due < 50))]
+#[ensures(entries.iter().all(|it| it.due >= 1))]
+pub fn run(entries: &mut [Entry]) {
+    for (i, entry) in entries.iter_mut().enumerate() {
+        invariant!(forall(0..i, |k| entries[k].due >= 1) && forall(i..entries.len(), |k| entries[k].due < 50));
+        steps::raise(entry);
+    }
+    if let Some(entry) = entries.iter_mut().find(|it| it.code == b'B') {
+        entry.code = b'C';
+    }
+}";
+
+/// Each build reports variables in its own way, and none may touch one that is lent out.
+#[test]
+fn every_build_takes_them() {
+    let format = FormatOptions { framing: Some(Framing::Lines), encoding: Some(Encoding::ASCII), ..Default::default() };
+    let data = [("ENTRIES", Role::Update, "05 CODE PIC X. 05 DUE PIC 99V9. 05 FILLER PIC X.")];
+    for watch in [None, Some(Watch::Statements)] {
+        let options = TwinOptions { watch, ..TwinOptions::default() };
+        let twin = side::build_with(std::slice::from_ref(&format), &(twin(TAKEN) + POSTING), &data, &options).unwrap();
+        let seen = side::run(&twin, twin.fastest(), side::feed(&["A000x\nB125y\n"]));
+        assert_eq!(seen.ending, Ending::Exit(0), "{}", seen.log);
+        assert_eq!(seen.outputs[0].as_deref(), Some(&b"A010x\nC135y\n"[..]));
+        assert_eq!(twin.proof().grade, Grade::Proved, "{}", twin.proof().text());
     }
 }

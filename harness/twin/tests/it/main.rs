@@ -84,3 +84,16 @@ fn a_lemma_is_not_run_and_other_functions_are() {
     counter.set();
     assert_eq!(counter.pair(), (1, 1));
 }
+
+#[test]
+fn a_decimal_is_read_from_text_whole_or_not_at_all() {
+    let read = |text: &str| text.parse::<Signed<2, 2>>().map(Signed::units).ok();
+    let good = ["12.34", "-0.5", "+7", ".25", "3.", "0099.9900"];
+    assert_eq!(good.map(read), [1234, -50, 700, 25, 300, 9999].map(Some));
+    for bad in ["", "-", ".", "100", "1.234", "1,5", " 1", "--1", "1.-2", "1.2.0", "1e1", &"9".repeat(50)] {
+        assert_eq!(read(bad), None, "{bad}");
+    }
+    assert_eq!("-1".parse::<Unsigned<2, 2>>(), Err(SizeError));
+    let amounts: std::collections::HashSet<Signed<2, 2>> = ["1.5", "1.50", "-2"].map(|it| it.parse().unwrap()).into();
+    assert_eq!((amounts.len(), amounts.iter().max().unwrap().units()), (2, 150));
+}
