@@ -122,6 +122,13 @@ impl Function {
         !self.ensures.is_empty() && *self.result_ty() == Ty::unit() && self.outputs().count() == 1
     }
 
+    /// Whether it is `insert` or `remove` of a `Table`, whose first two parameters are the table and the key.
+    pub fn adds_or_removes_key(&self) -> bool {
+        let mut shifts = false;
+        self.body.walk(&self.loops, &mut |part| shifts |= matches!(part.kind, Kind::Shift(..)));
+        shifts
+    }
+
     pub fn runs(&self) -> bool {
         matches!(self.role, Role::Code | Role::Computed(_))
     }

@@ -1,88 +1,163 @@
 //! A keyed table, as an indexed file is to COBOL. It needs only `std`.
 
-use std::ops::Deref;
+use std::{fmt, iter::Flatten, ops::Index, slice};
+
+/// The most entries on one page, and so the most that a change moves.
+const PAGE: usize = 512;
 
 /// Records in the order of their keys, with no key twice.
 ///
-/// It can be read as a slice of `(key, record)`. A key is never lent mutably, so nothing can break the order or
-/// the uniqueness, and nobody has to prove them. A lookup or an update takes logarithmic time. To insert or remove
-/// an entry moves those after it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Table<K, R>(Vec<(K, R)>);
+/// It is indexed and iterated as a sequence of `(key, record)`. A key is never lent mutably, so nothing can break
+/// the order or the uniqueness, and nobody has to prove them. An index, a lookup or an update takes logarithmic time.
+#[derive(Clone)]
+pub struct Table<K, R> {
+    /// None is empty. A `BTreeMap` could not find an entry by its index.
+    pages: Vec<Vec<(K, R)>>,
+    /// For each page, how many entries it and those before it hold.
+    ends: Vec<usize>,
+}
 
-impl<K, R> Default for Table<K, R> {
-    fn default() -> Self {
-        Self(Vec::new())
+impl<K, R> Table<K, R> {
+    /// An empty table.
+    pub fn new() -> Self {
+        Self { pages: Vec::new(), ends: Vec::new() }
+    }
+
+    /// How many records it holds.
+    pub fn len(&self) -> usize {
+        self.start(self.pages.len())
+    }
+
+    /// Whether it holds none.
+    pub fn is_empty(&self) -> bool {
+        self.pages.is_empty()
+    }
+
+    /// Each key with its record, in ascending order.
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &(K, R)> + ExactSizeIterator + Clone {
+        (0..self.len()).map(|at| &self[at])
+    }
+
+    /// The entry with the least key.
+    pub fn first(&self) -> Option<&(K, R)> {
+        self.pages.first()?.first()
+    }
+
+    /// The entry with the greatest key.
+    pub fn last(&self) -> Option<&(K, R)> {
+        self.pages.last()?.last()
+    }
+
+    /// The index of a page's first entry.
+    fn start(&self, page: usize) -> usize {
+        if page == 0 { 0 } else { self.ends[page - 1] }
     }
 }
 
 impl<K: Ord, R> Table<K, R> {
-    /// An empty table.
-    pub fn new() -> Self {
-        Self::default()
+    /// The table of these entries, which may come in any order. `None` if two have one key.
+    pub fn from_entries(entries: impl IntoIterator<Item = (K, R)>) -> Option<Self> {
+        let mut table = Self::new();
+        entries.into_iter().all(|(key, record)| table.insert(key, record)).then_some(table)
     }
 
-    /// The table of these entries, which may come in any order. `None` if two have one key.
-    pub fn from_entries(mut entries: Vec<(K, R)>) -> Option<Self> {
-        entries.sort_unstable_by(|left, right| left.0.cmp(&right.0));
-        entries.is_sorted_by(|left, right| left.0 < right.0).then_some(Self(entries))
+    /// The page on which a key belongs, and where on it the key is or would be.
+    fn find(&self, key: &K) -> (usize, Result<usize, usize>) {
+        let page = self.pages.partition_point(|page| page[0].0 <= *key).saturating_sub(1);
+        (page, self.pages.get(page).map_or(Err(0), |page| page.binary_search_by(|entry| entry.0.cmp(key))))
     }
 
     /// How many keys are below this one: the index at which `START ... KEY IS >=` would go on.
     pub fn rank(&self, key: &K) -> usize {
-        self.0.partition_point(|(own, _)| own < key)
-    }
-
-    fn position_of(&self, key: &K) -> Option<usize> {
-        let at = self.rank(key);
-        (self.0.get(at)?.0 == *key).then_some(at)
+        let (page, Ok(at) | Err(at)) = self.find(key);
+        self.start(page) + at
     }
 
     /// Whether a record has this key.
     pub fn contains_key(&self, key: &K) -> bool {
-        self.position_of(key).is_some()
+        self.find(key).1.is_ok()
     }
 
     /// `READ ... KEY IS`.
     pub fn get(&self, key: &K) -> Option<&R> {
-        Some(&self.0[self.position_of(key)?].1)
+        let (page, Ok(at)) = self.find(key) else { return None };
+        Some(&self.pages[page][at].1)
     }
 
     /// `WRITE`. Gives `false`, and changes nothing, if the key is there already.
     #[must_use]
     pub fn insert(&mut self, key: K, record: R) -> bool {
-        let is_new = !self.contains_key(&key);
-        if is_new {
-            self.0.insert(self.rank(&key), (key, record));
+        let (page, Err(at)) = self.find(&key) else { return false };
+        if self.is_empty() {
+            (self.pages, self.ends) = (vec![Vec::new()], vec![0]);
         }
-        is_new
+        self.pages[page].insert(at, (key, record));
+        self.ends[page..].iter_mut().for_each(|end| *end += 1);
+        if self.pages[page].len() == PAGE {
+            let upper = self.pages[page].split_off(PAGE / 2);
+            self.pages[page].shrink_to_fit();
+            self.ends.insert(page, self.ends[page] - upper.len());
+            self.pages.insert(page + 1, upper);
+        }
+        true
     }
 
     /// `REWRITE`. Gives the record that it replaces; or `None`, and changes nothing, if the key is not there.
     pub fn update(&mut self, key: &K, record: R) -> Option<R> {
-        let at = self.position_of(key)?;
-        Some(std::mem::replace(&mut self.0[at].1, record))
+        let (page, Ok(at)) = self.find(key) else { return None };
+        Some(std::mem::replace(&mut self.pages[page][at].1, record))
     }
 
     /// `DELETE`, which gives the record back.
     pub fn remove(&mut self, key: &K) -> Option<R> {
-        Some(self.0.remove(self.position_of(key)?).1)
+        let (page, Ok(at)) = self.find(key) else { return None };
+        let (_, record) = self.pages[page].remove(at);
+        self.ends[page..].iter_mut().for_each(|end| *end -= 1);
+        if self.pages[page].is_empty() {
+            self.pages.remove(page);
+            self.ends.remove(page);
+        }
+        Some(record)
     }
 }
 
-impl<K, R> Deref for Table<K, R> {
-    type Target = [(K, R)];
+impl<K, R> Default for Table<K, R> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
 
-    fn deref(&self) -> &[(K, R)] {
-        &self.0
+impl<K, R> Index<usize> for Table<K, R> {
+    type Output = (K, R);
+
+    #[track_caller]
+    fn index(&self, at: usize) -> &(K, R) {
+        assert!(at < self.len(), "index out of bounds: the len is {} but the index is {at}", self.len());
+        let page = self.ends.partition_point(|&end| end <= at);
+        &self.pages[page][at - self.start(page)]
     }
 }
 
 impl<'t, K, R> IntoIterator for &'t Table<K, R> {
     type Item = &'t (K, R);
-    type IntoIter = std::slice::Iter<'t, (K, R)>;
+    type IntoIter = Flatten<slice::Iter<'t, Vec<(K, R)>>>;
 
     fn into_iter(self) -> Self::IntoIter {
-        self.0.iter()
+        self.pages.iter().flatten()
+    }
+}
+
+// Equal tables may have other pages.
+impl<K: PartialEq, R: PartialEq> PartialEq for Table<K, R> {
+    fn eq(&self, other: &Self) -> bool {
+        self.into_iter().eq(other)
+    }
+}
+
+impl<K: Eq, R: Eq> Eq for Table<K, R> {}
+
+impl<K: fmt::Debug, R: fmt::Debug> fmt::Debug for Table<K, R> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.debug_list().entries(self).finish()
     }
 }

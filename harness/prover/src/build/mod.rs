@@ -109,11 +109,11 @@ fn table_for_probe(source: &Source) -> String {
 use crate::{bare::*, erased::Erase};
 pub struct __YangEntries<T>(T);
 impl<const M: bool, K: Erase<M>, R: Erase<M>> Erase<M> for Table<K, R> { type To = __YangEntries<(K::To, R::To)>; }
-impl<K: Take, R: Take> Take for Table<K, R> {
-    fn take() -> Self { Self((0..usize::take()).map(|_| (K::take(), R::take())).collect()) }
+impl<K: Take + Ord, R: Take> Take for Table<K, R> {
+    fn take() -> Self { Self::from_entries((0..usize::take()).map(|_| (K::take(), R::take()))).unwrap() }
 }
 impl<K: Give, R: Give> Give for Table<K, R> {
-    fn give(&self) { self.0.len().give(); for (key, record) in &self.0 { K::give(key); R::give(record) } }
+    fn give(&self) { self.len().give(); for (key, record) in self { K::give(key); R::give(record) } }
 }
 ";
     if source.text.contains("Table") { yang_twin::TABLE_SOURCE.to_owned() + CONVERSIONS } else { String::new() }

@@ -114,7 +114,9 @@ value!([] [] Exact, |this, out| this.terms().show(out), |input| {
 value!([const W: u32, const S: u32, const N: bool] [const W: u32, const S: u32, const N: bool] Decimal<W, S, N>,
     |this, out| this.units().show(out), |input| Self::from_units(take(input)?).ok());
 value!([T: Show] [T: Take] Vec<T>, |this, out| this[..].show(out), |input| (0..take_head(input)?.1).map(|_| take(input)).collect());
-value!([K: Show, R: Show] [K: Take + Ord, R: Take] Table<K, R>, |this, out| this[..].show(out), |input| Self::from_entries(take(input)?));
+value!([K: Show, R: Show] [K: Take + Ord, R: Take] Table<K, R>, |this, out| {
+    this.into_iter().collect::<Vec<_>>().show(out)
+}, |input| Self::from_entries(take::<Vec<_>>(input)?));
 value!([T: Show, const N: usize] [T: Take, const N: usize] [T; N], |this, out| this[..].show(out), |input| {
     take::<Vec<T>>(input)?.try_into().ok()
 });

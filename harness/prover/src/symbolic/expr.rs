@@ -75,7 +75,8 @@ impl<'p> Executor<'p> {
             }
             Kind::Rank(parts) => {
                 let (table, key) = (self.eval(&parts[0])?, self.eval(&parts[1])?);
-                leaf(types.rank(&parts[0].ty, &table, &key, &mut self.symbols))
+                let (ty, _) = parts[0].ty.as_table().expect("only a table has ranks");
+                leaf(types.rank(ty, &table, &types.canonical(ty, &key), &mut self.symbols))
             }
             Kind::Field(whole, index) => Some(self.eval(whole)?.child(*index).clone()),
             Kind::Tag(whole) => Some(self.eval(whole)?.child(TAG).clone()),

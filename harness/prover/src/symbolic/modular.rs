@@ -203,6 +203,12 @@ impl<'p> Executor<'p> {
             if let (Passing::Mutable, Some(value)) = (param.passing, &locals[param.local]) {
                 self.write(place, value.clone())?;
                 outputs.push((&place.ty, value.clone()));
+                if let (Some((ty, _)), true) = (place.ty.as_table(), self.frame.proves && callee.adds_or_removes_key())
+                    && let [Some(before), Some(key)] = [0, 1].map(|at| &locals[callee.params[at].entry])
+                {
+                    let law = types.ranks_move(ty, [before, value], key, &mut self.symbols);
+                    self.assume(&law);
+                }
             }
         }
         // The terms of an `Exact` may be a multiple of the real ones, and so need not fit.

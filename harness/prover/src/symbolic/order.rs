@@ -93,10 +93,35 @@ impl Types {
         }
     }
 
+    /// When a table gains or loses `key`, every other entry stays, and those above it move. This follows from the
+    /// order of its keys, but under a quantifier the solver does not find the way. So it holds only of real tables.
+    pub(super) fn ranks_move(
+        &self,
+        ty: &Ty,
+        [before, after]: [&Symbolic; 2],
+        key: &Symbolic,
+        symbols: &mut Symbols,
+    ) -> Term {
+        let other = self.shape(ty).map(&mut |leaf| leaf.only_value().unwrap_or_else(|| symbols.variable(leaf.sort)));
+        let variables = other.leaves().into_iter().filter(|term| term.free.is_some()).collect();
+        // A pattern must hold no arithmetic.
+        let after = after.map(&mut |term| {
+            if term.args.is_empty() || term.head == Head::Constant { term.clone() } else { symbols.define("", term).0 }
+        });
+        let [old, new] = [before, &after].map(|table| self.rank(ty, table, &other, symbols));
+        let moved = self.less(ty, key, &other, symbols).choose(&after.length().minus(before.length()), &Term::int(0));
+        let [was_there, is_there] = [(before, &old), (&after, &new)].map(|(table, rank)| {
+            rank.less(table.length()).and(&self.equal(ty, table.item(rank).child(0), &other, symbols))
+        });
+        let is_same = Term::all(before.item(&old).zip(&after.item(&new), &mut Term::equal).leaves());
+        let stays = was_there.equal(&is_there).and(&was_there.implies(&is_same));
+        let law = new.equal(&old.plus(&moved)).and(&self.equal(ty, key, &other, symbols).or(&stays));
+        law.for_all(variables, Some(new))
+    }
+
     /// The first index whose key is not below `key`, or else the length. Any sequence has one, in order or not,
-    /// so what is said of it here can contradict nothing.
-    pub(super) fn rank(&self, table_ty: &Ty, table: &Symbolic, key: &Symbolic, symbols: &mut Symbols) -> Term {
-        let (ty, _) = table_ty.as_table().expect("only a table has ranks");
+    /// so what is said of it here can contradict nothing. `ty` is the type of the keys.
+    pub(super) fn rank(&self, ty: &Ty, table: &Symbolic, key: &Symbolic, symbols: &mut Symbols) -> Term {
         let name = format!("$rank.{}", &yang_side::digest([format!("{ty:?}")]).replace(':', "."));
         let applied = |keys: &Symbolic, key: &Symbolic, symbols: &mut Symbols| {
             symbols.apply(&name, [keys.leaves(), key.leaves()].concat(), Sort::INT, None).0
@@ -111,7 +136,7 @@ impl Types {
                 rank.less(length).implies(&self.less(ty, &keys.item(rank), key, symbols).not()),
             ])
         };
-        let (keys, key) = (keys(table), self.canonical(ty, key));
+        let (keys, key) = (keys(table), key.clone());
         let rank = applied(&keys, &key, symbols);
         if rank.free.is_none() {
             let (rank, is_new) = symbols.define("rank", &rank);

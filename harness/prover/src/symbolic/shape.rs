@@ -133,6 +133,11 @@ impl Leaf {
         (0..self.sort.depth).fold(scalar, |term, _| term.throughout())
     }
 
+    /// Its value, if it can have just one, as the length of an array can.
+    pub fn only_value(&self) -> Option<Term> {
+        self.bounds.as_ref().filter(|bounds| bounds.low == bounds.high).map(|_| self.any())
+    }
+
     /// That `term`, or each item of it, is within the bounds.
     pub fn admits(&self, term: &Term, symbols: &mut Symbols) -> Term {
         let Some(bounds) = &self.bounds else {
@@ -182,8 +187,8 @@ impl Types {
     /// Every value of the type at once.
     pub(super) fn fresh(&self, name: &str, ty: &Ty, symbols: &mut Symbols) -> Symbolic {
         let value = self.shape(ty).map(&mut |leaf| {
-            if leaf.bounds.as_ref().is_some_and(|bounds| bounds.low == bounds.high) {
-                return leaf.any();
+            if let Some(value) = leaf.only_value() {
+                return value;
             }
             let symbol = symbols.bounded(name, leaf.sort, leaf.bounds.clone());
             let admitted = leaf.admits(&symbol, symbols);

@@ -269,6 +269,10 @@ impl Term {
     }
 
     pub fn store(&self, index: &Self, item: &Self) -> Self {
+        // So the length of each array in a sequence stays a constant.
+        if self.head == Head::Constant && self.args[0] == *item {
+            return self.clone();
+        }
         Self::builtin("store", [self, index, item], self.sort)
     }
 

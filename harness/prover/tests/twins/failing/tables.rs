@@ -17,3 +17,9 @@ fn a_loop_can_add_keys(table: &mut Table<u8, u8>) {
 
 #[ensures(result == (a[0] < b[0]))] // refuted: postcondition
 fn later_bytes_count(a: [u8; 2], b: [u8; 2]) -> bool { a < b }
+
+#[ensures(forall(0..old(table).len(), |k| table.contains_key(&old(table)[k].0)))] // refuted: postcondition
+fn a_key_goes(table: &mut Table<(u8, bool), u8>, key: (u8, bool)) { table.remove(&key); }
+
+#[ensures(table.rank(&9) == old(table).rank(&9))] // refuted: postcondition
+fn ranks_move(table: &mut Table<u8, u8>, key: u8) -> bool { table.insert(key, 0) }

@@ -27,6 +27,26 @@ fn builds() -> Table<u8, bool> {
     table
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Line { order: u32, kind: [u8; 2] }
+
+#[ensures(result <= lines.len())]
+#[ensures(!lines.contains_key(&line) || lines[result].0 == line)]
+fn finds(lines: &Table<Line, bool>, line: Line) -> usize { lines.rank(&line) }
+
+#[ensures(forall(0..old(stock).len(), |k| stock.contains_key(&old(stock)[k].0)))]
+fn loses_no_key(stock: &mut Stock, key: [u8; 4]) -> bool { stock.insert(key, 0) }
+
+#[ensures(forall(0..keys.len(), |k| result.contains_key(&keys[k])))]
+fn collects(keys: &[[u8; 11]]) -> Table<[u8; 11], bool> {
+    let mut seen = Table::new();
+    for (at, key) in keys.iter().enumerate() {
+        invariant!(forall(0..at, |k| seen.contains_key(&keys[k])));
+        let _ = seen.insert(*key, true);
+    }
+    seen
+}
+
 fn clear(stock: &mut Stock, key: [u8; 4]) { stock.update(&key, 0); }
 
 #[ensures(stock.iter().all(|entry| entry.1 == 0))]
