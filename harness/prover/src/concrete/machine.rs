@@ -67,6 +67,8 @@ pub(crate) struct Machine<'p> {
     /// Whether a recursive `#[logic]` function is running. Its fractions are never reduced.
     is_unfolding: bool,
     remembered: HashMap<(FunctionId, Vec<Value>), Value>,
+    /// For each function that contracts call, the last arguments that fitted its types.
+    admitted: HashMap<FunctionId, Vec<Value>>,
     /// The lowest address that the stack may reach, and whether the stack is this machine's own.
     stack: (usize, bool),
 }
@@ -111,6 +113,7 @@ impl<'p> Machine<'p> {
             in_contract: false,
             is_unfolding: false,
             remembered: HashMap::default(),
+            admitted: HashMap::default(),
             stack: (stack_address().saturating_sub(BORROWED_STACK), false),
         }
     }
@@ -133,8 +136,7 @@ impl<'p> Machine<'p> {
         if is_checked {
             self.enter(&mut activation, caller)?;
         } else if function.role != Role::Model {
-            let admits = function.param_types().zip(&*args).all(|(ty, arg)| self.program.types.admits(ty, arg));
-            if function.runs() && !admits {
+            if function.runs() && !self.admits(id, args) {
                 return Err(Fault::Undefined);
             }
             self.meets_precondition(&mut activation)
@@ -151,6 +153,22 @@ impl<'p> Machine<'p> {
             }
         }
         Ok(result)
+    }
+
+    /// Whether a contract's arguments fit the function's types. A quantifier may pass one table for each of its
+    /// own items, so a value that was passed last time is not gone through again.
+    fn admits(&mut self, id: FunctionId, args: &[Value]) -> bool {
+        let (program, known) = (self.program, self.admitted.get(&id));
+        let is_known = |at: usize| match (known.map(|known| &known[at]), &args[at]) {
+            (Some(Value::Parts(old_tag, old)), Value::Parts(tag, new)) => old_tag == tag && Arc::ptr_eq(old, new),
+            _ => false,
+        };
+        let mut types = program.functions[id].param_types().enumerate();
+        let admits = types.all(|(at, ty)| is_known(at) || program.types.admits(ty, &args[at]));
+        if admits {
+            self.admitted.insert(id, args.to_vec());
+        }
+        admits
     }
 
     fn on_own_stack(&mut self, run: impl FnOnce(&mut Self) -> Result<Value, Fault> + Send) -> Result<Value, Fault> {

@@ -8,7 +8,7 @@ use crate::{
     changed, example,
     examples::check,
     glue::{fails, writes},
-    side::{build, build_with, run},
+    side::{build, build_with, feed, run},
 };
 
 #[test]
@@ -77,6 +77,26 @@ fn a_lemma_does_not_run() {
         fn run(how: u8) -> u8 { endless(how); 0 }";
     let twin = build(code, &[("ORDERS", Role::Input, "05 HOW PIC 99.")]).unwrap();
     for way in [Way::Resident, Way::Plain] {
-        assert_eq!(run(&twin, way, crate::side::feed(&["99"])).ending, Ending::Exit(0));
+        assert_eq!(run(&twin, way, feed(&["99"])).ending, Ending::Exit(0));
     }
+}
+
+/// A precondition that took quadratic time would not end here.
+#[test]
+fn a_precondition_can_look_up_every_record_of_a_large_file() {
+    let code = "use yang_twin::prelude::*;
+        struct Order { wanted: u32 }
+        #[derive(Clone, Copy)] struct Item { qty: u8 }
+        fn is_known(order: &Order, shelf: &Table<u32, Item>) -> bool { shelf.contains_key(&order.wanted) }
+        #[requires(orders.iter().all(|order| is_known(order, shelf)))]
+        fn run(orders: &[Order], shelf: &mut Table<u32, Item>) {
+            for order in orders { shelf.update(&order.wanted, Item { qty: 0 }).unwrap(); }
+        }";
+    let data =
+        [("ORDERS", Role::Input, "05 WANTED PIC 9(5)."), ("SHELF", Role::Update, "05 BIN PIC 9(5). 05 QTY PIC 9.")];
+    let options = TwinOptions { keys: vec![vec![], vec![0]], ..TwinOptions::default() };
+    let twin = build_with(&[lines(), lines()], code, &data, &options).unwrap();
+    let file = |rest: &str| (0..20_000).map(|key| format!("{key:05}{rest}\n")).collect::<String>();
+    writes(&twin, &[&file(""), &file("7")], &file("0"));
+    fails(&twin, &["20000\n", &file("7")], "outside the precondition");
 }
