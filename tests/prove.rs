@@ -18,6 +18,7 @@ mod monthly_interest;
 #[rustfmt::skip]
 #[path = "../specs/nightly-posting/interest/twin.rs"]
 #[allow(dead_code, reason = "it is here to show that Cargo builds it")]
+#[allow(unused_variables, reason = "only an invariant reads the counter")]
 mod nightly_interest;
 #[rustfmt::skip]
 #[path = "../specs/valid-decimal/twin.rs"]
