@@ -29,11 +29,15 @@ pub(crate) struct Flattening {
     blanks: Vec<Span>,
 }
 
+/// What is blanked out is not screened, so nothing with a `cfg` or its like may be.
+fn are_harmless(attributes: &[syn::Attribute]) -> bool {
+    attributes.iter().all(|it| ["doc", "allow", "expect"].iter().any(|name| it.path().is_ident(name)))
+}
+
 /// Any other module stays in the text, and is refused there.
 fn is_plain(module: &ItemMod) -> bool {
     let name = module.ident.unraw().to_string();
-    let is_harmless = |it: &syn::Attribute| ["doc", "allow", "expect"].iter().any(|name| it.path().is_ident(name));
-    module.attrs.iter().all(is_harmless) && !name.contains(char::is_uppercase) && !is_built_in_name(&name)
+    are_harmless(&module.attrs) && !name.contains(char::is_uppercase) && !is_built_in_name(&name)
 }
 
 fn modules(items: &[Item]) -> impl Iterator<Item = &ItemMod> {
@@ -83,8 +87,12 @@ impl Flattening {
     fn drop_imports(&mut self, items: &[Item]) {
         for item in items {
             match item {
-                Item::Use(import) if !self.is_needed(&import.tree, Vec::new()) => self.blanks.push(Span::of(import)),
-                Item::Mod(ItemMod { content: Some((_, items)), .. }) => self.drop_imports(items),
+                Item::Use(import) if are_harmless(&import.attrs) && !self.is_needed(&import.tree, Vec::new()) => {
+                    self.blanks.push(Span::of(import))
+                }
+                Item::Mod(module @ ItemMod { content: Some((_, items)), .. }) if is_plain(module) => {
+                    self.drop_imports(items)
+                }
                 _ => {}
             }
         }

@@ -25,6 +25,8 @@ pub(crate) enum Read {
     Parameters(FunctionId, bool),
     /// The same for the arguments of a call of that function.
     Arguments(FunctionId, bool),
+    /// A path that is passed in place of a closure names that function, which takes one argument or none.
+    Callback(FunctionId, bool),
     /// A function's body, with the text of its result type.
     Body(FunctionId, String),
     /// A closure's body.

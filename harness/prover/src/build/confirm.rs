@@ -80,6 +80,11 @@ fn stated(source: &Source, program: &Program, types: &Types, Reading { span, kin
         // An argument more changes no lookup, and fails any call that reaches another function.
         Read::Parameters(id, follows) => (format!("{} _: crate::erased::Function<{id}>", comma(follows)), ""),
         Read::Arguments(id, follows) => (format!("{} crate::erased::Function::<{id}>", comma(follows)), ""),
+        Read::Callback(id, takes_one) => {
+            let (param, arg) = if *takes_one { ("__yang", "__yang,") } else { ("", "") };
+            let (before, after) = (format!("|{param}| "), format!("({arg} crate::erased::Function::<{id}>)"));
+            return Edit { span: *span, before, after, erases: false };
+        }
         Read::Body(id, result) => (signature(types, &program.functions[*id], result), " }"),
         Read::Closure => ("{ loop {}; ".into(), " }"),
         Read::Addend(true) => ("crate::erased::reference(".into(), ")"),

@@ -21,6 +21,23 @@ use crate::{
     ty::{IntTy, Length, Ty},
 };
 
+/// The methods of `Option` and `Result` whose last argument is a function.
+const COMBINATORS: [&str; 13] = [
+    "is_some_and",
+    "is_ok_and",
+    "is_none_or",
+    "is_err_and",
+    "unwrap_or_else",
+    "filter",
+    "or_else",
+    "map",
+    "map_err",
+    "map_or",
+    "map_or_else",
+    "ok_or_else",
+    "and_then",
+];
+
 /// An argument, or a receiver that is lowered already.
 pub(super) enum Argument<'w> {
     Written(&'w Written),
@@ -98,6 +115,35 @@ impl Body<'_, '_> {
                 Ok(self.as_number(value, span)?.retyped(owner))
             }
             (_, Some(owner), ..) => self.library_call(owner, &name, args, span),
+        }
+    }
+
+    /// The call of a function whose path stands in place of a closure.
+    pub fn callback(&mut self, written: &syn::Path, argument: Option<Expr>) -> Result<Expr> {
+        let path = Path::of(written);
+        let (name, owner, span) = (path.name(), self.owner(&path)?, path.span);
+        if owner.is_none() && self.variable(&name).is_some() {
+            return refuse(span, "expected a closure, such as `|k| ...`");
+        }
+        if let (Some(constructor), Some(value)) = (self.constructor(&path, Namespace::Value)?, &argument)
+            && let [(_, ty)] = &constructor.fields[..]
+        {
+            return self.coerce(value.clone(), ty, span).map(|value| constructor.build(vec![value]));
+        }
+        let key = owner.as_ref().map_or(name.clone(), |owner| self.file.member(owner, &name));
+        match (self.file.functions.get(&key).copied().filter(|_| self.is_own(&path)), owner, &*name, argument) {
+            (Some(callee), _, _, argument) => {
+                self.record_reading(span, Read::Callback(callee, argument.is_some()));
+                self.own_call(callee, argument.into_iter().map(Argument::Lowered).collect(), span)
+            }
+            (_, Some(owner), "default", None) => Ok(self.default_later(owner, span)),
+            (_, Some(owner @ Ty::Named(_)), "from", Some(value)) => self.converted(value, &owner, span),
+            // An open literal would take its type from the conversion.
+            (_, Some(owner @ Ty::Int(_)), "from", Some(value)) if !matches!(self.head(&value), Ty::Unknown(_)) => {
+                Ok(self.as_number(value, span)?.retyped(owner))
+            }
+            (_, Some(owner), _, argument) => self.model(owner, &name, argument.into_iter().collect(), span),
+            _ => self.unknown(&path),
         }
     }
 
@@ -228,6 +274,11 @@ impl Body<'_, '_> {
                     let value = subject.clone().payload(tag, 0, Ty::clone(value));
                     return Ok(Expr::block(steps, subject.has_tag(tag).choose(value, other)));
                 }
+                ("try_into", Ty::Int(_), []) => {
+                    let target = self.inference.unknown();
+                    self.integer(&target, span)?;
+                    return self.model(target, "try_from", vec![receiver], span);
+                }
                 ("then", Ty::Bool, [value]) => {
                     return self.closure(value, None).map(|value| self.optional(receiver, value));
                 }
@@ -241,7 +292,9 @@ impl Body<'_, '_> {
                     let (number, ty) = (self.as_number(receiver, span)?, self.inference.unknown());
                     return self.integer(&ty, span).map(|()| number.retyped(ty));
                 }
-                (_, _, [.., last]) if is_wrapper && matches!(bare(last), Written::Closure(_)) => {
+                (_, _, [.., last])
+                    if is_wrapper && (matches!(bare(last), Written::Closure(_)) || COMBINATORS.contains(&&*name)) =>
+                {
                     return self.combinator(&name, receiver, &listed, span);
                 }
                 _ => {}

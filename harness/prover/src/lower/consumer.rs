@@ -18,7 +18,9 @@ use crate::{
     value::Value,
 };
 
-pub(super) const CONSUMERS: [&str; 6] = ["all", "any", "find", "position", "count", "sum"];
+/// The last two are here to be refused by name.
+pub(super) const CONSUMERS: [&str; 11] =
+    ["all", "any", "find", "position", "count", "sum", "min", "max", "fold", "collect", "for_each"];
 
 /// The most items that are written out, and the most expressions that this may take.
 const MOST_ITEMS: usize = 32;
@@ -29,6 +31,9 @@ impl Body<'_, '_> {
         let (name, span, mut steps) = (name_of(&call.method), Span::of(call), Vec::new());
         let at = self.temporary(Ty::Math);
         let stream = self.stream(&call.receiver, at, &mut steps)?;
+        if matches!(&*name, "collect" | "for_each") {
+            return refuse(Span::of(&call.method), format!("`{name}` is not modelled; write a `for` loop"));
+        }
         if !stream.lent.is_empty() && name != "find" {
             return refuse(Span::of(&call.method), format!("`{name}` changes nothing; use `iter`, not `iter_mut`"));
         }
@@ -36,6 +41,14 @@ impl Body<'_, '_> {
             ("sum", []) => self.sum(&stream, call)?,
             ("count", []) if !stream.has_closure => self.fitted(stream.count, Ty::USIZE, span),
             ("count", []) => self.total(&stream, Expr::number(1), Some(Bounds::new(0, 1)), Ty::USIZE, span)?,
+            ("min" | "max", []) => self.extreme_item(&stream, name == "min", span)?,
+            ("fold", [first, next]) => {
+                let first = self.expr(first)?;
+                let folded = self.temporary(first.ty.clone());
+                let next = self.repeated_closure(next, vec![self.read(folded), stream.item.clone()])?;
+                self.unify(&next.ty, &first.ty, span)?;
+                self.accumulated(&stream, self.read(folded), [first, next], Expr::truth(true), span)?
+            }
             ("position", [_]) if stream.has_filter => return outside(span, "`position` after `filter`"),
             ("all" | "any" | "find" | "position", [test]) => {
                 let test = self.test_of(test, stream.item.clone())?;
@@ -154,17 +167,48 @@ impl Body<'_, '_> {
         let total = self.temporary(ty.clone());
         let (total, at) = (self.read(total), self.read(stream.at));
         let added = self.fitted(total.clone().apply(Operator::Add, term), ty.clone(), span);
-        let pass = stream.is_kept.clone().choose(total.clone().store(added, None), Expr::default());
-        let mut steps = vec![total.clone().store(Expr::literal(Value::int(0), ty), None)];
+        let so_far = |each: BigInt| Expr::number(each).apply(Operator::Multiply, at.clone());
+        let strays = |Bounds { low, high }| total.clone().less(so_far(low)).or(so_far(high).less(total.clone()));
+        let invariant = bounds.map_or(Expr::truth(true), |bounds| strays(bounds).negated());
+        self.accumulated(stream, total, [Expr::literal(Value::int(0), ty), added], invariant, span)
+    }
+
+    /// The least or the greatest of numbers. Equal ones cannot be told apart, so any of them will do.
+    fn extreme_item(&mut self, stream: &Stream, is_least: bool, span: Span) -> Result<Expr> {
+        let (item, at) = (stream.item.clone(), self.read(stream.at));
+        if !matches!(self.head(&item), Ty::Decimal(_)) {
+            self.integer(&item.ty, span)?;
+        }
+        let best = self.temporary(Ty::Option(item.ty.clone().into()));
+        let best = self.read(best);
+        let (is_some, value) = (best.clone().has_tag(1), best.clone().payload(1, 0, item.ty.clone()));
+        let beats = if is_least { item.clone().less(value.clone()) } else { value.clone().less(item.clone()) };
+        let is_better = is_some.clone().negated().or(beats);
+        let none_is_better = self.before(stream, at.clone(), stream.is_kept.clone().and(is_better.clone()).negated());
+        let is_no_item = self.before(stream, at, stream.is_kept.clone().and(item.clone().equal(value)).negated());
+        let invariant = none_is_better.and(is_some.and(is_no_item).negated());
+        let [none, some] =
+            [(0, vec![]), (1, vec![item])].map(|(tag, parts)| Expr::new(Kind::Variant(tag, parts), best.ty.clone()));
+        self.accumulated(stream, best.clone(), [none, is_better.choose(some, best)], invariant, span)
+    }
+
+    /// Stores `first` in `held`, and then `next` for each item that is kept.
+    fn accumulated(
+        &mut self,
+        stream: &Stream,
+        held: Expr,
+        [first, next]: [Expr; 2],
+        invariant: Expr,
+        span: Span,
+    ) -> Result<Expr> {
+        let pass = stream.is_kept.clone().choose(held.clone().store(next, None), Expr::default());
+        let (mut steps, at) = (vec![held.clone().store(first, None)], self.read(stream.at));
         if let Some(most) = self.written_out(stream, &pass) {
             let pass = at.clone().less(stream.count.clone()).choose(pass, Expr::default());
             steps.extend((0..most).flat_map(|position| [at.clone().store(Expr::number(position), None), pass.clone()]));
         } else {
-            let so_far = |each: BigInt| Expr::number(each).apply(Operator::Multiply, at.clone());
-            let within = |Bounds { low, high }| total.clone().less(so_far(low)).or(so_far(high).less(total.clone()));
-            let invariant = bounds.map_or(Expr::truth(true), |bounds| within(bounds).negated());
             steps.push(self.passes(stream, pass, invariant, span)?);
         }
-        Ok(Expr::block(steps, total))
+        Ok(Expr::block(steps, held))
     }
 }

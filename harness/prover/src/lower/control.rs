@@ -283,26 +283,29 @@ impl Body<'_, '_> {
         Ok(Expr::block(steps, tried.has_tag(success).choose(value, leave)))
     }
 
-    /// A closure that is called on the spot, with one argument or none.
-    pub fn closure(&mut self, written: &Written, argument: Option<Expr>) -> Result<Expr> {
-        let span = Span::of(written);
-        let Written::Closure(closure) = bare(written) else {
-            return refuse(span, "expected a closure, such as `|k| ...`");
+    /// A closure, or the path of a function, that is called on the spot.
+    pub fn closure(&mut self, written: &Written, arguments: impl IntoIterator<Item = Expr>) -> Result<Expr> {
+        let (span, mut arguments) = (Span::of(written), Vec::from_iter(arguments));
+        let closure = match bare(written) {
+            Written::Closure(closure) => closure,
+            Written::Path(path) if path.qself.is_none() && arguments.len() < 2 => {
+                return self.fenced(|body| body.callback(&path.path, arguments.pop()));
+            }
+            _ => return refuse(span, "expected a closure, such as `|k| ...`"),
         };
-        if closure.inputs.len() != usize::from(argument.is_some())
-            || !matches!(closure.output, syn::ReturnType::Default)
-        {
+        if closure.inputs.len() != arguments.len() || !matches!(closure.output, syn::ReturnType::Default) {
             return outside(span, "a closure of this form");
         }
         self.record_reading(Span::of(&closure.body), Read::Closure);
         self.fenced(|body| {
-            let Some(argument) = argument else {
-                return body.expr(&closure.body);
-            };
-            let Matched { test, bindings, .. } =
-                body.pattern(&closure.inputs[0], argument, Via::Copy(Access::Owned))?;
+            let (mut tests, mut bindings) = (Expr::truth(true), Vec::new());
+            for (pattern, argument) in closure.inputs.iter().zip(arguments) {
+                let matched = body.pattern(pattern, argument, Via::Copy(Access::Owned))?;
+                tests = tests.and(matched.test);
+                bindings.extend(matched.bindings);
+            }
             let (value, none) = (Expr::block(bindings, body.expr(&closure.body)?), body.no_match());
-            Ok(body.last_arm(test, value, none, true))
+            Ok(body.last_arm(tests, value, none, true))
         })
     }
 }

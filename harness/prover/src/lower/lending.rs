@@ -1,6 +1,7 @@
 //! `&mut` to a part of a variable. A name that is bound to one stands for that place, with its indexes
 //! as they were. The compiler's rules see to it that nothing else changes the place while the name is in use.
 
+use num_bigint::BigInt;
 use num_traits::ToPrimitive;
 use syn::Expr as Written;
 
@@ -65,6 +66,16 @@ fn projected(part: &Expr, shape: &Expr) -> Expr {
             part.parts_mut()[0] = whole;
             part
         }
+    }
+}
+
+/// Of a range with constant ends, or one such as `at..at + 2`.
+fn width(start: &Expr, end: &Expr) -> Option<BigInt> {
+    match (&start.kind, &end.kind) {
+        (Kind::Local(start), Kind::Local(end)) => (start == end).then_some(BigInt::ZERO),
+        (Kind::Local(_), Kind::Fit(end, _)) => width(start, end),
+        (Kind::Local(_), Kind::Arithmetic(Operator::Add, parts)) => Some(width(start, &parts[0])? + known(&parts[1])?),
+        _ => Some(known(end)? - known(start)?),
     }
 }
 
@@ -197,12 +208,15 @@ impl Body<'_, '_> {
     pub fn window(&mut self, mut slice: Expr, span: Span, around: &mut Around) -> Result<Expr> {
         let [items, start, end] = slice.parts() else { unreachable!("a slice has three parts") };
         self.writable(items, span)?;
-        let width = known(end).zip(known(start)).and_then(|(end, start)| (end - start).to_usize());
-        let Some(widest) = width.or(self.array_length(items)).filter(|widest| *widest <= WIDEST) else {
+        let Some(widest) = width(start, end)
+            .and_then(|width| width.to_usize())
+            .or(self.array_length(items))
+            .filter(|widest| *widest <= WIDEST)
+        else {
             return refuse(
                 span,
                 format!(
-                    "to change a range, give it constant ends or take it of an array, with at most {WIDEST} items; or write a loop"
+                    "to change a range, give it a constant width or take it of an array, with at most {WIDEST} items; or write a loop"
                 ),
             );
         };

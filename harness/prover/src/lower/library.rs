@@ -191,6 +191,10 @@ impl<'a> Instance<'a> {
             return echo();
         }
         let owner = self.types[0].1.clone();
+        // Not every number within its bounds is a `char`.
+        if owner == Ty::Int(IntTy::CHAR) && self.is_called("try_from") {
+            return outside(self.span, "this conversion to `char`");
+        }
         let mut constants = Vec::new();
         let mut define =
             |name: &str, value: BigInt| constants.push((name.to_owned(), Expr::literal(Value::Int(value), Ty::Math)));

@@ -151,7 +151,7 @@ impl Body<'_, '_> {
                 (stream.is_kept, stream.has_closure, stream.has_filter) = (stream.is_kept.and(test), true, true);
             }
             ("map", [change]) if stream.lent.is_empty() => {
-                let (value, mut stored) = (self.repeated_closure(change, stream.item)?, Vec::new());
+                let (value, mut stored) = (self.repeated_closure(change, vec![stream.item])?, Vec::new());
                 stream.narrowest = self.narrowest(&value);
                 let held = self.temporary(value.ty.clone());
                 stored.push(self.read(held).store(value, None));
@@ -196,11 +196,11 @@ impl Body<'_, '_> {
     }
 
     /// A closure that is called for each item. Its code is copied, into claims too.
-    fn repeated_closure(&mut self, written: &Written, item: Expr) -> Result<Expr> {
+    pub fn repeated_closure(&mut self, written: &Written, arguments: Vec<Expr>) -> Result<Expr> {
         if matches!(bare(written), Written::Closure(closure) if closure.capture.is_some()) {
             return outside(Span::of(written), "`move` on an iterator's closure");
         }
-        let (value, mut is_plain) = (self.closure(written, Some(item))?, true);
+        let (value, mut is_plain) = (self.closure(written, arguments)?, true);
         value.walk(&self.function.loops, &mut |part| {
             is_plain &= match &part.kind {
                 Kind::Loop(_) => false,
@@ -218,7 +218,7 @@ impl Body<'_, '_> {
     }
 
     pub fn test_of(&mut self, written: &Written, item: Expr) -> Result<Expr> {
-        let test = self.repeated_closure(written, item)?;
+        let test = self.repeated_closure(written, vec![item])?;
         self.coerce(test, &Ty::Bool, Span::of(written))
     }
 

@@ -117,6 +117,12 @@ const NUMBERS: &[&str] = &[
     "many($N, b).iter().copied().find(|&n| n > y).unwrap_or_default()",
     "many($N, b).iter().rev().position(|n| *n < $K).map_or(-1, |at| at as i16)",
     "(-2..=$K).find(|n| n * n > y).unwrap_or($N)",
+    "many($N, b).into_iter().filter(|n| *n != y).max().unwrap_or($K)",
+    "(*[x, $N, y].iter().min().unwrap())",
+    "[$N, x].iter().rev().fold(y, |all, n| all * $K - n)",
+    "Some(a).map(Rate::from).map(|rate| rate.0).map(i16::abs).map(Rate).unwrap_or_else(Rate::default).0",
+    "Some(b).map(kind).map_or(0, |it| it as i16)",
+    "({ let n: Option<u8> = $N.try_into().ok(); n.map(i16::from).unwrap_or(-1) })",
     // Decimals, defaults and the twin's own conversions.
     "({ let mut n = tenths(a); n += b % $K; n -= tenths($K); n.abs().max(tenths(9)).units() as i16 })",
     "([tenths(a), tenths($K)].iter().sum::<Signed<2, 1>>().units() as i16)",

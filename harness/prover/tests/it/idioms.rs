@@ -18,6 +18,7 @@ impl Default for Terms { fn default() -> Self { Terms { days: 30 } } }
 impl From<SizeError> for Stop { fn from(_: SizeError) -> Self { Stop::Size } }
 impl From<u8> for Stop { fn from(code: u8) -> Self { Stop::Code(code) } }
 fn close(account: &mut Account) { account.balance = Money::ZERO; }
+fn half(n: u8) -> u8 { n / 2 }
 fn blank(text: &mut [u8]) { text.fill(b' '); }
 "#;
 
@@ -61,6 +62,16 @@ const TAKEN: &[(&str, &str)] = &[
         "(a: &[u8]) -> bool { a.iter().zip(a.iter().skip(1)).all(|(x, y)| x <= y) }",
     ),
     ("result <= 2", "(a: &str) -> usize { a.bytes().rev().take(2).filter(|it| *it == b'0').count() }"),
+    (
+        "result.is_none_or(|most| a.iter().all(|it| it.balance <= most))",
+        "(a: &[Account]) -> Option<Money> { a.iter().map(|it| it.balance).max() }",
+    ),
+    ("result <= a[1] && a.contains(&result)", "(a: &[u8; 3]) -> u8 { *a.iter().min().unwrap() }"),
+    (
+        "result == 10 * a[0] + a[1]",
+        "(a: [u8; 2]) -> u32 { a.into_iter().map(u32::from).fold(0, |all, it| all * 10 + it) }",
+    ),
+    ("!result || a[1] >= b'0'", "(a: &[u8; 4]) -> bool { a.iter().all(u8::is_ascii_digit) }"),
     // Loops.
     (
         "a.iter().all(|it| it.balance == 0)",
@@ -95,7 +106,21 @@ const TAKEN: &[(&str, &str)] = &[
     ),
     ("a[3] == b' ' && a[0] == old(a[0])", "(a: &mut [u8; 4]) { blank(&mut a[1..]); }"),
     ("*a == 0 && result == old(*a)", "(a: &mut Money) -> Money { std::mem::take(a) }"),
+    (
+        "at < 9 && a.len() > 9 => a[at] == b[0]",
+        "(a: &mut [u8], at: usize, b: [u8; 2]) { a[at..at + 2].copy_from_slice(&b); }",
+    ),
     // Conversions and defaults.
+    (
+        "result.is_ok() || result == Err(Stop::Size)",
+        "(a: i128) -> Result<Money, Stop> { Money::from_units(a).map_err(Stop::from) }",
+    ),
+    (
+        "a != Err(4) || result == Err(Stop::Code(4))",
+        "(a: Result<u8, u8>) -> Result<u8, Stop> { a.map_err(Stop::Code) }",
+    ),
+    ("result.is_none_or(|it| it < 128)", "(a: Option<u8>) -> Option<u8> { a.map(half) }"),
+    ("result.is_some() == (a < 256)", "(a: u64) -> Option<u8> { a.try_into().ok() }"),
     ("result.is_ok() || result == Err(Stop::Size)", "(a: Money) -> Result<Money, Stop> { Ok(Money::rounded(a * 3)?) }"),
     ("result.is_ok() == a.is_ok()", "(a: Result<u8, u8>) -> Result<u8, Stop> { Ok(a?) }"),
     ("result == Stop::Code(8)", "() -> Stop { Stop::from(8u8) }"),
@@ -112,8 +137,10 @@ const TAKEN: &[(&str, &str)] = &[
 
 /// Everyday code that is still outside the subset.
 const REFUSED: &[&str] = &[
-    "(a: &[u8]) -> Option<u8> { a.iter().copied().max() }",
-    "(a: &[u8]) -> u8 { a.iter().fold(0, |all, it| all | it) }",
+    "(a: &[u8]) -> Option<usize> { a.iter().rposition(|it| *it > 0) }",
+    "(a: &mut [u8]) { a.iter_mut().for_each(|it| *it = 0); }",
+    "(a: &[u8; 8]) -> [u8; 4] { a[..4].try_into().unwrap() }",
+    "(a: &[Money]) -> Exact { a.iter().map(|it| it * 2).sum() }",
     "(a: &[u8]) -> Vec<u8> { a.iter().map(|it| it / 2).collect() }",
     "(a: &[u8]) -> bool { a.windows(2).all(|it| it[0] < it[1]) }",
     "(a: &mut Vec<u8>) { a.sort(); }",
@@ -135,6 +162,8 @@ const FALSE: &[(&str, &str)] = &[
     ("a[0] == old(a[0])", "(a: &mut [u8; 2]) { let mut i = 0; let it = &mut a[i]; i = 1; *it = i as u8; }"),
     ("a == old(a)", "(a: &mut [u8]) { for it in a.iter_mut().rev().skip(1) { *it = 0; } }"),
     ("true", "(a: &mut [u8; 4], b: &[u8]) { a[1..].copy_from_slice(b); }"),
+    ("result.is_some()", "(a: &[u8]) -> Option<u8> { a.iter().copied().max() }"),
+    ("true", "(a: &[u8]) -> u8 { a.iter().fold(0, |all, it| all + it) }"),
     ("result.days == 0", "() -> Terms { Default::default() }"),
 ];
 

@@ -25,7 +25,7 @@ use super::*;\r
 use std::cmp::min;\r
 pub mod bands;\r
 pub const LIMIT: u8 = 20;\r
-pub enum Kind { Waived, Usual }\r
+pub enum Kind { Waived, Usual } #[cfg(test)] mod tests { use super::*; #[test] fn it() { super::fee(1); } }\r
 struct Share { of: u8 }\r
 pub(super) fn fee(amount: u8) -> u8 {\r
     min(amount / Share { of: bands::TENTH }.of, 30)\r
@@ -69,6 +69,7 @@ fn errors_name_the_file_and_its_line() {
         ("    min(amount", "    amount = 1; min(amount", "job/rates.rs:9:"),
         ("pub(super) fn fee", "fn fee", "job/twin.rs:7:"),
         ("use super::*", "use crate::*", "begin this path with `super::`"),
+        ("use super::*", "#[cfg(unix)] use super::*", "the attribute `cfg`"),
         ("struct Share", "fn charge() {} struct Share", "defined twice"),
         // There `Waived` binds a name, since only the first file imports the variant.
         (
