@@ -140,7 +140,7 @@ impl Body<'_, '_> {
         let names: Vec<_> = path.segments.iter().map(|segment| name_of(&segment.ident)).collect();
         refuse(
             path.span,
-            format!("`{}` is not declared in this file, nor in the subset of Rust that yang proves", names.join("::")),
+            format!("`{}` is not declared in this twin, nor in the subset of Rust that yang proves", names.join("::")),
         )
     }
 
