@@ -141,6 +141,6 @@ fn a_rule_does_not_hide_a_field_of_another_type_of_record() {
 #[test]
 fn an_empty_slot_of_a_relative_file_is_valid() {
     let check = Check::of(&["N PIC 99"], "framing=relative");
-    assert!(check.slugs("11\0\022", "11\0\022").is_empty());
-    assert_eq!(check.slugs("11\0\022", "110022").len(), 1);
+    assert!(check.slugs("11\x00\x0022", "11\x00\x0022").is_empty());
+    assert_eq!(check.slugs("11\x00\x0022", "110022").len(), 1);
 }
