@@ -28,6 +28,8 @@ fn a_step_is_skipped_on_the_originals_return_code() {
     assert_eq!(listed("'ADD > 0'"), ("LIST different-value: clean".into(), false));
     assert_eq!(listed("'!= 4'"), ("LIST different-value: warned".into(), false));
     assert_eq!(listed("['ADD = 0', '>= 4']"), (String::new(), true));
+    project.edit("yang.toml", "name = 'LIST'", "name = 'LIST'\nskip_if = 'ADD > 0'");
+    project.yang(&["run"]).says("LIST: The job skipped this step, or stopped before it, on 1 of its cases.");
 }
 
 #[test]
@@ -43,6 +45,13 @@ fn a_job_stops_where_the_original_fails_and_does_not_pass() {
     let result = project.run(1);
     assert_eq!(outline(&result), ["ADD both-failed: stranger"]);
     assert!(result["blind_spots"].to_string().contains("No case came to the step LIST"));
+}
+
+#[test]
+fn changes_that_overwrite_one_another_are_named() {
+    let project = job(&[("changed", "02+0007\n")]);
+    project.write("cases/changed/TOTALS.changes.csv", "TOTAL-ID,BALANCE\n2,500\n2,0\n");
+    project.yang(&["run"]).says("Several rows of changes have one key");
 }
 
 #[test]

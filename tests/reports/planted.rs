@@ -178,6 +178,22 @@ fn no_value_gets_out_of_two_files() {
 }
 
 #[test]
+fn no_value_gets_out_as_a_member_an_unsplit_row_or_a_numbered_column() {
+    let people = [Person::random(&mut fastrand::Rng::with_seed(9))];
+    let files = [
+        ("jsonl", "cards", r#"{"cards":{"@":10}}"#, r#"{"cards":{"@":11}}"#),
+        ("csv", "card", "id,card,n\n1,55001111,5\n", "id,card,n\n1,55001111,5\n2;@;6,,\n"),
+        ("csv", "column 2", "1,@,5\n2,55001111,6\n", "2,55001111,6\n"),
+    ];
+    for (ending, mark, old, new) in files {
+        let names = ["old", "new"].map(|side| format!("{side}.{ending}"));
+        let [old, new] = [old, new].map(|text| text.replace('@', &people[0].number));
+        let project = Project::with(&[(&names[0], &old), (&names[1], &new)]);
+        check(&project, &["diff", &names[0], &names[1], "--sensitive", mark], &people);
+    }
+}
+
+#[test]
 fn a_mark_that_names_no_field_is_an_error() {
     let spec = "sensitive = ['snn']\n[original]\ncommand = ['cat', '{root}/old.csv']\n[replacement]\n\
                 command = ['cat', '{root}/new.csv']\n[data.IN]\nrole = 'input'\nfile = 'old.csv'\n\

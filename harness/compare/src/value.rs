@@ -69,6 +69,9 @@ impl<'r> Held<'r> {
         };
         let text = match picture.justified {
             true => &self.bytes[self.bytes.iter().take_while(|&&byte| byte == b' ').count()..],
+            // Double-byte text is filled out with its own space.
+            false if picture.usage == yang_records::Usage::Dbcs => str::from_utf8(self.bytes)
+                .map_or(self.bytes, |text| text.trim_end_matches([' ', '\u{3000}']).as_bytes()),
             false => without_trailing_spaces(self.bytes),
         };
         // Padding never shortens: spaces beyond the field's width are part of the value.

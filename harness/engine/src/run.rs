@@ -52,6 +52,16 @@ pub fn run(plan: &Plan, corpus: &Corpus, options: &RunOptions) -> Result<StoredR
 
 /// As [`run`], on behalf of `command`.
 pub(crate) fn run_as(command: &str, plan: &Plan, corpus: &Corpus, options: &RunOptions) -> Result<StoredRun> {
+    // A side's own errors name the case that they met.
+    run_openly(command, plan, corpus, options).map_err(|error| match error.is_interrupt() {
+        false if plan.sensitive.veil().is_in(&error.to_string()) => {
+            Error::new(plan.sensitive.veil().text(&error.to_string()))
+        }
+        _ => error,
+    })
+}
+
+fn run_openly(command: &str, plan: &Plan, corpus: &Corpus, options: &RunOptions) -> Result<StoredRun> {
     if corpus.count() == 0 {
         return Err(plan
             .file

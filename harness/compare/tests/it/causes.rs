@@ -148,6 +148,14 @@ fn a_variable_record_keeps_its_length_across_encodings() {
 }
 
 #[test]
+fn a_wide_space_pads_double_byte_text_and_a_byte_order_mark_hides_no_page() {
+    let wide = Check::between(format(&["G PIC G(2)"], "encoding=cp930"), format(&[], "framing=csv"));
+    assert!(wide.slugs(hex("45 62 40 40"), "G\n日\u{3000}\n").is_empty());
+    let printed = Check::between(format(&[], "framing=text carriage_control=asa"), format(&[], "framing=text"));
+    assert!(printed.slugs("\u{FEFF}1A\n B\n", "A\nB\n").is_empty());
+}
+
+#[test]
 fn printed_lines_keep_their_padding_and_endings() {
     let text = Check::text();
     text.gives("A  B\n", "A B \n", &["line: A  B -> A B  (padding)"]);

@@ -14,8 +14,18 @@ pub(super) fn excluded(opening: &Opening, facts: &Facts) -> Vec<Excluded> {
         field: None,
         why: why.to_owned(),
     });
+    // A step that no case came to is a blind spot.
+    let steps =
+        opening.claim.steps.iter().zip(&facts.steps).filter(|(_, it)| (1..facts.cases).contains(&it.tally.cases));
+    let skipped = steps.filter_map(|(step, own)| {
+        let why = format!(
+            "The job skipped this step, or stopped before it, on {} of its cases.",
+            facts.cases - own.tally.cases
+        );
+        Some(Excluded { data: step.name.clone()?, field: None, why })
+    });
     let mut excluded = Vec::new();
-    for entry in facts.set_aside.excluded().chain(opening.excluded.iter().cloned()).chain(log) {
+    for entry in facts.set_aside.excluded().chain(opening.excluded.iter().cloned()).chain(skipped).chain(log) {
         if !excluded.contains(&entry) {
             excluded.push(entry);
         }

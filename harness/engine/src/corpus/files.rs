@@ -142,6 +142,9 @@ pub(super) fn patched(
         patch.apply(|record| columns.fill(row, &set.format, record))
     })?;
     table.asides().iter().for_each(|aside| account.add(aside, root, changes));
+    if patch.has_repeats {
+        account.add("Several rows of changes have one key, and only the last one's values are used", root, changes);
+    }
     Ok(patch.finish()?)
 }
 

@@ -1,6 +1,6 @@
 //! Inputs that have a key: putting them in key order, and changing single records of them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use yang_records::{Error, Format, Framing, Result};
 
@@ -26,6 +26,9 @@ pub(crate) struct Patch<'a> {
     fixed: Format,
     records: Vec<Vec<u8>>,
     by_key: HashMap<Vec<u8>, usize>,
+    changed: HashSet<usize>,
+    /// Whether some record was changed more than once.
+    pub has_repeats: bool,
 }
 
 impl<'a> Patch<'a> {
@@ -41,7 +44,7 @@ impl<'a> Patch<'a> {
         let records: Vec<_> = fixed.split(&base)?.into_iter().map(<[u8]>::to_vec).collect();
         let by_key =
             records.iter().enumerate().map(|(index, record)| (key_of(&fixed, &set.key, record), index)).collect();
-        Ok(Self { set, fixed, records, by_key })
+        Ok(Self { set, fixed, records, by_key, changed: HashSet::new(), has_repeats: false })
     }
 
     /// Lets `fill` set some fields, the key among them, in the record that has that key or a new one.
@@ -52,6 +55,7 @@ impl<'a> Patch<'a> {
         if index == self.records.len() {
             self.records.push(record);
         }
+        self.has_repeats |= !self.changed.insert(index);
         fill(&mut self.records[index])
     }
 

@@ -10,7 +10,7 @@ use regex::Regex;
 
 /// A time of day, with its date and zone where it has them. If any of it varies, all of it may.
 static STAMP: LazyLock<Regex> = LazyLock::new(|| {
-    let stamp = r"(?-u)(\d{1,4}[-/.]\d\d?[-/.]\d{1,4}[ T_-])?\d\d?[:.]\d\d[:.]\d\d([.,]\d+)?(Z|[+-]\d\d:?\d\d)?";
+    let stamp = r"(?-u)(\d{1,4}[-/.]\d\d?[-/.]\d{1,4}[ T_-])?\d\d?[:.]\d\d[:.]\d\d(\.\d+)?(Z|[+-]\d\d:?\d\d)?";
     Regex::new(stamp).expect("the pattern is valid")
 });
 
@@ -258,6 +258,7 @@ mod tests {
         check("RUN 4711 DUE 2024-02-29", "RUN 5032 DUE 2024-02-29", &["RUN 9 DUE 2024-02-29"], &wrong);
         check("1 5 2", "3 5 4", &["151 5 55"], &["1 55 2", "1 2", "1 6 2"]);
         check("id=71/amt=10/t=5", "id=82/amt=10/t=6", &["id=1/amt=10/t=0"], &["id=1/amt=11/t=0", "id=1/t=0"]);
+        check("A,13:47:10,1250.75", "A,13:47:11,1250.75", &["A,09:00:00,1250.75"], &["A,13:47:12,9999.75"]);
         check("ID471AMT10", "ID503AMT10", &["ID999AMT10"], &["ID999AMT11"]);
         check("4711000012500", "5032000012500", &["9999000012500"], &["9999000012501"]);
     }

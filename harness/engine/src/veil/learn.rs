@@ -5,7 +5,7 @@ use yang_records::{CsvShape, Format, Framing, flatten_json, fold_name};
 
 use yang_side::Loss;
 
-use super::{MASK, Veil};
+use super::{MASK, Veil, stains::SHORTEST};
 use crate::sheet::Sheet;
 
 impl Veil<'_> {
@@ -83,13 +83,17 @@ impl Veil<'_> {
     fn learn_csv(&mut self, format: &Format, text: &[u8]) {
         let is_known = |name: &str| format.layout().is_none() || format.find(name).is_some();
         let Ok(shape) = CsvShape::detect(text, &is_known, format.options()) else { return };
-        let columns = shape.columns.iter().zip(format.bind(&shape.columns));
-        let is_sensitive: Vec<_> = columns.map(|(name, field)| self.meet(format, name, field)).collect();
+        let numbered: Vec<_> =
+            (1..=shape.columns.len()).map(|at| self.meet(format, &format!("column {at}"), None)).collect();
+        let is_numbered = numbered.contains(&true);
+        let columns = shape.columns.iter().zip(format.bind(&shape.columns)).zip(numbered);
+        let is_sensitive: Vec<_> =
+            columns.map(|((name, field), numbered)| self.meet(format, name, field) || numbered).collect();
         let has_sensitive = is_sensitive.contains(&true);
         // A row that names a sensitive column is no record.
-        self.labels.extend(shape.columns.iter().filter(|_| has_sensitive).map(|name| fold_name(name)));
+        self.labels.extend(shape.columns.iter().filter(|_| has_sensitive && !is_numbered).map(|name| fold_name(name)));
         let above = shape.above.iter().filter(|row| row.is_record).map(|row| &text[row.span.clone()]);
-        let first = shape.is_nameless.then(|| &text[shape.header.clone()]);
+        let first = (shape.is_nameless || is_numbered).then(|| &text[shape.header.clone()]);
         let mut row = csv::ByteRecord::new();
         for part in above.chain(first).chain([&text[shape.body..]]) {
             let mut reader = csv::ReaderBuilder::new()
@@ -98,8 +102,12 @@ impl Veil<'_> {
                 .delimiter(shape.separator)
                 .from_reader(part);
             while reader.read_byte_record(&mut row).unwrap_or(false) {
-                // With a cell too many or too few, any of them may be in another's column.
-                let is_astray = shape.is_nameless || (has_sensitive && row.len() != is_sensitive.len());
+                // With a cell too many or too few, any of them may be in another's column. So it is where a
+                // spreadsheet did not split the row, and saved it all in the first cell.
+                let is_unsplit = row.len() > 1 && row.iter().skip(1).all(<[u8]>::is_empty);
+                let is_misfit = row.len() != is_sensitive.len()
+                    || (is_unsplit && row[0].iter().any(|byte| b",;\t|".contains(byte)));
+                let is_astray = if has_sensitive { is_misfit } else { shape.is_nameless };
                 for (index, cell) in row.iter().enumerate() {
                     if is_astray {
                         self.learn_stray(&String::from_utf8_lossy(cell));
@@ -119,7 +127,15 @@ impl Veil<'_> {
             count += 1;
             flatten_json(object, &mut |name, value, _| {
                 if !known.contains_key(name) {
-                    known.insert(name.to_owned(), (self.meet(format, name, format.find(name)), 0));
+                    let is_sensitive = self.meet(format, name, format.find(name));
+                    known.insert(name.to_owned(), (is_sensitive, 0));
+                    // Within a sensitive member, a name that no program would declare is a value.
+                    let is_data =
+                        |part: &&str| part.contains([' ', '@']) || part.matches(char::is_numeric).count() >= SHORTEST;
+                    let within = name.split('.').skip_while(|part| !self.sensitive.holds(part)).skip(1);
+                    let within: Vec<_> =
+                        within.map(|part| part.split('(').next().unwrap_or(part)).filter(is_data).collect();
+                    within.into_iter().for_each(|part| self.stains.learn(part));
                 }
                 if let Some((is_sensitive, times)) = known.get_mut(name) {
                     *times += 1;

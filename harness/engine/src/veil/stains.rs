@@ -41,6 +41,13 @@ impl Stains {
         if (SHORTEST..PIECE).contains(&word.len()) && value.contains(char::is_alphabetic) {
             self.words.insert(packed(&word));
         }
+        // A sign may be punched into the last digit. Of a longer number, the digits before that are a piece.
+        let digits = &word[word.iter().take_while(|&&byte| byte == b'0').count()..];
+        if let (true, [front @ .., last]) = (digits.len() <= PIECE && digits.iter().all(u8::is_ascii_digit), digits) {
+            let punches = if value.contains('-') { [b"}JKLMNOPQR", b"pqrstuvwxy"] } else { [b"{ABCDEFGHI"; 2] };
+            let punched = punches.map(|punches| [front, &[punches[usize::from(last - b'0')]]].concat());
+            punched.iter().for_each(|form| self.learn_form(&String::from_utf8_lossy(form)));
+        }
         if value.is_ascii() {
             return;
         }
@@ -172,6 +179,7 @@ mod tests {
     #[test]
     fn a_copy_that_is_cut_or_overpunched_is_hidden_whole() {
         assert_eq!(masked("9173650284.41", "173650284.41 and 91736502844J"), "[sensitive] and [sensitive]");
+        assert_eq!(masked("-98765.43", "00987654L or 00987654s"), "[sensitive] or [sensitive]");
     }
 
     #[test]

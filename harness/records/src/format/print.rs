@@ -24,8 +24,12 @@ impl Unpacked<'_> {
     /// Plain text starts on a new page without saying so. Beside such text, a print file need not say so either.
     pub fn begin_as(&mut self, other: &Self) {
         let has_feed = |file: &Self| PAGES.strays(&file.bytes).text.first() == Some(&FORM_FEED);
-        if self.is_print_file && !other.is_print_file && self.bytes.first() == Some(&FORM_FEED) && !has_feed(other) {
-            self.replace(self.bytes[1..].to_vec(), "the new page at its start is taken for granted on the other side");
+        if self.is_print_file && !other.is_print_file && has_feed(self) && !has_feed(other) {
+            let (mark, pages) = self.bytes.split_at(PAGES.strays(&self.bytes).before.len());
+            self.replace(
+                [mark, &pages[1..]].concat(),
+                "the new page at its start is taken for granted on the other side",
+            );
         }
     }
 }
