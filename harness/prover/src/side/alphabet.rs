@@ -50,6 +50,15 @@ fn letters_of(encoding: Encoding) -> Vec<char> {
     letters.into_iter().filter_map(|letter| letter.or_else(|| homeless.pop())).collect()
 }
 
+/// The letters of the page that is `read`. Where the page that is `written` lacks one, the code has the meaning
+/// that it has in that page alone, unless that letter has a code already.
+fn letters_after(read: Encoding, written: Encoding) -> Vec<char> {
+    let (read, own) = (letters_of(read), letters_of(written));
+    let letter =
+        |(&theirs, &ours): (&char, &char)| if own.contains(&theirs) || read.contains(&ours) { theirs } else { ours };
+    read.iter().zip(&own).map(letter).collect()
+}
+
 fn code(letters: &[char], letter: char) -> Option<u8> {
     letters.iter().position(|&it| it == letter).map(|at| at as u8)
 }
@@ -65,9 +74,10 @@ impl Alphabet {
         let is_unanimous = pages.iter().all(|(port, format)| !port.role.is_read() || Some(format.encoding()) == shared);
         let alphabet = |(port, format): (&Port, &Format)| match (format.encoding(), shared) {
             (Encoding::UTF8, Some(shared)) => Self { letters: letters_of(shared), translation: Translation::Utf8 },
-            (own, Some(shared)) if is_translated(own) => {
-                Self::for_page(own, letters_of(if is_unanimous && !port.role.is_read() { shared } else { own }))
+            (own, Some(shared)) if is_translated(own) && is_unanimous && !port.role.is_read() => {
+                Self::for_page(own, letters_after(shared, own))
             }
+            (own, Some(_)) if is_translated(own) => Self::for_page(own, letters_of(own)),
             _ => Self { letters: (0..=u8::MAX).map(char::from).collect(), translation: Translation::None },
         };
         ports.iter().zip(formats).map(alphabet).collect()

@@ -235,11 +235,9 @@ impl Binder<'_> {
             .records(port, "", count, record, [is_read, is_written])
             .map_err(|fault| format!("in {name}, {fault}"))?;
         let is_in_place = is_read && is_written && count.is_fixed();
-        let given = data.records.as_ref().map(|(_, cell)| cell.fields()).unwrap_or_default();
-        let mut fields = format.fields().iter().enumerate();
-        let missing = fields
-            .find(|(id, field)| is_written && !is_in_place && !field.filler && !field.overlaid && !given.contains(id));
-        if let Some((_, field)) = missing {
+        if let Some((_, cell)) = data.records.as_ref().filter(|_| is_written && !is_in_place)
+            && let Some(field) = cell.left_out(format)
+        {
             let (record, wanted) = (self.program.types.name(own), field.base.to_lowercase().replace('-', "_"));
             return Err(format!("in {name}, nothing gives {} a value; add `{wanted}` to `{record}`", field.name));
         }

@@ -53,6 +53,11 @@ fn suggestion(field: &Field) -> String {
     format!("{kind}<{}, {}>", picture.integer_digits().max(0), picture.scale.max(0))
 }
 
+/// For a field that comes into being, and that the twin's struct leaves out.
+pub(super) fn not_given(field: &Field) -> String {
+    format!("nothing gives {} a value; add `{}` to its struct", field.name, field.base.to_lowercase().replace('-', "_"))
+}
+
 impl Layer<'_> {
     /// `name` is a field's or a group's, with subscripts, or empty for the whole record.
     pub fn lay(&self, name: &str, ty: &Ty) -> Fit<Cell> {
@@ -128,6 +133,12 @@ impl Cell {
         }
     }
 
+    /// The first field that a new record needs, and that it does not cover.
+    pub fn left_out<'f>(&self, format: &'f Format) -> Option<&'f Field> {
+        let (given, mut fields) = (self.fields(), format.fields().iter().enumerate());
+        fields.find(|(id, field)| !field.filler && !field.overlaid && !given.contains(id)).map(|(_, field)| field)
+    }
+
     /// Whether a full-length record always holds just what was stored in it: each field has bytes of its own,
     /// at a fixed place, and refuses what it cannot hold.
     pub fn is_plain(&self, format: &Format) -> bool {
@@ -156,6 +167,11 @@ impl Cell {
 }
 
 impl Holds {
+    /// Whether `value` is fewer bytes than the field gives back.
+    pub fn is_padded(self, field: &Field, value: &Value) -> bool {
+        self == Self::Bytes && value.parts().len() < field.length
+    }
+
     /// The value of a field, as a corpus would give it.
     pub fn written(self, field: &Field, value: &Value) -> String {
         let letter = |value: &Value| {

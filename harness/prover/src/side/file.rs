@@ -9,7 +9,7 @@ use yang_side::Feed;
 use super::{
     Twin,
     binding::{Count, Data},
-    cell::{Cell, Fit},
+    cell::{Cell, Fit, not_given},
     record::Coding,
 };
 use crate::{ty::Length, value::Value};
@@ -63,7 +63,7 @@ impl Twin {
     }
 
     /// For each record that the twin gives, the one that it is written over. `read` has the records by port.
-    fn origins(&self, data: &Data, records: &[Value], read: &[Vec<&[u8]>]) -> Vec<Option<Origin>> {
+    fn origins(&self, data: &Data, records: &[Value], read: &[Vec<&[u8]>]) -> Fit<Vec<Option<Origin>>> {
         let marked = |record: &Value| {
             let is_entry = matches!(data.records, Some((Count::Many(Length::Table), _)));
             let (at, group) = self.origin(if is_entry { &record.parts()[1] } else { record })?;
@@ -71,13 +71,14 @@ impl Twin {
         };
         let mut origins: Vec<_> = records.iter().map(marked).collect();
         if let (Some((count, cell)), true) = (&data.records, origins.contains(&None)) {
-            self.adopt(data.port, *count, cell, records, &read[data.port], &mut origins);
+            self.adopt(data.port, *count, cell, records, &read[data.port], &mut origins)?;
         }
-        origins
+        Ok(origins)
     }
 
     /// A record that the twin built anew replaces one that was `read` and is gone: the one with its key; or
     /// else, if there are as many as before, the one in its place; or else one with the same values.
+    /// If its struct leaves fields out it cannot stand alone, and so replaces the only one that is left.
     fn adopt(
         &self,
         port: usize,
@@ -86,7 +87,7 @@ impl Twin {
         records: &[Value],
         read: &[&[u8]],
         origins: &mut [Option<Origin>],
-    ) {
+    ) -> Fit<()> {
         let (coding, key, given) = (self.coding(port), &self.keys[port], cell.fields());
         let has_key = !key.is_empty() && key.iter().all(|field| given.contains(field));
         let mut is_gone = vec![true; read.len()];
@@ -111,14 +112,28 @@ impl Twin {
             }
             for (origin, record) in origins.iter_mut().zip(records).filter(|(origin, _)| origin.is_none()) {
                 *origin = gone.get_mut(&identity(record)).and_then(VecDeque::pop_front).map(|at| (port, at));
+                origin.iter().for_each(|(_, at)| is_gone[*at] = false);
             }
         }
         for (at, origin) in origins.iter_mut().enumerate().take(read.len()) {
-            // A slice has no room for a new record, and its struct need not give all the fields of one.
-            if origin.is_none() && (count.is_fixed() || (is_by_place && is_gone[at])) {
-                *origin = Some((port, at));
+            if origin.is_none() && is_gone[at] && (count.is_fixed() || is_by_place) {
+                (*origin, is_gone[at]) = (Some((port, at)), false);
             }
         }
+        let mut new = origins.iter_mut().filter(|origin| origin.is_none());
+        if let Some(origin) = new.next()
+            && let Some(field) = cell.left_out(coding.format)
+        {
+            let mut left = (0..read.len()).filter(|&at| is_gone[at]);
+            let (Some(at), None, None) = (left.next(), left.next(), new.next()) else {
+                return Err(format!(
+                    "{}, or build each record from the one that it replaces, with `..`",
+                    not_given(field)
+                ));
+            };
+            *origin = Some((port, at));
+        }
+        Ok(())
     }
 
     /// The data set that `value` makes, and whether it holds just that. If not, `value` becomes what it holds.
@@ -146,14 +161,14 @@ impl Twin {
             }
         }
         let records = count.records_mut(value);
-        let origins = if read.is_empty() { Vec::new() } else { self.origins(data, records, &read) };
+        let origins = if read.is_empty() { Vec::new() } else { self.origins(data, records, &read)? };
         let origin = |at: usize| origins.get(at).copied().flatten();
         let before = |at: usize| origin(at).map(|(port, at)| coding.record(read[port][at]));
 
-        let (mut body, mut bytes) = (Vec::new(), Vec::new());
+        let (mut body, mut bytes, mut is_padded) = (Vec::new(), Vec::new(), false);
         for (at, record) in records.iter().enumerate() {
             let carried = self.carried(data, record, origin(at), &read)?;
-            coding.write(cell, record, before(at).as_ref(), carried, &mut bytes)?;
+            is_padded |= coding.write(cell, record, before(at).as_ref(), carried, &mut bytes)?;
             format.append(&bytes, &mut body).map_err(said)?;
         }
 
@@ -162,7 +177,7 @@ impl Twin {
         let is_whole = format.stride().is_some()
             || (format.framing() == Framing::Lines && read.is_empty() && !body.contains(&b'\r'));
         let mut is_exact = true;
-        if !(data.is_plain && is_whole && self.binding.groups.is_empty()) {
+        if is_padded || !(data.is_plain && is_whole && self.binding.groups.is_empty()) {
             let (mut written, name) = (data.body.records(&body), &self.setting.ports[data.port].name);
             let miscounted = || format!("{name} does not hold the twin's records once they are written");
             for (at, record) in records.iter_mut().enumerate() {

@@ -9,7 +9,7 @@ use yang_records::Field;
 use super::{
     Twin,
     binding::Data,
-    cell::{Cell, Fit, Layer},
+    cell::{Cell, Fit, Layer, not_given},
 };
 use crate::{ty::Ty, value::Value};
 
@@ -133,6 +133,9 @@ impl Twin {
                 // A new entry takes nothing from one that has only moved aside for it.
                 let own = before.filter(|(port, _)| *port == data.port).map(|(_, at)| self.mark(at, number));
                 if own.is_some_and(|own| marks.contains(&own)) {
+                    if let Some(field) = group.unseen.iter().map(|&id| &format.fields()[id]).find(|it| !it.filler) {
+                        return Err(not_given(field));
+                    }
                     carried.extend(group.unseen.iter().map(|&id| (id, self.coding(data.port).blank(id))));
                 }
                 continue;

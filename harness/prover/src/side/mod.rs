@@ -8,6 +8,7 @@ mod edges;
 mod file;
 mod group;
 mod record;
+mod resize;
 #[cfg(test)]
 mod round_trip;
 mod runner;

@@ -117,6 +117,7 @@ impl<'c> Coding<'c> {
     /// Makes `bytes` the record of `value`. Where that is `before` changed, only the fields that differ
     /// are stored, so all else stays byte for byte, and a field that overlaps a changed one follows it.
     /// `carried` has the bytes of fields that the twin does not see, and that come from elsewhere.
+    /// The answer is whether spaces were added to any bytes that the twin gave.
     pub fn write(
         self,
         cell: &Cell,
@@ -124,23 +125,24 @@ impl<'c> Coding<'c> {
         before: Option<&Record>,
         carried: Vec<(usize, Vec<u8>)>,
         bytes: &mut Vec<u8>,
-    ) -> Fit<()> {
+    ) -> Fit<bool> {
         let format = self.format;
-        let old = before.map_or(&[][..], |before| before.bytes);
         bytes.clear();
-        bytes.extend_from_slice(old);
-        bytes.extend(format.blank().iter().skip(old.len()));
+        bytes.extend_from_slice(before.map_or(format.blank(), |before| before.bytes));
+        bytes.resize(bytes.len().max(format.blank().len()), format.encoding().space());
 
-        let mut changes = Vec::new();
+        let (mut changes, mut is_padded) = (Vec::new(), false);
         cell.each(format, value, &mut |holds, id, value| {
             let content = self.content(holds, id, value)?;
+            is_padded |= holds.is_padded(self.field(id), value);
             if !before.is_some_and(|before| before.has(id, &content)) {
                 changes.push((id, content));
             }
             Ok(())
         })?;
         // Where an inner group and an outer one both bring a field, the inner has the last word.
-        for (id, content) in BTreeMap::from_iter(carried).into_iter().map(|(id, bytes)| (id, Content::Bytes(bytes))) {
+        let carried = BTreeMap::from_iter(carried);
+        for (&id, content) in carried.iter().map(|(id, bytes)| (id, Content::Bytes(bytes.clone()))) {
             if !before.is_some_and(|before| before.has(id, &content)) {
                 changes.push((id, content));
             }
@@ -167,25 +169,28 @@ impl<'c> Coding<'c> {
         let shape = self.record(bytes);
         changes.retain(|change| shape.place(change.0).is_some());
         let reach = changes.iter().filter_map(|change| Some(shape.place(change.0)?.end)).max().unwrap_or(0);
-        changes.into_iter().try_for_each(|change| store(bytes, change))?;
-
-        let used = format.used(bytes).len();
-        if before.is_some() && !is_reshaped && reach <= old.len() {
+        let length = match before {
             // A short record stays short, and a long one keeps what follows its fields.
-            bytes.truncate(old.len());
-        } else if format.stride().is_some() && is_reshaped {
-            let untouched = used.max(format.used(old).len()).min(old.len());
-            bytes[untouched..old.len()].copy_from_slice(&old[untouched..]);
-        } else {
-            bytes.truncate(used);
-        }
-        Ok(())
+            Some(before) if !is_reshaped && reach <= before.bytes.len() => before.bytes.len(),
+            Some(before) => {
+                let mut given = Vec::from_iter(carried.into_keys());
+                cell.each(format, value, &mut |_, id, _| {
+                    given.push(id);
+                    Ok(())
+                })?;
+                self.resize(before.bytes, bytes, &given, reach)?
+            }
+            None => format.used(bytes).len(),
+        };
+        changes.into_iter().try_for_each(|change| store(bytes, change))?;
+        bytes.truncate(length);
+        Ok(is_padded)
     }
 }
 
 impl Record<'_> {
     /// `None` if the field is not in use in this record. A short record holds only part of it.
-    fn place(&self, id: usize) -> Option<Range<usize>> {
+    pub fn place(&self, id: usize) -> Option<Range<usize>> {
         let Field { offset, length, .. } = *self.coding.field(id);
         match &self.places {
             Some(places) => places[id].clone(),
@@ -299,10 +304,14 @@ impl Record<'_> {
             _ => unreachable!("the value has the type that was laid over the record"),
         };
         let content = self.coding.content(holds, id, value)?;
-        if self.has(id, &content) {
-            return Ok(true);
-        }
         let (format, field) = (self.coding.format, self.coding.field(id));
+        if self.has(id, &content) {
+            let is_padded = holds.is_padded(field, value);
+            if is_padded {
+                *value = self.elementary(holds, id)?;
+            }
+            return Ok(!is_padded);
+        }
         let is_absent = self.field(id).is_none_or(|bytes| bytes.len() < field.length);
         // A length of zero asks the framing to work the length out.
         let is_length = format.options().length_field.as_ref().is_some_and(|name| format.find(name) == Some(id));

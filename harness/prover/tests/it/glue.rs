@@ -177,7 +177,9 @@ fn an_entry_of_a_table_takes_what_the_twin_does_not_see_with_it() {
         fn run(cart: &mut Cart) { cart.line.push(Line { qty: 9 }); cart.line.swap(0, 2); cart.used = 3; }";
     let fields =
         "05 USED PIC 9. 05 LINE OCCURS 0 TO 3 DEPENDING ON USED. 10 FILLER PIC X. 10 QTY PIC 9. 10 PRICE PIC 9.";
-    writes(&build(code, &[("CART", Role::Update, fields)]).unwrap(), &["2a15b26\n"], "3 90b26a15\n");
+    let with = |fields| build(code, &[("CART", Role::Update, fields)]).unwrap();
+    fails(&with(fields), &["2a15b26\n"], "crash: nothing gives PRICE(1) a value");
+    writes(&with(&fields.replace("PRICE PIC 9", "FILLER PIC X")), &["2a15b26\n"], "3 9 b26a15\n");
 }
 
 #[test]
@@ -192,4 +194,87 @@ fn a_record_inside_another_keeps_its_filler() {
     writes(&build(code, &data).unwrap(), &["15a\n", ""], "15a7\n");
     let error = build(&code.replace("*shelf == NOTHING", "let NOTHING = *shelf"), &data).err().unwrap().to_string();
     assert!(error.contains("twin.rs:5: the constant `NOTHING` is a record"), "{error}");
+}
+
+#[test]
+fn a_literal_in_a_slice_takes_nothing_from_a_record_that_is_still_there() {
+    let code = "struct Item { qty: u8 }
+        #[requires(shelf.len() == 4)]
+        fn run(how: u8, shelf: &mut [Item]) {
+            shelf.swap(0, 3);
+            shelf[0] = Item { qty: 0 };
+            if how == 1 { shelf.swap(1, 2); shelf[1] = Item { qty: 0 }; }
+        }";
+    let (twin, shelf) = (build(code, &MOVED).unwrap(), "15a\n26b\n37c\n48d\n");
+    writes(&twin, &["0\n", shelf], "40d\n26b\n37c\n15a\n");
+    fails(&twin, &["1\n", shelf], "crash: nothing gives BIN a value; add `bin` to its struct, or build");
+    let whole = code.replace("qty: u8", "bin: u8, qty: u8").replace("qty: 0", "bin: 9, qty: 0");
+    writes(&build(&whole, &MOVED).unwrap(), &["0\n", shelf], "90 \n26b\n37c\n15a\n");
+}
+
+#[test]
+fn the_contract_is_held_to_the_spaces_that_pad_a_vec() {
+    let code = "struct Tag { word: Vec<u8> }
+        #[ensures(how == 0 || !result.word.contains(&b' '))]
+        fn run(how: u8) -> Tag { Tag { word: if how == 2 { vec![65, 66] } else { vec![65] } } }";
+    let twin = build(code, &[MOVED[0], ("TAG", Role::Output, "05 WORD PIC XX.")]).unwrap();
+    writes(&twin, &["0\n", ""], "A \n");
+    fails(&twin, &["1\n", ""], "does not hold of the records as written");
+    writes(&twin, &["2\n", ""], "AB\n");
+}
+
+/// A twin that updates one data set.
+fn updating(framing: Framing, fields: &str, code: &str) -> Twin {
+    let format = FormatOptions { framing: Some(framing), encoding: Some(Encoding::ASCII), ..FormatOptions::default() };
+    build_with(&[format], code, &[("CARD", Role::Update, fields)], &TwinOptions::default()).unwrap()
+}
+
+#[test]
+fn a_short_record_grows_only_as_far_as_the_field_that_is_written() {
+    let code = "struct Card { mark: u8 } #[ensures(true)] fn run(card: &mut Card) { card.mark = b'*'; }";
+    let fields = "05 KIND PIC X. 05 AGE PIC 9. 05 MARK PIC X. 05 DUE PIC 9.";
+    let twin = updating(Framing::Rdw, fields, code);
+    writes(&twin, &["\0\x06\0\0k4"], "\0\x07\0\0k4*");
+    fails(&twin, &["\0\x05\0\0k"], "crash: nothing gives AGE a value");
+    writes(&updating(Framing::Lines, fields, code), &["k\n"], "k *\n");
+}
+
+#[test]
+fn a_count_alone_neither_makes_nor_wipes_an_entry() {
+    let code = "struct Card { used: u8 } #[ensures(true)] fn run(card: &mut Card) { card.used = 2; }";
+    let fields = "05 USED PIC 9. 05 DUE PIC 9 OCCURS 0 TO 3 DEPENDING ON USED.";
+    let twin = updating(Framing::Fixed, fields, code);
+    writes(&twin, &["3456"], "2456");
+    writes(&twin, &["1456"], "2456");
+    let twin = updating(Framing::Lines, &format!("{fields} 05 NOTE PIC XX."), code);
+    writes(&twin, &["3456ab\n"], "245ab\n");
+    writes(&twin, &["3456a\n"], "245a\n");
+    fails(&twin, &["14ab\n"], "crash: nothing gives DUE(2) a value");
+}
+
+#[test]
+fn a_code_whose_letter_an_output_lacks_has_that_outputs_own_meaning() {
+    let code = "struct Sign { symbol: u8 } #[ensures(true)] fn run(how: u8) -> Sign { Sign { symbol: if how == 1 { 0xA4 } else { 0 } } }";
+    let formats = ["cp1140", "cp037"].map(|it| FormatOptions { encoding: it.parse().ok(), ..FormatOptions::default() });
+    let data = [MOVED[0], ("PRICE", Role::Output, "05 SYMBOL PIC X.")];
+    let twin = build_with(&formats, code, &data, &TwinOptions::default()).unwrap();
+    let seen = run(&twin, Way::Resident, Feed { name: "case", inputs: vec![&[0xF1], &[]] });
+    assert_eq!(seen.outputs[1], Some(vec![0x9F]), "{}", seen.ending);
+}
+
+#[test]
+fn a_new_type_leaves_the_other_bytes_alone() {
+    let code = "struct Card { kind: u8 } #[ensures(true)] fn run(card: &mut Card) { card.kind = b'B'; }";
+    let fields = "05 KIND PIC X. 05 NOTE PIC XXX. 05 DUE REDEFINES NOTE PIC 999.";
+    for (framing, before, after) in [(Framing::Fixed, "Axyz", "Bxyz"), (Framing::Lines, "Ax\n", "Bx\n")] {
+        let format = FormatOptions {
+            framing: Some(framing),
+            encoding: Some(Encoding::ASCII),
+            type_field: Some("KIND".into()),
+            types: Some([("A", "NOTE"), ("B", "DUE")].map(|(kind, arm)| (kind.into(), arm.into())).into()),
+            ..FormatOptions::default()
+        };
+        let twin = build_with(&[format], code, &[("CARD", Role::Update, fields)], &TwinOptions::default()).unwrap();
+        writes(&twin, &[before], after);
+    }
 }
