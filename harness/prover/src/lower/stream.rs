@@ -33,7 +33,8 @@ pub(super) struct Stream {
     pub has_filter: bool,
     /// Whether its items may be `&mut`s through which no change is modelled.
     pub is_opaque: bool,
-    is_range: bool,
+    /// Whether it may have more items than a `usize` counts.
+    is_vast: bool,
 }
 
 /// The value of a sum or a difference of literals.
@@ -107,10 +108,15 @@ impl Body<'_, '_> {
             Written::Range(range) => {
                 let (start, end, ty) = self.closed_range(range)?;
                 let most = known(&end).zip(known(&start)).and_then(|(end, start)| (end - start).to_usize());
+                let is_closed = matches!(range.limits, syn::RangeLimits::Closed(_));
+                let longest = self.head(&start).bounds().map(|bounds| {
+                    known(&end).unwrap_or(bounds.high + u8::from(is_closed)) - known(&start).unwrap_or(bounds.low)
+                });
+                let is_vast = most.is_none() && longest.is_none_or(|longest| longest > u64::MAX.into());
                 let (start, end) = (self.hold(start, steps), self.hold(end, steps));
                 let item = start.clone().apply(Operator::Add, self.read(at)).retyped(ty);
                 let count = self.hold(distance(start, end), steps);
-                Ok(Stream { is_range: true, ..plain(at, count, most, item) })
+                Ok(Stream { is_vast, ..plain(at, count, most, item) })
             }
             Written::MethodCall(call) if call.method == "iter_mut" => self.lending_stream(&call.receiver, at, steps),
             Written::MethodCall(call) if is_stream(&call.receiver) => {
@@ -162,7 +168,13 @@ impl Body<'_, '_> {
             ("enumerate" | "rev" | "skip" | "take" | "zip", _) if stream.has_closure => {
                 return refuse(span, format!("`{name}` after `map` or `filter` is not modelled; put it before them"));
             }
-            ("enumerate", []) if !stream.is_range => stream.item = pair(at.retyped(Ty::USIZE), stream.item),
+            ("enumerate", []) if stream.is_vast => {
+                return refuse(
+                    span,
+                    "this range may have more items than `enumerate` can count; use `..`, with ends of a stated type of at most 64 bits",
+                );
+            }
+            ("enumerate", []) => stream.item = pair(at.retyped(Ty::USIZE), stream.item),
             ("rev", []) => {
                 let mirrored = stream.count.clone().plus(-1).apply(Operator::Subtract, at);
                 stream.item = substituted(stream.item, stream.at, &mirrored);
@@ -175,6 +187,7 @@ impl Body<'_, '_> {
                     distance(count, stream.count)
                 } else {
                     stream.most = stream.most.into_iter().chain(known(&count).and_then(|it| it.to_usize())).min();
+                    stream.is_vast = false;
                     least(count, stream.count)
                 };
                 stream.count = self.hold(left, steps);
@@ -189,6 +202,7 @@ impl Body<'_, '_> {
                 stream.item = pair(stream.item, other.item);
                 stream.lent.extend(other.lent);
                 stream.is_opaque |= other.is_opaque;
+                stream.is_vast &= other.is_vast;
             }
             _ => return outside(span, &format!("`{name}` on this iterator")),
         }
@@ -254,6 +268,6 @@ fn plain(at: LocalId, count: Expr, most: Option<usize>, item: Expr) -> Stream {
         has_closure: false,
         has_filter: false,
         is_opaque: false,
-        is_range: false,
+        is_vast: false,
     }
 }

@@ -110,6 +110,7 @@ const NUMBERS: &[&str] = &[
     "t.iter().sum::<i16>()",
     "many($N, b).iter().sum::<i16>()",
     "t.iter().zip([$N, y]).map(|(x, y)| x * 2 - y).sum::<i16>()",
+    "(-2i16..3).enumerate().rev().skip(at).map(|(i, n)| i as i16 * $K + n).sum::<i16>()",
     "t.iter().enumerate().rev().skip(at).take(2).map(|(i, n)| i as i16 * $K + n).sum::<i16>()",
     "([x, $N, y].iter().filter(|n| **n > $K).count() as i16)",
     "(many(x, b).iter().map(|n| $K / n).filter(|n| *n > 0).count() as i16)",

@@ -170,6 +170,14 @@ impl<'p> Executor<'p> {
         self.frame.state.locals = entered(function, &inputs);
         let domain = self.domain(function, &inputs);
         self.assume(&domain);
+        // A contract may pass numbers beyond the parameters' types. That does no harm where each use is
+        // replaced by the body, but the postcondition of a recursive function is assumed of those too.
+        if function.cycle.is_none() {
+            for (ty, input) in function.param_types().zip(&inputs) {
+                let fits = types.holds(ty, input, true, &mut self.symbols);
+                self.assume(&fits);
+            }
+        }
 
         if let Some(cycle) = function.cycle {
             let is_alone = self.program.functions.iter().filter(|other| other.cycle == Some(cycle)).count() == 1;

@@ -54,3 +54,17 @@ fn nonlinear_arithmetic_is_blamed_only_where_it_is_the_obstacle() {
     let cubes = "#[requires(x > 0 && y > 0)] #[ensures(x * x * x + y * y * y != z * z * z)] fn cubes(x: u32, y: u32, z: u32) {}";
     assert!(first_open(cubes).hint.unwrap().contains("nonlinear"));
 }
+
+#[test]
+fn a_logic_function_promises_nothing_beyond_the_types_of_its_parameters() {
+    let share = "#[logic] #[ensures(result <= 100)] fn share(n: u8) -> u32 { n as u32 * 100 / 255 }
+        #[ensures(share(n + 0) <= 100)] fn run(n: u8) -> u32 { share(n) }";
+    assert_eq!(crate::prove(share).unwrap().grade, yang_prover::Grade::Proved);
+    let beyond = first_open(&changed(share, "n + 0", "n + 9"));
+    assert_eq!((&*beyond.function, beyond.result), ("run", Status::Refuted));
+
+    let steps = "#[logic] #[ensures(result <= 255)] fn steps(n: u8) -> u32 { if n == 0 { 0 } else { steps(n - 1) * 0 + n as u32 } }";
+    assert!(first_open(steps).hint.unwrap().contains("have no upper bound"));
+    let bounded = changed(steps, "#[logic]", "#[logic] #[requires(n <= 255)]");
+    assert_eq!(crate::prove(&bounded).unwrap().grade, yang_prover::Grade::Proved);
+}

@@ -24,6 +24,10 @@ fn blank(text: &mut [u8]) { text.fill(b' '); }
 
 /// A postcondition, perhaps after a precondition and `=>`, and a function without its name.
 const TAKEN: &[(&str, &str)] = &[
+    ("result <= 9", "(n: usize) -> usize { for (i, _) in (5..15).enumerate() { if i == n { return i; } } 0 }"),
+    ("true", "(n: usize) { for (i, day) in (1..=n).enumerate() { assert!(day == i + 1); } }"),
+    ("result.is_some() == a.is_some()", "(a: Option<u8>) -> Option<u32> { a.map(half).map(u32::from) }"),
+    ("!result || a[0] >= 48", "(a: &[u8; 4]) -> bool { a.iter().all(u8::is_ascii_digit) }"),
     // Decimals.
     ("a.abs() < 100 && b.abs() < 100 => result == a + b", "(mut a: Money, b: Money) -> Money { a += b; a }"),
     ("a.balance > 5 => a.balance == old(a.balance) - 5", "(a: &mut Account) { a.balance -= 5; }"),
@@ -148,6 +152,7 @@ const REFUSED: &[&str] = &[
     "(a: &mut Vec<u8>, b: &[u8]) { a.extend_from_slice(b); }",
     "(a: &mut Option<u8>) { if let Some(it) = a { *it = 0; } }",
     "(a: u8) -> usize { a.to_string().len() }",
+    "(n: u64) { for _ in (0..=n).enumerate().skip(usize::MAX) {} }",
 ];
 
 /// Each of these would be proved if a borrow, an order or a check were lost.
