@@ -120,6 +120,9 @@ fn run_openly(command: &str, plan: &Plan, corpus: &Corpus, options: &RunOptions)
                     Way::Isolated | Way::Plain => (Way::Plain, "on plain builds, with no probe"),
                 };
                 (care.floor, opening.floor) = (floor, floor);
+                if floor == Way::Plain {
+                    plan.doubt_plain_builds();
+                }
                 opening.notices.push(format!(
                     "On the case {case}, {program} answered otherwise on its plain build in a fresh process. \
                      All cases were run again {how}."

@@ -79,6 +79,13 @@ impl Plan {
         self.arms().filter_map(|arm| arm.conduct.watch.as_ref()).for_each(Watch::spare_no_cost);
     }
 
+    /// Notes that the cases now run on plain builds, which are not watched.
+    pub(crate) fn doubt_plain_builds(&self) {
+        let doubt = Reads { doubts: [Doubt::SomeCases].into(), ..Reads::default() };
+        let hosted = self.arms().filter(|arm| arm.side.has_plain_form());
+        hosted.filter_map(|arm| arm.conduct.watch.as_ref()).for_each(|watch| watch.add(&doubt));
+    }
+
     fn conduct(&self, arm: &Arm) -> Saved {
         let mut reads = arm.conduct.watch.as_ref().map(Watch::reads);
         if let Some(reads) = reads.as_mut().filter(|_| !self.sensitive.is_empty()) {

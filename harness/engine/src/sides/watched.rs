@@ -19,7 +19,8 @@ struct WatchedRunner<'a> {
 
 impl Runner for WatchedRunner<'_> {
     fn run(&mut self, feeds: &[Feed<'_>], ask: &Ask) -> Result<Vec<Observation>> {
-        if ask.keep_in.is_some() {
+        // A plain build replays cases that were watched already. A run that falls back to it says so.
+        if ask.keep_in.is_some() || self.way == Way::Plain {
             return self.runner.run(feeds, ask);
         }
         if let Some(seen) = self.watcher.during(|| self.runner.run(feeds, ask)) {
