@@ -151,6 +151,9 @@ impl Reading {
     }
 
     fn read(&mut self, bytes: &[u8], file: &str) -> Result<()> {
+        if bytes.trim_ascii().is_empty() {
+            return Err(Error::Unusable(format!("{file} is empty, so it holds no obligations; run the prover again")));
+        }
         for document in serde_json::Deserializer::from_slice(bytes).into_iter::<Json>() {
             let document = document
                 .map_err(|error| Error::Unusable(format!("{file} is not whole JSON: {error}; run the prover again")))?;
@@ -174,13 +177,26 @@ impl Reading {
     }
 }
 
-/// A file, or the `.spark` files in a folder.
+/// A file, or the `.spark` files in a folder and in the folders below it.
 fn files(path: &Path) -> std::io::Result<Vec<PathBuf>> {
     if !path.is_dir() {
         return Ok(vec![path.to_owned()]);
     }
-    let mut files = fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
-    files.retain(|file| file.extension().is_some_and(|extension| extension == "spark"));
+    let (mut files, mut folders, mut seen) = (Vec::new(), vec![path.to_owned()], BTreeSet::new());
+    while let Some(folder) = folders.pop() {
+        // A link may lead back to a folder that was read.
+        if !seen.insert(folder.canonicalize()?) {
+            continue;
+        }
+        for entry in fs::read_dir(folder)? {
+            let path = entry?.path();
+            if path.is_dir() {
+                folders.push(path);
+            } else if path.extension().is_some_and(|extension| extension == "spark") {
+                files.push(path);
+            }
+        }
+    }
     files.sort();
     Ok(files)
 }

@@ -143,7 +143,7 @@ impl Attempt {
             }
             _ if check.kind == ObligationKind::Defined => "this clause can index out of bounds or divide by zero; add a clause that rules it out".into(),
             Some(Answer::Sat) if function.role == Role::Logic && function.cycle.is_some() => "it does not follow by induction; \
-                the numbers that a recursive logic function takes have no upper bound, so state any that it needs in a `#[requires]`, or else make the postcondition say more".into(),
+                the numbers that a recursive logic function takes have no upper bound, nor have the items of its slices, so state any that it needs in a `#[requires]`, with `forall` for items, or else make the postcondition say more".into(),
             Some(Answer::Sat) => "it does not follow from what is stated, though no input was found that fails it; \
                 either the input is very large, or an invariant or a callee's postcondition says too little".into(),
             _ if is_nonlinear => "the solver gave up on nonlinear arithmetic; state a linear bound on each factor in an invariant or an `assert!`, or raise --timeout".into(),

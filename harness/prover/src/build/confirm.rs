@@ -37,6 +37,10 @@ pub(super) fn explain(source: &Source, said: &str) -> String {
     );
     for (line, message) in errors {
         let line = source.compiled_line(line);
+        let message = match message.contains("`!: Erase") {
+            true => "nothing here gives a value its type; in place of `Err(e)?;` write `return Err(e);`",
+            false => message,
+        };
         _ = write!(text, "\n{}: `{}`\n  {message}", source.place(line), source.excerpt(line).line.trim());
     }
     text

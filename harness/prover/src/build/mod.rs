@@ -138,7 +138,11 @@ fn run_rustc(rustc: &Path, source: &Source, files: &[(&str, &str)], flags: &[&st
     } else {
         source.relocated(&finished.stderr, "twin.rs")
     };
-    Err(Error::Unusable(format!("{} does not compile:\n{}", source.name, said.trim_end())))
+    let hint = match said.contains("Exact: From<usize>") {
+        true => "\nhint: a decimal does not mix with a `usize`; cast it, as in `items.len() as u64`",
+        false => "",
+    };
+    Err(Error::Unusable(format!("{} does not compile:\n{}{hint}", source.name, said.trim_end())))
 }
 
 impl Executable {

@@ -119,7 +119,9 @@ impl Layer<'_> {
         cell.map(|holds| Cell::Field(holds, id)).ok_or_else(|| {
             let (own, wanted) =
                 (self.types.name(ty), if is_number { suggestion(field) } else { format!("[u8; {}]", field.length) });
-            format!("`{name}` is `{own}`, which does not match {} PIC {picture}; make it `{wanted}`", field.name)
+            let why =
+                if picture.scale < 0 { ", since a picture that ends in P is given only as its bytes" } else { "" };
+            format!("`{name}` is `{own}`, which does not match {} PIC {picture}; make it `{wanted}`{why}", field.name)
         })
     }
 }

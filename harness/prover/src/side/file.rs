@@ -179,15 +179,17 @@ impl Twin {
         let mut is_exact = true;
         if is_padded || !(data.is_plain && is_whole && self.binding.groups.is_empty()) {
             let (mut written, name) = (data.body.records(&body), &self.setting.ports[data.port].name);
+            let given = cell.fields();
             let miscounted = || format!("{name} does not hold the twin's records once they are written");
             for (at, record) in records.iter_mut().enumerate() {
                 let bytes = written.next().ok_or_else(miscounted)?.map_err(said)?;
-                is_exact &= coding.record(bytes).confirm(cell, record, before(at).as_ref())?;
+                is_exact &= coding.record(bytes).confirm(cell, &given, record, before(at).as_ref())?;
             }
             if written.next().is_some() {
                 return Err(miscounted());
             }
         }
+        is_exact &= self.in_index_order(data, &body, records)?;
         let mut body = self.in_file_order(data, body, is_updated.then(|| feed.inputs[data.port]))?;
         // A twin does not see the header and the trailer of what it updates.
         if is_updated {

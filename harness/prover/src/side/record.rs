@@ -41,6 +41,13 @@ impl<'c> Coding<'c> {
             for slot in self.format.slots(bytes, &mut Vec::new()) {
                 places[slot.field] = Some(slot.start..slot.end);
             }
+            // The type is in every record, under each name that can hold it.
+            for (id, field) in self.format.fields().iter().enumerate().filter(|(id, _)| self.is_type(*id)) {
+                let place = field.offset.min(bytes.len())..(field.offset + field.length).min(bytes.len());
+                if !field.picture.is_numeric() || self.format.scaled(id, &bytes[place.clone()]).is_some() {
+                    places[id].get_or_insert(place);
+                }
+            }
             places
         });
         Record { coding: self, bytes, places }
@@ -48,6 +55,12 @@ impl<'c> Coding<'c> {
 
     fn field(self, id: usize) -> &'c Field {
         &self.format.fields()[id]
+    }
+
+    /// Whether a field is the type field, or another name for its bytes.
+    fn is_type(self, id: usize) -> bool {
+        let field = self.field(id);
+        field.counts.is_none() && field.depending_on.is_none() && self.format.shapes(id)
     }
 
     fn content(self, holds: Holds, id: usize, value: &Value) -> Fit<Content> {
@@ -132,10 +145,22 @@ impl<'c> Coding<'c> {
         bytes.resize(bytes.len().max(format.blank().len()), format.encoding().space());
 
         let (mut changes, mut is_padded) = (Vec::new(), false);
+        let is_shaped = format.plain_slots().is_none();
+        let is_marked = |value: &Value| matches!(value, Value::Parts(1.., _));
+        // The entry of a table has its record last.
+        let is_literal = !is_marked(value) && !value.parts().last().is_some_and(is_marked);
+        let (mut blanks, mut is_type_given) = (Vec::new(), false);
         cell.each(format, value, &mut |holds, id, value| {
             let content = self.content(holds, id, value)?;
             is_padded |= holds.is_padded(self.field(id), value);
-            if !before.is_some_and(|before| before.has(id, &content)) {
+            let is_changed = !before.is_some_and(|before| before.has(id, &content));
+            if is_shaped && format.shapes(id) {
+                match is_blank(holds, value) {
+                    true => blanks.push(id),
+                    false => is_type_given |= self.is_type(id) && (is_changed || is_literal),
+                }
+            }
+            if is_changed {
                 changes.push((id, content));
             }
             Ok(())
@@ -157,13 +182,20 @@ impl<'c> Coding<'c> {
         };
 
         // Counts and the record's type come first, since they decide which fields are in use.
-        let is_shaped = format.plain_slots().is_none();
-        let shaping: Vec<_> = changes.extract_if(.., |change| is_shaped && format.shapes(change.0)).collect();
-        let is_reshaped = !shaping.is_empty();
-        for change in shaping {
-            // The count of a table inside an entry that is not in use has no place.
-            if self.field(change.0).depending_on.is_none() || self.record(bytes).field(change.0).is_some() {
+        let mut shaping: Vec<_> = changes.extract_if(.., |change| is_shaped && format.shapes(change.0)).collect();
+        shaping.sort_by_key(|change| !self.is_type(change.0));
+        let mut is_reshaped = false;
+        for change @ (id, _) in shaping {
+            let (is_placed, is_blank) = (self.record(bytes).place(id).is_some(), blanks.contains(&id));
+            let is_stored = match self.is_type(id) {
+                // A blank under one name of the type gives way to a value under another.
+                true => !is_blank || (!is_type_given && (is_placed || before.is_none())),
+                // The count of another type of record, or inside an entry that is not in use, has no place.
+                false => is_placed || (!is_blank && self.field(id).depending_on.is_none()),
+            };
+            if is_stored {
                 store(bytes, change)?;
+                is_reshaped = true;
             }
         }
         let shape = self.record(bytes);
@@ -282,7 +314,8 @@ impl Record<'_> {
     ///
     /// A field may differ only where the twin said nothing of it: it left it as it was `before`, or left it
     /// blank where it has no place. `value` is then corrected to what the record holds, and the answer is `false`.
-    pub fn confirm(&self, cell: &Cell, value: &mut Value, before: Option<&Record>) -> Fit<bool> {
+    /// `given` has all the fields that the twin has values for.
+    pub fn confirm(&self, cell: &Cell, given: &[usize], value: &mut Value, before: Option<&Record>) -> Fit<bool> {
         let (holds, id) = match (cell, &mut *value) {
             (Cell::Field(holds, id), _) => (*holds, *id),
             (Cell::Parts(cells) | Cell::Varying(cells), Value::Parts(origin, parts)) => {
@@ -290,7 +323,7 @@ impl Record<'_> {
                 *origin = 0;
                 let mut is_exact = true;
                 for (cell, part) in cells.iter().zip(Arc::make_mut(parts)) {
-                    is_exact &= self.confirm(cell, part, before)?;
+                    is_exact &= self.confirm(cell, given, part, before)?;
                 }
                 if matches!(cell, Cell::Varying(_)) && self.entries(cells) != parts.len() {
                     let (name, given) = (&self.coding.field(cell.fields()[0]).base, parts.len());
@@ -316,8 +349,12 @@ impl Record<'_> {
         // A length of zero asks the framing to work the length out.
         let is_length = format.options().length_field.as_ref().is_some_and(|name| format.find(name) == Some(id));
         let is_unchanged = before.is_some_and(|before| before.has(id, &content));
-        let is_silent =
-            ((is_absent || field.overlaid) && is_unchanged) || ((is_absent || is_length) && is_blank(holds, value));
+        // One name of the type follows another, so the twin must have two.
+        let is_renamed =
+            self.coding.is_type(id) && given.iter().any(|&other| other != id && self.coding.is_type(other));
+        let may_follow = if self.coding.is_type(id) { is_renamed } else { field.overlaid };
+        let is_silent = ((is_absent || may_follow) && is_unchanged)
+            || ((is_absent || is_length || is_renamed) && is_blank(holds, value));
         if !is_silent {
             return Err(match self.field(id) {
                 None => format!("{} is given a value, but the record's count or type leaves it out", field.name),

@@ -80,6 +80,26 @@ impl Twin {
         Some(ranked(&self.keys_in(data, cell, &self.formats[data.port].split(input).ok()?).ok()?))
     }
 
+    /// An indexed file holds its records by the bytes of their keys, whatever order they were given in. This puts
+    /// the `values` that `body` was written from in that order, and says whether they were in it already.
+    pub(super) fn in_index_order(&self, data: &Data, body: &[u8], values: &mut [Value]) -> Fit<bool> {
+        if data.body.framing() != Framing::Indexed || data.key_cell().is_some() {
+            return Ok(true);
+        }
+        let fields = data.body.fields();
+        let key = |bytes: &[u8]| -> Vec<u8> {
+            let part = |&id: &usize| bytes.iter().skip(fields[id].offset).take(fields[id].length);
+            self.keys[data.port].iter().flat_map(part).copied().collect()
+        };
+        let keys: Vec<_> = data.body.split(body).map_err(|error| error.to_string())?.into_iter().map(key).collect();
+        if keys.is_sorted() {
+            return Ok(true);
+        }
+        let ordered: Vec<_> = ranked(&keys).into_iter().map(|at| values[at].clone()).collect();
+        values.clone_from_slice(&ordered);
+        Ok(false)
+    }
+
     /// Puts the records of a table in the file's order. That is the order of `input`, where it is updated and no
     /// key came or went. Otherwise it is by key: in an indexed file by its bytes, and elsewhere with numbers by value.
     pub(super) fn in_file_order(&self, data: &Data, body: Vec<u8>, input: Option<&[u8]>) -> Fit<Vec<u8>> {

@@ -80,6 +80,13 @@ impl Twin {
                 let Some(code) = abend::code(types, ty, error)? else {
                     seen.ending = Ending::Exit(self.exit_code(ty, error)?);
                     seen.log = format!("refused: {}\n", types.show(ty, error));
+                    // Nothing is written, so the `&mut` arguments are as they came, whatever the twin did to them.
+                    let given = self.binding.arguments.iter().zip(args).filter(|(it, _)| it.written().is_some());
+                    let given: Vec<_> = given.map(|(_, value)| value.clone()).collect();
+                    if *changed != *given {
+                        changed.clone_from_slice(&given);
+                        self.hold_to_contract(args, values, &mut seen);
+                    }
                     return Ok(seen);
                 };
                 seen.ending = Ending::Abend(code);
@@ -89,23 +96,27 @@ impl Twin {
         for (data, value) in self.binding.arguments.iter().filter_map(Argument::written).zip(changed) {
             is_exact &= self.put_data(data, value, feed, &mut seen)?;
         }
-        // The proof is of the twin's values. Where the records hold others, it says nothing of them.
         if !is_exact {
-            seen.ending = match self.postcondition(args, values) {
-                Ok(()) => seen.ending,
-                Err(Fault::Failed(check)) => {
-                    let span = self.program.checks[check].span;
-                    let at = self.source.place(span);
-                    let fault = format!("{at}: `{}` does not hold of the records as written", self.source.quote(span));
-                    seen.trace.stopped_at = Some(at);
-                    Ending::BrokenContract(fault)
-                }
-                Err(_) => {
-                    Ending::BrokenContract("the postcondition could not be evaluated on the records as written".into())
-                }
-            };
+            self.hold_to_contract(args, values, &mut seen);
         }
         Ok(seen)
+    }
+
+    /// The proof is of the twin's values. Where the records hold other `values`, it says nothing of them.
+    fn hold_to_contract(&self, args: &[Value], values: Vec<Value>, seen: &mut Observation) {
+        seen.ending = match self.postcondition(args, values) {
+            Ok(()) => return,
+            Err(Fault::Failed(check)) => {
+                let span = self.program.checks[check].span;
+                let at = self.source.place(span);
+                let fault = format!("{at}: `{}` does not hold of the records as written", self.source.quote(span));
+                seen.trace.stopped_at = Some(at);
+                Ending::BrokenContract(fault)
+            }
+            Err(_) => {
+                Ending::BrokenContract("the postcondition could not be evaluated on the records as written".into())
+            }
+        };
     }
 
     /// Evaluates the postcondition on a result and then the `&mut` arguments.

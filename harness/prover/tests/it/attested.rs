@@ -99,3 +99,16 @@ fn what_gnatprove_left_out_is_trusted_and_not_attested() {
     let flow_only = json!({"spark": [{"name": "Pay", "spark": "all"}], "flow": [check(json!({"name": "Pay"}))]});
     assert_eq!(read("pay.spark", flow_only.to_string()).unwrap().grade, Grade::Unproved);
 }
+
+#[test]
+fn no_report_in_a_folder_is_passed_over() {
+    let folder = tempfile::tempdir().unwrap();
+    let (root, inner) = (folder.path(), folder.path().join("lib/tax.spark"));
+    fs::create_dir(root.join("lib")).unwrap();
+    fs::write(root.join("pay.spark"), unit(json!({}), "PROGRESS_PROOF")).unwrap();
+    fs::write(&inner, unit(json!({"severity": "medium"}), "PROGRESS_PROOF")).unwrap();
+    assert_eq!(Proof::attested(root, Path::new(".")).unwrap().grade, Grade::Unproved);
+    fs::write(&inner, "\n").unwrap();
+    let error = Proof::attested(root, Path::new(".")).unwrap_err().to_string();
+    assert!(error.contains("tax.spark is empty"), "{error}");
+}

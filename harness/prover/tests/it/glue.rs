@@ -278,3 +278,55 @@ fn a_new_type_leaves_the_other_bytes_alone() {
         writes(&twin, &[before], after);
     }
 }
+
+#[test]
+fn the_type_is_read_and_kept_in_every_type_of_record() {
+    let code = "struct Card { kind: u8, SECOND note: [u8; 2], due: u8 }
+        #[requires(cards.len() == 2)]
+        #[ensures(true)]
+        fn run(how: u8, cards: &mut Vec<Card>) {
+            match how {
+                1 => if cards[1].kind == b'P' { cards[1].due = 9 },
+                2 => { cards[0].kind = b'P'; cards[0].due = 3; }
+                3 => cards.push(Card { kind: b'P', BLANK note: [32; 2], due: 5 }),
+                _ => {}
+            }
+        }";
+    let typed = FormatOptions {
+        framing: Some(Framing::Lines),
+        type_field: Some("KIND".into()),
+        types: Some([("N", "REC"), ("P", "PAY")].map(|(kind, arm)| (kind.into(), arm.into())).into()),
+        ..FormatOptions::default()
+    };
+    let formats = [FormatOptions { framing: Some(Framing::Lines), ..FormatOptions::default() }, typed];
+    for (name, second, blank) in [("FILLER", "", ""), ("TAG", "", ""), ("TAG", "tag: u8,", "tag: 32,")] {
+        let fields = format!("05 KIND PIC X. 05 NOTE PIC XX. 01 PAY. 05 {name} PIC X. 05 DUE PIC 99.");
+        let code = code.replace("SECOND", second).replace("BLANK", blank);
+        let data = [MOVED[0], ("CARDS", Role::Update, &fields)];
+        let twin = build_with(&formats, &code, &data, &TwinOptions::default()).unwrap();
+        for (how, after) in [("0", "Nab\nP12\n"), ("1", "Nab\nP09\n"), ("2", "P03\nP12\n"), ("3", "Nab\nP12\nP05\n")] {
+            writes(&twin, &[how, "Nab\nP12\n"], after);
+        }
+    }
+}
+
+#[test]
+fn after_a_refusal_the_contract_is_held_to_the_file_as_it_was() {
+    let code = "struct Card { due: u8 }
+        #[ensures(card.due == 0)] fn run(card: &mut Card) -> Result<(), u8> { card.due = 0; Err(8) }";
+    let twin = updating(Framing::Lines, "05 DUE PIC 9.", code);
+    fails(&twin, &["5\n"], "`card.due == 0` does not hold of the records as written");
+    assert_eq!(outcome(&twin, &["0\n"]), ("exit 8".into(), "0\n".into()));
+}
+
+#[test]
+fn the_contract_is_held_to_the_order_of_an_indexed_file() {
+    let code = "struct Item { bin: u8 }
+        #[ensures(shelf.len() > 0 && shelf[shelf.len() - 1].bin == 5)]
+        fn run(shelf: &mut Vec<Item>) { shelf.push(Item { bin: 5 }); }";
+    let format = FormatOptions { framing: Some(Framing::Indexed), ..FormatOptions::default() };
+    let options = TwinOptions { keys: vec![vec![0]], ..TwinOptions::default() };
+    let twin = build_with(&[format], code, &[("SHELF", Role::Update, "05 BIN PIC 9.")], &options).unwrap();
+    writes(&twin, &["13"], "135");
+    fails(&twin, &["17"], "does not hold of the records as written");
+}

@@ -68,3 +68,18 @@ fn a_logic_function_promises_nothing_beyond_the_types_of_its_parameters() {
     let bounded = changed(steps, "#[logic]", "#[logic] #[requires(n <= 255)]");
     assert_eq!(crate::prove(&bounded).unwrap().grade, yang_prover::Grade::Proved);
 }
+
+#[test]
+fn a_length_beside_a_decimal_is_told_to_be_cast() {
+    let code = "use yang_twin::prelude::*;
+        #[ensures(true)] fn run(sum: Signed<3, 2>, items: &[u8]) -> bool { Signed::<3, 2>::exact(sum * items.len()).is_ok() }";
+    let error = crate::prove(code).unwrap_err().to_string();
+    assert!(error.contains("cast it"), "{error}");
+}
+
+#[test]
+fn an_error_that_is_only_raised_is_told_to_be_returned() {
+    let code = "#[ensures(true)] fn run(n: u8) -> Result<u8, u8> { if n > 9 { Err(4u8)?; } Ok(n) }";
+    let error = crate::prove(code).unwrap_err().to_string();
+    assert!(error.contains("write `return Err(e);`"), "{error}");
+}
