@@ -335,7 +335,12 @@ impl<'l, 'a> Body<'l, 'a> {
         if self.inference.unify(found, expected, self.is_mathematical()) {
             return Ok(());
         }
-        refuse(span, format!("expected `{}`, found `{}`", self.type_name(expected), self.type_name(found)))
+        let (wanted, target) = (self.type_name(expected), self.inference.head(expected));
+        let hint = match self.inference.is_integer(found) && self.file.is_made_from_integer(&target) {
+            true => format!("; write `{wanted}::from(..)`, since `.into()` on an integer gives only another integer"),
+            false => String::new(),
+        };
+        refuse(span, format!("expected `{wanted}`, found `{}`{hint}", self.type_name(found)))
     }
 
     pub fn integer(&mut self, ty: &Ty, span: Span) -> Result<()> {

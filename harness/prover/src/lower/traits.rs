@@ -38,6 +38,12 @@ impl Lowerer<'_> {
         let from = implemented.filter(move |(_, it)| matches!(&it.params[..], [only] if only.ty == *source));
         from.map(|(id, it)| (id, &it.result))
     }
+
+    /// Whether the twin converts any integer to `target`.
+    pub fn is_made_from_integer(&self, target: &Ty) -> bool {
+        let mut giving = self.signatures.iter().filter(|it| it.is_of_trait && it.result == *target);
+        giving.any(|it| matches!(&it.params[..], [only] if only.ty.is_integer()))
+    }
 }
 
 impl Body<'_, '_> {

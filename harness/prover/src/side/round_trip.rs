@@ -115,7 +115,9 @@ fn nothing_is_lost_and_nothing_is_invented() {
             (0..random.u8(1..4)).for_each(|_| change(&cell, &mut given, random));
             let mut held = given.clone();
             let written = coding.write(&cell, &given, Some(&before), Vec::new(), &mut new);
-            let confirmed = written.clone().and_then(|_| coding.record(&new).confirm(&cell, &mut held, Some(&before)));
+            let confirmed = written
+                .clone()
+                .and_then(|_| coding.record(&new).confirm(&cell, &cell.fields(), &mut held, Some(&before)));
             if written.is_ok() && cell.is_plain(&format) && format.stride().is_some() {
                 assert_eq!(confirmed, Ok(true), "seed {seed}: a plain record needs no reading back");
             }

@@ -83,3 +83,12 @@ fn an_error_that_is_only_raised_is_told_to_be_returned() {
     let error = crate::prove(code).unwrap_err().to_string();
     assert!(error.contains("write `return Err(e);`"), "{error}");
 }
+
+#[test]
+fn an_integer_is_told_to_be_converted_by_name() {
+    let code = "struct Id(u16); impl From<u16> for Id { fn from(n: u16) -> Id { Id(n) } }
+        #[ensures(result.0 == n)] fn run(n: u16) -> Id { n.into() }";
+    let error = crate::prove(code).unwrap_err().to_string();
+    assert!(error.contains("write `Id::from(..)`"), "{error}");
+    assert_eq!(crate::prove(&changed(code, "n.into()", "Id::from(n)")).unwrap().grade, yang_prover::Grade::Proved);
+}
