@@ -169,9 +169,14 @@ impl Cell {
 }
 
 impl Holds {
-    /// Whether `value` is fewer bytes than the field gives back.
+    /// Whether `value` is fewer bytes than the field gives back, or is a `&str` that ends in spaces, which
+    /// cannot be told from padding and so are not given back.
     pub fn is_padded(self, field: &Field, value: &Value) -> bool {
-        self == Self::Bytes && value.parts().len() < field.length
+        match self {
+            Self::Bytes => value.parts().len() < field.length,
+            Self::Str => value.parts().last().is_some_and(|last| *last == Value::int(b' ')),
+            _ => false,
+        }
     }
 
     /// The value of a field, as a corpus would give it.

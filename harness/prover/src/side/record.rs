@@ -130,7 +130,7 @@ impl<'c> Coding<'c> {
     /// Makes `bytes` the record of `value`. Where that is `before` changed, only the fields that differ
     /// are stored, so all else stays byte for byte, and a field that overlaps a changed one follows it.
     /// `carried` has the bytes of fields that the twin does not see, and that come from elsewhere.
-    /// The answer is whether spaces were added to any bytes that the twin gave.
+    /// The answer is whether any text reads back with other spaces at its end than the twin gave.
     pub fn write(
         self,
         cell: &Cell,
@@ -184,6 +184,11 @@ impl<'c> Coding<'c> {
         // Counts and the record's type come first, since they decide which fields are in use.
         let mut shaping: Vec<_> = changes.extract_if(.., |change| is_shaped && format.shapes(change.0)).collect();
         shaping.sort_by_key(|change| !self.is_type(change.0));
+        let is_retyped = !is_literal && shaping.iter().any(|change| self.is_type(change.0));
+        let retyped = before.filter(|_| is_retyped);
+        let untouched = retyped.map_or(Ok(Vec::new()), |before| before.untouched(cell, value))?;
+        shaping.retain(|change| self.is_type(change.0) || !untouched.contains(&change.0));
+        let shaped: Vec<_> = shaping.iter().map(|change| change.0).collect();
         let mut is_reshaped = false;
         for change @ (id, _) in shaping {
             let (is_placed, is_blank) = (self.record(bytes).place(id).is_some(), blanks.contains(&id));
@@ -198,8 +203,18 @@ impl<'c> Coding<'c> {
                 is_reshaped = true;
             }
         }
-        let shape = self.record(bytes);
-        changes.retain(|change| shape.place(change.0).is_some());
+        // Storing a type resets the counts that come into use with it.
+        if let Some(before) = retyped {
+            for id in (0..format.fields().len()).filter(|id| self.field(*id).counts.is_some() && !shaped.contains(id)) {
+                if let (None, Some(place)) = (before.place(id), self.record(bytes).place(id))
+                    && let Some(old) = before.bytes.get(place.clone())
+                {
+                    bytes[place].copy_from_slice(old);
+                }
+            }
+        }
+        let (shape, held) = (self.record(bytes), before.map_or(0, |before| before.bytes.len()));
+        changes.retain(|(id, _)| shape.place(*id).is_some_and(|place| place.start >= held || !untouched.contains(id)));
         let reach = changes.iter().filter_map(|change| Some(shape.place(change.0)?.end)).max().unwrap_or(0);
         let length = match before {
             // A short record stays short, and a long one keeps what follows its fields.
@@ -243,6 +258,22 @@ impl Record<'_> {
                 .strip_prefix(bytes)
                 .is_some_and(|missing| missing.iter().all(|&byte| byte == format.encoding().space())),
         })
+    }
+
+    /// The fields that are not in use here, and that `value` has just as they were read. Their zero or spaces
+    /// stand in for a value, and are none that the twin gave.
+    fn untouched(&self, cell: &Cell, value: &Value) -> Fit<Vec<usize>> {
+        let (format, read) = (self.coding.format, self.value(cell)?);
+        let (mut unused, mut untouched) = (BTreeMap::new(), Vec::new());
+        cell.each(format, &read, &mut |_, id, read| {
+            unused.extend(self.place(id).is_none().then_some((id, read)));
+            Ok(())
+        })?;
+        cell.each(format, value, &mut |_, id, value| {
+            untouched.extend((unused.get(&id) == Some(&value)).then_some(id));
+            Ok(())
+        })?;
+        Ok(untouched)
     }
 
     /// How many entries of a table are in use.
@@ -313,7 +344,7 @@ impl Record<'_> {
     /// Holds the record, as it was read back from the output, against the `value` that it was written from.
     ///
     /// A field may differ only where the twin said nothing of it: it left it as it was `before`, or left it
-    /// blank where it has no place. `value` is then corrected to what the record holds, and the answer is `false`.
+    /// blank where it has or had no place. `value` is then corrected to what the record holds, and the answer is `false`.
     /// `given` has all the fields that the twin has values for.
     pub fn confirm(&self, cell: &Cell, given: &[usize], value: &mut Value, before: Option<&Record>) -> Fit<bool> {
         let (holds, id) = match (cell, &mut *value) {
@@ -353,8 +384,9 @@ impl Record<'_> {
         let is_renamed =
             self.coding.is_type(id) && given.iter().any(|&other| other != id && self.coding.is_type(other));
         let may_follow = if self.coding.is_type(id) { is_renamed } else { field.overlaid };
+        let was_unused = before.is_some_and(|before| before.place(id).is_none());
         let is_silent = ((is_absent || may_follow) && is_unchanged)
-            || ((is_absent || is_length || is_renamed) && is_blank(holds, value));
+            || ((is_absent || is_length || is_renamed || was_unused) && is_blank(holds, value));
         if !is_silent {
             return Err(match self.field(id) {
                 None => format!("{} is given a value, but the record's count or type leaves it out", field.name),

@@ -330,3 +330,44 @@ fn the_contract_is_held_to_the_order_of_an_indexed_file() {
     writes(&twin, &["13"], "135");
     fails(&twin, &["17"], "does not hold of the records as written");
 }
+
+#[test]
+fn a_field_of_another_type_is_stored_only_if_the_twin_changed_it() {
+    let code = "struct Card { kind: u8, due: u16 }
+        #[ensures(how != 3 || card.due == 0)]
+        fn run(how: u8, card: &mut Card) {
+            card.kind = b'B';
+            if how == 1 { card.due = 7; }
+            if how == 2 { *card = Card { kind: b'B', due: 0 }; }
+            if how == 3 { card.due = 0; }
+        }";
+    let lines = FormatOptions { framing: Some(Framing::Lines), ..FormatOptions::default() };
+    let typed = FormatOptions {
+        type_field: Some("KIND".into()),
+        types: Some([("A", "NOTE"), ("B", "BILL")].map(|(kind, arm)| (kind.into(), arm.into())).into()),
+        ..lines.clone()
+    };
+    let with = |bill: &str| {
+        let fields = format!("05 KIND PIC X. 05 NOTE PIC XXX. 05 BILL REDEFINES NOTE. {bill}");
+        let data = [MOVED[0], ("CARD", Role::Update, &fields)];
+        build_with(&[lines.clone(), typed.clone()], code, &data, &TwinOptions::default()).unwrap()
+    };
+    let twin = with("10 DUE PIC 999.");
+    writes(&twin, &["0", "A123\n"], "B123\n");
+    writes(&twin, &["0", "Axyz\n"], "Bxyz\n");
+    writes(&twin, &["1", "A123\n"], "B007\n");
+    writes(&twin, &["2", "A123\n"], "B000\n");
+    fails(&twin, &["3", "A123\n"], "does not hold of the records as written");
+    let counted = with("10 DUE PIC 9. 10 PART PIC X OCCURS 0 TO 2 DEPENDING ON DUE.");
+    writes(&counted, &["0", "A2yz\n"], "B2yz\n");
+}
+
+#[test]
+fn the_contract_is_held_to_a_str_without_the_spaces_at_its_end() {
+    let code = r#"struct Tag { word: &'static str }
+        #[ensures(result.word.len() == 2)]
+        fn run(how: u8) -> Tag { Tag { word: if how == 0 { "AB" } else { "A " } } }"#;
+    let twin = build(code, &[MOVED[0], ("TAG", Role::Output, "05 WORD PIC XXX.")]).unwrap();
+    writes(&twin, &["0\n", ""], "AB \n");
+    fails(&twin, &["1\n", ""], "does not hold of the records as written");
+}
