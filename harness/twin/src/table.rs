@@ -15,12 +15,20 @@ pub struct Table<K, R> {
     pages: Vec<Vec<(K, R)>>,
     /// For each page, how many entries it and those before it hold.
     ends: Vec<usize>,
+    /// Each key that was removed, so that `yang` can tell a record that was written anew from one that was rewritten.
+    #[cfg(yang_origins)]
+    pub(crate) removed: Vec<K>,
 }
 
 impl<K, R> Table<K, R> {
     /// An empty table.
     pub fn new() -> Self {
-        Self { pages: Vec::new(), ends: Vec::new() }
+        Self {
+            pages: Vec::new(),
+            ends: Vec::new(),
+            #[cfg(yang_origins)]
+            removed: Vec::new(),
+        }
     }
 
     /// How many records it holds.
@@ -111,7 +119,9 @@ impl<K: Ord, R> Table<K, R> {
     /// `DELETE`, which gives the record back.
     pub fn remove(&mut self, key: &K) -> Option<R> {
         let (page, Ok(at)) = self.find(key) else { return None };
-        let (_, record) = self.pages[page].remove(at);
+        let (_key, record) = self.pages[page].remove(at);
+        #[cfg(yang_origins)]
+        self.removed.push(_key);
         self.ends[page..].iter_mut().for_each(|end| *end -= 1);
         if self.pages[page].is_empty() {
             self.pages.remove(page);

@@ -30,6 +30,7 @@ pub(crate) use self::{
     host::{Ended, Host, Run},
     probe::Probe,
     replay::Replay,
+    runtime::WRITTEN_ANEW,
 };
 use crate::{
     ir::{FunctionId, Program},
@@ -172,7 +173,8 @@ impl Executable {
         ];
         // Only the build that runs whole corpora earns the time that optimising takes.
         let flags = [if build == Build::Routed { "-Copt-level=1" } else { "-Copt-level=0" }, "-Cstrip=debuginfo"];
-        let build = compile(source, &files, &flags, |rustc, folder| {
+        let origins = (!tracked.is_empty()).then_some("--cfg=yang_origins");
+        let build = compile(source, &files, &Vec::from_iter(flags.into_iter().chain(origins)), |rustc, folder| {
             let version =
                 run_process(Command::new(rustc).current_dir(folder).arg("--version"), b"", COMPILE_LIMIT, u64::MAX)?;
             fs::write(folder.join("compiler"), version.stdout).map_err(Error::file("write in", folder))

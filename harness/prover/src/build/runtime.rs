@@ -5,6 +5,7 @@
 use std::{
     cell::{Cell, RefCell},
     cmp::Ordering,
+    collections::BTreeSet,
     hash::{Hash, Hasher},
     num::TryFromIntError,
     panic,
@@ -19,6 +20,9 @@ pub const TRUE: u64 = 1;
 pub const POSITIVE: u64 = 2;
 pub const NEGATIVE: u64 = 3;
 pub const PARTS: u64 = 4;
+
+/// Stands for a variant's number in the entry of a table whose key was removed and then inserted.
+pub const WRITTEN_ANEW: usize = 1;
 
 const STACK: usize = 256 << 20;
 
@@ -114,8 +118,15 @@ value!([] [] Exact, |this, out| this.terms().show(out), |input| {
 value!([const W: u32, const S: u32, const N: bool] [const W: u32, const S: u32, const N: bool] Decimal<W, S, N>,
     |this, out| this.units().show(out), |input| Self::from_units(take(input)?).ok());
 value!([T: Show] [T: Take] Vec<T>, |this, out| this[..].show(out), |input| (0..take_head(input)?.1).map(|_| take(input)).collect());
-value!([K: Show, R: Show] [K: Take + Ord, R: Take] Table<K, R>, |this, out| {
-    this.into_iter().collect::<Vec<_>>().show(out)
+value!([K: Show + Ord, R: Show] [K: Take + Ord, R: Take] Table<K, R>, |this, out| {
+    #[cfg(yang_origins)]
+    let removed = BTreeSet::from_iter(this.removed.iter().filter(|_| !HIDES_ORIGINS.get()));
+    #[cfg(not(yang_origins))]
+    let removed = BTreeSet::<&K>::new();
+    put_head(out, 0, this.len());
+    for (key, record) in this {
+        put_parts(out, if removed.contains(key) { WRITTEN_ANEW } else { 0 }, &[key, record]);
+    }
 }, |input| Self::from_entries(take::<Vec<_>>(input)?));
 value!([T: Show, const N: usize] [T: Take, const N: usize] [T; N], |this, out| this[..].show(out), |input| {
     take::<Vec<T>>(input)?.try_into().ok()

@@ -12,7 +12,7 @@ use super::{
     cell::{Cell, Fit, not_given},
     record::Coding,
 };
-use crate::{ty::Length, value::Value};
+use crate::{build::WRITTEN_ANEW, ty::Length, value::Value};
 
 /// A record of a case: its port, and its place there.
 type Origin = (usize, usize);
@@ -110,7 +110,11 @@ impl Twin {
                     gone.entry(identity(&record)).or_default().push_back(at);
                 }
             }
-            for (origin, record) in origins.iter_mut().zip(records).filter(|(origin, _)| origin.is_none()) {
+            // `DELETE` and then `WRITE` leave nothing of the old record.
+            let is_heir = |record: &Value| count != Count::Many(Length::Table) || record.tag() != WRITTEN_ANEW;
+            for (origin, record) in
+                origins.iter_mut().zip(records).filter(|(it, record)| it.is_none() && is_heir(record))
+            {
                 *origin = gone.get_mut(&identity(record)).and_then(VecDeque::pop_front).map(|at| (port, at));
                 origin.iter().for_each(|(_, at)| is_gone[*at] = false);
             }

@@ -26,6 +26,8 @@ const SHELF: &str = "use yang_twin::prelude::*;
             (0, Some((bin, _))) => { shelf.update(&bin, Item { qty: 0 }); }
             (1, _) => { let _ = shelf.insert(b'B', Item { qty: 1 }); }
             (2, Some((bin, item))) => { shelf.remove(&bin); let _ = shelf.insert(b'Z', item); }
+            (3, Some((bin, _))) => { shelf.remove(&bin); let _ = shelf.insert(bin, Item { qty: 1 }); }
+            (4, Some((bin, item))) => { shelf.remove(&bin); let _ = shelf.insert(bin, item); }
             _ => {}
         }
     }";
@@ -51,6 +53,13 @@ fn a_file_in_any_order_is_a_table_and_filler_goes_with_its_record() {
     writes(&twin, &["2", "C5c\nD6d\nA7a\n"], "C5c\nD6d\nZ7a\n");
     writes(&twin, &["1", ""], "B1 \n");
     fails(&twin, &["0", "C5c\nA7a\nC6d\n"], "outside the precondition: SHELF holds two records with one key");
+}
+
+#[test]
+fn a_new_record_under_a_removed_key_has_blank_filler() {
+    let twin = shelf(SHELF, lines(), &[0]).unwrap();
+    writes(&twin, &["3", "A7a\nC5c\n"], "A1 \nC5c\n");
+    writes(&twin, &["4", "A7a\nC5c\n"], "A7a\nC5c\n");
 }
 
 #[test]
