@@ -25,11 +25,8 @@ pub(super) fn excluded(opening: &Opening, facts: &Facts) -> Vec<Excluded> {
         Some(Excluded { data: step.name.clone()?, field: None, why })
     });
     let mut excluded = Vec::new();
-    for entry in facts.set_aside.excluded().chain(opening.excluded.iter().cloned()).chain(skipped).chain(log) {
-        if !excluded.contains(&entry) {
-            excluded.push(entry);
-        }
-    }
+    let entries = facts.set_aside.excluded().chain(opening.excluded.iter().cloned()).chain(skipped).chain(log);
+    Excluded::add_new(&mut excluded, entries);
     excluded
 }
 

@@ -374,7 +374,7 @@ impl<'a> Search<'a> {
 
 /// Whether every side runs its cases in a process that stays, with no interpreter or JSON between.
 pub(super) fn is_quick(plan: &Plan) -> bool {
-    let mut arms = plan.steps.iter().flat_map(|step| &step.arms);
+    let mut arms = plan.arms();
     arms.all(|arm| arm.side.fastest() == Way::Resident && (arm.has_points || arm.side.has_plain_form()))
 }
 

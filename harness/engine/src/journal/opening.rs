@@ -61,7 +61,7 @@ impl Opening {
         plan.learn_corpus(corpus)?;
         claim.veil_corpus(&plan.file, &plan.sensitive.veil());
         // Marks that were met before the run are not masked. Those that its cases report are added later.
-        for side in claim.steps.iter_mut().flat_map(|step| [&mut step.original, &mut step.replacement]) {
+        for side in claim.sides_mut() {
             side.points.retain(|point| point.kind != PointKind::Mark || plan.sensitive.is_empty());
         }
         let sides = claim.steps.iter().flat_map(|step| [&step.original, &step.replacement]);
@@ -141,6 +141,15 @@ fn excluded(plan: &Plan, step: &Step) -> Vec<Excluded> {
 }
 
 impl Excluded {
+    /// Appends those of `more` that `listed` does not have yet.
+    pub(crate) fn add_new(listed: &mut Vec<Self>, more: impl IntoIterator<Item = Self>) {
+        for entry in more {
+            if !listed.contains(&entry) {
+                listed.push(entry);
+            }
+        }
+    }
+
     /// The bytes of `data` that `comparer` passes over.
     pub(crate) fn by<'a>(data: &'a str, comparer: &'a yang_compare::Comparer) -> impl Iterator<Item = Self> + 'a {
         comparer.excluded().iter().map(|bytes| Self {

@@ -36,6 +36,11 @@ pub struct Claim {
 }
 
 impl Claim {
+    /// Each side of each step, in the order of [`Self::sides`].
+    pub(crate) fn sides_mut(&mut self) -> impl Iterator<Item = &mut SideClaim> {
+        self.steps.iter_mut().flat_map(|step| [&mut step.original, &mut step.replacement])
+    }
+
     /// A claim that `command` begins to make now.
     pub fn begin(command: &str) -> Self {
         let yang = env!("CARGO_PKG_VERSION").to_owned();

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use yang_side::{Doubt, Found, Reads, Watch};
 
 use crate::{
-    AuditNotMade, Claim, Corpus, Error, Excluded, Plan, Result, RunResult, SideClaim, StoredRun,
+    AuditNotMade, Corpus, Error, Excluded, Plan, Result, RunResult, StoredRun,
     journal::Opening,
     plan::{Arm, ORIGINAL, SIDES},
     store::{CONDUCT, write_whole},
@@ -162,7 +162,7 @@ impl Plan {
 
     /// Puts the sides' conduct into a run's result.
     pub(crate) fn report_conduct(&self, is_resumed: bool, result: &mut RunResult) {
-        for ((arm, claim), side) in self.arms().zip(sides_mut(&mut result.claim)).zip(SIDES.iter().cycle()) {
+        for ((arm, claim), side) in self.arms().zip(result.claim.sides_mut()).zip(SIDES.iter().cycle()) {
             let reads = self.conduct(arm).reads;
             for (file, _) in reads.iter().flat_map(|reads| &reads.files).filter(|(_, found)| **found == Found::Written)
             {
@@ -172,7 +172,7 @@ impl Plan {
                 NAMED => not_compared("more", &format!("The {side} left more than can be listed, from {what:?} on.")),
                 _ => not_compared(what, why),
             };
-            exclude(&mut result.excluded, arm.conduct.named().iter().enumerate().map(entry));
+            Excluded::add_new(&mut result.excluded, arm.conduct.named().iter().enumerate().map(entry));
             let unseen = [Doubt::SomeCases, Doubt::NotAllowed, Doubt::Unwatchable];
             let doubt = reads.iter().flat_map(|reads| &reads.doubts).find(|doubt| unseen.contains(doubt));
             result.audits_not_made.extend(doubt.filter(|_| *side == SIDES[ORIGINAL]).map(|doubt| AuditNotMade {
@@ -213,14 +213,6 @@ fn not_compared(what: &str, why: &str) -> Excluded {
     Excluded { data: what.to_owned(), field: None, why: why.to_owned() }
 }
 
-fn exclude(excluded: &mut Vec<Excluded>, more: impl IntoIterator<Item = Excluded>) {
-    for entry in more {
-        if !excluded.contains(&entry) {
-            excluded.push(entry);
-        }
-    }
-}
-
 impl Opening {
     /// Takes in what the sides of `shards` read and left. Fails if they did not all meet the same files.
     pub fn join_conduct<'a>(&mut self, shards: impl Iterator<Item = (&'a Self, &'a StoredRun)>) -> Result<()> {
@@ -231,7 +223,7 @@ impl Opening {
                     "only some shards found that a worker carries state; run them all again with --isolate".to_owned(),
                 ));
             }
-            for (ours, (_, theirs)) in sides_mut(&mut self.claim).zip(shard.result.claim.sides()) {
+            for (ours, (_, theirs)) in self.claim.sides_mut().zip(shard.result.claim.sides()) {
                 let conflict = theirs.reads.as_ref().and_then(|reads| ours.reads.get_or_insert_default().absorb(reads));
                 if let Some(file) = conflict {
                     let name = &theirs.identity.name;
@@ -240,13 +232,9 @@ impl Opening {
                     )));
                 }
             }
-            exclude(&mut self.excluded, shard.result.excluded.iter().cloned());
+            Excluded::add_new(&mut self.excluded, shard.result.excluded.iter().cloned());
         }
         self.notices.extend(self.claim.sides().filter_map(|(_, side)| side.caveat()));
         Ok(())
     }
-}
-
-fn sides_mut(claim: &mut Claim) -> impl Iterator<Item = &mut SideClaim> {
-    claim.steps.iter_mut().flat_map(|step| [&mut step.original, &mut step.replacement])
 }

@@ -75,7 +75,7 @@ pub(super) struct Space<'p> {
 impl<'p> Space<'p> {
     pub fn new(plan: &'p Plan) -> Result<Self> {
         let (file, spec) = (&plan.file, &plan.file.spec.hunt);
-        if plan.steps.iter().flat_map(|step| &step.arms).any(|arm| !arm.live) {
+        if plan.arms().any(|arm| !arm.live) {
             return Err(Error::at(
                 file.path.display(),
                 "a recorded side cannot answer a new input; give this command a spec whose sides both run",
