@@ -79,6 +79,46 @@ fn one_holds_to_the_bytes_behind_its_values() {
     check(&shell("echo 10", "echo 17", ONE), &["different-value"], &["printf 17", "printf '17\\r\\n'"]);
 }
 
+/// Explains the two sides' first lines, and says for each further pair whether the verdict covers it as a new case.
+fn covers(explained: [&str; 2], further: &[[&str; 2]]) -> Vec<bool> {
+    let case = |[original, replacement]: [&str; 2]| format!("{original}|{replacement}\n");
+    let project = shell("cut -d'|' -f1", "cut -d'|' -f2", &[("one", &case(explained))]);
+    explain_all(&project, &project.run(1));
+    let passes = |&lines| {
+        project.write("cases/two/stdin", case(lines));
+        project.yang(&["run"]).code == 0
+    };
+    further.iter().map(passes).collect()
+}
+
+#[test]
+fn one_on_an_exact_cause_covers_it_only_at_the_same_place_of_the_same_line() {
+    let further = [
+        ["77 BALANCE -3.25 9.00", "77 BALANCE 3.25 9.00"],
+        ["77 FEE -3.25 9.00", "77 FEE 3.25 9.00"],
+        ["77 BALANCE 3.25 -9.00", "77 BALANCE 3.25 9.00"],
+    ];
+    assert_eq!(covers(["12 BALANCE -12.50 1.00", "12 BALANCE 12.50 1.00"], &further), [true, false, false]);
+}
+
+#[test]
+fn one_on_a_spelling_covers_no_other_spelling() {
+    let further = [["-7.00", "-7"], ["7.50", "+7.5"], ["7.50", "7.500"], ["1234.50", "1,234.5"], ["0.50", ".5"]];
+    assert_eq!(covers(["1.50", "1.5"], &further), [true, false, false, false, false]);
+}
+
+#[test]
+fn none_lets_a_run_pass_in_which_nothing_was_compared() {
+    let side = "[ \"$(cat)\" = good ] || kill -SEGV $$; echo 1";
+    let project = shell(side, side, &[("one", "bad")]);
+    explain_all(&project, &project.run(1));
+    let outcome = project.yang(&["run"]);
+    assert_eq!(outcome.code, 1);
+    assert!(outcome.stdout.contains("the run compared no case"), "{}", outcome.stdout);
+    project.write("cases/two/stdin", "good");
+    project.run(0);
+}
+
 /// The two sides' outputs for findings of many kinds, as `(case, file, original, replacement)`.
 const OUTPUTS: &[(&str, &str, &str, &str)] = &[
     ("truncated", "OUT", "1,234,1.00,A", "1,1234,1.00,A"),

@@ -210,7 +210,7 @@ pub(crate) fn number_pairs(left: &str, right: &str) -> Option<Vec<[Number; 2]>> 
 }
 
 /// Parts a number from the label or the currency sign that may be joined to it.
-fn without_label(word: &str) -> (&str, &str) {
+pub(crate) fn without_label(word: &str) -> (&str, &str) {
     word.split_at(word.rfind(['=', ':', '$', '*']).map_or(0, |at| at + 1))
 }
 

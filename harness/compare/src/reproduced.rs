@@ -1,7 +1,7 @@
 //! Whether a difference's cause leaves room for anything else to be wrong.
 
 use crate::collation::is_between_code_pages;
-use crate::diagnose::{has_leading_zero, words_at};
+use crate::diagnose::{has_leading_zero, without_label, words_at};
 use crate::{Cause, Difference, Side};
 
 impl Difference {
@@ -38,6 +38,26 @@ impl Difference {
         }
     }
 
+    /// What sets this difference apart from others of its cause that are [reproduced](Self::is_reproduced): where
+    /// in a text it is, and how each side spells the value. A verdict covers new cases only in manners it has seen,
+    /// so one on a sign lost after `BALANCE` does not cover a sign lost after `FEE`.
+    pub fn manner(&self) -> String {
+        let texts = self.values().map(Option::unwrap_or_default);
+        let bytes = Side::BOTH.map(|side| &self.of(side).bytes);
+        match self.cause {
+            Cause::LineEnding => format!("{:?}", bytes.map(|bytes| ending(bytes))),
+            // One value in other bytes, such as another sign code. The bits that differ are the same for any digits.
+            Cause::Representation if texts[0] == texts[1] && bytes[0].len() == bytes[1].len() => {
+                format!("{:?}", bytes[0].iter().zip(bytes[1]).map(|(one, other)| one ^ other).max())
+            }
+            Cause::Padding | Cause::TextTruncation { .. } | Cause::Collation => String::new(),
+            _ => word_changed_in_place(texts).map_or_else(String::new, |words| {
+                let spelling = (self.cause == Cause::Representation).then(|| spelling(words));
+                format!("{} {}", surroundings(texts[0], words[0]), spelling.unwrap_or_default())
+            }),
+        }
+    }
+
     pub(crate) fn values(&self) -> [Option<&str>; 2] {
         Side::BOTH.map(|side| self.of(side).value.as_deref())
     }
@@ -47,6 +67,38 @@ impl Difference {
         let is_null = |side: Side| self.of(side).value.as_deref() == Some("null") && self.of(side).bytes.is_empty();
         self.cause == Cause::Representation && Side::BOTH.into_iter().any(is_null)
     }
+}
+
+fn ending(line: &[u8]) -> &[u8] {
+    &line[line.iter().rposition(|byte| !b"\r\n".contains(byte)).map_or(0, |last| last + 1)..]
+}
+
+/// The words around `changed`, which is part of `text`, with each figure as `9`. For the second amount of
+/// `0042 DUE 1.50 -7.00`, that is `9 DUE 9 _`. A label that is joined to the figure stays, as in `FEE=_`.
+fn surroundings(text: &str, changed: &str) -> String {
+    let general = |(_, word): (usize, &str)| match word {
+        _ if std::ptr::eq(word, changed) => format!("{}_", without_label(word).0),
+        _ if word.contains(|it: char| it.is_ascii_digit()) => "9".to_owned(),
+        _ => word.to_owned(),
+    };
+    words_at(without_padding(text)).map(general).collect::<Vec<_>>().join(" ")
+}
+
+/// How two spellings of one number differ, whatever its digits are: in the marks before and after them, in having
+/// separators, and in which has more digits on each side of the point.
+fn spelling(words: [&str; 2]) -> String {
+    let is_figure = |it: char| it.is_ascii_digit() || it == '.' || it == ',';
+    let marks = words.map(|word| {
+        let word = without_label(word).1;
+        let (before, rest) = word.split_at(word.find(is_figure).unwrap_or(word.len()));
+        (before, word.contains(','), rest.replace(is_figure, ""))
+    });
+    let digits = words.map(|word| {
+        let (whole, fraction) = word.split_once('.').unwrap_or((word, ""));
+        [whole, fraction].map(|part| part.bytes().filter(u8::is_ascii_digit).count())
+    });
+    let marks = (marks[0] != marks[1]).then_some(marks);
+    format!("{marks:?} {:?}", [0, 1].map(|part| digits[0][part].cmp(&digits[1][part])))
 }
 
 /// `text` without the spaces and low-values that fill it out.

@@ -107,6 +107,11 @@ impl Reason {
         matches!(self, Self::Undeclared { .. } | Self::ChangedInput { side: Side::Original, .. })
     }
 
+    /// Whether a case that has it shows nothing of how the sides compare.
+    pub fn voids_the_case(&self) -> bool {
+        self.kind() == Kind::NotCompared && !self.is_beside_the_outputs() && !matches!(self, Self::Values { .. })
+    }
+
     /// The reason of a difference in `data` for which there is no evidence but its values.
     pub fn of_values(data: &str, difference: &yang_compare::Difference) -> Self {
         let field = difference.base_field().map(str::to_owned);

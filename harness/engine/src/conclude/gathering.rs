@@ -15,7 +15,7 @@ use crate::{
     Difference, DrivingRecord, Error, Example, Fields, Finding, Result, Strip,
     journal::{Bins, Filed, Rank},
     judge::Reach,
-    ledger::{Member, Membership, Memberships, Values},
+    ledger::{MANNERS, Member, Membership, Memberships, Values},
     reason::{Reason, short},
     store::{DIFFERENCES, Listed, RunFolder},
 };
@@ -149,6 +149,9 @@ impl Adding<'_> {
             Reach::Pinned => None,
             _ => Some(repeats),
         });
+        if let Some(manner) = note.manner.filter(|it| member.manners.len() <= MANNERS && !member.manners.contains(it)) {
+            member.manners = [&member.manners, &[manner][..]].concat().into();
+        }
         let Self(open, List(file, path)) = self;
         let Some(mut difference) = note.difference else {
             return Ok(());
@@ -201,6 +204,7 @@ impl Adding<'_> {
                 input: subject.input,
                 values: Values::NONE,
                 repeats: Some(Box::default()),
+                manners: Box::default(),
             };
             cases.push((member, subject.name.to_owned()));
         }

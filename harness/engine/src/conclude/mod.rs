@@ -85,6 +85,7 @@ pub(crate) fn conclude(opening: &Opening, journals: &[Journal], folder: &RunFold
     let result = RunResult {
         name: opening.name.clone(),
         complete: facts.cases == opening.due(),
+        nothing_compared: facts.cases > 0 && !facts.steps.iter().any(|step| step.tally.compared),
         findings,
         blind_spots: blind::spots(opening, &claim, &facts),
         rules,
@@ -100,12 +101,12 @@ pub(crate) fn conclude(opening: &Opening, journals: &[Journal], folder: &RunFold
 }
 
 impl RunResult {
-    /// Why the run cannot pass whatever its findings are: it was cut short, or it had no case to judge.
+    /// Why the run cannot pass whatever its findings are: it was cut short, or it compared no case.
     pub fn shortfall(&self) -> Option<String> {
         match (self.complete, self.claim.corpus.cases, self.claim.corpus.shard) {
             (false, ..) => Some("the run is incomplete".to_owned()),
             (true, 0, Some(shard)) => Some(format!("shard {shard} has no cases")),
-            _ => None,
+            _ => self.nothing_compared.then(|| "the run compared no case".to_owned()),
         }
     }
 }

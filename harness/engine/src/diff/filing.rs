@@ -115,6 +115,8 @@ impl<'a> Filing<'a> {
         let shown = self.shown(difference);
         let reason = self.veil.reason(Reason::of_values(self.data, difference));
         let mut finding = self.gathering.finding(0, None, &reason);
+        let reach = if difference.is_reproduced() { Reach::Reproduced } else { Reach::Pinned };
+        let manner = Filed::manner(&reason, reach, difference);
         let cases = self.cases.entry(reason).or_default();
         if cases.count <= NAMED_CASES {
             let record = shown.record.filter(|_| difference.key.is_none());
@@ -130,11 +132,10 @@ impl<'a> Filing<'a> {
         let detail = Filed::detail(values, difference, self.sides.map(|(format, _)| format));
         let mut tally = Tally::default();
         tally.add(difference);
-        let reach = if difference.is_reproduced() { Reach::Reproduced } else { Reach::Pinned };
-        finding.add(
-            &subject,
-            Filed { reason: 0, difference: Some(shown), tally, values, detail, theirs, leg: 0, reach, refusal: None },
-        )
+        let difference = Some(shown);
+        let filed =
+            Filed { reason: 0, difference, tally, values, detail, theirs, manner, leg: 0, reach, refusal: None };
+        finding.add(&subject, filed)
     }
 }
 

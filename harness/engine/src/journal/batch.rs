@@ -106,6 +106,8 @@ pub(crate) struct Filed {
     pub detail: u64,
     /// The same as `values` of the replacement's value alone. For chance, it is of what is unlike it, or else 0.
     pub theirs: u64,
+    /// A digest of the [manner](yang_compare::Difference::manner) of a difference that its values alone reproduce.
+    pub manner: Option<u64>,
     pub leg: u32,
     pub reach: Reach,
     /// The reason that it takes if it proves to be part of a refusal.
@@ -123,6 +125,12 @@ impl Filed {
         let record = if key.is_none() { original.record.or(replacement.record) } else { None };
         let values = (data, key, record, field, &original.value, &replacement.value, bytes);
         (crate::fingerprint(&values), crate::fingerprint(&(data, difference.base_field(), &replacement.value)))
+    }
+
+    /// The digest that [`Filed::manner`] holds.
+    pub fn manner(reason: &Reason, reach: Reach, difference: &yang_compare::Difference) -> Option<u64> {
+        let is_by_values = matches!(reason, Reason::Values { .. }) && reach == Reach::Reproduced;
+        is_by_values.then(|| crate::fingerprint(&difference.manner()))
     }
 
     /// A digest of the bytes behind the `values` of a difference, such as a sign code, a line's ending

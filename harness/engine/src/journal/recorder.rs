@@ -86,6 +86,7 @@ impl<'p> Recorder<'p> {
         let tally = &mut draft.batch.steps[trial.step];
         let original = &trial.observations[ORIGINAL];
         tally.cases += 1;
+        tally.compared |= !trial.comparison.notes.iter().any(|note| note.reason.voids_the_case());
         tally.printed |= !original.log.is_empty() && step.is_normal(&original.ending);
         for (lossy, observation) in tally.lossy.iter_mut().zip(&trial.observations) {
             for loss in &observation.trace.losses {
@@ -259,6 +260,7 @@ fn filed(exhibit: &Exhibit, note: &Note, reasons: &mut IndexSet<Reason>) -> File
         values,
         detail: detail.unwrap_or_default(),
         theirs,
+        manner: valued.and_then(|difference| Filed::manner(&note.reason, note.reach, difference)),
         leg: note.leg,
         reach: note.reach,
         refusal: note

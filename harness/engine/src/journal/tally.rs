@@ -31,6 +31,8 @@ impl Constancy {
 pub(crate) struct StepTally {
     /// How many cases went through it.
     pub cases: u64,
+    /// Whether the sides were compared on any of them.
+    pub compared: bool,
     pub visited: [BTreeSet<PointId>; 2],
     pub lossy: [BTreeSet<Place>; 2],
     /// The marks among the visited points.
@@ -135,6 +137,7 @@ impl StepTally {
     /// Adds all but the pairings and the gaps, whose members mean something only within a batch.
     pub fn merge(&mut self, other: Self) {
         self.cases += other.cases;
+        self.compared |= other.compared;
         self.printed |= other.printed;
         self.uncut |= other.uncut;
         self.visited.iter_mut().zip(other.visited).for_each(|(ours, theirs)| ours.extend(theirs));

@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::veil::Key;
 
+/// The most [manners](yang_compare::Difference::manner) that a verdict holds.
+pub(crate) const MANNERS: usize = 100;
+
 /// One case of a finding.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Member {
@@ -15,6 +18,8 @@ pub(crate) struct Member {
     pub values: Values,
     /// `None` where the cause does not reproduce the values. Else what is left over when it has.
     pub repeats: Option<Box<[u64]>>,
+    /// The manners of the differences that their values reproduce: all of them, or one more than [`MANNERS`].
+    pub manners: Box<[u64]>,
 }
 
 /// Digests of some differences. They are sums, so the order of the differences does not matter.
@@ -69,7 +74,7 @@ impl Membership {
     pub fn joined<'a>(long_id: String, members: impl Iterator<Item = (&'a Member, &'a String)>) -> Self {
         let mut cases: IndexMap<_, Member> = IndexMap::new();
         for (member, name) in members {
-            let none = || Member { values: Values::NONE, repeats: None, ..*member };
+            let none = || Member { values: Values::NONE, repeats: None, manners: Box::default(), ..*member };
             cases
                 .entry((name, member.input))
                 .or_insert_with(none)
@@ -86,7 +91,8 @@ impl Membership {
         }
         for member in &mut self.members {
             (member.input, member.values) = (key.digest(member.input), member.values.keyed(key));
-            member.repeats.iter_mut().flatten().for_each(|digest| *digest = key.digest(*digest));
+            let digests = member.repeats.iter_mut().flatten().chain(&mut member.manners);
+            digests.for_each(|digest| *digest = key.digest(*digest));
         }
         (self.whole, self.key) = (self.whole.keyed(key), Some(key.id.clone()));
     }
@@ -114,6 +120,7 @@ impl Memberships {
             input,
             values: Values { shown, detail: None },
             repeats,
+            manners: Box::default(),
         };
         let findings = postcard::from_bytes::<Format1>(bytes)?
             .into_iter()

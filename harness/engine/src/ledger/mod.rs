@@ -15,7 +15,7 @@ use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, val
 
 use crate::{Class, Error, Finding, Kind, Result, Standing, store::write_whole};
 
-pub(crate) use members::{Member, Membership, Memberships, Values};
+pub(crate) use members::{MANNERS, Member, Membership, Memberships, Values};
 pub(crate) use scope::Seen;
 pub use scope::{Cover, Scope};
 
@@ -204,6 +204,7 @@ impl Entry {
             ("cause", (!scope.cause.is_empty()).then(|| value(&scope.cause))),
             ("key", scope.key.as_ref().map(value)),
             ("repeats", (!scope.repeats.is_empty()).then(|| value(Array::from_iter(&scope.repeats)))),
+            ("manners", (!scope.manners.is_empty()).then(|| value(Array::from_iter(&scope.manners)))),
             ("whole", scope.whole.as_ref().map(value)),
             ("detail", scope.detail.as_ref().map(value)),
             ("covers", (!covers.is_empty()).then(|| value(covers))),

@@ -8,7 +8,7 @@ use std::{
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Ledger, Member, Membership, Memberships, Values};
+use super::{Ledger, MANNERS, Member, Membership, Memberships, Values};
 use crate::{Finding, Kind, reason::VARIES, veil::Key};
 
 /// The most cases that a verdict lists. Beyond these it covers the finding only as a whole.
@@ -28,6 +28,8 @@ pub struct Scope {
     pub key: Option<String>,
     /// Digests of values that the cause does not reproduce, but that a new case may repeat.
     pub repeats: BTreeSet<String>,
+    /// Digests of the places and spellings in which the cause reproduces values. A new case may show no other.
+    pub manners: BTreeSet<String>,
     /// A digest of all cases and values, where there are too many to list.
     pub whole: Option<String>,
     /// With `whole`, a digest of the bytes behind those values.
@@ -111,12 +113,14 @@ impl Scope {
         // Agreements have no values to hold, so a few names say enough.
         let listed = if finding.kind == Kind::AccidentalAgreement { NAMED } else { LISTED };
         let repeats = members.iter().flat_map(|member| member.repeats.iter().flatten());
+        let manners = members.iter().flat_map(|member| &member.manners);
         let whole = (members.len() > listed).then_some(membership.whole);
         Self {
             what: finding.summary.clone(),
             cause: membership.long_id.clone(),
             key: membership.key.clone(),
             repeats: repeats.copied().collect::<BTreeSet<_>>().into_iter().take(NAMED).map(hex).collect(),
+            manners: manners.copied().collect::<BTreeSet<_>>().into_iter().take(MANNERS).map(hex).collect(),
             whole: whole.map(|whole| hex(whole.shown)),
             detail: whole.and_then(|whole| whole.detail).map(hex),
             covers: members.iter().zip(&finding.cases).take(listed).map(cover).collect(),
@@ -133,6 +137,7 @@ impl Scope {
             let inputs: HashSet<_> = self.covers.iter().map(|cover| cover.input.clone()).collect();
             self.covers.extend(earlier.covers.into_iter().filter(|cover| !inputs.contains(&cover.input)));
             self.repeats.extend(earlier.repeats);
+            self.manners = self.manners.union(&earlier.manners).take(MANNERS).cloned().collect();
         }
     }
 
@@ -151,6 +156,7 @@ impl Scope {
             self.covers.iter_mut().flat_map(|it| [&mut it.input, &mut it.values].into_iter().chain(&mut it.detail));
         listed.chain(&mut self.whole).chain(&mut self.detail).for_each(|digest| *digest = keyed(digest));
         self.repeats = self.repeats.iter().map(keyed).collect();
+        self.manners = self.manners.iter().map(keyed).collect();
         self.key = Some(key.id.clone());
     }
 
@@ -193,6 +199,7 @@ impl Scope {
         let repeats_only =
             |it: &Member| it.repeats.as_ref().is_some_and(|left| left.iter().all(|it| repeats.contains(it)));
         let is_format_1 = scope.covers.iter().all(|cover| cover.detail.is_none());
+        let manners: HashSet<_> = scope.manners.iter().filter_map(|digest| number(digest)).collect();
         let is_covered = |member: &Member| match listed.get(&member.input) {
             _ if scope.cause != membership.long_id => false,
             // Chance has no values to hold, so it is held to the kinds that the verdict has seen. Format 1 has none.
@@ -200,6 +207,8 @@ impl Scope {
             _ if whole.is_some_and(|whole| whole.matches(membership.whole)) => true,
             Some(known) => known.iter().any(|known| known.matches(member.values)),
             None if whole.is_none() && seen.was_outside(member.input, finding) => false,
+            // Format 1 has no manners, and covers them all.
+            None if !is_format_1 && !member.manners.iter().all(|it| manners.contains(it)) => false,
             None => repeats_only(member) || (finding.cause == VARIES && is_format_1 && member.repeats.is_some()),
         };
         let members = membership.members.iter().enumerate();

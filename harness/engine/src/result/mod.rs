@@ -26,6 +26,9 @@ pub struct RunResult {
     pub name: String,
     /// Whether every case was judged. An incomplete run never passes the gate.
     pub complete: bool,
+    /// Whether the sides were compared on no case at all. No verdict lets such a run pass.
+    #[serde(default)]
+    pub nothing_compared: bool,
     /// The findings: divergences, then cases not compared, then accidental agreements.
     pub findings: Vec<Finding>,
     /// What the corpus never exercised.
