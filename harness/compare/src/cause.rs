@@ -207,8 +207,8 @@ impl Cause {
             Self::JsonShape => {
                 "The JSON has another shape: an empty array or object on one side only, or other nesting.".into()
             }
-            Self::FirstRow => "The first rows differ in spelling, and nothing shows that they are column names and \
-                 not data. If they are names, give a key or a layout."
+            Self::FirstRow => "The first rows differ in spelling or order, and nothing shows that they are column \
+                 names and not data. If they are names, give a key or a layout."
                 .into(),
         }
     }

@@ -102,10 +102,30 @@ fn is_figure(cell: &str) -> bool {
     number_in(cell.trim()).is_some() || date::is_date(cell)
 }
 
+/// The cells of the first few records.
+fn sample<'a>(sheet: &Sheet<'a>) -> Vec<Vec<&'a [u8]>> {
+    const SAMPLE: usize = 10;
+    (0..sheet.len().min(SAMPLE)).map(|index| cells(sheet, sheet.span(index))).collect()
+}
+
+/// Whether the first row is all words in one letter case, and some column has several values below and none
+/// like that. So `name,town` is set off from `Smith,York` and `Jones,Hull`, and `ID,TOWN` from `A1,YORK` and `A2,HULL`.
+fn is_set_off_by_spelling(sheet: &Sheet) -> bool {
+    let rows = sample(sheet);
+    [u8::is_ascii_lowercase, u8::is_ascii_uppercase].into_iter().any(|is_letter| {
+        let is_like_name = |cell: &[u8]| cell.iter().all(|byte| is_letter(byte) || b"_- ".contains(byte));
+        let holds_no_names = |place: usize| {
+            let filled = rows.iter().filter_map(|row| row.get(place)).filter(|cell| !cell.is_empty());
+            filled.clone().count() > 1 && !filled.into_iter().any(|cell| is_like_name(cell))
+        };
+        sheet.columns.iter().all(|name| is_like_name(name.as_bytes()))
+            && sheet.columns.iter().enumerate().any(|(place, name)| !name.is_empty() && holds_no_names(place))
+    })
+}
+
 /// Whether some column has a word in its first row and only figures in the next few.
 fn has_words_over_figures(sheet: &Sheet) -> bool {
-    const SAMPLE: usize = 10;
-    let rows: Vec<_> = (0..sheet.len().min(SAMPLE)).map(|index| cells(sheet, sheet.span(index))).collect();
+    let rows = sample(sheet);
     let holds_figures = |place: usize| {
         let mut filled = rows.iter().filter_map(|row| row.get(place)).filter(|cell| !cell.is_empty()).peekable();
         filled.peek().is_some() && filled.all(|cell| is_figure(&String::from_utf8_lossy(cell)))
@@ -124,8 +144,8 @@ fn cells<'a>(sheet: &Sheet<'a>, row: Range<usize>) -> Vec<&'a [u8]> {
 }
 
 impl Comparison<'_> {
-    /// Names match in any spelling, and data does not. So where two first rows spell a column in two
-    /// ways, that is a difference unless something shows them to be names, and even then it is named.
+    /// Names match in any spelling and any order, and data does not. So two first rows that differ in
+    /// either way are a difference unless something shows them to be names.
     pub fn compare_first_rows(&self, set_aside: &mut Vec<SetAside>, sink: &mut dyn FnMut(Event)) {
         let rows = self.sheets.each_ref().map(|sheet| &sheet.file[sheet.head.names.clone()]);
         if rows[0] == rows[1] || rows.iter().any(|row| row.is_empty()) {
@@ -141,12 +161,16 @@ impl Comparison<'_> {
             replacement.any(|(&column, cell)| original[column as usize].is_some_and(|other| other != cell));
         let are_names =
             || are_named_by_spec(self.terms, &self.sheets) || self.sheets.iter().all(has_words_over_figures);
-        let is_reordered = self.plan.one_sided.is_empty() && self.plan.places[0] != self.plan.places[1];
-        if is_respelled && !are_names() {
+        let one_sided: HashSet<u32> = self.plan.one_sided.iter().map(|&(column, _)| column).collect();
+        let shared = |side: usize| self.plan.places[side].iter().filter(|column| !one_sided.contains(column));
+        let is_reordered = shared(0).ne(shared(1));
+        // Spelling is weaker evidence, so it never excuses a change of spelling, and the row is still named.
+        let is_doubtful = (is_respelled || is_reordered) && !are_names();
+        if is_doubtful && (is_respelled || !self.sheets.iter().all(is_set_off_by_spelling)) {
             let shown =
                 rows.map(|row| Shown { bytes: row.to_vec(), ..Shown::saying(String::from_utf8_lossy(row).into()) });
             sink(self.whole_event(Difference::new(Some(ENDS[0]), shown, Cause::FirstRow)));
-        } else if is_respelled || is_reordered && !are_names() {
+        } else if is_respelled || is_doubtful {
             set_aside.push(Aside::NameSpelling.of(Side::Replacement, Some(excerpt(rows[1]))));
         }
     }

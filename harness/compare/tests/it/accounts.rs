@@ -64,7 +64,24 @@ fn first_rows_match_loosely_only_where_they_are_known_to_be_names() {
     let named = ["replacement (column names) \"ID,NAME\""];
     assert_eq!(Check::csv().key(&["id"]).set_aside("id,name\nA2,x\n", "ID,NAME\nA2,x\n"), named);
     assert_eq!(Check::csv().set_aside("id,name\n2,x\n", "ID,NAME\n2,x\n"), named);
-    assert_eq!(Check::csv().set_aside("NAME,ID\nx,y\n", "ID,NAME\ny,x\n"), named);
+}
+
+#[test]
+fn columns_may_change_places_only_under_a_row_that_is_shown_to_be_names() {
+    for (original, swapped) in [
+        ("Smith,York\nJones,Hull\nDay,Bath\n", "York,Smith\nHull,Jones\nBath,Day\n"),
+        ("SMITH,YORK\nJONES,HULL\nDAY,BATH\n", "YORK,SMITH\nHULL,JONES\nBATH,DAY\n"),
+        ("Smith,York\nJones,Hull\n", "York,Smith,\nHull,Jones,\n"),
+        ("NY,USA\nParis,France\n", "USA,NY\nFrance,Paris\n"),
+        ("a,b\n", "b,a\n"),
+    ] {
+        assert_eq!(Check::csv().slugs(original, swapped), ["first-row"], "{original}");
+    }
+    Check::csv().key(&["Name"]).gives("Name,Town\nDay,Bath\n", "Town,Name\nBath,Day\n", &[]);
+    Check::csv().gives("Name,Age\nDay,7\n", "Age,Name\n7,Day\n", &[]);
+    let (original, swapped) = ("name,town\nDay,Bath\nLee,Hull\n", "town,name\nBath,Day\nHull,Lee\n");
+    Check::csv().gives(original, swapped, &[]);
+    assert_eq!(Check::csv().set_aside(original, swapped), ["replacement (column names) \"town,name\""]);
 }
 
 #[test]
