@@ -11,6 +11,8 @@ use crate::{Cause, Difference};
 
 const SECOND: i128 = 1_000_000_000_000;
 const DAY: i128 = 86_400 * SECOND;
+/// No zone lies further west, in minutes, so `-17:00` after a time can only end a range.
+const WESTMOST: i32 = -12 * 60;
 
 fn formats<const N: usize>(written: [&str; N]) -> [DateFormat; N] {
     written.map(|format| DateFormat::new(format).expect("the built-in formats are valid"))
@@ -164,11 +166,13 @@ impl Dates {
             if picoseconds > DAY || fields.minute > 59 || fields.second > 59 {
                 return None;
             }
-            // With no day, `10:00-11:00` is a span of time.
-            offset = reader.attempt(|reader| {
-                let _ = is_whole && reader.word(" ");
-                zone(reader).filter(|_| format.has_day())
-            });
+            let (timestamp, rest) = text.split_at(text.len() - reader.0.len());
+            if format.has_day() && !begins_range(format, time, timestamp, rest) {
+                offset = reader.attempt(|reader| {
+                    let _ = is_whole && reader.word(" ");
+                    zone(reader).filter(|&minutes| minutes >= WESTMOST)
+                });
+            }
         }
         let offset = offset.or(self.zone).filter(|_| format.has_day());
         if format.has_day() {
@@ -194,6 +198,23 @@ fn time_after(date: &DateFormat, reader: &mut Reader, fields: &mut Fields) -> Op
         });
         read.map(|with_time| *fields = with_time).is_some()
     })
+}
+
+/// Whether `rest`, which follows `timestamp`, may be a dash and the end of a range, and so is not taken for a zone.
+/// Were it one, `2024-01-31 09:00-12:00` would equal `2024-01-31 10:00-11:00`.
+fn begins_range(date: &DateFormat, time: &DateFormat, timestamp: &[u8], rest: &[u8]) -> bool {
+    let Some(end) = rest.strip_prefix(b"-").or_else(|| rest.strip_prefix(b" -")) else {
+        return false;
+    };
+    // No zone is written as a date, or with seconds.
+    let mut ends = TIMES.iter().filter(|time| time.has_seconds()).chain([date]);
+    if ends.any(|format| format.read(&mut Reader(end), &mut Fields::default()).is_some()) {
+        return true;
+    }
+    // Programs that print a zone print seconds too, or ISO 8601's `T` as Java does, or ` -0500` as mail does.
+    let has_t = timestamp.windows(2).any(|pair| matches!(pair, [b'0'..=b'9', b'T' | b't']));
+    let is_as_in_mail = rest[0] == b' ' && Reader(end).digits(4, 4).is_some();
+    !(time.has_seconds() || has_t || is_as_in_mail)
 }
 
 /// The picoseconds after the seconds. A time with no marks has no point either, as in `CURRENT-DATE`.

@@ -116,3 +116,34 @@ fn a_wrong_rule_for_dates_is_refused_with_its_remedy() {
         rules.map(|rule| crate::rule(&format!(r#""field": "OUT.d", {rule}"#)).validate().unwrap_err().to_string());
     insta::assert_snapshot!(errors.join("\n"));
 }
+
+#[test]
+fn a_range_of_times_is_not_a_time_with_a_zone() {
+    let check = with_rule("");
+    // Each pair would be one instant if what follows the dash were a zone.
+    for (one, other) in [
+        ("2024-01-31 09:00-12:00", "2024-01-31 10:00-11:00"),
+        ("2024-01-31 09:00 -12:00", "2024-01-31 10:00 -11:00"),
+        ("open 31OCT2024 9:00-12:00 only", "open 31OCT2024 10:00-11:00 only"),
+        ("2024-01-31 09:00-12:00", "2024-01-31T21:00Z"),
+        ("2024-01-31T09:00:00-12:00:00", "2024-01-31T10:00:00-11:00:00"),
+        ("2024-01-31-09.00.00-12.00.00", "2024-01-31-10.00.00-11.00.00"),
+        ("2024-01-31T09:00-17:00", "2024-01-31T10:00-16:00"),
+        ("01-JAN-2024 09:00:00-03-JAN-2024", "01-JAN-2024 10:00:00-02-JAN-2024"),
+    ] {
+        assert_eq!(cells(&check, one, other), ["different-value"], "{one}");
+    }
+    assert!(cells(&check, "2024-01-31 09:00-12:00", "31 Jan 2024 9:00-12:00").is_empty());
+    for zoned in [
+        "2024-01-31T09:00-05:00",
+        "2024-01-31T09:00-05:00[America/New_York]",
+        "2024-01-31 09:00:00-05",
+        "2024-01-31 10:30:00.000-03:30",
+        "2024-01-31 09:00:00 -05:00",
+        "31 Jan 2024 09:00 -0500",
+        "2024013109000000-0500",
+        "2024-01-31 15:00+01:00",
+    ] {
+        assert!(cells(&check, zoned, "2024-01-31T14:00:00Z").is_empty(), "{zoned}");
+    }
+}
