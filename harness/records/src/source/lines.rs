@@ -10,6 +10,8 @@ pub(super) const MARGIN: usize = 7;
 /// The last column of code in a fixed-form line.
 pub(super) const LAST_COLUMN: usize = 72;
 const TAB_STOP: usize = 8;
+/// What EBCDIC's line end becomes in Unicode.
+const NEL: char = '\u{85}';
 
 /// Paragraphs of the identification division whose text is a comment, apostrophes and all.
 const COMMENT_PARAGRAPHS: [&str; 6] =
@@ -51,7 +53,7 @@ pub(super) struct Line {
 pub(super) fn read(text: &str) -> Result<(Vec<Line>, Form), (u32, char)> {
     let text = text.trim_start_matches('\u{FEFF}').replace("\r\n", "\n");
     let cards: Vec<Vec<char>> =
-        text.split(['\n', '\r']).flat_map(cut_cards).map(|line| expand(&as_copy(line))).collect();
+        split_lines(&text).into_iter().flat_map(cut_cards).map(|line| expand(&as_copy(line))).collect();
     // A program is read as its compiler reads it. A copybook has often been through a document or a mail.
     let is_loose = !cards.iter().any(|card| opens_program(card));
     let numbered = cards.iter().filter(|card| looks_numbered(card)).count();
@@ -96,6 +98,39 @@ pub(super) fn read(text: &str) -> Result<(Vec<Line>, Form), (u32, char)> {
         }
     }
     Ok((lines, first_form.unwrap_or(form)))
+}
+
+/// The lines of `text`. Where most end in NEL, every NEL ends one. Elsewhere it may as well be a Windows
+/// ellipsis that was read as Latin-1, so it ends a line only before what looks like another.
+fn split_lines(text: &str) -> Vec<&str> {
+    let is_usual_end = text.matches(NEL).count() > text.trim_end().matches(['\n', '\r']).count();
+    let mut lines = Vec::new();
+    for line in text.split(['\n', '\r']) {
+        let mut start = 0;
+        for (at, _) in line.match_indices(NEL) {
+            let next = at + NEL.len_utf8();
+            if line[next..].split(NEL).next().is_some_and(|rest| is_usual_end || looks_like_line(rest)) {
+                lines.push(&line[start..at]);
+                start = next;
+            }
+        }
+        // A NEL just before a line feed is one line end with it.
+        if start == 0 || start < line.len() {
+            lines.push(&line[start..]);
+        }
+    }
+    lines
+}
+
+/// Whether `text` begins as a line of a copybook does, and not as the rest of a sentence.
+fn looks_like_line(text: &str) -> bool {
+    let card = expand(text);
+    let first = first_words(&card).next().unwrap_or_default();
+    let word = first.iter().collect::<String>().to_uppercase();
+    let is_code = (!first.is_empty() && is_level(first))
+        || is_clause(&word)
+        || ["COPY", "EXEC", "-INC", "++INCLUDE"].contains(&&*word);
+    is_code || indent(&card) >= INDICATOR || looks_numbered(&card) || directive(&card).is_some()
 }
 
 /// The cards in a line. A member that was transferred as it is stored has them end to end, with no line ends.

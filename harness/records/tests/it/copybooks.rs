@@ -290,3 +290,22 @@ fn an_unbounded_table_is_as_long_as_its_count_allows() {
     assert_eq!(["99", "S9(9) COMP"].map(|count| Layout::parse(&table(count)).unwrap().length()), [101, 50_004]);
     assert_refused(Layout::parse("01 T PIC X OCCURS UNBOUNDED DEPENDING ON N."), "must depend on a count");
 }
+
+#[test]
+fn a_nel_ends_a_line_unless_a_sentence_goes_on_after_it() {
+    let fixed = ["       01 R.", "       05 A PIC X.", "      * a note", "       05 B PIC XX.", "       05 C PIC X."];
+    let numbered = fixed.map(|line| format!("000100{}", &line[6..]));
+    let free = ["01 R.", "05 A PIC X.", "*> a note", "05 B PIC XX.", "05 C PIC X."];
+    for lines in [fixed.join("\n"), numbered.join("\n"), free.join("\n")] {
+        for text in [
+            lines.replace('\n', "\u{85}"),
+            lines.replace('\n', "\u{85}") + "\n",
+            lines.replace('\n', "\u{85}\n"),
+            lines.replace("note\n", "note\u{85}"),
+            lines.replace("note", "note\u{85}"),
+            lines.replace("note", "note\u{85} and so on"),
+        ] {
+            lays_out(&text, "A 0+1, B 1+2, C 3+1");
+        }
+    }
+}
