@@ -128,3 +128,22 @@ fn no_file_among_recorded_outputs_vanishes() {
     project.write("captures/one/exit.code", "8\n");
     project.yang(&["run"]).exits(1).says("\"exit.code\"");
 }
+
+#[test]
+fn a_file_above_the_working_folder_is_named_and_reaches_no_other_case_or_side() {
+    let script = "cat ../TRAIL >> OUT; echo x > ../TRAIL; mkdir -p ../../logs; echo x > ../../logs/run";
+    let project = with_files(&format!("{script}; exit 0"), "test ! -e ../TRAIL && : > ../../../NEW");
+    project.write("cases/two/IN", "b\n");
+    let result = project.run(1);
+    let finding = "not-compared undeclared-output comparison-fault presumed: one two";
+    assert_eq!(outline(&result), [finding; 2]);
+    let summaries = listed(&result, "findings", "summary").concat();
+    assert!(summaries.contains("\"../TRAIL\"") && summaries.contains("\"../../logs/run\""), "{summaries}");
+    assert!(listed(&result, "excluded", "data").contains(&"../../../NEW".to_owned()));
+
+    let logic = "COMPUTE TWICE = N * 2\nIF N = 2 CALL 'SYSTEM' USING 'echo x > ../AUDIT'";
+    let worker = "open('../TRAIL', 'w').close()\nreturn dict(TWICE=2 * N)";
+    let result = Program { logic, ..DOUBLER }.against(worker, "case,N\na,1\nb,2\n").run(1);
+    assert_eq!(outline(&result), ["not-compared undeclared-output comparison-fault presumed: b"]);
+    assert_eq!(listed(&result, "excluded", "data"), ["../TRAIL"]);
+}

@@ -8,7 +8,7 @@ use std::{
 };
 
 use crate::{
-    Ask, Effect, Ending, Error, Feed, Observation, Port, Result, Role, Scratch, Setting, Trace, Via,
+    Ask, Effect, Ending, Error, Feed, Observation, Port, Result, Role, Setting, Trace, Via, WorkFolder,
     janitor::free_bytes, run_process,
 };
 
@@ -24,7 +24,7 @@ pub struct Folder<'a> {
     stdin: &'a [u8],
     inputs: Vec<&'a [u8]>,
     /// Absent where the folder is to be left for a debugger.
-    scratch: Option<Scratch>,
+    scratch: Option<WorkFolder>,
 }
 
 impl<'a> Folder<'a> {
@@ -32,7 +32,7 @@ impl<'a> Folder<'a> {
     pub fn lay(setting: &'a Setting, feed: &Feed<'a>, ask: &Ask) -> Result<Self> {
         let (path, scratch) = match &ask.keep_in {
             Some(path) => fs::create_dir_all(path).map(|()| (path.clone(), None)).map_err(Error::file("make", path))?,
-            None => Scratch::new().map(|scratch| (scratch.path().to_owned(), Some(scratch)))?,
+            None => WorkFolder::new().map(|scratch| (scratch.path().to_owned(), Some(scratch)))?,
         };
         let mut folder = Self { setting, path, stdin: &[], inputs: feed.inputs.clone(), scratch };
         for (port, &bytes) in setting.ports.iter().zip(&feed.inputs).filter(|(port, _)| port.role.is_read()) {
@@ -93,7 +93,11 @@ impl<'a> Folder<'a> {
         // A folder that is kept holds standard input as a file too.
         let is_laid = |port: &Port| port.via == Via::File || (port.via == Via::Stdin && self.scratch.is_none());
         let is_declared = |name: &str| name == MARKS || ports.iter().any(|port| is_laid(port) && port.name == name);
-        let mut effects: Vec<_> = files_in(&self.path, is_declared).into_iter().map(Effect::Wrote).collect();
+        let left = match &self.scratch {
+            Some(scratch) => scratch.files(is_declared),
+            None => files_in(&self.path, is_declared),
+        };
+        let mut effects: Vec<_> = left.into_iter().map(Effect::Wrote).collect();
         for (index, (port, given)) in ports.iter().zip(&self.inputs).enumerate() {
             if port.role == Role::Input && port.via == Via::File && !self.holds(&port.name, given) {
                 effects.push(Effect::ChangedInput(index));

@@ -4,7 +4,7 @@
 use std::{fs, ops::Range, process::Command, ptr, time::Instant};
 
 use crate::{
-    Ask, Child, Effect, Ending, Error, Feed, Observation, Result, Runner, Scratch, Setting, Trace, Way, files_in,
+    Ask, Child, Effect, Ending, Error, Feed, Observation, Result, Runner, Setting, Trace, Way, WorkFolder,
     wire::{self, End, Put, Reader},
 };
 
@@ -39,7 +39,7 @@ pub struct Hosted<'a, G> {
 /// A process that is waiting for a batch.
 struct Host {
     child: Child,
-    folder: Scratch,
+    folder: WorkFolder,
     /// How many cases it answered in earlier batches.
     served: usize,
 }
@@ -58,11 +58,11 @@ impl<'a, G: Guest> Hosted<'a, G> {
 
     /// Whether the process that is waiting has files in its folder, which belong to no one case.
     pub fn has_left_files(&self) -> bool {
-        self.host.as_ref().is_some_and(|host| !files_in(host.folder.path(), |name| name == PROGRESS_FILE).is_empty())
+        self.host.as_ref().is_some_and(|host| !host.folder.files(|name| name == PROGRESS_FILE).is_empty())
     }
 
     fn start(&self) -> Result<std::result::Result<Host, Ending>> {
-        let folder = Scratch::new()?;
+        let folder = WorkFolder::new()?;
         let progress = folder.path().join(PROGRESS_FILE);
         fs::write(&progress, [0; 8]).map_err(Error::file("write", &progress))?;
         let mut command = self.guest.command();

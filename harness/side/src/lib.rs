@@ -14,6 +14,7 @@ mod reads;
 mod side;
 mod trace;
 pub mod wire;
+mod work_folder;
 
 pub use cache::{Build, built, cache_folder, cached, digest, find_program, relative};
 pub use error::{Error, Result};
@@ -27,3 +28,4 @@ pub use process::{Child, Finished, run_process};
 pub use reads::{Change, Doubt, Found, Reads, Watch, Watcher};
 pub use side::{Ask, Feed, Identity, Nudge, Organization, Port, Role, Runner, Setting, Side, Source, Toward, Via, Way};
 pub use trace::{Legs, Loss, LossKind, Operands, Place, Point, PointId, PointKind, Route, Store, Trace};
+pub use work_folder::WorkFolder;

@@ -8,7 +8,8 @@ use std::{
 use serde_json::value::RawValue;
 use yang_records::{Encoding, Format, FormatOptions, Framing};
 use yang_side::{
-    Ask, Child, Effect, Ending, Error, Feed, Identity, Marks, Observation, Point, Runner, Scratch, Setting, Side, Way,
+    Ask, Child, Effect, Ending, Error, Feed, Identity, Marks, Observation, Point, Runner, Setting, Side, Way,
+    WorkFolder,
 };
 
 use super::{Built, Request, answer::Answer, command::CommandLine};
@@ -139,7 +140,7 @@ struct Running {
     child: Child,
     /// What it has written and is not yet taken as an answer.
     received: Vec<u8>,
-    folder: Scratch,
+    folder: WorkFolder,
 }
 
 impl Runner for Session<'_> {
@@ -149,7 +150,7 @@ impl Runner for Session<'_> {
             let end = if self.isolate { seen.len() + 1 } else { feeds.len() };
             let first = seen.len();
             let is_sound = self.exchange(&feeds[..end], ask, &mut seen)?;
-            let files = self.running.iter().flat_map(|running| yang_side::files_in(running.folder.path(), |_| false));
+            let files = self.running.iter().flat_map(|running| running.folder.files(|_| false));
             let files: Vec<_> = files.collect();
             // The original's files are findings, which must name the same cases at any `--jobs`.
             if self.worker.is_original && !self.isolate && files.iter().any(|file| !file.contains("__pycache__/")) {
@@ -171,7 +172,7 @@ impl Runner for Session<'_> {
 impl Session<'_> {
     fn start(&self) -> yang_side::Result<Result<Running, Ending>> {
         let Worker { line, setting, .. } = self.worker;
-        let folder = Scratch::new()?;
+        let folder = WorkFolder::new()?;
         let mut command = line.command(str::to_owned);
         setting.export(command.current_dir(folder.path()));
         let child = Child::start(&mut command, setting.output_cap)?;
