@@ -57,15 +57,51 @@ fn a_short_record_differs_from_one_that_is_padded() {
     }
 }
 
-#[test]
-fn a_command_says_its_lengths_with_descriptor_words_or_they_are_named_as_not_compared() {
+/// `old` against a command that gives the file `book`, which holds `records`.
+fn against_command(old: &str, framing: &str, records: &str) -> Project {
     let sides = "original = { cobol = ['OLD.cbl'] }\nreplacement = { command = ['cp', '{root}/book', '{BOOK}'] }\n";
-    let project = project(&format!("{sides}{BOOK}framing = 'indexed'\nkey = 'K'"), &writer(INDEXED, 6), "");
-    project.write("book", format!("{:20}{:20}", "0001X", "0002AB"));
-    project.yang(&["run"]).exits(0).says("BOOK.(length)");
-    project.edit("yang.toml", "key = 'K'", "key = 'K'\nreplacement = { framing = 'rdw' }");
-    project.write("book", format!("\0\x18\0\0{:20}\0\x18\0\0{:20}", "0001X", "0002AB"));
-    project.yang(&["run"]).exits(1).says("differ in length");
+    let book = format!("{BOOK}framing = 'indexed'\nkey = 'K'\nreplacement = {{ framing = '{framing}' }}");
+    let project = project(&format!("{sides}{book}"), old, "");
+    project.write("book", records);
+    project
+}
+
+#[test]
+fn lengths_are_compared_in_any_framing_that_states_them() {
+    for (framing, full, short) in [("rdw", "\0\x18\0\0", "\0\x0a\0\0"), ("length2", "\0\x14", "\0\x06")] {
+        let padded = format!("{full}{:20}{full}{:20}", "0001X", "0002AB");
+        let cut = format!("{full}{:20}{short}0002AB", "0001X");
+        against_command(&writer(INDEXED, 6), framing, &cut).run(0);
+        against_command(&writer(INDEXED, 6), framing, &padded).yang(&["run"]).exits(1).says("differ in length");
+        against_command(&writer(INDEXED, 20), framing, &cut).run(1);
+    }
+}
+
+#[test]
+fn lengths_that_one_side_cannot_show_hold_the_gate_until_one_verdict() {
+    let padded = format!("{:20}{:20}", "0001X", "0002AB");
+    against_command(&writer(INDEXED, 20), "fixed", &padded).run(0);
+    let project = against_command(&writer(INDEXED, 6), "fixed", &padded);
+    let result = project.run(1);
+    assert_eq!(result["findings"].as_array().unwrap().len(), 1);
+    let id = finding(&result, "unknown-lengths")["id"].as_str().unwrap();
+    project.yang(&["explain", id, "--as", "comparison-fault", "--why", "Nothing reads the lengths."]).exits(0);
+    project.write("only/GO", "another case\n");
+    project.run(0);
+    project.write("book", padded.replace("AB", "AC"));
+    project.run(1);
+}
+
+#[test]
+fn lengths_that_follow_from_the_layout_need_no_framing() {
+    for (length, code) in [(7, 0), (6, 1)] {
+        let old = program(INDEXED, &format!("OPEN OUTPUT F. MOVE '00012AB' TO R(1:7). MOVE {length} TO L. WRITE R."));
+        let project =
+            against_command(&old.replace("4 TO 20", "5 TO 14"), "fixed", &format!("{:14.length$}", "00012AB"));
+        let layout = "       01 R. 05 K PIC X(4). 05 N PIC 9.\n       05 D PIC X OCCURS 0 TO 9 DEPENDING ON N.\n";
+        project.write("ENTRY1.cpy", layout);
+        assert_eq!(project.run(code).to_string().contains("unknown-lengths"), code == 1);
+    }
 }
 
 #[test]

@@ -99,6 +99,8 @@ pub(crate) enum Undeclared {
     File,
     /// A member of a worker's answer.
     Member,
+    /// The lengths of a data set's records, which the other side's framing cannot show.
+    Lengths,
 }
 
 impl Reason {
@@ -190,6 +192,7 @@ impl Reason {
             Self::Varies { .. } => VARIES,
             Self::Length { .. } => "record-length",
             Self::ChangedInput { .. } => "changed-input",
+            Self::Undeclared { what: Undeclared::Lengths, .. } => "unknown-lengths",
             Self::Undeclared { .. } => "undeclared-output",
             Self::BothFailed { .. } => "both-failed",
             Self::NotRun { .. } => "not-run",
@@ -245,6 +248,10 @@ impl Reason {
             Self::Undeclared { what: Undeclared::Member, name } => format!(
                 "The original's answer has a member {name:?}, which nothing compared. Declare an output, and give \
                  it under \"outputs\"."
+            ),
+            Self::Undeclared { what: Undeclared::Lengths, name } => format!(
+                "Records of {name} vary in length on one side, and the other does not say how long its own are. \
+                 Have it write them with framing = \"rdw\", or give a verdict if nothing reads the lengths."
             ),
             Self::Varies { data, field } => format!(
                 "{} varies between two runs of the original on one case. Fix its source of chance, or add a rule.",
@@ -303,6 +310,7 @@ impl Reason {
             Self::ChangedInput { data, side } => vec!["changed-input".into(), data.clone(), side.to_string()],
             Self::Undeclared { what: Undeclared::File, name } => vec!["undeclared-file".into(), name.clone()],
             Self::Undeclared { what: Undeclared::Member, name } => vec!["undeclared-member".into(), name.clone()],
+            Self::Undeclared { what: Undeclared::Lengths, name } => vec!["unknown-lengths".into(), name.clone()],
             Self::Varies { data, field } => vec!["varies".into(), data.clone(), text(field)],
             Self::BothFailed { original, replacement } => vec!["both".into(), original.clone(), replacement.clone()],
             Self::NotRun { side, ending } => {

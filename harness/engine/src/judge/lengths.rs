@@ -11,7 +11,7 @@ use super::{Note, Reach, Trial};
 use crate::{
     Plan,
     plan::{Step, StepPort},
-    reason::Reason,
+    reason::{Reason, Undeclared},
     sheet::Sheet,
     sides::Keyed,
 };
@@ -27,10 +27,14 @@ pub(super) fn told(observation: &Observation, port: usize) -> Option<&[u32]> {
     })
 }
 
-/// The lengths of records that `format` puts behind descriptor words.
+/// The lengths of the records, where `format` has each state its own.
 fn described(format: &Format, bytes: &[u8]) -> Option<Vec<u32>> {
-    let is_described = matches!(format.framing(), Framing::Rdw | Framing::Bdw | Framing::Varying);
-    is_described.then(|| format.records(bytes).map_while(Result::ok).map(|record| record.len() as u32).collect())
+    let is_described = match format.framing() {
+        Framing::Rdw | Framing::Bdw | Framing::Varying | Framing::Length4 | Framing::Length2 => true,
+        Framing::Depending => format.options().length_field.is_some(),
+        _ => false,
+    };
+    is_described.then(|| Sheet::of(format, bytes).records().map(|record| record.len() as u32).collect())
 }
 
 /// The lengths of the records in `flat`, as a [`Feed`](yang_side::Feed) holds them, or nothing where
@@ -75,6 +79,13 @@ impl<'a> Measured<'a> {
         Some(Self { sheet, lengths })
     }
 
+    /// Whether each record is as long as its type and its `DEPENDING ON` counts make it. Those are fields, so
+    /// comparing the fields compares the lengths.
+    fn follows_layout(&self) -> bool {
+        let mut records = self.sheet.records().zip(&self.lengths);
+        records.all(|(record, &length)| self.sheet.format.used(record).len() == length as usize)
+    }
+
     /// The values of each record's key, or with no key its number.
     fn keys(&self, port: &StepPort) -> Vec<Vec<String>> {
         let format = self.sheet.format;
@@ -88,6 +99,12 @@ impl<'a> Measured<'a> {
         self.sheet.records().map(|record| fields.iter().map(|&field| value(record, field)).collect()).collect()
     }
 
+    /// The record that `shown` lies in, at its own length.
+    fn as_written(&self, shown: &Shown) -> Option<&[u8]> {
+        let index = (shown.record? as usize).checked_sub(1)?;
+        self.sheet.record(index)?.get(..*self.lengths.get(index)? as usize)
+    }
+
     /// A record's length, and its length without the spaces at its end.
     fn measure(&self, index: usize) -> Option<(u32, u32)> {
         let trimmed = self.sheet.format.encoding().trim_end(self.sheet.record(index)?).len();
@@ -95,24 +112,38 @@ impl<'a> Measured<'a> {
     }
 }
 
-/// Notes each record whose length differs, where its bytes do not show that.
+/// Notes each record whose length differs, where its bytes do not show that, and each data set whose
+/// lengths only one side can show.
 pub(super) fn compare(plan: &Plan, trial: &mut Trial) {
     let step = &plan.steps[trial.step];
     if !trial.observations.iter().all(|observation| step.is_normal(&observation.ending)) {
         return;
     }
     for (index, port) in step.ports.iter().enumerate() {
-        if trial.observations.iter().all(|observation| told(observation, index).is_none()) {
+        let is_padded = trial.observations.iter().any(|observation| told(observation, index).is_some());
+        // A missing file is a finding of its own.
+        let has_both = trial.observations.iter().all(|observation| observation.outputs[index].is_some());
+        if !(is_padded && has_both) {
             continue;
         }
         let data = &plan.data[port.data].name;
         let measured = [0, 1].map(|side| Measured::new(step, index, side, &trial.observations[side]));
         let [Some(ours), Some(theirs)] = &measured else {
-            let why = "Its records vary in length, and one side does not say how long its own are. \
-                       A command or a recorded side can, with framing = \"rdw\".";
-            step.arms[0].conduct.name(format!("{data}.{FIELD}"), || why.to_owned());
+            if !measured.iter().flatten().all(Measured::follows_layout) {
+                // The reason holds only the data set's name, so one verdict covers every case.
+                let reason = Reason::Undeclared { what: Undeclared::Lengths, name: data.clone() };
+                trial.comparison.notes.push(Note::bare(reason, Reach::Reproduced));
+            }
             continue;
         };
+        // The spaces that made a record flat were never written, so they are no difference from one that lacks them.
+        trial.comparison.notes.retain(|note| match (&note.reason, &note.difference) {
+            (Reason::Values { cause: Cause::Padding, .. }, Some(difference)) if note.port == Some(index) => {
+                let pair = ours.as_written(&difference.original).zip(theirs.as_written(&difference.replacement));
+                pair.is_none_or(|(one, other)| one != other)
+            }
+            _ => true,
+        });
         // With no key all records have the same one, and so pair by position.
         let mut waiting: HashMap<_, VecDeque<_>> = HashMap::new();
         theirs
