@@ -193,6 +193,113 @@ fn no_value_gets_out_as_a_member_an_unsplit_row_or_a_numbered_column() {
     }
 }
 
+/// Short sensitive values, and what programs make of them.
+struct Holder {
+    pin: u32,
+    card: String,
+    born: [u32; 3],
+    salary: u32,
+}
+
+impl Holder {
+    fn random(random: &mut fastrand::Rng) -> Self {
+        let card = (0..16).map(|_| random.char('1'..='9')).collect();
+        let born = [random.u32(1940..2000), random.u32(10..13), random.u32(13..29)];
+        Self { pin: random.u32(311..990), card, born, salary: random.u32(20_000..90_000) }
+    }
+
+    fn row(&self) -> String {
+        let [year, month, day] = self.born;
+        format!("{},{},{year}{month}{day},{}", self.pin, self.card, self.salary)
+    }
+
+    fn copies(&self) -> [String; 3] {
+        let [year, month, day] = self.born;
+        [self.pin.to_string(), self.card[12..].to_owned(), format!("{day}/{month}/{year}")]
+    }
+}
+
+/// No word of any report on the last run is one of `secrets`, and `kept` still is one.
+#[track_caller]
+fn check_words(project: &Project, secrets: &[String], kept: &str) {
+    let result = project.yang(&["report", "--format", "json"]).json();
+    let mut shown = vec![result["findings"].to_string(), project.yang(&["report", "--format", "csv"]).stdout];
+    for finding in result["findings"].as_array().unwrap() {
+        shown.push(project.yang(&["show", finding["id"].as_str().unwrap()]).stdout);
+    }
+    for text in &shown {
+        let mut words = text.split(|c: char| !c.is_alphanumeric() && c != '/');
+        assert_eq!(words.find(|word| secrets.iter().any(|secret| secret == word)), None, "in {text}");
+    }
+    assert!(shown[0].contains(kept), "{}", shown[0]);
+}
+
+const DERIVING: &str =
+    r#"{ print $1, substr($2, 13), substr($3, 7) "/" substr($3, 5, 2) "/" substr($3, 1, 4), $4 * 7 + fee, 41 + fee }"#;
+
+#[test]
+fn no_short_or_computed_value_gets_out_of_a_job() {
+    // Each way to bring the rows, with what makes them plain CSV again.
+    let inputs = [
+        ("framing = 'csv'", "tail -n +2"),
+        ("framing = 'jsonl'\nlayout = 'IN.cpy'", "tr -cd '0-9,\\n'"),
+        ("framing = 'lines'\nlayout = 'IN.cpy'", r"sed -E 's/(.{3})(.{16})(.{8})/\1,\2,\3,/'"),
+    ];
+    for (seed, (format, to_rows)) in (0..).zip(inputs) {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let holders: Vec<_> = (0..3).map(|_| Holder::random(&mut random)).collect();
+        let spec = format!(
+            "sensitive = ['PIN', 'CARD', 'BORN', 'SALARY']\n[data.IN]\n{format}\n[data.MADE]\nframing = 'csv'\n\
+             [data.PRINTED]\n[corpus]\nfolders = ['cases/*']\n\
+             [[step]]\nname = 'MAKE'\ndata = {{ IN = 'input', MADE = 'output' }}\n\
+             original = {{ command = ['sh', '{{root}}/make.sh', '0'] }}\n\
+             replacement = {{ command = ['sh', '{{root}}/make.sh', '1'] }}\n\
+             [[step]]\nname = 'PRINT'\ndata = {{ MADE = 'input', PRINTED = 'output' }}\n\
+             original = {{ command = ['sh', '{{root}}/print.sh', 'DUE'] }}\n\
+             replacement = {{ command = ['sh', '{{root}}/print.sh', 'OWED'] }}\n"
+        );
+        let make = format!(
+            "echo code,tail,day,pay,fee > MADE; cat IN | {to_rows} | awk -F, -v OFS=, -v fee=$1 '{DERIVING}' >> MADE\n\
+             echo pay-$(tail -1 MADE | cut -d, -f4) >> \"$YANG_MARKS\""
+        );
+        let project = Project::with(&[
+            ("yang.toml", &spec),
+            ("make.sh", &make),
+            ("print.sh", "tail -n +2 MADE | cut -d, -f2,4 | sed \"s/,/ $1 /\" > PRINTED"),
+            ("IN.cpy", &layout(&["PIN PIC 999", "CARD PIC X(16)", "BORN PIC 9(8)", "SALARY PIC 9(5)"])),
+        ]);
+        let rows: String = holders.iter().map(|holder| holder.row() + "\n").collect();
+        project.write("cases/one/IN.csv", format!("PIN,CARD,BORN,SALARY\n{rows}"));
+        project.run(1);
+        let pay = |holder: &Holder| [0, 1].map(|fee| (holder.salary * 7 + fee).to_string());
+        let secrets: Vec<_> = holders.iter().flat_map(|it| it.copies().into_iter().chain(pay(it))).collect();
+        check_words(&project, &secrets, r#""42""#);
+        check_words(&project, &secrets, "[sensitive] OWED [sensitive]");
+    }
+}
+
+#[test]
+fn no_short_or_respelt_copy_gets_out_of_two_files() {
+    for seed in 0..4 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let holders: Vec<_> = (0..8).map(|_| Holder::random(&mut random)).collect();
+        let [mut old, mut new] = [(); 2].map(|()| "id,pin,card,born,salary,code,tail,day,note,fee\n".to_owned());
+        for (id, holder) in holders.iter().enumerate() {
+            let (row, copies) = (format!("{id},{}", holder.row()), holder.copies());
+            old += &format!("{row},{},paid,41\n", copies.join(","));
+            new += &match id {
+                0 => String::new(),
+                1 => format!("{row},,,,paid,42\n"),
+                2 => format!("{row},{},ending {},41\n", copies.join(","), copies[random.usize(..3)]),
+                _ => format!("{row},{},paid,41\n", copies.join(",")),
+            };
+        }
+        let project = Project::with(&[("old.csv", &old), ("new.csv", &new)]);
+        project.yang(&["diff", "old.csv", "new.csv", "--key", "id", "--sensitive", "pin,card,born,salary"]).exits(1);
+        check_words(&project, &holders.iter().flat_map(Holder::copies).collect::<Vec<_>>(), r#""42""#);
+    }
+}
+
 #[test]
 fn a_mark_that_names_no_field_is_an_error() {
     let spec = "sensitive = ['snn']\n[original]\ncommand = ['cat', '{root}/old.csv']\n[replacement]\n\

@@ -51,7 +51,9 @@ pub fn replay(plan: &Plan, case: &Case, with_sensitive: bool) -> Result<Vec<Repl
     }
     let cases = std::slice::from_ref(case);
     let ask = |step, side| Ask { keep_in: folder(step, side), ..Ask::default() };
-    let trials = Lab::new(plan, Care::new(true)).judge_with(cases, &ask)?;
+    let mut lab = Lab::new(plan, Care::new(true));
+    let mut trials = lab.judge_with(cases, &ask)?;
+    lab.try_other_values(case, &mut trials[0])?;
     let batch = Recorder::new(plan).record(cases, &trials);
 
     let veil = plan.veil(case, &trials[0]);

@@ -255,7 +255,8 @@ impl<'a> Attempt<'a> {
             }
             shared.taken.fetch_add(cases.len() as u64, Relaxed);
             let started = Instant::now();
-            let trials = lab.judge(&cases)?;
+            let mut trials = lab.judge(&cases)?;
+            lab.try_shown_cases(&cases, &mut trials)?;
             let pace = BATCH_TIME.as_secs_f64() / started.elapsed().as_secs_f64().max(1e-6);
             size = ((cases.len() as f64 * pace.min(8.0)) as usize).clamp(1, BATCH_CASES);
             for (case, trials) in cases.iter().zip(&trials).filter(|(case, _)| case.is_sampled()) {

@@ -48,6 +48,7 @@ impl Diff {
     pub(super) fn veil<'a>(&self, sensitive: &'a Sensitive, files: &[FileBytes; 2]) -> Result<Veil<'a>> {
         let mut veil = sensitive.veil();
         self.sides.iter().zip(files).for_each(|(side, bytes)| veil.learn_file(&side.format, bytes));
+        veil.learn_copies(&[0, 1].map(|side| (&self.sides[side].format, &files[side][..])));
         check_marks(&sensitive.unconfirmed, veil.marks_met.as_ref())?;
         Ok(veil)
     }

@@ -219,13 +219,7 @@ fn observe(lab: &mut Lab, cases: &[Case]) -> Result<Vec<Vec<(usize, Observation)
         let observed = lab.run(number, ORIGINAL, &feeds, &Ask { watch: true, ..Ask::default() })?;
         for ((index, inputs), original) in due.into_iter().zip(observed) {
             let mirror = Observation::ended(original.ending.clone(), step.ports.len());
-            all[index].push(Trial {
-                step: number,
-                inputs,
-                observations: [original, mirror],
-                comparison: Comparison::default(),
-                gap: None,
-            });
+            all[index].push(Trial::new(number, inputs, [original, mirror], Comparison::default()));
         }
     }
     let original = |Trial { step, observations: [original, _], .. }| (step, original);

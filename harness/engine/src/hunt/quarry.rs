@@ -114,7 +114,8 @@ impl Shrunk {
         let is_listed = finding.cases.contains(&self.name);
         let case = scout.space.case(&self.input, self.name.clone())?;
         let cases = std::slice::from_ref(&case);
-        let trials = scout.lab.judge(cases)?;
+        let mut trials = scout.lab.judge(cases)?;
+        scout.lab.try_other_values(&case, &mut trials[0])?;
         let Some(trial) = trials[0].iter().find(|trial: &&Trial| trial.step == step) else {
             return Ok(finding);
         };

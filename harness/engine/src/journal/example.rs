@@ -85,7 +85,7 @@ impl<'a> Exhibit<'a> {
             // What the spec names is no secret, and its audit must find it.
             let is_in_spec = |id| step.checkpoints.iter().any(|link| link.0[side].1.contains(&id));
             let masked = |point: &Point| {
-                let name = veil.text(&point.name);
+                let name = veil.mark(point);
                 (name != point.name && !is_in_spec(point.id))
                     .then(|| (point.id, Point { id: mark_id(&name), name, ..point.clone() }))
             };
@@ -240,7 +240,7 @@ impl<'a> Exhibit<'a> {
         let veil = self.veil;
         let record = |index| {
             let bytes = sheet.record(index)?;
-            let (data, fields) = (self.data_name(port).to_owned(), veil.record(sheet, bytes));
+            let (data, fields) = (self.data_name(port).to_owned(), veil.record(self.data_name(port), sheet, bytes));
             Some(Record { data, number: index as u64 + 1, fields, bytes: veil.bytes(bytes) })
         };
         indexes.filter_map(record).collect()

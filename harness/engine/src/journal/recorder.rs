@@ -278,7 +278,9 @@ fn numbers<'a>(exhibit: &'a Exhibit) -> impl Iterator<Item = i128> + 'a {
         let place = &sheet.format.fields()[field];
         let units = sheet.format.scaled(field, record.get(place.offset..place.offset + place.length)?)?;
         // A chart shows values, and this field may be a copy of a sensitive one.
-        (exhibit.plan.sensitive.is_empty() || !exhibit.veil.is_in(&units.to_string())).then_some(units)
+        let is_masked =
+            || exhibit.veil.masks(exhibit.data_name(port), &place.name) || exhibit.veil.is_in(&units.to_string());
+        (exhibit.plan.sensitive.is_empty() || !is_masked()).then_some(units)
     })
 }
 

@@ -2,6 +2,7 @@
 
 mod agreement;
 mod chance;
+mod dependence;
 mod effects;
 mod evidence;
 mod fidelity;
@@ -62,9 +63,15 @@ pub(crate) struct Trial<'a> {
     pub comparison: Comparison,
     /// The twin's postcondition that the original's outputs break.
     pub gap: Option<String>,
+    /// For each side, its runs with other sensitive values that ended as the first did.
+    pub altered: [Vec<Observation>; 2],
 }
 
-impl Trial<'_> {
+impl<'t> Trial<'t> {
+    pub fn new(step: usize, inputs: Inputs<'t>, observations: [Observation; 2], comparison: Comparison) -> Self {
+        Self { step, inputs, observations, comparison, gap: None, altered: Default::default() }
+    }
+
     fn feed<'a>(&'a self, case: &'a Case, side: usize) -> Feed<'a> {
         feed(case, &self.inputs[side])
     }
@@ -120,10 +127,7 @@ impl<'p> Lab<'p> {
             let mut trials = Vec::with_capacity(due.len());
             for ((index, inputs), (original, replacement)) in due.into_iter().zip(observed) {
                 let comparison = notes::judge(plan, step, &original, &replacement)?;
-                trials.push((
-                    index,
-                    Trial { step: number, inputs, observations: [original, replacement], comparison, gap: None },
-                ));
+                trials.push((index, Trial::new(number, inputs, [original, replacement], comparison)));
             }
             self.find_variation(number, cases, &mut trials)?;
             for (index, mut trial) in trials {

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Veil, stains::Stains};
+use super::{Veil, derived::Derived, stains::Stains};
 use crate::{Case, Corpus, Plan, Result, judge::Trial};
 
 /// What the case with this ordinal is called where its own name holds a sensitive value.
@@ -39,24 +39,29 @@ impl Plan {
         if self.sensitive.is_empty() {
             return veil;
         }
-        for (set, brought) in self.data.iter().zip(&case.inputs) {
-            veil.learn_file(&set.format, brought.as_deref().unwrap_or_default());
-        }
+        let brought = self.data.iter().zip(&case.inputs);
+        let mut files: Vec<_> = brought.filter_map(|(set, bytes)| Some((&set.format, bytes.as_deref()?))).collect();
         for trial in trials {
             for (index, port) in self.steps[trial.step].ports.iter().enumerate() {
                 for (side, format) in port.formats.iter().enumerate() {
                     // An input that was converted may have a layout of that side's own.
                     if let Cow::Owned(fed) = &trial.inputs[side][index] {
-                        veil.learn_file(format, fed);
+                        files.push((format, fed));
                     }
-                    veil.learn_file(format, trial.observations[side].outputs[index].as_deref().unwrap_or_default());
+                    files.extend(trial.observations[side].outputs[index].as_deref().map(|bytes| (format, bytes)));
                 }
             }
         }
+        files.iter().for_each(|(format, bytes)| veil.learn_file(format, bytes));
         let observations = trials.iter().flat_map(|trial| &trial.observations);
         observations.flat_map(|it| &it.trace.losses).for_each(|loss| veil.learn_loss(loss));
         let notes = trials.iter().flat_map(|trial| &trial.comparison.notes);
         notes.filter_map(|note| note.difference.as_ref()).for_each(|difference| veil.learn_difference(difference));
+        // These come last and mask only values, so that no name, and no finding's id, turns on them.
+        if !trials.is_empty() {
+            veil.learn_copies(&files);
+            veil.derived = Derived::of(self, trials);
+        }
         veil
     }
 

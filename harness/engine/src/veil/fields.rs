@@ -98,6 +98,11 @@ impl Sensitive {
         !self.is_empty() && parts(field).any(|part| self.folded.contains(&part))
     }
 
+    /// As [`Self::holds`], for the column with this index, which may be marked by its number.
+    pub(super) fn holds_column(&self, name: &str, index: usize) -> bool {
+        self.holds(name) || (!self.unconfirmed.is_empty() && self.holds(&format!("column {}", index + 1)))
+    }
+
     /// The unconfirmed marks that name this column or member.
     pub(super) fn unconfirmed_in(&self, name: &str) -> impl Iterator<Item = &String> {
         self.unconfirmed.iter().filter(move |mark| parts(name).any(|part| Some(part) == last_part(mark)))
@@ -109,6 +114,8 @@ impl Sensitive {
             sensitive: self,
             stains: Stains::default(),
             withheld: Default::default(),
+            copies: Default::default(),
+            derived: Default::default(),
             labels: HashSet::new(),
             marks_met: self.met_in_shared.clone(),
         }
@@ -137,6 +144,11 @@ fn parts(name: &str) -> impl Iterator<Item = String> {
 
 fn last_part(mark: &str) -> Option<String> {
     parts(mark.rsplit('.').next().unwrap_or(mark)).next()
+}
+
+/// A field's folded name, without its groups or subscripts.
+pub(super) fn own_name(field: &str) -> String {
+    last_part(field).unwrap_or_default()
 }
 
 /// Fails if the tables that were seen have no column or member for one of the `unconfirmed` marks. It is most

@@ -1,11 +1,15 @@
 //! Learning which values are sensitive, from the data in which their fields are named.
 
-use serde_json::value::RawValue;
 use yang_records::{CsvShape, Format, Framing, flatten_json, fold_name};
 
 use yang_side::Loss;
 
-use super::{MASK, Veil, stains::SHORTEST};
+use super::{
+    MASK, Veil,
+    copies::Copies,
+    rows::{csv_reader, json_objects},
+    stains::SHORTEST,
+};
 use crate::sheet::Sheet;
 
 impl Veil<'_> {
@@ -22,6 +26,13 @@ impl Veil<'_> {
         match format.framing() {
             Framing::Csv => self.learn_csv(format, &text.bytes),
             _ => self.learn_json(format, &text.bytes),
+        }
+    }
+
+    /// Learns which fields of `files` hold short copies of the sensitive values in them.
+    pub fn learn_copies(&mut self, files: &[(&Format, &[u8])]) {
+        if !self.sensitive.is_empty() {
+            self.copies = Copies::find(self.sensitive, files);
         }
     }
 
@@ -96,11 +107,7 @@ impl Veil<'_> {
         let first = (shape.is_nameless || is_numbered).then(|| &text[shape.header.clone()]);
         let mut row = csv::ByteRecord::new();
         for part in above.chain(first).chain([&text[shape.body..]]) {
-            let mut reader = csv::ReaderBuilder::new()
-                .has_headers(false)
-                .flexible(true)
-                .delimiter(shape.separator)
-                .from_reader(part);
+            let mut reader = csv_reader(&shape, part);
             while reader.read_byte_record(&mut row).unwrap_or(false) {
                 // With a cell too many or too few, any of them may be in another's column. So it is where a
                 // spreadsheet did not split the row, and saved it all in the first cell.
@@ -144,14 +151,7 @@ impl Veil<'_> {
                 Ok(())
             })
         };
-        let text = String::from_utf8_lossy(text);
-        let text = text.trim_start_matches('\u{FEFF}').trim_end_matches(char::is_control);
-        let objects = serde_json::from_str::<Vec<&RawValue>>(text)
-            .or_else(|_| serde_json::Deserializer::from_str(text).into_iter().collect());
-        match objects {
-            Ok(objects) => objects.iter().for_each(|object| _ = learn_object(object.get())),
-            Err(_) => text.lines().for_each(|line| _ = learn_object(line)),
-        }
+        json_objects(&String::from_utf8_lossy(text)).into_iter().for_each(|object| _ = learn_object(object));
         // A member that most records have is not named after any one of them.
         let common = known.iter().filter(|(_, (_, times))| *times > 2 && 2 * times > count);
         self.labels.extend(common.flat_map(|(name, _)| name.split(['.', '('])).map(fold_name));

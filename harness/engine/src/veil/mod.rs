@@ -3,23 +3,37 @@
 //! A value is hidden where its field is named, and also wherever the same characters turn up: in another
 //! field or step, a print line, a key, a mark, a name or a path. What cannot be searched, such as bytes, a
 //! side's own messages or a record whose fields have slipped, is withheld whole. Digests are under a [`Key`].
+//!
+//! A short copy or a computed value cannot be found by its characters. Its whole field is hidden, where an
+//! experiment shows it to be [`derived`] or its rows show it to hold [`copies`].
 
+mod alter;
 mod case;
 mod claim;
+mod copies;
+mod derived;
 mod fields;
 mod key;
 mod learn;
+mod rows;
 mod stains;
 
-use std::collections::{BTreeSet, HashSet};
+use std::{
+    collections::{BTreeSet, HashSet},
+    sync::LazyLock,
+};
 
+use regex::{Captures, Regex};
 use yang_compare::{Cause, Shown};
 use yang_records::fold_name;
-use yang_side::{Loss, LossKind};
+use yang_side::{Loss, LossKind, Point};
 
 use crate::{Difference, Fields, reason::Reason, sheet::Sheet};
+use copies::Copies;
+use derived::Derived;
 use stains::Stains;
 
+pub(crate) use alter::Alteration;
 pub(crate) use case::masked_name;
 pub(crate) use claim::corpus_as_one;
 pub(crate) use fields::{Sensitive, check_marks};
@@ -37,6 +51,8 @@ pub(crate) struct Veil<'a> {
     stains: Stains,
     /// Values that are masked wherever one stands alone, however short it is.
     withheld: foldhash::HashSet<String>,
+    copies: Copies,
+    derived: Derived,
     /// The folded names that the data shows to be those of columns or members, and no values.
     labels: HashSet<String>,
     /// The unconfirmed marks that named a column or member. Absent until some table has been seen.
@@ -68,6 +84,32 @@ impl Veil<'_> {
 
     pub fn value(&self, field: &str, value: &str) -> String {
         if self.sensitive.holds(field) { MASK.to_owned() } else { self.text(value) }
+    }
+
+    /// Whether a field of `data` is masked in every row: it is sensitive, or it copies or depends on what is.
+    pub fn masks(&self, data: &str, field: &str) -> bool {
+        self.sensitive.holds(field) || self.copies.has_field(field) || self.derived.has_field(data, field)
+    }
+
+    /// As [`Self::value`], for a field of `data`.
+    fn value_in(&self, data: &str, field: &str, value: &str) -> String {
+        match self.derived.line(data, value) {
+            _ if self.masks(data, field) => MASK.to_owned(),
+            Some(line) if !self.withheld.contains(value.trim()) => self.text(line),
+            _ if self.copies.has_value(field, value) => MASK.to_owned(),
+            _ => self.text(value),
+        }
+    }
+
+    /// A mark's name, without any number that copies a sensitive value or changes with one.
+    pub fn mark(&self, mark: &Point) -> String {
+        static NUMBER: LazyLock<Regex> = LazyLock::new(|| Regex::new("[0-9]{3,}").expect("the pattern is valid"));
+        let shown = |number: &Captures| {
+            let is_secret = self.derived.has_mark(mark.id) || self.copies.has_word(&number[0]);
+            if is_secret { MASK } else { &number[0] }.to_owned()
+        };
+        // One or two digits are more likely to number a branch.
+        NUMBER.replace_all(&self.text(&mark.name), shown).into_owned()
     }
 
     /// The name of a column or member, which may itself be a value, as in `{"900111222": 10}`. Findings' ids are
@@ -152,11 +194,11 @@ impl Veil<'_> {
 
     /// A record of a data set, field by field. A line of CSV or JSON that was not cut into fields
     /// shows no value by its name, so it is withheld.
-    pub fn record(&self, sheet: &Sheet, record: &[u8]) -> Fields {
+    pub fn record(&self, data: &str, sheet: &Sheet, record: &[u8]) -> Fields {
         let is_uncut = !self.sensitive.is_empty() && sheet.format.framing().is_named();
         let is_withheld = is_uncut || self.has_slipped(sheet, record);
         let shown = |(field, value): (String, String)| {
-            (self.field_name(&field), if is_withheld { MASK.to_owned() } else { self.value(&field, &value) })
+            (self.field_name(&field), if is_withheld { MASK.to_owned() } else { self.value_in(data, &field, &value) })
         };
         sheet.fields(record).into_iter().map(shown).collect()
     }
@@ -180,7 +222,12 @@ impl Veil<'_> {
     pub fn loss(&self, loss: &Loss) -> Loss {
         let is_named = loss.source.iter().chain([&loss.target]).any(|field| self.sensitive.holds(field));
         let is_bytes = loss.kind == LossKind::InvalidDigits && !self.sensitive.is_empty();
-        if is_named || is_bytes || self.is_in(&loss.true_value) || self.is_in(&loss.stored) {
+        if is_named
+            || is_bytes
+            || self.derived.has_loss(loss)
+            || self.is_in(&loss.true_value)
+            || self.is_in(&loss.stored)
+        {
             return Loss { true_value: MASK.to_owned(), stored: MASK.to_owned(), ..loss.clone() };
         }
         loss.clone()
@@ -194,9 +241,14 @@ impl Veil<'_> {
             // Rows above a CSV's column names were never cut into fields.
             (Some(field), _) if field == "(header)" => true,
             // Where one side holds a sensitive value, the other's is most likely a near copy of it.
-            (Some(field), _) => self.sensitive.holds(field) || self.field_name(field) != *field || ours != theirs,
+            (Some(field), _) => {
+                let is_copy =
+                    |value: &String| self.copies.has_value(field, value) && self.derived.line(data, value).is_none();
+                let has_copy = sides.iter().filter_map(|shown| shown.value.as_ref()).any(is_copy);
+                self.masks(data, field) || self.field_name(field) != *field || ours != theirs || has_copy
+            }
             // These quote keys.
-            (None, Cause::Order | Cause::Collation) => key_names.iter().any(|name| self.sensitive.holds(name)),
+            (None, Cause::Order | Cause::Collation) => key_names.iter().any(|name| self.masks(data, name)),
             // Anything but an ending or a record's fields may quote bytes, or give a digest of them.
             (None, _) => data != Difference::ENDING && sides.iter().all(|shown| shown.fields.is_empty()),
         }
@@ -220,18 +272,24 @@ impl Veil<'_> {
             is_veiled && [&difference.original, &difference.replacement].into_iter().enumerate().any(has_slipped);
         let is_hidden = has_slipped || (is_veiled && self.hides(data, key_names, difference));
         let value = |shown: &Shown| {
-            let named =
-                |(name, value): &(String, String)| format!("{}={}", self.field_name(name), self.value(name, value));
+            let named = |(name, value): &(String, String)| {
+                format!("{}={}", self.field_name(name), self.value_in(data, name, value))
+            };
             shown.value.as_ref().map(|value| match &shown.fields[..] {
                 _ if is_hidden => MASK.to_owned(),
-                fields if fields.is_empty() || !is_veiled => self.text(value),
+                _ if !is_veiled => value.clone(),
+                [] => difference
+                    .field
+                    .as_ref()
+                    .map_or_else(|| self.text(value), |field| self.value_in(data, field, value)),
                 fields => fields.iter().map(named).collect::<Vec<_>>().join(", "),
             })
         };
         let key = |values: &Vec<String>| {
             let names = key_names.iter().map(String::as_str).chain(std::iter::repeat(""));
-            let shown =
-                |(value, name): (&String, &str)| if has_slipped { MASK.to_owned() } else { self.value(name, value) };
+            let shown = |(value, name): (&String, &str)| {
+                if has_slipped { MASK.to_owned() } else { self.value_in(data, name, value) }
+            };
             values.iter().zip(names).map(shown).collect()
         };
         Difference {

@@ -1,0 +1,128 @@
+//! Fields whose values show them to be short or re-spelt copies of sensitive ones.
+//!
+//! A short value turns up everywhere by chance, and masking every `7` would tell that the secret is 7. So a
+//! field is judged by all of its rows, and then masked in all of them.
+
+use std::sync::OnceLock;
+
+use foldhash::{HashMap, HashSet};
+use yang_records::Format;
+
+use super::{
+    Sensitive,
+    fields::own_name,
+    rows::{Cell, for_each_row},
+};
+
+/// The lengths of a value's beginnings and ends that count as copies. Longer ones are found in any text.
+const ENDS: std::ops::Range<usize> = 3..8;
+/// So many digits in another order are most likely the same date.
+const DATE_DIGITS: usize = 6;
+
+#[derive(Default)]
+pub(super) struct Copies {
+    /// The fields that hold a copy in most of their rows.
+    fields: HashSet<String>,
+    /// The values that are copies in their own rows, each after its field.
+    values: HashSet<(String, String)>,
+    /// The sensitive values of all rows and, once they are needed, the forms that their copies take.
+    secrets: HashSet<String>,
+    forms: OnceLock<HashSet<String>>,
+}
+
+impl Copies {
+    /// A row is held against its own sensitive values or, where it has none, against those of all `files`.
+    pub fn find(sensitive: &Sensitive, files: &[(&Format, &[u8])]) -> Self {
+        let (mut copies, mut others) = (Self::default(), Vec::new());
+        for &(format, bytes) in files {
+            let (mut counts, mut has_own) = (Counts::default(), false);
+            for_each_row(format, bytes, &mut |row| {
+                let (secret, open): (Vec<_>, Vec<_>) =
+                    row.iter().enumerate().partition(|(index, cell)| sensitive.holds_column(&cell.name, *index));
+                if !secret.is_empty() {
+                    let own: HashSet<_> = secret.iter().flat_map(|(_, cell)| copies_of(&cell.value)).collect();
+                    open.iter().for_each(|(_, cell)| copies.see(cell, &own, &mut counts));
+                    has_own = true;
+                    copies.secrets.extend(secret.iter().map(|(_, cell)| cell.value.clone()));
+                }
+            });
+            copies.settle(counts);
+            others.extend((!has_own).then_some((format, bytes)));
+        }
+        let all = if others.is_empty() { HashSet::default() } else { copies.forms().clone() };
+        for (format, bytes) in others {
+            let mut counts = Counts::default();
+            for_each_row(format, bytes, &mut |row| row.iter().for_each(|cell| copies.see(cell, &all, &mut counts)));
+            // One line of a report says nothing of the next.
+            if format.layout().is_some() || format.framing().is_named() {
+                copies.settle(counts);
+            }
+        }
+        copies
+    }
+
+    fn see(&mut self, cell: &Cell, known: &HashSet<String>, counts: &mut Counts) {
+        let value = cell.value.trim();
+        if essence(value).is_empty() {
+            return;
+        }
+        let is_copy =
+            |text: &str| known.contains(&essence(text)) || date_digits(text).is_some_and(|it| known.contains(&it));
+        let is_long_copy = |text: &str| text.len() >= ENDS.start && is_copy(text);
+        let words = || value.split_whitespace().chain(value.split(|c: char| !c.is_alphanumeric()));
+        let is_sure = is_long_copy(value) || words().any(is_long_copy);
+        let (copied, filled) = counts.entry(own_name(&cell.name)).or_default();
+        *filled += 1;
+        *copied += usize::from(is_sure || is_copy(value));
+        self.values.extend(is_sure.then(|| (own_name(&cell.name), value.to_owned())));
+    }
+
+    fn settle(&mut self, counts: Counts) {
+        self.fields.extend(counts.into_iter().filter(|(_, (copied, filled))| 2 * copied > *filled).map(|it| it.0));
+    }
+
+    fn forms(&self) -> &HashSet<String> {
+        self.forms.get_or_init(|| self.secrets.iter().flat_map(|value| copies_of(value)).collect())
+    }
+
+    /// Whether a word that belongs to no row is a copy of any sensitive value.
+    pub fn has_word(&self, word: &str) -> bool {
+        self.forms().contains(&essence(word))
+    }
+
+    pub fn has_field(&self, field: &str) -> bool {
+        !self.fields.is_empty() && self.fields.contains(&own_name(field))
+    }
+
+    pub fn has_value(&self, field: &str, value: &str) -> bool {
+        !self.values.is_empty() && self.values.contains(&(own_name(field), value.trim().to_owned()))
+    }
+}
+
+/// By field: in how many rows it holds a copy, and in how many anything but blanks and zeros.
+type Counts = HashMap<String, (usize, usize)>;
+
+/// The letters and digits of a value, without the zeros that padding or scaling adds: `$0,735.10` gives `7351`.
+fn essence(value: &str) -> String {
+    let value = if value.contains('.') { value.trim_end_matches(['0', ' ']) } else { value };
+    let letters: String = value.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_uppercase).collect();
+    let padded = letters.trim_start_matches('0');
+    let scaled = padded.trim_end_matches('0');
+    if scaled.len() >= ENDS.start { scaled } else { padded }.to_owned()
+}
+
+/// The digits of what may be a date, sorted. Zeros are left out, as a day or a month may lose its own.
+fn date_digits(value: &str) -> Option<String> {
+    let mut digits: Vec<_> = value.chars().filter(char::is_ascii_digit).collect();
+    digits.sort_unstable();
+    let is_date = (DATE_DIGITS..=8).contains(&digits.len());
+    is_date.then(|| std::iter::once('/').chain(digits.into_iter().filter(|&digit| digit != '0')).collect())
+}
+
+fn copies_of(value: &str) -> Vec<String> {
+    let letters: Vec<_> = value.trim().trim_start_matches('0').chars().filter(|c| c.is_alphanumeric()).collect();
+    let lengths = ENDS.filter(|&length| length < letters.len());
+    let ends = lengths.flat_map(|length| [&letters[..length], &letters[letters.len() - length..]]);
+    let ends = ends.map(|end| essence(&String::from_iter(end)));
+    ends.chain([essence(value)]).chain(date_digits(value)).filter(|copy| !matches!(&copy[..], "" | "/")).collect()
+}

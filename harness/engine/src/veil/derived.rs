@@ -1,0 +1,158 @@
+//! What depends on sensitive values, by experiment: whatever changed when a side was given other ones.
+//!
+//! Only what was seen to stay the same is shown. So where the experiment failed or was not made, nothing is.
+
+use foldhash::{HashMap, HashSet};
+use yang_records::Format;
+use yang_side::{Loss, Observation, PointId};
+
+use super::{MASK, fields::own_name, rows::for_each_row};
+use crate::{Plan, judge::Trial, plan::StepPort, sheet::Sheet};
+
+#[derive(Default)]
+pub(super) struct Derived {
+    /// For each data set that a side wrote, by name.
+    outputs: HashMap<String, Output>,
+    losses: Vec<Loss>,
+    marks: HashSet<PointId>,
+}
+
+#[derive(Default)]
+struct Output {
+    is_unknown: bool,
+    /// By field: whether it stayed the same, in all of its rows and on both sides.
+    steady: HashMap<String, bool>,
+    /// For text with no layout: each line, and how it may be shown.
+    lines: Option<HashMap<String, String>>,
+}
+
+impl Derived {
+    pub fn of(plan: &Plan, trials: &[Trial]) -> Self {
+        let mut derived = Self::default();
+        for trial in trials {
+            let step = &plan.steps[trial.step];
+            let can_run = step.arms.each_ref().map(|arm| arm.can_take_any_input());
+            let is_tried = |side: usize| !trial.altered[side].is_empty();
+            let is_unknown = !(0..2).any(is_tried) || (0..2).any(|side| can_run[side] && !is_tried(side));
+            for (index, port) in step.ports.iter().enumerate().filter(|(_, port)| port.role.is_written()) {
+                let output = derived.outputs.entry(plan.data[port.data].name.clone()).or_default();
+                output.is_unknown |= is_unknown;
+                if !output.is_unknown {
+                    output.learn(port, index, trial);
+                }
+            }
+            for (first, altered) in trial.observations.iter().zip(&trial.altered) {
+                let stays = |is_in: &dyn Fn(&Observation) -> bool| !altered.is_empty() && altered.iter().all(is_in);
+                let losses = first.trace.losses.iter().enumerate();
+                // A loss that is out of its place counts as changed, which spares a search among thousands.
+                let moved = losses.filter(|&(at, loss)| !stays(&|it| it.trace.losses.get(at) == Some(loss)));
+                derived.losses.extend(moved.map(|(_, loss)| loss.clone()));
+                // The marks of a case that agrees are not tried, and they say which code it covered.
+                let route = first.trace.route.iter().filter(|_| !altered.is_empty());
+                derived.marks.extend(route.filter(|id| !stays(&|it| it.trace.route.contains(id))));
+            }
+        }
+        derived
+    }
+
+    /// Whether a field is masked in all rows of `data`.
+    pub fn has_field(&self, data: &str, field: &str) -> bool {
+        self.outputs.get(data).is_some_and(|output| {
+            output.is_unknown || (output.lines.is_none() && output.steady.get(&own_name(field)) != Some(&true))
+        })
+    }
+
+    /// A value of `data` with a mask for each word that changed, if it is a line of text that did.
+    pub fn line(&self, data: &str, value: &str) -> Option<&str> {
+        let lines = self.outputs.get(data)?.lines.as_ref()?;
+        Some(lines.get(value.trim()).map_or(MASK, String::as_str)).filter(|shown| *shown != value.trim())
+    }
+
+    pub fn has_loss(&self, loss: &Loss) -> bool {
+        self.losses.contains(loss)
+    }
+
+    pub fn has_mark(&self, mark: PointId) -> bool {
+        self.marks.contains(&mark)
+    }
+}
+
+impl Output {
+    fn learn(&mut self, port: &StepPort, index: usize, trial: &Trial) {
+        // A recording comes last, since it can only be judged by what the other side did.
+        let mut sides = [0, 1];
+        sides.sort_by_key(|&side| trial.altered[side].is_empty());
+        for side in sides {
+            let format = &port.formats[side];
+            let runs = [&trial.observations[side]].into_iter().chain(&trial.altered[side]);
+            let files = runs.map(|run| run.outputs[index].as_deref().unwrap_or_default());
+            if format.layout().is_some() || format.framing().is_named() {
+                self.learn_fields(&files.map(|bytes| columns(format, bytes)).collect::<Vec<_>>());
+            } else {
+                self.learn_lines(&files.map(|bytes| lines(&Sheet::new(port, side, bytes))).collect::<Vec<_>>());
+            }
+        }
+    }
+
+    /// `runs` are the first and then the altered ones, as in the next method.
+    fn learn_fields(&mut self, runs: &[HashMap<String, u64>]) {
+        for (field, digest) in &runs[0] {
+            *self.steady.entry(field.clone()).or_insert(true) &= runs.iter().all(|run| run.get(field) == Some(digest));
+        }
+    }
+
+    fn learn_lines(&mut self, runs: &[Vec<String>]) {
+        let known = self.lines.get_or_insert_default();
+        let (first, altered) = (&runs[0], &runs[1..]);
+        if altered.is_empty() && known.iter().any(|(line, shown)| line != shown) {
+            return;
+        }
+        let sets: Vec<HashSet<_>> = altered.iter().map(|run| run.iter().collect()).collect();
+        for (number, line) in first.iter().enumerate() {
+            // Where lines came or went, none can be paired with its other form.
+            let others = altered.iter().zip(&sets).map(|(run, set)| match run.len() == first.len() {
+                true => &run[number],
+                false => set.get(line).map_or("", |line| line.as_str()),
+            });
+            let shown = without_changed_words(line, &others.collect::<Vec<_>>());
+            let entry = known.entry(line.clone()).or_insert_with(|| line.clone());
+            if shown != *line && shown != *entry {
+                *entry = if entry == line { shown } else { MASK.to_owned() };
+            }
+        }
+    }
+}
+
+/// By field, a digest of its values in any order, since a file may be sorted by a sensitive key.
+fn columns(format: &Format, bytes: &[u8]) -> HashMap<String, u64> {
+    let mut digests = HashMap::<_, u64>::default();
+    for_each_row(format, bytes, &mut |row| {
+        for cell in row {
+            let digest = digests.entry(own_name(&cell.name)).or_default();
+            *digest = digest.wrapping_add(crate::fingerprint(&(&cell.name, &cell.value)));
+        }
+    });
+    digests
+}
+
+fn lines(sheet: &Sheet) -> Vec<String> {
+    sheet.records().map(|record| sheet.format.encoding().decode(record).trim().to_owned()).collect()
+}
+
+/// From `PIN 42 OWES 10` and `PIN 75 OWES 10` comes `PIN [sensitive] OWES 10`. The spaces of a line that changed
+/// would tell how long its values are, so they are not kept.
+fn without_changed_words(line: &str, others: &[&str]) -> String {
+    if others.iter().all(|other| *other == line) {
+        return line.to_owned();
+    }
+    let mut words: Vec<_> = line.split_whitespace().collect();
+    for other in others {
+        if other.split_whitespace().count() != words.len() {
+            return MASK.to_owned();
+        }
+        let pairs = words.iter_mut().zip(other.split_whitespace());
+        pairs.filter(|(word, other)| **word != *other).for_each(|(word, _)| *word = MASK);
+    }
+    words.dedup_by(|one, other| *one == MASK && *other == MASK);
+    words.join(" ")
+}
