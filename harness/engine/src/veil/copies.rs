@@ -26,7 +26,7 @@ pub(super) struct Copies {
     /// The values that are copies in their own rows, each after its field.
     values: HashSet<(String, String)>,
     /// The sensitive values of all rows and, once they are needed, the forms that their copies take.
-    secrets: HashSet<String>,
+    secrets: Vec<String>,
     forms: OnceLock<HashSet<String>>,
 }
 
@@ -36,15 +36,15 @@ impl Copies {
         let (mut copies, mut others) = (Self::default(), Vec::new());
         for &(format, bytes) in files {
             let (mut counts, mut has_own) = (Counts::default(), false);
+            // Whether each column is sensitive. Rows seldom differ in their names.
+            let mut columns: Vec<(String, bool)> = Vec::new();
             for_each_row(format, bytes, &mut |row| {
-                let (secret, open): (Vec<_>, Vec<_>) =
-                    row.iter().enumerate().partition(|(index, cell)| sensitive.holds_column(&cell.name, *index));
-                if !secret.is_empty() {
-                    let own: HashSet<_> = secret.iter().flat_map(|(_, cell)| copies_of(&cell.value)).collect();
-                    open.iter().for_each(|(_, cell)| copies.see(cell, &own, &mut counts));
-                    has_own = true;
-                    copies.secrets.extend(secret.iter().map(|(_, cell)| cell.value.clone()));
+                if !row.iter().map(|cell| &*cell.name).eq(columns.iter().map(|(name, _)| name)) {
+                    let column =
+                        |(at, cell): (_, &Cell)| (cell.name.to_string(), sensitive.holds_column(&cell.name, at));
+                    columns = row.iter().enumerate().map(column).collect();
                 }
+                has_own |= copies.see_row(row, &columns, &mut counts);
             });
             copies.settle(counts);
             others.extend((!has_own).then_some((format, bytes)));
@@ -52,7 +52,9 @@ impl Copies {
         let all = if others.is_empty() { HashSet::default() } else { copies.forms().clone() };
         for (format, bytes) in others {
             let mut counts = Counts::default();
-            for_each_row(format, bytes, &mut |row| row.iter().for_each(|cell| copies.see(cell, &all, &mut counts)));
+            for_each_row(format, bytes, &mut |row| {
+                row.iter().for_each(|cell| copies.see(cell, Some(&all), &mut counts))
+            });
             // One line of a report says nothing of the next.
             if format.layout().is_some() || format.framing().is_named() {
                 copies.settle(counts);
@@ -61,24 +63,48 @@ impl Copies {
         copies
     }
 
-    fn see(&mut self, cell: &Cell, known: &HashSet<String>, counts: &mut Counts) {
+    /// Returns whether the row has a sensitive field.
+    fn see_row(&mut self, row: &[Cell], columns: &[(String, bool)], counts: &mut Counts) -> bool {
+        let cells = |wanted: bool| row.iter().zip(columns).filter(move |(_, it)| it.1 == wanted).map(|(cell, _)| cell);
+        let clues: Vec<_> = cells(true).map(|cell| Clue::of(&cell.value)).collect();
+        if clues.is_empty() {
+            return false;
+        }
+        self.secrets.extend(cells(true).map(|cell| cell.value.to_string()));
+        let (mut forms, mut letters) = (None, String::new());
+        for cell in cells(false) {
+            write_letters(&cell.value, &mut letters);
+            let may_copy = clues.iter().any(|clue| clue.is_in(&letters));
+            let own = || cells(true).flat_map(|cell| copies_of(&cell.value)).collect();
+            self.see(cell, may_copy.then(|| &*forms.get_or_insert_with(own)), counts);
+        }
+        true
+    }
+
+    /// Counts a cell, and whether it holds any of `forms`.
+    fn see(&mut self, cell: &Cell, forms: Option<&HashSet<String>>, counts: &mut Counts) {
         let value = cell.value.trim();
-        if essence(value).is_empty() {
+        if !value.contains(|c: char| c.is_alphanumeric() && c != '0') {
             return;
         }
-        let is_copy =
-            |text: &str| known.contains(&essence(text)) || date_digits(text).is_some_and(|it| known.contains(&it));
-        let is_long_copy = |text: &str| text.len() >= ENDS.start && is_copy(text);
-        let words = || value.split_whitespace().chain(value.split(|c: char| !c.is_alphanumeric()));
-        let is_sure = is_long_copy(value) || words().any(is_long_copy);
-        let (copied, filled) = counts.entry(own_name(&cell.name)).or_default();
+        let (copied, filled) = match counts.get_mut(&*cell.name) {
+            Some(count) => count,
+            None => counts.entry(cell.name.to_string()).or_default(),
+        };
         *filled += 1;
+        let Some(forms) = forms else { return };
+        let is_copy =
+            |text: &str| forms.contains(&essence(text)) || date_digits(text).is_some_and(|it| forms.contains(&it));
+        let is_long_copy = |text: &str| text.len() >= ENDS.start && is_copy(text);
+        let mut words = value.split_whitespace().chain(value.split(|c: char| !c.is_alphanumeric()));
+        let is_sure = is_long_copy(value) || words.any(is_long_copy);
         *copied += usize::from(is_sure || is_copy(value));
         self.values.extend(is_sure.then(|| (own_name(&cell.name), value.to_owned())));
     }
 
     fn settle(&mut self, counts: Counts) {
-        self.fields.extend(counts.into_iter().filter(|(_, (copied, filled))| 2 * copied > *filled).map(|it| it.0));
+        let copying = counts.iter().filter(|(_, (copied, filled))| 2 * copied > *filled);
+        self.fields.extend(copying.map(|(field, _)| own_name(field)));
     }
 
     fn forms(&self) -> &HashSet<String> {
@@ -102,10 +128,40 @@ impl Copies {
 /// By field: in how many rows it holds a copy, and in how many anything but blanks and zeros.
 type Counts = HashMap<String, (usize, usize)>;
 
+/// What every copy of a value has in it. Looking for that first spares most rows the search.
+struct Clue {
+    ends: [String; 2],
+    may_be_date: bool,
+}
+
+impl Clue {
+    fn of(value: &str) -> Self {
+        let mut letters = String::new();
+        write_letters(value, &mut letters);
+        let may_be_date = (DATE_DIGITS..=8).contains(&letters.bytes().filter(u8::is_ascii_digit).count());
+        let letters = letters.trim_start_matches('0');
+        let first = &letters[..letters.floor_char_boundary(ENDS.start)];
+        let last = &letters[letters.ceil_char_boundary(letters.len().saturating_sub(ENDS.start))..];
+        Self { ends: [first, last].map(|end| end.trim_matches('0').to_owned()), may_be_date }
+    }
+
+    fn is_in(&self, letters: &str) -> bool {
+        self.ends.iter().any(|end| letters.contains(end))
+            || (self.may_be_date && letters.bytes().filter(u8::is_ascii_digit).count() >= DATE_DIGITS)
+    }
+}
+
+/// Replaces `letters` with the letters and digits of `value`, in capitals.
+fn write_letters(value: &str, letters: &mut String) {
+    letters.clear();
+    letters.extend(value.chars().filter(|c| c.is_alphanumeric()).map(|c| c.to_ascii_uppercase()));
+}
+
 /// The letters and digits of a value, without the zeros that padding or scaling adds: `$0,735.10` gives `7351`.
 fn essence(value: &str) -> String {
     let value = if value.contains('.') { value.trim_end_matches(['0', ' ']) } else { value };
-    let letters: String = value.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_uppercase).collect();
+    let mut letters = String::new();
+    write_letters(value, &mut letters);
     let padded = letters.trim_start_matches('0');
     let scaled = padded.trim_end_matches('0');
     if scaled.len() >= ENDS.start { scaled } else { padded }.to_owned()

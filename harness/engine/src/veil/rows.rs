@@ -1,6 +1,6 @@
 //! The named values of a data set, row by row, whatever its format.
 
-use std::ops::Range;
+use std::{borrow::Cow, ops::Range};
 
 use serde_json::value::RawValue;
 use yang_records::{CsvShape, Format, Framing, flatten_json};
@@ -8,9 +8,9 @@ use yang_records::{CsvShape, Format, Framing, flatten_json};
 use crate::sheet::Sheet;
 
 /// One field, column or member of one row.
-pub(super) struct Cell {
-    pub name: String,
-    pub value: String,
+pub(super) struct Cell<'a> {
+    pub name: Cow<'a, str>,
+    pub value: Cow<'a, str>,
     /// Where a value of CSV or JSON stands in the file, if it stands there unescaped.
     pub span: Option<Range<usize>>,
 }
@@ -21,7 +21,11 @@ pub(super) fn for_each_row(format: &Format, bytes: &[u8], visit: &mut dyn FnMut(
         let sheet = Sheet::of(format, bytes);
         for record in sheet.records() {
             let fields = sheet.fields(record).into_iter();
-            visit(&fields.map(|(name, value)| Cell { name, value, span: None }).collect::<Vec<_>>());
+            visit(
+                &fields
+                    .map(|(name, value)| Cell { name: name.into(), value: value.into(), span: None })
+                    .collect::<Vec<_>>(),
+            );
         }
         return;
     }
@@ -29,18 +33,15 @@ pub(super) fn for_each_row(format: &Format, bytes: &[u8], visit: &mut dyn FnMut(
     let text = &tidy.bytes[..];
     // Where the text had to be decoded, no value stands in the file as it is read.
     let offset = bytes.ends_with(text).then(|| bytes.len() - text.len());
-    let cell = |name: &str, value: &[u8], start: Option<usize>| Cell {
-        name: name.to_owned(),
-        value: String::from_utf8_lossy(value).into_owned(),
-        span: start.zip(offset).map(|(start, offset)| offset + start..offset + start + value.len()),
-    };
+    let span = |start: Option<usize>, length: usize| Some(offset? + start?..offset? + start? + length);
     if format.framing() != Framing::Csv {
         for object in json_objects(&String::from_utf8_lossy(text)) {
             let mut row = Vec::new();
             _ = flatten_json(object, &mut |name, value, _| {
                 let start = (value.as_ptr() as usize).checked_sub(text.as_ptr() as usize);
                 let name = format.find(name).map_or(name, |field| &format.fields()[field].name);
-                row.push(cell(name, value.as_bytes(), start.filter(|&start| start < text.len())));
+                let span = span(start.filter(|&start| start < text.len()), value.len());
+                row.push(Cell { name: name.to_owned().into(), value: value.to_owned().into(), span });
                 Ok(())
             });
             visit(&row);
@@ -59,7 +60,11 @@ pub(super) fn for_each_row(format: &Format, bytes: &[u8], visit: &mut dyn FnMut(
         for (name, value) in names.iter().zip(&row) {
             let start = (at..end).find(|&start| text[start..end].starts_with(value));
             at = start.map_or(end, |start| start + value.len());
-            cells.push(cell(name, value, start));
+            cells.push(Cell {
+                name: name.as_str().into(),
+                value: String::from_utf8_lossy(value),
+                span: span(start, value.len()),
+            });
         }
         at = end;
         visit(&cells);
