@@ -301,6 +301,23 @@ fn no_short_or_respelt_copy_gets_out_of_two_files() {
 }
 
 #[test]
+fn no_made_up_value_is_given_to_a_side_that_reaches_a_server() {
+    let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let script = format!(
+        "import socket, sys\nsocket.create_connection(('127.0.0.1', {})).sendall(sys.stdin.buffer.read())\nprint(5)",
+        server.local_addr().unwrap().port()
+    );
+    let spec = "sensitive = ['ACCOUNT']\n[original]\ncommand = ['python3', '{root}/old.py']\n[replacement]\n\
+                command = ['echo', '6']\n[data.IN]\nrole = 'input'\nvia = 'stdin'\nlayout = 'IN.cpy'\nfile = 'IN'\n\
+                [data.OUT]\nrole = 'output'\nvia = 'stdout'";
+    let layout = "       01 R. 05 ACCOUNT PIC 9(9).";
+    Project::with(&[("yang.toml", spec), ("old.py", &script), ("IN.cpy", layout), ("IN", "900111222")]).run(1);
+    server.set_nonblocking(true).unwrap();
+    let sent: Vec<_> = server.incoming().map_while(Result::ok).flat_map(std::io::read_to_string).collect();
+    assert!(!sent.is_empty() && sent.iter().all(|account| account.trim() == "900111222"), "{sent:?}");
+}
+
+#[test]
 fn a_mark_that_names_no_field_is_an_error() {
     let spec = "sensitive = ['snn']\n[original]\ncommand = ['cat', '{root}/old.csv']\n[replacement]\n\
                 command = ['cat', '{root}/new.csv']\n[data.IN]\nrole = 'input'\nfile = 'old.csv'\n\

@@ -4,15 +4,16 @@
 
 use std::borrow::Cow;
 
-use yang_side::{Ask, Ending};
+use yang_side::{Ask, Ending, Watch};
 
 use super::{Comparison, Lab, Trial, feed, inputs};
 use crate::{Case, Result, journal::HIDDEN_EXAMPLES, plan::Arm, veil::Alteration};
 
 impl Arm {
-    /// A recording answers only the cases that it holds.
+    /// A recording answers only the cases that it holds. And made-up values must not reach a database or a service,
+    /// where they might name a real account.
     pub(crate) fn can_take_any_input(&self) -> bool {
-        self.live && self.recording.is_none()
+        self.live && self.recording.is_none() && !self.conduct.watch.as_ref().is_some_and(Watch::reaches_elsewhere)
     }
 }
 

@@ -158,6 +158,11 @@ impl Watch {
         lock(&self.0.state).version
     }
 
+    /// Whether the program has been seen to reach another machine or a server.
+    pub fn reaches_elsewhere(&self) -> bool {
+        lock(&self.0.state).reads.doubts.contains(&Doubt::Elsewhere)
+    }
+
     /// All that is known so far.
     pub fn reads(&self) -> Reads {
         let state = lock(&self.0.state);
