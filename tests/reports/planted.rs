@@ -301,6 +301,26 @@ fn no_short_or_respelt_copy_gets_out_of_two_files() {
 }
 
 #[test]
+fn no_short_copy_gets_out_after_letters_or_in_a_name() {
+    let row = |fee| format!(r#"{{"card":"4539148803436467","shown":"VISA6467 {fee}","fees":{{"6467":{fee}}}}}"#);
+    let project = Project::with(&[("old.jsonl", &row(41)), ("new.jsonl", &row(42))]);
+    project.yang(&["diff", "old.jsonl", "new.jsonl", "--sensitive", "card"]).exits(1);
+    check_words(&project, &["6467".into(), "VISA6467".into()], "[sensitive]");
+
+    let side = |fee| format!(r#"['sh', '-c', 'read n; echo "{{\"tax\":{{\"$((n * 3))\":{fee}}}}}"']"#);
+    let spec = format!(
+        "sensitive = ['SALARY']\n[original]\ncommand = {}\n[replacement]\ncommand = {}\n[data.IN]\nrole = 'input'\n\
+         via = 'stdin'\nlayout = 'IN.cpy'\nfile = 'IN'\n[data.OUT]\nrole = 'output'\nvia = 'stdout'\nframing = 'jsonl'",
+        side(41),
+        side(42)
+    );
+    let project =
+        Project::with(&[("yang.toml", &spec), ("IN.cpy", "       01 R. 05 SALARY PIC 9(5)."), ("IN", "21111")]);
+    project.run(1);
+    check_words(&project, &["63333".into()], "[sensitive]");
+}
+
+#[test]
 fn no_made_up_value_is_given_to_a_side_that_reaches_a_server() {
     let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let script = format!(

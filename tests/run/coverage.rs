@@ -97,14 +97,34 @@ fn one_on_an_exact_cause_covers_it_only_at_the_same_place_of_the_same_line() {
         ["77 BALANCE -3.25 9.00", "77 BALANCE 3.25 9.00"],
         ["77 FEE -3.25 9.00", "77 FEE 3.25 9.00"],
         ["77 BALANCE 3.25 -9.00", "77 BALANCE 3.25 9.00"],
+        ["77 BALANCE -3.25 9.00", "77 BALANCE 3.25 9.00\r"],
+        ["77 BALANCE -3.25 9.00", "77 BALANCE 3.25 9.00  "],
+        ["77 BALANCE -3.20 9.00", "77 BALANCE +03.2 9.00"],
     ];
-    assert_eq!(covers(["12 BALANCE -12.50 1.00", "12 BALANCE 12.50 1.00"], &further), [true, false, false]);
+    assert_eq!(
+        covers(["12 BALANCE -12.50 1.00", "12 BALANCE 12.50 1.00"], &further),
+        [true, false, false, false, false, false]
+    );
 }
 
 #[test]
 fn one_on_a_spelling_covers_no_other_spelling() {
     let further = [["-7.00", "-7"], ["7.50", "+7.5"], ["7.50", "7.500"], ["1234.50", "1,234.5"], ["0.50", ".5"]];
     assert_eq!(covers(["1.50", "1.5"], &further), [true, false, false, false, false]);
+}
+
+#[test]
+fn one_on_a_number_does_not_cover_its_becoming_a_string() {
+    let project = shell("cut -d'|' -f1", "cut -d'|' -f2", &[("one", r#"{"n":-1.50}|{"n":1.50}"#)]);
+    append(
+        &project,
+        "[data.stdin]\nrole = 'input'\nvia = 'stdin'\n[data.OUT]\nrole = 'output'\nvia = 'stdout'\nframing = 'jsonl'",
+    );
+    explain_all(&project, &project.run(1));
+    for (case, code) in [(r#"{"n":-2.50}|{"n":2.50}"#, 0), (r#"{"n":-2.50}|{"n":"2.50"}"#, 1)] {
+        project.write("cases/two/stdin", case);
+        project.run(code);
+    }
 }
 
 #[test]

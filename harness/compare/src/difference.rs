@@ -109,6 +109,8 @@ pub struct Shown {
     pub fields: Vec<(String, String)>,
     /// A digest of the values in a column that is on one side only, and otherwise 0.
     pub column_digest: u64,
+    /// Whether the value is a string of JSON, and so no number.
+    pub is_string: bool,
 }
 
 impl Shown {

@@ -123,15 +123,19 @@ fn is_set_off_by_spelling(sheet: &Sheet) -> bool {
     })
 }
 
-/// Whether some column has a word in its first row and only figures in the next few.
+/// Whether some column has a word in its first row and only figures in the next few. A word that stands for a
+/// missing figure shows nothing, and a cell that comes again in its own column shows the row to be a record.
 fn has_words_over_figures(sheet: &Sheet) -> bool {
+    const MISSING: [&str; 9] = ["", "NA", "NAN", "NIL", "NULL", "NONE", "UNKNOWN", "MISSING", "TBD"];
     let rows = sample(sheet);
-    let holds_figures = |place: usize| {
-        let mut filled = rows.iter().filter_map(|row| row.get(place)).filter(|cell| !cell.is_empty()).peekable();
-        filled.peek().is_some() && filled.all(|cell| is_figure(&String::from_utf8_lossy(cell)))
+    let below = |place: usize| rows.iter().filter_map(move |row| row.get(place)).filter(|cell| !cell.is_empty());
+    let is_over_figures = |(place, name): (usize, &String)| {
+        let is_word = !MISSING.contains(&&*fold_name(&name.replace('/', "")));
+        is_word && below(place).next().is_some() && below(place).all(|cell| is_figure(&String::from_utf8_lossy(cell)))
     };
-    !sheet.columns.iter().any(|name| is_figure(name))
-        && sheet.columns.iter().enumerate().any(|(place, name)| !name.is_empty() && holds_figures(place))
+    let is_data =
+        |(place, name): (usize, &String)| is_figure(name) || below(place).any(|cell| *cell == name.as_bytes());
+    sheet.columns.iter().enumerate().any(is_over_figures) && !sheet.columns.iter().enumerate().any(is_data)
 }
 
 fn cells<'a>(sheet: &Sheet<'a>, row: Range<usize>) -> Vec<&'a [u8]> {

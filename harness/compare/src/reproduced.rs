@@ -1,5 +1,9 @@
 //! Whether a difference's cause leaves room for anything else to be wrong.
 
+use std::cmp::Ordering;
+
+use yang_records::{Format, Framing};
+
 use crate::collation::is_between_code_pages;
 use crate::diagnose::{has_leading_zero, without_label, words_at};
 use crate::{Cause, Difference, Side};
@@ -39,23 +43,31 @@ impl Difference {
     }
 
     /// What sets this difference apart from others of its cause that are [reproduced](Self::is_reproduced): where
-    /// in a text it is, and how each side spells the value. A verdict covers new cases only in manners it has seen,
-    /// so one on a sign lost after `BALANCE` does not cover a sign lost after `FEE`.
-    pub fn manner(&self) -> String {
+    /// in a text it is, and all else in which the two sides write it otherwise. A verdict covers new cases only in
+    /// manners that it has seen, so one on a sign lost after `BALANCE` does not cover a sign lost after `FEE`.
+    pub fn manner(&self, formats: [&Format; 2]) -> String {
         let texts = self.values().map(Option::unwrap_or_default);
-        let bytes = Side::BOTH.map(|side| &self.of(side).bytes);
-        match self.cause {
-            Cause::LineEnding => format!("{:?}", bytes.map(|bytes| ending(bytes))),
+        let bytes = Side::BOTH.map(|side| &self.of(side).bytes[..]);
+        // What the values leave out: the ending of a line, and the quotes of a string.
+        let frames = [0, 1].map(|side| match formats[side].framing() {
+            Framing::Text if !formats[side].encoding().is_ebcdic() => ending(bytes[side]),
+            _ if self.of(Side::BOTH[side]).is_string => b"\"",
+            _ => &[],
+        });
+        let padding = texts.map(|text| text.len() - without_padding(text).len());
+        let within = match self.cause {
             // One value in other bytes, such as another sign code. The bits that differ are the same for any digits.
             Cause::Representation if texts[0] == texts[1] && bytes[0].len() == bytes[1].len() => {
                 format!("{:?}", bytes[0].iter().zip(bytes[1]).map(|(one, other)| one ^ other).max())
             }
-            Cause::Padding | Cause::TextTruncation { .. } | Cause::Collation => String::new(),
+            Cause::LineEnding | Cause::Padding | Cause::TextTruncation { .. } | Cause::Collation => String::new(),
             _ => word_changed_in_place(texts).map_or_else(String::new, |words| {
-                let spelling = (self.cause == Cause::Representation).then(|| spelling(words));
-                format!("{} {}", surroundings(texts[0], words[0]), spelling.unwrap_or_default())
+                let keeps_digits = matches!(self.cause, Cause::Representation | Cause::LostSign { .. });
+                let spelling = (marks(words), keeps_digits.then(|| widths(words)), padding[0].cmp(&padding[1]));
+                format!("{} {spelling:?}", surroundings(texts[0], words[0]))
             }),
-        }
+        };
+        format!("{:?} {within}", (frames[0] != frames[1]).then_some(frames))
     }
 
     pub(crate) fn values(&self) -> [Option<&str>; 2] {
@@ -84,21 +96,25 @@ fn surroundings(text: &str, changed: &str) -> String {
     words_at(without_padding(text)).map(general).collect::<Vec<_>>().join(" ")
 }
 
-/// How two spellings of one number differ, whatever its digits are: in the marks before and after them, in having
-/// separators, and in which has more digits on each side of the point.
-fn spelling(words: [&str; 2]) -> String {
+/// What stands before and after the digits of two numbers, and whether each has separators, as far as they differ.
+fn marks(words: [&str; 2]) -> String {
     let is_figure = |it: char| it.is_ascii_digit() || it == '.' || it == ',';
     let marks = words.map(|word| {
         let word = without_label(word).1;
         let (before, rest) = word.split_at(word.find(is_figure).unwrap_or(word.len()));
-        (before, word.contains(','), rest.replace(is_figure, ""))
+        (before, rest.replace(is_figure, ""))
     });
+    let separators = words.map(|word| word.contains(','));
+    format!("{:?} {:?}", (marks[0] != marks[1]).then_some(&marks), separators[0].cmp(&separators[1]))
+}
+
+/// Which of two numbers has more digits before the point, and which after it.
+fn widths(words: [&str; 2]) -> [Ordering; 2] {
     let digits = words.map(|word| {
         let (whole, fraction) = word.split_once('.').unwrap_or((word, ""));
         [whole, fraction].map(|part| part.bytes().filter(u8::is_ascii_digit).count())
     });
-    let marks = (marks[0] != marks[1]).then_some(marks);
-    format!("{marks:?} {:?}", [0, 1].map(|part| digits[0][part].cmp(&digits[1][part])))
+    [0, 1].map(|part| digits[0][part].cmp(&digits[1][part]))
 }
 
 /// `text` without the spaces and low-values that fill it out.

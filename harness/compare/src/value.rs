@@ -145,6 +145,7 @@ impl<'r> Held<'r> {
             record: Some(row.index as u64 + 1),
             value: Some(self.display()),
             bytes: if whole { row.record } else { self.bytes }.to_vec(),
+            is_string: self.sheet.shape == Shape::Json && self.kind == Kind::Text,
             ..Shown::default()
         }
     }

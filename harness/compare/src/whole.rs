@@ -42,6 +42,7 @@ impl Comparison<'_> {
             _ => fields.iter().map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(", "),
         };
         let shown = Shown {
+            is_string: false,
             record: Some(row.index as u64 + 1),
             value: Some(value),
             bytes: row.record.to_vec(),

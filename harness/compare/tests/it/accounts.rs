@@ -74,6 +74,8 @@ fn columns_may_change_places_only_under_a_row_that_is_shown_to_be_names() {
         ("Smith,York\nJones,Hull\n", "York,Smith,\nHull,Jones,\n"),
         ("NY,USA\nParis,France\n", "USA,NY\nFrance,Paris\n"),
         ("a,b\n", "b,a\n"),
+        ("OPENING,N/A\nA2,1.00\n", "N/A,OPENING\n1.00,A2\n"),
+        ("ADAMS,SOON,OPEN\nDAY,2024-01-03,OPEN\n", "OPEN,SOON,ADAMS\nOPEN,2024-01-03,DAY\n"),
     ] {
         assert_eq!(Check::csv().slugs(original, swapped), ["first-row"], "{original}");
     }

@@ -116,7 +116,8 @@ impl<'a> Filing<'a> {
         let reason = self.veil.reason(Reason::of_values(self.data, difference));
         let mut finding = self.gathering.finding(0, None, &reason);
         let reach = if difference.is_reproduced() { Reach::Reproduced } else { Reach::Pinned };
-        let manner = Filed::manner(&reason, reach, difference);
+        let formats = self.sides.map(|(format, _)| format);
+        let manner = Filed::manner(&reason, reach, difference, formats);
         let cases = self.cases.entry(reason).or_default();
         if cases.count <= NAMED_CASES {
             let record = shown.record.filter(|_| difference.key.is_none());
@@ -129,7 +130,7 @@ impl<'a> Filing<'a> {
         let subject =
             Subject { ordinal: cases.count, name: own_name.as_deref().unwrap_or(THE_REST), input: cases.last_input };
         let (values, theirs) = Filed::digests(self.data, difference);
-        let detail = Filed::detail(values, difference, self.sides.map(|(format, _)| format));
+        let detail = Filed::detail(values, difference, formats);
         let mut tally = Tally::default();
         tally.add(difference);
         let difference = Some(shown);

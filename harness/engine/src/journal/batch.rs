@@ -128,9 +128,14 @@ impl Filed {
     }
 
     /// The digest that [`Filed::manner`] holds.
-    pub fn manner(reason: &Reason, reach: Reach, difference: &yang_compare::Difference) -> Option<u64> {
+    pub fn manner(
+        reason: &Reason,
+        reach: Reach,
+        difference: &yang_compare::Difference,
+        formats: [&Format; 2],
+    ) -> Option<u64> {
         let is_by_values = matches!(reason, Reason::Values { .. }) && reach == Reach::Reproduced;
-        is_by_values.then(|| crate::fingerprint(&difference.manner()))
+        is_by_values.then(|| crate::fingerprint(&difference.manner(formats)))
     }
 
     /// A digest of the bytes behind the `values` of a difference, such as a sign code, a line's ending
@@ -138,7 +143,8 @@ impl Filed {
     /// CSV and JSON may spell one value in several ways, so their bytes are left out.
     pub fn detail(values: u64, difference: &yang_compare::Difference, formats: [&Format; 2]) -> u64 {
         let bytes = |side: Side| (!formats[side as usize].framing().is_named()).then_some(&difference.of(side).bytes);
-        crate::fingerprint(&(values, Side::BOTH.map(bytes), Side::BOTH.map(|side| difference.of(side).column_digest)))
+        let unseen = Side::BOTH.map(|side| (difference.of(side).column_digest, difference.of(side).is_string));
+        crate::fingerprint(&(values, Side::BOTH.map(bytes), unseen))
     }
 }
 

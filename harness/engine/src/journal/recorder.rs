@@ -260,7 +260,7 @@ fn filed(exhibit: &Exhibit, note: &Note, reasons: &mut IndexSet<Reason>) -> File
         values,
         detail: detail.unwrap_or_default(),
         theirs,
-        manner: valued.and_then(|difference| Filed::manner(&note.reason, note.reach, difference)),
+        manner: valued.zip(formats).and_then(|(it, formats)| Filed::manner(&note.reason, note.reach, it, formats)),
         leg: note.leg,
         reach: note.reach,
         refusal: note

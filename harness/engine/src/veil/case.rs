@@ -57,7 +57,6 @@ impl Plan {
         observations.flat_map(|it| &it.trace.losses).for_each(|loss| veil.learn_loss(loss));
         let notes = trials.iter().flat_map(|trial| &trial.comparison.notes);
         notes.filter_map(|note| note.difference.as_ref()).for_each(|difference| veil.learn_difference(difference));
-        // These come last and mask only values, so that no name, and no finding's id, turns on them.
         if !trials.is_empty() {
             veil.learn_copies(&files);
             veil.derived = Derived::of(self, trials);

@@ -23,6 +23,8 @@ const DATE_DIGITS: usize = 6;
 pub(super) struct Copies {
     /// The fields that hold a copy in most of their rows.
     fields: HashSet<String>,
+    /// The columns and members whose own names do.
+    names: HashSet<String>,
     /// The values that are copies in their own rows, each after its field.
     values: HashSet<(String, String)>,
     /// The sensitive values of all rows and, once they are needed, the forms that their copies take.
@@ -35,7 +37,7 @@ impl Copies {
     pub fn find(sensitive: &Sensitive, files: &[(&Format, &[u8])]) -> Self {
         let (mut copies, mut others) = (Self::default(), Vec::new());
         for &(format, bytes) in files {
-            let (mut counts, mut has_own) = (Counts::default(), false);
+            let (mut counts, mut name_counts, mut has_own) = (Counts::default(), Counts::default(), false);
             // Whether each column is sensitive. Rows seldom differ in their names.
             let mut columns: Vec<(String, bool)> = Vec::new();
             for_each_row(format, bytes, &mut |row| {
@@ -45,7 +47,11 @@ impl Copies {
                     columns = row.iter().enumerate().map(column).collect();
                 }
                 has_own |= copies.see_row(row, &columns, &mut counts);
+                if format.layout().is_none() {
+                    count_names(row, &columns, &mut name_counts);
+                }
             });
+            copies.names.extend(mostly_copies(name_counts));
             copies.settle(counts);
             others.extend((!has_own).then_some((format, bytes)));
         }
@@ -96,15 +102,15 @@ impl Copies {
         let is_copy =
             |text: &str| forms.contains(&essence(text)) || date_digits(text).is_some_and(|it| forms.contains(&it));
         let is_long_copy = |text: &str| text.len() >= ENDS.start && is_copy(text);
-        let mut words = value.split_whitespace().chain(value.split(|c: char| !c.is_alphanumeric()));
+        let words = value.split_whitespace().chain(value.split(|c: char| !c.is_alphanumeric()));
+        let mut words = words.chain(numbers_in(value));
         let is_sure = is_long_copy(value) || words.any(is_long_copy);
         *copied += usize::from(is_sure || is_copy(value));
         self.values.extend(is_sure.then(|| (own_name(&cell.name), value.to_owned())));
     }
 
     fn settle(&mut self, counts: Counts) {
-        let copying = counts.iter().filter(|(_, (copied, filled))| 2 * copied > *filled);
-        self.fields.extend(copying.map(|(field, _)| own_name(field)));
+        self.fields.extend(mostly_copies(counts).map(|field| own_name(&field)));
     }
 
     fn forms(&self) -> &HashSet<String> {
@@ -114,6 +120,10 @@ impl Copies {
     /// Whether a word that belongs to no row is a copy of any sensitive value.
     pub fn has_word(&self, word: &str) -> bool {
         self.forms().contains(&essence(word))
+    }
+
+    pub fn has_name(&self, name: &str) -> bool {
+        self.names.contains(name)
     }
 
     pub fn has_field(&self, field: &str) -> bool {
@@ -127,6 +137,26 @@ impl Copies {
 
 /// By field: in how many rows it holds a copy, and in how many anything but blanks and zeros.
 type Counts = HashMap<String, (usize, usize)>;
+
+fn mostly_copies(counts: Counts) -> impl Iterator<Item = String> {
+    counts.into_iter().filter(|(_, (copied, filled))| 2 * copied > *filled).map(|(field, _)| field)
+}
+
+/// The runs of digits in `text` that are long enough to be told for copies, as in `VISA6467`.
+fn numbers_in(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_ascii_digit()).filter(|number| number.len() >= ENDS.start)
+}
+
+/// Counts the names that hold a number, and whether it copies a sensitive value of the row.
+fn count_names(row: &[Cell], columns: &[(String, bool)], counts: &mut Counts) {
+    for cell in row.iter().filter(|cell| numbers_in(&cell.name).next().is_some()) {
+        let secrets = row.iter().zip(columns).filter(|(_, (_, is_sensitive))| *is_sensitive);
+        let mut forms = secrets.flat_map(|(secret, _)| copies_of(&secret.value));
+        let (copied, filled) = counts.entry(cell.name.to_string()).or_default();
+        *copied += usize::from(forms.any(|form| numbers_in(&cell.name).any(|number| essence(number) == form)));
+        *filled += 1;
+    }
+}
 
 /// What every copy of a value has in it. Looking for that first spares most rows the search.
 struct Clue {

@@ -22,6 +22,8 @@ struct Output {
     is_unknown: bool,
     /// By field: whether it stayed the same, in all of its rows and on both sides.
     steady: HashMap<String, bool>,
+    /// The columns and members that some altered run did not have, so that their names may be values.
+    passing: HashSet<String>,
     /// For text with no layout: each line, and how it may be shown.
     lines: Option<HashMap<String, String>>,
 }
@@ -68,6 +70,11 @@ impl Derived {
         Some(lines.get(value.trim()).map_or(MASK, String::as_str)).filter(|shown| *shown != value.trim())
     }
 
+    /// Whether the name of a column or member holds a number, and changed with the sensitive values.
+    pub fn has_name(&self, name: &str) -> bool {
+        self.outputs.values().any(|output| output.passing.contains(&own_name(name)))
+    }
+
     pub fn has_loss(&self, loss: &Loss) -> bool {
         self.losses.contains(loss)
     }
@@ -87,7 +94,12 @@ impl Output {
             let runs = [&trial.observations[side]].into_iter().chain(&trial.altered[side]);
             let files = runs.map(|run| run.outputs[index].as_deref().unwrap_or_default());
             if format.layout().is_some() || format.framing().is_named() {
-                self.learn_fields(&files.map(|bytes| columns(format, bytes)).collect::<Vec<_>>());
+                let runs: Vec<_> = files.map(|bytes| columns(format, bytes)).collect();
+                self.learn_fields(&runs);
+                let is_passing = |name: &&String| {
+                    name.contains(|c: char| c.is_ascii_digit()) && runs.iter().any(|run| !run.contains_key(*name))
+                };
+                self.passing.extend(runs[0].keys().filter(|_| format.layout().is_none()).filter(is_passing).cloned());
             } else {
                 self.learn_lines(&files.map(|bytes| lines(&Sheet::new(port, side, bytes))).collect::<Vec<_>>());
             }

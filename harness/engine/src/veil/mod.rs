@@ -119,7 +119,11 @@ impl Veil<'_> {
             let part = part.split('(').next().unwrap_or(part);
             self.known().any(|stains| stains.is_named_by(part)) && !self.is_label(part)
         };
-        let is_hidden = !self.sensitive.is_empty() && (name.split('.').any(is_value) || self.has_number(name));
+        let is_hidden = !self.sensitive.is_empty()
+            && (name.split('.').any(is_value)
+                || self.has_number(name)
+                || self.copies.has_name(name)
+                || self.derived.has_name(name));
         if is_hidden { MASK.to_owned() } else { name.to_owned() }
     }
 
