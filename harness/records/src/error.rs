@@ -22,6 +22,12 @@ impl Error {
     }
 }
 
+impl From<yang_number::ParseError> for Error {
+    fn from(error: yang_number::ParseError) -> Self {
+        Self::new(error.to_string())
+    }
+}
+
 /// Builds an [`Error`] from a format string.
 macro_rules! error {
     ($($message:tt)*) => { $crate::Error::new(format!($($message)*)) };
@@ -32,12 +38,4 @@ macro_rules! refuse {
     ($($message:tt)*) => { return Err($crate::error::error!($($message)*)) };
 }
 
-pub(crate) use {error, refuse};
-
-/// A user's text for a message: quoted, and cut short if it would swamp the rest.
-pub(crate) fn quoted(text: &str) -> String {
-    match text.char_indices().nth(60) {
-        Some((cut, _)) => format!("{:?}...", &text[..cut]),
-        None => format!("{text:?}"),
-    }
-}
+pub(crate) use {error, refuse, yang_number::quoted};

@@ -18,7 +18,6 @@
 
 mod codec;
 mod convert;
-mod digits;
 mod error;
 mod file;
 mod format;
@@ -26,7 +25,6 @@ pub mod items;
 mod layout;
 pub mod limits;
 mod names;
-mod number;
 mod options;
 mod picture;
 pub mod source;
@@ -35,14 +33,14 @@ mod value;
 
 pub use codec::Encoding;
 pub use convert::{Decoded, convert, decode, encode};
-pub use digits::parse_scaled;
 pub use error::{Error, Result};
 pub use file::{FileBytes, read_file};
 pub use format::{Format, Parts, Records, Slot, Strays, Unpacked};
 pub use layout::{Field, Layout, LayoutOptions, REST};
 pub use names::{closest, fold_name};
-pub use number::{Number, Rounding};
 pub use options::{BinarySize, ByteOrder, CarriageControl, Compiler, Floats, FormatOptions, Framing, NSymbol, Signs};
 pub use picture::{Picture, SignClause, Usage};
 pub use table::{Aside, CsvShape, JsonKind, Numbers, Row, RowAbove, Table, flatten_json};
 pub use value::Value;
+use yang_number::digits;
+pub use yang_number::{Number, Rounding, digits::parse_scaled};

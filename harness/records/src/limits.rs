@@ -11,7 +11,7 @@ pub const UNBOUNDED_INNER: usize = 100;
 /// Tables inside tables.
 pub const TABLE_DEPTH: usize = 16;
 /// Digits in a number's picture.
-pub const DIGITS: u32 = 38;
+pub const DIGITS: u32 = yang_number::digits::DIGITS;
 /// Characters in a numeric-edited picture.
 pub const EDITED_LENGTH: usize = 255;
 /// COPY statements inside copied text.
@@ -19,7 +19,7 @@ pub const COPY_DEPTH: usize = 32;
 /// Words in a source, after copying and replacing.
 pub const TOKENS: usize = 4_000_000;
 /// Digits, and the size of the exponent, in a number read from text.
-pub const NUMBER_TEXT: usize = 1_000;
+pub const NUMBER_TEXT: usize = yang_number::LONGEST_TEXT;
 /// Arrays and objects inside one JSON record.
 pub const JSON_DEPTH: usize = 64;
 /// Rows above the header of a table.

@@ -4,7 +4,9 @@
 
 use num_bigint::BigInt;
 
-use crate::{Floats, Number, Rounding, number::big_power_of_ten};
+use yang_number::big_power_of_ten;
+
+use crate::{Floats, Number, Rounding};
 
 /// A hexadecimal float is a fraction times 16 to the power of its exponent less this.
 const BIAS: i64 = 64;

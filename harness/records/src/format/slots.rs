@@ -61,7 +61,7 @@ impl Types {
                 "*" => None,
                 _ if let Some(bytes) = parse_hex_literal(value) => Some(Value::Invalid(bytes)),
                 _ if fields[field].picture.is_numeric() => {
-                    Some(Value::Number(value.parse().map_err(|e: crate::Error| e.at("`types`"))?))
+                    Some(Value::Number(value.parse().map_err(|e| crate::Error::from(e).at("`types`"))?))
                 }
                 _ => Some(Value::Text(value.trim_end_matches(' ').to_owned())),
             };

@@ -47,7 +47,7 @@ impl Numbers {
             (Self::Comma, Some(_), None) => {
                 refuse!("{shown} has a decimal point, where this file uses a comma")
             }
-            _ => Err(text.parse::<Number>().err().unwrap_or_else(|| error!("{shown} is not a number"))),
+            _ => Err(text.parse::<Number>().err().map_or_else(|| error!("{shown} is not a number"), Into::into)),
         }
     }
 

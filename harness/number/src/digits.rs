@@ -1,9 +1,10 @@
 //! Scaled integers to and from decimal text, without allocating.
 
-use crate::limits;
+/// The most digits that a COBOL number has, all of which fit an `i128`.
+pub const DIGITS: u32 = 38;
 
-const POWERS: [i128; limits::DIGITS as usize + 1] = {
-    let mut powers = [1; limits::DIGITS as usize + 1];
+const POWERS: [i128; DIGITS as usize + 1] = {
+    let mut powers = [1; DIGITS as usize + 1];
     let mut exponent = 1;
     while exponent < powers.len() {
         powers[exponent] = powers[exponent - 1] * 10;
@@ -13,11 +14,11 @@ const POWERS: [i128; limits::DIGITS as usize + 1] = {
 };
 
 /// The most digits that always fit a `u64`, whose arithmetic is several times faster.
-pub(crate) const NARROW_DIGITS: usize = 19;
+pub const NARROW_DIGITS: usize = 19;
 
 /// Ten to the power `exponent`, if an `i128` holds it.
 #[inline]
-pub(crate) fn power_of_ten(exponent: u32) -> Option<i128> {
+pub fn power_of_ten(exponent: u32) -> Option<i128> {
     POWERS.get(exponent as usize).copied()
 }
 
@@ -33,7 +34,7 @@ pub fn parse_scaled(text: &[u8]) -> Option<(i128, i32)> {
         Some(point) => (&text[..point], &text[point + 1..]),
         None => (text, &[][..]),
     };
-    if !(1..=limits::DIGITS as usize).contains(&(whole.len() + fraction.len())) {
+    if !(1..=DIGITS as usize).contains(&(whole.len() + fraction.len())) {
         return None;
     }
     let magnitude = append_digits(append_digits(0, whole, b'0')?, fraction, b'0')?;
@@ -42,7 +43,7 @@ pub fn parse_scaled(text: &[u8]) -> Option<(i128, i32)> {
 
 /// Extends `value` by characters whose zero is the byte `zero`. The total is at most 38 digits.
 #[inline]
-pub(crate) fn append_digits(mut value: i128, digits: &[u8], zero: u8) -> Option<i128> {
+pub fn append_digits(mut value: i128, digits: &[u8], zero: u8) -> Option<i128> {
     for run in digits.chunks(NARROW_DIGITS) {
         let mut narrow = 0u64;
         for byte in run {
@@ -57,13 +58,14 @@ pub(crate) fn append_digits(mut value: i128, digits: &[u8], zero: u8) -> Option<
     Some(value)
 }
 
+/// A magnitude with its sign.
 #[inline]
-pub(crate) fn signed(magnitude: i128, negative: bool) -> i128 {
+pub fn signed(magnitude: i128, negative: bool) -> i128 {
     if negative { -magnitude } else { magnitude }
 }
 
 /// The decimal digits of a magnitude as the values 0 to 9, lowest first, then zeros without end.
-pub(crate) fn low_digits_first(mut magnitude: u128) -> impl FnMut() -> u8 {
+pub fn low_digits_first(mut magnitude: u128) -> impl FnMut() -> u8 {
     move || match u64::try_from(magnitude) {
         Ok(narrow) => {
             magnitude = (narrow / 10).into();
@@ -79,7 +81,7 @@ pub(crate) fn low_digits_first(mut magnitude: u128) -> impl FnMut() -> u8 {
 
 /// Appends what `Number::new(unscaled, scale)` displays.
 #[inline]
-pub(crate) fn write_scaled(unscaled: i128, scale: i32, out: &mut Vec<u8>) {
+pub fn write_scaled(unscaled: i128, scale: i32, out: &mut Vec<u8>) {
     let mut buffer = itoa::Buffer::new();
     let digits = match u64::try_from(unscaled.unsigned_abs()) {
         Ok(narrow) => buffer.format(narrow),

@@ -1,5 +1,9 @@
 //! Exact decimal numbers of any width. No operation here rounds unless it is asked to.
 
+#![forbid(unsafe_code)]
+
+pub mod digits;
+
 use std::{
     cmp::Ordering,
     fmt,
@@ -12,12 +16,29 @@ use num_bigint::{BigInt, Sign};
 use rust_decimal::Decimal;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::{
-    Error, Result,
-    digits::{parse_scaled, power_of_ten},
-    error::{error, quoted, refuse},
-    limits,
-};
+use crate::digits::{parse_scaled, power_of_ten};
+
+/// The most digits, and the largest exponent, in a number that is read from text.
+pub const LONGEST_TEXT: usize = 1_000;
+
+/// Why a text is no [`Number`]. Each holds the start of that text.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ParseError {
+    /// It is not written as one.
+    #[error("{0} is not a number")]
+    Malformed(String),
+    /// It is past [`LONGEST_TEXT`].
+    #[error("{0} has more than {LONGEST_TEXT} digits")]
+    TooLong(String),
+}
+
+/// A user's text for a message: quoted, and cut short if it would swamp the rest.
+pub fn quoted(text: &str) -> String {
+    match text.char_indices().nth(60) {
+        Some((cut, _)) => format!("{:?}...", &text[..cut]),
+        None => format!("{text:?}"),
+    }
+}
 
 /// An exact decimal. It remembers its scale for display, and compares by value: `1.50 == 1.5`.
 #[derive(Clone)]
@@ -49,7 +70,8 @@ pub enum Rounding {
     Ceiling,
 }
 
-pub(crate) fn big_power_of_ten(exponent: u32) -> BigInt {
+/// Ten to this power.
+pub fn big_power_of_ten(exponent: u32) -> BigInt {
     BigInt::from(10).pow(exponent)
 }
 
@@ -64,7 +86,8 @@ impl Number {
         }
     }
 
-    pub(crate) fn from_big(mut unscaled: BigInt, scale: i32) -> Self {
+    /// As [`Number::new`], for digits of any width.
+    pub fn from_big(mut unscaled: BigInt, scale: i32) -> Self {
         if scale < 0 {
             unscaled *= big_power_of_ten(scale.unsigned_abs());
         }
@@ -74,7 +97,8 @@ impl Number {
         Self(narrow.map_or_else(|| Repr::Wide(Box::new(unscaled), scale), Repr::Narrow))
     }
 
-    pub(crate) fn big(&self) -> BigInt {
+    /// Its unscaled digits.
+    pub fn big(&self) -> BigInt {
         match &self.0 {
             Repr::Narrow(decimal) => decimal.mantissa().into(),
             Repr::Wide(unscaled, _) => (**unscaled).clone(),
@@ -240,13 +264,13 @@ impl From<i64> for Number {
 }
 
 impl FromStr for Number {
-    type Err = Error;
+    type Err = ParseError;
 
-    fn from_str(text: &str) -> Result<Self> {
+    fn from_str(text: &str) -> Result<Self, ParseError> {
         if let Some((unscaled, scale)) = parse_scaled(text.as_bytes()) {
             return Ok(Self::new(unscaled, scale));
         }
-        let malformed = || error!("{} is not a number", quoted(text));
+        let malformed = || ParseError::Malformed(quoted(text));
         let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
         let exponent: i32 = exponent.parse().map_err(|_| malformed())?;
         let unsigned = mantissa.strip_prefix(['+', '-']).unwrap_or(mantissa);
@@ -255,9 +279,8 @@ impl FromStr for Number {
         if !digits.bytes().all(|byte| byte.is_ascii_digit()) {
             return Err(malformed());
         }
-        let limit = limits::NUMBER_TEXT;
-        if digits.len() > limit || exponent.unsigned_abs() as usize > limit {
-            refuse!("{} has more than {limit} digits", quoted(text));
+        if digits.len() > LONGEST_TEXT || exponent.unsigned_abs() as usize > LONGEST_TEXT {
+            return Err(ParseError::TooLong(quoted(text)));
         }
         let digits: BigInt = digits.parse().map_err(|_| malformed())?;
         let unscaled = if text.starts_with('-') { -digits } else { digits };
@@ -382,13 +405,13 @@ macro_rules! by_value {
 by_value!(Add add, Sub sub, Mul mul);
 
 impl Serialize for Number {
-    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)
     }
 }
 
 impl<'de> Deserialize<'de> for Number {
-    fn deserialize<D: Deserializer<'de>>(from: D) -> std::result::Result<Self, D::Error> {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
         let text = String::deserialize(from)?;
         text.parse().map_err(serde::de::Error::custom)
     }
