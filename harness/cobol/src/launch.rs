@@ -37,7 +37,7 @@ pub fn runtime_folder() -> Result<PathBuf> {
     })
 }
 
-/// Who keeps a process's indexed files. `runtime/plan.rs` reads the names.
+/// Who keeps a process's indexed files. The run-time library's `plan.rs` reads the names.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Indexing {
     /// libcob's handler in a plain run, and the run-time library in any other.

@@ -14,6 +14,7 @@ use std::{
 
 use num_bigint::{BigInt, Sign};
 use rust_decimal::Decimal;
+#[cfg(feature = "serde")]
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::digits::{parse_scaled, power_of_ten};
@@ -22,15 +23,24 @@ use crate::digits::{parse_scaled, power_of_ten};
 pub const LONGEST_TEXT: usize = 1_000;
 
 /// Why a text is no [`Number`]. Each holds the start of that text.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ParseError {
     /// It is not written as one.
-    #[error("{0} is not a number")]
     Malformed(String),
     /// It is past [`LONGEST_TEXT`].
-    #[error("{0} has more than {LONGEST_TEXT} digits")]
     TooLong(String),
 }
+
+impl fmt::Display for ParseError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Malformed(text) => write!(f, "{text} is not a number"),
+            Self::TooLong(text) => write!(f, "{text} has more than {LONGEST_TEXT} digits"),
+        }
+    }
+}
+
+impl std::error::Error for ParseError {}
 
 /// A user's text for a message: quoted, and cut short if it would swamp the rest.
 pub fn quoted(text: &str) -> String {
@@ -404,12 +414,14 @@ macro_rules! by_value {
 }
 by_value!(Add add, Sub sub, Mul mul);
 
+#[cfg(feature = "serde")]
 impl Serialize for Number {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)
     }
 }
 
+#[cfg(feature = "serde")]
 impl<'de> Deserialize<'de> for Number {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
         let text = String::deserialize(from)?;

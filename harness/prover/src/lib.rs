@@ -8,6 +8,8 @@
 //!                       '-> build -> side
 //! ```
 
+#![forbid(unsafe_code)]
+
 mod attested;
 mod build;
 mod concrete;

@@ -8,9 +8,6 @@ use crate::{
     wire::{self, End, Put, Reader},
 };
 
-/// The source of [`wire`], to be compiled into a host as a module.
-pub const WIRE_SOURCE: &str = include_str!("wire.rs");
-
 /// The file, in a host's folder, in which it counts the cases that it has begun.
 const PROGRESS_FILE: &str = ".progress";
 

@@ -19,6 +19,8 @@
 //! # Ok::<(), SizeError>(())
 //! ```
 
+#![forbid(unsafe_code)]
+
 mod decimal;
 mod quantifier;
 mod table;

@@ -24,7 +24,7 @@ use std::{
     time::Duration,
 };
 
-use yang_side::{Ending, Error, Point, Result, WIRE_SOURCE, built, cache_folder, digest, run_process};
+use yang_side::{Ending, Error, Point, Result, built, cache_folder, digest, run_process, wire};
 
 pub(crate) use self::{
     host::{Ended, Host, Run},
@@ -168,7 +168,7 @@ impl Executable {
             ("twin.rs", &twin),
             ("decimal.rs", yang_twin::DECIMAL_SOURCE),
             ("table.rs", yang_twin::TABLE_SOURCE),
-            ("wire.rs", WIRE_SOURCE),
+            ("wire.rs", wire::SOURCE),
             ("runtime.rs", include_str!("runtime.rs")),
         ];
         // Only the build that runs whole corpora earns the time that optimising takes.

@@ -1,6 +1,8 @@
 //! The contract attributes of `yang-twin`. Contracts are for `yang` to prove and check, so in an
 //! ordinary build each attribute only takes the proof steps out of its function.
 
+#![forbid(unsafe_code)]
+
 use proc_macro::{Delimiter, Group, TokenStream, TokenTree};
 
 /// Arithmetic in these is mathematical, so the machine must not evaluate them.

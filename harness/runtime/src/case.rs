@@ -2,7 +2,7 @@
 
 use std::ffi::{c_char, c_int};
 
-use yang_side::wire::{self, End, Put};
+use yang_wire::{self as wire, End, Put};
 
 use crate::{
     Shared, files, hosts, libc, libcob, names,

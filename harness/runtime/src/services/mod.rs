@@ -7,7 +7,7 @@ mod picture;
 
 use std::ffi::{c_char, c_int, c_uint};
 
-use yang_side::wire::End;
+use yang_wire::End;
 
 use crate::{
     Shared, case, libc,

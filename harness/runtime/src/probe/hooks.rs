@@ -1,4 +1,4 @@
-//! The functions that instrumented C calls, as `src/instrument/prelude.h` declares them. Every
+//! The functions that instrumented C calls, as `yang-cobol`'s `prelude.h` declares them. Every
 //! pointer is one that the program is about to use itself, which is all that their safety needs.
 
 use std::ffi::{CStr, c_char, c_int};

@@ -7,7 +7,7 @@ use std::{
     ptr, slice,
 };
 
-use yang_side::wire::End;
+use yang_wire::End;
 
 use super::{
     SETS, expect,

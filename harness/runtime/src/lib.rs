@@ -1,21 +1,22 @@
 //! The run-time library that lives inside a COBOL side's process, in front of libcob.
 //!
 //! It gives the program its data sets and the Language Environment's services, runs one case or
-//! many, and reports how each ended. `build.rs` compiles it with nothing but `std` and the wire
-//! protocol. A program built from source is linked to it; any other has it preloaded.
+//! many, and reports how each ended. The build script of `yang-cobol` makes a shared library of it.
+//! A program built from source is linked to it; any other has it preloaded.
 
 mod case;
 mod files;
 mod hosts;
 mod libc;
 mod libcob;
-mod names;
 mod plan;
 mod probe;
 mod reset;
 mod services;
 
 use std::cell::RefCell;
+
+use yang_wire::names;
 
 /// The function of this name that the library's own definition hides, as a safe pointer. Whoever
 /// uses it passes on arguments that were meant for that function, or ones as good.

@@ -1,6 +1,6 @@
 //! The protocol between the harness and a resident host, and the host's half of it.
 //!
-//! This file uses nothing but `std`, because each host is compiled from it outside Cargo.
+//! This file uses nothing but `std`, because a twin's host is compiled from it outside Cargo.
 //!
 //! Both directions carry frames, each behind its length in eight bytes. A request is one frame for
 //! a whole batch: the ask, the numbers of ports and cases, then the inputs. An answer is one frame for

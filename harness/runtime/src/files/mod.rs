@@ -14,7 +14,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use yang_side::wire::{self, End, Put};
+use yang_wire::{self as wire, End, Put};
 
 use self::{
     memory::{MEMORY, STDERR, STDIN, STDOUT, STREAMS},

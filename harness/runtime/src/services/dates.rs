@@ -5,7 +5,7 @@
 
 use std::{ffi::c_int, ptr};
 
-use yang_side::wire::End;
+use yang_wire::End;
 
 use super::{
     calendar::{self, DAY, LAST_DAY, Moment},

@@ -3,7 +3,7 @@
 
 use std::ffi::{c_char, c_int};
 
-use yang_side::wire::Put;
+use yang_wire::Put;
 
 use super::{
     Probe,

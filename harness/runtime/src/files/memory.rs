@@ -8,7 +8,7 @@ use std::{
     ptr, slice,
 };
 
-use yang_side::wire::End;
+use yang_wire::End;
 
 use crate::{
     Shared, case,

@@ -10,7 +10,7 @@ use std::{
     ptr,
 };
 
-use yang_side::wire::{self, Answers, End};
+use yang_wire::{self as wire, Answers, End};
 
 use crate::{
     Shared, case, files, libc, names,

@@ -1,5 +1,5 @@
-//! Names that the harness and the run-time library must agree on, so both compile this file. Chief
-//! among them is the data set that an `ASSIGN` clause means.
+//! Names that the harness and the run-time library must agree on. Chief among them is the data
+//! set that an `ASSIGN` clause means.
 
 /// A host's reason for not starting a case that needs a safer way of running.
 pub const DECLINED: &str = "it needs a process of its own";
@@ -11,9 +11,11 @@ pub const LENGTHS: &str = ".lengths";
 /// What the names of the databases begin with that libcob's handler keeps there.
 pub const DATABASE: &str = ".indexed-";
 
-/// The kinds of effect in an answer.
+/// The kind of effect, in an answer, of writing a file that the spec does not declare.
 pub const WORK_FILE: u64 = 0;
+/// That of changing an input.
 pub const CHANGED_INPUT: u64 = 1;
+/// That of writing records whose lengths the flat file does not show.
 pub const RECORD_LENGTHS: u64 = 2;
 
 /// The position among `names` of the one that a file goes by: its `ASSIGN` name as it stands, then

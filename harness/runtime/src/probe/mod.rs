@@ -1,5 +1,5 @@
 //! The probe, inside the COBOL process. It follows one case at a time and reports it by numbers,
-//! which `src/instrument/report.rs` turns back into places and names.
+//! which `yang-cobol` turns back into places and names.
 
 mod decimal;
 mod edited;
@@ -18,7 +18,7 @@ use route::Tracker;
 use sourceless::Found;
 use stores::{Division, Pending};
 
-use yang_side::wire::{Put, Reader};
+use yang_wire::{Put, Reader};
 
 use crate::Shared;
 

@@ -3,6 +3,9 @@
 //! A host has no folder of the case's own. So a program that reaches for one by other means than
 //! COBOL's file verbs is declined, before it has changed anything, and runs in a process of its own.
 
+// Unit tests keep the C library's own functions.
+#![cfg_attr(test, allow(dead_code))]
+
 use std::ffi::{CStr, c_char, c_int};
 
 use super::memory::{self, MEMORY};
@@ -104,7 +107,7 @@ fn seek(handle: usize, mut offset: i64, whence: c_int) -> i64 {
 /// An optional argument is named like any other: on Linux, both travel in the same register.
 macro_rules! divert {
     ($($name:ident($($argument:ident: $kind:ty),*) -> $result:ty, $found:pat = $test:expr => $ours:expr;)*) => {$(
-        #[unsafe(no_mangle)]
+        #[cfg_attr(not(test), unsafe(no_mangle))]
         extern "C" fn $name($($argument: $kind),*) -> $result {
             match $test {
                 Some($found) => $ours,
@@ -143,7 +146,7 @@ divert! {
 /// Defines each function to do `$check` and then pass the call on.
 macro_rules! guard {
     ($($name:ident($($argument:ident: $kind:ty),*) -> $result:ty => $check:expr;)*) => {$(
-        #[unsafe(no_mangle)]
+        #[cfg_attr(not(test), unsafe(no_mangle))]
         extern "C" fn $name($($argument: $kind),*) -> $result {
             $check;
             real!($name: fn($($kind),*) -> $result)($($argument),*)
