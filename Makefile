@@ -1,12 +1,12 @@
 # Every target installs the tools that it lacks, under target/tools where it has the choice.
 TOOLS := $(CURDIR)/target/tools
-export PATH := $(TOOLS)/python/bin:$(PATH):$(TOOLS)/conda/bin
+export PATH := $(TOOLS)/python/bin:$(PATH):$(TOOLS)/conda/bin:$(TOOLS)/bin
 YANG := $(CURDIR)/target/release/yang
 # The tests over public data sets are built where YANG_PUBLIC_SETS says where those are.
 FEATURES := $(if $(YANG_PUBLIC_SETS),--features yang-records/public-sets)
 BENCHES ?= $(filter-out timing,$(basename $(notdir $(wildcard bench/*.py))))
 
-.PHONY: demo test lint release bench dist check-install check-slurm
+.PHONY: demo test test-cobc-3.2 lint release bench dist check-install check-slurm
 
 demo:
 	@scripts/need.sh cargo cc cobc z3 javac
@@ -17,6 +17,13 @@ test:
 	@scripts/need.sh cargo cc cobc z3 cvc5 why3 javac python3 iconv tmux chromium pdftotext
 	@scripts/need-python.sh tests/reports/requirements.txt
 	cargo test --locked --workspace --no-fail-fast $(FEATURES)
+	@$(MAKE) --no-print-directory test-cobc-3.2
+
+# The tests that depend on GnuCOBOL's version, again under 3.2. The `cobc` on the PATH is Debian's 3.1.2 in CI.
+test-cobc-3.2:
+	@scripts/need.sh cargo cc cobc-3.2
+	YANG_COBC=$$(realpath "$$(command -v cobc-3.2)") cargo test --locked --workspace --no-fail-fast $(FEATURES) --tests \
+		--config 'target."cfg(unix)".runner = ["$(CURDIR)/scripts/cobol-tests.sh"]'
 
 lint:
 	@scripts/need.sh cargo python3 shellcheck
