@@ -4,10 +4,8 @@ use std::{num::NonZeroUsize, path::PathBuf, time::Duration};
 
 use anyhow::{Result, ensure};
 use indicatif::{HumanCount, ProgressBar};
-use yang_engine::{
-    Corpus, Plan, SpecFile, StoredRun,
-    hunt::{HuntOptions, Progress},
-};
+use yang_engine::{Corpus, Plan, SpecFile, StoredRun};
+use yang_hunt::{HuntOptions, Progress};
 use yang_report::terminal::{self, View};
 
 use crate::{
@@ -72,7 +70,7 @@ pub fn run(args: Args) -> Result<Outcome> {
         jobs: jobs.map(usize::from),
         progress: Some(&progress),
     };
-    let run = yang_engine::hunt::hunt(&plan, &Corpus::open(&plan)?, &options)?;
+    let run = yang_hunt::hunt(&plan, &Corpus::open(&plan)?, &options)?;
     bar.finish_and_clear();
     judge(&args.gate, &run, mutants)
 }

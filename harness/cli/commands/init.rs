@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
-use yang_engine::draft::{Draft, Options};
+use yang_draft::{Draft, Options};
 
 use crate::{Outcome, output::print};
 

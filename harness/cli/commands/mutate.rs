@@ -3,7 +3,8 @@
 use std::{num::NonZeroUsize, path::PathBuf};
 
 use anyhow::Result;
-use yang_engine::{Corpus, Plan, SpecFile, mutate::MutateOptions};
+use yang_engine::{Corpus, Plan, SpecFile};
+use yang_hunt::MutateOptions;
 
 use super::hunt::{begin, judge, show};
 use crate::{Outcome, output::Gate};
@@ -29,7 +30,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     let plan = Plan::new(SpecFile::read(&args.spec)?)?;
     let progress = |progress| show(&bar, progress);
     let options = MutateOptions { out: args.out, jobs: args.jobs.map(usize::from), progress: Some(&progress) };
-    let run = yang_engine::mutate::mutate(&plan, &Corpus::open(&plan)?, &options)?;
+    let run = yang_hunt::mutate(&plan, &Corpus::open(&plan)?, &options)?;
     bar.finish_and_clear();
     judge(&args.gate, &run, true)
 }

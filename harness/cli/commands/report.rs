@@ -79,7 +79,7 @@ pub fn run(args: Args) -> Result<Outcome> {
         let ledger = Ledger::path(&root);
         ensure!(ledger.exists(), "{} does not exist; leave out --current-verdicts", ledger.display());
         run.apply_verdicts(&root)?;
-    } else if run.result.claim.has_later_verdicts(&root) {
+    } else if run.has_later_verdicts(&root) {
         complain("note: verdicts.toml has changed since this run; add --current-verdicts to report it as it is now");
     }
     if format == yang_report::Format::Csv {

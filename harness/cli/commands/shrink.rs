@@ -31,7 +31,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     let bar = super::hunt::begin()?;
     let plan = Plan::new(SpecFile::read(&args.run.spec()?)?)?;
     bar.set_message("shrinking");
-    let finding = yang_engine::hunt::shrink(&plan, &mut run, &args.id, args.save.as_deref())?;
+    let finding = yang_hunt::shrink(&plan, &mut run, &args.id, args.save.as_deref())?;
     bar.finish_and_clear();
     match args.format {
         Format::Text => print(&terminal::evidence(&run, &finding)?)?,

@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde_json::json;
 use yang_engine::{
     SpecFile, StoredRun,
-    verify::{Checked, State},
+    verify::{Checked, State, check},
 };
 use yang_report::{count, plain, write_json};
 
@@ -42,7 +42,7 @@ pub fn run(args: Args) -> Result<Outcome> {
             [run.root(), ".".into()].into_iter().find(has_spec).unwrap_or_else(|| run.root())
         }
     };
-    let checked = claim.check(&root)?;
+    let checked = check(claim, &root)?;
     let is_current = checked.iter().all(|file| file.state == State::Same);
     match args.format {
         Format::Text => print(&text(&run, &checked))?,

@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use yang_result::store::{JOURNAL, RunFolder};
+
 use crate::{
-    Error, Result, Shard, StoredRun,
-    conclude::conclude,
+    Error, Part, Result, Shard, StoredRun,
+    conclude::{Conclusion, conclude},
     journal::Journal,
-    store::{JOURNAL, RunFolder},
-    verify::{Checked, Part, State},
+    verify::{Checked, State, check, has_spec_in},
 };
 
 /// Merges every shard of one run into the folder `out`. Findings are drawn and agreements audited
@@ -15,7 +16,7 @@ use crate::{
 pub fn merge(shards: &[PathBuf], out: &Path, root: Option<&Path>) -> Result<StoredRun> {
     let mut parts = Vec::new();
     for folder in shards {
-        let refuse = |problem: &str| Error::at(folder.display(), problem);
+        let refuse = |problem: &str| Error::stored(problem).at(folder.display());
         let run = StoredRun::open(folder)?;
         let shard = run.result.claim.corpus.shard.ok_or_else(|| refuse("this is a whole run, and no shard"))?;
         if !run.result.complete {
@@ -29,24 +30,22 @@ pub fn merge(shards: &[PathBuf], out: &Path, root: Option<&Path>) -> Result<Stor
         parts.push((shard, journal.opening()?, journal, run));
     }
     parts.sort_by_key(|(shard, ..)| shard.index);
-    let (first, opening, _, first_run) = parts.first().ok_or_else(|| Error::new("name the shards to merge"))?;
+    let (first, opening, _, first_run) = parts.first().ok_or_else(|| Error::stored("name the shards to merge"))?;
     for (index, (shard, other, _, run)) in parts.iter().enumerate().skip(1) {
         let mismatch = (shard.of != first.of).then_some("number of shards").or_else(|| opening.mismatch(other));
         if let Some(what) = mismatch {
-            return Err(Error::at(
-                run.folder.display(),
-                format!("it was made with another {what} than {}", first_run.folder.display()),
-            ));
+            return Err(Error::stored(format!("it was made with another {what} than {}", first_run.folder.display()))
+                .at(run.folder.display()));
         }
         if parts[index - 1].0 == *shard {
-            return Err(Error::at(run.folder.display(), format!("shard {shard} is repeated; give each once")));
+            return Err(Error::stored(format!("shard {shard} is repeated; give each once")).at(run.folder.display()));
         }
     }
     let is_missing = |index: &u64| parts.iter().all(|(shard, ..)| shard.index != *index);
     let missing: Vec<_> =
         (1..=first.of).filter(is_missing).take(20).map(|index| Shard { index, ..*first }.to_string()).collect();
     if !missing.is_empty() {
-        return Err(Error::new(format!("these shards are missing: {}", missing.join(", "))));
+        return Err(Error::stored(format!("these shards are missing: {}", missing.join(", "))));
     }
 
     let mut opening = opening.clone();
@@ -66,17 +65,17 @@ pub fn merge(shards: &[PathBuf], out: &Path, root: Option<&Path>) -> Result<Stor
     // Shards that were copied here may have left their spec behind.
     let root = root.canonicalize().or_else(|_| std::env::current_dir()).map_err(Error::file("find", &root))?;
     // Shards that agree with one another may all be out of date. A file that is not here cannot say.
-    for (.., run) in parts.iter().filter(|(.., run)| run.result.claim.has_spec_in(&root)) {
+    for (.., run) in parts.iter().filter(|(.., run)| has_spec_in(&run.result.claim, &root)) {
         let is_stale =
             |file: &Checked| matches!(file.state, State::Changed | State::New) && file.part != Part::Verdicts;
-        if let Some(Checked { file, state, .. }) = run.result.claim.check(&root)?.into_iter().find(is_stale) {
-            return Err(Error::at(
-                run.folder.display(),
-                format!("{file} is {state} since this shard ran; run it again"),
-            ));
+        if let Some(Checked { file, state, .. }) = check(&run.result.claim, &root)?.into_iter().find(is_stale) {
+            return Err(
+                Error::stored(format!("{file} is {state} since this shard ran; run it again")).at(run.folder.display())
+            );
         }
     }
     let folder = RunFolder::begin(&root, Some(out), "merge", None)?;
     let journals: Vec<_> = parts.into_iter().map(|(_, _, journal, _)| journal).collect();
-    StoredRun::store(&folder, conclude(&opening, &journals, &folder)?, &opening.listings)
+    let Conclusion { result, memberships } = conclude(&opening, &journals, &folder)?;
+    StoredRun::store(&folder, result, memberships, &opening.listings)
 }

@@ -5,24 +5,24 @@ use yang_compare::{Cause, Side, Tally};
 use yang_side::{Ending, Loss, LossKind, Place};
 
 use crate::{Basis, Class, Kind};
-
-/// The cause of a finding in which the original differs from itself.
-pub(crate) const VARIES: &str = "varies-on-its-own";
+use yang_result::ids::{VARIES, long_id};
 
 /// A statement that loses, and what it loses.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub(crate) struct Site {
+pub struct Site {
+    /// The statement.
     pub at: Place,
+    /// What it loses.
     pub kind: LossKind,
-    pub verb: String,
+    pub(crate) verb: String,
 }
 
 impl Site {
-    pub fn of(loss: &Loss) -> Self {
+    pub(crate) fn of(loss: &Loss) -> Self {
         Self { at: loss.at.clone(), kind: loss.kind, verb: loss.verb.clone() }
     }
 
-    pub fn holds(&self, loss: &Loss) -> bool {
+    pub(crate) fn holds(&self, loss: &Loss) -> bool {
         self.kind == loss.kind && self.at == loss.at
     }
 
@@ -52,7 +52,8 @@ impl Site {
 
 /// The cause that a finding's differences, or its suspect agreements, share.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub(crate) enum Reason {
+#[expect(missing_docs, reason = "each variant says what its fields are")]
+pub enum Reason {
     /// A loss accounts for the differences.
     Loss { side: Side, site: Site },
     /// The original crashed where the replacement did not.
@@ -95,7 +96,8 @@ pub(crate) enum Reason {
 
 /// What kind of thing an original left undeclared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub(crate) enum Undeclared {
+pub enum Undeclared {
+    /// A file.
     File,
     /// A member of a worker's answer.
     Member,
@@ -110,18 +112,18 @@ impl Reason {
     }
 
     /// Whether a case that has it shows nothing of how the sides compare.
-    pub fn voids_the_case(&self) -> bool {
+    pub(crate) fn voids_the_case(&self) -> bool {
         self.kind() == Kind::NotCompared && !self.is_beside_the_outputs() && !matches!(self, Self::Values { .. })
     }
 
     /// The reason of a difference in `data` for which there is no evidence but its values.
-    pub fn of_values(data: &str, difference: &yang_compare::Difference) -> Self {
+    pub(crate) fn of_values(data: &str, difference: &yang_compare::Difference) -> Self {
         let field = difference.base_field().map(str::to_owned);
         Self::Values { data: data.to_owned(), field, cause: difference.cause.clone() }
     }
 
     /// The reason that format 1 gave the same differences.
-    pub fn in_format_1(&self) -> Self {
+    pub(crate) fn in_format_1(&self) -> Self {
         match self.clone() {
             Self::Values { data, field, cause } => Self::Values { data, field, cause: cause.in_format_1() },
             same => same,
@@ -129,7 +131,7 @@ impl Reason {
     }
 
     /// An ending with the numbers in its message taken out, as they differ from case to case.
-    pub fn general(ending: &Ending) -> String {
+    pub(crate) fn general(ending: &Ending) -> String {
         let text = ending.to_string();
         match ending {
             Ending::NoAnswer(_) => "no answer".to_owned(),
@@ -143,6 +145,7 @@ impl Reason {
         }
     }
 
+    /// What sort of finding it makes.
     pub fn kind(&self) -> Kind {
         match self {
             Self::Values { cause: Cause::SameInvalidBytes, .. }
@@ -158,7 +161,7 @@ impl Reason {
         }
     }
 
-    pub fn class(&self) -> (Class, Basis) {
+    pub(crate) fn class(&self) -> (Class, Basis) {
         match self {
             Self::Loss { side: Side::Replacement, .. } => (Class::ReplacementDefect, Basis::Evidence),
             Self::Loss { .. } | Self::Crash { .. } | Self::AfterLoss { .. } => (Class::OriginalDefect, Basis::Evidence),
@@ -172,6 +175,7 @@ impl Reason {
         }
     }
 
+    /// The line at fault, where it is known.
     pub fn at(&self) -> Option<&Place> {
         match self {
             Self::Loss { site, .. } | Self::AfterLoss { site } => Some(&site.at),
@@ -180,7 +184,7 @@ impl Reason {
         }
     }
 
-    pub fn slug(&self, tally: &Tally) -> &'static str {
+    pub(crate) fn slug(&self, tally: &Tally) -> &'static str {
         match self {
             Self::Loss { site, .. } | Self::Crash { site: Some(site), .. } => site.slug(),
             Self::Crash { .. } => "crash",
@@ -205,7 +209,7 @@ impl Reason {
         }
     }
 
-    pub fn summary(&self, tally: &Tally) -> String {
+    pub(crate) fn summary(&self, tally: &Tally) -> String {
         let name = |data: &str, field: &Option<String>| match field {
             Some(field) if field != data => format!("{data}.{field}"),
             _ => data.to_owned(),
@@ -238,7 +242,7 @@ impl Reason {
                 r#"The original changed or deleted its input {data}, and nothing compared that. Give it role = "update"."#
             ),
             Self::ChangedInput { data, .. } => format!("The replacement changed or deleted its input {data}."),
-            Self::Undeclared { what: Undeclared::File, name } if crate::plan::is_name(name) => format!(
+            Self::Undeclared { what: Undeclared::File, name } if crate::spec::is_name(name) => format!(
                 r#"The original left the file "{name}", which nothing compared. Add [data.{name}] with role = "output"."#
             ),
             Self::Undeclared { what: Undeclared::File, name } => format!(
@@ -334,14 +338,4 @@ impl Reason {
         };
         long_id(letter, step, parts.iter().map(String::as_str))
     }
-}
-
-/// A letter and a digest of the words that set one finding or blind spot apart.
-pub(crate) fn long_id<'a>(letter: char, step: Option<&'a str>, parts: impl IntoIterator<Item = &'a str>) -> String {
-    format!("{letter}-{}", &yang_side::digest(step.into_iter().chain(parts))[..16])
-}
-
-/// The part of a long id that people type, such as `d-3f9a1c`.
-pub(crate) fn short(long_id: &str) -> &str {
-    &long_id[..8]
 }

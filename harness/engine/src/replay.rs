@@ -1,33 +1,16 @@
 //! Running one case again, and leaving both sides' folders for a debugger.
 
-use std::{fs, path::PathBuf};
+use std::fs;
 
-use yang_side::{Ask, Observation, Point};
+use yang_side::{Ask, Observation};
 
 use crate::{
-    Case, Difference, Error, Example, Plan, Result,
+    Case, Difference, Error, Finding, Plan, Replay, Result,
+    conclude::smallest,
     journal::{Exhibit, Recorder},
     judge::{Care, Lab},
     plan::SIDES,
 };
-
-/// One step of a case that was run again.
-pub struct Replay {
-    /// The step's name, in a job of several.
-    pub step: Option<String>,
-    /// What both sides did.
-    pub example: Example,
-    /// Where they differ.
-    pub differences: Vec<Difference>,
-    /// What keeps the case from agreeing, a sentence for each cause.
-    pub causes: Vec<String>,
-    /// The original's and the replacement's points, which their routes refer to.
-    pub points: [Vec<Point>; 2],
-    /// For each side of a batch, how many driving records took each of its routes, the most first.
-    pub routes: [Vec<usize>; 2],
-    /// The folders in which the original and the replacement ran, where they were kept.
-    pub folders: Vec<PathBuf>,
-}
 
 /// Runs a case in fresh processes under `.yang/replay`. Its earlier replay is removed. The folders hold the
 /// real data, so where fields are sensitive they are kept only `with_sensitive`.
@@ -36,7 +19,7 @@ pub fn replay(plan: &Plan, case: &Case, with_sensitive: bool) -> Result<Vec<Repl
     let safe = |c: char| {
         if c.is_alphanumeric() || "-_=,".contains(c) { c } else { '_' }
     };
-    let home = crate::store::home(&plan.file.root)?
+    let home = yang_result::files::home(&plan.file.root)?
         .join("replay")
         .join(plan.shown_name(case).chars().take(60).map(safe).collect::<String>());
     if home.exists() {
@@ -51,7 +34,7 @@ pub fn replay(plan: &Plan, case: &Case, with_sensitive: bool) -> Result<Vec<Repl
     }
     let cases = std::slice::from_ref(case);
     let ask = |step, side| Ask { keep_in: folder(step, side), ..Ask::default() };
-    let mut lab = Lab::new(plan, Care::new(true));
+    let mut lab = Lab::with_care(plan, Care::new(true));
     let mut trials = lab.judge_with(cases, &ask)?;
     lab.try_other_values(case, &mut trials[0])?;
     let batch = Recorder::new(plan).record(cases, &trials);
@@ -115,4 +98,25 @@ fn records_by_route(observation: &Observation) -> Vec<usize> {
     counts.retain(|&count| count > 0);
     counts.sort_by_key(|&count| std::cmp::Reverse(count));
     counts
+}
+
+/// Runs `case`, and makes what it shows at this step and leg the example of `finding`. Unless the finding lists
+/// the case, its differences are replaced too.
+pub fn illustrate(finding: &mut Finding, lab: &mut Lab, case: &Case, step: usize, leg: u32) -> Result<()> {
+    let (plan, cases) = (lab.plan, std::slice::from_ref(case));
+    let mut trials = lab.judge(cases)?;
+    lab.try_other_values(case, &mut trials[0])?;
+    let Some(trial) = trials[0].iter().find(|trial| trial.step == step) else {
+        return Ok(());
+    };
+    let example = Exhibit::new(plan, case, trial, &plan.veil(case, &trials[0]), &plan.steps[step].marks()).example(leg);
+    (finding.smallest, finding.example) = (smallest(&example), Some(example));
+    if !finding.cases.contains(&case.name) {
+        let batch = Recorder::new(plan).record(cases, &trials);
+        let notes = batch.entries.into_iter().filter(|entry| entry.step as usize == step).flat_map(|entry| entry.notes);
+        finding.differences =
+            notes.filter_map(|note| Some(Difference { case: case.name.clone(), ..note.difference? })).collect();
+        finding.difference_count = finding.differences.len() as u64;
+    }
+    Ok(())
 }

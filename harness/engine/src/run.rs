@@ -10,22 +10,21 @@ use std::{
     time::{Duration, Instant},
 };
 
+use yang_result::store::{JOURNAL, RunFolder};
 use yang_side::Way;
 
 use crate::{
-    Case, Corpus, Error, Plan, Result, Shard, StoredRun,
+    Corpus, Error, Plan, Result, Shard, StoredRun,
     conclude::{Conclusion, conclude},
-    corpus::Cases,
+    corpus::{Cases, next_batch},
     journal::{Journal, Opening, Recorder},
     judge::{Care, Lab, Sample, Stateful},
-    store::{JOURNAL, RunFolder},
 };
 
 /// A batch grows until it takes about this long, so that little is lost to a kill or to a last
 /// thread that finishes late.
 const BATCH_TIME: Duration = Duration::from_millis(40);
 const BATCH_CASES: usize = 2048;
-const BATCH_BYTES: usize = 16 << 20;
 
 /// How to run.
 #[derive(Clone, Default)]
@@ -50,14 +49,12 @@ pub fn run(plan: &Plan, corpus: &Corpus, options: &RunOptions) -> Result<StoredR
     run_as("run", plan, corpus, options)
 }
 
-/// As [`run`], on behalf of `command`.
-pub(crate) fn run_as(command: &str, plan: &Plan, corpus: &Corpus, options: &RunOptions) -> Result<StoredRun> {
+/// As [`run`], with the claim naming `command`, such as `hunt`, as what made the run.
+pub fn run_as(command: &str, plan: &Plan, corpus: &Corpus, options: &RunOptions) -> Result<StoredRun> {
     // A side's own errors name the case that they met.
-    run_openly(command, plan, corpus, options).map_err(|error| match error.is_interrupt() {
-        false if plan.sensitive.veil().is_in(&error.to_string()) => {
-            Error::new(plan.sensitive.veil().text(&error.to_string()))
-        }
-        _ => error,
+    run_openly(command, plan, corpus, options).map_err(|error| {
+        let veil = plan.sensitive.veil();
+        error.reword(|message| if veil.is_in(&message) { veil.text(&message) } else { message })
     })
 }
 
@@ -78,10 +75,8 @@ fn run_openly(command: &str, plan: &Plan, corpus: &Corpus, options: &RunOptions)
         let earlier = earlier.opening()?;
         let other_shard = (earlier.claim.corpus.shard != options.shard).then_some("shard");
         if let Some(what) = opening.mismatch(&earlier).or(other_shard) {
-            return Err(Error::at(
-                path.display(),
-                format!("this run was begun with another {what}; run without --resume"),
-            ));
+            return Err(Error::stored(format!("this run was begun with another {what}; run without --resume"))
+                .at(path.display()));
         }
         plan.resume_conduct(path)?;
         care.floor = care.floor.max(earlier.floor);
@@ -112,7 +107,7 @@ fn run_openly(command: &str, plan: &Plan, corpus: &Corpus, options: &RunOptions)
                     }
                 }
                 plan.report_conduct(earlier.is_some(), &mut conclusion.result);
-                return StoredRun::store(&folder, *conclusion, &opening.listings);
+                return StoredRun::store(&folder, conclusion.result, conclusion.memberships, &opening.listings);
             }
             Outcome::Mismatch { case, program } => {
                 let (floor, how) = match care.floor {
@@ -198,9 +193,9 @@ impl<'a> Attempt<'a> {
             stop: false.into(),
             jobs: self.options.jobs.unwrap_or_else(cores).min(left).max(1),
         };
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(shared.jobs).build().map_err(Error::new)?;
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(shared.jobs).build().map_err(Error::internal)?;
         let endings = pool.broadcast(|_| {
-            let (mut lab, mut sample) = (Lab::new(self.plan, self.care), Sample::default());
+            let (mut lab, mut sample) = (Lab::with_care(self.plan, self.care), Sample::default());
             let ending = self.work(&mut lab, &mut sample, &shared);
             shared.stop.fetch_or(!matches!(ending, Ok(None)), Relaxed);
             (lab, sample, ending)
@@ -229,7 +224,7 @@ impl<'a> Attempt<'a> {
         let journal = shared.journal.into_inner().unwrap_or_else(PoisonError::into_inner);
         let mut conclusion = conclude(self.opening, std::slice::from_ref(&journal), self.folder)?;
         let checked = if interrupted {
-            Err(yang_side::Error::Interrupted.into())
+            Err(Error::Interrupted)
         } else {
             self.replay_findings(&conclusion, &journal, &pool, &labs)
         };
@@ -249,7 +244,7 @@ impl<'a> Attempt<'a> {
         while !shared.stop.load(Relaxed) {
             yang_side::check_interrupt()?;
             let fair = due.saturating_sub(shared.taken.load(Relaxed)).div_ceil(2 * shared.jobs as u64);
-            let cases = take(&mut lock(&shared.cases), size.min(fair.max(1) as usize))?;
+            let cases = next_batch(&mut lock(&shared.cases), size.min(fair.max(1) as usize))?;
             if cases.is_empty() {
                 break;
             }
@@ -283,7 +278,7 @@ impl<'a> Attempt<'a> {
     fn sample_of(&self, done: &Done, lab: &mut Lab<'a>) -> Result<Sample> {
         let mut sample = Sample::default();
         if done.count > 0 && self.plan.arms().any(|arm| arm.may_carry_state(self.care)) {
-            let cases = take(&mut self.corpus.cases(self.plan, &|ordinal| done.contains(ordinal)), 64)?;
+            let cases = next_batch(&mut self.corpus.cases(self.plan, &|ordinal| done.contains(ordinal)), 64)?;
             for (case, trials) in cases.iter().zip(lab.judge(&cases)?) {
                 trials.iter().for_each(|trial| sample.offer(self.plan, self.care, case, trial, u64::MAX));
             }
@@ -323,19 +318,6 @@ impl<'a> Attempt<'a> {
         });
         endings.into_iter().find(|ending| !matches!(ending, Ok(None))).unwrap_or(Ok(None))
     }
-}
-
-/// The next batch: up to `size` cases, or fewer where they are large.
-pub(crate) fn take(cases: &mut Cases, size: usize) -> Result<Vec<Case>> {
-    let (mut batch, mut bytes) = (Vec::with_capacity(size), 0);
-    while batch.len() < size && bytes < BATCH_BYTES {
-        let Some(case) = cases.next().transpose()? else {
-            break;
-        };
-        bytes += case.inputs.iter().flatten().map(Vec::len).sum::<usize>();
-        batch.push(case);
-    }
-    Ok(batch)
 }
 
 /// The ordinals of the cases that an earlier run finished, as blocks of bits.

@@ -2,7 +2,7 @@
 //! corpus is a test case, so a dashboard has nothing to make a success rate from.
 
 use maud::{Markup, html};
-use yang_engine::{Finding, GateCheck};
+use yang_result::{Finding, GateCheck};
 
 use crate::{
     Report,

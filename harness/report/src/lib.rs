@@ -3,7 +3,7 @@
 //! ```no_run
 //! use yang_report::{Format, Report};
 //!
-//! let run = yang_engine::StoredRun::latest("specs/bill-payment".as_ref())?;
+//! let run = yang_result::StoredRun::latest("specs/bill-payment".as_ref())?;
 //! Report::new(&run)?.write(Format::Html, &mut std::fs::File::create("report.html")?)?;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
@@ -25,7 +25,7 @@ use std::{
 };
 
 use serde::Serialize;
-use yang_engine::{Finding, RunResult, StoredRun};
+use yang_result::{Finding, RunResult, StoredRun};
 
 use listings::Listings;
 pub use since::Since;
@@ -67,7 +67,7 @@ pub struct Report<'a> {
 
 impl<'a> Report<'a> {
     /// A report of `run` under the ordinary gate.
-    pub fn new(run: &'a StoredRun) -> yang_engine::Result<Self> {
+    pub fn new(run: &'a StoredRun) -> yang_result::Result<Self> {
         Ok(Self {
             strict: false,
             since: None,

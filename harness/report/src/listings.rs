@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use yang_engine::{Finding, RunResult, SideClaim};
+use yang_result::{Finding, RunResult, SideClaim};
 use yang_side::{Place, Point, PointId, PointKind};
 
 use crate::words;

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use yang_engine::Finding;
+use yang_result::Finding;
 
 use crate::{
     Report, values,

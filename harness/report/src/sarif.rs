@@ -3,7 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use serde_json::{Value, json};
-use yang_engine::{BlindSpot, Finding, Kind};
+use yang_result::{BlindSpot, Finding, Kind};
 use yang_side::Place;
 
 use crate::{

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde::Serialize;
-use yang_engine::{BlindSpot, Finding, Result, RunResult, StoredRun};
+use yang_result::{BlindSpot, Finding, Result, RunResult, StoredRun};
 
 use crate::words::{count, some_of};
 

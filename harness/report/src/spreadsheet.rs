@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, collections::HashMap, io};
 
-use yang_engine::Listed;
+use yang_result::Listed;
 
 use crate::{Report, words::plain};
 

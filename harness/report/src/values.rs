@@ -1,6 +1,6 @@
 //! Two values side by side: where they part, and how much of each is worth showing.
 
-use yang_engine::Difference;
+use yang_result::Difference;
 
 /// The most characters of a value on a line of text.
 const ON_A_LINE: usize = 60;

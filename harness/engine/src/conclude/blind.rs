@@ -3,24 +3,14 @@
 use std::collections::HashSet;
 
 use indexmap::IndexMap;
-use yang_side::{Place, PointKind, Role};
+use yang_side::{PointKind, Role};
 
 use super::facts::Facts;
 use crate::{
     BlindSpot, Claim, SideClaim,
     journal::{Constancy, Opening, StepOutline, StepTally},
     plan::SIDES,
-    reason::{long_id, short},
 };
-
-impl BlindSpot {
-    /// A blind spot whose id follows from its kind and its summary, within its step.
-    pub(crate) fn new(kind: &str, step: Option<&str>, summary: String, at: Option<Place>) -> Self {
-        let place = at.as_ref().map(Place::to_string).unwrap_or_default();
-        let id = short(&long_id('b', step, [kind, &summary, &place])).to_owned();
-        Self { id, kind: kind.to_owned(), summary, side: None, at, data: None, field: None, explained: false }
-    }
-}
 
 pub(super) fn spots(opening: &Opening, claim: &Claim, facts: &Facts) -> Vec<BlindSpot> {
     let mut spots = Vec::new();

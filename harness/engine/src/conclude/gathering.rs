@@ -10,14 +10,17 @@ use std::{
 
 use indexmap::IndexMap;
 use yang_compare::Tally;
+use yang_result::{
+    ids::short,
+    ledger::{MANNERS, Member, Membership, Memberships, Values},
+    store::{DIFFERENCES, Listed, RunFolder},
+};
 
 use crate::{
     Difference, DrivingRecord, Error, Example, Fields, Finding, Result, Strip,
     journal::{Bins, Filed, Rank},
     judge::Reach,
-    ledger::{MANNERS, Member, Membership, Memberships, Values},
-    reason::{Reason, short},
-    store::{DIFFERENCES, Listed, RunFolder},
+    reason::Reason,
 };
 
 /// How many of a finding's differences, and of its driving records, the result holds.

@@ -14,14 +14,14 @@ mod limits;
 mod refusals;
 mod strip;
 
+use yang_result::{ids::fingerprint, ledger::Memberships, store::RunFolder};
+
 use crate::{
     ControlTotal, FidelityGap, Result, RunResult,
     journal::{Batch, Journal, Opening, Rank},
-    ledger::Memberships,
-    store::RunFolder,
 };
-
 use facts::Facts;
+
 pub(crate) use gathering::{Gathering, Subject, smallest};
 
 /// The findings of a run, before any verdict is held against them.
@@ -100,17 +100,6 @@ pub(crate) fn conclude(opening: &Opening, journals: &[Journal], folder: &RunFold
     Ok(Conclusion { result, memberships })
 }
 
-impl RunResult {
-    /// Why the run cannot pass whatever its findings are: it was cut short, or it compared no case.
-    pub fn shortfall(&self) -> Option<String> {
-        match (self.complete, self.claim.corpus.cases, self.claim.corpus.shard) {
-            (false, ..) => Some("the run is incomplete".to_owned()),
-            (true, 0, Some(shard)) => Some(format!("shard {shard} has no cases")),
-            _ => self.nothing_compared.then(|| "the run compared no case".to_owned()),
-        }
-    }
-}
-
 /// The second pass.
 struct Filing<'a> {
     opening: &'a Opening,
@@ -146,7 +135,7 @@ impl Filing<'_> {
                 };
                 for (case, leg) in pairing.members {
                     // Such a case is known by its name, as the journal keeps no more of it.
-                    let subject = subject(case, crate::fingerprint(&names[case as usize]));
+                    let subject = subject(case, fingerprint(&names[case as usize]));
                     let mut finding = self.gathering.finding(step, step_name(step), reason);
                     if let Some(example) = batch.examples.get(&(case, step as u32, leg)) {
                         finding.offer(Rank::default(), subject.ordinal, example);

@@ -10,6 +10,7 @@ use crate::{
     judge::{Hint, Reach},
     reason::Reason,
 };
+use yang_result::ids::fingerprint;
 
 /// A difference apart from its values and its cause: a field, a kind of record, or an ending.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -98,7 +99,7 @@ impl Refusals {
                 // A new case must leave this field idle in a way that a verdict has seen.
                 Hint::Zeroed | Hint::Echoed if has(Hint::Sign) => {
                     let place = note.difference.as_ref().map(|difference| (&difference.data, &difference.field));
-                    note.theirs = crate::fingerprint(&(place, hint));
+                    note.theirs = fingerprint(&(place, hint));
                     Reach::Repeated
                 }
                 _ => continue,

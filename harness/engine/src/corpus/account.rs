@@ -39,7 +39,7 @@ impl Account {
             let more =
                 if *count > places.len() { format!(" and {} more", count - places.len()) } else { String::new() };
             // All that follows an error's place is masked, so the notice is given an empty one.
-            let masked = file.conceal(Error::at("", format!("{what}: {}{more}.", places.join(", "))));
+            let masked = file.conceal(Error::corpus(format!("{what}: {}{more}.", places.join(", "))).at(""));
             masked.to_string().trim_start_matches(": ").to_owned()
         };
         let mut notices: Vec<_> = self.0.iter().take(NOTICES).map(notice).collect();

@@ -43,7 +43,7 @@ pub(crate) fn read_input(set: &DataSet, path: &Path, root: &Path, account: &mut 
     let bytes = read_tidily(set, path, root, account)?;
     let checked =
         if set.spec.allow_invalid { set.format.split(&bytes).map(drop) } else { set.format.check(&bytes).map(drop) };
-    checked.map_err(|error| Error::at(relative(root, path), error))?;
+    checked.map_err(|error| Error::corpus(error).at(relative(root, path)))?;
     let misread = || {
         let other = likelier_encoding(&set.format, &bytes)
             .map(|other| format!(r#"its text reads as {other}; set encoding = "{other}""#));
@@ -51,7 +51,8 @@ pub(crate) fn read_input(set: &DataSet, path: &Path, root: &Path, account: &mut 
     };
     match (!set.spec.allow_invalid).then(misread).flatten() {
         Some(problem) => {
-            Err(Error::at(relative(root, path), format!("{problem}, or allow_invalid = true to take it as it is")))
+            Err(Error::corpus(format!("{problem}, or allow_invalid = true to take it as it is"))
+                .at(relative(root, path)))
         }
         None => Ok(bytes),
     }
@@ -69,7 +70,7 @@ fn read_tidily(set: &DataSet, path: &Path, root: &Path, account: &mut Account) -
     }
     let bytes = yang_records::read_file(path)?;
     let tidy = if set.spec.allow_invalid { format.unpack(&bytes) } else { format.tidy(&bytes) };
-    let tidy = tidy.map_err(|error| Error::at(relative(root, path), error))?;
+    let tidy = tidy.map_err(|error| Error::corpus(error).at(relative(root, path)))?;
     tidy.steps.iter().for_each(|step| account.add(format!("When an input was read, {step}"), root, path));
     if Framing::of_path(path).filter(|_| format.framing().is_named()).unwrap_or(format.framing()) == Framing::Csv
         && let Ok(shape) = CsvShape::detect(&tidy.bytes, &|name| format.find(name).is_some(), format.options())
@@ -92,9 +93,8 @@ pub(crate) fn read_as(format: &Format, path: &Path, root: &Path) -> Result<Vec<u
     let mut table = open(format, path)?;
     let records = laid_out(&mut table, format, path, root)?;
     match table.asides().iter().find(|aside| matches!(aside, Aside::Header(_))) {
-        Some(Aside::Header(line)) => {
-            Err(Error::at(format!("{}:{line}", relative(root, path)), "the column names come again here; remove them"))
-        }
+        Some(Aside::Header(line)) => Err(Error::corpus("the column names come again here; remove them")
+            .at(format!("{}:{line}", relative(root, path)))),
         _ => Ok(records),
     }
 }
@@ -105,7 +105,7 @@ fn as_it_is(format: &Format, bytes: &[u8], path: &Path, root: &Path) -> Result<V
         Some(own) => yang_records::convert(&format.with_framing(own)?, format, bytes),
         None => framed(format, bytes),
     };
-    Ok(framed.map_err(|error| Error::at(relative(root, path), error))?.into_owned())
+    Ok(framed.map_err(|error| Error::corpus(error).at(relative(root, path)))?.into_owned())
 }
 
 fn open(format: &Format, path: &Path) -> Result<Table> {
@@ -123,7 +123,7 @@ fn laid_out(table: &mut Table, format: &Format, path: &Path, root: &Path) -> Res
 }
 
 /// Appends a full-length record, cut to what it uses where records vary in length.
-pub(crate) fn append(format: &Format, record: &[u8], file: &mut Vec<u8>) -> yang_records::Result<()> {
+pub fn append(format: &Format, record: &[u8], file: &mut Vec<u8>) -> yang_records::Result<()> {
     format.append(if format.stride().is_some() { record } else { format.used(record) }, file)
 }
 
@@ -135,7 +135,7 @@ pub(super) fn patched(
     root: &Path,
     account: &mut Account,
 ) -> Result<Vec<u8>> {
-    let mut patch = Patch::new(set, base).map_err(|error| Error::at(relative(root, changes), error))?;
+    let mut patch = Patch::new(set, base).map_err(|error| Error::corpus(error).at(relative(root, changes)))?;
     let mut table = open(&set.format, changes)?;
     table.set_remarks_aside_for(&set.format);
     each_row(&mut table, &set.format, &relative(root, changes), |columns, row| {
@@ -157,16 +157,15 @@ fn each_row(
     let at = |line| format!("{file}:{line}");
     let bound = format.bind(table.columns());
     if let Some(stray) = bound.iter().position(Option::is_none).map(|column| &table.columns()[column]) {
-        let hint = crate::error::suggest(stray, format.fields().iter().map(|field| field.name.as_str()));
-        return Err(Error::at(
-            at(table.header_line()),
-            format!("the column {stray:?} is no field; {hint}{FOR_REMARKS}"),
-        ));
+        let hint = yang_result::suggest(stray, format.fields().iter().map(|field| field.name.as_str()));
+        return Err(
+            Error::corpus(format!("the column {stray:?} is no field; {hint}{FOR_REMARKS}")).at(at(table.header_line()))
+        );
     }
     let columns = Columns::new(bound.into_iter().flatten().enumerate().collect());
     let mut row = Row::default();
     while table.read(&mut row)? {
-        take(&columns, &row).map_err(|error| Error::at(at(row.line()), row.blame(error)))?;
+        take(&columns, &row).map_err(|error| Error::corpus(row.blame(error)).at(at(row.line())))?;
     }
     Ok(())
 }

@@ -6,7 +6,7 @@ use yang_records::{Encoding, Field, Format, Framing, Slot, Usage, Value};
 
 /// `bytes` in `format`. Fixed records that are all text often come as lines, short of their trailing
 /// spaces, and are then padded.
-pub(crate) fn framed<'b>(format: &Format, bytes: &'b [u8]) -> yang_records::Result<Cow<'b, [u8]>> {
+pub fn framed<'b>(format: &Format, bytes: &'b [u8]) -> yang_records::Result<Cow<'b, [u8]>> {
     let is_ascii_text = !format.encoding().is_ebcdic()
         && format.layout().is_some()
         && format.fields().iter().all(|field| field.picture.usage.is_display());
@@ -56,7 +56,7 @@ pub(super) fn likelier_encoding(format: &Format, bytes: &[u8]) -> Option<Encodin
 }
 
 /// Text fits in any encoding, so the right one is told by how little of it is no letter, digit or space.
-pub(crate) fn illegible(format: &Format, bytes: &[u8]) -> usize {
+pub fn illegible(format: &Format, bytes: &[u8]) -> usize {
     const RECORDS: usize = 20;
     let mut text = String::new();
     for record in format.records(bytes).map_while(std::result::Result::ok).take(RECORDS) {

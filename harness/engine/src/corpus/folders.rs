@@ -41,7 +41,7 @@ impl Listing {
         let mut found = self.0.iter().filter(|path| stem(path).eq_ignore_ascii_case(name) && path.is_file());
         match (found.next(), found.next()) {
             (Some(one), Some(other)) => {
-                Err(Error::at(one.display(), format!("{} is {name} too; keep one", other.display())))
+                Err(Error::corpus(format!("{} is {name} too; keep one", other.display())).at(one.display()))
             }
             (one, _) => Ok(one.map(PathBuf::as_path)),
         }
@@ -66,7 +66,7 @@ pub(super) fn read_case(plan: &Plan, folder: &Path, account: &mut Account) -> Re
     }
     refuse_slips(plan, folder, &listing)?;
     if let Some(DataSet { name, .. }) = plan.unfed(|data| inputs[data].is_some()) {
-        return Err(Error::at(relative(root, folder), format!("there is no {name}, {name}.csv or {name}.jsonl")));
+        return Err(Error::corpus(format!("there is no {name}, {name}.csv or {name}.jsonl")).at(relative(root, folder)));
     }
     if inputs.iter().all(Option::is_none) {
         account.add("A case folder brings no input of its own", root, folder);
@@ -111,7 +111,7 @@ fn refuse_slips(plan: &Plan, folder: &Path, listing: &Listing) -> Result<()> {
                 _ => continue,
             };
             let problem = format!("{name:?} is no data set; did you mean {meant}? If not, move it or rename it");
-            return Err(Error::at(relative(&plan.file.root, folder), problem));
+            return Err(Error::corpus(problem).at(relative(&plan.file.root, folder)));
         }
     }
     Ok(())

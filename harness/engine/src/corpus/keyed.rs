@@ -7,7 +7,8 @@ use yang_records::{Error, Format, Framing, Result};
 use super::files::append;
 use crate::plan::DataSet;
 
-pub(crate) fn key_of(format: &Format, key: &[usize], record: &[u8]) -> Vec<u8> {
+/// The bytes of a record's key, whose fields have the indexes `key`.
+pub fn key_of(format: &Format, key: &[usize], record: &[u8]) -> Vec<u8> {
     let fields = key.iter().map(|&field| &format.fields()[field]);
     fields.flat_map(|field| record.iter().skip(field.offset).take(field.length)).copied().collect()
 }

@@ -14,14 +14,17 @@ use std::path::{Path, PathBuf};
 use yang_side::Source;
 
 use crate::{CorpusClaim, Error, Plan, Result};
+use yang_result::ids::fingerprint;
 
 pub(crate) use account::Account;
-pub(crate) use files::{append, fingerprint_path, read_as, read_input};
-pub(crate) use fit::{framed, illegible};
+pub use files::append;
+pub(crate) use files::{fingerprint_path, read_as, read_input};
+pub use fit::{framed, illegible};
 pub(crate) use folders::Listing;
-pub(crate) use keyed::{key_of, sorted_by_key};
+pub use keyed::key_of;
+pub(crate) use keyed::sorted_by_key;
 pub(crate) use patterns::expand;
-pub(crate) use ranges::Values;
+pub use ranges::Values;
 
 /// One set of inputs.
 #[derive(Clone, Debug, Default)]
@@ -36,9 +39,9 @@ pub struct Case {
 }
 
 /// A stream of cases.
-pub(crate) type Cases<'a> = Box<dyn Iterator<Item = Result<Case>> + Send + 'a>;
+pub type Cases<'a> = Box<dyn Iterator<Item = Result<Case>> + Send + 'a>;
 /// Tells by its ordinal whether a case is worth building.
-pub(crate) type Wanted<'a> = &'a (dyn Fn(u64) -> bool + Sync);
+pub type Wanted<'a> = &'a (dyn Fn(u64) -> bool + Sync);
 
 /// The cases of a run.
 pub struct Corpus {
@@ -58,6 +61,13 @@ enum Part {
 impl Corpus {
     /// Reads the spec's corpus and checks every case in it. It may turn out to have none.
     pub fn open(plan: &Plan) -> Result<Self> {
+        Self::read(plan).map_err(|error| match error {
+            Error::Data(message) => Error::Corpus(message),
+            other => other,
+        })
+    }
+
+    fn read(plan: &Plan) -> Result<Self> {
         let file = &plan.file;
         let spec = &file.spec.corpus;
         let tables = expand(file, "files", &spec.files)?;
@@ -85,7 +95,7 @@ impl Corpus {
         for part in parts {
             let first = names.len() as u64;
             let surveyed = part.survey(plan, &mut account, |case| {
-                names.push(crate::fingerprint(&case.name));
+                names.push(fingerprint(&case.name));
                 Ok(yang_side::check_interrupt()?)
             });
             surveyed.map_err(|error| file.conceal(error))?;
@@ -95,7 +105,7 @@ impl Corpus {
         names.sort_unstable();
         corpus.refuse_twins(plan, &names)?;
         // The names of a range's cases are known only as they are built.
-        let has_case = |name: &str| !spec.ranges.is_empty() || names.binary_search(&crate::fingerprint(&name)).is_ok();
+        let has_case = |name: &str| !spec.ranges.is_empty() || names.binary_search(&fingerprint(&name)).is_ok();
         folders::name_unread(plan, &folders, &tables, &has_case, &mut account).map_err(|error| file.conceal(error))?;
         corpus.notices = account.notices(file);
         for index in 0..spec.ranges.len() {
@@ -134,9 +144,9 @@ impl Corpus {
                 _ => {}
             }
         }
-        Err(Error::new(format!(
+        Err(Error::request(format!(
             "there is no case {name}; {}",
-            crate::error::suggest(name, others.iter().map(String::as_str))
+            yang_result::suggest(name, others.iter().map(String::as_str))
         )))
     }
 
@@ -147,7 +157,7 @@ impl Corpus {
     }
 
     /// The wanted cases, in order.
-    pub(crate) fn cases<'a>(&'a self, plan: &'a Plan, wanted: Wanted<'a>) -> Cases<'a> {
+    pub fn cases<'a>(&'a self, plan: &'a Plan, wanted: Wanted<'a>) -> Cases<'a> {
         Box::new(self.parts.iter().flat_map(move |(first, part)| part.cases(plan, *first, wanted)))
     }
 
@@ -163,13 +173,13 @@ impl Corpus {
             for case in part.cases(plan, *first, &|_| true) {
                 let case = case?;
                 let Case { name, ordinal, .. } = &case;
-                if !repeated.contains(&crate::fingerprint(&name)) {
+                if !repeated.contains(&fingerprint(&name)) {
                     continue;
                 }
                 if let Some((earlier, row)) = seen.insert(name.clone(), (part, ordinal - first)) {
                     let name = if plan.shown_name(&case) == *name { name } else { crate::MASK };
                     let problem = format!("the name {name:?} is taken, at {}; rename one", earlier.place(plan, row)?);
-                    return Err(Error::at(part.place(plan, ordinal - first)?, problem));
+                    return Err(Error::corpus(problem).at(part.place(plan, ordinal - first)?));
                 }
             }
         }
@@ -221,4 +231,20 @@ impl Part {
             Self::Range(_) | Self::Held(_) => plan.file.path.display().to_string(),
         })
     }
+}
+
+/// A batch ends once its inputs are this large.
+const BATCH_BYTES: usize = 16 << 20;
+
+/// The next batch: up to `size` cases, or fewer where they are large.
+pub fn next_batch(cases: &mut Cases, size: usize) -> Result<Vec<Case>> {
+    let (mut batch, mut bytes) = (Vec::with_capacity(size), 0);
+    while batch.len() < size && bytes < BATCH_BYTES {
+        let Some(case) = cases.next().transpose()? else {
+            break;
+        };
+        bytes += case.inputs.iter().flatten().map(Vec::len).sum::<usize>();
+        batch.push(case);
+    }
+    Ok(batch)
 }

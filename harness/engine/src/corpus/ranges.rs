@@ -33,13 +33,18 @@ struct Axis {
 }
 
 /// The values that a [`Span`] allows one field.
-pub(crate) enum Values {
+pub enum Values {
+    /// These.
     Listed(Vec<String>),
     /// From `first` to `last` by `step`, all in units of the field's last place.
     Steps {
+        /// The first value.
         first: i128,
+        /// The last.
         last: i128,
+        /// The distance between two.
         step: i128,
+        /// The field's number of decimal places.
         scale: i32,
     },
 }

@@ -3,10 +3,11 @@
 use std::{collections::HashSet, path::Path};
 
 use yang_records::{Format, Framing, Row, Table};
+use yang_result::suggest;
 use yang_side::Role;
 
 use super::{Account, Case, Cases, Wanted, keyed::one_record};
-use crate::{Error, Plan, Result, error::suggest, plan::DataSet};
+use crate::{Error, Plan, Result, plan::DataSet};
 
 /// The column that names the case.
 const CASE: &str = "case";
@@ -49,7 +50,7 @@ enum Feeding {
 impl Plan {
     /// The data sets and fields that `name` stands for: `DATA.FIELD`, or a `FIELD` of every input
     /// that has one. Shared data counts only where no other input has it.
-    pub(crate) fn input_fields(&self, name: &str) -> Vec<(usize, usize)> {
+    pub fn input_fields(&self, name: &str) -> Vec<(usize, usize)> {
         let inputs = || self.data.iter().enumerate().filter(|(_, set)| set.is_supplied());
         let qualified = name.split_once('.').and_then(|(data, field)| {
             let (index, set) = inputs().find(|(_, set)| set.name.eq_ignore_ascii_case(data.trim()))?;
@@ -65,7 +66,7 @@ impl Plan {
     }
 
     /// Why `name` is no input field.
-    pub(crate) fn no_input_field(&self, name: &str) -> String {
+    pub fn no_input_field(&self, name: &str) -> String {
         format!("{name:?} is no input field; {}", suggest(name, self.input_names()))
     }
 
@@ -135,7 +136,7 @@ impl<'a> Rows<'a> {
             table.set_remarks_aside(&strays, &names, &plan.unfed_names(columns));
         }
         let file = yang_side::relative(&plan.file.root, path);
-        let refuse = |problem: String| Error::at(format!("{file}:{}", table.header_line()), problem);
+        let refuse = |problem: String| Error::corpus(problem).at(format!("{file}:{}", table.header_line()));
         let twice = |name: &str| refuse(format!("two columns give {name}; remove one"));
         if table.columns().iter().filter(|name| is_case(name)).count() > 1 {
             return Err(twice(CASE));
@@ -223,7 +224,7 @@ impl<'a> Rows<'a> {
     }
 
     fn case(&self, row: &Row, ordinal: u64, number: u64) -> Result<Case> {
-        let refuse = |problem| Error::at(format!("{}:{}", self.file, row.line()), row.blame(problem));
+        let refuse = |problem| Error::corpus(row.blame(problem)).at(format!("{}:{}", self.file, row.line()));
         let name = self.case.and_then(|column| row.get(column)).map(str::trim).filter(|name| !name.is_empty());
         let name = name.map_or_else(|| format!("{}-{number}", self.stem), str::to_owned);
         let input = |(set, feeding): (&DataSet, &Feeding)| match feeding {

@@ -9,16 +9,15 @@ use std::cell::OnceCell;
 use foldhash::HashMap;
 use yang_compare::{Cause, Comparer, Event, Rule, Tally};
 use yang_records::Format;
+use yang_result::{ids::fingerprint, ledger::Memberships, store::RunFolder};
 
 use crate::{
     Difference, Error, Finding, Result, RuleReport,
     conclude::{Gathering, Subject},
-    journal::{Filed, HIDDEN_EXAMPLES},
+    journal::{Filed, HIDDEN_EXAMPLES, rule_report},
     judge::Reach,
-    ledger::Memberships,
     reason::Reason,
     sheet::Sheet,
-    store::RunFolder,
     veil::Veil,
 };
 
@@ -67,7 +66,7 @@ impl<'a> Filing<'a> {
             sheets: Default::default(),
             gathering: Gathering::new(folder)?,
             cases: HashMap::default(),
-            rules: rules.iter().map(RuleReport::of).collect(),
+            rules: rules.iter().map(rule_report).collect(),
             invalid: [false; 2],
             failure: None,
         })
@@ -121,10 +120,10 @@ impl<'a> Filing<'a> {
         let cases = self.cases.entry(reason).or_default();
         if cases.count <= NAMED_CASES {
             let record = shown.record.filter(|_| difference.key.is_none());
-            let input = crate::fingerprint(&(&difference.key, record, &difference.field, &difference.original.value));
+            let input = fingerprint(&(&difference.key, record, &difference.field, &difference.original.value));
             let repeats = cases.repeats.entry(input).or_default();
             *repeats += 1;
-            (cases.last_input, cases.count) = (crate::fingerprint(&(input, *repeats)), cases.count + 1);
+            (cases.last_input, cases.count) = (fingerprint(&(input, *repeats)), cases.count + 1);
         }
         let own_name = (cases.count <= NAMED_CASES).then(|| place(&shown));
         let subject =
@@ -137,19 +136,6 @@ impl<'a> Filing<'a> {
         let filed =
             Filed { reason: 0, difference, tally, values, detail, theirs, manner, leg: 0, reach, refusal: None };
         finding.add(&subject, filed)
-    }
-}
-
-impl RuleReport {
-    /// The report of a rule that has hidden nothing yet.
-    pub(crate) fn of(rule: &Rule) -> Self {
-        Self {
-            field: rule.field.clone(),
-            action: rule.action(),
-            why: rule.why.clone(),
-            hidden: 0,
-            examples: Vec::new(),
-        }
     }
 }
 

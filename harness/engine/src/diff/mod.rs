@@ -12,13 +12,12 @@ use std::{
 
 use yang_compare::{Compared, Comparer, Pairing, Rule, Side};
 use yang_records::{FileBytes, Format, read_file};
+use yang_result::store::{DIFFERENCES, RunFolder};
 use yang_side::{Identity, Source};
 
 use crate::{
-    Claim, ControlTotal, Error, Excluded, Ledger, Result, RunResult, SideClaim, StepClaim, StoredRun,
-    conclude::Conclusion,
-    journal::SetAsides,
-    store::{DIFFERENCES, RunFolder},
+    Claim, ControlTotal, Error, Ledger, Result, RunResult, SideClaim, StepClaim, StoredRun,
+    journal::{SetAsides, passed_over},
     veil::{Sensitive, Veil},
 };
 use filing::Filing;
@@ -65,7 +64,7 @@ impl Diff {
     pub fn run(&self, out: Option<&Path>) -> Result<StoredRun> {
         let [original, replacement] = &self.sides;
         if self.is_one_file() {
-            return Err(Error::new(
+            return Err(Error::request(
                 "both sides are the same file, which is bound to agree; name the replacement's own",
             ));
         }
@@ -86,7 +85,7 @@ impl Diff {
         let [original, replacement] = &self.sides;
         let rules: Vec<_> = self.rules.iter().filter(|rule| rule.applies_to(&self.data)).cloned().collect();
         let comparer = Comparer::new(&self.data, &original.format, &replacement.format, &self.pairing, &rules)
-            .map_err(Error::new)?
+            .map_err(Error::spec)?
             .with_json_documents(self.sides.each_ref().map(|side| setup::is_json_document(&side.path)));
         Ledger::read(&self.root)?;
         let mut claim = self.claim(veil, out.is_some())?;
@@ -125,13 +124,13 @@ impl Diff {
             complete: true,
             findings,
             rules,
-            excluded: set_aside.excluded().chain(Excluded::by(&self.data, &comparer)).collect(),
+            excluded: set_aside.excluded().chain(passed_over(&self.data, &comparer)).collect(),
             control_totals: totals.map(total).collect(),
             notices,
             claim,
             ..RunResult::default()
         };
-        StoredRun::store(&folder, Conclusion { result, memberships }, &BTreeMap::new())
+        StoredRun::store(&folder, result, memberships, &BTreeMap::new())
     }
 
     /// Whether both paths lead to one file, by any kind of link.
@@ -153,17 +152,17 @@ impl Diff {
     /// Fails where the comparison gave no judgement.
     fn check(&self, compared: &Compared, sensitive: &Sensitive, has_findings: bool) -> Result<()> {
         if let Some(failure) = &compared.failure {
-            return Err(Error::new(failure));
+            return Err(Error::data(failure));
         }
         if let Some((side, fault)) = compared.unreadable.first() {
             let withheld = "it does not fit its framing; `yang decode` says where, but may show sensitive values";
             let fault = if sensitive.is_empty() { fault } else { withheld };
-            return Err(Error::at(self.sides[*side as usize].path.display(), fault));
+            return Err(Error::data(fault).at(self.sides[*side as usize].path.display()));
         }
         match (compared.records, compared.original_records) {
             (0, _) if has_findings => Ok(()),
-            (0, 0) => Err(Error::new("neither file has any records, so nothing was compared")),
-            (0, _) => Err(Error::new("the rules ignore every field, so nothing was compared")),
+            (0, 0) => Err(Error::data("neither file has any records, so nothing was compared")),
+            (0, _) => Err(Error::data("the rules ignore every field, so nothing was compared")),
             _ => Ok(()),
         }
     }

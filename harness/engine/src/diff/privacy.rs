@@ -33,7 +33,7 @@ impl Diff {
         let mut sensitive = Sensitive::default();
         let sets = || self.sides.iter().map(|side| (self.data.as_str(), &side.format));
         for name in &self.sensitive {
-            sensitive.add(name, sets()).map_err(Error::new)?;
+            sensitive.add(name, sets()).map_err(Error::spec)?;
         }
         self.sensitive_elsewhere.iter().for_each(|name| sensitive.share(name, sets()));
         // A report may print any of the spec's sensitive values, and no input is here to say what they are.
@@ -68,11 +68,10 @@ impl Diff {
     }
 
     pub(super) fn without_sensitive_paths(&self, error: Error, veil: &Veil) -> Error {
-        let Error::Refused(message) = error else { return error };
         let hide = |message: String, path: &Path| {
             let path = path.to_string_lossy();
             message.replace(&*path, &veil.name(&path))
         };
-        Error::Refused(self.sides.iter().map(|side| side.path.as_path()).fold(message, hide))
+        error.reword(|message| self.sides.iter().map(|side| side.path.as_path()).fold(message, hide))
     }
 }

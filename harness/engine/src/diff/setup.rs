@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use yang_compare::{Pairing, Rule};
 use yang_records::{Format, FormatOptions, Framing};
+use yang_result::suggest;
 
 use super::{Diff, DiffSide, privacy::marks};
-use crate::{Error, Result, SpecFile, error::suggest, spec::DataSpec};
+use crate::{Error, Result, SpecFile, spec::DataSpec};
 
 impl Diff {
     /// A comparison of `paths`, with records paired by position unless the spec gives a key.
@@ -89,7 +90,8 @@ fn data_set<'s>(file: &'s SpecFile, asked: Option<&str>, original: &Path) -> Res
     match sets.iter().find(|(known, _)| known.eq_ignore_ascii_case(&name)).or(only) {
         None if !sets.is_empty() => {
             let known = suggest(&name, sets.keys().map(String::as_str));
-            Err(Error::at(file.path.display(), format!("there is no data set {name}; {known}. Name one with --data")))
+            Err(Error::request(format!("there is no data set {name}; {known}. Name one with --data"))
+                .at(file.path.display()))
         }
         found => Ok(found.map(|(name, set)| (name.clone(), set))),
     }

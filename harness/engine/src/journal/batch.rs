@@ -15,6 +15,7 @@ use crate::{
     judge::{Hint, Reach},
     reason::Reason,
 };
+use yang_result::ids::fingerprint;
 
 /// A batch of judged cases. Within it, a case goes by its index.
 #[derive(Default, Serialize, Deserialize)]
@@ -124,7 +125,7 @@ impl Filed {
             .then_some((&original.bytes, &replacement.bytes));
         let record = if key.is_none() { original.record.or(replacement.record) } else { None };
         let values = (data, key, record, field, &original.value, &replacement.value, bytes);
-        (crate::fingerprint(&values), crate::fingerprint(&(data, difference.base_field(), &replacement.value)))
+        (fingerprint(&values), fingerprint(&(data, difference.base_field(), &replacement.value)))
     }
 
     /// The digest that [`Filed::manner`] holds.
@@ -135,7 +136,7 @@ impl Filed {
         formats: [&Format; 2],
     ) -> Option<u64> {
         let is_by_values = matches!(reason, Reason::Values { .. }) && reach == Reach::Reproduced;
-        is_by_values.then(|| crate::fingerprint(&difference.manner(formats)))
+        is_by_values.then(|| fingerprint(&difference.manner(formats)))
     }
 
     /// A digest of the bytes behind the `values` of a difference, such as a sign code, a line's ending
@@ -144,7 +145,7 @@ impl Filed {
     pub fn detail(values: u64, difference: &yang_compare::Difference, formats: [&Format; 2]) -> u64 {
         let bytes = |side: Side| (!formats[side as usize].framing().is_named()).then_some(&difference.of(side).bytes);
         let unseen = Side::BOTH.map(|side| (difference.of(side).column_digest, difference.of(side).is_string));
-        crate::fingerprint(&(values, Side::BOTH.map(bytes), unseen))
+        fingerprint(&(values, Side::BOTH.map(bytes), unseen))
     }
 }
 

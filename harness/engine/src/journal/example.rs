@@ -9,7 +9,7 @@ use std::{
 use yang_side::{Point, PointId, PointKind, Role, Route, mark_id};
 
 use crate::{
-    Case, Difference, Example, Fields, Plan, Record, SideExample,
+    Case, Difference, Example, Plan, Record, SideExample,
     judge::Trial,
     plan::{ORIGINAL, REPLACEMENT, Step},
     sheet::Sheet,
@@ -20,8 +20,6 @@ use crate::{
 const FEW: usize = 5;
 /// How much of the end of a side's log an example keeps.
 const LOG: usize = 2000;
-/// How many fields of a wide record an abridged example begins with.
-const FIRST_FIELDS: usize = 8;
 
 /// One trial, with its data sets cut into records.
 pub(crate) struct Exhibit<'a> {
@@ -46,32 +44,6 @@ impl Step {
             let points = (!arm.has_points).then(|| arm.side.points()).into_iter().flatten();
             points.filter(|point| point.kind == PointKind::Mark).map(|point| (point.id, point)).collect()
         })
-    }
-}
-
-impl Example {
-    /// A copy whose wide records keep only their first fields and the `wanted` ones, and no bytes.
-    pub(crate) fn abridged(&self, wanted: &HashSet<&str>) -> Self {
-        let abridge = |record: &Record| {
-            if record.fields.len() <= 2 * FIRST_FIELDS {
-                return record.clone();
-            }
-            let fields = record.fields.iter().enumerate();
-            let kept = fields.filter(|(index, (name, _))| *index < FIRST_FIELDS || wanted.contains(name.as_str()));
-            let mut fields: Fields = kept.map(|(_, (name, value))| (name.clone(), value.clone())).collect();
-            fields.insert("(not shown)".to_owned(), format!("{} more fields", record.fields.len() - fields.len()));
-            Record { data: record.data.clone(), number: record.number, fields, bytes: String::new() }
-        };
-        let [original, replacement] = [&self.original, &self.replacement].map(|side| SideExample {
-            ending: side.ending.clone(),
-            partial: side.partial,
-            outputs: side.outputs.iter().map(abridge).collect(),
-            route: side.route.clone(),
-            losses: side.losses.clone(),
-            log: side.log.clone(),
-        });
-        let inputs = self.inputs.iter().map(abridge).collect();
-        Self { case: self.case.clone(), record: self.record, inputs, original, replacement }
     }
 }
 

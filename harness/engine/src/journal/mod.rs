@@ -21,12 +21,13 @@ use std::{
 
 use serde::{Serialize, de::DeserializeOwned};
 use xxhash_rust::xxh3::xxh3_64;
+use yang_result::key::Key;
 
-use crate::{Error, Result, veil::Key};
+use crate::{Error, Result};
 
 pub(crate) use batch::{Batch, Entry, Filed, Rank, Seen};
 pub(crate) use example::Exhibit;
-pub(crate) use opening::{Opening, StepOutline};
+pub(crate) use opening::{Opening, StepOutline, passed_over, rule_report};
 pub(crate) use recorder::{HIDDEN_EXAMPLES, Recorder};
 pub(crate) use set_aside::SetAsides;
 pub(crate) use tally::{Bins, Constancy, Pairing, StepTally};
@@ -58,7 +59,7 @@ impl Journal {
         let line = format!("{MAGIC}{}\n", key.map_or(NO_KEY, |key| &key.id));
         file.write_all(line.as_bytes()).map_err(Error::file("write", path))?;
         let mut journal = Self { path: path.to_owned(), file, frames: Vec::new(), end: line.len() as u64, key };
-        journal.append(&Self::frame(&serde_json::to_string(opening).map_err(Error::new)?)?)?;
+        journal.append(&Self::frame(&serde_json::to_string(opening).map_err(Error::internal)?)?)?;
         Ok(journal)
     }
 
@@ -69,7 +70,7 @@ impl Journal {
         (&file).take(end).read_to_end(&mut line).map_err(Error::file("read", path))?;
         let id = str::from_utf8(&line).ok().and_then(|line| line.strip_prefix(MAGIC)?.strip_suffix('\n'));
         let key = id.filter(|&id| id != NO_KEY).map(Key::named).transpose();
-        let key = key.map_err(|lack| Error::at(path.display(), format!("this run was made {lack}")))?;
+        let key = key.map_err(|lack| Error::stored(format!("this run was made {lack}")).at(path.display()))?;
         let mut journal = Self { path: path.to_owned(), file, frames: Vec::new(), end, key };
         while let Some(payload) = journal.payload(journal.end).filter(|_| id.is_some()) {
             journal.frames.push(journal.end);
@@ -86,7 +87,7 @@ impl Journal {
 
     /// The bytes that [`Journal::append`] takes.
     pub fn frame(content: &impl Serialize) -> Result<Vec<u8>> {
-        postcard::to_stdvec(content).map_err(Error::new)
+        postcard::to_stdvec(content).map_err(Error::internal)
     }
 
     pub fn append(&mut self, frame: &[u8]) -> Result<()> {
@@ -153,6 +154,6 @@ impl Journal {
     }
 
     fn damaged(&self) -> Error {
-        Error::at(self.path.display(), "the journal is damaged, or from another version of yang; run again")
+        Error::stored("the journal is damaged, or from another version of yang; run again").at(self.path.display())
     }
 }

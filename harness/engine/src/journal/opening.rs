@@ -8,6 +8,7 @@ use yang_side::{PointKind, Role, Way};
 use crate::{
     Claim, Corpus, Excluded, Plan, Result, RuleReport, Shard,
     plan::{Link, ORIGINAL, Step, StepPort},
+    veil::veil_corpus,
 };
 
 /// The plan and the corpus in outline.
@@ -59,7 +60,7 @@ impl Opening {
         let mut claim = plan.claim(command)?;
         claim.corpus = crate::CorpusClaim { shard, ..corpus.claim.clone() };
         plan.learn_corpus(corpus)?;
-        claim.veil_corpus(&plan.file, &plan.sensitive.veil());
+        veil_corpus(&mut claim, &plan.file, &plan.sensitive.veil());
         // Marks that were met before the run are not masked. Those that its cases report are added later.
         for side in claim.sides_mut() {
             side.points.retain(|point| point.kind != PointKind::Mark || plan.sensitive.is_empty());
@@ -76,7 +77,7 @@ impl Opening {
             notices: corpus.notices().to_vec(),
             unconfirmed: plan.sensitive.unconfirmed.clone(),
             steps: plan.steps.iter().map(|step| outline(plan, step)).collect(),
-            rules: plan.file.spec.rule.iter().map(RuleReport::of).collect(),
+            rules: plan.file.spec.rule.iter().map(rule_report).collect(),
             excluded: plan.steps.iter().flat_map(|step| excluded(plan, step)).collect(),
             listings: sources.filter_map(|source| listing(&source.file)).collect(),
             claim,
@@ -132,7 +133,7 @@ fn outline(plan: &Plan, step: &Step) -> StepOutline {
 fn excluded(plan: &Plan, step: &Step) -> Vec<Excluded> {
     let mut excluded = Vec::new();
     for (port, comparers) in step.ports.iter().filter_map(|port| Some((port, port.comparers.as_ref()?))) {
-        excluded.extend(Excluded::by(&plan.data[port.data].name, &comparers.across));
+        excluded.extend(passed_over(&plan.data[port.data].name, &comparers.across));
     }
     let why = "The program writes it and reads it back, and the spec has no such data set.";
     let work_files = step.arms.iter().flat_map(|arm| &arm.work_files);
@@ -140,22 +141,25 @@ fn excluded(plan: &Plan, step: &Step) -> Vec<Excluded> {
     excluded
 }
 
-impl Excluded {
-    /// Appends those of `more` that `listed` does not have yet.
-    pub(crate) fn add_new(listed: &mut Vec<Self>, more: impl IntoIterator<Item = Self>) {
-        for entry in more {
-            if !listed.contains(&entry) {
-                listed.push(entry);
-            }
-        }
-    }
+/// The bytes of `data` that `comparer` passes over.
+pub(crate) fn passed_over<'a>(
+    data: &'a str,
+    comparer: &'a yang_compare::Comparer,
+) -> impl Iterator<Item = Excluded> + 'a {
+    comparer.excluded().iter().map(|bytes| Excluded {
+        data: data.to_owned(),
+        field: Some(bytes.field.clone()),
+        why: bytes.why.clone(),
+    })
+}
 
-    /// The bytes of `data` that `comparer` passes over.
-    pub(crate) fn by<'a>(data: &'a str, comparer: &'a yang_compare::Comparer) -> impl Iterator<Item = Self> + 'a {
-        comparer.excluded().iter().map(|bytes| Self {
-            data: data.to_owned(),
-            field: Some(bytes.field.clone()),
-            why: bytes.why.clone(),
-        })
+/// The report of a rule that has hidden nothing yet.
+pub(crate) fn rule_report(rule: &yang_compare::Rule) -> RuleReport {
+    RuleReport {
+        field: rule.field.clone(),
+        action: rule.action(),
+        why: rule.why.clone(),
+        hidden: 0,
+        examples: Vec::new(),
     }
 }

@@ -16,6 +16,7 @@ use crate::{
     plan::{ORIGINAL, REPLACEMENT, SIDES, Step},
     reason::Reason,
 };
+use yang_result::ids::fingerprint;
 
 /// How many of the differences that a rule hid are kept as examples.
 pub(crate) const HIDDEN_EXAMPLES: usize = 5;
@@ -172,7 +173,7 @@ impl<'p> Recorder<'p> {
                 continue;
             }
             answer.clear();
-            answer.push(((None, 0), crate::fingerprint(&trial.observations[ORIGINAL].ending)));
+            answer.push(((None, 0), fingerprint(&trial.observations[ORIGINAL].ending)));
             for port in (0..step.ports.len()).filter(|&port| step.ports[port].role.is_written()) {
                 let sheet = exhibit.output(port);
                 let number = if by_leg.is_some() { written[port][leg as usize] } else { Some(0) };
@@ -213,11 +214,11 @@ impl<'p> Recorder<'p> {
         let rank = rank(exhibit);
         let mut notes = Vec::with_capacity(trial.comparison.notes.len());
         for note in &trial.comparison.notes {
-            let key = crate::fingerprint(&(trial.step, &note.reason, &note.refusal));
+            let key = fingerprint(&(trial.step, &note.reason, &note.refusal));
             self.offer(exhibit, key, rank, index, note.leg, &mut draft.batch);
             notes.push(filed(exhibit, note, &mut draft.reasons));
         }
-        let (input, numbers) = (crate::fingerprint(&case.inputs), numbers(exhibit).collect());
+        let (input, numbers) = (fingerprint(&case.inputs), numbers(exhibit).collect());
         draft.batch.entries.push(Entry { case: index, step: trial.step as u32, input, rank, numbers, notes });
     }
 
@@ -244,7 +245,7 @@ fn filed(exhibit: &Exhibit, note: &Note, reasons: &mut IndexSet<Reason>) -> File
     let mut index_of = |reason: &Reason| reasons.insert_full(exhibit.veil.reason(reason.clone())).0 as u32;
     let data = note.port.map_or(Difference::ENDING, |port| exhibit.data_name(port));
     let valued = note.difference.as_ref().filter(|_| note.reach != Reach::Chance);
-    let unlike = (!note.unlike.is_empty()).then(|| crate::fingerprint(&BTreeSet::from_iter(&note.unlike)));
+    let unlike = (!note.unlike.is_empty()).then(|| fingerprint(&BTreeSet::from_iter(&note.unlike)));
     let (values, theirs) =
         valued.map_or((0, unlike.unwrap_or_default()), |difference| Filed::digests(data, difference));
     let formats = note.port.map(|port| exhibit.step.ports[port].formats.each_ref());

@@ -19,7 +19,7 @@ impl Arm {
 
 impl Lab<'_> {
     /// Tries the cases whose values a report shows: those with a finding, and the first in which a rule hid something.
-    pub fn try_shown_cases(&mut self, cases: &[Case], trials: &mut [Vec<Trial>]) -> Result<()> {
+    pub(crate) fn try_shown_cases(&mut self, cases: &[Case], trials: &mut [Vec<Trial>]) -> Result<()> {
         for (case, trials) in cases.iter().zip(trials) {
             let is_early = case.ordinal < HIDDEN_EXAMPLES as u64;
             let is_shown = |it: &Comparison| !it.notes.is_empty() || (is_early && !it.hidden.is_empty());
@@ -31,7 +31,7 @@ impl Lab<'_> {
     }
 
     /// Fills in each trial's `altered` runs, where the spec has sensitive fields.
-    pub fn try_other_values(&mut self, case: &Case, trials: &mut [Trial]) -> Result<()> {
+    pub(crate) fn try_other_values(&mut self, case: &Case, trials: &mut [Trial]) -> Result<()> {
         if self.plan.sensitive.is_empty() {
             return Ok(());
         }

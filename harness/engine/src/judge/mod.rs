@@ -23,7 +23,7 @@ use yang_side::{Ask, Ending, Feed, Observation, Runner, Side, Way};
 use crate::{
     Case, Error, Plan, Result,
     plan::{ORIGINAL, REPLACEMENT, Step, StepPort},
-    reason::Reason,
+    reason::{Reason, Site},
     sides::Keyed,
 };
 
@@ -54,26 +54,36 @@ impl Care {
 }
 
 /// What became of one step of one case.
-pub(crate) struct Trial<'a> {
+pub struct Trial<'a> {
     /// The index of the step.
     pub step: usize,
     /// For each side and port, what it was fed.
-    pub inputs: [Vec<Cow<'a, [u8]>>; 2],
+    pub(crate) inputs: [Vec<Cow<'a, [u8]>>; 2],
+    /// What each side did.
     pub observations: [Observation; 2],
-    pub comparison: Comparison,
+    pub(crate) comparison: Comparison,
     /// The twin's postcondition that the original's outputs break.
-    pub gap: Option<String>,
+    pub(crate) gap: Option<String>,
     /// For each side, its runs with other sensitive values that ended as the first did.
-    pub altered: [Vec<Observation>; 2],
+    pub(crate) altered: [Vec<Observation>; 2],
 }
 
 impl<'t> Trial<'t> {
-    pub fn new(step: usize, inputs: Inputs<'t>, observations: [Observation; 2], comparison: Comparison) -> Self {
+    pub(crate) fn new(step: usize, inputs: Inputs<'t>, observations: [Observation; 2], comparison: Comparison) -> Self {
         Self { step, inputs, observations, comparison, gap: None, altered: Default::default() }
     }
 
     fn feed<'a>(&'a self, case: &'a Case, side: usize) -> Feed<'a> {
         feed(case, &self.inputs[side])
+    }
+
+    /// Each thing that keeps the case from agreeing at this step.
+    pub fn causes(&self) -> impl Iterator<Item = Cause<'_>> {
+        self.comparison.notes.iter().map(|note| Cause {
+            reason: &note.reason,
+            rejected_loss: note.refusal.as_ref().map(|(site, _)| site),
+            leg: note.leg,
+        })
     }
 }
 
@@ -82,14 +92,20 @@ pub(crate) fn feed<'a>(case: &'a Case, inputs: &'a [Cow<[u8]>]) -> Feed<'a> {
 }
 
 /// One thread's runners.
-pub(crate) struct Lab<'p> {
+pub struct Lab<'p> {
+    /// The plan whose sides it runs.
     pub plan: &'p Plan,
-    pub care: Care,
+    pub(crate) care: Care,
     runners: HashMap<(usize, usize, Way), Box<dyn Runner + 'p>>,
 }
 
 impl<'p> Lab<'p> {
-    pub fn new(plan: &'p Plan, care: Care) -> Self {
+    /// Runs each side of `plan` in its fastest way. No process starts until a case needs it.
+    pub fn new(plan: &'p Plan) -> Self {
+        Self::with_care(plan, Care::new(false))
+    }
+
+    pub(crate) fn with_care(plan: &'p Plan, care: Care) -> Self {
         Self { plan, care, runners: HashMap::new() }
     }
 
@@ -152,7 +168,7 @@ impl<'p> Lab<'p> {
     }
 
     /// Runs one side of one step, in the way that this lab's care allows.
-    pub fn run(&mut self, step: usize, side: usize, feeds: &[Feed], ask: &Ask) -> Result<Vec<Observation>> {
+    pub(crate) fn run(&mut self, step: usize, side: usize, feeds: &[Feed], ask: &Ask) -> Result<Vec<Observation>> {
         self.run_as(self.care, step, side, feeds, ask)
     }
 
@@ -172,15 +188,30 @@ impl<'p> Lab<'p> {
             self.plan.sensitive.withhold(&mut observation.ending);
         }
         if observations.len() != feeds.len() {
-            return Err(Error::new(format!("{} lost count of its cases", program.identity().name)));
+            return Err(Error::Side(format!("{} lost count of its cases", program.identity().name)));
         }
         Ok(observations)
     }
-}
 
-impl Step {
-    pub(crate) fn is_normal(&self, ending: &Ending) -> bool {
-        matches!(ending, Ending::Exit(code) if self.exits.contains(code))
+    /// Takes cases through the original's steps alone, as if the replacement did just the same.
+    /// For each case, it gives the steps that ran and what was watched in each.
+    pub fn observe_original(&mut self, cases: &[Case]) -> Result<Vec<Vec<(usize, Observation)>>> {
+        let plan = self.plan;
+        let mut all: Vec<Vec<Trial>> = cases.iter().map(|_| Vec::new()).collect();
+        for (number, step) in plan.steps.iter().enumerate() {
+            let mut due = Vec::with_capacity(cases.len());
+            for (index, (case, earlier)) in cases.iter().zip(&mut all).enumerate() {
+                due.extend(inputs(plan, step, case, earlier)?.map(|inputs| (index, inputs)));
+            }
+            let feeds: Vec<_> = due.iter().map(|(index, inputs)| feed(&cases[*index], &inputs[ORIGINAL])).collect();
+            let observed = self.run(number, ORIGINAL, &feeds, &Ask { watch: true, ..Ask::default() })?;
+            for ((index, inputs), original) in due.into_iter().zip(observed) {
+                let mirror = Observation::ended(original.ending.clone(), step.ports.len());
+                all[index].push(Trial::new(number, inputs, [original, mirror], Comparison::default()));
+            }
+        }
+        let original = |Trial { step, observations: [original, _], .. }| (step, original);
+        Ok(all.into_iter().map(|trials| trials.into_iter().map(original).collect()).collect())
     }
 }
 
@@ -233,7 +264,7 @@ pub(crate) fn inputs<'a>(
                 },
                 (None, Some(bytes)) => set.present(bytes, &set.format, &port.formats[side]).map_err(|error| {
                     let place = format!("case {}, {}", plan.shown_name(case), set.name);
-                    plan.file.conceal(Error::at(place, error))
+                    plan.file.conceal(Error::corpus(error).at(place))
                 })?,
                 (None, None) => Cow::Borrowed(&port.shared[side][..]),
             });
@@ -253,4 +284,14 @@ pub(crate) fn inputs<'a>(
         inputs.extend(fed_lengths);
     }
     Ok(Some(inputs))
+}
+
+/// One thing that keeps a case from agreeing, as far as that case alone can tell.
+pub struct Cause<'a> {
+    /// What makes it one finding with others.
+    pub reason: &'a Reason,
+    /// The original's loss that the replacement may be rejecting. If a whole run bears that out, it is the reason instead.
+    pub rejected_loss: Option<&'a Site>,
+    /// The driving record that it belongs to, from 1, or else 0.
+    pub leg: u32,
 }

@@ -195,7 +195,7 @@ pub(super) fn compare(
                     }
                 });
                 if let Some(failure) = compared.failure {
-                    return Err(Error::new(failure));
+                    return Err(Error::data(failure));
                 }
                 let reason = Reason::Unlisted { data: data.clone() };
                 comparison.notes.extend(unlisted.summary().map(|summary| note(reason, Reach::Pinned, summary)));

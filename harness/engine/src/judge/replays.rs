@@ -17,7 +17,7 @@ use crate::{
 impl Lab<'_> {
     /// Replays each hosted or instrumented side of a trial on its plain build, in a fresh process.
     /// Returns the name of a side that then answers otherwise.
-    pub fn check_against_plain(&mut self, case: &Case, trial: &Trial) -> Result<Option<String>> {
+    pub(crate) fn check_against_plain(&mut self, case: &Case, trial: &Trial) -> Result<Option<String>> {
         let (plan, step) = (self.plan, &self.plan.steps[trial.step]);
         for (side, (arm, first)) in step.arms.iter().zip(&trial.observations).enumerate() {
             if !arm.side.has_plain_form() || self.care.floor == Way::Plain || !step.is_normal(&first.ending) {
@@ -52,7 +52,7 @@ impl Lab<'_> {
 
     /// Replays a case on the plain builds. Returns the names of its programs if, twice alike, they
     /// then differ otherwise than the journal has `seen`.
-    pub fn replay_plainly(&mut self, case: &Case, seen: &[Seen]) -> Result<Option<String>> {
+    pub(crate) fn replay_plainly(&mut self, case: &Case, seen: &[Seen]) -> Result<Option<String>> {
         let (plan, care) = (self.plan, self.care);
         let mut replay = || -> Result<_> {
             self.care.floor = Way::Plain;

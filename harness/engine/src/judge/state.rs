@@ -11,6 +11,7 @@ use std::{
 };
 
 use rayon::prelude::*;
+use yang_result::ids::fingerprint;
 use yang_side::{Ask, Ending, Feed, Observation, Way};
 
 use super::{
@@ -18,7 +19,7 @@ use super::{
     notes::{Between, compare, spot},
 };
 use crate::{
-    Case, Plan, Result, fingerprint,
+    Case, Plan, Result,
     plan::{Arm, ORIGINAL},
 };
 

@@ -3,19 +3,21 @@
 use std::borrow::Cow;
 
 use yang_records::{Format, Framing};
+use yang_result::suggest;
 use yang_side::{Role, Via};
 
 use super::step::Draft;
 use crate::{
     Result, SpecFile,
     corpus::{Account, read_input, sorted_by_key},
-    error::suggest,
     spec::DataSpec,
 };
 
 /// One data set.
-pub(crate) struct DataSet {
+pub struct DataSet {
+    /// Its name in the spec.
     pub name: String,
+    /// What the spec says of it.
     pub spec: DataSpec,
     /// How cases hold it, and how a side meets it unless it asks otherwise.
     pub format: Format,
@@ -24,13 +26,13 @@ pub(crate) struct DataSet {
     /// Its content in every case that does not bring its own.
     pub shared: Option<Vec<u8>>,
     /// What was set aside in reading that.
-    pub account: Account,
+    pub(crate) account: Account,
     /// The role in which it is first used.
-    pub first_role: Role,
+    pub(crate) first_role: Role,
     /// Whether some step writes it.
     pub written: bool,
     /// Whether a side that GnuCOBOL runs reads it.
-    pub meets_cobol: bool,
+    pub(crate) meets_cobol: bool,
 }
 
 impl DataSet {
@@ -40,7 +42,7 @@ impl DataSet {
     }
 
     /// The format that the spec gives one side.
-    pub fn format_for(&self, side: usize, file: &SpecFile) -> Result<Format> {
+    pub(crate) fn format_for(&self, side: usize, file: &SpecFile) -> Result<Format> {
         let own = [&self.spec.original, &self.spec.replacement][side].format.clone();
         let at = |error| file.error(&format!("data.{}.{}", self.name, super::SIDES[side]), error);
         let format = match own.shape_layout() {
@@ -51,7 +53,12 @@ impl DataSet {
     }
 
     /// `bytes`, held in `from`, as a side that asks for `to` meets them.
-    pub fn present<'b>(&self, bytes: &'b [u8], from: &Format, to: &Format) -> yang_records::Result<Cow<'b, [u8]>> {
+    pub(crate) fn present<'b>(
+        &self,
+        bytes: &'b [u8],
+        from: &Format,
+        to: &Format,
+    ) -> yang_records::Result<Cow<'b, [u8]>> {
         if self.format.framing() != Framing::Indexed || self.key.is_empty() {
             return yang_records::convert(from, to, bytes);
         }
@@ -59,6 +66,11 @@ impl DataSet {
         let fixed = if to.stride().is_some() { to.clone() } else { to.with_framing(Framing::Fixed)? };
         let sorted = sorted_by_key(&fixed, &self.key, &yang_records::convert(from, &fixed, bytes)?)?;
         Ok(yang_records::convert(&fixed, to, &sorted)?.into_owned().into())
+    }
+
+    /// The content that a case would bring if it had the file at `path`.
+    pub fn read(&self, path: &std::path::Path) -> Result<Vec<u8>> {
+        read_input(self, path, path.parent().unwrap_or(path), &mut Account::default())
     }
 }
 

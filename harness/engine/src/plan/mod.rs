@@ -1,33 +1,32 @@
 //! A spec resolved once: formats compiled, sides built, and every name in it looked up.
 
-mod condition;
 mod data;
 mod places;
-mod settings;
 mod step;
 
 use yang_side::Source;
 
 use crate::{Claim, Result, SideClaim, SpecFile, StepClaim, recording::Originals, veil::Sensitive};
 
-pub(crate) use condition::Relation;
-pub(crate) use data::DataSet;
-pub(crate) use settings::timeout;
-pub(crate) use step::{Arm, Draft, Link, Step, StepPort, is_name};
+pub use data::DataSet;
+pub use step::{Arm, Step, StepPort};
+pub(crate) use step::{Draft, Link};
 
 /// The index of the original in a pair.
-pub(crate) const ORIGINAL: usize = 0;
+pub const ORIGINAL: usize = 0;
 /// The index of the replacement in a pair.
-pub(crate) const REPLACEMENT: usize = 1;
+pub const REPLACEMENT: usize = 1;
 /// Each side's name, by its index.
-pub(crate) const SIDES: [yang_compare::Side; 2] = [yang_compare::Side::Original, yang_compare::Side::Replacement];
+pub const SIDES: [yang_compare::Side; 2] = [yang_compare::Side::Original, yang_compare::Side::Replacement];
 
 /// Everything that a run needs, but for its cases.
 pub struct Plan {
     /// The spec that it was made from.
     pub file: SpecFile,
-    pub(crate) data: Vec<DataSet>,
-    pub(crate) steps: Vec<Step>,
+    /// The data sets, in the order of the spec.
+    pub data: Vec<DataSet>,
+    /// The steps. A spec with none has one.
+    pub steps: Vec<Step>,
     pub(crate) sensitive: Sensitive,
     clock: String,
 }
@@ -45,7 +44,7 @@ impl Plan {
     }
 
     fn with(file: SpecFile, mut originals: Originals) -> Result<Self> {
-        let clock = settings::clock(&file)?;
+        let clock = file.clock()?;
         let drafts = step::drafts(&file)?;
         let data = data::resolve(&file, &drafts).map_err(|error| file.conceal(error))?;
         for (index, rule) in file.spec.rule.iter().enumerate() {

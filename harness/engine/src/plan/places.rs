@@ -4,7 +4,7 @@ use std::path::Path;
 
 use yang_side::{Point, PointId, PointKind};
 
-use crate::error::suggest;
+use yang_result::suggest;
 
 /// The ids of the points that `name` stands for: a paragraph, a `FILE:LINE`, or, on a side that has
 /// no `points` of its own, a mark.

@@ -4,79 +4,91 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use yang_compare::{Comparer, Pairing, SetupError};
+use yang_jcl::Condition;
 use yang_records::{Encoding, Format, FormatOptions, Framing};
-use yang_side::{PointId, Role, Setting, Side, Via};
+use yang_result::suggest;
+use yang_side::{Ending, PointId, Role, Setting, Side, Via};
 
-use super::{DataSet, ORIGINAL, REPLACEMENT, SIDES, condition::Condition, data, places, settings};
+use super::{DataSet, ORIGINAL, REPLACEMENT, SIDES, data, places};
 use crate::{
     Result, SpecFile,
-    error::suggest,
     judge::lengths,
     recording::{self, Originals},
     sides::{self, Conduct, Keyed, Request},
-    spec::{StepSpec, Use},
+    spec::{StepSpec, Use, is_name},
     veil::Sensitive,
 };
 
 /// One pair of sides, ready to run.
-pub(crate) struct Step {
+pub struct Step {
     /// Its name, in a job of several.
     pub name: Option<String>,
+    /// The data sets that it meets.
     pub ports: Vec<StepPort>,
+    /// Its sides.
     pub arms: [Arm; 2],
     /// The port that the spec names as the driving input.
-    pub driver: Option<usize>,
+    pub(crate) driver: Option<usize>,
     /// The first few numeric input fields, by port and field, along which cases are charted.
-    pub charted: Vec<(usize, usize)>,
-    pub exits: Vec<i32>,
-    pub skip_if: Vec<Condition>,
-    pub checkpoints: Vec<Link>,
+    pub(crate) charted: Vec<(usize, usize)>,
+    pub(crate) exits: Vec<i32>,
+    pub(crate) skip_if: Vec<Condition>,
+    pub(crate) checkpoints: Vec<Link>,
+}
+
+impl Step {
+    /// Whether an ending counts as normal here.
+    pub fn is_normal(&self, ending: &Ending) -> bool {
+        matches!(ending, Ending::Exit(code) if self.exits.contains(code))
+    }
 }
 
 /// One side of a step.
-pub(crate) struct Arm {
+pub struct Arm {
+    /// The program.
     pub side: Arc<dyn Side>,
     /// The same side, where it is a twin.
     pub twin: Option<Arc<yang_prover::Twin>>,
-    pub proof: Option<yang_prover::Proof>,
+    pub(crate) proof: Option<yang_prover::Proof>,
     /// Whether running it again can show that it varies. A recording cannot.
     pub live: bool,
     /// The recording that stands in for it, where one does.
-    pub recording: Option<yang_side::Source>,
+    pub(crate) recording: Option<yang_side::Source>,
     /// Whether it is COBOL source with no file but its data sets and its work files.
-    pub is_closed: bool,
+    pub(crate) is_closed: bool,
     /// The digest of all that the spec says which can change what it does.
-    pub circumstances: String,
+    pub(crate) circumstances: String,
     /// Whether its points are known from its source, as against marks that it reports.
     pub has_points: bool,
     /// The logic under test, as the spec names it and as points.
-    pub reach: Option<(String, Vec<PointId>)>,
+    pub(crate) reach: Option<(String, Vec<PointId>)>,
     /// The files that it uses and that nothing compares.
-    pub work_files: Vec<String>,
+    pub(crate) work_files: Vec<String>,
     /// For each port, whether it tells the lengths of records that are padded to be flat.
-    pub keyed: Vec<Keyed>,
+    pub(crate) keyed: Vec<Keyed>,
     /// What tells its build from any other, where it is COBOL source.
-    pub edition: String,
-    pub conduct: Conduct,
+    pub(crate) edition: String,
+    pub(crate) conduct: Conduct,
 }
 
 /// One data set, as one step meets it.
-pub(crate) struct StepPort {
+pub struct StepPort {
     /// The DD name.
     pub name: String,
     /// The index of the data set.
     pub data: usize,
+    /// Whether it is read, written or both.
     pub role: Role,
     /// How each side meets it.
     pub formats: [Format; 2],
     /// For a side that meets it as named fields, the same layout as fixed records.
-    pub images: [Option<Format>; 2],
+    pub(crate) images: [Option<Format>; 2],
     /// Its shared content, as each side meets it.
-    pub shared: [Vec<u8>; 2],
+    pub(crate) shared: [Vec<u8>; 2],
     /// The lengths of those records, where they were padded to be flat.
-    pub shared_lengths: [Vec<u8>; 2],
+    pub(crate) shared_lengths: [Vec<u8>; 2],
     /// Absent for an input.
-    pub comparers: Option<Comparers>,
+    pub(crate) comparers: Option<Comparers>,
 }
 
 /// The comparers of one output.
@@ -107,7 +119,7 @@ pub(crate) struct Used {
 }
 
 pub(super) fn drafts(file: &SpecFile) -> Result<Vec<Draft>> {
-    crate::draft::refuse_unfinished(file)?;
+    crate::spec::marks::require_finished(file)?;
     let spec = &file.spec;
     let sets = data::declared(file);
     let mut steps: Vec<_> =
@@ -156,11 +168,6 @@ pub(super) fn drafts(file: &SpecFile) -> Result<Vec<Draft>> {
     Ok(drafts)
 }
 
-/// Whether `text` can serve as a file's name and as part of a variable's.
-pub(crate) fn is_name(text: &str) -> bool {
-    (1..=64).contains(&text.len()) && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_@#$".contains(c))
-}
-
 pub(super) fn build(
     file: &SpecFile,
     drafts: &[Draft],
@@ -178,8 +185,8 @@ pub(super) fn build(
         clock: clock.to_owned(),
         parm: draft.spec.parm.as_ref().or(file.spec.parm.as_ref()).map(ToString::to_string),
         env: Default::default(),
-        timeout: settings::timeout(file)?,
-        output_cap: settings::output_cap(file)?,
+        timeout: file.timeout()?,
+        output_cap: file.output_cap()?,
     };
     let driver = draft.uses.iter().position(|used| data[used.data].spec.driver && used.role.is_read());
     let request = |side: usize| {

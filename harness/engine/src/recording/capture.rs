@@ -32,12 +32,12 @@ type Takes = Arc<Mutex<HashMap<(bool, Key), (Way, Take)>>>;
 pub fn record(plan: Plan, corpus: &Corpus, options: &RunOptions, with_sensitive: bool) -> Result<StoredRun> {
     if !plan.sensitive.is_empty() && !with_sensitive {
         let fields = plan.sensitive.names.join(", ");
-        return Err(Error::new(format!(
+        return Err(Error::request(format!(
             "a recording would hold {fields} unmasked; add --with-sensitive if that may be stored"
         )));
     }
     if options.resume || options.shard.is_some() || corpus.count() > MOST_CASES {
-        return Err(Error::new(format!(
+        return Err(Error::request(format!(
             "a recording is made by one whole run of at most {MOST_CASES} cases, with no --shard or --resume"
         )));
     }

@@ -81,10 +81,10 @@ pub(super) fn write(path: &Path, tapes: &[Tape]) -> Result<()> {
 pub(super) fn read(path: &Path) -> Result<Vec<Tape>> {
     let bytes = fs::read(path).map_err(Error::file("read", path))?;
     let Some(packed) = [FORMAT, FORMAT_1].iter().find_map(|format| bytes.strip_prefix(format.as_bytes())) else {
-        return Err(Error::at(
-            FILE,
-            format!("this is no recording by this version of yang, or it was saved as text; {RECORD_AGAIN}"),
-        ));
+        return Err(Error::stored(format!(
+            "this is no recording by this version of yang, or it was saved as text; {RECORD_AGAIN}"
+        ))
+        .at(FILE));
     };
     let unpack = || -> io::Result<_> {
         let mut unpacked = BufReader::new(GzDecoder::new(packed).take(2 * LARGEST));
@@ -98,7 +98,7 @@ pub(super) fn read(path: &Path) -> Result<Vec<Tape>> {
         tapes.iter_mut().zip(takes).for_each(|(tape, takes)| tape.takes = takes);
         Ok(tapes)
     };
-    unpack().map_err(|reason| Error::at(FILE, format!("it is damaged ({reason}); {RECORD_AGAIN}")))
+    unpack().map_err(|reason| Error::stored(format!("it is damaged ({reason}); {RECORD_AGAIN}")).at(FILE))
 }
 
 #[cfg(test)]

@@ -43,7 +43,7 @@ impl Originals {
         if self.forced && is_recordable {
             return match has_recording {
                 true => self.play(step, request),
-                false => Err(Error::new(format!("there is no {FILE} beside the spec; {RECORD_AGAIN}"))),
+                false => Err(Error::stored(format!("there is no {FILE} beside the spec; {RECORD_AGAIN}"))),
             };
         }
         match sides::build(request) {
@@ -60,7 +60,7 @@ impl Originals {
             Some(read) => read,
             unread => unread.insert((Source::read(root, FILE.as_ref())?, file::read(&root.join(FILE))?)),
         };
-        let stale = |what: &str| Error::at(FILE, format!("{what} since this was recorded; {RECORD_AGAIN}"));
+        let stale = |what: &str| Error::stored(format!("{what} since this was recorded; {RECORD_AGAIN}")).at(FILE);
         let found = tapes.iter().position(|tape| tape.step == step && tape.circumstances == circumstances(request));
         let found = found.ok_or_else(|| {
             stale("what the spec says of the original, its data sets, its clock or its PARM has changed")

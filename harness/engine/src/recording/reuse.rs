@@ -18,10 +18,11 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 use yang_records::source::{Source, Token, TokenKind};
+use yang_result::ids::fingerprint;
 use yang_side::{Ask, Ending, Feed, Identity, Observation, Reads, Runner, Watch, Way, digest};
 
 use super::{Key, Wrapped, Wrapper, key_of, wrap_originals};
-use crate::{Plan, fingerprint, plan::Arm};
+use crate::{Plan, plan::Arm};
 
 /// Words by which a program may learn something of the machine that it runs on.
 const OUTSIDE: [&str; 14] = [

@@ -12,14 +12,17 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
+use yang_result::{
+    files::write_whole,
+    key::{KEYED, Key},
+    store::CONDUCT,
+};
 use yang_side::{Doubt, Found, Reads, Watch};
 
 use crate::{
     AuditNotMade, Corpus, Error, Excluded, Plan, Result, RunResult, StoredRun,
     journal::Opening,
     plan::{Arm, ORIGINAL, SIDES},
-    store::{CONDUCT, write_whole},
-    veil::{KEYED, Key},
 };
 
 /// The most things that are named for one side.
@@ -70,7 +73,7 @@ impl Conduct {
 
 impl Plan {
     /// Each side of each step.
-    pub(crate) fn arms(&self) -> impl Iterator<Item = &Arm> {
+    pub fn arms(&self) -> impl Iterator<Item = &Arm> {
         self.steps.iter().flat_map(|step| &step.arms)
     }
 
@@ -144,7 +147,7 @@ impl Plan {
 
     /// Goes on from the conduct that an unfinished run kept. Fails if a side would read anything else now.
     pub(crate) fn resume_conduct(&self, folder: &Path) -> Result<()> {
-        let refuse = |problem: String| Error::at(folder.display(), format!("{problem}; run without --resume"));
+        let refuse = |problem: String| Error::stored(format!("{problem}; run without --resume")).at(folder.display());
         let saved =
             fs::read(folder.join(CONDUCT)).ok().and_then(|json| serde_json::from_slice::<Vec<Saved>>(&json).ok());
         let saved = saved.ok_or_else(|| refuse("this run has not kept what its programs read".to_owned()))?;
@@ -217,7 +220,7 @@ impl Opening {
     /// Takes in what the sides of `shards` read and left. Fails if they did not all meet the same files.
     pub fn join_conduct<'a>(&mut self, shards: impl Iterator<Item = (&'a Self, &'a StoredRun)>) -> Result<()> {
         for (opening, shard) in shards {
-            let refuse = |problem: String| Error::at(shard.folder.display(), problem);
+            let refuse = |problem: String| Error::stored(problem).at(shard.folder.display());
             if opening.stateful != self.stateful {
                 return Err(refuse(
                     "only some shards found that a worker carries state; run them all again with --isolate".to_owned(),

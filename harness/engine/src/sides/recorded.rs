@@ -78,14 +78,14 @@ impl Recorded {
         let text = |name| -> crate::Result<_> {
             let read = |path: &Path| -> crate::Result<_> {
                 let bytes = yang_records::read_file(path)?;
-                let tidy = Format::text().tidy(&bytes).map_err(|error| crate::Error::at(path.display(), error))?;
+                let tidy = Format::text().tidy(&bytes).map_err(|error| crate::Error::data(error).at(path.display()))?;
                 Ok(String::from_utf8_lossy(&tidy.bytes).into_owned())
             };
             listing.find(name)?.map(|path| Ok((path, read(path)?))).transpose()
         };
         let code = match text("exit")? {
             Some((path, code)) => {
-                code.trim().parse().map_err(|_| crate::Error::at(path.display(), "write just the return code"))?
+                code.trim().parse().map_err(|_| crate::Error::data("write just the return code").at(path.display()))?
             }
             None => 0,
         };

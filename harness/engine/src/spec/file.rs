@@ -48,12 +48,12 @@ impl SpecFile {
         let (path, root) = Self::locate(path)?;
         if !path.exists() {
             let remedy = "there is no such spec; name one, or start one with `yang init`";
-            return Err(Error::at(path.display(), remedy));
+            return Err(Error::spec(remedy).at(path.display()));
         }
         let text = fs::read_to_string(&path).map_err(Error::file("read", &path))?;
         let located = |error: toml::de::Error| {
             let line = error.span().map_or(1, |span| line_of(&text, span.start));
-            Error::at(format!("{}:{line}", path.display()), error.message().trim_end())
+            Error::spec(error.message().trim_end()).at(format!("{}:{line}", path.display()))
         };
         let mut table = DeTable::parse(&text).map_err(located)?;
         let mut lines = HashMap::new();
@@ -68,10 +68,10 @@ impl SpecFile {
     }
 
     /// An error at the key with this dotted path, or else at the nearest table around it.
-    pub(crate) fn error(&self, key: &str, message: impl Display) -> Error {
+    pub fn error(&self, key: &str, message: impl Display) -> Error {
         let mut around = std::iter::successors(Some(key), |key| Some(key.rsplit_once('.')?.0));
         let line = around.find_map(|key| self.lines.get(key)).unwrap_or(&1);
-        Error::at(format!("{}:{line}", self.path.display()), message)
+        Error::spec(message).at(format!("{}:{line}", self.path.display()))
     }
 
     /// The path that the spec gives at `key`, which must exist.

@@ -1,8 +1,10 @@
 //! `yang.toml` as it is written. The [plan](crate::Plan) resolves it once.
 
 mod file;
+pub mod marks;
+mod settings;
 
-use std::{collections::BTreeMap, fmt, path::PathBuf};
+use std::{collections::BTreeMap, fmt, num::NonZeroUsize, path::PathBuf};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -51,7 +53,7 @@ pub struct Spec {
     /// The steps of a job, each with its own pair of sides.
     pub step: Vec<StepSpec>,
     /// What the business allows in generated cases.
-    pub hunt: crate::hunt::HuntSpec,
+    pub hunt: HuntSpec,
 }
 
 impl Spec {
@@ -60,6 +62,13 @@ impl Spec {
         let steps = self.step.iter_mut().flat_map(|step| [&mut step.original, &mut step.replacement]);
         let sides = [&mut self.original, &mut self.replacement].into_iter().chain(steps);
         sides.flatten().filter(|side| side.twin.is_some())
+    }
+
+    /// One side of one step, of a spec that has been made into a plan.
+    pub fn side(&self, step: usize, side: usize) -> &SideSpec {
+        let sides =
+            self.step.get(step).map_or([&self.original, &self.replacement], |step| [&step.original, &step.replacement]);
+        sides[side].as_ref().expect("a plan has both sides of every step")
     }
 }
 
@@ -268,4 +277,25 @@ impl<T> std::ops::Deref for List<T> {
             Self::One(item) => std::slice::from_ref(item),
         }
     }
+}
+
+/// Whether `text` can serve as a file's name and as part of a variable's.
+pub fn is_name(text: &str) -> bool {
+    (1..=64).contains(&text.len()) && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_@#$".contains(c))
+}
+
+/// What `yang hunt` may generate.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct HuntSpec {
+    /// Input fields, each narrowed to the values that the business allows.
+    pub fields: BTreeMap<String, Span>,
+    /// Whether numeric fields may be given bytes that are not digits.
+    pub invalid_bytes: bool,
+    /// The most records in one generated file.
+    pub records: Option<NonZeroUsize>,
+    /// Inputs whose shared `file` is never changed.
+    pub keep: List<String>,
+    /// Groups of input fields that hold the same key. By default, they are worked out.
+    pub links: Option<Vec<Vec<String>>>,
 }

@@ -65,8 +65,20 @@ impl Plan {
     }
 
     /// A case's name as it may be shown before the case has run.
-    pub(crate) fn shown_name<'a>(&self, case: &'a Case) -> Cow<'a, str> {
+    pub fn shown_name<'a>(&self, case: &'a Case) -> Cow<'a, str> {
         self.veil(case, &[]).case_name(case)
+    }
+
+    /// Whether the spec marks any field as sensitive.
+    pub fn has_sensitive_fields(&self) -> bool {
+        !self.sensitive.is_empty()
+    }
+
+    /// Given the names and values of a case's fields, a test of whether a field's value must be masked.
+    pub fn masking(&self, fields: impl Iterator<Item = (String, String)>) -> impl Fn(&str, &str) -> bool {
+        let mut veil = self.sensitive.veil();
+        fields.for_each(|(name, value)| veil.learn(&name, &value));
+        move |name, value| veil.value(name, value) != value
     }
 }
 

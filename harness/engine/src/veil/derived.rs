@@ -6,8 +6,9 @@ use foldhash::{HashMap, HashSet};
 use yang_records::Format;
 use yang_side::{Loss, Observation, PointId};
 
-use super::{MASK, fields::own_name, rows::for_each_row};
-use crate::{Plan, judge::Trial, plan::StepPort, sheet::Sheet};
+use super::{fields::own_name, rows::for_each_row};
+use crate::{MASK, Plan, judge::Trial, plan::StepPort, sheet::Sheet};
+use yang_result::ids::fingerprint;
 
 #[derive(Default)]
 pub(super) struct Derived {
@@ -141,7 +142,7 @@ fn columns(format: &Format, bytes: &[u8]) -> HashMap<String, u64> {
     for_each_row(format, bytes, &mut |row| {
         for cell in row {
             let digest = digests.entry(own_name(&cell.name)).or_default();
-            *digest = digest.wrapping_add(crate::fingerprint(&(&cell.name, &cell.value)));
+            *digest = digest.wrapping_add(fingerprint(&(&cell.name, &cell.value)));
         }
     });
     digests

@@ -6,13 +6,14 @@ use std::{
 };
 
 use yang_records::{Field, Format, fold_name};
+use yang_result::suggest;
 use yang_side::Ending;
 
 use super::{
-    MASK, Veil,
+    Veil,
     stains::{SHORTEST, Stains},
 };
-use crate::{Error, Result, SpecFile, error::suggest, plan::DataSet};
+use crate::{Error, MASK, Result, SpecFile, plan::DataSet};
 
 /// The fields that a spec marks as sensitive.
 #[derive(Default)]
@@ -155,7 +156,7 @@ pub(super) fn own_name(field: &str) -> String {
 /// likely misspelt, and the values that it was to hide must not be shown.
 pub(crate) fn check_marks(unconfirmed: &[String], met: Option<&BTreeSet<String>>) -> Result<()> {
     match unconfirmed.iter().find(|&mark| met.is_some_and(|met| !met.contains(mark))) {
-        Some(mark) => Err(Error::new(format!(
+        Some(mark) => Err(Error::spec(format!(
             "{mark} is marked as sensitive, and the data has no such field, column or member; mend the name"
         ))),
         None => Ok(()),
@@ -174,14 +175,14 @@ impl SpecFile {
 
     /// An error in reading records, without the values that it quotes where any may be sensitive.
     /// A value that does not fit one field may have slipped there from another.
-    pub(crate) fn conceal(&self, error: Error) -> Error {
-        match error {
-            Error::Refused(message) if self.marks().next().is_some() => {
-                let (place, problem) = message.split_at(message.find(": ").unwrap_or_default());
-                Error::Refused(without_long_numbers(place) + &without_values(problem))
-            }
-            other => other,
+    pub fn conceal(&self, error: Error) -> Error {
+        if !error.is_bad_input() || self.marks().next().is_none() {
+            return error;
         }
+        error.reword(|message| {
+            let (place, problem) = message.split_at(message.find(": ").unwrap_or_default());
+            without_long_numbers(place) + &without_values(problem)
+        })
     }
 }
 

@@ -1,16 +1,15 @@
 //! Learning which values are sensitive, from the data in which their fields are named.
 
 use yang_records::{CsvShape, Format, Framing, flatten_json, fold_name};
-
 use yang_side::Loss;
 
 use super::{
-    MASK, Veil,
+    Veil,
     copies::Copies,
     rows::{csv_reader, json_objects},
     stains::SHORTEST,
 };
-use crate::sheet::Sheet;
+use crate::{MASK, sheet::Sheet};
 
 impl Veil<'_> {
     /// Learns the sensitive values in a data set.

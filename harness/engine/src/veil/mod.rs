@@ -13,7 +13,6 @@ mod claim;
 mod copies;
 mod derived;
 mod fields;
-mod key;
 mod learn;
 mod rows;
 mod stains;
@@ -28,20 +27,16 @@ use yang_compare::{Cause, Shown};
 use yang_records::fold_name;
 use yang_side::{Loss, LossKind, Point};
 
-use crate::{Difference, Fields, reason::Reason, sheet::Sheet};
+use crate::{Difference, Fields, MASK, reason::Reason, sheet::Sheet};
 use copies::Copies;
 use derived::Derived;
 use stains::Stains;
 
 pub(crate) use alter::Alteration;
 pub(crate) use case::masked_name;
-pub(crate) use claim::corpus_as_one;
+pub(crate) use claim::{corpus_as_one, veil_corpus};
 pub(crate) use fields::{Sensitive, check_marks};
-pub use key::key_path;
-pub(crate) use key::{KEYED, Key};
 
-/// What stands in a sensitive value's place.
-pub const MASK: &str = "[sensitive]";
 /// A name with this many digits is likely to be data, and no label.
 const DATA_DIGITS: usize = 6;
 

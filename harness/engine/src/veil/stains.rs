@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::MASK;
+use crate::MASK;
 
 /// A value shorter than this turns up everywhere by chance, so it is hidden only by its field's name.
 pub const SHORTEST: usize = 4;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use maud::{Markup, html};
-use yang_engine::{BlindSpot, ControlTotal, FidelityGap, RuleReport};
+use yang_result::{BlindSpot, ControlTotal, FidelityGap, RuleReport};
 
 use super::{FOR_A_LIST, compared, more, outputs, prose, table, value, within};
 use crate::{

@@ -1,8 +1,8 @@
 //! The exact claim, with which the page opens, and the signatures with which it ends.
 
 use maud::{Markup, html};
-use yang_engine::{Grade, Proof, SideClaim};
 use yang_prover::{Obligation, Status};
+use yang_result::{Grade, Proof, SideClaim};
 use yang_side::{Doubt, Source};
 
 use super::{FOR_A_LIST, clipped, more, table, value, within};
@@ -34,7 +34,7 @@ pub fn section(report: &Report) -> Markup {
     let (steps, left) = within(FOR_A_LIST * 2, steps);
     let rules: Vec<_> = result.rules.iter().map(|rule| format!("{} ({})", rule.field, rule.action)).collect();
     let excluded: Vec<_> = result.excluded.iter().map(words::excluded).collect();
-    let file = |(part, source): (yang_engine::verify::Part, &Source)| {
+    let file = |(part, source): (yang_result::Part, &Source)| {
         html! {
             td.whole { (part) } td { (source.file) } td { code.digest { (source.digest) } }
         }

@@ -1,7 +1,7 @@
 //! One finding with all its evidence.
 
 use maud::{Markup, html};
-use yang_engine::{Basis, Example, Finding, Standing};
+use yang_result::{Basis, Example, Finding, Standing};
 
 use super::{class, outputs, prose, routes, sentence, source, standing, strip};
 use crate::{

@@ -13,7 +13,7 @@ mod strip;
 use std::collections::HashSet;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-use yang_engine::{Class, Finding, Kind};
+use yang_result::{Class, Finding, Kind};
 
 use crate::{
     Report, Since,

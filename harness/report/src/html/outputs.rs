@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use maud::{Markup, html};
-use yang_engine::{Difference, Example, Finding, Record, SideExample};
+use yang_result::{Difference, Example, Finding, Record, SideExample};
 
 use super::{compared, table, value};
 use crate::{
@@ -159,7 +159,7 @@ fn rows(pair: &Pair, own: &HashSet<String>, only_differing: bool) -> Markup {
     let is_alone = pair.iter().any(Option::is_none);
     let field = |name| {
         let values = pair.map(|record| record?.fields.get(name).map(String::as_str));
-        let is_masked = values[0].is_some_and(|value| value.contains(yang_engine::MASK));
+        let is_masked = values[0].is_some_and(|value| value.contains(yang_result::MASK));
         (name, values, values[0] != values[1] || (is_masked && own.contains(&format!("{data}.{name}"))))
     };
     let all: Vec<_> = names(pair).into_iter().map(field).collect();

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use maud::{Markup, html};
-use yang_engine::{Example, Finding, SideClaim};
+use yang_result::{Example, Finding, SideClaim};
 use yang_side::{Place, Point, PointId, PointKind};
 
 use crate::{Report, words::count};

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use maud::{Markup, html};
-use yang_engine::{Finding, SideClaim};
+use yang_result::{Finding, SideClaim};
 use yang_side::PointKind;
 
 use super::{clipped, within};

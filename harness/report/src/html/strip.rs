@@ -1,7 +1,7 @@
 //! A strip along one input field, which shows where agreement turns into the finding.
 
 use maud::{Markup, html};
-use yang_engine::{Bin, Strip};
+use yang_result::{Bin, Strip};
 
 /// Past this many stretches there is no room to label each.
 const LABELLED: usize = 7;

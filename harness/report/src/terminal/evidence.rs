@@ -1,7 +1,7 @@
 //! A finding's evidence: its input, both sides' values, their routes, and the line at fault.
 
 use console::Style;
-use yang_engine::{Difference, Example, Finding, Result, RunResult, SideExample, StoredRun};
+use yang_result::{Difference, Example, Finding, Result, RunResult, SideExample, StoredRun};
 use yang_side::{Place, Point};
 
 use super::page::Page;

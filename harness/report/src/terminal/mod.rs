@@ -4,7 +4,7 @@ mod evidence;
 mod page;
 
 use console::Style;
-use yang_engine::{Class, Finding, Kind, Replay, Result, RunResult, StoredRun};
+use yang_result::{Class, Finding, Kind, Replay, Result, RunResult, StoredRun};
 
 use crate::words::{self, count, headline, some_of};
 use page::Page;

@@ -1,6 +1,6 @@
 //! Words for one finding: its cases, its evidence and its verdict.
 
-use yang_engine::{Difference, Example, Fields, Finding, RunResult, SideClaim, Standing, Verdict};
+use yang_result::{Difference, Example, Fields, Finding, RunResult, SideClaim, Standing, Verdict};
 use yang_side::{Loss, LossKind, Point, PointId};
 
 use super::{count, is_diff, some_of};

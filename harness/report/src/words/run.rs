@@ -1,6 +1,6 @@
 //! Words for a run as a whole: its gate, its claim, and the limits of that claim.
 
-use yang_engine::{BlindSpot, ControlTotal, Excluded, Proof, RuleReport, RunResult, SideClaim};
+use yang_result::{BlindSpot, ControlTotal, Excluded, Proof, RuleReport, RunResult, SideClaim};
 
 use super::{count, short, some_of};
 use crate::values;

@@ -1,0 +1,27 @@
+//! Reading a member, and naming its path and its lines in messages.
+
+use std::{fs, path::Path};
+
+use yang_engine::{Error, Result};
+use yang_jcl::At;
+
+/// Far more than any one member holds.
+const LARGEST_SOURCE: u64 = 64 << 20;
+
+pub fn read_text(path: &Path) -> Result<String> {
+    if fs::metadata(path).is_ok_and(|file| file.len() > LARGEST_SOURCE) {
+        return Err(Error::data(format!("it is over {} MiB, which no source is", LARGEST_SOURCE >> 20)).at(shown(path)));
+    }
+    Ok(String::from_utf8_lossy(&fs::read(path).map_err(Error::file("read", path))?).into_owned())
+}
+
+/// A path as the user would type it here.
+pub fn shown(path: &Path) -> String {
+    let shown = yang_side::relative(&std::env::current_dir().unwrap_or_default(), path);
+    if shown.is_empty() { "this folder".to_owned() } else { shown }
+}
+
+/// The line of a place in COBOL source.
+pub fn line_of(place: &yang_records::source::Place) -> At {
+    At::new(&place.file, place.line)
+}

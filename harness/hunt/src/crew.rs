@@ -1,0 +1,209 @@
+//! Running generated inputs: on both sides or on the original alone, and on every core.
+
+use std::{
+    ops::Range,
+    sync::{
+        Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
+    },
+    time::{Duration, Instant},
+};
+
+use yang_engine::{
+    Case, Error, Plan, Result,
+    judge::{Lab, Trial},
+    plan::ORIGINAL,
+};
+use yang_side::{Ask, Ending, Observation};
+
+use crate::{
+    outcome::Outcome,
+    pace::Pace,
+    space::{Input, Space},
+};
+
+/// A batch grows until it takes about this long, so that a deadline is met.
+const BATCH_TIME: Duration = Duration::from_millis(10);
+const BATCH_CASES: usize = 256;
+
+/// A thread and a lab for each job.
+pub(crate) struct Crew<'p> {
+    pub plan: &'p Plan,
+    pool: rayon::ThreadPool,
+    /// Each with the size of batch that suited it last.
+    labs: Vec<Mutex<(Lab<'p>, usize)>>,
+}
+
+impl<'p> Crew<'p> {
+    pub fn new(plan: &'p Plan, jobs: Option<usize>) -> Result<Self> {
+        let jobs = jobs.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs).build().map_err(Error::internal)?;
+        Ok(Self { plan, pool, labs: (0..jobs).map(|_| Mutex::new((Lab::new(plan), 1))).collect() })
+    }
+
+    /// The result of `work` for each item, in order.
+    pub fn map<T: Sync, R: Send>(
+        &self,
+        items: &[T],
+        work: impl Fn(&mut Lab<'p>, &T) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
+        let (results, failure) = self.map_until_failure(items, work);
+        failure.map_or(Ok(results), Err)
+    }
+
+    /// The results for the items before the first that fails, and its error.
+    pub fn map_until_failure<T: Sync, R: Send>(
+        &self,
+        items: &[T],
+        work: impl Fn(&mut Lab<'p>, &T) -> Result<R> + Sync,
+    ) -> (Vec<R>, Option<Error>) {
+        self.spread(0..items.len(), 1, &|| false, |lab, range| {
+            items[range].iter().map(|item| work(lab, item)).collect()
+        })
+    }
+
+    /// The results of `work` for some indexes, in order, with the error that ended it early.
+    /// After an error, or once it `is_over`, they are those of an unbroken first part. No batch has more
+    /// than `largest` indexes.
+    pub fn batches<R: Send>(
+        &self,
+        indexes: Range<usize>,
+        largest: usize,
+        is_over: &(dyn Fn() -> bool + Sync),
+        work: impl Fn(&mut Lab<'p>, Range<usize>) -> Result<Vec<R>> + Sync,
+    ) -> (Vec<R>, Option<Error>) {
+        self.spread(indexes, largest, is_over, work)
+    }
+
+    fn spread<R: Send>(
+        &self,
+        Range { start, end: count }: Range<usize>,
+        largest: usize,
+        is_over: &(dyn Fn() -> bool + Sync),
+        work: impl Fn(&mut Lab<'p>, Range<usize>) -> Result<Vec<R>> + Sync,
+    ) -> (Vec<R>, Option<Error>) {
+        let (next, failed) = (AtomicUsize::new(start), AtomicBool::new(false));
+        let parts = self.pool.broadcast(|thread| {
+            let (lab, suited) = &mut *self.lock(thread.index());
+            let mut parts = Vec::new();
+            while !failed.load(Relaxed) && !is_over() {
+                let fair = count.saturating_sub(next.load(Relaxed)).div_ceil(self.labs.len()).max(8);
+                let size = fair.min(*suited).min(largest);
+                let first = next.fetch_add(size, Relaxed);
+                if first >= count {
+                    break;
+                }
+                let (range, started) = (first..count.min(first + size), Instant::now());
+                let length = range.len();
+                let part = yang_side::check_interrupt().map_err(Error::from).and_then(|()| work(lab, range));
+                if largest > 1 {
+                    let affordable = length as f64 * BATCH_TIME.div_duration_f64(started.elapsed());
+                    *suited = (affordable as usize).clamp(1, BATCH_CASES.min(*suited * 4));
+                }
+                failed.fetch_or(part.is_err(), Relaxed);
+                parts.push((first, part));
+            }
+            parts
+        });
+        let mut parts: Vec<_> = parts.into_iter().flatten().collect();
+        parts.sort_unstable_by_key(|&(first, _)| first);
+        let mut results = Vec::with_capacity(count - start);
+        for (_, part) in parts {
+            match part {
+                Ok(part) => results.extend(part),
+                Err(error) => return (results, Some(error)),
+            }
+        }
+        (results, None)
+    }
+
+    /// Works on this thread, in a lab whose sides are running already.
+    pub fn alone<R>(&self, work: impl FnOnce(&mut Lab<'p>) -> R) -> R {
+        work(&mut self.lock(0).0)
+    }
+
+    fn lock(&self, index: usize) -> MutexGuard<'_, (Lab<'p>, usize)> {
+        self.labs[index].lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// What became of an input, or why it could not be put into the form that a side asks for.
+pub(super) type Attempt<T> = std::result::Result<T, String>;
+
+/// Tries inputs in one lab.
+pub(super) struct Scout<'a, 'p> {
+    pub space: &'a Space<'a>,
+    pub lab: &'a mut Lab<'p>,
+    /// How many inputs it has run.
+    pub runs: u64,
+    /// What [`Scout::observe`] keeps to: it leaves slow inputs untried, and all after the deadline.
+    pub pace: Option<&'a Pace>,
+    pub deadline: Option<Instant>,
+}
+
+impl<'a, 'p> Scout<'a, 'p> {
+    pub fn new(space: &'a Space<'a>, lab: &'a mut Lab<'p>) -> Self {
+        Self { space, lab, runs: 0, pace: None, deadline: None }
+    }
+
+    /// Judges each input on both sides, and gives what `read` makes of its trials.
+    pub fn judge<T>(
+        &mut self,
+        inputs: &[Input],
+        watch: bool,
+        read: &impl Fn(&Case, &[Trial]) -> T,
+    ) -> Result<Vec<Attempt<T>>> {
+        let ask = |_, side| Ask { watch: watch && side == ORIGINAL, ..Ask::default() };
+        self.attempt(inputs, &|lab, cases| {
+            Ok(cases.iter().zip(lab.judge_with(cases, &ask)?).map(|(case, trials)| read(case, &trials)).collect())
+        })
+    }
+
+    pub fn outcome(&mut self, input: &Input) -> Result<Option<Outcome>> {
+        Ok(self.judge(std::slice::from_ref(input), false, &|_, trials| Outcome::of(trials))?.remove(0).ok())
+    }
+
+    /// For each input, the steps that the original went through and what was watched in each. Once it
+    /// has hung, the rest are left untried.
+    pub fn observe(&mut self, inputs: &[Input]) -> Result<Vec<Vec<(usize, Observation)>>> {
+        let mut seen: Vec<Vec<(usize, Observation)>> = Vec::with_capacity(inputs.len());
+        let is_avoided = |pace: Option<&Pace>, space, input: &Input| pace.is_some_and(|pace| pace.avoids(space, input));
+        while seen.len() < inputs.len()
+            && self.deadline.is_none_or(|deadline| Instant::now() < deadline)
+            && seen.iter().flatten().all(|(_, observation)| observation.ending != Ending::Timeout)
+        {
+            let batch = &inputs[seen.len()..inputs.len().min(seen.len() * 4 + 8)];
+            let quick = batch.iter().take_while(|input| !is_avoided(self.pace, self.space, input)).count();
+            if quick == 0 {
+                seen.push(Vec::new());
+                continue;
+            }
+            seen.extend(
+                self.attempt(&batch[..quick], &Lab::observe_original)?.into_iter().map(Attempt::unwrap_or_default),
+            );
+        }
+        seen.resize_with(inputs.len(), Vec::new);
+        Ok(seen)
+    }
+
+    /// Runs a batch or, where the harness refuses some input in it, each input alone.
+    fn attempt<T>(
+        &mut self,
+        inputs: &[Input],
+        run: &impl Fn(&mut Lab<'p>, &[Case]) -> Result<Vec<T>>,
+    ) -> Result<Vec<Attempt<T>>> {
+        let case = |(index, input)| self.space.case(input, format!("hunt-{}", self.runs + index));
+        let cases = (1..).zip(inputs).map(case).collect::<Result<Vec<_>>>();
+        match (cases.and_then(|cases| run(self.lab, &cases)), inputs) {
+            (Ok(results), _) => {
+                self.runs += inputs.len() as u64;
+                Ok(results.into_iter().map(Ok).collect())
+            }
+            (Err(error), [_]) if error.is_bad_input() => Ok(vec![Err(error.to_string())]),
+            (Err(error), _) if error.is_bad_input() => {
+                inputs.chunks(1).map(|input| Ok(self.attempt(input, run)?.remove(0))).collect()
+            }
+            (Err(error), _) => Err(error),
+        }
+    }
+}

@@ -1,0 +1,339 @@
+//! From the inputs that a search kept to a stored run, in which each finding shows its shrunk case.
+
+use std::time::Instant;
+
+use foldhash::{HashMap, HashSet};
+use yang_engine::{BlindSpot, Corpus, Error, Finding, Ledger, Result, RunOptions, StoredRun, judge::Lab, run_as};
+
+use crate::{
+    HuntOptions, Progress,
+    coincidence::{Refusing, is_coincidence},
+    crew::{Crew, Scout},
+    edge::grouped,
+    novelty::Worth,
+    outcome::{Outcome, Sign},
+    quarry::{Evidence, Quarry, Shrunk},
+    save::fewest,
+    search::{Kept, Search},
+    shrink::Shrinker,
+    space::{Input, Space},
+};
+
+/// How many inputs are run for the record though they took no new route, so that outputs vary.
+const FURTHER: usize = 16;
+
+/// An input with the name of its case.
+#[derive(Clone)]
+pub(super) struct Named {
+    pub name: String,
+    pub input: Input,
+}
+
+/// What a hunt has to show.
+pub(super) struct Harvest<'a, 'p> {
+    pub space: &'a Space<'a>,
+    pub crew: &'a Crew<'p>,
+    pub options: &'a HuntOptions<'a>,
+    /// When shrinking must end.
+    deadline: Option<Instant>,
+    /// When the shrinking of hangs must end, each try of which waits for a side in vain.
+    pub deadline_for_hangs: Option<Instant>,
+    pub is_interrupted: bool,
+    shrunk: Vec<Shrunk>,
+    /// The inputs that are kept for their routes.
+    travelled: Vec<(Named, Outcome)>,
+    /// Those that show a mutant, and the mutants that nothing was found to show.
+    pub killers: Vec<Named>,
+    pub survivors: Vec<BlindSpot>,
+    pub notices: Vec<String>,
+}
+
+impl<'a, 'p> Harvest<'a, 'p> {
+    pub fn new(
+        space: &'a Space<'a>,
+        crew: &'a Crew<'p>,
+        options: &'a HuntOptions<'a>,
+        deadline: Option<Instant>,
+    ) -> Self {
+        let (shrunk, travelled, killers, survivors, notices) = Default::default();
+        Self {
+            space,
+            crew,
+            options,
+            deadline,
+            deadline_for_hangs: deadline,
+            is_interrupted: false,
+            shrunk,
+            travelled,
+            killers,
+            survivors,
+            notices,
+        }
+    }
+
+    /// Does what an interrupt may stop, and goes on without its result.
+    pub fn unless_interrupted<T: Default>(&mut self, result: Result<T>) -> Result<T> {
+        self.is_interrupted |= yang_side::check_interrupt().is_err();
+        result.or_else(|error| if error.is_interrupt() { Ok(T::default()) } else { Err(error) })
+    }
+
+    /// Chooses the inputs that are to be run for the record, and shrinks one for each sign.
+    pub fn gather(&mut self, search: &Search, ledger: &Ledger) -> Result<()> {
+        let (space, plan, deadline) = (self.space, self.space.plan, self.deadline);
+        let deadline_for_hangs = self.deadline_for_hangs;
+        let signs: Vec<_> = search.signs.values().map(|(sign, _)| sign).filter(|sign| !sign.is_idle()).collect();
+        self.options.report(Progress::Shrinking(signs.len()));
+        let witnesses = self
+            .crew
+            .map(&signs, |lab, sign| true_witnesses(&mut Scout::new(space, lab), search, sign, ledger, deadline));
+        let mut witnesses = self.unless_interrupted(witnesses)?;
+        witnesses.extend(signs[witnesses.len()..].iter().map(|sign| witnesses_of(space, search, sign)));
+        let refusing = Refusing::of(&search.kept);
+        for (sign, witnesses) in signs.iter().zip(&mut witnesses) {
+            witnesses.retain(|kept| !refusing.accounts_for(sign, &kept.outcome));
+        }
+        let (real, folded): (Vec<_>, Vec<_>) =
+            signs.into_iter().zip(witnesses).partition(|(_, witnesses)| !witnesses.is_empty());
+
+        let is_barred = |sign: &Sign| {
+            sign.field().is_some()
+                && real.iter().all(|(other, _)| other.key != sign.key)
+                && real.iter().any(|(other, _)| other.field() == sign.field())
+        };
+        let shrink = |lab: &mut Lab, (sign, witnesses): &(&Sign, Vec<&Kept>)| {
+            let is_clean = |kept: &&&Kept| !kept.outcome.signs.iter().any(is_barred);
+            let Kept { input, outcome, .. } = witnesses.iter().find(is_clean).unwrap_or(&witnesses[0]);
+            // Where there is evidence, the edge is exact, whatever else shows on it.
+            let is_barred = &|other: &Sign| sign.field().is_some() && is_barred(other);
+            let quarry = Quarry {
+                id: sign.id(plan),
+                evidence: Evidence::Sign(sign.key),
+                reason: Some(sign.reason.clone()),
+                is_barred,
+            };
+            quarry.shrink(
+                Scout::new(space, lab),
+                input.clone(),
+                outcome,
+                if outcome.hung { deadline_for_hangs } else { deadline },
+            )
+        };
+        let shrunk = match self.crew.map(&real, shrink) {
+            // After an interrupt a shrinker runs nothing, and hands back what it was given.
+            Err(error) if error.is_interrupt() => real.iter().map(|real| shrink(&mut Lab::new(plan), real)).collect(),
+            shrunk => shrunk,
+        };
+        self.unless_interrupted(shrunk)?.into_iter().flatten().for_each(|shrunk| self.add(shrunk));
+
+        let is_fit = |kept: &&Kept| {
+            kept.outcome.is_telling()
+                && !refusing.is_astray(&kept.outcome)
+                && space.is_small(&kept.input)
+                && !kept.outcome.signs.iter().any(is_barred)
+        };
+        let (routed, further): (Vec<_>, Vec<_>) =
+            search.kept.iter().filter(is_fit).partition(|kept| kept.worth >= Worth::Pairing);
+        let mut chosen: Vec<_> = routed.into_iter().chain(further.into_iter().take(FURTHER)).collect();
+        // Where no input was compared to any purpose, the run must say so.
+        if chosen.is_empty() {
+            chosen.extend(search.kept.iter().filter(|kept| kept.outcome.signs.iter().any(Sign::is_idle)));
+        }
+        self.travelled = chosen
+            .into_iter()
+            .map(|kept| {
+                (Named { name: format!("hunt-{}", kept.number), input: kept.input.clone() }, kept.outcome.clone())
+            })
+            .collect();
+
+        let fields: indexmap::IndexSet<_> = folded
+            .iter()
+            .filter_map(|(sign, _)| sign.field())
+            .map(|(_, data, field)| format!("{data}.{field}"))
+            .collect();
+        if !fields.is_empty() {
+            let fields = Vec::from_iter(fields).join(", ");
+            self.notices.push(format!("Some differences in {fields} looked like another cause by coincidence, and were left out. Hunt again once the findings there are mended or explained."));
+        }
+        self.notices.extend(search.pace.notice(space));
+        if let Some((count, reason)) = &search.refused {
+            let reason = plan.file.conceal(Error::corpus(reason));
+            self.notices.push(format!(
+                "Some generated cases ({}) could not be given to a side. The first: {reason}",
+                thousands(*count)
+            ));
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, mut shrunk: Shrunk) {
+        self.shrunk.retain(|other| other.id != shrunk.id);
+        match self.shrunk.iter().find(|other| other.input == shrunk.input) {
+            Some(same) => shrunk.name = same.name.clone(),
+            None if self.shrunk.iter().any(|other| other.name == shrunk.name) => shrunk.name.push_str("-again"),
+            None => {}
+        }
+        self.shrunk.push(shrunk);
+    }
+
+    /// The cases for the record. The shrunk ones are first, so that it is they that are replayed plainly.
+    fn cases(&self) -> Vec<Named> {
+        let shrunk = self.shrunk.iter().map(|shrunk| Named { name: shrunk.name.clone(), input: shrunk.input.clone() });
+        let others = self.killers.iter().chain(self.travelled.iter().map(|(named, _)| named)).cloned();
+        let mut met = HashSet::default();
+        shrunk.chain(others).filter(|named| met.insert(named.input.clone())).collect()
+    }
+
+    /// Runs the cases for the record, shrinks what only that shows, and gives each finding its edge.
+    pub fn store(&mut self, search: &Search) -> Result<StoredRun> {
+        let (space, deadline) = (self.space, self.deadline);
+        let mut run = self.record(search, self.options.out.clone())?;
+        let cases: HashMap<_, _> = self.cases().into_iter().map(|named| (named.name, named.input)).collect();
+        let late: Vec<_> = run
+            .result
+            .findings
+            .iter()
+            .filter(|finding| self.shrunk_of(finding).is_none() && !self.is_interrupted)
+            .collect();
+        if !late.is_empty() {
+            self.options.report(Progress::Shrinking(late.len()));
+            let shrunk = self.crew.map(&late, |lab, finding| {
+                let starts = finding.cases.iter().filter_map(|name| cases.get_key_value(name));
+                let Some((name, start)) = starts.min_by_key(|(_, input)| space.record_count(input)) else {
+                    return Ok(None);
+                };
+                Shrunk::of_finding(Scout::new(space, lab), finding, name, start.clone(), deadline)
+            });
+            self.unless_interrupted(shrunk)?.into_iter().flatten().for_each(|shrunk| self.add(shrunk));
+            run = self.record(search, Some(run.folder))?;
+        }
+
+        let mut lab = Lab::new(self.crew.plan);
+        for finding in &mut run.result.findings {
+            if let Some(shrunk) = self.shrunk_of(finding) {
+                *finding = shrunk.show(Scout::new(space, &mut lab), finding.clone())?;
+            }
+        }
+        self.shrunk.retain(|shrunk| run.result.findings.iter().any(|finding| finding.cases.contains(&shrunk.name)));
+        let lossy = run.result.claim.steps.iter().flat_map(|step| &step.original.lossy);
+        let hidden: Vec<_> = lossy
+            .filter(|&at| run.result.findings.iter().all(|finding| finding.at.as_ref() != Some(at)))
+            .map(ToString::to_string)
+            .collect();
+        if !hidden.is_empty() {
+            self.notices.push(format!("The original also had a loss at {}, but only in cases that diverge for other causes. Hunt again once those are mended.", hidden.join(", ")));
+        }
+        run.result.complete &= !self.is_interrupted;
+        run.result.blind_spots.append(&mut self.survivors);
+        run.result.notices.append(&mut self.notices);
+        run.apply_verdicts(&space.plan.file.root)?;
+        Ok(run)
+    }
+
+    fn shrunk_of(&self, finding: &Finding) -> Option<&Shrunk> {
+        self.shrunk.iter().find(|shrunk| finding.id.starts_with(&shrunk.id) && finding.cases.contains(&shrunk.name))
+    }
+
+    fn record(&mut self, search: &Search, mut out: Option<std::path::PathBuf>) -> Result<StoredRun> {
+        self.options.report(Progress::Running);
+        let cases = self
+            .cases()
+            .into_iter()
+            .map(|named| self.space.case(&named.input, named.name))
+            .collect::<Result<Vec<_>>>()?;
+        if cases.is_empty() {
+            return Err(Error::corpus(
+                "no generated case could be compared in time; narrow the inputs under [hunt.fields], or give the spec a corpus",
+            ));
+        }
+        let origin = format!(
+            "kept of {} tried, by `yang hunt --seed {} --cases {}`",
+            thousands(search.tried),
+            self.options.seed,
+            search.tried
+        );
+        let corpus = Corpus::of(cases, origin);
+        loop {
+            yang_side::clear_interrupt();
+            let run = run_as(
+                "hunt",
+                self.space.plan,
+                &corpus,
+                &RunOptions { out, jobs: self.options.jobs, ..RunOptions::default() },
+            )?;
+            if yang_side::check_interrupt().is_ok() {
+                return Ok(run);
+            }
+            (self.is_interrupted, out) = (true, Some(run.folder));
+        }
+    }
+
+    /// The cases worth saving: the shrunk ones, those that show mutants, and the fewest that keep
+    /// every route.
+    pub fn corpus(&self) -> Result<Vec<Named>> {
+        let mut saved = self.cases();
+        saved.retain(|named| {
+            self.shrunk.iter().any(|shrunk| shrunk.name == named.name)
+                || self.killers.iter().any(|killer| killer.name == named.name)
+        });
+        saved.iter_mut().for_each(|named| named.name = named.name.trim_start_matches("shrunk-").to_owned());
+        let routes = fewest(self.space, &self.travelled, self.shrunk.iter().map(|shrunk| &shrunk.outcome));
+        let tidy = |lab: &mut Lab, (named, outcome): &&(Named, Outcome)| {
+            let signs = |outcome: &Outcome| outcome.signs.iter().map(|sign| sign.key).collect::<HashSet<_>>();
+            let keeps_places = |tidier: &Outcome| outcome.places.iter().all(|place| tidier.places.contains(place));
+            let goal = |tidier: &Outcome| keeps_places(tidier) && signs(tidier).is_subset(&signs(outcome));
+            let mut shrinker = Shrinker::new(Scout::new(self.space, lab), &goal, named.input.clone(), self.deadline);
+            shrinker.tidy().map(|()| shrinker.best)
+        };
+        let inputs = match self.is_interrupted {
+            true => routes.iter().map(|(named, _)| named.input.clone()).collect(),
+            false => self.crew.map(&routes, tidy)?,
+        };
+        saved.extend((1..).zip(inputs).map(|(number, input)| Named { name: format!("route-{number}"), input }));
+        Ok(saved)
+    }
+}
+
+fn thousands(count: u64) -> String {
+    grouped(&yang_records::Number::new(count.into(), 0))
+}
+
+/// For each route by which kept inputs give a sign, the smallest of them; and the smallest first.
+fn witnesses_of<'s>(space: &Space, search: &'s Search, sign: &Sign) -> Vec<&'s Kept> {
+    let mut witnesses: Vec<_> = search.kept.iter().filter(|kept| kept.outcome.sign(sign.key).is_some()).collect();
+    witnesses
+        .sort_by_key(|kept| (kept.outcome.is_lossy_batch, space.record_count(&kept.input), kept.outcome.signs.len()));
+    let mut routes = HashSet::default();
+    witnesses.retain(|kept| {
+        routes.insert(kept.outcome.sign(sign.key).map(|own| kept.outcome.pairing_at(own.step, own.leg)))
+    });
+    witnesses
+}
+
+/// The witnesses of a sign, from the first that is no coincidence of a commoner sign. A sign that
+/// has a verdict hides nothing: a hunt must not pass on the strength of it.
+fn true_witnesses<'s>(
+    scout: &mut Scout,
+    search: &'s Search,
+    sign: &Sign,
+    ledger: &Ledger,
+    deadline: Option<Instant>,
+) -> Result<Vec<&'s Kept>> {
+    let mut witnesses = witnesses_of(scout.space, search, sign);
+    let count = search.signs[&sign.key].1;
+    let rivals = search
+        .signs
+        .values()
+        .filter(|(other, others)| sign.field().is_some() && other.field() == sign.field() && *others > count);
+    let commoner: Vec<_> = rivals
+        .filter(|(other, _)| ledger.get(&other.id(scout.space.plan)).is_none())
+        .map(|(other, _)| other.key)
+        .collect();
+    let has_time = || !commoner.is_empty() && deadline.is_none_or(|deadline| Instant::now() < deadline);
+    while let Some(first) = witnesses.first().filter(|first| has_time() && scout.space.is_small(&first.input)) {
+        if !is_coincidence(scout, sign, first, &commoner)? {
+            break;
+        }
+        witnesses.remove(0);
+    }
+    Ok(witnesses)
+}

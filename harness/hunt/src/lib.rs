@@ -1,0 +1,189 @@
+//! Searching for inputs that nobody thought of, and shrinking them to their edges.
+//!
+//! The search only chooses inputs. Those that it keeps are handed to an ordinary [run](yang_engine::run),
+//! which alone says what the findings are.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `space` | what an input may be, and making one |
+//! | `search`, `novelty` | judging inputs in rounds, and keeping those that do something new |
+//! | `pace`, `effort` | avoiding slow inputs, and telling whether enough were tried |
+//! | `aim`, `gauge` | steering the original's comparisons and stores to their edges |
+//! | `shrink`, `edge` | making a case as simple as it can be, and saying where agreement ends |
+//! | `harvest`, `quarry`, `coincidence` | from the kept inputs to a stored run |
+//! | `survivors` | searching for what tells a surviving mutant from the original |
+//! | `save` | writing a corpus |
+
+#![forbid(unsafe_code)]
+
+mod aim;
+mod coincidence;
+mod crew;
+mod edge;
+mod effort;
+mod gauge;
+mod harvest;
+mod mutate;
+mod novelty;
+mod options;
+mod outcome;
+mod pace;
+mod progress;
+mod quarry;
+mod save;
+mod search;
+mod shrink;
+mod sources;
+mod space;
+mod survivors;
+
+use std::{
+    path::Path,
+    time::{Duration, Instant},
+};
+
+use yang_engine::{Corpus, Error, Finding, Ledger, Plan, Result, StoredRun, judge::Lab};
+
+use crew::{Crew, Scout};
+use harvest::{Harvest, Named};
+use outcome::Sign;
+use pace::Pace;
+use quarry::Shrunk;
+use save::Destination;
+use search::{Limits, Search};
+use space::{Input, Space};
+
+pub use mutate::{MutateOptions, mutate};
+pub use options::HuntOptions;
+pub use progress::Progress;
+
+/// How long a hunt searches where it is given no limit.
+const DEFAULT_TIME: Duration = Duration::from_secs(10);
+/// How long all shrinking may take after a search that the clock or an interrupt ended.
+const SHRINKING_TIME: Duration = Duration::from_secs(60);
+const SHRINKING_TIME_WHEN_INTERRUPTED: Duration = Duration::from_secs(5);
+
+/// Searches for findings, shrinks each, and stores a run of the inputs that were kept. After an
+/// [interrupt](yang_engine::interrupt), or where too little was tried, what was found is stored as a run that
+/// is not complete.
+pub fn hunt(plan: &Plan, corpus: &Corpus, options: &HuntOptions) -> Result<StoredRun> {
+    if options.cases == Some(0) {
+        return Err(Error::request("no case would be tried, so nothing would be compared; allow at least one"));
+    }
+    let destination = options.save.as_deref().map(Destination::claim).transpose()?;
+    let ledger = Ledger::read(&plan.file.root)?;
+    let mut space = Space::new(plan)?;
+    let mut seeds = space.seeds(corpus)?;
+    let limit = prepare(&mut space, &seeds)?;
+    seeds.extend(space.edges_of_twins()?);
+    let hasty = Plan::new(plan.file.with_timeout(limit)?)?;
+
+    let mut crew = Crew::new(&hasty, options.jobs)?;
+    let mut pace = Pace::new(limit);
+    crew.alone(|lab| pace.foresee(Scout::new(&space, lab)))?;
+
+    let started = Instant::now();
+    let time = options.time.or(options.cases.is_none().then_some(DEFAULT_TIME));
+    let is_news = |sign: &Sign| sign.diverges() && ledger.get(&sign.id(plan)).is_none();
+    let limits = Limits {
+        cases: options.cases,
+        deadline: time.and_then(|time| started.checked_add(time)),
+        until: options.first.then_some(&is_news),
+    };
+    let mut search = Search::new(&space, options.seed, seeds, pace);
+    let mut is_interrupted = false;
+    match search.run(&crew, limits, &|progress| options.report(progress)) {
+        Err(error) if error.is_interrupt() && search.tried > 0 => {
+            yang_side::clear_interrupt();
+            (crew, is_interrupted) = (Crew::new(&hasty, options.jobs)?, true);
+        }
+        searched => searched?,
+    }
+
+    let allowed =
+        if is_interrupted { Some(SHRINKING_TIME_WHEN_INTERRUPTED) } else { time.map(|time| time.max(SHRINKING_TIME)) };
+    let mut harvest =
+        Harvest::new(&space, &crew, options, allowed.and_then(|allowed| Instant::now().checked_add(allowed)));
+    harvest.is_interrupted = is_interrupted;
+    harvest.deadline_for_hangs = allowed.min(time).or(allowed).and_then(|allowed| Instant::now().checked_add(allowed));
+    harvest.notices.extend_from_slice(corpus.notices());
+    harvest.gather(&search, &ledger)?;
+    if options.mutants && !harvest.is_interrupted {
+        survivors::pursue(&mut harvest, corpus, &search, limit)?;
+    }
+    let mut run = harvest.store(&search)?;
+    let shortfall =
+        search.effort.shortfall(&space, &search.pace, search.tried, &run.result).filter(|_| run.result.complete);
+    run.result.complete &= shortfall.is_none();
+    run.result.notices.splice(0..0, shortfall);
+    if let Some(destination) = destination {
+        run.result.notices.push(destination.write(&space, &harvest.corpus()?)?);
+    }
+    run.save()?;
+    Ok(run)
+}
+
+/// Learns which inputs hold many records, and gives the time after which a side is taken to hang:
+/// many times what the largest input at hand takes. A run confirms a hang with the spec's own limit.
+fn prepare(space: &mut Space, seeds: &[Input]) -> Result<Duration> {
+    let mut lab = Lab::new(space.plan);
+    space.survey(&mut lab)?;
+    let largest = seeds.iter().max_by_key(|seed| space.record_count(seed)).cloned();
+    let started = Instant::now();
+    Scout::new(space, &mut lab)
+        .outcome(&largest.unwrap_or_else(|| space.ordinary(&mut fastrand::Rng::with_seed(0))))?;
+    Ok((Duration::from_secs(1) + started.elapsed() * 10).min(space.plan.file.timeout()?))
+}
+
+/// Shrinks one finding of a stored run, and records its edge there. The finding that it returns shows
+/// the shrunk case, which the run itself never gains. `save` is where to write that case as a corpus.
+pub fn shrink(plan: &Plan, run: &mut StoredRun, id: &str, save: Option<&Path>) -> Result<Finding> {
+    let finding = run.result.finding(id)?.clone();
+    let id = finding.id.clone();
+    match (run.result.claim.command.as_str(), save) {
+        ("hunt", None) => return Ok(finding),
+        ("hunt", Some(_)) => {
+            return Err(Error::request(format!(
+                "a hunt has shrunk {id} already, and keeps no cases; give --save to `yang hunt`"
+            )));
+        }
+        ("diff", _) => {
+            return Err(Error::request(format!(
+                "{id} comes from two files, and there is no program to try a smaller case on"
+            )));
+        }
+        _ => {}
+    }
+    let destination = save.map(Destination::claim).transpose()?;
+    let example = finding.example.as_ref();
+    let name = example
+        .map(|example| &example.case)
+        .or(finding.cases.first())
+        .ok_or_else(|| Error::request(format!("{id} has no case")))?;
+    let mut space = Space::new(plan)?;
+    let start = space.load(&Corpus::open(plan)?.case(plan, name)?)?;
+    space.learn(std::slice::from_ref(&start))?;
+    space.free_lines();
+    let limit = prepare(&mut space, std::slice::from_ref(&start))?;
+    let hasty = Plan::new(plan.file.with_timeout(limit)?)?;
+    let mut lab = Lab::new(&hasty);
+    let gone = || Error::request(format!("the case {name} no longer shows {id}; start a new run with `yang run`"));
+    let shrunk = Shrunk::of_finding(Scout::new(&space, &mut lab), &finding, name, start, None)?.ok_or_else(gone)?;
+    yang_side::clear_interrupt();
+
+    let shown = shrunk.show(Scout::new(&space, &mut Lab::new(&hasty)), finding)?;
+    if let Some(destination) = destination {
+        destination.write(&space, &[Named { name: id.clone(), input: shrunk.input }])?;
+    }
+    // The stored result has the verdicts of its own day, and keeps them.
+    let mut stored = StoredRun::open(&run.folder)?;
+    for result in [&mut stored.result, &mut run.result] {
+        result
+            .findings
+            .iter_mut()
+            .filter(|finding| finding.id == id)
+            .for_each(|finding| finding.edge = shown.edge.clone());
+    }
+    stored.save()?;
+    Ok(shown)
+}

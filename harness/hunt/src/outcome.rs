@@ -1,0 +1,181 @@
+//! What is remembered of a judged input: the findings that it points to, and the routes that it took.
+
+use std::hash::{BuildHasher, Hash};
+
+use yang_engine::{
+    Kind, Plan,
+    judge::Trial,
+    plan::{ORIGINAL, SIDES},
+    reason::Reason,
+};
+use yang_result::ids::short;
+use yang_side::{Ending, Observation, Route, Trace};
+
+/// A digest for use within one process.
+pub(super) fn digest(value: impl Hash) -> u64 {
+    foldhash::quality::FixedState::default().hash_one(value)
+}
+
+/// A finding that one input points to. Only a whole run can say that it is one.
+#[derive(Clone, Debug)]
+pub(crate) struct Sign {
+    /// A digest of its step and its reason.
+    pub key: u64,
+    pub step: usize,
+    /// The reason of its note or, where that may be the refusal of a loss, the loss.
+    pub reason: Reason,
+    /// The note's own reason, should it prove to be no refusal.
+    pub otherwise: Option<Reason>,
+    /// The first driving record that shows it, from 1, or else 0.
+    pub leg: u32,
+}
+
+impl Sign {
+    pub fn id(&self, plan: &Plan) -> String {
+        id_of(plan, self.step, &self.reason)
+    }
+
+    /// Whether it is a difference between the two programs.
+    pub fn diverges(&self) -> bool {
+        self.reason.kind() == Kind::Divergence && !matches!(self.reason, Reason::Varies { .. })
+    }
+
+    /// Whether it says only that a generated input missed the point.
+    pub fn is_idle(&self) -> bool {
+        matches!(self.reason, Reason::NothingCompared | Reason::Unreached { .. })
+    }
+
+    /// The place of the original's loss that it rests on, as [`Outcome::places`] has it.
+    pub fn loss(&self) -> Option<u64> {
+        match &self.reason {
+            Reason::Loss { side, .. } if *side != SIDES[ORIGINAL] => None,
+            Reason::Loss { site, .. } | Reason::AfterLoss { site } | Reason::Crash { site: Some(site), .. } => {
+                Some(digest((self.step, ORIGINAL, &site.at, site.kind)))
+            }
+            _ => None,
+        }
+    }
+
+    /// The output field whose values differ, where no evidence accounts for that.
+    pub fn field(&self) -> Option<(usize, &str, &str)> {
+        match &self.reason {
+            Reason::Values { data, field: Some(field), .. } if self.diverges() => Some((self.step, data, field)),
+            _ => None,
+        }
+    }
+}
+
+pub(super) fn id_of(plan: &Plan, step: usize, reason: &Reason) -> String {
+    short(&reason.long_id(plan.steps[step].name.as_deref())).to_owned()
+}
+
+/// The two sides' routes through one case or one driving record.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Pairing {
+    pub step: usize,
+    pub leg: u32,
+    /// A digest of the step and the routes.
+    pub key: u64,
+}
+
+/// What judging one input showed.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Outcome {
+    pub signs: Vec<Sign>,
+    pub pairings: Vec<Pairing>,
+    /// A digest of each point that a side went through, and of each statement at which it lost.
+    pub places: Vec<u64>,
+    /// Whether the original had a loss that none of the signs rests on.
+    pub hides_loss: bool,
+    /// Whether the original had a loss in a case of several records.
+    pub is_lossy_batch: bool,
+    /// Whether a side ran out of time.
+    pub hung: bool,
+}
+
+impl Outcome {
+    pub fn of(trials: &[Trial]) -> Self {
+        let mut outcome = Self::default();
+        for trial in trials {
+            let step = trial.step;
+            for note in trial.causes() {
+                let (reason, otherwise) = match note.rejected_loss {
+                    Some(site) => (&Reason::Loss { side: SIDES[ORIGINAL], site: site.clone() }, Some(note.reason)),
+                    None => (note.reason, None),
+                };
+                let key = digest((step, reason));
+                if !outcome.signs.iter().any(|sign| sign.key == key && sign.otherwise.as_ref() == otherwise) {
+                    outcome.signs.push(Sign {
+                        key,
+                        step,
+                        reason: reason.clone(),
+                        otherwise: otherwise.cloned(),
+                        leg: note.leg,
+                    });
+                }
+            }
+            let traces = trial.observations.each_ref().map(|observation| &observation.trace);
+            outcome.places.extend(traces.into_iter().enumerate().flat_map(|(side, trace)| places(step, side, trace)));
+            outcome.hung |= trial.observations.iter().any(|observation| observation.ending == Ending::Timeout);
+            let is_shown = |loss| outcome.signs.iter().any(|sign| sign.reason.at() == Some(loss));
+            outcome.hides_loss |= !traces[ORIGINAL].losses.iter().all(|loss| is_shown(&loss.at));
+            outcome.is_lossy_batch |= traces[ORIGINAL].legs.is_some() && !traces[ORIGINAL].losses.is_empty();
+            outcome.pair(step, traces);
+        }
+        outcome
+    }
+
+    /// As much as the original alone shows: where it went, and whether it hung.
+    pub fn of_original(steps: &[(usize, Observation)]) -> Self {
+        Self {
+            places: steps.iter().flat_map(|(step, observation)| places(*step, ORIGINAL, &observation.trace)).collect(),
+            hung: steps.iter().any(|(_, observation)| observation.ending == Ending::Timeout),
+            ..Self::default()
+        }
+    }
+
+    /// Pairs the routes record by record where the original has legs. A batch's whole route is any
+    /// mixture of those, so it would look new without end.
+    fn pair(&mut self, step: usize, [ours, theirs]: [&Trace; 2]) {
+        let Some(legs) = &ours.legs else {
+            return self.pairings.push(Pairing { step, leg: 0, key: digest((step, &ours.route, &theirs.route)) });
+        };
+        let other = theirs.legs.as_ref().filter(|other| other.taken.len() == legs.taken.len());
+        for (leg, &taken) in legs.taken.iter().enumerate().skip(1) {
+            let theirs: Option<&Route> = other.map(|other| &other.routes[other.taken[leg] as usize]);
+            self.pairings.push(Pairing {
+                step,
+                leg: leg as u32,
+                key: digest((step, &legs.routes[taken as usize], theirs)),
+            });
+        }
+    }
+
+    /// The pairing within which a step's leg lies.
+    pub fn pairing_at(&self, step: usize, leg: u32) -> Option<u64> {
+        self.pairings.iter().find(|pairing| (pairing.step, pairing.leg) == (step, leg)).map(|pairing| pairing.key)
+    }
+
+    pub fn sign(&self, key: u64) -> Option<&Sign> {
+        self.signs.iter().find(|sign| sign.key == key)
+    }
+
+    /// Whether the outputs were compared and equal, though perhaps by accident.
+    pub fn matches(&self) -> bool {
+        self.signs
+            .iter()
+            .all(|sign| sign.reason.kind() == Kind::AccidentalAgreement || sign.reason.is_beside_the_outputs())
+    }
+
+    /// Whether it is worth keeping for its routes: it ended, was compared, and reached the logic.
+    pub fn is_telling(&self) -> bool {
+        let is_compared = |reason: &Reason| reason.kind() != Kind::NotCompared || reason.is_beside_the_outputs();
+        !self.hung && self.signs.iter().all(|sign| is_compared(&sign.reason) && !sign.is_idle())
+    }
+}
+
+/// A digest of each point that one side went through, and of each statement at which it lost.
+pub(super) fn places(step: usize, side: usize, trace: &Trace) -> impl Iterator<Item = u64> {
+    let points = trace.route.iter().map(move |point| digest((step, side, point)));
+    points.chain(trace.losses.iter().map(move |loss| digest((step, side, &loss.at, loss.kind))))
+}

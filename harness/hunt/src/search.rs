@@ -1,0 +1,393 @@
+//! The search: round after round of inputs, each round drawn from what the earlier ones showed.
+//!
+//! The inputs of a round follow from the seed and from the earlier rounds alone, and their results
+//! are taken in their order. So the first N cases are the same at any number of jobs, however the
+//! search is ended. Only inputs that prove slow change that: see `pace`.
+
+use std::{
+    collections::VecDeque,
+    ops::Range,
+    sync::{
+        Mutex, PoisonError,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    time::{Duration, Instant},
+};
+
+use fastrand::Rng;
+use foldhash::HashMap;
+use indexmap::IndexMap;
+use yang_engine::{
+    Error, Plan, Result,
+    judge::{Lab, Trial},
+    plan::ORIGINAL,
+};
+use yang_result::ids::fingerprint;
+use yang_side::Way;
+
+use crate::{
+    Progress,
+    aim::{Aim, Known, Proposals},
+    crew::{Attempt, Crew, Scout},
+    effort::Effort,
+    novelty::{Deed, Seen, Worth, travelled, watched, witnessed},
+    outcome::{Outcome, Sign, digest},
+    pace::Pace,
+    space::{Input, Space},
+};
+
+/// A round is a quarter of all before it, within these bounds.
+const SMALLEST_ROUND: u64 = 16;
+const LARGEST_ROUND: u64 = 8192;
+/// The most drawn inputs of a round on which the original is watched.
+const WATCHED_IN_A_ROUND: usize = 1024;
+/// About how many runs one aim takes.
+const RUNS_FOR_AN_AIM: u64 = 96;
+/// After this many more cases, each edge may be pursued once more.
+const CASES_FOR_AN_ATTEMPT: u64 = 1024;
+/// Of a file with no more records than this, every part soon has its turn to be changed.
+const FEW_RECORDS: usize = 12;
+/// How long past its deadline a search may finish its first round, or look into a slow input.
+const GRACE: Duration = Duration::from_secs(1);
+
+/// When a search ends.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Limits<'a> {
+    pub cases: Option<u64>,
+    pub deadline: Option<Instant>,
+    /// It ends at the first input that gives such a sign.
+    pub until: Option<&'a (dyn Fn(&Sign) -> bool + Sync)>,
+}
+
+/// An input that did something new.
+pub(super) struct Kept {
+    /// Which case of the search it was, from 1.
+    pub number: u64,
+    pub input: Input,
+    pub outcome: Outcome,
+    pub worth: Worth,
+}
+
+/// What a thread hands back of one case.
+struct Tried {
+    /// The keys of its signs.
+    signs: Vec<u64>,
+    hung: bool,
+    is_compared: bool,
+    /// A digest of the input, early in a search.
+    digest: Option<u64>,
+    /// Present where it did something that was new when the round began.
+    novel: Option<Box<(Input, Outcome, Vec<Deed>)>>,
+}
+
+/// How long some batches took.
+#[derive(Default)]
+struct Timing {
+    time: Duration,
+    slow_time: Duration,
+    /// The inputs of each batch that was slow, each with whether it ran out of time.
+    suspects: Vec<Vec<(Input, bool)>>,
+}
+
+pub(super) struct Search<'a> {
+    space: &'a Space<'a>,
+    seed: u64,
+    pub tried: u64,
+    pub kept: Vec<Kept>,
+    /// By key, each sign and how many cases gave it.
+    pub signs: IndexMap<u64, (Sign, u64)>,
+    /// How many cases could not be given to a side, and why the first could not.
+    pub refused: Option<(u64, String)>,
+    pub pace: Pace,
+    pub effort: Effort,
+    seen: Seen,
+    /// Inputs that are due before any more are drawn: the corpus's, and those that scouting found.
+    seeds: VecDeque<Input>,
+    proposed: VecDeque<Input>,
+    /// The indexes of the kept inputs that are varied often, and of those that are varied seldom.
+    parents: [Vec<usize>; 2],
+    /// The indexes of those that have not been aimed from.
+    unaimed: VecDeque<usize>,
+    attempts: HashMap<u64, u64>,
+    /// How many runs of the original alone there have been.
+    scouted: u64,
+    has_hung: bool,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(space: &'a Space<'a>, seed: u64, seeds: Vec<Input>, pace: Pace) -> Self {
+        Self {
+            space,
+            seed,
+            tried: 0,
+            kept: Vec::new(),
+            signs: IndexMap::new(),
+            refused: None,
+            pace,
+            effort: Effort::default(),
+            seen: Seen::default(),
+            seeds: seeds.into(),
+            proposed: space.openers(&mut Rng::with_seed(fingerprint(&seed))).into(),
+            parents: Default::default(),
+            unaimed: VecDeque::new(),
+            attempts: HashMap::default(),
+            scouted: 0,
+            has_hung: false,
+        }
+    }
+
+    /// Searches until a limit is met. After an interrupt, all that was found is still here.
+    pub fn run(&mut self, crew: &Crew, limits: Limits, progress: &dyn Fn(Progress)) -> Result<()> {
+        loop {
+            let size = (self.tried / 4).clamp(SMALLEST_ROUND, LARGEST_ROUND) as usize;
+            // However short the time, the first round has a moment.
+            let grace = if self.tried == 0 { GRACE } else { Duration::ZERO };
+            let deadline = limits.deadline.and_then(|deadline| deadline.checked_add(grace));
+            self.scout(crew, size, deadline)?;
+            let left = limits.cases.map_or(u64::MAX, |cases| cases - self.tried);
+            let (results, failure) = self.round(crew, size, size.min(left.try_into().unwrap_or(usize::MAX)), deadline);
+            let is_cut_short = results.len() < size;
+            let is_ended = results.into_iter().any(|result| self.take(result, limits));
+            let findings = self.signs.values().filter(|(sign, _)| !sign.is_idle()).count();
+            progress(Progress::Searching { cases: self.tried, routes: self.seen.pairings, findings });
+            if let Some(error) = failure.filter(|_| !is_ended) {
+                return Err(error);
+            }
+            match &self.refused {
+                Some((count, reason)) if *count == self.tried => {
+                    return Err(self.space.plan.file.conceal(Error::corpus(reason)));
+                }
+                _ if is_ended || Some(self.tried) == limits.cases => return Ok(()),
+                _ if is_cut_short => {
+                    self.effort.ran_out_of_time = true;
+                    return Ok(());
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Judges the first `count` inputs of a round of this `size`, or those that come before an error or the
+    /// deadline. After a slow batch it pauses to learn why, so that the rest of the round can avoid the cause.
+    fn round(
+        &mut self,
+        crew: &Crew,
+        size: usize,
+        count: usize,
+        deadline: Option<Instant>,
+    ) -> (Vec<Attempt<Tried>>, Option<Error>) {
+        if self.tried > 0 {
+            self.seeds.extend(self.pace.take_samples());
+        }
+        let mut due: Vec<_> = self.seeds.drain(..self.seeds.len().min(size / 2)).collect();
+        let seeded = due.len();
+        due.extend(self.proposed.drain(..self.proposed.len().min(size * 3 / 4 - due.len())));
+        // Watching doubles the cost of a case, and late in a search it seldom shows anything new.
+        let watched = due.len() + size.min(WATCHED_IN_A_ROUND);
+        // One input of a round may be left as slow as it was drawn.
+        let may_be_slow = AtomicBool::new(self.pace.affords_one(self.effort.slow_time, self.effort.time));
+        let is_late = || deadline.is_some_and(|deadline| Instant::now() >= deadline);
+        // Until inputs are known to be quick, a batch could hold several that hang.
+        let largest = (self.tried / 16).max(1) as usize;
+        let mut results = Vec::with_capacity(count);
+        while results.len() < count && !is_late() {
+            let (timing, is_paused) = (Mutex::new(Timing::default()), AtomicBool::new(false));
+            let input = |index: usize| {
+                let input = due.get(index).cloned().unwrap_or_else(|| self.draw("case", index));
+                let is_slow = index >= seeded && self.pace.avoids(self.space, &input);
+                if is_slow && !may_be_slow.swap(false, Relaxed) { self.pace.hastened(self.space, input) } else { input }
+            };
+            let judge = |lab: &mut Lab, indexes: Range<usize>| {
+                let inputs: Vec<_> = indexes.clone().map(input).collect();
+                let (watched, rest) = inputs.split_at(watched.saturating_sub(indexes.start).min(inputs.len()));
+                let (mut scout, started) = (Scout::new(self.space, lab), Instant::now());
+                let mut results = self.judge(&mut scout, watched, true)?;
+                results.extend(self.judge(&mut scout, rest, false)?);
+                let time = started.elapsed();
+                let is_suspect = self.pace.is_slow(time);
+                let is_slow = is_suspect || inputs.iter().any(|input| self.pace.avoids(self.space, input));
+                let mut timing = timing.lock().unwrap_or_else(PoisonError::into_inner);
+                timing.time += time;
+                timing.slow_time += if is_slow { time } else { Duration::ZERO };
+                if is_suspect {
+                    is_paused.store(true, Relaxed);
+                    let hung = results.iter().map(|result| result.as_ref().is_ok_and(|tried| tried.hung));
+                    timing.suspects.push(inputs.into_iter().zip(hung).collect());
+                }
+                Ok(results)
+            };
+            let (part, failure) =
+                crew.batches(results.len()..count, largest, &|| is_paused.load(Relaxed) || is_late(), judge);
+            results.extend(part);
+            let Timing { time, slow_time, suspects } = timing.into_inner().unwrap_or_else(PoisonError::into_inner);
+            self.effort.time += time;
+            self.effort.slow_time += slow_time;
+            let deadline = deadline.and_then(|deadline| deadline.max(Instant::now()).checked_add(GRACE));
+            let learn = |batch| crew.alone(|lab| self.pace.learn(Scout::new(self.space, lab), batch, deadline));
+            if let Some(error) = failure.or_else(|| suspects.into_iter().try_for_each(learn).err()) {
+                return (results, Some(error));
+            }
+        }
+        (results, None)
+    }
+
+    /// The source of chance for the item of this round that has this purpose and index.
+    fn rng(&self, purpose: &str, index: usize) -> Rng {
+        Rng::with_seed(fingerprint(&(self.seed, self.tried, purpose, index)))
+    }
+
+    fn draw(&self, purpose: &str, index: usize) -> Input {
+        let rng = &mut self.rng(purpose, index);
+        match self.parent(rng).zip(self.parent(rng)).filter(|_| rng.u8(..5) > 0) {
+            Some((parent, mate)) => self.space.vary(parent, mate, rng),
+            None => self.space.fresh(rng),
+        }
+    }
+
+    /// A kept input, most likely a recent one.
+    fn parent(&self, rng: &mut Rng) -> Option<&Input> {
+        let parents = &self.parents[usize::from(!self.parents[1].is_empty() && rng.u8(..4) == 0)];
+        let position = rng.choice(0..parents.len())?.max(if rng.bool() { rng.usize(..parents.len()) } else { 0 });
+        Some(&self.kept[parents[position]].input)
+    }
+
+    fn judge(&self, scout: &mut Scout, inputs: &[Input], watch: bool) -> Result<Vec<Attempt<Tried>>> {
+        let read = |_: &yang_engine::Case, trials: &[Trial]| {
+            let outcome = Outcome::of(trials);
+            let mut deeds: Vec<_> =
+                witnessed(&outcome).chain(travelled(&outcome)).filter(|deed| self.seen.wants(deed)).collect();
+            for trial in trials {
+                watched(trial.step, &trial.observations[ORIGINAL].trace, |deed| {
+                    deeds.extend(self.seen.wants(&deed).then_some(deed))
+                });
+            }
+            (outcome, deeds)
+        };
+        let judged = scout.judge(inputs, watch, &read)?;
+        let tried = |(input, attempt): (&Input, Attempt<(Outcome, Vec<Deed>)>)| {
+            let (outcome, mut deeds) = attempt?;
+            let mut signs: Vec<_> = outcome.signs.iter().map(|sign| sign.key).collect();
+            signs.sort_unstable();
+            signs.dedup();
+            // A large case is kept only for a finding. Its routes are left for small ones to show.
+            if !self.space.is_small(input) {
+                deeds.retain(|deed| matches!(deed.worth, Worth::Witness(_)));
+            }
+            Ok(Tried {
+                signs,
+                hung: outcome.hung,
+                is_compared: outcome.is_telling() || (!outcome.hung && outcome.signs.iter().any(Sign::diverges)),
+                digest: self.effort.wants_digests().then(|| digest(input)),
+                novel: (!deeds.is_empty()).then(|| Box::new((input.clone(), outcome, deeds))),
+            })
+        };
+        Ok(inputs.iter().zip(judged).map(tried).collect())
+    }
+
+    /// Takes in the next case's result, and tells whether the search is to end with it.
+    fn take(&mut self, result: Attempt<Tried>, limits: Limits) -> bool {
+        self.tried += 1;
+        let Tried { signs, hung, is_compared, digest: input_digest, novel } = match result {
+            Ok(tried) => tried,
+            Err(reason) => {
+                self.refused.get_or_insert((0, reason)).0 += 1;
+                return false;
+            }
+        };
+        self.effort.judged += u64::from(!hung);
+        self.effort.compared += u64::from(is_compared);
+        self.effort.distinct.extend(input_digest.filter(|_| !hung));
+        // A side that only needed longer than the search waits has shown nothing.
+        let novel = novel.filter(|novel| !(hung && self.pace.excuses(self.space, &novel.0)));
+        let mut is_ended = false;
+        if let Some((worth, input, outcome)) =
+            novel.and_then(|novel| Some((self.seen.admit(novel.2)?, novel.0, novel.1)))
+        {
+            for sign in &outcome.signs {
+                self.signs.entry(sign.key).or_insert_with(|| (sign.clone(), 0));
+                is_ended |= limits.until.is_some_and(|until| until(sign));
+            }
+            self.has_hung |= hung && !self.pace.avoids(self.space, &input);
+            // Another finding in the same record can hide a loss, which may show beside a second one.
+            if outcome.hides_loss
+                && self
+                    .seen
+                    .admit(outcome.places.iter().map(|&place| Deed::place(digest(("hidden", place)))).collect())
+                    .is_some()
+            {
+                let rng = &mut self.rng("beside", 0);
+                (0..2).for_each(|_| self.seeds.push_front(self.space.accompanied(&input, rng)));
+            }
+            if self.space.is_small(&input) && !outcome.hung {
+                let (index, is_minor) =
+                    (self.kept.len(), worth == Worth::Size || self.space.record_count(&input) > FEW_RECORDS);
+                self.parents[usize::from(is_minor && !self.parents[0].is_empty())].push(index);
+                if worth == Worth::Place || (worth == Worth::Lead && !is_minor) {
+                    self.unaimed.push_back(index);
+                }
+            }
+            self.kept.push(Kept { number: self.tried, input, outcome, worth });
+        }
+        for key in signs {
+            self.signs.entry(key).and_modify(|(_, count)| *count += 1);
+        }
+        is_ended
+    }
+
+    /// Runs the original alone to find inputs that are worth judging, as far as it is the cheaper side.
+    fn scout(&mut self, crew: &Crew, size: usize, deadline: Option<Instant>) -> Result<()> {
+        let Some(rate) = scouting_rate(crew.plan).filter(|_| !self.has_hung && !self.kept.is_empty()) else {
+            return Ok(());
+        };
+        // The first thousands of cases are the time to get past the checks at a program's door.
+        let earned = self.tried * rate / 8 + self.tried.min(1024) * 8;
+        let tasks = (earned.saturating_sub(self.scouted) / RUNS_FOR_AN_AIM).min(size as u64 * rate / 64 + 2) as usize;
+        let bases: Vec<_> = self.unaimed.drain(..self.unaimed.len().min(tasks)).collect();
+        let known = Known { seen: &self.seen, attempts: &self.attempts, quota: 2 + self.tried / CASES_FOR_AN_ATTEMPT };
+        let found = crew.map(&Vec::from_iter(0..tasks), |lab, &task| {
+            let mut aim = Aim::new(Scout { pace: Some(&self.pace), deadline, ..Scout::new(self.space, lab) }, known);
+            let draw = |purpose, index| self.pace.hastened(self.space, self.draw(purpose, index));
+            let rng = &mut self.rng("aim", task);
+            match bases.get(task) {
+                // The round that these were for will not be judged.
+                _ if deadline.is_some_and(|deadline| Instant::now() >= deadline) => {}
+                Some(&base) => aim.from(&self.kept[base].input, rng)?,
+                None if rate < 8 || task % 4 == 0 => aim.from(&draw("base", task), rng)?,
+                None => {
+                    let first = task * RUNS_FOR_AN_AIM as usize;
+                    aim.look(&Vec::from_iter(
+                        (first..first + RUNS_FOR_AN_AIM as usize).map(|index| draw("scout", index)),
+                    ))?;
+                }
+            }
+            Ok(aim.finish())
+        })?;
+        for Proposals { novel, edges, attempted, runs } in found {
+            novel.into_iter().rev().for_each(|input| self.proposed.push_front(input));
+            self.proposed.extend(edges);
+            attempted.into_iter().for_each(|key| *self.attempts.entry(key).or_default() += 1);
+            self.scouted += runs.max(RUNS_FOR_AN_AIM / 4);
+        }
+        self.proposed.truncate(LARGEST_ROUND as usize);
+        Ok(())
+    }
+}
+
+/// Whether every side runs its cases in a process that stays, with no interpreter or JSON between.
+pub(super) fn is_quick(plan: &Plan) -> bool {
+    let mut arms = plan.arms();
+    arms.all(|arm| arm.side.fastest() == Way::Resident && (arm.has_points || arm.side.has_plain_form()))
+}
+
+/// How many runs of the original alone are spent for every eight cases, where it can be watched. It
+/// goes by the kinds of side and not by their measured speed, which would differ from run to run.
+fn scouting_rate(plan: &Plan) -> Option<u64> {
+    let ways = |side: usize| plan.steps.iter().map(move |step| step.arms[side].side.fastest());
+    plan.steps.iter().any(|step| step.arms[ORIGINAL].has_points).then(|| {
+        match (ways(ORIGINAL).max(), ways(1 - ORIGINAL).max()) {
+            (Some(Way::Resident), Some(Way::Resident)) if !is_quick(plan) => 8,
+            (Some(Way::Resident), Some(Way::Forked | Way::Isolated | Way::Plain)) => 512,
+            _ => 2,
+        }
+    })
+}

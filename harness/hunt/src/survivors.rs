@@ -1,0 +1,78 @@
+//! Aiming at the mutants that the corpus misses: each is hunted as if it were the replacement.
+
+use std::{
+    sync::atomic::{AtomicUsize, Ordering::Relaxed},
+    time::Duration,
+};
+
+use yang_engine::{Corpus, Plan, Result, judge::Lab};
+
+use crate::{
+    Progress,
+    crew::{Crew, Scout},
+    harvest::{Harvest, Named},
+    mutate::{Mutant, mutants},
+    outcome::{Outcome, Sign},
+    search::{Limits, Search},
+    shrink::Shrinker,
+    space::{Input, Space},
+};
+
+/// The most cases that are tried on one mutant.
+const CASES: u64 = 10_000;
+
+enum Fate {
+    /// The corpus shows it already, or it does not compile.
+    Settled,
+    Shown(Input),
+    Survived,
+}
+
+/// Gives the harvest an input for each mutant that the corpus misses, or else that mutant.
+pub(super) fn pursue(harvest: &mut Harvest, corpus: &Corpus, search: &Search, limit: Duration) -> Result<()> {
+    let (space, options) = (harvest.space, harvest.options);
+    let mutants = mutants(space.plan)?;
+    let kept = search.kept.iter().filter(|kept| kept.outcome.is_telling() && space.is_small(&kept.input));
+    let seeds: Vec<_> = kept.map(|kept| kept.input.clone()).collect();
+    let left = AtomicUsize::new(mutants.len());
+    let fates = harvest.crew.map(&mutants, |_, mutant| {
+        options.report(Progress::Mutating(left.fetch_sub(1, Relaxed)));
+        let fate = match mutant.plant(space.plan, limit)? {
+            Some(plan) if !mutant.is_noticed(&plan, corpus)? => {
+                chase(Search::new(space, options.seed, seeds.clone(), search.pace.settled()), space, &plan, mutant)?
+            }
+            _ => Fate::Settled,
+        };
+        if !matches!(fate, Fate::Survived) {
+            mutant.discard(space.plan);
+        }
+        Ok(fate)
+    });
+    for (mutant, fate) in mutants.iter().zip(harvest.unless_interrupted(fates)?) {
+        match fate {
+            Fate::Settled => {}
+            Fate::Shown(input) => harvest.killers.push(Named { name: mutant.id.clone(), input }),
+            Fate::Survived => harvest.survivors.push(mutant.blind_spot("No input was found that notices")),
+        }
+    }
+    Ok(())
+}
+
+fn chase(mut search: Search, space: &Space, plan: &Plan, mutant: &Mutant) -> Result<Fate> {
+    let shows = |sign: &Sign| mutant.is_shown_by(sign);
+    let goal = |outcome: &Outcome| outcome.signs.iter().any(shows);
+    search.run(
+        &Crew::new(plan, Some(1))?,
+        Limits { cases: Some(CASES), deadline: None, until: Some(&shows) },
+        &|_| {},
+    )?;
+    let Some(kept) = search.kept.pop().filter(|kept| goal(&kept.outcome)) else {
+        return Ok(Fate::Survived);
+    };
+    let mut lab = Lab::new(plan);
+    let mut shrinker = Shrinker::new(Scout::new(space, &mut lab), &goal, kept.input, None);
+    if !kept.outcome.hung {
+        shrinker.tidy()?;
+    }
+    Ok(Fate::Shown(shrinker.best))
+}

@@ -1,0 +1,50 @@
+//! Findings, verdicts and stored runs: the types, and the files that hold them. Nothing here runs a program.
+//!
+//! ```no_run
+//! let run = yang_result::StoredRun::latest("specs/bill-payment".as_ref())?;
+//! for finding in run.result.unexplained() {
+//!     println!("{}: {}", finding.id, finding.summary);
+//! }
+//! # Ok::<(), yang_result::Error>(())
+//! ```
+//!
+//! Each module uses only those above it. The public ones serve the crates that make runs.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `error` | what can go wrong |
+//! | `ids` | ids and digests that never change |
+//! | `files` | writing a file whole |
+//! | `key` | the secret for sensitive fields |
+//! | `claim` | exactly what was run, on what |
+//! | `finding` | a finding, its evidence and its verdict |
+//! | `replay` | one case, run again |
+//! | `run` | all that a run found, and the gate |
+//! | `ledger` | `verdicts.toml`, and the cases that a verdict covers |
+//! | `store` | the folder of a stored run |
+
+#![forbid(unsafe_code)]
+
+mod claim;
+mod error;
+pub mod files;
+mod finding;
+pub mod ids;
+pub mod key;
+pub mod ledger;
+mod replay;
+mod run;
+pub mod store;
+
+pub use claim::{Claim, CorpusClaim, Part, Shard, SideClaim, StepClaim};
+pub use error::{Error, Result, suggest};
+pub use finding::{
+    Basis, Bin, Class, Difference, DrivingRecord, Example, Fields, Finding, Kind, Record, SideExample, Standing, Strip,
+    Verdict,
+};
+pub use key::{MASK, key_path};
+pub use ledger::{Cover, Entry, Ledger, Scope};
+pub use replay::Replay;
+pub use run::{AuditNotMade, BlindSpot, ControlTotal, Excluded, FORMAT, FidelityGap, GateCheck, RuleReport, RunResult};
+pub use store::{Listed, Manifest, StoredRun};
+pub use yang_prover::{Grade, Proof};
