@@ -1,8 +1,12 @@
 //! The formats of dates and times, written as COBOL and Db2 manuals write them: `DD/MM/YYYY`.
 
+use time::{Date, Month};
+
 const MONTHS: [&str; 12] = ["JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC"];
 /// As in POSIX, a year of two digits lies from 1969 to 2068.
 const FIRST_SHORT_YEAR: i64 = 69;
+/// The Julian day before 1 January of the year 1.
+const JULIAN_DAY_ZERO: i64 = 1_721_425;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Unit {
@@ -158,17 +162,12 @@ impl Part {
 impl Fields {
     /// The day's number in the Gregorian calendar, if there is such a day.
     pub fn day_number(&self) -> Option<i64> {
-        let leap_day = i64::from(self.year % 4 == 0 && (self.year % 100 != 0 || self.year % 400 == 0));
-        let lengths = [31, 28 + leap_day, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
-        let day_of_year = match self.day_of_year {
-            Some(day) => (1..=365 + leap_day).contains(&day).then_some(day)?,
-            None => {
-                let (length, earlier) = lengths.get(..self.month as usize)?.split_last()?;
-                (1..=*length).contains(&self.day).then(|| earlier.iter().sum::<i64>() + self.day)?
-            }
+        let year = Some(self.year as i32).filter(|&year| year >= 1)?;
+        let date = match self.day_of_year {
+            Some(day) => Date::from_ordinal_date(year, day as u16),
+            None => Date::from_calendar_date(year, Month::try_from(self.month as u8).ok()?, self.day as u8),
         };
-        let years = self.year - 1;
-        (years >= 0).then(|| years * 365 + years / 4 - years / 100 + years / 400 + day_of_year)
+        Some(i64::from(date.ok()?.to_julian_day()) - JULIAN_DAY_ZERO)
     }
 }
 

@@ -3,6 +3,7 @@
 //! They are held in trillionths. That is only for choosing inputs: nothing is judged by them.
 
 use foldhash::HashMap;
+use yang_number::digits::{parse_scaled, power_of_ten};
 use yang_side::{Observation, Operands, Store};
 
 use crate::outcome::digest;
@@ -13,13 +14,10 @@ const WHOLE_DIGITS: usize = 24;
 
 /// A decimal in trillionths, with its further places cut off.
 fn trillionths(text: &str) -> Option<i128> {
-    let magnitude = text.trim_start_matches('-');
-    let (whole, fraction) = magnitude.split_once('.').unwrap_or((magnitude, ""));
-    let fraction = fraction.get(..fraction.len().min(PLACES)).filter(|_| whole.len() <= WHOLE_DIGITS)?;
-    let digit = |units: i128, byte: u8| byte.is_ascii_digit().then(|| units * 10 + i128::from(byte - b'0'));
-    let units = whole.bytes().chain(fraction.bytes()).try_fold(0, digit)?
-        * i128::from(10_i64.pow((PLACES - fraction.len()) as u32));
-    Some(if magnitude.len() < text.len() { -units } else { units })
+    let end = text.find('.').map_or(text.len(), |point| text.len().min(point + 1 + PLACES));
+    let (units, scale) = parse_scaled(&text.as_bytes()[..end])?;
+    let has_room = units.abs() < power_of_ten(WHOLE_DIGITS as u32 + scale as u32)?;
+    Some(has_room.then_some(units)? * power_of_ten(PLACES as u32 - scale as u32)?)
 }
 
 /// How far the left operand of a numeric comparison is above the right.

@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 pub mod digits;
+pub mod stored;
 
 use std::{
     cmp::Ordering,
@@ -17,7 +18,7 @@ use rust_decimal::Decimal;
 #[cfg(feature = "serde")]
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::digits::{parse_scaled, power_of_ten};
+use crate::digits::{parse_scaled, power_of_ten, split};
 
 /// The most digits, and the largest exponent, in a number that is read from text.
 pub const LONGEST_TEXT: usize = 1_000;
@@ -283,17 +284,16 @@ impl FromStr for Number {
         let malformed = || ParseError::Malformed(quoted(text));
         let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
         let exponent: i32 = exponent.parse().map_err(|_| malformed())?;
-        let unsigned = mantissa.strip_prefix(['+', '-']).unwrap_or(mantissa);
-        let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, ""));
+        let (negative, whole, fraction) = split(mantissa.as_bytes());
         let digits = [whole, fraction].concat();
-        if !digits.bytes().all(|byte| byte.is_ascii_digit()) {
+        if !digits.iter().all(u8::is_ascii_digit) {
             return Err(malformed());
         }
         if digits.len() > LONGEST_TEXT || exponent.unsigned_abs() as usize > LONGEST_TEXT {
             return Err(ParseError::TooLong(quoted(text)));
         }
-        let digits: BigInt = digits.parse().map_err(|_| malformed())?;
-        let unscaled = if text.starts_with('-') { -digits } else { digits };
+        let digits = BigInt::parse_bytes(&digits, 10).ok_or_else(malformed)?;
+        let unscaled = if negative { -digits } else { digits };
         Ok(Self::from_big(unscaled, fraction.len() as i32 - exponent))
     }
 }

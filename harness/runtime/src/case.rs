@@ -68,6 +68,8 @@ pub fn is_probed() -> bool {
 /// Ends the case with the files as the program left them.
 pub fn stop(end: End<'_>) -> ! {
     RUNNING.set(false);
+    // SAFETY: this function does not return, and the host's loop, to which it may jump, is in no hook.
+    unsafe { probe::abandon_hook() };
     let finished = files::finish(matches!(end, End::Exit(_)));
     if let Err(trouble) = finished {
         abandon(End::Refused(&trouble));
@@ -111,7 +113,8 @@ pub fn decline() -> ! {
 #[unsafe(no_mangle)]
 extern "C" fn cob_stop_run(code: c_int) {
     CODE.set(Some(code));
-    real!(cob_stop_run: fn(c_int))(code);
+    // SAFETY: the call is passed on as it came.
+    unsafe { real!(cob_stop_run: fn(c_int))(code) };
 }
 
 extern "C" fn on_error(message: *const c_char) -> c_int {

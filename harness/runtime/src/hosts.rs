@@ -48,9 +48,10 @@ extern "C" fn yang_offer(run: Run, extent: &Extent) {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cob_init(count: c_int, arguments: *const *const c_char) {
+unsafe extern "C" fn cob_init(count: c_int, arguments: *const *const c_char) {
     static STARTED: Shared<bool> = Shared::new(false);
-    let initialize = || real!(cob_init: fn(c_int, *const *const c_char))(count, arguments);
+    // SAFETY: the call is passed on as it came.
+    let initialize = || unsafe { real!(cob_init: fn(c_int, *const *const c_char))(count, arguments) };
     if STARTED.set(true) {
         return initialize();
     }
@@ -97,7 +98,7 @@ fn resident(run: Run, extent: Extent) -> io::Result<()> {
         }
         case::begin(case.ask, case.inputs);
         case::set_running(true);
-        run(LANDING.0.as_ptr());
+        run(LANDING.as_ptr());
         let finished = FINISHED.set(FINISHED.get() + 1);
         if finished.is_multiple_of(WEAR_INTERVAL) {
             let faults = libc::page_faults();

@@ -1,6 +1,7 @@
 //! The few functions of the C library that `std` does not wrap.
 
 use std::{
+    cell::Cell,
     ffi::{CStr, c_char, c_int, c_long, c_void},
     fs::File,
     io,
@@ -62,8 +63,8 @@ unsafe extern "C" {
 
     fn getc(stream: Stream) -> c_int;
     fn ungetc(byte: c_int, stream: Stream) -> c_int;
-    safe fn __errno_location() -> &'static mut c_int;
-    fn dlsym(handle: isize, name: *const u8) -> usize;
+    safe fn __errno_location() -> &'static Cell<c_int>;
+    fn dlsym(handle: isize, name: *const u8) -> Option<unsafe extern "C" fn()>;
     fn sigaction(signal: c_int, action: &SignalAction, old: usize) -> c_int;
     fn sigaltstack(stack: &SignalStack, old: usize) -> c_int;
     fn memfd_create(name: *const c_char, flags: c_int) -> c_int;
@@ -73,19 +74,21 @@ unsafe extern "C" {
 }
 
 pub fn set_errno(code: c_int) {
-    *__errno_location() = code;
+    __errno_location().set(code);
 }
 
-/// The address of the next definition, after this library's, of `name`, which ends in a zero byte.
-pub fn next_definition(name: &str) -> usize {
+/// The next definition of the function `name`, after this library's.
+pub fn next_definition(name: &str) -> unsafe extern "C" fn() {
     const NEXT: isize = -1;
     // libcob takes a changed `errno` for a failure of the call that is being passed on.
-    let errno = *__errno_location();
-    // SAFETY: the name is terminated.
-    let address = unsafe { dlsym(NEXT, name.as_ptr()) };
-    assert!(address != 0, "nothing defines {name}");
+    let errno = __errno_location().get();
+    // The name is on the stack, since an allocator that is starting up may itself call `open`.
+    let mut terminated = [0; 32];
+    terminated[..31][..name.len()].copy_from_slice(name.as_bytes());
+    // SAFETY: the last byte is still zero.
+    let found = unsafe { dlsym(NEXT, terminated.as_ptr()) };
     set_errno(errno);
-    address
+    found.unwrap_or_else(|| panic!("nothing defines {name}"))
 }
 
 /// A C string that outlives its use, as text. A null pointer gives an empty one.

@@ -10,30 +10,65 @@ use std::{
 
 use crate::libc;
 
-/// `cob_field_attr`.
+/// The kinds of field.
+pub const ZONED: u16 = 0x10;
+pub const BINARY: u16 = 0x11;
+pub const PACKED: u16 = 0x12;
+pub const FLOAT: u16 = 0x13;
+pub const DOUBLE: u16 = 0x14;
+pub const NATIVE_BINARY: u16 = 0x1B;
+pub const TEXT: u16 = 0x21;
+pub const EDITED: u16 = 0x24;
+
+/// `cob_pic_symbol`.
 #[repr(C)]
-pub struct Attr {
-    kind: u16,
-    digits: u16,
-    scale: i16,
-    flags: u16,
-    picture: usize,
+pub struct Symbol {
+    pub letter: u8,
+    pub count: c_int,
 }
 
-static TEXT: Attr = Attr { kind: 0x21, digits: 0, scale: 0, flags: 0, picture: 0 };
+/// `cob_field_attr`.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Attr {
+    pub kind: u16,
+    pub digits: u16,
+    pub scale: i16,
+    pub flags: u16,
+    pub picture: *const Symbol,
+}
+
+impl Attr {
+    pub fn is_numeric(&self) -> bool {
+        (ZONED..=NATIVE_BINARY).contains(&self.kind)
+    }
+}
 
 /// `cob_field`.
 #[repr(C)]
 pub struct Field {
     pub size: Cell<usize>,
     pub data: *mut u8,
-    attr: &'static Attr,
+    attr: *const Attr,
 }
 
 impl Field {
+    /// # Safety
+    /// `size` bytes at `data`, and `attr`, outlive the field.
+    pub unsafe fn new(data: *mut u8, size: usize, attr: &Attr) -> Self {
+        Self { size: size.into(), data, attr }
+    }
+
     /// An alphanumeric field over `bytes`, which must outlive it.
     pub fn over(bytes: *const [u8]) -> Self {
-        Self { size: bytes.len().into(), data: bytes.cast_mut().cast(), attr: &TEXT }
+        const ALPHANUMERIC: &Attr = &Attr { kind: TEXT, digits: 0, scale: 0, flags: 0, picture: ptr::null() };
+        Self { size: bytes.len().into(), data: bytes.cast_mut().cast(), attr: ALPHANUMERIC }
+    }
+
+    #[inline(always)]
+    pub fn attr(&self) -> &Attr {
+        // SAFETY: a field's attributes outlive it.
+        unsafe { &*self.attr }
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -56,12 +91,12 @@ impl Field {
     }
 
     pub fn is_numeric(&self) -> bool {
-        self.attr.kind & 0x10 != 0
+        self.attr().is_numeric()
     }
 
     /// Whether its bytes are characters, and so have another order under another code page.
     pub fn is_characters(&self) -> bool {
-        !self.is_numeric() || self.attr.kind == 0x10
+        !self.is_numeric() || self.attr().kind == ZONED
     }
 }
 
@@ -205,10 +240,16 @@ pub struct Module {
     pub caller: Option<&'static Module>,
     parameters: *const Option<&'static Field>,
     pub name: *const c_char,
-    unread: [usize; 4],
+    date: usize,
+    pub source: *const c_char,
+    unread: [usize; 2],
     pub collation: Option<&'static [u8; 256]>,
     unread_too: [usize; 4],
     pub active: Cell<c_uint>,
+    unread_last: [c_uint; 10],
+    /// The running statement: the index of its file, above its line. Zero in a program with no source locations.
+    pub statement: Cell<u32>,
+    pub files: *const *const c_char,
 }
 
 /// `cob_global`.
@@ -274,6 +315,7 @@ unsafe extern "C" {
     pub safe fn cob_set_int(field: &Field, value: c_int);
     pub safe fn cob_get_switch(switch: c_int) -> c_int;
     pub safe fn cob_set_switch(switch: c_int, on: c_int);
+    pub fn cob_move(source: &Field, target: &Field);
     pub fn cob_set_exception(index: c_int);
     pub fn cob_cancel(name: *const c_char);
 

@@ -91,13 +91,15 @@ extern "C" fn cob_set_cancel(module: &Module) {
             programs.push(module.name);
         }
     });
-    real!(cob_set_cancel: fn(&Module))(module);
+    // SAFETY: the call is passed on as it came.
+    unsafe { real!(cob_set_cancel: fn(&Module))(module) };
 }
 
 /// libcob keeps an `EXTERNAL` item for ever, so each case's first request for it finds it as new.
 #[unsafe(no_mangle)]
-extern "C" fn cob_external_addr(name: *const c_char, length: c_int) -> *mut u8 {
-    let item = real!(cob_external_addr: fn(*const c_char, c_int) -> *mut u8)(name, length);
+unsafe extern "C" fn cob_external_addr(name: *const c_char, length: c_int) -> *mut u8 {
+    // SAFETY: the call is passed on as it came.
+    let item = unsafe { real!(cob_external_addr: fn(*const c_char, c_int) -> *mut u8)(name, length) };
     if PLAN.way == Way::Resident && !EXTERNALS.with(|seen| seen.contains(&item)) {
         EXTERNALS.with(|seen| seen.push(item));
         // SAFETY: libcob has checked that the item is this long.

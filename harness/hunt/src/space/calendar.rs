@@ -1,19 +1,12 @@
 //! Dates at which programs go wrong: month ends, leap days and the turns of centuries.
 
 use fastrand::Rng;
+use time::{Date, Month};
 
 const YEARS: [u32; 14] = [1899, 1900, 1949, 1950, 1969, 1970, 1999, 2000, 2023, 2024, 2038, 2099, 2100, 9999];
 /// The words by which a field's name says that it holds a date.
 pub(super) const WORDS: [&str; 10] =
     ["DATE", "DT", "DOB", "TS", "TIMESTAMP", "YYMMDD", "YYYYMMDD", "CCYYMMDD", "YMD", "JULIAN"];
-
-fn days_in(year: u32, month: u32) -> u32 {
-    match month {
-        2 => 28 + u32::from(year.is_multiple_of(4) && (!year.is_multiple_of(100) || year.is_multiple_of(400))),
-        4 | 6 | 9 | 11 => 30,
-        _ => 31,
-    }
-}
 
 /// A date in a usual form of this many characters, where there is one. One that is not ordinary
 /// may be the day after its month's last.
@@ -21,10 +14,11 @@ pub(super) fn draw(rng: &mut Rng, length: usize, is_ordinary: bool) -> Option<St
     let year = if is_ordinary || rng.u8(..4) == 0 { rng.u32(1990..=2030) } else { rng.choice(YEARS)? };
     let any_month = rng.u32(1..=12);
     let month = if is_ordinary { any_month } else { rng.choice([2, 2, 12, any_month, any_month, any_month])? };
-    let last = days_in(year, month);
+    let first = Date::from_calendar_date(year as i32, Month::try_from(month as u8).ok()?, 1).ok()?;
+    let last = u32::from(first.month().length(first.year()));
     let any_day = rng.u32(1..=last);
     let day = if is_ordinary { any_day } else { rng.choice([1, last, last, last + 1, any_day])? };
-    let ordinal = day + (1..month).map(|month| days_in(year, month)).sum::<u32>();
+    let ordinal = u32::from(first.ordinal()) + day - 1;
     let (short, is_iso) = (year % 100, is_ordinary || rng.u8(..8) > 0);
     let (hour, sixtieths, fraction) = if rng.bool() { (0, 0, 0) } else { (23, 59, 999_999) };
     Some(match length {

@@ -1,30 +1,23 @@
 //! Zoned and packed decimals.
 
-use crate::{
-    Encoding, Picture, Signs, Usage,
-    digits::{append_digits, low_digits_first, power_of_ten, signed},
+pub(crate) use yang_number::stored::Punch;
+use yang_number::{
+    digits::{low_digits_first, power_of_ten, signed},
+    stored::{self, characters},
 };
 
-/// The sign that is punched over a digit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Punch {
-    /// A plain digit, which counts as positive.
-    None,
-    Plus,
-    Minus,
-}
+use crate::{Encoding, Picture, Signs, Usage};
 
-impl Punch {
-    pub fn of(value: i128) -> Self {
-        if value < 0 { Self::Minus } else { Self::Plus }
-    }
+/// The sign with which `value` is written.
+pub(crate) fn punch_of(value: i128) -> Punch {
+    if value < 0 { Punch::Minus } else { Punch::Plus }
 }
 
 /// What EBCDIC's signed digits become when they are transferred as text.
 const PLUS_LETTERS: &[u8; 10] = b"{ABCDEFGHI";
 const MINUS_LETTERS: &[u8; 10] = b"}JKLMNOPQR";
 
-/// The digit and sign of an overpunched byte. The two ASCII conventions share no byte, so both are read.
+/// The digit and sign of an overpunched byte.
 #[inline]
 pub(crate) fn unpunch(byte: u8, encoding: Encoding) -> Option<(u8, Punch)> {
     if encoding.is_ebcdic() {
@@ -36,15 +29,7 @@ pub(crate) fn unpunch(byte: u8, encoding: Encoding) -> Option<(u8, Punch)> {
         };
         return (byte & 0xF <= 9).then_some((byte & 0xF, punch));
     }
-    Some(match byte {
-        b'0'..=b'9' => (byte - b'0', Punch::None),
-        b'p'..=b'y' => (byte - b'p', Punch::Minus),
-        b'{' => (0, Punch::Plus),
-        b'}' => (0, Punch::Minus),
-        b'A'..=b'I' => (byte - b'A' + 1, Punch::Plus),
-        b'J'..=b'R' => (byte - b'J' + 1, Punch::Minus),
-        _ => return None,
-    })
+    stored::unpunch(byte)
 }
 
 /// The byte of a digit with a sign over it.
@@ -72,7 +57,7 @@ pub(crate) fn punched_at(picture: &Picture, length: usize) -> Option<usize> {
 pub(super) fn read_zoned(bytes: &[u8], picture: &Picture, encoding: Encoding) -> Option<i128> {
     let zero = if encoding.is_ebcdic() { 0xF0 } else { b'0' };
     if !picture.signed {
-        return append_digits(0, bytes, zero);
+        return characters(bytes, zero);
     }
     let (&sign, digits) = if picture.sign.leading { bytes.split_first() } else { bytes.split_last() }?;
     if picture.sign.separate {
@@ -81,13 +66,13 @@ pub(super) fn read_zoned(bytes: &[u8], picture: &Picture, encoding: Encoding) ->
             '-' => true,
             _ => return None,
         };
-        return Some(signed(append_digits(0, digits, zero)?, negative));
+        return Some(signed(characters(digits, zero)?, negative));
     }
     let (digit, punch) = unpunch(sign, encoding)?;
     let magnitude = if picture.sign.leading {
-        append_digits(digit.into(), digits, zero)?
+        i128::from(digit) * power_of_ten(digits.len() as u32)? + characters(digits, zero)?
     } else {
-        append_digits(0, digits, zero)? * 10 + i128::from(digit)
+        characters(digits, zero)? * 10 + i128::from(digit)
     };
     Some(signed(magnitude, punch == Punch::Minus))
 }
@@ -101,7 +86,7 @@ pub(super) fn write_zoned(value: i128, picture: &Picture, encoding: Encoding, si
         } else if picture.sign.separate {
             encoding.ascii_byte(if value < 0 { b'-' } else { b'+' })
         } else {
-            punch(next_digit(), Punch::of(value), encoding, signs)
+            punch(next_digit(), punch_of(value), encoding, signs)
         };
     }
 }
@@ -113,34 +98,16 @@ pub(super) fn read_packed(bytes: &[u8], picture: &Picture) -> Option<i128> {
     if padded && bytes.first()? >> 4 != 0 {
         return None;
     }
+    let nibbles = 2 * bytes.len() as u32;
     if picture.usage == Usage::Comp6 {
-        return read_pairs(bytes);
+        return stored::packed(bytes, nibbles, 0);
     }
-    let (last, pairs) = bytes.split_last()?;
-    let negative = match last & 0xF {
+    let negative = match bytes.last()? & 0xF {
         0xA | 0xC | 0xE | 0xF => false,
         0xB | 0xD if picture.signed => true,
         _ => return None,
     };
-    let magnitude = read_pairs(pairs)? * 10 + i128::from(last >> 4);
-    (last >> 4 <= 9).then_some(signed(magnitude, negative))
-}
-
-#[inline]
-fn read_pairs(pairs: &[u8]) -> Option<i128> {
-    let mut value = 0;
-    for run in pairs.chunks(9) {
-        let mut narrow = 0u64;
-        for pair in run {
-            let (high, low) = (pair >> 4, pair & 0xF);
-            if high > 9 || low > 9 {
-                return None;
-            }
-            narrow = narrow * 100 + u64::from(high * 10 + low);
-        }
-        value = value * power_of_ten(2 * run.len() as u32)? + i128::from(narrow);
-    }
-    Some(value)
+    Some(signed(stored::packed(bytes, nibbles - 1, 1)?, negative))
 }
 
 pub(super) fn write_packed(value: i128, picture: &Picture, out: &mut [u8]) {

@@ -219,8 +219,12 @@ impl Codec {
             (_, Some(mask)) => {
                 self.store_text(picture, &mask.edit(value), out)?;
                 if let Some(at) = decimal::punched_at(picture, out.len()) {
-                    out[at] =
-                        decimal::punch((value % 10).unsigned_abs() as u8, Punch::of(value), self.encoding, self.signs);
+                    out[at] = decimal::punch(
+                        (value % 10).unsigned_abs() as u8,
+                        decimal::punch_of(value),
+                        self.encoding,
+                        self.signs,
+                    );
                 }
             }
             (Usage::Zoned, _) if picture.national => {

@@ -43,9 +43,12 @@ fn decline_if_hosted() {
 }
 
 /// The file in memory that `path` means, if any.
-fn meant(path: *const c_char) -> Option<usize> {
+///
+/// # Safety
+/// `path` is null or terminated.
+unsafe fn meant(path: *const c_char) -> Option<usize> {
     OPENING.get().or_else(|| {
-        // SAFETY: the caller passed it as a path.
+        // SAFETY: as the caller promises.
         let path = unsafe { libc::text(path) };
         // libcob looks for subprograms in the working folder, where there are none either way.
         if !path.starts_with('/') && !path.ends_with(".so") || path.starts_with("/dev/std") {
@@ -75,9 +78,7 @@ fn open_descriptor(file: usize, flags: c_int) -> c_int {
     FIRST_FD + handle as c_int
 }
 
-fn open_stream(file: usize, mode: *const c_char) -> Stream {
-    // SAFETY: the caller passed it as a mode.
-    let mode = unsafe { CStr::from_ptr(mode) };
+fn open_stream(file: usize, mode: &CStr) -> Stream {
     let kind = mode.to_bytes().first().copied();
     if kind == Some(b'r') && !exists(file) {
         return std::ptr::null_mut();
@@ -88,10 +89,12 @@ fn open_stream(file: usize, mode: *const c_char) -> Stream {
     stream
 }
 
-fn describe(handle: usize, status: *mut [i64; STAT_WORDS]) -> c_int {
+/// # Safety
+/// `status` has room for a `struct stat`.
+unsafe fn describe(handle: usize, status: *mut [i64; STAT_WORDS]) -> c_int {
     let mut words = [0; STAT_WORDS];
     words[STAT_SIZE] = MEMORY.with(|memory| memory.length(handle)) as i64;
-    // SAFETY: the caller passed room for a `struct stat`.
+    // SAFETY: as the caller promises.
     unsafe { status.write(words) };
     0
 }
@@ -108,10 +111,13 @@ fn seek(handle: usize, mut offset: i64, whence: c_int) -> i64 {
 macro_rules! divert {
     ($($name:ident($($argument:ident: $kind:ty),*) -> $result:ty, $found:pat = $test:expr => $ours:expr;)*) => {$(
         #[cfg_attr(not(test), unsafe(no_mangle))]
-        extern "C" fn $name($($argument: $kind),*) -> $result {
-            match $test {
-                Some($found) => $ours,
-                None => real!($name: fn($($kind),*) -> $result)($($argument),*),
+        unsafe extern "C" fn $name($($argument: $kind),*) -> $result {
+            // SAFETY: the caller keeps the contract of the C function, and each argument is used as that would use it.
+            unsafe {
+                match $test {
+                    Some($found) => $ours,
+                    None => real!($name: fn($($kind),*) -> $result)($($argument),*),
+                }
             }
         }
     )*};
@@ -124,15 +130,12 @@ divert! {
     access(path: Path, mode: c_int) -> c_int, file = meant(path) => if exists(file) { 0 } else { -1 };
     open64(path: Path, flags: c_int, mode: c_int) -> c_int, file = meant(path) => open_descriptor(file, flags);
     __open64_2(path: Path, flags: c_int) -> c_int, file = meant(path) => open_descriptor(file, flags);
-    fopen(path: Path, mode: Path) -> Stream, file = meant(path) => open_stream(file, mode);
-    fopen64(path: Path, mode: Path) -> Stream, file = meant(path) => open_stream(file, mode);
+    fopen(path: Path, mode: Path) -> Stream, file = meant(path) => open_stream(file, CStr::from_ptr(mode));
+    fopen64(path: Path, mode: Path) -> Stream, file = meant(path) => open_stream(file, CStr::from_ptr(mode));
     fileno(stream: Stream) -> c_int, handle = MEMORY.with(|memory| memory.handle_of(stream)) => FIRST_FD + handle as c_int;
-    // SAFETY: the caller passed room for this many bytes.
-    read(fd: c_int, into: *mut u8, length: usize) -> isize, handle = handle(fd) => unsafe { memory::read(handle, into, length) };
-    // SAFETY: the caller passed room for this many bytes.
-    __read_chk(fd: c_int, into: *mut u8, length: usize, room: usize) -> isize, handle = handle(fd) => unsafe { memory::read(handle, into, length.min(room)) };
-    // SAFETY: the caller passed this many bytes.
-    write(fd: c_int, from: *const u8, length: usize) -> isize, handle = handle(fd) => unsafe { memory::write(handle, from, length) };
+    read(fd: c_int, into: *mut u8, length: usize) -> isize, handle = handle(fd) => memory::read(handle, into, length);
+    __read_chk(fd: c_int, into: *mut u8, length: usize, room: usize) -> isize, handle = handle(fd) => memory::read(handle, into, length.min(room));
+    write(fd: c_int, from: *const u8, length: usize) -> isize, handle = handle(fd) => memory::write(handle, from, length);
     lseek64(fd: c_int, offset: i64, whence: c_int) -> i64, handle = handle(fd) => seek(handle, offset, whence);
     fstat64(fd: c_int, status: Status) -> c_int, handle = handle(fd) => describe(handle, status);
     __fxstat64(version: c_int, fd: c_int, status: Status) -> c_int, handle = handle(fd) => describe(handle, status);
@@ -147,9 +150,12 @@ divert! {
 macro_rules! guard {
     ($($name:ident($($argument:ident: $kind:ty),*) -> $result:ty => $check:expr;)*) => {$(
         #[cfg_attr(not(test), unsafe(no_mangle))]
-        extern "C" fn $name($($argument: $kind),*) -> $result {
-            $check;
-            real!($name: fn($($kind),*) -> $result)($($argument),*)
+        unsafe extern "C" fn $name($($argument: $kind),*) -> $result {
+            // SAFETY: the caller keeps the contract of the C function, and the call is passed on as it came.
+            unsafe {
+                $check;
+                real!($name: fn($($kind),*) -> $result)($($argument),*)
+            }
         }
     )*};
 }

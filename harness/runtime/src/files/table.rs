@@ -137,6 +137,7 @@ pub struct Table {
 }
 
 /// Why a change was not made.
+#[derive(Debug, PartialEq)]
 pub enum Conflict {
     KeyExists,
     NoSuchRecord,
@@ -253,5 +254,91 @@ impl Table {
     /// The bytes that its records come to, at `length` each.
     pub fn size(&self, length: usize) -> usize {
         self.indexes.first().map_or(0, |primary| primary.entries.len() * length)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    fn key(range: Range<usize>, duplicates: bool) -> Key {
+        Key { parts: vec![(range, None)], duplicates, suppress: None }
+    }
+
+    /// Records of two bytes: a unique key, and then one that may repeat.
+    fn table(flat: &str) -> Table {
+        let mut table = Table::new(flat.into(), 2, Vec::new());
+        assert_eq!([table.index_on(&key(0..1, false)), table.index_on(&key(1..2, true))], [Ok(0), Ok(1)]);
+        table
+    }
+
+    /// The records as reading on through an index gives them.
+    fn walk(table: &Table, index: usize) -> String {
+        let index = &table.indexes[index];
+        let first = index.first_from(Bound::Unbounded);
+        let found = std::iter::successors(first, |&(entry, _)| index.first_from(Bound::Excluded(entry)));
+        found.map(|(_, number)| table.record(number).escape_ascii().to_string()).collect()
+    }
+
+    #[test]
+    fn a_load_that_repeats_a_unique_key_names_the_record() {
+        assert_eq!(Table::new("1a2b1c".into(), 2, Vec::new()).index_on(&key(0..1, false)), Err(2));
+    }
+
+    #[test]
+    fn a_refused_change_leaves_the_table_as_it_was_loaded() {
+        let mut table = table("1a2b");
+        assert_eq!(table.insert(b"1c", 0), Err(Conflict::KeyExists));
+        assert_eq!(table.replace(None, b"3c", 0), Err(Conflict::NoSuchRecord));
+        assert!(table.is_load_of(b"1a2b", &[]));
+        table.remove(0);
+        assert!(!table.is_load_of(b"1a2b", &[]));
+    }
+
+    #[test]
+    fn a_suppressed_key_is_in_no_index_but_the_primary() {
+        let mut table = table("1a2 3b");
+        let sparse = table.index_on(&Key { suppress: Some(b' '), ..key(1..2, true) }).unwrap();
+        assert_eq!([walk(&table, 0), walk(&table, sparse)], ["1a2 3b", "1a3b"]);
+    }
+
+    #[test]
+    fn a_key_follows_its_collating_sequence() {
+        let backward = Box::leak(Box::new(std::array::from_fn(|byte| !(byte as u8))));
+        let mut table = table("1a2b3c");
+        let index = table.index_on(&Key { parts: vec![(0..1, Some(backward))], ..key(0..1, false) }).unwrap();
+        assert_eq!(walk(&table, index), "3c2b1a");
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        /// The model lists records in the order in which each came by its alternate key.
+        #[test]
+        fn both_indexes_follow_any_changes(changes in prop::collection::vec(("[1-6][a-c]", any::<bool>()), 0..40)) {
+            let (mut table, mut model) = (table(""), Vec::<String>::new());
+            for (record, deletes) in changes {
+                let number = table.indexes[0].holder(record.as_bytes());
+                prop_assert_eq!(number.is_some(), model.iter().any(|held| held[..1] == record[..1]));
+                let repeats = !model.contains(&record) && model.iter().any(|held| held[1..] == record[1..]);
+                match number {
+                    Some(number) if deletes => table.remove(number),
+                    Some(_) => prop_assert_eq!(table.replace(number, record.as_bytes(), 0), Ok(repeats)),
+                    None => prop_assert_eq!(table.insert(record.as_bytes(), 0), Ok(repeats)),
+                }
+                let is_gone = deletes && number.is_some();
+                if is_gone || !model.contains(&record) {
+                    model.retain(|held| held[..1] != record[..1]);
+                    model.extend((!is_gone).then_some(record));
+                }
+                for index in 0..2 {
+                    let mut sorted = model.clone();
+                    sorted.sort_by_key(|held| held.as_bytes()[index]);
+                    prop_assert_eq!(walk(&table, index), sorted.concat());
+                }
+            }
+        }
     }
 }

@@ -34,7 +34,8 @@ pub mod libcob_verbs {
     macro_rules! verbs {
         ($($verb:ident = $name:ident($($argument:ident: $kind:ty),*);)*) => {$(
             pub fn $verb(file: &File, $($argument: $kind),*) {
-                real!($name: fn(&File, $($kind),*))(file, $($argument),*)
+                // SAFETY: the signatures below are libcob's, and every pointer in them is a reference.
+                unsafe { real!($name: fn(&File, $($kind),*))(file, $($argument),*) }
             }
         )*};
     }
@@ -307,7 +308,8 @@ fn note(set: &mut Set, record: usize, writer: u32) {
 
 #[unsafe(no_mangle)]
 extern "C" fn cob_accept(field: Option<&Field>) {
-    let accept = || real!(cob_accept: fn(Option<&Field>))(field);
+    // SAFETY: the call is passed on as it came.
+    let accept = || unsafe { real!(cob_accept: fn(Option<&Field>))(field) };
     let port = SETS.with(|sets| Some(sets.stdin).filter(|&set| set < PLAN.ports.len()));
     let Some(port) = port.filter(|_| case::is_probed()) else {
         return accept();

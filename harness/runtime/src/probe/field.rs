@@ -3,20 +3,13 @@
 
 use std::{ptr, slice};
 
-use super::{
-    edited::{Picture, Symbol},
-    exact::{Scaled, power_of_ten},
-    numerals::{self, MOST_DIGITS, number_in},
+use yang_number::{
+    digits::{DIGITS, power_of_ten},
+    stored::{self, Punch},
 };
 
-const ZONED: u16 = 0x10;
-const BINARY: u16 = 0x11;
-const PACKED: u16 = 0x12;
-const FLOAT: u16 = 0x13;
-const DOUBLE: u16 = 0x14;
-const NATIVE_BINARY: u16 = 0x1B;
-const TEXT: u16 = 0x21;
-const EDITED: u16 = 0x24;
+use super::{edited::Picture, scaled::Scaled};
+use crate::libcob::{self, Attr, BINARY, DOUBLE, EDITED, FLOAT, Field, NATIVE_BINARY, PACKED, TEXT, ZONED};
 
 /// The `form` of a binary number with no flags, for [`Item::at`].
 pub const BINARY_FORM: u32 = (BINARY as u32) << 16;
@@ -28,29 +21,6 @@ const SWAPPED: u16 = 0x20;
 const WHOLE_BYTES: u16 = 0x40;
 const NO_SIGN_NIBBLE: u16 = 0x100;
 const CUT_TO_PICTURE: u16 = 0x800;
-
-/// libcob's `cob_field_attr`.
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub struct Attr {
-    kind: u16,
-    digits: u16,
-    scale: i16,
-    flags: u16,
-    picture: *const Symbol,
-}
-
-/// libcob's `cob_field`.
-#[repr(C)]
-pub struct Field {
-    size: usize,
-    data: *mut u8,
-    attr: *const Attr,
-}
-
-unsafe extern "C" {
-    fn cob_move(source: *const Field, target: *const Field);
-}
 
 /// The overpunched signs that count as valid.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -111,8 +81,9 @@ impl Item {
     /// `field` is one that the program is about to hand to libcob, and its storage outlasts the item.
     #[inline(always)]
     pub unsafe fn of(field: *const Field) -> Self {
-        // SAFETY: libcob would read the same two structures.
-        unsafe { Self { data: (*field).data, size: (*field).size, attr: *(*field).attr } }
+        // SAFETY: libcob would read the same structure.
+        let field = unsafe { &*field };
+        Self { data: field.data, size: field.size.get(), attr: *field.attr() }
     }
 
     /// A number that the generated code reaches by its address. `form` holds libcob's type in its
@@ -150,14 +121,14 @@ impl Item {
     }
 
     pub fn is_numeric(&self) -> bool {
-        (ZONED..=NATIVE_BINARY).contains(&self.attr.kind)
+        self.attr.is_numeric()
     }
 
     /// Whether it is zoned or packed and holds something other than digits and a sign.
     #[inline(always)]
     pub fn is_invalid(&self, signs: Signs) -> bool {
         match self.attr.kind {
-            ZONED => self.size <= MOST_DIGITS as usize && self.zoned(signs).is_none(),
+            ZONED => self.size <= DIGITS as usize && self.zoned(signs).is_none(),
             PACKED => self.packed().is_none(),
             _ => false,
         }
@@ -168,7 +139,7 @@ impl Item {
     pub fn value(&self, signs: Signs) -> Option<Scaled> {
         let scale = self.attr.scale.into();
         let units = match self.attr.kind {
-            ZONED if self.size > MOST_DIGITS as usize => return self.wide_zoned(signs),
+            ZONED if self.size > DIGITS as usize => return self.wide_zoned(signs),
             ZONED => self.zoned(signs)?,
             PACKED => self.packed()?,
             BINARY => self.binary()?,
@@ -185,13 +156,13 @@ impl Item {
                 return self.binary().map(|units| Scaled { units, scale });
             }
             EDITED => return self.picture().value(self.bytes()),
-            TEXT => return number_in(self.bytes()),
+            TEXT => return Scaled::parse(self.bytes()),
             FLOAT => format!("{:e}", f32::from_ne_bytes(self.bytes().try_into().ok()?)),
             DOUBLE => format!("{:e}", f64::from_ne_bytes(self.bytes().try_into().ok()?)),
             _ => return None,
         };
         let (mantissa, exponent) = float.split_once('e')?;
-        let mut number = number_in(mantissa.as_bytes())?;
+        let mut number = Scaled::parse(mantissa.as_bytes())?;
         number.scale -= exponent.parse::<i32>().ok()?;
         Some(number)
     }
@@ -210,22 +181,19 @@ impl Item {
         if self.has(SIGN_SEPARATE) {
             return matches!(sign, b'+' | b'-').then_some((digits, None, sign == b'-'));
         }
-        let (digit, negative) = match sign {
-            b'0'..=b'9' => (sign - b'0', false),
-            b'p'..=b'y' if signs != Signs::Ebcdic => (sign - b'p', true),
-            _ if signs == Signs::Ascii => return None,
-            b'{' | b'}' => (0, sign == b'}'),
-            b'A'..=b'I' => (sign - b'A' + 1, false),
-            b'J'..=b'R' => (sign - b'J' + 1, true),
-            _ => return None,
+        let is_valid = match sign {
+            b'0'..=b'9' => true,
+            b'p'..=b'y' => signs != Signs::Ebcdic,
+            _ => signs != Signs::Ascii,
         };
-        Some((digits, Some(digit), negative))
+        let (digit, punch) = stored::unpunch(sign).filter(|_| is_valid)?;
+        Some((digits, Some(digit), punch == Punch::Minus))
     }
 
     #[inline(always)]
     fn zoned(&self, signs: Signs) -> Option<i128> {
         let (digits, signed_digit, negative) = self.zoned_parts(signs)?;
-        let plain = numerals::characters(digits)?;
+        let plain = stored::characters(digits, b'0')?;
         let units = match signed_digit {
             None => plain,
             Some(digit) if self.has(SIGN_LEADING) => i128::from(digit) * power_of_ten(digits.len() as u32)? + plain,
@@ -243,7 +211,7 @@ impl Item {
         if let Some(digit) = signed_digit {
             text.insert(if self.has(SIGN_LEADING) { 1 } else { text.len() }, b'0' + digit);
         }
-        let mut number = number_in(&text)?;
+        let mut number = Scaled::parse(&text)?;
         number.scale += i32::from(self.attr.scale);
         Some(number)
     }
@@ -264,9 +232,9 @@ impl Item {
     fn packed(&self) -> Option<i128> {
         let digits = self.stored_digits().min(self.packed_nibbles());
         if self.has(NO_SIGN_NIBBLE) {
-            return numerals::packed(self.bytes(), digits, 0);
+            return stored::packed(self.bytes(), digits, 0);
         }
-        let units = numerals::packed(self.bytes(), digits, 1)?;
+        let units = stored::packed(self.bytes(), digits, 1)?;
         match self.bytes().last()? & 0x0F {
             ..=9 => None,
             0x0D if self.has(SIGNED) => Some(-units),
@@ -283,7 +251,7 @@ impl Item {
     fn binary(&self) -> Option<i128> {
         let bytes = self.bytes();
         let unused = 64_u32.checked_sub(8 * bytes.len() as u32).filter(|&bits| bits < 64)?;
-        let bits = match (numerals::big_endian(bytes), self.is_big_endian()) {
+        let bits = match (stored::big_endian(bytes), self.is_big_endian()) {
             (bits, true) => bits,
             (bits, false) => bits.swap_bytes() >> unused,
         };
@@ -364,14 +332,65 @@ impl Item {
         text.remove(1);
         let attr = Attr {
             kind: ZONED,
-            digits: MOST_DIGITS as u16,
+            digits: DIGITS as u16,
             scale: scale as i16,
             flags: SIGNED | SIGN_SEPARATE | SIGN_LEADING,
             picture: ptr::null(),
         };
-        let source = Field { size: text.len(), data: text.as_mut_ptr(), attr: &attr };
-        let target = Field { size: self.size, data: self.data, attr: &self.attr };
         // SAFETY: both fields describe live storage.
-        unsafe { cob_move(&source, &target) };
+        unsafe {
+            let source = Field::new(text.as_mut_ptr(), text.len(), &attr);
+            libcob::cob_move(&source, &Field::new(self.data, self.size, &self.attr));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn item(bytes: &'static [u8], kind: u16, digits: u16, flags: u16) -> Item {
+        let attr = Attr { kind, digits, scale: 1, flags, picture: ptr::null() };
+        Item { data: bytes.as_ptr().cast_mut(), size: bytes.len(), attr }
+    }
+
+    fn read(item: Item, signs: Signs) -> Option<String> {
+        item.value(signs).map(|value| value.exact().to_string())
+    }
+
+    #[test]
+    fn each_form_of_number_is_read() {
+        for (item, value) in [
+            (item(b"123", ZONED, 3, 0), "12.3"),
+            (item(b"12s", ZONED, 3, SIGNED), "-12.3"),
+            (item(b"J23", ZONED, 3, SIGNED | SIGN_LEADING), "-12.3"),
+            (item(b"123-", ZONED, 3, SIGNED | SIGN_SEPARATE), "-12.3"),
+            (item(b"000000000000000000000000000000000000000012L", ZONED, 43, SIGNED), "-12.3"),
+            (item(b"\x12\x3D", PACKED, 3, SIGNED), "-12.3"),
+            (item(b"\x92\x3F", PACKED, 2, 0), "2.3"),
+            (item(b"\x01\x23", PACKED, 3, NO_SIGN_NIBBLE), "12.3"),
+            (item(b"\xFF\x85", BINARY, 4, SIGNED | SWAPPED), "-12.3"),
+            (item(b"\xFF\x85", BINARY, 4, SWAPPED), "6541.3"),
+            (item(const { &(-0.125_f64).to_ne_bytes() }, DOUBLE, 0, SIGNED), "-0.125"),
+        ] {
+            assert_eq!(read(item, Signs::Either).as_deref(), Some(value));
+        }
+    }
+
+    #[test]
+    fn a_sign_of_the_other_convention_is_invalid() {
+        assert!(item(b"12s", ZONED, 3, SIGNED).is_invalid(Signs::Ebcdic));
+        assert!(item(b"12L", ZONED, 3, SIGNED).is_invalid(Signs::Ascii));
+        assert!(!item(b"123", ZONED, 3, SIGNED).is_invalid(Signs::Ebcdic));
+        assert!(item(b"1 3", ZONED, 3, 0).is_invalid(Signs::Either));
+        assert!(item(b"\x12\x34", PACKED, 3, SIGNED).is_invalid(Signs::Either));
+    }
+
+    #[test]
+    fn a_binary_field_holds_what_its_picture_or_its_bytes_allow() {
+        let range = |flags| item(b"..", BINARY, 4, flags).capacity().map(|capacity| (capacity.least, capacity.most));
+        assert_eq!(range(SIGNED | CUT_TO_PICTURE), Some((-9999, 9999)));
+        assert_eq!(range(SIGNED), Some((-32768, 32767)));
+        assert_eq!(range(CUT_TO_PICTURE | WHOLE_BYTES), Some((0, 65535)));
     }
 }

@@ -3,21 +3,21 @@
 
 mod decimal;
 mod edited;
-mod exact;
 mod field;
 mod hooks;
 mod imports;
-mod numerals;
 mod route;
+mod scaled;
 mod sourceless;
 mod stores;
 
-use exact::{Exact, Scaled};
 use field::{Capacity, Item, Signs};
 use route::Tracker;
+use scaled::Scaled;
 use sourceless::Found;
 use stores::{Division, Pending};
 
+use yang_number::Number;
 use yang_wire::{Put, Reader};
 
 use crate::Shared;
@@ -38,10 +38,10 @@ static mut WATCHING: bool = false;
 /// Either convention counts only where there is no source to tell which one the program uses.
 static SIGNS: Shared<Signs> = Shared::new(Signs::Either);
 
-static mut PROBE: Option<Probe> = None;
+static PROBE: Shared<Option<Probe>> = Shared::new(None);
 
 /// The sorts of loss, in the order in which the report numbers them.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 enum Kind {
     HighOrderTruncation,
     LostSign,
@@ -114,7 +114,7 @@ struct Probe {
     held: Option<Scaled>,
     division: Option<Division>,
     /// The dividend, while the result of a division by zero is on its way to a store.
-    undivided: Option<Exact>,
+    undivided: Option<Number>,
     losses: Encoded,
     /// The stretch in which each loss happened.
     loss_stretches: Vec<u32>,
@@ -124,11 +124,21 @@ struct Probe {
     stores: Encoded,
 }
 
-#[inline]
-fn probe() -> &'static mut Probe {
-    // SAFETY: a COBOL process has one thread, and no caller keeps the borrow across another call.
-    // The host finishes a crashed case from a signal handler, but the interrupted code never resumes.
-    unsafe { (&raw mut PROBE).as_mut().unwrap_unchecked() }.get_or_insert_with(Probe::new)
+#[inline(always)]
+fn with_probe<R>(task: impl FnOnce(&mut Probe) -> R) -> R {
+    PROBE.with(
+        #[inline(always)]
+        |probe| task(probe.get_or_insert_with(Probe::new)),
+    )
+}
+
+/// Lets a case be reported that ended inside a hook, as when an operand's address is bad.
+///
+/// # Safety
+/// No hook that has begun is ever returned to.
+pub unsafe fn abandon_hook() {
+    // SAFETY: as the caller promises.
+    unsafe { PROBE.abandon_task() };
 }
 
 #[inline]
@@ -211,7 +221,7 @@ impl Probe {
         }
     }
 
-    fn note_store(&mut self, site: u32, exact: &Exact, stored: &Exact, capacity: &Capacity) {
+    fn note_store(&mut self, site: u32, exact: &Number, stored: &Number, capacity: &Capacity) {
         let entry = self.stores.entry(site);
         entry.put_bytes(exact.to_string().as_bytes());
         entry.put_bytes(stored.to_string().as_bytes());
@@ -227,40 +237,46 @@ fn put_list(out: &mut Vec<u8>, numbers: &[u32]) {
 
 /// Starts a case, as the harness's `Probe::ask` describes it.
 pub fn begin(ask: &[u8]) {
-    let probe = probe();
-    probe.begin(Reader(ask));
-    if probe.case == 1 && probe.is_sourceless() {
+    let (needs_stand_ins, watch) = with_probe(|probe| {
+        probe.begin(Reader(ask));
+        (probe.case == 1 && probe.is_sourceless(), probe.watch)
+    });
+    if needs_stand_ins {
         sourceless::watch_executable();
     }
     // SAFETY: a COBOL process has one thread.
-    unsafe { (STATEMENT, WATCHING) = (0, probe.watch) };
+    unsafe { (STATEMENT, WATCHING) = (0, watch) };
 }
 
 /// The program read this record of a port in sequence, counted from 1 since the file was opened.
 pub fn read(port: usize, record: u32) {
-    probe().tracker.read(port, record);
+    with_probe(|probe| probe.tracker.read(port, record));
 }
 
 /// The program met the end of a port that it reads in sequence.
 pub fn end_of(port: usize) {
-    probe().tracker.read(port, 0);
+    with_probe(|probe| probe.tracker.read(port, 0));
 }
 
 /// The program is writing a record. Gives a tag for it, which [`leg_of`] takes.
 pub fn leg() -> u32 {
-    let tracker = &mut probe().tracker;
-    tracker.note_write();
-    tracker.stretch()
+    with_probe(|probe| {
+        probe.tracker.note_write();
+        probe.tracker.stretch()
+    })
 }
 
 /// The leg in which a tag was given out. It is known once the case is finished.
 pub fn leg_of(tag: u32) -> u32 {
-    probe().tracker.leg_of(tag)
+    with_probe(|probe| probe.tracker.leg_of(tag))
 }
 
 /// Ends the case and appends its report. `stopped` tells that it crashed or abended.
 pub fn finish(stopped: bool, out: &mut Vec<u8>) {
-    let probe = probe();
+    with_probe(|probe| put_report(probe, stopped, out));
+}
+
+fn put_report(probe: &mut Probe, stopped: bool, out: &mut Vec<u8>) {
     let legs = probe.tracker.finish();
     let stopped_at = match (stopped, probe.is_sourceless()) {
         (false, _) => 0,

@@ -10,8 +10,9 @@ use super::{
     decimal::Decimal,
     field::{Item, Signs},
     hooks::{self, FieldPointer as Field},
-    imports, probe, signs,
+    imports, signs,
     stores::GUARDED,
+    with_probe,
 };
 use crate::{hosts, libc, libcob, real};
 
@@ -20,18 +21,6 @@ const UNPLACED: u32 = GUARDED - 1;
 /// The option of a store that has a `SIZE ERROR` clause.
 const KEEP_ON_OVERFLOW: c_int = 2;
 const LINE_BITS: u32 = 20;
-
-/// `cob_module`, as far as the running statement.
-#[repr(C)]
-struct Module {
-    unread: [usize; 4],
-    source: *const c_char,
-    unread_too: [usize; 7],
-    unread_last: [u32; 11],
-    /// The index of its file, above its line. Zero in a program with no source locations.
-    statement: u32,
-    files: *const *const c_char,
-}
 
 /// A site that was met while running.
 #[derive(PartialEq, Eq)]
@@ -53,16 +42,16 @@ impl Found {
 
 /// The file and line of the running statement.
 fn running() -> Option<(String, u32)> {
-    let module: *const libcob::Module = libcob::global(|global| global.module)?;
-    // SAFETY: a running module is whole, and cobc indexes its list of files with what it lists.
-    unsafe {
-        let module = &*module.cast::<Module>();
-        let file = match module.statement >> LINE_BITS {
+    let module = libcob::global(|global| global.module)?;
+    let statement = module.statement.get();
+    // SAFETY: cobc indexes a module's list of files with what it lists, and each name is a constant.
+    let file = unsafe {
+        libc::text(match statement >> LINE_BITS {
             index if index > 0 && !module.files.is_null() => *module.files.add(index as usize),
             _ => module.source,
-        };
-        Some((libc::text(file).into_owned(), module.statement % (1 << LINE_BITS)))
-    }
+        })
+    };
+    Some((file.into_owned(), statement % (1 << LINE_BITS)))
 }
 
 impl Probe {
@@ -101,10 +90,12 @@ fn watched<R>(verb: &'static str, in_doubt: bool, store: impl FnOnce() -> R) -> 
     if !in_doubt {
         return store();
     }
-    if let Some(mut pending) = probe().pending.take() {
-        pending.site = pending.site & GUARDED | probe().place(verb, pending.target.description());
-        probe().pending = Some(pending);
-    }
+    with_probe(|probe| {
+        if let Some(mut pending) = probe.pending.take() {
+            pending.site = pending.site & GUARDED | probe.place(verb, pending.target.description());
+            probe.pending = Some(pending);
+        }
+    });
     let result = store();
     hooks::yang_did_store();
     result
@@ -112,8 +103,10 @@ fn watched<R>(verb: &'static str, in_doubt: bool, store: impl FnOnce() -> R) -> 
 
 fn check_digits(verb: &'static str, operand: Item) {
     if operand.is_invalid(Signs::Either) {
-        let site = probe().place(verb, operand.description());
-        probe().lose_digits(site, &operand);
+        with_probe(|probe| {
+            let site = probe.place(verb, operand.description());
+            probe.lose_digits(site, &operand);
+        });
     }
 }
 
@@ -123,7 +116,8 @@ macro_rules! stores {
     ($($name:ident($($arg:ident: $kind:ty),*) $(-> $result:ty)?, $verb:literal, [$($operand:ident),*], $doubt:expr;)*) => {
         $(extern "C" fn $name($($arg: $kind),*) $(-> $result)? {
             $(check_digits($verb, $operand.item());)*
-            watched($verb, $doubt, || real!($name: fn($($kind),*) $(-> $result)?)($($arg),*))
+            // SAFETY: the call is passed on as it came.
+            watched($verb, $doubt, || unsafe { real!($name: fn($($kind),*) $(-> $result)?)($($arg),*) })
         })*
 
         fn store_named(name: &[u8]) -> Option<*const ()> {
@@ -176,17 +170,20 @@ impl DecimalPointer {
 }
 
 extern "C" fn cob_put_indirect_field(source: Field) {
-    real!(cob_put_indirect_field: fn(Field))(hooks::yang_hold(source));
+    // SAFETY: the call is passed on as it came.
+    unsafe { real!(cob_put_indirect_field: fn(Field))(hooks::yang_hold(source)) };
 }
 
 extern "C" fn cob_decimal_set_field(value: DecimalPointer, operand: Field) {
     check_digits("COMPUTE", operand.item());
-    real!(cob_decimal_set_field: fn(DecimalPointer, Field))(value, operand);
+    // SAFETY: the call is passed on as it came.
+    unsafe { real!(cob_decimal_set_field: fn(DecimalPointer, Field))(value, operand) };
 }
 
 extern "C" fn cob_decimal_div(dividend: DecimalPointer, divisor: DecimalPointer) {
     hooks::yang_divide_to_store(dividend.get(), divisor.get());
-    real!(cob_decimal_div: fn(DecimalPointer, DecimalPointer))(dividend, divisor);
+    // SAFETY: the call is passed on as it came.
+    unsafe { real!(cob_decimal_div: fn(DecimalPointer, DecimalPointer))(dividend, divisor) };
 }
 
 fn stand_in(name: &[u8]) -> Option<*const ()> {
@@ -204,12 +201,13 @@ pub fn watch_executable() {
 
 /// A loaded module calls this before its first statement, with the name of its source as a constant.
 #[unsafe(no_mangle)]
-extern "C" fn cob_check_version(source: *const c_char, version: *const c_char, patch: c_int) {
-    if probe().is_sourceless() {
+unsafe extern "C" fn cob_check_version(source: *const c_char, version: *const c_char, patch: c_int) {
+    if with_probe(|probe| probe.is_sourceless()) {
         imports::redirect(source.addr(), stand_in);
     }
     // The check parses text, which a resident program would pay for in every case.
     if hosts::is_fresh() {
-        real!(cob_check_version: fn(*const c_char, *const c_char, c_int))(source, version, patch);
+        // SAFETY: the call is passed on as it came.
+        unsafe { real!(cob_check_version: fn(*const c_char, *const c_char, c_int))(source, version, patch) };
     }
 }

@@ -2,11 +2,13 @@
 //! value plainly fits; if that is in doubt, it reads back what libcob stored. A store that is off by
 //! a whole unit of the target's last place is a loss, and one that is off by less is mere rounding.
 
+use yang_number::Number;
+
 use super::{
     Kind, Probe,
     decimal::Decimal,
-    exact::{Exact, Scaled},
     field::{Capacity, Item},
+    scaled::{Scaled, shown_at},
     signs,
 };
 
@@ -15,9 +17,9 @@ pub const GUARDED: u32 = 1 << 31;
 
 /// What a statement is about to store.
 enum Truth {
-    Value(Exact),
+    Value(Number),
     /// A division of this by zero.
-    Undefined(Exact),
+    Undefined(Number),
 }
 
 /// A store that is in doubt or watched, between its start and its end.
@@ -83,7 +85,7 @@ impl Probe {
     #[inline(always)]
     pub fn will_set(&mut self, site: u32, target: Item, value: Scaled) -> Option<()> {
         let capacity = self.capacity(site, &target)?;
-        let truth = move || Truth::Value(value.into());
+        let truth = move || Truth::Value(value.exact());
         self.expect(site, (target, capacity), capacity.holds(value), truth)
     }
 
@@ -91,7 +93,7 @@ impl Probe {
     pub fn will_add(&mut self, site: u32, target: Item, held: Scaled, amount: Scaled) -> Option<()> {
         let capacity = self.capacity(site, &target)?;
         let fits = held.checked_add(amount).is_some_and(|sum| capacity.holds(sum));
-        let truth = move || Truth::Value(Exact::from(held).minus(&amount.negated().into()));
+        let truth = move || Truth::Value(held.exact() + amount.exact());
         self.expect(site, (target, capacity), fits, truth)
     }
 
@@ -99,7 +101,7 @@ impl Probe {
     pub fn will_multiply(&mut self, site: u32, target: Item, held: Scaled, factor: Scaled) -> Option<()> {
         let capacity = self.capacity(site, &target)?;
         let fits = held.checked_mul(factor).is_some_and(|product| capacity.holds(product));
-        let truth = move || Truth::Value(Exact::from(held).times(&factor.into()));
+        let truth = move || Truth::Value(held.exact() * factor.exact());
         self.expect(site, (target, capacity), fits, truth)
     }
 
@@ -114,7 +116,7 @@ impl Probe {
         self.division = None;
         let (dividend, divisor) = (dividend?, divisor?);
         if divisor.units == 0 {
-            return self.will_store_undefined(site, target, dividend.into());
+            return self.will_store_undefined(site, target, dividend.exact());
         }
         let capacity = self.capacity(site, &target)?;
         self.division = Some(Division { dividend, divisor, quotient_scale: capacity.scale });
@@ -129,8 +131,8 @@ impl Probe {
             Scaled { units: divisor.units.abs() * dividend.units.signum(), scale: divisor.scale + quotient_scale };
         let fits = capacity.holds(bound) || capacity.holds(dividend);
         self.expect(site, (target, capacity), fits, || {
-            let quotient = dividend.quotient(divisor).at_scale(quotient_scale);
-            Truth::Value(Exact::from(dividend).minus(&quotient.times(&divisor.into())))
+            let quotient = dividend.quotient(divisor).truncate(quotient_scale);
+            Truth::Value(dividend.exact() - quotient * divisor.exact())
         })
     }
 
@@ -147,7 +149,7 @@ impl Probe {
     }
 
     #[cold]
-    fn will_store_undefined(&mut self, site: u32, target: Item, dividend: Exact) -> Option<()> {
+    fn will_store_undefined(&mut self, site: u32, target: Item, dividend: Number) -> Option<()> {
         let capacity = target.capacity().unwrap_or_default();
         self.expect(site, (target, capacity), false, || Truth::Undefined(dividend))
     }
@@ -158,16 +160,16 @@ impl Probe {
             return;
         };
         let (guarded, site) = (site & GUARDED != 0, site & !GUARDED);
-        let read_back = || target.value(signs()).map(Exact::from);
+        let read_back = || target.value(signs()).map(Scaled::exact);
         let (kind, value, suffix) = match truth {
             Truth::Undefined(dividend) => (Kind::DivisionByZero, dividend, " / 0"),
             Truth::Value(value) => {
                 let Some(stored) = read_back() else { return };
-                let value = value.shown_at(capacity.scale);
+                let value = shown_at(&value, capacity.scale);
                 if self.watch && self.watched.admit(site, self.case) {
                     self.note_store(site, &value, &stored, &capacity);
                 }
-                if !value.minus(&stored).reaches_unit(capacity.scale) {
+                if (&value - &stored).abs() < Number::new(1, capacity.scale) {
                     return;
                 }
                 let Some(kind) = kind_of_loss(&value, &capacity) else {
@@ -191,11 +193,24 @@ impl Probe {
 }
 
 /// What was lost of a value that was stored wrongly, unless there was room for it after all.
-fn kind_of_loss(value: &Exact, capacity: &Capacity) -> Option<Kind> {
-    let limit = |units: i128| Exact::from(Scaled { units, scale: capacity.scale });
-    let lies_below = |value: &Exact, units: i128| value.minus(&limit(units)).is_negative();
-    let is_outside = lies_below(value, capacity.least) || limit(capacity.most).minus(value).is_negative();
-    let lacks_only_sign =
-        capacity.least == 0 && value.is_negative() && !lies_below(&value.at_scale(capacity.scale), -capacity.most);
+fn kind_of_loss(value: &Number, capacity: &Capacity) -> Option<Kind> {
+    let (least, most) = (Number::new(capacity.least, capacity.scale), Number::new(capacity.most, capacity.scale));
+    let is_outside = *value < least || *value > most;
+    let lacks_only_sign = capacity.least == 0 && value.is_negative() && value.truncate(capacity.scale).abs() <= most;
     is_outside.then_some(if lacks_only_sign { Kind::LostSign } else { Kind::HighOrderTruncation })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_loss_is_of_the_sign_only_where_the_digits_fit() {
+        let kind = |value: &str, signed| kind_of_loss(&value.parse().unwrap(), &Capacity::of_digits(3, 1, signed));
+        assert_eq!(kind("99.9", false), None);
+        assert_eq!(kind("-99.9", true), None);
+        assert_eq!(kind("100", true), Some(Kind::HighOrderTruncation));
+        assert_eq!(kind("-99.99", false), Some(Kind::LostSign));
+        assert_eq!(kind("-100", false), Some(Kind::HighOrderTruncation));
+    }
 }

@@ -8,7 +8,7 @@ use std::{ffi::c_int, ptr};
 use yang_wire::End;
 
 use super::{
-    calendar::{self, DAY, LAST_DAY, Moment},
+    calendar::{DAY, Moment},
     integer,
     picture::{self, Condition},
 };
@@ -79,9 +79,8 @@ fn feed_back<T>(position: usize, result: Result<T, Condition>) -> c_int {
     0
 }
 
-fn lilian_day(position: usize) -> Result<i64, Condition> {
-    let day = integer(position).map(i64::from);
-    day.filter(|day| (1..=LAST_DAY).contains(day)).ok_or(picture::BAD_LILIAN_DAY)
+fn lilian_day(position: usize) -> Result<Moment, Condition> {
+    integer(position).and_then(|day| Moment::at(i64::from(day) * DAY)).ok_or(picture::BAD_LILIAN_DAY)
 }
 
 fn days_since(epoch: i64) -> c_int {
@@ -102,7 +101,7 @@ extern "C" fn CEECBLDY() -> c_int {
 
 #[unsafe(no_mangle)]
 extern "C" fn CEEDATE() -> c_int {
-    let date = lilian_day(0).map(|day| Moment::at(day * DAY));
+    let date = lilian_day(0);
     store_text(2, date, picture_or(1, "MM/DD/YY"));
     feed_back(3, date)
 }
@@ -110,7 +109,7 @@ extern "C" fn CEEDATE() -> c_int {
 #[unsafe(no_mangle)]
 extern "C" fn CEEDYWK() -> c_int {
     let day = lilian_day(0);
-    store_integer(1, day.map_or(0, calendar::weekday));
+    store_integer(1, day.map_or(0, |day| day.date.weekday().number_from_sunday().into()));
     feed_back(2, day)
 }
 
@@ -127,8 +126,7 @@ extern "C" fn CEEDATM() -> c_int {
     let seconds = libcob::parameter(0).and_then(|field| field.bytes().first_chunk());
     let moment = seconds
         .map(|&seconds| (f64::from_ne_bytes(seconds) * 1000.0).round() as i64)
-        .filter(|milliseconds| (1..=LAST_DAY).contains(&(milliseconds / DAY)))
-        .map(Moment::at)
+        .and_then(Moment::at)
         .ok_or(picture::BAD_SECONDS_COUNT);
     store_text(2, moment, picture_or(1, "MM/DD/YY ZH:MI:SS AP"));
     feed_back(3, moment)
@@ -168,7 +166,7 @@ extern "C" fn CEEGMTO() -> c_int {
 /// The C library's clock, which `SECONDS-PAST-MIDNIGHT` reads behind the back of libcob's frozen one.
 #[unsafe(no_mangle)]
 extern "C" fn time(copy: Option<&mut i64>) -> i64 {
-    let now = (Moment::now().milliseconds() - calendar::lilian(1970, 1, 1) * DAY) / 1000;
+    let now = (Moment::now().milliseconds() - Moment::UNIX_EPOCH.milliseconds()) / 1000;
     if let Some(copy) = copy {
         *copy = now;
     }

@@ -62,17 +62,19 @@ fn integer(position: usize) -> Option<c_int> {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cob_resolve_cobol(name: *const c_char, fold: c_int, required: c_int) -> usize {
-    let found = real!(cob_resolve_cobol: fn(*const c_char, c_int, c_int) -> usize)(name, fold, 0);
+unsafe extern "C" fn cob_resolve_cobol(name: *const c_char, fold: c_int, required: c_int) -> usize {
+    // SAFETY: the call is passed on as it came, but for a flag.
+    let found = unsafe { real!(cob_resolve_cobol: fn(*const c_char, c_int, c_int) -> usize)(name, fold, 0) };
     // SAFETY: the generated code passes the name as a literal.
     let name = unsafe { libc::text(name) };
     vet(found, required != 0, || name.to_string())
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cob_call_field(name: &Field, nested: usize, required: c_uint, fold: c_int) -> usize {
-    let resolve = real!(cob_call_field: fn(&Field, usize, c_uint, c_int) -> usize);
-    vet(resolve(name, nested, 0, fold), required != 0, || name.text().into_owned())
+unsafe extern "C" fn cob_call_field(name: &Field, nested: usize, required: c_uint, fold: c_int) -> usize {
+    // SAFETY: the call is passed on as it came, but for a flag.
+    let found = unsafe { real!(cob_call_field: fn(&Field, usize, c_uint, c_int) -> usize)(name, nested, 0, fold) };
+    vet(found, required != 0, || name.text().into_owned())
 }
 
 /// A missing subprogram is a gap in the spec, and must not pass for a crash of the program's own.

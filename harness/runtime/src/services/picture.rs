@@ -1,7 +1,9 @@
 //! The Language Environment's date pictures, such as `YYYY-MM-DD` or `Www ZD Mmm`. Eras and Roman
 //! numerals are not supported.
 
-use super::calendar::{self, LAST_DAY, Moment, lilian};
+use time::{Date, Month};
+
+use super::calendar::{self, Moment};
 
 /// The number of the message that a service gives as its feedback.
 pub type Condition = u16;
@@ -19,8 +21,6 @@ const BAD_SECOND: Condition = 2519;
 pub const DATE_NOT_NUMERIC: Condition = 2520;
 pub const TIMESTAMP_NOT_NUMERIC: Condition = 2525;
 
-const MONTHS: &str = "January February March April May June July August September October November December";
-const WEEKDAYS: &str = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday";
 /// A two-digit year lies in the hundred years that start this many before the clock's.
 const WINDOW: i64 = 80;
 
@@ -94,8 +94,9 @@ pub fn parse(text: &[u8], picture: &[u8], not_numeric: Condition) -> Result<Mome
             Unit::Meridiem => Some(i64::from(word.eq_ignore_ascii_case(b"PM"))),
             Unit::MonthName => {
                 let start = word.get(..3).ok_or(BAD_MONTH)?;
-                let named = |name: &str| name.as_bytes()[..3].eq_ignore_ascii_case(start);
-                Some(MONTHS.split(' ').position(named).ok_or(BAD_MONTH)? as i64 + 1)
+                let months = (0..12).map(|count| Month::January.nth_next(count).to_string());
+                let mut named = (1..).zip(months).filter(|(_, name)| name.as_bytes()[..3].eq_ignore_ascii_case(start));
+                Some(named.next().ok_or(BAD_MONTH)?.0)
             }
             // Leading zeros may be left out only where a delimiter shows that they were.
             _ if length == 0 || rest.first().is_some_and(u8::is_ascii_alphabetic) && length < term.len() => {
@@ -108,7 +109,7 @@ pub fn parse(text: &[u8], picture: &[u8], not_numeric: Condition) -> Result<Mome
                 let number = (word.iter()).fold(0, |sum, digit| sum * 10 + i64::from(digit - b'0'));
                 Some(match unit {
                     Unit::Year if term.len() == 2 => {
-                        let earliest = Moment::now().year - WINDOW;
+                        let earliest = i64::from(Moment::now().date.year()) - WINDOW;
                         earliest + (number - earliest).rem_euclid(100)
                     }
                     Unit::Fraction => number * 10_i64.pow(3 - length as u32),
@@ -121,20 +122,17 @@ pub fn parse(text: &[u8], picture: &[u8], not_numeric: Condition) -> Result<Mome
 }
 
 fn assemble(value: impl Fn(Unit) -> Option<i64>) -> Result<Moment, Condition> {
-    let year = value(Unit::Year).ok_or(INSUFFICIENT_DATA)?;
+    let year = value(Unit::Year).ok_or(INSUFFICIENT_DATA)? as i32;
     let month = value(Unit::Month).or(value(Unit::MonthName));
-    let (month, day, next) = match (month, value(Unit::Day), value(Unit::DayOfYear)) {
-        (Some(12), Some(day), _) => (12, day, lilian(year + 1, 1, 1)),
-        (Some(month @ 1..12), Some(day), _) => (month, day, lilian(year, month + 1, 1)),
-        (Some(_), Some(_), _) => return Err(BAD_MONTH),
-        (_, _, Some(day)) => (1, day, lilian(year + 1, 1, 1)),
+    let date = match (month, value(Unit::Day), value(Unit::DayOfYear)) {
+        (Some(month), Some(day), _) => {
+            Date::from_calendar_date(year, Month::try_from(month as u8).map_err(|_| BAD_MONTH)?, day as u8)
+        }
+        (_, _, Some(day)) => Date::from_ordinal_date(year, day as u16),
         _ => return Err(INSUFFICIENT_DATA),
     };
-    let days = lilian(year, month, day);
-    if day == 0 || days >= next {
-        return Err(BAD_DATE);
-    }
-    if !(1..=LAST_DAY).contains(&days) {
+    let date = date.map_err(|_| if year > Date::MAX.year() { OUT_OF_RANGE } else { BAD_DATE })?;
+    if !calendar::is_in_range(calendar::lilian(date)) {
         return Err(OUT_OF_RANGE);
     }
     let below = |unit, limit, condition| Some(value(unit).unwrap_or(0)).filter(|&value| value < limit).ok_or(condition);
@@ -145,7 +143,7 @@ fn assemble(value: impl Fn(Unit) -> Option<i64>) -> Result<Moment, Condition> {
     let minutes = hour * 60 + below(Unit::Minute, 60, BAD_MINUTE)?;
     let seconds = minutes * 60 + below(Unit::Second, 60, BAD_SECOND)?;
     let time = seconds * 1000 + value(Unit::Fraction).unwrap_or(0);
-    Ok(Moment::at(days * calendar::DAY + time))
+    Ok(Moment { date, time })
 }
 
 /// Writes `moment` as `picture` describes it.
@@ -154,18 +152,16 @@ pub fn format(moment: Moment, picture: &[u8]) -> Vec<u8> {
     let hour = moment.time / 3_600_000;
     let twelve_hours = terms.iter().any(|(unit, _)| *unit == Unit::Meridiem);
     let spell = |(unit, term): (Unit, &[u8])| {
-        let name =
-            |names: &str, number: i64| spell_name(names.split(' ').nth(number as usize - 1).unwrap_or_default(), term);
         let width = term.len() as u32;
         let number = match unit {
             Unit::Literal => return term.to_vec(),
-            Unit::MonthName => return name(MONTHS, moment.month),
-            Unit::Weekday => return name(WEEKDAYS, calendar::weekday(moment.lilian())),
-            Unit::Meridiem => return name("AM PM", hour / 12 + 1),
-            Unit::Year => moment.year % 10_i64.pow(width),
-            Unit::Month => moment.month,
-            Unit::Day => moment.day,
-            Unit::DayOfYear => moment.lilian() - lilian(moment.year, 1, 0),
+            Unit::MonthName => return spell_name(&moment.date.month().to_string(), term),
+            Unit::Weekday => return spell_name(&moment.date.weekday().to_string(), term),
+            Unit::Meridiem => return spell_name(if hour < 12 { "AM" } else { "PM" }, term),
+            Unit::Year => i64::from(moment.date.year()) % 10_i64.pow(width),
+            Unit::Month => u8::from(moment.date.month()).into(),
+            Unit::Day => moment.date.day().into(),
+            Unit::DayOfYear => moment.date.ordinal().into(),
             Unit::Hour if twelve_hours => (hour + 11) % 12 + 1,
             Unit::Hour => hour,
             Unit::Minute => moment.time / 60_000 % 60,
@@ -187,4 +183,59 @@ fn spell_name(name: &str, term: &[u8]) -> Vec<u8> {
         _ => letter.to_ascii_lowercase(),
     });
     letters.filter(|&letter| !trimmed || letter != b' ').collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str, picture: &str) -> Result<Moment, Condition> {
+        parse(text.as_bytes(), picture.as_bytes(), DATE_NOT_NUMERIC)
+    }
+
+    #[test]
+    fn a_moment_is_written_as_its_picture_says() {
+        let moment = read("2024-02-09 13:05:07.089", "YYYY-MM-DD HH:MI:SS.999").unwrap();
+        for (picture, text) in [
+            ("YYYYMMDDHHMISS999", "20240209130507089"),
+            ("YY.DDD", "24.040"),
+            ("ZM/ZD ZH:MI ap", "2/9 1:05 pm"),
+            ("Wwwwwwwwwz, Mmmmmmmmmz ZD", "Friday, February 9"),
+            ("WWWWWWWWW|MMM", "FRIDAY   |FEB"),
+        ] {
+            assert_eq!(format(moment, picture.as_bytes()), text.as_bytes(), "{picture}");
+        }
+    }
+
+    #[test]
+    fn each_way_of_writing_a_day_gives_the_same_one() {
+        for (text, picture) in [("1988137", "YYYYDDD"), ("5/16/1988", "MM/DD/YYYY"), ("16 may 1988", "DD Mmm YYYY")] {
+            assert_eq!(read(text, picture).map(Moment::lilian), Ok(148_138), "{picture}");
+        }
+    }
+
+    #[test]
+    fn a_short_year_lies_in_the_window_around_the_clock() {
+        let first = Moment::now().date.year() - WINDOW as i32;
+        for year in [first, first + 99] {
+            assert_eq!(read(&format!("{:02}001", year % 100), "YYDDD").map(|moment| moment.date.year()), Ok(year));
+        }
+    }
+
+    #[test]
+    fn each_mistake_has_its_own_condition() {
+        for (text, picture, condition) in [
+            ("19000229", "YYYYMMDD", BAD_DATE),
+            ("20240100", "YYYYMMDD", BAD_DATE),
+            ("2023366", "YYYYDDD", BAD_DATE),
+            ("20241301", "YYYYMMDD", BAD_MONTH),
+            ("15821014", "YYYYMMDD", OUT_OF_RANGE),
+            ("202401", "YYYYMMDD", INSUFFICIENT_DATA),
+            ("2024O101", "YYYYMMDD", DATE_NOT_NUMERIC),
+            ("2024001 24", "YYYYDDD HH", BAD_HOUR),
+            ("2024001", "///", BAD_PICTURE),
+        ] {
+            assert_eq!(read(text, picture), Err(condition), "{text}");
+        }
+    }
 }

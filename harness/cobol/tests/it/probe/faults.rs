@@ -174,6 +174,18 @@ fn a_crash_or_an_abend_names_the_last_statement() {
 }
 
 #[test]
+fn a_bad_address_that_the_probe_meets_first_is_the_programs_own_crash() {
+    let probed = Probed::new(Fixture::simple(
+        "01 N PIC 9 VALUE 2. 01 WILD USAGE POINTER VALUE NULL. 01 NOWHERE PIC S9V99 BASED.",
+        "SET WILD UP BY 8 SET ADDRESS OF NOWHERE TO WILD
+         IF NOWHERE > N DISPLAY N END-IF",
+    ));
+    let watched = probed.ask(&[b""], &Ask { watch: true, ..Ask::default() });
+    assert_eq!(watched.ending, Ending::Signal(11));
+    assert_eq!(probed.line(watched.trace.stopped_at.unwrap().line), "IF NOWHERE > N DISPLAY N END-IF.");
+}
+
+#[test]
 fn a_nudge_alters_only_the_losses_of_its_statement() {
     let probed = Probed::new(Fixture::simple(
         "01 N PIC S9(6) VALUE -123456. 01 NONE PIC 9 VALUE 0. 01 ZONED PIC S99V9. 01 PACKED PIC S999 COMP-3.
