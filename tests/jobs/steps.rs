@@ -1,6 +1,9 @@
 //! Jobs of several steps, and the data that their cases share.
 
-use crate::fixture::{finding, job, outline};
+use crate::{
+    common::Project,
+    fixture::{finding, job, outline},
+};
 
 const DOUBLES: (&str, &str) = ("totals[key] += amount", "totals[key] += 2 * amount");
 
@@ -77,4 +80,85 @@ fn an_input_is_checked_against_its_layout_before_anything_runs() {
     project.write("new.py", "open(__file__ + '.ran', 'w')");
     project.yang(&["run"]).exits(2).says("cases/torn/MOVES: record 2").says("AMOUNT");
     assert!(!project.path("new.py.ran").exists());
+}
+
+/// A job whose middle step, with one side, sorts what the first wrote for the last to read.
+fn job_with_a_utility() -> Project {
+    let spec = r#"
+        corpus.files = ["cases.csv"]
+        data = { RAW = { via = "stdin" }, MADE = {}, SORTED = {}, SHOWN = { via = "stdout" } }
+        [[step]]
+        name = "MAKE"
+        data = { RAW = "input", MADE = "output" }
+        original.command = ["sh", "-c", "fold -w1 > MADE"]
+        replacement.command = ["sh", "-c", "grep -o . > MADE"]
+        [[step]]
+        name = "SORT"
+        compare = false
+        data = { MADE = "input", SORTED = "output" }
+        original.command = ["sh", "-c", "! grep -q x MADE && sort MADE > SORTED"]
+        [[step]]
+        name = "SHOW"
+        data = { SORTED = "input", SHOWN = "output" }
+        original.command = ["head", "-1", "{SORTED}"]
+        replacement.command = ["sed", "1q", "{SORTED}"]
+    "#;
+    Project::with(&[("yang.toml", spec), ("cases.csv", "case,RAW\none,cab\n")])
+}
+
+#[test]
+fn a_step_with_one_side_prepares_data_for_both_and_is_named_as_not_compared() {
+    let project = job_with_a_utility();
+    let result = project.run(0);
+    assert!(result["claim"]["steps"][1]["replacement"].is_null());
+    assert!(result["excluded"].to_string().contains("This step has compare = false"));
+    project.yang(&["run"]).says("none: this step is not compared");
+
+    project.edit("yang.toml", "1q", "$!d");
+    let difference = &project.run(1)["findings"][0]["differences"][0];
+    assert_eq!([&difference["original"], &difference["replacement"]], ["a", "c"]);
+}
+
+#[test]
+fn end_to_end_a_step_with_one_side_hands_each_side_its_own_data() {
+    let project = job_with_a_utility();
+    project.edit("yang.toml", "grep -o . >", "tr a d | grep -o . >");
+    let steps = || -> Vec<_> { outline(&project.run(1)).iter().map(|line| line[..4].to_owned()).collect() };
+    assert!(steps().iter().all(|step| step == "MAKE"));
+    project.edit("yang.toml", "corpus.files", "end_to_end = true\ncorpus.files");
+    assert!(steps().contains(&"SHOW".to_owned()) && !steps().contains(&"SORT".to_owned()));
+}
+
+#[test]
+fn a_step_with_one_side_that_fails_holds_the_gate() {
+    let project = job_with_a_utility();
+    project.write("cases.csv", "case,RAW\none,cab\nbad,box\n");
+    assert_eq!(outline(&project.run(1)), ["SORT not-run: bad"]);
+}
+
+#[test]
+fn a_case_that_comes_only_to_a_step_with_one_side_is_no_agreement() {
+    let project = job_with_a_utility();
+    project.edit("yang.toml", r#"replacement.command = ["sh", "-c", "grep -o . > MADE"]"#, "compare = false");
+    project.edit("yang.toml", r#"name = "SHOW""#, "name = 'SHOW'\nskip_if = 'SORT = 0'");
+    let result = project.run(1);
+    assert_eq!(outline(&result), ["MAKE nothing-compared: one"]);
+    assert_eq!(result["nothing_compared"], true);
+}
+
+#[test]
+fn a_step_has_one_side_only_where_it_says_so() {
+    let project = job_with_a_utility();
+    let spec = project.read("yang.toml");
+    let refuses = |spec: String, message: &str| {
+        project.write("yang.toml", spec);
+        project.yang(&["run"]).exits(2).says(message);
+    };
+    refuses(spec.replace("compare = false", ""), "there is no [replacement]; add it");
+    refuses(spec.replace("compare = false", "compare = true"), "there is no [replacement]; add it");
+    refuses(
+        spec.replace("compare = false", "compare = false\nreplacement.command = ['true']"),
+        "has no use for `replacement`",
+    );
+    refuses(spec.replace("replacement.command", "compare = false #"), "no step would be compared");
 }

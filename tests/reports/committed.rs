@@ -42,7 +42,7 @@ fn make_timeless(run: &mut StoredRun) {
     let tool = |version: &mut String| version.truncate(version.find(' ').unwrap_or(version.len()));
     let claim = &mut run.result.claim;
     claim.started = "(time left out)".to_owned();
-    for side in claim.steps.iter_mut().flat_map(|step| [&mut step.original, &mut step.replacement]) {
+    for side in claim.steps.iter_mut().flat_map(|step| step.sides_mut()) {
         side.identity.compiler.iter_mut().for_each(tool);
         side.proof.iter_mut().flat_map(|proof| &mut proof.solvers).for_each(tool);
         side.identity.flags.clear();

@@ -73,7 +73,7 @@ fn text(run: &StoredRun, checked: &[Checked]) -> String {
         lines.push("Run again for a claim about these.".to_owned());
     }
     let commands = run.result.claim.sides().filter(|(_, side)| {
-        side.reads.is_none() && side.identity.sources.is_empty() && side.identity.kind != "recorded"
+        side.reads.is_none() && side.identity.sources.is_empty() && side.identity.kind.can_run_again()
     });
     lines.extend(commands.map(|(part, side)| {
         format!("The {part}, `{}`, names no file, so a change to it cannot be seen.", side.identity.name)

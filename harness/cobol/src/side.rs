@@ -9,7 +9,7 @@ use std::{
 
 use yang_side::{
     Ask, Build, Effect, Ending, Error, Feed, Folder, Guest, Hosted, Identity, Marks, Observation, Point, Result, Role,
-    Runner, Setting, Side, Source, Trace, Via, Way, find_program, read_answer, relative,
+    Runner, Setting, Side, SideKind, Source, Trace, Via, Way, find_program, read_answer, relative,
     wire::{self, Put, Reader},
 };
 
@@ -61,7 +61,7 @@ impl Cobol {
         flags.extend(options.ebcdic_collation.then(|| "-fdefault-colseq=EBCDIC".into()));
         Ok(Self {
             identity: Identity {
-                kind: "cobol".into(),
+                kind: SideKind::Cobol,
                 name: sources[0].file.clone(),
                 sources,
                 compiler: Some(facts.compiler),
@@ -88,7 +88,7 @@ impl Cobol {
         let words = [relative(&setting.root, &path)].into_iter().chain(arguments.iter().cloned());
         Ok(Self {
             identity: Identity {
-                kind: "command".into(),
+                kind: SideKind::Command,
                 name: words.collect::<Vec<_>>().join(" "),
                 sources: vec![Source::read(&setting.root, &path)?],
                 ..Identity::default()

@@ -1,6 +1,9 @@
 //! What a comparison reports.
 
-use std::fmt;
+use std::{
+    fmt,
+    ops::{Index, IndexMut},
+};
 
 use serde::{Deserialize, Serialize};
 
@@ -20,12 +23,34 @@ impl Side {
     /// Both sides, in the order in which pairs are indexed.
     pub const BOTH: [Self; 2] = [Self::Original, Self::Replacement];
 
+    /// Each side, with its half of a pair.
+    pub fn each<T>(pair: impl IntoIterator<Item = T>) -> impl Iterator<Item = (Self, T)> {
+        Self::BOTH.into_iter().zip(pair)
+    }
+
     /// The side that this one is compared with.
     pub fn other(self) -> Self {
         match self {
             Self::Original => Self::Replacement,
             Self::Replacement => Self::Original,
         }
+    }
+}
+
+/// One thing for each side, indexed by [`Side`]: the original's, and then the replacement's.
+pub type Pair<T> = [T; 2];
+
+impl<T> Index<Side> for Pair<T> {
+    type Output = T;
+
+    fn index(&self, side: Side) -> &T {
+        &self[side as usize]
+    }
+}
+
+impl<T> IndexMut<Side> for Pair<T> {
+    fn index_mut(&mut self, side: Side) -> &mut T {
+        &mut self[side as usize]
     }
 }
 

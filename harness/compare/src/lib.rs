@@ -64,7 +64,7 @@ mod whole;
 pub use account::SetAside;
 pub use cause::{Cause, Former};
 pub use comparer::{Compared, Comparer, Pairing, SetupError};
-pub use difference::{Difference, Event, Shown, Side};
+pub use difference::{Difference, Event, Pair, Shown, Side};
 pub use exclusion::Exclusion;
 pub use rule::{DateFormats, Rule, RuleError};
 pub use tally::Tally;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use yang_engine::{
     Error, Result,
-    corpus::{framed, illegible},
+    data::{framed, illegible},
 };
 use yang_jcl::Gap;
 use yang_records::{Encoding, FormatOptions, Framing, Signs};

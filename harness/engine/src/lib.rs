@@ -15,27 +15,54 @@
 //! assert!(run.result.passes(false));
 //! # Ok::<(), yang_engine::Error>(())
 //! ```
+//!
+//! The names at the root are all that a gate needs. The public modules serve tools that make up their own
+//! cases, as `yang-hunt` does. Each module uses only those above it.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `spec` | `yang.toml` as it is written |
+//! | `data` | data sets, cases, and the files that hold them |
+//! | `reason` | what makes differences one finding |
+//! | `veil` | keeping sensitive values out of what is shown |
+//! | `sides` | building each kind of side |
+//! | `playback` | a recording in the original's place |
+//! | `plan` | a spec resolved, with its steps built |
+//! | `corpus` | the cases of a run |
+//! | `judge` | running a batch of cases, and noting what keeps each from agreeing |
+//! | `journal` | what each batch showed |
+//! | `conclude` | drawing findings from journals |
+//! | `footprints` | keeping and reporting what the sides read and left |
+//! | `verify` | holding today's files against a run's claim |
+//! | `run` | a whole run |
+//! | `merge` | one run from its shards |
+//! | `replay` | one case, run again |
+//! | `recording` | making a recording, and reusing slow observations |
+//! | `diff` | comparing two files |
 
 #![forbid(unsafe_code)]
 
 mod conclude;
 pub mod corpus;
+pub mod data;
 pub mod diff;
+mod footprints;
 mod journal;
 pub mod judge;
 mod merge;
 pub mod plan;
+mod playback;
 pub mod reason;
 pub mod recording;
 mod replay;
 mod run;
-mod sheet;
 mod sides;
 pub mod spec;
 mod veil;
 pub mod verify;
 
-pub use corpus::{Case, Corpus};
+pub use corpus::Corpus;
+pub use data::Case;
 pub use merge::merge;
 pub use plan::Plan;
 pub use replay::{illustrate, replay};

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use yang_result::store::{JOURNAL, RunFolder};
 
 use crate::{
-    Error, Part, Result, Shard, StoredRun,
+    Error, Excluded, Part, Result, Shard, StoredRun,
     conclude::{Conclusion, conclude},
-    journal::Journal,
+    journal::{Journal, Opening},
     verify::{Checked, State, check, has_spec_in},
 };
 
@@ -54,11 +54,10 @@ pub fn merge(shards: &[PathBuf], out: &Path, root: Option<&Path>) -> Result<Stor
     // Every shard has the notices on the corpus.
     let notices: indexmap::IndexSet<_> = parts.iter().flat_map(|(_, opening, ..)| &opening.notices).collect();
     opening.notices = notices.into_iter().cloned().collect();
-    opening.join_conduct(parts.iter().map(|(_, opening, _, run)| (opening, run)))?;
+    join_conduct(&mut opening, parts.iter().map(|(_, opening, _, run)| (opening, run)))?;
     for (.., run) in &parts {
-        for (ours, theirs) in opening.claim.steps.iter_mut().zip(&run.result.claim.steps) {
-            ours.original.way = ours.original.way.max(theirs.original.way);
-            ours.replacement.way = ours.replacement.way.max(theirs.replacement.way);
+        for (ours, (_, theirs)) in opening.claim.sides_mut().zip(run.result.claim.sides()) {
+            ours.way = ours.way.max(theirs.way);
         }
     }
     let root = root.map_or_else(|| first_run.root(), Path::to_owned);
@@ -78,4 +77,28 @@ pub fn merge(shards: &[PathBuf], out: &Path, root: Option<&Path>) -> Result<Stor
     let journals: Vec<_> = parts.into_iter().map(|(_, _, journal, _)| journal).collect();
     let Conclusion { result, memberships } = conclude(&opening, &journals, &folder)?;
     StoredRun::store(&folder, result, memberships, &opening.listings)
+}
+
+/// Takes in what the sides of `shards` read and left. Fails if they did not all meet the same files.
+fn join_conduct<'a>(merged: &mut Opening, shards: impl Iterator<Item = (&'a Opening, &'a StoredRun)>) -> Result<()> {
+    for (opening, shard) in shards {
+        let refuse = |problem: String| Error::stored(problem).at(shard.folder.display());
+        if opening.stateful != merged.stateful {
+            return Err(refuse(
+                "only some shards found that a worker carries state; run them all again with --isolate".to_owned(),
+            ));
+        }
+        for (ours, (_, theirs)) in merged.claim.sides_mut().zip(shard.result.claim.sides()) {
+            let conflict = theirs.reads.as_ref().and_then(|reads| ours.reads.get_or_insert_default().absorb(reads));
+            if let Some(file) = conflict {
+                let name = &theirs.identity.name;
+                return Err(refuse(format!(
+                    "{name} met another {file} here than in an earlier shard; run the shards again"
+                )));
+            }
+        }
+        Excluded::add_new(&mut merged.excluded, shard.result.excluded.iter().cloned());
+    }
+    merged.notices.extend(merged.claim.sides().filter_map(|(_, side)| side.caveat()));
+    Ok(())
 }

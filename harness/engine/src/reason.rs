@@ -2,10 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 use yang_compare::{Cause, Side, Tally};
+use yang_result::ids::{VARIES, long_id};
 use yang_side::{Ending, Loss, LossKind, Place};
 
 use crate::{Basis, Class, Kind};
-use yang_result::ids::{VARIES, long_id};
+
+/// The most differences of one data set in one case that are kept one by one. Each takes about a kilobyte,
+/// and a runaway side can write millions of lines in a second.
+pub(crate) const MOST_LISTED: usize = 250_000;
 
 /// A statement that loses, and what it loses.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -235,7 +239,7 @@ impl Reason {
             }
             Self::Unlisted { data } => format!(
                 "{data} has over {} differences in one case. Those beyond are counted, and not listed.",
-                crate::judge::MOST_LISTED
+                MOST_LISTED
             ),
             Self::Length { data } => format!("Records of {data} differ in length."),
             Self::ChangedInput { data, side: Side::Original } => format!(

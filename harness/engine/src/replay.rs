@@ -8,9 +8,9 @@ use crate::{
     Case, Difference, Error, Finding, Plan, Replay, Result,
     conclude::smallest,
     journal::{Exhibit, Recorder},
-    judge::{Care, Lab},
-    plan::SIDES,
+    judge::{Care, Lab, veil_of},
 };
+use yang_compare::Side;
 
 /// Runs a case in fresh processes under `.yang/replay`. Its earlier replay is removed. The folders hold the
 /// real data, so where fields are sensitive they are kept only `with_sensitive`.
@@ -25,11 +25,11 @@ pub fn replay(plan: &Plan, case: &Case, with_sensitive: bool) -> Result<Vec<Repl
     if home.exists() {
         fs::remove_dir_all(&home).map_err(Error::file("remove", &home))?;
     }
-    let folder = |step: usize, side: usize| {
+    let folder = |step: usize, side: Side| {
         let step = plan.steps[step].name.as_deref().unwrap_or_default();
-        is_kept.then(|| home.join(step).join(SIDES[side].to_string()))
+        is_kept.then(|| home.join(step).join(side.to_string()))
     };
-    for path in (0..plan.steps.len()).flat_map(|step| [folder(step, 0), folder(step, 1)]).flatten() {
+    for path in (0..plan.steps.len()).flat_map(|step| Side::BOTH.map(|side| folder(step, side))).flatten() {
         fs::create_dir_all(&path).map_err(Error::file("make", &path))?;
     }
     let cases = std::slice::from_ref(case);
@@ -39,13 +39,13 @@ pub fn replay(plan: &Plan, case: &Case, with_sensitive: bool) -> Result<Vec<Repl
     lab.try_other_values(case, &mut trials[0])?;
     let batch = Recorder::new(plan).record(cases, &trials);
 
-    let veil = plan.veil(case, &trials[0]);
+    let veil = veil_of(plan, case, &trials[0]);
     crate::veil::check_marks(&plan.sensitive.unconfirmed, veil.marks_met.as_ref())?;
 
     let mut replays = Vec::new();
     for trial in trials.iter().flatten() {
         let step = &plan.steps[trial.step];
-        let folders: Vec<_> = (0..2).filter_map(|side| folder(trial.step, side)).collect();
+        let folders: Vec<_> = Side::BOTH.into_iter().filter_map(|side| folder(trial.step, side)).collect();
         // A side that works without files has its data written out for it.
         for ((folder, inputs), observation) in folders.iter().zip(&trial.inputs).zip(&trial.observations) {
             for ((port, input), output) in step.ports.iter().zip(inputs).zip(&observation.outputs) {
@@ -73,10 +73,10 @@ pub fn replay(plan: &Plan, case: &Case, with_sensitive: bool) -> Result<Vec<Repl
             example,
             differences: notes().filter_map(|note| note.difference.clone()).collect(),
             causes: causes.into_iter().collect(),
-            points: [0, 1].map(|side| {
+            points: Side::BOTH.map(|side| {
                 let masked = &exhibit.masked_marks[side];
-                step.arms[side]
-                    .side
+                step.side(side)
+                    .program
                     .points()
                     .into_iter()
                     .map(|point| masked.get(&point.id).cloned().unwrap_or(point))
@@ -109,7 +109,8 @@ pub fn illustrate(finding: &mut Finding, lab: &mut Lab, case: &Case, step: usize
     let Some(trial) = trials[0].iter().find(|trial| trial.step == step) else {
         return Ok(());
     };
-    let example = Exhibit::new(plan, case, trial, &plan.veil(case, &trials[0]), &plan.steps[step].marks()).example(leg);
+    let example =
+        Exhibit::new(plan, case, trial, &veil_of(plan, case, &trials[0]), &plan.steps[step].marks()).example(leg);
     (finding.smallest, finding.example) = (smallest(&example), Some(example));
     if !finding.cases.contains(&case.name) {
         let batch = Recorder::new(plan).record(cases, &trials);

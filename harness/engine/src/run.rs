@@ -17,6 +17,7 @@ use crate::{
     Corpus, Error, Plan, Result, Shard, StoredRun,
     conclude::{Conclusion, conclude},
     corpus::{Cases, next_batch},
+    footprints,
     journal::{Journal, Opening, Recorder},
     judge::{Care, Lab, Sample, Stateful},
 };
@@ -78,35 +79,33 @@ fn run_openly(command: &str, plan: &Plan, corpus: &Corpus, options: &RunOptions)
             return Err(Error::stored(format!("this run was begun with another {what}; run without --resume"))
                 .at(path.display()));
         }
-        plan.resume_conduct(path)?;
+        footprints::resume(plan, path)?;
         care.floor = care.floor.max(earlier.floor);
-        earlier.stateful.iter().for_each(|&(step, side)| plan.steps[step].arms[side].side.keep_cases_apart());
+        earlier.stateful.iter().for_each(|&(step, side)| plan.steps[step].side(side).program.keep_cases_apart());
         opening = earlier;
     }
     if options.resume || options.shard.is_some() {
         plan.watch_every_case();
     }
     if command == "run" {
-        plan.name_unused_captures(corpus)?;
+        footprints::name_unused_captures(plan, corpus)?;
     }
     let label =
         options.shard.map_or_else(|| command.to_owned(), |shard| format!("shard-{}-of-{}", shard.index, shard.of));
     let folder =
         RunFolder::begin(root, unfinished.as_deref().or(options.out.as_deref()), &label, plan.file.spec.keep_runs)?;
     let path = folder.path().join(JOURNAL);
-    plan.save_conduct(folder.path(), &mut None)?;
+    footprints::save(plan, folder.path(), &mut None)?;
     let mut journal = if earlier.is_some() { Journal::open(&path, true)? } else { Journal::create(&path, &opening)? };
 
     loop {
         match (Attempt { plan, corpus, options, care, opening: &opening, folder: &folder }).make(journal)? {
             Outcome::Concluded(mut conclusion) => {
-                for (claim, step) in conclusion.result.claim.steps.iter_mut().zip(&plan.steps) {
-                    for (claim, arm) in [&mut claim.original, &mut claim.replacement].into_iter().zip(&step.arms) {
-                        claim.way = (arm.live && arm.recording.is_none()).then(|| care.way(arm.side.as_ref()));
-                        conclusion.result.notices.extend(arm.side.notice());
-                    }
+                for (claim, arm) in conclusion.result.claim.sides_mut().zip(plan.arms()) {
+                    claim.way = arm.runs_here().then(|| care.way(arm.program.as_ref()));
+                    conclusion.result.notices.extend(arm.program.notice());
                 }
-                plan.report_conduct(earlier.is_some(), &mut conclusion.result);
+                footprints::report(plan, earlier.is_some(), &mut conclusion.result);
                 return StoredRun::store(&folder, conclusion.result, conclusion.memberships, &opening.listings);
             }
             Outcome::Mismatch { case, program } => {
@@ -124,7 +123,7 @@ fn run_openly(command: &str, plan: &Plan, corpus: &Corpus, options: &RunOptions)
                 ));
             }
             Outcome::Stateful(Stateful { step, side, case }) => {
-                let worker = &plan.steps[step].arms[side].side;
+                let worker = &plan.steps[step].side(side).program;
                 worker.keep_cases_apart();
                 opening.stateful.insert((step, side));
                 opening.notices.push(format!(
@@ -265,7 +264,7 @@ impl<'a> Attempt<'a> {
                 trials.iter().for_each(|trial| sample.offer(self.plan, self.care, case, trial, last));
             }
             // No batch may be in the journal before what it read is on disk.
-            self.plan.save_conduct(self.folder.path(), &mut lock(&shared.saved))?;
+            footprints::save(self.plan, self.folder.path(), &mut lock(&shared.saved))?;
             let frame = Journal::frame(&recorder.record(&cases, &trials))?;
             lock(&shared.journal).append(&frame)?;
             let done = shared.done.fetch_add(cases.len() as u64, Relaxed) + cases.len() as u64;
@@ -277,7 +276,7 @@ impl<'a> Attempt<'a> {
     /// The answers that workers gave before a run was resumed are gone, so the first few are given again.
     fn sample_of(&self, done: &Done, lab: &mut Lab<'a>) -> Result<Sample> {
         let mut sample = Sample::default();
-        if done.count > 0 && self.plan.arms().any(|arm| arm.may_carry_state(self.care)) {
+        if done.count > 0 && self.plan.arms().any(|arm| self.care.may_carry_state(arm)) {
             let cases = next_batch(&mut self.corpus.cases(self.plan, &|ordinal| done.contains(ordinal)), 64)?;
             for (case, trials) in cases.iter().zip(lab.judge(&cases)?) {
                 trials.iter().for_each(|trial| sample.offer(self.plan, self.care, case, trial, u64::MAX));
@@ -294,7 +293,7 @@ impl<'a> Attempt<'a> {
         pool: &rayon::ThreadPool,
         labs: &[Mutex<Lab<'a>>],
     ) -> Result<Option<Outcome>> {
-        if self.care.floor == Way::Plain || !self.plan.arms().any(|arm| arm.side.has_plain_form()) {
+        if self.care.floor == Way::Plain || !self.plan.arms().any(|arm| arm.program.has_plain_form()) {
             return Ok(None);
         }
         let firsts: HashSet<_> = conclusion

@@ -6,7 +6,8 @@
 
 use fastrand::Rng;
 use foldhash::{HashMap, HashSet};
-use yang_engine::{Result, plan::ORIGINAL};
+use yang_compare::{Pair, Side::Original};
+use yang_engine::Result;
 use yang_side::{Observation, Operands};
 
 use crate::{
@@ -53,7 +54,7 @@ struct Pursuit {
     gauge: u64,
     target: i128,
     /// The last two values of the cell, each with the gauge's reading.
-    points: [(i128, i128); 2],
+    points: Pair<(i128, i128)>,
     /// The last value at which the gauge was not reached.
     overshot: Option<i128>,
 }
@@ -97,7 +98,7 @@ impl<'a, 'p> Aim<'a, 'p> {
             let mut is_novel = false;
             let mut weigh = |deed: Deed| is_novel |= self.known.seen.wants(&deed) && self.done.insert(deed.key);
             for (step, Observation { trace, .. }) in steps {
-                places(*step, ORIGINAL, trace).map(Deed::place).for_each(&mut weigh);
+                places(*step, Original, trace).map(Deed::place).for_each(&mut weigh);
                 watched(*step, trace, &mut weigh);
             }
             self.proposals.novel.extend(is_novel.then(|| input.clone()));

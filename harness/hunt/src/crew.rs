@@ -9,16 +9,15 @@ use std::{
     time::{Duration, Instant},
 };
 
+use yang_compare::Side::Original;
 use yang_engine::{
     Case, Error, Plan, Result,
     judge::{Lab, Trial},
-    plan::ORIGINAL,
 };
 use yang_side::{Ask, Ending, Observation};
 
 use crate::{
     outcome::Outcome,
-    pace::Pace,
     space::{Input, Space},
 };
 
@@ -57,7 +56,7 @@ impl<'p> Crew<'p> {
         items: &[T],
         work: impl Fn(&mut Lab<'p>, &T) -> Result<R> + Sync,
     ) -> (Vec<R>, Option<Error>) {
-        self.spread(0..items.len(), 1, &|| false, |lab, range| {
+        self.batches(0..items.len(), 1, &|| false, |lab, range| {
             items[range].iter().map(|item| work(lab, item)).collect()
         })
     }
@@ -66,16 +65,6 @@ impl<'p> Crew<'p> {
     /// After an error, or once it `is_over`, they are those of an unbroken first part. No batch has more
     /// than `largest` indexes.
     pub fn batches<R: Send>(
-        &self,
-        indexes: Range<usize>,
-        largest: usize,
-        is_over: &(dyn Fn() -> bool + Sync),
-        work: impl Fn(&mut Lab<'p>, Range<usize>) -> Result<Vec<R>> + Sync,
-    ) -> (Vec<R>, Option<Error>) {
-        self.spread(indexes, largest, is_over, work)
-    }
-
-    fn spread<R: Send>(
         &self,
         Range { start, end: count }: Range<usize>,
         largest: usize,
@@ -137,13 +126,13 @@ pub(super) struct Scout<'a, 'p> {
     /// How many inputs it has run.
     pub runs: u64,
     /// What [`Scout::observe`] keeps to: it leaves slow inputs untried, and all after the deadline.
-    pub pace: Option<&'a Pace>,
+    pub is_slow: &'a dyn Fn(&Input) -> bool,
     pub deadline: Option<Instant>,
 }
 
 impl<'a, 'p> Scout<'a, 'p> {
     pub fn new(space: &'a Space<'a>, lab: &'a mut Lab<'p>) -> Self {
-        Self { space, lab, runs: 0, pace: None, deadline: None }
+        Self { space, lab, runs: 0, is_slow: &|_| false, deadline: None }
     }
 
     /// Judges each input on both sides, and gives what `read` makes of its trials.
@@ -153,7 +142,7 @@ impl<'a, 'p> Scout<'a, 'p> {
         watch: bool,
         read: &impl Fn(&Case, &[Trial]) -> T,
     ) -> Result<Vec<Attempt<T>>> {
-        let ask = |_, side| Ask { watch: watch && side == ORIGINAL, ..Ask::default() };
+        let ask = |_, side| Ask { watch: watch && side == Original, ..Ask::default() };
         self.attempt(inputs, &|lab, cases| {
             Ok(cases.iter().zip(lab.judge_with(cases, &ask)?).map(|(case, trials)| read(case, &trials)).collect())
         })
@@ -167,13 +156,12 @@ impl<'a, 'p> Scout<'a, 'p> {
     /// has hung, the rest are left untried.
     pub fn observe(&mut self, inputs: &[Input]) -> Result<Vec<Vec<(usize, Observation)>>> {
         let mut seen: Vec<Vec<(usize, Observation)>> = Vec::with_capacity(inputs.len());
-        let is_avoided = |pace: Option<&Pace>, space, input: &Input| pace.is_some_and(|pace| pace.avoids(space, input));
         while seen.len() < inputs.len()
             && self.deadline.is_none_or(|deadline| Instant::now() < deadline)
             && seen.iter().flatten().all(|(_, observation)| observation.ending != Ending::Timeout)
         {
             let batch = &inputs[seen.len()..inputs.len().min(seen.len() * 4 + 8)];
-            let quick = batch.iter().take_while(|input| !is_avoided(self.pace, self.space, input)).count();
+            let quick = batch.iter().take_while(|input| !(self.is_slow)(input)).count();
             if quick == 0 {
                 seen.push(Vec::new());
                 continue;

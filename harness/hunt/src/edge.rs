@@ -22,47 +22,45 @@ pub(super) struct Edge {
     pub meets_another: bool,
 }
 
-impl Shrinker<'_, '_> {
-    /// The single steps that take the shrunk input to one that agrees or, first among them, to one
-    /// with another finding. A wrong-reason agreement has no `reason` that one case can show.
-    pub fn edge(&mut self, reason: Option<&Reason>) -> Result<Edge> {
-        let here = match reason.map(Reason::kind) {
-            Some(Kind::Divergence) => "diverges",
-            Some(Kind::NotCompared) => "is not compared",
-            Some(Kind::AccidentalAgreement) | None => "agrees by accident",
-        };
-        let space = self.scout.space;
-        let (mut edges, mut has_other) = (Vec::new(), false);
-        for Neighbour { weight, subject, input, words: [there, at] } in neighbours(space, &self.best) {
-            // That a zero matters is worth saying only while there is little else to say.
-            if edges.len() >= if weight == 0 { NAMED - 1 } else { NAMED } {
-                break;
-            }
-            let Some(outcome) = self.outcomes(&[input])?.remove(0).filter(|outcome| !(self.goal)(outcome)) else {
-                continue;
-            };
-            let verb = match (&outcome.signs[..], reason) {
-                ([], Some(_)) => "agrees",
-                ([], None) => "takes other routes",
-                (signs, _) if signs.iter().all(|sign| sign.is_idle()) || has_other || !edges.is_empty() => {
-                    continue;
-                }
-                _ => "has another finding",
-            };
-            has_other |= !outcome.signs.is_empty();
-            edges.push(format!("{subject} {verb} {there}, {here} {at}"));
+/// The single steps that take the shrunk input to one that agrees or, first among them, to one
+/// with another finding. A wrong-reason agreement has no `reason` that one case can show.
+pub(super) fn edge_of(shrinker: &mut Shrinker, reason: Option<&Reason>) -> Result<Edge> {
+    let here = match reason.map(Reason::kind) {
+        Some(Kind::Divergence) => "diverges",
+        Some(Kind::NotCompared) => "is not compared",
+        Some(Kind::AccidentalAgreement) | None => "agrees by accident",
+    };
+    let space = shrinker.scout.space;
+    let (mut edges, mut has_other) = (Vec::new(), false);
+    for Neighbour { weight, subject, input, words: [there, at] } in neighbours(space, &shrinker.best) {
+        // That a zero matters is worth saying only while there is little else to say.
+        if edges.len() >= if weight == 0 { NAMED - 1 } else { NAMED } {
+            break;
         }
-        let empty = space.varied.iter().find(|&&data| self.best.records(data).is_empty());
-        let words = match empty {
-            _ if self.is_cut_short => "Shrinking was cut short, so a simpler input may show this too.".to_owned(),
-            _ if !edges.is_empty() => format!("{}.", edges.join("; ")),
-            Some(&data) => {
-                format!("It {here} on the simplest input, in which {} is empty.", space.moulds[data].set.name)
-            }
-            None => format!("It {here} on the simplest input."),
+        let Some(outcome) = shrinker.outcomes(&[input])?.remove(0).filter(|outcome| !(shrinker.goal)(outcome)) else {
+            continue;
         };
-        Ok(Edge { words, meets_another: has_other })
+        let verb = match (&outcome.signs[..], reason) {
+            ([], Some(_)) => "agrees",
+            ([], None) => "takes other routes",
+            (signs, _) if signs.iter().all(|sign| sign.is_idle()) || has_other || !edges.is_empty() => {
+                continue;
+            }
+            _ => "has another finding",
+        };
+        has_other |= !outcome.signs.is_empty();
+        edges.push(format!("{subject} {verb} {there}, {here} {at}"));
     }
+    let empty = space.varied.iter().find(|&&data| shrinker.best.records(data).is_empty());
+    let words = match empty {
+        _ if shrinker.is_cut_short => "Shrinking was cut short, so a simpler input may show this too.".to_owned(),
+        _ if !edges.is_empty() => format!("{}.", edges.join("; ")),
+        Some(&data) => {
+            format!("It {here} on the simplest input, in which {} is empty.", space.moulds[data].set.name)
+        }
+        None => format!("It {here} on the simplest input."),
+    };
+    Ok(Edge { words, meets_another: has_other })
 }
 
 /// An input one step from the shrunk one.

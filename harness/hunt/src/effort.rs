@@ -43,7 +43,7 @@ impl Effort {
         let judged = self.judged;
         let mut spots = result.blind_spots.iter().filter(|spot| !spot.explained);
         let missed = spots.any(|spot| spot.kind.starts_with("unvisited-") && spot.side.as_deref() == Some("original"));
-        let is_probed = space.plan.steps.iter().all(|step| step.arms[yang_engine::plan::ORIGINAL].has_points);
+        let is_probed = space.plan.steps.iter().all(|step| step.original.has_points);
         let narrow = "narrow the inputs under [hunt.fields]";
         let longer = "allow more --seconds, or say with --cases how many are enough";
         let (cause, remedy) = if self.compared == 0 {

@@ -13,21 +13,14 @@ use crate::{
     novelty::Worth,
     outcome::{Outcome, Sign},
     quarry::{Evidence, Quarry, Shrunk},
-    save::fewest,
+    save::{Named, fewest},
     search::{Kept, Search},
     shrink::Shrinker,
-    space::{Input, Space},
+    space::Space,
 };
 
 /// How many inputs are run for the record though they took no new route, so that outputs vary.
 const FURTHER: usize = 16;
-
-/// An input with the name of its case.
-#[derive(Clone)]
-pub(super) struct Named {
-    pub name: String,
-    pub input: Input,
-}
 
 /// What a hunt has to show.
 pub(super) struct Harvest<'a, 'p> {

@@ -3,16 +3,31 @@
 //! The search only chooses inputs. Those that it keeps are handed to an ordinary [run](yang_engine::run),
 //! which alone says what the findings are.
 //!
+//! Each module uses only those above it.
+//!
 //! | Module | Job |
 //! |---|---|
+//! | `progress` | what a search tells its caller |
+//! | `options` | what a caller may ask of a hunt |
+//! | `sources` | reading a side's COBOL |
+//! | `outcome` | what is remembered of a judged input |
 //! | `space` | what an input may be, and making one |
-//! | `search`, `novelty` | judging inputs in rounds, and keeping those that do something new |
-//! | `pace`, `effort` | avoiding slow inputs, and telling whether enough were tried |
-//! | `aim`, `gauge` | steering the original's comparisons and stores to their edges |
-//! | `shrink`, `edge` | making a case as simple as it can be, and saying where agreement ends |
-//! | `harvest`, `quarry`, `coincidence` | from the kept inputs to a stored run |
-//! | `survivors` | searching for what tells a surviving mutant from the original |
+//! | `crew` | running inputs, on every core |
+//! | `survey` | learning which inputs hold many records |
+//! | `pace` | avoiding slow inputs |
+//! | `gauge` | the numbers that were watched inside the original |
+//! | `novelty` | telling whether an input did something new |
+//! | `aim` | steering the original's comparisons and stores to their edges |
+//! | `effort` | telling whether enough was tried |
+//! | `search` | judging inputs in rounds |
+//! | `shrink` | making a case as simple as it can be |
+//! | `edge` | saying where agreement ends |
+//! | `quarry` | from one finding to its shrunk case |
+//! | `coincidence` | telling a fault of its own from another's coincidence |
 //! | `save` | writing a corpus |
+//! | `harvest` | from the kept inputs to a stored run |
+//! | `mutate` | planting faults in the original |
+//! | `survivors` | searching for what tells a surviving mutant from the original |
 
 #![forbid(unsafe_code)]
 
@@ -35,6 +50,7 @@ mod search;
 mod shrink;
 mod sources;
 mod space;
+mod survey;
 mod survivors;
 
 use std::{
@@ -45,11 +61,11 @@ use std::{
 use yang_engine::{Corpus, Error, Finding, Ledger, Plan, Result, StoredRun, judge::Lab};
 
 use crew::{Crew, Scout};
-use harvest::{Harvest, Named};
+use harvest::Harvest;
 use outcome::Sign;
 use pace::Pace;
 use quarry::Shrunk;
-use save::Destination;
+use save::{Destination, Named};
 use search::{Limits, Search};
 use space::{Input, Space};
 
@@ -127,7 +143,7 @@ pub fn hunt(plan: &Plan, corpus: &Corpus, options: &HuntOptions) -> Result<Store
 /// many times what the largest input at hand takes. A run confirms a hang with the spec's own limit.
 fn prepare(space: &mut Space, seeds: &[Input]) -> Result<Duration> {
     let mut lab = Lab::new(space.plan);
-    space.survey(&mut lab)?;
+    survey::survey(space, &mut lab)?;
     let largest = seeds.iter().max_by_key(|seed| space.record_count(seed)).cloned();
     let started = Instant::now();
     Scout::new(space, &mut lab)

@@ -2,12 +2,8 @@
 
 use std::hash::{BuildHasher, Hash};
 
-use yang_engine::{
-    Kind, Plan,
-    judge::Trial,
-    plan::{ORIGINAL, SIDES},
-    reason::Reason,
-};
+use yang_compare::Side::{self, Original};
+use yang_engine::{Kind, Plan, judge::Trial, reason::Reason};
 use yang_result::ids::short;
 use yang_side::{Ending, Observation, Route, Trace};
 
@@ -48,9 +44,9 @@ impl Sign {
     /// The place of the original's loss that it rests on, as [`Outcome::places`] has it.
     pub fn loss(&self) -> Option<u64> {
         match &self.reason {
-            Reason::Loss { side, .. } if *side != SIDES[ORIGINAL] => None,
+            Reason::Loss { side, .. } if *side != Original => None,
             Reason::Loss { site, .. } | Reason::AfterLoss { site } | Reason::Crash { site: Some(site), .. } => {
-                Some(digest((self.step, ORIGINAL, &site.at, site.kind)))
+                Some(digest((self.step, Original, &site.at, site.kind)))
             }
             _ => None,
         }
@@ -100,7 +96,7 @@ impl Outcome {
             let step = trial.step;
             for note in trial.causes() {
                 let (reason, otherwise) = match note.rejected_loss {
-                    Some(site) => (&Reason::Loss { side: SIDES[ORIGINAL], site: site.clone() }, Some(note.reason)),
+                    Some(site) => (&Reason::Loss { side: Original, site: site.clone() }, Some(note.reason)),
                     None => (note.reason, None),
                 };
                 let key = digest((step, reason));
@@ -115,11 +111,11 @@ impl Outcome {
                 }
             }
             let traces = trial.observations.each_ref().map(|observation| &observation.trace);
-            outcome.places.extend(traces.into_iter().enumerate().flat_map(|(side, trace)| places(step, side, trace)));
+            outcome.places.extend(Side::each(traces).flat_map(|(side, trace)| places(step, side, trace)));
             outcome.hung |= trial.observations.iter().any(|observation| observation.ending == Ending::Timeout);
             let is_shown = |loss| outcome.signs.iter().any(|sign| sign.reason.at() == Some(loss));
-            outcome.hides_loss |= !traces[ORIGINAL].losses.iter().all(|loss| is_shown(&loss.at));
-            outcome.is_lossy_batch |= traces[ORIGINAL].legs.is_some() && !traces[ORIGINAL].losses.is_empty();
+            outcome.hides_loss |= !traces[Original].losses.iter().all(|loss| is_shown(&loss.at));
+            outcome.is_lossy_batch |= traces[Original].legs.is_some() && !traces[Original].losses.is_empty();
             outcome.pair(step, traces);
         }
         outcome
@@ -128,7 +124,7 @@ impl Outcome {
     /// As much as the original alone shows: where it went, and whether it hung.
     pub fn of_original(steps: &[(usize, Observation)]) -> Self {
         Self {
-            places: steps.iter().flat_map(|(step, observation)| places(*step, ORIGINAL, &observation.trace)).collect(),
+            places: steps.iter().flat_map(|(step, observation)| places(*step, Original, &observation.trace)).collect(),
             hung: steps.iter().any(|(_, observation)| observation.ending == Ending::Timeout),
             ..Self::default()
         }
@@ -175,7 +171,7 @@ impl Outcome {
 }
 
 /// A digest of each point that one side went through, and of each statement at which it lost.
-pub(super) fn places(step: usize, side: usize, trace: &Trace) -> impl Iterator<Item = u64> {
+pub(super) fn places(step: usize, side: Side, trace: &Trace) -> impl Iterator<Item = u64> {
     let points = trace.route.iter().map(move |point| digest((step, side, point)));
     points.chain(trace.losses.iter().map(move |loss| digest((step, side, &loss.at, loss.kind))))
 }

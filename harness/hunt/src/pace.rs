@@ -135,7 +135,7 @@ impl Pace {
     /// as it is where the sides stay running.
     pub fn foresee(&mut self, mut scout: Scout) -> Result<()> {
         let (space, Some(limit)) = (scout.space, self.limit) else { return Ok(()) };
-        if space.plan.arms().all(|arm| arm.side.fastest() > Way::Forked) {
+        if space.plan.arms().all(|arm| arm.program.fastest() > Way::Forked) {
             return Ok(());
         }
         let rng = &mut fastrand::Rng::with_seed(0);

@@ -6,7 +6,7 @@ use yang_engine::{Finding, Result, illustrate, reason::Reason};
 
 use crate::{
     crew::Scout,
-    edge::Edge,
+    edge::{Edge, edge_of},
     outcome::{Outcome, Sign, id_of},
     search::is_quick,
     shrink::Shrinker,
@@ -150,7 +150,7 @@ impl Quarry<'_> {
         let mut shrinker = Shrinker::new(scout, &goal, start, deadline);
         shrinker.loss = loss;
         shrinker.shrink(first.1)?;
-        let Edge { words: mut edge, meets_another } = shrinker.edge(self.reason.as_ref())?;
+        let Edge { words: mut edge, meets_another } = edge_of(&mut shrinker, self.reason.as_ref())?;
         // Near zero, values are too short to show their cause, so agreement ends a little further on.
         if let Some(field) = sign.and_then(Sign::field).filter(|_| meets_another) {
             let differs = |simpler: &Outcome| simpler.signs.iter().any(|sign| sign.field() == Some(field));
@@ -164,7 +164,7 @@ impl Quarry<'_> {
             if further.best != shrinker.best && !further.is_cut_short {
                 edge = format!(
                     "{} Simpler inputs than the one shown differ there by another cause.",
-                    further.edge(self.reason.as_ref())?.words
+                    edge_of(&mut further, self.reason.as_ref())?.words
                 );
             }
         }

@@ -13,10 +13,16 @@ use yang_records::{Framing, Row, Table};
 use yang_result::files::write_whole;
 
 use crate::{
-    harvest::Named,
     outcome::Outcome,
     space::{Input, Space},
 };
+
+/// An input with the name of its case.
+#[derive(Clone)]
+pub(super) struct Named {
+    pub name: String,
+    pub input: Input,
+}
 
 /// Up to this many distinct routes, each gets a case. Past it, every point on them does.
 const WHOLE_ROUTES: usize = 40;

@@ -17,10 +17,10 @@ use std::{
 use fastrand::Rng;
 use foldhash::HashMap;
 use indexmap::IndexMap;
+use yang_compare::Side::{self, Original, Replacement};
 use yang_engine::{
     Error, Plan, Result,
     judge::{Lab, Trial},
-    plan::ORIGINAL,
 };
 use yang_result::ids::fingerprint;
 use yang_side::Way;
@@ -257,7 +257,7 @@ impl<'a> Search<'a> {
             let mut deeds: Vec<_> =
                 witnessed(&outcome).chain(travelled(&outcome)).filter(|deed| self.seen.wants(deed)).collect();
             for trial in trials {
-                watched(trial.step, &trial.observations[ORIGINAL].trace, |deed| {
+                watched(trial.step, &trial.observations[Original].trace, |deed| {
                     deeds.extend(self.seen.wants(&deed).then_some(deed))
                 });
             }
@@ -345,7 +345,8 @@ impl<'a> Search<'a> {
         let bases: Vec<_> = self.unaimed.drain(..self.unaimed.len().min(tasks)).collect();
         let known = Known { seen: &self.seen, attempts: &self.attempts, quota: 2 + self.tried / CASES_FOR_AN_ATTEMPT };
         let found = crew.map(&Vec::from_iter(0..tasks), |lab, &task| {
-            let mut aim = Aim::new(Scout { pace: Some(&self.pace), deadline, ..Scout::new(self.space, lab) }, known);
+            let is_slow = &|input: &Input| self.pace.avoids(self.space, input);
+            let mut aim = Aim::new(Scout { is_slow, deadline, ..Scout::new(self.space, lab) }, known);
             let draw = |purpose, index| self.pace.hastened(self.space, self.draw(purpose, index));
             let rng = &mut self.rng("aim", task);
             match bases.get(task) {
@@ -376,15 +377,15 @@ impl<'a> Search<'a> {
 /// Whether every side runs its cases in a process that stays, with no interpreter or JSON between.
 pub(super) fn is_quick(plan: &Plan) -> bool {
     let mut arms = plan.arms();
-    arms.all(|arm| arm.side.fastest() == Way::Resident && (arm.has_points || arm.side.has_plain_form()))
+    arms.all(|arm| arm.program.fastest() == Way::Resident && (arm.has_points || arm.program.has_plain_form()))
 }
 
 /// How many runs of the original alone are spent for every eight cases, where it can be watched. It
 /// goes by the kinds of side and not by their measured speed, which would differ from run to run.
 fn scouting_rate(plan: &Plan) -> Option<u64> {
-    let ways = |side: usize| plan.steps.iter().map(move |step| step.arms[side].side.fastest());
-    plan.steps.iter().any(|step| step.arms[ORIGINAL].has_points).then(|| {
-        match (ways(ORIGINAL).max(), ways(1 - ORIGINAL).max()) {
+    let ways = |side: Side| plan.steps.iter().map(move |step| step.side(side).program.fastest());
+    plan.steps.iter().any(|step| step.original.has_points).then(|| {
+        match (ways(Original).max(), ways(Replacement).max()) {
             (Some(Way::Resident), Some(Way::Resident)) if !is_quick(plan) => 8,
             (Some(Way::Resident), Some(Way::Forked | Way::Isolated | Way::Plain)) => 512,
             _ => 2,

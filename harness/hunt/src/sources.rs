@@ -11,7 +11,7 @@ pub(crate) fn sources<'a>(
     root: &'a Path,
 ) -> impl Iterator<Item = yang_records::Result<Source>> + 'a {
     let folders: Vec<_> = side.copybooks.iter().map(|folder| root.join(folder)).chain([root.to_owned()]).collect();
-    let paths = side.cobol.as_deref().unwrap_or_default().iter();
+    let paths = side.editable_sources().iter();
     paths
         .filter(|path| path.extension().is_none_or(|ending| ending != "c"))
         .map(move |path| Source::read(&root.join(path), &folders))

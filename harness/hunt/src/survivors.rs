@@ -10,9 +10,10 @@ use yang_engine::{Corpus, Plan, Result, judge::Lab};
 use crate::{
     Progress,
     crew::{Crew, Scout},
-    harvest::{Harvest, Named},
+    harvest::Harvest,
     mutate::{Mutant, mutants},
     outcome::{Outcome, Sign},
+    save::Named,
     search::{Limits, Search},
     shrink::Shrinker,
     space::{Input, Space},

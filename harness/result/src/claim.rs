@@ -35,7 +35,7 @@ pub struct Claim {
     /// Where there are any, the id of the key that the digests of data are under.
     #[serde(default)]
     pub key: Option<String>,
-    /// The pairs of programs, one for each step.
+    /// The programs of each step.
     pub steps: Vec<StepClaim>,
     /// The cases.
     pub corpus: CorpusClaim,
@@ -44,7 +44,7 @@ pub struct Claim {
 impl Claim {
     /// Each side of each step, in the order of [`Self::sides`].
     pub fn sides_mut(&mut self) -> impl Iterator<Item = &mut SideClaim> {
-        self.steps.iter_mut().flat_map(|step| [&mut step.original, &mut step.replacement])
+        self.steps.iter_mut().flat_map(|step| step.sides_mut())
     }
 
     /// A claim that `command` begins to make now.
@@ -59,9 +59,9 @@ impl Claim {
         self.corpus.shard.is_none() && matches!(self.command.as_str(), "run" | "merge" | "diff")
     }
 
-    /// Both sides of every step.
+    /// Each side of each step.
     pub fn sides(&self) -> impl Iterator<Item = (Part, &SideClaim)> {
-        self.steps.iter().flat_map(|step| [(Part::Original, &step.original), (Part::Replacement, &step.replacement)])
+        self.steps.iter().flat_map(|step| [Part::Original, Part::Replacement].into_iter().zip(step.sides()))
     }
 
     /// Every file that it names, once each, with the spec first.
@@ -84,7 +84,7 @@ impl Claim {
 
     /// Puts the digest of each file under `key`, but for the ledger and the programs' source in `listings`.
     pub(crate) fn seal(&mut self, key: &Key, listings: &BTreeMap<String, String>) {
-        let sides = self.steps.iter_mut().flat_map(|step| [&mut step.original, &mut step.replacement]);
+        let sides = self.steps.iter_mut().flat_map(|step| step.sides_mut());
         let programs = sides.flat_map(|side| side.identity.sources.iter_mut().chain(&mut side.recording));
         let sources = self.files.iter_mut().chain(programs).chain(&mut self.corpus.sources);
         for source in sources.filter(|source| !listings.contains_key(&source.file)) {
@@ -94,15 +94,32 @@ impl Claim {
     }
 }
 
-/// One pair of programs.
+/// The programs of one step.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct StepClaim {
     /// The step's name, in a job of several.
     pub name: Option<String>,
     /// The original.
     pub original: SideClaim,
-    /// The replacement.
-    pub replacement: SideClaim,
+    /// The replacement. A step with none only prepares data, and is not compared.
+    pub replacement: Option<SideClaim>,
+}
+
+impl StepClaim {
+    /// The original and then, where there is one, the replacement.
+    pub fn sides(&self) -> impl Iterator<Item = &SideClaim> {
+        std::iter::once(&self.original).chain(&self.replacement)
+    }
+
+    /// As [`Self::sides`], to be changed.
+    pub fn sides_mut(&mut self) -> impl Iterator<Item = &mut SideClaim> {
+        std::iter::once(&mut self.original).chain(&mut self.replacement)
+    }
+
+    /// Both sides, where the step is compared.
+    pub fn pair(&self) -> Option<[&SideClaim; 2]> {
+        Some([&self.original, self.replacement.as_ref()?])
+    }
 }
 
 /// One program, and what the run saw of its insides.

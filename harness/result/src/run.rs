@@ -149,7 +149,7 @@ impl RunResult {
             name,
             failure: (!items.is_empty()).then(|| format!("{what}: {}", items.join(", "))),
         };
-        let sides = self.claim.steps.iter().flat_map(|step| [&step.original, &step.replacement]);
+        let sides = self.claim.steps.iter().flat_map(|step| step.sides());
         let unproved = sides.filter(|side| side.holds_gate()).map(|side| side.identity.name.as_str());
         let mut checks = vec![
             GateCheck { name: "complete", failure: self.shortfall() },

@@ -36,10 +36,11 @@ impl<'a> Folder<'a> {
         };
         let mut folder = Self { setting, path, stdin: &[], inputs: feed.inputs.clone(), scratch };
         for (port, &bytes) in setting.ports.iter().zip(&feed.inputs).filter(|(port, _)| port.role.is_read()) {
-            if port.via == Via::Stdin {
-                folder.stdin = bytes;
+            match port.via {
+                Via::Stdin => folder.stdin = bytes,
+                Via::File | Via::Stdout => {}
             }
-            if port.via == Via::File || folder.scratch.is_none() {
+            if port.via.has_file() || folder.scratch.is_none() {
                 folder.write(&port.name, bytes)?;
             }
         }
@@ -55,7 +56,7 @@ impl<'a> Folder<'a> {
     /// gathers what it left. A variable that `command` already sets keeps its value.
     pub fn run(&self, command: &mut Command) -> Result<Observation> {
         let setting = self.setting;
-        let files = setting.ports.iter().filter(|port| port.via == Via::File);
+        let files = setting.ports.iter().filter(|port| port.via.has_file());
         let paths = files.map(|port| (format!("DD_{}", port.name), self.path.join(&port.name)));
         for (name, path) in paths.chain([("YANG_MARKS".to_owned(), self.path.join(MARKS))]) {
             set_default(command, &name, path.as_ref());
@@ -71,9 +72,10 @@ impl<'a> Folder<'a> {
         for (port, output) in setting.ports.iter().zip(&mut outputs).filter(|(port, _)| port.role.is_written()) {
             *output = match port.via {
                 Via::File => self.read(&port.name)?,
-                _ => Some(std::mem::take(&mut finished.stdout)),
+                Via::Stdout => Some(std::mem::take(&mut finished.stdout)),
+                Via::Stdin => None,
             };
-            if let (Some(bytes), Via::Stdout, None) = (&output, port.via, &self.scratch) {
+            if let (Some(bytes), false, None) = (&output, port.via.has_file(), &self.scratch) {
                 self.write(&port.name, bytes)?;
             }
         }
@@ -91,7 +93,7 @@ impl<'a> Folder<'a> {
     fn effects(&self) -> Vec<Effect> {
         let ports = &self.setting.ports;
         // A folder that is kept holds standard input as a file too.
-        let is_laid = |port: &Port| port.via == Via::File || (port.via == Via::Stdin && self.scratch.is_none());
+        let is_laid = |port: &Port| port.via.has_file() || (port.role.is_read() && self.scratch.is_none());
         let is_declared = |name: &str| name == MARKS || ports.iter().any(|port| is_laid(port) && port.name == name);
         let left = match &self.scratch {
             Some(scratch) => scratch.files(is_declared),
@@ -99,7 +101,7 @@ impl<'a> Folder<'a> {
         };
         let mut effects: Vec<_> = left.into_iter().map(Effect::Wrote).collect();
         for (index, (port, given)) in ports.iter().zip(&self.inputs).enumerate() {
-            if port.role == Role::Input && port.via == Via::File && !self.holds(&port.name, given) {
+            if port.role == Role::Input && port.via.has_file() && !self.holds(&port.name, given) {
                 effects.push(Effect::ChangedInput(index));
             }
         }

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Observation, Place, Point, Result};
+use crate::{Observation, Place, Point, Result, SideKind};
 
 /// A program that is ready to run, as the original or as the replacement.
 pub trait Side: Send + Sync {
@@ -169,6 +169,41 @@ pub enum Via {
     Stdout,
 }
 
+// Each method names every way, so a new way does not compile until it has answered them all.
+impl Via {
+    /// Whether the side finds the data set in a file, which a command line can name.
+    pub fn has_file(self) -> bool {
+        match self {
+            Self::File => true,
+            Self::Stdin | Self::Stdout => false,
+        }
+    }
+
+    /// Whether several data sets of one step may go this way.
+    pub fn carries_many(self) -> bool {
+        match self {
+            Self::File => true,
+            Self::Stdin | Self::Stdout => false,
+        }
+    }
+
+    /// Why a data set in this role cannot go this way, if it cannot.
+    pub fn bars(self, role: Role) -> Option<&'static str> {
+        match (self, role) {
+            (Self::File, _) | (Self::Stdin, Role::Input) | (Self::Stdout, Role::Output) => None,
+            (Self::Stdin | Self::Stdout, _) => Some("stdin carries only an input, and stdout only an output"),
+        }
+    }
+
+    /// Whether it carries what the program prints, as with `DISPLAY`.
+    pub fn is_printed(self) -> bool {
+        match self {
+            Self::Stdout => true,
+            Self::File | Self::Stdin => false,
+        }
+    }
+}
+
 /// How a COBOL program opens a data set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Organization {
@@ -183,8 +218,8 @@ pub enum Organization {
 /// What exactly a side is, for the claim that a report makes.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Identity {
-    /// `cobol`, `command`, `worker`, `recorded` or `twin`.
-    pub kind: String,
+    /// How it is given to the harness.
+    pub kind: SideKind,
     /// The main source file, or the command as the spec gives it.
     pub name: String,
     /// Every file that went into it.

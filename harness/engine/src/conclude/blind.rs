@@ -9,8 +9,8 @@ use super::facts::Facts;
 use crate::{
     BlindSpot, Claim, SideClaim,
     journal::{Constancy, Opening, StepOutline, StepTally},
-    plan::SIDES,
 };
+use yang_compare::Side;
 
 pub(super) fn spots(opening: &Opening, claim: &Claim, facts: &Facts) -> Vec<BlindSpot> {
     let mut spots = Vec::new();
@@ -20,8 +20,9 @@ pub(super) fn spots(opening: &Opening, claim: &Claim, facts: &Facts) -> Vec<Blin
             spots.push(BlindSpot::new("skipped-step", name, format!("No case came to the step {step}."), None));
             continue;
         }
+        let Some(sides) = step.pair() else { continue };
         spots.extend(unexercised(name, outline, &facts.tally));
-        for (side, claim) in SIDES.iter().zip([&step.original, &step.replacement]) {
+        for (side, claim) in Side::each(sides) {
             spots.extend(unvisited(name, claim, &side.to_string()));
         }
     }

@@ -1,11 +1,12 @@
 //! The exact audit of routes: places that the spec says mean the same decision.
 
+use yang_compare::{
+    Pair,
+    Side::{self, Original},
+};
 use yang_side::{Place, Point, Route};
 
-use crate::{
-    plan::{Link, ORIGINAL, REPLACEMENT},
-    reason::Reason,
-};
+use crate::{plan::Link, reason::Reason};
 
 /// A step's checkpoints, each with where it stands in the original.
 #[derive(Default)]
@@ -13,21 +14,21 @@ pub(super) struct Checkpoints(Vec<(Link, Option<Place>)>);
 
 impl Checkpoints {
     pub fn new(links: &[Link], points: &[Point]) -> Self {
-        let place = |link: &Link| points.iter().find(|point| link.0[ORIGINAL].1.contains(&point.id))?.at.clone();
+        let place = |link: &Link| points.iter().find(|point| link.0[Original].1.contains(&point.id))?.at.clone();
         Self(links.iter().map(|link| (link.clone(), place(link))).collect())
     }
 
     /// The first checkpoint that one side passed while the other passed none of its partners. A
     /// place may have several partners, where one side splits what the other merges.
-    pub fn broken_by(&self, routes: &[Route; 2]) -> Option<Reason> {
-        let passed = |link: &Link, side: usize| link.0[side].1.iter().any(|point| routes[side].contains(point));
-        let is_alone = |link: &Link, side: usize| {
+    pub fn broken_by(&self, routes: &Pair<Route>) -> Option<Reason> {
+        let passed = |link: &Link, side: Side| link.0[side].1.iter().any(|point| routes[side].contains(point));
+        let is_alone = |link: &Link, side: Side| {
             let mut partners = self.0.iter().filter(|(other, _)| other.0[side].1 == link.0[side].1);
-            passed(link, side) && !partners.any(|(other, _)| passed(other, 1 - side))
+            passed(link, side) && !partners.any(|(other, _)| passed(other, side.other()))
         };
         self.0.iter().find_map(|(link, at)| {
-            let side = [ORIGINAL, REPLACEMENT].into_iter().find(|&side| is_alone(link, side))?;
-            let [original, replacement] = [ORIGINAL, REPLACEMENT]
+            let side = Side::BOTH.into_iter().find(|&side| is_alone(link, side))?;
+            let [original, replacement] = Side::BOTH
                 .map(|end| format!("{} {}", if end == side { "passed" } else { "did not pass" }, link.0[end].0));
             Some(Reason::Crossing { at: at.clone(), original, replacement })
         })

@@ -16,12 +16,15 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
+use yang_compare::{
+    Pair,
+    Side::{self, Original, Replacement},
+};
 use yang_side::{Point, PointKind, Route};
 
 use super::{answers::Answers, bits::Bits, facts::Suspects};
 use crate::{
     journal::{Pairing, StepTally},
-    plan::{ORIGINAL, REPLACEMENT},
     reason::Reason,
 };
 
@@ -86,15 +89,15 @@ impl Split<'_> {
 type Listings = BTreeMap<String, String>;
 
 struct Table<'a> {
-    pairings: &'a [(&'a [Route; 2], &'a Pairing)],
+    pairings: &'a [(&'a Pair<Route>, &'a Pairing)],
     matched: Bits,
-    splits: [Vec<Split<'a>>; 2],
+    splits: Pair<Vec<Split<'a>>>,
     tally: &'a StepTally,
 }
 
 pub(super) fn suspects(
-    pairings: &HashMap<[Route; 2], Pairing>,
-    points: [&[Point]; 2],
+    pairings: &HashMap<Pair<Route>, Pairing>,
+    points: Pair<&[Point]>,
     tally: &StepTally,
     listings: &Listings,
 ) -> Suspects {
@@ -114,9 +117,9 @@ pub(super) fn suspects(
 }
 
 impl<'a> Table<'a> {
-    fn new(pairings: &'a [(&'a [Route; 2], &'a Pairing)], points: [&'a [Point]; 2], tally: &'a StepTally) -> Self {
+    fn new(pairings: &'a [(&'a Pair<Route>, &'a Pairing)], points: Pair<&'a [Point]>, tally: &'a StepTally) -> Self {
         let count = pairings.len();
-        let splits = [ORIGINAL, REPLACEMENT].map(|side| {
+        let splits = Side::BOTH.map(|side| {
             let mut taken: HashMap<_, Bits> = HashMap::default();
             for (index, (routes, _)) in pairings.iter().enumerate() {
                 routes[side]
@@ -150,14 +153,14 @@ impl<'a> Table<'a> {
     /// The crossing of the two decisions that come nearest to being the same: its reason, its
     /// suspect pairings, and the whole cell that they are in.
     fn nearest_crossing(&self, listings: &Listings) -> Option<(Reason, Bits, Bits)> {
-        let unmatched = |side: usize| {
+        let unmatched = |side: Side| {
             let mut seen = std::collections::HashSet::new();
             let decisions = self.splits[side].iter().filter(|split| split.point.kind != PointKind::Paragraph);
             let distinct =
                 decisions.filter(|split| !split.avoided.is_empty() && seen.insert((&split.taken, &split.avoided)));
-            distinct.filter(|split| !split.is_drawn_by(&self.splits[1 - side], &self.matched)).collect::<Vec<_>>()
+            distinct.filter(|split| !split.is_drawn_by(&self.splits[side.other()], &self.matched)).collect::<Vec<_>>()
         };
-        let (ours, theirs) = (unmatched(ORIGINAL), unmatched(REPLACEMENT));
+        let (ours, theirs) = (unmatched(Original), unmatched(Replacement));
         let pairs = ours.iter().flat_map(|one| theirs.iter().map(move |other| [*one, *other]));
         let crossings: Vec<_> = pairs.filter_map(|pair| Some((pair, self.corner(pair)?))).collect();
         let share = |([one, other], (_, corner)): &([&Split; 2], (_, Bits))| {
@@ -168,14 +171,14 @@ impl<'a> Table<'a> {
         // and among those, one that can be told by what each side did.
         let showing = crossings.iter().filter(|(_, (_, corner))| least.without(corner).is_empty());
         let ([one, other], (taken, corner)) = showing.min_by_key(|(_, (taken, corner))| {
-            std::cmp::Reverse((self.cases(corner), taken[REPLACEMENT], taken[ORIGINAL]))
+            std::cmp::Reverse((self.cases(corner), taken[Replacement], taken[Original]))
         })?;
         let (original, replacement) =
-            (one.describe(taken[ORIGINAL], listings), other.describe(taken[REPLACEMENT], listings));
+            (one.describe(taken[Original], listings), other.describe(taken[Replacement], listings));
         Some((
             Reason::Crossing { at: one.point.at.clone(), original, replacement },
             corner.clone(),
-            one.half(taken[ORIGINAL]).and(other.half(taken[REPLACEMENT])),
+            one.half(taken[Original]).and(other.half(taken[Replacement])),
         ))
     }
 
@@ -229,9 +232,9 @@ impl<'a> Table<'a> {
     /// known of its decision is that a mark is absent, so that it may never have come to it.
     fn unexcused(&self, mut corner: Bits, neighbours: &[Bits; 2], silent: [bool; 2]) -> Bits {
         let around = neighbours[0].or(&neighbours[1]);
-        for side in [ORIGINAL, REPLACEMENT] {
+        for side in Side::BOTH {
             // The neighbour that this side's own decision tells from the corner.
-            let apart = &neighbours[1 - side];
+            let apart = &neighbours[side.other()];
             for split in self.splits[side].iter().filter(|split| !split.taken.meets(apart)) {
                 if !split.taken.meets(&corner) {
                     continue;
@@ -247,7 +250,7 @@ impl<'a> Table<'a> {
                         && !split.taken.meets(&other.avoided)
                         && other.taken.without(&split.taken).is_empty()
                 };
-                for other in self.splits[1 - side].iter().filter(is_same) {
+                for other in self.splits[side.other()].iter().filter(is_same) {
                     corner = corner.without(&split.taken.without(&other.reached()));
                 }
             }

@@ -3,12 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
+use yang_compare::{Pair, Side};
 use yang_side::Route;
 
 use super::{checkpoints, crossing, refusals::Refusals};
 use crate::{
     Claim, Difference,
-    journal::{Batch, HIDDEN_EXAMPLES, Opening, Pairing, SetAsides, StepTally},
+    journal::{Batch, Opening, Pairing, SetAsides, StepTally},
+    judge::HIDDEN_EXAMPLES,
     reason::Reason,
 };
 
@@ -16,7 +18,7 @@ use crate::{
 pub(super) const MOST_PAIRINGS: usize = 100_000;
 
 /// The pairings of routes whose agreements are accidental, each with the reason.
-pub(super) type Suspects = HashMap<[Route; 2], Reason>;
+pub(super) type Suspects = HashMap<Pair<Route>, Reason>;
 
 pub(super) struct Facts {
     pub cases: u64,
@@ -31,7 +33,7 @@ pub(super) struct StepFacts {
     pub tally: StepTally,
     pub refusals: Refusals,
     /// They stop being added once there are more than [`MOST_PAIRINGS`].
-    pub pairings: HashMap<[Route; 2], Pairing>,
+    pub pairings: HashMap<Pair<Route>, Pairing>,
     /// The pairings that break a checkpoint. One pairing shows that, so there is no limit.
     unlinked: Suspects,
     checkpoints: checkpoints::Checkpoints,
@@ -84,7 +86,7 @@ impl Facts {
     /// Adds to the claim what was seen inside each side.
     pub fn fill(&self, claim: &mut Claim) {
         for (step, facts) in claim.steps.iter_mut().zip(&self.steps) {
-            for (index, side) in [&mut step.original, &mut step.replacement].into_iter().enumerate() {
+            for (index, side) in Side::each(step.sides_mut()) {
                 let mut marks: Vec<_> = facts.tally.marks[index].values().cloned().collect();
                 marks.sort_by(|one, other| one.name.cmp(&other.name));
                 side.points.extend(marks);
@@ -97,9 +99,10 @@ impl Facts {
     /// For each step, the pairings whose agreements are for the wrong reason.
     pub fn suspects(&self, opening: &Opening, claim: &Claim) -> Vec<Suspects> {
         let of_step = |((facts, outline), step): ((&StepFacts, &crate::journal::StepOutline), &crate::StepClaim)| {
-            let points = [&step.original.points[..], &step.replacement.points[..]];
-            let is_blind = |side: usize| !points[side].is_empty() && facts.tally.visited[side].is_empty();
-            let can_see = !is_blind(0) && !is_blind(1);
+            let Some(sides) = step.pair() else { return Suspects::default() };
+            let points = sides.map(|side| &side.points[..]);
+            let is_blind = |side: Side| !points[side].is_empty() && facts.tally.visited[side].is_empty();
+            let can_see = !Side::BOTH.into_iter().any(is_blind);
             if can_see && !outline.checkpoints.is_empty() {
                 facts.unlinked.clone()
             } else if can_see && facts.pairings.len() <= MOST_PAIRINGS {

@@ -265,7 +265,7 @@ pub(crate) fn smallest(example: &Example) -> Fields {
     for record in example.inputs.iter().take(1).chain(example.inputs.iter().skip(1).filter(is_alone)) {
         for (name, value) in &record.fields {
             let name = match fields.get(name) {
-                _ if name == crate::sheet::LINE => record.data.clone(),
+                _ if name == crate::data::LINE => record.data.clone(),
                 Some(other) if other != value => format!("{}.{name}", record.data),
                 _ => name.clone(),
             };

@@ -1,11 +1,9 @@
 //! What a run could not look at: bytes that nothing compared, and audits that could not be made.
 
+use yang_compare::Side::{self, Original, Replacement};
+
 use super::facts::{Facts, MOST_PAIRINGS};
-use crate::{
-    AuditNotMade, Claim, Excluded, SideClaim,
-    journal::Opening,
-    plan::{ORIGINAL, REPLACEMENT, SIDES},
-};
+use crate::{AuditNotMade, Claim, Excluded, SideClaim, journal::Opening};
 
 pub(super) fn excluded(opening: &Opening, facts: &Facts) -> Vec<Excluded> {
     let why = r#"The original printed text outside its data sets. To compare it, add an output with via = "stdout"."#;
@@ -39,9 +37,9 @@ pub(super) fn audits_not_made(opening: &Opening, claim: &Claim, facts: &Facts) -
         let mut add = |audit: &str, why: String| {
             missed.push(AuditNotMade { audit: audit.to_owned(), why: format!("{within}he {why}") })
         };
-        let sides = [&step.original, &step.replacement];
-        let has_source = |side: &SideClaim| side.identity.compiler.is_some();
-        for (name, side) in SIDES.iter().zip(sides) {
+        let Some(sides) = step.pair() else { continue };
+        let has_source = |side: &SideClaim| side.identity.kind.gives_routes();
+        for (name, side) in Side::each(sides) {
             match (side.visited.is_empty(), has_source(side)) {
                 (true, true) => add("wrong-reason", format!("{name} ran with no probe, so it has no routes.")),
                 (true, false) => {
@@ -53,19 +51,19 @@ pub(super) fn audits_not_made(opening: &Opening, claim: &Claim, facts: &Facts) -
                 (false, true) => {}
             }
         }
-        if sides[ORIGINAL].lossy.is_empty()
-            && (sides[ORIGINAL].identity.kind != "cobol" || sides[ORIGINAL].visited.is_empty())
+        if sides[Original].lossy.is_empty()
+            && (!sides[Original].identity.kind.can_be_probed() || sides[Original].visited.is_empty())
         {
             add(
                 "after-loss",
                 "original is not COBOL source under the probe, so some or all of its losses cannot be seen.".to_owned(),
             );
         }
-        if sides[ORIGINAL].identity.kind == "recorded" {
+        if !sides[Original].identity.kind.can_run_again() {
             add("varies-on-its-own", "original is a recording, so it cannot be run against itself.".to_owned());
         }
         if facts.tally.uncut {
-            let remedy = if has_source(sides[REPLACEMENT]) { "" } else { " Report the mark `#record` before each." };
+            let remedy = if has_source(sides[Replacement]) { "" } else { " Report the mark `#record` before each." };
             add(
                 "wrong-reason",
                 format!("sides did not count the same records, so routes were paired by whole cases.{remedy}"),

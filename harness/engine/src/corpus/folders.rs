@@ -2,51 +2,21 @@
 
 use std::{
     collections::BTreeSet,
-    fs,
     path::{Path, PathBuf},
 };
 
+use yang_compare::Side;
 use yang_records::{Table, closest};
 use yang_side::{Role, relative};
 
-use super::{
-    Account,
-    files::{is_table, patched, read_input, stem},
-};
 use crate::{
     Error, Plan, Result,
-    plan::{DataSet, Step},
+    data::{Account, DataSet, Listing, is_table, patched, read_input, stem},
+    plan::Step,
 };
 
 /// The files of a recorded case that are no data set.
 const RECORDED: [&str; 2] = ["exit", "marks"];
-
-/// The files of one folder.
-pub(crate) struct Listing(Vec<PathBuf>);
-
-impl Listing {
-    pub fn read(folder: &Path) -> Result<Self> {
-        let paths = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-        let mut paths: Vec<_> = paths.map_err(Error::file("list", folder))?;
-        paths.sort();
-        Ok(Self(paths))
-    }
-
-    pub fn into_paths(self) -> Vec<PathBuf> {
-        self.0
-    }
-
-    /// The file named after `name`, in any letter case and with any ending that says how to read it.
-    pub fn find(&self, name: &str) -> Result<Option<&Path>> {
-        let mut found = self.0.iter().filter(|path| stem(path).eq_ignore_ascii_case(name) && path.is_file());
-        match (found.next(), found.next()) {
-            (Some(one), Some(other)) => {
-                Err(Error::corpus(format!("{} is {name} too; keep one", other.display())).at(one.display()))
-            }
-            (one, _) => Ok(one.map(PathBuf::as_path)),
-        }
-    }
-}
 
 /// The inputs of the case that a folder holds.
 pub(super) fn read_case(plan: &Plan, folder: &Path, account: &mut Account) -> Result<Vec<Option<Vec<u8>>>> {
@@ -91,7 +61,7 @@ fn name_of(path: &Path) -> String {
 fn refuse_slips(plan: &Plan, folder: &Path, listing: &Listing) -> Result<()> {
     for set in plan.data.iter().filter(|set| set.is_supplied()) {
         let [whole, changes] = input_files(set, listing)?;
-        for path in listing.0.iter().filter(|&path| ![whole, changes].contains(&Some(path))) {
+        for path in listing.paths().iter().filter(|&path| ![whole, changes].contains(&Some(path))) {
             let name = name_of(path);
             let (head, tail) = name.split_once('.').unwrap_or((&name, ""));
             let qualifier = tail.split('.').next().unwrap_or_default();
@@ -137,21 +107,20 @@ pub(super) fn name_unread(
         for set in &plan.data {
             read.extend(input_files(set, &listing)?.into_iter().flatten().map(Path::to_owned));
         }
-        found.extend(listing.0);
+        found.extend(listing.into_paths());
         read.insert(folder);
     }
-    for (number, step) in plan.steps.iter().enumerate() {
-        for side in 0..step.arms.len() {
-            let Some(recorded) = &plan.file.spec.side(number, side).recorded else { continue };
-            let Ok(recorded) = real(&root.join(recorded)) else { continue };
-            for case in Listing::read(&recorded)?.0.into_iter().filter(|path| path.is_dir()) {
+    for step in &plan.steps {
+        for (side, _) in step.sides() {
+            let Some(recorded) = &step.side(side).conduct.captures else { continue };
+            for case in Listing::read(recorded)?.into_paths().into_iter().filter(|path| path.is_dir()) {
                 let folder = step.name.as_ref().map_or_else(|| case.clone(), |step| case.join(step));
                 if !has_case(&name_of(&case)) {
                     account.add("A recorded case is not in the corpus, and was not compared", root, &case);
                 } else if folder.is_dir() {
                     let listing = Listing::read(&folder)?;
                     read.extend(recorded_files(step, side, &listing, root, account)?);
-                    found.extend(listing.0);
+                    found.extend(listing.into_paths());
                     read.insert(folder);
                 }
             }
@@ -172,7 +141,7 @@ pub(super) fn name_unread(
 /// each case, so the titles and other sheets of its tables are accounted for here.
 fn recorded_files(
     step: &Step,
-    side: usize,
+    side: Side,
     listing: &Listing,
     root: &Path,
     account: &mut Account,

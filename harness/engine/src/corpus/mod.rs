@@ -1,42 +1,20 @@
 //! The cases of a run, checked whole before anything runs and then read as a stream.
 
-mod account;
-mod files;
-mod fit;
 mod folders;
-mod keyed;
-mod patterns;
 mod ranges;
 mod rows;
 
 use std::path::{Path, PathBuf};
 
+use yang_result::ids::fingerprint;
 use yang_side::Source;
 
-use crate::{CorpusClaim, Error, Plan, Result};
-use yang_result::ids::fingerprint;
+use crate::{
+    CorpusClaim, Error, Plan, Result,
+    data::{Account, Case, expand, fingerprint_path, name_missed},
+};
 
-pub(crate) use account::Account;
-pub use files::append;
-pub(crate) use files::{fingerprint_path, read_as, read_input};
-pub use fit::{framed, illegible};
-pub(crate) use folders::Listing;
-pub use keyed::key_of;
-pub(crate) use keyed::sorted_by_key;
-pub(crate) use patterns::expand;
 pub use ranges::Values;
-
-/// One set of inputs.
-#[derive(Clone, Debug, Default)]
-pub struct Case {
-    /// Its place in the corpus, from 0.
-    pub ordinal: u64,
-    /// Its name, which no other case of the corpus has.
-    pub name: String,
-    /// For each data set, in the spec's order and its own format, what the case brings. Where it
-    /// brings nothing, the data set has its shared content or is empty.
-    pub inputs: Vec<Option<Vec<u8>>>,
-}
 
 /// A stream of cases.
 pub type Cases<'a> = Box<dyn Iterator<Item = Result<Case>> + Send + 'a>;
@@ -77,7 +55,7 @@ impl Corpus {
         let mut corpus = Self { parts: Vec::new(), claim, notices: Vec::new() };
         let mut account = Account::default();
         plan.data.iter().for_each(|set| account.merge(&set.account));
-        patterns::name_missed(file, tables.iter().chain(&folders), &mut account);
+        name_missed(file, tables.iter().chain(&folders), &mut account);
 
         let name_of = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let case_folders = folders.iter().map(|path| Part::Folder { name: name_of(path), path: path.clone() });

@@ -4,9 +4,9 @@ use std::fmt::Write;
 
 use yang_records::{Format, Number};
 
-use super::{Case, keyed::one_record};
 use crate::{
     Plan, Result,
+    data::{Case, one_record},
     spec::{Scalar, Span},
 };
 
@@ -163,7 +163,7 @@ impl Range {
                 }
             }
         }
-        let input = |(data, set): (usize, &crate::plan::DataSet)| {
+        let input = |(data, set): (usize, &crate::data::DataSet)| {
             let fields = || {
                 positions().flat_map(|(axis, position)| {
                     axis.fields.iter().filter(|field| field.0 == data).map(move |field| (axis, position, field.1))

@@ -1,41 +1,17 @@
 //! Corpus files, in which a row is a case and a column is an input field.
 
-use std::{collections::HashSet, path::Path};
+use std::path::Path;
 
 use yang_records::{Format, Framing, Row, Table};
-use yang_result::suggest;
-use yang_side::Role;
 
-use super::{Account, Case, Cases, Wanted, keyed::one_record};
-use crate::{Error, Plan, Result, plan::DataSet};
+use super::{Cases, Wanted};
+use crate::{
+    Error, Plan, Result,
+    data::{Account, Case, Columns, DataSet, FOR_REMARKS, one_record},
+};
 
 /// The column that names the case.
 const CASE: &str = "case";
-/// The end of a message about a column that feeds nothing.
-pub(super) const FOR_REMARKS: &str = " (a column of remarks may begin its name with #)";
-
-/// Which columns of a table go into which fields of one record.
-pub(super) struct Columns(Vec<(usize, usize)>);
-
-impl Columns {
-    pub fn new(mut columns: Vec<(usize, usize)>) -> Self {
-        // A table's count must be set before what follows the table.
-        columns.sort_by_key(|&(_, field)| field);
-        Self(columns)
-    }
-
-    pub fn fill(&self, row: &Row, format: &Format, record: &mut [u8]) -> yang_records::Result<()> {
-        // JSON may spell a key in one way here and in another there, so only a row can show a clash.
-        let clashes = |pair: &&[(usize, usize)]| {
-            pair[0].1 == pair[1].1 && pair.iter().all(|&(column, _)| row.get(column).is_some())
-        };
-        if let Some(pair) = self.0.windows(2).find(clashes) {
-            let name = &format.fields()[pair[0].1].name;
-            return Err(yang_records::Error::new(format!("two columns give {name}; remove one")));
-        }
-        self.0.iter().try_for_each(|&(column, field)| row.put(column, format, record, field))
-    }
-}
 
 /// How a row gives one data set its content.
 enum Feeding {
@@ -45,63 +21,6 @@ enum Feeding {
     Text(usize),
     /// These columns are handed on under their own names, as the data set has no layout.
     Named(Vec<usize>),
-}
-
-impl Plan {
-    /// The data sets and fields that `name` stands for: `DATA.FIELD`, or a `FIELD` of every input
-    /// that has one. Shared data counts only where no other input has it.
-    pub fn input_fields(&self, name: &str) -> Vec<(usize, usize)> {
-        let inputs = || self.data.iter().enumerate().filter(|(_, set)| set.is_supplied());
-        let qualified = name.split_once('.').and_then(|(data, field)| {
-            let (index, set) = inputs().find(|(_, set)| set.name.eq_ignore_ascii_case(data.trim()))?;
-            Some(vec![(index, set.format.find(field)?)])
-        });
-        qualified.unwrap_or_else(|| {
-            let among = |shared: bool| -> Vec<_> {
-                let sets = inputs().filter(|(_, set)| set.shared.is_some() == shared);
-                sets.filter_map(|(index, set)| Some((index, set.format.find(name)?))).collect()
-            };
-            Some(among(false)).filter(|fields| !fields.is_empty()).unwrap_or_else(|| among(true))
-        })
-    }
-
-    /// Why `name` is no input field.
-    pub fn no_input_field(&self, name: &str) -> String {
-        format!("{name:?} is no input field; {}", suggest(name, self.input_names()))
-    }
-
-    /// What the input fields are called. An input with no layout goes by its own name.
-    fn input_names(&self) -> impl Iterator<Item = &str> {
-        self.data.iter().filter(|set| set.is_supplied()).flat_map(|set| match set.format.fields() {
-            [] => vec![set.name.as_str()],
-            fields => fields.iter().filter(|field| !field.filler).map(|field| field.name.as_str()).collect(),
-        })
-    }
-
-    /// The input fields that these columns leave blank. Shared data that they do not touch has none.
-    fn unfed_names(&self, columns: &[String]) -> Vec<&str> {
-        let fed: HashSet<_> = columns.iter().flat_map(|name| self.input_fields(name)).collect();
-        let mut unfed = Vec::new();
-        for (data, set) in self.data.iter().enumerate().filter(|(_, set)| set.is_supplied()) {
-            if set.shared.is_some() && fed.iter().all(|&(other, _)| other != data) {
-                continue;
-            }
-            if set.format.layout().is_none() && !columns.iter().any(|name| name.eq_ignore_ascii_case(&set.name)) {
-                unfed.push(set.name.as_str());
-            }
-            let fields = set.format.fields().iter().enumerate();
-            let blank = fields.filter(|&(id, field)| field.wants_column() && !fed.contains(&(data, id)));
-            unfed.extend(blank.map(|(_, field)| field.name.as_str()));
-        }
-        unfed
-    }
-
-    /// The first input that would have no content in a case that gives only the `given` ones.
-    pub(super) fn unfed(&self, given: impl Fn(usize) -> bool) -> Option<&DataSet> {
-        let needs =
-            |set: &DataSet| set.first_role == Role::Input && set.shared.is_none() && !self.file.spec.data.is_empty();
-        self.data.iter().enumerate().find(|&(index, set)| needs(set) && !given(index)).map(|(_, set)| set)
-    }
 }
 
 /// An open corpus file.

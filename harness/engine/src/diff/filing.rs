@@ -7,17 +7,21 @@
 use std::cell::OnceCell;
 
 use foldhash::HashMap;
-use yang_compare::{Cause, Comparer, Event, Rule, Tally};
+use yang_compare::{
+    Cause, Comparer, Event, Pair, Rule,
+    Side::{self, Original},
+    Tally,
+};
 use yang_records::Format;
 use yang_result::{ids::fingerprint, ledger::Memberships, store::RunFolder};
 
 use crate::{
     Difference, Error, Finding, Result, RuleReport,
     conclude::{Gathering, Subject},
-    journal::{Filed, HIDDEN_EXAMPLES, rule_report},
-    judge::Reach,
+    data::Sheet,
+    journal::{Filed, rule_report},
+    judge::{HIDDEN_EXAMPLES, Reach, value_digests},
     reason::Reason,
-    sheet::Sheet,
     veil::Veil,
 };
 
@@ -39,13 +43,13 @@ pub(super) struct Filing<'a> {
     key_names: &'a [String],
     veil: &'a Veil<'a>,
     /// Each side's format and bytes, and its records once the veil has had to look at one.
-    sides: [(&'a Format, &'a [u8]); 2],
-    sheets: [OnceCell<Sheet<'a>>; 2],
+    sides: Pair<(&'a Format, &'a [u8])>,
+    sheets: Pair<OnceCell<Sheet<'a>>>,
     gathering: Gathering,
     cases: HashMap<Reason, Cases>,
     rules: Vec<RuleReport>,
     /// Whether each side has shown invalid bytes.
-    pub invalid: [bool; 2],
+    pub invalid: Pair<bool>,
     failure: Option<Error>,
 }
 
@@ -54,7 +58,7 @@ impl<'a> Filing<'a> {
         data: &'a str,
         comparer: &'a Comparer,
         veil: &'a Veil<'a>,
-        sides: [(&'a Format, &'a [u8]); 2],
+        sides: Pair<(&'a Format, &'a [u8])>,
         rules: &[Rule],
         folder: &RunFolder,
     ) -> Result<Self> {
@@ -97,7 +101,7 @@ impl<'a> Filing<'a> {
     }
 
     fn shown(&self, difference: &yang_compare::Difference) -> Difference {
-        let sheet = |side: usize| {
+        let sheet = |side: Side| {
             let (format, bytes) = self.sides[side];
             (!format.framing().is_named()).then(|| self.sheets[side].get_or_init(|| Sheet::of(format, bytes)))
         };
@@ -107,8 +111,8 @@ impl<'a> Filing<'a> {
     fn file(&mut self, difference: &yang_compare::Difference) -> Result<()> {
         let cause = &difference.cause;
         match *cause {
-            Cause::InvalidDigits { side } => self.invalid[side as usize] = true,
-            Cause::SameInvalidBytes => self.invalid[0] = true,
+            Cause::InvalidDigits { side } => self.invalid[side] = true,
+            Cause::SameInvalidBytes => self.invalid[Original] = true,
             _ => {}
         }
         let shown = self.shown(difference);
@@ -128,7 +132,7 @@ impl<'a> Filing<'a> {
         let own_name = (cases.count <= NAMED_CASES).then(|| place(&shown));
         let subject =
             Subject { ordinal: cases.count, name: own_name.as_deref().unwrap_or(THE_REST), input: cases.last_input };
-        let (values, theirs) = Filed::digests(self.data, difference);
+        let (values, theirs) = value_digests(self.data, difference);
         let detail = Filed::detail(values, difference, formats);
         let mut tally = Tally::default();
         tally.add(difference);

@@ -10,10 +10,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use yang_compare::{Compared, Comparer, Pairing, Rule, Side};
+use yang_compare::{Compared, Comparer, Pair, Pairing, Rule, Side};
 use yang_records::{FileBytes, Format, read_file};
 use yang_result::store::{DIFFERENCES, RunFolder};
-use yang_side::{Identity, Source};
+use yang_side::{Identity, SideKind, Source};
 
 use crate::{
     Claim, ControlTotal, Error, Ledger, Result, RunResult, SideClaim, StepClaim, StoredRun,
@@ -40,7 +40,7 @@ pub struct Diff {
     /// The data set's name. Rules name it, and findings' ids are made from it.
     pub data: String,
     /// The original's file and the replacement's.
-    pub sides: [DiffSide; 2],
+    pub sides: Pair<DiffSide>,
     /// How their records are paired.
     pub pairing: Pairing,
     /// The rules. Those for other data sets are left out of the result.
@@ -77,7 +77,7 @@ impl Diff {
 
     fn compare(
         &self,
-        files: &[FileBytes; 2],
+        files: &Pair<FileBytes>,
         sensitive: &Sensitive,
         veil: &Veil,
         out: Option<&Path>,
@@ -92,7 +92,7 @@ impl Diff {
         claim.key()?;
 
         let folder = self.begin(out)?;
-        let sides = [0, 1].map(|side| (&self.sides[side].format, &files[side][..]));
+        let sides = Side::BOTH.map(|side| (&self.sides[side].format, &files[side][..]));
         let mut filing = Filing::new(&self.data, &comparer, veil, sides, &rules, &folder)?;
         let compared = comparer.compare(&files[0], &files[1], &mut |event| filing.take(event));
         if let Err(error) = self.check(&compared, sensitive, filing.has_findings()) {
@@ -157,7 +157,7 @@ impl Diff {
         if let Some((side, fault)) = compared.unreadable.first() {
             let withheld = "it does not fit its framing; `yang decode` says where, but may show sensitive values";
             let fault = if sensitive.is_empty() { fault } else { withheld };
-            return Err(Error::data(fault).at(self.sides[*side as usize].path.display()));
+            return Err(Error::data(fault).at(self.sides[*side].path.display()));
         }
         match (compared.records, compared.original_records) {
             (0, _) if has_findings => Ok(()),
@@ -175,7 +175,7 @@ impl Diff {
             let is_wanted = |facts: std::fs::Metadata| facts.is_file() && (is_kept || facts.len() <= ALWAYS_DIGESTED);
             let digested = side.path.metadata().is_ok_and(is_wanted).then(|| source(&side.path));
             let identity = Identity {
-                kind: "recorded".to_owned(),
+                kind: SideKind::Recorded,
                 name: veil.name(&side.path.to_string_lossy()),
                 sources: Vec::from_iter(digested.transpose()?.map(|it| Source { file: veil.name(&it.file), ..it })),
                 ..Identity::default()
@@ -193,25 +193,25 @@ impl Diff {
             files: files.into_iter().map(|path| source(path)).collect::<yang_side::Result<_>>()?,
             countersign: self.countersign,
             sensitive: self.sensitive.iter().chain(&self.sensitive_elsewhere).cloned().collect(),
-            steps: vec![StepClaim { name: None, original: original?, replacement: replacement? }],
+            steps: vec![StepClaim { name: None, original: original?, replacement: Some(replacement?) }],
             ..Claim::begin("diff")
         })
     }
 
     /// `invalid` says of each side whether to name its first invalid field, with the likely remedy.
-    fn notices(&self, claim: &Claim, files: &[FileBytes; 2], invalid: [bool; 2]) -> Vec<String> {
+    fn notices(&self, claim: &Claim, files: &Pair<FileBytes>, invalid: Pair<bool>) -> Vec<String> {
         let misfit = |side: Side| {
-            let DiffSide { path, format } = &self.sides[side as usize];
+            let DiffSide { path, format } = &self.sides[side];
             let is_stored = format.layout().is_some() && !format.framing().is_named();
-            let file = &files[side as usize];
-            let problem = match invalid[side as usize] && is_stored {
+            let file = &files[side];
+            let problem = match invalid[side] && is_stored {
                 true => format.check(file).err()?,
                 false => format.require_own_framing(file).err()?,
             };
             Some(format!("{}: {problem}", path.display()))
         };
         let mut notices: Vec<_> = Side::BOTH.into_iter().filter_map(misfit).collect();
-        let mut sides = claim.steps.iter().flat_map(|step| [&step.original, &step.replacement]);
+        let mut sides = claim.steps.iter().flat_map(|step| step.sides());
         if sides.any(|side| side.identity.sources.is_empty()) {
             notices.push(
                 "A pipe, or a large file in a run without --out, has no digest for `yang verify` to check.".to_owned(),

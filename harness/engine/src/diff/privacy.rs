@@ -2,13 +2,13 @@
 
 use std::{borrow::Cow, path::Path};
 
-use yang_compare::Rule;
+use yang_compare::{Pair, Rule, Side};
 use yang_records::FileBytes;
 
 use super::Diff;
 use crate::{
     Error, Result, SpecFile,
-    sheet::LINE,
+    data::LINE,
     veil::{Sensitive, Veil, check_marks},
 };
 
@@ -45,10 +45,10 @@ impl Diff {
     }
 
     /// A veil that knows the sensitive values of both files.
-    pub(super) fn veil<'a>(&self, sensitive: &'a Sensitive, files: &[FileBytes; 2]) -> Result<Veil<'a>> {
+    pub(super) fn veil<'a>(&self, sensitive: &'a Sensitive, files: &Pair<FileBytes>) -> Result<Veil<'a>> {
         let mut veil = sensitive.veil();
         self.sides.iter().zip(files).for_each(|(side, bytes)| veil.learn_file(&side.format, bytes));
-        veil.learn_copies(&[0, 1].map(|side| (&self.sides[side].format, &files[side][..])));
+        veil.learn_copies(&Side::BOTH.map(|side| (&self.sides[side].format, &files[side][..])));
         check_marks(&sensitive.unconfirmed, veil.marks_met.as_ref())?;
         Ok(veil)
     }

@@ -2,7 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use yang_compare::{Pairing, Rule};
+use yang_compare::{
+    Pair, Pairing, Rule,
+    Side::{self, Original, Replacement},
+};
 use yang_records::{Format, FormatOptions, Framing};
 use yang_result::suggest;
 
@@ -16,9 +19,9 @@ impl Diff {
     /// They outweigh what `spec` says of the data set `data`, which is by default the spec's only
     /// output, or else is named after the original's file.
     pub fn new(
-        paths: [PathBuf; 2],
+        paths: Pair<PathBuf>,
         shared: &FormatOptions,
-        own: [FormatOptions; 2],
+        own: Pair<FormatOptions>,
         spec: Option<&SpecFile>,
         data: Option<&str>,
     ) -> Result<Self> {
@@ -32,7 +35,7 @@ impl Diff {
         let (asked, shared) = (shared, shared.clone().or(&from_root(&set.format, &root)));
         let by_name =
             paths.each_ref().map(|path| Framing::of_path(path).or(is_json_document(path).then_some(Framing::Jsonl)));
-        let side = |at: usize, written: &FormatOptions| {
+        let side = |at: Side, written: &FormatOptions| {
             let fallback = match by_name {
                 [Some(_), Some(_)] if shared.framing.is_none_or(|it| it.is_named() || it == Framing::Text) => {
                     FormatOptions { framing: shared.framing.or(by_name[at]), ..shared.clone() }
@@ -43,7 +46,7 @@ impl Diff {
             let options = own[at].clone().or(&from_root(written, &root)).or(&fallback);
             Result::Ok(DiffSide { path: paths[at].clone(), format: options.resolve(Path::new(""))? })
         };
-        let sides = [side(0, &set.original.format)?, side(1, &set.replacement.format)?];
+        let sides = [side(Original, &set.original.format)?, side(Replacement, &set.replacement.format)?];
         asked.require_effect(&[&sides[0].format, &sides[1].format])?;
         own.iter().zip(&sides).try_for_each(|(own, side)| own.require_effect(&[&side.format]))?;
         let (sensitive, sensitive_elsewhere) = spec.map(|file| marks(file, &data)).unwrap_or_default();

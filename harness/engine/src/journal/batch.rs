@@ -6,16 +6,16 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
-use yang_compare::{Side, Tally};
+use yang_compare::{Pair, Side, Tally};
 use yang_records::Format;
+use yang_result::ids::fingerprint;
 
 use super::{SetAsides, StepTally};
 use crate::{
     Difference, Example,
-    judge::{Hint, Reach},
+    judge::{Hint, Reach, Seen},
     reason::Reason,
 };
-use yang_result::ids::fingerprint;
 
 /// A batch of judged cases. Within it, a case goes by its index.
 #[derive(Default, Serialize, Deserialize)]
@@ -116,24 +116,12 @@ pub(crate) struct Filed {
 }
 
 impl Filed {
-    /// The digests that [`Filed::values`] and [`Filed::theirs`] hold. Verdicts keep them, so what
-    /// goes into them must never change.
-    pub fn digests(data: &str, difference: &yang_compare::Difference) -> (u64, u64) {
-        let yang_compare::Difference { key, field, original, replacement, cause } = difference;
-        // Where the values are the same, the bytes are the difference.
-        let bytes = (original.value == replacement.value || *cause == yang_compare::Cause::Representation)
-            .then_some((&original.bytes, &replacement.bytes));
-        let record = if key.is_none() { original.record.or(replacement.record) } else { None };
-        let values = (data, key, record, field, &original.value, &replacement.value, bytes);
-        (fingerprint(&values), fingerprint(&(data, difference.base_field(), &replacement.value)))
-    }
-
     /// The digest that [`Filed::manner`] holds.
     pub fn manner(
         reason: &Reason,
         reach: Reach,
         difference: &yang_compare::Difference,
-        formats: [&Format; 2],
+        formats: Pair<&Format>,
     ) -> Option<u64> {
         let is_by_values = matches!(reason, Reason::Values { .. }) && reach == Reach::Reproduced;
         is_by_values.then(|| fingerprint(&difference.manner(formats)))
@@ -142,23 +130,14 @@ impl Filed {
     /// A digest of the bytes behind the `values` of a difference, such as a sign code, a line's ending
     /// or what a column holds that only one side has.
     /// CSV and JSON may spell one value in several ways, so their bytes are left out.
-    pub fn detail(values: u64, difference: &yang_compare::Difference, formats: [&Format; 2]) -> u64 {
-        let bytes = |side: Side| (!formats[side as usize].framing().is_named()).then_some(&difference.of(side).bytes);
+    pub fn detail(values: u64, difference: &yang_compare::Difference, formats: Pair<&Format>) -> u64 {
+        let bytes = |side: Side| (!formats[side].framing().is_named()).then_some(&difference.of(side).bytes);
         let unseen = Side::BOTH.map(|side| (difference.of(side).column_digest, difference.of(side).is_string));
         fingerprint(&(values, Side::BOTH.map(bytes), unseen))
     }
-}
 
-/// A difference as the journal holds it, to be looked for again in a replay.
-#[derive(PartialEq, Eq)]
-pub(crate) struct Seen {
-    pub step: usize,
-    pub values: u64,
-}
-
-impl Seen {
-    /// Nothing for a note that has no values, or whose values are chance.
-    pub fn of(step: usize, note: &Filed) -> Option<Self> {
-        (note.difference.is_some() && note.reach != Reach::Chance).then_some(Self { step, values: note.values })
+    /// What a replay must show again. It is nothing for a note that has no values, or whose values are chance.
+    pub fn seen(&self, step: usize) -> Option<Seen> {
+        (self.difference.is_some() && self.reach != Reach::Chance).then_some(Seen { step, values: self.values })
     }
 }

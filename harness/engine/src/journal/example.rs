@@ -1,18 +1,18 @@
 //! A trial laid open: its data sets as sheets, from which examples are cut.
 
-use std::{
-    borrow::Cow,
-    cell::OnceCell,
-    collections::{HashMap, HashSet},
-};
+use std::{borrow::Cow, cell::OnceCell, collections::HashSet};
 
-use yang_side::{Point, PointId, PointKind, Role, Route, mark_id};
+use yang_compare::{
+    Pair,
+    Side::{self, Original},
+};
+use yang_side::{Point, Role, Route, mark_id};
 
 use crate::{
     Case, Difference, Example, Plan, Record, SideExample,
+    data::Sheet,
     judge::Trial,
-    plan::{ORIGINAL, REPLACEMENT, Step},
-    sheet::Sheet,
+    plan::{Marks, Step},
     veil::Veil,
 };
 
@@ -31,20 +31,7 @@ pub(crate) struct Exhibit<'a> {
     /// What stands for each mark on its routes that holds a sensitive value.
     pub masked_marks: Marks,
     inputs: Vec<OnceCell<Sheet<'a>>>,
-    outputs: [Vec<OnceCell<Sheet<'a>>>; 2],
-}
-
-/// For each side of a step, marks by their ids.
-pub(crate) type Marks = [HashMap<PointId, Point>; 2];
-
-impl Step {
-    /// The marks that its sides have reported so far.
-    pub(crate) fn marks(&self) -> Marks {
-        self.arms.each_ref().map(|arm| {
-            let points = (!arm.has_points).then(|| arm.side.points()).into_iter().flatten();
-            points.filter(|point| point.kind == PointKind::Mark).map(|point| (point.id, point)).collect()
-        })
-    }
+    outputs: Pair<Vec<OnceCell<Sheet<'a>>>>,
 }
 
 impl<'a> Exhibit<'a> {
@@ -52,7 +39,7 @@ impl<'a> Exhibit<'a> {
     pub fn new(plan: &'a Plan, case: &'a Case, trial: &'a Trial<'a>, veil: &'a Veil<'a>, marks: &Marks) -> Self {
         let step = &plan.steps[trial.step];
         let cells = || step.ports.iter().map(|_| OnceCell::new()).collect();
-        let masked_marks = [ORIGINAL, REPLACEMENT].map(|side| {
+        let masked_marks = Side::BOTH.map(|side| {
             let route = trial.observations[side].trace.route.iter().filter(|_| !plan.sensitive.is_empty());
             // What the spec names is no secret, and its audit must find it.
             let is_in_spec = |id| step.checkpoints.iter().any(|link| link.0[side].1.contains(&id));
@@ -69,15 +56,15 @@ impl<'a> Exhibit<'a> {
     /// What the original was fed on a port.
     pub fn input(&self, port: usize) -> &Sheet<'a> {
         self.inputs[port]
-            .get_or_init(|| Sheet::new(&self.step.ports[port], ORIGINAL, &self.trial.inputs[ORIGINAL][port]))
+            .get_or_init(|| Sheet::new(&self.step.ports[port], Original, &self.trial.inputs[Original][port]))
     }
 
     /// What the original left on a port.
     pub fn output(&self, port: usize) -> &Sheet<'a> {
-        self.output_of(ORIGINAL, port)
+        self.output_of(Original, port)
     }
 
-    fn output_of(&self, side: usize, port: usize) -> &Sheet<'a> {
+    fn output_of(&self, side: Side, port: usize) -> &Sheet<'a> {
         let bytes = self.trial.observations[side].outputs[port].as_deref().unwrap_or_default();
         self.outputs[side][port].get_or_init(|| Sheet::new(&self.step.ports[port], side, bytes))
     }
@@ -88,7 +75,7 @@ impl<'a> Exhibit<'a> {
 
     /// The input that the case is about: the driving one, or else the first that it brings itself.
     pub fn driver(&self) -> Option<usize> {
-        let seen = self.trial.observations[ORIGINAL].trace.legs.as_ref().and_then(|legs| legs.driver);
+        let seen = self.trial.observations[Original].trace.legs.as_ref().and_then(|legs| legs.driver);
         let rank = |&port: &usize| {
             let data = self.step.ports[port].data;
             let is_keyed = !self.plan.data[data].key.is_empty();
@@ -100,7 +87,7 @@ impl<'a> Exhibit<'a> {
 
     /// For each record of one of the original's outputs, the leg that wrote it.
     pub fn writers(&self, port: usize) -> &'a [u32] {
-        let legs = self.trial.observations[ORIGINAL].trace.legs.as_ref();
+        let legs = self.trial.observations[Original].trace.legs.as_ref();
         legs.and_then(|legs| legs.writers.get(port)).map_or(&[], Vec::as_slice)
     }
 
@@ -117,7 +104,7 @@ impl<'a> Exhibit<'a> {
 
     /// The route of one leg of a side, or of the whole case. A mark that holds a sensitive value gives way to
     /// its masked form, since a mark's id is a digest of its name.
-    pub fn route(&self, side: usize, leg: Option<u32>) -> Cow<'a, Route> {
+    pub fn route(&self, side: Side, leg: Option<u32>) -> Cow<'a, Route> {
         let trace = &self.trial.observations[side].trace;
         let of_leg = trace
             .legs
@@ -148,7 +135,7 @@ impl<'a> Exhibit<'a> {
             };
             inputs.extend(self.records(port, sheet, wanted));
         }
-        let [original, replacement] = [ORIGINAL, REPLACEMENT].map(|side| self.side_example(side, leg));
+        let [original, replacement] = Side::BOTH.map(|side| self.side_example(side, leg));
         Example {
             case: self.veil.case_name(self.case).into_owned(),
             record: (leg != 0).then_some(leg),
@@ -158,7 +145,7 @@ impl<'a> Exhibit<'a> {
         }
     }
 
-    fn side_example(&self, side: usize, leg: u32) -> SideExample {
+    fn side_example(&self, side: Side, leg: u32) -> SideExample {
         let observation = &self.trial.observations[side];
         let mut outputs = Vec::new();
         for (port, role) in
@@ -196,7 +183,7 @@ impl<'a> Exhibit<'a> {
 
     /// The indexes in a side's output `sheet` of the records that the original wrote during one leg.
     /// In the replacement's these are the equal records: those that differ are known by their notes.
-    fn written_in(&self, leg: u32, side: usize, port: usize, sheet: &Sheet) -> Vec<usize> {
+    fn written_in(&self, leg: u32, side: Side, port: usize, sheet: &Sheet) -> Vec<usize> {
         let writers = self.writers(port).iter().enumerate();
         let written = writers.filter(|&(_, &writer)| writer == leg).map(|(index, _)| index).take(FEW);
         let ours = self.output(port);
@@ -205,7 +192,7 @@ impl<'a> Exhibit<'a> {
             let in_place = sheet.record(index).is_some_and(|other| sheet.fields(other) == ours.fields(record));
             in_place.then_some(index).or_else(|| sheet.records().position(|other| other == record))
         };
-        if side == ORIGINAL { written.collect() } else { written.filter_map(equal).collect() }
+        if side == Original { written.collect() } else { written.filter_map(equal).collect() }
     }
 
     fn records(&self, port: usize, sheet: &Sheet, indexes: impl Iterator<Item = usize>) -> Vec<Record> {

@@ -23,12 +23,12 @@ use serde::{Serialize, de::DeserializeOwned};
 use xxhash_rust::xxh3::xxh3_64;
 use yang_result::key::Key;
 
-use crate::{Error, Result};
+use crate::{Error, Result, judge::Seen};
 
-pub(crate) use batch::{Batch, Entry, Filed, Rank, Seen};
+pub(crate) use batch::{Batch, Entry, Filed, Rank};
 pub(crate) use example::Exhibit;
 pub(crate) use opening::{Opening, StepOutline, passed_over, rule_report};
-pub(crate) use recorder::{HIDDEN_EXAMPLES, Recorder};
+pub(crate) use recorder::Recorder;
 pub(crate) use set_aside::SetAsides;
 pub(crate) use tally::{Bins, Constancy, Pairing, StepTally};
 
@@ -127,7 +127,7 @@ impl Journal {
             let batch = self.batch(index)?;
             let all: Vec<_> = batch.roll.ordinals().collect();
             for entry in batch.entries.iter().filter(|entry| ordinals.contains(&all[entry.case as usize])) {
-                let seen = entry.notes.iter().filter_map(|note| Seen::of(entry.step as usize, note));
+                let seen = entry.notes.iter().filter_map(|note| note.seen(entry.step as usize));
                 found.entry(all[entry.case as usize]).or_default().extend(seen);
             }
         }

@@ -3,11 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
+use yang_compare::Side::{self, Original};
 use yang_side::{PointKind, Role, Way};
 
 use crate::{
     Claim, Corpus, Excluded, Plan, Result, RuleReport, Shard,
-    plan::{Link, ORIGINAL, Step, StepPort},
+    data::StepPort,
+    plan::{Link, Step},
     veil::veil_corpus,
 };
 
@@ -21,7 +23,7 @@ pub(crate) struct Opening {
     pub floor: Way,
     /// The workers that were found to carry state, by step and side.
     #[serde(default)]
-    pub stateful: BTreeSet<(usize, usize)>,
+    pub stateful: BTreeSet<(usize, Side)>,
     pub notices: Vec<String>,
     /// The sensitive marks that the data has yet to confirm.
     pub unconfirmed: Vec<String>,
@@ -59,14 +61,14 @@ impl Opening {
     pub fn new(plan: &Plan, corpus: &Corpus, command: &str, shard: Option<Shard>, floor: Way) -> Result<Self> {
         let mut claim = plan.claim(command)?;
         claim.corpus = crate::CorpusClaim { shard, ..corpus.claim.clone() };
-        plan.learn_corpus(corpus)?;
+        plan.sensitive.learn_corpus(corpus.listed_cases(plan).map(|case| Ok(plan.veil(&case?))))?;
         veil_corpus(&mut claim, &plan.file, &plan.sensitive.veil());
         // Marks that were met before the run are not masked. Those that its cases report are added later.
         for side in claim.sides_mut() {
             side.points.retain(|point| point.kind != PointKind::Mark || plan.sensitive.is_empty());
         }
-        let sides = claim.steps.iter().flat_map(|step| [&step.original, &step.replacement]);
-        let sources = sides.filter(|side| side.identity.compiler.is_some()).flat_map(|side| &side.identity.sources);
+        let sides = claim.steps.iter().flat_map(|step| step.sides());
+        let sources = sides.filter(|side| side.identity.kind.gives_routes()).flat_map(|side| &side.identity.sources);
         let listing = |file: &String| {
             Some((file.clone(), String::from_utf8_lossy(&std::fs::read(plan.file.root.join(file)).ok()?).into_owned()))
         };
@@ -87,9 +89,8 @@ impl Opening {
     /// What two runs do not share, where that keeps their batches from being parts of one run.
     pub fn mismatch(&self, other: &Self) -> Option<&'static str> {
         let (ours, theirs) = (&self.claim, &other.claim);
-        let programs = |claim: &Claim| -> Vec<_> {
-            claim.steps.iter().map(|step| (step.original.identity.clone(), step.replacement.identity.clone())).collect()
-        };
+        let programs =
+            |claim: &Claim| -> Vec<_> { claim.sides().map(|(part, side)| (part, side.identity.clone())).collect() };
         let corpus = |claim: &Claim| crate::CorpusClaim { shard: None, ..claim.corpus.clone() };
         let checks = [
             (ours.yang == theirs.yang, "version of yang"),
@@ -116,11 +117,11 @@ fn outline(plan: &Plan, step: &Step) -> StepOutline {
             is_filler: field.filler || field.redefinition,
             is_key: set.key.contains(&index),
         };
-        let fields = port.formats[ORIGINAL].fields().iter().enumerate().map(field).collect();
+        let fields = port.formats[Original].fields().iter().enumerate().map(field).collect();
         PortOutline { data: set.name.clone(), role: port.role, fields }
     };
     let charted = |&(port, field): &(usize, usize)| {
-        let field = &step.ports[port].formats[ORIGINAL].fields()[field];
+        let field = &step.ports[port].formats[Original].fields()[field];
         (field.name.clone(), field.picture.scale)
     };
     StepOutline {
@@ -135,8 +136,12 @@ fn excluded(plan: &Plan, step: &Step) -> Vec<Excluded> {
     for (port, comparers) in step.ports.iter().filter_map(|port| Some((port, port.comparers.as_ref()?))) {
         excluded.extend(passed_over(&plan.data[port.data].name, &comparers.across));
     }
+    if let Some(name) = step.name.as_ref().filter(|_| !step.is_compared()) {
+        let why = "This step has compare = false. Its one program prepares data for both sides.";
+        excluded.push(Excluded { data: name.clone(), field: None, why: why.to_owned() });
+    }
     let why = "The program writes it and reads it back, and the spec has no such data set.";
-    let work_files = step.arms.iter().flat_map(|arm| &arm.work_files);
+    let work_files = step.sides().flat_map(|(_, arm)| &arm.work_files);
     excluded.extend(work_files.map(|file| Excluded { data: file.clone(), field: None, why: why.to_owned() }));
     excluded
 }

@@ -5,7 +5,7 @@ use yang_records::Slot;
 use yang_side::Role;
 
 use super::{Constancy, example::Exhibit, tally::OutputTally};
-use crate::plan::ORIGINAL;
+use yang_compare::Side::Original;
 
 /// Reusable buffers.
 #[derive(Default)]
@@ -30,7 +30,7 @@ impl Watcher {
             }
             return;
         }
-        let bytes = exhibit.trial.observations[ORIGINAL].outputs[port].as_deref().unwrap_or_default();
+        let bytes = exhibit.trial.observations[Original].outputs[port].as_deref().unwrap_or_default();
         tally.whole.merge(Constancy::One(xxh3_64(bytes)));
         let [cells, input_cells] = &mut self.cells;
         let [ours, theirs] = &mut self.text;

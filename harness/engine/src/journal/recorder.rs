@@ -5,21 +5,23 @@ use std::collections::BTreeSet;
 use foldhash::HashMap;
 use indexmap::IndexSet;
 use xxhash_rust::xxh3::xxh3_64;
-use yang_compare::Tally;
+use yang_compare::{
+    Pair,
+    Side::{self, Original, Replacement},
+    Tally,
+};
 use yang_records::Slot;
+use yang_result::ids::fingerprint;
 use yang_side::Route;
 
 use super::{Batch, Bins, Constancy, Entry, Filed, Pairing, Rank, StepTally, example::Exhibit, outputs::Watcher};
 use crate::{
     Case, Difference, Plan,
-    judge::{Note, Reach, Trial},
-    plan::{ORIGINAL, REPLACEMENT, SIDES, Step},
+    judge::{HIDDEN_EXAMPLES, Note, Reach, Trial, value_digests, veil_of},
+    plan::Step,
     reason::Reason,
 };
-use yang_result::ids::fingerprint;
 
-/// How many of the differences that a rule hid are kept as examples.
-pub(crate) const HIDDEN_EXAMPLES: usize = 5;
 /// How many cells of a record count as part of an answer.
 const ANSWER_CELLS: usize = 32;
 /// How many bests are remembered. Past these, examples are kept only for findings.
@@ -58,7 +60,7 @@ impl<'p> Recorder<'p> {
         let mut draft = Draft { batch, reasons: IndexSet::new(), pairings: HashMap::default() };
         let marks: Vec<_> = self.plan.steps.iter().map(Step::marks).collect();
         for (case, trials) in cases.iter().zip(trials) {
-            let veil = self.plan.veil(case, trials);
+            let veil = veil_of(self.plan, case, trials);
             let index = draft.batch.roll.push(case.ordinal, &veil.case_name(case));
             if let Some(met) = &veil.marks_met {
                 draft.batch.marks_met.get_or_insert_default().extend(met.iter().cloned());
@@ -69,12 +71,14 @@ impl<'p> Recorder<'p> {
                     known.extend(masked.values().map(|point| (point.id, point.clone())));
                 }
                 self.tally(&exhibit, index, &mut draft);
-                self.pair(&exhibit, index, &mut draft);
+                if exhibit.step.is_compared() {
+                    self.pair(&exhibit, index, &mut draft);
+                }
                 self.file(&exhibit, index, &mut draft);
             }
         }
         for (marks, tally) in marks.into_iter().zip(&mut draft.batch.steps) {
-            for (side, marks) in marks.into_iter().enumerate() {
+            for (side, marks) in Side::each(marks) {
                 tally.visited[side].extend(tally.pairings.iter().flat_map(|pairing| &pairing.routes[side]));
                 tally.marks[side].extend(marks.into_iter().filter(|(id, _)| tally.visited[side].contains(id)));
             }
@@ -85,9 +89,9 @@ impl<'p> Recorder<'p> {
     fn tally(&mut self, exhibit: &Exhibit, index: u32, draft: &mut Draft) {
         let Exhibit { step, trial, case, .. } = exhibit;
         let tally = &mut draft.batch.steps[trial.step];
-        let original = &trial.observations[ORIGINAL];
+        let original = &trial.observations[Original];
         tally.cases += 1;
-        tally.compared |= !trial.comparison.notes.iter().any(|note| note.reason.voids_the_case());
+        tally.compared |= step.is_compared() && !trial.comparison.notes.iter().any(|note| note.reason.voids_the_case());
         tally.printed |= !original.log.is_empty() && step.is_normal(&original.ending);
         for (lossy, observation) in tally.lossy.iter_mut().zip(&trial.observations) {
             for loss in &observation.trace.losses {
@@ -142,7 +146,7 @@ impl<'p> Recorder<'p> {
         let diverging = both_ended.then(|| trial.diverging_legs()).flatten();
         tally.uncut |= both_ended && ours != theirs && traces.iter().all(|trace| !trace.route.is_empty());
         if diverging.is_none() || ours.is_some() || theirs.is_some() {
-            (0..2).for_each(|side| tally.visited[side].extend(exhibit.route(side, None).iter()));
+            Side::BOTH.into_iter().for_each(|side| tally.visited[side].extend(exhibit.route(side, None).iter()));
         }
         let Some(diverging) = diverging else { return };
         let by_leg = ours.filter(|_| ours == theirs);
@@ -159,8 +163,8 @@ impl<'p> Recorder<'p> {
         let written: Vec<_> = (0..step.ports.len()).filter(|_| by_leg.is_some()).map(first_written).collect();
         let mut answer = Vec::new();
         for leg in by_leg.map_or(0..1, |count| 1..count) {
-            let routes = [ORIGINAL, REPLACEMENT].map(|side| exhibit.route(side, by_leg.map(|_| leg)));
-            let routes = [&*routes[ORIGINAL], &*routes[REPLACEMENT]];
+            let routes = Side::BOTH.map(|side| exhibit.route(side, by_leg.map(|_| leg)));
+            let routes = [&*routes[Original], &*routes[Replacement]];
             let key = key_of(trial.step, routes);
             let tally = &mut draft.batch.steps[trial.step];
             let position = *draft.pairings.entry(key).or_insert_with(|| {
@@ -173,7 +177,7 @@ impl<'p> Recorder<'p> {
                 continue;
             }
             answer.clear();
-            answer.push(((None, 0), fingerprint(&trial.observations[ORIGINAL].ending)));
+            answer.push(((None, 0), fingerprint(&trial.observations[Original].ending)));
             for port in (0..step.ports.len()).filter(|&port| step.ports[port].role.is_written()) {
                 let sheet = exhibit.output(port);
                 let number = if by_leg.is_some() { written[port][leg as usize] } else { Some(0) };
@@ -236,7 +240,7 @@ impl<'p> Recorder<'p> {
     }
 }
 
-fn key_of(step: usize, routes: [&Route; 2]) -> u64 {
+fn key_of(step: usize, routes: Pair<&Route>) -> u64 {
     use std::hash::BuildHasher;
     foldhash::quality::FixedState::default().hash_one((step, routes))
 }
@@ -246,8 +250,7 @@ fn filed(exhibit: &Exhibit, note: &Note, reasons: &mut IndexSet<Reason>) -> File
     let data = note.port.map_or(Difference::ENDING, |port| exhibit.data_name(port));
     let valued = note.difference.as_ref().filter(|_| note.reach != Reach::Chance);
     let unlike = (!note.unlike.is_empty()).then(|| fingerprint(&BTreeSet::from_iter(&note.unlike)));
-    let (values, theirs) =
-        valued.map_or((0, unlike.unwrap_or_default()), |difference| Filed::digests(data, difference));
+    let (values, theirs) = valued.map_or((0, unlike.unwrap_or_default()), |difference| value_digests(data, difference));
     let formats = note.port.map(|port| exhibit.step.ports[port].formats.each_ref());
     let detail = valued.zip(formats).map(|(difference, formats)| Filed::detail(values, difference, formats));
     let mut tally = Tally::default();
@@ -267,7 +270,7 @@ fn filed(exhibit: &Exhibit, note: &Note, reasons: &mut IndexSet<Reason>) -> File
         refusal: note
             .refusal
             .as_ref()
-            .map(|(site, hint)| (index_of(&Reason::Loss { side: SIDES[ORIGINAL], site: site.clone() }), *hint)),
+            .map(|(site, hint)| (index_of(&Reason::Loss { side: Original, site: site.clone() }), *hint)),
     }
 }
 

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
+use yang_compare::Pair;
 use yang_records::Number;
 use yang_side::{Place, Point, PointId, Route};
 
@@ -33,10 +34,10 @@ pub(crate) struct StepTally {
     pub cases: u64,
     /// Whether the sides were compared on any of them.
     pub compared: bool,
-    pub visited: [BTreeSet<PointId>; 2],
-    pub lossy: [BTreeSet<Place>; 2],
+    pub visited: Pair<BTreeSet<PointId>>,
+    pub lossy: Pair<BTreeSet<Place>>,
     /// The marks among the visited points.
-    pub marks: [BTreeMap<PointId, Point>; 2],
+    pub marks: Pair<BTreeMap<PointId, Point>>,
     /// Whether the original printed anything outside its data sets.
     pub printed: bool,
     /// Whether some batch case could be cut into records on the original only.
@@ -55,7 +56,7 @@ pub(crate) struct StepTally {
 /// A route of the original and a route of the replacement that went together.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Pairing {
-    pub routes: [Route; 2],
+    pub routes: Pair<Route>,
     /// On how many cases or records the outputs matched.
     pub matched: u64,
     pub diverged: u64,

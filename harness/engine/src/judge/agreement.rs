@@ -8,15 +8,16 @@ use yang_side::Way;
 use super::{Care, Note, Reach, Trial};
 use crate::{
     Kind,
-    plan::{ORIGINAL, SIDES, Step},
+    plan::Step,
     reason::{Reason, Site},
 };
+use yang_compare::Side::Original;
 
 impl Trial<'_> {
     /// The legs whose outputs differ, or nothing where some difference cannot be placed in a leg.
     /// A case that is not a batch is all leg 0.
     pub(crate) fn diverging_legs(&self) -> Option<HashSet<u32>> {
-        let is_batch = self.observations[ORIGINAL].trace.legs.is_some();
+        let is_batch = self.observations[Original].trace.legs.is_some();
         let leg = |note: &Note| match &note.reason {
             Reason::Values { .. } | Reason::Loss { .. } | Reason::Varies { .. } | Reason::Untouched { .. } => {
                 Some(note.leg)
@@ -31,18 +32,18 @@ impl Trial<'_> {
 
 pub(super) fn audit(step: &Step, care: Care, trial: &mut Trial) {
     let matches = trial.comparison.matches();
-    for (side, (arm, observation)) in step.arms.iter().zip(&trial.observations).enumerate().filter(|_| matches) {
-        let is_blind = arm.side.has_plain_form() && care.floor == Way::Plain;
+    for ((side, arm), observation) in step.sides().zip(&trial.observations).filter(|_| matches) {
+        let is_blind = arm.program.has_plain_form() && care.floor == Way::Plain;
         let Some((reach, points)) = arm.reach.as_ref().filter(|_| !is_blind) else {
             continue;
         };
         if !observation.trace.route.iter().any(|point| points.contains(point)) {
-            let reason = Reason::Unreached { side: SIDES[side], reach: reach.clone() };
+            let reason = Reason::Unreached { side: side, reach: reach.clone() };
             trial.comparison.notes.push(Note::bare(reason, Reach::Reproduced));
         }
     }
 
-    let trace = &trial.observations[ORIGINAL].trace;
+    let trace = &trial.observations[Original].trace;
     if trace.losses.is_empty() || (!matches && trace.legs.is_none()) {
         return;
     }

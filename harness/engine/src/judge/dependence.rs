@@ -4,18 +4,14 @@
 
 use std::borrow::Cow;
 
-use yang_side::{Ask, Ending, Watch};
+use yang_compare::Side;
+use yang_side::{Ask, Ending};
 
-use super::{Comparison, Lab, Trial, feed, inputs};
-use crate::{Case, Result, journal::HIDDEN_EXAMPLES, plan::Arm, veil::Alteration};
-
-impl Arm {
-    /// A recording answers only the cases that it holds. And made-up values must not reach a database or a service,
-    /// where they might name a real account.
-    pub(crate) fn can_take_any_input(&self) -> bool {
-        self.live && self.recording.is_none() && !self.conduct.watch.as_ref().is_some_and(Watch::reaches_elsewhere)
-    }
-}
+use super::{
+    Comparison, HIDDEN_EXAMPLES, Lab, Trial,
+    feeding::{feed, inputs},
+};
+use crate::{Case, Result, veil::Alteration};
 
 impl Lab<'_> {
     /// Tries the cases whose values a report shows: those with a finding, and the first in which a rule hid something.
@@ -38,10 +34,10 @@ impl Lab<'_> {
         for alteration in Alteration::ALL {
             let altered = self.run_altered(alteration, case, trials)?;
             for (trial, again) in trials.iter_mut().zip(altered) {
-                let arms = &self.plan.steps[trial.step].arms;
-                for (side, again) in again.observations.into_iter().enumerate() {
+                let step = &self.plan.steps[trial.step];
+                for (side, again) in Side::each(again.observations) {
                     // A side that turned the new values down shows nothing of what it does with them.
-                    if arms[side].can_take_any_input() && again.ending == trial.observations[side].ending {
+                    if step.side(side).can_take_any_input() && again.ending == trial.observations[side].ending {
                         trial.altered[side].push(again);
                     }
                 }
@@ -62,7 +58,7 @@ impl Lab<'_> {
             let step = &plan.steps[trial.step];
             let Some(mut fed) = inputs(plan, step, case, &mut done)? else { break };
             let mut observations = trial.observations.clone();
-            for side in (0..2).filter(|&side| step.arms[side].can_take_any_input()) {
+            for side in Side::BOTH.into_iter().filter(|&side| step.side(side).can_take_any_input()) {
                 for ((port, bytes), before) in step.ports.iter().zip(&mut fed[side]).zip(&trial.inputs[side]) {
                     // What an earlier step made of altered values is altered already.
                     if bytes == before {
@@ -78,7 +74,7 @@ impl Lab<'_> {
             }
             done.push(Trial::new(trial.step, fed, observations, Comparison::default()));
             // A recording would hand on the real values.
-            if !step.arms.iter().all(Arm::can_take_any_input) {
+            if !step.sides().all(|(_, arm)| arm.can_take_any_input()) {
                 break;
             }
         }

@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 
 use yang_side::Effect;
 
-use super::{Note, Reach, Trial};
+use super::{Note, Reach, Trial, veil_of};
 use crate::{
     Case, Plan,
-    plan::{ORIGINAL, SIDES},
     reason::{Reason, Undeclared},
 };
+use yang_compare::Side::Original;
 
 /// The most findings of this kind that one case begins. Any further file joins the last.
 const MOST: usize = 32;
@@ -19,7 +19,7 @@ pub(super) fn account(plan: &Plan, case: &Case, trials: &mut [Trial]) {
     if trials.iter().flat_map(|trial| &trial.observations).all(|observation| observation.effects.is_empty()) {
         return;
     }
-    let veil = plan.veil(case, trials);
+    let veil = veil_of(plan, case, trials);
     // A side may name a file after an account.
     let shown = |name: &str| general(&veil.text(&veil.name(name)));
     for trial in trials {
@@ -33,10 +33,10 @@ pub(super) fn account(plan: &Plan, case: &Case, trials: &mut [Trial]) {
 fn reasons(plan: &Plan, trial: &Trial, shown: &impl Fn(&str) -> String) -> BTreeSet<Reason> {
     let step = &plan.steps[trial.step];
     let (mut reasons, mut overflow) = (BTreeSet::new(), BTreeSet::new());
-    for (side, (arm, observation)) in step.arms.iter().zip(&trial.observations).enumerate() {
+    for ((side, arm), observation) in step.sides().zip(&trial.observations) {
         // A side that failed has a finding for that, and what it left half done is chance.
-        let (is_normal, who) = (step.is_normal(&observation.ending), SIDES[side]);
-        let holds_gate = side == ORIGINAL && is_normal;
+        let (is_normal, who) = (step.is_normal(&observation.ending), side);
+        let holds_gate = side == Original && is_normal;
         let name = |what: &str, why: &str| arm.conduct.name(shown(what), || format!("The {who} {why}"));
         for effect in &observation.effects {
             match effect {

@@ -7,17 +7,19 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use yang_compare::Cause;
+use yang_compare::{
+    Cause,
+    Side::{self, Original, Replacement},
+};
 use yang_side::{Ask, Ending, LossKind, Nudge, Observation, Toward};
 
 use super::{
     Lab, Trial,
-    notes::{Between, Note, Reach, compare, shown, spot},
+    notes::{Between, Note, Reach, compare, spot},
     prediction::Losses,
 };
 use crate::{
     Case, Result,
-    plan::{ORIGINAL, REPLACEMENT, SIDES},
     reason::{Reason, Site},
 };
 
@@ -37,7 +39,7 @@ impl Lab<'_> {
     /// replacement's refusal of one.
     pub(super) fn weigh_losses(&mut self, case: &Case, trial: &mut Trial) -> Result<()> {
         let is_cut_off = |it: &Observation| matches!(it.ending, Ending::Timeout | Ending::NoAnswer(_));
-        for side in [ORIGINAL, REPLACEMENT] {
+        for side in Side::BOTH {
             let losses = &trial.observations[side].trace.losses;
             if losses.is_empty() || trial.observations.iter().any(is_cut_off) {
                 continue;
@@ -52,7 +54,7 @@ impl Lab<'_> {
         Ok(())
     }
 
-    fn weigh(&mut self, case: &Case, trial: &mut Trial, side: usize, site: &Site) -> Result<()> {
+    fn weigh(&mut self, case: &Case, trial: &mut Trial, side: Side, site: &Site) -> Result<()> {
         let (plan, step) = (self.plan, &self.plan.steps[trial.step]);
         let can_nudge =
             matches!(site.kind, LossKind::HighOrderTruncation | LossKind::LostSign | LossKind::DivisionByZero);
@@ -70,7 +72,7 @@ impl Lab<'_> {
         let own = &trial.observations[side].trace.losses;
         let legs: BTreeSet<_> = own.iter().filter(|loss| site.holds(loss)).map(|loss| loss.record).collect();
         let settle = |note: &mut Note, reach, is_local: bool| {
-            note.reason = Reason::Loss { side: SIDES[side], site: site.clone() };
+            note.reason = Reason::Loss { side: side, site: site.clone() };
             (note.reach, note.refusal) = (reach, None);
             note.follows = (!is_local || !legs.contains(&note.leg)).then(|| site.clone());
             // After a control break, or in a total, a loss shows later than its own record.
@@ -81,11 +83,11 @@ impl Lab<'_> {
         let mut kept_the_digits = false;
         for experiment in experiments.iter().filter(|experiment| !experiment.moved.is_empty()) {
             let after = Losses::new(site, &experiment.observation.trace.losses);
-            let moved: HashMap<_, _> = experiment.moved.iter().map(|note| (spot(ORIGINAL, note), note)).collect();
+            let moved: HashMap<_, _> = experiment.moved.iter().map(|note| (spot(Original, note), note)).collect();
             for note in trial.comparison.notes.iter_mut().filter(|note| note.is_open() && note.port.is_some()) {
                 let nudged = moved.get(&spot(side, note)).and_then(|moved| moved.difference.as_ref());
                 let Some((difference, nudged)) = note.difference.as_ref().zip(nudged) else { continue };
-                let values = [shown(difference, side), &nudged.replacement, shown(difference, 1 - side)];
+                let values = [difference.of(side), &nudged.replacement, difference.of(side.other())];
                 let [Some(ours), Some(nudged), Some(theirs)] = values.map(|shown| shown.value.as_deref()) else {
                     continue;
                 };
@@ -101,13 +103,13 @@ impl Lab<'_> {
             if experiment.toward == Toward::Nearest {
                 let mut pair = trial.observations.each_ref();
                 pair[side] = &experiment.observation;
-                let left = compare(plan, step, Between::Sides, pair[ORIGINAL], pair[REPLACEMENT])?.notes;
-                let gone = vanished(&trial.comparison.notes, &left, 1 - side);
+                let left = compare(plan, step, Between::Sides, pair[Original], pair[Replacement])?.notes;
+                let gone = vanished(&trial.comparison.notes, &left, side.other());
                 let notes = trial.comparison.notes.iter_mut().zip(gone).filter(|(note, gone)| *gone && note.is_open());
                 notes.for_each(|(note, _)| settle(note, Reach::Reproduced, true));
             }
         }
-        if side == ORIGINAL && !kept_the_digits && trial.comparison.notes.iter().any(Note::is_open) {
+        if side == Original && !kept_the_digits && trial.comparison.notes.iter().any(Note::is_open) {
             self.mark_refusal(case, trial, site, &legs, &experiments)?;
         }
         Ok(())
@@ -116,7 +118,7 @@ impl Lab<'_> {
 
 /// For each of `notes`, whether nothing in `left` stands in its place. Both were made against the
 /// same run of the `shared` side.
-pub(super) fn vanished(notes: &[Note], left: &[Note], shared: usize) -> Vec<bool> {
+pub(super) fn vanished(notes: &[Note], left: &[Note], shared: Side) -> Vec<bool> {
     let spots: HashSet<_> = left.iter().map(|note| spot(shared, note)).collect();
     let is_unreadable = |note: &&Note| {
         let malformed = matches!(note.reason, Reason::Values { cause: Cause::Malformed { .. }, .. });

@@ -1,18 +1,16 @@
-//! The lengths of indexed and relative records. Such a file is flat between programs, with each record
-//! padded to the longest, so the lengths travel beside it.
+//! Comparing the lengths of records that were padded to make a file flat.
 
 use std::collections::{HashMap, VecDeque};
 
-use yang_compare::{Cause, Difference, Shown};
-use yang_records::{Format, Framing};
-use yang_side::{Effect, Observation, wire};
+use yang_compare::{Cause, Difference, Shown, Side};
+use yang_side::{Effect, Observation};
 
 use super::{Note, Reach, Trial};
 use crate::{
     Plan,
-    plan::{Step, StepPort},
+    data::{Sheet, StepPort, lengths::described},
+    plan::Step,
     reason::{Reason, Undeclared},
-    sheet::Sheet,
     sides::Keyed,
 };
 
@@ -27,39 +25,6 @@ pub(super) fn told(observation: &Observation, port: usize) -> Option<&[u32]> {
     })
 }
 
-/// The lengths of the records, where `format` has each state its own.
-fn described(format: &Format, bytes: &[u8]) -> Option<Vec<u32>> {
-    let is_described = match format.framing() {
-        Framing::Rdw | Framing::Bdw | Framing::Varying | Framing::Length4 | Framing::Length2 => true,
-        Framing::Depending => format.options().length_field.is_some(),
-        _ => false,
-    };
-    is_described.then(|| Sheet::of(format, bytes).records().map(|record| record.len() as u32).collect())
-}
-
-/// The lengths of the records in `flat`, as a [`Feed`](yang_side::Feed) holds them, or nothing where
-/// none was padded. `flat` was made in the format `to` from `bytes` in the format `from`, whose records
-/// have the lengths `told` if a COBOL side wrote them.
-pub(crate) fn to_feed(from: &Format, bytes: &[u8], told: Option<&[u32]>, to: &Format, flat: &[u8]) -> Vec<u8> {
-    let mut fed = Vec::new();
-    let Some((lengths, full)) = told.map(<[u32]>::to_vec).or_else(|| described(from, bytes)).zip(to.stride()) else {
-        return fed;
-    };
-    if lengths.iter().all(|&length| length as usize >= full) {
-        return fed;
-    }
-    // Making it flat may have sorted it, so a record is known by its bytes.
-    let unsorted = yang_records::convert(from, to, bytes).unwrap_or_default();
-    let mut by_record: HashMap<_, VecDeque<_>> = HashMap::new();
-    unsorted
-        .chunks(full)
-        .zip(lengths)
-        .for_each(|(record, length)| by_record.entry(record).or_default().push_back(length));
-    let length = |record| by_record.get_mut(record).and_then(VecDeque::pop_front).unwrap_or(full as u32);
-    wire::put_lengths(&mut fed, &flat.chunks(full).map(length).collect::<Vec<_>>());
-    fed
-}
-
 /// One side's records of one output.
 struct Measured<'a> {
     sheet: Sheet<'a>,
@@ -68,10 +33,10 @@ struct Measured<'a> {
 
 impl<'a> Measured<'a> {
     /// Gives nothing for a side that cannot say how long its records are.
-    fn new(step: &'a Step, index: usize, side: usize, observation: &'a Observation) -> Option<Self> {
+    fn new(step: &'a Step, index: usize, side: Side, observation: &'a Observation) -> Option<Self> {
         let (port, bytes) = (&step.ports[index], observation.outputs[index].as_deref()?);
         let (format, sheet) = (&port.formats[side], Sheet::new(port, side, bytes));
-        let lengths = match (told(observation, index), step.arms[side].keyed[index]) {
+        let lengths = match (told(observation, index), step.side(side).keyed[index]) {
             (Some(lengths), _) => lengths.to_vec(),
             (None, Keyed::No) => described(format, bytes)?,
             (None, _) => vec![format.record_length() as u32; sheet.len()],
@@ -127,7 +92,7 @@ pub(super) fn compare(plan: &Plan, trial: &mut Trial) {
             continue;
         }
         let data = &plan.data[port.data].name;
-        let measured = [0, 1].map(|side| Measured::new(step, index, side, &trial.observations[side]));
+        let measured = Side::BOTH.map(|side| Measured::new(step, index, side, &trial.observations[side]));
         let [Some(ours), Some(theirs)] = &measured else {
             if !measured.iter().flatten().all(Measured::follows_layout) {
                 // The reason holds only the data set's name, so one verdict covers every case.

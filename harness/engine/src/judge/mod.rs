@@ -5,12 +5,14 @@ mod chance;
 mod dependence;
 mod effects;
 mod evidence;
+mod feeding;
 mod fidelity;
-pub(crate) mod lengths;
+mod lengths;
 mod notes;
 mod prediction;
 mod refusal;
 mod replays;
+mod sensitive;
 mod state;
 mod ties;
 mod untouched;
@@ -18,16 +20,22 @@ mod variation;
 
 use std::{borrow::Cow, collections::HashMap};
 
-use yang_side::{Ask, Ending, Feed, Observation, Runner, Side, Way};
+use yang_compare::{
+    Pair,
+    Side::{self, Original, Replacement},
+};
+use yang_side::{Ask, Feed, Observation, Runner, Way};
 
+use self::feeding::{Inputs, due, feed, feeds};
 use crate::{
     Case, Error, Plan, Result,
-    plan::{ORIGINAL, REPLACEMENT, Step, StepPort},
+    plan::Arm,
     reason::{Reason, Site},
-    sides::Keyed,
 };
 
-pub(crate) use notes::{Comparison, Hint, MOST_LISTED, Note, Reach};
+pub(crate) use notes::{Comparison, HIDDEN_EXAMPLES, Hint, Note, Reach, value_digests};
+pub(crate) use replays::Seen;
+pub(crate) use sensitive::veil_of;
 pub(crate) use state::{Sample, Stateful};
 
 /// How carefully cases are kept apart.
@@ -44,12 +52,17 @@ impl Care {
         Self { floor: if isolate { Way::Isolated } else { Way::Resident }, isolate }
     }
 
-    pub fn way(self, side: &dyn Side) -> Way {
+    pub fn way(self, side: &dyn yang_side::Side) -> Way {
         match (side.has_plain_form(), self.isolate) {
             (true, _) => side.fastest().max(self.floor),
             (false, true) => Way::Isolated,
             (false, false) => side.fastest(),
         }
+    }
+
+    /// Whether one process of this side takes many cases, and nothing resets it between them.
+    pub fn may_carry_state(self, arm: &Arm) -> bool {
+        arm.kind.may_keep_state() && self.way(arm.program.as_ref()) == Way::Resident
     }
 }
 
@@ -58,22 +71,27 @@ pub struct Trial<'a> {
     /// The index of the step.
     pub step: usize,
     /// For each side and port, what it was fed.
-    pub(crate) inputs: [Vec<Cow<'a, [u8]>>; 2],
+    pub(crate) inputs: Pair<Vec<Cow<'a, [u8]>>>,
     /// What each side did.
-    pub observations: [Observation; 2],
+    pub observations: Pair<Observation>,
     pub(crate) comparison: Comparison,
     /// The twin's postcondition that the original's outputs break.
     pub(crate) gap: Option<String>,
     /// For each side, its runs with other sensitive values that ended as the first did.
-    pub(crate) altered: [Vec<Observation>; 2],
+    pub(crate) altered: Pair<Vec<Observation>>,
 }
 
 impl<'t> Trial<'t> {
-    pub(crate) fn new(step: usize, inputs: Inputs<'t>, observations: [Observation; 2], comparison: Comparison) -> Self {
+    pub(crate) fn new(
+        step: usize,
+        inputs: Inputs<'t>,
+        observations: Pair<Observation>,
+        comparison: Comparison,
+    ) -> Self {
         Self { step, inputs, observations, comparison, gap: None, altered: Default::default() }
     }
 
-    fn feed<'a>(&'a self, case: &'a Case, side: usize) -> Feed<'a> {
+    fn feed<'a>(&'a self, case: &'a Case, side: Side) -> Feed<'a> {
         feed(case, &self.inputs[side])
     }
 
@@ -87,16 +105,12 @@ impl<'t> Trial<'t> {
     }
 }
 
-pub(crate) fn feed<'a>(case: &'a Case, inputs: &'a [Cow<[u8]>]) -> Feed<'a> {
-    Feed { name: &case.name, inputs: inputs.iter().map(AsRef::as_ref).collect() }
-}
-
 /// One thread's runners.
 pub struct Lab<'p> {
     /// The plan whose sides it runs.
     pub plan: &'p Plan,
     pub(crate) care: Care,
-    runners: HashMap<(usize, usize, Way), Box<dyn Runner + 'p>>,
+    runners: HashMap<(usize, Side, Way), Box<dyn Runner + 'p>>,
 }
 
 impl<'p> Lab<'p> {
@@ -118,41 +132,19 @@ impl<'p> Lab<'p> {
     }
 
     /// As [`Lab::judge`], with each side's first run of each step asked for what `ask(step, side)` says.
-    pub fn judge_with<'a>(
-        &mut self,
-        cases: &'a [Case],
-        ask: &dyn Fn(usize, usize) -> Ask,
-    ) -> Result<Vec<Vec<Trial<'a>>>>
+    pub fn judge_with<'a>(&mut self, cases: &'a [Case], ask: &dyn Fn(usize, Side) -> Ask) -> Result<Vec<Vec<Trial<'a>>>>
     where
         'p: 'a,
     {
         let plan = self.plan;
         let mut all: Vec<Vec<Trial>> = cases.iter().map(|_| Vec::with_capacity(plan.steps.len())).collect();
         for (number, step) in plan.steps.iter().enumerate() {
-            let mut due = Vec::with_capacity(cases.len());
-            for (index, (case, earlier)) in cases.iter().zip(&mut all).enumerate() {
-                if let Some(inputs) = inputs(plan, step, case, earlier)? {
-                    due.push((index, inputs));
-                }
-            }
-            let mut observe = |side: usize| {
-                let feeds: Vec<_> = due.iter().map(|(index, inputs)| feed(&cases[*index], &inputs[side])).collect();
-                self.run(number, side, &feeds, &ask(number, side))
+            let due = due(plan, step, cases, &mut all)?;
+            let trials = match step.is_compared() {
+                true => self.compare_step(number, cases, due, ask)?,
+                false => self.prepare_step(number, cases, due, ask)?,
             };
-            let observed = observe(ORIGINAL)?.into_iter().zip(observe(REPLACEMENT)?);
-            let mut trials = Vec::with_capacity(due.len());
-            for ((index, inputs), (original, replacement)) in due.into_iter().zip(observed) {
-                let comparison = notes::judge(plan, step, &original, &replacement)?;
-                trials.push((index, Trial::new(number, inputs, [original, replacement], comparison)));
-            }
-            self.find_variation(number, cases, &mut trials)?;
-            for (index, mut trial) in trials {
-                self.weigh_losses(&cases[index], &mut trial)?;
-                untouched::regroup(step, &mut trial);
-                notes::pin_contradicted(step, self.care, &mut trial);
-                lengths::compare(plan, &mut trial);
-                agreement::audit(step, self.care, &mut trial);
-                trial.gap = fidelity::gap(step, &cases[index], &trial);
+            for (index, trial) in trials {
                 all[index].push(trial);
             }
         }
@@ -167,17 +159,72 @@ impl<'p> Lab<'p> {
         Ok(all)
     }
 
+    /// Runs both sides of a step on the cases that are `due`, and notes what keeps each from agreeing.
+    fn compare_step<'a>(
+        &mut self,
+        number: usize,
+        cases: &[Case],
+        due: Vec<(usize, Inputs<'a>)>,
+        ask: &dyn Fn(usize, Side) -> Ask,
+    ) -> Result<Vec<(usize, Trial<'a>)>> {
+        let (plan, step) = (self.plan, &self.plan.steps[number]);
+        let originals = self.run(number, Original, &feeds(cases, &due, Original), &ask(number, Original))?;
+        let replacements =
+            self.run(number, Replacement, &feeds(cases, &due, Replacement), &ask(number, Replacement))?;
+        let mut trials = Vec::with_capacity(due.len());
+        for ((index, inputs), (original, replacement)) in due.into_iter().zip(originals.into_iter().zip(replacements)) {
+            let comparison = notes::judge(plan, step, &original, &replacement)?;
+            trials.push((index, Trial::new(number, inputs, [original, replacement], comparison)));
+        }
+        self.find_variation(number, cases, &mut trials)?;
+        for (index, trial) in &mut trials {
+            let case = &cases[*index];
+            self.weigh_losses(case, trial)?;
+            untouched::regroup(step, trial);
+            notes::pin_contradicted(step, self.care, trial);
+            lengths::compare(plan, trial);
+            agreement::audit(step, self.care, trial);
+            trial.gap = fidelity::gap(step, case, trial);
+        }
+        Ok(trials)
+    }
+
+    /// Runs a step that has one side. Its outputs serve both sides, unless they were handed different data,
+    /// as they may be end to end: it then runs on each side's own.
+    fn prepare_step<'a>(
+        &mut self,
+        number: usize,
+        cases: &[Case],
+        due: Vec<(usize, Inputs<'a>)>,
+        ask: &dyn Fn(usize, Side) -> Ask,
+    ) -> Result<Vec<(usize, Trial<'a>)>> {
+        let originals = self.run(number, Original, &feeds(cases, &due, Original), &ask(number, Original))?;
+        let mut trials = Vec::with_capacity(due.len());
+        for ((index, inputs), original) in due.into_iter().zip(originals) {
+            let replacement = match inputs[Original] == inputs[Replacement] {
+                true => original.clone(),
+                false => {
+                    let feed = feed(&cases[index], &inputs[Replacement]);
+                    self.run(number, Replacement, &[feed], &ask(number, Replacement))?.remove(0)
+                }
+            };
+            let comparison = notes::judge_uncompared(&self.plan.steps[number], [&original.ending, &replacement.ending]);
+            trials.push((index, Trial::new(number, inputs, [original, replacement], comparison)));
+        }
+        Ok(trials)
+    }
+
     /// Runs one side of one step, in the way that this lab's care allows.
-    pub(crate) fn run(&mut self, step: usize, side: usize, feeds: &[Feed], ask: &Ask) -> Result<Vec<Observation>> {
+    pub(crate) fn run(&mut self, step: usize, side: Side, feeds: &[Feed], ask: &Ask) -> Result<Vec<Observation>> {
         self.run_as(self.care, step, side, feeds, ask)
     }
 
-    fn run_as(&mut self, care: Care, step: usize, side: usize, feeds: &[Feed], ask: &Ask) -> Result<Vec<Observation>> {
+    fn run_as(&mut self, care: Care, step: usize, side: Side, feeds: &[Feed], ask: &Ask) -> Result<Vec<Observation>> {
         use std::collections::hash_map::Entry;
         if feeds.is_empty() {
             return Ok(Vec::new());
         }
-        let program = self.plan.steps[step].arms[side].side.as_ref();
+        let program = self.plan.steps[step].side(side).program.as_ref();
         let way = care.way(program);
         let runner = match self.runners.entry((step, side, way)) {
             Entry::Occupied(runner) => runner.into_mut(),
@@ -199,12 +246,9 @@ impl<'p> Lab<'p> {
         let plan = self.plan;
         let mut all: Vec<Vec<Trial>> = cases.iter().map(|_| Vec::new()).collect();
         for (number, step) in plan.steps.iter().enumerate() {
-            let mut due = Vec::with_capacity(cases.len());
-            for (index, (case, earlier)) in cases.iter().zip(&mut all).enumerate() {
-                due.extend(inputs(plan, step, case, earlier)?.map(|inputs| (index, inputs)));
-            }
-            let feeds: Vec<_> = due.iter().map(|(index, inputs)| feed(&cases[*index], &inputs[ORIGINAL])).collect();
-            let observed = self.run(number, ORIGINAL, &feeds, &Ask { watch: true, ..Ask::default() })?;
+            let due = due(plan, step, cases, &mut all)?;
+            let feeds = feeds(cases, &due, Original);
+            let observed = self.run(number, Original, &feeds, &Ask { watch: true, ..Ask::default() })?;
             for ((index, inputs), original) in due.into_iter().zip(observed) {
                 let mirror = Observation::ended(original.ending.clone(), step.ports.len());
                 all[index].push(Trial::new(number, inputs, [original, mirror], Comparison::default()));
@@ -213,77 +257,6 @@ impl<'p> Lab<'p> {
         let original = |Trial { step, observations: [original, _], .. }| (step, original);
         Ok(all.into_iter().map(|trials| trials.into_iter().map(original).collect()).collect())
     }
-}
-
-type Inputs<'a> = [Vec<Cow<'a, [u8]>>; 2];
-
-/// What each side of `step` is fed, or nothing where the case does not go through that step.
-pub(crate) fn inputs<'a>(
-    plan: &'a Plan,
-    step: &'a Step,
-    case: &'a Case,
-    earlier: &mut [Trial],
-) -> Result<Option<Inputs<'a>>> {
-    let source = |side: usize| {
-        if plan.file.spec.end_to_end { side } else { ORIGINAL }
-    };
-    let stopped = |trial: &Trial| {
-        let failed = |side: usize| !plan.steps[trial.step].is_normal(&trial.observations[source(side)].ending);
-        failed(ORIGINAL) || failed(REPLACEMENT)
-    };
-    let codes = || {
-        earlier.iter().filter_map(|trial| match trial.observations[ORIGINAL].ending {
-            Ending::Exit(code) => Some((trial.step, code)),
-            _ => None,
-        })
-    };
-    if earlier.iter().any(stopped) || step.skip_if.iter().any(|condition| condition.holds(codes())) {
-        return Ok(None);
-    }
-    let mut inputs = [Vec::with_capacity(step.ports.len()), Vec::with_capacity(step.ports.len())];
-    for (side, inputs) in inputs.iter_mut().enumerate() {
-        let mut fed_lengths = Vec::new();
-        for (number, port) in step.ports.iter().enumerate() {
-            let set = &plan.data[port.data];
-            let written = earlier.iter().enumerate().rev().find_map(|(index, trial)| {
-                let is_writer = |writer: &StepPort| writer.data == port.data && writer.role.is_written();
-                let (ports, seen) = (&plan.steps[trial.step].ports, &trial.observations[source(side)]);
-                let writer = ports.iter().position(is_writer)?;
-                let bytes = seen.outputs[writer].as_deref().unwrap_or_default();
-                Some((index, &ports[writer].formats[source(side)], bytes, lengths::told(seen, writer)))
-            });
-            inputs.push(match (written, &case.inputs[port.data]) {
-                _ if !port.role.is_read() => Cow::Borrowed(&[][..]),
-                (Some((index, format, bytes, _)), _) => match set.present(bytes, format, &port.formats[side]) {
-                    Ok(bytes) => Cow::Owned(bytes.into_owned()),
-                    Err(_) => {
-                        let note = Note::bare(Reason::NotHandedOn { data: set.name.clone() }, Reach::Pinned);
-                        earlier[index].comparison.notes.push(note);
-                        return Ok(None);
-                    }
-                },
-                (None, Some(bytes)) => set.present(bytes, &set.format, &port.formats[side]).map_err(|error| {
-                    let place = format!("case {}, {}", plan.shown_name(case), set.name);
-                    plan.file.conceal(Error::corpus(error).at(place))
-                })?,
-                (None, None) => Cow::Borrowed(&port.shared[side][..]),
-            });
-            if step.arms[side].keyed[number] == Keyed::Varying && port.role.is_read() {
-                let (to, flat) = (&port.formats[side], &inputs[number]);
-                let own = match (written, &case.inputs[port.data]) {
-                    (Some((_, format, bytes, told)), _) => Cow::Owned(lengths::to_feed(format, bytes, told, to, flat)),
-                    (None, Some(bytes)) => Cow::Owned(lengths::to_feed(&set.format, bytes, None, to, flat)),
-                    (None, None) => Cow::Borrowed(&port.shared_lengths[side][..]),
-                };
-                if !own.is_empty() {
-                    fed_lengths.resize(step.ports.len(), Cow::Borrowed(&[][..]));
-                    fed_lengths[number] = own;
-                }
-            }
-        }
-        inputs.extend(fed_lengths);
-    }
-    Ok(Some(inputs))
 }
 
 /// One thing that keeps a case from agreeing, as far as that case alone can tell.

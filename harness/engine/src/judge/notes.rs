@@ -3,20 +3,22 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use yang_compare::{Cause, Comparer, ControlTotal, Difference, Event, SetAside, Shown, Side};
+use yang_compare::{
+    Cause, Comparer, ControlTotal, Difference, Event, Pair, SetAside, Shown,
+    Side::{self, Original, Replacement},
+};
+use yang_result::ids::fingerprint;
 use yang_side::{Ending, LossKind, Observation, Way};
 
 use super::{Care, Trial};
 use crate::{
     Error, Kind, Plan, Result,
-    journal::{Filed, HIDDEN_EXAMPLES},
-    plan::{ORIGINAL, REPLACEMENT, SIDES, Step},
-    reason::{Reason, Site},
+    plan::Step,
+    reason::{MOST_LISTED, Reason, Site},
 };
 
-/// The most differences of one data set in one case that are kept one by one. Each takes about a kilobyte,
-/// and a runaway side can write millions of lines in a second.
-pub(crate) const MOST_LISTED: usize = 250_000;
+/// How many of the differences that a rule hid are kept as examples.
+pub(crate) const HIDDEN_EXAMPLES: usize = 5;
 
 /// One thing that keeps a case from agreeing.
 #[derive(Clone, Debug)]
@@ -114,8 +116,8 @@ impl Comparison {
 #[derive(Clone, Copy)]
 pub(super) enum Between {
     Sides,
-    /// Two runs of the side with this index.
-    Runs(usize),
+    /// Two runs of one side.
+    Runs(Side),
 }
 
 fn of_endings(reason: Reason, endings: [&Ending; 2]) -> Note {
@@ -134,7 +136,7 @@ struct Unlisted {
 impl Unlisted {
     fn add(&mut self, data: &str, difference: &Difference) {
         self.count += 1;
-        self.digest = self.digest.wrapping_add(Filed::digests(data, difference).0);
+        self.digest = self.digest.wrapping_add(value_digests(data, difference).0);
     }
 
     fn summary(&self) -> Option<Difference> {
@@ -213,7 +215,8 @@ pub(super) fn compare(
                 let (original, replacement) = (shown(one), shown(other));
                 let difference =
                     Difference { key: None, field: None, original, replacement, cause: Cause::DifferentValue };
-                let reason = Reason::NoFile { data: data.clone(), side: SIDES[usize::from(one.is_some())] };
+                let reason =
+                    Reason::NoFile { data: data.clone(), side: if one.is_some() { Replacement } else { Original } };
                 comparison.notes.push(note(reason, Reach::Pinned, difference));
             }
         }
@@ -225,10 +228,10 @@ pub(super) fn compare(
 /// shown as part of the same finding.
 pub(super) fn judge(plan: &Plan, step: &Step, original: &Observation, replacement: &Observation) -> Result<Comparison> {
     let endings = [&original.ending, &replacement.ending];
-    let void = (0..2).find_map(|side| match endings[side] {
+    let void = Side::BOTH.into_iter().find_map(|side| match endings[side] {
         Ending::OutsidePrecondition(clause) => Some(Reason::OutsidePrecondition { clause: clause.clone() }),
         ending @ (Ending::NotStarted(_) | Ending::OutputCap) => {
-            Some(Reason::NotRun { side: SIDES[side], ending: ending.to_string() })
+            Some(Reason::NotRun { side: side, ending: ending.to_string() })
         }
         _ => None,
     });
@@ -251,21 +254,30 @@ pub(super) fn judge(plan: &Plan, step: &Step, original: &Observation, replacemen
         let partial = compare(plan, step, Between::Sides, original, replacement)?.notes;
         notes.extend(partial.into_iter().filter(|note| note.port.is_some()));
     }
-    let failed = if normal[ORIGINAL] { replacement } else { original };
+    let failed = if normal[Original] { replacement } else { original };
     let leg = failed.trace.legs.as_ref().map_or(0, |legs| legs.taken.len() as u32 - 1);
     for note in notes.iter_mut().filter(|note| !matches!(note.reason, Reason::Unlisted { .. })) {
         (note.reason, note.reach) = (reason.clone(), reach);
-        if !normal[ORIGINAL] {
-            note.leg = if note.port.is_none() && normal[REPLACEMENT] { leg } else { 0 };
+        if !normal[Original] {
+            note.leg = if note.port.is_none() && normal[Replacement] { leg } else { 0 };
         }
     }
     Ok(Comparison { notes, ..Comparison::default() })
 }
 
+/// A step that is not compared must still end normally. The job stops where it does not, and the steps that
+/// were left out must not pass for agreements.
+pub(super) fn judge_uncompared(step: &Step, endings: Pair<&Ending>) -> Comparison {
+    let failed = Side::each(endings).find(|(_, ending)| !step.is_normal(ending));
+    let note =
+        failed.map(|(side, ending)| of_endings(Reason::NotRun { side, ending: Reason::general(ending) }, endings));
+    Comparison { notes: note.into_iter().collect(), ..Comparison::default() }
+}
+
 /// Values alone may look like a sign that the original lost. Where the probe saw no such loss, the cause
 /// reproduces nothing, and no new case may join by it.
 pub(super) fn pin_contradicted(step: &Step, care: Care, trial: &mut Trial) {
-    let is_probed = step.arms[ORIGINAL].has_points && care.floor != Way::Plain;
+    let is_probed = step.original.has_points && care.floor != Way::Plain;
     for note in &mut trial.comparison.notes {
         if is_probed && matches!(note.reason, Reason::Values { cause: Cause::LostSign { lost_by: Side::Original }, .. })
         {
@@ -295,12 +307,20 @@ fn crash(original: &Observation, ending: String) -> Reason {
 pub(super) type Spot<'a> = (Option<usize>, Option<u64>, Option<&'a str>);
 
 /// The field that a note is about, by its record's number on the `shared` side of the comparison.
-pub(super) fn spot(shared: usize, note: &Note) -> Spot<'_> {
+pub(super) fn spot(shared: Side, note: &Note) -> Spot<'_> {
     let difference = note.difference.as_ref();
-    let record = difference.and_then(|difference| shown(difference, shared).record);
+    let record = difference.and_then(|difference| difference.of(shared).record);
     (note.port, record, difference.and_then(|difference| difference.field.as_deref()))
 }
 
-pub(super) fn shown(difference: &Difference, side: usize) -> &Shown {
-    [&difference.original, &difference.replacement][side]
+/// A digest of where a difference is and of both its values, and one of the replacement's value alone.
+/// Verdicts keep them, so what goes into them must never change.
+pub(crate) fn value_digests(data: &str, difference: &Difference) -> (u64, u64) {
+    let Difference { key, field, original, replacement, cause } = difference;
+    // Where the values are the same, the bytes are the difference.
+    let bytes = (original.value == replacement.value || *cause == Cause::Representation)
+        .then_some((&original.bytes, &replacement.bytes));
+    let record = if key.is_none() { original.record.or(replacement.record) } else { None };
+    let values = (data, key, record, field, &original.value, &replacement.value, bytes);
+    (fingerprint(&values), fingerprint(&(data, difference.base_field(), &replacement.value)))
 }

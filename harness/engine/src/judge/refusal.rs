@@ -3,7 +3,10 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use yang_compare::{Cause, Difference};
+use yang_compare::{
+    Cause, Difference,
+    Side::{self, Original, Replacement},
+};
 use yang_records::Number;
 use yang_side::{Ask, Observation, Toward};
 
@@ -16,9 +19,8 @@ use super::{
 };
 use crate::{
     Case, Result,
-    plan::{ORIGINAL, REPLACEMENT},
+    data::Sheet,
     reason::{Reason, Site},
-    sheet::Sheet,
 };
 
 /// A whole number of more digits than this is no reason code.
@@ -35,30 +37,30 @@ impl Lab<'_> {
         experiments: &[Experiment],
     ) -> Result<()> {
         let step = &self.plan.steps[trial.step];
-        let stopped = !step.is_normal(&trial.observations[REPLACEMENT].ending);
-        let is_batch = trial.observations[ORIGINAL].trace.legs.is_some() && !legs.contains(&0);
+        let stopped = !step.is_normal(&trial.observations[Replacement].ending);
+        let is_batch = trial.observations[Original].trace.legs.is_some() && !legs.contains(&0);
         let mut skipped = vec![false; trial.comparison.notes.len()];
         if is_batch && stopped {
             // A batch may stop for any of its records. Without those that lose, it must go through.
-            let without = self.without(case, trial, REPLACEMENT, legs)?;
+            let without = self.without(case, trial, Replacement, legs)?;
             if !without.is_some_and(|without| step.is_normal(&without.ending)) {
                 return Ok(());
             }
-        } else if let Some(without) = is_batch.then(|| self.without(case, trial, ORIGINAL, legs)).transpose()?.flatten()
+        } else if let Some(without) = is_batch.then(|| self.without(case, trial, Original, legs)).transpose()?.flatten()
         {
-            let left = compare(self.plan, step, Between::Sides, &without, &trial.observations[REPLACEMENT])?.notes;
-            skipped = vanished(&trial.comparison.notes, &left, REPLACEMENT);
+            let left = compare(self.plan, step, Between::Sides, &without, &trial.observations[Replacement])?.notes;
+            skipped = vanished(&trial.comparison.notes, &left, Replacement);
         }
 
         let sheets =
-            step.ports.iter().zip(&trial.inputs[ORIGINAL]).map(|(port, bytes)| Sheet::new(port, ORIGINAL, bytes));
+            step.ports.iter().zip(&trial.inputs[Original]).map(|(port, bytes)| Sheet::new(port, Original, bytes));
         let given = sheets.flat_map(|sheet| sheet.numbers()).collect();
         let reader = Reader { follows: follows(experiments), given, legs, stopped };
         let notes = &trial.comparison.notes;
         if !stopped && !reader.withholds_all(notes, &skipped) {
             return Ok(());
         }
-        let as_given = AsGiven::new(step, trial, REPLACEMENT);
+        let as_given = AsGiven::new(step, trial, Replacement);
         let hint = |(note, &skipped): (&Note, &bool)| match note.difference.as_ref()? {
             _ if !note.is_open() || note.refusal.is_some() => None,
             _ if note.port.is_none() => Some(Hint::Sign),
@@ -70,7 +72,7 @@ impl Lab<'_> {
         // With no experiment, nothing shows which fields follow from the loss. One sign may be believed.
         let signs = notes.iter().zip(&hints).filter(|(note, hint)| note.port.is_some() && **hint == Some(Hint::Sign));
         if experiments.is_empty()
-            && signs.map(|(note, _)| (note.port, spot(ORIGINAL, note).2)).collect::<HashSet<_>>().len() > 1
+            && signs.map(|(note, _)| (note.port, spot(Original, note).2)).collect::<HashSet<_>>().len() > 1
         {
             return Ok(());
         }
@@ -88,20 +90,14 @@ impl Lab<'_> {
     }
 
     /// One side's run of a batch without the driving records of `legs`, where that can be made.
-    fn without(
-        &mut self,
-        case: &Case,
-        trial: &Trial,
-        side: usize,
-        legs: &BTreeSet<u32>,
-    ) -> Result<Option<Observation>> {
+    fn without(&mut self, case: &Case, trial: &Trial, side: Side, legs: &BTreeSet<u32>) -> Result<Option<Observation>> {
         let step = &self.plan.steps[trial.step];
-        let driver = trial.observations[ORIGINAL].trace.legs.as_ref().and_then(|legs| legs.driver);
-        let Some(driver) = driver.filter(|_| step.arms[side].live && step.arms[side].recording.is_none()) else {
+        let driver = trial.observations[Original].trace.legs.as_ref().and_then(|legs| legs.driver);
+        let Some(driver) = driver.filter(|_| step.side(side).runs_here()) else {
             return Ok(None);
         };
         let port = &step.ports[driver];
-        let sheet = Sheet::new(port, ORIGINAL, &trial.inputs[ORIGINAL][driver]);
+        let sheet = Sheet::new(port, Original, &trial.inputs[Original][driver]);
         let rest = || {
             let mut file = Vec::new();
             for (_, record) in (1..).zip(sheet.records()).filter(|(leg, _)| !legs.contains(leg)) {
@@ -125,7 +121,7 @@ fn follows(experiments: &[Experiment]) -> Follows<'_> {
     let mut follows = Follows::new();
     for experiment in experiments {
         for (note, moved) in experiment.moved.iter().filter_map(|note| Some((note, note.difference.as_ref()?))) {
-            let values = follows.entry(spot(ORIGINAL, note)).or_insert([moved.original.value.as_deref(); 2]);
+            let values = follows.entry(spot(Original, note)).or_insert([moved.original.value.as_deref(); 2]);
             if experiment.toward == Toward::Zero {
                 values[1] = moved.replacement.value.as_deref();
             }
@@ -162,7 +158,7 @@ impl Reader<'_> {
         let theirs = notes
             .iter()
             .zip(skipped)
-            .filter_map(|(note, &skipped)| Some((spot(ORIGINAL, note), (note.difference.as_ref()?, skipped))));
+            .filter_map(|(note, &skipped)| Some((spot(Original, note), (note.difference.as_ref()?, skipped))));
         let theirs: HashMap<_, _> = theirs.collect();
         self.follows.iter().filter(|(spot, _)| spot.2.is_some()).all(|(spot, &[ours, at_zero])| {
             let (value, skipped) =
@@ -178,7 +174,7 @@ impl Reader<'_> {
         if self.stopped && difference.replacement.value.is_none() {
             return Some(Hint::Unwritten);
         }
-        let follows = self.follows.get(&spot(ORIGINAL, note));
+        let follows = self.follows.get(&spot(Original, note));
         if follows.is_none() && note.leg != 0 && !self.legs.contains(&note.leg) {
             return None;
         }

@@ -2,28 +2,26 @@
 
 use std::collections::HashSet;
 
+use yang_compare::Side::{self, Original};
 use yang_side::{Ask, Observation, Way};
 
 use super::{
     Care, Lab, Trial,
     notes::{Between, Note, Reach, compare, spot},
+    value_digests,
 };
-use crate::{
-    Case, Result,
-    journal::{Filed, Seen},
-    plan::ORIGINAL,
-};
+use crate::{Case, Result};
 
 impl Lab<'_> {
     /// Replays each hosted or instrumented side of a trial on its plain build, in a fresh process.
     /// Returns the name of a side that then answers otherwise.
     pub(crate) fn check_against_plain(&mut self, case: &Case, trial: &Trial) -> Result<Option<String>> {
         let (plan, step) = (self.plan, &self.plan.steps[trial.step]);
-        for (side, (arm, first)) in step.arms.iter().zip(&trial.observations).enumerate() {
-            if !arm.side.has_plain_form() || self.care.floor == Way::Plain || !step.is_normal(&first.ending) {
+        for ((side, arm), first) in step.sides().zip(&trial.observations) {
+            if !arm.program.has_plain_form() || self.care.floor == Way::Plain || !step.is_normal(&first.ending) {
                 continue;
             }
-            let is_hosted = self.care.way(arm.side.as_ref()) < Way::Isolated;
+            let is_hosted = self.care.way(arm.program.as_ref()) < Way::Isolated;
             let mut replay = || -> Result<Observation> {
                 let plain = Care { floor: Way::Plain, isolate: true };
                 Ok(self.run_as(plain, trial.step, side, &[trial.feed(case, side)], &Ask::default())?.remove(0))
@@ -31,7 +29,7 @@ impl Lab<'_> {
             let differences = |again: &Observation| compare(plan, step, Between::Runs(side), first, again);
             let again = replay()?;
             if is_hosted && again.effects != first.effects {
-                return Ok(Some(arm.side.identity().name));
+                return Ok(Some(arm.program.identity().name));
             }
             let changed = differences(&again)?.notes;
             if changed.is_empty() {
@@ -40,11 +38,11 @@ impl Lab<'_> {
             // A field that differs between two plain runs too is chance, and no fault of the host's.
             let second = differences(&replay()?)?.notes;
             let value = |note: &Note| note.difference.as_ref().map(|difference| difference.replacement.value.clone());
-            let stable: HashSet<_> = second.iter().map(|note| (spot(ORIGINAL, note), value(note))).collect();
-            let is_stable = |note: &Note| stable.contains(&(spot(ORIGINAL, note), value(note)));
+            let stable: HashSet<_> = second.iter().map(|note| (spot(Original, note), value(note))).collect();
+            let is_stable = |note: &Note| stable.contains(&(spot(Original, note), value(note)));
             // But chance that a host hides, such as a process id, would pass for the other side's defect.
             if changed.iter().any(is_stable) || self.repeats_itself(case, trial, side)? {
-                return Ok(Some(arm.side.identity().name));
+                return Ok(Some(arm.program.identity().name));
             }
         }
         Ok(None)
@@ -66,7 +64,7 @@ impl Lab<'_> {
                 let data = |note: &Note| {
                     note.port.map_or(crate::Difference::ENDING, |port| &plan.data[step.ports[port].data].name)
                 };
-                let values = notes.filter_map(|note| Some(Filed::digests(data(note), note.difference.as_ref()?).0));
+                let values = notes.filter_map(|note| Some(value_digests(data(note), note.difference.as_ref()?).0));
                 (trial.step, is_normal.then(|| values.collect::<HashSet<_>>()))
             };
             Ok(trials?.iter().flatten().map(digests).collect::<Vec<_>>())
@@ -79,14 +77,21 @@ impl Lab<'_> {
         let Some(&(step, _)) = first.iter().find(is_changed) else {
             return Ok(None);
         };
-        let hosted = plan.steps[step].arms.iter().filter(|arm| arm.side.has_plain_form());
-        let programs = hosted.map(|arm| arm.side.identity().name).collect::<Vec<_>>().join(" or ");
+        let hosted = plan.steps[step].sides().filter(|(_, arm)| arm.program.has_plain_form());
+        let programs = hosted.map(|(_, arm)| arm.program.identity().name).collect::<Vec<_>>().join(" or ");
         Ok((!programs.is_empty() && replay()? == first).then_some(programs))
     }
 
-    fn repeats_itself(&mut self, case: &Case, trial: &Trial, side: usize) -> Result<bool> {
+    fn repeats_itself(&mut self, case: &Case, trial: &Trial, side: Side) -> Result<bool> {
         let again = self.run(trial.step, side, &[trial.feed(case, side)], &Ask { again: true, ..Ask::default() })?;
         let step = &self.plan.steps[trial.step];
         Ok(compare(self.plan, step, Between::Runs(side), &trial.observations[side], &again[0])?.notes.is_empty())
     }
+}
+
+/// A difference as the journal holds it, to be looked for again in a replay.
+#[derive(PartialEq, Eq)]
+pub(crate) struct Seen {
+    pub step: usize,
+    pub values: u64,
 }

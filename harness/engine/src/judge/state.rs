@@ -11,6 +11,7 @@ use std::{
 };
 
 use rayon::prelude::*;
+use yang_compare::Side::{self, Original};
 use yang_result::ids::fingerprint;
 use yang_side::{Ask, Ending, Feed, Observation, Way};
 
@@ -18,10 +19,7 @@ use super::{
     Care, Note, Trial,
     notes::{Between, compare, spot},
 };
-use crate::{
-    Case, Plan, Result,
-    plan::{Arm, ORIGINAL},
-};
+use crate::{Case, Plan, Result};
 
 /// How many cases one fresh worker takes backwards, and how many get one of their own.
 const BACKWARDS: usize = 64;
@@ -60,27 +58,20 @@ struct Kept {
 
 /// What one thread keeps, by step and side.
 #[derive(Default)]
-pub(crate) struct Sample(HashMap<(usize, usize), Kept>);
+pub(crate) struct Sample(HashMap<(usize, Side), Kept>);
 
 /// A worker that carries state, and a case that shows it.
 pub(crate) struct Stateful {
     pub step: usize,
-    pub side: usize,
+    pub side: Side,
     pub case: String,
-}
-
-impl Arm {
-    /// Whether one process takes many cases, and nothing resets it between them.
-    pub(crate) fn may_carry_state(&self, care: Care) -> bool {
-        !self.side.has_plain_form() && self.twin.is_none() && care.way(self.side.as_ref()) == Way::Resident
-    }
 }
 
 impl Sample {
     /// Keeps the workers' answers to `case` if it has a trait that is new, or is the corpus's `last`, or
     /// is among a few that thin out: the 1st to 6th, 8th, 9th, 10th, 12th, 16th and so on.
     pub fn offer(&mut self, plan: &Plan, care: Care, case: &Case, trial: &Trial, last: u64) {
-        for (side, _) in plan.steps[trial.step].arms.iter().enumerate().filter(|(_, arm)| arm.may_carry_state(care)) {
+        for (side, _) in plan.steps[trial.step].sides().filter(|(_, arm)| care.may_carry_state(arm)) {
             let kept = self.0.entry((trial.step, side)).or_default();
             let (traits, mut is_due) =
                 (traits(trial, side), (case.ordinal + 1).count_ones() <= 2 || case.ordinal == last);
@@ -118,7 +109,7 @@ impl Sample {
 }
 
 /// A trial's reasons, routes and endings, and the first cells of the worker's inputs.
-fn traits(trial: &Trial, side: usize) -> Vec<Trait> {
+fn traits(trial: &Trial, side: Side) -> Vec<Trait> {
     use std::hash::BuildHasher;
     let hasher = foldhash::fast::FixedState::default();
     let reasons = trial.comparison.notes.iter().take(CELLS).map(|note| (REASON, fingerprint(&note.reason)));
@@ -174,7 +165,7 @@ fn least_alike(answers: &[Answer]) -> Vec<&Answer> {
 struct Worker<'a> {
     plan: &'a Plan,
     step: usize,
-    side: usize,
+    side: Side,
 }
 
 impl Worker<'_> {
@@ -222,7 +213,7 @@ impl Worker<'_> {
             .iter()
             .map(|answer| Feed { name: &answer.name, inputs: answer.inputs.iter().map(Vec::as_slice).collect() })
             .collect();
-        let mut runner = self.plan.steps[self.step].arms[self.side].side.runner(Way::Resident)?;
+        let mut runner = self.plan.steps[self.step].side(self.side).program.runner(Way::Resident)?;
         Ok(runner.run(&feeds, &Ask { again: true, ..Ask::default() })?)
     }
 
@@ -239,8 +230,8 @@ impl Worker<'_> {
         let notes =
             |other| Ok::<_, crate::Error>(compare(self.plan, step, Between::Runs(self.side), seen, other)?.notes);
         let (first, second) = (notes(others[0])?, notes(others[1])?);
-        let second: HashMap<_, _> = second.iter().map(|note| (spot(ORIGINAL, note), note)).collect();
-        Ok(first.iter().any(|note| second.get(&spot(ORIGINAL, note)).is_some_and(|again| is_steady(note, again))))
+        let second: HashMap<_, _> = second.iter().map(|note| (spot(Original, note), note)).collect();
+        Ok(first.iter().any(|note| second.get(&spot(Original, note)).is_some_and(|again| is_steady(note, again))))
     }
 }
 

@@ -3,24 +3,20 @@
 
 use std::collections::HashSet;
 
-use yang_compare::Cause;
+use yang_compare::{Cause, Side};
 use yang_side::Role;
 
-use super::{Note, Trial, notes::shown};
-use crate::{
-    plan::{ORIGINAL, REPLACEMENT, SIDES, Step},
-    reason::Reason,
-    sheet::Sheet,
-};
+use super::{Note, Trial};
+use crate::{data::Sheet, plan::Step, reason::Reason};
 
 /// The records of updated files that one side left as they were given, by port and number.
 pub(super) struct AsGiven {
-    side: usize,
+    side: Side,
     records: HashSet<(usize, u64)>,
 }
 
 impl AsGiven {
-    pub fn new(step: &Step, trial: &Trial, side: usize) -> Self {
+    pub fn new(step: &Step, trial: &Trial, side: Side) -> Self {
         let mut records = HashSet::new();
         for (index, port) in step.ports.iter().enumerate().filter(|(_, port)| port.role == Role::Update) {
             let before = Sheet::new(port, side, &trial.inputs[side][index]);
@@ -38,7 +34,7 @@ impl AsGiven {
 
     /// Whether a note's difference is in such a record.
     pub fn holds(&self, note: &Note) -> bool {
-        let record = note.difference.as_ref().and_then(|difference| shown(difference, self.side).record);
+        let record = note.difference.as_ref().and_then(|difference| difference.of(self.side).record);
         note.port.zip(record).is_some_and(|record| self.records.contains(&record))
     }
 }
@@ -48,14 +44,14 @@ pub(super) fn regroup(step: &Step, trial: &mut Trial) {
         let is_plain = matches!(note.reason, Reason::Values { cause: Cause::DifferentValue, field: Some(_), .. });
         is_plain && note.refusal.is_none() && note.port.is_some_and(|port| step.ports[port].role == Role::Update)
     };
-    for side in [ORIGINAL, REPLACEMENT] {
+    for side in Side::BOTH {
         if !trial.comparison.notes.iter().any(is_unexplained) {
             return;
         }
         let as_given = AsGiven::new(step, trial, side);
         for note in trial.comparison.notes.iter_mut().filter(|note| is_unexplained(note) && as_given.holds(note)) {
             if let Reason::Values { data, .. } = &note.reason {
-                note.reason = Reason::Untouched { data: data.clone(), side: SIDES[side] };
+                note.reason = Reason::Untouched { data: data.clone(), side: side };
             }
         }
     }

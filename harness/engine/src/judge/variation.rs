@@ -3,7 +3,10 @@
 use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
-use yang_compare::{Cause, Difference, Shown, Side};
+use yang_compare::{
+    Cause, Difference, Shown,
+    Side::{self, Original},
+};
 use yang_records::{Format, Framing, Number, fold_name};
 use yang_side::{Ask, Ending};
 
@@ -13,19 +16,7 @@ use super::{
     notes::{Between, Note, Reach, Spot, compare, spot},
     ties,
 };
-use crate::{
-    Case, Result,
-    plan::{ORIGINAL, Step},
-    reason::Reason,
-};
-
-impl Case {
-    /// Whether it is one of the few that are run again though they agree: the 1st, 4th, 16th and so on.
-    pub(crate) fn is_sampled(&self) -> bool {
-        let number = self.ordinal + 1;
-        number.is_power_of_two() && number.trailing_zeros().is_multiple_of(2)
-    }
-}
+use crate::{Case, Result, plan::Step, reason::Reason};
 
 impl Lab<'_> {
     /// Runs the original again on each case that diverges and on a sample of the others. Whatever
@@ -41,16 +32,16 @@ impl Lab<'_> {
             let exited = trial.observations.iter().all(|observation| matches!(observation.ending, Ending::Exit(_)));
             let notes = &trial.comparison.notes;
             exited
-                && step.arms[ORIGINAL].live
+                && step.original.kind.can_run_again()
                 && (notes.iter().any(Note::is_open) || (notes.is_empty() && cases[*index].is_sampled()))
         };
         let due: Vec<_> = trials.iter_mut().filter(is_due).collect();
-        let feeds: Vec<_> = due.iter().map(|(index, trial)| trial.feed(&cases[*index], ORIGINAL)).collect();
+        let feeds: Vec<_> = due.iter().map(|(index, trial)| trial.feed(&cases[*index], Original)).collect();
         let has_rounding = due.iter().any(|(_, trial)| trial.comparison.notes.iter().any(ties::is_in_question));
-        let watch = has_rounding && step.arms[ORIGINAL].recording.is_none();
-        let again = self.run(number, ORIGINAL, &feeds, &Ask { again: true, watch, ..Ask::default() })?;
+        let watch = has_rounding && step.original.recording.is_none();
+        let again = self.run(number, Original, &feeds, &Ask { again: true, watch, ..Ask::default() })?;
         for ((_, trial), again) in due.into_iter().zip(again) {
-            let varied = compare(plan, step, Between::Runs(ORIGINAL), &trial.observations[ORIGINAL], &again)?.notes;
+            let varied = compare(plan, step, Between::Runs(Original), &trial.observations[Original], &again)?.notes;
             let notes = &mut trial.comparison.notes;
             for note in notes.iter_mut().filter(|note| ties::is_in_question(note)) {
                 note.tie = ties::was_tie(note, &again.trace.stores);
@@ -116,7 +107,7 @@ fn excuses(step: &Step, notes: &[Note], varied: &[Note]) -> Vec<(usize, Excuse)>
 /// As [`spot`], but a difference that is about no one record, such as one of order, has the same spot wherever
 /// it first shows.
 fn loose_spot(note: &Note) -> (Spot<'_>, bool) {
-    let (port, record, field) = spot(ORIGINAL, note);
+    let (port, record, field) = spot(Original, note);
     let is_order = note.difference.as_ref().is_some_and(|it| matches!(it.cause, Cause::Order | Cause::Collation));
     ((port, record.filter(|_| !is_order), field), is_order)
 }

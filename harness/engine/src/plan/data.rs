@@ -1,78 +1,15 @@
-//! The spec's data sets, in the form in which the corpus holds them.
+//! Resolving the spec's data sets, and reading those that all cases share.
 
-use std::borrow::Cow;
-
-use yang_records::{Format, Framing};
+use yang_compare::Side::{Original, Replacement};
 use yang_result::suggest;
-use yang_side::{Role, Via};
+use yang_side::{Role, SideKind, Via};
 
-use super::step::Draft;
+use super::declared::Draft;
 use crate::{
     Result, SpecFile,
-    corpus::{Account, read_input, sorted_by_key},
+    data::{Account, DataSet, read_input},
     spec::DataSpec,
 };
-
-/// One data set.
-pub struct DataSet {
-    /// Its name in the spec.
-    pub name: String,
-    /// What the spec says of it.
-    pub spec: DataSpec,
-    /// How cases hold it, and how a side meets it unless it asks otherwise.
-    pub format: Format,
-    /// The fields of its key, where it has a layout.
-    pub key: Vec<usize>,
-    /// Its content in every case that does not bring its own.
-    pub shared: Option<Vec<u8>>,
-    /// What was set aside in reading that.
-    pub(crate) account: Account,
-    /// The role in which it is first used.
-    pub(crate) first_role: Role,
-    /// Whether some step writes it.
-    pub written: bool,
-    /// Whether a side that GnuCOBOL runs reads it.
-    pub(crate) meets_cobol: bool,
-}
-
-impl DataSet {
-    /// Whether a case gives its first content.
-    pub fn is_supplied(&self) -> bool {
-        self.first_role.is_read()
-    }
-
-    /// The format that the spec gives one side.
-    pub(crate) fn format_for(&self, side: usize, file: &SpecFile) -> Result<Format> {
-        let own = [&self.spec.original, &self.spec.replacement][side].format.clone();
-        let at = |error| file.error(&format!("data.{}.{}", self.name, super::SIDES[side]), error);
-        let format = match own.shape_layout() {
-            true => own.clone().or(&self.spec.format).resolve(&file.root),
-            false => self.format.with(own.clone()),
-        };
-        format.and_then(|format| own.require_effect(&[&format]).map(|()| format)).map_err(at)
-    }
-
-    /// `bytes`, held in `from`, as a side that asks for `to` meets them.
-    pub(crate) fn present<'b>(
-        &self,
-        bytes: &'b [u8],
-        from: &Format,
-        to: &Format,
-    ) -> yang_records::Result<Cow<'b, [u8]>> {
-        if self.format.framing() != Framing::Indexed || self.key.is_empty() {
-            return yang_records::convert(from, to, bytes);
-        }
-        // Key order is the order of the bytes in the side's own encoding.
-        let fixed = if to.stride().is_some() { to.clone() } else { to.with_framing(Framing::Fixed)? };
-        let sorted = sorted_by_key(&fixed, &self.key, &yang_records::convert(from, &fixed, bytes)?)?;
-        Ok(yang_records::convert(&fixed, to, &sorted)?.into_owned().into())
-    }
-
-    /// The content that a case would bring if it had the file at `path`.
-    pub fn read(&self, path: &std::path::Path) -> Result<Vec<u8>> {
-        read_input(self, path, path.parent().unwrap_or(path), &mut Account::default())
-    }
-}
 
 /// The data sets that the spec declares or, where it has none, standard input and output as text.
 pub(super) fn declared(file: &SpecFile) -> Vec<(String, DataSpec)> {
@@ -104,12 +41,16 @@ pub(super) fn resolve(file: &SpecFile, steps: &[Draft]) -> Result<Vec<DataSet>> 
             key.extend(fields);
         }
         let written = roles().any(Role::is_written);
-        let has_cobol = |step: &Draft| {
-            [&step.spec.original, &step.spec.replacement].into_iter().flatten().any(|side| side.cobol.is_some())
+        let is_strict = |step: &Draft| {
+            [&step.spec.original, &step.spec.replacement]
+                .into_iter()
+                .flatten()
+                .any(|side| side.has(SideKind::has_strict_signs))
         };
-        let meets_cobol = steps.iter().any(|step| has_cobol(step) && step.uses.iter().any(|used| used.data == index));
+        let needs_strict_signs =
+            steps.iter().any(|step| is_strict(step) && step.uses.iter().any(|used| used.data == index));
         let mut set = DataSet {
-            meets_cobol,
+            needs_strict_signs,
             name,
             spec,
             format,
@@ -119,7 +60,7 @@ pub(super) fn resolve(file: &SpecFile, steps: &[Draft]) -> Result<Vec<DataSet>> 
             first_role,
             written,
         };
-        let formats = [&set.format, &set.format_for(0, file)?, &set.format_for(1, file)?];
+        let formats = [&set.format, &set.format_for(Original, file)?, &set.format_for(Replacement, file)?];
         set.spec.format.require_effect(&formats).map_err(|error| file.error(&at, error))?;
         if let Some(path) = &set.spec.file {
             let at = format!("{at}.file");

@@ -1,23 +1,20 @@
 //! A spec resolved once: formats compiled, sides built, and every name in it looked up.
 
+mod build;
 mod data;
+mod declared;
+mod fields;
 mod places;
+mod ports;
+mod sensitive;
 mod step;
 
-use yang_side::Source;
+use yang_side::{Doubt, Reads, Source, Watch};
 
-use crate::{Claim, Result, SideClaim, SpecFile, StepClaim, recording::Originals, veil::Sensitive};
+use crate::{Claim, Result, SpecFile, data::DataSet, playback::Originals, veil::Sensitive};
 
-pub use data::DataSet;
-pub use step::{Arm, Step, StepPort};
-pub(crate) use step::{Draft, Link};
-
-/// The index of the original in a pair.
-pub const ORIGINAL: usize = 0;
-/// The index of the replacement in a pair.
-pub const REPLACEMENT: usize = 1;
-/// Each side's name, by its index.
-pub const SIDES: [yang_compare::Side; 2] = [yang_compare::Side::Original, yang_compare::Side::Replacement];
+pub use step::{Arm, Step};
+pub(crate) use step::{Link, Marks};
 
 /// Everything that a run needs, but for its cases.
 pub struct Plan {
@@ -45,7 +42,7 @@ impl Plan {
 
     fn with(file: SpecFile, mut originals: Originals) -> Result<Self> {
         let clock = file.clock()?;
-        let drafts = step::drafts(&file)?;
+        let drafts = declared::drafts(&file)?;
         let data = data::resolve(&file, &drafts).map_err(|error| file.conceal(error))?;
         for (index, rule) in file.spec.rule.iter().enumerate() {
             let key = format!("rule.{index}");
@@ -58,13 +55,12 @@ impl Plan {
                 return Err(file.error(&format!("{key}.field"), problem));
             }
         }
-        let sensitive = Sensitive::resolve(&file, &data)?;
-        let steps = (0..drafts.len())
-            .map(|index| step::build(&file, &drafts, index, &data, &sensitive, &clock, &mut originals));
-        let steps = steps.collect::<Result<_>>()?;
-        let mut plan = Self { file, data, steps, sensitive, clock };
-        plan.learn_shared();
-        Ok(plan)
+        let mut sensitive = Sensitive::resolve(&file, &data)?;
+        let builder = build::Builder { file: &file, steps: &drafts, data: &data, sensitive: &sensitive, clock: &clock };
+        let steps = (0..drafts.len()).map(|index| builder.step(index, &mut originals));
+        let steps: Vec<Step> = steps.collect::<Result<_>>()?;
+        sensitive.learn_shared(steps.iter().flat_map(|step| &step.ports));
+        Ok(Self { file, data, steps, sensitive, clock })
     }
 
     /// What reports call this comparison.
@@ -84,24 +80,30 @@ impl Plan {
         for path in layouts.chain(shared).collect::<std::collections::BTreeSet<_>>() {
             files.push(Source::read(root, path)?);
         }
-        let side = |arm: &Arm| SideClaim {
-            identity: arm.side.identity(),
-            points: arm.side.points(),
-            recording: arm.recording.clone(),
-            proof: arm.proof.clone(),
-            ..SideClaim::default()
-        };
-        let step = |step: &Step| {
-            let [original, replacement] = step.arms.each_ref().map(side);
-            StepClaim { name: step.name.clone(), original, replacement }
-        };
         Ok(Claim {
             files,
             clock: Some(self.clock.clone()),
             countersign: self.file.spec.countersign,
             sensitive: self.sensitive.names.clone(),
-            steps: self.steps.iter().map(step).collect(),
+            steps: self.steps.iter().map(Step::claim).collect(),
             ..Claim::begin(command)
         })
+    }
+
+    /// Each side of each step.
+    pub fn arms(&self) -> impl Iterator<Item = &Arm> {
+        self.steps.iter().flat_map(Step::sides).map(|(_, arm)| arm)
+    }
+
+    /// Has every process of every side watched, for a run that will be recorded, merged or resumed.
+    pub(crate) fn watch_every_case(&self) {
+        self.arms().filter_map(|arm| arm.conduct.watch.as_ref()).for_each(Watch::spare_no_cost);
+    }
+
+    /// Notes that the cases now run on plain builds, which are not watched.
+    pub(crate) fn doubt_plain_builds(&self) {
+        let doubt = Reads { doubts: [Doubt::SomeCases].into(), ..Reads::default() };
+        let hosted = self.arms().filter(|arm| arm.program.has_plain_form());
+        hosted.filter_map(|arm| arm.conduct.watch.as_ref()).for_each(|watch| watch.add(&doubt));
     }
 }

@@ -8,15 +8,17 @@ use std::{
 
 use yang_side::{Ask, Feed, Found, Nudge, Observation, Runner, Toward, Watch, Way};
 
-use super::{
-    Key, Wrapped, Wrapper,
-    file::{self, FILE, Take, Tape},
-    key_of, wrap_originals,
-};
+use super::{Wrapped, Wrapper, wrap_originals};
 use crate::{
     Corpus, Error, Plan, Result, RunOptions, StoredRun,
-    plan::{Arm, ORIGINAL},
+    plan::Arm,
+    playback::{
+        Key,
+        file::{self, FILE, Take, Tape},
+        key_of,
+    },
 };
+use yang_compare::Side::Original;
 
 /// All of a recording is held in memory.
 const MOST_CASES: u64 = 2_000_000;
@@ -44,9 +46,9 @@ pub fn record(plan: Plan, corpus: &Corpus, options: &RunOptions, with_sensitive:
     let mut captured = Vec::new();
     let plan = wrap_originals(plan, |arm| {
         let takes = arm.can_be_recorded().then(Takes::default);
-        captured.push(takes.clone().map(|takes| (arm.side.points(), takes)));
+        captured.push(takes.clone().map(|takes| (arm.program.points(), takes)));
         match takes {
-            Some(takes) => Arm { side: Arc::new(Wrapped { side: arm.side, wrapper: Capture(takes) }), ..arm },
+            Some(takes) => Arm { program: Arc::new(Wrapped { side: arm.program, wrapper: Capture(takes) }), ..arm },
             None => arm,
         }
     });
@@ -60,11 +62,11 @@ pub fn record(plan: Plan, corpus: &Corpus, options: &RunOptions, with_sensitive:
     let run = crate::run(&plan, corpus, options)?;
     let tape = |(index, captured): (usize, Option<(_, Takes)>)| {
         let ((points, takes), step) = (captured?, &plan.steps[index]);
-        let (arm, is_plain) = (&step.arms[ORIGINAL], run.result.claim.steps[index].original.way == Some(Way::Plain));
+        let (arm, is_plain) = (&step.original, run.result.claim.steps[index].original.way == Some(Way::Plain));
         let takes = std::mem::take(&mut *takes.lock().unwrap_or_else(PoisonError::into_inner));
         let mut reads = arm.conduct.watch.as_ref().map(Watch::reads).unwrap_or_default().portable();
         // A file that the command names may have been opened by no case, or unwatched.
-        for source in arm.side.identity().sources {
+        for source in arm.program.identity().sources {
             if let (Entry::Vacant(slot), Some(found)) =
                 (reads.files.entry(source.file.clone()), Found::at(&plan.file.root.join(&source.file)))
             {
@@ -76,9 +78,9 @@ pub fn record(plan: Plan, corpus: &Corpus, options: &RunOptions, with_sensitive:
             keyed: arm.keyed.clone(),
             step: index,
             circumstances: arm.circumstances.clone(),
-            identity: arm.side.identity(),
-            points: [points, arm.side.points()],
-            formats: step.ports.iter().map(|port| port.formats[ORIGINAL].options().clone()).collect(),
+            identity: arm.program.identity(),
+            points: [points, arm.program.points()],
+            formats: step.ports.iter().map(|port| port.formats[Original].options().clone()).collect(),
             work_files: arm.work_files.clone(),
             takes: takes
                 .into_iter()
@@ -91,12 +93,6 @@ pub fn record(plan: Plan, corpus: &Corpus, options: &RunOptions, with_sensitive:
         file::write(&plan.file.root.join(FILE), &Vec::from_iter(captured.into_iter().enumerate().filter_map(tape)))?;
     }
     Ok(run)
-}
-
-impl Arm {
-    fn can_be_recorded(&self) -> bool {
-        self.recording.is_none() && matches!(self.side.identity().kind.as_str(), "cobol" | "command" | "worker")
-    }
 }
 
 struct Capture(Takes);

@@ -21,8 +21,12 @@ use yang_records::source::{Source, Token, TokenKind};
 use yang_result::ids::fingerprint;
 use yang_side::{Ask, Ending, Feed, Identity, Observation, Reads, Runner, Watch, Way, digest};
 
-use super::{Key, Wrapped, Wrapper, key_of, wrap_originals};
-use crate::{Plan, plan::Arm};
+use super::{Wrapped, Wrapper, wrap_originals};
+use crate::{
+    Plan,
+    plan::Arm,
+    playback::{Key, key_of},
+};
 
 /// Words by which a program may learn something of the machine that it runs on.
 const OUTSIDE: [&str; 14] = [
@@ -51,11 +55,11 @@ pub fn reusing(plan: Plan, slow: Duration) -> Plan {
     let (root, mut step) = (plan.file.root.clone(), 0);
     wrap_originals(plan, |arm| {
         step += 1;
-        let Some(watch) = arm.conduct.watch.clone().filter(|_| arm.is_closed && arm.side.fastest() == Way::Resident)
+        let Some(watch) = arm.conduct.watch.clone().filter(|_| arm.is_closed && arm.program.fastest() == Way::Resident)
         else {
             return arm;
         };
-        let (identity, folder) = (arm.side.identity(), root.join(format!(".yang/observations/{step}")));
+        let (identity, folder) = (arm.program.identity(), root.join(format!(".yang/observations/{step}")));
         let edition = digest([&machine, &arm.circumstances, &arm.edition, &serde_json::json!(identity).to_string()]);
         let names = fs::read_dir(folder.join(&edition)).into_iter().flatten().flatten();
         let cases = names.filter_map(|entry| entry.file_name().to_str()?.split('-').next()?.parse().ok());
@@ -73,7 +77,7 @@ pub fn reusing(plan: Plan, slow: Duration) -> Plan {
             edition,
         };
         shelf.has_any.store(!lock(&shelf.cases).is_empty(), Relaxed);
-        Arm { side: Arc::new(Wrapped { side: arm.side, wrapper: shelf }), ..arm }
+        Arm { program: Arc::new(Wrapped { side: arm.program, wrapper: shelf }), ..arm }
     })
 }
 

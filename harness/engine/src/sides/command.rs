@@ -7,7 +7,7 @@ use std::{
 
 use yang_cobol::Cobol;
 use yang_side::{
-    Ask, Feed, Folder, Identity, Marks, Observation, Organization, Point, Runner, Setting, Side, Source, Via, Way,
+    Ask, Feed, Folder, Identity, Marks, Observation, Organization, Point, Runner, Setting, Side, SideKind, Source, Way,
 };
 
 use super::{Built, Keyed, Request};
@@ -40,31 +40,32 @@ pub(super) struct CommandLine {
 }
 
 impl CommandLine {
-    /// Looks up the program that the spec gives under the key `kind`.
-    pub fn resolve(request: &Request, kind: &str, words: &[String]) -> Result<Self> {
+    /// Looks up the program that the spec gives for a side of this `kind`.
+    pub fn resolve(request: &Request, kind: SideKind, words: &[String]) -> Result<Self> {
+        let key = &kind.to_string();
         let root = &request.file.root;
         let mut filled = words.iter().map(|word| fill(word, "root", &root.to_string_lossy()));
-        let first = filled.next().ok_or_else(|| request.error(kind, "name a program"))?;
+        let first = filled.next().ok_or_else(|| request.error(key, "name a program"))?;
         let has_folder = first.contains('/');
         let program = find(request, &words[0]).ok_or_else(|| {
             let remedy = if has_folder { "build it, or make it executable" } else { "install it, or give its path" };
-            request.error(kind, format!("there is no program {}; {remedy}", words[0]))
+            request.error(key, format!("there is no program {}; {remedy}", words[0]))
         })?;
         let arguments: Vec<_> = filled.collect();
         if let Some(script) = arguments.iter().find(|word| !word.contains([' ', ':', '=']) && is_program(word)) {
             if Path::new(script).starts_with(root) && !Path::new(script).exists() {
                 return Err(
-                    request.error(kind, format!("{} does not exist", yang_side::relative(root, script.as_ref())))
+                    request.error(key, format!("{} does not exist", yang_side::relative(root, script.as_ref())))
                 );
             }
             if Path::new(script).is_relative() && root.join(script).is_file() && arguments[0] == *script {
-                return Err(request.error(kind, format!(r#"a side runs in a fresh folder; write "{{root}}/{script}""#)));
+                return Err(request.error(key, format!(r#"a side runs in a fresh folder; write "{{root}}/{script}""#)));
             }
         }
         let named = arguments.iter().map(Path::new).filter(|path| path.is_absolute() && path.is_file());
         let files = has_folder.then_some(program.as_path()).into_iter().chain(named);
         let sources = files.map(|path| Source::read(root, path)).collect::<yang_side::Result<_>>()?;
-        let identity = Identity { kind: kind.to_owned(), name: words.join(" "), sources, ..Identity::default() };
+        let identity = Identity { kind, name: words.join(" "), sources, ..Identity::default() };
         Ok(Self { program, arguments, identity })
     }
 
@@ -100,12 +101,12 @@ fn fill(word: &str, name: &str, value: &str) -> String {
 }
 
 pub(super) fn build(request: &Request, words: &[String]) -> Result<Built> {
-    let line = CommandLine::resolve(request, "command", words)?;
+    let line = CommandLine::resolve(request, SideKind::Command, words)?;
     let setting = request.setting.clone();
     let (essence, tool) = (line.essence(), line.tool());
     let is_named = |name: &str| line.arguments.iter().any(|argument| fill(argument, name, "") != *argument);
     let named: Vec<_> = setting.ports.iter().filter(|port| is_named(&port.name)).collect();
-    if let Some(port) = named.iter().find(|port| port.via != Via::File) {
+    if let Some(port) = named.iter().find(|port| !port.via.has_file()) {
         return Err(request.error("command", format!("{{{}}} has no file, as it goes by a stream", port.name)));
     }
     if named.is_empty() && request.spec.probe != Some(false) && yang_cobol::links_libcob(&line.program) {

@@ -15,18 +15,19 @@ use std::{path::Path, sync::Arc};
 use serde::{Deserialize, Serialize};
 use yang_prover::{Proof, Twin};
 use yang_records::{Format, Framing};
-use yang_side::{Organization, Port, Setting, Side, Watch};
-
-pub(crate) use self::{
-    command::is_script,
-    conduct::Conduct,
-    wrapped::{Layer, Wrapped},
-};
+use yang_side::{Organization, Port, Setting, Watch};
 
 use crate::{
     Error, Result, SpecFile,
-    plan::{DataSet, Draft},
-    spec::{DataOverride, SideSpec},
+    data::{DataSet, Used},
+    spec::{DataOverride, Program, SideSpec},
+};
+use yang_compare::Side;
+
+pub(crate) use self::{
+    command::is_script,
+    conduct::{Conduct, NAMED},
+    wrapped::{Layer, Wrapped},
 };
 
 /// All that is known of a side before it is built.
@@ -35,6 +36,7 @@ pub(crate) struct Request<'a> {
     /// The dotted path of its table in the spec.
     pub key: String,
     pub spec: &'a SideSpec,
+    pub side: Side,
     pub step: &'a str,
     pub setting: Setting,
     /// For each port, the data set and what this side wants otherwise of it.
@@ -46,7 +48,7 @@ pub(crate) struct Request<'a> {
 
 /// A side that is ready to run.
 pub(crate) struct Built {
-    pub side: Arc<dyn Side>,
+    pub program: Arc<dyn yang_side::Side>,
     /// The same side, where it is a twin.
     pub twin: Option<Arc<Twin>>,
     pub proof: Option<Proof>,
@@ -81,8 +83,8 @@ impl Built {
     /// The same side, with the files that it reads watched. Those installed with `tool` are the system's.
     fn watched(self, request: &Request, tool: Option<&Path>) -> Self {
         let watch = Watch::of_side(&request.file.root, tool);
-        let side = Arc::new(Wrapped { side: self.side, wrapper: watch.clone() });
-        Self { side, conduct: Conduct::new(Some(watch)), ..self }
+        let program = Arc::new(Wrapped { side: self.program, wrapper: watch.clone() });
+        Self { program, conduct: Conduct::new(Some(watch)), ..self }
     }
 }
 
@@ -92,15 +94,15 @@ impl<'a> Request<'a> {
         file: &'a SpecFile,
         key: String,
         spec: &'a SideSpec,
-        side: usize,
-        draft: &'a Draft,
+        side: Side,
+        (step, uses): (&'a str, &[Used]),
         data: &'a [DataSet],
         mut setting: Setting,
         driver: Option<usize>,
     ) -> Result<Self> {
         setting.env = spec.env.iter().map(|(name, value)| (name.clone(), value.to_string())).collect();
         let (mut sets, mut formats) = (Vec::new(), Vec::new());
-        for used in &draft.uses {
+        for used in uses {
             let set = &data[used.data];
             let own = [&set.spec.original, &set.spec.replacement][side];
             let format = set.format_for(side, file)?;
@@ -114,7 +116,7 @@ impl<'a> Request<'a> {
             sets.push((set, own));
             formats.push(format);
         }
-        Ok(Self { file, key, spec, step: &draft.spec.name, setting, sets, formats, driver })
+        Ok(Self { file, key, spec, side, step, setting, sets, formats, driver })
     }
 
     /// An error at one key of this side's table.
@@ -123,15 +125,15 @@ impl<'a> Request<'a> {
     }
 
     /// `side`, meeting its data as the spec says. It is the same as another whose `essence` is.
-    fn built(&self, side: impl Side + 'static, essence: impl IntoIterator<Item = String>) -> Built {
+    fn built(&self, side: impl yang_side::Side + 'static, essence: impl IntoIterator<Item = String>) -> Built {
         self.sharing(Arc::new(side), essence)
     }
 
-    pub fn sharing(&self, side: Arc<dyn Side>, essence: impl IntoIterator<Item = String>) -> Built {
+    pub fn sharing(&self, side: Arc<dyn yang_side::Side>, essence: impl IntoIterator<Item = String>) -> Built {
         let env = self.setting.env.iter().map(|(name, value)| format!("{name}={value}"));
         let essence = essence.into_iter().chain(env).collect();
         Built {
-            side,
+            program: side,
             twin: None,
             proof: None,
             formats: self.formats.clone(),
@@ -148,38 +150,33 @@ impl<'a> Request<'a> {
 
 /// Whether this machine lacks the compiler, the interpreter or the executable that the side needs.
 pub(crate) fn lacks_tool(request: &Request) -> bool {
-    match request.spec.command.as_ref().or(request.spec.worker.as_ref()).and_then(|words| words.first()) {
-        Some(program) => command::find(request, program).is_none(),
-        None => request.spec.cobol.is_some() && yang_cobol::Toolchain::find().is_err(),
+    match request.spec.program() {
+        Some(Program::Cobol(_)) => yang_cobol::Toolchain::find().is_err(),
+        Some(Program::Command(words) | Program::Worker(words)) => {
+            words.first().is_some_and(|program| command::find(request, program).is_none())
+        }
+        Some(Program::Recorded(_) | Program::Twin(_)) | None => false,
     }
 }
 
+/// Builds the program that a request names.
 pub(crate) fn build(request: &Request) -> Result<Built> {
     let spec = request.spec;
-    let cobol_only = [
-        ("copybooks", !spec.copybooks.is_empty()),
-        ("dialect", spec.dialect.is_some()),
-        ("source_format", spec.source_format.is_some()),
-        ("collation", spec.collation.is_some()),
-        ("flags", !spec.flags.is_empty()),
-        ("checks", spec.checks && spec.twin.is_none()),
-    ];
-    if let (None, Some((key, _))) = (&spec.cobol, cobol_only.iter().find(|(_, given)| *given)) {
-        return Err(request.error(key, format!("`{key}` is for a side that is built from COBOL source; remove it")));
+    let program = spec.program().ok_or_else(|| {
+        request.file.error(&request.key, "give exactly one of cobol, command, worker, recorded and twin")
+    })?;
+    if let Some((key, owner)) = spec.misplaced_key(program) {
+        return Err(request.error(key, format!("`{key}` is for {owner}; remove it")));
     }
-    if spec.twin.is_none() && spec.entry.is_some() {
-        return Err(request.error("entry", "`entry` is for a twin; remove it"));
-    }
-    let mut built = match (&spec.cobol, &spec.command, &spec.worker, &spec.recorded, &spec.twin) {
-        (Some(sources), None, None, None, None) => cobol::build(request, sources),
-        (None, Some(words), None, None, None) => command::build(request, words),
-        (None, None, Some(words), None, None) => worker::build(request, words),
-        (None, None, None, Some(folder), None) => recorded::build(request, folder),
-        (None, None, None, None, Some(path)) => twin::build(request, path),
-        _ => Err(request.file.error(&request.key, "give exactly one of cobol, command, worker, recorded and twin")),
+    let mut built = match program {
+        Program::Cobol(sources) => cobol::build(request, sources),
+        Program::Command(words) => command::build(request, words),
+        Program::Worker(words) => worker::build(request, words),
+        Program::Recorded(folder) => recorded::build(request, folder),
+        Program::Twin(path) => twin::build(request, path),
     }?;
     if let Some(path) = &spec.attested {
-        if built.twin.is_some() {
+        if program.kind().can_be_proved() {
             return Err(request.error("attested", "a twin is proved here, and needs no attestation; remove it"));
         }
         request.file.existing(&format!("{}.attested", request.key), path)?;

@@ -3,22 +3,24 @@
 use std::path::{Path, PathBuf};
 
 use yang_records::Format;
-use yang_side::{Ask, Effect, Ending, Error, Feed, Identity, Marks, Observation, Point, Port, Role, Runner, Side, Way};
+use yang_side::{
+    Ask, Effect, Ending, Error, Feed, Identity, Marks, Observation, Point, Port, Role, Runner, Side, SideKind, Way,
+};
 
 use super::{Built, Request};
-use crate::corpus::{Listing, fingerprint_path};
+use crate::data::{Listing, fingerprint_path};
 
 pub(super) fn build(request: &Request, folder: &Path) -> crate::Result<Built> {
     let file = request.file;
     let found = file.existing(&format!("{}.recorded", request.key), folder)?;
     let identity = Identity {
-        kind: "recorded".to_owned(),
+        kind: SideKind::Recorded,
         name: folder.display().to_string(),
         sources: vec![fingerprint_path(&file.root, &found)?],
         ..Identity::default()
     };
     let folder = found.canonicalize().map_err(Error::file("find", &found))?;
-    let case_folders = crate::corpus::expand(file, "folders", &file.spec.corpus.folders)?;
+    let case_folders = crate::data::expand(file, "folders", &file.spec.corpus.folders)?;
     let holds_inputs = case_folders.iter().any(|case| case.canonicalize().is_ok_and(|case| case.starts_with(&folder)));
     let essence = [folder.display().to_string()];
     let ports = request.setting.ports.iter().cloned().zip(request.formats.iter().cloned()).collect();
@@ -98,7 +100,7 @@ impl Recorded {
                 Role::Update => listing.find(&format!("{}.after", port.name))?.or(listing.find(&port.name)?),
             };
             used.extend(path);
-            *output = path.map(|path| crate::corpus::read_as(format, path, &self.folder)).transpose()?;
+            *output = path.map(|path| crate::data::read_as(format, path, &self.folder)).transpose()?;
         }
         observation.trace = self.marks.trace(text("marks")?.iter().flat_map(|(_, marks)| marks.lines()));
         let unread = yang_side::files_in(&folder, |name| used.contains(&&*folder.join(name)));

@@ -8,14 +8,15 @@ use std::{
 use serde_json::value::RawValue;
 use yang_records::{Encoding, Format, FormatOptions, Framing};
 use yang_side::{
-    Ask, Child, Effect, Ending, Error, Feed, Identity, Marks, Observation, Point, Runner, Setting, Side, Way,
+    Ask, Child, Effect, Ending, Error, Feed, Identity, Marks, Observation, Point, Runner, Setting, Side, SideKind, Way,
     WorkFolder,
 };
 
 use super::{Built, Request, answer::Answer, command::CommandLine};
+use yang_compare::Side::Original;
 
 pub(super) fn build(request: &Request, words: &[String]) -> crate::Result<Built> {
-    let line = CommandLine::resolve(request, "worker", words)?;
+    let line = CommandLine::resolve(request, SideKind::Worker, words)?;
     let as_json = |format: &Format| match format.framing() {
         Framing::Text => Ok(format.clone()),
         _ if format.layout().is_none() && !format.framing().is_named() => Ok(format.clone()),
@@ -33,7 +34,7 @@ pub(super) fn build(request: &Request, words: &[String]) -> crate::Result<Built>
         setting: request.setting.clone(),
         formats: formats.clone(),
         marks: Marks::default(),
-        is_original: request.key.ends_with("original"),
+        is_original: request.side == Original,
         is_apart: false.into(),
         leaves_files: false.into(),
     };

@@ -1,18 +1,22 @@
-//! `yang.toml` as it is written. The [plan](crate::Plan) resolves it once.
+//! `yang.toml` as it is written. The plan resolves it once.
 
 mod file;
 pub mod marks;
+mod program;
+mod sensitive;
 mod settings;
 
 use std::{collections::BTreeMap, fmt, num::NonZeroUsize, path::PathBuf};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use yang_compare::Rule;
+use yang_compare::{Rule, Side};
 use yang_records::FormatOptions;
-use yang_side::{Role, Via};
+use yang_side::{Role, SideKind, Via};
 
 pub use file::SpecFile;
+pub(crate) use program::Program;
+pub(crate) use sensitive::SHORTEST;
 
 /// The two sides, their data sets, the corpus and the rules.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -61,14 +65,14 @@ impl Spec {
     pub fn twins(&mut self) -> impl Iterator<Item = &mut SideSpec> {
         let steps = self.step.iter_mut().flat_map(|step| [&mut step.original, &mut step.replacement]);
         let sides = [&mut self.original, &mut self.replacement].into_iter().chain(steps);
-        sides.flatten().filter(|side| side.twin.is_some())
+        sides.flatten().filter(|side| side.has(SideKind::can_be_proved))
     }
 
-    /// One side of one step, of a spec that has been made into a plan.
-    pub fn side(&self, step: usize, side: usize) -> &SideSpec {
+    /// One side of the step with this index, where the spec gives it.
+    pub fn side(&self, step: usize, side: Side) -> Option<&SideSpec> {
         let sides =
             self.step.get(step).map_or([&self.original, &self.replacement], |step| [&step.original, &step.replacement]);
-        sides[side].as_ref().expect("a plan has both sides of every step")
+        sides[side].as_ref()
     }
 }
 
@@ -210,6 +214,8 @@ pub struct StepSpec {
     pub skip_if: List<String>,
     /// Its DD names, each with a role, or with a role and the data set that it stands for.
     pub data: indexmap::IndexMap<String, Use>,
+    /// Whether its outputs are compared. With `false` it has no replacement, and its original prepares data for both sides.
+    pub compare: Option<bool>,
     /// The program that is being replaced.
     pub original: Option<SideSpec>,
     /// The program that replaces it.

@@ -3,12 +3,25 @@
 //! Only what was seen to stay the same is shown. So where the experiment failed or was not made, nothing is.
 
 use foldhash::{HashMap, HashSet};
+use yang_compare::{Pair, Side};
 use yang_records::Format;
+use yang_result::ids::fingerprint;
 use yang_side::{Loss, Observation, PointId};
 
 use super::{fields::own_name, rows::for_each_row};
-use crate::{MASK, Plan, judge::Trial, plan::StepPort, sheet::Sheet};
-use yang_result::ids::fingerprint;
+use crate::{
+    MASK,
+    data::{DataSet, Sheet, StepPort},
+};
+
+/// One side's runs of one step of a case.
+pub(crate) struct Runs<'a> {
+    pub first: &'a Observation,
+    /// Those with other sensitive values that ended as the first did.
+    pub altered: &'a [Observation],
+    /// Whether the side could be given other values.
+    pub can_be_altered: bool,
+}
 
 #[derive(Default)]
 pub(super) struct Derived {
@@ -30,32 +43,26 @@ struct Output {
 }
 
 impl Derived {
-    pub fn of(plan: &Plan, trials: &[Trial]) -> Self {
-        let mut derived = Self::default();
-        for trial in trials {
-            let step = &plan.steps[trial.step];
-            let can_run = step.arms.each_ref().map(|arm| arm.can_take_any_input());
-            let is_tried = |side: usize| !trial.altered[side].is_empty();
-            let is_unknown = !(0..2).any(is_tried) || (0..2).any(|side| can_run[side] && !is_tried(side));
-            for (index, port) in step.ports.iter().enumerate().filter(|(_, port)| port.role.is_written()) {
-                let output = derived.outputs.entry(plan.data[port.data].name.clone()).or_default();
-                output.is_unknown |= is_unknown;
-                if !output.is_unknown {
-                    output.learn(port, index, trial);
-                }
-            }
-            for (first, altered) in trial.observations.iter().zip(&trial.altered) {
-                let stays = |is_in: &dyn Fn(&Observation) -> bool| !altered.is_empty() && altered.iter().all(is_in);
-                let losses = first.trace.losses.iter().enumerate();
-                // A loss that is out of its place counts as changed, which spares a search among thousands.
-                let moved = losses.filter(|&(at, loss)| !stays(&|it| it.trace.losses.get(at) == Some(loss)));
-                derived.losses.extend(moved.map(|(_, loss)| loss.clone()));
-                // The marks of a case that agrees are not tried, and they say which code it covered.
-                let route = first.trace.route.iter().filter(|_| !altered.is_empty());
-                derived.marks.extend(route.filter(|id| !stays(&|it| it.trace.route.contains(id))));
+    /// Learns from the runs of one step, which meets some of `data` through `ports`.
+    pub fn learn(&mut self, data: &[DataSet], ports: &[StepPort], sides: &Pair<Runs>) {
+        let is_unknown = sides.iter().all(|runs| runs.altered.is_empty())
+            || sides.iter().any(|runs| runs.can_be_altered && runs.altered.is_empty());
+        for (index, port) in ports.iter().enumerate().filter(|(_, port)| port.role.is_written()) {
+            let output = self.outputs.entry(data[port.data].name.clone()).or_default();
+            output.is_unknown |= is_unknown;
+            if !output.is_unknown {
+                output.learn(port, index, sides);
             }
         }
-        derived
+        for runs in sides {
+            let losses = runs.first.trace.losses.iter().enumerate();
+            // A loss that is out of its place counts as changed, which spares a search among thousands.
+            let moved = losses.filter(|&(at, loss)| !runs.always(|run| run.trace.losses.get(at) == Some(loss)));
+            self.losses.extend(moved.map(|(_, loss)| loss.clone()));
+            // The marks of a case that agrees are not tried, and they say which code it covered.
+            let route = runs.first.trace.route.iter().filter(|_| !runs.altered.is_empty());
+            self.marks.extend(route.filter(|id| !runs.always(|run| run.trace.route.contains(id))));
+        }
     }
 
     /// Whether a field is masked in all rows of `data`.
@@ -85,14 +92,21 @@ impl Derived {
     }
 }
 
+impl Runs<'_> {
+    /// Whether there are altered runs, and `holds` is true of all.
+    fn always(&self, holds: impl Fn(&Observation) -> bool) -> bool {
+        !self.altered.is_empty() && self.altered.iter().all(holds)
+    }
+}
+
 impl Output {
-    fn learn(&mut self, port: &StepPort, index: usize, trial: &Trial) {
+    fn learn(&mut self, port: &StepPort, index: usize, sides: &Pair<Runs>) {
         // A recording comes last, since it can only be judged by what the other side did.
-        let mut sides = [0, 1];
-        sides.sort_by_key(|&side| trial.altered[side].is_empty());
-        for side in sides {
+        let mut order = Side::BOTH;
+        order.sort_by_key(|&side| sides[side].altered.is_empty());
+        for side in order {
             let format = &port.formats[side];
-            let runs = [&trial.observations[side]].into_iter().chain(&trial.altered[side]);
+            let runs = [sides[side].first].into_iter().chain(sides[side].altered);
             let files = runs.map(|run| run.outputs[index].as_deref().unwrap_or_default());
             if format.layout().is_some() || format.framing().is_named() {
                 let runs: Vec<_> = files.map(|bytes| columns(format, bytes)).collect();

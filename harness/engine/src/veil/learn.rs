@@ -4,12 +4,16 @@ use yang_records::{CsvShape, Format, Framing, flatten_json, fold_name};
 use yang_side::Loss;
 
 use super::{
-    Veil,
+    Runs, Veil,
     copies::Copies,
     rows::{csv_reader, json_objects},
-    stains::SHORTEST,
 };
-use crate::{MASK, sheet::Sheet};
+use crate::{
+    MASK,
+    data::{DataSet, Sheet, StepPort},
+    spec::SHORTEST,
+};
+use yang_compare::Pair;
 
 impl Veil<'_> {
     /// Learns the sensitive values in a data set.
@@ -154,5 +158,10 @@ impl Veil<'_> {
         // A member that most records have is not named after any one of them.
         let common = known.iter().filter(|(_, (_, times))| *times > 2 && 2 * times > count);
         self.labels.extend(common.flat_map(|(name, _)| name.split(['.', '('])).map(fold_name));
+    }
+
+    /// Learns what changed in one step when its sides were given other sensitive values.
+    pub fn learn_derived(&mut self, data: &[DataSet], ports: &[StepPort], sides: &Pair<Runs>) {
+        self.derived.learn(data, ports, sides);
     }
 }

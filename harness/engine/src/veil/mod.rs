@@ -2,7 +2,7 @@
 //!
 //! A value is hidden where its field is named, and also wherever the same characters turn up: in another
 //! field or step, a print line, a key, a mark, a name or a path. What cannot be searched, such as bytes, a
-//! side's own messages or a record whose fields have slipped, is withheld whole. Digests are under a [`Key`].
+//! side's own messages or a record whose fields have slipped, is withheld whole. Digests are under a key.
 //!
 //! A short copy or a computed value cannot be found by its characters. Its whole field is hidden, where an
 //! experiment shows it to be [`derived`] or its rows show it to hold [`copies`].
@@ -23,11 +23,11 @@ use std::{
 };
 
 use regex::{Captures, Regex};
-use yang_compare::{Cause, Shown};
+use yang_compare::{Cause, Shown, Side};
 use yang_records::fold_name;
 use yang_side::{Loss, LossKind, Point};
 
-use crate::{Difference, Fields, MASK, reason::Reason, sheet::Sheet};
+use crate::{Difference, Fields, MASK, data::Sheet, reason::Reason};
 use copies::Copies;
 use derived::Derived;
 use stains::Stains;
@@ -35,6 +35,7 @@ use stains::Stains;
 pub(crate) use alter::Alteration;
 pub(crate) use case::masked_name;
 pub(crate) use claim::{corpus_as_one, veil_corpus};
+pub(crate) use derived::Runs;
 pub(crate) use fields::{Sensitive, check_marks};
 
 /// A name with this many digits is likely to be data, and no label.
@@ -260,15 +261,14 @@ impl Veil<'_> {
         data: &str,
         key_names: &[String],
         difference: &yang_compare::Difference,
-        sheet: impl Fn(usize) -> Option<&'s Sheet<'f>>,
+        sheet: impl Fn(Side) -> Option<&'s Sheet<'f>>,
     ) -> Difference {
-        let has_slipped = |(side, shown): (usize, &Shown)| {
-            let record = |sheet: &'s Sheet<'f>| Some((sheet, sheet.record(shown.record? as usize - 1)?));
+        let has_slipped = |side: Side| {
+            let record = |sheet: &'s Sheet<'f>| Some((sheet, sheet.record(difference.of(side).record? as usize - 1)?));
             sheet(side).and_then(record).is_some_and(|(sheet, record)| self.has_slipped(sheet, record))
         };
         let is_veiled = !self.sensitive.is_empty();
-        let has_slipped =
-            is_veiled && [&difference.original, &difference.replacement].into_iter().enumerate().any(has_slipped);
+        let has_slipped = is_veiled && Side::BOTH.into_iter().any(has_slipped);
         let is_hidden = has_slipped || (is_veiled && self.hides(data, key_names, difference));
         let value = |shown: &Shown| {
             let named = |(name, value): &(String, String)| {

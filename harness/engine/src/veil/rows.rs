@@ -5,7 +5,7 @@ use std::{borrow::Cow, ops::Range};
 use serde_json::value::RawValue;
 use yang_records::{CsvShape, Format, Framing, flatten_json};
 
-use crate::sheet::Sheet;
+use crate::data::Sheet;
 
 /// One field, column or member of one row.
 pub(super) struct Cell<'a> {

@@ -2,10 +2,8 @@
 
 use foldhash::HashSet;
 
-use crate::MASK;
+use crate::{MASK, spec::SHORTEST};
 
-/// A value shorter than this turns up everywhere by chance, so it is hidden only by its field's name.
-pub const SHORTEST: usize = 4;
 /// So many characters in a row of a longer value give it away. They fit in one `u64`.
 const PIECE: usize = 8;
 

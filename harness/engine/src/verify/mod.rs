@@ -15,7 +15,7 @@ use yang_side::{Change, Source};
 
 use crate::{
     Claim, Ledger, MASK, Part, Result, SpecFile,
-    corpus::{expand, fingerprint_path},
+    data::{expand, fingerprint_path},
     veil::corpus_as_one,
 };
 

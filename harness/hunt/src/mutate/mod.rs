@@ -15,7 +15,6 @@ use yang_engine::{
     BlindSpot, Corpus, Error, Plan, Result, RunOptions, SideClaim, StoredRun,
     corpus::next_batch,
     judge::Lab,
-    plan::{ORIGINAL, SIDES},
     reason::Reason,
     run_as,
     spec::{List, SideSpec},
@@ -24,7 +23,7 @@ use yang_result::{
     files::{home, write_whole},
     ids::{long_id, short},
 };
-use yang_side::{Place, Point, Via};
+use yang_side::{Place, Point, SideKind, Via};
 
 use crate::{
     Progress,
@@ -33,6 +32,7 @@ use crate::{
     sources::sources,
 };
 use sites::Site;
+use yang_compare::Side::Original;
 
 const BATCH_CASES: usize = 1024;
 
@@ -126,20 +126,21 @@ pub fn mutate(plan: &Plan, corpus: &Corpus, options: &MutateOptions) -> Result<S
     }
 }
 
-/// Every mutant of every step whose original is COBOL source.
+/// Every mutant of every compared step whose original is COBOL source.
 pub(crate) fn mutants(plan: &Plan) -> Result<Vec<Mutant>> {
     let root = &plan.file.root;
     let layouts = plan.data.iter().filter_map(|set| set.format.layout()).flat_map(|layout| layout.files());
     let layouts: Vec<_> = layouts.map(|path| yang_side::relative(root, path)).collect();
     let mut mutants = indexmap::IndexMap::new();
-    for (number, step) in plan.steps.iter().enumerate() {
-        let is_printed = |port: &yang_engine::plan::StepPort| {
+    for (number, step) in plan.steps.iter().enumerate().filter(|(_, step)| step.is_compared()) {
+        let Some(original) = editable_original(plan, number) else { continue };
+        let is_printed = |port: &yang_engine::data::StepPort| {
             let spec = &plan.data[port.data].spec;
-            spec.original.via.or(spec.via) == Some(Via::Stdout)
+            spec.original.via.or(spec.via).is_some_and(Via::is_printed)
                 || port.name == "SYSOUT"
                 || plan.file.spec.data.is_empty()
         };
-        for source in sources(plan.file.spec.side(number, ORIGINAL), root) {
+        for source in sources(original, root) {
             for site in sites::find(&source?, step.ports.iter().any(is_printed)) {
                 let at = Place { file: yang_side::relative(root, &site.from.place.file), line: site.from.place.line };
                 let parts = [at.to_string(), site.from.place.column.to_string(), site.change.clone()];
@@ -147,7 +148,7 @@ pub(crate) fn mutants(plan: &Plan) -> Result<Vec<Mutant>> {
                 // A record of another shape is no fault of the logic, and any case notices it.
                 if site.line.is_some()
                     || !layouts.contains(&at.file)
-                    || site.from.place.file.as_ref() == source_of(plan, number)
+                    || original.editable_sources().first().is_some_and(|main| root.join(main) == *site.from.place.file)
                 {
                     mutants.entry(id.clone()).or_insert(Mutant { id, step: number, at, site });
                 }
@@ -163,17 +164,11 @@ pub(crate) fn mutants(plan: &Plan) -> Result<Vec<Mutant>> {
     Ok(mutants.into_values().collect())
 }
 
-/// The main source file of a step's original.
-fn source_of(plan: &Plan, step: usize) -> PathBuf {
-    let sources = plan.file.spec.side(step, ORIGINAL).cobol.as_deref().unwrap_or_default();
-    plan.file.root.join(sources.first().map_or(Path::new(""), PathBuf::as_path))
-}
-
 impl Mutant {
     pub fn blind_spot(&self, opening: &str) -> BlindSpot {
         let spot =
             BlindSpot::new("surviving-mutant", None, format!("{opening} {}.", self.site.change), Some(self.at.clone()));
-        BlindSpot { id: self.id.clone(), side: Some(SIDES[ORIGINAL].to_string()), ..spot }
+        BlindSpot { id: self.id.clone(), side: Some(Original.to_string()), ..spot }
     }
 
     /// Whether some case may have come to it, going by the innermost points that lead to its line.
@@ -208,8 +203,8 @@ impl Mutant {
         fs::create_dir_all(&folder).map_err(Error::file("make", &folder))?;
         write_whole(&root.join(&copy), 0o600, |file| file.write_all(&text))?;
 
-        let original = plan.file.spec.side(self.step, ORIGINAL);
-        let sources = original.cobol.as_deref().unwrap_or_default();
+        let Some(original) = editable_original(plan, self.step) else { return Ok(None) };
+        let sources = original.editable_sources();
         let or_copy = |source: &PathBuf| {
             if root.join(source) == **path { copy.clone() } else { source.clone() }
         };
@@ -255,7 +250,7 @@ impl Mutant {
     /// Whether a sign, under the plan that [`Mutant::plant`] gave, tells it from the original.
     pub fn is_shown_by(&self, sign: &Sign) -> bool {
         sign.step == self.step
-            && (sign.diverges() || matches!(sign.reason, Reason::NotRun { side, .. } if side != SIDES[ORIGINAL]))
+            && (sign.diverges() || matches!(sign.reason, Reason::NotRun { side, .. } if side != Original))
     }
 
     /// Whether some case tells it from the original, under the spec's rules.
@@ -279,4 +274,9 @@ impl Mutant {
             size = BATCH_CASES.min(size * 2);
         }
     }
+}
+
+/// What the spec says of a step's original, if a fault can be planted in it.
+fn editable_original(plan: &Plan, step: usize) -> Option<&SideSpec> {
+    plan.file.spec.side(step, Original).filter(|original| original.has(SideKind::can_be_edited))
 }

@@ -77,7 +77,7 @@ pub(super) struct Space<'p> {
 impl<'p> Space<'p> {
     pub fn new(plan: &'p Plan) -> Result<Self> {
         let (file, spec) = (&plan.file, &plan.file.spec.hunt);
-        if plan.arms().any(|arm| !arm.live) {
+        if plan.arms().any(|arm| !arm.kind.can_run_again()) {
             return Err(Error::corpus(
                 "a recorded side cannot answer a new input; give this command a spec whose sides both run",
             )

@@ -3,8 +3,8 @@
 use std::{borrow::Cow, ops::Range, sync::Arc};
 
 use yang_engine::{
-    corpus::{Values, append, key_of},
-    plan::DataSet,
+    corpus::Values,
+    data::{DataSet, append, key_of},
 };
 use yang_records::{Field, Format, Framing, Number, Slot, Usage, Value, items::Literal};
 

@@ -1,22 +1,18 @@
-//! What the corpus, a twin and a few trial runs tell the search before it begins.
+//! What the corpus and a twin tell the search before it begins.
 
 use std::collections::HashSet;
 
 use fastrand::Rng;
-use yang_engine::{Corpus, Result, judge::Lab};
+use yang_engine::{Corpus, Result};
 use yang_records::Framing;
-use yang_side::{Ending, Observation};
 
 use super::{Cell, Input, Space, mould::listed};
-use crate::crew::Scout;
 
 /// The most cases of a corpus that are taken as seeds, and the most bytes.
 const SEEDS: u64 = 2000;
 const SEED_BYTES: usize = 256 << 20;
 /// How many excerpts are cut from large seeds.
 const EXCERPTS: usize = 64;
-/// How many pairs of inputs are tried before a data set is taken to hold a single record.
-const SURVEYS: u64 = 3;
 
 impl Space<'_> {
     /// Cases from all over the corpus, and then excerpts of those that are too large to vary.
@@ -82,7 +78,7 @@ impl Space<'_> {
             .plan
             .steps
             .iter()
-            .flat_map(|step| step.arms.iter().filter_map(move |arm| Some((step, arm.twin.as_ref()?))))
+            .flat_map(|step| step.sides().filter_map(move |(_, arm)| Some((step, arm.twin.as_ref()?))))
         {
             for edge in twin.edges()? {
                 let mut input = self.ordinary(&mut rng);
@@ -149,49 +145,5 @@ impl Space<'_> {
             input = input.keeping(done, is_referred_to).keeping(done, |index| index < self.most);
         }
         input
-    }
-
-    /// Finds the inputs of which the original reads more than one record, by giving it a second.
-    pub fn survey(&mut self, lab: &mut Lab) -> Result<()> {
-        let unknown = self
-            .varied
-            .iter()
-            .copied()
-            .filter(|&data| !self.moulds[data].is_batch && self.moulds[data].numerals.is_none());
-        for (data, attempt) in
-            unknown.flat_map(|data| (0..SURVEYS).map(move |attempt| (data, attempt))).collect::<Vec<_>>()
-        {
-            if self.moulds[data].is_batch {
-                continue;
-            }
-            let mut rng = Rng::with_seed(attempt);
-            let one = self.ordinary(&mut rng);
-            let two = self.lengthened(&one, data, &mut rng);
-            let seen = Scout::new(self, lab).observe(&[one.clone(), one, two])?;
-            let steps = self.plan.steps.iter().zip(seen[0].iter().zip(&seen[1]).zip(&seen[2]));
-            self.moulds[data].is_batch = steps.into_iter().any(|(step, (((_, one), (_, again)), (_, two)))| {
-                // A file that is updated in place grows by the record, whether it is read or not.
-                let outputs = |observation: &'_ Observation| -> Vec<_> {
-                    let others = step.ports.iter().zip(&observation.outputs).filter(|(port, _)| port.data != data);
-                    others.map(|(_, bytes)| bytes.clone().unwrap_or_default()).collect()
-                };
-                let work = |observation: &Observation| {
-                    let trace = &observation.trace;
-                    (
-                        outputs(observation).concat().len(),
-                        trace.route.clone(),
-                        trace.legs.is_some(),
-                        trace.comparisons.len(),
-                        trace.stores.len(),
-                    )
-                };
-                let is_read =
-                    work(one) != work(two) || (outputs(one) == outputs(again) && outputs(one) != outputs(two));
-                is_read
-                    && matches!(two.ending, Ending::Exit(_))
-                    && (step.is_normal(&two.ending) || one.ending == two.ending)
-            });
-        }
-        Ok(())
     }
 }

@@ -23,9 +23,10 @@ use std::{
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use yang_records::Format;
-use yang_side::{Error, Feed, Identity, Observation, Place, Point, Result, Runner, Setting, Side, Way, relative};
+use yang_side::{
+    Error, Feed, Identity, Observation, Place, Point, Result, Runner, Setting, Side, SideKind, Way, relative,
+};
 
-pub use self::edges::{Edge, FieldValue};
 use self::{
     alphabet::Alphabet,
     binding::{Argument, Binding},
@@ -41,6 +42,8 @@ use crate::{
     source::Source,
     with_stack,
 };
+
+pub use self::edges::{Edge, FieldValue};
 
 /// How a twin is run.
 #[derive(Clone, Debug, Default)]
@@ -167,7 +170,7 @@ impl Twin {
 impl Side for Twin {
     fn identity(&self) -> Identity {
         Identity {
-            kind: "twin".into(),
+            kind: SideKind::Twin,
             name: self.source.name.clone(),
             sources: self.source.files.clone(),
             compiler: self.executable.compiler(),

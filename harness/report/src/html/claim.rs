@@ -24,9 +24,9 @@ pub fn section(report: &Report) -> Markup {
             @if let Some(name) = &step.name { h3 { "Step " (name) } }
             div.sides {
                 (program("Original", &step.original, false))
-                (program("Replacement", &step.replacement, !words::is_diff(result)))
+                @if let Some(side) = &step.replacement { (program("Replacement", side, !words::is_diff(result))) }
             }
-            @for proof in [&step.original, &step.replacement].into_iter().filter_map(|side| side.proof.as_ref()) {
+            @for proof in step.sides().filter_map(|side| side.proof.as_ref()) {
                 (obligations(proof))
             }
         }

@@ -64,11 +64,15 @@ pub fn summary(result: &RunResult, view: &View) -> String {
         page.heading("Next");
         page.line(2, format!("yang show {}{}", finding.id, view.flags));
         page.line(2, explain_command(finding, view));
-    } else if let Some(step) =
-        result.claim.steps.iter().find(|step| step.replacement.holds_gate() && step.replacement.identity.kind == "twin")
+    } else if let Some(side) = result
+        .claim
+        .steps
+        .iter()
+        .flat_map(|step| &step.replacement)
+        .find(|side| side.holds_gate() && side.identity.kind.can_be_proved())
     {
         page.heading("Next");
-        page.line(2, format!("yang prove {}", quoted(&step.replacement.identity.name)));
+        page.line(2, format!("yang prove {}", quoted(&side.identity.name)));
     }
     page.text
 }
@@ -81,11 +85,15 @@ fn claim(page: &mut Page, result: &RunResult, view: &View) {
     for step in &result.claim.steps {
         step.name.iter().for_each(|name| page.line(2, format!("step         {name}")));
         page.line(2, format!("original     {}", words::program(&step.original)));
-        page.line(2, format!("replacement  {}", words::program(&step.replacement)));
+        let Some(replacement) = &step.replacement else {
+            page.line(2, "replacement  none: this step is not compared");
+            continue;
+        };
+        page.line(2, format!("replacement  {}", words::program(replacement)));
         if words::is_diff(result) {
             continue;
         }
-        let proof = step.replacement.proof.as_ref().map(|proof| proof.summary());
+        let proof = replacement.proof.as_ref().map(|proof| proof.summary());
         let proof = proof.as_deref().unwrap_or("unproved: the claim rests on these cases alone");
         for (index, line) in proof.lines().enumerate() {
             page.line(2, format!("{:13}{line}", if index == 0 { "proof" } else { "" }));

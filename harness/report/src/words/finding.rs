@@ -53,9 +53,14 @@ pub fn route(points: &[Point], route: &[PointId]) -> Vec<String> {
     route.iter().filter_map(name).collect()
 }
 
-/// The two programs that a finding is about.
+/// The two programs that a finding is about. In a step with no replacement, the original is both.
 pub fn sides<'a>(result: &'a RunResult, finding: &Finding) -> Option<[&'a SideClaim; 2]> {
-    result.claim.steps.iter().find(|step| step.name == finding.step).map(|step| [&step.original, &step.replacement])
+    result
+        .claim
+        .steps
+        .iter()
+        .find(|step| step.name == finding.step)
+        .map(|step| step.pair().unwrap_or([&step.original; 2]))
 }
 
 /// A verdict's class, reason and signatures.

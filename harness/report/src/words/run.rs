@@ -32,11 +32,11 @@ pub fn manner(side: &SideClaim) -> String {
         Way::Isolated => "a process for each case",
         Way::Plain => "a plain process for each case",
     });
-    let facts: Vec<_> =
-        [Some(side.identity.kind.as_str()), way, side.recording.as_ref().map(|_| "as recorded earlier")]
-            .into_iter()
-            .flatten()
-            .collect();
+    let kind = side.identity.kind.to_string();
+    let facts: Vec<_> = [Some(kind.as_str()), way, side.recording.as_ref().map(|_| "as recorded earlier")]
+        .into_iter()
+        .flatten()
+        .collect();
     facts.join(", ")
 }
 
@@ -84,16 +84,20 @@ pub fn claim(result: &RunResult) -> Vec<(String, String)> {
         let mut add = |name: &str, value| {
             facts.push((step.name.as_ref().map_or_else(|| name.to_owned(), |step| format!("{name} in {step}")), value))
         };
-        for (name, side) in [("Original", &step.original), ("Replacement", &step.replacement)] {
+        for (name, side) in ["Original", "Replacement"].into_iter().zip(step.sides()) {
             let digest = side.identity.sources.first().map(|source| format!("digest {}", short(&source.digest)));
             let parts: Vec<_> =
                 [Some(program(side)), side.identity.compiler.clone(), digest].into_iter().flatten().collect();
             add(name, parts.join(", "));
         }
+        let Some(replacement) = &step.replacement else {
+            add("Replacement", "none: this step is not compared".to_owned());
+            continue;
+        };
         if !is_diff(result) {
-            add("Proof", proof(&step.replacement));
+            add("Proof", proof(replacement));
         }
-        if let Some(proof) = step.replacement.proof.as_ref().filter(|proof| !proof.trusted.is_empty()) {
+        if let Some(proof) = replacement.proof.as_ref().filter(|proof| !proof.trusted.is_empty()) {
             add("Trusted", proof.trusted.join("; "));
         }
     }

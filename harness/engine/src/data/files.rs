@@ -6,12 +6,11 @@ use yang_records::{Aside, CsvShape, Format, Framing, Row, Table};
 use yang_side::{Source, relative};
 
 use super::{
-    Account, Listing,
+    Account, Columns, DataSet, FOR_REMARKS, Listing,
     fit::{alternate_minus, framed, likelier_encoding},
     keyed::Patch,
-    rows::{Columns, FOR_REMARKS},
 };
-use crate::{Error, Result, plan::DataSet};
+use crate::{Error, Result};
 
 /// The endings of files that hold a table of named fields.
 const TABLES: [&str; 6] = ["csv", "tsv", "json", "jsonl", "ndjson", "xlsx"];
@@ -29,12 +28,12 @@ fn split_name(path: &Path) -> (String, Option<&'static str>) {
     known.map_or((name.to_owned(), None), |(stem, ending)| (stem.to_owned(), Some(ending)))
 }
 
-pub(super) fn stem(path: &Path) -> String {
+pub(crate) fn stem(path: &Path) -> String {
     split_name(path).0
 }
 
 /// Whether a file holds rows that are to be laid out field by field.
-pub(super) fn is_table(format: &Format, path: &Path) -> bool {
+pub(crate) fn is_table(format: &Format, path: &Path) -> bool {
     format.layout().is_some() && split_name(path).1.is_some_and(|ending| TABLES.contains(&ending))
 }
 
@@ -47,7 +46,7 @@ pub(crate) fn read_input(set: &DataSet, path: &Path, root: &Path, account: &mut 
     let misread = || {
         let other = likelier_encoding(&set.format, &bytes)
             .map(|other| format!(r#"its text reads as {other}; set encoding = "{other}""#));
-        other.or_else(|| set.meets_cobol.then(|| alternate_minus(&set.format, &bytes)).flatten())
+        other.or_else(|| set.needs_strict_signs.then(|| alternate_minus(&set.format, &bytes)).flatten())
     };
     match (!set.spec.allow_invalid).then(misread).flatten() {
         Some(problem) => {
@@ -128,7 +127,7 @@ pub fn append(format: &Format, record: &[u8], file: &mut Vec<u8>) -> yang_record
 }
 
 /// `base` with the records of a table put in by key.
-pub(super) fn patched(
+pub(crate) fn patched(
     set: &DataSet,
     base: &[u8],
     changes: &Path,

@@ -1,4 +1,7 @@
-//! A recording in the original's place.
+//! A recording's file, and playing it back in the original's place.
+
+pub(crate) mod file;
+mod format_1;
 
 use std::{
     path::Path,
@@ -9,14 +12,10 @@ use std::{
 };
 
 use yang_side::{
-    Ask, Change, Doubt, Feed, Found, Identity, Observation, Point, Reads, Runner, Side, Source, Watch, Way,
+    Ask, Change, Doubt, Feed, Found, Identity, Observation, Point, Reads, Runner, Side, SideKind, Source, Watch, Way,
 };
 
-use super::{
-    circumstances,
-    file::{self, FILE, RECORD_AGAIN, Tape},
-    key_of,
-};
+use self::file::{FILE, RECORD_AGAIN, Tape};
 use crate::{
     Error, Result,
     sides::{self, Built, Conduct, Keyed, Request},
@@ -39,7 +38,7 @@ impl Originals {
     /// takes to run and there is a recording.
     pub fn build(&mut self, step: usize, request: &Request) -> Result<Built> {
         let (spec, has_recording) = (request.spec, request.file.root.join(FILE).exists());
-        let is_recordable = spec.recorded.is_none() && spec.twin.is_none();
+        let is_recordable = spec.has(SideKind::can_be_recorded);
         if self.forced && is_recordable {
             return match has_recording {
                 true => self.play(step, request),
@@ -96,8 +95,9 @@ impl Originals {
 /// What the original read, with all that can be worked out where it was not watched.
 fn known_reads(tape: &Tape, request: &Request) -> Reads {
     let (spec, sources) = (request.spec, &tape.identity.sources);
+    let programs = spec.editable_sources();
     let mut reads = tape.reads.clone().unwrap_or_else(|| {
-        let found = |Source { file, digest }: Source| match spec.cobol.is_some() || sides::is_script(&file) {
+        let found = |Source { file, digest }: Source| match !programs.is_empty() || sides::is_script(&file) {
             true => (file, Found::File(digest)),
             false => (file, Found::Built(digest)),
         };
@@ -107,7 +107,7 @@ fn known_reads(tape: &Tape, request: &Request) -> Reads {
             ..Reads::default()
         }
     });
-    if let Some(programs) = spec.cobol.as_ref().filter(|_| !reads.doubts.is_empty()) {
+    if !programs.is_empty() && !reads.doubts.is_empty() {
         let options = yang_cobol::Options {
             sources: programs.to_vec(),
             copybooks: spec.copybooks.to_vec(),
@@ -174,4 +174,33 @@ impl Runner for &Playback {
         };
         feeds.iter().map(observe).collect()
     }
+}
+
+/// The digest of a case's name and inputs.
+pub(crate) type Key = [u8; 16];
+
+pub(crate) fn key_of(feed: &Feed) -> Key {
+    let mut hasher = blake3::Hasher::new();
+    for part in std::iter::once(feed.name.as_bytes()).chain(feed.inputs.iter().copied()) {
+        hasher.update(&(part.len() as u64).to_le_bytes()).update(part);
+    }
+    let mut key = Key::default();
+    hasher.finalize_xof().fill(&mut key);
+    key
+}
+
+/// The digest of all that a spec says which can change what a side does. The other side, the rules
+/// and the audits are no part of that.
+pub(crate) fn circumstances(request: &Request) -> String {
+    let (spec, setting) = (request.spec, &request.setting);
+    let ports = setting.ports.iter().zip(&request.formats);
+    let ports: Vec<_> = ports.map(|(port, format)| (&port.name, port.role, port.via, format.options())).collect();
+    let said = serde_json::json!([
+        [spec.cobol.as_deref(), Some(&spec.copybooks[..])],
+        [spec.command, spec.worker],
+        [spec.dialect, spec.source_format, spec.collation, spec.flags, spec.checks, spec.probe],
+        [request.step, request.driver, ports],
+        [setting.clock, setting.parm, setting.env, setting.timeout, setting.output_cap],
+    ]);
+    yang_side::digest([said.to_string()])
 }

@@ -4,8 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use yang_records::{Error, Format, Framing, Result};
 
-use super::files::append;
-use crate::plan::DataSet;
+use super::{DataSet, files::append};
 
 /// The bytes of a record's key, whose fields have the indexes `key`.
 pub fn key_of(format: &Format, key: &[usize], record: &[u8]) -> Vec<u8> {

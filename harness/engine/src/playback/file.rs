@@ -27,7 +27,7 @@ pub(super) const RECORD_AGAIN: &str = "run `yang run --record` where the origina
 
 /// One step's original.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Tape {
+pub(crate) struct Tape {
     pub step: usize,
     /// The digest of what the spec said of it.
     pub circumstances: String,
@@ -47,7 +47,7 @@ pub(super) struct Tape {
 
 /// All that a run may ask of an original about one case, whatever the replacement does.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Take {
+pub(crate) struct Take {
     pub first: Observation,
     /// A second run, where that gave something else.
     pub again: Option<Box<Observation>>,
@@ -55,7 +55,7 @@ pub(super) struct Take {
 }
 
 /// Writes the file whole or not at all. The same observations give the same bytes.
-pub(super) fn write(path: &Path, tapes: &[Tape]) -> Result<()> {
+pub(crate) fn write(path: &Path, tapes: &[Tape]) -> Result<()> {
     let write = || -> io::Result<()> {
         let takes: Vec<_> = tapes.iter().map(|tape| &tape.takes).collect();
         let takes = postcard::to_stdvec(&takes).map_err(io::Error::other)?;

@@ -28,7 +28,7 @@ pub fn framed<'b>(format: &Format, bytes: &'b [u8]) -> yang_records::Result<Cow<
 }
 
 /// The first packed field with the sign B, which GnuCOBOL would read as positive and say nothing.
-pub(super) fn alternate_minus(format: &Format, bytes: &[u8]) -> Option<String> {
+pub(crate) fn alternate_minus(format: &Format, bytes: &[u8]) -> Option<String> {
     let is_packed = |field: &Field| field.picture.usage == Usage::Packed && !field.overlaid && !field.filler;
     if format.framing().is_named() || !format.fields().iter().any(is_packed) {
         return None;
@@ -46,7 +46,7 @@ pub(super) fn alternate_minus(format: &Format, bytes: &[u8]) -> Option<String> {
 }
 
 /// ASCII for EBCDIC or the reverse, where the records fit that too and are plainly more legible in it.
-pub(super) fn likelier_encoding(format: &Format, bytes: &[u8]) -> Option<Encoding> {
+pub(crate) fn likelier_encoding(format: &Format, bytes: &[u8]) -> Option<Encoding> {
     const PLAINLY: usize = 4;
     format.layout().filter(|_| !format.framing().is_named())?;
     let ours = Some(illegible(format, bytes)).filter(|&count| count >= PLAINLY)?;

@@ -4,7 +4,9 @@ use std::{borrow::Cow, ops::Range};
 
 use yang_records::{CsvShape, Format, Framing, Number, Slot, flatten_json};
 
-use crate::{Fields, plan::StepPort};
+use super::StepPort;
+use crate::Fields;
+use yang_compare::Side;
 
 /// The name of the one field of a record that has no layout.
 pub(crate) const LINE: &str = "line";
@@ -19,10 +21,10 @@ pub(crate) struct Sheet<'a> {
 }
 
 impl<'a> Sheet<'a> {
-    pub fn new(port: &'a StepPort, side: usize, bytes: &'a [u8]) -> Self {
+    pub fn new(port: &'a StepPort, side: Side, bytes: &'a [u8]) -> Self {
         let own = &port.formats[side];
         // An output is looked at as the comparer splits it, so that its records have the same numbers.
-        let other = &port.formats[1 - side];
+        let other = &port.formats[side.other()];
         let beside = port.role.is_written().then(|| own.unpack_beside(other, bytes).ok()).flatten();
         let (own, unpacked) = match beside {
             Some(unpacked) => (own.unpacked_beside(other), unpacked.bytes),

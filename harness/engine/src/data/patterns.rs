@@ -36,7 +36,7 @@ pub(crate) fn expand(file: &SpecFile, key: &str, patterns: &[String]) -> Result<
 
 /// Names what a pattern would match but for its letter case, a leading dot, or being a file where folders
 /// are wanted or the reverse. `taken` is all that the patterns did match.
-pub(super) fn name_missed<'p>(file: &SpecFile, taken: impl Iterator<Item = &'p PathBuf>, account: &mut Account) {
+pub(crate) fn name_missed<'p>(file: &SpecFile, taken: impl Iterator<Item = &'p PathBuf>, account: &mut Account) {
     let corpus = &file.spec.corpus;
     let taken: HashSet<_> = taken.flat_map(|path| path.ancestors()).collect();
     let loosely = MatchOptions { case_sensitive: false, ..MatchOptions::new() };

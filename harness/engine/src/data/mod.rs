@@ -1,0 +1,29 @@
+//! Data sets: what the spec says of each, reading their files, and looking at their records.
+
+mod account;
+mod case;
+mod columns;
+mod files;
+mod fit;
+mod keyed;
+pub(crate) mod lengths;
+mod listing;
+mod patterns;
+mod port;
+mod set;
+mod sheet;
+
+pub(crate) use account::Account;
+pub use case::Case;
+pub(crate) use columns::{Columns, FOR_REMARKS};
+pub use files::append;
+pub(crate) use files::{fingerprint_path, is_table, patched, read_as, read_input, stem};
+pub use fit::{framed, illegible};
+pub use keyed::key_of;
+pub(crate) use keyed::{one_record, sorted_by_key};
+pub(crate) use listing::Listing;
+pub(crate) use patterns::{expand, name_missed};
+pub use port::StepPort;
+pub(crate) use port::{Comparers, Used};
+pub use set::DataSet;
+pub(crate) use sheet::{LINE, Sheet};

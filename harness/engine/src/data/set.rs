@@ -1,0 +1,69 @@
+//! A data set: the form in which cases hold it, and the form in which each side meets it.
+
+use super::{Account, read_input, sorted_by_key};
+use crate::{Result, SpecFile, spec::DataSpec};
+use std::borrow::Cow;
+use yang_compare::Side;
+use yang_records::{Format, Framing};
+use yang_side::Role;
+
+/// One data set.
+pub struct DataSet {
+    /// Its name in the spec.
+    pub name: String,
+    /// What the spec says of it.
+    pub spec: DataSpec,
+    /// How cases hold it, and how a side meets it unless it asks otherwise.
+    pub format: Format,
+    /// The fields of its key, where it has a layout.
+    pub key: Vec<usize>,
+    /// Its content in every case that does not bring its own.
+    pub shared: Option<Vec<u8>>,
+    /// What was set aside in reading that.
+    pub(crate) account: Account,
+    /// The role in which it is first used.
+    pub(crate) first_role: Role,
+    /// Whether some step writes it.
+    pub written: bool,
+    /// Whether a side that GnuCOBOL runs reads it.
+    pub(crate) needs_strict_signs: bool,
+}
+
+impl DataSet {
+    /// Whether a case gives its first content.
+    pub fn is_supplied(&self) -> bool {
+        self.first_role.is_read()
+    }
+
+    /// The format that the spec gives one side.
+    pub(crate) fn format_for(&self, side: Side, file: &SpecFile) -> Result<Format> {
+        let own = [&self.spec.original, &self.spec.replacement][side].format.clone();
+        let at = |error| file.error(&format!("data.{}.{}", self.name, side), error);
+        let format = match own.shape_layout() {
+            true => own.clone().or(&self.spec.format).resolve(&file.root),
+            false => self.format.with(own.clone()),
+        };
+        format.and_then(|format| own.require_effect(&[&format]).map(|()| format)).map_err(at)
+    }
+
+    /// `bytes`, held in `from`, as a side that asks for `to` meets them.
+    pub(crate) fn present<'b>(
+        &self,
+        bytes: &'b [u8],
+        from: &Format,
+        to: &Format,
+    ) -> yang_records::Result<Cow<'b, [u8]>> {
+        if self.format.framing() != Framing::Indexed || self.key.is_empty() {
+            return yang_records::convert(from, to, bytes);
+        }
+        // Key order is the order of the bytes in the side's own encoding.
+        let fixed = if to.stride().is_some() { to.clone() } else { to.with_framing(Framing::Fixed)? };
+        let sorted = sorted_by_key(&fixed, &self.key, &yang_records::convert(from, &fixed, bytes)?)?;
+        Ok(yang_records::convert(&fixed, to, &sorted)?.into_owned().into())
+    }
+
+    /// The content that a case would bring if it had the file at `path`.
+    pub fn read(&self, path: &std::path::Path) -> Result<Vec<u8>> {
+        read_input(self, path, path.parent().unwrap_or(path), &mut Account::default())
+    }
+}

@@ -1,0 +1,113 @@
+//! What each side of a step is fed: the case's own data, shared data, or what an earlier step wrote.
+
+use std::borrow::Cow;
+
+use yang_compare::{
+    Pair,
+    Side::{self, Original, Replacement},
+};
+use yang_side::{Ending, Feed};
+
+use super::{Note, Reach, Trial, lengths};
+use crate::{
+    Case, Error, Plan, Result,
+    data::{StepPort, lengths::to_feed},
+    plan::Step,
+    reason::Reason,
+    sides::Keyed,
+};
+
+/// For each side and port, what it is fed.
+pub(super) type Inputs<'a> = Pair<Vec<Cow<'a, [u8]>>>;
+
+pub(super) fn feed<'a>(case: &'a Case, inputs: &'a [Cow<[u8]>]) -> Feed<'a> {
+    Feed { name: &case.name, inputs: inputs.iter().map(AsRef::as_ref).collect() }
+}
+
+/// One side's feeds of the cases that are `due`.
+pub(super) fn feeds<'a>(cases: &'a [Case], due: &'a [(usize, Inputs)], side: Side) -> Vec<Feed<'a>> {
+    due.iter().map(|(index, inputs)| feed(&cases[*index], &inputs[side])).collect()
+}
+
+/// The index and the inputs of each case that goes through `step`, given each case's `earlier` trials.
+pub(super) fn due<'a>(
+    plan: &'a Plan,
+    step: &'a Step,
+    cases: &'a [Case],
+    earlier: &mut [Vec<Trial>],
+) -> Result<Vec<(usize, Inputs<'a>)>> {
+    let mut due = Vec::with_capacity(cases.len());
+    for (index, (case, earlier)) in cases.iter().zip(earlier).enumerate() {
+        due.extend(inputs(plan, step, case, earlier)?.map(|inputs| (index, inputs)));
+    }
+    Ok(due)
+}
+
+/// What each side of `step` is fed, or nothing where the case does not go through that step.
+pub(super) fn inputs<'a>(
+    plan: &'a Plan,
+    step: &'a Step,
+    case: &'a Case,
+    earlier: &mut [Trial],
+) -> Result<Option<Inputs<'a>>> {
+    let source = |side: Side| {
+        if plan.file.spec.end_to_end { side } else { Original }
+    };
+    let stopped = |trial: &Trial| {
+        let failed = |side: Side| !plan.steps[trial.step].is_normal(&trial.observations[source(side)].ending);
+        failed(Original) || failed(Replacement)
+    };
+    let codes = || {
+        earlier.iter().filter_map(|trial| match trial.observations[Original].ending {
+            Ending::Exit(code) => Some((trial.step, code)),
+            _ => None,
+        })
+    };
+    if earlier.iter().any(stopped) || step.skip_if.iter().any(|condition| condition.holds(codes())) {
+        return Ok(None);
+    }
+    let mut inputs = [Vec::with_capacity(step.ports.len()), Vec::with_capacity(step.ports.len())];
+    for (side, inputs) in Side::each(&mut inputs) {
+        let mut fed_lengths = Vec::new();
+        for (number, port) in step.ports.iter().enumerate() {
+            let set = &plan.data[port.data];
+            let written = earlier.iter().enumerate().rev().find_map(|(index, trial)| {
+                let is_writer = |writer: &StepPort| writer.data == port.data && writer.role.is_written();
+                let (ports, seen) = (&plan.steps[trial.step].ports, &trial.observations[source(side)]);
+                let writer = ports.iter().position(is_writer)?;
+                let bytes = seen.outputs[writer].as_deref().unwrap_or_default();
+                Some((index, &ports[writer].formats[source(side)], bytes, lengths::told(seen, writer)))
+            });
+            inputs.push(match (written, &case.inputs[port.data]) {
+                _ if !port.role.is_read() => Cow::Borrowed(&[][..]),
+                (Some((index, format, bytes, _)), _) => match set.present(bytes, format, &port.formats[side]) {
+                    Ok(bytes) => Cow::Owned(bytes.into_owned()),
+                    Err(_) => {
+                        let note = Note::bare(Reason::NotHandedOn { data: set.name.clone() }, Reach::Pinned);
+                        earlier[index].comparison.notes.push(note);
+                        return Ok(None);
+                    }
+                },
+                (None, Some(bytes)) => set.present(bytes, &set.format, &port.formats[side]).map_err(|error| {
+                    let place = format!("case {}, {}", plan.shown_name(case), set.name);
+                    plan.file.conceal(Error::corpus(error).at(place))
+                })?,
+                (None, None) => Cow::Borrowed(&port.shared[side][..]),
+            });
+            if step.side(side).keyed[number] == Keyed::Varying && port.role.is_read() {
+                let (to, flat) = (&port.formats[side], &inputs[number]);
+                let own = match (written, &case.inputs[port.data]) {
+                    (Some((_, format, bytes, told)), _) => Cow::Owned(to_feed(format, bytes, told, to, flat)),
+                    (None, Some(bytes)) => Cow::Owned(to_feed(&set.format, bytes, None, to, flat)),
+                    (None, None) => Cow::Borrowed(&port.shared_lengths[side][..]),
+                };
+                if !own.is_empty() {
+                    fed_lengths.resize(step.ports.len(), Cow::Borrowed(&[][..]));
+                    fed_lengths[number] = own;
+                }
+            }
+        }
+        inputs.extend(fed_lengths);
+    }
+    Ok(Some(inputs))
+}

@@ -1,0 +1,166 @@
+//! Building a declared step: its sides, and then its ports and the places that the spec names in them.
+
+use yang_compare::{
+    Pair,
+    Side::{self, Original, Replacement},
+};
+use yang_jcl::Condition;
+use yang_side::{PointId, Setting};
+
+use super::{Arm, Link, Step, declared::Draft, places, ports};
+use crate::{
+    Result, SpecFile,
+    data::DataSet,
+    playback::{self, Originals},
+    sides::{self, Built, Request},
+    veil::Sensitive,
+};
+
+/// What all steps of a plan are built from.
+pub(super) struct Builder<'a> {
+    pub file: &'a SpecFile,
+    pub steps: &'a [Draft],
+    pub data: &'a [DataSet],
+    pub sensitive: &'a Sensitive,
+    pub clock: &'a str,
+}
+
+/// A side that has been built, with what was asked of it.
+type Made<'a> = (Request<'a>, Built);
+
+impl<'a> Builder<'a> {
+    /// The step with this index.
+    pub fn step(&self, index: usize, originals: &mut Originals) -> Result<Step> {
+        let (file, declared) = (self.file, &self.steps[index]);
+        let driver = declared.uses.iter().position(|used| self.data[used.data].spec.driver && used.role.is_read());
+        let (original, replacement) = self.sides(index, driver, originals)?;
+        let mut ports = Vec::new();
+        for (port, used) in declared.uses.iter().enumerate() {
+            // With no replacement, the original meets the data of both sides.
+            let sides = [&original, replacement.as_ref().unwrap_or(&original)];
+            let formats = sides.map(|(_, built)| built.formats[port].clone());
+            ports.push(ports::build(file, replacement.is_some(), used, &self.data[used.data], formats)?);
+        }
+        let checkpoints = match &replacement {
+            Some(replacement) => checkpoints(declared, [&original, replacement])?,
+            None => Vec::new(),
+        };
+        Ok(Step {
+            name: (!declared.prefix.is_empty()).then(|| declared.spec.name.clone()),
+            charted: ports::charted(&ports, self.data, self.sensitive),
+            ports,
+            original: step_side(original)?,
+            replacement: replacement.map(step_side).transpose()?,
+            driver,
+            exits: declared.spec.exits.as_ref().or(file.spec.exits.as_ref()).cloned().unwrap_or_else(|| vec![0]),
+            skip_if: declared.spec.skip_if.iter().map(|text| self.condition(index, text)).collect::<Result<_>>()?,
+            checkpoints,
+        })
+    }
+
+    /// Builds both sides at once. Only a step that says `compare = false` may lack a replacement.
+    fn sides(
+        &self,
+        index: usize,
+        driver: Option<usize>,
+        originals: &mut Originals,
+    ) -> Result<(Made<'a>, Option<Made<'a>>)> {
+        let original = self.request(index, Original, driver)?;
+        let is_compared = self.steps[index].spec.compare != Some(false);
+        let replacement = is_compared.then(|| self.request(index, Replacement, driver)).transpose()?;
+        let (built, other) =
+            rayon::join(|| originals.build(index, &original), || replacement.as_ref().map(sides::build));
+        let (built, replacement) = (built?, replacement.zip(other.transpose()?));
+        if let Some((request, _)) = replacement.as_ref().filter(|(_, other)| other.essence == built.essence) {
+            let problem = "both sides are the same program, so their agreement would show nothing";
+            return Err(self.file.error(&request.key, problem));
+        }
+        Ok(((original, built), replacement))
+    }
+
+    fn request(&self, index: usize, side: Side, driver: Option<usize>) -> Result<Request<'a>> {
+        let (file, declared) = (self.file, &self.steps[index]);
+        let setting = Setting {
+            root: file.root.clone(),
+            ports: Vec::new(),
+            clock: self.clock.to_owned(),
+            parm: declared.spec.parm.as_ref().or(file.spec.parm.as_ref()).map(ToString::to_string),
+            env: Default::default(),
+            timeout: file.timeout()?,
+            output_cap: file.output_cap()?,
+        };
+        let key = format!("{}{side}", declared.prefix);
+        let spec =
+            file.spec.side(index, side).ok_or_else(|| file.error(&key, format!("there is no [{side}]; add it")))?;
+        let request =
+            Request::new(file, key, spec, side, (&declared.spec.name, &declared.uses), self.data, setting, driver)?;
+        check_ways(&request)?;
+        Ok(request)
+    }
+
+    /// One entry of the `skip_if` of the step with this index.
+    fn condition(&self, index: usize, text: &str) -> Result<Condition> {
+        let earlier = self.steps[..index].iter().map(|step| step.spec.name.as_str());
+        Condition::parse(text, earlier).ok_or_else(|| {
+            let remedy =
+                format!(r#"{text:?} is no test of an earlier step; write it like "POST > 4", or "> 4" for any"#);
+            self.file.error(&format!("{}skip_if", self.steps[index].prefix), remedy)
+        })
+    }
+}
+
+/// Refuses a data set that cannot go the way that the spec sends it.
+fn check_ways(request: &Request) -> Result<()> {
+    let ports = &request.setting.ports;
+    for (index, (port, (set, _))) in ports.iter().zip(&request.sets).enumerate() {
+        let is_taken = !port.via.carries_many() && ports[..index].iter().any(|other| other.via == port.via);
+        if let Some(problem) = is_taken.then_some("another data set goes that way already").or(port.via.bars(port.role))
+        {
+            return Err(request.file.error(&format!("data.{}.via", set.name), format!("{problem}; let it go by file")));
+        }
+    }
+    Ok(())
+}
+
+/// The points of a side that the spec calls `name` at `key`.
+fn points_named((request, built): &Made, key: &str, name: &str) -> Result<Vec<PointId>> {
+    if request.spec.probe == Some(false) {
+        let problem = format!("{name} cannot be seen with probe = false; remove one or the other");
+        return Err(request.file.error(key, problem));
+    }
+    places::find(&built.program.points(), name).map_err(|problem| request.file.error(key, problem))
+}
+
+fn checkpoints(declared: &Draft, sides: Pair<&Made>) -> Result<Vec<Link>> {
+    let mut links = Vec::new();
+    for (number, checkpoint) in declared.spec.checkpoint.iter().enumerate() {
+        let names = [&checkpoint.original, &checkpoint.replacement];
+        let [original, replacement] = Side::BOTH.map(|side| {
+            let key = format!("{}checkpoint.{number}.{side}", declared.prefix);
+            points_named(sides[side], &key, names[side]).map(|points| (names[side].clone(), points))
+        });
+        links.push(Link([original?, replacement?]));
+    }
+    Ok(links)
+}
+
+fn step_side(made: Made) -> Result<Arm> {
+    let (names, key) = (&made.0.spec.reach, format!("{}.reach", made.0.key));
+    let points = names.iter().map(|name| points_named(&made, &key, name)).collect::<Result<Vec<_>>>()?.concat();
+    let (request, built) = made;
+    Ok(Arm {
+        kind: built.program.identity().kind,
+        has_points: !built.program.points().is_empty(),
+        program: built.program,
+        twin: built.twin,
+        proof: built.proof,
+        recording: built.recording,
+        is_closed: built.is_closed,
+        circumstances: playback::circumstances(&request),
+        reach: (!points.is_empty()).then(|| (names.join(" or "), points)),
+        work_files: built.work_files,
+        keyed: built.keyed,
+        edition: built.edition,
+        conduct: built.conduct,
+    })
+}

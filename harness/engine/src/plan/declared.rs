@@ -1,0 +1,90 @@
+//! The steps as the spec declares them, with their data sets looked up and nothing built.
+//! A spec with no steps is one step.
+
+use super::data;
+use crate::{
+    Result, SpecFile,
+    data::Used,
+    spec::{StepSpec, Use, is_name},
+};
+use yang_result::suggest;
+
+/// A step whose data sets have been looked up, and nothing else.
+pub(crate) struct Draft {
+    pub spec: StepSpec,
+    /// What its keys begin with in the spec.
+    pub prefix: String,
+    pub uses: Vec<Used>,
+}
+
+pub(super) fn drafts(file: &SpecFile) -> Result<Vec<Draft>> {
+    crate::spec::marks::require_finished(file)?;
+    let spec = &file.spec;
+    let sets = data::declared(file);
+    let mut steps: Vec<_> =
+        spec.step.iter().enumerate().map(|(index, step)| (format!("step.{index}."), step.clone())).collect();
+    if steps.is_empty() {
+        let role = |(name, set): &(String, crate::spec::DataSpec)| {
+            let remedy = format!(r#"{name} has no role; add role = "input", "output" or "update""#);
+            Ok((name.clone(), Use::Role(set.role.ok_or_else(|| file.error(&format!("data.{name}"), remedy))?)))
+        };
+        let (original, replacement) = (spec.original.clone(), spec.replacement.clone());
+        let data = sets.iter().map(role).collect::<Result<_>>()?;
+        let only = StepSpec { original, replacement, data, checkpoint: spec.checkpoint.clone(), ..StepSpec::default() };
+        steps.push((String::new(), only));
+    } else if spec.original.is_some() || spec.replacement.is_some() || !spec.checkpoint.is_empty() {
+        return Err(file.error("step", "in a job, write [step.original], [step.replacement] and [[step.checkpoint]]"));
+    }
+    let mut drafts: Vec<Draft> = Vec::new();
+    for (prefix, step) in steps {
+        if !prefix.is_empty() && (!is_name(&step.name) || drafts.iter().any(|other| other.spec.name == step.name)) {
+            return Err(
+                file.error(&format!("{prefix}name"), "each step needs a name of its own, of letters and digits")
+            );
+        }
+        let used = |(name, how): (&String, &Use)| {
+            let at = format!("{prefix}data.{name}");
+            let (role, wanted) = match how {
+                Use::Role(role) => (*role, name),
+                Use::Named { role, data } => (*role, data),
+            };
+            if !is_name(name) || !is_name(wanted) {
+                return Err(file.error(&at, format!("{name:?} is no DD name; use letters, digits, - and _")));
+            }
+            let data = sets.iter().position(|(set, _)| set == wanted).ok_or_else(|| {
+                let hint = suggest(wanted, sets.iter().map(|(set, _)| set.as_str()));
+                file.error(&at, format!("there is no [data.{wanted}]; {hint}"))
+            })?;
+            Ok(Used { name: name.clone(), data, role })
+        };
+        let uses = step.data.iter().map(used).collect::<Result<Vec<_>>>()?;
+        if !uses.iter().any(|used| used.role.is_written()) {
+            let remedy = r#"nothing would be compared; give some data set the role "output" or "update""#;
+            return Err(file.error(&format!("{prefix}data"), remedy));
+        }
+        if step.compare == Some(false) {
+            check_uncompared(file, &prefix, &step)?;
+        }
+        drafts.push(Draft { spec: step, prefix, uses });
+    }
+    if drafts.iter().all(|draft| draft.spec.compare == Some(false)) {
+        return Err(file.error("step.0.compare", "no step would be compared; give one of them a replacement"));
+    }
+    Ok(drafts)
+}
+
+/// Refuses the keys that would mean nothing in a step that is not compared.
+fn check_uncompared(file: &SpecFile, prefix: &str, step: &StepSpec) -> Result<()> {
+    let keys = [
+        ("replacement", step.replacement.is_some()),
+        ("checkpoint", !step.checkpoint.is_empty()),
+        ("original.reach", step.original.as_ref().is_some_and(|original| !original.reach.is_empty())),
+    ];
+    match keys.into_iter().find(|(_, is_given)| *is_given) {
+        Some((key, _)) => Err(file.error(
+            &format!("{prefix}{key}"),
+            format!("a step with compare = false has no use for `{key}`; remove one or the other"),
+        )),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,74 @@
+//! Making a step's ports: how each side meets each data set, and what compares its outputs.
+
+use yang_compare::{
+    Comparer, Pair, Pairing, SetupError,
+    Side::{self, Original, Replacement},
+};
+use yang_records::{Encoding, Format, FormatOptions, Framing};
+
+use crate::{
+    Result, SpecFile,
+    data::{Comparers, DataSet, StepPort, Used, lengths},
+    veil::Sensitive,
+};
+
+/// The port of one data set. An output has comparers only where its step `is_compared`.
+pub(super) fn build(
+    file: &SpecFile,
+    is_compared: bool,
+    used: &Used,
+    set: &DataSet,
+    formats: Pair<Format>,
+) -> Result<StepPort> {
+    let at = format!("data.{}", set.name);
+    let pairing = if set.spec.key.is_empty() { Pairing::Position } else { Pairing::Key(set.spec.key.to_vec()) };
+    let comparer = |one: Side, other: Side| {
+        let rules: Vec<_> = file.spec.rule.iter().map(|rule| rule.between([one, other])).collect();
+        Comparer::new(&set.name, &formats[one], &formats[other], &pairing, &rules).map_err(|error| match error {
+            SetupError::Rule { index, error } => file.error(&format!("rule.{index}.field"), error),
+            other => file.error(&format!("{at}.key"), other),
+        })
+    };
+    let comparers = || -> Result<_> {
+        let within = [comparer(Original, Original)?, comparer(Replacement, Replacement)?];
+        Ok(Comparers { across: comparer(Original, Replacement)?, within })
+    };
+    let shared = |side: Side| match &set.shared {
+        Some(bytes) if used.role.is_read() => {
+            let bytes = set.present(bytes, &set.format, &formats[side]);
+            bytes.map(|bytes| bytes.into_owned()).map_err(|error| file.error(&format!("{at}.file"), error))
+        }
+        _ => Ok(Vec::new()),
+    };
+    let image = |format: &Format| {
+        let fixed =
+            FormatOptions { framing: Some(Framing::Fixed), encoding: Some(Encoding::ASCII), ..Default::default() };
+        (format.framing().is_named() && format.layout().is_some()).then(|| format.with(fixed).ok()).flatten()
+    };
+    let shared = [shared(Original)?, shared(Replacement)?];
+    let given = set.shared.as_deref().unwrap_or_default();
+    Ok(StepPort {
+        shared_lengths: Side::BOTH
+            .map(|side| lengths::to_feed(&set.format, given, None, &formats[side], &shared[side])),
+        images: formats.each_ref().map(image),
+        name: used.name.clone(),
+        data: used.data,
+        role: used.role,
+        shared,
+        comparers: (is_compared && used.role.is_written()).then(comparers).transpose()?,
+        formats,
+    })
+}
+
+/// The first few numeric input fields, by port and field, along which cases are charted.
+pub(super) fn charted(ports: &[StepPort], data: &[DataSet], sensitive: &Sensitive) -> Vec<(usize, usize)> {
+    const MOST: usize = 8;
+    let brought = ports.iter().enumerate().filter(|(_, port)| port.role.is_read() && data[port.data].shared.is_none());
+    let fields = brought.flat_map(|(index, port)| {
+        let fields = port.formats[Original].fields().iter().enumerate();
+        let plain = fields.take_while(|(_, field)| field.depending_on.is_none());
+        let numeric = plain.filter(|(_, field)| field.picture.max().is_some() && !field.overlaid && !field.filler);
+        numeric.filter(|(_, field)| !sensitive.holds(&field.base)).map(move |(field, _)| (index, field))
+    });
+    fields.take(MOST).collect()
+}

@@ -1,0 +1,79 @@
+//! What a side's table in the spec names as its program. Only here do its keys decide its kind.
+
+use std::path::{Path, PathBuf};
+
+use yang_side::SideKind;
+
+use super::SideSpec;
+
+/// The one program that a side names.
+#[derive(Clone, Copy)]
+pub(crate) enum Program<'a> {
+    Cobol(&'a [PathBuf]),
+    Command(&'a [String]),
+    Worker(&'a [String]),
+    Recorded(&'a Path),
+    Twin(&'a Path),
+}
+
+impl Program<'_> {
+    pub fn kind(self) -> SideKind {
+        match self {
+            Self::Cobol(_) => SideKind::Cobol,
+            Self::Command(_) => SideKind::Command,
+            Self::Worker(_) => SideKind::Worker,
+            Self::Recorded(_) => SideKind::Recorded,
+            Self::Twin(_) => SideKind::Twin,
+        }
+    }
+
+    /// The keys that it takes, of those that only some kinds do.
+    fn own_keys(self) -> &'static [&'static str] {
+        match self {
+            Self::Cobol(_) => &["copybooks", "dialect", "source_format", "collation", "flags", "checks"],
+            Self::Twin(_) => &["checks", "entry"],
+            Self::Command(_) | Self::Worker(_) | Self::Recorded(_) => &[],
+        }
+    }
+}
+
+impl SideSpec {
+    /// Its program, where it names exactly one.
+    pub(crate) fn program(&self) -> Option<Program<'_>> {
+        let named = [
+            self.cobol.as_deref().map(Program::Cobol),
+            self.command.as_deref().map(Program::Command),
+            self.worker.as_deref().map(Program::Worker),
+            self.recorded.as_deref().map(Program::Recorded),
+            self.twin.as_deref().map(Program::Twin),
+        ];
+        let mut named = named.into_iter().flatten();
+        named.next().filter(|_| named.next().is_none())
+    }
+
+    /// Whether it names one program, whose kind has this capability.
+    pub fn has(&self, capability: fn(SideKind) -> bool) -> bool {
+        self.program().is_some_and(|program| capability(program.kind()))
+    }
+
+    /// The source files that the harness can read and edit, with the main program first.
+    pub fn editable_sources(&self) -> &[PathBuf] {
+        self.cobol.as_deref().unwrap_or_default()
+    }
+
+    /// The first key that it has and `program` does not take, with the side that the key is for.
+    pub(crate) fn misplaced_key(&self, program: Program) -> Option<(&'static str, &'static str)> {
+        const COBOL: &str = "a side that is built from COBOL source";
+        let keys = [
+            ("copybooks", !self.copybooks.is_empty(), COBOL),
+            ("dialect", self.dialect.is_some(), COBOL),
+            ("source_format", self.source_format.is_some(), COBOL),
+            ("collation", self.collation.is_some(), COBOL),
+            ("flags", !self.flags.is_empty(), COBOL),
+            ("checks", self.checks, COBOL),
+            ("entry", self.entry.is_some(), "a twin"),
+        ];
+        let misplaced = keys.into_iter().find(|(key, is_given, _)| *is_given && !program.own_keys().contains(key));
+        misplaced.map(|(key, _, owner)| (key, owner))
+    }
+}
