@@ -1,5 +1,7 @@
 //! The `yang` command: arguments in, an exit code out.
 
+#![forbid(unsafe_code)]
+
 mod commands;
 mod output;
 mod watch;

@@ -29,7 +29,7 @@ pub struct Args {
 
 /// The framings in which fields go by name.
 #[derive(Clone, Copy, clap::ValueEnum)]
-pub enum Rows {
+pub(super) enum Rows {
     Jsonl,
     Csv,
 }

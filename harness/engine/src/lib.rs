@@ -24,7 +24,7 @@
 //! | `spec` | `yang.toml` as it is written |
 //! | `data` | data sets, cases, and the files that hold them |
 //! | `reason` | what makes differences one finding |
-//! | `veil` | keeping sensitive values out of what is shown |
+//! | `redact` | keeping sensitive values out of what is shown |
 //! | `sides` | building each kind of side |
 //! | `playback` | a recording in the original's place |
 //! | `plan` | a spec resolved, with its steps built |
@@ -32,7 +32,7 @@
 //! | `judge` | running a batch of cases, and noting what keeps each from agreeing |
 //! | `journal` | what each batch showed |
 //! | `conclude` | drawing findings from journals |
-//! | `footprints` | keeping and reporting what the sides read and left |
+//! | `activity` | keeping and reporting what the sides read and left |
 //! | `verify` | holding today's files against a run's claim |
 //! | `run` | a whole run |
 //! | `merge` | one run from its shards |
@@ -42,11 +42,11 @@
 
 #![forbid(unsafe_code)]
 
+mod activity;
 mod conclude;
 pub mod corpus;
 pub mod data;
 pub mod diff;
-mod footprints;
 mod journal;
 pub mod judge;
 mod merge;
@@ -54,11 +54,11 @@ pub mod plan;
 mod playback;
 pub mod reason;
 pub mod recording;
+mod redact;
 mod replay;
 mod run;
 mod sides;
 pub mod spec;
-mod veil;
 pub mod verify;
 
 pub use corpus::Corpus;

@@ -7,7 +7,7 @@ use yang_result::store::{JOURNAL, RunFolder};
 use crate::{
     Error, Excluded, Part, Result, Shard, StoredRun,
     conclude::{Conclusion, conclude},
-    journal::{Journal, Opening},
+    journal::{Journal, JournalHeader},
     verify::{Checked, State, check, has_spec_in},
 };
 
@@ -27,12 +27,12 @@ pub fn merge(shards: &[PathBuf], out: &Path, root: Option<&Path>) -> Result<Stor
         }
         run.manifest.check(folder, JOURNAL)?;
         let journal = Journal::open(&folder.join(JOURNAL), false)?;
-        parts.push((shard, journal.opening()?, journal, run));
+        parts.push((shard, journal.header()?, journal, run));
     }
     parts.sort_by_key(|(shard, ..)| shard.index);
-    let (first, opening, _, first_run) = parts.first().ok_or_else(|| Error::stored("name the shards to merge"))?;
+    let (first, header, _, first_run) = parts.first().ok_or_else(|| Error::stored("name the shards to merge"))?;
     for (index, (shard, other, _, run)) in parts.iter().enumerate().skip(1) {
-        let mismatch = (shard.of != first.of).then_some("number of shards").or_else(|| opening.mismatch(other));
+        let mismatch = (shard.of != first.of).then_some("number of shards").or_else(|| header.mismatch(other));
         if let Some(what) = mismatch {
             return Err(Error::stored(format!("it was made with another {what} than {}", first_run.folder.display()))
                 .at(run.folder.display()));
@@ -48,15 +48,15 @@ pub fn merge(shards: &[PathBuf], out: &Path, root: Option<&Path>) -> Result<Stor
         return Err(Error::stored(format!("these shards are missing: {}", missing.join(", "))));
     }
 
-    let mut opening = opening.clone();
-    opening.claim.command = "merge".to_owned();
-    opening.claim.corpus.shard = None;
+    let mut header = header.clone();
+    header.claim.command = "merge".to_owned();
+    header.claim.corpus.shard = None;
     // Every shard has the notices on the corpus.
-    let notices: indexmap::IndexSet<_> = parts.iter().flat_map(|(_, opening, ..)| &opening.notices).collect();
-    opening.notices = notices.into_iter().cloned().collect();
-    join_conduct(&mut opening, parts.iter().map(|(_, opening, _, run)| (opening, run)))?;
+    let notices: indexmap::IndexSet<_> = parts.iter().flat_map(|(_, header, ..)| &header.notices).collect();
+    header.notices = notices.into_iter().cloned().collect();
+    join_activity(&mut header, parts.iter().map(|(_, header, _, run)| (header, run)))?;
     for (.., run) in &parts {
-        for (ours, (_, theirs)) in opening.claim.sides_mut().zip(run.result.claim.sides()) {
+        for (ours, (_, theirs)) in header.claim.sides_mut().zip(run.result.claim.sides()) {
             ours.way = ours.way.max(theirs.way);
         }
     }
@@ -75,15 +75,18 @@ pub fn merge(shards: &[PathBuf], out: &Path, root: Option<&Path>) -> Result<Stor
     }
     let folder = RunFolder::begin(&root, Some(out), "merge", None)?;
     let journals: Vec<_> = parts.into_iter().map(|(_, _, journal, _)| journal).collect();
-    let Conclusion { result, memberships } = conclude(&opening, &journals, &folder)?;
-    StoredRun::store(&folder, result, memberships, &opening.listings)
+    let Conclusion { result, memberships } = conclude(&header, &journals, &folder)?;
+    StoredRun::store(&folder, result, memberships, &header.listings)
 }
 
 /// Takes in what the sides of `shards` read and left. Fails if they did not all meet the same files.
-fn join_conduct<'a>(merged: &mut Opening, shards: impl Iterator<Item = (&'a Opening, &'a StoredRun)>) -> Result<()> {
-    for (opening, shard) in shards {
+fn join_activity<'a>(
+    merged: &mut JournalHeader,
+    shards: impl Iterator<Item = (&'a JournalHeader, &'a StoredRun)>,
+) -> Result<()> {
+    for (header, shard) in shards {
         let refuse = |problem: String| Error::stored(problem).at(shard.folder.display());
-        if opening.stateful != merged.stateful {
+        if header.stateful != merged.stateful {
             return Err(refuse(
                 "only some shards found that a worker carries state; run them all again with --isolate".to_owned(),
             ));

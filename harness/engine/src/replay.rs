@@ -7,8 +7,8 @@ use yang_side::{Ask, Observation};
 use crate::{
     Case, Difference, Error, Finding, Plan, Replay, Result,
     conclude::smallest,
-    journal::{Exhibit, Recorder},
-    judge::{Care, Lab, veil_of},
+    journal::{DecodedTrial, Recorder},
+    judge::{Isolation, Judge, redactor_of},
 };
 use yang_compare::Side;
 
@@ -34,13 +34,13 @@ pub fn replay(plan: &Plan, case: &Case, with_sensitive: bool) -> Result<Vec<Repl
     }
     let cases = std::slice::from_ref(case);
     let ask = |step, side| Ask { keep_in: folder(step, side), ..Ask::default() };
-    let mut lab = Lab::with_care(plan, Care::new(true));
-    let mut trials = lab.judge_with(cases, &ask)?;
-    lab.try_other_values(case, &mut trials[0])?;
+    let mut judge = Judge::with_isolation(plan, Isolation::new(true));
+    let mut trials = judge.run_trials_with(cases, &ask)?;
+    judge.try_other_values(case, &mut trials[0])?;
     let batch = Recorder::new(plan).record(cases, &trials);
 
-    let veil = veil_of(plan, case, &trials[0]);
-    crate::veil::check_marks(&plan.sensitive.unconfirmed, veil.marks_met.as_ref())?;
+    let redactor = redactor_of(plan, case, &trials[0]);
+    crate::redact::check_marks(&plan.sensitive.unconfirmed, redactor.marks_met.as_ref())?;
 
     let mut replays = Vec::new();
     for trial in trials.iter().flatten() {
@@ -61,12 +61,12 @@ pub fn replay(plan: &Plan, case: &Case, with_sensitive: bool) -> Result<Vec<Repl
             || batch.entries.iter().filter(|entry| entry.step as usize == trial.step).flat_map(|entry| &entry.notes);
         let causes: indexmap::IndexSet<_> =
             notes().map(|note| batch.reasons[note.reason as usize].summary(&note.tally)).collect();
-        let exhibit = Exhibit::new(plan, case, trial, &veil, &step.marks());
-        let mut example = exhibit.example(notes().next().map_or(0, |note| note.leg));
+        let decoded = DecodedTrial::new(plan, case, trial, &redactor, &step.marks());
+        let mut example = decoded.example(notes().next().map_or(0, |note| note.leg));
         for (side, observation) in
             [&mut example.original, &mut example.replacement].into_iter().zip(&trial.observations)
         {
-            side.log = veil.log(&observation.log);
+            side.log = redactor.log(&observation.log);
         }
         replays.push(Replay {
             step: step.name.clone(),
@@ -74,7 +74,7 @@ pub fn replay(plan: &Plan, case: &Case, with_sensitive: bool) -> Result<Vec<Repl
             differences: notes().filter_map(|note| note.difference.clone()).collect(),
             causes: causes.into_iter().collect(),
             points: Side::BOTH.map(|side| {
-                let masked = &exhibit.masked_marks[side];
+                let masked = &decoded.masked_marks[side];
                 step.side(side)
                     .program
                     .points()
@@ -102,15 +102,15 @@ fn records_by_route(observation: &Observation) -> Vec<usize> {
 
 /// Runs `case`, and makes what it shows at this step and leg the example of `finding`. Unless the finding lists
 /// the case, its differences are replaced too.
-pub fn illustrate(finding: &mut Finding, lab: &mut Lab, case: &Case, step: usize, leg: u32) -> Result<()> {
-    let (plan, cases) = (lab.plan, std::slice::from_ref(case));
-    let mut trials = lab.judge(cases)?;
-    lab.try_other_values(case, &mut trials[0])?;
+pub fn illustrate(finding: &mut Finding, judge: &mut Judge, case: &Case, step: usize, leg: u32) -> Result<()> {
+    let (plan, cases) = (judge.plan, std::slice::from_ref(case));
+    let mut trials = judge.run_trials(cases)?;
+    judge.try_other_values(case, &mut trials[0])?;
     let Some(trial) = trials[0].iter().find(|trial| trial.step == step) else {
         return Ok(());
     };
-    let example =
-        Exhibit::new(plan, case, trial, &veil_of(plan, case, &trials[0]), &plan.steps[step].marks()).example(leg);
+    let example = DecodedTrial::new(plan, case, trial, &redactor_of(plan, case, &trials[0]), &plan.steps[step].marks())
+        .example(leg);
     (finding.smallest, finding.example) = (smallest(&example), Some(example));
     if !finding.cases.contains(&case.name) {
         let batch = Recorder::new(plan).record(cases, &trials);

@@ -14,12 +14,11 @@ use yang_result::store::{JOURNAL, RunFolder};
 use yang_side::Way;
 
 use crate::{
-    Corpus, Error, Plan, Result, Shard, StoredRun,
+    Corpus, Error, Plan, Result, Shard, StoredRun, activity,
     conclude::{Conclusion, conclude},
     corpus::{Cases, next_batch},
-    footprints,
-    journal::{Journal, Opening, Recorder},
-    judge::{Care, Lab, Sample, Stateful},
+    journal::{Journal, JournalHeader, Recorder},
+    judge::{Isolation, Judge, Sample, Stateful},
 };
 
 /// A batch grows until it takes about this long, so that little is lost to a kill or to a last
@@ -54,8 +53,8 @@ pub fn run(plan: &Plan, corpus: &Corpus, options: &RunOptions) -> Result<StoredR
 pub fn run_as(command: &str, plan: &Plan, corpus: &Corpus, options: &RunOptions) -> Result<StoredRun> {
     // A side's own errors name the case that they met.
     run_openly(command, plan, corpus, options).map_err(|error| {
-        let veil = plan.sensitive.veil();
-        error.reword(|message| if veil.is_in(&message) { veil.text(&message) } else { message })
+        let redactor = plan.sensitive.redactor();
+        error.reword(|message| if redactor.is_in(&message) { redactor.text(&message) } else { message })
     })
 }
 
@@ -65,59 +64,59 @@ fn run_openly(command: &str, plan: &Plan, corpus: &Corpus, options: &RunOptions)
             .file
             .error("corpus", "there are no cases, so nothing would be compared; add some under [corpus]"));
     }
-    let mut care = Care::new(options.isolate);
-    let mut opening = Opening::new(plan, corpus, command, options.shard, care.floor)?;
+    let mut isolation = Isolation::new(options.isolate);
+    let mut header = JournalHeader::new(plan, corpus, command, options.shard, isolation.minimum)?;
     let root = &plan.file.root;
     crate::Ledger::read(root)?;
     let unfinished = options.resume.then(|| RunFolder::unfinished(root, options.out.as_deref())).flatten();
-    // A journal with no opening holds nothing to go on from.
+    // A journal with no header holds nothing to go on from.
     let earlier = unfinished.as_ref().and_then(|path| Journal::open(&path.join(JOURNAL), false).ok());
     if let Some((earlier, path)) = earlier.as_ref().zip(unfinished.as_ref()) {
-        let earlier = earlier.opening()?;
+        let earlier = earlier.header()?;
         let other_shard = (earlier.claim.corpus.shard != options.shard).then_some("shard");
-        if let Some(what) = opening.mismatch(&earlier).or(other_shard) {
+        if let Some(what) = header.mismatch(&earlier).or(other_shard) {
             return Err(Error::stored(format!("this run was begun with another {what}; run without --resume"))
                 .at(path.display()));
         }
-        footprints::resume(plan, path)?;
-        care.floor = care.floor.max(earlier.floor);
+        activity::resume(plan, path)?;
+        isolation.minimum = isolation.minimum.max(earlier.minimum);
         earlier.stateful.iter().for_each(|&(step, side)| plan.steps[step].side(side).program.keep_cases_apart());
-        opening = earlier;
+        header = earlier;
     }
     if options.resume || options.shard.is_some() {
         plan.watch_every_case();
     }
     if command == "run" {
-        footprints::name_unused_captures(plan, corpus)?;
+        activity::name_unused_captures(plan, corpus)?;
     }
     let label =
         options.shard.map_or_else(|| command.to_owned(), |shard| format!("shard-{}-of-{}", shard.index, shard.of));
     let folder =
         RunFolder::begin(root, unfinished.as_deref().or(options.out.as_deref()), &label, plan.file.spec.keep_runs)?;
     let path = folder.path().join(JOURNAL);
-    footprints::save(plan, folder.path(), &mut None)?;
-    let mut journal = if earlier.is_some() { Journal::open(&path, true)? } else { Journal::create(&path, &opening)? };
+    activity::save(plan, folder.path(), &mut None)?;
+    let mut journal = if earlier.is_some() { Journal::open(&path, true)? } else { Journal::create(&path, &header)? };
 
     loop {
-        match (Attempt { plan, corpus, options, care, opening: &opening, folder: &folder }).make(journal)? {
+        match (Attempt { plan, corpus, options, isolation, header: &header, folder: &folder }).make(journal)? {
             Outcome::Concluded(mut conclusion) => {
-                for (claim, arm) in conclusion.result.claim.sides_mut().zip(plan.arms()) {
-                    claim.way = arm.runs_here().then(|| care.way(arm.program.as_ref()));
-                    conclusion.result.notices.extend(arm.program.notice());
+                for (claim, step_side) in conclusion.result.claim.sides_mut().zip(plan.sides()) {
+                    claim.way = step_side.runs_here().then(|| isolation.way(step_side.program.as_ref()));
+                    conclusion.result.notices.extend(step_side.program.notice());
                 }
-                footprints::report(plan, earlier.is_some(), &mut conclusion.result);
-                return StoredRun::store(&folder, conclusion.result, conclusion.memberships, &opening.listings);
+                activity::report(plan, earlier.is_some(), &mut conclusion.result);
+                return StoredRun::store(&folder, conclusion.result, conclusion.memberships, &header.listings);
             }
             Outcome::Mismatch { case, program } => {
-                let (floor, how) = match care.floor {
+                let (minimum, how) = match isolation.minimum {
                     Way::Resident | Way::Forked => (Way::Isolated, "in a fresh process for each case"),
                     Way::Isolated | Way::Plain => (Way::Plain, "on plain builds, with no probe"),
                 };
-                (care.floor, opening.floor) = (floor, floor);
-                if floor == Way::Plain {
+                (isolation.minimum, header.minimum) = (minimum, minimum);
+                if minimum == Way::Plain {
                     plan.doubt_plain_builds();
                 }
-                opening.notices.push(format!(
+                header.notices.push(format!(
                     "On the case {case}, {program} answered otherwise on its plain build in a fresh process. \
                      All cases were run again {how}."
                 ));
@@ -125,15 +124,15 @@ fn run_openly(command: &str, plan: &Plan, corpus: &Corpus, options: &RunOptions)
             Outcome::Stateful(Stateful { step, side, case }) => {
                 let worker = &plan.steps[step].side(side).program;
                 worker.keep_cases_apart();
-                opening.stateful.insert((step, side));
-                opening.notices.push(format!(
+                header.stateful.insert((step, side));
+                header.notices.push(format!(
                     "{} carries state between cases: on the case {case}, it answered otherwise in a fresh process. \
                      All cases were run again with a fresh worker for each.",
                     worker.identity().name
                 ));
             }
         }
-        journal = Journal::create(&path, &opening)?;
+        journal = Journal::create(&path, &header)?;
     }
 }
 
@@ -147,13 +146,13 @@ enum Outcome {
     Stateful(Stateful),
 }
 
-/// One pass over the corpus, with one degree of care.
+/// One pass over the corpus, with one degree of isolation.
 struct Attempt<'a> {
     plan: &'a Plan,
     corpus: &'a Corpus,
     options: &'a RunOptions<'a>,
-    care: Care,
-    opening: &'a Opening,
+    isolation: Isolation,
+    header: &'a JournalHeader,
     folder: &'a RunFolder,
 }
 
@@ -161,7 +160,7 @@ struct Attempt<'a> {
 struct Shared<'a> {
     cases: Mutex<Cases<'a>>,
     journal: Mutex<Journal>,
-    /// The version of the sides' conduct that is saved.
+    /// The version of the sides' activity that is saved.
     saved: Mutex<Option<u64>>,
     taken: AtomicU64,
     done: AtomicU64,
@@ -177,12 +176,12 @@ impl<'a> Attempt<'a> {
     fn make(&self, journal: Journal) -> Result<Outcome> {
         let mut done = Done::default();
         for index in 0..journal.batch_count() {
-            journal.batch(index)?.roll.ordinals().for_each(|ordinal| done.insert(ordinal));
+            journal.batch(index)?.case_list.ordinals().for_each(|ordinal| done.insert(ordinal));
         }
         let shard = self.options.shard;
         let wanted = |ordinal| shard.is_none_or(|shard| shard.holds(ordinal)) && !done.contains(ordinal);
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-        let left = usize::try_from(self.opening.due().saturating_sub(done.count)).unwrap_or(usize::MAX);
+        let left = usize::try_from(self.header.due().saturating_sub(done.count)).unwrap_or(usize::MAX);
         let shared = Shared {
             cases: Mutex::new(self.corpus.cases(self.plan, &wanted)),
             journal: Mutex::new(journal),
@@ -194,16 +193,16 @@ impl<'a> Attempt<'a> {
         };
         let pool = rayon::ThreadPoolBuilder::new().num_threads(shared.jobs).build().map_err(Error::internal)?;
         let endings = pool.broadcast(|_| {
-            let (mut lab, mut sample) = (Lab::with_care(self.plan, self.care), Sample::default());
-            let ending = self.work(&mut lab, &mut sample, &shared);
+            let (mut judge, mut sample) = (Judge::with_isolation(self.plan, self.isolation), Sample::default());
+            let ending = self.work(&mut judge, &mut sample, &shared);
             shared.stop.fetch_or(!matches!(ending, Ok(None)), Relaxed);
-            (lab, sample, ending)
+            (judge, sample, ending)
         });
-        let (mut labs, mut samples) = (Vec::new(), Vec::new());
+        let (mut judges, mut samples) = (Vec::new(), Vec::new());
         let mut interrupted = false;
-        for (lab, sample, ending) in endings {
+        for (judge, sample, ending) in endings {
             samples.push(sample);
-            labs.push(Mutex::new(lab));
+            judges.push(Mutex::new(judge));
             match ending {
                 Ok(Some(mismatch)) => return Ok(mismatch),
                 Err(error) if !error.is_interrupt() => return Err(error),
@@ -212,7 +211,7 @@ impl<'a> Attempt<'a> {
         }
         let check = || {
             yang_side::check_interrupt()?;
-            samples.push(self.sample_of(&done, &mut lock(&labs[0]))?);
+            samples.push(self.sample_of(&done, &mut lock(&judges[0]))?);
             Sample::check(self.plan, samples)
         };
         match pool.install(check) {
@@ -221,11 +220,11 @@ impl<'a> Attempt<'a> {
             checked => interrupted |= checked.is_err(),
         }
         let journal = shared.journal.into_inner().unwrap_or_else(PoisonError::into_inner);
-        let mut conclusion = conclude(self.opening, std::slice::from_ref(&journal), self.folder)?;
+        let mut conclusion = conclude(self.header, std::slice::from_ref(&journal), self.folder)?;
         let checked = if interrupted {
             Err(Error::Interrupted)
         } else {
-            self.replay_findings(&conclusion, &journal, &pool, &labs)
+            self.replay_findings(&conclusion, &journal, &pool, &judges)
         };
         match checked {
             Ok(Some(mismatch)) => return Ok(mismatch),
@@ -236,9 +235,9 @@ impl<'a> Attempt<'a> {
     }
 
     /// One thread's share: batch after batch until the corpus is spent.
-    fn work(&self, lab: &mut Lab<'a>, sample: &mut Sample, shared: &Shared) -> Result<Option<Outcome>> {
+    fn work(&self, judge: &mut Judge<'a>, sample: &mut Sample, shared: &Shared) -> Result<Option<Outcome>> {
         let mut recorder = Recorder::new(self.plan);
-        let (due, last) = (self.opening.due(), self.corpus.count() - 1);
+        let (due, last) = (self.header.due(), self.corpus.count() - 1);
         let mut size = 1;
         while !shared.stop.load(Relaxed) {
             yang_side::check_interrupt()?;
@@ -249,22 +248,22 @@ impl<'a> Attempt<'a> {
             }
             shared.taken.fetch_add(cases.len() as u64, Relaxed);
             let started = Instant::now();
-            let mut trials = lab.judge(&cases)?;
-            lab.try_shown_cases(&cases, &mut trials)?;
+            let mut trials = judge.run_trials(&cases)?;
+            judge.try_shown_cases(&cases, &mut trials)?;
             let pace = BATCH_TIME.as_secs_f64() / started.elapsed().as_secs_f64().max(1e-6);
             size = ((cases.len() as f64 * pace.min(8.0)) as usize).clamp(1, BATCH_CASES);
             for (case, trials) in cases.iter().zip(&trials).filter(|(case, _)| case.is_sampled()) {
                 for trial in trials {
-                    if let Some(program) = lab.check_against_plain(case, trial)? {
+                    if let Some(program) = judge.check_against_plain(case, trial)? {
                         return Ok(Some(Outcome::Mismatch { case: self.plan.shown_name(case).into_owned(), program }));
                     }
                 }
             }
             for (case, trials) in cases.iter().zip(&trials) {
-                trials.iter().for_each(|trial| sample.offer(self.plan, self.care, case, trial, last));
+                trials.iter().for_each(|trial| sample.offer(self.plan, self.isolation, case, trial, last));
             }
             // No batch may be in the journal before what it read is on disk.
-            footprints::save(self.plan, self.folder.path(), &mut lock(&shared.saved))?;
+            activity::save(self.plan, self.folder.path(), &mut lock(&shared.saved))?;
             let frame = Journal::frame(&recorder.record(&cases, &trials))?;
             lock(&shared.journal).append(&frame)?;
             let done = shared.done.fetch_add(cases.len() as u64, Relaxed) + cases.len() as u64;
@@ -274,12 +273,12 @@ impl<'a> Attempt<'a> {
     }
 
     /// The answers that workers gave before a run was resumed are gone, so the first few are given again.
-    fn sample_of(&self, done: &Done, lab: &mut Lab<'a>) -> Result<Sample> {
+    fn sample_of(&self, done: &Done, judge: &mut Judge<'a>) -> Result<Sample> {
         let mut sample = Sample::default();
-        if done.count > 0 && self.plan.arms().any(|arm| self.care.may_carry_state(arm)) {
+        if done.count > 0 && self.plan.sides().any(|step_side| self.isolation.may_carry_state(step_side)) {
             let cases = next_batch(&mut self.corpus.cases(self.plan, &|ordinal| done.contains(ordinal)), 64)?;
-            for (case, trials) in cases.iter().zip(lab.judge(&cases)?) {
-                trials.iter().for_each(|trial| sample.offer(self.plan, self.care, case, trial, u64::MAX));
+            for (case, trials) in cases.iter().zip(judge.run_trials(&cases)?) {
+                trials.iter().for_each(|trial| sample.offer(self.plan, self.isolation, case, trial, u64::MAX));
             }
         }
         Ok(sample)
@@ -291,9 +290,11 @@ impl<'a> Attempt<'a> {
         conclusion: &Conclusion,
         journal: &Journal,
         pool: &rayon::ThreadPool,
-        labs: &[Mutex<Lab<'a>>],
+        judges: &[Mutex<Judge<'a>>],
     ) -> Result<Option<Outcome>> {
-        if self.care.floor == Way::Plain || !self.plan.arms().any(|arm| arm.program.has_plain_form()) {
+        if self.isolation.minimum == Way::Plain
+            || !self.plan.sides().any(|step_side| step_side.program.has_plain_form())
+        {
             return Ok(None);
         }
         let firsts: HashSet<_> = conclusion
@@ -306,10 +307,12 @@ impl<'a> Attempt<'a> {
         let wanted = |ordinal| firsts.contains(&ordinal);
         let cases = Mutex::new(self.corpus.cases(self.plan, &wanted).take(firsts.len()));
         let endings = pool.broadcast(|thread| {
-            let mut lab = lock(&labs[thread.index()]);
+            let mut judge = lock(&judges[thread.index()]);
             let next = || lock(&cases).next();
             while let Some(case) = next().transpose()? {
-                if let Some(program) = lab.replay_plainly(&case, seen.get(&case.ordinal).map_or(&[], Vec::as_slice))? {
+                if let Some(program) =
+                    judge.replay_plainly(&case, seen.get(&case.ordinal).map_or(&[], Vec::as_slice))?
+                {
                     return Ok(Some(Outcome::Mismatch { case: self.plan.shown_name(&case).into_owned(), program }));
                 }
             }

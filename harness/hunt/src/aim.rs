@@ -11,10 +11,10 @@ use yang_engine::Result;
 use yang_side::{Observation, Operands};
 
 use crate::{
-    crew::Scout,
-    gauge::{Gauge, Stored, gauges, nearness, steps_to_ties},
-    novelty::{Deed, Seen, watched},
+    measurement::{Measurement, Stored, measurements, nearness, steps_to_ties},
+    novelty::{Feature, FeatureCounts, watched},
     outcome::{digest, places},
+    pool::InputRunner,
     space::{Allowed, Cell, Datum, Input, Interval, is_printable},
 };
 
@@ -28,7 +28,7 @@ const SECANTS: usize = 6;
 /// What the search knows so far.
 #[derive(Clone, Copy)]
 pub(super) struct Known<'a> {
-    pub seen: &'a Seen,
+    pub seen: &'a FeatureCounts,
     /// How often each edge has been pursued through each field.
     pub attempts: &'a HashMap<u64, u64>,
     /// How often each may be.
@@ -47,15 +47,15 @@ pub(super) struct Proposals {
     pub runs: u64,
 }
 
-/// One cell, being steered so that one gauge reads `target`.
+/// One cell, being steered so that one measurement reads `target`.
 struct Pursuit {
     cell: Cell,
     interval: Interval,
-    gauge: u64,
+    measurement: u64,
     target: i128,
-    /// The last two values of the cell, each with the gauge's reading.
+    /// The last two values of the cell, each with the measurement's reading.
     points: Pair<(i128, i128)>,
-    /// The last value at which the gauge was not reached.
+    /// The last value at which the measurement was not reached.
     overshot: Option<i128>,
 }
 
@@ -76,29 +76,30 @@ impl Pursuit {
 }
 
 pub(super) struct Aim<'a, 'p> {
-    scout: Scout<'a, 'p>,
+    runner: InputRunner<'a, 'p>,
     known: Known<'a>,
     done: HashSet<u64>,
     proposals: Proposals,
 }
 
 impl<'a, 'p> Aim<'a, 'p> {
-    pub fn new(scout: Scout<'a, 'p>, known: Known<'a>) -> Self {
-        Self { scout, known, done: HashSet::default(), proposals: Proposals::default() }
+    pub fn new(runner: InputRunner<'a, 'p>, known: Known<'a>) -> Self {
+        Self { runner, known, done: HashSet::default(), proposals: Proposals::default() }
     }
 
     pub fn finish(self) -> Proposals {
-        Proposals { runs: self.scout.runs, ..self.proposals }
+        Proposals { runs: self.runner.runs, ..self.proposals }
     }
 
     /// Runs the original on some inputs, and proposes those on which it does something new.
     pub fn look(&mut self, inputs: &[Input]) -> Result<Vec<Vec<(usize, Observation)>>> {
-        let seen = self.scout.observe(inputs)?;
+        let seen = self.runner.observe(inputs)?;
         for (input, steps) in inputs.iter().zip(&seen) {
             let mut is_novel = false;
-            let mut weigh = |deed: Deed| is_novel |= self.known.seen.wants(&deed) && self.done.insert(deed.key);
+            let mut weigh =
+                |feature: Feature| is_novel |= self.known.seen.wants(&feature) && self.done.insert(feature.key);
             for (step, Observation { trace, .. }) in steps {
-                places(*step, Original, trace).map(Deed::place).for_each(&mut weigh);
+                places(*step, Original, trace).map(Feature::place).for_each(&mut weigh);
                 watched(*step, trace, &mut weigh);
             }
             self.proposals.novel.extend(is_novel.then(|| input.clone()));
@@ -108,11 +109,11 @@ impl<'a, 'p> Aim<'a, 'p> {
 
     /// Proposes the edges that can be reached from `base` by changing one cell.
     pub fn from(&mut self, base: &Input, rng: &mut Rng) -> Result<()> {
-        let mut cells = self.scout.space.cells(base);
+        let mut cells = self.runner.space.cells(base);
         rng.shuffle(&mut cells);
         let seen = self.look(std::slice::from_ref(base))?.remove(0);
         self.swap_operands(base, &cells, &seen)?;
-        let pursuits = self.find_slopes(base, &cells, &gauges(&seen), rng)?;
+        let pursuits = self.find_slopes(base, &cells, &measurements(&seen), rng)?;
         self.pursue(base, pursuits)
     }
 
@@ -127,7 +128,7 @@ impl<'a, 'p> Aim<'a, 'p> {
 
     /// Where one operand of a comparison is spelled out within a cell, puts the other in its place.
     fn swap_operands(&mut self, base: &Input, cells: &[Cell], seen: &[(usize, Observation)]) -> Result<()> {
-        let space = self.scout.space;
+        let space = self.runner.space;
         let spell = |&cell: &Cell| {
             let text = match (space.get(base, cell)?, &space.domain(base, cell)?.allowed) {
                 (Datum::Text(text), Allowed::Text(length)) => format!("{text:length$}"),
@@ -165,9 +166,15 @@ impl<'a, 'p> Aim<'a, 'p> {
         self.look(&swapped).map(drop)
     }
 
-    /// Moves each number, and starts a pursuit for each edge of each gauge that follows it.
-    fn find_slopes(&mut self, base: &Input, cells: &[Cell], at_rest: &[Gauge], rng: &mut Rng) -> Result<Vec<Pursuit>> {
-        let space = self.scout.space;
+    /// Moves each number, and starts a pursuit for each edge of each measurement that follows it.
+    fn find_slopes(
+        &mut self,
+        base: &Input,
+        cells: &[Cell],
+        at_rest: &[Measurement],
+        rng: &mut Rng,
+    ) -> Result<Vec<Pursuit>> {
+        let space = self.runner.space;
         let numeric =
             |&cell: &Cell| Some((cell, space.get(base, cell)?.units()?, space.domain(base, cell)?.interval()?));
         let (mut moves, mut probes) = (Vec::new(), Vec::new());
@@ -182,39 +189,52 @@ impl<'a, 'p> Aim<'a, 'p> {
                 }
             }
         }
-        let at_rest: HashMap<_, _> = at_rest.iter().map(|gauge| (gauge.key, gauge)).collect();
+        let at_rest: HashMap<_, _> = at_rest.iter().map(|measurement| (measurement.key, measurement)).collect();
         let (mut slopes, mut met) = (Vec::new(), HashSet::default());
         for (&(cell, interval, now, moved), seen) in moves.iter().zip(self.look(&probes)?) {
-            for gauge in gauges(&seen) {
-                let rest =
-                    at_rest.get(&gauge.key).filter(|rest| rest.value != gauge.value && met.insert((cell, gauge.key)));
-                slopes.extend(rest.map(|rest| (cell, interval, **rest, [(moved, gauge.value), (now, rest.value)])));
+            for measurement in measurements(&seen) {
+                let rest = at_rest
+                    .get(&measurement.key)
+                    .filter(|rest| rest.value != measurement.value && met.insert((cell, measurement.key)));
+                slopes
+                    .extend(rest.map(|rest| (cell, interval, **rest, [(moved, measurement.value), (now, rest.value)])));
             }
         }
         rng.shuffle(&mut slopes);
         // A comparison opens new routes, so it comes before a store.
-        slopes.sort_by_key(|(_, _, gauge, _)| gauge.store.is_some());
+        slopes.sort_by_key(|(_, _, measurement, _)| measurement.store.is_some());
         let mut pursuits = Vec::new();
-        for (cell, interval, gauge, points) in slopes {
+        for (cell, interval, measurement, points) in slopes {
             let [(moved, reading), (now, _)] = points;
-            let slope = (reading - gauge.value) as f64 / (moved - now) as f64;
-            let targets = gauge.store.map_or_else(
+            let slope = (reading - measurement.value) as f64 / (moved - now) as f64;
+            let targets = measurement.store.map_or_else(
                 || vec![0],
                 |store| vec![store.limit, store.limit - store.unit / 2, -store.limit, -store.unit],
             );
-            let reach = [interval.least, interval.most].map(|end| gauge.value as f64 + slope * (end - now) as f64);
+            let extremes =
+                [interval.least, interval.most].map(|end| measurement.value as f64 + slope * (end - now) as f64);
             for target in targets {
                 // An edge that this cell falls short of may yet be reached through the next.
-                let is_within = (reach[0] < target as f64) != (reach[1] < target as f64);
+                let is_within = (extremes[0] < target as f64) != (extremes[1] < target as f64);
                 if pursuits.len() < PURSUITS
                     && (is_within || rng.u8(..4) == 0)
-                    && self.may_attempt((gauge.site, target, is_within, nearness(gauge.value - target)), cell)
+                    && self
+                        .may_attempt((measurement.site, target, is_within, nearness(measurement.value - target)), cell)
                 {
-                    pursuits.push(Pursuit { cell, interval, gauge: gauge.key, target, points, overshot: None });
+                    pursuits.push(Pursuit {
+                        cell,
+                        interval,
+                        measurement: measurement.key,
+                        target,
+                        points,
+                        overshot: None,
+                    });
                 }
             }
             let may_tie = |store: &Stored| reading % store.unit != 0 || store.exact % store.unit != 0;
-            if let Some(store) = gauge.store.filter(|store| may_tie(store) && self.may_attempt(gauge.site, cell)) {
+            if let Some(store) =
+                measurement.store.filter(|store| may_tie(store) && self.may_attempt(measurement.site, cell))
+            {
                 let ties = steps_to_ties(store, slope * interval.step as f64)
                     .into_iter()
                     .filter_map(|steps| steps.checked_mul(interval.step)?.checked_add(now));
@@ -226,7 +246,7 @@ impl<'a, 'p> Aim<'a, 'p> {
 
     /// Steers all pursuits together, and proposes where each ends, with both neighbours.
     fn pursue(&mut self, base: &Input, mut pursuits: Vec<Pursuit>) -> Result<()> {
-        let space = self.scout.space;
+        let space = self.runner.space;
         for _ in 0..SECANTS {
             let (mut moving, mut probes) = (Vec::new(), Vec::new());
             for (units, pursuit) in pursuits.iter_mut().filter_map(|pursuit| Some((pursuit.next()?, pursuit))) {
@@ -236,9 +256,9 @@ impl<'a, 'p> Aim<'a, 'p> {
                 }
             }
             for ((units, pursuit), seen) in moving.into_iter().zip(self.look(&probes)?) {
-                match gauges(&seen).into_iter().find(|gauge| gauge.key == pursuit.gauge) {
-                    Some(gauge) => {
-                        (pursuit.points, pursuit.overshot) = ([pursuit.points[1], (units, gauge.value)], None)
+                match measurements(&seen).into_iter().find(|measurement| measurement.key == pursuit.measurement) {
+                    Some(measurement) => {
+                        (pursuit.points, pursuit.overshot) = ([pursuit.points[1], (units, measurement.value)], None)
                     }
                     None => pursuit.overshot = Some(units),
                 }

@@ -10,8 +10,8 @@ use std::collections::HashSet;
 use yang_engine::{Result, reason::Reason};
 
 use crate::{
-    crew::Scout,
-    outcome::{Outcome, Sign},
+    outcome::{Candidate, Outcome},
+    pool::InputRunner,
     search::Kept,
     space::{Datum, Input},
 };
@@ -26,32 +26,39 @@ pub(super) struct Refusing<'a>(HashSet<(usize, &'a str, &'a str)>);
 
 impl<'a> Refusing<'a> {
     pub fn of(kept: &'a [Kept]) -> Self {
-        let field = |sign: &'a Sign| match &sign.otherwise {
-            Some(Reason::Values { data, field: Some(field), .. }) => Some((sign.step, data.as_str(), field.as_str())),
+        let field = |candidate: &'a Candidate| match &candidate.otherwise {
+            Some(Reason::Values { data, field: Some(field), .. }) => {
+                Some((candidate.step, data.as_str(), field.as_str()))
+            }
             _ => None,
         };
-        Self(kept.iter().flat_map(|kept| &kept.outcome.signs).filter_map(field).collect())
+        Self(kept.iter().flat_map(|kept| &kept.outcome.candidates).filter_map(field).collect())
     }
 
-    fn holds(&self, sign: &Sign) -> bool {
-        sign.field().is_some_and(|field| self.0.contains(&field))
+    fn holds(&self, candidate: &Candidate) -> bool {
+        candidate.field().is_some_and(|field| self.0.contains(&field))
     }
 
     /// Whether a refusal may have gone astray. Where output records share a key, it can be paired
     /// with a record that lost nothing, and would then count against every true refusal in the run.
     pub fn is_astray(&self, outcome: &Outcome) -> bool {
-        outcome.is_lossy_batch && outcome.signs.iter().any(|sign| self.holds(sign))
+        outcome.is_lossy_batch && outcome.candidates.iter().any(|candidate| self.holds(candidate))
     }
 
-    /// Whether a sign may be nothing but that: the refusal, or the loss that it was parted from.
-    pub fn accounts_for(&self, sign: &Sign, outcome: &Outcome) -> bool {
-        self.is_astray(outcome) && (self.holds(sign) || matches!(sign.reason, Reason::AfterLoss { .. }))
+    /// Whether a candidate may be nothing but that: the refusal, or the loss that it was parted from.
+    pub fn accounts_for(&self, candidate: &Candidate, outcome: &Outcome) -> bool {
+        self.is_astray(outcome) && (self.holds(candidate) || matches!(candidate.reason, Reason::AfterLoss { .. }))
     }
 }
 
-/// Whether `sign`, as `witness` shows it, is a coincidence of one of the `commoner` signs of its field.
-pub(super) fn is_coincidence(scout: &mut Scout, sign: &Sign, witness: &Kept, commoner: &[u64]) -> Result<bool> {
-    let (space, base) = (scout.space, &witness.input);
+/// Whether `candidate`, as `witness` shows it, is a coincidence of one of the `commoner` candidates of its field.
+pub(super) fn is_coincidence(
+    runner: &mut InputRunner,
+    candidate: &Candidate,
+    witness: &Kept,
+    commoner: &[u64],
+) -> Result<bool> {
+    let (space, base) = (runner.space, &witness.input);
     let routes = |outcome: &Outcome| outcome.pairings.iter().map(|pairing| pairing.key).collect::<Vec<_>>();
     let numeric = space
         .cells(base)
@@ -68,15 +75,15 @@ pub(super) fn is_coincidence(scout: &mut Scout, sign: &Sign, witness: &Kept, com
             )
         };
         let inputs: Vec<Input> = (0..).zip(FACTORS).filter_map(moved).collect();
-        let outcomes = scout.judge(&inputs, false, &|_, trials| Outcome::of(trials))?;
+        let outcomes = runner.judge(&inputs, false, &|_, trials| Outcome::of(trials))?;
         let alike: Vec<_> =
             outcomes.iter().flatten().filter(|outcome| routes(outcome) == routes(&witness.outcome)).collect();
-        let count = |is_shown: &dyn Fn(&Sign) -> bool| {
-            alike.iter().filter(|outcome| outcome.signs.iter().any(is_shown)).count()
+        let count = |is_shown: &dyn Fn(&Candidate) -> bool| {
+            alike.iter().filter(|outcome| outcome.candidates.iter().any(is_shown)).count()
         };
         let (differing, own, common) = (
-            count(&|other| other.field() == sign.field()),
-            count(&|other| other.key == sign.key),
+            count(&|other| other.field() == candidate.field()),
+            count(&|other| other.key == candidate.key),
             count(&|other| commoner.contains(&other.key)),
         );
         if differing == alike.len() && common > own.max(1) {

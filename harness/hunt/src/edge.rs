@@ -9,6 +9,7 @@ use crate::{
     outcome::digest,
     shrink::Shrinker,
     space::{Allowed, Cell, Datum, Domain, Input, Space},
+    wording::grouped,
 };
 
 /// The most cells whose neighbours are tried, and the most edges that are named.
@@ -30,7 +31,7 @@ pub(super) fn edge_of(shrinker: &mut Shrinker, reason: Option<&Reason>) -> Resul
         Some(Kind::NotCompared) => "is not compared",
         Some(Kind::AccidentalAgreement) | None => "agrees by accident",
     };
-    let space = shrinker.scout.space;
+    let space = shrinker.runner.space;
     let (mut edges, mut has_other) = (Vec::new(), false);
     for Neighbour { weight, subject, input, words: [there, at] } in neighbours(space, &shrinker.best) {
         // That a zero matters is worth saying only while there is little else to say.
@@ -40,15 +41,17 @@ pub(super) fn edge_of(shrinker: &mut Shrinker, reason: Option<&Reason>) -> Resul
         let Some(outcome) = shrinker.outcomes(&[input])?.remove(0).filter(|outcome| !(shrinker.goal)(outcome)) else {
             continue;
         };
-        let verb = match (&outcome.signs[..], reason) {
+        let verb = match (&outcome.candidates[..], reason) {
             ([], Some(_)) => "agrees",
             ([], None) => "takes other routes",
-            (signs, _) if signs.iter().all(|sign| sign.is_idle()) || has_other || !edges.is_empty() => {
+            (candidates, _)
+                if candidates.iter().all(|candidate| candidate.is_idle()) || has_other || !edges.is_empty() =>
+            {
                 continue;
             }
             _ => "has another finding",
         };
-        has_other |= !outcome.signs.is_empty();
+        has_other |= !outcome.candidates.is_empty();
         edges.push(format!("{subject} {verb} {there}, {here} {at}"));
     }
     let empty = space.varied.iter().find(|&&data| shrinker.best.records(data).is_empty());
@@ -56,7 +59,7 @@ pub(super) fn edge_of(shrinker: &mut Shrinker, reason: Option<&Reason>) -> Resul
         _ if shrinker.is_cut_short => "Shrinking was cut short, so a simpler input may show this too.".to_owned(),
         _ if !edges.is_empty() => format!("{}.", edges.join("; ")),
         Some(&data) => {
-            format!("It {here} on the simplest input, in which {} is empty.", space.moulds[data].set.name)
+            format!("It {here} on the simplest input, in which {} is empty.", space.schemas[data].set.name)
         }
         None => format!("It {here} on the simplest input."),
     };
@@ -78,11 +81,11 @@ struct Neighbour {
 fn neighbours(space: &Space, input: &Input) -> Vec<Neighbour> {
     let cells = space.cells(input);
     let written = |cell: Cell| {
-        let value = space.moulds[cell.data]
+        let value = space.schemas[cell.data]
             .format()
             .layout()
-            .and_then(|_| space.moulds[cell.data].format().get(&input.records(cell.data)[cell.record], cell.field));
-        Some((space.moulds[cell.data].name(cell.field), value?.to_string()))
+            .and_then(|_| space.schemas[cell.data].format().get(&input.records(cell.data)[cell.record], cell.field));
+        Some((space.schemas[cell.data].name(cell.field), value?.to_string()))
     };
     let is_masked = space.plan.masking(cells.iter().filter_map(|&cell| written(cell)));
     let step = |&cell: &Cell| {
@@ -94,27 +97,27 @@ fn neighbours(space: &Space, input: &Input) -> Vec<Neighbour> {
             }
             _ => (domain.simplest(), 2),
         };
-        let picture = space.moulds[cell.data].format().fields().get(cell.field).map(|field| &field.picture);
+        let picture = space.schemas[cell.data].format().fields().get(cell.field).map(|field| &field.picture);
         // With no layout, no name says which numbers are the sensitive ones.
         let is_secret =
             written(cell).map_or(space.plan.has_sensitive_fields(), |(name, value)| is_masked(&name, &value));
         let at = |datum| format!("at {}", if is_secret { MASK.to_owned() } else { shown(&domain, picture, datum) });
-        let mould = &space.moulds[cell.data];
+        let schema = &space.schemas[cell.data];
         let record =
             if input.records(cell.data).len() > 1 { format!(" of record {}", cell.record + 1) } else { String::new() };
         Some(Neighbour {
             weight,
-            subject: format!("{}{record}", mould.name(cell.field)),
+            subject: format!("{}{record}", schema.name(cell.field)),
             input: space.with(input, cell, &next)?,
             words: [at(&next), at(&held)],
         })
     };
     let mut steps: Vec<_> = cells.iter().take(TRIED * 16).filter_map(step).collect();
-    for &data in space.varied.iter().filter(|&&data| input.records(data).len() > 1 && space.moulds[data].is_batch) {
+    for &data in space.varied.iter().filter(|&&data| input.records(data).len() > 1 && space.schemas[data].is_batch) {
         let count = input.records(data).len();
         steps.push(Neighbour {
             weight: count as i128,
-            subject: space.moulds[data].set.name.clone(),
+            subject: space.schemas[data].set.name.clone(),
             input: input.keeping(data, |index| index + 1 < count),
             words: [format!("with {} of its records", count - 1), format!("with {count}")],
         });
@@ -136,24 +139,5 @@ fn shown(domain: &Domain, picture: Option<&Picture>, datum: &Datum) -> String {
         (Allowed::Listed(_), &Datum::Units(units)) => {
             grouped(&Number::new(units, picture.map_or(0, |picture| picture.scale)))
         }
-    }
-}
-
-/// A number with commas between its thousands.
-pub(super) fn grouped(number: &Number) -> String {
-    let mut text = number.to_string();
-    let first = usize::from(number.is_negative());
-    for at in (first + 1..text.find('.').unwrap_or(text.len())).rev().skip(2).step_by(3) {
-        text.insert(at, ',');
-    }
-    text
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn thousands_are_set_apart() {
-        let grouped = ["0", "-999.50", "1000", "-1000000000.00"].map(|text| super::grouped(&text.parse().unwrap()));
-        assert_eq!(grouped, ["0", "-999.50", "1,000", "-1,000,000,000.00"]);
     }
 }

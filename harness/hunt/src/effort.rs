@@ -69,7 +69,7 @@ impl Effort {
 
 /// How many inputs there are, where they can be counted.
 fn size(space: &Space) -> Option<u128> {
-    if space.varied.iter().any(|&data| space.moulds[data].is_batch) {
+    if space.varied.iter().any(|&data| space.schemas[data].is_batch) {
         return None;
     }
     let input = space.ordinary(&mut fastrand::Rng::with_seed(0));

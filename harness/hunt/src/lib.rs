@@ -10,22 +10,23 @@
 //! | `progress` | what a search tells its caller |
 //! | `options` | what a caller may ask of a hunt |
 //! | `sources` | reading a side's COBOL |
+//! | `wording` | numbers in messages |
 //! | `outcome` | what is remembered of a judged input |
 //! | `space` | what an input may be, and making one |
-//! | `crew` | running inputs, on every core |
+//! | `pool` | running inputs, on every core |
 //! | `survey` | learning which inputs hold many records |
 //! | `pace` | avoiding slow inputs |
-//! | `gauge` | the numbers that were watched inside the original |
+//! | `measurement` | the numbers that were watched inside the original |
 //! | `novelty` | telling whether an input did something new |
 //! | `aim` | steering the original's comparisons and stores to their edges |
 //! | `effort` | telling whether enough was tried |
 //! | `search` | judging inputs in rounds |
 //! | `shrink` | making a case as simple as it can be |
 //! | `edge` | saying where agreement ends |
-//! | `quarry` | from one finding to its shrunk case |
+//! | `shrink_target` | from one finding to its shrunk case |
 //! | `coincidence` | telling a fault of its own from another's coincidence |
 //! | `save` | writing a corpus |
-//! | `harvest` | from the kept inputs to a stored run |
+//! | `results` | from the kept inputs to a stored run |
 //! | `mutate` | planting faults in the original |
 //! | `survivors` | searching for what tells a surviving mutant from the original |
 
@@ -33,40 +34,41 @@
 
 mod aim;
 mod coincidence;
-mod crew;
 mod edge;
 mod effort;
-mod gauge;
-mod harvest;
+mod measurement;
 mod mutate;
 mod novelty;
 mod options;
 mod outcome;
 mod pace;
+mod pool;
 mod progress;
-mod quarry;
+mod results;
 mod save;
 mod search;
 mod shrink;
+mod shrink_target;
 mod sources;
 mod space;
 mod survey;
 mod survivors;
+mod wording;
 
 use std::{
     path::Path,
     time::{Duration, Instant},
 };
 
-use yang_engine::{Corpus, Error, Finding, Ledger, Plan, Result, StoredRun, judge::Lab};
+use yang_engine::{Corpus, Error, Finding, Ledger, Plan, Result, StoredRun, judge::Judge};
 
-use crew::{Crew, Scout};
-use harvest::Harvest;
-use outcome::Sign;
+use outcome::Candidate;
 use pace::Pace;
-use quarry::Shrunk;
-use save::{Destination, Named};
+use pool::{InputRunner, WorkerPool};
+use results::HuntResults;
+use save::{Destination, NamedInput};
 use search::{Limits, Search};
+use shrink_target::Shrunk;
 use space::{Input, Space};
 
 pub use mutate::{MutateOptions, mutate};
@@ -94,13 +96,13 @@ pub fn hunt(plan: &Plan, corpus: &Corpus, options: &HuntOptions) -> Result<Store
     seeds.extend(space.edges_of_twins()?);
     let hasty = Plan::new(plan.file.with_timeout(limit)?)?;
 
-    let mut crew = Crew::new(&hasty, options.jobs)?;
+    let mut pool = WorkerPool::new(&hasty, options.jobs)?;
     let mut pace = Pace::new(limit);
-    crew.alone(|lab| pace.foresee(Scout::new(&space, lab)))?;
+    pool.alone(|judge| pace.foresee(InputRunner::new(&space, judge)))?;
 
     let started = Instant::now();
     let time = options.time.or(options.cases.is_none().then_some(DEFAULT_TIME));
-    let is_news = |sign: &Sign| sign.diverges() && ledger.get(&sign.id(plan)).is_none();
+    let is_news = |candidate: &Candidate| candidate.diverges() && ledger.get(&candidate.id(plan)).is_none();
     let limits = Limits {
         cases: options.cases,
         deadline: time.and_then(|time| started.checked_add(time)),
@@ -108,32 +110,32 @@ pub fn hunt(plan: &Plan, corpus: &Corpus, options: &HuntOptions) -> Result<Store
     };
     let mut search = Search::new(&space, options.seed, seeds, pace);
     let mut is_interrupted = false;
-    match search.run(&crew, limits, &|progress| options.report(progress)) {
+    match search.run(&pool, limits, &|progress| options.report(progress)) {
         Err(error) if error.is_interrupt() && search.tried > 0 => {
             yang_side::clear_interrupt();
-            (crew, is_interrupted) = (Crew::new(&hasty, options.jobs)?, true);
+            (pool, is_interrupted) = (WorkerPool::new(&hasty, options.jobs)?, true);
         }
         searched => searched?,
     }
 
     let allowed =
         if is_interrupted { Some(SHRINKING_TIME_WHEN_INTERRUPTED) } else { time.map(|time| time.max(SHRINKING_TIME)) };
-    let mut harvest =
-        Harvest::new(&space, &crew, options, allowed.and_then(|allowed| Instant::now().checked_add(allowed)));
-    harvest.is_interrupted = is_interrupted;
-    harvest.deadline_for_hangs = allowed.min(time).or(allowed).and_then(|allowed| Instant::now().checked_add(allowed));
-    harvest.notices.extend_from_slice(corpus.notices());
-    harvest.gather(&search, &ledger)?;
-    if options.mutants && !harvest.is_interrupted {
-        survivors::pursue(&mut harvest, corpus, &search, limit)?;
+    let mut results =
+        HuntResults::new(&space, &pool, options, allowed.and_then(|allowed| Instant::now().checked_add(allowed)));
+    results.is_interrupted = is_interrupted;
+    results.deadline_for_hangs = allowed.min(time).or(allowed).and_then(|allowed| Instant::now().checked_add(allowed));
+    results.notices.extend_from_slice(corpus.notices());
+    results.gather(&search, &ledger)?;
+    if options.mutants && !results.is_interrupted {
+        survivors::pursue(&mut results, corpus, &search, limit)?;
     }
-    let mut run = harvest.store(&search)?;
+    let mut run = results.store(&search)?;
     let shortfall =
         search.effort.shortfall(&space, &search.pace, search.tried, &run.result).filter(|_| run.result.complete);
     run.result.complete &= shortfall.is_none();
     run.result.notices.splice(0..0, shortfall);
     if let Some(destination) = destination {
-        run.result.notices.push(destination.write(&space, &harvest.corpus()?)?);
+        run.result.notices.push(destination.write(&space, &results.corpus()?)?);
     }
     run.save()?;
     Ok(run)
@@ -142,11 +144,11 @@ pub fn hunt(plan: &Plan, corpus: &Corpus, options: &HuntOptions) -> Result<Store
 /// Learns which inputs hold many records, and gives the time after which a side is taken to hang:
 /// many times what the largest input at hand takes. A run confirms a hang with the spec's own limit.
 fn prepare(space: &mut Space, seeds: &[Input]) -> Result<Duration> {
-    let mut lab = Lab::new(space.plan);
-    survey::survey(space, &mut lab)?;
+    let mut judge = Judge::new(space.plan);
+    survey::survey(space, &mut judge)?;
     let largest = seeds.iter().max_by_key(|seed| space.record_count(seed)).cloned();
     let started = Instant::now();
-    Scout::new(space, &mut lab)
+    InputRunner::new(space, &mut judge)
         .outcome(&largest.unwrap_or_else(|| space.ordinary(&mut fastrand::Rng::with_seed(0))))?;
     Ok((Duration::from_secs(1) + started.elapsed() * 10).min(space.plan.file.timeout()?))
 }
@@ -182,14 +184,15 @@ pub fn shrink(plan: &Plan, run: &mut StoredRun, id: &str, save: Option<&Path>) -
     space.free_lines();
     let limit = prepare(&mut space, std::slice::from_ref(&start))?;
     let hasty = Plan::new(plan.file.with_timeout(limit)?)?;
-    let mut lab = Lab::new(&hasty);
+    let mut judge = Judge::new(&hasty);
     let gone = || Error::request(format!("the case {name} no longer shows {id}; start a new run with `yang run`"));
-    let shrunk = Shrunk::of_finding(Scout::new(&space, &mut lab), &finding, name, start, None)?.ok_or_else(gone)?;
+    let shrunk =
+        Shrunk::of_finding(InputRunner::new(&space, &mut judge), &finding, name, start, None)?.ok_or_else(gone)?;
     yang_side::clear_interrupt();
 
-    let shown = shrunk.show(Scout::new(&space, &mut Lab::new(&hasty)), finding)?;
+    let shown = shrunk.show(InputRunner::new(&space, &mut Judge::new(&hasty)), finding)?;
     if let Some(destination) = destination {
-        destination.write(&space, &[Named { name: id.clone(), input: shrunk.input }])?;
+        destination.write(&space, &[NamedInput { name: id.clone(), input: shrunk.input }])?;
     }
     // The stored result has the verdicts of its own day, and keeps them.
     let mut stored = StoredRun::open(&run.folder)?;

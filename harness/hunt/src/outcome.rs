@@ -12,9 +12,9 @@ pub(super) fn digest(value: impl Hash) -> u64 {
     foldhash::quality::FixedState::default().hash_one(value)
 }
 
-/// A finding that one input points to. Only a whole run can say that it is one.
+/// A candidate for a finding: one that a single input points to. Only a whole run can say that it is one.
 #[derive(Clone, Debug)]
-pub(crate) struct Sign {
+pub(crate) struct Candidate {
     /// A digest of its step and its reason.
     pub key: u64,
     pub step: usize,
@@ -26,7 +26,7 @@ pub(crate) struct Sign {
     pub leg: u32,
 }
 
-impl Sign {
+impl Candidate {
     pub fn id(&self, plan: &Plan) -> String {
         id_of(plan, self.step, &self.reason)
     }
@@ -77,11 +77,11 @@ pub(crate) struct Pairing {
 /// What judging one input showed.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Outcome {
-    pub signs: Vec<Sign>,
+    pub candidates: Vec<Candidate>,
     pub pairings: Vec<Pairing>,
     /// A digest of each point that a side went through, and of each statement at which it lost.
     pub places: Vec<u64>,
-    /// Whether the original had a loss that none of the signs rests on.
+    /// Whether the original had a loss that none of the candidates rests on.
     pub hides_loss: bool,
     /// Whether the original had a loss in a case of several records.
     pub is_lossy_batch: bool,
@@ -95,13 +95,17 @@ impl Outcome {
         for trial in trials {
             let step = trial.step;
             for note in trial.causes() {
-                let (reason, otherwise) = match note.rejected_loss {
+                let (reason, otherwise) = match note.refused_loss {
                     Some(site) => (&Reason::Loss { side: Original, site: site.clone() }, Some(note.reason)),
                     None => (note.reason, None),
                 };
                 let key = digest((step, reason));
-                if !outcome.signs.iter().any(|sign| sign.key == key && sign.otherwise.as_ref() == otherwise) {
-                    outcome.signs.push(Sign {
+                if !outcome
+                    .candidates
+                    .iter()
+                    .any(|candidate| candidate.key == key && candidate.otherwise.as_ref() == otherwise)
+                {
+                    outcome.candidates.push(Candidate {
                         key,
                         step,
                         reason: reason.clone(),
@@ -113,7 +117,7 @@ impl Outcome {
             let traces = trial.observations.each_ref().map(|observation| &observation.trace);
             outcome.places.extend(Side::each(traces).flat_map(|(side, trace)| places(step, side, trace)));
             outcome.hung |= trial.observations.iter().any(|observation| observation.ending == Ending::Timeout);
-            let is_shown = |loss| outcome.signs.iter().any(|sign| sign.reason.at() == Some(loss));
+            let is_shown = |loss| outcome.candidates.iter().any(|candidate| candidate.reason.at() == Some(loss));
             outcome.hides_loss |= !traces[Original].losses.iter().all(|loss| is_shown(&loss.at));
             outcome.is_lossy_batch |= traces[Original].legs.is_some() && !traces[Original].losses.is_empty();
             outcome.pair(step, traces);
@@ -152,21 +156,21 @@ impl Outcome {
         self.pairings.iter().find(|pairing| (pairing.step, pairing.leg) == (step, leg)).map(|pairing| pairing.key)
     }
 
-    pub fn sign(&self, key: u64) -> Option<&Sign> {
-        self.signs.iter().find(|sign| sign.key == key)
+    pub fn candidate(&self, key: u64) -> Option<&Candidate> {
+        self.candidates.iter().find(|candidate| candidate.key == key)
     }
 
     /// Whether the outputs were compared and equal, though perhaps by accident.
     pub fn matches(&self) -> bool {
-        self.signs
-            .iter()
-            .all(|sign| sign.reason.kind() == Kind::AccidentalAgreement || sign.reason.is_beside_the_outputs())
+        self.candidates.iter().all(|candidate| {
+            candidate.reason.kind() == Kind::AccidentalAgreement || candidate.reason.is_beside_the_outputs()
+        })
     }
 
     /// Whether it is worth keeping for its routes: it ended, was compared, and reached the logic.
     pub fn is_telling(&self) -> bool {
         let is_compared = |reason: &Reason| reason.kind() != Kind::NotCompared || reason.is_beside_the_outputs();
-        !self.hung && self.signs.iter().all(|sign| is_compared(&sign.reason) && !sign.is_idle())
+        !self.hung && self.candidates.iter().all(|candidate| is_compared(&candidate.reason) && !candidate.is_idle())
     }
 }
 

@@ -10,10 +10,10 @@ use yang_engine::Result;
 use yang_side::Way;
 
 use crate::{
-    crew::Scout,
-    edge::grouped,
     outcome::digest,
+    pool::InputRunner,
     space::{Allowed, Cell, Datum, Input, Space, digits_of},
+    wording::grouped,
 };
 
 /// An input is too slow to be worth many tries if it takes this many times as long as the simplest, plus
@@ -133,18 +133,18 @@ impl Pace {
     /// Before a search, lets the numbers grow towards their extremes, to learn of a field that counts a loop
     /// without waiting for a hang. It takes a try for each digit, so it is done only where a try is cheap,
     /// as it is where the sides stay running.
-    pub fn foresee(&mut self, mut scout: Scout) -> Result<()> {
-        let (space, Some(limit)) = (scout.space, self.limit) else { return Ok(()) };
-        if space.plan.arms().all(|arm| arm.program.fastest() > Way::Forked) {
+    pub fn foresee(&mut self, mut runner: InputRunner) -> Result<()> {
+        let (space, Some(limit)) = (runner.space, self.limit) else { return Ok(()) };
+        if space.plan.sides().all(|step_side| step_side.program.fastest() > Way::Forked) {
             return Ok(());
         }
         let rng = &mut fastrand::Rng::with_seed(0);
         let (ordinary, greatest) = (space.ordinary(rng), space.greatest(rng));
         // The first try starts the sides.
-        if scout.outcome(&ordinary)?.is_none_or(|outcome| outcome.hung) {
+        if runner.outcome(&ordinary)?.is_none_or(|outcome| outcome.hung) {
             return Ok(());
         }
-        let mut stopwatch = Stopwatch { scout, deadline: Some(Instant::now() + FORESIGHT), limit, allowed: NOISE };
+        let mut stopwatch = Stopwatch { runner, deadline: Some(Instant::now() + FORESIGHT), limit, allowed: NOISE };
         if stopwatch.time(&ordinary)?.0 != Speed::Quick {
             return Ok(());
         }
@@ -160,15 +160,20 @@ impl Pace {
 
     /// Looks among the inputs of a slow batch for one whose slowness is news, and bounds the fields that are
     /// to blame. Each comes with whether it ran out of time.
-    pub fn learn(&mut self, scout: Scout, mut suspects: Vec<(Input, bool)>, deadline: Option<Instant>) -> Result<()> {
-        let (space, Some(limit)) = (scout.space, self.limit) else { return Ok(()) };
+    pub fn learn(
+        &mut self,
+        runner: InputRunner,
+        mut suspects: Vec<(Input, bool)>,
+        deadline: Option<Instant>,
+    ) -> Result<()> {
+        let (space, Some(limit)) = (runner.space, self.limit) else { return Ok(()) };
         if self.fruitless >= FRUITLESS || suspects.iter().any(|(input, _)| self.avoids(space, input)) {
             return Ok(());
         }
         suspects.retain(|(input, _)| space.is_small(input));
         suspects.sort_by_key(|&(_, hung)| !hung);
         let known = self.bounds.len();
-        let mut stopwatch = Stopwatch { scout, deadline, limit, allowed: Duration::MAX };
+        let mut stopwatch = Stopwatch { runner, deadline, limit, allowed: Duration::MAX };
         for (input, _) in &suspects {
             let Some(bounds) = stopwatch.blame(input)? else { break };
             self.bounds.extend(bounds);
@@ -184,7 +189,7 @@ impl Pace {
     pub fn notice(&self, space: &Space) -> Option<String> {
         let mut clauses = IndexMap::new();
         for Bound { column: (data, field), slow, .. } in &self.bounds {
-            let set = space.moulds[*data].set;
+            let set = space.schemas[*data].set;
             let declared = set.format.fields().get(*field);
             let name =
                 declared.map_or_else(|| format!("a number in {}", set.name), |it| format!("{}.{}", set.name, it.name));
@@ -229,7 +234,7 @@ fn number(space: &Space, input: &Input, cell: Cell) -> Option<i128> {
 
 /// Times inputs, to find which of their fields make them slow.
 struct Stopwatch<'a, 'p> {
-    scout: Scout<'a, 'p>,
+    runner: InputRunner<'a, 'p>,
     deadline: Option<Instant>,
     limit: Duration,
     /// The longest that a quick input takes.
@@ -246,7 +251,7 @@ enum Speed {
 impl Stopwatch<'_, '_> {
     fn time(&mut self, input: &Input) -> Result<(Speed, Duration)> {
         let started = Instant::now();
-        let hung = self.scout.outcome(input)?.is_some_and(|outcome| outcome.hung);
+        let hung = self.runner.outcome(input)?.is_some_and(|outcome| outcome.hung);
         let time = started.elapsed();
         Ok((
             if hung {
@@ -278,7 +283,7 @@ impl Stopwatch<'_, '_> {
     /// much longer than a quick one. Then each takes that last step alone. If `COUNT` is 99,999,999 and
     /// `RATE` 999, the input may turn slow at 100,000, by which time only `COUNT` is still growing.
     fn blame(&mut self, input: &Input) -> Result<Option<Vec<Bound>>> {
-        let space = self.scout.space;
+        let space = self.runner.space;
         let cells = space.cells(input);
         let at = |level_of: &dyn Fn(Column) -> Level| {
             cells.iter().fold(input.clone(), |input, &cell| {
@@ -335,7 +340,7 @@ impl Stopwatch<'_, '_> {
     /// The bound on the `cells` of one field, whose step up to `level` made `input` slow. A try with slightly
     /// smaller numbers tells a range from one bad value.
     fn confirm(&mut self, input: &Input, cells: &[Cell], level: Level) -> Result<Option<Bound>> {
-        let space = self.scout.space;
+        let space = self.runner.space;
         let Some((first, value)) = cells.first().and_then(|&cell| Some((cell, space.get(input, cell)?))) else {
             return Ok(None);
         };
@@ -360,7 +365,7 @@ impl Stopwatch<'_, '_> {
     /// An input that took `time`, and the same with one number ten times greater, and again, for as long as
     /// that should end within the limit.
     fn samples(&self, input: &Input, cell: Cell, time: Duration) -> Vec<Input> {
-        let space = self.scout.space;
+        let space = self.runner.space;
         let grow = |(input, time): &(Input, Duration)| {
             let greater = with_number(space, input, cell, number(space, input, cell)?.checked_mul(10)?)?;
             (*time * 10 < self.limit).then_some((greater, *time * 10))

@@ -19,7 +19,7 @@ use crate::{
 
 /// An input with the name of its case.
 #[derive(Clone)]
-pub(super) struct Named {
+pub(super) struct NamedInput {
     pub name: String,
     pub input: Input,
 }
@@ -31,11 +31,11 @@ const WHOLE_ROUTES: usize = 40;
 /// that the cases which are `saved` anyway do not.
 pub(super) fn fewest<'t>(
     space: &Space,
-    travelled: &'t [(Named, Outcome)],
+    travelled: &'t [(NamedInput, Outcome)],
     saved: impl Iterator<Item = &'t Outcome>,
-) -> Vec<&'t (Named, Outcome)> {
+) -> Vec<&'t (NamedInput, Outcome)> {
     let is_row = |input: &Input| space.varied.iter().all(|&data| input.records(data).len() == 1);
-    let routes = |(named, outcome): &'t (Named, Outcome)| {
+    let routes = |(named, outcome): &'t (NamedInput, Outcome)| {
         outcome.pairings.iter().filter(|_| is_row(&named.input)).map(|pairing| pairing.key).collect::<Vec<_>>()
     };
     let mut left: HashSet<_> = travelled.iter().flat_map(routes).collect();
@@ -49,17 +49,18 @@ pub(super) fn fewest<'t>(
             .iter()
             .map(|pairing| &pairing.key)
             .chain(&outcome.places)
-            .for_each(|deed| _ = left.remove(deed));
+            .for_each(|feature| _ = left.remove(feature));
     }
     let mut chosen = Vec::new();
     while !left.is_empty() {
-        let deeds = |case: &'t (Named, Outcome)| routes(case).into_iter().chain(case.1.places.iter().copied());
-        let gains = travelled.iter().rev().map(|case| (case, deeds(case).filter(|deed| left.contains(deed)).count()));
+        let features = |case: &'t (NamedInput, Outcome)| routes(case).into_iter().chain(case.1.places.iter().copied());
+        let gains =
+            travelled.iter().rev().map(|case| (case, features(case).filter(|feature| left.contains(feature)).count()));
         let best = gains
             .filter(|&(_, gain)| gain > 0)
-            .max_by_key(|&((named, outcome), gain)| (is_row(&named.input), gain, outcome.signs.is_empty()));
+            .max_by_key(|&((named, outcome), gain)| (is_row(&named.input), gain, outcome.candidates.is_empty()));
         let Some((best, _)) = best else { break };
-        deeds(best).for_each(|deed| _ = left.remove(&deed));
+        features(best).for_each(|feature| _ = left.remove(&feature));
         chosen.push(best);
     }
     chosen
@@ -116,14 +117,14 @@ impl Destination {
     }
 
     /// Replaces what was saved here by these cases, and says how to use them.
-    pub fn write(&self, space: &Space, cases: &[Named]) -> Result<String> {
+    pub fn write(&self, space: &Space, cases: &[NamedInput]) -> Result<String> {
         let earlier = fs::read_dir(&self.folder).into_iter().flatten().flatten();
         for path in earlier.filter(|entry| self.is_ours(&entry.file_name().to_string_lossy())).map(|entry| entry.path())
         {
             fs::remove_dir_all(&path).map_err(Error::file("remove", &path))?;
         }
         let (mut rows, mut has_folders) = (Vec::new(), false);
-        for Named { name, input } in cases {
+        for NamedInput { name, input } in cases {
             let name = format!("{}{name}", self.prefix);
             match self.table.as_ref().and_then(|_| row(space, input, &name)) {
                 Some(row) => rows.push(row),
@@ -159,9 +160,9 @@ impl Destination {
 fn row(space: &Space, input: &Input, name: &str) -> Option<IndexMap<String, String>> {
     let mut row = IndexMap::from([("case".to_owned(), name.to_owned())]);
     for &data in &space.varied {
-        let (mould, format) = (&space.moulds[data], space.moulds[data].format());
+        let (schema, format) = (&space.schemas[data], space.schemas[data].format());
         // A row changes keyed shared data in one record, where this case has that record alone.
-        let is_patched = mould.set.shared.is_some() && !mould.set.key.is_empty() && !mould.set.spec.driver;
+        let is_patched = schema.set.shared.is_some() && !schema.set.key.is_empty() && !schema.set.spec.driver;
         let ([record], false) = (input.records(data), is_patched || !input.is_bare(data)) else {
             return None;
         };
@@ -169,11 +170,11 @@ fn row(space: &Space, input: &Input, name: &str) -> Option<IndexMap<String, Stri
             let line = String::from_utf8(record.clone())
                 .ok()
                 .filter(|line| !line.is_empty() && format.framing() == Framing::Text)?;
-            row.insert(mould.set.name.clone(), line);
+            row.insert(schema.set.name.clone(), line);
             continue;
         }
         let mut rebuilt = format.blank().to_vec();
-        for &field in mould.fields(record).iter() {
+        for &field in schema.fields(record).iter() {
             let (name, value) = (&format.fields()[field].name, format.get(record, field)?.to_string());
             if format.fields()[field].overlaid
                 && format.get(&rebuilt, field) == format.get(record, field)
@@ -183,7 +184,7 @@ fn row(space: &Space, input: &Input, name: &str) -> Option<IndexMap<String, Stri
             }
             format.set_text(&mut rebuilt, field, &value).ok()?;
             let is_own = space.plan.input_fields(name) == [(data, field)] && !name.eq_ignore_ascii_case("case");
-            row.insert(if is_own { name.clone() } else { format!("{}.{name}", mould.set.name) }, value);
+            row.insert(if is_own { name.clone() } else { format!("{}.{name}", schema.set.name) }, value);
         }
         (rebuilt == *record).then_some(())?;
     }

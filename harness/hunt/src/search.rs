@@ -20,7 +20,7 @@ use indexmap::IndexMap;
 use yang_compare::Side::{self, Original, Replacement};
 use yang_engine::{
     Error, Plan, Result,
-    judge::{Lab, Trial},
+    judge::{Judge, Trial},
 };
 use yang_result::ids::fingerprint;
 use yang_side::Way;
@@ -28,11 +28,11 @@ use yang_side::Way;
 use crate::{
     Progress,
     aim::{Aim, Known, Proposals},
-    crew::{Attempt, Crew, Scout},
     effort::Effort,
-    novelty::{Deed, Seen, Worth, travelled, watched, witnessed},
-    outcome::{Outcome, Sign, digest},
+    novelty::{Feature, FeatureCounts, KeepReason, travelled, watched, witnessed},
+    outcome::{Candidate, Outcome, digest},
     pace::Pace,
+    pool::{Attempt, InputRunner, WorkerPool},
     space::{Input, Space},
 };
 
@@ -55,8 +55,8 @@ const GRACE: Duration = Duration::from_secs(1);
 pub(super) struct Limits<'a> {
     pub cases: Option<u64>,
     pub deadline: Option<Instant>,
-    /// It ends at the first input that gives such a sign.
-    pub until: Option<&'a (dyn Fn(&Sign) -> bool + Sync)>,
+    /// It ends at the first input that gives such a candidate.
+    pub until: Option<&'a (dyn Fn(&Candidate) -> bool + Sync)>,
 }
 
 /// An input that did something new.
@@ -65,19 +65,19 @@ pub(super) struct Kept {
     pub number: u64,
     pub input: Input,
     pub outcome: Outcome,
-    pub worth: Worth,
+    pub keep_reason: KeepReason,
 }
 
 /// What a thread hands back of one case.
 struct Tried {
-    /// The keys of its signs.
-    signs: Vec<u64>,
+    /// The keys of its candidates.
+    candidates: Vec<u64>,
     hung: bool,
     is_compared: bool,
     /// A digest of the input, early in a search.
     digest: Option<u64>,
     /// Present where it did something that was new when the round began.
-    novel: Option<Box<(Input, Outcome, Vec<Deed>)>>,
+    novel: Option<Box<(Input, Outcome, Vec<Feature>)>>,
 }
 
 /// How long some batches took.
@@ -94,14 +94,14 @@ pub(super) struct Search<'a> {
     seed: u64,
     pub tried: u64,
     pub kept: Vec<Kept>,
-    /// By key, each sign and how many cases gave it.
-    pub signs: IndexMap<u64, (Sign, u64)>,
+    /// By key, each candidate and how many cases gave it.
+    pub candidates: IndexMap<u64, (Candidate, u64)>,
     /// How many cases could not be given to a side, and why the first could not.
-    pub refused: Option<(u64, String)>,
+    pub unusable: Option<(u64, String)>,
     pub pace: Pace,
     pub effort: Effort,
-    seen: Seen,
-    /// Inputs that are due before any more are drawn: the corpus's, and those that scouting found.
+    seen: FeatureCounts,
+    /// Inputs that are due before any more are drawn: the corpus's, and those that exploring found.
     seeds: VecDeque<Input>,
     proposed: VecDeque<Input>,
     /// The indexes of the kept inputs that are varied often, and of those that are varied seldom.
@@ -110,7 +110,7 @@ pub(super) struct Search<'a> {
     unaimed: VecDeque<usize>,
     attempts: HashMap<u64, u64>,
     /// How many runs of the original alone there have been.
-    scouted: u64,
+    explored: u64,
     has_hung: bool,
 }
 
@@ -121,39 +121,39 @@ impl<'a> Search<'a> {
             seed,
             tried: 0,
             kept: Vec::new(),
-            signs: IndexMap::new(),
-            refused: None,
+            candidates: IndexMap::new(),
+            unusable: None,
             pace,
             effort: Effort::default(),
-            seen: Seen::default(),
+            seen: FeatureCounts::default(),
             seeds: seeds.into(),
             proposed: space.openers(&mut Rng::with_seed(fingerprint(&seed))).into(),
             parents: Default::default(),
             unaimed: VecDeque::new(),
             attempts: HashMap::default(),
-            scouted: 0,
+            explored: 0,
             has_hung: false,
         }
     }
 
     /// Searches until a limit is met. After an interrupt, all that was found is still here.
-    pub fn run(&mut self, crew: &Crew, limits: Limits, progress: &dyn Fn(Progress)) -> Result<()> {
+    pub fn run(&mut self, pool: &WorkerPool, limits: Limits, progress: &dyn Fn(Progress)) -> Result<()> {
         loop {
             let size = (self.tried / 4).clamp(SMALLEST_ROUND, LARGEST_ROUND) as usize;
             // However short the time, the first round has a moment.
             let grace = if self.tried == 0 { GRACE } else { Duration::ZERO };
             let deadline = limits.deadline.and_then(|deadline| deadline.checked_add(grace));
-            self.scout(crew, size, deadline)?;
+            self.explore(pool, size, deadline)?;
             let left = limits.cases.map_or(u64::MAX, |cases| cases - self.tried);
-            let (results, failure) = self.round(crew, size, size.min(left.try_into().unwrap_or(usize::MAX)), deadline);
+            let (results, failure) = self.round(pool, size, size.min(left.try_into().unwrap_or(usize::MAX)), deadline);
             let is_cut_short = results.len() < size;
             let is_ended = results.into_iter().any(|result| self.take(result, limits));
-            let findings = self.signs.values().filter(|(sign, _)| !sign.is_idle()).count();
+            let findings = self.candidates.values().filter(|(candidate, _)| !candidate.is_idle()).count();
             progress(Progress::Searching { cases: self.tried, routes: self.seen.pairings, findings });
             if let Some(error) = failure.filter(|_| !is_ended) {
                 return Err(error);
             }
-            match &self.refused {
+            match &self.unusable {
                 Some((count, reason)) if *count == self.tried => {
                     return Err(self.space.plan.file.conceal(Error::corpus(reason)));
                 }
@@ -171,7 +171,7 @@ impl<'a> Search<'a> {
     /// deadline. After a slow batch it pauses to learn why, so that the rest of the round can avoid the cause.
     fn round(
         &mut self,
-        crew: &Crew,
+        pool: &WorkerPool,
         size: usize,
         count: usize,
         deadline: Option<Instant>,
@@ -197,12 +197,12 @@ impl<'a> Search<'a> {
                 let is_slow = index >= seeded && self.pace.avoids(self.space, &input);
                 if is_slow && !may_be_slow.swap(false, Relaxed) { self.pace.hastened(self.space, input) } else { input }
             };
-            let judge = |lab: &mut Lab, indexes: Range<usize>| {
+            let judge_batch = |judge: &mut Judge, indexes: Range<usize>| {
                 let inputs: Vec<_> = indexes.clone().map(input).collect();
                 let (watched, rest) = inputs.split_at(watched.saturating_sub(indexes.start).min(inputs.len()));
-                let (mut scout, started) = (Scout::new(self.space, lab), Instant::now());
-                let mut results = self.judge(&mut scout, watched, true)?;
-                results.extend(self.judge(&mut scout, rest, false)?);
+                let (mut runner, started) = (InputRunner::new(self.space, judge), Instant::now());
+                let mut results = self.judge(&mut runner, watched, true)?;
+                results.extend(self.judge(&mut runner, rest, false)?);
                 let time = started.elapsed();
                 let is_suspect = self.pace.is_slow(time);
                 let is_slow = is_suspect || inputs.iter().any(|input| self.pace.avoids(self.space, input));
@@ -217,13 +217,14 @@ impl<'a> Search<'a> {
                 Ok(results)
             };
             let (part, failure) =
-                crew.batches(results.len()..count, largest, &|| is_paused.load(Relaxed) || is_late(), judge);
+                pool.batches(results.len()..count, largest, &|| is_paused.load(Relaxed) || is_late(), judge_batch);
             results.extend(part);
             let Timing { time, slow_time, suspects } = timing.into_inner().unwrap_or_else(PoisonError::into_inner);
             self.effort.time += time;
             self.effort.slow_time += slow_time;
             let deadline = deadline.and_then(|deadline| deadline.max(Instant::now()).checked_add(GRACE));
-            let learn = |batch| crew.alone(|lab| self.pace.learn(Scout::new(self.space, lab), batch, deadline));
+            let learn =
+                |batch| pool.alone(|judge| self.pace.learn(InputRunner::new(self.space, judge), batch, deadline));
             if let Some(error) = failure.or_else(|| suspects.into_iter().try_for_each(learn).err()) {
                 return (results, Some(error));
             }
@@ -251,34 +252,35 @@ impl<'a> Search<'a> {
         Some(&self.kept[parents[position]].input)
     }
 
-    fn judge(&self, scout: &mut Scout, inputs: &[Input], watch: bool) -> Result<Vec<Attempt<Tried>>> {
+    fn judge(&self, runner: &mut InputRunner, inputs: &[Input], watch: bool) -> Result<Vec<Attempt<Tried>>> {
         let read = |_: &yang_engine::Case, trials: &[Trial]| {
             let outcome = Outcome::of(trials);
-            let mut deeds: Vec<_> =
-                witnessed(&outcome).chain(travelled(&outcome)).filter(|deed| self.seen.wants(deed)).collect();
+            let mut features: Vec<_> =
+                witnessed(&outcome).chain(travelled(&outcome)).filter(|feature| self.seen.wants(feature)).collect();
             for trial in trials {
-                watched(trial.step, &trial.observations[Original].trace, |deed| {
-                    deeds.extend(self.seen.wants(&deed).then_some(deed))
+                watched(trial.step, &trial.observations[Original].trace, |feature| {
+                    features.extend(self.seen.wants(&feature).then_some(feature))
                 });
             }
-            (outcome, deeds)
+            (outcome, features)
         };
-        let judged = scout.judge(inputs, watch, &read)?;
-        let tried = |(input, attempt): (&Input, Attempt<(Outcome, Vec<Deed>)>)| {
-            let (outcome, mut deeds) = attempt?;
-            let mut signs: Vec<_> = outcome.signs.iter().map(|sign| sign.key).collect();
-            signs.sort_unstable();
-            signs.dedup();
+        let judged = runner.judge(inputs, watch, &read)?;
+        let tried = |(input, attempt): (&Input, Attempt<(Outcome, Vec<Feature>)>)| {
+            let (outcome, mut features) = attempt?;
+            let mut candidates: Vec<_> = outcome.candidates.iter().map(|candidate| candidate.key).collect();
+            candidates.sort_unstable();
+            candidates.dedup();
             // A large case is kept only for a finding. Its routes are left for small ones to show.
             if !self.space.is_small(input) {
-                deeds.retain(|deed| matches!(deed.worth, Worth::Witness(_)));
+                features.retain(|feature| matches!(feature.keep_reason, KeepReason::Witness(_)));
             }
             Ok(Tried {
-                signs,
+                candidates,
                 hung: outcome.hung,
-                is_compared: outcome.is_telling() || (!outcome.hung && outcome.signs.iter().any(Sign::diverges)),
+                is_compared: outcome.is_telling()
+                    || (!outcome.hung && outcome.candidates.iter().any(Candidate::diverges)),
                 digest: self.effort.wants_digests().then(|| digest(input)),
-                novel: (!deeds.is_empty()).then(|| Box::new((input.clone(), outcome, deeds))),
+                novel: (!features.is_empty()).then(|| Box::new((input.clone(), outcome, features))),
             })
         };
         Ok(inputs.iter().zip(judged).map(tried).collect())
@@ -287,10 +289,10 @@ impl<'a> Search<'a> {
     /// Takes in the next case's result, and tells whether the search is to end with it.
     fn take(&mut self, result: Attempt<Tried>, limits: Limits) -> bool {
         self.tried += 1;
-        let Tried { signs, hung, is_compared, digest: input_digest, novel } = match result {
+        let Tried { candidates, hung, is_compared, digest: input_digest, novel } = match result {
             Ok(tried) => tried,
             Err(reason) => {
-                self.refused.get_or_insert((0, reason)).0 += 1;
+                self.unusable.get_or_insert((0, reason)).0 += 1;
                 return false;
             }
         };
@@ -300,19 +302,19 @@ impl<'a> Search<'a> {
         // A side that only needed longer than the search waits has shown nothing.
         let novel = novel.filter(|novel| !(hung && self.pace.excuses(self.space, &novel.0)));
         let mut is_ended = false;
-        if let Some((worth, input, outcome)) =
+        if let Some((keep_reason, input, outcome)) =
             novel.and_then(|novel| Some((self.seen.admit(novel.2)?, novel.0, novel.1)))
         {
-            for sign in &outcome.signs {
-                self.signs.entry(sign.key).or_insert_with(|| (sign.clone(), 0));
-                is_ended |= limits.until.is_some_and(|until| until(sign));
+            for candidate in &outcome.candidates {
+                self.candidates.entry(candidate.key).or_insert_with(|| (candidate.clone(), 0));
+                is_ended |= limits.until.is_some_and(|until| until(candidate));
             }
             self.has_hung |= hung && !self.pace.avoids(self.space, &input);
             // Another finding in the same record can hide a loss, which may show beside a second one.
             if outcome.hides_loss
                 && self
                     .seen
-                    .admit(outcome.places.iter().map(|&place| Deed::place(digest(("hidden", place)))).collect())
+                    .admit(outcome.places.iter().map(|&place| Feature::place(digest(("hidden", place)))).collect())
                     .is_some()
             {
                 let rng = &mut self.rng("beside", 0);
@@ -320,33 +322,33 @@ impl<'a> Search<'a> {
             }
             if self.space.is_small(&input) && !outcome.hung {
                 let (index, is_minor) =
-                    (self.kept.len(), worth == Worth::Size || self.space.record_count(&input) > FEW_RECORDS);
+                    (self.kept.len(), keep_reason == KeepReason::Size || self.space.record_count(&input) > FEW_RECORDS);
                 self.parents[usize::from(is_minor && !self.parents[0].is_empty())].push(index);
-                if worth == Worth::Place || (worth == Worth::Lead && !is_minor) {
+                if keep_reason == KeepReason::Place || (keep_reason == KeepReason::Lead && !is_minor) {
                     self.unaimed.push_back(index);
                 }
             }
-            self.kept.push(Kept { number: self.tried, input, outcome, worth });
+            self.kept.push(Kept { number: self.tried, input, outcome, keep_reason });
         }
-        for key in signs {
-            self.signs.entry(key).and_modify(|(_, count)| *count += 1);
+        for key in candidates {
+            self.candidates.entry(key).and_modify(|(_, count)| *count += 1);
         }
         is_ended
     }
 
     /// Runs the original alone to find inputs that are worth judging, as far as it is the cheaper side.
-    fn scout(&mut self, crew: &Crew, size: usize, deadline: Option<Instant>) -> Result<()> {
-        let Some(rate) = scouting_rate(crew.plan).filter(|_| !self.has_hung && !self.kept.is_empty()) else {
+    fn explore(&mut self, pool: &WorkerPool, size: usize, deadline: Option<Instant>) -> Result<()> {
+        let Some(rate) = exploring_rate(pool.plan).filter(|_| !self.has_hung && !self.kept.is_empty()) else {
             return Ok(());
         };
         // The first thousands of cases are the time to get past the checks at a program's door.
         let earned = self.tried * rate / 8 + self.tried.min(1024) * 8;
-        let tasks = (earned.saturating_sub(self.scouted) / RUNS_FOR_AN_AIM).min(size as u64 * rate / 64 + 2) as usize;
+        let tasks = (earned.saturating_sub(self.explored) / RUNS_FOR_AN_AIM).min(size as u64 * rate / 64 + 2) as usize;
         let bases: Vec<_> = self.unaimed.drain(..self.unaimed.len().min(tasks)).collect();
         let known = Known { seen: &self.seen, attempts: &self.attempts, quota: 2 + self.tried / CASES_FOR_AN_ATTEMPT };
-        let found = crew.map(&Vec::from_iter(0..tasks), |lab, &task| {
+        let found = pool.map(&Vec::from_iter(0..tasks), |judge, &task| {
             let is_slow = &|input: &Input| self.pace.avoids(self.space, input);
-            let mut aim = Aim::new(Scout { is_slow, deadline, ..Scout::new(self.space, lab) }, known);
+            let mut aim = Aim::new(InputRunner { is_slow, deadline, ..InputRunner::new(self.space, judge) }, known);
             let draw = |purpose, index| self.pace.hastened(self.space, self.draw(purpose, index));
             let rng = &mut self.rng("aim", task);
             match bases.get(task) {
@@ -367,7 +369,7 @@ impl<'a> Search<'a> {
             novel.into_iter().rev().for_each(|input| self.proposed.push_front(input));
             self.proposed.extend(edges);
             attempted.into_iter().for_each(|key| *self.attempts.entry(key).or_default() += 1);
-            self.scouted += runs.max(RUNS_FOR_AN_AIM / 4);
+            self.explored += runs.max(RUNS_FOR_AN_AIM / 4);
         }
         self.proposed.truncate(LARGEST_ROUND as usize);
         Ok(())
@@ -376,13 +378,15 @@ impl<'a> Search<'a> {
 
 /// Whether every side runs its cases in a process that stays, with no interpreter or JSON between.
 pub(super) fn is_quick(plan: &Plan) -> bool {
-    let mut arms = plan.arms();
-    arms.all(|arm| arm.program.fastest() == Way::Resident && (arm.has_points || arm.program.has_plain_form()))
+    let mut sides = plan.sides();
+    sides.all(|step_side| {
+        step_side.program.fastest() == Way::Resident && (step_side.has_points || step_side.program.has_plain_form())
+    })
 }
 
 /// How many runs of the original alone are spent for every eight cases, where it can be watched. It
 /// goes by the kinds of side and not by their measured speed, which would differ from run to run.
-fn scouting_rate(plan: &Plan) -> Option<u64> {
+fn exploring_rate(plan: &Plan) -> Option<u64> {
     let ways = |side: Side| plan.steps.iter().map(move |step| step.side(side).program.fastest());
     plan.steps.iter().any(|step| step.original.has_points).then(|| {
         match (ways(Original).max(), ways(Replacement).max()) {

@@ -10,8 +10,8 @@ use foldhash::HashSet;
 use yang_engine::Result;
 
 use crate::{
-    crew::{Attempt, Scout},
     outcome::{Outcome, digest},
+    pool::{Attempt, InputRunner},
     space::{Allowed, Cell, Datum, Input, Interval, digits_of},
 };
 
@@ -30,7 +30,7 @@ const TRADED: usize = 4;
 pub(super) type Goal<'a> = &'a dyn Fn(&Outcome) -> bool;
 
 pub(super) struct Shrinker<'a, 'p> {
-    pub scout: Scout<'a, 'p>,
+    pub runner: InputRunner<'a, 'p>,
     pub goal: Goal<'a>,
     pub best: Input,
     /// What the best input showed, once a simpler one has been taken.
@@ -51,10 +51,10 @@ pub(super) struct Shrinker<'a, 'p> {
 
 impl<'a, 'p> Shrinker<'a, 'p> {
     /// `start` must meet the goal.
-    pub fn new(scout: Scout<'a, 'p>, goal: Goal<'a>, start: Input, deadline: Option<Instant>) -> Self {
-        let is_quick = super::search::is_quick(scout.lab.plan);
+    pub fn new(runner: InputRunner<'a, 'p>, goal: Goal<'a>, start: Input, deadline: Option<Instant>) -> Self {
+        let is_quick = super::search::is_quick(runner.judge.plan);
         Self {
-            scout,
+            runner,
             goal,
             best: start,
             shown: None,
@@ -76,10 +76,10 @@ impl<'a, 'p> Shrinker<'a, 'p> {
 
     /// Shrinks as far as it can. `leg` is the driving record that is likely to matter, or else 0.
     pub fn shrink(&mut self, leg: u32) -> Result<()> {
-        let (space, leg) = (self.scout.space, leg as usize);
+        let (space, leg) = (self.runner.space, leg as usize);
         let driver = space.driver(&self.best);
         // After a control break, a record is written during the next one's leg.
-        for kept in [1, 2].into_iter().filter(|&kept| kept <= leg && space.moulds[driver].is_batch) {
+        for kept in [1, 2].into_iter().filter(|&kept| kept <= leg && space.schemas[driver].is_batch) {
             if self.best.records(driver).len() >= leg.max(kept + 1) {
                 self.offer(Some(self.best.keeping(driver, |index| (leg - kept..leg).contains(&index))))?;
             }
@@ -101,7 +101,7 @@ impl<'a, 'p> Shrinker<'a, 'p> {
     /// Lowers one number at the cost of a later one. A sum or a product then shrinks to one point of
     /// its edge, wherever it started from.
     fn trade(&mut self) -> Result<bool> {
-        let space = self.scout.space;
+        let space = self.runner.space;
         let number = |cell: Cell| match (&space.domain(&self.best, cell)?.allowed, space.get(&self.best, cell)?) {
             (&Allowed::Numbers(interval), Datum::Units(now)) => {
                 (now != interval.nearest(0)).then_some((cell, interval, now))
@@ -140,11 +140,11 @@ impl<'a, 'p> Shrinker<'a, 'p> {
         let outcomes = match self.is_alone {
             _ if must_stop => Ok(Vec::new()),
             true => self
-                .scout
+                .runner
                 .observe(inputs)
                 .map(|seen| seen.iter().map(|steps| Some(Outcome::of_original(steps))).collect()),
             false => self
-                .scout
+                .runner
                 .judge(inputs, false, &|_, trials| Outcome::of(trials))
                 .map(|judged| judged.into_iter().map(Attempt::ok).collect()),
         };
@@ -170,7 +170,7 @@ impl<'a, 'p> Shrinker<'a, 'p> {
             }
             // The original alone can tell that a loss is gone, which spares a slow replacement.
             if let Some(loss) = self.loss.filter(|_| !self.is_alone) {
-                let seen = self.scout.observe(&inputs)?;
+                let seen = self.runner.observe(&inputs)?;
                 let losing = indexes
                     .into_iter()
                     .zip(inputs)
@@ -195,16 +195,16 @@ impl<'a, 'p> Shrinker<'a, 'p> {
     }
 
     fn offer_value(&mut self, cell: Cell, datum: Datum) -> Result<bool> {
-        self.offer(self.scout.space.with(&self.best, cell, &datum))
+        self.offer(self.runner.space.with(&self.best, cell, &datum))
     }
 
     /// Drops halves of each file, then quarters, and so on. What a dropped driving record referred
     /// to can go too, so the driving file is first.
     fn drop_records(&mut self) -> Result<()> {
-        let space = self.scout.space;
+        let space = self.runner.space;
         let driver = space.driver(&self.best);
         let others = space.varied.iter().copied().filter(|&data| data != driver);
-        for data in [driver].into_iter().chain(others).filter(|&data| space.moulds[data].is_batch) {
+        for data in [driver].into_iter().chain(others).filter(|&data| space.schemas[data].is_batch) {
             for size in halves(self.best.records(data).len()) {
                 let mut start = 0;
                 while start < self.best.records(data).len() && !self.is_cut_short {
@@ -219,7 +219,7 @@ impl<'a, 'p> Shrinker<'a, 'p> {
 
     /// Gives cells their simplest values: all at once, then by halves, and so on.
     fn clear_cells(&mut self, is_due: impl Fn(&Allowed) -> bool) -> Result<()> {
-        let space = self.scout.space;
+        let space = self.runner.space;
         let unclear = |input: &Input, cell: Cell| {
             let domain = space.domain(input, cell).filter(|domain| is_due(&domain.allowed))?;
             Some(domain.simplest()).filter(|simplest| space.get(input, cell).is_some_and(|held| held != *simplest))
@@ -240,7 +240,7 @@ impl<'a, 'p> Shrinker<'a, 'p> {
     }
 
     fn simplify(&mut self, cell: Cell, cells: &[Cell]) -> Result<()> {
-        let space = self.scout.space;
+        let space = self.runner.space;
         let Some((domain, held)) =
             space.domain(&self.best, cell).zip(space.get(&self.best, cell)).filter(|_| !self.is_cut_short)
         else {
@@ -272,7 +272,7 @@ impl<'a, 'p> Shrinker<'a, 'p> {
 
     /// Brings the number that some cells hold as near to zero as it can go.
     fn lower(&mut self, cells: &[Cell], interval: Interval, mut now: i128) -> Result<()> {
-        let (space, start) = (self.scout.space, self.best.clone());
+        let (space, start) = (self.runner.space, self.best.clone());
         let holding = |units: i128| {
             let mut input = start.clone();
             let is_put = cells.iter().all(|&cell| space.put(&mut input, cell, &Datum::Units(units)));

@@ -1,32 +1,32 @@
 //! Learning by trial which inputs of the original hold many records.
 
 use fastrand::Rng;
-use yang_engine::{Result, judge::Lab};
+use yang_engine::{Result, judge::Judge};
 use yang_side::{Ending, Observation};
 
-use crate::{crew::Scout, space::Space};
+use crate::{pool::InputRunner, space::Space};
 
 /// How many pairs of inputs are tried before a data set is taken to hold a single record.
 const SURVEYS: u64 = 3;
 
 /// Finds the inputs of which the original reads more than one record, by giving it a second.
-pub fn survey(space: &mut Space, lab: &mut Lab) -> Result<()> {
+pub fn survey(space: &mut Space, judge: &mut Judge) -> Result<()> {
     let unknown = space
         .varied
         .iter()
         .copied()
-        .filter(|&data| !space.moulds[data].is_batch && space.moulds[data].numerals.is_none());
+        .filter(|&data| !space.schemas[data].is_batch && space.schemas[data].numerals.is_none());
     for (data, attempt) in unknown.flat_map(|data| (0..SURVEYS).map(move |attempt| (data, attempt))).collect::<Vec<_>>()
     {
-        if space.moulds[data].is_batch {
+        if space.schemas[data].is_batch {
             continue;
         }
         let mut rng = Rng::with_seed(attempt);
         let one = space.ordinary(&mut rng);
         let two = space.lengthened(&one, data, &mut rng);
-        let seen = Scout::new(space, lab).observe(&[one.clone(), one, two])?;
+        let seen = InputRunner::new(space, judge).observe(&[one.clone(), one, two])?;
         let steps = space.plan.steps.iter().zip(seen[0].iter().zip(&seen[1]).zip(&seen[2]));
-        space.moulds[data].is_batch = steps.into_iter().any(|(step, (((_, one), (_, again)), (_, two)))| {
+        space.schemas[data].is_batch = steps.into_iter().any(|(step, (((_, one), (_, again)), (_, two)))| {
             // A file that is updated in place grows by the record, whether it is read or not.
             let outputs = |observation: &'_ Observation| -> Vec<_> {
                 let others = step.ports.iter().zip(&observation.outputs).filter(|(port, _)| port.data != data);

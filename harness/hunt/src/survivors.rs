@@ -5,15 +5,15 @@ use std::{
     time::Duration,
 };
 
-use yang_engine::{Corpus, Plan, Result, judge::Lab};
+use yang_engine::{Corpus, Plan, Result, judge::Judge};
 
 use crate::{
     Progress,
-    crew::{Crew, Scout},
-    harvest::Harvest,
     mutate::{Mutant, mutants},
-    outcome::{Outcome, Sign},
-    save::Named,
+    outcome::{Candidate, Outcome},
+    pool::{InputRunner, WorkerPool},
+    results::HuntResults,
+    save::NamedInput,
     search::{Limits, Search},
     shrink::Shrinker,
     space::{Input, Space},
@@ -29,14 +29,14 @@ enum Fate {
     Survived,
 }
 
-/// Gives the harvest an input for each mutant that the corpus misses, or else that mutant.
-pub(super) fn pursue(harvest: &mut Harvest, corpus: &Corpus, search: &Search, limit: Duration) -> Result<()> {
-    let (space, options) = (harvest.space, harvest.options);
+/// Gives the results an input for each mutant that the corpus misses, or else that mutant.
+pub(super) fn pursue(results: &mut HuntResults, corpus: &Corpus, search: &Search, limit: Duration) -> Result<()> {
+    let (space, options) = (results.space, results.options);
     let mutants = mutants(space.plan)?;
     let kept = search.kept.iter().filter(|kept| kept.outcome.is_telling() && space.is_small(&kept.input));
     let seeds: Vec<_> = kept.map(|kept| kept.input.clone()).collect();
     let left = AtomicUsize::new(mutants.len());
-    let fates = harvest.crew.map(&mutants, |_, mutant| {
+    let fates = results.pool.map(&mutants, |_, mutant| {
         options.report(Progress::Mutating(left.fetch_sub(1, Relaxed)));
         let fate = match mutant.plant(space.plan, limit)? {
             Some(plan) if !mutant.is_noticed(&plan, corpus)? => {
@@ -49,29 +49,29 @@ pub(super) fn pursue(harvest: &mut Harvest, corpus: &Corpus, search: &Search, li
         }
         Ok(fate)
     });
-    for (mutant, fate) in mutants.iter().zip(harvest.unless_interrupted(fates)?) {
+    for (mutant, fate) in mutants.iter().zip(results.unless_interrupted(fates)?) {
         match fate {
             Fate::Settled => {}
-            Fate::Shown(input) => harvest.killers.push(Named { name: mutant.id.clone(), input }),
-            Fate::Survived => harvest.survivors.push(mutant.blind_spot("No input was found that notices")),
+            Fate::Shown(input) => results.killers.push(NamedInput { name: mutant.id.clone(), input }),
+            Fate::Survived => results.survivors.push(mutant.blind_spot("No input was found that notices")),
         }
     }
     Ok(())
 }
 
 fn chase(mut search: Search, space: &Space, plan: &Plan, mutant: &Mutant) -> Result<Fate> {
-    let shows = |sign: &Sign| mutant.is_shown_by(sign);
-    let goal = |outcome: &Outcome| outcome.signs.iter().any(shows);
+    let shows = |candidate: &Candidate| mutant.is_shown_by(candidate);
+    let goal = |outcome: &Outcome| outcome.candidates.iter().any(shows);
     search.run(
-        &Crew::new(plan, Some(1))?,
+        &WorkerPool::new(plan, Some(1))?,
         Limits { cases: Some(CASES), deadline: None, until: Some(&shows) },
         &|_| {},
     )?;
     let Some(kept) = search.kept.pop().filter(|kept| goal(&kept.outcome)) else {
         return Ok(Fate::Survived);
     };
-    let mut lab = Lab::new(plan);
-    let mut shrinker = Shrinker::new(Scout::new(space, &mut lab), &goal, kept.input, None);
+    let mut judge = Judge::new(plan);
+    let mut shrinker = Shrinker::new(InputRunner::new(space, &mut judge), &goal, kept.input, None);
     if !kept.outcome.hung {
         shrinker.tidy()?;
     }

@@ -14,7 +14,7 @@ use yang_side::Result;
 
 use crate::{
     lower::{is_built_in_name, parse, type_name},
-    source::{Refusal, Source, Span},
+    source::{Objection, Source, Span},
 };
 
 /// What was blanked out, as far as the confirming copy must know.
@@ -162,7 +162,7 @@ fn declared<'i>(items: &'i [Item], within: &Path, found: &mut Vec<(&'i ItemMod, 
 
 /// `file` with the file of each module in place of its `;`. `room` is the bytes that are left.
 pub(crate) fn joined(file: Source, path: &Path, is_root: bool, room: &mut u64) -> Result<Source> {
-    let (parsed, _) = parse(&file.written).map_err(|refusal| file.error(refusal))?;
+    let (parsed, _) = parse(&file.written).map_err(|objection| file.error(objection))?;
     let (mut found, mut parts) = (Vec::new(), Vec::new());
     declared(&parsed.items, Path::new(""), &mut found);
     // Under Cargo the first file may be a crate's root, or itself a module.
@@ -180,7 +180,7 @@ pub(crate) fn joined(file: Source, path: &Path, is_root: bool, room: &mut u64) -
                 }
                 _ => format!("this module has no file; put it in {}", shown(&candidates[0])),
             };
-            return Err(file.error(Refusal { span: Span::of(&module.ident), message, others: Vec::new() }));
+            return Err(file.error(Objection { span: Span::of(&module.ident), message, others: Vec::new() }));
         };
         let own = path.with_file_name(relative);
         let inner = Source::read_one(&own, &shown(relative), room)?;

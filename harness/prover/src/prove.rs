@@ -51,7 +51,7 @@ impl Default for Options {
 /// with nothing to prove are errors.
 pub fn prove(source: &Source, options: &Options) -> Result<Proof> {
     with_stack(DEEP_STACK, || {
-        let program = lower(source).map_err(|refusal| source.error(refusal))?;
+        let program = lower(source).map_err(|objection| source.error(objection))?;
         prove_lowered(source, &program, options)
     })?
 }
@@ -260,10 +260,10 @@ fn discharge(
     z3: &Solver,
     cvc5: Option<&Solver>,
 ) -> Result<(Proof, bool)> {
-    let (flow, depends) = flow::analyse(source, program).map_err(|refusal| source.error(refusal))?;
+    let (flow, depends) = flow::analyse(source, program).map_err(|objection| source.error(objection))?;
     let own = program.functions.iter().filter(|function| function.role != Role::Model);
     let conditions = own.map(|function| Conditions::of(program, function)).collect::<std::result::Result<Vec<_>, _>>();
-    let conditions = conditions.map_err(|refusal| source.error(refusal))?;
+    let conditions = conditions.map_err(|objection| source.error(objection))?;
     let mut attempts = attempts(&conditions);
 
     // The model rests on the compiler's rules for types and borrowing, so the twin must compile as it

@@ -1,4 +1,4 @@
-//! A twin's text, places in it, and refusals that point at a place.
+//! A twin's text, places in it, and objections that point at a place.
 
 use std::{fs, ops::Range, path::Path};
 
@@ -62,25 +62,25 @@ impl From<proc_macro2::Span> for Span {
 
 /// Why a twin cannot be judged, and the construct at fault.
 #[derive(Clone, Debug)]
-pub(crate) struct Refusal {
+pub(crate) struct Objection {
     pub span: Span,
     pub message: String,
     /// Those that follow it in the file.
-    pub others: Vec<Refusal>,
+    pub others: Vec<Objection>,
 }
 
-impl From<syn::Error> for Refusal {
+impl From<syn::Error> for Objection {
     fn from(error: syn::Error) -> Self {
         Self { span: error.span().into(), message: error.to_string(), others: Vec::new() }
     }
 }
 
-pub(crate) fn refuse<T>(span: Span, message: impl Into<String>) -> Result<T, Refusal> {
-    Err(Refusal { span, message: message.into(), others: Vec::new() })
+pub(crate) fn refuse<T>(span: Span, message: impl Into<String>) -> Result<T, Objection> {
+    Err(Objection { span, message: message.into(), others: Vec::new() })
 }
 
 /// Refuses a construct that is Rust, but that the prover does not model.
-pub(crate) fn outside<T>(span: Span, construct: &str) -> Result<T, Refusal> {
+pub(crate) fn outside<T>(span: Span, construct: &str) -> Result<T, Objection> {
     let message = format!("{construct} is outside the subset of Rust that yang proves");
     refuse(span, message)
 }
@@ -213,8 +213,8 @@ impl Source {
         }
     }
 
-    pub(crate) fn error(&self, refusal: Refusal) -> Error {
-        let shown = std::iter::once(&refusal).chain(&refusal.others).map(|Refusal { span, message, .. }| {
+    pub(crate) fn error(&self, objection: Objection) -> Error {
+        let shown = std::iter::once(&objection).chain(&objection.others).map(|Objection { span, message, .. }| {
             format!("{message}\n{}", self.excerpt(*span).shown(&self.place(*span)).trim_end())
         });
         Error::Unusable(shown.collect::<Vec<_>>().join("\n\n"))

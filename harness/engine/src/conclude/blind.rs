@@ -8,13 +8,13 @@ use yang_side::{PointKind, Role};
 use super::facts::Facts;
 use crate::{
     BlindSpot, Claim, SideClaim,
-    journal::{Constancy, Opening, StepOutline, StepTally},
+    journal::{Constancy, JournalHeader, StepOutline, StepTally},
 };
 use yang_compare::Side;
 
-pub(super) fn spots(opening: &Opening, claim: &Claim, facts: &Facts) -> Vec<BlindSpot> {
+pub(super) fn spots(header: &JournalHeader, claim: &Claim, facts: &Facts) -> Vec<BlindSpot> {
     let mut spots = Vec::new();
-    for ((outline, step), facts) in opening.steps.iter().zip(&claim.steps).zip(&facts.steps) {
+    for ((outline, step), facts) in header.steps.iter().zip(&claim.steps).zip(&facts.steps) {
         let name = step.name.as_deref();
         if let (0, Some(step)) = (facts.tally.cases, name) {
             spots.push(BlindSpot::new("skipped-step", name, format!("No case came to the step {step}."), None));

@@ -139,9 +139,11 @@ impl<'a> Table<'a> {
                     return Split { point, taken: own.clone(), avoided: all.without(own) };
                 };
                 // Of several arms, each is tested only where those before it have failed.
-                let arms = &decisions[&decision];
-                let others = arms.iter().skip_while(|&&arm| arms.len() > 2 && arm != point.id);
-                let reached = others.filter_map(|arm| taken.get(arm)).fold(own.clone(), |reached, arm| reached.or(arm));
+                let sides = &decisions[&decision];
+                let others = sides.iter().skip_while(|&&step_side| sides.len() > 2 && step_side != point.id);
+                let reached = others
+                    .filter_map(|step_side| taken.get(step_side))
+                    .fold(own.clone(), |reached, step_side| reached.or(step_side));
                 Split { point, taken: own.clone(), avoided: reached.without(own) }
             };
             visited().map(split).collect()

@@ -9,7 +9,7 @@ use yang_side::Route;
 use super::{checkpoints, crossing, refusals::Refusals};
 use crate::{
     Claim, Difference,
-    journal::{Batch, Opening, Pairing, SetAsides, StepTally},
+    journal::{Batch, JournalHeader, Pairing, SetAsides, StepTally},
     judge::HIDDEN_EXAMPLES,
     reason::Reason,
 };
@@ -40,14 +40,14 @@ pub(super) struct StepFacts {
 }
 
 impl Facts {
-    pub fn new(opening: &Opening) -> Self {
+    pub fn new(header: &JournalHeader) -> Self {
         let step = |(outline, claim): (&crate::journal::StepOutline, &crate::StepClaim)| StepFacts {
             checkpoints: checkpoints::Checkpoints::new(&outline.checkpoints, &claim.original.points),
             ..StepFacts::default()
         };
         Self {
             cases: 0,
-            steps: opening.steps.iter().zip(&opening.claim.steps).map(step).collect(),
+            steps: header.steps.iter().zip(&header.claim.steps).map(step).collect(),
             hidden: BTreeMap::new(),
             marks_met: None,
             set_aside: SetAsides::default(),
@@ -55,7 +55,7 @@ impl Facts {
     }
 
     pub fn learn(&mut self, batch: Batch) {
-        self.cases += batch.roll.ordinals().len() as u64;
+        self.cases += batch.case_list.ordinals().len() as u64;
         for entry in &batch.entries {
             self.steps[entry.step as usize].refusals.learn(entry, &batch.reasons);
         }
@@ -97,7 +97,7 @@ impl Facts {
     }
 
     /// For each step, the pairings whose agreements are for the wrong reason.
-    pub fn suspects(&self, opening: &Opening, claim: &Claim) -> Vec<Suspects> {
+    pub fn suspects(&self, header: &JournalHeader, claim: &Claim) -> Vec<Suspects> {
         let of_step = |((facts, outline), step): ((&StepFacts, &crate::journal::StepOutline), &crate::StepClaim)| {
             let Some(sides) = step.pair() else { return Suspects::default() };
             let points = sides.map(|side| &side.points[..]);
@@ -106,11 +106,11 @@ impl Facts {
             if can_see && !outline.checkpoints.is_empty() {
                 facts.unlinked.clone()
             } else if can_see && facts.pairings.len() <= MOST_PAIRINGS {
-                crossing::suspects(&facts.pairings, points, &facts.tally, &opening.listings)
+                crossing::suspects(&facts.pairings, points, &facts.tally, &header.listings)
             } else {
                 Suspects::default()
             }
         };
-        self.steps.iter().zip(&opening.steps).zip(&claim.steps).map(of_step).collect()
+        self.steps.iter().zip(&header.steps).zip(&claim.steps).map(of_step).collect()
     }
 }

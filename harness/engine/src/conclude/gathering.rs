@@ -18,8 +18,8 @@ use yang_result::{
 
 use crate::{
     Difference, DrivingRecord, Error, Example, Fields, Finding, Result, Strip,
-    journal::{Bins, Filed, Rank},
-    judge::Reach,
+    journal::{Bins, Rank, StoredNote},
+    judge::JoinRule,
     reason::Reason,
 };
 
@@ -140,16 +140,17 @@ fn former(
 
 impl Adding<'_> {
     /// Adds a note. All notes of one case must come together.
-    pub fn add(&mut self, subject: &Subject, note: Filed) -> Result<()> {
+    pub fn add(&mut self, subject: &Subject, note: StoredNote) -> Result<()> {
         let member = self.member(subject, note.leg);
         member.values.add(note.values, Some(note.detail));
         // Chance leaves nothing over, unless the replacement has something unlike it.
-        let reach = if note.reach == Reach::Chance && note.theirs != 0 { Reach::Repeated } else { note.reach };
-        member.repeats = member.repeats.take().and_then(|repeats| match reach {
-            Reach::Repeated if !repeats.contains(&note.theirs) => {
+        let join_rule =
+            if note.join_rule == JoinRule::Chance && note.theirs != 0 { JoinRule::Repeated } else { note.join_rule };
+        member.repeats = member.repeats.take().and_then(|repeats| match join_rule {
+            JoinRule::Repeated if !repeats.contains(&note.theirs) => {
                 (repeats.len() < REPEATS).then(|| [&repeats, &[note.theirs][..]].concat().into())
             }
-            Reach::Pinned => None,
+            JoinRule::Pinned => None,
             _ => Some(repeats),
         });
         if let Some(manner) = note.manner.filter(|it| member.manners.len() <= MANNERS && !member.manners.contains(it)) {

@@ -3,9 +3,9 @@
 use yang_compare::Side::{self, Original, Replacement};
 
 use super::facts::{Facts, MOST_PAIRINGS};
-use crate::{AuditNotMade, Claim, Excluded, SideClaim, journal::Opening};
+use crate::{AuditNotMade, Claim, Excluded, SideClaim, journal::JournalHeader};
 
-pub(super) fn excluded(opening: &Opening, facts: &Facts) -> Vec<Excluded> {
+pub(super) fn excluded(header: &JournalHeader, facts: &Facts) -> Vec<Excluded> {
     let why = r#"The original printed text outside its data sets. To compare it, add an output with via = "stdout"."#;
     let log = facts.steps.iter().any(|step| step.tally.printed).then(|| Excluded {
         data: "log".to_owned(),
@@ -14,7 +14,7 @@ pub(super) fn excluded(opening: &Opening, facts: &Facts) -> Vec<Excluded> {
     });
     // A step that no case came to is a blind spot.
     let steps =
-        opening.claim.steps.iter().zip(&facts.steps).filter(|(_, it)| (1..facts.cases).contains(&it.tally.cases));
+        header.claim.steps.iter().zip(&facts.steps).filter(|(_, it)| (1..facts.cases).contains(&it.tally.cases));
     let skipped = steps.filter_map(|(step, own)| {
         let why = format!(
             "The job skipped this step, or stopped before it, on {} of its cases.",
@@ -23,15 +23,15 @@ pub(super) fn excluded(opening: &Opening, facts: &Facts) -> Vec<Excluded> {
         Some(Excluded { data: step.name.clone()?, field: None, why })
     });
     let mut excluded = Vec::new();
-    let entries = facts.set_aside.excluded().chain(opening.excluded.iter().cloned()).chain(skipped).chain(log);
+    let entries = facts.set_aside.excluded().chain(header.excluded.iter().cloned()).chain(skipped).chain(log);
     Excluded::add_new(&mut excluded, entries);
     excluded
 }
 
-pub(super) fn audits_not_made(opening: &Opening, claim: &Claim, facts: &Facts) -> Vec<AuditNotMade> {
+pub(super) fn audits_not_made(header: &JournalHeader, claim: &Claim, facts: &Facts) -> Vec<AuditNotMade> {
     let mut missed = Vec::new();
     for ((step, outline), facts) in
-        claim.steps.iter().zip(&opening.steps).zip(&facts.steps).filter(|(_, facts)| facts.tally.cases > 0)
+        claim.steps.iter().zip(&header.steps).zip(&facts.steps).filter(|(_, facts)| facts.tally.cases > 0)
     {
         let within = step.name.as_ref().map(|name| format!("In {name}, t")).unwrap_or_else(|| "T".to_owned());
         let mut add = |audit: &str, why: String| {

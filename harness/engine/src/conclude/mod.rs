@@ -18,7 +18,7 @@ use yang_result::{ids::fingerprint, ledger::Memberships, store::RunFolder};
 
 use crate::{
     ControlTotal, FidelityGap, Result, RunResult,
-    journal::{Batch, Journal, Opening, Rank},
+    journal::{Batch, Journal, JournalHeader, Rank},
 };
 use facts::Facts;
 
@@ -30,41 +30,41 @@ pub(crate) struct Conclusion {
     pub memberships: Memberships,
 }
 
-/// Draws the conclusion of `journals`, which are all parts of the run that `opening` outlines, and
+/// Draws the conclusion of `journals`, which are all parts of the run that `header` outlines, and
 /// writes every difference into `folder`.
-pub(crate) fn conclude(opening: &Opening, journals: &[Journal], folder: &RunFolder) -> Result<Conclusion> {
-    let mut facts = Facts::new(opening);
+pub(crate) fn conclude(header: &JournalHeader, journals: &[Journal], folder: &RunFolder) -> Result<Conclusion> {
+    let mut facts = Facts::new(header);
     let mut order = Vec::new();
     for journal in journals {
         for index in 0..journal.batch_count() {
             let batch = journal.batch(index)?;
             let is_eventful = !batch.entries.is_empty() || batch.steps.iter().any(|step| !step.gaps.is_empty());
-            order.push((batch.roll.ordinals().next(), journal, index, is_eventful));
+            order.push((batch.case_list.ordinals().next(), journal, index, is_eventful));
             facts.learn(batch);
         }
     }
     // Part of a corpus may lack an optional member, which matters only if there are values to show.
-    let is_whole = opening.claim.is_whole_corpus() && facts.cases == opening.due();
+    let is_whole = header.claim.is_whole_corpus() && facts.cases == header.due();
     if is_whole || order.iter().any(|&(.., is_eventful)| is_eventful) || !facts.hidden.is_empty() {
-        crate::veil::check_marks(&opening.unconfirmed, facts.marks_met.as_ref())?;
+        crate::redact::check_marks(&header.unconfirmed, facts.marks_met.as_ref())?;
     }
     order.sort_by_key(|&(first, ..)| first);
-    let mut claim = opening.claim.clone();
+    let mut claim = header.claim.clone();
     claim.corpus.cases = facts.cases;
     facts.fill(&mut claim);
-    let suspects = facts.suspects(opening, &claim);
+    let suspects = facts.suspects(header, &claim);
 
     let mut filing =
-        Filing { opening, facts: &facts, suspects, gathering: Gathering::new(folder)?, gaps: Default::default() };
+        Filing { header, facts: &facts, suspects, gathering: Gathering::new(folder)?, gaps: Default::default() };
     let has_suspects = filing.suspects.iter().any(|step| !step.is_empty());
     for (_, journal, index, _) in order.into_iter().filter(|&(.., is_eventful)| is_eventful || has_suspects) {
         filing.file(journal.batch(index)?)?;
     }
     let Filing { gathering, gaps, .. } = filing;
     let (findings, memberships) =
-        gathering.finish(|step, bins| strip::best(&opening.steps[step], &facts.steps[step].tally, bins))?;
+        gathering.finish(|step, bins| strip::best(&header.steps[step], &facts.steps[step].tally, bins))?;
 
-    let mut rules = opening.rules.clone();
+    let mut rules = header.rules.clone();
     for (&rule, (count, examples)) in &facts.hidden {
         rules[rule].hidden = *count;
         rules[rule].examples = examples.iter().map(|(_, difference)| difference.clone()).collect();
@@ -83,17 +83,17 @@ pub(crate) fn conclude(opening: &Opening, journals: &[Journal], folder: &RunFold
         FidelityGap { clause, cases: cases.into_iter().map(|(_, name)| name).collect() }
     };
     let result = RunResult {
-        name: opening.name.clone(),
-        complete: facts.cases == opening.due(),
+        name: header.name.clone(),
+        complete: facts.cases == header.due(),
         nothing_compared: facts.cases > 0 && !facts.steps.iter().any(|step| step.tally.compared),
         findings,
-        blind_spots: blind::spots(opening, &claim, &facts),
+        blind_spots: blind::spots(header, &claim, &facts),
         rules,
-        excluded: limits::excluded(opening, &facts),
+        excluded: limits::excluded(header, &facts),
         control_totals: totals.collect(),
         fidelity_gaps: gaps.into_iter().map(gap).collect(),
-        audits_not_made: limits::audits_not_made(opening, &claim, &facts),
-        notices: opening.notices.clone(),
+        audits_not_made: limits::audits_not_made(header, &claim, &facts),
+        notices: header.notices.clone(),
         claim,
         ..RunResult::default()
     };
@@ -102,7 +102,7 @@ pub(crate) fn conclude(opening: &Opening, journals: &[Journal], folder: &RunFold
 
 /// The second pass.
 struct Filing<'a> {
-    opening: &'a Opening,
+    header: &'a JournalHeader,
     facts: &'a Facts,
     suspects: Vec<facts::Suspects>,
     gathering: Gathering,
@@ -111,10 +111,10 @@ struct Filing<'a> {
 
 impl Filing<'_> {
     fn file(&mut self, mut batch: Batch) -> Result<()> {
-        let (ordinals, names): (Vec<_>, _) = (batch.roll.ordinals().collect(), batch.roll.names());
+        let (ordinals, names): (Vec<_>, _) = (batch.case_list.ordinals().collect(), batch.case_list.names());
         let subject =
             |case: u32, input| Subject { ordinal: ordinals[case as usize], name: &names[case as usize], input };
-        let step_name = |step: usize| self.opening.claim.steps[step].name.as_deref();
+        let step_name = |step: usize| self.header.claim.steps[step].name.as_deref();
         for mut entry in std::mem::take(&mut batch.entries) {
             let step = entry.step as usize;
             self.facts.steps[step].refusals.settle(&mut entry, &batch.reasons);

@@ -6,8 +6,8 @@ use std::collections::HashSet;
 use foldhash::HashMap;
 
 use crate::{
-    journal::{Constancy, Entry, Filed},
-    judge::{Hint, Reach},
+    journal::{Constancy, Entry, StoredNote},
+    judge::{JoinRule, RefusalHint},
     reason::Reason,
 };
 use yang_result::ids::fingerprint;
@@ -55,7 +55,7 @@ impl Refusals {
                     if met.insert((loss, None)) {
                         *self.cases.entry(reasons[loss as usize].clone()).or_default() += 1;
                     }
-                    if hint == Hint::Sign {
+                    if hint == RefusalHint::Sign {
                         let symptom = Symptom::of(reason);
                         let (count, seen) =
                             self.signs.entry((reasons[loss as usize].clone(), symptom.clone())).or_default();
@@ -69,7 +69,7 @@ impl Refusals {
 
     /// Gives the notes that make up a real refusal to the loss that it refuses.
     pub fn settle(&self, entry: &mut Entry, reasons: &[Reason]) {
-        let shows_refusal = |note: &Filed| {
+        let shows_refusal = |note: &StoredNote| {
             let Some((loss, hint)) = note.refusal else {
                 return false;
             };
@@ -77,10 +77,10 @@ impl Refusals {
             let unprovoked = self.unprovoked.get(&symptom);
             let is_ending = matches!(symptom, Symptom::Ending(_));
             match (hint, self.signs.get(&(loss.clone(), symptom)), unprovoked) {
-                (Hint::Withheld, _, None) => true,
-                (Hint::Sign, Some((count, _)), None) => is_ending || *count == self.cases[loss],
+                (RefusalHint::Withheld, _, None) => true,
+                (RefusalHint::Sign, Some((count, _)), None) => is_ending || *count == self.cases[loss],
                 // The same field may go wrong in one other way, as long as that is plainly another.
-                (Hint::Sign, Some(&(count, Constancy::One(ours))), Some(&Constancy::One(other))) => {
+                (RefusalHint::Sign, Some(&(count, Constancy::One(ours))), Some(&Constancy::One(other))) => {
                     !is_ending && count == self.cases[loss] && ours != other
                 }
                 _ => false,
@@ -92,15 +92,15 @@ impl Refusals {
         for (note, shown) in entry.notes.iter_mut().zip(shown) {
             let Some((loss, hint)) = note.refusal else { continue };
             let has = |hint| refused.contains(&(loss, hint));
-            note.reach = match hint {
-                Hint::Sign if shown => Reach::Repeated,
-                Hint::Withheld if has(Hint::Sign) || has(Hint::Withheld) => Reach::Reproduced,
-                Hint::Unwritten if has(Hint::Sign) => Reach::Reproduced,
+            note.join_rule = match hint {
+                RefusalHint::Sign if shown => JoinRule::Repeated,
+                RefusalHint::Withheld if has(RefusalHint::Sign) || has(RefusalHint::Withheld) => JoinRule::Reproduced,
+                RefusalHint::Unwritten if has(RefusalHint::Sign) => JoinRule::Reproduced,
                 // A new case must leave this field idle in a way that a verdict has seen.
-                Hint::Zeroed | Hint::Echoed if has(Hint::Sign) => {
+                RefusalHint::Zeroed | RefusalHint::Echoed if has(RefusalHint::Sign) => {
                     let place = note.difference.as_ref().map(|difference| (&difference.data, &difference.field));
                     note.theirs = fingerprint(&(place, hint));
-                    Reach::Repeated
+                    JoinRule::Repeated
                 }
                 _ => continue,
             };

@@ -11,7 +11,7 @@ use yang_side::{Role, relative};
 
 use crate::{
     Error, Plan, Result,
-    data::{Account, DataSet, Listing, is_table, patched, read_input, stem},
+    data::{DataSet, Listing, Unused, is_table, patched, read_input, stem},
     plan::Step,
 };
 
@@ -19,17 +19,17 @@ use crate::{
 const RECORDED: [&str; 2] = ["exit", "marks"];
 
 /// The inputs of the case that a folder holds.
-pub(super) fn read_case(plan: &Plan, folder: &Path, account: &mut Account) -> Result<Vec<Option<Vec<u8>>>> {
+pub(super) fn read_case(plan: &Plan, folder: &Path, unused: &mut Unused) -> Result<Vec<Option<Vec<u8>>>> {
     let root = &plan.file.root;
     let listing = Listing::read(folder)?;
     let mut inputs = Vec::with_capacity(plan.data.len());
     for set in &plan.data {
         let [whole, changes] = input_files(set, &listing)?;
-        let whole = whole.map(|path| read_input(set, path, root, account)).transpose()?;
+        let whole = whole.map(|path| read_input(set, path, root, unused)).transpose()?;
         inputs.push(match changes {
             Some(changes) => {
                 let base = whole.as_deref().or(set.shared.as_deref()).unwrap_or_default();
-                Some(patched(set, base, changes, root, account)?)
+                Some(patched(set, base, changes, root, unused)?)
             }
             None => whole,
         });
@@ -39,7 +39,7 @@ pub(super) fn read_case(plan: &Plan, folder: &Path, account: &mut Account) -> Re
         return Err(Error::corpus(format!("there is no {name}, {name}.csv or {name}.jsonl")).at(relative(root, folder)));
     }
     if inputs.iter().all(Option::is_none) {
-        account.add("A case folder brings no input of its own", root, folder);
+        unused.add("A case folder brings no input of its own", root, folder);
     }
     Ok(inputs)
 }
@@ -94,7 +94,7 @@ pub(super) fn name_unread(
     cases: &[PathBuf],
     tables: &[PathBuf],
     has_case: &dyn Fn(&str) -> bool,
-    account: &mut Account,
+    unused: &mut Unused,
 ) -> Result<()> {
     let root = &plan.file.root;
     // Two patterns, or a pattern and a side, may spell one folder in two ways.
@@ -112,14 +112,14 @@ pub(super) fn name_unread(
     }
     for step in &plan.steps {
         for (side, _) in step.sides() {
-            let Some(recorded) = &step.side(side).conduct.captures else { continue };
+            let Some(recorded) = &step.side(side).activity.captures else { continue };
             for case in Listing::read(recorded)?.into_paths().into_iter().filter(|path| path.is_dir()) {
                 let folder = step.name.as_ref().map_or_else(|| case.clone(), |step| case.join(step));
                 if !has_case(&name_of(&case)) {
-                    account.add("A recorded case is not in the corpus, and was not compared", root, &case);
+                    unused.add("A recorded case is not in the corpus, and was not compared", root, &case);
                 } else if folder.is_dir() {
                     let listing = Listing::read(&folder)?;
-                    read.extend(recorded_files(step, side, &listing, root, account)?);
+                    read.extend(recorded_files(step, side, &listing, root, unused)?);
                     found.extend(listing.into_paths());
                     read.insert(folder);
                 }
@@ -128,7 +128,7 @@ pub(super) fn name_unread(
     }
     let root = &real(root)?;
     for path in found.difference(&read) {
-        account.add(
+        unused.add(
             format!("Nothing reads {:?} in the folder of a case", name_of(path)),
             root,
             path.parent().unwrap_or(path),
@@ -144,7 +144,7 @@ fn recorded_files(
     side: Side,
     listing: &Listing,
     root: &Path,
-    account: &mut Account,
+    unused: &mut Unused,
 ) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for name in RECORDED {
@@ -156,7 +156,7 @@ fn recorded_files(
         let format = &port.formats[side];
         if is_table(format, path) {
             let table = Table::open(path, &|name| format.find(name).is_some())?;
-            table.asides().iter().for_each(|aside| account.add(aside, root, path));
+            table.asides().iter().for_each(|aside| unused.add(aside, root, path));
         }
         files.push(path.to_owned());
     }

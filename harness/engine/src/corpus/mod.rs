@@ -11,7 +11,7 @@ use yang_side::Source;
 
 use crate::{
     CorpusClaim, Error, Plan, Result,
-    data::{Account, Case, expand, fingerprint_path, name_missed},
+    data::{Case, Unused, expand, fingerprint_path, name_missed},
 };
 
 pub use ranges::Values;
@@ -53,9 +53,9 @@ impl Corpus {
         let sources = tables.iter().chain(&folders).map(|path| fingerprint_path(&file.root, path));
         let claim = CorpusClaim { sources: sources.collect::<Result<Vec<Source>>>()?, ..CorpusClaim::default() };
         let mut corpus = Self { parts: Vec::new(), claim, notices: Vec::new() };
-        let mut account = Account::default();
-        plan.data.iter().for_each(|set| account.merge(&set.account));
-        name_missed(file, tables.iter().chain(&folders), &mut account);
+        let mut unused = Unused::default();
+        plan.data.iter().for_each(|set| unused.merge(&set.unused));
+        name_missed(file, tables.iter().chain(&folders), &mut unused);
 
         let name_of = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let case_folders = folders.iter().map(|path| Part::Folder { name: name_of(path), path: path.clone() });
@@ -72,7 +72,7 @@ impl Corpus {
         let mut names = Vec::new();
         for part in parts {
             let first = names.len() as u64;
-            let surveyed = part.survey(plan, &mut account, |case| {
+            let surveyed = part.survey(plan, &mut unused, |case| {
                 names.push(fingerprint(&case.name));
                 Ok(yang_side::check_interrupt()?)
             });
@@ -84,8 +84,8 @@ impl Corpus {
         corpus.refuse_twins(plan, &names)?;
         // The names of a range's cases are known only as they are built.
         let has_case = |name: &str| !spec.ranges.is_empty() || names.binary_search(&fingerprint(&name)).is_ok();
-        folders::name_unread(plan, &folders, &tables, &has_case, &mut account).map_err(|error| file.conceal(error))?;
-        corpus.notices = account.notices(file);
+        folders::name_unread(plan, &folders, &tables, &has_case, &mut unused).map_err(|error| file.conceal(error))?;
+        corpus.notices = unused.notices(file);
         for index in 0..spec.ranges.len() {
             let range = ranges::Range::resolve(plan, index)?;
             corpus.claim.generated.push(range.description.clone());
@@ -117,7 +117,7 @@ impl Corpus {
         let mut others = Vec::new();
         for case in self.cases(plan, &|_| true) {
             match case? {
-                case if case.name == name || crate::veil::masked_name(case.ordinal) == name => return Ok(case),
+                case if case.name == name || crate::redact::masked_name(case.ordinal) == name => return Ok(case),
                 case if others.len() < 1000 => others.push(plan.shown_name(&case).into_owned()),
                 _ => {}
             }
@@ -167,11 +167,11 @@ impl Corpus {
 
 impl Part {
     /// Reads every case, and accounts for all else that the part holds.
-    fn survey(&self, plan: &Plan, account: &mut Account, mut each: impl FnMut(Case) -> Result<()>) -> Result<()> {
+    fn survey(&self, plan: &Plan, unused: &mut Unused, mut each: impl FnMut(Case) -> Result<()>) -> Result<()> {
         match self {
-            Self::Table(path) => rows::Rows::open(plan, path)?.survey(path, account, each),
+            Self::Table(path) => rows::Rows::open(plan, path)?.survey(path, unused, each),
             Self::Folder { path, name } => {
-                each(Case { ordinal: 0, name: name.clone(), inputs: folders::read_case(plan, path, account)? })
+                each(Case { ordinal: 0, name: name.clone(), inputs: folders::read_case(plan, path, unused)? })
             }
             Self::Range(_) | Self::Held(_) => self.cases(plan, 0, &|_| true).try_for_each(|case| each(case?)),
         }
@@ -187,7 +187,7 @@ impl Part {
                 Ok(Case {
                     ordinal: first,
                     name: name.clone(),
-                    inputs: folders::read_case(plan, path, &mut Account::default())?,
+                    inputs: folders::read_case(plan, path, &mut Unused::default())?,
                 })
             })),
             Self::Range(range) => {

@@ -7,7 +7,7 @@ use yang_records::{Format, Framing, Row, Table};
 use super::{Cases, Wanted};
 use crate::{
     Error, Plan, Result,
-    data::{Account, Case, Columns, DataSet, FOR_REMARKS, one_record},
+    data::{Case, Columns, DataSet, FOR_REMARKS, Unused, one_record},
 };
 
 /// The column that names the case.
@@ -114,21 +114,16 @@ impl<'a> Rows<'a> {
     }
 
     /// Reads every case, and accounts for all else that the file holds.
-    pub fn survey(
-        mut self,
-        path: &Path,
-        account: &mut Account,
-        mut each: impl FnMut(Case) -> Result<()>,
-    ) -> Result<()> {
+    pub fn survey(mut self, path: &Path, unused: &mut Unused, mut each: impl FnMut(Case) -> Result<()>) -> Result<()> {
         let (mut row, mut count) = (Row::default(), 0);
         while self.table.read(&mut row)? {
             count += 1;
             each(self.case(&row, 0, count)?)?;
         }
         let root = &self.plan.file.root;
-        self.table.asides().iter().for_each(|aside| account.add(aside, root, path));
+        self.table.asides().iter().for_each(|aside| unused.add(aside, root, path));
         if count == 0 {
-            account.add("A corpus file holds no cases", root, path);
+            unused.add("A corpus file holds no cases", root, path);
         }
         Ok(())
     }

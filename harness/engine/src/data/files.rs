@@ -6,7 +6,7 @@ use yang_records::{Aside, CsvShape, Format, Framing, Row, Table};
 use yang_side::{Source, relative};
 
 use super::{
-    Account, Columns, DataSet, FOR_REMARKS, Listing,
+    Columns, DataSet, FOR_REMARKS, Listing, Unused,
     fit::{alternate_minus, framed, likelier_encoding},
     keyed::Patch,
 };
@@ -38,8 +38,8 @@ pub(crate) fn is_table(format: &Format, path: &Path) -> bool {
 }
 
 /// A file's records in the format of their data set, checked against its layout.
-pub(crate) fn read_input(set: &DataSet, path: &Path, root: &Path, account: &mut Account) -> Result<Vec<u8>> {
-    let bytes = read_tidily(set, path, root, account)?;
+pub(crate) fn read_input(set: &DataSet, path: &Path, root: &Path, unused: &mut Unused) -> Result<Vec<u8>> {
+    let bytes = read_tidily(set, path, root, unused)?;
     let checked =
         if set.spec.allow_invalid { set.format.split(&bytes).map(drop) } else { set.format.check(&bytes).map(drop) };
     checked.map_err(|error| Error::corpus(error).at(relative(root, path)))?;
@@ -58,19 +58,19 @@ pub(crate) fn read_input(set: &DataSet, path: &Path, root: &Path, account: &mut 
 }
 
 /// An input's records in `format`, as a clean file would give them.
-fn read_tidily(set: &DataSet, path: &Path, root: &Path, account: &mut Account) -> Result<Vec<u8>> {
+fn read_tidily(set: &DataSet, path: &Path, root: &Path, unused: &mut Unused) -> Result<Vec<u8>> {
     let format = &set.format;
     if is_table(format, path) {
         let mut table = open(format, path)?;
         table.set_remarks_aside_for(format);
         let records = laid_out(&mut table, format, path, root)?;
-        table.asides().iter().for_each(|aside| account.add(aside, root, path));
+        table.asides().iter().for_each(|aside| unused.add(aside, root, path));
         return Ok(records);
     }
     let bytes = yang_records::read_file(path)?;
     let tidy = if set.spec.allow_invalid { format.unpack(&bytes) } else { format.tidy(&bytes) };
     let tidy = tidy.map_err(|error| Error::corpus(error).at(relative(root, path)))?;
-    tidy.steps.iter().for_each(|step| account.add(format!("When an input was read, {step}"), root, path));
+    tidy.steps.iter().for_each(|step| unused.add(format!("When an input was read, {step}"), root, path));
     if Framing::of_path(path).filter(|_| format.framing().is_named()).unwrap_or(format.framing()) == Framing::Csv
         && let Ok(shape) = CsvShape::detect(&tidy.bytes, &|name| format.find(name).is_some(), format.options())
         && (shape.is_nameless || !shape.above.is_empty())
@@ -78,7 +78,7 @@ fn read_tidily(set: &DataSet, path: &Path, root: &Path, account: &mut Account) -
         let line = shape.line.saturating_sub(1).max(1);
         let what =
             format!("A side that is given rows by name gets only those below line {line}, which names the columns");
-        account.add(what, root, path);
+        unused.add(what, root, path);
     }
     as_it_is(format, &tidy.bytes, path, root)
 }
@@ -127,22 +127,16 @@ pub fn append(format: &Format, record: &[u8], file: &mut Vec<u8>) -> yang_record
 }
 
 /// `base` with the records of a table put in by key.
-pub(crate) fn patched(
-    set: &DataSet,
-    base: &[u8],
-    changes: &Path,
-    root: &Path,
-    account: &mut Account,
-) -> Result<Vec<u8>> {
+pub(crate) fn patched(set: &DataSet, base: &[u8], changes: &Path, root: &Path, unused: &mut Unused) -> Result<Vec<u8>> {
     let mut patch = Patch::new(set, base).map_err(|error| Error::corpus(error).at(relative(root, changes)))?;
     let mut table = open(&set.format, changes)?;
     table.set_remarks_aside_for(&set.format);
     each_row(&mut table, &set.format, &relative(root, changes), |columns, row| {
         patch.apply(|record| columns.fill(row, &set.format, record))
     })?;
-    table.asides().iter().for_each(|aside| account.add(aside, root, changes));
+    table.asides().iter().for_each(|aside| unused.add(aside, root, changes));
     if patch.has_repeats {
-        account.add("Several rows of changes have one key, and only the last one's values are used", root, changes);
+        unused.add("Several rows of changes have one key, and only the last one's values are used", root, changes);
     }
     Ok(patch.finish()?)
 }

@@ -1,7 +1,7 @@
 //! The lengths of indexed and relative records. Such a file is flat between programs, with each record
 //! padded to the longest, so the lengths travel beside it.
 
-use super::Sheet;
+use super::DecodedData;
 use std::collections::{HashMap, VecDeque};
 use yang_records::{Format, Framing};
 use yang_side::wire;
@@ -13,7 +13,7 @@ pub(crate) fn described(format: &Format, bytes: &[u8]) -> Option<Vec<u32>> {
         Framing::Depending => format.options().length_field.is_some(),
         _ => false,
     };
-    is_described.then(|| Sheet::of(format, bytes).records().map(|record| record.len() as u32).collect())
+    is_described.then(|| DecodedData::of(format, bytes).records().map(|record| record.len() as u32).collect())
 }
 
 /// The lengths of the records in `flat`, as a [`Feed`](yang_side::Feed) holds them, or nothing where

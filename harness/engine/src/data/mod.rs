@@ -1,8 +1,8 @@
 //! Data sets: what the spec says of each, reading their files, and looking at their records.
 
-mod account;
 mod case;
 mod columns;
+mod decoded;
 mod files;
 mod fit;
 mod keyed;
@@ -11,11 +11,11 @@ mod listing;
 mod patterns;
 mod port;
 mod set;
-mod sheet;
+mod unused;
 
-pub(crate) use account::Account;
 pub use case::Case;
 pub(crate) use columns::{Columns, FOR_REMARKS};
+pub(crate) use decoded::{DecodedData, LINE};
 pub use files::append;
 pub(crate) use files::{fingerprint_path, is_table, patched, read_as, read_input, stem};
 pub use fit::{framed, illegible};
@@ -26,4 +26,4 @@ pub(crate) use patterns::{expand, name_missed};
 pub use port::StepPort;
 pub(crate) use port::{Comparers, Used};
 pub use set::DataSet;
-pub(crate) use sheet::{LINE, Sheet};
+pub(crate) use unused::Unused;

@@ -7,7 +7,7 @@ use std::{
 
 use glob::MatchOptions;
 
-use super::Account;
+use super::Unused;
 use crate::{Result, SpecFile};
 
 fn matches(root: &Path, pattern: &str, options: MatchOptions) -> std::result::Result<Vec<PathBuf>, String> {
@@ -36,7 +36,7 @@ pub(crate) fn expand(file: &SpecFile, key: &str, patterns: &[String]) -> Result<
 
 /// Names what a pattern would match but for its letter case, a leading dot, or being a file where folders
 /// are wanted or the reverse. `taken` is all that the patterns did match.
-pub(crate) fn name_missed<'p>(file: &SpecFile, taken: impl Iterator<Item = &'p PathBuf>, account: &mut Account) {
+pub(crate) fn name_missed<'p>(file: &SpecFile, taken: impl Iterator<Item = &'p PathBuf>, unused: &mut Unused) {
     let corpus = &file.spec.corpus;
     let taken: HashSet<_> = taken.flat_map(|path| path.ancestors()).collect();
     let loosely = MatchOptions { case_sensitive: false, ..MatchOptions::new() };
@@ -50,6 +50,6 @@ pub(crate) fn name_missed<'p>(file: &SpecFile, taken: impl Iterator<Item = &'p P
             true => "The corpus's patterns pass over hidden names",
             false => "The corpus's patterns pass over what differs from them in letter case, or is of the wrong kind",
         };
-        account.add(what, &file.root, path);
+        unused.add(what, &file.root, path);
     }
 }

@@ -1,6 +1,6 @@
 //! A data set: the form in which cases hold it, and the form in which each side meets it.
 
-use super::{Account, read_input, sorted_by_key};
+use super::{Unused, read_input, sorted_by_key};
 use crate::{Result, SpecFile, spec::DataSpec};
 use std::borrow::Cow;
 use yang_compare::Side;
@@ -20,7 +20,7 @@ pub struct DataSet {
     /// Its content in every case that does not bring its own.
     pub shared: Option<Vec<u8>>,
     /// What was set aside in reading that.
-    pub(crate) account: Account,
+    pub(crate) unused: Unused,
     /// The role in which it is first used.
     pub(crate) first_role: Role,
     /// Whether some step writes it.
@@ -64,6 +64,6 @@ impl DataSet {
 
     /// The content that a case would bring if it had the file at `path`.
     pub fn read(&self, path: &std::path::Path) -> Result<Vec<u8>> {
-        read_input(self, path, path.parent().unwrap_or(path), &mut Account::default())
+        read_input(self, path, path.parent().unwrap_or(path), &mut Unused::default())
     }
 }

@@ -18,11 +18,11 @@ use yang_result::{ids::fingerprint, ledger::Memberships, store::RunFolder};
 use crate::{
     Difference, Error, Finding, Result, RuleReport,
     conclude::{Gathering, Subject},
-    data::Sheet,
-    journal::{Filed, rule_report},
-    judge::{HIDDEN_EXAMPLES, Reach, value_digests},
+    data::DecodedData,
+    journal::{StoredNote, rule_report},
+    judge::{HIDDEN_EXAMPLES, JoinRule, value_digests},
     reason::Reason,
-    veil::Veil,
+    redact::Redactor,
 };
 
 /// A finding's differences beyond these are all one last case, so that a verdict can list its cases.
@@ -41,10 +41,10 @@ struct Cases {
 pub(super) struct Filing<'a> {
     data: &'a str,
     key_names: &'a [String],
-    veil: &'a Veil<'a>,
-    /// Each side's format and bytes, and its records once the veil has had to look at one.
+    redactor: &'a Redactor<'a>,
+    /// Each side's format and bytes, and its records once the redactor has had to look at one.
     sides: Pair<(&'a Format, &'a [u8])>,
-    sheets: Pair<OnceCell<Sheet<'a>>>,
+    contents: Pair<OnceCell<DecodedData<'a>>>,
     gathering: Gathering,
     cases: HashMap<Reason, Cases>,
     rules: Vec<RuleReport>,
@@ -57,7 +57,7 @@ impl<'a> Filing<'a> {
     pub fn new(
         data: &'a str,
         comparer: &'a Comparer,
-        veil: &'a Veil<'a>,
+        redactor: &'a Redactor<'a>,
         sides: Pair<(&'a Format, &'a [u8])>,
         rules: &[Rule],
         folder: &RunFolder,
@@ -65,9 +65,9 @@ impl<'a> Filing<'a> {
         Ok(Self {
             data,
             key_names: comparer.key_names(),
-            veil,
+            redactor,
             sides,
-            sheets: Default::default(),
+            contents: Default::default(),
             gathering: Gathering::new(folder)?,
             cases: HashMap::default(),
             rules: rules.iter().map(rule_report).collect(),
@@ -101,11 +101,11 @@ impl<'a> Filing<'a> {
     }
 
     fn shown(&self, difference: &yang_compare::Difference) -> Difference {
-        let sheet = |side: Side| {
+        let content = |side: Side| {
             let (format, bytes) = self.sides[side];
-            (!format.framing().is_named()).then(|| self.sheets[side].get_or_init(|| Sheet::of(format, bytes)))
+            (!format.framing().is_named()).then(|| self.contents[side].get_or_init(|| DecodedData::of(format, bytes)))
         };
-        self.veil.difference(self.data, self.key_names, difference, sheet)
+        self.redactor.difference(self.data, self.key_names, difference, content)
     }
 
     fn file(&mut self, difference: &yang_compare::Difference) -> Result<()> {
@@ -116,11 +116,11 @@ impl<'a> Filing<'a> {
             _ => {}
         }
         let shown = self.shown(difference);
-        let reason = self.veil.reason(Reason::of_values(self.data, difference));
+        let reason = self.redactor.reason(Reason::of_values(self.data, difference));
         let mut finding = self.gathering.finding(0, None, &reason);
-        let reach = if difference.is_reproduced() { Reach::Reproduced } else { Reach::Pinned };
+        let join_rule = if difference.is_reproduced() { JoinRule::Reproduced } else { JoinRule::Pinned };
         let formats = self.sides.map(|(format, _)| format);
-        let manner = Filed::manner(&reason, reach, difference, formats);
+        let manner = StoredNote::manner(&reason, join_rule, difference, formats);
         let cases = self.cases.entry(reason).or_default();
         if cases.count <= NAMED_CASES {
             let record = shown.record.filter(|_| difference.key.is_none());
@@ -133,13 +133,23 @@ impl<'a> Filing<'a> {
         let subject =
             Subject { ordinal: cases.count, name: own_name.as_deref().unwrap_or(THE_REST), input: cases.last_input };
         let (values, theirs) = value_digests(self.data, difference);
-        let detail = Filed::detail(values, difference, formats);
+        let detail = StoredNote::detail(values, difference, formats);
         let mut tally = Tally::default();
         tally.add(difference);
         let difference = Some(shown);
-        let filed =
-            Filed { reason: 0, difference, tally, values, detail, theirs, manner, leg: 0, reach, refusal: None };
-        finding.add(&subject, filed)
+        let stored_note = StoredNote {
+            reason: 0,
+            difference,
+            tally,
+            values,
+            detail,
+            theirs,
+            manner,
+            leg: 0,
+            join_rule,
+            refusal: None,
+        };
+        finding.add(&subject, stored_note)
     }
 }
 

@@ -18,7 +18,7 @@ use yang_side::{Identity, SideKind, Source};
 use crate::{
     Claim, ControlTotal, Error, Ledger, Result, RunResult, SideClaim, StepClaim, StoredRun,
     journal::{SetAsides, passed_over},
-    veil::{Sensitive, Veil},
+    redact::{Redactor, Sensitive},
 };
 use filing::Filing;
 
@@ -70,16 +70,16 @@ impl Diff {
         }
         let sensitive = self.resolve_marks()?;
         let files = [read_file(&original.path)?, read_file(&replacement.path)?];
-        let veil = self.veil(&sensitive, &files)?;
-        let hide_paths = |error| self.without_sensitive_paths(error, &veil);
-        self.without_sensitive_name(&veil).compare(&files, &sensitive, &veil, out).map_err(hide_paths)
+        let redactor = self.redactor(&sensitive, &files)?;
+        let hide_paths = |error| self.without_sensitive_paths(error, &redactor);
+        self.without_sensitive_name(&redactor).compare(&files, &sensitive, &redactor, out).map_err(hide_paths)
     }
 
     fn compare(
         &self,
         files: &Pair<FileBytes>,
         sensitive: &Sensitive,
-        veil: &Veil,
+        redactor: &Redactor,
         out: Option<&Path>,
     ) -> Result<StoredRun> {
         let [original, replacement] = &self.sides;
@@ -88,12 +88,12 @@ impl Diff {
             .map_err(Error::spec)?
             .with_json_documents(self.sides.each_ref().map(|side| setup::is_json_document(&side.path)));
         Ledger::read(&self.root)?;
-        let mut claim = self.claim(veil, out.is_some())?;
+        let mut claim = self.claim(redactor, out.is_some())?;
         claim.key()?;
 
         let folder = self.begin(out)?;
         let sides = Side::BOTH.map(|side| (&self.sides[side].format, &files[side][..]));
-        let mut filing = Filing::new(&self.data, &comparer, veil, sides, &rules, &folder)?;
+        let mut filing = Filing::new(&self.data, &comparer, redactor, sides, &rules, &folder)?;
         let compared = comparer.compare(&files[0], &files[1], &mut |event| filing.take(event));
         if let Err(error) = self.check(&compared, sensitive, filing.has_findings()) {
             // With nothing in it, the folder would pass for a run that was cut short.
@@ -167,7 +167,7 @@ impl Diff {
         }
     }
 
-    fn claim(&self, veil: &Veil, is_kept: bool) -> Result<Claim> {
+    fn claim(&self, redactor: &Redactor, is_kept: bool) -> Result<Claim> {
         let source =
             |path: &Path| Source::read(&self.root, &std::path::absolute(path).unwrap_or_else(|_| path.to_owned()));
         let side = |side: &DiffSide| {
@@ -176,8 +176,8 @@ impl Diff {
             let digested = side.path.metadata().is_ok_and(is_wanted).then(|| source(&side.path));
             let identity = Identity {
                 kind: SideKind::Recorded,
-                name: veil.name(&side.path.to_string_lossy()),
-                sources: Vec::from_iter(digested.transpose()?.map(|it| Source { file: veil.name(&it.file), ..it })),
+                name: redactor.name(&side.path.to_string_lossy()),
+                sources: Vec::from_iter(digested.transpose()?.map(|it| Source { file: redactor.name(&it.file), ..it })),
                 ..Identity::default()
             };
             Result::Ok(SideClaim { identity, ..SideClaim::default() })

@@ -9,7 +9,7 @@ use super::Diff;
 use crate::{
     Error, Result, SpecFile,
     data::LINE,
-    veil::{Sensitive, Veil, check_marks},
+    redact::{Redactor, Sensitive, check_marks},
 };
 
 /// A spec's marks that must name a field of `data`, and then the fields that the rest name in other data sets.
@@ -44,19 +44,19 @@ impl Diff {
         Ok(sensitive)
     }
 
-    /// A veil that knows the sensitive values of both files.
-    pub(super) fn veil<'a>(&self, sensitive: &'a Sensitive, files: &Pair<FileBytes>) -> Result<Veil<'a>> {
-        let mut veil = sensitive.veil();
-        self.sides.iter().zip(files).for_each(|(side, bytes)| veil.learn_file(&side.format, bytes));
-        veil.learn_copies(&Side::BOTH.map(|side| (&self.sides[side].format, &files[side][..])));
-        check_marks(&sensitive.unconfirmed, veil.marks_met.as_ref())?;
-        Ok(veil)
+    /// A redactor that knows the sensitive values of both files.
+    pub(super) fn redactor<'a>(&self, sensitive: &'a Sensitive, files: &Pair<FileBytes>) -> Result<Redactor<'a>> {
+        let mut redactor = sensitive.redactor();
+        self.sides.iter().zip(files).for_each(|(side, bytes)| redactor.learn_file(&side.format, bytes));
+        redactor.learn_copies(&Side::BOTH.map(|side| (&self.sides[side].format, &files[side][..])));
+        check_marks(&sensitive.unconfirmed, redactor.marks_met.as_ref())?;
+        Ok(redactor)
     }
 
     /// The same comparison, whose data set is not named after a sensitive value as its file may be.
-    pub(super) fn without_sensitive_name(&self, veil: &Veil) -> Cow<'_, Self> {
+    pub(super) fn without_sensitive_name(&self, redactor: &Redactor) -> Cow<'_, Self> {
         const NAME: &str = "DATA";
-        if veil.name(&self.data) == self.data {
+        if redactor.name(&self.data) == self.data {
             return Cow::Borrowed(self);
         }
         let renamed = |rule: &Rule| {
@@ -67,10 +67,10 @@ impl Diff {
         Cow::Owned(Self { data: NAME.to_owned(), rules, ..self.clone() })
     }
 
-    pub(super) fn without_sensitive_paths(&self, error: Error, veil: &Veil) -> Error {
+    pub(super) fn without_sensitive_paths(&self, error: Error, redactor: &Redactor) -> Error {
         let hide = |message: String, path: &Path| {
             let path = path.to_string_lossy();
-            message.replace(&*path, &veil.name(&path))
+            message.replace(&*path, &redactor.name(&path))
         };
         error.reword(|message| self.sides.iter().map(|side| side.path.as_path()).fold(message, hide))
     }

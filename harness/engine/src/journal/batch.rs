@@ -13,14 +13,14 @@ use yang_result::ids::fingerprint;
 use super::{SetAsides, StepTally};
 use crate::{
     Difference, Example,
-    judge::{Hint, Reach, Seen},
+    judge::{JoinRule, JournaledDifference, RefusalHint},
     reason::Reason,
 };
 
 /// A batch of judged cases. Within it, a case goes by its index.
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Batch {
-    pub roll: Roll,
+    pub case_list: CaseList,
     /// The reasons that `entries` refer to by index.
     pub reasons: Vec<Reason>,
     /// The trials that have notes, in order.
@@ -38,7 +38,7 @@ pub(crate) struct Batch {
 /// The ordinals and names of a batch's cases. Each is kept as its change from the one before, so an
 /// agreeing case costs a few bytes.
 #[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Roll {
+pub(crate) struct CaseList {
     /// For each case: its ordinal less the last, and the bytes that its name shares and adds.
     changes: Vec<(u64, u32, u32)>,
     added: String,
@@ -46,7 +46,7 @@ pub(crate) struct Roll {
     last: (u64, String),
 }
 
-impl Roll {
+impl CaseList {
     /// Adds a case whose ordinal is not below the last one's, and returns its index.
     pub fn push(&mut self, ordinal: u64, name: &str) -> u32 {
         let shared =
@@ -92,38 +92,38 @@ pub(crate) struct Entry {
     pub rank: Rank,
     /// The values of the step's charted input fields, where the case is one record.
     pub numbers: Vec<i128>,
-    pub notes: Vec<Filed>,
+    pub notes: Vec<StoredNote>,
 }
 
 /// A note, as it may be stored.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Filed {
+pub(crate) struct StoredNote {
     pub reason: u32,
     pub difference: Option<Difference>,
     pub tally: Tally,
     /// A digest of where the difference is and of both its values, before any was masked.
     pub values: u64,
-    /// A digest of what the values do not show: see [`Filed::detail`].
+    /// A digest of what the values do not show: see [`StoredNote::detail`].
     pub detail: u64,
     /// The same as `values` of the replacement's value alone. For chance, it is of what is unlike it, or else 0.
     pub theirs: u64,
     /// A digest of the [manner](yang_compare::Difference::manner) of a difference that its values alone reproduce.
     pub manner: Option<u64>,
     pub leg: u32,
-    pub reach: Reach,
+    pub join_rule: JoinRule,
     /// The reason that it takes if it proves to be part of a refusal.
-    pub refusal: Option<(u32, Hint)>,
+    pub refusal: Option<(u32, RefusalHint)>,
 }
 
-impl Filed {
-    /// The digest that [`Filed::manner`] holds.
+impl StoredNote {
+    /// The digest that [`StoredNote::manner`] holds.
     pub fn manner(
         reason: &Reason,
-        reach: Reach,
+        join_rule: JoinRule,
         difference: &yang_compare::Difference,
         formats: Pair<&Format>,
     ) -> Option<u64> {
-        let is_by_values = matches!(reason, Reason::Values { .. }) && reach == Reach::Reproduced;
+        let is_by_values = matches!(reason, Reason::Values { .. }) && join_rule == JoinRule::Reproduced;
         is_by_values.then(|| fingerprint(&difference.manner(formats)))
     }
 
@@ -137,7 +137,8 @@ impl Filed {
     }
 
     /// What a replay must show again. It is nothing for a note that has no values, or whose values are chance.
-    pub fn seen(&self, step: usize) -> Option<Seen> {
-        (self.difference.is_some() && self.reach != Reach::Chance).then_some(Seen { step, values: self.values })
+    pub fn seen(&self, step: usize) -> Option<JournaledDifference> {
+        (self.difference.is_some() && self.join_rule != JoinRule::Chance)
+            .then_some(JournaledDifference { step, values: self.values })
     }
 }

@@ -1,4 +1,4 @@
-//! A trial laid open: its data sets as sheets, from which examples are cut.
+//! A trial's data sets, decoded, and the examples that are cut from them.
 
 use std::{borrow::Cow, cell::OnceCell, collections::HashSet};
 
@@ -10,10 +10,10 @@ use yang_side::{Point, Role, Route, mark_id};
 
 use crate::{
     Case, Difference, Example, Plan, Record, SideExample,
-    data::Sheet,
+    data::DecodedData,
     judge::Trial,
     plan::{Marks, Step},
-    veil::Veil,
+    redact::Redactor,
 };
 
 /// The most records of one data set in an example, and the most losses.
@@ -22,21 +22,27 @@ const FEW: usize = 5;
 const LOG: usize = 2000;
 
 /// One trial, with its data sets cut into records.
-pub(crate) struct Exhibit<'a> {
+pub(crate) struct DecodedTrial<'a> {
     pub plan: &'a Plan,
     pub step: &'a Step,
     pub case: &'a Case,
     pub trial: &'a Trial<'a>,
-    pub veil: &'a Veil<'a>,
+    pub redactor: &'a Redactor<'a>,
     /// What stands for each mark on its routes that holds a sensitive value.
     pub masked_marks: Marks,
-    inputs: Vec<OnceCell<Sheet<'a>>>,
-    outputs: Pair<Vec<OnceCell<Sheet<'a>>>>,
+    inputs: Vec<OnceCell<DecodedData<'a>>>,
+    outputs: Pair<Vec<OnceCell<DecodedData<'a>>>>,
 }
 
-impl<'a> Exhibit<'a> {
-    /// `veil` is the whole case's, and `marks` are those of the trial's step.
-    pub fn new(plan: &'a Plan, case: &'a Case, trial: &'a Trial<'a>, veil: &'a Veil<'a>, marks: &Marks) -> Self {
+impl<'a> DecodedTrial<'a> {
+    /// `redactor` is the whole case's, and `marks` are those of the trial's step.
+    pub fn new(
+        plan: &'a Plan,
+        case: &'a Case,
+        trial: &'a Trial<'a>,
+        redactor: &'a Redactor<'a>,
+        marks: &Marks,
+    ) -> Self {
         let step = &plan.steps[trial.step];
         let cells = || step.ports.iter().map(|_| OnceCell::new()).collect();
         let masked_marks = Side::BOTH.map(|side| {
@@ -44,29 +50,29 @@ impl<'a> Exhibit<'a> {
             // What the spec names is no secret, and its audit must find it.
             let is_in_spec = |id| step.checkpoints.iter().any(|link| link.0[side].1.contains(&id));
             let masked = |point: &Point| {
-                let name = veil.mark(point);
+                let name = redactor.mark(point);
                 (name != point.name && !is_in_spec(point.id))
                     .then(|| (point.id, Point { id: mark_id(&name), name, ..point.clone() }))
             };
             route.filter_map(|id| masked(marks[side].get(id)?)).collect()
         });
-        Self { plan, step, case, trial, veil, masked_marks, inputs: cells(), outputs: [cells(), cells()] }
+        Self { plan, step, case, trial, redactor, masked_marks, inputs: cells(), outputs: [cells(), cells()] }
     }
 
     /// What the original was fed on a port.
-    pub fn input(&self, port: usize) -> &Sheet<'a> {
+    pub fn input(&self, port: usize) -> &DecodedData<'a> {
         self.inputs[port]
-            .get_or_init(|| Sheet::new(&self.step.ports[port], Original, &self.trial.inputs[Original][port]))
+            .get_or_init(|| DecodedData::new(&self.step.ports[port], Original, &self.trial.inputs[Original][port]))
     }
 
     /// What the original left on a port.
-    pub fn output(&self, port: usize) -> &Sheet<'a> {
+    pub fn output(&self, port: usize) -> &DecodedData<'a> {
         self.output_of(Original, port)
     }
 
-    fn output_of(&self, side: Side, port: usize) -> &Sheet<'a> {
+    fn output_of(&self, side: Side, port: usize) -> &DecodedData<'a> {
         let bytes = self.trial.observations[side].outputs[port].as_deref().unwrap_or_default();
-        self.outputs[side][port].get_or_init(|| Sheet::new(&self.step.ports[port], side, bytes))
+        self.outputs[side][port].get_or_init(|| DecodedData::new(&self.step.ports[port], side, bytes))
     }
 
     pub fn data_name(&self, port: usize) -> &'a str {
@@ -94,12 +100,12 @@ impl<'a> Exhibit<'a> {
     /// A difference on a port, or between the endings, as it may be shown. Its case is left unnamed.
     pub fn shown(&self, port: Option<usize>, difference: &yang_compare::Difference) -> Difference {
         let Some(port) = port else {
-            let shown = self.veil.difference(Difference::ENDING, &[], difference, |_| None);
+            let shown = self.redactor.difference(Difference::ENDING, &[], difference, |_| None);
             return Difference { field: Some(Difference::ENDING.to_owned()), ..shown };
         };
         let comparers = self.step.ports[port].comparers.as_ref();
         let key_names = comparers.map_or(&[][..], |comparers| comparers.across.key_names());
-        self.veil.difference(self.data_name(port), key_names, difference, |side| Some(self.output_of(side, port)))
+        self.redactor.difference(self.data_name(port), key_names, difference, |side| Some(self.output_of(side, port)))
     }
 
     /// The route of one leg of a side, or of the whole case. A mark that holds a sensitive value gives way to
@@ -126,18 +132,18 @@ impl<'a> Exhibit<'a> {
         let others =
             (0..self.step.ports.len()).filter(|&port| Some(port) != driver && self.step.ports[port].role.is_read());
         for port in driver.into_iter().chain(others) {
-            let sheet = self.input(port);
+            let content = self.input(port);
             let wanted = match leg as usize {
                 0 if Some(port) == driver => 0..FEW,
                 leg if Some(port) == driver => leg - 1..leg,
-                _ if sheet.len() <= FEW => 0..FEW,
+                _ if content.len() <= FEW => 0..FEW,
                 _ => continue,
             };
-            inputs.extend(self.records(port, sheet, wanted));
+            inputs.extend(self.records(port, content, wanted));
         }
         let [original, replacement] = Side::BOTH.map(|side| self.side_example(side, leg));
         Example {
-            case: self.veil.case_name(self.case).into_owned(),
+            case: self.redactor.case_name(self.case).into_owned(),
             record: (leg != 0).then_some(leg),
             inputs,
             original,
@@ -155,52 +161,53 @@ impl<'a> Exhibit<'a> {
             let differences = notes.filter_map(|note| note.difference.as_ref());
             let numbers = differences.filter_map(|it| [&it.original, &it.replacement][side].record);
             let mut wanted: indexmap::IndexSet<_> = numbers.map(|number| number as usize - 1).take(FEW * 20).collect();
-            let sheet = self.output_of(side, port);
+            let content = self.output_of(side, port);
             if leg != 0 {
-                wanted.extend(self.written_in(leg, side, port, sheet));
-            } else if sheet.len() <= FEW || (wanted.is_empty() && role == Role::Output) {
+                wanted.extend(self.written_in(leg, side, port, content));
+            } else if content.len() <= FEW || (wanted.is_empty() && role == Role::Output) {
                 wanted = (0..FEW).collect();
             }
-            outputs.extend(self.records(port, sheet, wanted.into_iter().take(FEW)));
+            outputs.extend(self.records(port, content, wanted.into_iter().take(FEW)));
         }
-        let veil = self.veil;
+        let redactor = self.redactor;
         let losses = observation.trace.losses.iter().filter(|loss| leg == 0 || loss.record == leg);
         let mut sites = HashSet::new();
         let log = &observation.log;
         SideExample {
-            ending: veil.text(&observation.ending.to_string()),
+            ending: redactor.text(&observation.ending.to_string()),
             partial: !self.step.is_normal(&observation.ending),
             outputs,
             route: self.route(side, (leg != 0).then_some(leg)).into_owned(),
             losses: losses
                 .filter(|loss| sites.insert((&loss.at, loss.kind)))
                 .take(FEW * 4)
-                .map(|loss| veil.loss(loss))
+                .map(|loss| redactor.loss(loss))
                 .collect(),
-            log: veil.log(&log[log.floor_char_boundary(log.len().saturating_sub(LOG))..]),
+            log: redactor.log(&log[log.floor_char_boundary(log.len().saturating_sub(LOG))..]),
         }
     }
 
-    /// The indexes in a side's output `sheet` of the records that the original wrote during one leg.
+    /// The indexes in a side's output `content` of the records that the original wrote during one leg.
     /// In the replacement's these are the equal records: those that differ are known by their notes.
-    fn written_in(&self, leg: u32, side: Side, port: usize, sheet: &Sheet) -> Vec<usize> {
+    fn written_in(&self, leg: u32, side: Side, port: usize, content: &DecodedData) -> Vec<usize> {
         let writers = self.writers(port).iter().enumerate();
         let written = writers.filter(|&(_, &writer)| writer == leg).map(|(index, _)| index).take(FEW);
         let ours = self.output(port);
         let equal = |index: usize| {
             let record = ours.record(index)?;
-            let in_place = sheet.record(index).is_some_and(|other| sheet.fields(other) == ours.fields(record));
-            in_place.then_some(index).or_else(|| sheet.records().position(|other| other == record))
+            let in_place = content.record(index).is_some_and(|other| content.fields(other) == ours.fields(record));
+            in_place.then_some(index).or_else(|| content.records().position(|other| other == record))
         };
         if side == Original { written.collect() } else { written.filter_map(equal).collect() }
     }
 
-    fn records(&self, port: usize, sheet: &Sheet, indexes: impl Iterator<Item = usize>) -> Vec<Record> {
-        let veil = self.veil;
+    fn records(&self, port: usize, content: &DecodedData, indexes: impl Iterator<Item = usize>) -> Vec<Record> {
+        let redactor = self.redactor;
         let record = |index| {
-            let bytes = sheet.record(index)?;
-            let (data, fields) = (self.data_name(port).to_owned(), veil.record(self.data_name(port), sheet, bytes));
-            Some(Record { data, number: index as u64 + 1, fields, bytes: veil.bytes(bytes) })
+            let bytes = content.record(index)?;
+            let (data, fields) =
+                (self.data_name(port).to_owned(), redactor.record(self.data_name(port), content, bytes));
+            Some(Record { data, number: index as u64 + 1, fields, bytes: redactor.bytes(bytes) })
         };
         indexes.filter_map(record).collect()
     }

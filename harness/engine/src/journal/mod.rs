@@ -5,7 +5,7 @@
 
 mod batch;
 mod example;
-mod opening;
+mod header;
 mod outputs;
 mod recorder;
 mod set_aside;
@@ -23,11 +23,11 @@ use serde::{Serialize, de::DeserializeOwned};
 use xxhash_rust::xxh3::xxh3_64;
 use yang_result::key::Key;
 
-use crate::{Error, Result, judge::Seen};
+use crate::{Error, Result, judge::JournaledDifference};
 
-pub(crate) use batch::{Batch, Entry, Filed, Rank};
-pub(crate) use example::Exhibit;
-pub(crate) use opening::{Opening, StepOutline, passed_over, rule_report};
+pub(crate) use batch::{Batch, Entry, Rank, StoredNote};
+pub(crate) use example::DecodedTrial;
+pub(crate) use header::{JournalHeader, StepOutline, passed_over, rule_report};
 pub(crate) use recorder::Recorder;
 pub(crate) use set_aside::SetAsides;
 pub(crate) use tally::{Bins, Constancy, Pairing, StepTally};
@@ -51,15 +51,15 @@ pub(crate) struct Journal {
 }
 
 impl Journal {
-    /// Begins a journal whose first frame is `opening`.
-    pub fn create(path: &Path, opening: &Opening) -> Result<Self> {
+    /// Begins a journal whose first frame is `header`.
+    pub fn create(path: &Path, header: &JournalHeader) -> Result<Self> {
         let file = File::options().read(true).write(true).create(true).truncate(true).mode(0o600).open(path);
         let mut file = file.map_err(Error::file("write", path))?;
-        let key = opening.claim.key()?;
+        let key = header.claim.key()?;
         let line = format!("{MAGIC}{}\n", key.map_or(NO_KEY, |key| &key.id));
         file.write_all(line.as_bytes()).map_err(Error::file("write", path))?;
         let mut journal = Self { path: path.to_owned(), file, frames: Vec::new(), end: line.len() as u64, key };
-        journal.append(&Self::frame(&serde_json::to_string(opening).map_err(Error::internal)?)?)?;
+        journal.append(&Self::frame(&serde_json::to_string(header).map_err(Error::internal)?)?)?;
         Ok(journal)
     }
 
@@ -103,7 +103,7 @@ impl Journal {
     }
 
     /// What the journal was begun with.
-    pub fn opening(&self) -> Result<Opening> {
+    pub fn header(&self) -> Result<JournalHeader> {
         serde_json::from_str(&self.read::<String>(0)?).map_err(|_| self.damaged())
     }
 
@@ -117,15 +117,15 @@ impl Journal {
     }
 
     /// For each of these cases, its differences.
-    pub fn digests_of(&self, ordinals: &HashSet<u64>) -> Result<HashMap<u64, Vec<Seen>>> {
+    pub fn digests_of(&self, ordinals: &HashSet<u64>) -> Result<HashMap<u64, Vec<JournaledDifference>>> {
         let mut found: HashMap<_, Vec<_>> = HashMap::new();
         for index in (0..self.batch_count()).filter(|_| !ordinals.is_empty()) {
-            // A batch begins with its roll, which is enough to pass over most.
-            if !self.read::<batch::Roll>(index + 1)?.ordinals().any(|ordinal| ordinals.contains(&ordinal)) {
+            // A batch begins with its list of cases, which is enough to pass over most.
+            if !self.read::<batch::CaseList>(index + 1)?.ordinals().any(|ordinal| ordinals.contains(&ordinal)) {
                 continue;
             }
             let batch = self.batch(index)?;
-            let all: Vec<_> = batch.roll.ordinals().collect();
+            let all: Vec<_> = batch.case_list.ordinals().collect();
             for entry in batch.entries.iter().filter(|entry| ordinals.contains(&all[entry.case as usize])) {
                 let seen = entry.notes.iter().filter_map(|note| note.seen(entry.step as usize));
                 found.entry(all[entry.case as usize]).or_default().extend(seen);

@@ -14,10 +14,12 @@ use yang_records::Slot;
 use yang_result::ids::fingerprint;
 use yang_side::Route;
 
-use super::{Batch, Bins, Constancy, Entry, Filed, Pairing, Rank, StepTally, example::Exhibit, outputs::Watcher};
+use super::{
+    Batch, Bins, Constancy, Entry, Pairing, Rank, StepTally, StoredNote, example::DecodedTrial, outputs::Watcher,
+};
 use crate::{
     Case, Difference, Plan,
-    judge::{HIDDEN_EXAMPLES, Note, Reach, Trial, value_digests, veil_of},
+    judge::{HIDDEN_EXAMPLES, JoinRule, Note, Trial, redactor_of, value_digests},
     plan::Step,
     reason::Reason,
 };
@@ -38,7 +40,7 @@ pub(crate) struct Recorder<'p> {
 }
 
 /// A batch in the making.
-struct Draft {
+struct OpenBatch {
     batch: Batch,
     reasons: IndexSet<Reason>,
     /// By a digest of its step and routes, each pairing's index in its step's tally.
@@ -57,38 +59,38 @@ impl<'p> Recorder<'p> {
             ..StepTally::default()
         });
         let batch = Batch { steps: steps.collect(), ..Batch::default() };
-        let mut draft = Draft { batch, reasons: IndexSet::new(), pairings: HashMap::default() };
+        let mut open = OpenBatch { batch, reasons: IndexSet::new(), pairings: HashMap::default() };
         let marks: Vec<_> = self.plan.steps.iter().map(Step::marks).collect();
         for (case, trials) in cases.iter().zip(trials) {
-            let veil = veil_of(self.plan, case, trials);
-            let index = draft.batch.roll.push(case.ordinal, &veil.case_name(case));
-            if let Some(met) = &veil.marks_met {
-                draft.batch.marks_met.get_or_insert_default().extend(met.iter().cloned());
+            let redactor = redactor_of(self.plan, case, trials);
+            let index = open.batch.case_list.push(case.ordinal, &redactor.case_name(case));
+            if let Some(met) = &redactor.marks_met {
+                open.batch.marks_met.get_or_insert_default().extend(met.iter().cloned());
             }
             for trial in trials {
-                let exhibit = Exhibit::new(self.plan, case, trial, &veil, &marks[trial.step]);
-                for (known, masked) in draft.batch.steps[trial.step].marks.iter_mut().zip(&exhibit.masked_marks) {
+                let decoded = DecodedTrial::new(self.plan, case, trial, &redactor, &marks[trial.step]);
+                for (known, masked) in open.batch.steps[trial.step].marks.iter_mut().zip(&decoded.masked_marks) {
                     known.extend(masked.values().map(|point| (point.id, point.clone())));
                 }
-                self.tally(&exhibit, index, &mut draft);
-                if exhibit.step.is_compared() {
-                    self.pair(&exhibit, index, &mut draft);
+                self.tally(&decoded, index, &mut open);
+                if decoded.step.is_compared() {
+                    self.pair(&decoded, index, &mut open);
                 }
-                self.file(&exhibit, index, &mut draft);
+                self.file(&decoded, index, &mut open);
             }
         }
-        for (marks, tally) in marks.into_iter().zip(&mut draft.batch.steps) {
+        for (marks, tally) in marks.into_iter().zip(&mut open.batch.steps) {
             for (side, marks) in Side::each(marks) {
                 tally.visited[side].extend(tally.pairings.iter().flat_map(|pairing| &pairing.routes[side]));
                 tally.marks[side].extend(marks.into_iter().filter(|(id, _)| tally.visited[side].contains(id)));
             }
         }
-        Batch { reasons: draft.reasons.into_iter().collect(), ..draft.batch }
+        Batch { reasons: open.reasons.into_iter().collect(), ..open.batch }
     }
 
-    fn tally(&mut self, exhibit: &Exhibit, index: u32, draft: &mut Draft) {
-        let Exhibit { step, trial, case, .. } = exhibit;
-        let tally = &mut draft.batch.steps[trial.step];
+    fn tally(&mut self, decoded: &DecodedTrial, index: u32, open: &mut OpenBatch) {
+        let DecodedTrial { step, trial, case, .. } = decoded;
+        let tally = &mut open.batch.steps[trial.step];
         let original = &trial.observations[Original];
         tally.cases += 1;
         tally.compared |= step.is_compared() && !trial.comparison.notes.iter().any(|note| note.reason.voids_the_case());
@@ -103,10 +105,10 @@ impl<'p> Recorder<'p> {
         for port in
             (0..step.ports.len()).filter(|&port| step.ports[port].role.is_written() && step.is_normal(&original.ending))
         {
-            self.watcher.watch(exhibit, port, &mut tally.outputs[port]);
+            self.watcher.watch(decoded, port, &mut tally.outputs[port]);
         }
         if trial.comparison.matches() {
-            tally.matched.iter_mut().zip(numbers(exhibit)).for_each(|(bins, units)| bins.add(units));
+            tally.matched.iter_mut().zip(numbers(decoded)).for_each(|(bins, units)| bins.add(units));
         }
         for (port, total) in trial
             .comparison
@@ -116,37 +118,38 @@ impl<'p> Recorder<'p> {
             .filter(|_| self.plan.sensitive.is_empty())
         {
             let sums = [&total.original, &total.replacement].map(|sum| sum.parse().unwrap_or_default());
-            tally.add_total((exhibit.data_name(*port).to_owned(), total.field.clone()), sums);
+            tally.add_total((decoded.data_name(*port).to_owned(), total.field.clone()), sums);
         }
         if let Some(clause) = &trial.gap {
             tally.gaps.entry(clause.clone()).or_default().push(index);
         }
         for (port, aside) in &trial.comparison.set_aside {
-            let (name, is_sensitive) = (exhibit.veil.case_name(case), !self.plan.sensitive.is_empty());
-            draft.batch.set_aside.add(exhibit.data_name(*port), aside, (case.ordinal, &name), is_sensitive);
+            let (name, is_sensitive) = (decoded.redactor.case_name(case), !self.plan.sensitive.is_empty());
+            open.batch.set_aside.add(decoded.data_name(*port), aside, (case.ordinal, &name), is_sensitive);
         }
         for (rule, (hidden, first)) in &trial.comparison.hidden {
-            let (count, examples) = draft.batch.hidden.entry(*rule).or_default();
+            let (count, examples) = open.batch.hidden.entry(*rule).or_default();
             *count += hidden;
             for (port, difference) in first.iter().take(HIDDEN_EXAMPLES - examples.len()) {
-                let shown = exhibit.shown(Some(*port), difference);
-                examples.push((case.ordinal, Difference { case: exhibit.veil.case_name(case).into_owned(), ..shown }));
+                let shown = decoded.shown(Some(*port), difference);
+                examples
+                    .push((case.ordinal, Difference { case: decoded.redactor.case_name(case).into_owned(), ..shown }));
             }
         }
     }
 
     /// Counts the pairing of the two sides' routes: one for the case or, where both sides cut it into
     /// the same number of records, one for each.
-    fn pair(&mut self, exhibit: &Exhibit, index: u32, draft: &mut Draft) {
-        let Exhibit { step, trial, .. } = exhibit;
+    fn pair(&mut self, decoded: &DecodedTrial, index: u32, open: &mut OpenBatch) {
+        let DecodedTrial { step, trial, .. } = decoded;
         let traces = trial.observations.each_ref().map(|observation| &observation.trace);
-        let tally = &mut draft.batch.steps[trial.step];
+        let tally = &mut open.batch.steps[trial.step];
         let both_ended = trial.observations.iter().all(|observation| step.is_normal(&observation.ending));
         let [ours, theirs] = traces.map(|trace| trace.legs.as_ref().map(|legs| legs.taken.len() as u32));
         let diverging = both_ended.then(|| trial.diverging_legs()).flatten();
         tally.uncut |= both_ended && ours != theirs && traces.iter().all(|trace| !trace.route.is_empty());
         if diverging.is_none() || ours.is_some() || theirs.is_some() {
-            Side::BOTH.into_iter().for_each(|side| tally.visited[side].extend(exhibit.route(side, None).iter()));
+            Side::BOTH.into_iter().for_each(|side| tally.visited[side].extend(decoded.route(side, None).iter()));
         }
         let Some(diverging) = diverging else { return };
         let by_leg = ours.filter(|_| ours == theirs);
@@ -155,7 +158,7 @@ impl<'p> Recorder<'p> {
         // For each port, the record that each leg wrote first.
         let first_written = |port: usize| {
             let mut first = vec![None; by_leg.unwrap_or_default() as usize];
-            for (record, &leg) in exhibit.writers(port).iter().enumerate().rev() {
+            for (record, &leg) in decoded.writers(port).iter().enumerate().rev() {
                 first.get_mut(leg as usize).into_iter().for_each(|first| *first = Some(record));
             }
             first
@@ -163,11 +166,11 @@ impl<'p> Recorder<'p> {
         let written: Vec<_> = (0..step.ports.len()).filter(|_| by_leg.is_some()).map(first_written).collect();
         let mut answer = Vec::new();
         for leg in by_leg.map_or(0..1, |count| 1..count) {
-            let routes = Side::BOTH.map(|side| exhibit.route(side, by_leg.map(|_| leg)));
+            let routes = Side::BOTH.map(|side| decoded.route(side, by_leg.map(|_| leg)));
             let routes = [&*routes[Original], &*routes[Replacement]];
             let key = key_of(trial.step, routes);
-            let tally = &mut draft.batch.steps[trial.step];
-            let position = *draft.pairings.entry(key).or_insert_with(|| {
+            let tally = &mut open.batch.steps[trial.step];
+            let position = *open.pairings.entry(key).or_insert_with(|| {
                 tally.pairings.push(Pairing { routes: routes.map(Route::clone), ..Pairing::default() });
                 tally.pairings.len() - 1
             });
@@ -179,12 +182,12 @@ impl<'p> Recorder<'p> {
             answer.clear();
             answer.push(((None, 0), fingerprint(&trial.observations[Original].ending)));
             for port in (0..step.ports.len()).filter(|&port| step.ports[port].role.is_written()) {
-                let sheet = exhibit.output(port);
+                let content = decoded.output(port);
                 let number = if by_leg.is_some() { written[port][leg as usize] } else { Some(0) };
-                let Some(record) = number.and_then(|number| sheet.record(number)) else {
+                let Some(record) = number.and_then(|number| content.record(number)) else {
                     continue;
                 };
-                let cells = sheet.cells(record, &mut self.cells).iter().take(ANSWER_CELLS);
+                let cells = content.cells(record, &mut self.cells).iter().take(ANSWER_CELLS);
                 answer.extend(cells.map(|cell| ((Some(port as u32), cell.field as u32), xxh3_64(cell.of(record)))));
             }
             if pairing.matched > 0 && pairing.answers.keys().eq(answer.iter().map(|(cell, _)| cell)) {
@@ -204,38 +207,38 @@ impl<'p> Recorder<'p> {
                     && routes.iter().any(|route| !route.is_empty())
                     && self.best.len() < REMEMBERED
                 {
-                    self.offer(exhibit, key, Rank::default(), index, leg, &mut draft.batch);
+                    self.offer(decoded, key, Rank::default(), index, leg, &mut open.batch);
                 }
             }
         }
     }
 
-    fn file(&mut self, exhibit: &Exhibit, index: u32, draft: &mut Draft) {
-        let Exhibit { trial, case, .. } = exhibit;
+    fn file(&mut self, decoded: &DecodedTrial, index: u32, open: &mut OpenBatch) {
+        let DecodedTrial { trial, case, .. } = decoded;
         if trial.comparison.notes.is_empty() {
             return;
         }
-        let rank = rank(exhibit);
+        let rank = rank(decoded);
         let mut notes = Vec::with_capacity(trial.comparison.notes.len());
         for note in &trial.comparison.notes {
             let key = fingerprint(&(trial.step, &note.reason, &note.refusal));
-            self.offer(exhibit, key, rank, index, note.leg, &mut draft.batch);
-            notes.push(filed(exhibit, note, &mut draft.reasons));
+            self.offer(decoded, key, rank, index, note.leg, &mut open.batch);
+            notes.push(stored_note(decoded, note, &mut open.reasons));
         }
-        let (input, numbers) = (fingerprint(&case.inputs), numbers(exhibit).collect());
-        draft.batch.entries.push(Entry { case: index, step: trial.step as u32, input, rank, numbers, notes });
+        let (input, numbers) = (fingerprint(&case.inputs), numbers(decoded).collect());
+        open.batch.entries.push(Entry { case: index, step: trial.step as u32, input, rank, numbers, notes });
     }
 
     /// Keeps an example of this trial if it is the smallest that this thread has seen for `key`.
-    fn offer(&mut self, exhibit: &Exhibit, key: u64, rank: Rank, index: u32, leg: u32, batch: &mut Batch) {
+    fn offer(&mut self, decoded: &DecodedTrial, key: u64, rank: Rank, index: u32, leg: u32, batch: &mut Batch) {
         // Leg 0 comes last: a record is a better example than a trailer.
-        let standing = (rank, exhibit.case.ordinal, leg.wrapping_sub(1));
+        let standing = (rank, decoded.case.ordinal, leg.wrapping_sub(1));
         if self.best.get(&key).is_none_or(|best| standing < *best) {
             self.best.insert(key, standing);
             batch
                 .examples
-                .entry((index, exhibit.trial.step as u32, leg))
-                .or_insert_with(|| exhibit.example(leg).into());
+                .entry((index, decoded.trial.step as u32, leg))
+                .or_insert_with(|| decoded.example(leg).into());
         }
     }
 }
@@ -245,28 +248,30 @@ fn key_of(step: usize, routes: Pair<&Route>) -> u64 {
     foldhash::quality::FixedState::default().hash_one((step, routes))
 }
 
-fn filed(exhibit: &Exhibit, note: &Note, reasons: &mut IndexSet<Reason>) -> Filed {
-    let mut index_of = |reason: &Reason| reasons.insert_full(exhibit.veil.reason(reason.clone())).0 as u32;
-    let data = note.port.map_or(Difference::ENDING, |port| exhibit.data_name(port));
-    let valued = note.difference.as_ref().filter(|_| note.reach != Reach::Chance);
+fn stored_note(decoded: &DecodedTrial, note: &Note, reasons: &mut IndexSet<Reason>) -> StoredNote {
+    let mut index_of = |reason: &Reason| reasons.insert_full(decoded.redactor.reason(reason.clone())).0 as u32;
+    let data = note.port.map_or(Difference::ENDING, |port| decoded.data_name(port));
+    let valued = note.difference.as_ref().filter(|_| note.join_rule != JoinRule::Chance);
     let unlike = (!note.unlike.is_empty()).then(|| fingerprint(&BTreeSet::from_iter(&note.unlike)));
     let (values, theirs) = valued.map_or((0, unlike.unwrap_or_default()), |difference| value_digests(data, difference));
-    let formats = note.port.map(|port| exhibit.step.ports[port].formats.each_ref());
-    let detail = valued.zip(formats).map(|(difference, formats)| Filed::detail(values, difference, formats));
+    let formats = note.port.map(|port| decoded.step.ports[port].formats.each_ref());
+    let detail = valued.zip(formats).map(|(difference, formats)| StoredNote::detail(values, difference, formats));
     let mut tally = Tally::default();
     note.difference.iter().for_each(|difference| tally.add(difference));
     note.tie.into_iter().for_each(|tie| tally.witness(tie));
     let driving_record = (note.leg != 0).then_some(note.leg);
-    Filed {
+    StoredNote {
         reason: index_of(&note.reason),
-        difference: note.difference.as_ref().map(|it| Difference { driving_record, ..exhibit.shown(note.port, it) }),
+        difference: note.difference.as_ref().map(|it| Difference { driving_record, ..decoded.shown(note.port, it) }),
         tally,
         values,
         detail: detail.unwrap_or_default(),
         theirs,
-        manner: valued.zip(formats).and_then(|(it, formats)| Filed::manner(&note.reason, note.reach, it, formats)),
+        manner: valued
+            .zip(formats)
+            .and_then(|(it, formats)| StoredNote::manner(&note.reason, note.join_rule, it, formats)),
         leg: note.leg,
-        reach: note.reach,
+        join_rule: note.join_rule,
         refusal: note
             .refusal
             .as_ref()
@@ -275,24 +280,25 @@ fn filed(exhibit: &Exhibit, note: &Note, reasons: &mut IndexSet<Reason>) -> File
 }
 
 /// The values of the step's charted fields, up to the first whose input is not one valid record.
-fn numbers<'a>(exhibit: &'a Exhibit) -> impl Iterator<Item = i128> + 'a {
-    exhibit.step.charted.iter().map_while(|&(port, field)| {
-        let sheet = exhibit.input(port);
-        let record = sheet.record(0).filter(|_| sheet.len() == 1 && sheet.is_laid_out())?;
-        let place = &sheet.format.fields()[field];
-        let units = sheet.format.scaled(field, record.get(place.offset..place.offset + place.length)?)?;
+fn numbers<'a>(decoded: &'a DecodedTrial) -> impl Iterator<Item = i128> + 'a {
+    decoded.step.charted.iter().map_while(|&(port, field)| {
+        let content = decoded.input(port);
+        let record = content.record(0).filter(|_| content.len() == 1 && content.is_laid_out())?;
+        let place = &content.format.fields()[field];
+        let units = content.format.scaled(field, record.get(place.offset..place.offset + place.length)?)?;
         // A chart shows values, and this field may be a copy of a sensitive one.
-        let is_masked =
-            || exhibit.veil.masks(exhibit.data_name(port), &place.name) || exhibit.veil.is_in(&units.to_string());
-        (exhibit.plan.sensitive.is_empty() || !is_masked()).then_some(units)
+        let is_masked = || {
+            decoded.redactor.masks(decoded.data_name(port), &place.name) || decoded.redactor.is_in(&units.to_string())
+        };
+        (decoded.plan.sensitive.is_empty() || !is_masked()).then_some(units)
     })
 }
 
-fn rank(exhibit: &Exhibit) -> Rank {
-    let Exhibit { step, case, .. } = exhibit;
+fn rank(decoded: &DecodedTrial) -> Rank {
+    let DecodedTrial { step, case, .. } = decoded;
     let brought = (0..step.ports.len()).filter(|&port| case.inputs[step.ports[port].data].is_some());
-    let records: usize = brought.map(|port| exhibit.input(port).len()).sum();
+    let records: usize = brought.map(|port| decoded.input(port).len()).sum();
     // By ratio, so that a long account number does not outweigh a short amount.
-    let size: f64 = numbers(exhibit).map(|units| (units.unsigned_abs() as f64).ln_1p()).sum();
+    let size: f64 = numbers(decoded).map(|units| (units.unsigned_abs() as f64).ln_1p()).sum();
     (records as u64, size.to_bits())
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use yang_side::Way;
 
-use super::{Care, Note, Reach, Trial};
+use super::{Isolation, JoinRule, Note, Trial};
 use crate::{
     Kind,
     plan::Step,
@@ -30,16 +30,16 @@ impl Trial<'_> {
     }
 }
 
-pub(super) fn audit(step: &Step, care: Care, trial: &mut Trial) {
+pub(super) fn audit(step: &Step, isolation: Isolation, trial: &mut Trial) {
     let matches = trial.comparison.matches();
-    for ((side, arm), observation) in step.sides().zip(&trial.observations).filter(|_| matches) {
-        let is_blind = arm.program.has_plain_form() && care.floor == Way::Plain;
-        let Some((reach, points)) = arm.reach.as_ref().filter(|_| !is_blind) else {
+    for ((side, step_side), observation) in step.sides().zip(&trial.observations).filter(|_| matches) {
+        let is_blind = step_side.program.has_plain_form() && isolation.minimum == Way::Plain;
+        let Some((reach, points)) = step_side.reach.as_ref().filter(|_| !is_blind) else {
             continue;
         };
         if !observation.trace.route.iter().any(|point| points.contains(point)) {
-            let reason = Reason::Unreached { side: side, reach: reach.clone() };
-            trial.comparison.notes.push(Note::bare(reason, Reach::Reproduced));
+            let reason = Reason::Unreached { side, reach: reach.clone() };
+            trial.comparison.notes.push(Note::bare(reason, JoinRule::Reproduced));
         }
     }
 
@@ -72,6 +72,6 @@ pub(super) fn audit(step: &Step, care: Care, trial: &mut Trial) {
         .filter_map(|note| note.follows.clone());
     let shown: HashSet<_> = delayed.iter().chain(unplaced).map(|(site, ..)| site.clone()).chain(moved).collect();
     for (site, leg) in lossy.into_iter().filter(|(site, leg)| !shown.contains(site) && !diverging.contains(leg)) {
-        trial.comparison.notes.push(Note { leg, ..Note::bare(Reason::AfterLoss { site }, Reach::Reproduced) });
+        trial.comparison.notes.push(Note { leg, ..Note::bare(Reason::AfterLoss { site }, JoinRule::Reproduced) });
     }
 }

@@ -8,12 +8,12 @@ use yang_compare::Side;
 use yang_side::{Ask, Ending};
 
 use super::{
-    Comparison, HIDDEN_EXAMPLES, Lab, Trial,
+    Comparison, HIDDEN_EXAMPLES, Judge, Trial,
     feeding::{feed, inputs},
 };
-use crate::{Case, Result, veil::Alteration};
+use crate::{Case, Result, redact::Alteration};
 
-impl Lab<'_> {
+impl Judge<'_> {
     /// Tries the cases whose values a report shows: those with a finding, and the first in which a rule hid something.
     pub(crate) fn try_shown_cases(&mut self, cases: &[Case], trials: &mut [Vec<Trial>]) -> Result<()> {
         for (case, trials) in cases.iter().zip(trials) {
@@ -74,7 +74,7 @@ impl Lab<'_> {
             }
             done.push(Trial::new(trial.step, fed, observations, Comparison::default()));
             // A recording would hand on the real values.
-            if !step.sides().all(|(_, arm)| arm.can_take_any_input()) {
+            if !step.sides().all(|(_, step_side)| step_side.can_take_any_input()) {
                 break;
             }
         }

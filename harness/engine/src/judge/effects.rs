@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use yang_side::Effect;
 
-use super::{Note, Reach, Trial, veil_of};
+use super::{JoinRule, Note, Trial, redactor_of};
 use crate::{
     Case, Plan,
     reason::{Reason, Undeclared},
@@ -19,25 +19,25 @@ pub(super) fn account(plan: &Plan, case: &Case, trials: &mut [Trial]) {
     if trials.iter().flat_map(|trial| &trial.observations).all(|observation| observation.effects.is_empty()) {
         return;
     }
-    let veil = veil_of(plan, case, trials);
+    let redactor = redactor_of(plan, case, trials);
     // A side may name a file after an account.
-    let shown = |name: &str| general(&veil.text(&veil.name(name)));
+    let shown = |name: &str| general(&redactor.text(&redactor.name(name)));
     for trial in trials {
         // The reason holds the name, so a verdict covers that name in any case, and no other.
-        let notes = reasons(plan, trial, &shown).into_iter().map(|reason| Note::bare(reason, Reach::Reproduced));
+        let notes = reasons(plan, trial, &shown).into_iter().map(|reason| Note::bare(reason, JoinRule::Reproduced));
         trial.comparison.notes.extend(notes);
     }
 }
 
-/// The effects that hold the gate. The others are given to the side's conduct to be named.
+/// The effects that hold the gate. The others are given to the side's activity to be named.
 fn reasons(plan: &Plan, trial: &Trial, shown: &impl Fn(&str) -> String) -> BTreeSet<Reason> {
     let step = &plan.steps[trial.step];
     let (mut reasons, mut overflow) = (BTreeSet::new(), BTreeSet::new());
-    for ((side, arm), observation) in step.sides().zip(&trial.observations) {
+    for ((side, step_side), observation) in step.sides().zip(&trial.observations) {
         // A side that failed has a finding for that, and what it left half done is chance.
         let (is_normal, who) = (step.is_normal(&observation.ending), side);
         let holds_gate = side == Original && is_normal;
-        let name = |what: &str, why: &str| arm.conduct.name(shown(what), || format!("The {who} {why}"));
+        let name = |what: &str, why: &str| step_side.activity.name(shown(what), || format!("The {who} {why}"));
         for effect in &observation.effects {
             match effect {
                 Effect::Wrote(file) if file.contains("__pycache__/") => name("__pycache__", "has Python keep a cache."),

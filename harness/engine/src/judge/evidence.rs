@@ -14,8 +14,8 @@ use yang_compare::{
 use yang_side::{Ask, Ending, LossKind, Nudge, Observation, Toward};
 
 use super::{
-    Lab, Trial,
-    notes::{Between, Note, Reach, compare, spot},
+    Judge, Trial,
+    notes::{Between, JoinRule, Note, compare, spot},
     prediction::Losses,
 };
 use crate::{
@@ -34,7 +34,7 @@ pub(super) struct Experiment {
     pub moved: Vec<Note>,
 }
 
-impl Lab<'_> {
+impl Judge<'_> {
     /// Gives each open note that a loss accounts for to that loss, and marks those that may be the
     /// replacement's refusal of one.
     pub(super) fn weigh_losses(&mut self, case: &Case, trial: &mut Trial) -> Result<()> {
@@ -71,9 +71,9 @@ impl Lab<'_> {
 
         let own = &trial.observations[side].trace.losses;
         let legs: BTreeSet<_> = own.iter().filter(|loss| site.holds(loss)).map(|loss| loss.record).collect();
-        let settle = |note: &mut Note, reach, is_local: bool| {
-            note.reason = Reason::Loss { side: side, site: site.clone() };
-            (note.reach, note.refusal) = (reach, None);
+        let settle = |note: &mut Note, join_rule, is_local: bool| {
+            note.reason = Reason::Loss { side, site: site.clone() };
+            (note.join_rule, note.refusal) = (join_rule, None);
             note.follows = (!is_local || !legs.contains(&note.leg)).then(|| site.clone());
             // After a control break, or in a total, a loss shows later than its own record.
             let earlier = legs.range(..=note.leg).next_back().filter(|_| note.leg != 0);
@@ -92,10 +92,10 @@ impl Lab<'_> {
                     continue;
                 };
                 match losses.predict(&after, note.leg, [ours, nudged, theirs]) {
-                    Some(reach) => {
+                    Some(join_rule) => {
                         kept_the_digits = true;
                         let is_local = losses.are_all_in(note.leg, ours, theirs);
-                        settle(note, reach, is_local);
+                        settle(note, join_rule, is_local);
                     }
                     None => note.follows = Some(site.clone()),
                 }
@@ -106,7 +106,7 @@ impl Lab<'_> {
                 let left = compare(plan, step, Between::Sides, pair[Original], pair[Replacement])?.notes;
                 let gone = vanished(&trial.comparison.notes, &left, side.other());
                 let notes = trial.comparison.notes.iter_mut().zip(gone).filter(|(note, gone)| *gone && note.is_open());
-                notes.for_each(|(note, _)| settle(note, Reach::Reproduced, true));
+                notes.for_each(|(note, _)| settle(note, JoinRule::Reproduced, true));
             }
         }
         if side == Original && !kept_the_digits && trial.comparison.notes.iter().any(Note::is_open) {

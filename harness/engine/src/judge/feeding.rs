@@ -8,7 +8,7 @@ use yang_compare::{
 };
 use yang_side::{Ending, Feed};
 
-use super::{Note, Reach, Trial, lengths};
+use super::{JoinRule, Note, Trial, lengths};
 use crate::{
     Case, Error, Plan, Result,
     data::{StepPort, lengths::to_feed},
@@ -83,7 +83,7 @@ pub(super) fn inputs<'a>(
                 (Some((index, format, bytes, _)), _) => match set.present(bytes, format, &port.formats[side]) {
                     Ok(bytes) => Cow::Owned(bytes.into_owned()),
                     Err(_) => {
-                        let note = Note::bare(Reason::NotHandedOn { data: set.name.clone() }, Reach::Pinned);
+                        let note = Note::bare(Reason::NotHandedOn { data: set.name.clone() }, JoinRule::Pinned);
                         earlier[index].comparison.notes.push(note);
                         return Ok(None);
                     }

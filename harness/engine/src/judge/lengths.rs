@@ -5,10 +5,10 @@ use std::collections::{HashMap, VecDeque};
 use yang_compare::{Cause, Difference, Shown, Side};
 use yang_side::{Effect, Observation};
 
-use super::{Note, Reach, Trial};
+use super::{JoinRule, Note, Trial};
 use crate::{
     Plan,
-    data::{Sheet, StepPort, lengths::described},
+    data::{DecodedData, StepPort, lengths::described},
     plan::Step,
     reason::{Reason, Undeclared},
     sides::Keyed,
@@ -27,7 +27,7 @@ pub(super) fn told(observation: &Observation, port: usize) -> Option<&[u32]> {
 
 /// One side's records of one output.
 struct Measured<'a> {
-    sheet: Sheet<'a>,
+    content: DecodedData<'a>,
     lengths: Vec<u32>,
 }
 
@@ -35,25 +35,25 @@ impl<'a> Measured<'a> {
     /// Gives nothing for a side that cannot say how long its records are.
     fn new(step: &'a Step, index: usize, side: Side, observation: &'a Observation) -> Option<Self> {
         let (port, bytes) = (&step.ports[index], observation.outputs[index].as_deref()?);
-        let (format, sheet) = (&port.formats[side], Sheet::new(port, side, bytes));
+        let (format, content) = (&port.formats[side], DecodedData::new(port, side, bytes));
         let lengths = match (told(observation, index), step.side(side).keyed[index]) {
             (Some(lengths), _) => lengths.to_vec(),
             (None, Keyed::No) => described(format, bytes)?,
-            (None, _) => vec![format.record_length() as u32; sheet.len()],
+            (None, _) => vec![format.record_length() as u32; content.len()],
         };
-        Some(Self { sheet, lengths })
+        Some(Self { content, lengths })
     }
 
     /// Whether each record is as long as its type and its `DEPENDING ON` counts make it. Those are fields, so
     /// comparing the fields compares the lengths.
     fn follows_layout(&self) -> bool {
-        let mut records = self.sheet.records().zip(&self.lengths);
-        records.all(|(record, &length)| self.sheet.format.used(record).len() == length as usize)
+        let mut records = self.content.records().zip(&self.lengths);
+        records.all(|(record, &length)| self.content.format.used(record).len() == length as usize)
     }
 
     /// The values of each record's key, or with no key its number.
     fn keys(&self, port: &StepPort) -> Vec<Vec<String>> {
-        let format = self.sheet.format;
+        let format = self.content.format;
         let names = port.comparers.as_ref().map_or(&[][..], |comparers| comparers.across.key_names());
         let fields: Vec<_> = names.iter().filter_map(|name| format.find(name)).collect();
         let value = |record: &[u8], field: usize| {
@@ -61,18 +61,18 @@ impl<'a> Measured<'a> {
             let bytes = record.get(place.offset..place.offset + place.length);
             bytes.map(|bytes| format.value(field, bytes).to_string()).unwrap_or_default()
         };
-        self.sheet.records().map(|record| fields.iter().map(|&field| value(record, field)).collect()).collect()
+        self.content.records().map(|record| fields.iter().map(|&field| value(record, field)).collect()).collect()
     }
 
     /// The record that `shown` lies in, at its own length.
     fn as_written(&self, shown: &Shown) -> Option<&[u8]> {
         let index = (shown.record? as usize).checked_sub(1)?;
-        self.sheet.record(index)?.get(..*self.lengths.get(index)? as usize)
+        self.content.record(index)?.get(..*self.lengths.get(index)? as usize)
     }
 
     /// A record's length, and its length without the spaces at its end.
     fn measure(&self, index: usize) -> Option<(u32, u32)> {
-        let trimmed = self.sheet.format.encoding().trim_end(self.sheet.record(index)?).len();
+        let trimmed = self.content.format.encoding().trim_end(self.content.record(index)?).len();
         Some((*self.lengths.get(index)?, trimmed as u32))
     }
 }
@@ -97,7 +97,7 @@ pub(super) fn compare(plan: &Plan, trial: &mut Trial) {
             if !measured.iter().flatten().all(Measured::follows_layout) {
                 // The reason holds only the data set's name, so one verdict covers every case.
                 let reason = Reason::Undeclared { what: Undeclared::Lengths, name: data.clone() };
-                trial.comparison.notes.push(Note::bare(reason, Reach::Reproduced));
+                trial.comparison.notes.push(Note::bare(reason, JoinRule::Reproduced));
             }
             continue;
         };
@@ -135,7 +135,7 @@ pub(super) fn compare(plan: &Plan, trial: &mut Trial) {
                 replacement: shown(other, two.0),
                 cause: Cause::DifferentValue,
             };
-            let note = Note::bare(Reason::Length { data: data.clone() }, Reach::Pinned);
+            let note = Note::bare(Reason::Length { data: data.clone() }, JoinRule::Pinned);
             trial.comparison.notes.push(Note { port: Some(index), difference: Some(difference), ..note });
         }
     }

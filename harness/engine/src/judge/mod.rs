@@ -29,40 +29,40 @@ use yang_side::{Ask, Feed, Observation, Runner, Way};
 use self::feeding::{Inputs, due, feed, feeds};
 use crate::{
     Case, Error, Plan, Result,
-    plan::Arm,
+    plan::StepSide,
     reason::{Reason, Site},
 };
 
-pub(crate) use notes::{Comparison, HIDDEN_EXAMPLES, Hint, Note, Reach, value_digests};
-pub(crate) use replays::Seen;
-pub(crate) use sensitive::veil_of;
+pub(crate) use notes::{Comparison, HIDDEN_EXAMPLES, JoinRule, Note, RefusalHint, value_digests};
+pub(crate) use replays::JournaledDifference;
+pub(crate) use sensitive::redactor_of;
 pub(crate) use state::{Sample, Stateful};
 
 /// How carefully cases are kept apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Care {
+pub(crate) struct Isolation {
     /// The fastest way allowed to a side that the harness hosts or instruments.
-    pub floor: Way,
+    pub minimum: Way,
     /// Whether a worker too gets a fresh process for each case.
     pub isolate: bool,
 }
 
-impl Care {
+impl Isolation {
     pub fn new(isolate: bool) -> Self {
-        Self { floor: if isolate { Way::Isolated } else { Way::Resident }, isolate }
+        Self { minimum: if isolate { Way::Isolated } else { Way::Resident }, isolate }
     }
 
     pub fn way(self, side: &dyn yang_side::Side) -> Way {
         match (side.has_plain_form(), self.isolate) {
-            (true, _) => side.fastest().max(self.floor),
+            (true, _) => side.fastest().max(self.minimum),
             (false, true) => Way::Isolated,
             (false, false) => side.fastest(),
         }
     }
 
     /// Whether one process of this side takes many cases, and nothing resets it between them.
-    pub fn may_carry_state(self, arm: &Arm) -> bool {
-        arm.kind.may_keep_state() && self.way(arm.program.as_ref()) == Way::Resident
+    pub fn may_carry_state(self, step_side: &StepSide) -> bool {
+        step_side.kind.may_keep_state() && self.way(step_side.program.as_ref()) == Way::Resident
     }
 }
 
@@ -99,40 +99,44 @@ impl<'t> Trial<'t> {
     pub fn causes(&self) -> impl Iterator<Item = Cause<'_>> {
         self.comparison.notes.iter().map(|note| Cause {
             reason: &note.reason,
-            rejected_loss: note.refusal.as_ref().map(|(site, _)| site),
+            refused_loss: note.refusal.as_ref().map(|(site, _)| site),
             leg: note.leg,
         })
     }
 }
 
-/// One thread's runners.
-pub struct Lab<'p> {
+/// Runs the sides of a plan on cases, and compares them. Its processes are kept between calls, so each thread has its own.
+pub struct Judge<'p> {
     /// The plan whose sides it runs.
     pub plan: &'p Plan,
-    pub(crate) care: Care,
+    pub(crate) isolation: Isolation,
     runners: HashMap<(usize, Side, Way), Box<dyn Runner + 'p>>,
 }
 
-impl<'p> Lab<'p> {
+impl<'p> Judge<'p> {
     /// Runs each side of `plan` in its fastest way. No process starts until a case needs it.
     pub fn new(plan: &'p Plan) -> Self {
-        Self::with_care(plan, Care::new(false))
+        Self::with_isolation(plan, Isolation::new(false))
     }
 
-    pub(crate) fn with_care(plan: &'p Plan, care: Care) -> Self {
-        Self { plan, care, runners: HashMap::new() }
+    pub(crate) fn with_isolation(plan: &'p Plan, isolation: Isolation) -> Self {
+        Self { plan, isolation, runners: HashMap::new() }
     }
 
     /// For each case, the trials of the steps that it went through.
-    pub fn judge<'a>(&mut self, cases: &'a [Case]) -> Result<Vec<Vec<Trial<'a>>>>
+    pub fn run_trials<'a>(&mut self, cases: &'a [Case]) -> Result<Vec<Vec<Trial<'a>>>>
     where
         'p: 'a,
     {
-        self.judge_with(cases, &|_, _| Ask::default())
+        self.run_trials_with(cases, &|_, _| Ask::default())
     }
 
-    /// As [`Lab::judge`], with each side's first run of each step asked for what `ask(step, side)` says.
-    pub fn judge_with<'a>(&mut self, cases: &'a [Case], ask: &dyn Fn(usize, Side) -> Ask) -> Result<Vec<Vec<Trial<'a>>>>
+    /// As [`Judge::run_trials`], with each side's first run of each step asked for what `ask(step, side)` says.
+    pub fn run_trials_with<'a>(
+        &mut self,
+        cases: &'a [Case],
+        ask: &dyn Fn(usize, Side) -> Ask,
+    ) -> Result<Vec<Vec<Trial<'a>>>>
     where
         'p: 'a,
     {
@@ -152,7 +156,7 @@ impl<'p> Lab<'p> {
             let is_void = |trial: &Trial| trial.comparison.records == 0 && trial.comparison.matches();
             if trials.iter().all(is_void) {
                 trials.iter_mut().for_each(|trial| trial.comparison.notes.clear());
-                trials[0].comparison.notes.push(Note::bare(Reason::NothingCompared, Reach::Pinned));
+                trials[0].comparison.notes.push(Note::bare(Reason::NothingCompared, JoinRule::Pinned));
             }
             effects::account(plan, case, trials);
         }
@@ -181,9 +185,9 @@ impl<'p> Lab<'p> {
             let case = &cases[*index];
             self.weigh_losses(case, trial)?;
             untouched::regroup(step, trial);
-            notes::pin_contradicted(step, self.care, trial);
+            notes::pin_contradicted(step, self.isolation, trial);
             lengths::compare(plan, trial);
-            agreement::audit(step, self.care, trial);
+            agreement::audit(step, self.isolation, trial);
             trial.gap = fidelity::gap(step, case, trial);
         }
         Ok(trials)
@@ -214,18 +218,25 @@ impl<'p> Lab<'p> {
         Ok(trials)
     }
 
-    /// Runs one side of one step, in the way that this lab's care allows.
+    /// Runs one side of one step, in the way that this judge's isolation allows.
     pub(crate) fn run(&mut self, step: usize, side: Side, feeds: &[Feed], ask: &Ask) -> Result<Vec<Observation>> {
-        self.run_as(self.care, step, side, feeds, ask)
+        self.run_as(self.isolation, step, side, feeds, ask)
     }
 
-    fn run_as(&mut self, care: Care, step: usize, side: Side, feeds: &[Feed], ask: &Ask) -> Result<Vec<Observation>> {
+    fn run_as(
+        &mut self,
+        isolation: Isolation,
+        step: usize,
+        side: Side,
+        feeds: &[Feed],
+        ask: &Ask,
+    ) -> Result<Vec<Observation>> {
         use std::collections::hash_map::Entry;
         if feeds.is_empty() {
             return Ok(Vec::new());
         }
         let program = self.plan.steps[step].side(side).program.as_ref();
-        let way = care.way(program);
+        let way = isolation.way(program);
         let runner = match self.runners.entry((step, side, way)) {
             Entry::Occupied(runner) => runner.into_mut(),
             Entry::Vacant(slot) => slot.insert(program.runner(way)?),
@@ -264,7 +275,7 @@ pub struct Cause<'a> {
     /// What makes it one finding with others.
     pub reason: &'a Reason,
     /// The original's loss that the replacement may be rejecting. If a whole run bears that out, it is the reason instead.
-    pub rejected_loss: Option<&'a Site>,
+    pub refused_loss: Option<&'a Site>,
     /// The driving record that it belongs to, from 1, or else 0.
     pub leg: u32,
 }

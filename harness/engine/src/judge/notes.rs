@@ -10,7 +10,7 @@ use yang_compare::{
 use yang_result::ids::fingerprint;
 use yang_side::{Ending, LossKind, Observation, Way};
 
-use super::{Care, Trial};
+use super::{Isolation, Trial};
 use crate::{
     Error, Kind, Plan, Result,
     plan::Step,
@@ -30,9 +30,9 @@ pub(crate) struct Note {
     pub difference: Option<Difference>,
     /// The driving record that it belongs to, from 1, or else 0.
     pub leg: u32,
-    pub reach: Reach,
+    pub join_rule: JoinRule,
     /// The loss that it may be a refusal of. Only the whole run can tell.
-    pub refusal: Option<(Site, Hint)>,
+    pub refusal: Option<(Site, RefusalHint)>,
     /// A statement whose losses move its value, where it cannot be said which record's do.
     pub follows: Option<Site>,
     /// For a difference of rounding, whether the exact result was seen to be a tie.
@@ -41,9 +41,9 @@ pub(crate) struct Note {
     pub unlike: Vec<String>,
 }
 
-/// How far a verdict on a note's finding reaches to other cases.
+/// Which new cases may join a verdict on a note's finding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum Reach {
+pub(crate) enum JoinRule {
     /// The cause reproduces the values, so a new case joins.
     Reproduced,
     /// A new case joins where the replacement gives a value that it gave before.
@@ -56,7 +56,7 @@ pub(crate) enum Reach {
 
 /// What a difference shows of a refusal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(crate) enum Hint {
+pub(crate) enum RefusalHint {
     /// An ending, a code, a message or a record that may say "refused".
     Sign,
     /// Just what the original gives when the statement stores zero, or the record is left out.
@@ -71,13 +71,13 @@ pub(crate) enum Hint {
 }
 
 impl Note {
-    pub fn bare(reason: Reason, reach: Reach) -> Self {
+    pub fn bare(reason: Reason, join_rule: JoinRule) -> Self {
         Self {
             reason,
             port: None,
             difference: None,
             leg: 0,
-            reach,
+            join_rule,
             refusal: None,
             follows: None,
             tie: None,
@@ -123,7 +123,7 @@ pub(super) enum Between {
 fn of_endings(reason: Reason, endings: [&Ending; 2]) -> Note {
     let [original, replacement] = endings.map(|ending| Shown { value: Some(ending.to_string()), ..Shown::default() });
     let difference = Difference { key: None, field: None, original, replacement, cause: Cause::DifferentValue };
-    Note { difference: Some(difference), ..Note::bare(reason, Reach::Pinned) }
+    Note { difference: Some(difference), ..Note::bare(reason, JoinRule::Pinned) }
 }
 
 /// The differences of a data set beyond [`MOST_LISTED`]. Their digest holds a verdict to them.
@@ -171,11 +171,11 @@ pub(super) fn compare(
         };
         let data = &plan.data[port.data].name;
         let writers = one.trace.legs.as_ref().and_then(|legs| legs.writers.get(index));
-        let note = |reason, reach, difference: Difference| {
+        let note = |reason, join_rule, difference: Difference| {
             let written =
                 difference.original.record.zip(writers).and_then(|(record, writers)| writers.get(record as usize - 1));
             let leg = written.copied().unwrap_or_default();
-            Note { port: Some(index), difference: Some(difference), leg, ..Note::bare(reason, reach) }
+            Note { port: Some(index), difference: Some(difference), leg, ..Note::bare(reason, join_rule) }
         };
         match (&one.outputs[index], &other.outputs[index]) {
             (None, None) => {}
@@ -192,15 +192,16 @@ pub(super) fn compare(
                         if matches!(between, Between::Runs(_)) => {}
                     Event::Difference(difference) if comparison.notes.len() >= full => unlisted.add(data, &difference),
                     Event::Difference(difference) => {
-                        let reach = if difference.is_reproduced() { Reach::Reproduced } else { Reach::Pinned };
-                        comparison.notes.push(note(Reason::of_values(data, &difference), reach, difference));
+                        let join_rule =
+                            if difference.is_reproduced() { JoinRule::Reproduced } else { JoinRule::Pinned };
+                        comparison.notes.push(note(Reason::of_values(data, &difference), join_rule, difference));
                     }
                 });
                 if let Some(failure) = compared.failure {
                     return Err(Error::data(failure));
                 }
                 let reason = Reason::Unlisted { data: data.clone() };
-                comparison.notes.extend(unlisted.summary().map(|summary| note(reason, Reach::Pinned, summary)));
+                comparison.notes.extend(unlisted.summary().map(|summary| note(reason, JoinRule::Pinned, summary)));
                 comparison.set_aside.extend(compared.set_aside.into_iter().map(|aside| (index, aside)));
                 comparison.records += compared.records;
                 comparison.totals.extend(compared.totals.into_iter().map(|total| (index, total)));
@@ -217,7 +218,7 @@ pub(super) fn compare(
                     Difference { key: None, field: None, original, replacement, cause: Cause::DifferentValue };
                 let reason =
                     Reason::NoFile { data: data.clone(), side: if one.is_some() { Replacement } else { Original } };
-                comparison.notes.push(note(reason, Reach::Pinned, difference));
+                comparison.notes.push(note(reason, JoinRule::Pinned, difference));
             }
         }
     }
@@ -231,7 +232,7 @@ pub(super) fn judge(plan: &Plan, step: &Step, original: &Observation, replacemen
     let void = Side::BOTH.into_iter().find_map(|side| match endings[side] {
         Ending::OutsidePrecondition(clause) => Some(Reason::OutsidePrecondition { clause: clause.clone() }),
         ending @ (Ending::NotStarted(_) | Ending::OutputCap) => {
-            Some(Reason::NotRun { side: side, ending: ending.to_string() })
+            Some(Reason::NotRun { side, ending: ending.to_string() })
         }
         _ => None,
     });
@@ -243,10 +244,10 @@ pub(super) fn judge(plan: &Plan, step: &Step, original: &Observation, replacemen
         return compare(plan, step, Between::Sides, original, replacement);
     }
     let [one, other] = endings.map(Reason::general);
-    let (reason, reach) = match (&original.ending, normal) {
-        (_, [false, false]) => (Reason::BothFailed { original: one, replacement: other }, Reach::Pinned),
-        (ending, _) if is_crash(ending) => (crash(original, one), Reach::Repeated),
-        _ => (Reason::Ending { original: one, replacement: other }, Reach::Pinned),
+    let (reason, join_rule) = match (&original.ending, normal) {
+        (_, [false, false]) => (Reason::BothFailed { original: one, replacement: other }, JoinRule::Pinned),
+        (ending, _) if is_crash(ending) => (crash(original, one), JoinRule::Repeated),
+        _ => (Reason::Ending { original: one, replacement: other }, JoinRule::Pinned),
     };
     let mut notes = vec![of_endings(reason.clone(), endings)];
     // What a side had written when it was cut off is a matter of chance.
@@ -257,7 +258,7 @@ pub(super) fn judge(plan: &Plan, step: &Step, original: &Observation, replacemen
     let failed = if normal[Original] { replacement } else { original };
     let leg = failed.trace.legs.as_ref().map_or(0, |legs| legs.taken.len() as u32 - 1);
     for note in notes.iter_mut().filter(|note| !matches!(note.reason, Reason::Unlisted { .. })) {
-        (note.reason, note.reach) = (reason.clone(), reach);
+        (note.reason, note.join_rule) = (reason.clone(), join_rule);
         if !normal[Original] {
             note.leg = if note.port.is_none() && normal[Replacement] { leg } else { 0 };
         }
@@ -276,12 +277,12 @@ pub(super) fn judge_uncompared(step: &Step, endings: Pair<&Ending>) -> Compariso
 
 /// Values alone may look like a sign that the original lost. Where the probe saw no such loss, the cause
 /// reproduces nothing, and no new case may join by it.
-pub(super) fn pin_contradicted(step: &Step, care: Care, trial: &mut Trial) {
-    let is_probed = step.original.has_points && care.floor != Way::Plain;
+pub(super) fn pin_contradicted(step: &Step, isolation: Isolation, trial: &mut Trial) {
+    let is_probed = step.original.has_points && isolation.minimum != Way::Plain;
     for note in &mut trial.comparison.notes {
         if is_probed && matches!(note.reason, Reason::Values { cause: Cause::LostSign { lost_by: Side::Original }, .. })
         {
-            note.reach = Reach::Pinned;
+            note.join_rule = JoinRule::Pinned;
         }
     }
 }

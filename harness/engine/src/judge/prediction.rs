@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use yang_records::{Number, Rounding};
 use yang_side::{Loss, LossKind};
 
-use super::Reach;
+use super::JoinRule;
 use crate::reason::Site;
 
 /// A nudge must move the stored value by at least this many decimal places' worth of what was lost,
@@ -112,7 +112,7 @@ impl Losses {
 
     /// Whether `theirs` is what the value `ours`, written in `leg`, would be with nothing lost, given
     /// that it became `nudged` in the run whose losses are `after`. If so, how exactly that is known.
-    pub fn predict(&self, after: &Self, leg: u32, values: [&str; 3]) -> Option<Reach> {
+    pub fn predict(&self, after: &Self, leg: u32, values: [&str; 3]) -> Option<JoinRule> {
         let [ours, nudged, theirs] = values.map(Reading::of);
         if [&nudged, &theirs].iter().any(|other| other.words != ours.words || other.numbers.len() != ours.numbers.len())
         {
@@ -120,12 +120,12 @@ impl Losses {
         }
         let triples =
             ours.numbers.iter().zip(&nudged.numbers).zip(&theirs.numbers).filter(|((ours, _), theirs)| ours != theirs);
-        let reaches = triples
+        let join_rules = triples
             .map(|((ours, nudged), theirs)| self.predict_number(after, leg, ours, &(nudged - ours), &(theirs - ours)));
-        reaches.collect::<Option<Vec<_>>>()?.into_iter().max_by_key(|reach| *reach == Reach::Pinned)
+        join_rules.collect::<Option<Vec<_>>>()?.into_iter().max_by_key(|join_rule| *join_rule == JoinRule::Pinned)
     }
 
-    fn predict_number(&self, after: &Self, leg: u32, ours: &Number, moved: &Number, gap: &Number) -> Option<Reach> {
+    fn predict_number(&self, after: &Self, leg: u32, ours: &Number, moved: &Number, gap: &Number) -> Option<JoinRule> {
         if moved.is_zero() {
             return None;
         }
@@ -142,7 +142,7 @@ impl Losses {
             is_added.map_or(lost.abs() == gap.abs(), |is_added| lost == if is_added { gap.clone() } else { -gap })
         };
         if pushes.iter().map(|(before, _)| before.lost()).chain(self.runs(leg)).any(is_gap) {
-            return Some(Reach::Reproduced);
+            return Some(JoinRule::Reproduced);
         }
         // Or it was scaled on the way, as by a rate: gap / lost = moved / push, but for rounding.
         pushes.iter().filter(|_| is_added.is_none()).find_map(|(before, push)| {
@@ -155,7 +155,7 @@ impl Losses {
                 && push.abs().shift(LEVERAGE) >= lost.abs()
                 && (gap * push - moved * &lost).abs() <= rounding;
             // A value that only fits within rounding is not reproduced, so no verdict takes it unseen.
-            fits.then_some(if is_shifted { Reach::Reproduced } else { Reach::Pinned })
+            fits.then_some(if is_shifted { JoinRule::Reproduced } else { JoinRule::Pinned })
         })
     }
 

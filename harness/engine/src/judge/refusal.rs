@@ -11,22 +11,22 @@ use yang_records::Number;
 use yang_side::{Ask, Observation, Toward};
 
 use super::{
-    Lab, Trial,
+    Judge, Trial,
     evidence::{Experiment, vanished},
-    notes::{Between, Hint, Note, Spot, compare, spot},
+    notes::{Between, Note, RefusalHint, Spot, compare, spot},
     prediction::Reading,
     untouched::AsGiven,
 };
 use crate::{
     Case, Result,
-    data::Sheet,
+    data::DecodedData,
     reason::{Reason, Site},
 };
 
 /// A whole number of more digits than this is no reason code.
 const CODE_DIGITS: u32 = 4;
 
-impl Lab<'_> {
+impl Judge<'_> {
     /// Marks the notes that would make up a refusal of the losses at `site`, which fell in `legs`.
     pub(super) fn mark_refusal(
         &mut self,
@@ -52,9 +52,9 @@ impl Lab<'_> {
             skipped = vanished(&trial.comparison.notes, &left, Replacement);
         }
 
-        let sheets =
-            step.ports.iter().zip(&trial.inputs[Original]).map(|(port, bytes)| Sheet::new(port, Original, bytes));
-        let given = sheets.flat_map(|sheet| sheet.numbers()).collect();
+        let contents =
+            step.ports.iter().zip(&trial.inputs[Original]).map(|(port, bytes)| DecodedData::new(port, Original, bytes));
+        let given = contents.flat_map(|content| content.numbers()).collect();
         let reader = Reader { follows: follows(experiments), given, legs, stopped };
         let notes = &trial.comparison.notes;
         if !stopped && !reader.withholds_all(notes, &skipped) {
@@ -63,14 +63,15 @@ impl Lab<'_> {
         let as_given = AsGiven::new(step, trial, Replacement);
         let hint = |(note, &skipped): (&Note, &bool)| match note.difference.as_ref()? {
             _ if !note.is_open() || note.refusal.is_some() => None,
-            _ if note.port.is_none() => Some(Hint::Sign),
-            _ if skipped => Some(Hint::Withheld),
-            _ if stopped && as_given.holds(note) => Some(Hint::Unwritten),
+            _ if note.port.is_none() => Some(RefusalHint::Sign),
+            _ if skipped => Some(RefusalHint::Withheld),
+            _ if stopped && as_given.holds(note) => Some(RefusalHint::Unwritten),
             difference => reader.hint(note, difference),
         };
         let hints: Vec<_> = notes.iter().zip(&skipped).map(hint).collect();
         // With no experiment, nothing shows which fields follow from the loss. One sign may be believed.
-        let signs = notes.iter().zip(&hints).filter(|(note, hint)| note.port.is_some() && **hint == Some(Hint::Sign));
+        let signs =
+            notes.iter().zip(&hints).filter(|(note, hint)| note.port.is_some() && **hint == Some(RefusalHint::Sign));
         if experiments.is_empty()
             && signs.map(|(note, _)| (note.port, spot(Original, note).2)).collect::<HashSet<_>>().len() > 1
         {
@@ -97,13 +98,13 @@ impl Lab<'_> {
             return Ok(None);
         };
         let port = &step.ports[driver];
-        let sheet = Sheet::new(port, Original, &trial.inputs[Original][driver]);
+        let content = DecodedData::new(port, Original, &trial.inputs[Original][driver]);
         let rest = || {
             let mut file = Vec::new();
-            for (_, record) in (1..).zip(sheet.records()).filter(|(leg, _)| !legs.contains(leg)) {
-                sheet.format.append(record, &mut file)?;
+            for (_, record) in (1..).zip(content.records()).filter(|(leg, _)| !legs.contains(leg)) {
+                content.format.append(record, &mut file)?;
             }
-            self.plan.data[port.data].present(&file, sheet.format, &port.formats[side]).map(|rest| rest.into_owned())
+            self.plan.data[port.data].present(&file, content.format, &port.formats[side]).map(|rest| rest.into_owned())
         };
         let Ok(rest) = rest() else { return Ok(None) };
         let mut feed = trial.feed(case, side);
@@ -142,14 +143,14 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     /// The way in which the numbers in `value` show nothing done, if they do.
-    fn idle(&self, value: &str, at_zero: Option<&str>) -> Option<Hint> {
+    fn idle(&self, value: &str, at_zero: Option<&str>) -> Option<RefusalHint> {
         let numbers = Reading::of(value).numbers;
         if at_zero.is_some_and(|at_zero| Reading::of(at_zero).numbers == numbers) {
-            Some(Hint::Withheld)
+            Some(RefusalHint::Withheld)
         } else if numbers.iter().all(Number::is_zero) {
-            Some(Hint::Zeroed)
+            Some(RefusalHint::Zeroed)
         } else {
-            numbers.iter().all(|number| number.is_zero() || self.given.contains(number)).then_some(Hint::Echoed)
+            numbers.iter().all(|number| number.is_zero() || self.given.contains(number)).then_some(RefusalHint::Echoed)
         }
     }
 
@@ -170,9 +171,9 @@ impl Reader<'_> {
         })
     }
 
-    fn hint(&self, note: &Note, difference: &Difference) -> Option<Hint> {
+    fn hint(&self, note: &Note, difference: &Difference) -> Option<RefusalHint> {
         if self.stopped && difference.replacement.value.is_none() {
-            return Some(Hint::Unwritten);
+            return Some(RefusalHint::Unwritten);
         }
         let follows = self.follows.get(&spot(Original, note));
         if follows.is_none() && note.leg != 0 && !self.legs.contains(&note.leg) {
@@ -194,7 +195,7 @@ impl Reader<'_> {
             Some((number, idle)) if number.is_zero() || number.scale() > 0 || number.integer_digits() > CODE_DIGITS => {
                 idle
             }
-            _ => Some(Hint::Sign),
+            _ => Some(RefusalHint::Sign),
         }
     }
 }

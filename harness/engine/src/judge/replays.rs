@@ -6,30 +6,33 @@ use yang_compare::Side::{self, Original};
 use yang_side::{Ask, Observation, Way};
 
 use super::{
-    Care, Lab, Trial,
-    notes::{Between, Note, Reach, compare, spot},
+    Isolation, Judge, Trial,
+    notes::{Between, JoinRule, Note, compare, spot},
     value_digests,
 };
 use crate::{Case, Result};
 
-impl Lab<'_> {
+impl Judge<'_> {
     /// Replays each hosted or instrumented side of a trial on its plain build, in a fresh process.
     /// Returns the name of a side that then answers otherwise.
     pub(crate) fn check_against_plain(&mut self, case: &Case, trial: &Trial) -> Result<Option<String>> {
         let (plan, step) = (self.plan, &self.plan.steps[trial.step]);
-        for ((side, arm), first) in step.sides().zip(&trial.observations) {
-            if !arm.program.has_plain_form() || self.care.floor == Way::Plain || !step.is_normal(&first.ending) {
+        for ((side, step_side), first) in step.sides().zip(&trial.observations) {
+            if !step_side.program.has_plain_form()
+                || self.isolation.minimum == Way::Plain
+                || !step.is_normal(&first.ending)
+            {
                 continue;
             }
-            let is_hosted = self.care.way(arm.program.as_ref()) < Way::Isolated;
+            let is_hosted = self.isolation.way(step_side.program.as_ref()) < Way::Isolated;
             let mut replay = || -> Result<Observation> {
-                let plain = Care { floor: Way::Plain, isolate: true };
+                let plain = Isolation { minimum: Way::Plain, isolate: true };
                 Ok(self.run_as(plain, trial.step, side, &[trial.feed(case, side)], &Ask::default())?.remove(0))
             };
             let differences = |again: &Observation| compare(plan, step, Between::Runs(side), first, again);
             let again = replay()?;
             if is_hosted && again.effects != first.effects {
-                return Ok(Some(arm.program.identity().name));
+                return Ok(Some(step_side.program.identity().name));
             }
             let changed = differences(&again)?.notes;
             if changed.is_empty() {
@@ -42,7 +45,7 @@ impl Lab<'_> {
             let is_stable = |note: &Note| stable.contains(&(spot(Original, note), value(note)));
             // But chance that a host hides, such as a process id, would pass for the other side's defect.
             if changed.iter().any(is_stable) || self.repeats_itself(case, trial, side)? {
-                return Ok(Some(arm.program.identity().name));
+                return Ok(Some(step_side.program.identity().name));
             }
         }
         Ok(None)
@@ -50,17 +53,17 @@ impl Lab<'_> {
 
     /// Replays a case on the plain builds. Returns the names of its programs if, twice alike, they
     /// then differ otherwise than the journal has `seen`.
-    pub(crate) fn replay_plainly(&mut self, case: &Case, seen: &[Seen]) -> Result<Option<String>> {
-        let (plan, care) = (self.plan, self.care);
+    pub(crate) fn replay_plainly(&mut self, case: &Case, seen: &[JournaledDifference]) -> Result<Option<String>> {
+        let (plan, isolation) = (self.plan, self.isolation);
         let mut replay = || -> Result<_> {
-            self.care.floor = Way::Plain;
-            let trials = self.judge(std::slice::from_ref(case));
-            self.care = care;
+            self.isolation.minimum = Way::Plain;
+            let trials = self.run_trials(std::slice::from_ref(case));
+            self.isolation = isolation;
             let digests = |trial: &Trial| {
                 let step = &plan.steps[trial.step];
                 // How a failure is worded depends on who saw it, so only normal endings are held to this.
                 let is_normal = trial.observations.iter().all(|observation| step.is_normal(&observation.ending));
-                let notes = trial.comparison.notes.iter().filter(|note| note.reach != Reach::Chance);
+                let notes = trial.comparison.notes.iter().filter(|note| note.join_rule != JoinRule::Chance);
                 let data = |note: &Note| {
                     note.port.map_or(crate::Difference::ENDING, |port| &plan.data[step.ports[port].data].name)
                 };
@@ -77,8 +80,8 @@ impl Lab<'_> {
         let Some(&(step, _)) = first.iter().find(is_changed) else {
             return Ok(None);
         };
-        let hosted = plan.steps[step].sides().filter(|(_, arm)| arm.program.has_plain_form());
-        let programs = hosted.map(|(_, arm)| arm.program.identity().name).collect::<Vec<_>>().join(" or ");
+        let hosted = plan.steps[step].sides().filter(|(_, step_side)| step_side.program.has_plain_form());
+        let programs = hosted.map(|(_, step_side)| step_side.program.identity().name).collect::<Vec<_>>().join(" or ");
         Ok((!programs.is_empty() && replay()? == first).then_some(programs))
     }
 
@@ -91,7 +94,7 @@ impl Lab<'_> {
 
 /// A difference as the journal holds it, to be looked for again in a replay.
 #[derive(PartialEq, Eq)]
-pub(crate) struct Seen {
+pub(crate) struct JournaledDifference {
     pub step: usize,
     pub values: u64,
 }

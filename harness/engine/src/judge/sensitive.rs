@@ -3,16 +3,16 @@
 use super::Trial;
 use crate::{
     Case, Plan,
-    veil::{Runs, Veil},
+    redact::{Redactor, Runs},
 };
 use std::borrow::Cow;
 use yang_compare::Side;
 
-/// The veil of a case that went through `trials`.
-pub(crate) fn veil_of<'p>(plan: &'p Plan, case: &Case, trials: &[Trial]) -> Veil<'p> {
-    let mut veil = plan.sensitive.veil();
+/// The redactor of a case that went through `trials`.
+pub(crate) fn redactor_of<'p>(plan: &'p Plan, case: &Case, trials: &[Trial]) -> Redactor<'p> {
+    let mut redactor = plan.sensitive.redactor();
     if plan.sensitive.is_empty() {
-        return veil;
+        return redactor;
     }
     let mut files: Vec<_> = plan.brought(case).collect();
     for trial in trials {
@@ -27,12 +27,12 @@ pub(crate) fn veil_of<'p>(plan: &'p Plan, case: &Case, trials: &[Trial]) -> Veil
             }
         }
     }
-    files.iter().for_each(|(format, bytes)| veil.learn_file(format, bytes));
+    files.iter().for_each(|(format, bytes)| redactor.learn_file(format, bytes));
     let observations = trials.iter().flat_map(|trial| &trial.observations);
-    observations.flat_map(|it| &it.trace.losses).for_each(|loss| veil.learn_loss(loss));
+    observations.flat_map(|it| &it.trace.losses).for_each(|loss| redactor.learn_loss(loss));
     let notes = trials.iter().flat_map(|trial| &trial.comparison.notes);
-    notes.filter_map(|note| note.difference.as_ref()).for_each(|difference| veil.learn_difference(difference));
-    veil.learn_copies(&files);
+    notes.filter_map(|note| note.difference.as_ref()).for_each(|difference| redactor.learn_difference(difference));
+    redactor.learn_copies(&files);
     for trial in trials {
         let step = &plan.steps[trial.step];
         let runs = Side::BOTH.map(|side| Runs {
@@ -40,7 +40,7 @@ pub(crate) fn veil_of<'p>(plan: &'p Plan, case: &Case, trials: &[Trial]) -> Veil
             altered: &trial.altered[side],
             can_be_altered: step.side(side).can_take_any_input(),
         });
-        veil.learn_derived(&plan.data, &step.ports, &runs);
+        redactor.learn_derived(&plan.data, &step.ports, &runs);
     }
-    veil
+    redactor
 }

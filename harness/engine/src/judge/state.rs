@@ -16,7 +16,7 @@ use yang_result::ids::fingerprint;
 use yang_side::{Ask, Ending, Feed, Observation, Way};
 
 use super::{
-    Care, Note, Trial,
+    Isolation, Note, Trial,
     notes::{Between, compare, spot},
 };
 use crate::{Case, Plan, Result};
@@ -70,8 +70,8 @@ pub(crate) struct Stateful {
 impl Sample {
     /// Keeps the workers' answers to `case` if it has a trait that is new, or is the corpus's `last`, or
     /// is among a few that thin out: the 1st to 6th, 8th, 9th, 10th, 12th, 16th and so on.
-    pub fn offer(&mut self, plan: &Plan, care: Care, case: &Case, trial: &Trial, last: u64) {
-        for (side, _) in plan.steps[trial.step].sides().filter(|(_, arm)| care.may_carry_state(arm)) {
+    pub fn offer(&mut self, plan: &Plan, isolation: Isolation, case: &Case, trial: &Trial, last: u64) {
+        for (side, _) in plan.steps[trial.step].sides().filter(|(_, step_side)| isolation.may_carry_state(step_side)) {
             let kept = self.0.entry((trial.step, side)).or_default();
             let (traits, mut is_due) =
                 (traits(trial, side), (case.ordinal + 1).count_ones() <= 2 || case.ordinal == last);

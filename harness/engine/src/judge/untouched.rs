@@ -7,7 +7,7 @@ use yang_compare::{Cause, Side};
 use yang_side::Role;
 
 use super::{Note, Trial};
-use crate::{data::Sheet, plan::Step, reason::Reason};
+use crate::{data::DecodedData, plan::Step, reason::Reason};
 
 /// The records of updated files that one side left as they were given, by port and number.
 pub(super) struct AsGiven {
@@ -19,8 +19,9 @@ impl AsGiven {
     pub fn new(step: &Step, trial: &Trial, side: Side) -> Self {
         let mut records = HashSet::new();
         for (index, port) in step.ports.iter().enumerate().filter(|(_, port)| port.role == Role::Update) {
-            let before = Sheet::new(port, side, &trial.inputs[side][index]);
-            let after = Sheet::new(port, side, trial.observations[side].outputs[index].as_deref().unwrap_or_default());
+            let before = DecodedData::new(port, side, &trial.inputs[side][index]);
+            let after =
+                DecodedData::new(port, side, trial.observations[side].outputs[index].as_deref().unwrap_or_default());
             let given: HashSet<_> = before.records().collect();
             records.extend(
                 (1..)
@@ -51,7 +52,7 @@ pub(super) fn regroup(step: &Step, trial: &mut Trial) {
         let as_given = AsGiven::new(step, trial, side);
         for note in trial.comparison.notes.iter_mut().filter(|note| is_unexplained(note) && as_given.holds(note)) {
             if let Reason::Values { data, .. } = &note.reason {
-                note.reason = Reason::Untouched { data: data.clone(), side: side };
+                note.reason = Reason::Untouched { data: data.clone(), side };
             }
         }
     }

@@ -11,14 +11,14 @@ use yang_records::{Format, Framing, Number, fold_name};
 use yang_side::{Ask, Ending};
 
 use super::{
-    Lab, Trial,
+    Judge, Trial,
     chance::{Fit, fit, parts},
-    notes::{Between, Note, Reach, Spot, compare, spot},
+    notes::{Between, JoinRule, Note, Spot, compare, spot},
     ties,
 };
 use crate::{Case, Result, plan::Step, reason::Reason};
 
-impl Lab<'_> {
+impl Judge<'_> {
     /// Runs the original again on each case that diverges and on a sample of the others. Whatever
     /// differs from its first run is the comparison's fault.
     pub(super) fn find_variation(
@@ -57,9 +57,9 @@ impl Lab<'_> {
                 let data = note.port.map_or(crate::Difference::ENDING, |port| &plan.data[step.ports[port].data].name);
                 let field = note.difference.as_ref().and_then(|difference| difference.base_field());
                 note.reason = Reason::Varies { data: data.to_owned(), field: field.map(str::to_owned) };
-                (note.reach, note.unlike) = match excuse {
-                    Excuse::Chance(Fit { unlike }) => (Reach::Chance, unlike),
-                    Excuse::Sporadic => (Reach::Pinned, Vec::new()),
+                (note.join_rule, note.unlike) = match excuse {
+                    Excuse::Chance(Fit { unlike }) => (JoinRule::Chance, unlike),
+                    Excuse::Sporadic => (JoinRule::Pinned, Vec::new()),
                 };
             }
         }

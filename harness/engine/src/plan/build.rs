@@ -7,19 +7,19 @@ use yang_compare::{
 use yang_jcl::Condition;
 use yang_side::{PointId, Setting};
 
-use super::{Arm, Link, Step, declared::Draft, places, ports};
+use super::{ResolvedCheckpoint, Step, StepSide, declared::DeclaredStep, places, ports};
 use crate::{
     Result, SpecFile,
     data::DataSet,
     playback::{self, Originals},
+    redact::Sensitive,
     sides::{self, Built, Request},
-    veil::Sensitive,
 };
 
 /// What all steps of a plan are built from.
 pub(super) struct Builder<'a> {
     pub file: &'a SpecFile,
-    pub steps: &'a [Draft],
+    pub steps: &'a [DeclaredStep],
     pub data: &'a [DataSet],
     pub sensitive: &'a Sensitive,
     pub clock: &'a str,
@@ -71,7 +71,9 @@ impl<'a> Builder<'a> {
         let (built, other) =
             rayon::join(|| originals.build(index, &original), || replacement.as_ref().map(sides::build));
         let (built, replacement) = (built?, replacement.zip(other.transpose()?));
-        if let Some((request, _)) = replacement.as_ref().filter(|(_, other)| other.essence == built.essence) {
+        if let Some((request, _)) =
+            replacement.as_ref().filter(|(_, other)| other.program_digest == built.program_digest)
+        {
             let problem = "both sides are the same program, so their agreement would show nothing";
             return Err(self.file.error(&request.key, problem));
         }
@@ -131,7 +133,7 @@ fn points_named((request, built): &Made, key: &str, name: &str) -> Result<Vec<Po
     places::find(&built.program.points(), name).map_err(|problem| request.file.error(key, problem))
 }
 
-fn checkpoints(declared: &Draft, sides: Pair<&Made>) -> Result<Vec<Link>> {
+fn checkpoints(declared: &DeclaredStep, sides: Pair<&Made>) -> Result<Vec<ResolvedCheckpoint>> {
     let mut links = Vec::new();
     for (number, checkpoint) in declared.spec.checkpoint.iter().enumerate() {
         let names = [&checkpoint.original, &checkpoint.replacement];
@@ -139,16 +141,16 @@ fn checkpoints(declared: &Draft, sides: Pair<&Made>) -> Result<Vec<Link>> {
             let key = format!("{}checkpoint.{number}.{side}", declared.prefix);
             points_named(sides[side], &key, names[side]).map(|points| (names[side].clone(), points))
         });
-        links.push(Link([original?, replacement?]));
+        links.push(ResolvedCheckpoint([original?, replacement?]));
     }
     Ok(links)
 }
 
-fn step_side(made: Made) -> Result<Arm> {
+fn step_side(made: Made) -> Result<StepSide> {
     let (names, key) = (&made.0.spec.reach, format!("{}.reach", made.0.key));
     let points = names.iter().map(|name| points_named(&made, &key, name)).collect::<Result<Vec<_>>>()?.concat();
     let (request, built) = made;
-    Ok(Arm {
+    Ok(StepSide {
         kind: built.program.identity().kind,
         has_points: !built.program.points().is_empty(),
         program: built.program,
@@ -156,11 +158,11 @@ fn step_side(made: Made) -> Result<Arm> {
         proof: built.proof,
         recording: built.recording,
         is_closed: built.is_closed,
-        circumstances: playback::circumstances(&request),
+        config_digest: playback::config_digest(&request),
         reach: (!points.is_empty()).then(|| (names.join(" or "), points)),
         work_files: built.work_files,
         keyed: built.keyed,
-        edition: built.edition,
-        conduct: built.conduct,
+        build_id: built.build_id,
+        activity: built.activity,
     })
 }

@@ -4,10 +4,10 @@ use yang_compare::Side::{Original, Replacement};
 use yang_result::suggest;
 use yang_side::{Role, SideKind, Via};
 
-use super::declared::Draft;
+use super::declared::DeclaredStep;
 use crate::{
     Result, SpecFile,
-    data::{Account, DataSet, read_input},
+    data::{DataSet, Unused, read_input},
     spec::DataSpec,
 };
 
@@ -21,7 +21,7 @@ pub(super) fn declared(file: &SpecFile) -> Vec<(String, DataSpec)> {
     vec![stream("stdin", Role::Input, Via::Stdin), stream("stdout", Role::Output, Via::Stdout)]
 }
 
-pub(super) fn resolve(file: &SpecFile, steps: &[Draft]) -> Result<Vec<DataSet>> {
+pub(super) fn resolve(file: &SpecFile, steps: &[DeclaredStep]) -> Result<Vec<DataSet>> {
     let resolve_one = |(index, (name, spec)): (usize, (String, DataSpec))| {
         let at = format!("data.{name}");
         let roles = || steps.iter().flat_map(|step| &step.uses).filter(|used| used.data == index).map(|used| used.role);
@@ -41,7 +41,7 @@ pub(super) fn resolve(file: &SpecFile, steps: &[Draft]) -> Result<Vec<DataSet>> 
             key.extend(fields);
         }
         let written = roles().any(Role::is_written);
-        let is_strict = |step: &Draft| {
+        let is_strict = |step: &DeclaredStep| {
             [&step.spec.original, &step.spec.replacement]
                 .into_iter()
                 .flatten()
@@ -56,7 +56,7 @@ pub(super) fn resolve(file: &SpecFile, steps: &[Draft]) -> Result<Vec<DataSet>> 
             format,
             key,
             shared: None,
-            account: Account::default(),
+            unused: Unused::default(),
             first_role,
             written,
         };
@@ -67,9 +67,9 @@ pub(super) fn resolve(file: &SpecFile, steps: &[Draft]) -> Result<Vec<DataSet>> 
             if !set.is_supplied() {
                 return Err(file.error(&at, "an output starts empty; remove `file`, or make its role \"update\""));
             }
-            let mut account = Account::default();
-            set.shared = Some(read_input(&set, &file.existing(&at, path)?, &file.root, &mut account)?);
-            set.account = account;
+            let mut unused = Unused::default();
+            set.shared = Some(read_input(&set, &file.existing(&at, path)?, &file.root, &mut unused)?);
+            set.unused = unused;
         }
         Ok(set)
     };

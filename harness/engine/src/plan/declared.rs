@@ -10,14 +10,14 @@ use crate::{
 use yang_result::suggest;
 
 /// A step whose data sets have been looked up, and nothing else.
-pub(crate) struct Draft {
+pub(crate) struct DeclaredStep {
     pub spec: StepSpec,
     /// What its keys begin with in the spec.
     pub prefix: String,
     pub uses: Vec<Used>,
 }
 
-pub(super) fn drafts(file: &SpecFile) -> Result<Vec<Draft>> {
+pub(super) fn steps(file: &SpecFile) -> Result<Vec<DeclaredStep>> {
     crate::spec::marks::require_finished(file)?;
     let spec = &file.spec;
     let sets = data::declared(file);
@@ -35,9 +35,11 @@ pub(super) fn drafts(file: &SpecFile) -> Result<Vec<Draft>> {
     } else if spec.original.is_some() || spec.replacement.is_some() || !spec.checkpoint.is_empty() {
         return Err(file.error("step", "in a job, write [step.original], [step.replacement] and [[step.checkpoint]]"));
     }
-    let mut drafts: Vec<Draft> = Vec::new();
+    let mut declared_steps: Vec<DeclaredStep> = Vec::new();
     for (prefix, step) in steps {
-        if !prefix.is_empty() && (!is_name(&step.name) || drafts.iter().any(|other| other.spec.name == step.name)) {
+        if !prefix.is_empty()
+            && (!is_name(&step.name) || declared_steps.iter().any(|other| other.spec.name == step.name))
+        {
             return Err(
                 file.error(&format!("{prefix}name"), "each step needs a name of its own, of letters and digits")
             );
@@ -65,12 +67,12 @@ pub(super) fn drafts(file: &SpecFile) -> Result<Vec<Draft>> {
         if step.compare == Some(false) {
             check_uncompared(file, &prefix, &step)?;
         }
-        drafts.push(Draft { spec: step, prefix, uses });
+        declared_steps.push(DeclaredStep { spec: step, prefix, uses });
     }
-    if drafts.iter().all(|draft| draft.spec.compare == Some(false)) {
+    if declared_steps.iter().all(|declared| declared.spec.compare == Some(false)) {
         return Err(file.error("step.0.compare", "no step would be compared; give one of them a replacement"));
     }
-    Ok(drafts)
+    Ok(declared_steps)
 }
 
 /// Refuses the keys that would mean nothing in a step that is not compared.

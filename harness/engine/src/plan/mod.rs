@@ -11,10 +11,10 @@ mod step;
 
 use yang_side::{Doubt, Reads, Source, Watch};
 
-use crate::{Claim, Result, SpecFile, data::DataSet, playback::Originals, veil::Sensitive};
+use crate::{Claim, Result, SpecFile, data::DataSet, playback::Originals, redact::Sensitive};
 
-pub use step::{Arm, Step};
-pub(crate) use step::{Link, Marks};
+pub(crate) use step::{Marks, ResolvedCheckpoint};
+pub use step::{Step, StepSide};
 
 /// Everything that a run needs, but for its cases.
 pub struct Plan {
@@ -42,8 +42,8 @@ impl Plan {
 
     fn with(file: SpecFile, mut originals: Originals) -> Result<Self> {
         let clock = file.clock()?;
-        let drafts = declared::drafts(&file)?;
-        let data = data::resolve(&file, &drafts).map_err(|error| file.conceal(error))?;
+        let declared_steps = declared::steps(&file)?;
+        let data = data::resolve(&file, &declared_steps).map_err(|error| file.conceal(error))?;
         for (index, rule) in file.spec.rule.iter().enumerate() {
             let key = format!("rule.{index}");
             rule.validate().map_err(|error| file.error(&key, error))?;
@@ -56,8 +56,9 @@ impl Plan {
             }
         }
         let mut sensitive = Sensitive::resolve(&file, &data)?;
-        let builder = build::Builder { file: &file, steps: &drafts, data: &data, sensitive: &sensitive, clock: &clock };
-        let steps = (0..drafts.len()).map(|index| builder.step(index, &mut originals));
+        let builder =
+            build::Builder { file: &file, steps: &declared_steps, data: &data, sensitive: &sensitive, clock: &clock };
+        let steps = (0..declared_steps.len()).map(|index| builder.step(index, &mut originals));
         let steps: Vec<Step> = steps.collect::<Result<_>>()?;
         sensitive.learn_shared(steps.iter().flat_map(|step| &step.ports));
         Ok(Self { file, data, steps, sensitive, clock })
@@ -91,19 +92,19 @@ impl Plan {
     }
 
     /// Each side of each step.
-    pub fn arms(&self) -> impl Iterator<Item = &Arm> {
-        self.steps.iter().flat_map(Step::sides).map(|(_, arm)| arm)
+    pub fn sides(&self) -> impl Iterator<Item = &StepSide> {
+        self.steps.iter().flat_map(Step::sides).map(|(_, step_side)| step_side)
     }
 
     /// Has every process of every side watched, for a run that will be recorded, merged or resumed.
     pub(crate) fn watch_every_case(&self) {
-        self.arms().filter_map(|arm| arm.conduct.watch.as_ref()).for_each(Watch::spare_no_cost);
+        self.sides().filter_map(|step_side| step_side.activity.watch.as_ref()).for_each(Watch::spare_no_cost);
     }
 
     /// Notes that the cases now run on plain builds, which are not watched.
     pub(crate) fn doubt_plain_builds(&self) {
         let doubt = Reads { doubts: [Doubt::SomeCases].into(), ..Reads::default() };
-        let hosted = self.arms().filter(|arm| arm.program.has_plain_form());
-        hosted.filter_map(|arm| arm.conduct.watch.as_ref()).for_each(|watch| watch.add(&doubt));
+        let hosted = self.sides().filter(|step_side| step_side.program.has_plain_form());
+        hosted.filter_map(|step_side| step_side.activity.watch.as_ref()).for_each(|watch| watch.add(&doubt));
     }
 }

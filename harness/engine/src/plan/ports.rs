@@ -9,7 +9,7 @@ use yang_records::{Encoding, Format, FormatOptions, Framing};
 use crate::{
     Result, SpecFile,
     data::{Comparers, DataSet, StepPort, Used, lengths},
-    veil::Sensitive,
+    redact::Sensitive,
 };
 
 /// The port of one data set. An output has comparers only where its step `is_compared`.

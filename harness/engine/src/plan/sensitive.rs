@@ -1,14 +1,14 @@
 //! What a plan knows of its sensitive values before a case has run.
 
 use super::Plan;
-use crate::{Case, veil::Veil};
+use crate::{Case, redact::Redactor};
 use std::borrow::Cow;
 use yang_records::Format;
 
 impl Plan {
     /// A case's name as it may be shown before the case has run.
     pub fn shown_name<'a>(&self, case: &'a Case) -> Cow<'a, str> {
-        self.veil(case).case_name(case)
+        self.redactor(case).case_name(case)
     }
 
     /// Whether the spec marks any field as sensitive.
@@ -18,9 +18,9 @@ impl Plan {
 
     /// Given the names and values of a case's fields, a test of whether a field's value must be masked.
     pub fn masking(&self, fields: impl Iterator<Item = (String, String)>) -> impl Fn(&str, &str) -> bool {
-        let mut veil = self.sensitive.veil();
-        fields.for_each(|(name, value)| veil.learn(&name, &value));
-        move |name, value| veil.value(name, value) != value
+        let mut redactor = self.sensitive.redactor();
+        fields.for_each(|(name, value)| redactor.learn(&name, &value));
+        move |name, value| redactor.value(name, value) != value
     }
 
     /// Each file that a case brings, with its format.
@@ -28,10 +28,10 @@ impl Plan {
         self.data.iter().zip(&case.inputs).filter_map(|(set, bytes)| Some((&set.format, bytes.as_deref()?)))
     }
 
-    /// A veil that knows the sensitive values which a case brings.
-    pub(crate) fn veil(&self, case: &Case) -> Veil<'_> {
-        let mut veil = self.sensitive.veil();
-        self.brought(case).for_each(|(format, bytes)| veil.learn_file(format, bytes));
-        veil
+    /// A redactor that knows the sensitive values which a case brings.
+    pub(crate) fn redactor(&self, case: &Case) -> Redactor<'_> {
+        let mut redactor = self.sensitive.redactor();
+        self.brought(case).for_each(|(format, bytes)| redactor.learn_file(format, bytes));
+        redactor
     }
 }

@@ -10,7 +10,7 @@ use yang_side::{Ending, Point, PointId, PointKind, SideKind, Watch};
 use crate::{
     SideClaim, StepClaim,
     data::StepPort,
-    sides::{self, Conduct, Keyed},
+    sides::{Keyed, SideActivity},
 };
 
 /// One step of a job, or the whole of a spec that has no steps.
@@ -20,16 +20,16 @@ pub struct Step {
     /// The data sets that it meets.
     pub ports: Vec<StepPort>,
     /// The program that is being replaced.
-    pub original: Arm,
+    pub original: StepSide,
     /// The program that replaces it. A step with none only prepares data, and is not compared.
-    pub replacement: Option<Arm>,
+    pub replacement: Option<StepSide>,
     /// The port that the spec names as the driving input.
     pub(crate) driver: Option<usize>,
     /// The first few numeric input fields, by port and field, along which cases are charted.
     pub(crate) charted: Vec<(usize, usize)>,
     pub(crate) exits: Vec<i32>,
     pub(crate) skip_if: Vec<Condition>,
-    pub(crate) checkpoints: Vec<Link>,
+    pub(crate) checkpoints: Vec<ResolvedCheckpoint>,
 }
 
 /// For each side of a step, marks by their ids.
@@ -37,12 +37,12 @@ pub(crate) type Marks = Pair<HashMap<PointId, Point>>;
 
 impl Step {
     /// The program that does a side's work. In a step with no replacement, the original does that of both.
-    pub fn side(&self, side: Side) -> &Arm {
+    pub fn side(&self, side: Side) -> &StepSide {
         [&self.original, self.replacement.as_ref().unwrap_or(&self.original)][side]
     }
 
     /// The one or two sides that it has.
-    pub fn sides(&self) -> impl Iterator<Item = (Side, &Arm)> {
+    pub fn sides(&self) -> impl Iterator<Item = (Side, &StepSide)> {
         Side::each(std::iter::once(&self.original).chain(&self.replacement))
     }
 
@@ -51,7 +51,7 @@ impl Step {
         StepClaim {
             name: self.name.clone(),
             original: self.original.claim(),
-            replacement: self.replacement.as_ref().map(Arm::claim),
+            replacement: self.replacement.as_ref().map(StepSide::claim),
         }
     }
 
@@ -68,15 +68,15 @@ impl Step {
     /// The marks that its sides have reported so far.
     pub(crate) fn marks(&self) -> Marks {
         Side::BOTH.map(|side| {
-            let arm = self.side(side);
-            let points = (!arm.has_points).then(|| arm.program.points()).into_iter().flatten();
+            let step_side = self.side(side);
+            let points = (!step_side.has_points).then(|| step_side.program.points()).into_iter().flatten();
             points.filter(|point| point.kind == PointKind::Mark).map(|point| (point.id, point)).collect()
         })
     }
 }
 
 /// One side of a step.
-pub struct Arm {
+pub struct StepSide {
     /// The program.
     pub program: Arc<dyn yang_side::Side>,
     /// The same side, where it is a twin.
@@ -89,7 +89,7 @@ pub struct Arm {
     /// Whether it is COBOL source with no file but its data sets and its work files.
     pub(crate) is_closed: bool,
     /// The digest of all that the spec says which can change what it does.
-    pub(crate) circumstances: String,
+    pub(crate) config_digest: String,
     /// Whether its points are known from its source, as against marks that it reports.
     pub has_points: bool,
     /// The logic under test, as the spec names it and as points.
@@ -99,11 +99,11 @@ pub struct Arm {
     /// For each port, whether it tells the lengths of records that are padded to be flat.
     pub(crate) keyed: Vec<Keyed>,
     /// What tells its build from any other, where it is COBOL source.
-    pub(crate) edition: String,
-    pub(crate) conduct: Conduct,
+    pub(crate) build_id: String,
+    pub(crate) activity: SideActivity,
 }
 
-impl Arm {
+impl StepSide {
     /// Whether the program itself runs here, and no recording of any kind answers for it.
     pub(crate) fn runs_here(&self) -> bool {
         self.kind.can_run_again() && self.recording.is_none()
@@ -112,7 +112,7 @@ impl Arm {
     /// A recording answers only the cases that it holds. And made-up values must not reach a database or a service,
     /// where they might name a real account.
     pub(crate) fn can_take_any_input(&self) -> bool {
-        self.runs_here() && !self.conduct.watch.as_ref().is_some_and(Watch::reaches_elsewhere)
+        self.runs_here() && !self.activity.watch.as_ref().is_some_and(Watch::reaches_elsewhere)
     }
 
     /// Whether its observations can be kept in a recording.
@@ -133,4 +133,4 @@ impl Arm {
 
 /// A checkpoint: each side's place, as the spec names it and as points.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Link(pub Pair<(String, Vec<PointId>)>);
+pub(crate) struct ResolvedCheckpoint(pub Pair<(String, Vec<PointId>)>);

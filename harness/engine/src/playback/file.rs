@@ -21,16 +21,17 @@ pub const FILE: &str = "yang.recording";
 /// The number goes up whenever an [`Observation`] gains or loses a part.
 const FORMAT: &str = "yang recording 2\n";
 const FORMAT_1: &str = "yang recording 1\n";
-/// The most that the observations may take, before compression.
+/// The most that the observations may case, before compression.
 const LARGEST: u64 = 4 << 30;
 pub(super) const RECORD_AGAIN: &str = "run `yang run --record` where the original can run";
 
 /// One step's original.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Tape {
+pub(crate) struct RecordedStep {
     pub step: usize,
     /// The digest of what the spec said of it.
-    pub circumstances: String,
+    #[serde(rename = "circumstances")]
+    pub config_digest: String,
     pub identity: Identity,
     /// Its points before any case ran, and after all had.
     pub points: [Vec<Point>; 2],
@@ -42,12 +43,12 @@ pub(crate) struct Tape {
     #[serde(default)]
     pub keyed: Vec<Keyed>,
     #[serde(skip)]
-    pub takes: BTreeMap<Key, Take>,
+    pub cases: BTreeMap<Key, RecordedCase>,
 }
 
 /// All that a run may ask of an original about one case, whatever the replacement does.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Take {
+pub(crate) struct RecordedCase {
     pub first: Observation,
     /// A second run, where that gave something else.
     pub again: Option<Box<Observation>>,
@@ -55,11 +56,11 @@ pub(crate) struct Take {
 }
 
 /// Writes the file whole or not at all. The same observations give the same bytes.
-pub(crate) fn write(path: &Path, tapes: &[Tape]) -> Result<()> {
+pub(crate) fn write(path: &Path, recorded_steps: &[RecordedStep]) -> Result<()> {
     let write = || -> io::Result<()> {
-        let takes: Vec<_> = tapes.iter().map(|tape| &tape.takes).collect();
-        let takes = postcard::to_stdvec(&takes).map_err(io::Error::other)?;
-        if takes.len() as u64 > LARGEST {
+        let cases: Vec<_> = recorded_steps.iter().map(|recorded_step| &recorded_step.cases).collect();
+        let cases = postcard::to_stdvec(&cases).map_err(io::Error::other)?;
+        if cases.len() as u64 > LARGEST {
             return Err(io::Error::other(format!(
                 "the observations take over {} GiB; record a smaller corpus",
                 LARGEST >> 30
@@ -70,15 +71,15 @@ pub(crate) fn write(path: &Path, tapes: &[Tape]) -> Result<()> {
         let mut draft = draft.permissions(shared).tempfile_in(path.parent().unwrap_or(path))?;
         draft.write_all(FORMAT.as_bytes())?;
         let mut packed = GzEncoder::new(draft, Compression::fast());
-        packed.write_all(&[serde_json::to_vec(tapes)?, vec![b'\n']].concat())?;
-        packed.write_all(&takes)?;
+        packed.write_all(&[serde_json::to_vec(recorded_steps)?, vec![b'\n']].concat())?;
+        packed.write_all(&cases)?;
         packed.finish()?.persist(path)?;
         Ok(())
     };
     write().map_err(Error::file("write", path))
 }
 
-pub(super) fn read(path: &Path) -> Result<Vec<Tape>> {
+pub(super) fn read(path: &Path) -> Result<Vec<RecordedStep>> {
     let bytes = fs::read(path).map_err(Error::file("read", path))?;
     let Some(packed) = [FORMAT, FORMAT_1].iter().find_map(|format| bytes.strip_prefix(format.as_bytes())) else {
         return Err(Error::stored(format!(
@@ -91,12 +92,12 @@ pub(super) fn read(path: &Path) -> Result<Vec<Tape>> {
         let (mut head, mut body) = (Vec::new(), Vec::new());
         unpacked.read_until(b'\n', &mut head)?;
         unpacked.read_to_end(&mut body)?;
-        let mut tapes: Vec<Tape> = serde_json::from_slice(&head)?;
+        let mut recorded_steps: Vec<RecordedStep> = serde_json::from_slice(&head)?;
         let is_old = bytes.starts_with(FORMAT_1.as_bytes());
-        let takes = if is_old { format_1::takes(&body) } else { postcard::from_bytes(&body) };
-        let takes = takes.map_err(io::Error::other)?;
-        tapes.iter_mut().zip(takes).for_each(|(tape, takes)| tape.takes = takes);
-        Ok(tapes)
+        let cases = if is_old { format_1::cases(&body) } else { postcard::from_bytes(&body) };
+        let cases = cases.map_err(io::Error::other)?;
+        recorded_steps.iter_mut().zip(cases).for_each(|(recorded_step, cases)| recorded_step.cases = cases);
+        Ok(recorded_steps)
     };
     unpack().map_err(|reason| Error::stored(format!("it is damaged ({reason}); {RECORD_AGAIN}")).at(FILE))
 }
@@ -129,7 +130,7 @@ mod tests {
             vec![Effect::Wrote(wrote), Effect::WorkFile(work_file), Effect::Beside(beside), Effect::Said(said)];
         first.effects.extend([Effect::ChangedInput(1), Effect::Lengths(2, vec![6])]);
         let nudged = vec![(Nudge { at, toward: Toward::Zero }, Observation::ended(Ending::Timeout, 0))];
-        let bytes = postcard::to_stdvec(&Take { first, again: None, nudged }).unwrap();
+        let bytes = postcard::to_stdvec(&RecordedCase { first, again: None, nudged }).unwrap();
         insta::assert_snapshot!(format!("{FORMAT}{}", bytes.escape_ascii()));
     }
 }

@@ -15,18 +15,18 @@ use yang_side::{
     Ask, Change, Doubt, Feed, Found, Identity, Observation, Point, Reads, Runner, Side, SideKind, Source, Watch, Way,
 };
 
-use self::file::{FILE, RECORD_AGAIN, Tape};
+use self::file::{FILE, RECORD_AGAIN, RecordedStep};
 use crate::{
     Error, Result,
-    sides::{self, Built, Conduct, Keyed, Request},
+    sides::{self, Built, Keyed, Request, SideActivity},
 };
 
 /// Where a plan's originals come from.
 pub(crate) struct Originals {
     /// Whether the recording is to be used even where an original could run.
     forced: bool,
-    /// The recording and those of its tapes that no step has taken, once it has been read.
-    read: Option<(Source, Vec<Tape>)>,
+    /// The recording and those of its recorded steps that no step has taken, once it has been read.
+    read: Option<(Source, Vec<RecordedStep>)>,
 }
 
 impl Originals {
@@ -55,19 +55,21 @@ impl Originals {
 
     fn play(&mut self, step: usize, request: &Request) -> Result<Built> {
         let root = &request.file.root;
-        let (source, tapes) = match &mut self.read {
+        let (source, recorded_steps) = match &mut self.read {
             Some(read) => read,
             unread => unread.insert((Source::read(root, FILE.as_ref())?, file::read(&root.join(FILE))?)),
         };
         let stale = |what: &str| Error::stored(format!("{what} since this was recorded; {RECORD_AGAIN}")).at(FILE);
-        let found = tapes.iter().position(|tape| tape.step == step && tape.circumstances == circumstances(request));
+        let found = recorded_steps.iter().position(|recorded_step| {
+            recorded_step.step == step && recorded_step.config_digest == config_digest(request)
+        });
         let found = found.ok_or_else(|| {
             stale("what the spec says of the original, its data sets, its clock or its PARM has changed")
         })?;
-        let mut tape = tapes.swap_remove(found);
-        let mut reads = known_reads(&tape, request);
+        let mut recorded_step = recorded_steps.swap_remove(found);
+        let mut reads = known_reads(&recorded_step, request);
         for (file, change) in reads.changes(root) {
-            let is_listed = tape.identity.sources.iter().any(|source| source.file == file);
+            let is_listed = recorded_step.identity.sources.iter().any(|source| source.file == file);
             // A machine that cannot run the original may lack what is built, and what lies outside the checkout.
             let is_excused =
                 matches!(reads.files.get(&file), Some(Found::Built(_))) || (!is_listed && !is_in_checkout(root, &file));
@@ -79,24 +81,26 @@ impl Originals {
         }
         let watch = Watch::of_side(root, None);
         watch.add(&reads);
-        tape.keyed.resize(request.formats.len(), Keyed::No);
-        let formats = request.formats.iter().zip(&tape.formats).map(|(format, options)| format.with(options.clone()));
+        recorded_step.keyed.resize(request.formats.len(), Keyed::No);
+        let formats =
+            request.formats.iter().zip(&recorded_step.formats).map(|(format, options)| format.with(options.clone()));
         Ok(Built {
             formats: formats.collect::<yang_records::Result<_>>()?,
-            work_files: tape.work_files.clone(),
+            work_files: recorded_step.work_files.clone(),
             recording: Some(source.clone()),
-            keyed: tape.keyed.clone(),
-            conduct: Conduct::new(Some(watch)),
-            ..request.sharing(Arc::new(Playback { tape, has_run: AtomicBool::new(false) }), [source.digest.clone()])
+            keyed: recorded_step.keyed.clone(),
+            activity: SideActivity::new(Some(watch)),
+            ..request
+                .sharing(Arc::new(Playback { recorded_step, has_run: AtomicBool::new(false) }), [source.digest.clone()])
         })
     }
 }
 
 /// What the original read, with all that can be worked out where it was not watched.
-fn known_reads(tape: &Tape, request: &Request) -> Reads {
-    let (spec, sources) = (request.spec, &tape.identity.sources);
+fn known_reads(recorded_step: &RecordedStep, request: &Request) -> Reads {
+    let (spec, sources) = (request.spec, &recorded_step.identity.sources);
     let programs = spec.editable_sources();
-    let mut reads = tape.reads.clone().unwrap_or_else(|| {
+    let mut reads = recorded_step.reads.clone().unwrap_or_else(|| {
         let found = |Source { file, digest }: Source| match !programs.is_empty() || sides::is_script(&file) {
             true => (file, Found::File(digest)),
             false => (file, Found::Built(digest)),
@@ -128,13 +132,13 @@ fn is_in_checkout(root: &Path, file: &str) -> bool {
 }
 
 struct Playback {
-    tape: Tape,
+    recorded_step: RecordedStep,
     has_run: AtomicBool,
 }
 
 impl Side for Playback {
     fn identity(&self) -> Identity {
-        self.tape.identity.clone()
+        self.recorded_step.identity.clone()
     }
 
     fn runner(&self, _: Way) -> yang_side::Result<Box<dyn Runner + '_>> {
@@ -143,18 +147,19 @@ impl Side for Playback {
     }
 
     fn points(&self) -> Vec<Point> {
-        self.tape.points[usize::from(self.has_run.load(Relaxed))].clone()
+        self.recorded_step.points[usize::from(self.has_run.load(Relaxed))].clone()
     }
 
     fn notice(&self) -> Option<String> {
-        Some(format!("{} was not run. Its observations come from {FILE}.", self.tape.identity.name))
+        Some(format!("{} was not run. Its observations come from {FILE}.", self.recorded_step.identity.name))
     }
 }
 
 impl Runner for &Playback {
     fn run(&mut self, feeds: &[Feed<'_>], ask: &Ask) -> yang_side::Result<Vec<Observation>> {
         let refuse = |problem: String| yang_side::Error::Unusable(format!("{FILE}: {problem}"));
-        let needs_original = || refuse(format!("this needs {} itself, which cannot run here", self.tape.identity.name));
+        let needs_original =
+            || refuse(format!("this needs {} itself, which cannot run here", self.recorded_step.identity.name));
         if ask.watch || ask.keep_in.is_some() {
             return Err(needs_original());
         }
@@ -165,10 +170,10 @@ impl Runner for &Playback {
                     feed.name
                 ))
             };
-            let take = self.tape.takes.get(&key_of(feed)).ok_or_else(unknown)?;
+            let case = self.recorded_step.cases.get(&key_of(feed)).ok_or_else(unknown)?;
             let seen = match &ask.nudge {
-                Some(nudge) => take.nudged.iter().find_map(|(made, seen)| (made == nudge).then_some(seen)),
-                None => take.again.as_deref().filter(|_| ask.again).or(Some(&take.first)),
+                Some(nudge) => case.nudged.iter().find_map(|(made, seen)| (made == nudge).then_some(seen)),
+                None => case.again.as_deref().filter(|_| ask.again).or(Some(&case.first)),
             };
             seen.cloned().ok_or_else(needs_original)
         };
@@ -191,7 +196,7 @@ pub(crate) fn key_of(feed: &Feed) -> Key {
 
 /// The digest of all that a spec says which can change what a side does. The other side, the rules
 /// and the audits are no part of that.
-pub(crate) fn circumstances(request: &Request) -> String {
+pub(crate) fn config_digest(request: &Request) -> String {
     let (spec, setting) = (request.spec, &request.setting);
     let ports = setting.ports.iter().zip(&request.formats);
     let ports: Vec<_> = ports.map(|(port, format)| (&port.name, port.role, port.via, format.options())).collect();

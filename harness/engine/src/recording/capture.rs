@@ -11,10 +11,10 @@ use yang_side::{Ask, Feed, Found, Nudge, Observation, Runner, Toward, Watch, Way
 use super::{Wrapped, Wrapper, wrap_originals};
 use crate::{
     Corpus, Error, Plan, Result, RunOptions, StoredRun,
-    plan::Arm,
+    plan::StepSide,
     playback::{
         Key,
-        file::{self, FILE, Take, Tape},
+        file::{self, FILE, RecordedCase, RecordedStep},
         key_of,
     },
 };
@@ -25,9 +25,9 @@ const MOST_CASES: u64 = 2_000_000;
 /// No fewer than the losing statements that are weighed on one case.
 const MOST_PLACES: usize = 32;
 
-/// The takes of one original, with the way of each. Those of the plain build are kept apart, since
+/// The recorded cases of one original, with the way of each. Those of the plain build are kept apart, since
 /// they are also made to check the others.
-type Takes = Arc<Mutex<HashMap<(bool, Key), (Way, Take)>>>;
+type RecordedCases = Arc<Mutex<HashMap<(bool, Key), (Way, RecordedCase)>>>;
 
 /// As [`run`](crate::run), and if the run is complete, writes [`FILE`] beside the spec. That holds the
 /// original's outputs as they are, so a spec with sensitive fields needs `with_sensitive`.
@@ -44,12 +44,15 @@ pub fn record(plan: Plan, corpus: &Corpus, options: &RunOptions, with_sensitive:
         )));
     }
     let mut captured = Vec::new();
-    let plan = wrap_originals(plan, |arm| {
-        let takes = arm.can_be_recorded().then(Takes::default);
-        captured.push(takes.clone().map(|takes| (arm.program.points(), takes)));
-        match takes {
-            Some(takes) => Arm { program: Arc::new(Wrapped { side: arm.program, wrapper: Capture(takes) }), ..arm },
-            None => arm,
+    let plan = wrap_originals(plan, |step_side| {
+        let cases = step_side.can_be_recorded().then(RecordedCases::default);
+        captured.push(cases.clone().map(|cases| (step_side.program.points(), cases)));
+        match cases {
+            Some(cases) => StepSide {
+                program: Arc::new(Wrapped { side: step_side.program, wrapper: Capture(cases) }),
+                ..step_side
+            },
+            None => step_side,
         }
     });
     if captured.iter().all(Option::is_none) {
@@ -60,42 +63,45 @@ pub fn record(plan: Plan, corpus: &Corpus, options: &RunOptions, with_sensitive:
     }
     plan.watch_every_case();
     let run = crate::run(&plan, corpus, options)?;
-    let tape = |(index, captured): (usize, Option<(_, Takes)>)| {
-        let ((points, takes), step) = (captured?, &plan.steps[index]);
-        let (arm, is_plain) = (&step.original, run.result.claim.steps[index].original.way == Some(Way::Plain));
-        let takes = std::mem::take(&mut *takes.lock().unwrap_or_else(PoisonError::into_inner));
-        let mut reads = arm.conduct.watch.as_ref().map(Watch::reads).unwrap_or_default().portable();
+    let recorded_step = |(index, captured): (usize, Option<(_, RecordedCases)>)| {
+        let ((points, cases), step) = (captured?, &plan.steps[index]);
+        let (step_side, is_plain) = (&step.original, run.result.claim.steps[index].original.way == Some(Way::Plain));
+        let cases = std::mem::take(&mut *cases.lock().unwrap_or_else(PoisonError::into_inner));
+        let mut reads = step_side.activity.watch.as_ref().map(Watch::reads).unwrap_or_default().portable();
         // A file that the command names may have been opened by no case, or unwatched.
-        for source in arm.program.identity().sources {
+        for source in step_side.program.identity().sources {
             if let (Entry::Vacant(slot), Some(found)) =
                 (reads.files.entry(source.file.clone()), Found::at(&plan.file.root.join(&source.file)))
             {
                 slot.insert(found);
             }
         }
-        Some(Tape {
+        Some(RecordedStep {
             reads: Some(reads),
-            keyed: arm.keyed.clone(),
+            keyed: step_side.keyed.clone(),
             step: index,
-            circumstances: arm.circumstances.clone(),
-            identity: arm.program.identity(),
-            points: [points, arm.program.points()],
+            config_digest: step_side.config_digest.clone(),
+            identity: step_side.program.identity(),
+            points: [points, step_side.program.points()],
             formats: step.ports.iter().map(|port| port.formats[Original].options().clone()).collect(),
-            work_files: arm.work_files.clone(),
-            takes: takes
+            work_files: step_side.work_files.clone(),
+            cases: cases
                 .into_iter()
                 .filter(|((plain, _), _)| *plain == is_plain)
-                .map(|((_, key), (_, take))| (key, take))
+                .map(|((_, key), (_, case))| (key, case))
                 .collect(),
         })
     };
     if run.result.complete {
-        file::write(&plan.file.root.join(FILE), &Vec::from_iter(captured.into_iter().enumerate().filter_map(tape)))?;
+        file::write(
+            &plan.file.root.join(FILE),
+            &Vec::from_iter(captured.into_iter().enumerate().filter_map(recorded_step)),
+        )?;
     }
     Ok(run)
 }
 
-struct Capture(Takes);
+struct Capture(RecordedCases);
 
 impl Wrapper for Capture {
     fn run(&self, runner: &mut dyn Runner, way: Way, feeds: &[Feed], ask: &Ask) -> yang_side::Result<Vec<Observation>> {
@@ -103,11 +109,11 @@ impl Wrapper for Capture {
         if ask.again || ask.nudge.is_some() {
             return Ok(seen);
         }
-        let takes = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let cases = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let key = |feed| (way == Way::Plain, key_of(feed));
         // A run that starts over in a safer way replaces all that it had seen.
         let is_new = |(feed, _): &(&Feed, _)| {
-            takes().get(&(way == Way::Plain, key_of(feed))).is_none_or(|(earlier, _)| way > *earlier)
+            cases().get(&(way == Way::Plain, key_of(feed))).is_none_or(|(earlier, _)| way > *earlier)
         };
         let (new, firsts): (Vec<_>, Vec<_>) =
             feeds.iter().zip(&seen).filter(is_new).map(|(feed, first)| (feed.clone(), first)).unzip();
@@ -123,7 +129,7 @@ impl Wrapper for Capture {
                 }
             }
             let again = (second != *first).then(|| Box::new(second));
-            takes().insert(key(feed), (way, Take { first: first.clone(), again, nudged }));
+            cases().insert(key(feed), (way, RecordedCase { first: first.clone(), again, nudged }));
         }
         Ok(seen)
     }

@@ -12,7 +12,7 @@ use yang_side::{Ask, Feed, Observation, Runner, Side, Way};
 
 use crate::{
     Plan,
-    plan::{Arm, Step},
+    plan::{Step, StepSide},
     sides::{Layer, Wrapped},
 };
 
@@ -21,7 +21,7 @@ pub use capture::record;
 pub use reuse::reusing;
 
 /// `plan`, with each step's original put through `wrap`.
-fn wrap_originals(mut plan: Plan, mut wrap: impl FnMut(Arm) -> Arm) -> Plan {
+fn wrap_originals(mut plan: Plan, mut wrap: impl FnMut(StepSide) -> StepSide) -> Plan {
     plan.steps = plan.steps.into_iter().map(|step| Step { original: wrap(step.original), ..step }).collect();
     plan
 }

@@ -24,7 +24,7 @@ use yang_side::{Ask, Ending, Feed, Identity, Observation, Reads, Runner, Watch, 
 use super::{Wrapped, Wrapper, wrap_originals};
 use crate::{
     Plan,
-    plan::Arm,
+    plan::StepSide,
     playback::{Key, key_of},
 };
 
@@ -53,17 +53,22 @@ pub fn reusing(plan: Plan, slow: Duration) -> Plan {
         return plan;
     };
     let (root, mut step) = (plan.file.root.clone(), 0);
-    wrap_originals(plan, |arm| {
+    wrap_originals(plan, |step_side| {
         step += 1;
-        let Some(watch) = arm.conduct.watch.clone().filter(|_| arm.is_closed && arm.program.fastest() == Way::Resident)
+        let Some(watch) = step_side
+            .activity
+            .watch
+            .clone()
+            .filter(|_| step_side.is_closed && step_side.program.fastest() == Way::Resident)
         else {
-            return arm;
+            return step_side;
         };
-        let (identity, folder) = (arm.program.identity(), root.join(format!(".yang/observations/{step}")));
-        let edition = digest([&machine, &arm.circumstances, &arm.edition, &serde_json::json!(identity).to_string()]);
-        let names = fs::read_dir(folder.join(&edition)).into_iter().flatten().flatten();
+        let (identity, folder) = (step_side.program.identity(), root.join(format!(".yang/observations/{step}")));
+        let build_id =
+            digest([&machine, &step_side.config_digest, &step_side.build_id, &serde_json::json!(identity).to_string()]);
+        let names = fs::read_dir(folder.join(&build_id)).into_iter().flatten().flatten();
         let cases = names.filter_map(|entry| entry.file_name().to_str()?.split('-').next()?.parse().ok());
-        let shelf = Shelf {
+        let cache = ObservationCache {
             slow,
             compiled: watch.reads(),
             watch,
@@ -74,10 +79,10 @@ pub fn reusing(plan: Plan, slow: Duration) -> Plan {
             root: root.clone(),
             identity,
             folder,
-            edition,
+            build_id,
         };
-        shelf.has_any.store(!lock(&shelf.cases).is_empty(), Relaxed);
-        Arm { program: Arc::new(Wrapped { side: arm.program, wrapper: shelf }), ..arm }
+        cache.has_any.store(!lock(&cache.cases).is_empty(), Relaxed);
+        StepSide { program: Arc::new(Wrapped { side: step_side.program, wrapper: cache }), ..step_side }
     })
 }
 
@@ -105,7 +110,7 @@ struct Kept {
 }
 
 /// The kept observations of one original.
-struct Shelf {
+struct ObservationCache {
     slow: Duration,
     watch: Watch,
     /// What its build read.
@@ -114,7 +119,7 @@ struct Shelf {
     identity: Identity,
     folder: PathBuf,
     /// The folder within that, named after all that the observations depend on but their inputs.
-    edition: String,
+    build_id: String,
     has_any: AtomicBool,
     /// The digests of the names of the cases that have a file, and of those that were reused.
     cases: Mutex<HashSet<u64>>,
@@ -122,7 +127,7 @@ struct Shelf {
     is_safe: OnceLock<bool>,
 }
 
-impl Wrapper for Shelf {
+impl Wrapper for ObservationCache {
     fn run(&self, runner: &mut dyn Runner, way: Way, feeds: &[Feed], ask: &Ask) -> yang_side::Result<Vec<Observation>> {
         if ask.watch || ask.keep_in.is_some() {
             return runner.run(feeds, ask);
@@ -146,10 +151,10 @@ impl Wrapper for Shelf {
     }
 }
 
-impl Shelf {
+impl ObservationCache {
     fn path(&self, way: Way, feed: &Feed, ask: &Ask) -> PathBuf {
         let name = format!("{}-{}", fingerprint(&feed.name), fingerprint(&(way, &ask.nudge)));
-        self.folder.join(&self.edition).join(name)
+        self.folder.join(&self.build_id).join(name)
     }
 
     fn run_one(&self, runner: &mut dyn Runner, way: Way, feed: &Feed, ask: &Ask) -> yang_side::Result<Observation> {
@@ -204,7 +209,7 @@ impl Shelf {
         }
     }
 
-    /// Whether the source allows reuse. If so, this edition takes the place of any other.
+    /// Whether the source allows reuse. If so, this build takes the place of any other.
     fn prepare(&self) -> bool {
         let paths: Vec<_> = self.identity.sources.iter().map(|source| self.root.join(&source.file)).collect();
         let folders: Vec<_> = paths.iter().filter_map(|path| Some(path.parent()?.to_owned())).collect();
@@ -212,11 +217,11 @@ impl Shelf {
         if !tokens.collect::<Option<Vec<_>>>().is_some_and(|tokens| stays_inside(&tokens.concat())) {
             return false;
         }
-        let editions = fs::read_dir(&self.folder).into_iter().flatten().flatten();
-        editions
-            .filter(|other| other.file_name() != *self.edition)
+        let builds = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        builds
+            .filter(|other| other.file_name() != *self.build_id)
             .for_each(|other| _ = fs::remove_dir_all(other.path()));
-        fs::create_dir_all(self.folder.join(&self.edition)).is_ok()
+        fs::create_dir_all(self.folder.join(&self.build_id)).is_ok()
     }
 }
 

@@ -56,9 +56,9 @@ pub(super) fn build(request: &Request, sources: &[PathBuf]) -> Result<Built> {
         |file: &ProgramFile| file.port.is_some() || (work_files.contains(&file.assign) && !file.assign.contains('/'));
     let is_closed = cobol.files().iter().all(is_own);
     let identity = cobol.identity();
-    let mut essence: Vec<_> = identity.sources.into_iter().map(|source| source.digest).collect();
-    essence.sort();
-    essence.extend([format!("{:?}", (&spec.dialect, spec.checks, ebcdic_collation, &spec.flags))]);
+    let mut program_parts: Vec<_> = identity.sources.into_iter().map(|source| source.digest).collect();
+    program_parts.sort();
+    program_parts.extend([format!("{:?}", (&spec.dialect, spec.checks, ebcdic_collation, &spec.flags))]);
     let keyed = |port| {
         let is_keyed = |file: &&ProgramFile| matches!(file.kind, FileKind::Indexed | FileKind::Relative);
         let files = cobol.files().iter().filter(|file| file.port == Some(port)).filter(is_keyed);
@@ -70,10 +70,10 @@ pub(super) fn build(request: &Request, sources: &[PathBuf]) -> Result<Built> {
     };
     let keyed = (0..request.formats.len()).map(keyed).collect();
     let compiled = cobol.compiled().map(|build| (build.folder.display().to_string(), build.reads.clone().portable()));
-    let (edition, reads) = compiled.unwrap_or_default();
-    let built = Built { formats, work_files, is_closed, keyed, edition, ..request.built(cobol, essence) };
+    let (build_id, reads) = compiled.unwrap_or_default();
+    let built = Built { formats, work_files, is_closed, keyed, build_id, ..request.built(cobol, program_parts) };
     let built = built.watched(request, Some(&Toolchain::locate()?));
-    built.conduct.watch.iter().for_each(|watch| watch.add(&reads));
+    built.activity.watch.iter().for_each(|watch| watch.add(&reads));
     Ok(built)
 }
 

@@ -83,14 +83,14 @@ impl CommandLine {
     }
 
     /// Its words, with each path in the one spelling that all its other spellings lead to.
-    pub fn essence(&self) -> Vec<String> {
+    pub fn program_parts(&self) -> Vec<String> {
         let words = std::iter::once(self.program.as_path()).chain(self.arguments.iter().map(Path::new));
         let real =
             |word: &Path| word.is_absolute().then(|| word.canonicalize().ok()).flatten().unwrap_or(word.to_owned());
-        let mut essence: Vec<_> = words.map(|word| real(word).to_string_lossy().into_owned()).collect();
+        let mut program_parts: Vec<_> = words.map(|word| real(word).to_string_lossy().into_owned()).collect();
         // One executable may act on the name that it is called by.
-        essence.push(self.program.file_name().unwrap_or_default().to_string_lossy().into_owned());
-        essence
+        program_parts.push(self.program.file_name().unwrap_or_default().to_string_lossy().into_owned());
+        program_parts
     }
 }
 
@@ -103,7 +103,7 @@ fn fill(word: &str, name: &str, value: &str) -> String {
 pub(super) fn build(request: &Request, words: &[String]) -> Result<Built> {
     let line = CommandLine::resolve(request, SideKind::Command, words)?;
     let setting = request.setting.clone();
-    let (essence, tool) = (line.essence(), line.tool());
+    let (program_parts, tool) = (line.program_parts(), line.tool());
     let is_named = |name: &str| line.arguments.iter().any(|argument| fill(argument, name, "") != *argument);
     let named: Vec<_> = setting.ports.iter().filter(|port| is_named(&port.name)).collect();
     if let Some(port) = named.iter().find(|port| !port.via.has_file()) {
@@ -115,12 +115,12 @@ pub(super) fn build(request: &Request, words: &[String]) -> Result<Built> {
         // With no source, it is not known whether a file's records vary.
         let is_keyed = setting.ports.iter().map(|port| port.organization != Organization::Sequential);
         let keyed = is_keyed.map(|is_keyed| if is_keyed { Keyed::Varying } else { Keyed::No }).collect();
-        let built = Built { keyed, ..request.built(Cobol::executable(&words, setting)?, essence) };
+        let built = Built { keyed, ..request.built(Cobol::executable(&words, setting)?, program_parts) };
         return Ok(built.watched(request, yang_cobol::Toolchain::locate().ok().as_deref()));
     }
     let named = named.iter().map(|port| port.name.clone()).collect();
     Ok(request
-        .built(CommandSide { line, named, setting, marks: Marks::default() }, essence)
+        .built(CommandSide { line, named, setting, marks: Marks::default() }, program_parts)
         .watched(request, tool.as_deref()))
 }
 

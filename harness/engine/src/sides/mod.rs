@@ -1,9 +1,9 @@
 //! Building each kind of side from its part of the spec.
 
+mod activity;
 mod answer;
 mod cobol;
 mod command;
-mod conduct;
 mod recorded;
 mod twin;
 mod watched;
@@ -25,8 +25,8 @@ use crate::{
 use yang_compare::Side;
 
 pub(crate) use self::{
+    activity::{NAMED, SideActivity},
     command::is_script,
-    conduct::{Conduct, NAMED},
     wrapped::{Layer, Wrapped},
 };
 
@@ -54,8 +54,8 @@ pub(crate) struct Built {
     pub proof: Option<Proof>,
     /// For each port, the format in which the side reads or writes it.
     pub formats: Vec<Format>,
-    /// Two sides with the same essence are the same program.
-    pub essence: Vec<String>,
+    /// Two sides with the same digest are the same program.
+    pub program_digest: String,
     /// The files that it uses and that nothing compares.
     pub work_files: Vec<String>,
     /// Whether it is COBOL source with no file but its data sets and its work files.
@@ -65,8 +65,8 @@ pub(crate) struct Built {
     /// For each port, whether it tells the lengths of records that are padded to be flat.
     pub keyed: Vec<Keyed>,
     /// What tells its build from any other, where it is COBOL source.
-    pub edition: String,
-    pub conduct: Conduct,
+    pub build_id: String,
+    pub activity: SideActivity,
 }
 
 /// Whether a COBOL side meets a data set as an indexed or a relative file.
@@ -84,7 +84,7 @@ impl Built {
     fn watched(self, request: &Request, tool: Option<&Path>) -> Self {
         let watch = Watch::of_side(&request.file.root, tool);
         let program = Arc::new(Wrapped { side: self.program, wrapper: watch.clone() });
-        Self { program, conduct: Conduct::new(Some(watch)), ..self }
+        Self { program, activity: SideActivity::new(Some(watch)), ..self }
     }
 }
 
@@ -124,26 +124,26 @@ impl<'a> Request<'a> {
         self.file.error(&format!("{}.{key}", self.key), message)
     }
 
-    /// `side`, meeting its data as the spec says. It is the same as another whose `essence` is.
-    fn built(&self, side: impl yang_side::Side + 'static, essence: impl IntoIterator<Item = String>) -> Built {
-        self.sharing(Arc::new(side), essence)
+    /// `side`, meeting its data as the spec says. It is the same program as another with the same `program_parts`.
+    fn built(&self, side: impl yang_side::Side + 'static, program_parts: impl IntoIterator<Item = String>) -> Built {
+        self.sharing(Arc::new(side), program_parts)
     }
 
-    pub fn sharing(&self, side: Arc<dyn yang_side::Side>, essence: impl IntoIterator<Item = String>) -> Built {
+    pub fn sharing(&self, side: Arc<dyn yang_side::Side>, program_parts: impl IntoIterator<Item = String>) -> Built {
         let env = self.setting.env.iter().map(|(name, value)| format!("{name}={value}"));
-        let essence = essence.into_iter().chain(env).collect();
+        let program_digest = yang_side::digest(program_parts.into_iter().chain(env));
         Built {
             program: side,
             twin: None,
             proof: None,
             formats: self.formats.clone(),
-            essence,
+            program_digest,
             work_files: Vec::new(),
             is_closed: false,
             recording: None,
             keyed: vec![Keyed::No; self.formats.len()],
-            edition: String::new(),
-            conduct: Conduct::new(None),
+            build_id: String::new(),
+            activity: SideActivity::new(None),
         }
     }
 }

@@ -22,14 +22,14 @@ pub(super) fn build(request: &Request, folder: &Path) -> crate::Result<Built> {
     let folder = found.canonicalize().map_err(Error::file("find", &found))?;
     let case_folders = crate::data::expand(file, "folders", &file.spec.corpus.folders)?;
     let holds_inputs = case_folders.iter().any(|case| case.canonicalize().is_ok_and(|case| case.starts_with(&folder)));
-    let essence = [folder.display().to_string()];
+    let program_parts = [folder.display().to_string()];
     let ports = request.setting.ports.iter().cloned().zip(request.formats.iter().cloned()).collect();
     let step = request.step.to_owned();
     let data = file.spec.data.keys().cloned().chain(request.setting.ports.iter().map(|port| port.name.clone()));
     let (captures, data) = (Some(folder.clone()), data.collect());
     let side = Recorded { folder, step, ports, data, holds_inputs, identity, marks: Marks::default() };
-    let mut built = request.built(side, essence);
-    built.conduct.captures = captures;
+    let mut built = request.built(side, program_parts);
+    built.activity.captures = captures;
     Ok(built)
 }
 

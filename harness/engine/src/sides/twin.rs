@@ -27,6 +27,6 @@ pub(super) fn build(request: &Request, path: &Path) -> Result<Built> {
     };
     let twin = Arc::new(Twin::build(path, request.setting.clone(), formats.clone(), &options)?);
     let proof = twin.proof().clone();
-    let essence = [proof.digests.source.clone(), spec.entry.clone().unwrap_or_default()];
-    Ok(Built { formats, proof: Some(proof), twin: Some(twin.clone()), ..request.sharing(twin, essence) })
+    let program_parts = [proof.digests.source.clone(), spec.entry.clone().unwrap_or_default()];
+    Ok(Built { formats, proof: Some(proof), twin: Some(twin.clone()), ..request.sharing(twin, program_parts) })
 }

@@ -28,7 +28,7 @@ pub(super) fn build(request: &Request, words: &[String]) -> crate::Result<Built>
     };
     let formats = request.formats.iter().map(as_json).collect::<Result<Vec<_>, _>>();
     let formats = formats.map_err(|error| request.error("worker", error))?;
-    let (essence, tool) = (line.essence(), line.tool());
+    let (program_parts, tool) = (line.program_parts(), line.tool());
     let side = Worker {
         line,
         setting: request.setting.clone(),
@@ -38,7 +38,7 @@ pub(super) fn build(request: &Request, words: &[String]) -> crate::Result<Built>
         is_apart: false.into(),
         leaves_files: false.into(),
     };
-    Ok(Built { formats, ..request.built(side, essence) }.watched(request, tool.as_deref()))
+    Ok(Built { formats, ..request.built(side, program_parts) }.watched(request, tool.as_deref()))
 }
 
 struct Worker {

@@ -16,7 +16,7 @@ use yang_side::{Change, Source};
 use crate::{
     Claim, Ledger, MASK, Part, Result, SpecFile,
     data::{expand, fingerprint_path},
-    veil::corpus_as_one,
+    redact::corpus_as_one,
 };
 
 /// How today's file stands to the one that a run describes.

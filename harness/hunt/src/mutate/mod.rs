@@ -14,7 +14,7 @@ use std::{
 use yang_engine::{
     BlindSpot, Corpus, Error, Plan, Result, RunOptions, SideClaim, StoredRun,
     corpus::next_batch,
-    judge::Lab,
+    judge::Judge,
     reason::Reason,
     run_as,
     spec::{List, SideSpec},
@@ -27,8 +27,8 @@ use yang_side::{Place, Point, SideKind, Via};
 
 use crate::{
     Progress,
-    crew::Crew,
-    outcome::{Outcome, Sign},
+    outcome::{Candidate, Outcome},
+    pool::WorkerPool,
     sources::sources,
 };
 use sites::Site;
@@ -82,7 +82,7 @@ pub fn mutate(plan: &Plan, corpus: &Corpus, options: &MutateOptions) -> Result<S
     let (reached, mut unreached): (Vec<_>, Vec<_>) =
         mutants.iter().partition(|mutant| mutant.is_reached(&steps[mutant.step].original));
     let left = AtomicUsize::new(reached.len());
-    let (fates, failure) = Crew::new(plan, options.jobs)?.map_until_failure(&reached, |_, mutant| {
+    let (fates, failure) = WorkerPool::new(plan, options.jobs)?.map_until_failure(&reached, |_, mutant| {
         report(Progress::Mutating(left.fetch_sub(1, Relaxed)));
         let fate = match mutant.plant(plan, limit)? {
             Some(mutated) if mutant.is_noticed(&mutated, corpus)? => Fate::Noticed,
@@ -247,15 +247,15 @@ impl Mutant {
         let _ = fs::remove_dir_all(plan.file.root.join(self.folder()));
     }
 
-    /// Whether a sign, under the plan that [`Mutant::plant`] gave, tells it from the original.
-    pub fn is_shown_by(&self, sign: &Sign) -> bool {
-        sign.step == self.step
-            && (sign.diverges() || matches!(sign.reason, Reason::NotRun { side, .. } if side != Original))
+    /// Whether a candidate, under the plan that [`Mutant::plant`] gave, tells it from the original.
+    pub fn is_shown_by(&self, candidate: &Candidate) -> bool {
+        candidate.step == self.step
+            && (candidate.diverges() || matches!(candidate.reason, Reason::NotRun { side, .. } if side != Original))
     }
 
     /// Whether some case tells it from the original, under the spec's rules.
     pub fn is_noticed(&self, mutated: &Plan, corpus: &Corpus) -> Result<bool> {
-        let mut lab = Lab::new(mutated);
+        let mut judge = Judge::new(mutated);
         let mut cases = corpus.cases(mutated, &|_| true);
         // Most mutants fall to the first case, and some of them hang on every one.
         let mut size = 1;
@@ -264,10 +264,10 @@ impl Mutant {
             if batch.is_empty() {
                 return Ok(false);
             }
-            if lab
-                .judge(&batch)?
+            if judge
+                .run_trials(&batch)?
                 .iter()
-                .any(|trials| Outcome::of(trials).signs.iter().any(|sign| self.is_shown_by(sign)))
+                .any(|trials| Outcome::of(trials).candidates.iter().any(|candidate| self.is_shown_by(candidate)))
             {
                 return Ok(true);
             }

@@ -43,7 +43,7 @@ impl Space<'_> {
 
     fn filled(&self, rng: &mut Rng, fill: Fill) -> Input {
         let mut input = self.shared.clone();
-        let laid_out = || self.varied.iter().copied().filter(|&data| self.moulds[data].numerals.is_none());
+        let laid_out = || self.varied.iter().copied().filter(|&data| self.schemas[data].numerals.is_none());
         laid_out().for_each(|data| input = input.keeping(data, |_| false));
         let mut keys = self.kept_keys(rng);
         laid_out().for_each(|data| self.add_record(&mut input, data, &mut keys, rng, fill));
@@ -57,16 +57,16 @@ impl Space<'_> {
     /// The keys of one record from each file that is kept as it is, chosen to agree with each other.
     fn kept_keys(&self, rng: &mut Rng) -> Keys {
         let mut keys = vec![None; self.links.groups.len()];
-        for (data, mould) in self.moulds.iter().enumerate().filter(|(_, mould)| !mould.is_varied) {
+        for (data, schema) in self.schemas.iter().enumerate().filter(|(_, schema)| !schema.is_varied) {
             let records = self.shared.records(data);
             let (before, after) = records.split_at(rng.usize(..records.len().max(1)));
             let agrees = |record: &&Vec<u8>| {
                 self.links
                     .within(data)
-                    .all(|(field, group)| keys[group].is_none() || keys[group] == mould.get(record, field))
+                    .all(|(field, group)| keys[group].is_none() || keys[group] == schema.get(record, field))
             };
             if let Some(record) = after.iter().chain(before).find(agrees) {
-                self.links.within(data).for_each(|(field, group)| keys[group] = mould.get(record, field));
+                self.links.within(data).for_each(|(field, group)| keys[group] = schema.get(record, field));
             }
         }
         keys
@@ -74,12 +74,12 @@ impl Space<'_> {
 
     /// Appends a record that has those of `keys` that are known, and gives the others.
     fn add_record(&self, input: &mut Input, data: usize, keys: &mut Keys, rng: &mut Rng, fill: Fill) {
-        let mould = &self.moulds[data];
-        if mould.numerals.is_some() {
+        let schema = &self.schemas[data];
+        if schema.numerals.is_some() {
             let line = rng.choice(input.records(data)).cloned();
             return input.records_mut(data).extend(line);
         }
-        let mut record = mould.format().blank().to_vec();
+        let mut record = schema.format().blank().to_vec();
         let value = |domain: &Domain, rng: &mut Rng| match fill {
             Fill::Edgy(chance) if rng.u8(..8) < chance => domain.draw(rng, &self.literals, None),
             Fill::Ordinary | Fill::Edgy(_) => domain.ordinary(rng),
@@ -87,19 +87,19 @@ impl Space<'_> {
             Fill::Extreme(is_least) => domain.extremes()[usize::from(!is_least)].clone(),
         };
         // With no type to tell which description of some bytes holds, each has its turn.
-        let redefines = mould.format().options().types.is_some() || rng.bool();
+        let redefines = schema.format().options().types.is_some() || rng.bool();
         for &field in
-            mould.all_fields().iter().filter(|&&field| redefines || !mould.format().fields()[field].redefinition)
+            schema.all_fields().iter().filter(|&&field| redefines || !schema.format().fields()[field].redefinition)
         {
-            if let Some(datum) = mould.domain(&record, field).map(|domain| value(&domain, rng)) {
-                mould.put(&mut record, field, &datum);
+            if let Some(datum) = schema.domain(&record, field).map(|domain| value(&domain, rng)) {
+                schema.put(&mut record, field, &datum);
             }
         }
         let mut overruled = Vec::new();
         for (field, group) in self.links.within(data) {
-            if !keys[group].as_ref().is_some_and(|key| mould.put(&mut record, field, key)) {
+            if !keys[group].as_ref().is_some_and(|key| schema.put(&mut record, field, key)) {
                 overruled.extend(keys[group].take().map(|key| (group, key)));
-                keys[group] = mould.get(&record, field);
+                keys[group] = schema.get(&record, field);
             }
         }
         input.records_mut(data).push(record);
@@ -141,7 +141,7 @@ impl Space<'_> {
         for _ in 0..[1, 1, 1, 2, 2, 3, 5][rng.usize(..7)] {
             let data = self.varied[rng.usize(..self.varied.len())];
             match rng.u8(..16) {
-                0..=2 if self.moulds[data].is_batch => self.rearrange(&mut input, data, rng),
+                0..=2 if self.schemas[data].is_batch => self.rearrange(&mut input, data, rng),
                 3 => _ = self.copy(&mut input, None, rng),
                 4 => _ = self.copy(&mut input, Some(mate), rng),
                 _ => _ = self.redraw(&mut input, rng),
@@ -153,8 +153,8 @@ impl Space<'_> {
     /// An input with each file in the order of its key, and no longer than is allowed.
     pub(super) fn in_order(&self, mut input: Input) -> Input {
         for &data in &self.varied {
-            if input.records(data).len() > self.most || !self.moulds[data].is_sorted(input.records(data)) {
-                self.moulds[data].sort(input.records_mut(data));
+            if input.records(data).len() > self.most || !self.schemas[data].is_sorted(input.records(data)) {
+                self.schemas[data].sort(input.records_mut(data));
                 input.records_mut(data).truncate(self.most);
             }
         }
@@ -164,7 +164,7 @@ impl Space<'_> {
     fn any_cell(&self, input: &Input, rng: &mut Rng) -> Option<Cell> {
         let data = *rng.choice(&self.varied)?;
         let record = rng.choice(0..input.records(data).len())?;
-        let field = *rng.choice(self.moulds[data].fields(&input.records(data)[record]).iter())?;
+        let field = *rng.choice(self.schemas[data].fields(&input.records(data)[record]).iter())?;
         Some(Cell { data, record, field })
     }
 
@@ -250,7 +250,7 @@ impl Space<'_> {
     /// Adds to each file of many records one more, all with the same new keys.
     fn add_to_all(&self, input: &mut Input, rng: &mut Rng, fill: Fill) {
         let mut keys = self.kept_keys(rng);
-        for &data in self.varied.iter().filter(|&&data| self.moulds[data].is_batch) {
+        for &data in self.varied.iter().filter(|&&data| self.schemas[data].is_batch) {
             self.add_record(input, data, &mut keys, rng, fill);
         }
     }

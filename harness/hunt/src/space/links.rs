@@ -2,7 +2,7 @@
 
 use yang_records::{Field, Usage};
 
-use super::mould::Mould;
+use super::schema::InputSchema;
 
 /// A field, by its data set and its index there.
 pub(super) type Column = (usize, usize);
@@ -18,14 +18,14 @@ pub(super) struct Links {
 impl Links {
     /// Links each key field to the field of its width, in each other input, whose name is most like
     /// its own. Two inputs with no key at all are linked by one such pair whose names end alike.
-    pub fn infer(moulds: &[Mould]) -> Self {
+    pub fn infer(schemas: &[InputSchema]) -> Self {
         let mut links = Self::default();
-        let inputs = || moulds.iter().enumerate().filter(|(_, mould)| mould.set.is_supplied());
-        for (data, mould) in inputs() {
+        let inputs = || schemas.iter().enumerate().filter(|(_, schema)| schema.set.is_supplied());
+        for (data, schema) in inputs() {
             let others = || inputs().filter(move |(other, _)| *other != data);
-            for &key in &mould.set.key {
+            for &key in &schema.set.key {
                 let candidates =
-                    others().map(|(other, theirs)| (other, likeliest(&mould.format().fields()[key], theirs)));
+                    others().map(|(other, theirs)| (other, likeliest(&schema.format().fields()[key], theirs)));
                 let (named, unnamed): (Vec<_>, Vec<_>) = candidates.partition(|(_, (likeness, _))| *likeness > 0);
                 let chosen = if named.is_empty() { unnamed } else { named };
                 for (other, (_, fields)) in chosen.into_iter().filter(|(_, (_, fields))| fields.len() <= GUESSES) {
@@ -33,10 +33,10 @@ impl Links {
                 }
             }
             for (other, theirs) in others()
-                .filter(|(other, theirs)| *other > data && mould.set.key.is_empty() && theirs.set.key.is_empty())
+                .filter(|(other, theirs)| *other > data && schema.set.key.is_empty() && theirs.set.key.is_empty())
             {
-                let pairs = mould.all_fields().iter().filter_map(|&index| {
-                    let field = &mould.format().fields()[index];
+                let pairs = schema.all_fields().iter().filter_map(|&index| {
+                    let field = &schema.format().fields()[index];
                     let (_, fields) = likeliest(field, theirs);
                     let last_word = |field: &Field| field.base.rsplit('-').next().map(str::to_owned);
                     let partner = fields
@@ -82,11 +82,11 @@ fn width(field: &Field) -> Option<usize> {
     }
 }
 
-/// The fields of `mould` that have the width of `key` and share most words with its name, and how many.
-fn likeliest(key: &Field, mould: &Mould) -> (usize, Vec<usize>) {
-    let fields = mould.format().fields();
+/// The fields of `schema` that have the width of `key` and share most words with its name, and how many.
+fn likeliest(key: &Field, schema: &InputSchema) -> (usize, Vec<usize>) {
+    let fields = schema.format().fields();
     let candidates = || {
-        mould.all_fields().iter().copied().filter(|&index| width(key).is_some() && width(&fields[index]) == width(key))
+        schema.all_fields().iter().copied().filter(|&index| width(key).is_some() && width(&fields[index]) == width(key))
     };
     let likeness = |index: usize| {
         fields[index].base.split('-').filter(|word| key.base.split('-').any(|ours| ours == *word)).count()

@@ -33,12 +33,13 @@ impl Literals {
     pub fn read(plan: &Plan) -> Self {
         let mut literals = Self::default();
         for (number, step) in plan.steps.iter().enumerate() {
-            for (side, arm) in step.sides() {
-                if let Some(spec) = plan.file.spec.side(number, side).filter(|_| arm.kind.can_be_edited()) {
+            for (side, step_side) in step.sides() {
+                if let Some(spec) = plan.file.spec.side(number, side).filter(|_| step_side.kind.can_be_edited()) {
                     sources(spec, &plan.file.root).flatten().for_each(|source| literals.learn_cobol(&source.tokens));
                     continue;
                 }
-                let paths = arm.program.identity().sources.into_iter().map(|source| plan.file.root.join(source.file));
+                let paths =
+                    step_side.program.identity().sources.into_iter().map(|source| plan.file.root.join(source.file));
                 let small = paths.filter(|path| path.metadata().is_ok_and(|file| file.len() <= LARGEST_SOURCE));
                 small.filter_map(|path| std::fs::read_to_string(path).ok()).for_each(|text| literals.learn_text(&text));
             }

@@ -5,8 +5,8 @@ mod domain;
 mod generate;
 mod links;
 mod literals;
-mod mould;
 mod numerals;
+mod schema;
 mod seeds;
 
 use std::{borrow::Cow, sync::Arc};
@@ -16,7 +16,7 @@ use yang_result::suggest;
 
 use links::Links;
 use literals::Literals;
-use mould::{File, Mould};
+use schema::{File, InputSchema};
 
 pub(super) use domain::{Allowed, Datum, Domain, Interval, digits_of};
 pub(super) use literals::is_printable;
@@ -63,7 +63,7 @@ impl Input {
 pub(super) struct Space<'p> {
     pub plan: &'p Plan,
     /// One for each data set.
-    pub moulds: Vec<Mould<'p>>,
+    pub schemas: Vec<InputSchema<'p>>,
     /// What a case that brings nothing has.
     shared: Input,
     /// The data sets that cases bring.
@@ -77,56 +77,58 @@ pub(super) struct Space<'p> {
 impl<'p> Space<'p> {
     pub fn new(plan: &'p Plan) -> Result<Self> {
         let (file, spec) = (&plan.file, &plan.file.spec.hunt);
-        if plan.arms().any(|arm| !arm.kind.can_run_again()) {
+        if plan.sides().any(|step_side| !step_side.kind.can_run_again()) {
             return Err(Error::corpus(
                 "a recorded side cannot answer a new input; give this command a spec whose sides both run",
             )
             .at(file.path.display()));
         }
         let literals = Literals::read(plan);
-        let mut moulds: Vec<_> = plan.data.iter().map(|set| Mould::new(set, &literals, spec.invalid_bytes)).collect();
+        let mut schemas: Vec<_> =
+            plan.data.iter().map(|set| InputSchema::new(set, &literals, spec.invalid_bytes)).collect();
         for name in spec.keep.iter() {
-            let keepable = |mould: &&mut Mould| mould.set.name.eq_ignore_ascii_case(name) && mould.set.shared.is_some();
+            let keepable =
+                |schema: &&mut InputSchema| schema.set.name.eq_ignore_ascii_case(name) && schema.set.shared.is_some();
             let shared = plan.data.iter().filter(|set| set.shared.is_some()).map(|set| set.name.as_str());
             let unknown =
                 || file.error("hunt.keep", format!("{name} is no input that has a `file`; {}", suggest(name, shared)));
-            moulds.iter_mut().find(keepable).ok_or_else(unknown)?.is_varied = false;
+            schemas.iter_mut().find(keepable).ok_or_else(unknown)?.is_varied = false;
         }
         for (name, span) in &spec.fields {
             let key = format!("hunt.fields.{name}");
             for (data, field) in columns(plan, &key, name)? {
                 let narrowed = Values::resolve(span, &plan.data[data].format, field)
-                    .and_then(|values| moulds[data].narrow(field, values));
+                    .and_then(|values| schemas[data].narrow(field, values));
                 narrowed.map_err(|error| file.error(&key, error))?;
             }
         }
-        let mut links = if spec.links.is_some() { Links::default() } else { Links::infer(&moulds) };
+        let mut links = if spec.links.is_some() { Links::default() } else { Links::infer(&schemas) };
         for names in spec.links.iter().flatten() {
             links.join(
                 &names.iter().map(|name| columns(plan, "hunt.links", name)).collect::<Result<Vec<_>>>()?.concat(),
             );
         }
-        let varied: Vec<_> = (0..moulds.len()).filter(|&data| moulds[data].is_varied).collect();
+        let varied: Vec<_> = (0..schemas.len()).filter(|&data| schemas[data].is_varied).collect();
         if varied.is_empty() {
             return Err(file.error("data", "there is no input to vary; give the spec one that is not in `hunt.keep`"));
         }
-        let shared = moulds.iter().map(|mould| {
-            Ok(Arc::new(mould.set.shared.as_deref().map(|bytes| mould.load(bytes)).transpose()?.unwrap_or_default()))
+        let shared = schemas.iter().map(|schema| {
+            Ok(Arc::new(schema.set.shared.as_deref().map(|bytes| schema.load(bytes)).transpose()?.unwrap_or_default()))
         });
         let shared = Input(shared.collect::<Result<_>>()?);
         let most = spec.records.map_or(RECORDS, usize::from);
-        Ok(Self { plan, moulds, shared, varied, links, literals, most })
+        Ok(Self { plan, schemas, shared, varied, links, literals, most })
     }
 
     pub fn load(&self, case: &Case) -> Result<Input> {
         let mut input = self.shared.clone();
         for (data, bytes) in case.inputs.iter().enumerate().filter_map(|(data, bytes)| Some((data, bytes.as_ref()?))) {
-            let mould = &self.moulds[data];
-            input.0[data] = Arc::new(mould.load(bytes).map_err(|error| {
+            let schema = &self.schemas[data];
+            input.0[data] = Arc::new(schema.load(bytes).map_err(|error| {
                 self.plan.file.conceal(Error::corpus(error).at(format!(
                     "case {}, {}",
                     self.plan.shown_name(case),
-                    mould.set.name
+                    schema.set.name
                 )))
             })?);
         }
@@ -135,15 +137,16 @@ impl<'p> Space<'p> {
 
     /// Whether an input has other content for a data set than the spec gives every case.
     pub fn brings(&self, input: &Input, data: usize) -> bool {
-        let set = self.moulds[data].set;
+        let set = self.schemas[data].set;
         set.is_supplied() && (set.shared.is_none() || input.0[data] != self.shared.0[data])
     }
 
     pub fn case(&self, input: &Input, name: String) -> Result<Case> {
-        let bytes =
-            |(data, mould): (usize, &Mould)| self.brings(input, data).then(|| mould.unload(&input.0[data])).transpose();
-        let inputs = self.moulds.iter().enumerate().map(bytes).collect::<yang_records::Result<_>>()?;
-        // No generated case is among those that a lab runs twice by their place in the corpus.
+        let bytes = |(data, schema): (usize, &InputSchema)| {
+            self.brings(input, data).then(|| schema.unload(&input.0[data])).transpose()
+        };
+        let inputs = self.schemas.iter().enumerate().map(bytes).collect::<yang_records::Result<_>>()?;
+        // No generated case is among those that a judge runs twice by their place in the corpus.
         Ok(Case { ordinal: 1, name, inputs })
     }
 
@@ -152,28 +155,28 @@ impl<'p> Space<'p> {
         let mut cells = Vec::new();
         for &data in &self.varied {
             for (record, bytes) in input.records(data).iter().enumerate() {
-                cells.extend(self.moulds[data].fields(bytes).iter().map(|&field| Cell { data, record, field }));
+                cells.extend(self.schemas[data].fields(bytes).iter().map(|&field| Cell { data, record, field }));
             }
         }
         cells
     }
 
     pub fn get(&self, input: &Input, cell: Cell) -> Option<Datum> {
-        self.moulds[cell.data].get(input.records(cell.data).get(cell.record)?, cell.field)
+        self.schemas[cell.data].get(input.records(cell.data).get(cell.record)?, cell.field)
     }
 
     pub fn domain(&self, input: &Input, cell: Cell) -> Option<Cow<'_, Domain>> {
-        self.moulds[cell.data].domain(input.records(cell.data).get(cell.record)?, cell.field)
+        self.schemas[cell.data].domain(input.records(cell.data).get(cell.record)?, cell.field)
     }
 
     /// Changes one cell, and tells whether it could.
     pub fn put_alone(&self, input: &mut Input, cell: Cell, datum: &Datum) -> bool {
-        let mould = &self.moulds[cell.data];
-        mould.is_varied
+        let schema = &self.schemas[cell.data];
+        schema.is_varied
             && input
                 .records_mut(cell.data)
                 .get_mut(cell.record)
-                .is_some_and(|record| mould.put(record, cell.field, datum))
+                .is_some_and(|record| schema.put(record, cell.field, datum))
     }
 
     /// Changes a cell and, where it is a key, every cell that holds the same key.
@@ -203,7 +206,7 @@ impl<'p> Space<'p> {
 
     /// Whether `after` differs from `before`, and has every file in order that `before` has.
     pub fn is_fit(&self, before: &Input, after: &Input) -> bool {
-        let is_sorted = |input: &Input, data: usize| self.moulds[data].is_sorted(input.records(data));
+        let is_sorted = |input: &Input, data: usize| self.schemas[data].is_sorted(input.records(data));
         let stays_sorted = |&data: &usize| {
             Arc::ptr_eq(&before.0[data], &after.0[data]) || is_sorted(after, data) || !is_sorted(before, data)
         };

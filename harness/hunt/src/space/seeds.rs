@@ -6,7 +6,7 @@ use fastrand::Rng;
 use yang_engine::{Corpus, Result};
 use yang_records::Framing;
 
-use super::{Cell, Input, Space, mould::listed};
+use super::{Cell, Input, Space, schema::listed};
 
 /// The most cases of a corpus that are taken as seeds, and the most bytes.
 const SEEDS: u64 = 2000;
@@ -43,23 +43,23 @@ impl Space<'_> {
     /// Takes from real cases how many records a file has and, with no layout, what its lines are like.
     pub fn learn(&mut self, seeds: &[Input]) -> Result<()> {
         for &data in &self.varied {
-            let mould = &mut self.moulds[data];
+            let schema = &mut self.schemas[data];
             let lengths = || seeds.iter().map(|seed| seed.records(data).len());
-            let Some(numerals) = &mut mould.numerals else {
-                mould.is_batch |= lengths().any(|length| length > 1);
+            let Some(numerals) = &mut schema.numerals else {
+                schema.is_batch |= lengths().any(|length| length > 1);
                 continue;
             };
             // Lines that are always as many may each mean something else.
-            mould.is_batch |= lengths().min() != lengths().max() || lengths().any(|length| length > self.most);
+            schema.is_batch |= lengths().min() != lengths().max() || lengths().any(|length| length > self.most);
             let lines = seeds.iter().chain([&self.shared]).flat_map(|seed| seed.records(data));
             lines.for_each(|line| numerals.learn(line));
-            if mould.set.shared.is_none() {
+            if schema.set.shared.is_none() {
                 let remedy = format!(
                     "{} has no layout to make records from; give it a `layout`, or give the spec a corpus to vary",
-                    mould.set.name
+                    schema.set.name
                 );
                 let first =
-                    seeds.first().ok_or_else(|| self.plan.file.error(&format!("data.{}", mould.set.name), remedy))?;
+                    seeds.first().ok_or_else(|| self.plan.file.error(&format!("data.{}", schema.set.name), remedy))?;
                 self.shared.0[data] = first.keeping(data, |index| index < self.most).0.swap_remove(data);
             }
         }
@@ -68,7 +68,7 @@ impl Space<'_> {
 
     /// Lets lines with no layout be dropped. One case cannot show whether they are all of a kind.
     pub fn free_lines(&mut self) {
-        self.moulds.iter_mut().for_each(|mould| mould.is_batch |= mould.numerals.is_some());
+        self.schemas.iter_mut().for_each(|schema| schema.is_batch |= schema.numerals.is_some());
     }
 
     /// Inputs on both sides of each edge of a twin's precondition and decisions.
@@ -78,19 +78,20 @@ impl Space<'_> {
             .plan
             .steps
             .iter()
-            .flat_map(|step| step.sides().filter_map(move |(_, arm)| Some((step, arm.twin.as_ref()?))))
+            .flat_map(|step| step.sides().filter_map(move |(_, step_side)| Some((step, step_side.twin.as_ref()?))))
         {
             for edge in twin.edges()? {
                 let mut input = self.ordinary(&mut rng);
                 for value in edge.values {
                     let (data, record, field) = (step.ports[value.port].data, value.record, value.field);
-                    let mould = &self.moulds[data];
-                    if mould.is_varied && mould.is_batch && record == input.records(data).len() && record < self.most {
+                    let schema = &self.schemas[data];
+                    if schema.is_varied && schema.is_batch && record == input.records(data).len() && record < self.most
+                    {
                         input = self.lengthened(&input, data, &mut rng);
                     }
                     // A twin that has a layout of its own may have other fields, and any value may not fit.
-                    for datum in (field < mould.format().fields().len())
-                        .then(|| listed(mould.format(), field, [&value.value].into_iter()))
+                    for datum in (field < schema.format().fields().len())
+                        .then(|| listed(schema.format(), field, [&value.value].into_iter()))
                         .into_iter()
                         .flatten()
                     {
@@ -106,7 +107,7 @@ impl Space<'_> {
     /// The data set that a batch program works through, as far as an input shows.
     pub fn driver(&self, input: &Input) -> usize {
         let rank = |&data: &usize| {
-            let set = self.moulds[data].set;
+            let set = self.schemas[data].set;
             (set.spec.driver, set.format.framing() != Framing::Indexed, !set.written, input.records(data).len())
         };
         self.varied.iter().copied().max_by_key(rank).unwrap_or_default()

@@ -11,7 +11,7 @@ use crate::{
     Dependency, Flow, Note,
     ir::{Depends, Function, Passing, Program, Role},
     prove::{Attempt, Outcome},
-    source::{Refusal, Source, refuse},
+    source::{Objection, Source, refuse},
     ty::Ty,
 };
 
@@ -32,7 +32,7 @@ fn summaries(program: &Program) -> Vec<Summary> {
 }
 
 /// The flow of a twin, and the result of each of its `#[depends]`.
-pub(crate) fn analyse(source: &Source, program: &Program) -> Result<(Flow, Vec<Attempt>), Refusal> {
+pub(crate) fn analyse(source: &Source, program: &Program) -> Result<(Flow, Vec<Attempt>), Objection> {
     let summaries = summaries(program);
     let (mut flow, mut attempts) = (Flow::default(), Vec::new());
     let roots = program.roots();
@@ -144,7 +144,7 @@ impl Analysed<'_> {
         path.try_fold((ty.clone(), taint.clone()), field).map(|(_, taint)| taint)
     }
 
-    fn check(&self, Depends { output, inputs: listed, check }: &Depends) -> Result<Outcome, Refusal> {
+    fn check(&self, Depends { output, inputs: listed, check }: &Depends) -> Result<Outcome, Objection> {
         let span = self.program.checks[*check].span;
         let Some(taint) = self.output(output) else {
             return refuse(

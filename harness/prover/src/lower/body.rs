@@ -18,7 +18,7 @@ use crate::{
     hook::{Hook, HookKind},
     ir::{Access, Check, CheckId, Expr, Function, FunctionId, Kind, Local, LocalId, LoopId, Param, Passing, Role},
     reading::{Read, Reading},
-    source::{Refusal, Span, refuse},
+    source::{Objection, Span, refuse},
     ty::{Length, Ty},
 };
 
@@ -182,7 +182,7 @@ impl<'l, 'a> Body<'l, 'a> {
         self.inference.fall_back(true);
         defaults.extend(self.defaults());
         let is_model = self.mode == Mode::Model;
-        let mut refusals = self.check_operands();
+        let mut objections = self.check_operands();
         // The calls whose models turn out to need a check more, now that their types are known.
         let mut overflows = Vec::new();
         for instance in std::mem::take(&mut self.instances) {
@@ -190,13 +190,13 @@ impl<'l, 'a> Body<'l, 'a> {
             match instance.lower(self.file, &self.inference) {
                 Ok(true) => overflows.push((callee, self.check(ObligationKind::Overflow, span))),
                 Ok(false) => {}
-                Err(refusal) => refusals.push(refusal),
+                Err(objection) => objections.push(objection),
             }
         }
-        if is_model && !refusals.is_empty() {
-            return Err(refusals.remove(0));
+        if is_model && !objections.is_empty() {
+            return Err(objections.remove(0));
         }
-        self.file.refusals.append(&mut refusals);
+        self.file.objections.append(&mut objections);
         let Self { inference, mut function, mut hooks, mut readings, .. } = self;
         let loops = function.loops.iter_mut().flat_map(|looped| {
             let range = looped.counter.as_mut().map(|counter| &mut counter.range);
@@ -223,7 +223,7 @@ impl<'l, 'a> Body<'l, 'a> {
         Ok(())
     }
 
-    fn check_operands(&self) -> Vec<Refusal> {
+    fn check_operands(&self) -> Vec<Objection> {
         let mut refused: Vec<Result<()>> = Vec::new();
         for (value, ty, span) in &self.literals {
             if let Ty::Int(int) = self.inference.head(ty)

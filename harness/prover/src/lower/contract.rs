@@ -194,10 +194,11 @@ impl Body<'_, '_> {
             _ => compared(syn::BinOp::Ne(Default::default())),
         };
         if self.runs_assertions {
-            let known = self.file.refusals.len();
+            let known = self.file.objections.len();
             let holds = self.fenced(|body| body.coerced(&claim, &Ty::Bool))?;
-            for refusal in self.file.refusals[known..].iter_mut().filter(|refusal| !refusal.message.is_empty()) {
-                refusal.message += "\nin a function with no contract attribute, an assertion is code; add `#[requires(true)]` to make it a contract";
+            for objection in self.file.objections[known..].iter_mut().filter(|objection| !objection.message.is_empty())
+            {
+                objection.message += "\nin a function with no contract attribute, an assertion is code; add `#[requires(true)]` to make it a contract";
             }
             let check = self.check(ObligationKind::Assertion, at);
             return Ok(holds.choose(Expr::default(), self.diverging(Kind::Panic(Some(check)))));

@@ -3,7 +3,7 @@
 use super::Result;
 use crate::{
     ir::{Call, Expr, Function, FunctionId, Kind, Passing, Program, Role},
-    source::{Refusal, refuse},
+    source::{Objection, refuse},
 };
 
 fn calls<'p>(function: &'p Function, roots: impl IntoIterator<Item = &'p Expr>) -> Vec<&'p Call> {
@@ -50,7 +50,7 @@ fn reachable(program: &Program) -> Vec<Vec<FunctionId>> {
     callees.iter().map(from).collect()
 }
 
-pub(super) fn analyse(program: &mut Program) -> Vec<Refusal> {
+pub(super) fn analyse(program: &mut Program) -> Vec<Objection> {
     let reachable = reachable(program);
     for (id, function) in program.functions.iter_mut().enumerate() {
         let leads_back = |other: &&FunctionId| reachable[**other].binary_search(&id).is_ok();

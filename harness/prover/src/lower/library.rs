@@ -15,7 +15,7 @@ use super::{
 use crate::{
     ObligationKind,
     ir::{Call, Clause, Expr, FunctionId, Kind, Operator, Passing},
-    source::{Refusal, Span, outside, refuse},
+    source::{Objection, Span, outside, refuse},
     ty::{Bounds, IntTy, Length, Ty},
     value::Value,
 };
@@ -237,7 +237,7 @@ impl<'a> Instance<'a> {
             }
             body.finish().map(|()| may_overflow)
         };
-        lower().map_err(|_| Refusal {
+        lower().map_err(|_| Objection {
             span: self.span,
             others: Vec::new(),
             message: match owner {

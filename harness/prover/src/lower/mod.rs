@@ -35,16 +35,16 @@ pub(crate) use self::{
 use crate::{
     hook::{Hook, HookKind},
     ir::{Expr, Function, FunctionId, Passing, Program},
-    source::{Refusal, Source, Span},
+    source::{Objection, Source, Span},
     ty::Ty,
 };
 
-type Result<T> = std::result::Result<T, Refusal>;
+type Result<T> = std::result::Result<T, Objection>;
 
 pub(crate) fn lower(source: &Source) -> Result<Program> {
-    let (file, refusals) = screen::parse(&source.text)?;
+    let (file, objections) = screen::parse(&source.text)?;
     let library: syn::File = syn::parse_str(&[library::MODELS, table::MODELS].concat()).expect("the models are Rust");
-    let mut lowerer = Lowerer { refusals, ..Lowerer::new(&library) };
+    let mut lowerer = Lowerer { objections, ..Lowerer::new(&library) };
     // Even an import or a constant that nothing uses must compile.
     let names = ["Signed", "Unsigned", "Decimal", "Exact", "SizeError"];
     lowerer.program.uses_decimals = names.iter().any(|name| source.text.contains(name));
@@ -63,7 +63,7 @@ pub(crate) fn lower(source: &Source) -> Result<Program> {
             lowerer.program.hooks.push(Hook { function: id, span: signature.whole, kind });
         }
     }
-    lowerer.refusals.extend(graph::analyse(&mut lowerer.program));
+    lowerer.objections.extend(graph::analyse(&mut lowerer.program));
     lowerer.verdict()?;
     Ok(lowerer.program)
 }
@@ -88,7 +88,7 @@ struct Lowerer<'a> {
     computed: HashMap<FunctionId, FunctionId>,
     /// Those of `computed` that have no body yet.
     wanted: Vec<(FunctionId, FunctionId)>,
-    refusals: Vec<Refusal>,
+    objections: Vec<Objection>,
 }
 
 /// An item that is resolved on first use, since items may stand in any order.
@@ -147,7 +147,7 @@ impl<'a> Lowerer<'a> {
             default_variants: HashMap::default(),
             computed: HashMap::default(),
             wanted: Vec::new(),
-            refusals: Vec::new(),
+            objections: Vec::new(),
         }
     }
 

@@ -1,4 +1,4 @@
-//! Going on after a refusal, so that one run reports them all.
+//! Going on after an objection, so that one run reports them all.
 //!
 //! What was refused takes the type [`Ty::REFUSED`], which fits everywhere. An error in an expression
 //! with such an operand is only an echo of the first, and is left out.
@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     ir::{Access, Expr, Local},
-    source::{Refusal, Span, refuse},
+    source::{Objection, Span, refuse},
     ty::Ty,
 };
 
@@ -26,18 +26,18 @@ pub(super) fn refused() -> Expr {
 }
 
 impl Lowerer<'_> {
-    /// The value, or `None` once the refusal is noted.
+    /// The value, or `None` once the objection is noted.
     pub(super) fn tolerate<T>(&mut self, result: Result<T>) -> Option<T> {
-        result.map_err(|refusal| self.refusals.push(refusal)).ok()
+        result.map_err(|objection| self.objections.push(objection)).ok()
     }
 
     /// Fails with all that was refused, in the order of the source and once for each place.
     pub(super) fn verdict(&mut self) -> Result<()> {
-        let mut refusals = std::mem::take(&mut self.refusals);
-        refusals.sort_by_key(|refusal| (refusal.message.is_empty(), refusal.span.start));
-        refusals.dedup_by(|later, earlier| later.message.is_empty() || later.span.start == earlier.span.start);
-        let mut refusals = refusals.into_iter();
-        refusals.next().map_or(Ok(()), |first| Err(Refusal { others: refusals.collect(), ..first }))
+        let mut objections = std::mem::take(&mut self.objections);
+        objections.sort_by_key(|objection| (objection.message.is_empty(), objection.span.start));
+        objections.dedup_by(|later, earlier| later.message.is_empty() || later.span.start == earlier.span.start);
+        let mut objections = objections.into_iter();
+        objections.next().map_or(Ok(()), |first| Err(Objection { others: objections.collect(), ..first }))
     }
 }
 
@@ -48,15 +48,15 @@ impl Body<'_, '_> {
         let (floor, loops, in_old) = (self.floor, self.enclosing.len(), self.in_old);
         let lowered = lower(self);
         let is_echo = std::mem::replace(&mut self.has_refused_operand, outer);
-        let Err(refusal) = lowered else {
+        let Err(objection) = lowered else {
             return lowered.map(Some);
         };
         if matches!(self.mode, Mode::Model | Mode::Constant) {
-            return if is_echo { echo() } else { Err(refusal) };
+            return if is_echo { echo() } else { Err(objection) };
         }
         (self.floor, self.in_old) = (floor, in_old);
         self.enclosing.truncate(loops);
-        self.file.tolerate::<()>(if is_echo { echo() } else { Err(refusal) });
+        self.file.tolerate::<()>(if is_echo { echo() } else { Err(objection) });
         Ok(None)
     }
 

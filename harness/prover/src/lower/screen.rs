@@ -1,11 +1,11 @@
-//! Parsing, and the refusals that need no names or types: attributes that change what is compiled,
+//! Parsing, and the objections that need no names or types: attributes that change what is compiled,
 //! and nesting without end.
 
 use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
 use quote::ToTokens;
 
 use super::Result;
-use crate::source::{Refusal, Span, outside, refuse};
+use crate::source::{Objection, Span, outside, refuse};
 
 const DEEPEST: usize = 100;
 
@@ -33,16 +33,16 @@ const MACROS: &str = "assert assert_eq assert_ne debug_assert debug_assert_eq de
     unimplemented todo matches vec invariant variant concat stringify format";
 
 /// The file without its `#[cfg(test)]` modules, which no build of a twin holds, and what is refused in it.
-pub(crate) fn parse(text: &str) -> Result<(syn::File, Vec<Refusal>)> {
+pub(crate) fn parse(text: &str) -> Result<(syn::File, Vec<Objection>)> {
     let tokens: TokenStream = text.parse().or_else(|error: proc_macro2::LexError| {
         refuse(error.span().into(), "this is not Rust; look for a bracket, a quote or a comment that is not closed")
     })?;
     check_depth(tokens.clone(), 0)?;
     let mut file: syn::File = syn::parse2(tokens)?;
     file.items.retain(|item| !is_for_tests(item));
-    let mut refusals = Vec::new();
-    check_tokens(file.to_token_stream(), true, &mut refusals);
-    Ok((file, refusals))
+    let mut objections = Vec::new();
+    check_tokens(file.to_token_stream(), true, &mut objections);
+    Ok((file, objections))
 }
 
 fn is_for_tests(item: &syn::Item) -> bool {
@@ -66,16 +66,16 @@ fn check_depth(tokens: TokenStream, depth: usize) -> Result<()> {
     })
 }
 
-fn check_tokens(tokens: TokenStream, is_outermost: bool, refusals: &mut Vec<Refusal>) {
+fn check_tokens(tokens: TokenStream, is_outermost: bool, objections: &mut Vec<Objection>) {
     let tokens: Vec<_> = tokens.into_iter().collect();
     let mut after_hash = false;
     for (at, token) in tokens.iter().enumerate() {
         match token {
             TokenTree::Group(group) if after_hash && group.delimiter() == Delimiter::Bracket => {
-                refusals.extend(check_attribute(group).err());
+                objections.extend(check_attribute(group).err());
             }
-            TokenTree::Group(group) => check_tokens(group.stream(), false, refusals),
-            TokenTree::Ident(name) => refusals.extend(check_name(name, &tokens[at + 1..], is_outermost).err()),
+            TokenTree::Group(group) => check_tokens(group.stream(), false, objections),
+            TokenTree::Ident(name) => objections.extend(check_name(name, &tokens[at + 1..], is_outermost).err()),
             _ => {}
         }
         after_hash = is_mark(token, '#') || (after_hash && is_mark(token, '!'));

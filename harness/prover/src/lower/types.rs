@@ -282,12 +282,12 @@ impl Lowerer<'_> {
 
     /// The value that the compiler gives a constant expression.
     pub(super) fn evaluate(&mut self, written: &syn::Expr, ty: Ty, scope: &Scope) -> Result<crate::value::Value> {
-        let (id, refused) = (self.reserve(), self.refusals.len());
+        let (id, refused) = (self.reserve(), self.objections.len());
         let mut body = Body::new(self, id, Mode::Constant, scope.clone(), ty.clone());
         body.function.body = body.coerced(written, &ty)?;
         let is_whole = !body.has_refused_part && !ty.holds(&|part| *part == Ty::REFUSED);
         body.finish()?;
-        if !is_whole || self.refusals.len() > refused {
+        if !is_whole || self.objections.len() > refused {
             return echo();
         }
         Machine::new(&self.program).call(id, &mut []).or_else(|_| {

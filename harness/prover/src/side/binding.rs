@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     ir::{Function, FunctionId, Passing, Program},
-    source::{Refusal, Span, refuse},
+    source::{Objection, Span, refuse},
     ty::{IntTy, Length, Ty},
     value::Value,
 };
@@ -68,14 +68,14 @@ pub(super) struct Binding {
     pub arguments: Vec<Argument>,
     pub result: Output,
     /// The error type, where the result is a `Result`.
-    pub refusal: Option<Ty>,
+    pub objection: Option<Ty>,
     /// The structs that are both read and written, and so remember their origins; and their places.
     pub tracked: Vec<usize>,
     pub groups: Vec<Group>,
 }
 
 /// The function that is named, or else `run`, or else the only one that could be meant.
-pub(super) fn entry(program: &Program, wanted: Option<&str>) -> Result<FunctionId, Refusal> {
+pub(super) fn entry(program: &Program, wanted: Option<&str>) -> Result<FunctionId, Objection> {
     let named = |name: &str| program.functions.iter().position(|function| function.runs() && function.name == name);
     let mut roots = program.roots();
     if roots.iter().any(|&id| program.functions[id].is_public) {
@@ -117,7 +117,7 @@ impl Binding {
         setting: &Setting,
         formats: &[Format],
         keys: &[Vec<usize>],
-    ) -> Result<Self, Refusal> {
+    ) -> Result<Self, Objection> {
         let function = &program.functions[entry];
         let mut binder =
             Binder { program, setting, formats, keys, written: Vec::new(), uses: Vec::new(), groups: Vec::new() };
@@ -126,16 +126,17 @@ impl Binding {
             binder.argument(&local.name, &local.ty, param.passing).or_else(|message| refuse(local.span, message))
         });
         let arguments = arguments.collect::<Result<_, _>>()?;
-        let (ty, refusal) = match function.result_ty() {
+        let (ty, objection) = match function.result_ty() {
             Ty::Result(ok, error) => (&**ok, Some(Ty::clone(error))),
             ty => (ty, None),
         };
-        let result = binder.result(function, ty, refusal.as_ref()).or_else(|message| refuse(function.span, message))?;
+        let result =
+            binder.result(function, ty, objection.as_ref()).or_else(|message| refuse(function.span, message))?;
         let Binder { uses, mut groups, .. } = binder;
         let is_used = |ty: usize, way: usize| groups.iter().any(|group| group.ty == ty && uses[group.data][way]);
         let tracked: Vec<_> = (0..program.types.0.len()).filter(|&ty| is_used(ty, 0) && is_used(ty, 1)).collect();
         groups.retain(|group| tracked.contains(&group.ty));
-        Ok(Self { entry, arguments, result, refusal, tracked, groups })
+        Ok(Self { entry, arguments, result, objection, tracked, groups })
     }
 }
 
@@ -282,10 +283,10 @@ impl Binder<'_> {
         Ok(Data { is_plain: cell.is_plain(layer.format), records: Some((count, cell)), ..data })
     }
 
-    fn result(&mut self, function: &Function, ty: &Ty, refusal: Option<&Ty>) -> Fit<Output> {
+    fn result(&mut self, function: &Function, ty: &Ty, objection: Option<&Ty>) -> Fit<Output> {
         let types = &self.program.types;
-        refusal.map(|error| abend::require_code(types, error)).transpose()?;
-        let mut codes = refusal
+        objection.map(|error| abend::require_code(types, error)).transpose()?;
+        let mut codes = objection
             .filter(|error| !abend::is_named(types, error))
             .and_then(|error| types.codes(error))
             .into_iter()

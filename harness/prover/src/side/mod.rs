@@ -106,7 +106,7 @@ impl Twin {
                 let entry = binding::entry(&program, options.entry.as_deref())?;
                 Binding::new(&program, entry, &setting, &formats, &keys).map(|binding| (program, binding))
             };
-            let (program, binding) = bind().map_err(|refusal| source.error(refusal))?;
+            let (program, binding) = bind().map_err(|objection| source.error(objection))?;
             let mut proof = prove_lowered(&source, &program, &options.proving)?;
             let is_checked = options.checked || options.watch.is_some() || proof.grade != Grade::Proved;
             let build = if is_checked { Build::Checked(options.watch) } else { Build::Routed };

@@ -16,7 +16,7 @@ use crate::{
     value::Value,
 };
 
-/// The exit code of a refusal that carries none.
+/// The exit code of an objection that carries none.
 const REFUSED: i32 = 1;
 
 impl Argument {
@@ -67,7 +67,7 @@ impl Twin {
         let ports = &self.setting.ports;
         let mut seen = Observation::ended(Ending::Exit(0), ports.len());
         let (result, changed) = values.split_first_mut().expect("a call gives its result");
-        let mut is_exact = match (&self.binding.refusal, result) {
+        let mut is_exact = match (&self.binding.objection, result) {
             (None, result) => self.put(&self.binding.result, result, feed, &mut seen)?,
             (Some(_), Value::Parts(0, ok)) => {
                 self.put(&self.binding.result, &mut Arc::make_mut(ok)[0], feed, &mut seen)?
@@ -172,12 +172,12 @@ impl Twin {
         let code = match seen.ending {
             Ending::Exit(code) => code,
             Ending::Abend(code) => {
-                let error = abend::with_code(&self.program.types, self.binding.refusal.as_ref()?, code)?;
+                let error = abend::with_code(&self.program.types, self.binding.objection.as_ref()?, code)?;
                 return Some(Value::variant(1, [error]));
             }
             _ => return None,
         };
-        let Some(ty) = &self.binding.refusal else {
+        let Some(ty) = &self.binding.objection else {
             return self.get(&self.binding.result, code, seen);
         };
         let error = match self.program.types.codes(ty) {

@@ -56,7 +56,7 @@ fn judge(claims: &[Claim], helpers: &str) -> Vec<String> {
     let lines: Vec<_> = claims.iter().enumerate().map(written).collect();
     let source = Source::new("claims.rs", &(lines.concat() + helpers));
     let judged = crate::with_stack(crate::DEEP_STACK, || {
-        let program = lower(&source).map_err(|refusal| source.error(refusal)).unwrap();
+        let program = lower(&source).map_err(|objection| source.error(objection)).unwrap();
         in_doubt(&program, &Vec::from_iter(0..claims.len()), |_| true)
     });
     let (in_doubt, mut unproved) = (judged.unwrap(), Vec::new());

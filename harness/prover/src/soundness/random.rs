@@ -13,7 +13,7 @@ use crate::{
     build::Probe,
     ir::Program,
     lower::lower,
-    source::{Refusal, Source},
+    source::{Objection, Source},
     with_stack,
 };
 
@@ -69,13 +69,13 @@ impl File {
         };
         let mut source = source_of(claims);
         let program = lower(&source).or_else(|first| {
-            let line = |refusal: &Refusal| source.line(refusal.span.start) as usize - 1;
+            let line = |objection: &Objection| source.line(objection.span.start) as usize - 1;
             let refused: Vec<_> = first.others.iter().chain([&first]).map(line).collect();
             *claims = (0..claims.len()).filter(|at| !refused.contains(at)).map(|at| claims[at].clone()).collect();
             source = source_of(claims);
             lower(&source)
         });
-        let program = program.map_err(|refusal| source.error(refusal)).unwrap();
+        let program = program.map_err(|objection| source.error(objection)).unwrap();
         (source, program)
     }
 

@@ -25,7 +25,7 @@ use self::{
 };
 use crate::{
     ir::{Branch, CheckId, Function, Program, Role},
-    source::{Refusal, refuse},
+    source::{Objection, refuse},
 };
 
 const MOST_EDGES: usize = 300;
@@ -63,7 +63,7 @@ pub(crate) struct Conditions<'p> {
 }
 
 impl<'p> Conditions<'p> {
-    pub fn of(program: &'p Program, function: &'p Function) -> Result<Self, Refusal> {
+    pub fn of(program: &'p Program, function: &'p Function) -> Result<Self, Objection> {
         let mut executor = Executor::new(program, function);
         let mut goals = Vec::new();
         let inputs = match function.role {

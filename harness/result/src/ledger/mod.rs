@@ -17,7 +17,7 @@ use yang_side::Source;
 use crate::{Class, Error, Finding, Kind, Result, Standing, Verdict, files::write_whole};
 
 pub use members::{MANNERS, Member, Membership, Memberships, Values};
-pub(crate) use scope::Seen;
+pub(crate) use scope::ListedCases;
 pub use scope::{Cover, Scope};
 
 /// The version of the ledger's format. It is written only once a verdict has a key, which format 1 lacks.
@@ -58,7 +58,7 @@ impl Entry {
         &self,
         finding: &Finding,
         membership: &Membership,
-        seen: &Seen,
+        seen: &ListedCases,
         countersign: bool,
     ) -> Standing {
         let uncovered = self.scope.uncovered(finding, membership, seen);

@@ -71,9 +71,9 @@ fn values(shown: &str, detail: Option<&str>) -> Option<Values> {
 
 /// The cases that a ledger lists, by their inputs, each with the findings that it had [`joined`](Cover::joined).
 #[derive(Default)]
-pub(crate) struct Seen<'a>(HashMap<u64, Vec<&'a String>>);
+pub(crate) struct ListedCases<'a>(HashMap<u64, Vec<&'a String>>);
 
-impl<'a> Seen<'a> {
+impl<'a> ListedCases<'a> {
     pub fn new(ledger: &'a Ledger) -> Self {
         let mut seen = Self::default();
         // Format 1 has no detail, and does not say what a case had joined.
@@ -179,7 +179,7 @@ impl Scope {
         &self,
         finding: &Finding,
         membership: &Membership,
-        seen: &Seen,
+        seen: &ListedCases,
     ) -> Result<Vec<usize>, String> {
         let (mut scope, mut membership) = (Cow::Borrowed(self), Cow::Borrowed(membership));
         if scope.key != membership.key {

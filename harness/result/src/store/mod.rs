@@ -33,7 +33,7 @@ pub const DIFFERENCES: &str = "differences.jsonl";
 /// The file of batches from which a run is resumed or merged.
 pub const JOURNAL: &str = "journal";
 /// What the sides read and left, so that the run can be resumed.
-pub const CONDUCT: &str = "sides.json";
+pub const ACTIVITY: &str = "sides.json";
 const MEMBERS: &str = "members";
 const LISTINGS: &str = "sources.json";
 
@@ -88,7 +88,7 @@ impl StoredRun {
         write_json(&path.join(LISTINGS), listings)?;
         let manifest = Manifest { format: FORMAT, root: folder.root_from_here(), files: Vec::new() };
         let mut run = Self { folder: path.to_owned(), result, manifest };
-        run.seal(&[RESULT, DIFFERENCES, MEMBERS, LISTINGS, JOURNAL, CONDUCT])?;
+        run.seal(&[RESULT, DIFFERENCES, MEMBERS, LISTINGS, JOURNAL, ACTIVITY])?;
         folder.prune();
         Ok(run)
     }

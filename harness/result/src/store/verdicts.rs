@@ -8,7 +8,7 @@ use crate::{
     claim::now,
     ids::short,
     key::Key,
-    ledger::{Entry, Membership, Memberships, Scope, Seen},
+    ledger::{Entry, ListedCases, Membership, Memberships, Scope},
 };
 
 /// Marks what the ledger in `root` explains, and lists its verdicts that match nothing.
@@ -18,7 +18,7 @@ pub(super) fn apply(result: &mut RunResult, root: &Path, memberships: &Membershi
     result.claim.verdicts = Ledger::source(root)?;
     let former: HashMap<_, _> =
         memberships.former.iter().flat_map(|(former, ids)| ids.iter().map(move |id| (id, former))).collect();
-    let seen = Seen::new(&ledger);
+    let seen = ListedCases::new(&ledger);
     for finding in &mut result.findings {
         let standing = |id: &str, membership| Some(ledger.get(id)?.standing(finding, membership, &seen, countersign));
         let holds = |standing: &Standing| standing.shortfall.is_none();
@@ -121,7 +121,7 @@ impl StoredRun {
             let mut entry =
                 ledger.get(id).cloned().ok_or_else(|| Error::request(format!("{id} has no verdict to countersign")))?;
             if let Some(membership) = memberships.findings.get(id) {
-                let standing = entry.standing(self.result.finding(id)?, membership, &Seen::new(ledger), false);
+                let standing = entry.standing(self.result.finding(id)?, membership, &ListedCases::new(ledger), false);
                 if let Some(shortfall) = standing.shortfall {
                     return Err(Error::request(format!(
                         "the verdict on {id} does not hold: {shortfall}; explain it afresh"

@@ -12,13 +12,13 @@ use yang_compare::Side::Original;
 use yang_result::{
     files::write_whole,
     key::{KEYED, Key},
-    store::CONDUCT,
+    store::ACTIVITY,
 };
 use yang_side::{Doubt, Found, Reads, Watch};
 
 use crate::{
     AuditNotMade, Corpus, Error, Excluded, Plan, Result, RunResult,
-    plan::{Arm, Step},
+    plan::{Step, StepSide},
     sides::NAMED,
 };
 
@@ -32,13 +32,13 @@ struct Saved {
     named: BTreeMap<String, String>,
 }
 
-fn to_save(plan: &Plan, arm: &Arm) -> Saved {
-    let mut reads = arm.conduct.watch.as_ref().map(Watch::reads);
+fn to_save(plan: &Plan, step_side: &StepSide) -> Saved {
+    let mut reads = step_side.activity.watch.as_ref().map(Watch::reads);
     if let Some(reads) = reads.as_mut().filter(|_| !plan.sensitive.is_empty()) {
         withhold_names(plan, reads);
         reads.seal(|digest| seal(plan, digest));
     }
-    Saved { reads, named: arm.conduct.named().clone() }
+    Saved { reads, named: step_side.activity.named().clone() }
 }
 
 /// A file's digest as it may be stored. That of a small file would give its sensitive values away.
@@ -61,61 +61,63 @@ fn withhold_names(plan: &Plan, reads: &mut Reads) {
     let text: String = paths.filter_map(|path| fs::read_to_string(path).ok()).collect();
     let is_spelt_out = |file: &str| Path::new(file).iter().all(|part| text.contains(&*part.to_string_lossy()));
     let read = reads.sources().count();
-    let veil = plan.sensitive.veil();
-    reads.files.retain(|file, _| (is_program(file) || is_spelt_out(file)) && veil.name(file) == *file);
+    let redactor = plan.sensitive.redactor();
+    reads.files.retain(|file, _| (is_program(file) || is_spelt_out(file)) && redactor.name(file) == *file);
     for found in reads.files.values_mut() {
         if let Found::Folder(entries) = found {
-            entries.retain(|entry| is_program(entry) && veil.name(entry) == *entry);
+            entries.retain(|entry| is_program(entry) && redactor.name(entry) == *entry);
             // Without its other entries, only its programs can be held against it.
             *found = Found::Programs(std::mem::take(entries));
         }
     }
-    reads.links.retain(|link, target| is_spelt_out(link) && veil.name(target) == *target);
+    reads.links.retain(|link, target| is_spelt_out(link) && redactor.name(target) == *target);
     reads.searched.clear();
     if reads.sources().count() < read {
         reads.doubts.insert(Doubt::Withheld);
     }
 }
 
-/// Keeps the sides' conduct in a run's `folder`, unless it is still as it was at `version`.
+/// Keeps the sides' activity in a run's `folder`, unless it is still as it was at `version`.
 pub(crate) fn save(plan: &Plan, folder: &Path, version: &mut Option<u64>) -> Result<()> {
-    let now = plan.arms().map(|arm| arm.conduct.version()).sum();
+    let now = plan.sides().map(|step_side| step_side.activity.version()).sum();
     if version.replace(now) == Some(now) {
         return Ok(());
     }
-    let saved: Vec<_> = plan.arms().map(|arm| to_save(plan, arm)).collect();
-    write_whole(&folder.join(CONDUCT), 0o600, |file| Ok(serde_json::to_writer(file, &saved)?))
+    let saved: Vec<_> = plan.sides().map(|step_side| to_save(plan, step_side)).collect();
+    write_whole(&folder.join(ACTIVITY), 0o600, |file| Ok(serde_json::to_writer(file, &saved)?))
 }
 
-/// Goes on from the conduct that an unfinished run kept. Fails if a side would read anything else now.
+/// Goes on from the activity that an unfinished run kept. Fails if a side would read anything else now.
 pub(crate) fn resume(plan: &Plan, folder: &Path) -> Result<()> {
     let refuse = |problem: String| Error::stored(format!("{problem}; run without --resume")).at(folder.display());
-    let saved = fs::read(folder.join(CONDUCT)).ok().and_then(|json| serde_json::from_slice::<Vec<Saved>>(&json).ok());
+    let saved = fs::read(folder.join(ACTIVITY)).ok().and_then(|json| serde_json::from_slice::<Vec<Saved>>(&json).ok());
     let saved = saved.ok_or_else(|| refuse("this run has not kept what its programs read".to_owned()))?;
-    for (arm, Saved { reads, named }) in plan.arms().zip(saved) {
-        if let Some((watch, reads)) = arm.conduct.watch.as_ref().zip(reads) {
+    for (step_side, Saved { reads, named }) in plan.sides().zip(saved) {
+        if let Some((watch, reads)) = step_side.activity.watch.as_ref().zip(reads) {
             if let Some((file, change)) = reads.changes_under(&plan.file.root, |digest| seal(plan, digest)).first() {
                 return Err(refuse(format!("{} since this run was begun", change.describe(file))));
             }
             watch.add(&reads);
         }
-        named.into_iter().for_each(|(what, why)| arm.conduct.name(what, || why));
+        named.into_iter().for_each(|(what, why)| step_side.activity.name(what, || why));
     }
     Ok(())
 }
 
-/// Puts the sides' conduct into a run's result.
+/// Puts the sides' activity into a run's result.
 pub(crate) fn report(plan: &Plan, is_resumed: bool, result: &mut RunResult) {
-    for ((side, arm), claim) in plan.steps.iter().flat_map(Step::sides).zip(result.claim.sides_mut()) {
-        let reads = to_save(plan, arm).reads;
+    for ((side, step_side), claim) in plan.steps.iter().flat_map(Step::sides).zip(result.claim.sides_mut()) {
+        let reads = to_save(plan, step_side).reads;
         for (file, _) in reads.iter().flat_map(|reads| &reads.files).filter(|(_, found)| **found == Found::Written) {
-            arm.conduct.name(file.clone(), || format!("The {side} writes it, outside the folder that it runs in."));
+            step_side
+                .activity
+                .name(file.clone(), || format!("The {side} writes it, outside the folder that it runs in."));
         }
         let entry = |(index, (what, why)): (usize, (&String, &String))| match index {
             NAMED => not_compared("more", &format!("The {side} left more than can be listed, from {what:?} on.")),
             _ => not_compared(what, why),
         };
-        Excluded::add_new(&mut result.excluded, arm.conduct.named().iter().enumerate().map(entry));
+        Excluded::add_new(&mut result.excluded, step_side.activity.named().iter().enumerate().map(entry));
         let unseen = [Doubt::SomeCases, Doubt::NotAllowed, Doubt::Unwatchable];
         let doubt = reads.iter().flat_map(|reads| &reads.doubts).find(|doubt| unseen.contains(doubt));
         result.audits_not_made.extend(doubt.filter(|_| side == Original).map(|doubt| AuditNotMade {
@@ -123,7 +125,7 @@ pub(crate) fn report(plan: &Plan, is_resumed: bool, result: &mut RunResult) {
             why: format!("{} may write outside its folder unseen, as {doubt}.", claim.identity.name),
         }));
         claim.reads = reads.map(Reads::portable);
-        if is_resumed || arm.recording.is_some() {
+        if is_resumed || step_side.recording.is_some() {
             result.notices.extend(claim.caveat());
         }
     }
@@ -131,19 +133,20 @@ pub(crate) fn report(plan: &Plan, is_resumed: bool, result: &mut RunResult) {
 
 /// Names what the folder of a `recorded` side holds for no case of the corpus.
 pub(crate) fn name_unused_captures(plan: &Plan, corpus: &Corpus) -> Result<()> {
-    let mut recorded = plan.arms().filter_map(|arm| Some((arm, arm.conduct.captures.as_ref()?))).peekable();
+    let mut recorded =
+        plan.sides().filter_map(|step_side| Some((step_side, step_side.activity.captures.as_ref()?))).peekable();
     if recorded.peek().is_none() {
         return Ok(());
     }
     let cases = corpus.cases(plan, &|_| true).map(|case| Ok(case?.name)).collect::<Result<HashSet<_>>>()?;
-    for (arm, folder) in recorded {
+    for (step_side, folder) in recorded {
         for entry in fs::read_dir(folder).map_err(Error::file("list", folder))?.flatten() {
             let name = entry.file_name().to_string_lossy().into_owned();
             if !cases.contains(&name) && !name.starts_with('.') {
                 // No case tells which part of the name is sensitive.
                 let name = if plan.sensitive.is_empty() { &name } else { crate::MASK };
                 let why = || "It is among the recorded outputs, and the corpus has no case of that name.".to_owned();
-                arm.conduct.name(yang_side::relative(&plan.file.root, &folder.join(name)), why);
+                step_side.activity.name(yang_side::relative(&plan.file.root, &folder.join(name)), why);
             }
         }
     }

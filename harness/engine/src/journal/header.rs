@@ -9,18 +9,19 @@ use yang_side::{PointKind, Role, Way};
 use crate::{
     Claim, Corpus, Excluded, Plan, Result, RuleReport, Shard,
     data::StepPort,
-    plan::{Link, Step},
-    veil::veil_corpus,
+    plan::{ResolvedCheckpoint, Step},
+    redact::redact_corpus,
 };
 
 /// The plan and the corpus in outline.
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Opening {
+pub(crate) struct JournalHeader {
     pub name: String,
     /// Its corpus counts every case, whatever the shard.
     pub claim: Claim,
     /// The fastest way that hosted sides may take.
-    pub floor: Way,
+    #[serde(rename = "floor")]
+    pub minimum: Way,
     /// The workers that were found to carry state, by step and side.
     #[serde(default)]
     pub stateful: BTreeSet<(usize, Side)>,
@@ -39,7 +40,7 @@ pub(crate) struct StepOutline {
     pub ports: Vec<PortOutline>,
     /// The names and scales of the charted input fields.
     pub charted: Vec<(String, i32)>,
-    pub checkpoints: Vec<Link>,
+    pub checkpoints: Vec<ResolvedCheckpoint>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -57,12 +58,12 @@ pub(crate) struct FieldOutline {
     pub is_key: bool,
 }
 
-impl Opening {
-    pub fn new(plan: &Plan, corpus: &Corpus, command: &str, shard: Option<Shard>, floor: Way) -> Result<Self> {
+impl JournalHeader {
+    pub fn new(plan: &Plan, corpus: &Corpus, command: &str, shard: Option<Shard>, minimum: Way) -> Result<Self> {
         let mut claim = plan.claim(command)?;
         claim.corpus = crate::CorpusClaim { shard, ..corpus.claim.clone() };
-        plan.sensitive.learn_corpus(corpus.listed_cases(plan).map(|case| Ok(plan.veil(&case?))))?;
-        veil_corpus(&mut claim, &plan.file, &plan.sensitive.veil());
+        plan.sensitive.learn_corpus(corpus.listed_cases(plan).map(|case| Ok(plan.redactor(&case?))))?;
+        redact_corpus(&mut claim, &plan.file, &plan.sensitive.redactor());
         // Marks that were met before the run are not masked. Those that its cases report are added later.
         for side in claim.sides_mut() {
             side.points.retain(|point| point.kind != PointKind::Mark || plan.sensitive.is_empty());
@@ -74,7 +75,7 @@ impl Opening {
         };
         Ok(Self {
             name: plan.name(),
-            floor,
+            minimum,
             stateful: BTreeSet::new(),
             notices: corpus.notices().to_vec(),
             unconfirmed: plan.sensitive.unconfirmed.clone(),
@@ -141,7 +142,7 @@ fn excluded(plan: &Plan, step: &Step) -> Vec<Excluded> {
         excluded.push(Excluded { data: name.clone(), field: None, why: why.to_owned() });
     }
     let why = "The program writes it and reads it back, and the spec has no such data set.";
-    let work_files = step.sides().flat_map(|(_, arm)| &arm.work_files);
+    let work_files = step.sides().flat_map(|(_, step_side)| &step_side.work_files);
     excluded.extend(work_files.map(|file| Excluded { data: file.clone(), field: None, why: why.to_owned() }));
     excluded
 }

@@ -5,7 +5,7 @@ use std::{borrow::Cow, ops::Range};
 use serde_json::value::RawValue;
 use yang_records::{CsvShape, Format, Framing, flatten_json};
 
-use crate::data::Sheet;
+use crate::data::DecodedData;
 
 /// One field, column or member of one row.
 pub(super) struct Cell<'a> {
@@ -18,9 +18,9 @@ pub(super) struct Cell<'a> {
 /// Visits each row that can be read.
 pub(super) fn for_each_row(format: &Format, bytes: &[u8], visit: &mut dyn FnMut(&[Cell])) {
     if !format.framing().is_named() {
-        let sheet = Sheet::of(format, bytes);
-        for record in sheet.records() {
-            let fields = sheet.fields(record).into_iter();
+        let content = DecodedData::of(format, bytes);
+        for record in content.records() {
+            let fields = content.fields(record).into_iter();
             visit(
                 &fields
                     .map(|(name, value)| Cell { name: name.into(), value: value.into(), span: None })

@@ -15,7 +15,7 @@ use yang_side::Watch;
 pub(crate) const NAMED: usize = 20;
 
 /// What one side reads and leaves besides its data sets.
-pub(crate) struct Conduct {
+pub(crate) struct SideActivity {
     /// Absent for a side that reads nothing but its data sets, or is not run.
     pub watch: Option<Watch>,
     /// The folder of a `recorded` side.
@@ -25,7 +25,7 @@ pub(crate) struct Conduct {
     namings: AtomicU64,
 }
 
-impl Conduct {
+impl SideActivity {
     pub fn new(watch: Option<Watch>) -> Self {
         Self { watch, captures: None, named: Mutex::default(), namings: 0.into() }
     }

@@ -50,7 +50,7 @@ impl Stored {
 
 /// One time that a comparison or a store was carried out.
 #[derive(Clone, Copy)]
-pub(super) struct Gauge {
+pub(super) struct Measurement {
     /// A digest of its step and its site.
     pub site: u64,
     /// The same with which time it was, so that another run's can be found.
@@ -60,10 +60,10 @@ pub(super) struct Gauge {
     pub store: Option<Stored>,
 }
 
-/// The gauges of one run of the original, in order.
-pub(super) fn gauges(seen: &[(usize, Observation)]) -> Vec<Gauge> {
+/// The measurements of one run of the original, in order.
+pub(super) fn measurements(seen: &[(usize, Observation)]) -> Vec<Measurement> {
     let mut times = HashMap::<u64, u32>::default();
-    let mut gauges = Vec::new();
+    let mut measurements = Vec::new();
     for (step, Observation { trace, .. }) in seen {
         let compared = trace
             .comparisons
@@ -77,10 +77,10 @@ pub(super) fn gauges(seen: &[(usize, Observation)]) -> Vec<Gauge> {
         for (site, value, store) in compared.chain(stored) {
             let site = digest((step, site));
             let time = *times.entry(site).and_modify(|time| *time += 1).or_default();
-            gauges.push(Gauge { site, key: digest((site, time)), value, store });
+            measurements.push(Measurement { site, key: digest((site, time)), value, store });
         }
     }
-    gauges
+    measurements
 }
 
 /// The numbers of steps, each adding `slope`, that take a stored value onto its first few ties.

@@ -2,7 +2,7 @@
 
 use yang_side::Source;
 
-use super::Veil;
+use super::Redactor;
 use crate::{Claim, SpecFile};
 
 /// One digest of all the files and folders of a corpus, and of their paths.
@@ -11,10 +11,10 @@ pub(crate) fn corpus_as_one(sources: &[Source]) -> String {
 }
 
 /// Names the corpus as the spec does, and not path by path: a folder may be called after its customer.
-pub(crate) fn veil_corpus(claim: &mut Claim, file: &SpecFile, veil: &Veil) {
+pub(crate) fn redact_corpus(claim: &mut Claim, file: &SpecFile, redactor: &Redactor) {
     let (spec, sources) = (&file.spec.corpus, &mut claim.corpus.sources);
     if !claim.sensitive.is_empty() && !sources.is_empty() {
-        let patterns: Vec<_> = spec.files.iter().chain(spec.folders.iter()).map(|it| veil.name(it)).collect();
+        let patterns: Vec<_> = spec.files.iter().chain(spec.folders.iter()).map(|it| redactor.name(it)).collect();
         *sources = vec![Source { file: patterns.join(", "), digest: corpus_as_one(sources) }];
     }
 }

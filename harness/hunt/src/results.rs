@@ -3,29 +3,29 @@
 use std::time::Instant;
 
 use foldhash::{HashMap, HashSet};
-use yang_engine::{BlindSpot, Corpus, Error, Finding, Ledger, Result, RunOptions, StoredRun, judge::Lab, run_as};
+use yang_engine::{BlindSpot, Corpus, Error, Finding, Ledger, Result, RunOptions, StoredRun, judge::Judge, run_as};
 
 use crate::{
     HuntOptions, Progress,
     coincidence::{Refusing, is_coincidence},
-    crew::{Crew, Scout},
-    edge::grouped,
-    novelty::Worth,
-    outcome::{Outcome, Sign},
-    quarry::{Evidence, Quarry, Shrunk},
-    save::{Named, fewest},
+    novelty::KeepReason,
+    outcome::{Candidate, Outcome},
+    pool::{InputRunner, WorkerPool},
+    save::{NamedInput, fewest},
     search::{Kept, Search},
     shrink::Shrinker,
+    shrink_target::{Evidence, ShrinkTarget, Shrunk},
     space::Space,
+    wording::thousands,
 };
 
 /// How many inputs are run for the record though they took no new route, so that outputs vary.
 const FURTHER: usize = 16;
 
 /// What a hunt has to show.
-pub(super) struct Harvest<'a, 'p> {
+pub(super) struct HuntResults<'a, 'p> {
     pub space: &'a Space<'a>,
-    pub crew: &'a Crew<'p>,
+    pub pool: &'a WorkerPool<'p>,
     pub options: &'a HuntOptions<'a>,
     /// When shrinking must end.
     deadline: Option<Instant>,
@@ -34,24 +34,24 @@ pub(super) struct Harvest<'a, 'p> {
     pub is_interrupted: bool,
     shrunk: Vec<Shrunk>,
     /// The inputs that are kept for their routes.
-    travelled: Vec<(Named, Outcome)>,
+    travelled: Vec<(NamedInput, Outcome)>,
     /// Those that show a mutant, and the mutants that nothing was found to show.
-    pub killers: Vec<Named>,
+    pub killers: Vec<NamedInput>,
     pub survivors: Vec<BlindSpot>,
     pub notices: Vec<String>,
 }
 
-impl<'a, 'p> Harvest<'a, 'p> {
+impl<'a, 'p> HuntResults<'a, 'p> {
     pub fn new(
         space: &'a Space<'a>,
-        crew: &'a Crew<'p>,
+        pool: &'a WorkerPool<'p>,
         options: &'a HuntOptions<'a>,
         deadline: Option<Instant>,
     ) -> Self {
         let (shrunk, travelled, killers, survivors, notices) = Default::default();
         Self {
             space,
-            crew,
+            pool,
             options,
             deadline,
             deadline_for_hangs: deadline,
@@ -70,50 +70,55 @@ impl<'a, 'p> Harvest<'a, 'p> {
         result.or_else(|error| if error.is_interrupt() { Ok(T::default()) } else { Err(error) })
     }
 
-    /// Chooses the inputs that are to be run for the record, and shrinks one for each sign.
+    /// Chooses the inputs that are to be run for the record, and shrinks one for each candidate.
     pub fn gather(&mut self, search: &Search, ledger: &Ledger) -> Result<()> {
         let (space, plan, deadline) = (self.space, self.space.plan, self.deadline);
         let deadline_for_hangs = self.deadline_for_hangs;
-        let signs: Vec<_> = search.signs.values().map(|(sign, _)| sign).filter(|sign| !sign.is_idle()).collect();
-        self.options.report(Progress::Shrinking(signs.len()));
-        let witnesses = self
-            .crew
-            .map(&signs, |lab, sign| true_witnesses(&mut Scout::new(space, lab), search, sign, ledger, deadline));
+        let candidates: Vec<_> = search
+            .candidates
+            .values()
+            .map(|(candidate, _)| candidate)
+            .filter(|candidate| !candidate.is_idle())
+            .collect();
+        self.options.report(Progress::Shrinking(candidates.len()));
+        let witnesses = self.pool.map(&candidates, |judge, candidate| {
+            true_witnesses(&mut InputRunner::new(space, judge), search, candidate, ledger, deadline)
+        });
         let mut witnesses = self.unless_interrupted(witnesses)?;
-        witnesses.extend(signs[witnesses.len()..].iter().map(|sign| witnesses_of(space, search, sign)));
+        witnesses.extend(candidates[witnesses.len()..].iter().map(|candidate| witnesses_of(space, search, candidate)));
         let refusing = Refusing::of(&search.kept);
-        for (sign, witnesses) in signs.iter().zip(&mut witnesses) {
-            witnesses.retain(|kept| !refusing.accounts_for(sign, &kept.outcome));
+        for (candidate, witnesses) in candidates.iter().zip(&mut witnesses) {
+            witnesses.retain(|kept| !refusing.accounts_for(candidate, &kept.outcome));
         }
         let (real, folded): (Vec<_>, Vec<_>) =
-            signs.into_iter().zip(witnesses).partition(|(_, witnesses)| !witnesses.is_empty());
+            candidates.into_iter().zip(witnesses).partition(|(_, witnesses)| !witnesses.is_empty());
 
-        let is_barred = |sign: &Sign| {
-            sign.field().is_some()
-                && real.iter().all(|(other, _)| other.key != sign.key)
-                && real.iter().any(|(other, _)| other.field() == sign.field())
+        let is_barred = |candidate: &Candidate| {
+            candidate.field().is_some()
+                && real.iter().all(|(other, _)| other.key != candidate.key)
+                && real.iter().any(|(other, _)| other.field() == candidate.field())
         };
-        let shrink = |lab: &mut Lab, (sign, witnesses): &(&Sign, Vec<&Kept>)| {
-            let is_clean = |kept: &&&Kept| !kept.outcome.signs.iter().any(is_barred);
+        let shrink = |judge: &mut Judge, (candidate, witnesses): &(&Candidate, Vec<&Kept>)| {
+            let is_clean = |kept: &&&Kept| !kept.outcome.candidates.iter().any(is_barred);
             let Kept { input, outcome, .. } = witnesses.iter().find(is_clean).unwrap_or(&witnesses[0]);
             // Where there is evidence, the edge is exact, whatever else shows on it.
-            let is_barred = &|other: &Sign| sign.field().is_some() && is_barred(other);
-            let quarry = Quarry {
-                id: sign.id(plan),
-                evidence: Evidence::Sign(sign.key),
-                reason: Some(sign.reason.clone()),
+            let is_barred = &|other: &Candidate| candidate.field().is_some() && is_barred(other);
+            let shrink_target = ShrinkTarget {
+                id: candidate.id(plan),
+                evidence: Evidence::Candidate(candidate.key),
+                reason: Some(candidate.reason.clone()),
                 is_barred,
             };
-            quarry.shrink(
-                Scout::new(space, lab),
+            shrink_target.shrink(
+                InputRunner::new(space, judge),
                 input.clone(),
                 outcome,
                 if outcome.hung { deadline_for_hangs } else { deadline },
             )
         };
-        let shrunk = match self.crew.map(&real, shrink) {
+        let shrunk = match self.pool.map(&real, shrink) {
             // After an interrupt a shrinker runs nothing, and hands back what it was given.
-            Err(error) if error.is_interrupt() => real.iter().map(|real| shrink(&mut Lab::new(plan), real)).collect(),
+            Err(error) if error.is_interrupt() => real.iter().map(|real| shrink(&mut Judge::new(plan), real)).collect(),
             shrunk => shrunk,
         };
         self.unless_interrupted(shrunk)?.into_iter().flatten().for_each(|shrunk| self.add(shrunk));
@@ -122,25 +127,25 @@ impl<'a, 'p> Harvest<'a, 'p> {
             kept.outcome.is_telling()
                 && !refusing.is_astray(&kept.outcome)
                 && space.is_small(&kept.input)
-                && !kept.outcome.signs.iter().any(is_barred)
+                && !kept.outcome.candidates.iter().any(is_barred)
         };
         let (routed, further): (Vec<_>, Vec<_>) =
-            search.kept.iter().filter(is_fit).partition(|kept| kept.worth >= Worth::Pairing);
+            search.kept.iter().filter(is_fit).partition(|kept| kept.keep_reason >= KeepReason::Pairing);
         let mut chosen: Vec<_> = routed.into_iter().chain(further.into_iter().take(FURTHER)).collect();
         // Where no input was compared to any purpose, the run must say so.
         if chosen.is_empty() {
-            chosen.extend(search.kept.iter().filter(|kept| kept.outcome.signs.iter().any(Sign::is_idle)));
+            chosen.extend(search.kept.iter().filter(|kept| kept.outcome.candidates.iter().any(Candidate::is_idle)));
         }
         self.travelled = chosen
             .into_iter()
             .map(|kept| {
-                (Named { name: format!("hunt-{}", kept.number), input: kept.input.clone() }, kept.outcome.clone())
+                (NamedInput { name: format!("hunt-{}", kept.number), input: kept.input.clone() }, kept.outcome.clone())
             })
             .collect();
 
         let fields: indexmap::IndexSet<_> = folded
             .iter()
-            .filter_map(|(sign, _)| sign.field())
+            .filter_map(|(candidate, _)| candidate.field())
             .map(|(_, data, field)| format!("{data}.{field}"))
             .collect();
         if !fields.is_empty() {
@@ -148,7 +153,7 @@ impl<'a, 'p> Harvest<'a, 'p> {
             self.notices.push(format!("Some differences in {fields} looked like another cause by coincidence, and were left out. Hunt again once the findings there are mended or explained."));
         }
         self.notices.extend(search.pace.notice(space));
-        if let Some((count, reason)) = &search.refused {
+        if let Some((count, reason)) = &search.unusable {
             let reason = plan.file.conceal(Error::corpus(reason));
             self.notices.push(format!(
                 "Some generated cases ({}) could not be given to a side. The first: {reason}",
@@ -169,8 +174,9 @@ impl<'a, 'p> Harvest<'a, 'p> {
     }
 
     /// The cases for the record. The shrunk ones are first, so that it is they that are replayed plainly.
-    fn cases(&self) -> Vec<Named> {
-        let shrunk = self.shrunk.iter().map(|shrunk| Named { name: shrunk.name.clone(), input: shrunk.input.clone() });
+    fn cases(&self) -> Vec<NamedInput> {
+        let shrunk =
+            self.shrunk.iter().map(|shrunk| NamedInput { name: shrunk.name.clone(), input: shrunk.input.clone() });
         let others = self.killers.iter().chain(self.travelled.iter().map(|(named, _)| named)).cloned();
         let mut met = HashSet::default();
         shrunk.chain(others).filter(|named| met.insert(named.input.clone())).collect()
@@ -189,21 +195,21 @@ impl<'a, 'p> Harvest<'a, 'p> {
             .collect();
         if !late.is_empty() {
             self.options.report(Progress::Shrinking(late.len()));
-            let shrunk = self.crew.map(&late, |lab, finding| {
+            let shrunk = self.pool.map(&late, |judge, finding| {
                 let starts = finding.cases.iter().filter_map(|name| cases.get_key_value(name));
                 let Some((name, start)) = starts.min_by_key(|(_, input)| space.record_count(input)) else {
                     return Ok(None);
                 };
-                Shrunk::of_finding(Scout::new(space, lab), finding, name, start.clone(), deadline)
+                Shrunk::of_finding(InputRunner::new(space, judge), finding, name, start.clone(), deadline)
             });
             self.unless_interrupted(shrunk)?.into_iter().flatten().for_each(|shrunk| self.add(shrunk));
             run = self.record(search, Some(run.folder))?;
         }
 
-        let mut lab = Lab::new(self.crew.plan);
+        let mut judge = Judge::new(self.pool.plan);
         for finding in &mut run.result.findings {
             if let Some(shrunk) = self.shrunk_of(finding) {
-                *finding = shrunk.show(Scout::new(space, &mut lab), finding.clone())?;
+                *finding = shrunk.show(InputRunner::new(space, &mut judge), finding.clone())?;
             }
         }
         self.shrunk.retain(|shrunk| run.result.findings.iter().any(|finding| finding.cases.contains(&shrunk.name)));
@@ -262,7 +268,7 @@ impl<'a, 'p> Harvest<'a, 'p> {
 
     /// The cases worth saving: the shrunk ones, those that show mutants, and the fewest that keep
     /// every route.
-    pub fn corpus(&self) -> Result<Vec<Named>> {
+    pub fn corpus(&self) -> Result<Vec<NamedInput>> {
         let mut saved = self.cases();
         saved.retain(|named| {
             self.shrunk.iter().any(|shrunk| shrunk.name == named.name)
@@ -270,60 +276,60 @@ impl<'a, 'p> Harvest<'a, 'p> {
         });
         saved.iter_mut().for_each(|named| named.name = named.name.trim_start_matches("shrunk-").to_owned());
         let routes = fewest(self.space, &self.travelled, self.shrunk.iter().map(|shrunk| &shrunk.outcome));
-        let tidy = |lab: &mut Lab, (named, outcome): &&(Named, Outcome)| {
-            let signs = |outcome: &Outcome| outcome.signs.iter().map(|sign| sign.key).collect::<HashSet<_>>();
+        let tidy = |judge: &mut Judge, (named, outcome): &&(NamedInput, Outcome)| {
+            let candidates =
+                |outcome: &Outcome| outcome.candidates.iter().map(|candidate| candidate.key).collect::<HashSet<_>>();
             let keeps_places = |tidier: &Outcome| outcome.places.iter().all(|place| tidier.places.contains(place));
-            let goal = |tidier: &Outcome| keeps_places(tidier) && signs(tidier).is_subset(&signs(outcome));
-            let mut shrinker = Shrinker::new(Scout::new(self.space, lab), &goal, named.input.clone(), self.deadline);
+            let goal = |tidier: &Outcome| keeps_places(tidier) && candidates(tidier).is_subset(&candidates(outcome));
+            let mut shrinker =
+                Shrinker::new(InputRunner::new(self.space, judge), &goal, named.input.clone(), self.deadline);
             shrinker.tidy().map(|()| shrinker.best)
         };
         let inputs = match self.is_interrupted {
             true => routes.iter().map(|(named, _)| named.input.clone()).collect(),
-            false => self.crew.map(&routes, tidy)?,
+            false => self.pool.map(&routes, tidy)?,
         };
-        saved.extend((1..).zip(inputs).map(|(number, input)| Named { name: format!("route-{number}"), input }));
+        saved.extend((1..).zip(inputs).map(|(number, input)| NamedInput { name: format!("route-{number}"), input }));
         Ok(saved)
     }
 }
 
-fn thousands(count: u64) -> String {
-    grouped(&yang_records::Number::new(count.into(), 0))
-}
-
-/// For each route by which kept inputs give a sign, the smallest of them; and the smallest first.
-fn witnesses_of<'s>(space: &Space, search: &'s Search, sign: &Sign) -> Vec<&'s Kept> {
-    let mut witnesses: Vec<_> = search.kept.iter().filter(|kept| kept.outcome.sign(sign.key).is_some()).collect();
-    witnesses
-        .sort_by_key(|kept| (kept.outcome.is_lossy_batch, space.record_count(&kept.input), kept.outcome.signs.len()));
+/// For each route by which kept inputs give a candidate, the smallest of them; and the smallest first.
+fn witnesses_of<'s>(space: &Space, search: &'s Search, candidate: &Candidate) -> Vec<&'s Kept> {
+    let mut witnesses: Vec<_> =
+        search.kept.iter().filter(|kept| kept.outcome.candidate(candidate.key).is_some()).collect();
+    witnesses.sort_by_key(|kept| {
+        (kept.outcome.is_lossy_batch, space.record_count(&kept.input), kept.outcome.candidates.len())
+    });
     let mut routes = HashSet::default();
     witnesses.retain(|kept| {
-        routes.insert(kept.outcome.sign(sign.key).map(|own| kept.outcome.pairing_at(own.step, own.leg)))
+        routes.insert(kept.outcome.candidate(candidate.key).map(|own| kept.outcome.pairing_at(own.step, own.leg)))
     });
     witnesses
 }
 
-/// The witnesses of a sign, from the first that is no coincidence of a commoner sign. A sign that
+/// The witnesses of a candidate, from the first that is no coincidence of a commoner candidate. A candidate that
 /// has a verdict hides nothing: a hunt must not pass on the strength of it.
 fn true_witnesses<'s>(
-    scout: &mut Scout,
+    runner: &mut InputRunner,
     search: &'s Search,
-    sign: &Sign,
+    candidate: &Candidate,
     ledger: &Ledger,
     deadline: Option<Instant>,
 ) -> Result<Vec<&'s Kept>> {
-    let mut witnesses = witnesses_of(scout.space, search, sign);
-    let count = search.signs[&sign.key].1;
+    let mut witnesses = witnesses_of(runner.space, search, candidate);
+    let count = search.candidates[&candidate.key].1;
     let rivals = search
-        .signs
+        .candidates
         .values()
-        .filter(|(other, others)| sign.field().is_some() && other.field() == sign.field() && *others > count);
+        .filter(|(other, others)| candidate.field().is_some() && other.field() == candidate.field() && *others > count);
     let commoner: Vec<_> = rivals
-        .filter(|(other, _)| ledger.get(&other.id(scout.space.plan)).is_none())
+        .filter(|(other, _)| ledger.get(&other.id(runner.space.plan)).is_none())
         .map(|(other, _)| other.key)
         .collect();
     let has_time = || !commoner.is_empty() && deadline.is_none_or(|deadline| Instant::now() < deadline);
-    while let Some(first) = witnesses.first().filter(|first| has_time() && scout.space.is_small(&first.input)) {
-        if !is_coincidence(scout, sign, first, &commoner)? {
+    while let Some(first) = witnesses.first().filter(|first| has_time() && runner.space.is_small(&first.input)) {
+        if !is_coincidence(runner, candidate, first, &commoner)? {
             break;
         }
         witnesses.remove(0);

@@ -13,14 +13,14 @@ pub(crate) const LINE: &str = "line";
 
 /// A data set's bytes, ready to be looked at. What does not fit its format is left out: the
 /// comparer reports that.
-pub(crate) struct Sheet<'a> {
+pub(crate) struct DecodedData<'a> {
     pub format: &'a Format,
     bytes: Cow<'a, [u8]>,
     records: Vec<Range<usize>>,
     laid_out: bool,
 }
 
-impl<'a> Sheet<'a> {
+impl<'a> DecodedData<'a> {
     pub fn new(port: &'a StepPort, side: Side, bytes: &'a [u8]) -> Self {
         let own = &port.formats[side];
         // An output is looked at as the comparer splits it, so that its records have the same numbers.

@@ -13,9 +13,9 @@ const PLACES: usize = 3;
 
 /// For each thing that was set aside, in how many places that was, and the first few.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Account(IndexMap<String, (usize, Vec<String>)>);
+pub(crate) struct Unused(IndexMap<String, (usize, Vec<String>)>);
 
-impl Account {
+impl Unused {
     /// `what` is a sentence with no full stop, in which any data is quoted. `place` is a file or a folder.
     pub fn add(&mut self, what: impl Display, root: &Path, place: &Path) {
         let (count, places) = self.0.entry(what.to_string()).or_default();

@@ -12,7 +12,7 @@ use std::{
 use yang_compare::Side::Original;
 use yang_engine::{
     Case, Error, Plan, Result,
-    judge::{Lab, Trial},
+    judge::{Judge, Trial},
 };
 use yang_side::{Ask, Ending, Observation};
 
@@ -25,26 +25,26 @@ use crate::{
 const BATCH_TIME: Duration = Duration::from_millis(10);
 const BATCH_CASES: usize = 256;
 
-/// A thread and a lab for each job.
-pub(crate) struct Crew<'p> {
+/// A thread and a judge for each job.
+pub(crate) struct WorkerPool<'p> {
     pub plan: &'p Plan,
-    pool: rayon::ThreadPool,
+    threads: rayon::ThreadPool,
     /// Each with the size of batch that suited it last.
-    labs: Vec<Mutex<(Lab<'p>, usize)>>,
+    judges: Vec<Mutex<(Judge<'p>, usize)>>,
 }
 
-impl<'p> Crew<'p> {
+impl<'p> WorkerPool<'p> {
     pub fn new(plan: &'p Plan, jobs: Option<usize>) -> Result<Self> {
         let jobs = jobs.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs).build().map_err(Error::internal)?;
-        Ok(Self { plan, pool, labs: (0..jobs).map(|_| Mutex::new((Lab::new(plan), 1))).collect() })
+        let threads = rayon::ThreadPoolBuilder::new().num_threads(jobs).build().map_err(Error::internal)?;
+        Ok(Self { plan, threads, judges: (0..jobs).map(|_| Mutex::new((Judge::new(plan), 1))).collect() })
     }
 
     /// The result of `work` for each item, in order.
     pub fn map<T: Sync, R: Send>(
         &self,
         items: &[T],
-        work: impl Fn(&mut Lab<'p>, &T) -> Result<R> + Sync,
+        work: impl Fn(&mut Judge<'p>, &T) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
         let (results, failure) = self.map_until_failure(items, work);
         failure.map_or(Ok(results), Err)
@@ -54,10 +54,10 @@ impl<'p> Crew<'p> {
     pub fn map_until_failure<T: Sync, R: Send>(
         &self,
         items: &[T],
-        work: impl Fn(&mut Lab<'p>, &T) -> Result<R> + Sync,
+        work: impl Fn(&mut Judge<'p>, &T) -> Result<R> + Sync,
     ) -> (Vec<R>, Option<Error>) {
-        self.batches(0..items.len(), 1, &|| false, |lab, range| {
-            items[range].iter().map(|item| work(lab, item)).collect()
+        self.batches(0..items.len(), 1, &|| false, |judge, range| {
+            items[range].iter().map(|item| work(judge, item)).collect()
         })
     }
 
@@ -69,14 +69,14 @@ impl<'p> Crew<'p> {
         Range { start, end: count }: Range<usize>,
         largest: usize,
         is_over: &(dyn Fn() -> bool + Sync),
-        work: impl Fn(&mut Lab<'p>, Range<usize>) -> Result<Vec<R>> + Sync,
+        work: impl Fn(&mut Judge<'p>, Range<usize>) -> Result<Vec<R>> + Sync,
     ) -> (Vec<R>, Option<Error>) {
         let (next, failed) = (AtomicUsize::new(start), AtomicBool::new(false));
-        let parts = self.pool.broadcast(|thread| {
-            let (lab, suited) = &mut *self.lock(thread.index());
+        let parts = self.threads.broadcast(|thread| {
+            let (judge, suited) = &mut *self.lock(thread.index());
             let mut parts = Vec::new();
             while !failed.load(Relaxed) && !is_over() {
-                let fair = count.saturating_sub(next.load(Relaxed)).div_ceil(self.labs.len()).max(8);
+                let fair = count.saturating_sub(next.load(Relaxed)).div_ceil(self.judges.len()).max(8);
                 let size = fair.min(*suited).min(largest);
                 let first = next.fetch_add(size, Relaxed);
                 if first >= count {
@@ -84,7 +84,7 @@ impl<'p> Crew<'p> {
                 }
                 let (range, started) = (first..count.min(first + size), Instant::now());
                 let length = range.len();
-                let part = yang_side::check_interrupt().map_err(Error::from).and_then(|()| work(lab, range));
+                let part = yang_side::check_interrupt().map_err(Error::from).and_then(|()| work(judge, range));
                 if largest > 1 {
                     let affordable = length as f64 * BATCH_TIME.div_duration_f64(started.elapsed());
                     *suited = (affordable as usize).clamp(1, BATCH_CASES.min(*suited * 4));
@@ -106,33 +106,33 @@ impl<'p> Crew<'p> {
         (results, None)
     }
 
-    /// Works on this thread, in a lab whose sides are running already.
-    pub fn alone<R>(&self, work: impl FnOnce(&mut Lab<'p>) -> R) -> R {
+    /// Works on this thread, in a judge whose sides are running already.
+    pub fn alone<R>(&self, work: impl FnOnce(&mut Judge<'p>) -> R) -> R {
         work(&mut self.lock(0).0)
     }
 
-    fn lock(&self, index: usize) -> MutexGuard<'_, (Lab<'p>, usize)> {
-        self.labs[index].lock().unwrap_or_else(PoisonError::into_inner)
+    fn lock(&self, index: usize) -> MutexGuard<'_, (Judge<'p>, usize)> {
+        self.judges[index].lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 /// What became of an input, or why it could not be put into the form that a side asks for.
 pub(super) type Attempt<T> = std::result::Result<T, String>;
 
-/// Tries inputs in one lab.
-pub(super) struct Scout<'a, 'p> {
+/// Tries inputs in one judge.
+pub(super) struct InputRunner<'a, 'p> {
     pub space: &'a Space<'a>,
-    pub lab: &'a mut Lab<'p>,
+    pub judge: &'a mut Judge<'p>,
     /// How many inputs it has run.
     pub runs: u64,
-    /// What [`Scout::observe`] keeps to: it leaves slow inputs untried, and all after the deadline.
+    /// [`InputRunner::observe`] leaves such inputs untried, and all after the deadline.
     pub is_slow: &'a dyn Fn(&Input) -> bool,
     pub deadline: Option<Instant>,
 }
 
-impl<'a, 'p> Scout<'a, 'p> {
-    pub fn new(space: &'a Space<'a>, lab: &'a mut Lab<'p>) -> Self {
-        Self { space, lab, runs: 0, is_slow: &|_| false, deadline: None }
+impl<'a, 'p> InputRunner<'a, 'p> {
+    pub fn new(space: &'a Space<'a>, judge: &'a mut Judge<'p>) -> Self {
+        Self { space, judge, runs: 0, is_slow: &|_| false, deadline: None }
     }
 
     /// Judges each input on both sides, and gives what `read` makes of its trials.
@@ -143,8 +143,12 @@ impl<'a, 'p> Scout<'a, 'p> {
         read: &impl Fn(&Case, &[Trial]) -> T,
     ) -> Result<Vec<Attempt<T>>> {
         let ask = |_, side| Ask { watch: watch && side == Original, ..Ask::default() };
-        self.attempt(inputs, &|lab, cases| {
-            Ok(cases.iter().zip(lab.judge_with(cases, &ask)?).map(|(case, trials)| read(case, &trials)).collect())
+        self.attempt(inputs, &|judge, cases| {
+            Ok(cases
+                .iter()
+                .zip(judge.run_trials_with(cases, &ask)?)
+                .map(|(case, trials)| read(case, &trials))
+                .collect())
         })
     }
 
@@ -167,7 +171,7 @@ impl<'a, 'p> Scout<'a, 'p> {
                 continue;
             }
             seen.extend(
-                self.attempt(&batch[..quick], &Lab::observe_original)?.into_iter().map(Attempt::unwrap_or_default),
+                self.attempt(&batch[..quick], &Judge::observe_original)?.into_iter().map(Attempt::unwrap_or_default),
             );
         }
         seen.resize_with(inputs.len(), Vec::new);
@@ -178,11 +182,11 @@ impl<'a, 'p> Scout<'a, 'p> {
     fn attempt<T>(
         &mut self,
         inputs: &[Input],
-        run: &impl Fn(&mut Lab<'p>, &[Case]) -> Result<Vec<T>>,
+        run: &impl Fn(&mut Judge<'p>, &[Case]) -> Result<Vec<T>>,
     ) -> Result<Vec<Attempt<T>>> {
         let case = |(index, input)| self.space.case(input, format!("hunt-{}", self.runs + index));
         let cases = (1..).zip(inputs).map(case).collect::<Result<Vec<_>>>();
-        match (cases.and_then(|cases| run(self.lab, &cases)), inputs) {
+        match (cases.and_then(|cases| run(self.judge, &cases)), inputs) {
             (Ok(results), _) => {
                 self.runs += inputs.len() as u64;
                 Ok(results.into_iter().map(Ok).collect())

@@ -11,7 +11,7 @@ use yang_side::{Loss, Observation, PointId};
 use super::{fields::own_name, rows::for_each_row};
 use crate::{
     MASK,
-    data::{DataSet, Sheet, StepPort},
+    data::{DataSet, DecodedData, StepPort},
 };
 
 /// One side's runs of one step of a case.
@@ -116,7 +116,7 @@ impl Output {
                 };
                 self.passing.extend(runs[0].keys().filter(|_| format.layout().is_none()).filter(is_passing).cloned());
             } else {
-                self.learn_lines(&files.map(|bytes| lines(&Sheet::new(port, side, bytes))).collect::<Vec<_>>());
+                self.learn_lines(&files.map(|bytes| lines(&DecodedData::new(port, side, bytes))).collect::<Vec<_>>());
             }
         }
     }
@@ -162,8 +162,8 @@ fn columns(format: &Format, bytes: &[u8]) -> HashMap<String, u64> {
     digests
 }
 
-fn lines(sheet: &Sheet) -> Vec<String> {
-    sheet.records().map(|record| sheet.format.encoding().decode(record).trim().to_owned()).collect()
+fn lines(content: &DecodedData) -> Vec<String> {
+    content.records().map(|record| content.format.encoding().decode(record).trim().to_owned()).collect()
 }
 
 /// From `PIN 42 OWES 10` and `PIN 75 OWES 10` comes `PIN [sensitive] OWES 10`. The spaces of a line that changed

@@ -9,7 +9,7 @@ const PIECE: usize = 8;
 
 /// The short values that have been learned, and every piece of the long ones.
 #[derive(Default)]
-pub struct Stains {
+pub struct SensitiveFragments {
     pieces: HashSet<u64>,
     /// The short values that are whole words, as against parts of longer ones.
     words: HashSet<u64>,
@@ -31,7 +31,7 @@ fn packed(piece: &[u8]) -> u64 {
     piece.iter().fold(0, |packed, &byte| packed << 8 | u64::from(byte))
 }
 
-impl Stains {
+impl SensitiveFragments {
     pub fn learn(&mut self, value: &str) {
         let value = value.trim();
         self.learn_spelling(value);
@@ -112,13 +112,13 @@ impl Stains {
 }
 
 /// `text` with a mask for each word that holds any of a `known` piece, or nothing where none does.
-pub fn masked<'a>(known: impl Iterator<Item = &'a Stains> + Clone, text: &str) -> Option<String> {
+pub fn masked<'a>(known: impl Iterator<Item = &'a SensitiveFragments> + Clone, text: &str) -> Option<String> {
     let (offsets, bytes): (Vec<_>, Vec<_>) = letters(text).unzip();
     let mut shown = String::new();
     let mut done = None;
     for start in 0..bytes.len() {
         let is_piece = |&length: &usize| {
-            bytes.get(start..start + length).is_some_and(|piece| known.clone().any(|stains| stains.has(piece)))
+            bytes.get(start..start + length).is_some_and(|piece| known.clone().any(|fragments| fragments.has(piece)))
         };
         let Some(length) = (SHORTEST..=PIECE).rev().find(is_piece) else {
             continue;
@@ -138,13 +138,13 @@ pub fn masked<'a>(known: impl Iterator<Item = &'a Stains> + Clone, text: &str) -
 
 /// Whether a piece of a long `known` value runs from one of a record's `cells` into another, and they are not
 /// both sensitive. Each cell is its text, and whether it is sensitive.
-pub fn straddles<'a>(known: impl Iterator<Item = &'a Stains> + Clone, cells: &[(String, bool)]) -> bool {
+pub fn straddles<'a>(known: impl Iterator<Item = &'a SensitiveFragments> + Clone, cells: &[(String, bool)]) -> bool {
     let all = cells.iter().enumerate().flat_map(|(cell, (text, _))| letters(text).map(move |(_, byte)| (cell, byte)));
     let (owners, bytes): (Vec<_>, Vec<_>) = all.unzip();
     owners.windows(PIECE).zip(bytes.windows(PIECE)).any(|(owners, piece)| {
         owners[0] != owners[PIECE - 1]
             && !owners.iter().all(|&cell| cells[cell].1)
-            && known.clone().any(|stains| stains.has(piece))
+            && known.clone().any(|fragments| fragments.has(piece))
     })
 }
 
@@ -153,9 +153,9 @@ mod tests {
     use super::*;
 
     fn masked(value: &str, text: &str) -> String {
-        let mut stains = Stains::default();
-        stains.learn(value);
-        super::masked([&stains].into_iter(), text).unwrap_or_else(|| text.to_owned())
+        let mut fragments = SensitiveFragments::default();
+        fragments.learn(value);
+        super::masked([&fragments].into_iter(), text).unwrap_or_else(|| text.to_owned())
     }
 
     #[test]

@@ -13,9 +13,9 @@ mod claim;
 mod copies;
 mod derived;
 mod fields;
+mod fragments;
 mod learn;
 mod rows;
-mod stains;
 
 use std::{
     collections::{BTreeSet, HashSet},
@@ -27,14 +27,14 @@ use yang_compare::{Cause, Shown, Side};
 use yang_records::fold_name;
 use yang_side::{Loss, LossKind, Point};
 
-use crate::{Difference, Fields, MASK, data::Sheet, reason::Reason};
+use crate::{Difference, Fields, MASK, data::DecodedData, reason::Reason};
 use copies::Copies;
 use derived::Derived;
-use stains::Stains;
+use fragments::SensitiveFragments;
 
 pub(crate) use alter::Alteration;
 pub(crate) use case::masked_name;
-pub(crate) use claim::{corpus_as_one, veil_corpus};
+pub(crate) use claim::{corpus_as_one, redact_corpus};
 pub(crate) use derived::Runs;
 pub(crate) use fields::{Sensitive, check_marks};
 
@@ -42,9 +42,9 @@ pub(crate) use fields::{Sensitive, check_marks};
 const DATA_DIGITS: usize = 6;
 
 /// Hides the sensitive values of one case, or of two files.
-pub(crate) struct Veil<'a> {
+pub(crate) struct Redactor<'a> {
     sensitive: &'a Sensitive,
-    stains: Stains,
+    fragments: SensitiveFragments,
     /// Values that are masked wherever one stands alone, however short it is.
     withheld: foldhash::HashSet<String>,
     copies: Copies,
@@ -55,14 +55,14 @@ pub(crate) struct Veil<'a> {
     pub marks_met: Option<BTreeSet<String>>,
 }
 
-impl Veil<'_> {
-    fn known(&self) -> impl Iterator<Item = &Stains> + Clone {
-        [&self.stains, &self.sensitive.shared].into_iter().chain(self.sensitive.of_corpus.get())
+impl Redactor<'_> {
+    fn known(&self) -> impl Iterator<Item = &SensitiveFragments> + Clone {
+        [&self.fragments, &self.sensitive.shared].into_iter().chain(self.sensitive.of_corpus.get())
     }
 
     /// Whether `text` holds a sensitive value.
     pub fn is_in(&self, text: &str) -> bool {
-        !self.sensitive.is_empty() && stains::masked(self.known(), text).is_some()
+        !self.sensitive.is_empty() && fragments::masked(self.known(), text).is_some()
     }
 
     /// `text`, with every sensitive value in it masked. Bytes that are not text may be a packed or
@@ -75,7 +75,7 @@ impl Veil<'_> {
         if text.contains("X'") || text.contains(is_raw) || self.withheld.contains(text.trim()) {
             return MASK.to_owned();
         }
-        stains::masked(self.known(), text).unwrap_or_else(|| text.to_owned())
+        fragments::masked(self.known(), text).unwrap_or_else(|| text.to_owned())
     }
 
     pub fn value(&self, field: &str, value: &str) -> String {
@@ -113,7 +113,7 @@ impl Veil<'_> {
     pub fn field_name(&self, name: &str) -> String {
         let is_value = |part: &str| {
             let part = part.split('(').next().unwrap_or(part);
-            self.known().any(|stains| stains.is_named_by(part)) && !self.is_label(part)
+            self.known().any(|fragments| fragments.is_named_by(part)) && !self.is_label(part)
         };
         let is_hidden = !self.sensitive.is_empty()
             && (name.split('.').any(is_value)
@@ -138,7 +138,7 @@ impl Veil<'_> {
         let part = |part: &str| {
             let mut words =
                 part.split(|c: char| !c.is_alphanumeric()).filter(|word| word.contains(char::is_alphabetic));
-            let is_named_after = words.any(|word| self.known().any(|stains| stains.has_word(word)));
+            let is_named_after = words.any(|word| self.known().any(|fragments| fragments.has_word(word)));
             if is_named_after || self.has_number(part) { MASK } else { part }.to_owned()
         };
         path.split('/').map(part).collect::<Vec<_>>().join("/")
@@ -179,28 +179,28 @@ impl Veil<'_> {
 
     /// Whether a sensitive value of a record may lie outside its field: the record does not fit a layout that
     /// has such a field, or a known value runs from one field into the next.
-    pub fn has_slipped(&self, sheet: &Sheet, record: &[u8]) -> bool {
-        if self.sensitive.is_empty() || !sheet.is_laid_out() {
+    pub fn has_slipped(&self, content: &DecodedData, record: &[u8]) -> bool {
+        if self.sensitive.is_empty() || !content.is_laid_out() {
             return false;
         }
-        let (format, mut scratch) = (sheet.format, Vec::new());
-        let cells = sheet.cells(record, &mut scratch).iter().filter(|cell| !format.fields()[cell.field].redefinition);
+        let (format, mut scratch) = (content.format, Vec::new());
+        let cells = content.cells(record, &mut scratch).iter().filter(|cell| !format.fields()[cell.field].redefinition);
         let is_sensitive = |field: usize| self.sensitive.holds(&format.fields()[field].name);
         let cells: Vec<_> =
             cells.map(|cell| (format.encoding().decode(cell.of(record)), is_sensitive(cell.field))).collect();
         let is_misfit = cells.iter().any(|&(_, is_sensitive)| is_sensitive) && !format.is_valid(record);
-        is_misfit || stains::straddles(self.known(), &cells)
+        is_misfit || fragments::straddles(self.known(), &cells)
     }
 
     /// A record of a data set, field by field. A line of CSV or JSON that was not cut into fields
     /// shows no value by its name, so it is withheld.
-    pub fn record(&self, data: &str, sheet: &Sheet, record: &[u8]) -> Fields {
-        let is_uncut = !self.sensitive.is_empty() && sheet.format.framing().is_named();
-        let is_withheld = is_uncut || self.has_slipped(sheet, record);
+    pub fn record(&self, data: &str, content: &DecodedData, record: &[u8]) -> Fields {
+        let is_uncut = !self.sensitive.is_empty() && content.format.framing().is_named();
+        let is_withheld = is_uncut || self.has_slipped(content, record);
         let shown = |(field, value): (String, String)| {
             (self.field_name(&field), if is_withheld { MASK.to_owned() } else { self.value_in(data, &field, &value) })
         };
-        sheet.fields(record).into_iter().map(shown).collect()
+        content.fields(record).into_iter().map(shown).collect()
     }
 
     /// Bytes in hex. Where anything is sensitive there are none: no field's name guards bytes.
@@ -254,29 +254,31 @@ impl Veil<'_> {
         }
     }
 
-    /// A difference in `data`, whose key has the fields `key_names`, as it may be shown. `sheet` gives each
+    /// A difference in `data`, whose key has the fields `key_names`, as it may be shown. `content` gives each
     /// side's records. Its case is left for the caller to name.
     pub fn difference<'s, 'f: 's>(
         &self,
         data: &str,
         key_names: &[String],
         difference: &yang_compare::Difference,
-        sheet: impl Fn(Side) -> Option<&'s Sheet<'f>>,
+        content: impl Fn(Side) -> Option<&'s DecodedData<'f>>,
     ) -> Difference {
         let has_slipped = |side: Side| {
-            let record = |sheet: &'s Sheet<'f>| Some((sheet, sheet.record(difference.of(side).record? as usize - 1)?));
-            sheet(side).and_then(record).is_some_and(|(sheet, record)| self.has_slipped(sheet, record))
+            let record = |content: &'s DecodedData<'f>| {
+                Some((content, content.record(difference.of(side).record? as usize - 1)?))
+            };
+            content(side).and_then(record).is_some_and(|(content, record)| self.has_slipped(content, record))
         };
-        let is_veiled = !self.sensitive.is_empty();
-        let has_slipped = is_veiled && Side::BOTH.into_iter().any(has_slipped);
-        let is_hidden = has_slipped || (is_veiled && self.hides(data, key_names, difference));
+        let is_redacted = !self.sensitive.is_empty();
+        let has_slipped = is_redacted && Side::BOTH.into_iter().any(has_slipped);
+        let is_hidden = has_slipped || (is_redacted && self.hides(data, key_names, difference));
         let value = |shown: &Shown| {
             let named = |(name, value): &(String, String)| {
                 format!("{}={}", self.field_name(name), self.value_in(data, name, value))
             };
             shown.value.as_ref().map(|value| match &shown.fields[..] {
                 _ if is_hidden => MASK.to_owned(),
-                _ if !is_veiled => value.clone(),
+                _ if !is_redacted => value.clone(),
                 [] => difference
                     .field
                     .as_ref()

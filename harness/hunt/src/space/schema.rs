@@ -35,7 +35,7 @@ impl File {
 }
 
 /// What the records of one data set may be.
-pub(crate) struct Mould<'p> {
+pub(crate) struct InputSchema<'p> {
     pub set: &'p DataSet,
     /// Whether cases bring their own content for it.
     pub is_varied: bool,
@@ -49,7 +49,7 @@ pub(crate) struct Mould<'p> {
     pub numerals: Option<Numerals>,
 }
 
-impl<'p> Mould<'p> {
+impl<'p> InputSchema<'p> {
     pub fn new(set: &'p DataSet, literals: &Literals, invalid_bytes: bool) -> Self {
         let format = &set.format;
         let domain = |(index, field): (usize, &Field)| {
@@ -219,7 +219,7 @@ impl<'p> Mould<'p> {
         }
     }
 
-    /// Whether [`Mould::sort`] would change nothing.
+    /// Whether [`InputSchema::sort`] would change nothing.
     pub fn is_sorted(&self, records: &[Vec<u8>]) -> bool {
         let is_unique = self.format().framing() == Framing::Indexed;
         let keys = records.iter().map(|record| self.key(record));

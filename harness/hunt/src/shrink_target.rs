@@ -5,9 +5,9 @@ use std::time::Instant;
 use yang_engine::{Finding, Result, illustrate, reason::Reason};
 
 use crate::{
-    crew::Scout,
     edge::{Edge, edge_of},
-    outcome::{Outcome, Sign, id_of},
+    outcome::{Candidate, Outcome, id_of},
+    pool::InputRunner,
     search::is_quick,
     shrink::Shrinker,
     space::Input,
@@ -27,8 +27,8 @@ pub(super) struct Shrunk {
 
 /// What makes an input show one finding.
 pub(super) enum Evidence {
-    /// A sign with this key.
-    Sign(u64),
+    /// A candidate with this key.
+    Candidate(u64),
     /// A note with this reason, which looked like a refusal and was none.
     Note(usize, Reason),
     /// Matching outputs by these routes.
@@ -38,15 +38,16 @@ pub(super) enum Evidence {
 impl Evidence {
     /// The step, and the driving record, in which an outcome has it.
     fn place(&self, outcome: &Outcome) -> Option<(usize, u32)> {
-        let sign = match self {
-            Self::Sign(key) => outcome.sign(*key),
-            Self::Note(step, reason) => outcome
-                .signs
-                .iter()
-                .find(|sign| sign.step == *step && sign.otherwise.as_ref().unwrap_or(&sign.reason) == reason),
+        let candidate = match self {
+            Self::Candidate(key) => outcome.candidate(*key),
+            Self::Note(step, reason) => outcome.candidates.iter().find(|candidate| {
+                candidate.step == *step && candidate.otherwise.as_ref().unwrap_or(&candidate.reason) == reason
+            }),
             Self::Pairing(key) => {
                 let is_matched = |leg: u32| {
-                    outcome.matches() || (leg != 0 && outcome.signs.iter().all(|sign| sign.leg != leg && sign.leg != 0))
+                    outcome.matches()
+                        || (leg != 0
+                            && outcome.candidates.iter().all(|candidate| candidate.leg != leg && candidate.leg != 0))
                 };
                 return outcome
                     .pairings
@@ -55,32 +56,32 @@ impl Evidence {
                     .map(|pairing| (pairing.step, pairing.leg));
             }
         };
-        sign.map(|sign| (sign.step, sign.leg))
+        candidate.map(|candidate| (candidate.step, candidate.leg))
     }
 }
 
 impl Shrunk {
     /// Shrinks the case `name` of a finding, unless it no longer shows that.
     pub fn of_finding(
-        mut scout: Scout,
+        mut runner: InputRunner,
         finding: &Finding,
         name: &str,
         start: Input,
         deadline: Option<Instant>,
     ) -> Result<Option<Self>> {
-        let plan = scout.space.plan;
-        let Some(outcome) = scout.outcome(&start)? else {
+        let plan = runner.space.plan;
+        let Some(outcome) = runner.outcome(&start)? else {
             return Ok(None);
         };
         let is_it = |step: usize, reason: &Reason| finding.id.starts_with(&id_of(plan, step, reason));
         let blamed = outcome
-            .signs
+            .candidates
             .iter()
-            .find(|sign| is_it(sign.step, &sign.reason))
-            .map(|sign| (Evidence::Sign(sign.key), Some(sign.reason.clone())));
-        let noted = outcome.signs.iter().find_map(|sign| {
-            let reason = sign.otherwise.as_ref().filter(|reason| is_it(sign.step, reason))?;
-            Some((Evidence::Note(sign.step, reason.clone()), Some(reason.clone())))
+            .find(|candidate| is_it(candidate.step, &candidate.reason))
+            .map(|candidate| (Evidence::Candidate(candidate.key), Some(candidate.reason.clone())));
+        let noted = outcome.candidates.iter().find_map(|candidate| {
+            let reason = candidate.otherwise.as_ref().filter(|reason| is_it(candidate.step, reason))?;
+            Some((Evidence::Note(candidate.step, reason.clone()), Some(reason.clone())))
         });
         let paired = || {
             let step = plan
@@ -95,35 +96,35 @@ impl Shrunk {
         let Some((evidence, reason)) = blamed.or(noted).or_else(paired) else {
             return Ok(None);
         };
-        let quarry = Quarry { id: finding.id.clone(), evidence, reason, is_barred: &|_| false };
-        quarry.shrink(scout, start, &outcome, deadline)
+        let shrink_target = ShrinkTarget { id: finding.id.clone(), evidence, reason, is_barred: &|_| false };
+        shrink_target.shrink(runner, start, &outcome, deadline)
     }
 
     /// The finding with this edge and, where its example is another case, with this one instead.
-    pub fn show(&self, scout: Scout, mut finding: Finding) -> Result<Finding> {
+    pub fn show(&self, runner: InputRunner, mut finding: Finding) -> Result<Finding> {
         finding.edge = Some(self.edge.clone());
         if finding.example.as_ref().is_some_and(|example| example.case == self.name) {
             return Ok(finding);
         }
-        let (case, (step, leg)) = (scout.space.case(&self.input, self.name.clone())?, self.place);
-        illustrate(&mut finding, scout.lab, &case, step, leg)?;
+        let (case, (step, leg)) = (runner.space.case(&self.input, self.name.clone())?, self.place);
+        illustrate(&mut finding, runner.judge, &case, step, leg)?;
         Ok(finding)
     }
 }
 
 /// A finding that is to be shrunk.
-pub(super) struct Quarry<'a> {
+pub(super) struct ShrinkTarget<'a> {
     pub id: String,
     pub evidence: Evidence,
     pub reason: Option<Reason>,
-    /// The signs that a simpler input must not bring in.
-    pub is_barred: &'a dyn Fn(&Sign) -> bool,
+    /// The candidates that a simpler input must not bring in.
+    pub is_barred: &'a dyn Fn(&Candidate) -> bool,
 }
 
-impl Quarry<'_> {
+impl ShrinkTarget<'_> {
     pub fn shrink(
         self,
-        mut scout: Scout,
+        mut runner: InputRunner,
         mut start: Input,
         outcome: &Outcome,
         deadline: Option<Instant>,
@@ -131,31 +132,39 @@ impl Quarry<'_> {
         let Some(first) = self.evidence.place(outcome) else {
             return Ok(None);
         };
-        let is_allowed = |sign: &Sign| outcome.sign(sign.key).is_some() || !(self.is_barred)(sign);
-        let goal = |simpler: &Outcome| self.evidence.place(simpler).is_some() && simpler.signs.iter().all(is_allowed);
-        let sign = outcome.signs.iter().find(|sign| matches!(self.evidence, Evidence::Sign(key) if key == sign.key));
-        let loss =
-            sign.and_then(Sign::loss).filter(|_| !is_quick(scout.lab.plan) && yang_side::check_interrupt().is_ok());
+        let is_allowed =
+            |candidate: &Candidate| outcome.candidate(candidate.key).is_some() || !(self.is_barred)(candidate);
+        let goal =
+            |simpler: &Outcome| self.evidence.place(simpler).is_some() && simpler.candidates.iter().all(is_allowed);
+        let candidate = outcome
+            .candidates
+            .iter()
+            .find(|candidate| matches!(self.evidence, Evidence::Candidate(key) if key == candidate.key));
+        let loss = candidate
+            .and_then(Candidate::loss)
+            .filter(|_| !is_quick(runner.judge.plan) && yang_side::check_interrupt().is_ok());
         let mut shown = outcome.clone();
         // The least input on which the original loses is most often the least that shows the finding.
         if let Some(loss) = loss {
             let loses = |simpler: &Outcome| simpler.places.contains(&loss);
-            let mut alone = Shrinker::new(Scout::new(scout.space, scout.lab), &loses, start.clone(), deadline).alone();
+            let mut alone =
+                Shrinker::new(InputRunner::new(runner.space, runner.judge), &loses, start.clone(), deadline).alone();
             alone.shrink(first.1)?;
             let least = alone.best;
-            if let Some(outcome) = scout.outcome(&least)?.filter(goal) {
+            if let Some(outcome) = runner.outcome(&least)?.filter(goal) {
                 (start, shown) = (least, outcome);
             }
         }
-        let mut shrinker = Shrinker::new(scout, &goal, start, deadline);
+        let mut shrinker = Shrinker::new(runner, &goal, start, deadline);
         shrinker.loss = loss;
         shrinker.shrink(first.1)?;
         let Edge { words: mut edge, meets_another } = edge_of(&mut shrinker, self.reason.as_ref())?;
         // Near zero, values are too short to show their cause, so agreement ends a little further on.
-        if let Some(field) = sign.and_then(Sign::field).filter(|_| meets_another) {
-            let differs = |simpler: &Outcome| simpler.signs.iter().any(|sign| sign.field() == Some(field));
+        if let Some(field) = candidate.and_then(Candidate::field).filter(|_| meets_another) {
+            let differs =
+                |simpler: &Outcome| simpler.candidates.iter().any(|candidate| candidate.field() == Some(field));
             let mut further = Shrinker::new(
-                Scout::new(shrinker.scout.space, shrinker.scout.lab),
+                InputRunner::new(shrinker.runner.space, shrinker.runner.judge),
                 &differs,
                 shrinker.best.clone(),
                 deadline,

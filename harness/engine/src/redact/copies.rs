@@ -99,8 +99,9 @@ impl Copies {
         };
         *filled += 1;
         let Some(forms) = forms else { return };
-        let is_copy =
-            |text: &str| forms.contains(&essence(text)) || date_digits(text).is_some_and(|it| forms.contains(&it));
+        let is_copy = |text: &str| {
+            forms.contains(&program_parts(text)) || date_digits(text).is_some_and(|it| forms.contains(&it))
+        };
         let is_long_copy = |text: &str| text.len() >= ENDS.start && is_copy(text);
         let words = value.split_whitespace().chain(value.split(|c: char| !c.is_alphanumeric()));
         let mut words = words.chain(numbers_in(value));
@@ -119,7 +120,7 @@ impl Copies {
 
     /// Whether a word that belongs to no row is a copy of any sensitive value.
     pub fn has_word(&self, word: &str) -> bool {
-        self.forms().contains(&essence(word))
+        self.forms().contains(&program_parts(word))
     }
 
     pub fn has_name(&self, name: &str) -> bool {
@@ -153,7 +154,7 @@ fn count_names(row: &[Cell], columns: &[(String, bool)], counts: &mut Counts) {
         let secrets = row.iter().zip(columns).filter(|(_, (_, is_sensitive))| *is_sensitive);
         let mut forms = secrets.flat_map(|(secret, _)| copies_of(&secret.value));
         let (copied, filled) = counts.entry(cell.name.to_string()).or_default();
-        *copied += usize::from(forms.any(|form| numbers_in(&cell.name).any(|number| essence(number) == form)));
+        *copied += usize::from(forms.any(|form| numbers_in(&cell.name).any(|number| program_parts(number) == form)));
         *filled += 1;
     }
 }
@@ -188,7 +189,7 @@ fn write_letters(value: &str, letters: &mut String) {
 }
 
 /// The letters and digits of a value, without the zeros that padding or scaling adds: `$0,735.10` gives `7351`.
-fn essence(value: &str) -> String {
+fn program_parts(value: &str) -> String {
     let value = if value.contains('.') { value.trim_end_matches(['0', ' ']) } else { value };
     let mut letters = String::new();
     write_letters(value, &mut letters);
@@ -209,6 +210,6 @@ fn copies_of(value: &str) -> Vec<String> {
     let letters: Vec<_> = value.trim().trim_start_matches('0').chars().filter(|c| c.is_alphanumeric()).collect();
     let lengths = ENDS.filter(|&length| length < letters.len());
     let ends = lengths.flat_map(|length| [&letters[..length], &letters[letters.len() - length..]]);
-    let ends = ends.map(|end| essence(&String::from_iter(end)));
-    ends.chain([essence(value)]).chain(date_digits(value)).filter(|copy| !matches!(&copy[..], "" | "/")).collect()
+    let ends = ends.map(|end| program_parts(&String::from_iter(end)));
+    ends.chain([program_parts(value)]).chain(date_digits(value)).filter(|copy| !matches!(&copy[..], "" | "/")).collect()
 }

@@ -9,7 +9,7 @@ use yang_records::{Field, Format, fold_name};
 use yang_result::suggest;
 use yang_side::Ending;
 
-use super::{Veil, stains::Stains};
+use super::{Redactor, fragments::SensitiveFragments};
 use crate::{Error, MASK, Result, SpecFile, data::DataSet};
 
 /// The fields that a spec marks as sensitive.
@@ -24,10 +24,10 @@ pub(crate) struct Sensitive {
     /// The marks that no layout has. Only the data can show that they name a column or a member.
     pub unconfirmed: Vec<String>,
     /// The values in the data that all cases share, and the unconfirmed marks that it confirms.
-    pub(super) shared: Stains,
+    pub(super) shared: SensitiveFragments,
     pub(super) met_in_shared: Option<BTreeSet<String>>,
     /// The long values of all cases, once the corpus has been read.
-    pub(super) of_corpus: OnceLock<Stains>,
+    pub(super) of_corpus: OnceLock<SensitiveFragments>,
 }
 
 impl Sensitive {
@@ -106,11 +106,11 @@ impl Sensitive {
         self.unconfirmed.iter().filter(move |mark| parts(name).any(|part| Some(part) == last_part(mark)))
     }
 
-    /// A veil that knows no case's own values yet.
-    pub fn veil(&self) -> Veil<'_> {
-        Veil {
+    /// A redactor that knows no case's own values yet.
+    pub fn redactor(&self) -> Redactor<'_> {
+        Redactor {
             sensitive: self,
-            stains: Stains::default(),
+            fragments: SensitiveFragments::default(),
             withheld: Default::default(),
             copies: Default::default(),
             derived: Default::default(),

@@ -4,18 +4,18 @@ use yang_records::{CsvShape, Format, Framing, flatten_json, fold_name};
 use yang_side::Loss;
 
 use super::{
-    Runs, Veil,
+    Redactor, Runs,
     copies::Copies,
     rows::{csv_reader, json_objects},
 };
 use crate::{
     MASK,
-    data::{DataSet, Sheet, StepPort},
+    data::{DataSet, DecodedData, StepPort},
     spec::SHORTEST,
 };
 use yang_compare::Pair;
 
-impl Veil<'_> {
+impl Redactor<'_> {
     /// Learns the sensitive values in a data set.
     pub fn learn_file(&mut self, format: &Format, bytes: &[u8]) {
         if self.sensitive.is_empty() || bytes.is_empty() {
@@ -42,7 +42,7 @@ impl Veil<'_> {
     /// Learns a field's value, if the field is sensitive.
     pub fn learn(&mut self, field: &str, value: &str) {
         if self.sensitive.holds(field) {
-            self.stains.learn(value);
+            self.fragments.learn(value);
         }
     }
 
@@ -62,13 +62,13 @@ impl Veil<'_> {
     /// Learns what is left of a sensitive value that was stored in too small a field.
     pub fn learn_loss(&mut self, loss: &Loss) {
         if self.loss(loss).stored == MASK {
-            self.stains.learn(&loss.stored);
+            self.fragments.learn(&loss.stored);
         }
     }
 
     /// Learns a value that has lost its place, and so may be that of any field.
     fn learn_stray(&mut self, value: &str) {
-        self.stains.learn(value);
+        self.fragments.learn(value);
         self.withheld.insert(value.trim().to_owned());
     }
 
@@ -77,12 +77,12 @@ impl Veil<'_> {
         if !is_sensitive.contains(&true) {
             return;
         }
-        let (sheet, mut scratch) = (Sheet::of(format, bytes), Vec::new());
-        for record in sheet.records() {
-            for cell in sheet.cells(record, &mut scratch).iter().filter(|cell| is_sensitive[cell.field]) {
+        let (content, mut scratch) = (DecodedData::of(format, bytes), Vec::new());
+        for record in content.records() {
+            for cell in content.cells(record, &mut scratch).iter().filter(|cell| is_sensitive[cell.field]) {
                 // A plain MOVE of a group carries the bytes as they are, overpunched sign and all.
-                self.stains.learn(&format.encoding().decode(cell.of(record)));
-                self.stains.learn(&format.value(cell.field, cell.of(record)).to_string());
+                self.fragments.learn(&format.encoding().decode(cell.of(record)));
+                self.fragments.learn(&format.value(cell.field, cell.of(record)).to_string());
             }
         }
     }
@@ -122,7 +122,7 @@ impl Veil<'_> {
                     if is_astray {
                         self.learn_stray(&String::from_utf8_lossy(cell));
                     } else if is_sensitive.get(index) == Some(&true) {
-                        self.stains.learn(&String::from_utf8_lossy(cell));
+                        self.fragments.learn(&String::from_utf8_lossy(cell));
                     }
                 }
             }
@@ -145,11 +145,11 @@ impl Veil<'_> {
                     let within = name.split('.').skip_while(|part| !self.sensitive.holds(part)).skip(1);
                     let within: Vec<_> =
                         within.map(|part| part.split('(').next().unwrap_or(part)).filter(is_data).collect();
-                    within.into_iter().for_each(|part| self.stains.learn(part));
+                    within.into_iter().for_each(|part| self.fragments.learn(part));
                 }
                 if let Some((is_sensitive, times)) = known.get_mut(name) {
                     *times += 1;
-                    is_sensitive.then(|| self.stains.learn(value));
+                    is_sensitive.then(|| self.fragments.learn(value));
                 }
                 Ok(())
             })
