@@ -37,9 +37,11 @@ fn main() -> io::Result<()> {
     println!("cargo::rustc-env=RUNTIME_DIGEST={}", blake3::hash(&library));
     write_if_changed(&out.join(LIBRARY), &library)?;
 
-    println!("cargo::rerun-if-changed=src");
     let mut builder = blake3::Hasher::new();
-    digest_folder("src".as_ref(), &mut builder)?;
+    for folder in ["src".to_owned(), variable("DEP_YANG_SYNTAX_SOURCE")?] {
+        println!("cargo::rerun-if-changed={folder}");
+        digest_folder(folder.as_ref(), &mut builder)?;
+    }
     println!("cargo::rustc-env=BUILDER_DIGEST={}", builder.finalize());
     Ok(())
 }

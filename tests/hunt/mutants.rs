@@ -37,6 +37,18 @@ fn survivors_are_listed_by_line_until_a_hunt_has_found_their_cases() {
 }
 
 #[test]
+fn a_copybook_is_found_wherever_the_build_finds_it() {
+    let program = "PROGRAM-ID. P. DATA DIVISION. WORKING-STORAGE SECTION. 01 N PIC 9.\nPROCEDURE DIVISION. COPY LOGIC.";
+    let spec = "[original]\ncobol = ['P.cbl']\nflags = ['-I', 'lib']\n[replacement]\ncommand = ['echo', '5']\n\
+                [corpus]\nfolders = ['cases/*']";
+    let logic = "ACCEPT N\nIF N < 8 DISPLAY N.";
+    let project =
+        Project::with(&[("yang.toml", spec), ("P.cbl", program), ("lib/LOGIC.cpy", logic), ("cases/one/stdin", "5")]);
+    let result = project.yang(&["mutate", "--format", "json"]).exits(0).json();
+    assert_eq!(survivors(&result).iter().map(|spot| &spot["at"]["file"]).collect::<Vec<_>>(), ["lib/LOGIC.cpy"; 2]);
+}
+
+#[test]
 fn an_original_with_no_source_is_refused() {
     let project = pair::shell("cat", "cat -", &[("one", "1\n")]);
     project.yang(&["mutate"]).exits(2).says("no COBOL statement to plant a fault in");

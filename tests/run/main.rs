@@ -15,6 +15,7 @@ mod long_runs;
 mod manual;
 mod memory;
 mod pair;
+mod probe;
 mod properties;
 mod sides;
 mod subjects;

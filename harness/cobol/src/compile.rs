@@ -9,13 +9,17 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
-use yang_side::{Error, Result, Scratch, Setting, Source, Way, built, digest, find_program, relative};
+use yang_side::{Error, Result, Scratch, Setting, Source, Way, built, digest, find_program, note_read, relative};
+use yang_syntax::{Columns, Reading, Style, Tree};
 
 use crate::{
-    Format, Options, ProgramFile, Toolchain,
-    generated::Translation,
+    Options, ProgramFile, Toolchain,
+    generated::Generated,
     instrument::{self, Probe, Unit},
-    launch, names, text, toolchain,
+    launch, names,
+    options::{flag_for, is_c},
+    toolchain,
+    translate::{missing_system, place_of, translate},
 };
 
 /// The names of the executables in a build's folder.
@@ -24,8 +28,6 @@ pub const PROBED: &str = "probed";
 const FACTS: &str = "facts.json";
 /// The starts of the names of the environment variables that change what cobc or the C compiler does.
 const STEERING: [&str; 6] = ["COB", "CPATH", "C_INCLUDE_PATH", "LIBRARY_PATH", "GCC_", "COMPILER_PATH"];
-/// What cobc tries after a COPY member's name, in order.
-const ENDINGS: [&str; 7] = ["", ".CPY", ".CBL", ".COB", ".cpy", ".cbl", ".cob"];
 
 /// What a build found out.
 #[derive(Serialize, Deserialize)]
@@ -69,29 +71,6 @@ pub fn build(options: &Options, setting: &Setting) -> Result<Built> {
     let facts: Facts =
         fs::read(&path).and_then(|json| Ok(serde_json::from_slice(&json)?)).map_err(Error::file("read", &path))?;
     Ok(Built { sources: [sources, build.read(&facts.members)?].concat(), facts, build: made })
-}
-
-/// The paths that cobc tries, and so found empty, before it comes to each COPY member among `files`,
-/// which are all that went into a build. This serves where cobc was not watched.
-pub fn tried_before(options: &Options, root: &Path, files: &[&str]) -> Vec<String> {
-    let folders: Vec<_> = [Path::new("")].into_iter().chain(options.copy_folders()).collect();
-    let text: String = files.iter().filter_map(|file| read_text(&root.join(file)).ok()).collect();
-    let before = |member: &&str| {
-        let file = Path::new(member).file_name().unwrap_or_default().to_string_lossy();
-        let bare = ENDINGS[1..].iter().find_map(|ending| file.strip_suffix(ending));
-        let name = bare.filter(|_| !text.contains(&*file)).unwrap_or(&file);
-        let tried = folders.iter().flat_map(|folder| ENDINGS.map(|ending| folder.join(format!("{name}{ending}"))));
-        let mut tried: Vec<_> = tried.map(|path| relative(root, &path)).collect();
-        // For a member from any other folder, the name that the program gives it is not known.
-        tried.truncate(tried.iter().position(|path| path == member).unwrap_or(0));
-        tried
-    };
-    let tried = files.iter().skip(options.sources.len()).flat_map(before);
-    tried.filter(|path| !files.contains(&path.as_str()) && !root.join(path).is_dir()).collect()
-}
-
-fn is_c(source: &Path) -> bool {
-    source.extension().is_some_and(|extension| extension == "c")
 }
 
 fn read_text(path: &Path) -> Result<String> {
@@ -147,31 +126,27 @@ impl Build<'_> {
     /// Builds into the folder `draft`.
     fn make(&self, draft: &Path) -> Result<()> {
         let (toolchain, scratch) = (Toolchain::find()?, Scratch::new()?);
-        let cobc = || {
-            let mut command = toolchain.command(self.root, scratch.path());
-            command.args(self.options.cobc_flags());
-            command
-        };
+        let cobc = Cobc { toolchain: &toolchain, build: self, scratch: scratch.path() };
         let names = self.options.sources.iter().map(|source| relative(self.root, source));
         let (in_c, in_cobol): (Vec<_>, Vec<_>) = names.partition(|name| is_c(name.as_ref()));
         let unit = |number: usize| scratch.path().join(format!("u{number}.c"));
-        let mut translations = Vec::new();
+        let mut generated = Vec::new();
         for (number, source) in in_cobol.iter().enumerate() {
-            translations.push(self.translate(&cobc, &toolchain, source, &unit(number))?);
+            generated.push(cobc.generate(source, &unit(number))?);
         }
-        let copied = translations.iter().flat_map(|translation| text::files(&translation.preprocessed));
-        let mut members: BTreeSet<_> = copied.map(|file| relative(self.root, file.as_ref())).collect();
+        let copied = generated.iter().flat_map(|unit| &unit.tree.source.files);
+        let mut members: BTreeSet<_> = copied.map(|file| relative(self.root, file)).collect();
         members.retain(|member| !in_cobol.contains(member));
         let driver = scratch.path().join("driver.c");
-        let main = self.main_symbol(&in_cobol, &translations)?;
+        let main = self.main_symbol(&in_cobol, &generated)?;
         write(&driver, include_str!("driver.c").replace("MAIN_PROGRAM", main))?;
-        self.check_calls(&translations)?;
+        self.check_calls(&generated)?;
 
         let runtime = launch::runtime_folder()?;
         let link = |units: &[PathBuf], executable: PathBuf| {
             // cobc names an object after its source, so each link has a folder to itself.
             let objects = Scratch::new()?;
-            let mut command = cobc();
+            let mut command = cobc.command();
             command.env("TMPDIR", objects.path());
             command.args(["-x", "-A", "-g0 -fPIC", "-Q", "-Wl,-z,now", "-L"]).arg(&runtime);
             // As a linker flag it comes before libcob, which it must if its functions are to be found first.
@@ -179,12 +154,12 @@ impl Build<'_> {
             command.arg("-o").arg(executable).arg(&driver).args(units).args(&in_c);
             toolchain::run(&mut command)?.map(drop).map_err(Error::Unusable)
         };
-        let units: Vec<_> = (0..translations.len()).map(unit).collect();
+        let units: Vec<_> = (0..generated.len()).map(unit).collect();
         let probe = thread::scope(|scope| {
             // This link goes unwatched. It reads nothing of the user's that the plain one does not.
             let probe = (!self.options.no_probe).then(|| {
                 scope.spawn(|| {
-                    let (probe, _folder, units) = self.instrument(scratch.path(), &units, &translations)?;
+                    let (probe, _folder, units) = self.instrument(scratch.path(), &units, &generated)?;
                     link(&units, draft.join(PROBED)).map(|()| probe)
                 })
             });
@@ -192,73 +167,19 @@ impl Build<'_> {
             probe.map(|probe| probe.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).transpose()
         })?;
         // What C code keeps on the heap, no reset can reach.
-        let ways = translations.iter().map(Translation::fastest).chain(in_c.first().map(|_| Way::Forked));
+        let ways = generated.iter().map(Generated::fastest).chain(in_c.first().map(|_| Way::Forked));
         let facts = Facts {
             compiler: format!("GnuCOBOL {}", toolchain.version),
             fastest: ways.max().unwrap_or(Way::Isolated),
-            files: translations.iter().flat_map(|translation| translation.files(self.root)).collect(),
+            files: generated.iter().flat_map(|unit| unit.files(self.root)).collect(),
             probe,
             members,
         };
         write(&draft.join(FACTS), serde_json::to_vec(&facts).map_err(Error::system("describe a build"))?)
     }
 
-    /// Translates `source` to `c`, and leaves its headers and its listing beside that.
-    fn translate(
-        &self,
-        cobc: &impl Fn() -> Command,
-        toolchain: &Toolchain,
-        source: &str,
-        c: &Path,
-    ) -> Result<Translation> {
-        let preprocessed = c.with_extension("i");
-        let guessed = Format::of(&read_text(&self.root.join(source))?);
-        let run = |command: &mut Command| {
-            if self.options.format.is_none() && guessed == Format::Free {
-                command.arg(guessed.flag());
-            }
-            toolchain::run(command)?.map_err(|message| self.explain(source, &preprocessed, message))
-        };
-        let mut preprocess = cobc();
-        for folder in self.copy_folders() {
-            preprocess.arg("-I").arg(folder);
-        }
-        let argument = if source.starts_with('-') { format!("./{source}") } else { source.to_owned() };
-        run(preprocess.args(["-E", "-o"]).arg(&preprocessed).arg(argument))?;
-
-        let mut translate = cobc();
-        if self.options.ebcdic_collation && toolchain.is_old() {
-            let text = fs::read(&preprocessed).map_err(Error::file("read", &preprocessed))?;
-            write(&preprocessed, text::collate_in_ebcdic(&text))?;
-        } else if self.options.ebcdic_collation {
-            translate.arg("-fdefault-colseq=EBCDIC");
-        }
-        translate.args(["-ftsymbols", "-fno-tsource", "--tlines=0", "-T"]).arg(c.with_extension("lst"));
-        run(translate.args(["-C", "-o"]).arg(c).arg(&preprocessed))?;
-
-        let beside = entries(c.parent().unwrap_or(c));
-        let headers =
-            beside.iter().filter(|path| stem(path) == stem(c) && path.extension().is_some_and(|kind| kind == "h"));
-        Ok(Translation {
-            preprocessed: read_text(&preprocessed)?,
-            c: read_text(c)?,
-            variables: headers.map(|header| read_text(header)).collect::<Result<_>>()?,
-        })
-    }
-
-    /// cobc's `message` as it is, unless the cause is a statement that needs a precompiler.
-    fn explain(&self, source: &str, preprocessed: &Path, message: String) -> Error {
-        let preprocessed = read_text(preprocessed).unwrap_or_default();
-        let embedded = [source].into_iter().chain(text::files(&preprocessed)).find_map(|file| {
-            let (line, language) = text::embedded_statement(&read_text(&self.root.join(file)).ok()?)?;
-            let file = relative(self.root, file.as_ref());
-            Some(format!("{file}:{line}: {}", text::missing_system(&language)))
-        });
-        Error::Unusable(embedded.unwrap_or(message))
-    }
-
-    fn main_symbol<'t>(&self, sources: &[String], translations: &'t [Translation]) -> Result<&'t str> {
-        match (sources.first(), translations.first().and_then(Translation::entry)) {
+    fn main_symbol<'t>(&self, sources: &[String], generated: &'t [Generated]) -> Result<&'t str> {
+        match (sources.first(), generated.first().and_then(Generated::entry)) {
             (_, Some((symbol, 0 | 1))) => Ok(symbol),
             (Some(source), Some((_, count))) => Err(Error::Unusable(format!(
                 "{source} takes {count} parameters, but a main program takes only the PARM. List \
@@ -270,14 +191,14 @@ impl Build<'_> {
 
     /// Refuses calls that nothing will answer. A name in lower case may be the C library's, and a
     /// name in a variable may be anything, so those are left to the run-time library.
-    fn check_calls(&self, translations: &[Translation]) -> Result<()> {
+    fn check_calls(&self, generated: &[Generated]) -> Result<()> {
         let is_answered = |name: &str| {
             self.has_libraries
                 || name.starts_with(|first: char| first.is_lowercase())
                 || names::SERVICES.contains(&name)
-                || translations.iter().any(|translation| translation.defines(name))
+                || generated.iter().any(|unit| unit.defines(name))
         };
-        let mut missing: Vec<_> = translations.iter().flat_map(|translation| translation.calls(self.root)).collect();
+        let mut missing: Vec<_> = generated.iter().flat_map(|unit| unit.calls(self.root)).collect();
         let mut named = BTreeSet::new();
         missing.retain(|&(name, _)| !is_answered(name) && named.insert(name));
         let describe = |(name, place): &(&str, _)| {
@@ -299,7 +220,7 @@ impl Build<'_> {
         &self,
         from: &Path,
         units: &[PathBuf],
-        translations: &[Translation],
+        generated: &[Generated],
     ) -> Result<(Probe, Scratch, Vec<PathBuf>)> {
         let folder = Scratch::new()?;
         let copy_of = |path: &Path| folder.path().join(path.file_name().unwrap_or_default());
@@ -307,14 +228,97 @@ impl Build<'_> {
             fs::copy(&path, copy_of(&path)).map_err(Error::file("copy", &path))?;
         }
         let mut copies = Vec::new();
-        for (c, translation) in units.iter().zip(translations) {
-            copies.push(Unit {
-                c: copy_of(c),
-                preprocessed: translation.preprocessed.clone(),
-                listing: read_text(&c.with_extension("lst"))?,
-            });
+        for (c, unit) in units.iter().zip(generated) {
+            copies.push(Unit { c: copy_of(c), tree: &unit.tree, listing: read_text(&c.with_extension("lst"))? });
         }
         let probe = instrument::instrument(&copies, self.root)?;
         Ok((probe, folder, copies.into_iter().map(|unit| unit.c).collect()))
     }
 }
+
+/// The compiler, set up for one build.
+struct Cobc<'a> {
+    toolchain: &'a Toolchain,
+    build: &'a Build<'a>,
+    scratch: &'a Path,
+}
+
+impl Cobc<'_> {
+    fn command(&self) -> Command {
+        let mut command = self.toolchain.command(self.build.root, self.scratch);
+        command.args(self.build.options.cobc_flags());
+        command
+    }
+
+    /// Turns `source` into the file `c`, and leaves its headers and its listing beside that.
+    ///
+    /// The harness reads the source itself, since it takes more of what IBM's compiler does. What it does not carry
+    /// out, such as `>>IF` or a member in cobc's own folder, cobc's preprocessor reads for it.
+    fn generate(&self, source: &str, c: &Path) -> Result<Generated> {
+        let Build { options, root, .. } = *self.build;
+        let own = options.read(root, source.as_ref()).ok().map(Tree::parse);
+        own.iter().flat_map(|tree| tree.source.files.iter().chain(&tree.source.sought)).for_each(|it| note_read(it));
+        let columns = own.as_ref().map(|tree| tree.source.columns);
+        let mut refusal = own.as_ref().and_then(|tree| self.refusal(tree));
+        let is_complete = |tree: &Tree| tree.source.missing.is_empty() && !tree.source.has_directives;
+        if let Some(tree) = own.filter(|tree| is_complete(tree) && !options.needs_preprocessor()) {
+            match self.compile(tree, c)? {
+                Ok(generated) => return Ok(generated),
+                Err(message) => refusal = refusal.or(Some(message)),
+            }
+        }
+        let generated = match self.preprocess(source, columns, c)? {
+            Ok(tree) => {
+                refusal = self.refusal(&tree).or(refusal);
+                self.compile(tree, c)?
+            }
+            Err(message) => Err(message),
+        };
+        generated.map_err(|message| Error::Unusable(refusal.unwrap_or(message)))
+    }
+
+    /// Why cobc is bound to refuse a program, where its own message would not say.
+    fn refusal(&self, tree: &Tree) -> Option<String> {
+        let block = tree.embedded.first()?;
+        let at = place_of(tree.token(block.span.start), self.build.root);
+        Some(format!("{at}: {}", missing_system(&block.language)))
+    }
+
+    /// The tree of what cobc's preprocessor makes of `source`, or else its message.
+    fn preprocess(&self, source: &str, columns: Option<Columns>, c: &Path) -> Result<Outcome<Tree>> {
+        let (mut command, text) = (self.command(), c.with_extension("i"));
+        command.args(columns.filter(|&columns| columns == Columns::Free).map(flag_for));
+        for folder in self.build.copy_folders() {
+            command.arg("-I").arg(folder);
+        }
+        let argument = if source.starts_with('-') { format!("./{source}") } else { source.to_owned() };
+        if let Err(message) = toolchain::run(command.args(["-E", "-o"]).arg(&text).arg(argument))? {
+            return Ok(Err(message));
+        }
+        let bytes = fs::read(&text).map_err(Error::file("read", &text))?;
+        let reading = Reading { style: Style::Preprocessed, ..Reading::default() };
+        Ok(yang_syntax::Source::parse(source.as_ref(), &bytes, &reading).map(Tree::parse).map_err(|it| it.to_string()))
+    }
+
+    /// What cobc generates from the translation of `tree`, or else its message.
+    fn compile(&self, tree: Tree, c: &Path) -> Result<Outcome<Generated>> {
+        let (mut command, text) = (self.command(), c.with_extension("i"));
+        let (collates, has_flag) = (self.build.options.ebcdic_collation, !self.toolchain.is_old());
+        write(&text, translate(&tree, self.build.root, collates && !has_flag))?;
+        command.args((collates && has_flag).then_some("-fdefault-colseq=EBCDIC"));
+        // The text has no columns any more, so cobc must not look for area A.
+        command.args(["-free", "-ftsymbols", "-fno-tsource", "--tlines=0", "-T"]).arg(c.with_extension("lst"));
+        if let Err(message) = toolchain::run(command.args(["-C", "-o"]).arg(c).arg(&text))? {
+            // A few of cobc's messages name the text that it was given, though with the user's line.
+            let source = relative(self.build.root, &tree.source.files[0]);
+            return Ok(Err(message.replace(&*text.to_string_lossy(), &source)));
+        }
+        let beside = entries(c.parent().unwrap_or(c));
+        let headers = beside.iter().filter(|it| stem(it) == stem(c) && it.extension().is_some_and(|kind| kind == "h"));
+        let variables = headers.map(|header| read_text(header)).collect::<Result<_>>()?;
+        Ok(Ok(Generated { tree, c: read_text(c)?, variables }))
+    }
+}
+
+/// What cobc made, or else its message.
+type Outcome<T> = std::result::Result<T, String>;

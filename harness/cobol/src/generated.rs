@@ -1,14 +1,13 @@
-//! Facts read from the C that cobc generates: the entry point, the files, the calls, and the
+//! Facts read from the C that cobc generates: the entry point, the files' sizes, the calls, and the
 //! fastest way in which the program can safely run.
 
 use std::{collections::BTreeSet, path::Path};
 
 use yang_side::{Place, Way, relative};
 
-use crate::{
-    program::{self, FileKind, ProgramFile},
-    text,
-};
+use yang_syntax::Tree;
+
+use crate::{FileKind, ProgramFile, translate::place_of};
 
 /// The starts of the names, after `cob_`, of libcob's functions that need a real folder or terminal.
 const NEED_A_PROCESS: &str = "accept_field delete_file field_accept field_display screen_ sys_change_dir \
@@ -23,8 +22,8 @@ const PURE: &str = "sys_and sys_eq sys_imp sys_justify sys_nimp sys_nor sys_not 
     sys_parameter_size sys_return_args sys_tolower sys_toupper sys_xor";
 
 /// One source file, as cobc has translated it.
-pub struct Translation {
-    pub preprocessed: String,
+pub struct Generated {
+    pub tree: Tree,
     pub c: String,
     /// The headers that hold its variables.
     pub variables: String,
@@ -36,7 +35,7 @@ fn between<'a>(text: &'a str, start: &'a str, end: &'a str) -> impl Iterator<Ite
     after.filter_map(move |rest| Some(rest.split_once(end)?.0))
 }
 
-impl Translation {
+impl Generated {
     /// The symbol of the first program, and the number of parameters that it takes.
     pub fn entry(&self) -> Option<(&str, usize)> {
         let (_, program) = self.c.split_once("/* PROGRAM-ID '")?;
@@ -88,8 +87,9 @@ impl Translation {
         called.into_iter().map(way).fold(least, Way::max)
     }
 
+    /// Its files. The tree says how they are used, and cobc how they are stored, which its dialect decides.
     pub fn files(&self, root: &Path) -> Vec<ProgramFile> {
-        let mut selects = program::selects(&text::words(&self.preprocessed));
+        let mut declared = self.tree.files();
         let mut files = Vec::new();
         for (at, _) in self.c.match_indices("->select_name = ") {
             let handle = self.c[..at].rsplit([' ', '\t', '\n']).next().unwrap_or_default();
@@ -98,36 +98,31 @@ impl Translation {
                 rest.split_once(';')?.0.parse::<usize>().ok()
             };
             let select = self.c[at..].split('"').nth(1).unwrap_or_default();
-            let declared = selects.iter().position(|(name, _)| name.is(select));
-            let declared = declared.map(|position| selects.remove(position));
+            let position = declared.iter().position(|(file, _)| file.name.eq_ignore_ascii_case(select));
+            let (file, used) = position.map(|position| declared.remove(position)).unzip();
             let kinds = [FileKind::Sequential, FileKind::LineSequential, FileKind::Relative, FileKind::Indexed];
             let Some(&kind) = member("organization").and_then(|number| kinds.get(number)) else {
                 continue;
             };
             let assign = match member("flag_select_features").unwrap_or(0) {
-                features if features & 0x10 != 0 => "/dev/stdin",
-                features if features & 0x20 != 0 => "/dev/stdout",
-                _ => declared.map_or(select, |(_, assign)| assign),
+                features if features & 0x10 != 0 => "/dev/stdin".to_owned(),
+                features if features & 0x20 != 0 => "/dev/stdout".to_owned(),
+                _ => file.map_or_else(|| select.to_owned(), |file| self.tree.assigned_name(file)),
             };
-            let opened = |modes: &[&str]| {
-                self.arguments("cob_open", handle).any(|rest| modes.iter().any(|mode| rest.starts_with(mode)))
-            };
-            let sorted = |function| {
-                between(&self.c, function, ")").any(|list| list.split(", ").skip(1).any(|file| file == handle))
-            };
-            let longest = member("record_max").unwrap_or(0);
+            let (longest, used) = (member("record_max").unwrap_or(0), used.unwrap_or_default());
+            // A page or a print device makes every record advance, with no word of it in the `WRITE`.
+            let advances = self.arguments("cob_write", handle).any(|arguments| !arguments.contains(", 0, "));
             files.push(ProgramFile {
                 select: select.to_owned(),
-                assign: assign.to_owned(),
-                at: declared.map(|(name, _)| name.place(root)),
+                assign,
+                at: file.map(|file| place_of(self.tree.token(file.at), root)),
                 port: None,
                 kind,
                 shortest: member("record_min").unwrap_or(longest),
                 longest,
-                reads: opened(&["1", "3", "COB_OPEN_I"]) || sorted("cob_file_sort_using ("),
-                writes: opened(&["2", "3", "4", "COB_OPEN_O", "COB_OPEN_I_O", "COB_OPEN_E"])
-                    || sorted("cob_file_sort_giving ("),
-                advancing: kind == FileKind::Sequential && self.arguments("cob_write", handle).any(advances),
+                reads: used.is_read || used.is_updated,
+                writes: used.is_created || used.is_updated || used.is_extended,
+                advancing: kind == FileKind::Sequential && advances,
             });
         }
         files
@@ -138,9 +133,4 @@ impl Translation {
         let start = format!("{function} ({handle}, ");
         self.c.lines().filter_map(move |line| Some(line.split_once(&start)?.1))
     }
-}
-
-/// Whether the options among `record, options, status, page end);` are not just 0.
-fn advances(arguments: &str) -> bool {
-    !arguments.contains(", 0, ")
 }

@@ -13,16 +13,16 @@ mod launch;
 mod options;
 mod program;
 mod side;
-mod text;
 mod toolchain;
+mod translate;
 
 use yang_side::wire::names;
 
-pub use compile::tried_before;
 pub use executable::links_libcob;
 pub use names::{SERVICES, dd_name, missing_subprogram};
-pub use options::{Format, Options};
+pub use options::Options;
 pub use program::{FileKind, ProgramFile};
 pub use side::Cobol;
-pub use text::{embedded_statement, missing_system};
 pub use toolchain::Toolchain;
+pub use translate::missing_system;
+pub use yang_syntax::Columns as Format;

@@ -1,9 +1,33 @@
 //! What a spec says about how to build a COBOL side.
 
-use std::path::{Path, PathBuf};
+use std::{
+    env,
+    path::{Path, PathBuf},
+};
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use yang_syntax::{Columns, Reading, Source, Style};
+
+/// The starts of the flags that change how cobc's preprocessor reads text, in ways that the harness's reader lacks.
+const PREPROCESSOR_FLAGS: [&str; 16] = [
+    "-D",
+    "-ext",
+    "-conf",
+    "-std",
+    "-copy",
+    "-fformat",
+    "-ftab-width",
+    "-ftext-column",
+    "-fdebugging-line",
+    "-fmfcomment",
+    "-facucomment",
+    "-ffold-copy",
+    "-fcomment-paragraphs",
+    "-fpartial-replace",
+    "-flisting-statements",
+    "-ftitle-statement",
+];
+/// The starts of the dialects whose text the harness's reader takes as cobc does.
+const KNOWN_DIALECTS: [&str; 5] = ["default", "ibm", "mvs", "mf", "cobol"];
 
 /// How to build a COBOL side. Paths are relative to the spec's folder.
 #[derive(Clone, Debug, Default)]
@@ -12,10 +36,12 @@ pub struct Options {
     pub sources: Vec<PathBuf>,
     /// The folders that hold COPY members. Each source's own folder is searched after them.
     pub copybooks: Vec<PathBuf>,
+    /// A folder whose members take the place of any others.
+    pub overlay: Option<PathBuf>,
     /// One of cobc's dialects, such as `ibm`.
     pub dialect: Option<String>,
     /// The source format, where it is not to be told from each source's columns.
-    pub format: Option<Format>,
+    pub format: Option<Columns>,
     /// Whether zoned numbers carry their sign as `{A-I}J-R`.
     pub ebcdic_signs: bool,
     /// Whether to stop on a bad subscript, reference or digit.
@@ -30,50 +56,12 @@ pub struct Options {
     pub driver: Option<usize>,
 }
 
-/// The layout of a source file's lines.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Format {
-    /// An indicator in column 7, and code in columns 8 to 72.
-    Fixed,
-    /// Code anywhere on the line.
-    Free,
-}
-
-impl Format {
-    /// The format in which a file begins: free, if it has code or a comment where fixed format has
-    /// its sequence numbers. From a `>>SOURCE` directive on, cobc knows for itself.
-    pub(crate) fn of(source: &str) -> Self {
-        const INDICATOR: usize = 6;
-        let telling = |line: &str| {
-            let line = line.trim_start_matches('\u{feff}');
-            let code = line.trim_start_matches(' ');
-            let column = line.len() - code.len();
-            let starts = |word: &str| code.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
-            let headers = ["IDENTIFICATION DIV", "ID DIVISION", "PROGRAM-ID", "FUNCTION-ID"];
-            if column < INDICATOR && (starts(">>") || starts("*>"))
-                || column <= INDICATOR && headers.into_iter().any(starts)
-            {
-                return Some(Self::Free);
-            }
-            (starts(">>SOURCE") || starts(">> SOURCE") || starts("$SET SOURCE")).then_some(Self::Fixed)
-        };
-        source.lines().find_map(telling).unwrap_or(Self::Fixed)
-    }
-
-    pub(crate) fn flag(self) -> &'static str {
-        match self {
-            Self::Fixed => "-fixed",
-            Self::Free => "-free",
-        }
-    }
-}
-
 impl Options {
     /// The flags that decide what the program does.
     pub(crate) fn cobc_flags(&self) -> Vec<String> {
         let mut flags = Vec::from_iter(self.dialect.iter().map(|dialect| format!("-std={dialect}")));
-        flags.extend(self.format.map(|format| format.flag().into()));
+        flags.extend(self.format.map(|format| flag_for(format).into()));
+        flags.extend(self.overlay.iter().map(|folder| format!("-I{}", folder.display())));
         flags.extend(self.ebcdic_signs.then(|| "-fsign=EBCDIC".into()));
         flags.extend(self.checks.then(|| "-debug".into()));
         // The main program is built as a subprogram of the driver, whatever its own makefile says.
@@ -82,7 +70,57 @@ impl Options {
         flags
     }
 
-    /// The folders in which cobc looks for COPY members after the spec's own.
+    /// The sources that are COBOL.
+    pub fn programs(&self) -> impl Iterator<Item = &Path> {
+        self.sources.iter().map(PathBuf::as_path).filter(|source| !is_c(source))
+    }
+
+    /// Reads one of its programs, as it is read to be built.
+    pub fn read(&self, root: &Path, program: &Path) -> yang_syntax::Result<Source> {
+        let flagged = self.flags.iter().rev().find_map(|flag| match flag.trim_start_matches('-') {
+            "free" | "F" => Some(Columns::Free),
+            "fixed" => Some(Columns::Fixed),
+            _ => None,
+        });
+        let from_variables = ["COB_COPY_DIR", "COBCPY"].into_iter().filter_map(env::var_os);
+        let from_variables: Vec<_> =
+            from_variables.flat_map(|list| env::split_paths(&list).collect::<Vec<_>>()).collect();
+        let folders = self
+            .overlay
+            .as_deref()
+            .into_iter()
+            .chain([Path::new("")])
+            .chain(self.flagged_folders())
+            .chain(self.copy_folders());
+        let copy_folders = folders.chain(from_variables.iter().map(PathBuf::as_path)).map(|it| root.join(it)).collect();
+        let style = Style::Compiler(flagged.or(self.format));
+        Source::read(&root.join(program), &Reading { style, copy_folders, decimal_comma: None })
+    }
+
+    /// Whether only cobc's own preprocessor can read the sources as they are meant.
+    pub(crate) fn needs_preprocessor(&self) -> bool {
+        let steers = |flag: &String| {
+            let flag = flag.strip_prefix('-').filter(|rest| rest.starts_with('-')).unwrap_or(flag);
+            PREPROCESSOR_FLAGS.iter().any(|start| flag.starts_with(start))
+        };
+        let is_known = |dialect: &String| KNOWN_DIALECTS.iter().any(|start| dialect.starts_with(start));
+        self.flags.iter().any(steers) || !self.dialect.iter().all(is_known)
+    }
+
+    /// The folders that `-I` names.
+    fn flagged_folders(&self) -> Vec<&Path> {
+        let mut flags = self.flags.iter();
+        let mut folders = Vec::new();
+        while let Some(flag) = flags.next() {
+            let folder = flag
+                .strip_prefix("-I")
+                .and_then(|rest| if rest.is_empty() { flags.next().map(String::as_str) } else { Some(rest) });
+            folders.extend(folder.map(Path::new));
+        }
+        folders
+    }
+
+    /// The folders that the spec gives for COPY members, and then those of its sources.
     pub(crate) fn copy_folders(&self) -> Vec<&Path> {
         let mut folders: Vec<&Path> = self.copybooks.iter().map(PathBuf::as_path).collect();
         for beside in self.sources.iter().filter_map(|source| source.parent()) {
@@ -91,5 +129,16 @@ impl Options {
             }
         }
         folders
+    }
+}
+
+pub(crate) fn is_c(source: &Path) -> bool {
+    source.extension().is_some_and(|extension| extension == "c")
+}
+
+pub(crate) fn flag_for(columns: Columns) -> &'static str {
+    match columns {
+        Columns::Fixed => "-fixed",
+        Columns::Free => "-free",
     }
 }

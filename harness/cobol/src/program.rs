@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use yang_side::{Place, Port, Via};
 
-use crate::{names, text::Word};
+use crate::names;
 
 /// A file that a program has a `SELECT` for, other than a sort file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -61,29 +61,4 @@ impl ProgramFile {
             _ => named(),
         }
     }
-}
-
-/// Each `SELECT` in order: the word that names the file, and what the file is assigned to. For a
-/// variable that is its `VALUE`, if it has one.
-pub(crate) fn selects<'a>(words: &[Word<'a>]) -> Vec<(Word<'a>, &'a str)> {
-    const NOISE: &str = "TO USING EXTERNAL DYNAMIC VARYING FROM";
-    const DEVICES: &str = "DISK DISC TAPE RANDOM PRINT PRINTER INPUT OUTPUT INPUT-OUTPUT";
-    const CLAUSES: &str = "ORGANIZATION ORGANISATION LINE SEQUENTIAL INDEXED RELATIVE ACCESS FILE STATUS RECORD";
-    let sentences = || words.split(|word| word.is("."));
-    let value = |variable: &Word| {
-        let entry = sentences().find(
-            |entry| matches!(entry, [level, name, ..] if level.text.parse::<u8>().is_ok() && name.is(variable.text)),
-        );
-        entry?.iter().find_map(Word::literal).map(str::trim).filter(|value| !value.is_empty())
-    };
-    let select = |sentence: &[Word<'a>]| {
-        let (_, entry) = sentence.split_first().filter(|(first, _)| first.is("SELECT"))?;
-        let name = *entry.iter().find(|word| !word.is_any("NOT OPTIONAL"))?;
-        let clause = entry.iter().skip_while(|word| !word.is("ASSIGN")).skip(1);
-        let mut targets = clause.take_while(|word| !word.is_any(CLAUSES)).filter(|word| !word.is_any(NOISE));
-        let first = targets.next().unwrap_or(&name);
-        let target = if first.is_any(DEVICES) { targets.next().unwrap_or(&name) } else { first };
-        Some((name, target.literal().or_else(|| value(target)).unwrap_or(target.text)))
-    };
-    sentences().filter_map(select).collect()
 }

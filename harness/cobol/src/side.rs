@@ -66,6 +66,7 @@ impl Cobol {
                 sources,
                 compiler: Some(facts.compiler),
                 flags,
+                unwatched: facts.probe.iter().flat_map(|probe| probe.unwatched.clone()).collect(),
             },
             plain: build.folder.join(compile::PLAIN),
             probed: build.folder.join(if facts.probe.is_some() { compile::PROBED } else { compile::PLAIN }),
@@ -132,7 +133,7 @@ impl Cobol {
         probe.map_or(Vec::new(), |probe| [vec![1], probe.ask(ask, self.driver)].concat())
     }
 
-    /// Reads the effects, as `runtime/files` writes them, and then the trace.
+    /// Reads the effects, as `runtime/src/files` writes them, and then the trace.
     fn tail(&self, bytes: &[u8]) -> Result<(Trace, Vec<Effect>)> {
         let mut reader = Reader(bytes);
         let mut listed = Reader(reader.bytes().unwrap_or_default());

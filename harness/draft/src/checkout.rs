@@ -6,9 +6,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use yang_cobol::Options;
 use yang_engine::{Error, Result};
+use yang_syntax::Tree;
 
-use crate::source::read_text;
+use crate::source::{check_size, read_text};
 
 const PROGRAMS: &str = "cbl cob cobol cb2 pco sqb ccp";
 const COPYBOOKS: &str = "cpy copy cpb";
@@ -63,6 +65,8 @@ pub fn files_under(folder: &Path) -> Result<Vec<PathBuf>> {
 pub struct Checkout {
     /// The folders that were searched.
     pub roots: Vec<PathBuf>,
+    /// The nearest first.
+    files: Vec<PathBuf>,
     /// For each member name, the nearest file first.
     members: HashMap<String, Vec<PathBuf>>,
 }
@@ -81,10 +85,10 @@ impl Checkout {
         files.sort_by_cached_key(|path| (std::cmp::Reverse(shared(path)), path.components().count(), path.clone()));
         files.dedup();
         let mut members: HashMap<_, Vec<_>> = HashMap::new();
-        for path in files {
-            members.entry(member_name(&path)).or_default().push(path);
+        for path in &files {
+            members.entry(member_name(path)).or_default().push(path.clone());
         }
-        Ok(Self { roots, members })
+        Ok(Self { roots, files, members })
     }
 
     fn named<'a>(&'a self, name: &str, endings: &'a str) -> impl Iterator<Item = &'a Path> + use<'a> {
@@ -100,12 +104,13 @@ impl Checkout {
         let mut found: Vec<_> =
             self.named(name, PROGRAMS).chain(self.named(name, NEUTRAL)).filter(is_program).collect();
         if found.is_empty() {
-            let declares = |text: &str| {
-                let words: Vec<_> = words(text).collect();
-                words.windows(2).any(|pair| is_among(pair[0], "PROGRAM-ID ENTRY") && pair[1].eq_ignore_ascii_case(name))
+            let declares = |path: &Path| {
+                // Looking for the name first spares parsing a whole checkout.
+                let has_entry = |tree: Tree| tree.entry_names().any(|entry| entry.eq_ignore_ascii_case(name));
+                holds(path, &|text| text.contains(&name.to_uppercase())) && parse(path, &[]).is_ok_and(has_entry)
             };
-            let sources = self.members.values().flatten().map(PathBuf::as_path);
-            found = sources.filter(|path| has_ending(path, PROGRAMS) && holds(path, &declares)).collect();
+            let sources = self.files.iter().map(PathBuf::as_path);
+            found = sources.filter(|path| has_ending(path, PROGRAMS) && declares(path)).collect();
             found.sort();
         }
         found
@@ -115,29 +120,24 @@ impl Checkout {
         self.named(name, ASSEMBLER).next()
     }
 
-    /// The folders that may hold what a program copies, and what that copies in turn.
-    pub fn copy_folders(&self, program: &Path) -> Result<Vec<PathBuf>> {
-        let (mut members, mut next) = (vec![program], 0);
-        while let Some(path) = members.get(next) {
-            let text = read_text(path)?;
-            let words: Vec<_> = words(&text).collect();
-            for pair in words.windows(2).filter(|pair| pair[0].eq_ignore_ascii_case("COPY")) {
-                let mut found =
-                    [COPYBOOKS, NEUTRAL, PROGRAMS].into_iter().flat_map(|endings| self.named(pair[1], endings));
-                members.extend(found.find(|path| *path != program).filter(|path| !members.contains(path)));
-            }
-            next += 1;
-        }
-        let folders: indexmap::IndexSet<_> = members[1..].iter().filter_map(|path| path.parent()).collect();
-        Ok(folders.into_iter().map(Path::to_owned).collect())
+    /// Parses a program, and gives the folders that were offered for what it copies: those of copybooks before those of
+    /// programs, since a copybook often has its program's name.
+    pub fn read(&self, program: &Path) -> Result<(Tree, Vec<PathBuf>)> {
+        let of_kind = |endings| self.files.iter().filter(move |path| has_ending(path, endings));
+        let files = [COPYBOOKS, NEUTRAL, PROGRAMS].into_iter().flat_map(of_kind);
+        let folders: indexmap::IndexSet<_> = files.filter_map(|path| path.parent()).collect();
+        let folders: Vec<_> = folders.into_iter().map(Path::to_owned).collect();
+        Ok((parse(program, &folders)?, folders))
     }
 }
 
-/// The names in COBOL text, roughly: comments are among them, and sequence numbers are not.
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    let words = text.split(|c: char| !c.is_alphanumeric() && !"-_@#$/".contains(c));
-    let names = words.map(|word| word.rsplit('/').next().unwrap_or(word));
-    names.filter(|word| word.contains(|c: char| !c.is_ascii_digit()))
+/// Parses a program as a side with these `copybooks` would.
+fn parse(program: &Path, copybooks: &[PathBuf]) -> Result<Tree> {
+    check_size(program)?;
+    let options = Options { sources: vec![program.to_owned()], copybooks: copybooks.to_vec(), ..Options::default() };
+    // The spec is yet to be written, so its folder must add no members.
+    let source = options.read(Path::new("/"), program).map_err(Error::data)?;
+    Ok(Tree::parse(source))
 }
 
 /// The folder that holds the whole application: its repository or, outside any, the folder that

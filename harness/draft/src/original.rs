@@ -8,7 +8,7 @@ use yang_jcl::{At, Gap};
 use crate::{
     checkout::{Checkout, member_name},
     program::{Call, Program},
-    source::{read_text, shown},
+    source::{line_of, shown},
 };
 
 /// The original of one step.
@@ -99,13 +99,16 @@ pub fn find_program<'c>(name: &str, at: &At, checkout: &'c Checkout, gaps: &mut 
 }
 
 fn read_program(path: &Path, checkout: &Checkout) -> Result<Program> {
-    Program::read(path, &checkout.copy_folders(path)?).map_err(|error| {
+    let (tree, folders) = checkout.read(path)?;
+    let fault = tree.source.require_whole().err().or_else(|| tree.data_error().cloned());
+    match (fault, tree.embedded.first()) {
+        (None, _) => Ok(Program::of(path, &tree, &folders)),
         // Such a program copies members of its system, whose absence is not the real cause.
-        match read_text(path).ok().and_then(|text| yang_cobol::embedded_statement(&text)) {
-            Some((line, language)) => Error::data(yang_cobol::missing_system(&language)).at(At::new(path, line)),
-            None => {
-                Error::data(error.to_string().replace("add its folder to `copybooks`", "name its folder with --search"))
-            }
+        (Some(_), Some(block)) => {
+            Err(Error::data(yang_cobol::missing_system(&block.language)).at(line_of(tree.place(block.span.start))))
         }
-    })
+        (Some(fault), None) => Err(Error::data(
+            fault.to_string().replace("add its folder to `copybooks`", "name its folder with --search"),
+        )),
+    }
 }

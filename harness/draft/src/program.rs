@@ -6,33 +6,11 @@ use std::{
 };
 
 use yang_cobol::FileKind;
-use yang_engine::Result;
 use yang_jcl::{At, Gap};
-use yang_records::{
-    items::{self, Item, Literal, Section},
-    source::{Form, Source, Token, TokenKind},
-};
 use yang_side::Via;
+use yang_syntax::{Assign, Expression, FileUse, Item, Literal, Meaning, Organization, Section, Statement, Tree, Verb};
 
-use crate::source::{line_of, read_text};
-
-const OPEN_MODES: &str = "INPUT OUTPUT I-O EXTEND";
-/// The words of an `OPEN` that are neither a mode nor a file.
-const OPEN_PHRASES: &str = "WITH NO REWIND REVERSED LOCK SHARING ALL OTHER ONLY EXCLUSIVE";
-const STATEMENTS: &str = "ACCEPT ADD CALL CLOSE COMPUTE CONTINUE DELETE DISPLAY DIVIDE ELSE EVALUATE EXEC EXIT GO \
-    GOBACK IF INITIALIZE INSPECT MERGE MOVE MULTIPLY OPEN PERFORM READ RELEASE RETURN REWRITE SEARCH SET SORT START \
-    STOP STRING SUBTRACT UNSTRING WHEN WRITE";
-
-fn is_any(token: &Token, words: &str) -> bool {
-    words.split(' ').any(|word| token.is(word))
-}
-
-/// The tokens after the first of `words`, but for any that `noise` lists.
-fn after<'t>(tokens: &'t [Token], words: &str, noise: &'t str) -> impl Iterator<Item = &'t Token> + use<'t> {
-    let start = tokens.iter().position(|token| is_any(token, words));
-    let rest = start.map_or(&[][..], |start| &tokens[start + 1..]);
-    rest.iter().filter(move |token| !is_any(token, noise))
-}
+use crate::source::line_of;
 
 /// One source file, with its copybooks in place.
 pub struct Program {
@@ -84,8 +62,6 @@ pub struct File {
     /// Whether its `ASSIGN` repeats its own name, which only IBM's rules allow.
     pub is_own_dd: bool,
     pub is_optional: bool,
-    /// Whether it has an `SD`.
-    pub is_sort_work: bool,
     /// Whether its `FD` says that its records vary in length, or that they do not.
     pub varies: Option<bool>,
     /// The length that its `FD` gives.
@@ -100,278 +76,164 @@ pub struct File {
 }
 
 impl Program {
-    pub fn read(path: &Path, copy_folders: &[PathBuf]) -> Result<Self> {
-        let source = Source::read(path, copy_folders)?;
-        let is_used = |folder: &&PathBuf| source.files[1..].iter().any(|file| file.starts_with(folder));
+    pub fn of(path: &Path, tree: &Tree, copy_folders: &[PathBuf]) -> Self {
+        // `COPY X OF LIB` finds its member a level down.
+        let found_in = |file: &Path| file.ancestors().find_map(|above| copy_folders.iter().find(|it| *it == above));
+        let used: indexmap::IndexSet<_> = tree.source.files[1..].iter().filter_map(|file| found_in(file)).collect();
+        let at = |token: usize| line_of(tree.place(token));
+        let procedure = tree.programs.iter().find_map(|program| program.procedure.as_ref());
+        let files = tree.files().into_iter().filter(|(file, _)| !file.is_sort_work);
         let mut program = Self {
             path: path.to_owned(),
-            copy_folders: copy_folders.iter().filter(is_used).cloned().collect(),
-            items: items::parse(&source)?,
-            files: Vec::new(),
-            entries: Vec::new(),
+            copy_folders: used.into_iter().cloned().collect(),
+            items: tree.records().cloned().collect(),
+            files: files.map(|(file, used)| File::of(tree, file, used)).collect(),
+            entries: tree.entry_names().map(str::to_uppercase).collect(),
             calls: Vec::new(),
-            parameters: None,
+            parameters: procedure.map(|procedure| (at(procedure.header.start), procedure.parameters.len())),
             return_codes: BTreeSet::new(),
             accepts: Vec::new(),
             displays: Vec::new(),
-            embedded: None,
-            doubts: source
-                .files
-                .iter()
-                .filter(|_| source.form == Form::Fixed)
-                .filter_map(|file| wide_tabs(file))
-                .collect(),
+            embedded: tree.embedded.first().map(|block| (at(block.span.start), block.language.clone())),
+            doubts: Vec::new(),
             moves: Vec::new(),
         };
-        let tokens = &source.tokens[..];
-        let ends = |one: &Token, next: &Token| {
-            let begins = is_any(next, STATEMENTS)
-                || is_any(next, "SELECT FD SD PROCEDURE ENTRY")
-                || next.kind == TokenKind::Period;
-            one.kind == TokenKind::Period || begins || (next.kind == TokenKind::Word && is_terminator(&next.text))
-        };
-        let statements: Vec<_> = tokens.chunk_by(|one, next| !ends(one, next)).collect();
-        for statement in &statements {
-            program.statement(statement, &statements);
-        }
-        for (index, _) in tokens.iter().enumerate().filter(|(_, token)| is_any(token, "PROGRAM-ID ENTRY")) {
-            let name = tokens[index + 1..].iter().find(|token| token.kind != TokenKind::Period);
-            program.entries.extend(name.map(|name| name.text.to_uppercase()));
-        }
-        program.files.retain(|file| !file.is_sort_work);
-        Ok(program)
+        tree.statements().for_each(|statement| program.learn(tree, statement));
+        program
     }
 
     pub fn item(&self, name: &str) -> Option<&Item> {
         self.items.iter().find_map(|item| item.find(name))
     }
 
-    fn file(&mut self, name: &str) -> Option<&mut File> {
-        self.files.iter_mut().rfind(|file| file.select == name)
-    }
-
-    fn statement(&mut self, tokens: &[Token], all: &[&[Token]]) {
-        let [verb, first, rest @ ..] = tokens else {
+    fn learn(&mut self, tree: &Tree, statement: &Statement) {
+        let Some(first) = statement.first_operand() else {
             return;
         };
-        if verb.kind != TokenKind::Word {
-            return;
-        }
-        let at = line_of(&verb.place);
-        let whole_item = |operands: &[Token]| match operands {
-            [only] if only.kind == TokenKind::Word => Some(only.text.clone()),
+        let at = line_of(tree.place(statement.head.start));
+        let transfer = || {
+            let operands: Vec<_> = statement.operands("").collect();
+            Transfer { at: at.clone(), item: first.whole_name().filter(|_| operands.len() == 1).map(str::to_owned) }
+        };
+        let code = match tree.constant(first) {
+            Some(Literal::Number(number)) => number.to_string().parse::<i32>().ok(),
             _ => None,
         };
-        match verb.text.as_str() {
-            "SELECT" if tokens.iter().any(|token| token.is("ASSIGN")) => self.select(at, tokens, all),
-            "FD" | "SD" => self.describe(tokens),
-            "OPEN" => self.open(&tokens[1..]),
-            "SORT" | "MERGE" => self.sort(rest),
-            "READ" => {
-                let area = after(tokens, "INTO", "").next().map(|area| area.text.clone());
-                self.file(&first.text).into_iter().for_each(|file| file.areas.extend(area.clone()));
+        match statement.verb {
+            Verb::Move => {
+                let targets = || statement.operands("TO").filter_map(Expression::whole_name);
+                self.return_codes.extend(code.filter(|_| targets().any(|target| target == "RETURN-CODE")));
+                let source = first.whole_name().filter(|_| !statement.has("CORRESPONDING"));
+                self.moves.extend(source.iter().flat_map(|&from| targets().map(move |to| (from.into(), to.into()))));
             }
-            "WRITE" | "REWRITE" => {
-                let name = self.item(&first.text).and_then(|record| record.file.clone());
-                if let Some(file) = self.file(&name.unwrap_or_default()) {
-                    file.areas.extend(after(tokens, "FROM", "").next().map(|area| area.text.clone()));
-                    file.is_printed |= rest.iter().any(|token| is_any(token, "BEFORE AFTER"));
-                }
+            Verb::Stop | Verb::Goback => self.return_codes.extend(code),
+            Verb::Call => {
+                let call = |name: String, is_known| Call { at: at.clone(), name, is_known };
+                let names = match first.reference() {
+                    Some(variable) => values_of(tree, &variable.name),
+                    None => Vec::from_iter(text_of(first.literal())),
+                };
+                self.calls.extend(names.is_empty().then(|| call(tree.token(first.span.start).text.clone(), false)));
+                self.calls.extend(names.into_iter().map(|name| call(name, true)));
             }
-            "MOVE" if rest.first().is_some_and(|to| to.is("TO")) => {
-                if rest.iter().any(|target| target.is("RETURN-CODE")) {
-                    self.return_codes.extend(first.text.parse::<i32>());
-                }
-                if first.kind == TokenKind::Word && rest.iter().all(|token| token.kind == TokenKind::Word) {
-                    self.moves.extend(rest[1..].iter().map(|target| (first.text.clone(), target.text.clone())));
-                }
+            Verb::Accept if names_device(tree, statement, "FROM", &["SYSIN", "SYSIPT", "STDIN", "CONSOLE"]) => {
+                self.accepts.push(transfer());
             }
-            "STOP" | "GOBACK" => self.return_codes.extend(tokens.last().and_then(|code| code.text.parse::<i32>().ok())),
-            "CALL" => {
-                let names = self.values_of(first, all);
-                let call = |name: &str, is_known| Call { at: at.clone(), name: name.to_owned(), is_known };
-                self.calls.extend(names.is_empty().then(|| call(&first.text, false)));
-                self.calls.extend(names.iter().map(|name| call(name, true)));
-            }
-            "PROCEDURE" if self.parameters.is_none() && first.is("DIVISION") => {
-                let used = after(tokens, "USING", "BY REFERENCE VALUE").take_while(|token| !token.is("RETURNING"));
-                self.parameters = Some((at, used.filter(|token| token.kind == TokenKind::Word).count()));
-            }
-            "ACCEPT" if names_device(after(tokens, "FROM", "").next(), "SYSIN SYSIPT STDIN CONSOLE", all) => {
-                let operands = tokens[1..].split(|token| token.is("FROM")).next().unwrap_or_default();
-                self.accepts.push(Transfer { at, item: whole_item(operands) });
-            }
-            // Before the procedures, DISPLAY is a usage or a device.
-            "DISPLAY"
-                if self.parameters.is_some()
-                    && names_device(after(tokens, "UPON", "").next(), "SYSOUT SYSLST SYSLIST STDOUT CONSOLE", all) =>
+            Verb::Display
+                if names_device(tree, statement, "UPON", &["SYSOUT", "SYSLST", "SYSLIST", "STDOUT", "CONSOLE"]) =>
             {
-                let operands = tokens[1..].split(|token| token.is("UPON")).next().unwrap_or_default();
-                self.displays.push(Transfer { at, item: whole_item(operands) });
+                self.displays.push(transfer());
             }
-            "SET" if first.is("ADDRESS") => {
-                let pointer = after(tokens, "TO", "").next().and_then(|pointer| self.item(&pointer.text));
-                let Some(pointer) =
-                    pointer.filter(|item| item.section == Section::WorkingStorage).and_then(|item| item.name.clone())
-                else {
-                    return;
+            Verb::Set if tree.token(first.span.start).is("ADDRESS") => {
+                let ways =
+                    "Use `recorded` outputs or a `command` that runs it there, or run a copy without these statements.";
+                let problem = |pointer| {
+                    format!(
+                        "Nothing sets {pointer}, so this reads the control blocks of z/OS, and will crash elsewhere. {ways}"
+                    )
                 };
-                let sets = |other: &&[Token]| {
-                    is_any(&other[0], "SET CALL ALLOCATE")
-                        && other.iter().take_while(|token| !token.is("TO")).any(|token| token.is(&pointer))
-                };
-                if !all.iter().any(sets) {
-                    let ways = "Use `recorded` outputs or a `command` that runs it there, or run a copy without these statements.";
-                    self.doubts.push(Gap::new(&at, format!("Nothing sets {pointer}, so this reads the control blocks of z/OS, and will crash elsewhere. {ways}")));
-                }
+                self.doubts.extend(unset_pointer(tree, statement).map(|pointer| Gap::new(&at, problem(pointer))));
             }
-            "EXEC" if self.embedded.is_none() => self.embedded = Some((at, first.text.clone())),
             _ => {}
         }
     }
+}
 
-    /// A literal, or else each text that a variable starts with or has moved to it.
-    fn values_of(&self, operand: &Token, all: &[&[Token]]) -> Vec<String> {
-        if operand.kind == TokenKind::Text {
-            return vec![operand.text.trim().to_owned()];
-        }
-        let initial = match self.item(&operand.text).and_then(|item| item.value.as_ref()) {
-            Some(Literal::Text(text)) => Some(text),
+impl File {
+    fn of(tree: &Tree, file: &yang_syntax::File, used: FileUse) -> Self {
+        let variable = match file.assign {
+            Assign::Token(at) if !tree.token(at).is_literal() => Some(&tree.token(at).text),
             _ => None,
         };
-        let moved = all.iter().filter_map(|statement| match statement {
-            [verb, value, _, targets @ ..] if verb.is("MOVE") && value.kind == TokenKind::Text => {
-                targets.iter().any(|target| target.is(&operand.text)).then_some(&value.text)
-            }
-            _ => None,
-        });
-        let values = initial.into_iter().chain(moved).map(|value| value.trim().to_owned());
-        values.filter(|value| !value.is_empty()).collect()
-    }
-
-    fn select(&mut self, at: At, tokens: &[Token], all: &[&[Token]]) {
-        const NOISE: &str = "TO USING EXTERNAL DYNAMIC VARYING FROM DISK DISC TAPE RANDOM PRINT PRINTER";
-        const CLAUSES: &str = "ORGANIZATION ORGANISATION LINE SEQUENTIAL INDEXED RELATIVE ACCESS FILE STATUS RECORD";
-        let Some(name) = after(tokens, "SELECT", "NOT OPTIONAL").next() else {
-            return;
-        };
-        let target = after(tokens, "ASSIGN", NOISE).next().filter(|target| !is_any(target, CLAUSES));
-        let assign = target.map(|target| self.values_of(target, all).into_iter().next().unwrap_or(target.text.clone()));
-        // DISPLAY begins a statement of its own, so that it leaves the ASSIGN with nothing after it.
-        let assign = assign.unwrap_or_else(|| {
-            if tokens.last().is_some_and(|last| is_any(last, "ASSIGN TO")) { "/dev/stdout" } else { &name.text }
-                .to_owned()
-        });
+        let moved = variable.and_then(|name| values_of(tree, name).into_iter().next());
+        let assign = moved.unwrap_or_else(|| tree.assigned_name(file));
         let via = match assign.as_str() {
-            "KEYBOARD" | "/dev/stdin" => Via::Stdin,
+            "/dev/stdin" => Via::Stdin,
             "/dev/stdout" => Via::Stdout,
             _ => Via::File,
         };
         let dd = yang_cobol::dd_name(&assign);
         let dd = dd.rsplit_once('.').map_or(dd, |(stem, _)| stem).to_uppercase();
-        let has = |word| tokens.iter().any(|token| token.is(word));
-        let is_key = |(index, token): &(usize, &Token)| token.is("RECORD") && !tokens[index - 1].is("ALTERNATE");
-        let key = tokens.iter().enumerate().skip(1).filter(is_key).find_map(|(index, _)| {
-            after(&tokens[index..], "RECORD", "KEY IS").next().filter(|key| self.item(&key.text).is_some())
-        });
-        self.files.push(File {
-            at,
-            select: name.text.clone(),
-            dd: if via == Via::File && yang_engine::spec::is_name(&dd) { dd } else { name.text.clone() },
+        Self {
+            at: line_of(tree.place(file.at)),
+            select: file.name.clone(),
+            dd: if via == Via::File && yang_engine::spec::is_name(&dd) { dd } else { file.name.clone() },
             via,
-            kind: match () {
-                () if has("INDEXED") => FileKind::Indexed,
-                () if has("RELATIVE") => FileKind::Relative,
-                () if has("LINE") || via != Via::File => FileKind::LineSequential,
-                () => FileKind::Sequential,
+            kind: match file.organization {
+                Organization::Indexed => FileKind::Indexed,
+                Organization::Relative => FileKind::Relative,
+                Organization::Sequential if via == Via::File => FileKind::Sequential,
+                Organization::Sequential | Organization::LineSequential => FileKind::LineSequential,
             },
-            key: key.map(|key| key.text.clone()),
-            is_own_dd: target.is_some_and(|target| target.is(&name.text)),
-            is_optional: has("OPTIONAL") && !has("NOT"),
-            is_sort_work: false,
-            varies: None,
-            length: None,
-            is_read: false,
-            is_created: false,
-            is_updated: false,
-            is_extended: false,
-            is_printed: false,
-            areas: Vec::new(),
-        });
-    }
-
-    /// An `FD` or an `SD`.
-    fn describe(&mut self, tokens: &[Token]) {
-        let Some(file) = self.file(&tokens[1].text) else {
-            return;
-        };
-        file.is_sort_work = tokens[0].is("SD");
-        file.is_printed |= tokens.iter().any(|token| is_any(token, "LINAGE REPORT REPORTS"));
-        let sizes = (0..tokens.len()).filter(|&index| tokens[index].is("RECORD")).map(|index| {
-            let words = after(&tokens[index..], "RECORD", "CONTAINS IS VARYING IN SIZE FROM TO");
-            words.map_while(|size| size.text.parse().ok()).collect::<Vec<usize>>()
-        });
-        let sizes = sizes.max_by_key(Vec::len).unwrap_or_default();
-        file.length = sizes.last().copied();
-        file.varies = match after(tokens, "RECORDING", "MODE IS").next() {
-            Some(mode) => Some(!is_any(mode, "F FIXED")),
-            None => (sizes.len() > 1 || tokens.iter().any(|token| token.is("VARYING"))).then_some(true),
-        };
-    }
-
-    fn open(&mut self, operands: &[Token]) {
-        let mut mode = "";
-        for token in operands.iter().filter(|token| !is_any(token, OPEN_PHRASES)) {
-            if is_any(token, OPEN_MODES) {
-                mode = &token.text;
-            } else if let Some(file) = self.file(&token.text) {
-                file.is_read |= mode == "INPUT";
-                file.is_created |= mode == "OUTPUT";
-                file.is_updated |= mode == "I-O";
-                file.is_extended |= mode == "EXTEND";
-            }
-        }
-    }
-
-    /// The files that a `SORT` or a `MERGE` opens by itself.
-    fn sort(&mut self, operands: &[Token]) {
-        let mut phrase = "";
-        for token in operands {
-            if is_any(token, "USING GIVING") {
-                phrase = &token.text;
-            } else if let Some(file) = self.file(&token.text) {
-                file.is_read |= phrase == "USING";
-                file.is_created |= phrase == "GIVING";
-            }
+            key: file.key.clone(),
+            is_own_dd: variable == Some(&file.name),
+            is_optional: file.is_optional,
+            varies: file.varies,
+            length: file.length,
+            is_read: used.is_read,
+            is_created: used.is_created,
+            is_updated: used.is_updated,
+            is_extended: used.is_extended,
+            is_printed: used.is_advanced || file.has_pages,
+            areas: used.areas,
         }
     }
 }
 
-/// The first line of a file that only its tabs push past the last column of code.
-fn wide_tabs(file: &Path) -> Option<Gap> {
-    const LAST_COLUMN: usize = 72;
-    let width = |line: &str, stop: usize| {
-        line.trim_end().chars().fold(0, |column, c| if c == '\t' { (column / stop + 1) * stop } else { column + 1 })
-    };
-    let text = read_text(file).ok()?;
-    let (line, _) =
-        (1..).zip(text.lines()).find(|(_, line)| width(line, 8) > LAST_COLUMN && width(line, 4) <= LAST_COLUMN)?;
-    Some(Gap::new(
-        &At::new(file, line),
-        r#"Tabs push this line past column 72. If cobc refuses it, add flags = ["-ftab-width=4"] beside `cobol`."#,
-    ))
+fn text_of(literal: Option<&Literal>) -> Option<String> {
+    match literal {
+        Some(Literal::Text(text)) if !text.trim().is_empty() => Some(text.trim().to_owned()),
+        _ => None,
+    }
 }
 
-/// Whether a word is `END-IF` or its like, and not a name that begins the same way.
-fn is_terminator(word: &str) -> bool {
-    word.strip_prefix("END-").is_some_and(|verb| STATEMENTS.split(' ').any(|known| known == verb))
+/// Each text that a variable starts with, or has moved to it.
+fn values_of(tree: &Tree, variable: &str) -> Vec<String> {
+    let initial = tree.records().find_map(|record| record.find(variable)).and_then(|item| text_of(item.value.as_ref()));
+    let sets_it =
+        |it: &&Statement| it.verb == Verb::Move && it.operands("TO").any(|to| to.whole_name() == Some(variable));
+    let moved = tree.statements().filter(sets_it).filter_map(|it| text_of(tree.constant(it.first_operand()?)));
+    initial.into_iter().chain(moved).collect()
 }
 
-/// Whether `operand` is left out, is one of `devices`, or is the name that `SPECIAL-NAMES` gives one.
-fn names_device(operand: Option<&Token>, devices: &str, all: &[&[Token]]) -> bool {
-    let is_mnemonic = |operand: &Token| {
-        let mut clauses = all.iter().flat_map(|statement| statement.windows(3));
-        clauses.any(|clause| is_any(&clause[0], devices) && clause[1].is("IS") && clause[2].is(&operand.text))
+/// Whether a statement names no device after `keyword`, or one of `devices`, or what `SPECIAL-NAMES` calls one.
+fn names_device(tree: &Tree, statement: &Statement, keyword: &str, devices: &[&str]) -> bool {
+    let is_among = |device: &Expression| match tree.meaning(device) {
+        Some(Meaning::Device(own)) => devices.contains(&&**own),
+        _ => device.whole_name().is_some_and(|name| devices.contains(&name)),
     };
-    operand.is_none_or(|operand| is_any(operand, devices) || is_mnemonic(operand))
+    !statement.has(keyword) || statement.operands(keyword).next().is_some_and(is_among)
+}
+
+/// The pointer in working storage from which `SET ADDRESS OF` takes its address, if no statement can have set it.
+fn unset_pointer<'t>(tree: &'t Tree, set: &'t Statement) -> Option<&'t str> {
+    let pointer = tree.item_of(set.operands("TO").next()?).filter(|item| item.section == Section::WorkingStorage)?;
+    let pointer = pointer.name.as_deref()?;
+    let is_it = |operand: &Expression| operand.reference().is_some_and(|it| it.name == pointer);
+    let sets = |other: &Statement| match other.verb {
+        Verb::Set => other.operands("").any(is_it),
+        Verb::Call | Verb::Allocate => other.expressions().any(is_it),
+        _ => false,
+    };
+    (!tree.statements().any(sets)).then_some(pointer)
 }

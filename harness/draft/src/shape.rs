@@ -6,7 +6,7 @@
 use std::path::PathBuf;
 
 use yang_cobol::FileKind;
-use yang_records::{BinarySize, Field, FormatOptions, Framing, Layout, LayoutOptions, items::Item};
+use yang_records::{BinarySize, Field, FormatOptions, Framing, Item, Layout, LayoutOptions};
 
 use crate::program::{File, Program, Transfer};
 

@@ -8,10 +8,15 @@ use yang_jcl::At;
 /// Far more than any one member holds.
 const LARGEST_SOURCE: u64 = 64 << 20;
 
-pub fn read_text(path: &Path) -> Result<String> {
+pub fn check_size(path: &Path) -> Result<()> {
     if fs::metadata(path).is_ok_and(|file| file.len() > LARGEST_SOURCE) {
         return Err(Error::data(format!("it is over {} MiB, which no source is", LARGEST_SOURCE >> 20)).at(shown(path)));
     }
+    Ok(())
+}
+
+pub fn read_text(path: &Path) -> Result<String> {
+    check_size(path)?;
     Ok(String::from_utf8_lossy(&fs::read(path).map_err(Error::file("read", path))?).into_owned())
 }
 
@@ -22,6 +27,6 @@ pub fn shown(path: &Path) -> String {
 }
 
 /// The line of a place in COBOL source.
-pub fn line_of(place: &yang_records::source::Place) -> At {
+pub fn line_of(place: &yang_syntax::Place) -> At {
     At::new(&place.file, place.line)
 }

@@ -9,7 +9,6 @@
 //! |---|---|
 //! | `progress` | what a search tells its caller |
 //! | `options` | what a caller may ask of a hunt |
-//! | `sources` | reading a side's COBOL |
 //! | `wording` | numbers in messages |
 //! | `outcome` | what is remembered of a judged input |
 //! | `space` | what an input may be, and making one |
@@ -49,7 +48,6 @@ mod save;
 mod search;
 mod shrink;
 mod shrink_target;
-mod sources;
 mod space;
 mod survey;
 mod survivors;

@@ -28,6 +28,12 @@ impl From<yang_number::ParseError> for Error {
     }
 }
 
+impl From<yang_syntax::Error> for Error {
+    fn from(error: yang_syntax::Error) -> Self {
+        Self::new(error.to_string())
+    }
+}
+
 /// Builds an [`Error`] from a format string.
 macro_rules! error {
     ($($message:tt)*) => { $crate::Error::new(format!($($message)*)) };

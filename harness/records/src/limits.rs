@@ -1,7 +1,7 @@
 //! The sizes past which input is refused at once. Each is well above what compilers and users bring.
 
-/// Bytes in one record.
-pub const RECORD_LENGTH: usize = 16 << 20;
+pub use yang_syntax::limits::{COPY_DEPTH, EDITED_LENGTH, RECORD_LENGTH, TOKENS};
+
 /// Elementary fields in one layout, with every occurrence of every table counted.
 pub const FIELDS: usize = 500_000;
 /// Fields in an `UNBOUNDED` table, with every occurrence counted.
@@ -12,12 +12,6 @@ pub const UNBOUNDED_INNER: usize = 100;
 pub const TABLE_DEPTH: usize = 16;
 /// Digits in a number's picture.
 pub const DIGITS: u32 = yang_number::digits::DIGITS;
-/// Characters in a numeric-edited picture.
-pub const EDITED_LENGTH: usize = 255;
-/// COPY statements inside copied text.
-pub const COPY_DEPTH: usize = 32;
-/// Words in a source, after copying and replacing.
-pub const TOKENS: usize = 4_000_000;
 /// Digits, and the size of the exponent, in a number read from text.
 pub const NUMBER_TEXT: usize = yang_number::LONGEST_TEXT;
 /// Arrays and objects inside one JSON record.

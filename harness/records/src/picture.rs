@@ -2,73 +2,15 @@
 
 use std::{fmt, sync::Arc};
 
+use yang_syntax::{Clauses, Declared, Item, SignClause, Usage, picture_runs};
+
 use crate::{
     BinarySize, Compiler, Layout, Number, Result,
     codec::{Mask, Scientific},
     digits::power_of_ten,
-    error::{error, refuse},
+    error::refuse,
     limits,
 };
-
-/// How a field is stored.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Usage {
-    /// Characters of one byte: `X`, `A` and alphanumeric-edited pictures.
-    Text,
-    /// Characters in UTF-16, high byte first.
-    National,
-    /// Double-byte characters of the code page: `PIC G` and `DISPLAY-1`.
-    Dbcs,
-    /// A digit a character.
-    Zoned,
-    /// A number laid out for reading, such as `ZZ,ZZ9.99-`.
-    Edited,
-    /// `COMP-3`: two digits a byte, then a sign.
-    Packed,
-    /// `COMP-6`: two digits a byte, and no sign.
-    Comp6,
-    /// `COMP`, `COMP-4` and `BINARY`: high byte first, and limited by the picture.
-    Binary,
-    /// `COMP-5`: in the machine's byte order, and limited by its bytes.
-    Comp5,
-    /// `COMP-X`: high byte first, in as few bytes as hold the picture.
-    CompX,
-    /// A float of four bytes.
-    Comp1,
-    /// A float of eight bytes.
-    Comp2,
-    /// A mantissa and an exponent in characters, such as `+9.999E+99`.
-    ExternalFloat,
-}
-
-impl Usage {
-    /// Whether its bytes are characters, which change with the code page.
-    pub fn is_display(self) -> bool {
-        matches!(self, Self::Text | Self::Zoned | Self::Edited | Self::ExternalFloat)
-    }
-
-    /// Whether its point floats, so that it has no fixed scale or range.
-    pub fn is_float(self) -> bool {
-        self.is_binary_float() || self == Self::ExternalFloat
-    }
-
-    pub(crate) fn is_binary_float(self) -> bool {
-        matches!(self, Self::Comp1 | Self::Comp2)
-    }
-
-    pub(crate) fn is_binary(self) -> bool {
-        matches!(self, Self::Binary | Self::Comp5 | Self::CompX)
-    }
-}
-
-/// Where a zoned number keeps its sign.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct SignClause {
-    /// At the front, not at the end.
-    pub leading: bool,
-    /// In a character of its own, not punched over a digit.
-    pub separate: bool,
-}
 
 /// The type of an elementary item.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -100,28 +42,6 @@ pub struct Picture {
     pub(crate) mask: Option<Arc<Mask>>,
     /// The usage itself gave the length, as `BINARY-LONG` does.
     sized: bool,
-}
-
-/// A `USAGE` clause as written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Declared {
-    /// One that qualifies a picture.
-    Stored(Usage),
-    /// An integer that takes no picture: its bytes, and whether it is signed.
-    Integer(usize, bool),
-}
-
-/// The clauses that together make a [`Picture`].
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Clauses {
-    pub text: Option<String>,
-    pub usage: Option<Declared>,
-    pub sign: Option<SignClause>,
-    pub justified: bool,
-    pub blank_when_zero: bool,
-    pub decimal_comma: bool,
-    /// The source itself says `NSYMBOL(DBCS)`.
-    pub n_is_dbcs: bool,
 }
 
 impl Picture {
@@ -163,9 +83,14 @@ impl Picture {
         Self { digits: largest.ilog10() + 1, signed, ..Self::unpictured(usage, length) }
     }
 
-    /// The type that the clauses give, or none if they are too few.
-    pub(crate) fn from_clauses(clauses: &Clauses) -> Result<Option<Self>> {
-        let (text, usage) = match (&clauses.text, clauses.usage) {
+    /// The type of an item. A group has none, and nor has an item whose clauses are too few.
+    pub fn of(item: &Item) -> Result<Option<Self>> {
+        let picture = if item.children.is_empty() { Self::from_clauses(&item.clauses) } else { Ok(None) };
+        picture.map_err(|error| error.at(&item.place))
+    }
+
+    fn from_clauses(clauses: &Clauses) -> Result<Option<Self>> {
+        let (text, usage) = match (&clauses.picture, clauses.usage) {
             (_, Some(Declared::Integer(length, signed))) => {
                 return Ok(Some(Self::integer(Usage::Comp5, length, signed)));
             }
@@ -182,7 +107,7 @@ impl Picture {
     }
 
     fn pictured(text: &str, usage: Usage, clauses: &Clauses) -> Result<Self> {
-        let runs = runs(text)?;
+        let runs = picture_runs(text)?;
         let only = |symbols: &str| runs.iter().all(|&(symbol, _)| symbols.contains(symbol));
         let any = |symbols: &str| runs.iter().any(|&(symbol, _)| symbols.contains(symbol));
         let width = runs.iter().filter(|(symbol, _)| !"SVP".contains(*symbol));
@@ -328,35 +253,6 @@ impl Picture {
     pub fn max(&self) -> Option<Number> {
         self.range().map(|(_, greatest)| Number::new(greatest, self.scale))
     }
-}
-
-/// The symbols of a picture, each with the length of its run: `S9(3)9` is one `S` and four `9`s.
-pub(crate) fn runs(text: &str) -> Result<Vec<(char, usize)>> {
-    let mut runs: Vec<(char, usize)> = Vec::new();
-    let mut total = 0usize;
-    let mut symbols = text.chars();
-    while let Some(symbol) = symbols.next() {
-        if !"XANG9SVPZ*+-$£€¥B0/,.CRDE".contains(symbol) {
-            refuse!("{symbol:?} is not a picture symbol");
-        }
-        let mut count = 1;
-        if let Some(rest) = symbols.as_str().strip_prefix('(') {
-            let repeat = rest.split_once(')').and_then(|(n, rest)| Some((n.parse().ok()?, rest)));
-            let (repeat, rest) = repeat
-                .filter(|&(count, _)| count > 0)
-                .ok_or_else(|| error!("the parentheses must hold a count of 1 or more"))?;
-            (count, symbols) = (repeat, rest.chars());
-        }
-        total = total.saturating_add(count);
-        if total > limits::RECORD_LENGTH {
-            refuse!("a record may have at most {} bytes", limits::RECORD_LENGTH);
-        }
-        match runs.last_mut() {
-            Some((last, run)) if *last == symbol => *run += count,
-            _ => runs.push((symbol, count)),
-        }
-    }
-    Ok(runs)
 }
 
 impl fmt::Display for Picture {

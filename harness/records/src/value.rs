@@ -51,12 +51,5 @@ impl fmt::Display for Hex<'_> {
 
 /// The bytes of `X'0C1C'`.
 pub(crate) fn parse_hex_literal(text: &str) -> Option<Vec<u8>> {
-    parse_hex(text.strip_prefix(['X', 'x'])?.strip_prefix('\'')?.strip_suffix('\'')?)
-}
-
-/// The bytes of `0C1C`.
-pub(crate) fn parse_hex(digits: &str) -> Option<Vec<u8>> {
-    let nibble = |digit: &u8| char::from(*digit).to_digit(16);
-    let byte = |pair: &[u8]| Some((nibble(&pair[0])? << 4 | nibble(pair.get(1)?)?) as u8);
-    digits.as_bytes().chunks(2).map(byte).collect()
+    yang_syntax::parse_hex(text.strip_prefix(['X', 'x'])?.strip_prefix('\'')?.strip_suffix('\'')?)
 }

@@ -55,7 +55,7 @@ pub struct BlindSpot {
     /// Its stable id, which `yang explain` takes.
     pub id: String,
     /// `unvisited-branch`, `unvisited-paragraph`, `constant-output`, `echoed-output`,
-    /// `empty-output`, `unchanged-file`, `skipped-step` or `surviving-mutant`.
+    /// `empty-output`, `unchanged-file`, `skipped-step`, `unwatched-statement` or `surviving-mutant`.
     pub kind: String,
     /// One sentence on it.
     pub summary: String,
@@ -156,6 +156,11 @@ impl RunResult {
             check("explained", "left to explain", self.unexplained().map(|finding| finding.id.as_str()).collect()),
             check("proved", "not proved", unproved.collect()),
         ];
+        let mut unwatched = self.blind_spots.iter().filter(|spot| spot.kind == BlindSpot::UNWATCHED).peekable();
+        if unwatched.peek().is_some() {
+            let open = unwatched.filter(|spot| !spot.explained).map(|spot| spot.id.as_str());
+            checks.push(check("watched", "the probe cannot watch", open.collect()));
+        }
         if strict {
             let defects = self.findings.iter().filter(|finding| finding.is_known_replacement_defect());
             let blind = self.blind_spots.iter().filter(|spot| !spot.explained);
@@ -194,6 +199,9 @@ impl RunResult {
 }
 
 impl BlindSpot {
+    /// The kind that holds even the ordinary gate, since it leaves the probe's silence meaningless.
+    pub const UNWATCHED: &str = "unwatched-statement";
+
     /// A blind spot whose id follows from its kind and its summary, within its step.
     pub fn new(kind: &str, step: Option<&str>, summary: String, at: Option<Place>) -> Self {
         let place = at.as_ref().map(Place::to_string).unwrap_or_default();

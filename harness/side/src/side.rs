@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Observation, Place, Point, Result, SideKind};
+use crate::{Observation, Place, Point, Result, SideKind, Unwatched};
 
 /// A program that is ready to run, as the original or as the replacement.
 pub trait Side: Send + Sync {
@@ -228,6 +228,9 @@ pub struct Identity {
     pub compiler: Option<String>,
     /// The compiler's flags.
     pub flags: Vec<String>,
+    /// The statements in which the probe would miss a loss or an outcome.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unwatched: Vec<Unwatched>,
 }
 
 /// A file and its digest.

@@ -153,3 +153,14 @@ pub struct Store {
     /// The target's digits after the point.
     pub scale: i32,
 }
+
+/// A statement that stores a number or decides, and that the probe cannot fully see into.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Unwatched {
+    /// Where it is.
+    pub at: Place,
+    /// Its verb.
+    pub verb: String,
+    /// What the probe did not find or understand.
+    pub why: String,
+}

@@ -10,9 +10,8 @@ use super::{
 impl Walker<'_> {
     pub fn bounds_in_call(&mut self, scope: &Scope, call: &Call<'_>) {
         let length = match (call.name, &call.args[..]) {
-            ("COB_SET_FLD", &[_, length, ..]) | ("memcpy" | "memmove" | "memcmp" | "memset", &[_, _, length]) => {
-                Some(length)
-            }
+            ("COB_SET_FLD", &[_, length, ..])
+            | ("memcpy" | "memmove" | "cob_move_ibm" | "memcmp" | "memset", &[_, _, length]) => Some(length),
             _ => None,
         };
         self.own_check(scope, call);

@@ -3,15 +3,16 @@
 use std::ops::Range;
 
 use yang_side::{Place, PointKind};
+use yang_syntax::{Branch, Handler};
 
 use super::{
     c::{self, Expr, Form, If, Node, Token},
-    walk::{Scope, Walker, starts_statement},
+    walk::{Scope, Walker, references, starts_statement},
 };
 
 /// An `EVALUATE` whose end has not been met. Its `WHEN`s follow one another in the same block.
 pub struct Evaluate {
-    scope: Scope,
+    pub scope: Scope,
     decision: PointKind,
     /// Where the code of `WHEN OTHER` starts, and the first statement that it leads to.
     pub other: Option<(usize, usize)>,
@@ -48,7 +49,7 @@ fn alternatives(mut condition: Expr<'_>, count: usize) -> Option<Vec<Expr<'_>>> 
     Some(alternatives)
 }
 
-impl Walker<'_> {
+impl<'a> Walker<'a> {
     fn walk_arm(&mut self, scope: Option<&Scope>, arm: Option<&Node<'_>>) -> Range<usize> {
         match arm.map(|arm| &arm.form) {
             Some(Form::Block(nodes)) => self.walk(nodes, scope.cloned()),
@@ -73,26 +74,25 @@ impl Walker<'_> {
     }
 
     /// The two points of a decision, each from its name and the statements that it leads to.
-    fn fork(&mut self, at: &Place, outcomes: [(&str, Range<usize>); 2]) -> [String; 2] {
+    fn fork(&mut self, scope: &Scope, at: &Place, outcomes: [(&str, Range<usize>); 2]) -> [String; 2] {
         let decision = self.decision();
-        outcomes.map(|(name, leads_to)| self.point(decision, name, at.clone(), leads_to))
+        outcomes.map(|(name, leads_to)| self.point(Some(scope), decision, name, at.clone(), leads_to))
     }
 
     pub fn if_statement(&mut self, scope: &Scope, test: &If<'_>) {
         self.scan(scope, one(test.test));
+        self.tally(scope, |tally| tally.is_settled |= c::integer(one(test.test)).is_some());
         let then = self.walk_arm(None, Some(&test.then));
         let otherwise = self.walk_arm(None, test.otherwise.as_deref());
-        let [taken, not_taken] = self.fork(&self.place_of(scope), [("IF true", then), ("IF false", otherwise)]);
+        let [taken, not_taken] = self.fork(scope, &self.place_of(scope), [("IF true", then), ("IF false", otherwise)]);
         self.enter(&test.then, &taken);
         self.enter_else(test, &not_taken);
     }
 
-    /// Where `word` stands in the phrases that lead to the first of these statements.
-    fn keywords_before(&self, statements: &Range<usize>, word: &str) -> Vec<usize> {
-        match self.walked[statements.clone()].first().filter(|first| !first.words.is_empty()) {
-            Some(first) => self.source.find_all(self.source.leading_to(first.words.start), word),
-            None => Vec::new(),
-        }
+    /// The branches of the tree that lead to the first of these statements.
+    fn branches_to(&self, statements: &Range<usize>) -> &'a [Branch] {
+        let first = self.walked[statements.clone()].first().and_then(|first| first.entry);
+        first.map_or(&[], |entry| self.outline.branches_to(entry))
     }
 
     pub fn when_of_evaluate(&mut self, evaluate: &mut Evaluate, test: &If<'_>) {
@@ -103,25 +103,24 @@ impl Walker<'_> {
     /// One arm of an `EVALUATE` or a `SEARCH`, with a point for each `WHEN` that leads to it.
     fn when(&mut self, owner: &Scope, decision: PointKind, test: &If<'_>) {
         let body = self.walk_arm(None, Some(&test.then));
-        let whens = self.keywords_before(&body, "WHEN");
-        let first = self.place_of_word(owner, whens.first().copied());
+        let whens = self.branches_to(&body);
+        let first = self.place_of_token(owner, whens.first().map(|when| when.label.start));
 
         match alternatives(&test.test.inner, whens.len()).filter(|_| whens.len() > 1) {
             Some(conditions) => {
-                for (&when, condition) in whens.iter().zip(conditions) {
-                    let at = self.place_of_word(owner, Some(when));
-                    let pass = self.point(decision, "WHEN", at, body.clone());
+                for (when, condition) in whens.iter().zip(conditions) {
+                    let at = self.outline.place(when.label.start);
+                    let pass = self.point(Some(owner), decision, "WHEN", at, body.clone());
                     self.edits.wrap(condition, "(", format!(" && ({pass}, 1))"));
                 }
             }
             None => {
-                let pass = self.point(decision, "WHEN", first.clone(), body);
+                let pass = self.point(Some(owner), decision, "WHEN", first.clone(), body);
                 self.enter(&test.then, &pass);
             }
         }
 
-        let phrases = whens.iter().map(|&when| self.source.phrase(when));
-        let references: Vec<_> = phrases.flat_map(|words| self.source.references(words)).collect();
+        let references = references(whens.iter().flat_map(|when| &when.phrases).flat_map(|it| it.expressions()));
         let uses = owner.uses.iter().cloned().chain(self.data.uses(&references, false)).collect();
         let scope = Scope { statement: self.add_statement(first, &owner.verb), uses, ..owner.clone() };
         self.edits.before(test.test.start - "if ".len(), Self::running(&scope));
@@ -132,11 +131,11 @@ impl Walker<'_> {
         let Evaluate { scope, decision, .. } = evaluate;
         if let Some((offset, first)) = evaluate.other {
             let body = first..self.walked.len();
-            let at = self.place_of_word(scope, self.keywords_before(&body, "WHEN").pop());
-            let pass = self.point(*decision, "WHEN OTHER", at, body);
+            let at = self.place_of_token(scope, self.branches_to(&body).last().map(|other| other.label.start));
+            let pass = self.point(Some(scope), *decision, "WHEN OTHER", at, body);
             self.edits.after(offset, format!(" {pass};"));
         } else if !evaluate.is_exhaustive {
-            let pass = self.point(*decision, "no WHEN", self.place_of(scope), 0..0);
+            let pass = self.point(Some(scope), *decision, "no WHEN", self.place_of(scope), 0..0);
             self.edits.before(end.tokens[0].start, format!("{pass}; "));
         }
     }
@@ -156,20 +155,13 @@ impl Walker<'_> {
             return;
         }
 
-        let words = [&first, &second].map(|arm| self.walked[arm.clone()].first().map(|first| first.words.start));
-        let phrase = self.source.leading_to(words[0].or(words[1]).unwrap_or(0));
-        let has_word = |word: &str| !self.source.find_all(phrase.clone(), word).is_empty();
-        let clause = match &*scope.verb {
-            _ if scope.is_arithmetic() => "ON SIZE ERROR",
-            "STRING" | "UNSTRING" => "ON OVERFLOW",
-            "READ" | "WRITE" | "REWRITE" | "START" | "DELETE" if has_word("INVALID") => "INVALID KEY",
-            "READ" | "RETURN" => "AT END",
-            "WRITE" => "AT END-OF-PAGE",
-            _ => "ON EXCEPTION",
-        };
+        let leading = [&first, &second].into_iter().flat_map(|arm| self.branches_to(arm));
+        let handler = leading.filter_map(|branch| branch.outcome.handler()).next();
+        // `CALL` takes `ON OVERFLOW` as another spelling.
+        let clause = handler.filter(|_| &*scope.verb != "CALL").unwrap_or(Handler::Exception).words();
         let negation = format!("NOT {clause}");
         let names = if test.test.text.starts_with("(!") { [&negation, clause] } else { [clause, &negation] };
-        let [taken, not_taken] = self.fork(&self.place_of(scope), [(names[0], first), (names[1], second)]);
+        let [taken, not_taken] = self.fork(scope, &self.place_of(scope), [(names[0], first), (names[1], second)]);
 
         // A called program that fails jumps from the second arm to a label in the first.
         self.enter_at_statement(first_arm, &taken);
@@ -202,7 +194,8 @@ impl Walker<'_> {
     fn perform_times(&mut self, scope: &Scope, header: &Token<'_>, body: &Node<'_>) {
         self.scan(scope, &header.inner);
         let statements = self.walk_arm(None, Some(body));
-        let [again, done] = self.fork(&self.place_of(scope), [("TIMES again", statements), ("TIMES done", 0..0)]);
+        let [again, done] =
+            self.fork(scope, &self.place_of(scope), [("TIMES again", statements), ("TIMES done", 0..0)]);
         self.edits.after(c::span(body.tokens).end, format!(" {done};"));
         self.enter(body, &again);
     }
@@ -211,7 +204,8 @@ impl Walker<'_> {
     fn perform_until(&mut self, scope: &Scope, mut nodes: &[Node<'_>]) {
         let is_test = |node: &Node<'_>| matches!(&node.form, Form::If(test) if test.then.tokens[0].is("break"));
         let inner = Scope { loops: scope.loops + 1, ..scope.clone() };
-        if !self.source.find_all(scope.words.clone(), "VARYING").is_empty()
+        let written = self.written(scope);
+        if written.is_some_and(|written| written.has("VARYING"))
             && let Some((last, earlier)) = nodes.split_last()
             && let Form::Simple(step) = last.form
         {
@@ -229,9 +223,9 @@ impl Walker<'_> {
             return;
         };
         let body = self.walk(before, Some(inner.clone())).start..self.walk(after, Some(inner)).end;
-        let until = self.source.find_all(scope.words.clone(), "UNTIL").get(scope.loops).copied();
-        let at = self.place_of_word(scope, until.filter(|_| scope.loops > 0));
-        let [done, again] = self.fork(&at, [("UNTIL true", 0..0), ("UNTIL false", body)]);
+        let mut untils = written.iter().flat_map(|written| &written.phrases).filter(|it| it.keyword == "UNTIL");
+        let at = self.place_of_token(scope, untils.nth(scope.loops).filter(|_| scope.loops > 0).map(|until| until.at));
+        let [done, again] = self.fork(scope, &at, [("UNTIL true", 0..0), ("UNTIL false", body)]);
         self.edits.before(test.tokens[0].start, Self::running(scope));
         self.enter_else(condition, &again);
         self.enter(&condition.then, &done);
@@ -247,7 +241,7 @@ impl Walker<'_> {
         });
         if let Some(at_end) = tests.next() {
             let body = self.walk_arm(None, Some(&at_end.then));
-            let pass = self.point(decision, "AT END", self.place_of(scope), body);
+            let pass = self.point(Some(scope), decision, "AT END", self.place_of(scope), body);
             self.enter(&at_end.then, &pass);
         }
         tests.for_each(|test| self.when(scope, decision, test));
@@ -259,11 +253,11 @@ impl Walker<'_> {
         for node in body.statements() {
             if let Form::Case(value) = node.form {
                 let name = format!("DEPENDING ON {}", &self.text[c::span(value)]);
-                let pass = self.point(decision, &name, at.clone(), 0..0);
+                let pass = self.point(Some(scope), decision, &name, at.clone(), 0..0);
                 self.edits.after(c::span(node.tokens).end, format!(" {pass};"));
             }
         }
-        let pass = self.point(decision, "DEPENDING ON none", at, 0..0);
+        let pass = self.point(Some(scope), decision, "DEPENDING ON none", at, 0..0);
         self.edits.after(c::span(body.tokens).end, format!(" {pass};"));
     }
 }

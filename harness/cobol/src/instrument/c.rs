@@ -137,6 +137,12 @@ pub fn any(tokens: Expr<'_>, test: &impl Fn(&Token<'_>) -> bool) -> bool {
     tokens.iter().any(|token| test(token) || any(&token.inner, test))
 }
 
+/// The names of the functions and macros that are called, at any depth.
+pub fn calls<'t>(tokens: Expr<'t>) -> Vec<&'t str> {
+    let own = (0..tokens.len()).filter_map(|at| Call::at(&tokens[at..])).map(|call| call.name);
+    own.chain(tokens.iter().flat_map(|token| calls(&token.inner))).collect()
+}
+
 /// A call of a function or macro by its name.
 pub struct Call<'t> {
     pub name: &'t str,

@@ -3,10 +3,11 @@
 
 use std::collections::HashMap;
 
+use yang_syntax::Reference;
+
 use super::{
     c::{self, Call, Expr, Kind, Token},
     listing::{Item, Listing, Section, Table, listed},
-    source::Reference,
 };
 
 /// libcob's `cob_field_attr`, without its picture.
@@ -128,20 +129,20 @@ impl Data {
     }
 
     /// The items that these references may mean, and with `members` all that lies within them.
-    pub fn uses(&self, references: &[Reference<'_>], members: bool) -> Vec<Use> {
+    pub fn uses(&self, references: &[&Reference], members: bool) -> Vec<Use> {
         let mut uses = Vec::new();
         for reference in references {
-            let key = listed(reference.name);
+            let key = listed(&reference.name);
             for &index in self.listing.by_name.get(&key).into_iter().flatten() {
                 let item = &self.listing.items[index];
                 let groups = || std::iter::successors(Some(item), |item| Some(&self.listing.items[item.parent?]));
                 let within =
-                    |name: &&str| item.section == Section::File || groups().any(|group| group.name == listed(name));
+                    |name: &String| item.section == Section::File || groups().any(|group| group.name == listed(name));
                 if !reference.qualifiers.iter().all(within) {
                     continue;
                 }
-                let name = if item.name == key { reference.name } else { &item.name };
-                uses.push(Use { item: index, name: name.into(), is_modified: reference.is_modified });
+                let name = if item.name == key { &reference.name } else { &item.name };
+                uses.push(Use { item: index, name: name.into(), is_modified: reference.modification.is_some() });
                 let inside = (self.listing.items.iter().enumerate().skip(index + 1))
                     .take_while(|(_, member)| members && member.level > item.level);
                 uses.extend(inside.map(|(item, member)| Use { item, name: member.name.clone(), is_modified: false }));

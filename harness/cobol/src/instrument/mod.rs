@@ -5,11 +5,12 @@
 mod bounds;
 mod branches;
 mod c;
+mod coverage;
 mod data;
 mod listing;
 mod operands;
+mod outline;
 mod report;
-mod source;
 mod stores;
 mod walk;
 
@@ -20,9 +21,10 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
-use yang_side::{Error, Place, Point, Result};
+use yang_side::{Error, Place, Point, Result, Unwatched};
+use yang_syntax::Tree;
 
-use self::{data::Data, source::Source, walk::Walker};
+use self::{data::Data, outline::Outline, walk::Walker};
 
 const PRELUDE: &str = include_str!("prelude.h");
 
@@ -33,11 +35,10 @@ const MOST_POINTS: usize = 1 << 22;
 const STACK_BYTES: usize = 256 << 20;
 
 /// One source file, as cobc translated it.
-pub struct Unit {
+pub struct Unit<'t> {
     /// The generated C, beside its headers. It is rewritten in place.
     pub c: PathBuf,
-    /// What `cobc -E` gives.
-    pub preprocessed: String,
+    pub tree: &'t Tree,
     /// The listing that `-ftsymbols` gives.
     pub listing: String,
 }
@@ -49,6 +50,7 @@ pub struct Probe {
     decisions: u32,
     statements: Vec<Statement>,
     sites: Vec<Site>,
+    pub unwatched: Vec<Unwatched>,
     /// Whether zoned signs follow the EBCDIC convention, where that is known.
     ebcdic_signs: Option<bool>,
 }
@@ -100,8 +102,9 @@ fn rewrite(unit: &Unit, root: &Path, probe: &mut Probe) -> Result<()> {
         data.declare(&String::from_utf8_lossy(&read(&unit.c.with_file_name(name))?));
     }
 
-    let mut walker = Walker::new(&text, Source::parse(&unit.preprocessed), &data, root, probe);
+    let mut walker = Walker::new(&text, Outline::new(unit.tree, root), &data, probe);
     walker.walk_file(&c::tokens(&text));
+    walker.probe.unwatched.extend(coverage::gaps(&walker.outline, &walker.tallies));
     let mut rewritten = PRELUDE.as_bytes().to_vec();
     walker.edits.apply(&original, &mut rewritten);
     fs::write(&unit.c, rewritten).map_err(Error::file("write", &unit.c))

@@ -63,6 +63,7 @@ impl Walker<'_> {
                     false => format!("yang_divide ({}, {operands}", self.site(scope, None, Some("a condition".into()))),
                 };
                 self.edits.wrap(call.whole, format!("({check}, "), ")");
+                self.tally(scope, |tally| tally.divisions += 1);
             }
             ("cob_intr_binop", [_, [operator], divisor])
                 if !scope.has_handler && (operator.is("'/'") || operator.is("47")) =>
@@ -70,6 +71,7 @@ impl Walker<'_> {
                 let divisor = self.data.field(&scope.uses, divisor).name;
                 let site = self.site(scope, divisor, Some("a function's argument".into()));
                 self.edits.pass_to(&format!("YANG_ARGUMENT_QUOTIENT ({site}"), call);
+                self.tally(scope, |tally| tally.divisions += 1);
             }
             _ => {}
         }

@@ -1,4 +1,4 @@
-/* Opens every instrumented C file. The functions are those of runtime/probe/hooks.rs.
+/* Opens every instrumented C file. The functions are those of runtime/src/probe/hooks.rs.
    Each macro evaluates its arguments once, and in the order in which a plain call does. */
 
 extern unsigned char yang_seen[];

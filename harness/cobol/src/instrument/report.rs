@@ -1,4 +1,4 @@
-//! What the harness asks of the probe for a case, and the report that `runtime/probe` sends back.
+//! What the harness asks of the probe for a case, and the report that `runtime/src/probe` sends back.
 
 use std::collections::HashMap;
 

@@ -1,7 +1,8 @@
 //! Finds the numeric stores, in each of the forms that cobc gives them, and has the run time watch
 //! those that could lose digits.
 
-use yang_records::Usage;
+use yang_records::{Number, Usage};
+use yang_syntax::{Literal, Verb};
 
 use super::{
     c::{self, Call, Expr, Kind},
@@ -85,15 +86,44 @@ impl Walker<'_> {
         }
     }
 
-    /// Has the run time watch a C statement, if it is a numeric store.
-    pub fn store(&mut self, scope: &Scope, statement: Expr<'_>) {
+    /// Has the run time watch a C statement, if it is a numeric store. Tells whether it is a store that the probe knows.
+    pub fn store(&mut self, scope: &Scope, statement: Expr<'_>) -> bool {
         let call = Call::at(statement).filter(|call| call.whole.len() == statement.len());
-        if !call.as_ref().is_some_and(|call| self.store_by_call(scope, call)) {
-            self.literal_in_place(scope, statement, call.as_ref());
+        if call.as_ref().is_some_and(|call| self.store_by_call(scope, call)) {
+            return true;
+        }
+        call.iter().for_each(|call| self.operand(scope, call));
+        self.literal_in_place(scope, statement, call.as_ref());
+        // What is left copies bytes that cobc has worked out, or stores zero.
+        match call {
+            Some(call) => {
+                matches!(call.name, "memcpy" | "memmove" | "cob_move_ibm" | "memset" | "cob_set_packed_zero")
+                    || call.name.starts_with("cob_setswp")
+            }
+            None => matches!(c::split(statement, "=")[..], [_, value] if c::integer(value).is_some()),
         }
     }
 
-    /// Tells whether the call is one that it knows.
+    /// Keeps the name of what a C statement reads for a later store.
+    fn operand(&mut self, scope: &Scope, call: &Call<'_>) {
+        match (call.name, &call.args[..]) {
+            ("cob_put_indirect_field", [source]) => {
+                self.operands = vec![self.name(scope, source)];
+                self.edits.wrap(source, "yang_hold (", ")");
+            }
+            ("cob_decimal_set_field", [_, field]) => {
+                let field = self.data.field(&scope.uses, field);
+                self.operands.extend((!field.is_constant).then_some(field.name));
+            }
+            ("cob_decimal_set_llint" | "cob_decimal_set_ullint", [_, amount]) => {
+                let name = c::integer(amount).is_none().then(|| self.name_of_amount(scope, amount));
+                self.operands.extend(name);
+            }
+            _ => {}
+        }
+    }
+
+    /// Tells whether the call is a store that it knows.
     fn store_by_call(&mut self, scope: &Scope, call: &Call<'_>) -> bool {
         let name = |field: &Expr<'_>| self.name(scope, field);
         let amount_name = |amount: &Expr<'_>| self.name_of_amount(scope, amount);
@@ -106,11 +136,6 @@ impl Walker<'_> {
                     return true;
                 }
                 ("YANG_MOVE", String::new(), source.name, target.name)
-            }
-            ("cob_put_indirect_field", [source]) => {
-                self.operands = vec![name(source)];
-                self.edits.wrap(source, "yang_hold (", ")");
-                return true;
             }
             ("cob_get_indirect_field", [target]) => {
                 ("YANG_MOVE_HELD", String::new(), self.only_operand(), name(target))
@@ -137,16 +162,6 @@ impl Walker<'_> {
             ("cob_decimal_get_field", [_, target, _]) => {
                 ("YANG_RESULT", String::new(), self.only_operand(), name(target))
             }
-            ("cob_decimal_set_field", [_, field]) => {
-                let field = self.data.field(&scope.uses, field);
-                self.operands.extend((!field.is_constant).then_some(field.name));
-                return true;
-            }
-            ("cob_decimal_set_llint" | "cob_decimal_set_ullint", [_, amount]) => {
-                let name = c::integer(amount).is_none().then(|| amount_name(amount));
-                self.operands.extend(name);
-                return true;
-            }
             (_, [address, amount]) => match BinaryHelper::named(call.name) {
                 Some(BinaryHelper { operation: "add" | "sub", size, form }) => {
                     let target = self.data.name_at(&scope.uses, address, Some(size));
@@ -167,9 +182,14 @@ impl Walker<'_> {
 
     /// The number that a `MOVE` of a literal moves.
     fn moved_literal(&self, scope: &Scope) -> Option<String> {
-        let first = scope.words.start;
-        (&*scope.verb == "MOVE" && !scope.words.is_empty() && self.source.text(first + 2) == "TO")
-            .then(|| self.source.number(first + 1))?
+        let moved = self.written(scope).filter(|written| written.verb == Verb::Move)?.first_operand()?;
+        match self.outline.tree.constant(moved)? {
+            Literal::Number(number) => Some(number.to_string()),
+            Literal::Text(text) => {
+                text.parse::<Number>().ok().filter(|_| !text.contains(['e', 'E'])).map(|_| text.clone())
+            }
+            _ => None,
+        }
     }
 
     /// cobc cuts a literal to its target while compiling, and then only copies bytes.

@@ -2,16 +2,18 @@
 //! statement with a comment that gives its line, verb and file. Code that follows no such comment is
 //! the compiler's own, and is left alone.
 
-use std::{ops::Range, path::Path, rc::Rc};
+use std::{ops::Range, rc::Rc};
 
 use yang_side::{Place, Point, PointKind};
+use yang_syntax::{Expression, Reference};
 
 use super::{
     Probe, Site, Statement,
     branches::Evaluate,
     c::{self, Edits, Expr, Form, Kind, Node, Token},
+    coverage::Tally,
     data::{Data, Use},
-    source::Source,
+    outline::Outline,
 };
 
 /// cobc marks these as it does statements, but they are parts of one.
@@ -32,6 +34,10 @@ impl<'c> Marker<'c> {
         let mut parts = comment.strip_prefix("Line:")?.splitn(3, ':').map(str::trim);
         let marker = Self { line: parts.next()?.parse().ok()?, title: parts.next()?, file: parts.next()? };
         (!PHRASES.contains(&marker.title)).then_some(marker)
+    }
+
+    fn place(&self) -> Place {
+        Place { file: self.file.to_owned(), line: self.line }
     }
 
     /// For the start of a paragraph, section or entry point: which of them it is, and its name.
@@ -66,8 +72,8 @@ pub struct Scope {
     /// Indexes the probe's statements.
     pub statement: usize,
     pub verb: Rc<str>,
-    /// Its own words in the source. Empty if they were not found.
-    pub words: Range<usize>,
+    /// Indexes the outline's entries, unless cobc made the statement up.
+    pub entry: Option<usize>,
     pub uses: Rc<[Use]>,
     /// Whether it has a clause for when it fails, such as `ON SIZE ERROR`.
     pub has_handler: bool,
@@ -87,13 +93,15 @@ impl Scope {
 pub struct Walked {
     at: Place,
     last_line: u32,
-    pub words: Range<usize>,
+    pub entry: Option<usize>,
 }
 
 /// Instruments one file.
 pub struct Walker<'a> {
     pub text: &'a str,
-    pub source: Source,
+    pub outline: Outline<'a>,
+    /// One for each entry of the outline.
+    pub tallies: Vec<Tally>,
     pub data: &'a Data,
     pub probe: &'a mut Probe,
     pub edits: Edits,
@@ -101,25 +109,21 @@ pub struct Walker<'a> {
     pub walked: Vec<Walked>,
     /// The names of the fields that the current statement has read, where it keeps them for a store.
     pub operands: Vec<Option<String>>,
-    root: &'a Path,
-    /// The source's files, as reports name them.
-    file_names: Vec<String>,
     /// The headings that are still gathering statements: each with its point and its first statement.
     headings: Vec<(Heading, usize, usize)>,
 }
 
 impl<'a> Walker<'a> {
-    pub fn new(text: &'a str, source: Source, data: &'a Data, root: &'a Path, probe: &'a mut Probe) -> Self {
+    pub fn new(text: &'a str, outline: Outline<'a>, data: &'a Data, probe: &'a mut Probe) -> Self {
         Self {
             text,
-            source,
+            tallies: vec![Tally::default(); outline.entries.len()],
+            outline,
             data,
             probe,
             edits: Edits::default(),
             walked: Vec::new(),
             operands: Vec::new(),
-            root,
-            file_names: Vec::new(),
             headings: Vec::new(),
         }
     }
@@ -152,6 +156,13 @@ impl<'a> Walker<'a> {
             }
             match (&node.form, &scope) {
                 (Form::Comment("Program exit"), _) => scope = None,
+                (Form::Comment(comment), _) if comment.contains(" is always ") || comment.contains("code omitted") => {
+                    let evaluate = evaluates.last().filter(|_| comment.starts_with("WHEN")).map(|it| &it.scope);
+                    evaluate
+                        .or(scope.as_ref())
+                        .into_iter()
+                        .for_each(|scope| self.tally(scope, |it| it.is_settled = true));
+                }
                 (Form::Comment("WHEN OTHER"), _) => {
                     if let Some(evaluate) = evaluates.last_mut() {
                         evaluate.other = Some((node.tokens[0].end(), self.walked.len()));
@@ -186,33 +197,42 @@ impl<'a> Walker<'a> {
 
     pub fn simple(&mut self, scope: &Scope, expr: Expr<'_>) {
         if !expr.is_empty() {
-            self.store(scope, expr);
+            let is_store = self.store(scope, expr);
+            self.tally(scope, |tally| tally.stores += usize::from(is_store));
             self.scan(scope, expr);
+            self.note_unknown(scope, expr, is_store);
         }
     }
 
     fn statement(&mut self, marker: &Marker<'_>, node: &Node<'_>, rest: &[Node<'_>]) -> Scope {
-        let file = self.source.file(marker.file);
-        let words = self.source.claim(file, marker.line, marker.title).unwrap_or_default();
-        let at = self.place(file, marker.line);
-        let own = self.source.words[words.clone()].iter().filter(|word| word.file == file);
-        let last_line = own.map(|word| word.line).max().unwrap_or(marker.line);
-        self.walked.push(Walked { at: at.clone(), last_line, words: words.clone() });
+        let at = marker.place();
+        let entry = self.outline.claim(&at, marker.title);
+        let written = entry.map(|entry| self.outline.entries[entry].statement);
+        let tree = self.outline.tree;
+        let head = written.map_or(&[][..], |written| &tree.source.tokens[written.head.clone()]);
+        let own = head.iter().filter(|token| token.place.file == head[0].place.file);
+        let last_line = own.map(|token| token.place.line).max().unwrap_or(marker.line);
+        self.walked.push(Walked { at: at.clone(), last_line, entry });
         self.operands.clear();
 
         let mut own_nodes = rest.iter().take_while(|node| Marker::of(node).is_none());
         let is_handler =
             |node: &Node<'_>| matches!(&node.form, Form::If(test) if test.test.text.contains("cob_exception_code"));
-        let members = self.source.text(words.start + 1).starts_with("CORR");
+        let members = written.is_some_and(|written| written.has("CORRESPONDING"));
+        let operands = written.iter().flat_map(|written| &written.phrases).flat_map(|phrase| phrase.expressions());
         let scope = Scope {
             statement: self.add_statement(at, marker.title),
             verb: marker.title.into(),
-            uses: self.data.uses(&self.source.references(words.clone()), members).into(),
-            words,
-            has_handler: own_nodes.any(is_handler),
+            uses: self.data.uses(&references(operands), members).into(),
+            entry,
+            has_handler: own_nodes.clone().any(is_handler),
             is_step: false,
             loops: 0,
         };
+        // A library routine or a static call is always there.
+        let is_linked =
+            marker.title == "CALL" && !own_nodes.any(|node| self.text[c::span(node.tokens)].contains("funcvoid"));
+        self.tally(&scope, |tally| tally.is_settled |= is_linked);
         self.edits.after(node.tokens[0].end(), Self::running(&scope));
         scope
     }
@@ -241,9 +261,7 @@ impl<'a> Walker<'a> {
             }
         }
         self.close_headings(heading);
-        let file = self.source.file(marker.file);
-        let at = self.place(file, marker.line);
-        let pass = self.point(PointKind::Paragraph, name, at, 0..0);
+        let pass = self.point(None, PointKind::Paragraph, name, marker.place(), 0..0);
         self.headings.push((heading, self.probe.points.len() - 1, self.walked.len()));
         let label = nodes.get(1).filter(|next| matches!(next.form, Form::Label));
         self.edits.after(c::span(label.unwrap_or(&nodes[0]).tokens).end, format!(" {pass};"));
@@ -264,7 +282,15 @@ impl<'a> Walker<'a> {
     }
 
     /// Adds a point that leads to these statements, and gives the C expression that passes it.
-    pub fn point(&mut self, kind: PointKind, name: &str, at: Place, leads_to: Range<usize>) -> String {
+    pub fn point(
+        &mut self,
+        of: Option<&Scope>,
+        kind: PointKind,
+        name: &str,
+        at: Place,
+        leads_to: Range<usize>,
+    ) -> String {
+        of.into_iter().for_each(|scope| self.tally(scope, |tally| tally.points += 1));
         let lines = self.lines(&at, leads_to);
         self.probe.points.push(Point { id: 0, kind, name: name.into(), at: Some(at), lines });
         format!("YANG_PASS ({})", self.probe.points.len() - 1)
@@ -282,22 +308,32 @@ impl<'a> Walker<'a> {
         self.probe.sites.len() - 1
     }
 
-    fn place(&mut self, file: usize, line: u32) -> Place {
-        let unnamed = self.source.files.iter().skip(self.file_names.len());
-        self.file_names.extend(unnamed.map(|name| yang_side::relative(self.root, Path::new(name))));
-        Place { file: self.file_names[file].clone(), line }
+    /// The statement of the tree that a scope is in.
+    pub fn written(&self, scope: &Scope) -> Option<&'a yang_syntax::Statement> {
+        scope.entry.map(|entry| self.outline.entries[entry].statement)
+    }
+
+    /// Counts something that the probe did about a statement.
+    pub fn tally(&mut self, scope: &Scope, count: impl FnOnce(&mut Tally)) {
+        if let Some(entry) = scope.entry {
+            count(&mut self.tallies[entry]);
+        }
+    }
+
+    /// Notes the first call in a C statement that the probe does not know. Its outermost one is known if it `is_store`.
+    fn note_unknown(&mut self, scope: &Scope, statement: Expr<'_>, is_store: bool) {
+        let skipped = usize::from(is_store && statement[0].kind == Kind::Word);
+        let unknown = c::calls(&statement[skipped..]).into_iter().find(|call| !super::coverage::is_known(call));
+        self.tally(scope, |tally| tally.unknown = tally.unknown.take().or(unknown.map(str::to_owned)));
     }
 
     pub fn place_of(&self, scope: &Scope) -> Place {
         self.probe.statements[scope.statement].at.clone()
     }
 
-    /// Where a word stands, or else where its statement does.
-    pub fn place_of_word(&mut self, scope: &Scope, word: Option<usize>) -> Place {
-        match word.map(|word| &self.source.words[word]) {
-            Some(word) => self.place(word.file, word.line),
-            None => self.place_of(scope),
-        }
+    /// Where a token stands, or else where its statement does.
+    pub fn place_of_token(&self, scope: &Scope, token: Option<usize>) -> Place {
+        token.map_or_else(|| self.place_of(scope), |token| self.outline.place(token))
     }
 
     /// The text of an expression, if it can be evaluated a second time with no effect.
@@ -305,4 +341,9 @@ impl<'a> Walker<'a> {
         let has_effect = |token: &Token<'_>| token.is("cob_intr_random") || token.text.starts_with("func_");
         (!c::any(expr, &has_effect)).then(|| &self.text[c::span(expr)])
     }
+}
+
+/// Every name that these operands use, those within subscripts included.
+pub fn references<'t>(operands: impl Iterator<Item = &'t Expression>) -> Vec<&'t Reference> {
+    operands.flat_map(Expression::walk).filter_map(Expression::reference).collect()
 }

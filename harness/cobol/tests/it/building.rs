@@ -119,3 +119,25 @@ fn a_program_tells_of_its_files() {
     ];
     assert_eq!(files.collect::<Vec<_>>(), expected);
 }
+
+#[test]
+fn what_ibm_s_compiler_takes_is_built_and_errors_name_the_user_s_lines() {
+    let main = "CBL APOST\n       ID DIVISION.\n       PROGRAM-ID. MAIN\n       AUTHOR. NOBODY.\n       DATA DIVISION.\n       \
+                WORKING-STORAGE SECTION.\n       COPY Fields.\n       EJECT\n       PROCEDURE DIVISION.\n           DISPLAY GREETING.\n";
+    let fixture = Fixture::new(main).streams();
+    let field = |clause: &str| format!("      * Tabs\n\t\t 01  {:36}PIC XX {clause}.\n", "GREETING");
+    fixture.write("FIELDS.cpy", &field("VALUE 'HI'"));
+    assert_eq!(fixture.check(&[&[b""]]), ["HI\n"]);
+    fixture.write("FIELDS.cpy", &field("COMP-3"));
+    assert!(fixture.build_error().contains("FIELDS.cpy:2: error"), "{}", fixture.build_error());
+}
+
+#[test]
+fn directives_are_left_to_cobc_and_the_program_is_still_probed() {
+    let statements = ">>DEFINE WIDE AS 1\n>>IF WIDE = 1\nMOVE 123 TO N\n>>ELSE\nMOVE 4 TO N\n>>END-IF\nDISPLAY N";
+    let fixture = Fixture::simple("01 N PIC 99.", &format!("\n{statements}"));
+    let side = fixture.build().unwrap();
+    let seen = fixture.run(&side, yang_side::Way::Isolated, &[&[b""]]).unwrap().remove(0);
+    assert_eq!(seen.trace.losses.iter().map(|loss| loss.at.line).collect::<Vec<_>>(), [13]);
+    assert_eq!(yang_side::Side::identity(&side).unwatched, []);
+}

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use indexmap::IndexMap;
-use yang_side::{PointKind, Role};
+use yang_side::{PointKind, Role, Unwatched};
 
 use super::facts::Facts;
 use crate::{
@@ -20,6 +20,7 @@ pub(super) fn spots(header: &JournalHeader, claim: &Claim, facts: &Facts) -> Vec
             spots.push(BlindSpot::new("skipped-step", name, format!("No case came to the step {step}."), None));
             continue;
         }
+        spots.extend(step.sides().flat_map(|side| &side.identity.unwatched).map(|gap| unwatched(name, gap)));
         let Some(sides) = step.pair() else { continue };
         spots.extend(unexercised(name, outline, &facts.tally));
         for (side, claim) in Side::each(sides) {
@@ -29,6 +30,11 @@ pub(super) fn spots(header: &JournalHeader, claim: &Claim, facts: &Facts) -> Vec
     let mut seen = HashSet::new();
     spots.retain(|spot| seen.insert(spot.id.clone()));
     spots
+}
+
+fn unwatched(step: Option<&str>, Unwatched { at, verb, why }: &Unwatched) -> BlindSpot {
+    let summary = format!("The probe cannot watch this {verb}: {why}. A loss or a wrong turn in it would go unseen.");
+    BlindSpot::new(BlindSpot::UNWATCHED, step, summary, Some(at.clone()))
 }
 
 /// The outcomes that no case took of decisions that some case came to, and the paragraphs that no

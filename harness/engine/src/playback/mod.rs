@@ -111,16 +111,10 @@ fn known_reads(recorded_step: &RecordedStep, request: &Request) -> Reads {
             ..Reads::default()
         }
     });
-    if !programs.is_empty() && !reads.doubts.is_empty() {
-        let options = yang_cobol::Options {
-            sources: programs.to_vec(),
-            copybooks: spec.copybooks.to_vec(),
-            ..Default::default()
-        };
-        let files: Vec<_> = sources.iter().map(|source| source.file.as_str()).collect();
-        for path in yang_cobol::tried_before(&options, &request.file.root, &files) {
-            reads.files.entry(path).or_insert(Found::Nothing);
-        }
+    // Where it is not known what the compiler looked for, a member that it did not read cannot have been there.
+    let trees = spec.trees(&request.file.root).flatten().filter(|_| !reads.doubts.is_empty()).collect::<Vec<_>>();
+    for file in trees.iter().flat_map(|tree| &tree.source.files[1..]) {
+        reads.files.entry(yang_side::relative(&request.file.root, file)).or_insert(Found::Nothing);
     }
     reads
 }

@@ -17,9 +17,9 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
-use yang_records::source::{Source, Token, TokenKind};
 use yang_result::ids::fingerprint;
 use yang_side::{Ask, Ending, Feed, Identity, Observation, Reads, Runner, Watch, Way, digest};
+use yang_syntax::{Reading, Source, Token, TokenKind};
 
 use super::{Wrapped, Wrapper, wrap_originals};
 use crate::{
@@ -213,7 +213,9 @@ impl ObservationCache {
     fn prepare(&self) -> bool {
         let paths: Vec<_> = self.identity.sources.iter().map(|source| self.root.join(&source.file)).collect();
         let folders: Vec<_> = paths.iter().filter_map(|path| Some(path.parent()?.to_owned())).collect();
-        let tokens = paths.iter().map(|path| Some(Source::read(path, &folders).ok()?.tokens));
+        let reading = Reading { copy_folders: folders, ..Reading::default() };
+        let whole = |path: &PathBuf| Source::read(path, &reading).ok().filter(|source| source.missing.is_empty());
+        let tokens = paths.iter().map(|path| Some(whole(path)?.tokens));
         if !tokens.collect::<Option<Vec<_>>>().is_some_and(|tokens| stays_inside(&tokens.concat())) {
             return false;
         }
@@ -252,7 +254,11 @@ mod tests {
     #[test]
     fn only_a_program_that_asks_nothing_of_its_machine_is_reused() {
         let check = |text: &str| {
-            let source = Source::parse("P".as_ref(), &format!("       PROGRAM-ID. P.\n           {text}."), &[]);
+            let source = Source::parse(
+                "P".as_ref(),
+                format!("       PROGRAM-ID. P.\n           {text}.").as_bytes(),
+                &Reading::default(),
+            );
             stays_inside(&source.unwrap().tokens)
         };
         for inside in ["CALL 'P'", "CALL 'CEE3ABD'", "ACCESS MODE IS RANDOM", "ACCEPT D FROM DATE"] {

@@ -19,12 +19,7 @@ pub(super) fn build(request: &Request, sources: &[PathBuf]) -> Result<Built> {
             request.file.existing(&format!("{}.{key}", request.key), path)?;
         }
     }
-    let format = match spec.source_format.as_deref() {
-        None => None,
-        Some("fixed") => Some(yang_cobol::Format::Fixed),
-        Some("free") => Some(yang_cobol::Format::Free),
-        Some(_) => return Err(request.error("source_format", r#"write "fixed" or "free""#)),
-    };
+    let format = spec.columns().map_err(|advice| request.error("source_format", advice))?;
     let ebcdic_collation = match spec.collation.as_deref() {
         None | Some("ascii") => false,
         Some("ebcdic") => true,
@@ -36,6 +31,7 @@ pub(super) fn build(request: &Request, sources: &[PathBuf]) -> Result<Built> {
     let options = Options {
         sources: sources.to_vec(),
         copybooks: spec.copybooks.to_vec(),
+        overlay: spec.overlay.clone(),
         dialect: spec.dialect.clone(),
         format,
         ebcdic_signs,

@@ -115,6 +115,9 @@ pub struct SideSpec {
     /// When a twin prints its variables. Only a replay asks for that.
     #[serde(skip)]
     pub watch: Option<yang_prover::Watch>,
+    /// A folder whose COPY members take the place of any others, as a mutant's does.
+    #[serde(skip)]
+    pub overlay: Option<PathBuf>,
 }
 
 /// One data set.

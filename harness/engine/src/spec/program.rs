@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use yang_result::{Error, Result};
 use yang_side::SideKind;
+use yang_syntax::{Columns, Tree};
 
 use super::SideSpec;
 
@@ -59,6 +61,29 @@ impl SideSpec {
     /// The source files that the harness can read and edit, with the main program first.
     pub fn editable_sources(&self) -> &[PathBuf] {
         self.cobol.as_deref().unwrap_or_default()
+    }
+
+    /// The trees of those files, read as they are to be built.
+    pub fn trees(&self, root: &Path) -> impl Iterator<Item = Result<Tree>> + use<> {
+        let options = yang_cobol::Options {
+            sources: self.editable_sources().to_vec(),
+            copybooks: self.copybooks.to_vec(),
+            format: self.columns().ok().flatten(),
+            flags: self.flags.to_vec(),
+            ..Default::default()
+        };
+        let read = |program| options.read(root, program).map(Tree::parse).map_err(Error::data);
+        options.programs().map(read).collect::<Vec<_>>().into_iter()
+    }
+
+    /// What `source_format` says, or else the words that it takes.
+    pub(crate) fn columns(&self) -> std::result::Result<Option<Columns>, &'static str> {
+        match self.source_format.as_deref() {
+            None => Ok(None),
+            Some("fixed") => Ok(Some(Columns::Fixed)),
+            Some("free") => Ok(Some(Columns::Free)),
+            Some(_) => Err(r#"write "fixed" or "free""#),
+        }
     }
 
     /// The first key that it has and `program` does not take, with the side that the key is for.

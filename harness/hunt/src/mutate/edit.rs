@@ -1,6 +1,6 @@
 //! Making one change in the text of a program.
 
-use yang_records::source::{Form, Token, TokenKind};
+use yang_syntax::{Columns, Token};
 
 use super::sites::Site;
 
@@ -16,7 +16,7 @@ pub(super) fn apply(text: &[u8], site: &Site) -> Option<Vec<u8>> {
     let (first, before, _) = split(&lines, &site.from)?;
     let (last, skipped, mut after) =
         split(&lines, &site.to).filter(|(last, skipped, _)| (*last, skipped.len()) > (first, before.len()))?;
-    if site.form == Form::Fixed {
+    if site.columns == Columns::Fixed {
         after.truncate(LAST_COLUMN.saturating_sub(skipped.len()).max(site.to.text.len()));
     }
     let indented = |columns: usize, code: &[u8]| [&vec![b' '; columns], code].concat();
@@ -41,9 +41,8 @@ fn split(lines: &[&[u8]], token: &Token) -> Option<(usize, Vec<u8>, Vec<u8>)> {
     }
     let column = Some(token.place.column as usize - 1).filter(|&column| column < before.len())?;
     let rest = before.split_off(column);
-    let is_there = match token.kind {
-        TokenKind::Text | TokenKind::Hex => rest.iter().take(3).any(|byte| b"'\"".contains(byte)),
-        _ => rest.get(..token.text.len()).is_some_and(|word| word.eq_ignore_ascii_case(token.text.as_bytes())),
-    };
+    // A literal may go on in the next line.
+    let start = if token.is_literal() { &token.spelling[..1] } else { &token.spelling };
+    let is_there = rest.starts_with(start);
     is_there.then_some((index, before, rest))
 }

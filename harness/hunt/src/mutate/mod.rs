@@ -29,7 +29,6 @@ use crate::{
     Progress,
     outcome::{Candidate, Outcome},
     pool::WorkerPool,
-    sources::sources,
 };
 use sites::Site;
 use yang_compare::Side::Original;
@@ -140,8 +139,10 @@ pub(crate) fn mutants(plan: &Plan) -> Result<Vec<Mutant>> {
                 || port.name == "SYSOUT"
                 || plan.file.spec.data.is_empty()
         };
-        for source in sources(original, root) {
-            for site in sites::find(&source?, step.ports.iter().any(is_printed)) {
+        for tree in original.trees(root) {
+            let tree = tree?;
+            tree.source.require_whole().map_err(Error::data)?;
+            for site in sites::find(&tree, step.ports.iter().any(is_printed)) {
                 let at = Place { file: yang_side::relative(root, &site.from.place.file), line: site.from.place.line };
                 let parts = [at.to_string(), site.from.place.column.to_string(), site.change.clone()];
                 let id = short(&long_id('m', step.name.as_deref(), parts.iter().map(String::as_str))).to_owned();
@@ -210,11 +211,11 @@ impl Mutant {
         };
         let beside =
             sources.iter().filter_map(|source| source.parent()).filter(|folder| !folder.as_os_str().is_empty());
-        let copybooks =
-            [self.folder()].into_iter().chain(original.copybooks.iter().cloned()).chain(beside.map(Path::to_owned));
+        let copybooks = original.copybooks.iter().cloned().chain(beside.map(Path::to_owned));
         let mutant = SideSpec {
             cobol: Some(List::Many(sources.iter().map(or_copy).collect())),
             copybooks: List::Many(copybooks.collect()),
+            overlay: Some(self.folder()),
             probe: Some(false),
             reach: List::default(),
             ..original.clone()

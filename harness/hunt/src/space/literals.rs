@@ -3,15 +3,10 @@
 use std::collections::{BTreeSet, HashMap};
 
 use yang_engine::Plan;
-use yang_records::{
-    Number,
-    items::Literal,
-    source::{Token, TokenKind},
-};
+use yang_records::{Literal, Number};
+use yang_syntax::{Expression, Form, Item, Occurs, Statement, Tree};
 
-use crate::sources::sources;
-
-/// How many tokens after a name a literal may stand, and still be taken to concern it.
+/// How many of the names beside a constant it is taken to concern.
 const NEAR: usize = 8;
 const LONGEST_TEXT: usize = 40;
 /// A larger file is no source that a person wrote.
@@ -24,7 +19,7 @@ pub(crate) struct Literals {
     pub texts: Vec<String>,
     /// The sizes of the COBOL sides' tables.
     pub table_sizes: Vec<usize>,
-    /// By a COBOL name, those that follow it closely.
+    /// By a COBOL name, those that it is tested against or computed with.
     near: HashMap<String, Vec<Literal>>,
 }
 
@@ -35,7 +30,7 @@ impl Literals {
         for (number, step) in plan.steps.iter().enumerate() {
             for (side, step_side) in step.sides() {
                 if let Some(spec) = plan.file.spec.side(number, side).filter(|_| step_side.kind.can_be_edited()) {
-                    sources(spec, &plan.file.root).flatten().for_each(|source| literals.learn_cobol(&source.tokens));
+                    spec.trees(&plan.file.root).flatten().for_each(|tree| literals.learn_cobol(&tree));
                     continue;
                 }
                 let paths =
@@ -54,29 +49,54 @@ impl Literals {
         self.near.get(name).map_or(&[], Vec::as_slice)
     }
 
-    fn learn_cobol(&mut self, tokens: &[Token]) {
-        for (at, token) in tokens.iter().enumerate() {
-            let before = || tokens[..at].iter().rev();
-            let is_level = before().next().is_none_or(|last| last.kind == TokenKind::Period);
-            let literal = match (token.kind, token.text.replace(',', ".").parse::<Number>()) {
-                (TokenKind::Text, _) => Literal::Text(token.text.clone()),
-                (TokenKind::Word, Ok(number)) if !is_level => Literal::Number(number),
-                _ => continue,
-            };
-            if before().next().is_some_and(|last| last.is("OCCURS") || last.is("TO")) {
-                self.table_sizes.extend(token.text.parse::<usize>());
+    fn learn_cobol(&mut self, tree: &Tree) {
+        for item in tree.records().flat_map(Item::walk) {
+            let sizes = item.occurs.iter().flat_map(|occurs| [occurs.min, occurs.max]);
+            let sizes: Vec<_> = sizes.filter(|&size| size != Occurs::UNBOUNDED).collect();
+            self.numbers.extend(sizes.iter().map(|&size| Number::new(size as i128, 0)));
+            self.table_sizes.extend(sizes.into_iter().filter(|&size| size > 0));
+            let values = item.conditions.iter().flat_map(|condition| &condition.values);
+            let values = values.flat_map(|(from, through)| std::iter::once(from).chain(through));
+            item.value.iter().chain(values).for_each(|value| self.learn(value, item.name.as_deref()));
+        }
+        tree.statements().for_each(|statement| self.learn_statement(tree, statement));
+    }
+
+    fn learn_statement(&mut self, tree: &Tree, statement: &Statement) {
+        let head = || statement.phrases.iter().flat_map(|phrase| phrase.expressions());
+        self.learn_together(tree, head().collect());
+        // What a `WHEN` lists concerns the subject of its `EVALUATE`.
+        for when in statement.branches.iter().flat_map(|branch| &branch.phrases) {
+            self.learn_together(tree, head().chain(when.expressions()).collect());
+        }
+    }
+
+    /// Learns the constants of operands that belong together. Each comparison among them stands by itself.
+    fn learn_together(&mut self, tree: &Tree, operands: Vec<&Expression>) {
+        let (mut pending, mut groups) = (operands, vec![Vec::new()]);
+        while let Some(operand) = pending.pop() {
+            match &operand.form {
+                Form::Combined(_, parts) => pending.extend(parts),
+                Form::Not(inner) => pending.push(inner),
+                Form::Relation(it) => groups.push(it.subject.as_deref().into_iter().chain([&it.object]).collect()),
+                _ => groups[0].push(operand),
             }
-            let sentence = before().take(NEAR).take_while(|token| token.kind != TokenKind::Period);
-            let subject = before().take(NEAR * 16).take_while(|token| token.kind != TokenKind::Period);
-            let is_arm = before().next().is_some_and(|last| last.is("WHEN") || last.is("THRU"));
-            let subject = subject.take_while(|token| is_arm && !token.is("EVALUATE")).last();
-            for name in sentence.chain(subject).filter(|token| token.kind == TokenKind::Word) {
-                self.near.entry(name.text.clone()).or_default().push(literal.clone());
-            }
-            match literal {
-                Literal::Number(number) => self.numbers.push(number),
-                _ => self.texts.push(token.text.clone()),
-            }
+        }
+        for group in groups {
+            let parts = || group.iter().flat_map(|operand| operand.walk());
+            let names: Vec<_> = parts().filter_map(Expression::reference).map(|it| &*it.name).take(NEAR).collect();
+            parts().filter_map(|part| tree.constant(part)).for_each(|it| self.learn(it, names.iter().copied()));
+        }
+    }
+
+    fn learn<'a>(&mut self, literal: &Literal, names: impl IntoIterator<Item = &'a str>) {
+        match literal {
+            Literal::Number(number) => self.numbers.push(number.clone()),
+            Literal::Text(text) => self.texts.push(text.clone()),
+            _ => return,
+        }
+        for name in names {
+            self.near.entry(name.to_owned()).or_default().push(literal.clone());
         }
     }
 

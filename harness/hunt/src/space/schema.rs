@@ -6,7 +6,7 @@ use yang_engine::{
     corpus::Values,
     data::{DataSet, append, key_of},
 };
-use yang_records::{Field, Format, Framing, Number, Slot, Usage, Value, items::Literal};
+use yang_records::{Field, Format, Framing, Literal, Number, Slot, Usage, Value};
 
 use super::{
     calendar,

@@ -170,6 +170,7 @@ impl Twin {
 impl Side for Twin {
     fn identity(&self) -> Identity {
         Identity {
+            unwatched: Vec::new(),
             kind: SideKind::Twin,
             name: self.source.name.clone(),
             sources: self.source.files.clone(),

@@ -1,11 +1,12 @@
 //! Numeric-edited pictures such as `$$,$$9.99CR`: writing a number as `MOVE` does, and reading it back.
 
+use yang_syntax::Clauses;
+
 use crate::{
     Number, Result,
     digits::{low_digits_first, signed},
     error::refuse,
     limits,
-    picture::Clauses,
 };
 
 const CURRENCIES: &str = "$£€¥";

@@ -1,19 +1,15 @@
 //! Gives every occurrence of every item its place, as a compiler does.
 
-use std::{collections::HashMap, ops::Range, sync::Arc};
+use std::{cell::RefCell, collections::HashMap, ops::Range, sync::Arc};
+
+use yang_syntax::{Condition, Item, Occurs, Place};
 
 use super::{Field, Node, REST, Shape, naming::assign_names};
-use crate::{
-    BinarySize, Compiler, Picture, Result, Usage, fold_name,
-    items::{Condition, Item, Occurs},
-    limits,
-    names::Reference,
-    source::Place,
-};
+use crate::{BinarySize, Compiler, Error, Picture, Result, Usage, fold_name, limits, names::Reference};
 
 /// The fields of records that share their bytes, and the tree over them.
 pub(super) fn lay_out(records: &[Item], rules: (BinarySize, Compiler)) -> Result<(Vec<Field>, Node)> {
-    let mut builder = Builder { rules, fields: Vec::new(), by_name: HashMap::new() };
+    let mut builder = Builder { rules, fields: Vec::new(), by_name: HashMap::new(), pictures: RefCell::default() };
     let scope = Scope::default();
     let records: Vec<&Item> = records.iter().collect();
     let root = builder.arms(&records, 0, &scope)?;
@@ -46,6 +42,7 @@ struct Builder {
     fields: Vec<Field>,
     /// The fields so far by folded name and subscripts, for `DEPENDING ON`.
     by_name: HashMap<(String, Vec<u32>), Vec<usize>>,
+    pictures: RefCell<HashMap<*const Item, Option<Picture>>>,
 }
 
 impl Builder {
@@ -74,11 +71,14 @@ impl Builder {
     fn table(&mut self, item: &Item, occurs: &Occurs, offset: usize, mut scope: Scope) -> Result<Node> {
         let occurs = &self.bounded(item, occurs, &scope)?;
         if scope.subscripts.len() == limits::TABLE_DEPTH || occurs.max > limits::FIELDS {
-            return Err(item.place.error(format!(
-                "tables may have {} occurrences and be nested {} deep, at most",
-                limits::FIELDS,
-                limits::TABLE_DEPTH
-            )));
+            return Err(fault(
+                &item.place,
+                format!(
+                    "tables may have {} occurrences and be nested {} deep, at most",
+                    limits::FIELDS,
+                    limits::TABLE_DEPTH
+                ),
+            ));
         }
         let count = self.count_of(item, occurs, &scope)?;
         scope.depending_on = count.or(scope.depending_on);
@@ -107,7 +107,7 @@ impl Builder {
             return Ok(occurs.clone());
         }
         let Some(count) = self.find_count(occurs, scope) else {
-            return Err(table.place.error("an UNBOUNDED table must depend on a count earlier in its record"));
+            return Err(fault(&table.place, "an UNBOUNDED table must depend on a count earlier in its record"));
         };
         let stated = self.fields[count].picture.range().and_then(|(_, most)| usize::try_from(most).ok());
         let room = if scope.subscripts.is_empty() {
@@ -161,7 +161,7 @@ impl Builder {
             return Ok(None);
         };
         if count.picture.range().is_none() || count.picture.scale != 0 {
-            return Err(table.place.error(format!("the count {} must be an integer", count.base)));
+            return Err(fault(&table.place, format!("the count {} must be an integer", count.base)));
         }
         let (min, max) = count.counts.unwrap_or((0, usize::MAX));
         count.counts = Some((min.max(occurs.min), max.min(occurs.max)));
@@ -169,12 +169,12 @@ impl Builder {
     }
 
     fn occurrence(&mut self, item: &Item, offset: usize, scope: &Scope) -> Result<Node> {
-        if let Some(picture) = self.picture_of(item) {
+        if let Some(picture) = self.picture_of(item)? {
             return self.push(item.name.as_deref(), picture, offset, &item.place, scope);
         }
         let name = item.name.clone().unwrap_or_else(|| filler_name(offset, scope));
         if item.children.is_empty() {
-            return Err(item.place.error(format!("{name} needs a picture, or items inside it")));
+            return Err(fault(&item.place, format!("{name} needs a picture, or items inside it")));
         }
         let is_named = item.name.is_some() || item.occurs.is_some();
         let scope = if is_named { within(scope, &name) } else { scope.clone() };
@@ -192,16 +192,22 @@ impl Builder {
         Ok(self.node(name, Shape::Group, offset, children))
     }
 
-    fn picture_of(&self, item: &Item) -> Option<Picture> {
-        let mut picture = item.picture.clone()?;
-        picture.resize(self.rules.0, self.rules.1);
-        Some(picture)
+    fn picture_of(&self, item: &Item) -> Result<Option<Picture>> {
+        // Each occurrence of an item has the same picture, and a table may have very many.
+        let mut pictures = self.pictures.borrow_mut();
+        if let Some(known) = pictures.get(&std::ptr::from_ref(item)) {
+            return Ok(known.clone());
+        }
+        let mut picture = Picture::of(item)?;
+        picture.iter_mut().for_each(|picture| picture.resize(self.rules.0, self.rules.1));
+        pictures.insert(item, picture.clone());
+        Ok(picture)
     }
 
     /// The multiple at which an item starts.
     fn boundary(&self, item: &Item) -> usize {
         let aligned = item.synchronized && item.redefines.is_none();
-        match aligned.then(|| self.picture_of(item)).flatten() {
+        match aligned.then(|| self.picture_of(item).ok()?).flatten() {
             Some(Picture { usage: Usage::Binary | Usage::Comp5, length: 8, .. }) if self.rules.1 == Compiler::Ibm => 4,
             Some(Picture { usage, length: length @ (2 | 4 | 8), .. })
                 if usage.is_binary() || usage.is_binary_float() =>
@@ -296,13 +302,20 @@ fn filler_name(offset: usize, scope: &Scope) -> String {
     format!("FILLER@{}", offset - scope.drift + 1)
 }
 
+fn fault(place: &Place, message: impl Into<String>) -> Error {
+    Error::new(message).at(place)
+}
+
 fn require_room(fields: usize, bytes: usize, place: &Place) -> Result<()> {
     if fields > limits::FIELDS || bytes > limits::RECORD_LENGTH {
-        return Err(place.error(format!(
-            "a record may have at most {} bytes, and {} fields with each occurrence counted",
-            limits::RECORD_LENGTH,
-            limits::FIELDS
-        )));
+        return Err(fault(
+            place,
+            format!(
+                "a record may have at most {} bytes, and {} fields with each occurrence counted",
+                limits::RECORD_LENGTH,
+                limits::FIELDS
+            ),
+        ));
     }
     Ok(())
 }
@@ -316,9 +329,10 @@ fn require_adjacent(arms: &[Item]) -> Result<()> {
         // A copybook with no 01 may open by redefining an item of the program that copies it.
         let named = |earlier: &Item| earlier.is_named(target) || earlier.redefines == arm.redefines;
         if position > 0 && !arms[..position].iter().any(named) {
-            return Err(arm
-                .place
-                .error(format!("REDEFINES {target} must directly follow {target}, at the same level")));
+            return Err(fault(
+                &arm.place,
+                format!("REDEFINES {target} must directly follow {target}, at the same level"),
+            ));
         }
     }
     Ok(())

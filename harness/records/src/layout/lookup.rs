@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 
 use super::{Field, Layout};
-use crate::{fold_name, items::Rename, names::Reference};
+use yang_syntax::Rename;
+
+use crate::{fold_name, names::Reference};
 
 #[derive(Debug)]
 pub(super) struct Index {

@@ -10,13 +10,13 @@ use std::{
     sync::Arc,
 };
 
+use yang_syntax::{Condition, Item, Place, Reading, Section, Source, Tree};
+
 use crate::{
     BinarySize, Compiler, Picture, Result,
     error::{error, refuse},
     fold_name,
-    items::{self, Condition, Item, Section},
     names::suggest,
-    source::{Place, Source},
 };
 
 /// The name of the last field of every layout, which takes the bytes that no other field covers.
@@ -131,22 +131,24 @@ impl Layout {
     }
 
     pub(crate) fn load_with(path: &Path, options: &LayoutOptions, decimal_comma: Option<bool>) -> Result<Self> {
-        Self::from_source(Source::read(path, &options.copy_paths)?, options, decimal_comma)
+        let reading = Reading { copy_folders: options.copy_paths.clone(), decimal_comma, ..Reading::default() };
+        Self::from_source(Source::read(path, &reading)?, options)
     }
 
     /// Reads the text of a copybook.
     pub fn parse(copybook: &str) -> Result<Self> {
-        let source = Source::parse(Path::new("copybook"), copybook, &[])?;
-        let layout = Self::from_source(source, &LayoutOptions::default(), None)?;
+        let source = Source::parse(Path::new("copybook"), copybook.as_bytes(), &Reading::default())?;
+        let layout = Self::from_source(source, &LayoutOptions::default())?;
         Ok(Self { files: Vec::new(), ..layout })
     }
 
-    fn from_source(source: Source, options: &LayoutOptions, decimal_comma: Option<bool>) -> Result<Self> {
-        let items = items::parse_with(&source, decimal_comma)?;
+    fn from_source(source: Source, options: &LayoutOptions) -> Result<Self> {
+        let Tree { source, programs, .. } = Tree::parse_data(source)?;
+        let items: Vec<_> = programs.into_iter().flat_map(|program| program.items).collect();
         let records = choose(&items, &options.records);
         let records = records.map_err(|error| error.at(source.files[0].display()))?;
         if let Some(doubt) = records.iter().flat_map(|record| record.walk()).find_map(|item| item.doubt.clone()) {
-            return Err(doubt);
+            return Err(doubt.into());
         }
         let layout = Self::from_items(&records, options.binary_size)?;
         Ok(Self { files: source.files, ..layout })
@@ -178,7 +180,8 @@ impl Layout {
     /// The same items under these rules: this very layout, unless they move or resize a field.
     pub(crate) fn under(self: Arc<Self>, size: Option<BinarySize>, compiler: Compiler) -> Result<Arc<Self>> {
         let rules = (size.unwrap_or(self.rules.0), compiler);
-        let may_differ = |item: &Item| item.synchronized || item.picture.as_ref().is_some_and(|p| p.usage.is_binary());
+        let may_differ =
+            |item: &Item| item.synchronized || matches!(Picture::of(item), Ok(Some(it)) if it.usage.is_binary());
         if rules == self.rules || !self.records.iter().flat_map(Item::walk).any(may_differ) {
             return Ok(self);
         }

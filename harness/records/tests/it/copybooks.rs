@@ -2,11 +2,8 @@
 
 use std::fs;
 
-use yang_records::{
-    Layout, LayoutOptions,
-    items::{self, Literal, Section},
-    source::Source,
-};
+use yang_records::{Item, Layout, LayoutOptions, Literal};
+use yang_syntax::{Reading, Section, Source, Tree};
 
 use crate::{assert_refused, format, try_format};
 
@@ -20,6 +17,11 @@ fn places(layout: &Layout) -> String {
 #[track_caller]
 fn lays_out(copybook: &str, expected: &str) {
     assert_eq!(places(&Layout::parse(copybook).unwrap()), expected);
+}
+
+fn items(text: &str) -> Vec<Item> {
+    let source = Source::parse("a".as_ref(), text.as_bytes(), &Reading::default()).unwrap();
+    Tree::parse_data(source).unwrap().records().cloned().collect()
 }
 
 /// Loads the first of some files.
@@ -69,7 +71,7 @@ fn cards_with_no_line_ends_are_all_read() {
 fn a_continued_literal_runs_to_the_margin() {
     let text =
         "       01 A PIC X(60) VALUE 'It''s\n      -    'over. 05'.\n       88 LOW VALUES 1 THRU 5, X'0D' SPACES.";
-    let items = items::parse(&Source::parse("a".as_ref(), text, &[]).unwrap()).unwrap();
+    let items = items(text);
     assert_eq!(items[0].value, Some(Literal::Text(format!("{:42}over. 05", "It's"))));
     let one = |n: i64| Literal::Number(n.into());
     let expected = [(one(1), Some(one(5))), (Literal::Bytes(vec![13]), None), (Literal::All(" ".into()), None)];
@@ -166,7 +168,7 @@ const PROGRAM: &str = "       IDENTIFICATION DIVISION.
 
 #[test]
 fn a_record_can_be_taken_from_a_program() {
-    let items = items::parse(&Source::parse("p".as_ref(), PROGRAM, &[]).unwrap()).unwrap();
+    let items = items(PROGRAM);
     let facts: Vec<_> = items.iter().map(|item| (item.section, item.file.as_deref())).collect();
     assert_eq!(facts, [(Section::File, Some("RATES")), (Section::WorkingStorage, None)]);
     let files = [("p.cbl", PROGRAM)];

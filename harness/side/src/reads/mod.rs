@@ -19,7 +19,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::watch::spawn;
-pub use self::watch::{Watch, Watcher};
+pub use self::watch::{Watch, Watcher, note_read};
 use crate::{Source, relative};
 
 /// The variables that name folders in which a compiler, a loader or an interpreter looks for files.

@@ -89,6 +89,14 @@ pub(crate) fn spawn(command: &mut Command) -> io::Result<Child> {
     })
 }
 
+/// Has the watch on this thread note a file that the harness itself reads for a build, or looks for.
+pub fn note_read(path: &Path) {
+    if let Some(Watch(shared)) = CURRENT.with_borrow(|current| current.as_ref().map(|inner| inner.watch.clone())) {
+        shared.places.get_or_init(|| Places::new(&shared.root, shared.tool.as_deref()));
+        shared.note(&mut lock(&shared.state), path, Access::Read);
+    }
+}
+
 impl Watcher {
     /// Does `task`, and watches each process that it starts on this thread. Where that may have
     /// changed what a process did, it gives nothing, and the task must be done again unwatched.

@@ -1,6 +1,6 @@
 //! Whether pictures are written for `DECIMAL-POINT IS COMMA`. A program says so, but a copybook does not.
 
-use crate::source::{Token, TokenKind};
+use crate::{Token, TokenKind};
 
 /// `stated` is what the user said, if anything.
 pub(super) fn applies(tokens: &[Token], stated: Option<bool>, is_program: bool) -> bool {
@@ -33,7 +33,7 @@ fn is_decimal_mark(picture: &str, mark: char) -> bool {
 
 /// The symbols of part of a picture that stand for digits, with each count written out.
 fn digit_positions(part: &str) -> Option<String> {
-    let runs = crate::picture::runs(part).ok()?;
+    let runs = crate::picture_runs(part).ok()?;
     // One sign or currency symbol is only that. Several are a floating string.
     let digits =
         runs.into_iter().filter(|&(symbol, count)| "9Z*".contains(symbol) || ("+-$".contains(symbol) && count > 1));

@@ -1,0 +1,66 @@
+//! The translation stage: from the user's source to its tree, and from the tree to the text that cobc compiles.
+//!
+//! Each change to a program is an edit of its tree's tokens. The text keeps the user's files and lines.
+
+use std::path::Path;
+
+use yang_side::{Place, relative};
+use yang_syntax::{Edits, Program, Token, Tree};
+
+/// The text for cobc. With `collate`, its programs compare and sort in EBCDIC, for which cobc 3.1 has no flag.
+pub fn translate(tree: &Tree, root: &Path, collate: bool) -> Vec<u8> {
+    let mut edits = Edits::default();
+    for program in &tree.programs {
+        program.assumed_periods.iter().for_each(|&at| edits.insert(at, "."));
+        // A nested program has no configuration of its own.
+        if collate && program.outer.is_none() {
+            collate_in_ebcdic(tree, program, &mut edits);
+        }
+    }
+    tree.source.print(&edits, &|file| relative(root, file))
+}
+
+/// Gives a program an EBCDIC collating sequence, unless it names one of its own.
+fn collate_in_ebcdic(tree: &Tree, program: &Program, edits: &mut Edits) {
+    const ALPHABET: &str = "ALPHABET YANG-EBCDIC IS EBCDIC";
+    const SEQUENCE: &str = "PROGRAM COLLATING SEQUENCE IS YANG-EBCDIC";
+    const PARAGRAPHS: [&str; 5] = ["SOURCE-COMPUTER", "OBJECT-COMPUTER", "SPECIAL-NAMES", "REPOSITORY", "."];
+    let find = |from: usize, words: &[&str]| (from..program.head.end).find(|&at| tree.token(at).is_any(words));
+    let end = find(program.head.start, &["INPUT-OUTPUT"]).unwrap_or(program.head.end);
+    let paragraph = |words: &[&str]| find(program.head.start, words).filter(|&at| at < end);
+    if paragraph(&["SEQUENCE"]).is_some() {
+        return;
+    }
+    // Where a paragraph's clauses start, and whether it has any.
+    let clauses = |name| paragraph(&[name]).map(|at| (at + 2, at + 2 < end && !tree.token(at + 2).is_any(&PARAGRAPHS)));
+    let before_names = paragraph(&["SPECIAL-NAMES", "REPOSITORY"]).unwrap_or(end);
+    for (word, header) in [("ENVIRONMENT", "ENVIRONMENT DIVISION."), ("CONFIGURATION", "CONFIGURATION SECTION.")] {
+        if paragraph(&[word]).is_none() {
+            edits.insert(before_names, header);
+        }
+    }
+    match clauses("OBJECT-COMPUTER") {
+        None => edits.insert(before_names, format!("OBJECT-COMPUTER. {SEQUENCE}.")),
+        Some((first, false)) => edits.insert(first, format!("{SEQUENCE}.")),
+        Some((first, true)) => edits.insert(find(first, &["."]).unwrap_or(before_names), SEQUENCE),
+    }
+    match clauses("SPECIAL-NAMES") {
+        None => edits.insert(paragraph(&["REPOSITORY"]).unwrap_or(end), format!("SPECIAL-NAMES. {ALPHABET}.")),
+        Some((first, false)) => edits.insert(first, format!("{ALPHABET}.")),
+        Some((first, true)) => edits.insert(first, ALPHABET),
+    }
+}
+
+/// Where a token stands, as reports name it.
+pub fn place_of(token: &Token, root: &Path) -> Place {
+    Place { file: relative(root, &token.place.file), line: token.place.line }
+}
+
+/// What to tell the user about a statement in the embedded `language`.
+pub fn missing_system(language: &str) -> String {
+    format!(
+        "EXEC {language} needs a system that GnuCOBOL does not have. Use outputs `recorded` where \
+         the program runs; or run it there as a `command`; or put a CALL to a stub of your own in \
+         the statement's place"
+    )
+}
