@@ -147,6 +147,28 @@ fn a_case_that_comes_only_to_a_step_with_one_side_is_no_agreement() {
 }
 
 #[test]
+fn a_step_with_one_side_does_not_make_up_for_empty_outputs() {
+    let project = job_with_a_utility();
+    project.edit("yang.toml", r#"replacement.command = ["sh", "-c", "grep -o . > MADE"]"#, "compare = false");
+    project.edit("yang.toml", "sort MADE > SORTED", ": > SORTED");
+    let result = project.run(1);
+    assert_eq!(outline(&result), ["SHOW nothing-compared: one"]);
+    assert_eq!(result["nothing_compared"], true);
+}
+
+#[test]
+fn a_job_with_a_step_of_one_side_can_be_merged_replayed_and_recorded() {
+    let project = job_with_a_utility();
+    project.write("cases.csv", "case,RAW\none,cab\ntwo,fed\n");
+    project.yang(&["run", "--shard", "1/2", "--out", "first"]).exits(0);
+    project.yang(&["run", "--shard", "2/2", "--out", "second"]).exits(0);
+    project.yang(&["merge", "first", "second", "--out", "whole"]).exits(0).says("this step is not compared");
+    project.yang(&["replay", "one"]).exits(0).says("SORTED");
+    project.yang(&["run", "--record"]).exits(0);
+    project.yang(&["run", "--recorded"]).exits(0).says("was not run");
+}
+
+#[test]
 fn a_step_has_one_side_only_where_it_says_so() {
     let project = job_with_a_utility();
     let spec = project.read("yang.toml");

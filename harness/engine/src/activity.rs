@@ -53,9 +53,6 @@ fn seal(plan: &Plan, digest: &str) -> String {
 /// A side may name a file after an account. So only programs stay, and the files that they or the
 /// spec spell out.
 fn withhold_names(plan: &Plan, reads: &mut Reads) {
-    let is_program = |file: &str| {
-        Path::new(file).extension().is_some_and(|own| PROGRAMS.iter().any(|known| own.eq_ignore_ascii_case(known)))
-    };
     let scripts = reads.files.iter().filter(|(file, found)| is_program(file) && matches!(found, Found::File(_)));
     let paths = scripts.map(|(file, _)| plan.file.root.join(file)).chain([plan.file.path.clone()]);
     let text: String = paths.filter_map(|path| fs::read_to_string(path).ok()).collect();
@@ -155,4 +152,8 @@ pub(crate) fn name_unused_captures(plan: &Plan, corpus: &Corpus) -> Result<()> {
 
 fn not_compared(what: &str, why: &str) -> Excluded {
     Excluded { data: what.to_owned(), field: None, why: why.to_owned() }
+}
+
+fn is_program(file: &str) -> bool {
+    Path::new(file).extension().is_some_and(|own| PROGRAMS.iter().any(|known| own.eq_ignore_ascii_case(known)))
 }

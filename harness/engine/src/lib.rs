@@ -75,3 +75,7 @@ pub use yang_result::{
     Standing, StepClaim, StoredRun, Strip, Verdict, key_path,
 };
 pub use yang_side::interrupt;
+// The crates whose types appear in this one's, so that a caller needs no other dependency to name them.
+pub use {
+    yang_compare as compare, yang_prover as prover, yang_records as records, yang_result as result, yang_side as side,
+};

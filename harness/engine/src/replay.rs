@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use yang_compare::Side;
 use yang_side::{Ask, Observation};
 
 use crate::{
@@ -10,15 +11,11 @@ use crate::{
     journal::{DecodedTrial, Recorder},
     judge::{Isolation, Judge, redactor_of},
 };
-use yang_compare::Side;
 
 /// Runs a case in fresh processes under `.yang/replay`. Its earlier replay is removed. The folders hold the
 /// real data, so where fields are sensitive they are kept only `with_sensitive`.
 pub fn replay(plan: &Plan, case: &Case, with_sensitive: bool) -> Result<Vec<Replay>> {
     let is_kept = with_sensitive || plan.sensitive.is_empty();
-    let safe = |c: char| {
-        if c.is_alphanumeric() || "-_=,".contains(c) { c } else { '_' }
-    };
     let home = yang_result::files::home(&plan.file.root)?
         .join("replay")
         .join(plan.shown_name(case).chars().take(60).map(safe).collect::<String>());
@@ -120,4 +117,9 @@ pub fn illustrate(finding: &mut Finding, judge: &mut Judge, case: &Case, step: u
         finding.difference_count = finding.differences.len() as u64;
     }
     Ok(())
+}
+
+/// A character as it may stand in a folder's name.
+fn safe(c: char) -> char {
+    if c.is_alphanumeric() || "-_=,".contains(c) { c } else { '_' }
 }

@@ -1,7 +1,7 @@
 //! Learning by trial which inputs of the original hold many records.
 
 use fastrand::Rng;
-use yang_engine::{Result, judge::Judge};
+use yang_engine::{Result, judge::Judge, plan::Step};
 use yang_side::{Ending, Observation};
 
 use crate::{pool::InputRunner, space::Space};
@@ -26,27 +26,35 @@ pub fn survey(space: &mut Space, judge: &mut Judge) -> Result<()> {
         let two = space.lengthened(&one, data, &mut rng);
         let seen = InputRunner::new(space, judge).observe(&[one.clone(), one, two])?;
         let steps = space.plan.steps.iter().zip(seen[0].iter().zip(&seen[1]).zip(&seen[2]));
-        space.schemas[data].is_batch = steps.into_iter().any(|(step, (((_, one), (_, again)), (_, two)))| {
-            // A file that is updated in place grows by the record, whether it is read or not.
-            let outputs = |observation: &'_ Observation| -> Vec<_> {
-                let others = step.ports.iter().zip(&observation.outputs).filter(|(port, _)| port.data != data);
-                others.map(|(_, bytes)| bytes.clone().unwrap_or_default()).collect()
-            };
-            let work = |observation: &Observation| {
-                let trace = &observation.trace;
-                (
-                    outputs(observation).concat().len(),
-                    trace.route.clone(),
-                    trace.legs.is_some(),
-                    trace.comparisons.len(),
-                    trace.stores.len(),
-                )
-            };
-            let is_read = work(one) != work(two) || (outputs(one) == outputs(again) && outputs(one) != outputs(two));
-            is_read
-                && matches!(two.ending, Ending::Exit(_))
-                && (step.is_normal(&two.ending) || one.ending == two.ending)
-        });
+        space.schemas[data].is_batch =
+            steps.into_iter().any(|(step, (((_, one), (_, again)), (_, two)))| reads_on(step, data, [one, again, two]));
     }
     Ok(())
+}
+
+/// Whether a step read the second record of `data`, going by two runs with one record and a run with two.
+fn reads_on(step: &Step, data: usize, runs: [&Observation; 3]) -> bool {
+    let [one, _, two] = runs;
+    let [first, again, longer] = runs.map(|run| other_outputs(step, data, run));
+    let is_read = work(step, data, one) != work(step, data, two) || (first == again && first != longer);
+    is_read && matches!(two.ending, Ending::Exit(_)) && (step.is_normal(&two.ending) || one.ending == two.ending)
+}
+
+/// What a step wrote to all data sets but `data`. A file that is updated in place grows by the record, whether
+/// it is read or not.
+fn other_outputs(step: &Step, data: usize, observation: &Observation) -> Vec<Vec<u8>> {
+    let others = step.ports.iter().zip(&observation.outputs).filter(|(port, _)| port.data != data);
+    others.map(|(_, bytes)| bytes.clone().unwrap_or_default()).collect()
+}
+
+/// A measure of how much the original did.
+fn work(step: &Step, data: usize, observation: &Observation) -> impl PartialEq + use<> {
+    let trace = &observation.trace;
+    (
+        other_outputs(step, data, observation).concat().len(),
+        trace.route.clone(),
+        trace.legs.is_some(),
+        trace.comparisons.len(),
+        trace.stores.len(),
+    )
 }

@@ -29,7 +29,7 @@ enum Fate {
     Survived,
 }
 
-/// Gives the results an input for each mutant that the corpus misses, or else that mutant.
+/// Adds to `results` an input for each mutant that the corpus misses, or else that mutant.
 pub(super) fn pursue(results: &mut HuntResults, corpus: &Corpus, search: &Search, limit: Duration) -> Result<()> {
     let (space, options) = (results.space, results.options);
     let mutants = mutants(space.plan)?;

@@ -48,3 +48,5 @@ pub use replay::Replay;
 pub use run::{AuditNotMade, BlindSpot, ControlTotal, Excluded, FORMAT, FidelityGap, GateCheck, RuleReport, RunResult};
 pub use store::{Listed, Manifest, StoredRun};
 pub use yang_prover::{Grade, Proof};
+// The crates whose types appear in this one's, so that a caller needs no other dependency to name them.
+pub use {yang_prover as prover, yang_side as side};

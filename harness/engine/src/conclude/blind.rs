@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use indexmap::IndexMap;
+use yang_compare::Side;
 use yang_side::{PointKind, Role, Unwatched};
 
 use super::facts::Facts;
@@ -10,7 +11,6 @@ use crate::{
     BlindSpot, Claim, SideClaim,
     journal::{Constancy, JournalHeader, StepOutline, StepTally},
 };
-use yang_compare::Side;
 
 pub(super) fn spots(header: &JournalHeader, claim: &Claim, facts: &Facts) -> Vec<BlindSpot> {
     let mut spots = Vec::new();

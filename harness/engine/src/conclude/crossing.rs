@@ -165,7 +165,7 @@ impl<'a> Table<'a> {
         let (ours, theirs) = (unmatched(Original), unmatched(Replacement));
         let pairs = ours.iter().flat_map(|one| theirs.iter().map(move |other| [*one, *other]));
         let crossings: Vec<_> = pairs.filter_map(|pair| Some((pair, self.corner(pair)?))).collect();
-        let share = |([one, other], (_, corner)): &([&Split; 2], (_, Bits))| {
+        let share = |([one, other], (_, corner)): &(Pair<&Split>, (_, Bits))| {
             self.cases(corner) as f64 / self.cases(&one.reached().and(&other.reached())) as f64
         };
         let (_, (_, least)) = crossings.iter().min_by(|one, other| share(one).total_cmp(&share(other)))?;
@@ -193,7 +193,7 @@ impl<'a> Table<'a> {
     }
 
     /// The suspect pairings of two decisions, and whether they took each decision's point.
-    fn corner(&self, [one, other]: [&Split; 2]) -> Option<([bool; 2], Bits)> {
+    fn corner(&self, [one, other]: Pair<&Split>) -> Option<(Pair<bool>, Bits)> {
         let cell = |ours: bool, theirs: bool| one.half(ours).and(other.half(theirs));
         let outcomes = [[true, true], [true, false], [false, true], [false, false]];
         let mut empty = outcomes.into_iter().filter(|&[ours, theirs]| !cell(ours, theirs).meets(&self.matched));
@@ -232,8 +232,8 @@ impl<'a> Table<'a> {
 
     /// A corner without the pairings that have an innocent account. A side is `silent` where all that is
     /// known of its decision is that a mark is absent, so that it may never have come to it.
-    fn unexcused(&self, mut corner: Bits, neighbours: &[Bits; 2], silent: [bool; 2]) -> Bits {
-        let around = neighbours[0].or(&neighbours[1]);
+    fn unexcused(&self, mut corner: Bits, neighbours: &Pair<Bits>, silent: Pair<bool>) -> Bits {
+        let around = neighbours[Original].or(&neighbours[Replacement]);
         for side in Side::BOTH {
             // The neighbour that this side's own decision tells from the corner.
             let apart = &neighbours[side.other()];

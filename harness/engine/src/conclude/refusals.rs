@@ -4,13 +4,13 @@
 use std::collections::HashSet;
 
 use foldhash::HashMap;
+use yang_result::ids::fingerprint;
 
 use crate::{
     journal::{Constancy, Entry, StoredNote},
     judge::{JoinRule, RefusalHint},
     reason::Reason,
 };
-use yang_result::ids::fingerprint;
 
 /// A difference apart from its values and its cause: a field, a kind of record, or an ending.
 #[derive(Clone, PartialEq, Eq, Hash)]

@@ -2,11 +2,11 @@
 
 use std::{borrow::Cow, ops::Range};
 
+use yang_compare::Side;
 use yang_records::{CsvShape, Format, Framing, Number, Slot, flatten_json};
 
 use super::StepPort;
 use crate::Fields;
-use yang_compare::Side;
 
 /// The name of the one field of a record that has no layout.
 pub(crate) const LINE: &str = "line";

@@ -1,10 +1,12 @@
 //! The lengths of indexed and relative records. Such a file is flat between programs, with each record
 //! padded to the longest, so the lengths travel beside it.
 
-use super::DecodedData;
 use std::collections::{HashMap, VecDeque};
+
 use yang_records::{Format, Framing};
 use yang_side::wire;
+
+use super::DecodedData;
 
 /// The lengths of the records, where `format` has each state its own.
 pub(crate) fn described(format: &Format, bytes: &[u8]) -> Option<Vec<u32>> {

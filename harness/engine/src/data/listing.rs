@@ -1,11 +1,12 @@
 //! Finding the file in a folder that is named after a data set.
 
-use super::files::stem;
-use crate::{Error, Result};
 use std::{
     fs,
     path::{Path, PathBuf},
 };
+
+use super::files::stem;
+use crate::{Error, Result};
 
 /// The files of one folder.
 pub(crate) struct Listing(Vec<PathBuf>);

@@ -1,11 +1,13 @@
 //! A data set: the form in which cases hold it, and the form in which each side meets it.
 
-use super::{Unused, read_input, sorted_by_key};
-use crate::{Result, SpecFile, spec::DataSpec};
 use std::borrow::Cow;
+
 use yang_compare::Side;
 use yang_records::{Format, Framing};
 use yang_side::Role;
+
+use super::{Unused, read_input, sorted_by_key};
+use crate::{Result, SpecFile, spec::DataSpec};
 
 /// One data set.
 pub struct DataSet {

@@ -94,7 +94,8 @@ impl Diff {
         let folder = self.begin(out)?;
         let sides = Side::BOTH.map(|side| (&self.sides[side].format, &files[side][..]));
         let mut filing = Filing::new(&self.data, &comparer, redactor, sides, &rules, &folder)?;
-        let compared = comparer.compare(&files[0], &files[1], &mut |event| filing.take(event));
+        let compared =
+            comparer.compare(&files[Side::Original], &files[Side::Replacement], &mut |event| filing.take(event));
         if let Err(error) = self.check(&compared, sensitive, filing.has_findings()) {
             // With nothing in it, the folder would pass for a run that was cut short.
             if out.is_none() {

@@ -27,9 +27,10 @@ impl Diff {
     ) -> Result<Self> {
         let here = Path::new(".").canonicalize().map_err(Error::file("find", ".".as_ref()))?;
         let root = spec.map_or(here, |file| file.root.clone());
-        let found = spec.map(|file| data_set(file, data, &paths[0])).transpose()?.flatten();
+        let found = spec.map(|file| data_set(file, data, &paths[Original])).transpose()?.flatten();
         let blank = DataSpec::default();
-        let (data, set) = found.unwrap_or_else(|| (data.map_or_else(|| named_after(&paths[0]), str::to_owned), &blank));
+        let (data, set) =
+            found.unwrap_or_else(|| (data.map_or_else(|| named_after(&paths[Original]), str::to_owned), &blank));
 
         spec.map(|file| check_rules(file, &data)).transpose()?;
         let (asked, shared) = (shared, shared.clone().or(&from_root(&set.format, &root)));
@@ -47,7 +48,7 @@ impl Diff {
             Result::Ok(DiffSide { path: paths[at].clone(), format: options.resolve(Path::new(""))? })
         };
         let sides = [side(Original, &set.original.format)?, side(Replacement, &set.replacement.format)?];
-        asked.require_effect(&[&sides[0].format, &sides[1].format])?;
+        asked.require_effect(&sides.each_ref().map(|side| &side.format))?;
         own.iter().zip(&sides).try_for_each(|(own, side)| own.require_effect(&[&side.format]))?;
         let (sensitive, sensitive_elsewhere) = spec.map(|file| marks(file, &data)).unwrap_or_default();
         let spec = spec.map(|file| (&file.path, &file.spec));

@@ -111,22 +111,12 @@ impl JournalHeader {
 }
 
 fn outline(plan: &Plan, step: &Step) -> StepOutline {
-    let port = |port: &StepPort| {
-        let set = &plan.data[port.data];
-        let field = |(index, field): (usize, &yang_records::Field)| FieldOutline {
-            name: field.base.clone(),
-            is_filler: field.filler || field.redefinition,
-            is_key: set.key.contains(&index),
-        };
-        let fields = port.formats[Original].fields().iter().enumerate().map(field).collect();
-        PortOutline { data: set.name.clone(), role: port.role, fields }
-    };
     let charted = |&(port, field): &(usize, usize)| {
         let field = &step.ports[port].formats[Original].fields()[field];
         (field.name.clone(), field.picture.scale)
     };
     StepOutline {
-        ports: step.ports.iter().map(port).collect(),
+        ports: step.ports.iter().map(|port| port_outline(plan, port)).collect(),
         charted: step.charted.iter().map(charted).collect(),
         checkpoints: step.checkpoints.clone(),
     }
@@ -168,4 +158,15 @@ pub(crate) fn rule_report(rule: &yang_compare::Rule) -> RuleReport {
         hidden: 0,
         examples: Vec::new(),
     }
+}
+
+fn port_outline(plan: &Plan, port: &StepPort) -> PortOutline {
+    let set = &plan.data[port.data];
+    let field = |(index, field): (usize, &yang_records::Field)| FieldOutline {
+        name: field.base.clone(),
+        is_filler: field.filler || field.redefinition,
+        is_key: set.key.contains(&index),
+    };
+    let fields = port.formats[Original].fields().iter().enumerate().map(field).collect();
+    PortOutline { data: set.name.clone(), role: port.role, fields }
 }

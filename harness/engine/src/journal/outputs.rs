@@ -1,11 +1,11 @@
 //! Watching the original's outputs for fields that never vary, only echo an input, or never change.
 
 use xxhash_rust::xxh3::xxh3_64;
+use yang_compare::Side::Original;
 use yang_records::Slot;
 use yang_side::Role;
 
 use super::{Constancy, example::DecodedTrial, tally::OutputTally};
-use yang_compare::Side::Original;
 
 /// Reusable buffers.
 #[derive(Default)]

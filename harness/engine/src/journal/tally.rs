@@ -48,7 +48,7 @@ pub(crate) struct StepTally {
     /// For each charted input field, the values on which the sides matched.
     pub matched: Vec<Bins>,
     /// By data set and field, both sides' sums.
-    pub totals: BTreeMap<(String, String), [Number; 2]>,
+    pub totals: BTreeMap<(String, String), Pair<Number>>,
     /// By postcondition, the cases on which the original breaks it.
     pub gaps: BTreeMap<String, Vec<u32>>,
 }
@@ -161,7 +161,7 @@ impl StepTally {
         other.totals.into_iter().for_each(|(field, sums)| self.add_total(field, sums));
     }
 
-    pub fn add_total(&mut self, field: (String, String), sums: [Number; 2]) {
+    pub fn add_total(&mut self, field: (String, String), sums: Pair<Number>) {
         self.totals.entry(field).or_default().iter_mut().zip(sums).for_each(|(ours, theirs)| *ours = &*ours + &theirs);
     }
 }

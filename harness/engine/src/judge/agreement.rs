@@ -3,6 +3,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use yang_compare::Side::Original;
 use yang_side::Way;
 
 use super::{Isolation, JoinRule, Note, Trial};
@@ -11,7 +12,6 @@ use crate::{
     plan::Step,
     reason::{Reason, Site},
 };
-use yang_compare::Side::Original;
 
 impl Trial<'_> {
     /// The legs whose outputs differ, or nothing where some difference cannot be placed in a leg.

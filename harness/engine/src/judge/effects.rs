@@ -3,6 +3,7 @@
 
 use std::collections::BTreeSet;
 
+use yang_compare::Side::Original;
 use yang_side::Effect;
 
 use super::{JoinRule, Note, Trial, redactor_of};
@@ -10,7 +11,6 @@ use crate::{
     Case, Plan,
     reason::{Reason, Undeclared},
 };
-use yang_compare::Side::Original;
 
 /// The most findings of this kind that one case begins. Any further file joins the last.
 const MOST: usize = 32;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use yang_compare::{
     Pair,
-    Side::{self, Original, Replacement},
+    Side::{self, Original},
 };
 use yang_side::{Ending, Feed};
 
@@ -20,6 +20,9 @@ use crate::{
 /// For each side and port, what it is fed.
 pub(super) type Inputs<'a> = Pair<Vec<Cow<'a, [u8]>>>;
 
+/// The cases that go through a step, each by its index and with its inputs.
+pub(super) type Due<'a> = Vec<(usize, Inputs<'a>)>;
+
 pub(super) fn feed<'a>(case: &'a Case, inputs: &'a [Cow<[u8]>]) -> Feed<'a> {
     Feed { name: &case.name, inputs: inputs.iter().map(AsRef::as_ref).collect() }
 }
@@ -29,13 +32,13 @@ pub(super) fn feeds<'a>(cases: &'a [Case], due: &'a [(usize, Inputs)], side: Sid
     due.iter().map(|(index, inputs)| feed(&cases[*index], &inputs[side])).collect()
 }
 
-/// The index and the inputs of each case that goes through `step`, given each case's `earlier` trials.
+/// The cases that go through `step`, given each case's `earlier` trials.
 pub(super) fn due<'a>(
     plan: &'a Plan,
     step: &'a Step,
     cases: &'a [Case],
     earlier: &mut [Vec<Trial>],
-) -> Result<Vec<(usize, Inputs<'a>)>> {
+) -> Result<Due<'a>> {
     let mut due = Vec::with_capacity(cases.len());
     for (index, (case, earlier)) in cases.iter().zip(earlier).enumerate() {
         due.extend(inputs(plan, step, case, earlier)?.map(|inputs| (index, inputs)));
@@ -50,20 +53,9 @@ pub(super) fn inputs<'a>(
     case: &'a Case,
     earlier: &mut [Trial],
 ) -> Result<Option<Inputs<'a>>> {
-    let source = |side: Side| {
-        if plan.file.spec.end_to_end { side } else { Original }
-    };
-    let stopped = |trial: &Trial| {
-        let failed = |side: Side| !plan.steps[trial.step].is_normal(&trial.observations[source(side)].ending);
-        failed(Original) || failed(Replacement)
-    };
-    let codes = || {
-        earlier.iter().filter_map(|trial| match trial.observations[Original].ending {
-            Ending::Exit(code) => Some((trial.step, code)),
-            _ => None,
-        })
-    };
-    if earlier.iter().any(stopped) || step.skip_if.iter().any(|condition| condition.holds(codes())) {
+    if earlier.iter().any(|trial| stops_the_job(plan, trial))
+        || step.skip_if.iter().any(|condition| condition.holds(return_codes(earlier)))
+    {
         return Ok(None);
     }
     let mut inputs = [Vec::with_capacity(step.ports.len()), Vec::with_capacity(step.ports.len())];
@@ -73,10 +65,10 @@ pub(super) fn inputs<'a>(
             let set = &plan.data[port.data];
             let written = earlier.iter().enumerate().rev().find_map(|(index, trial)| {
                 let is_writer = |writer: &StepPort| writer.data == port.data && writer.role.is_written();
-                let (ports, seen) = (&plan.steps[trial.step].ports, &trial.observations[source(side)]);
+                let (ports, seen) = (&plan.steps[trial.step].ports, &trial.observations[source(plan, side)]);
                 let writer = ports.iter().position(is_writer)?;
                 let bytes = seen.outputs[writer].as_deref().unwrap_or_default();
-                Some((index, &ports[writer].formats[source(side)], bytes, lengths::told(seen, writer)))
+                Some((index, &ports[writer].formats[source(plan, side)], bytes, lengths::told(seen, writer)))
             });
             inputs.push(match (written, &case.inputs[port.data]) {
                 _ if !port.role.is_read() => Cow::Borrowed(&[][..]),
@@ -110,4 +102,23 @@ pub(super) fn inputs<'a>(
         inputs.extend(fed_lengths);
     }
     Ok(Some(inputs))
+}
+
+/// The side whose earlier outputs `side` is fed.
+fn source(plan: &Plan, side: Side) -> Side {
+    if plan.file.spec.end_to_end { side } else { Original }
+}
+
+/// Whether a side that later steps read from ended abnormally.
+fn stops_the_job(plan: &Plan, trial: &Trial) -> bool {
+    let step = &plan.steps[trial.step];
+    Side::BOTH.into_iter().any(|side| !step.is_normal(&trial.observations[source(plan, side)].ending))
+}
+
+/// Each earlier step that the original ended with a return code, and that code.
+fn return_codes<'a>(earlier: &'a [Trial]) -> impl Iterator<Item = (usize, i32)> + 'a {
+    earlier.iter().filter_map(|trial| match trial.observations[Original].ending {
+        Ending::Exit(code) => Some((trial.step, code)),
+        _ => None,
+    })
 }

@@ -26,7 +26,7 @@ use yang_compare::{
 };
 use yang_side::{Ask, Feed, Observation, Runner, Way};
 
-use self::feeding::{Inputs, due, feed, feeds};
+use self::feeding::{Due, Inputs, due, feed, feeds};
 use crate::{
     Case, Error, Plan, Result,
     plan::StepSide,
@@ -105,6 +105,9 @@ impl<'t> Trial<'t> {
     }
 }
 
+/// What to ask of each side of each step, given the index of the step.
+pub type Asks<'a> = &'a dyn Fn(usize, Side) -> Ask;
+
 /// Runs the sides of a plan on cases, and compares them. Its processes are kept between calls, so each thread has its own.
 pub struct Judge<'p> {
     /// The plan whose sides it runs.
@@ -132,11 +135,7 @@ impl<'p> Judge<'p> {
     }
 
     /// As [`Judge::run_trials`], with each side's first run of each step asked for what `ask(step, side)` says.
-    pub fn run_trials_with<'a>(
-        &mut self,
-        cases: &'a [Case],
-        ask: &dyn Fn(usize, Side) -> Ask,
-    ) -> Result<Vec<Vec<Trial<'a>>>>
+    pub fn run_trials_with<'a>(&mut self, cases: &'a [Case], ask: Asks) -> Result<Vec<Vec<Trial<'a>>>>
     where
         'p: 'a,
     {
@@ -156,7 +155,9 @@ impl<'p> Judge<'p> {
             let is_void = |trial: &Trial| trial.comparison.records == 0 && trial.comparison.matches();
             if trials.iter().all(is_void) {
                 trials.iter_mut().for_each(|trial| trial.comparison.notes.clear());
-                trials[0].comparison.notes.push(Note::bare(Reason::NothingCompared, JoinRule::Pinned));
+                // On a step with one side, the note would leave the compared step counted as compared.
+                let first = trials.iter().position(|trial| plan.steps[trial.step].is_compared()).unwrap_or_default();
+                trials[first].comparison.notes.push(Note::bare(Reason::NothingCompared, JoinRule::Pinned));
             }
             effects::account(plan, case, trials);
         }
@@ -168,8 +169,8 @@ impl<'p> Judge<'p> {
         &mut self,
         number: usize,
         cases: &[Case],
-        due: Vec<(usize, Inputs<'a>)>,
-        ask: &dyn Fn(usize, Side) -> Ask,
+        due: Due<'a>,
+        ask: Asks,
     ) -> Result<Vec<(usize, Trial<'a>)>> {
         let (plan, step) = (self.plan, &self.plan.steps[number]);
         let originals = self.run(number, Original, &feeds(cases, &due, Original), &ask(number, Original))?;
@@ -199,8 +200,8 @@ impl<'p> Judge<'p> {
         &mut self,
         number: usize,
         cases: &[Case],
-        due: Vec<(usize, Inputs<'a>)>,
-        ask: &dyn Fn(usize, Side) -> Ask,
+        due: Due<'a>,
+        ask: Asks,
     ) -> Result<Vec<(usize, Trial<'a>)>> {
         let originals = self.run(number, Original, &feeds(cases, &due, Original), &ask(number, Original))?;
         let mut trials = Vec::with_capacity(due.len());

@@ -120,7 +120,7 @@ pub(super) enum Between {
     Runs(Side),
 }
 
-fn of_endings(reason: Reason, endings: [&Ending; 2]) -> Note {
+fn of_endings(reason: Reason, endings: Pair<&Ending>) -> Note {
     let [original, replacement] = endings.map(|ending| Shown { value: Some(ending.to_string()), ..Shown::default() });
     let difference = Difference { key: None, field: None, original, replacement, cause: Cause::DifferentValue };
     Note { difference: Some(difference), ..Note::bare(reason, JoinRule::Pinned) }

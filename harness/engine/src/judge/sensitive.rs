@@ -1,12 +1,14 @@
 //! Learning the sensitive values of a case from all that its steps read and wrote.
 
+use std::borrow::Cow;
+
+use yang_compare::Side;
+
 use super::Trial;
 use crate::{
     Case, Plan,
     redact::{Redactor, Runs},
 };
-use std::borrow::Cow;
-use yang_compare::Side;
 
 /// The redactor of a case that went through `trials`.
 pub(crate) fn redactor_of<'p>(plan: &'p Plan, case: &Case, trials: &[Trial]) -> Redactor<'p> {

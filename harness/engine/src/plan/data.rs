@@ -22,56 +22,60 @@ pub(super) fn declared(file: &SpecFile) -> Vec<(String, DataSpec)> {
 }
 
 pub(super) fn resolve(file: &SpecFile, steps: &[DeclaredStep]) -> Result<Vec<DataSet>> {
-    let resolve_one = |(index, (name, spec)): (usize, (String, DataSpec))| {
-        let at = format!("data.{name}");
-        let roles = || steps.iter().flat_map(|step| &step.uses).filter(|used| used.data == index).map(|used| used.role);
-        let first_role = roles().next().ok_or_else(|| file.error(&at, format!("no step uses {name}; remove it")))?;
-        if let Some(layout) = &spec.format.layout {
-            file.existing(&format!("{at}.layout"), layout)?;
+    declared(file)
+        .into_iter()
+        .enumerate()
+        .map(|(index, (name, spec))| resolve_one(file, steps, index, name, spec))
+        .collect()
+}
+
+fn has_strict_signs(step: &DeclaredStep) -> bool {
+    [&step.spec.original, &step.spec.replacement].into_iter().flatten().any(|side| side.has(SideKind::has_strict_signs))
+}
+
+/// The data set with this index, with its shared content read.
+fn resolve_one(file: &SpecFile, steps: &[DeclaredStep], index: usize, name: String, spec: DataSpec) -> Result<DataSet> {
+    let at = format!("data.{name}");
+    let roles = || steps.iter().flat_map(|step| &step.uses).filter(|used| used.data == index).map(|used| used.role);
+    let first_role = roles().next().ok_or_else(|| file.error(&at, format!("no step uses {name}; remove it")))?;
+    if let Some(layout) = &spec.format.layout {
+        file.existing(&format!("{at}.layout"), layout)?;
+    }
+    let format = spec.format.resolve(&file.root).map_err(|error| file.error(&at, error))?;
+    let mut key = Vec::new();
+    for field in spec.key.iter() {
+        let Some(layout) = format.layout() else { break };
+        let fields = layout.select(field);
+        if fields.is_empty() {
+            let hint = suggest(field, layout.fields().iter().map(|field| field.name.as_str()));
+            return Err(file.error(&format!("{at}.key"), format!("{name} has no field {field}; {hint}")));
         }
-        let format = spec.format.resolve(&file.root).map_err(|error| file.error(&at, error))?;
-        let mut key = Vec::new();
-        for field in spec.key.iter() {
-            let Some(layout) = format.layout() else { break };
-            let fields = layout.select(field);
-            if fields.is_empty() {
-                let hint = suggest(field, layout.fields().iter().map(|field| field.name.as_str()));
-                return Err(file.error(&format!("{at}.key"), format!("{name} has no field {field}; {hint}")));
-            }
-            key.extend(fields);
-        }
-        let written = roles().any(Role::is_written);
-        let is_strict = |step: &DeclaredStep| {
-            [&step.spec.original, &step.spec.replacement]
-                .into_iter()
-                .flatten()
-                .any(|side| side.has(SideKind::has_strict_signs))
-        };
-        let needs_strict_signs =
-            steps.iter().any(|step| is_strict(step) && step.uses.iter().any(|used| used.data == index));
-        let mut set = DataSet {
-            needs_strict_signs,
-            name,
-            spec,
-            format,
-            key,
-            shared: None,
-            unused: Unused::default(),
-            first_role,
-            written,
-        };
-        let formats = [&set.format, &set.format_for(Original, file)?, &set.format_for(Replacement, file)?];
-        set.spec.format.require_effect(&formats).map_err(|error| file.error(&at, error))?;
-        if let Some(path) = &set.spec.file {
-            let at = format!("{at}.file");
-            if !set.is_supplied() {
-                return Err(file.error(&at, "an output starts empty; remove `file`, or make its role \"update\""));
-            }
-            let mut unused = Unused::default();
-            set.shared = Some(read_input(&set, &file.existing(&at, path)?, &file.root, &mut unused)?);
-            set.unused = unused;
-        }
-        Ok(set)
+        key.extend(fields);
+    }
+    let written = roles().any(Role::is_written);
+    let needs_strict_signs =
+        steps.iter().any(|step| has_strict_signs(step) && step.uses.iter().any(|used| used.data == index));
+    let mut set = DataSet {
+        needs_strict_signs,
+        name,
+        spec,
+        format,
+        key,
+        shared: None,
+        unused: Unused::default(),
+        first_role,
+        written,
     };
-    declared(file).into_iter().enumerate().map(resolve_one).collect()
+    let formats = [&set.format, &set.format_for(Original, file)?, &set.format_for(Replacement, file)?];
+    set.spec.format.require_effect(&formats).map_err(|error| file.error(&at, error))?;
+    if let Some(path) = &set.spec.file {
+        let at = format!("{at}.file");
+        if !set.is_supplied() {
+            return Err(file.error(&at, "an output starts empty; remove `file`, or make its role \"update\""));
+        }
+        let mut unused = Unused::default();
+        set.shared = Some(read_input(&set, &file.existing(&at, path)?, &file.root, &mut unused)?);
+        set.unused = unused;
+    }
+    Ok(set)
 }

@@ -1,13 +1,14 @@
 //! The steps as the spec declares them, with their data sets looked up and nothing built.
 //! A spec with no steps is one step.
 
+use yang_result::suggest;
+
 use super::data;
 use crate::{
     Result, SpecFile,
     data::Used,
-    spec::{StepSpec, Use, is_name},
+    spec::{DataSpec, StepSpec, Use, is_name},
 };
-use yang_result::suggest;
 
 /// A step whose data sets have been looked up, and nothing else.
 pub(crate) struct DeclaredStep {
@@ -24,12 +25,8 @@ pub(super) fn steps(file: &SpecFile) -> Result<Vec<DeclaredStep>> {
     let mut steps: Vec<_> =
         spec.step.iter().enumerate().map(|(index, step)| (format!("step.{index}."), step.clone())).collect();
     if steps.is_empty() {
-        let role = |(name, set): &(String, crate::spec::DataSpec)| {
-            let remedy = format!(r#"{name} has no role; add role = "input", "output" or "update""#);
-            Ok((name.clone(), Use::Role(set.role.ok_or_else(|| file.error(&format!("data.{name}"), remedy))?)))
-        };
         let (original, replacement) = (spec.original.clone(), spec.replacement.clone());
-        let data = sets.iter().map(role).collect::<Result<_>>()?;
+        let data = sets.iter().map(|(name, set)| own_role(file, name, set)).collect::<Result<_>>()?;
         let only = StepSpec { original, replacement, data, checkpoint: spec.checkpoint.clone(), ..StepSpec::default() };
         steps.push((String::new(), only));
     } else if spec.original.is_some() || spec.replacement.is_some() || !spec.checkpoint.is_empty() {
@@ -44,22 +41,8 @@ pub(super) fn steps(file: &SpecFile) -> Result<Vec<DeclaredStep>> {
                 file.error(&format!("{prefix}name"), "each step needs a name of its own, of letters and digits")
             );
         }
-        let used = |(name, how): (&String, &Use)| {
-            let at = format!("{prefix}data.{name}");
-            let (role, wanted) = match how {
-                Use::Role(role) => (*role, name),
-                Use::Named { role, data } => (*role, data),
-            };
-            if !is_name(name) || !is_name(wanted) {
-                return Err(file.error(&at, format!("{name:?} is no DD name; use letters, digits, - and _")));
-            }
-            let data = sets.iter().position(|(set, _)| set == wanted).ok_or_else(|| {
-                let hint = suggest(wanted, sets.iter().map(|(set, _)| set.as_str()));
-                file.error(&at, format!("there is no [data.{wanted}]; {hint}"))
-            })?;
-            Ok(Used { name: name.clone(), data, role })
-        };
-        let uses = step.data.iter().map(used).collect::<Result<Vec<_>>>()?;
+        let uses =
+            step.data.iter().map(|(name, how)| look_up(file, &sets, &prefix, name, how)).collect::<Result<Vec<_>>>()?;
         if !uses.iter().any(|used| used.role.is_written()) {
             let remedy = r#"nothing would be compared; give some data set the role "output" or "update""#;
             return Err(file.error(&format!("{prefix}data"), remedy));
@@ -89,4 +72,27 @@ fn check_uncompared(file: &SpecFile, prefix: &str, step: &StepSpec) -> Result<()
         )),
         None => Ok(()),
     }
+}
+
+/// The data set, among `sets`, that a step uses under the DD name `name`.
+fn look_up(file: &SpecFile, sets: &[(String, DataSpec)], prefix: &str, name: &String, how: &Use) -> Result<Used> {
+    let at = format!("{prefix}data.{name}");
+    let (role, wanted) = match how {
+        Use::Role(role) => (*role, name),
+        Use::Named { role, data } => (*role, data),
+    };
+    if !is_name(name) || !is_name(wanted) {
+        return Err(file.error(&at, format!("{name:?} is no DD name; use letters, digits, - and _")));
+    }
+    let data = sets.iter().position(|(set, _)| set == wanted).ok_or_else(|| {
+        let hint = suggest(wanted, sets.iter().map(|(set, _)| set.as_str()));
+        file.error(&at, format!("there is no [data.{wanted}]; {hint}"))
+    })?;
+    Ok(Used { name: name.clone(), data, role })
+}
+
+/// How the one step of a spec with no `[[step]]` uses a data set.
+fn own_role(file: &SpecFile, name: &str, set: &DataSpec) -> Result<(String, Use)> {
+    let remedy = format!(r#"{name} has no role; add role = "input", "output" or "update""#);
+    Ok((name.to_owned(), Use::Role(set.role.ok_or_else(|| file.error(&format!("data.{name}"), remedy))?)))
 }

@@ -1,10 +1,12 @@
 //! Finding the input field that a name in a corpus or a spec stands for.
 
-use super::Plan;
-use crate::data::DataSet;
 use std::collections::HashSet;
+
 use yang_result::suggest;
 use yang_side::Role;
+
+use super::Plan;
+use crate::data::DataSet;
 
 impl Plan {
     /// The data sets and fields that `name` stands for: `DATA.FIELD`, or a `FIELD` of every input

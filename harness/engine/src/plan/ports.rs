@@ -21,29 +21,12 @@ pub(super) fn build(
     formats: Pair<Format>,
 ) -> Result<StepPort> {
     let at = format!("data.{}", set.name);
-    let pairing = if set.spec.key.is_empty() { Pairing::Position } else { Pairing::Key(set.spec.key.to_vec()) };
-    let comparer = |one: Side, other: Side| {
-        let rules: Vec<_> = file.spec.rule.iter().map(|rule| rule.between([one, other])).collect();
-        Comparer::new(&set.name, &formats[one], &formats[other], &pairing, &rules).map_err(|error| match error {
-            SetupError::Rule { index, error } => file.error(&format!("rule.{index}.field"), error),
-            other => file.error(&format!("{at}.key"), other),
-        })
-    };
-    let comparers = || -> Result<_> {
-        let within = [comparer(Original, Original)?, comparer(Replacement, Replacement)?];
-        Ok(Comparers { across: comparer(Original, Replacement)?, within })
-    };
     let shared = |side: Side| match &set.shared {
         Some(bytes) if used.role.is_read() => {
             let bytes = set.present(bytes, &set.format, &formats[side]);
             bytes.map(|bytes| bytes.into_owned()).map_err(|error| file.error(&format!("{at}.file"), error))
         }
         _ => Ok(Vec::new()),
-    };
-    let image = |format: &Format| {
-        let fixed =
-            FormatOptions { framing: Some(Framing::Fixed), encoding: Some(Encoding::ASCII), ..Default::default() };
-        (format.framing().is_named() && format.layout().is_some()).then(|| format.with(fixed).ok()).flatten()
     };
     let shared = [shared(Original)?, shared(Replacement)?];
     let given = set.shared.as_deref().unwrap_or_default();
@@ -55,7 +38,7 @@ pub(super) fn build(
         data: used.data,
         role: used.role,
         shared,
-        comparers: (is_compared && used.role.is_written()).then(comparers).transpose()?,
+        comparers: (is_compared && used.role.is_written()).then(|| comparers(file, set, &formats)).transpose()?,
         formats,
     })
 }
@@ -71,4 +54,26 @@ pub(super) fn charted(ports: &[StepPort], data: &[DataSet], sensitive: &Sensitiv
         numeric.filter(|(_, field)| !sensitive.holds(&field.base)).map(move |(field, _)| (index, field))
     });
     fields.take(MOST).collect()
+}
+
+/// For a format of named fields with a layout, the same layout as fixed records.
+fn image(format: &Format) -> Option<Format> {
+    let fixed = FormatOptions { framing: Some(Framing::Fixed), encoding: Some(Encoding::ASCII), ..Default::default() };
+    (format.framing().is_named() && format.layout().is_some()).then(|| format.with(fixed).ok()).flatten()
+}
+
+/// What compares the outputs of side `one` with those of `other`, which may be the same side.
+fn comparer(file: &SpecFile, set: &DataSet, formats: &Pair<Format>, one: Side, other: Side) -> Result<Comparer> {
+    let pairing = if set.spec.key.is_empty() { Pairing::Position } else { Pairing::Key(set.spec.key.to_vec()) };
+    let rules: Vec<_> = file.spec.rule.iter().map(|rule| rule.between([one, other])).collect();
+    Comparer::new(&set.name, &formats[one], &formats[other], &pairing, &rules).map_err(|error| match error {
+        SetupError::Rule { index, error } => file.error(&format!("rule.{index}.field"), error),
+        other => file.error(&format!("data.{}.key", set.name), other),
+    })
+}
+
+fn comparers(file: &SpecFile, set: &DataSet, formats: &Pair<Format>) -> Result<Comparers> {
+    let within =
+        [comparer(file, set, formats, Original, Original)?, comparer(file, set, formats, Replacement, Replacement)?];
+    Ok(Comparers { across: comparer(file, set, formats, Original, Replacement)?, within })
 }

@@ -1,9 +1,11 @@
 //! What a plan knows of its sensitive values before a case has run.
 
+use std::borrow::Cow;
+
+use yang_records::Format;
+
 use super::Plan;
 use crate::{Case, redact::Redactor};
-use std::borrow::Cow;
-use yang_records::Format;
 
 impl Plan {
     /// A case's name as it may be shown before the case has run.

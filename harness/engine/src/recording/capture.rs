@@ -6,7 +6,8 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
-use yang_side::{Ask, Feed, Found, Nudge, Observation, Runner, Toward, Watch, Way};
+use yang_compare::Side::Original;
+use yang_side::{Ask, Feed, Found, Nudge, Observation, Point, Runner, Toward, Watch, Way};
 
 use super::{Wrapped, Wrapper, wrap_originals};
 use crate::{
@@ -18,7 +19,6 @@ use crate::{
         key_of,
     },
 };
-use yang_compare::Side::Original;
 
 /// All of a recording is held in memory.
 const MOST_CASES: u64 = 2_000_000;
@@ -63,40 +63,10 @@ pub fn record(plan: Plan, corpus: &Corpus, options: &RunOptions, with_sensitive:
     }
     plan.watch_every_case();
     let run = crate::run(&plan, corpus, options)?;
-    let recorded_step = |(index, captured): (usize, Option<(_, RecordedCases)>)| {
-        let ((points, cases), step) = (captured?, &plan.steps[index]);
-        let (step_side, is_plain) = (&step.original, run.result.claim.steps[index].original.way == Some(Way::Plain));
-        let cases = std::mem::take(&mut *cases.lock().unwrap_or_else(PoisonError::into_inner));
-        let mut reads = step_side.activity.watch.as_ref().map(Watch::reads).unwrap_or_default().portable();
-        // A file that the command names may have been opened by no case, or unwatched.
-        for source in step_side.program.identity().sources {
-            if let (Entry::Vacant(slot), Some(found)) =
-                (reads.files.entry(source.file.clone()), Found::at(&plan.file.root.join(&source.file)))
-            {
-                slot.insert(found);
-            }
-        }
-        Some(RecordedStep {
-            reads: Some(reads),
-            keyed: step_side.keyed.clone(),
-            step: index,
-            config_digest: step_side.config_digest.clone(),
-            identity: step_side.program.identity(),
-            points: [points, step_side.program.points()],
-            formats: step.ports.iter().map(|port| port.formats[Original].options().clone()).collect(),
-            work_files: step_side.work_files.clone(),
-            cases: cases
-                .into_iter()
-                .filter(|((plain, _), _)| *plain == is_plain)
-                .map(|((_, key), (_, case))| (key, case))
-                .collect(),
-        })
-    };
     if run.result.complete {
-        file::write(
-            &plan.file.root.join(FILE),
-            &Vec::from_iter(captured.into_iter().enumerate().filter_map(recorded_step)),
-        )?;
+        let captured = captured.into_iter().enumerate().filter_map(|(index, captured)| Some((index, captured?)));
+        let steps = captured.map(|(index, (points, cases))| recorded_step(&plan, &run, index, points, &cases));
+        file::write(&plan.file.root.join(FILE), &steps.collect::<Vec<_>>())?;
     }
     Ok(run)
 }
@@ -132,5 +102,42 @@ impl Wrapper for Capture {
             cases().insert(key(feed), (way, RecordedCase { first: first.clone(), again, nudged }));
         }
         Ok(seen)
+    }
+}
+
+/// What is kept of the original of the step with this index. `points` are those it had before any case ran.
+fn recorded_step(
+    plan: &Plan,
+    run: &StoredRun,
+    index: usize,
+    points: Vec<Point>,
+    cases: &RecordedCases,
+) -> RecordedStep {
+    let step = &plan.steps[index];
+    let (step_side, is_plain) = (&step.original, run.result.claim.steps[index].original.way == Some(Way::Plain));
+    let cases = std::mem::take(&mut *cases.lock().unwrap_or_else(PoisonError::into_inner));
+    let mut reads = step_side.activity.watch.as_ref().map(Watch::reads).unwrap_or_default().portable();
+    // A file that the command names may have been opened by no case, or unwatched.
+    for source in step_side.program.identity().sources {
+        if let (Entry::Vacant(slot), Some(found)) =
+            (reads.files.entry(source.file.clone()), Found::at(&plan.file.root.join(&source.file)))
+        {
+            slot.insert(found);
+        }
+    }
+    RecordedStep {
+        reads: Some(reads),
+        keyed: step_side.keyed.clone(),
+        step: index,
+        config_digest: step_side.config_digest.clone(),
+        identity: step_side.program.identity(),
+        points: [points, step_side.program.points()],
+        formats: step.ports.iter().map(|port| port.formats[Original].options().clone()).collect(),
+        work_files: step_side.work_files.clone(),
+        cases: cases
+            .into_iter()
+            .filter(|((plain, _), _)| *plain == is_plain)
+            .map(|((_, key), (_, case))| (key, case))
+            .collect(),
     }
 }

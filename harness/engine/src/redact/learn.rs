@@ -1,5 +1,6 @@
 //! Learning which values are sensitive, from the data in which their fields are named.
 
+use yang_compare::Pair;
 use yang_records::{CsvShape, Format, Framing, flatten_json, fold_name};
 use yang_side::Loss;
 
@@ -13,7 +14,6 @@ use crate::{
     data::{DataSet, DecodedData, StepPort},
     spec::SHORTEST,
 };
-use yang_compare::Pair;
 
 impl Redactor<'_> {
     /// Learns the sensitive values in a data set.

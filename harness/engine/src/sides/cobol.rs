@@ -55,16 +55,7 @@ pub(super) fn build(request: &Request, sources: &[PathBuf]) -> Result<Built> {
     let mut program_parts: Vec<_> = identity.sources.into_iter().map(|source| source.digest).collect();
     program_parts.sort();
     program_parts.extend([format!("{:?}", (&spec.dialect, spec.checks, ebcdic_collation, &spec.flags))]);
-    let keyed = |port| {
-        let is_keyed = |file: &&ProgramFile| matches!(file.kind, FileKind::Indexed | FileKind::Relative);
-        let files = cobol.files().iter().filter(|file| file.port == Some(port)).filter(is_keyed);
-        match files.map(|file| file.shortest < file.longest).max() {
-            None => Keyed::No,
-            Some(false) => Keyed::Fixed,
-            Some(true) => Keyed::Varying,
-        }
-    };
-    let keyed = (0..request.formats.len()).map(keyed).collect();
+    let keyed = (0..request.formats.len()).map(|port| keyed(&cobol, port)).collect();
     let compiled = cobol.compiled().map(|build| (build.folder.display().to_string(), build.reads.clone().portable()));
     let (build_id, reads) = compiled.unwrap_or_default();
     let built = Built { formats, work_files, is_closed, keyed, build_id, ..request.built(cobol, program_parts) };
@@ -124,4 +115,15 @@ fn native_format(request: &Request, port: usize, file: Option<&ProgramFile>, sig
         }
     }
     format.with(changes).map_err(|error| refuse("framing", error.to_string()))
+}
+
+/// Whether a program meets a port as an indexed or a relative file, and whether its records vary.
+fn keyed(cobol: &Cobol, port: usize) -> Keyed {
+    let is_keyed = |file: &&ProgramFile| matches!(file.kind, FileKind::Indexed | FileKind::Relative);
+    let files = cobol.files().iter().filter(|file| file.port == Some(port)).filter(is_keyed);
+    match files.map(|file| file.shortest < file.longest).max() {
+        None => Keyed::No,
+        Some(false) => Keyed::Fixed,
+        Some(true) => Keyed::Varying,
+    }
 }

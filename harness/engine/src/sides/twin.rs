@@ -11,11 +11,6 @@ use crate::Result;
 pub(super) fn build(request: &Request, path: &Path) -> Result<Built> {
     let spec = request.spec;
     request.file.existing(&format!("{}.twin", request.key), path)?;
-    // A twin maps fields by name, so it has no use for a table.
-    let as_records = |format: &Format| match format.layout() {
-        Some(_) if format.framing().is_named() => format.with_framing(Framing::Fixed),
-        _ => Ok(format.clone()),
-    };
     let formats = request.formats.iter().map(as_records).collect::<yang_records::Result<Vec<_>>>()?;
     let keys = request.sets.iter().map(|(set, _)| set.key.clone()).collect();
     let options = TwinOptions {
@@ -29,4 +24,12 @@ pub(super) fn build(request: &Request, path: &Path) -> Result<Built> {
     let proof = twin.proof().clone();
     let program_parts = [proof.digests.source.clone(), spec.entry.clone().unwrap_or_default()];
     Ok(Built { formats, proof: Some(proof), twin: Some(twin.clone()), ..request.sharing(twin, program_parts) })
+}
+
+/// A twin maps fields by name, so it has no use for a table.
+fn as_records(format: &Format) -> yang_records::Result<Format> {
+    match format.layout() {
+        Some(_) if format.framing().is_named() => format.with_framing(Framing::Fixed),
+        _ => Ok(format.clone()),
+    }
 }

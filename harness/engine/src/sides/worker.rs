@@ -6,6 +6,7 @@ use std::{
 };
 
 use serde_json::value::RawValue;
+use yang_compare::Side::Original;
 use yang_records::{Encoding, Format, FormatOptions, Framing};
 use yang_side::{
     Ask, Child, Effect, Ending, Error, Feed, Identity, Marks, Observation, Point, Runner, Setting, Side, SideKind, Way,
@@ -13,19 +14,9 @@ use yang_side::{
 };
 
 use super::{Built, Request, answer::Answer, command::CommandLine};
-use yang_compare::Side::Original;
 
 pub(super) fn build(request: &Request, words: &[String]) -> crate::Result<Built> {
     let line = CommandLine::resolve(request, SideKind::Worker, words)?;
-    let as_json = |format: &Format| match format.framing() {
-        Framing::Text => Ok(format.clone()),
-        _ if format.layout().is_none() && !format.framing().is_named() => Ok(format.clone()),
-        _ => format.with(FormatOptions {
-            framing: Some(Framing::Jsonl),
-            encoding: Some(Encoding::UTF8),
-            ..Default::default()
-        }),
-    };
     let formats = request.formats.iter().map(as_json).collect::<Result<Vec<_>, _>>();
     let formats = formats.map_err(|error| request.error("worker", error))?;
     let (program_parts, tool) = (line.program_parts(), line.tool());
@@ -248,5 +239,18 @@ impl Session<'_> {
         seen.truncate(feeds.len() - 1);
         seen.push(blamed(fault, child.take_log()));
         Ok(false)
+    }
+}
+
+/// The format in which a worker meets a data set: JSON, wherever its fields have names.
+fn as_json(format: &Format) -> yang_records::Result<Format> {
+    match format.framing() {
+        Framing::Text => Ok(format.clone()),
+        _ if format.layout().is_none() && !format.framing().is_named() => Ok(format.clone()),
+        _ => format.with(FormatOptions {
+            framing: Some(Framing::Jsonl),
+            encoding: Some(Encoding::UTF8),
+            ..Default::default()
+        }),
     }
 }

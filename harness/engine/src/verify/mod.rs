@@ -54,27 +54,9 @@ pub struct Checked {
 
 /// Holds the files in the spec's folder `root` against the ones that `claim` names.
 pub fn check(claim: &Claim, root: &Path) -> Result<Vec<Checked>> {
-    let check = |&(part, source): &(Part, &Source)| {
-        let path = root.join(&source.file);
-        let today = if part == Part::Corpus && claim.key.is_some() {
-            let today = todays_corpus(claim, root).into_iter().map(|file| fingerprint_path(root, &root.join(file)));
-            Some(corpus_as_one(&today.collect::<Result<Vec<_>>>()?))
-        } else {
-            path.exists().then(|| fingerprint_path(root, &path)).transpose()?.map(|today| today.digest)
-        };
-        let key = claim.key.as_deref().filter(|_| source.digest.starts_with(KEYED)).map(Key::named);
-        let state = match (today, key) {
-            (None, _) if source.file.contains(MASK) => State::Unknown,
-            (None, _) => State::Missing,
-            (Some(_), Some(Err(_))) => State::Unknown,
-            (Some(today), Some(Ok(key))) if key.file_digest(&today) == source.digest => State::Same,
-            (Some(today), None) if today == source.digest => State::Same,
-            _ => State::Changed,
-        };
-        Ok(Checked { part, file: source.file.clone(), state })
-    };
     let named: Vec<_> = claim.sources().collect();
-    let mut checked = named.par_iter().map(check).collect::<Result<Vec<_>>>()?;
+    let mut checked =
+        named.par_iter().map(|&(part, source)| check_file(claim, root, part, source)).collect::<Result<Vec<_>>>()?;
     let named: HashSet<_> = named.iter().map(|(_, source)| &source.file).collect();
     let ledger = Ledger::source(root)?.map(|source| (Part::Verdicts, source.file));
     let todays = todays_corpus(claim, root).into_iter().filter(|_| claim.key.is_none());
@@ -121,4 +103,25 @@ fn todays_corpus(claim: &Claim, root: &Path) -> Vec<String> {
     let patterns = [("files", &file.spec.corpus.files), ("folders", &file.spec.corpus.folders)];
     let paths = patterns.into_iter().flat_map(|(key, patterns)| expand(&file, key, patterns).unwrap_or_default());
     paths.map(|path| yang_side::relative(&file.root, &path)).collect()
+}
+
+/// Holds one file that `claim` names against the one in `root` today.
+fn check_file(claim: &Claim, root: &Path, part: Part, source: &Source) -> Result<Checked> {
+    let path = root.join(&source.file);
+    let today = if part == Part::Corpus && claim.key.is_some() {
+        let today = todays_corpus(claim, root).into_iter().map(|file| fingerprint_path(root, &root.join(file)));
+        Some(corpus_as_one(&today.collect::<Result<Vec<_>>>()?))
+    } else {
+        path.exists().then(|| fingerprint_path(root, &path)).transpose()?.map(|today| today.digest)
+    };
+    let key = claim.key.as_deref().filter(|_| source.digest.starts_with(KEYED)).map(Key::named);
+    let state = match (today, key) {
+        (None, _) if source.file.contains(MASK) => State::Unknown,
+        (None, _) => State::Missing,
+        (Some(_), Some(Err(_))) => State::Unknown,
+        (Some(today), Some(Ok(key))) if key.file_digest(&today) == source.digest => State::Same,
+        (Some(today), None) if today == source.digest => State::Same,
+        _ => State::Changed,
+    };
+    Ok(Checked { part, file: source.file.clone(), state })
 }

@@ -11,9 +11,11 @@ use std::{
     time::{Duration, Instant},
 };
 
+use yang_compare::Side::Original;
 use yang_engine::{
     BlindSpot, Corpus, Error, Plan, Result, RunOptions, SideClaim, StoredRun,
     corpus::next_batch,
+    data::StepPort,
     judge::Judge,
     reason::Reason,
     run_as,
@@ -31,7 +33,6 @@ use crate::{
     pool::WorkerPool,
 };
 use sites::Site;
-use yang_compare::Side::Original;
 
 const BATCH_CASES: usize = 1024;
 
@@ -133,16 +134,10 @@ pub(crate) fn mutants(plan: &Plan) -> Result<Vec<Mutant>> {
     let mut mutants = indexmap::IndexMap::new();
     for (number, step) in plan.steps.iter().enumerate().filter(|(_, step)| step.is_compared()) {
         let Some(original) = editable_original(plan, number) else { continue };
-        let is_printed = |port: &yang_engine::data::StepPort| {
-            let spec = &plan.data[port.data].spec;
-            spec.original.via.or(spec.via).is_some_and(Via::is_printed)
-                || port.name == "SYSOUT"
-                || plan.file.spec.data.is_empty()
-        };
         for tree in original.trees(root) {
             let tree = tree?;
             tree.source.require_whole().map_err(Error::data)?;
-            for site in sites::find(&tree, step.ports.iter().any(is_printed)) {
+            for site in sites::find(&tree, step.ports.iter().any(|port| is_printed(plan, port))) {
                 let at = Place { file: yang_side::relative(root, &site.from.place.file), line: site.from.place.line };
                 let parts = [at.to_string(), site.from.place.column.to_string(), site.change.clone()];
                 let id = short(&long_id('m', step.name.as_deref(), parts.iter().map(String::as_str))).to_owned();
@@ -280,4 +275,12 @@ impl Mutant {
 /// What the spec says of a step's original, if a fault can be planted in it.
 fn editable_original(plan: &Plan, step: usize) -> Option<&SideSpec> {
     plan.file.spec.side(step, Original).filter(|original| original.has(SideKind::can_be_edited))
+}
+
+/// Whether what the original prints goes to this port.
+fn is_printed(plan: &Plan, port: &StepPort) -> bool {
+    let spec = &plan.data[port.data].spec;
+    spec.original.via.or(spec.via).is_some_and(Via::is_printed)
+        || port.name == "SYSOUT"
+        || plan.file.spec.data.is_empty()
 }
