@@ -69,10 +69,9 @@ def main() -> None:
             os.environ["YANG_CACHE"] = tempfile.mkdtemp(dir=folder)
             run([YANG, "run"], folder)
 
-        # `yang` makes no debugging information, which would slow the baseline.
         ours, theirs, parsing = side_by_side(
             first_run,
-            lambda: run(["cobc", "-x", "-A", "-g0", "LARGE.cbl"], folder),
+            lambda: run(["cobc", "-x", "LARGE.cbl"], folder),
             lambda: run([YANG, "init", "LARGE.cbl", "--dir", tempfile.mkdtemp(dir=folder)], folder),
             rounds=3,
         )

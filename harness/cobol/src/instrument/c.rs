@@ -279,7 +279,16 @@ impl Edits {
     pub fn pass_to(&mut self, opening: &str, call: &Call<'_>) {
         self.before(call.whole[0].start, format!("{opening}, "));
         let parenthesis = call.whole[1].start;
-        self.list.push((parenthesis..parenthesis + 1, isize::MAX, ", ".into()));
+        self.replace(parenthesis..parenthesis + 1, ", ");
+    }
+
+    /// Turns `name (args)` into `opening args)`.
+    pub fn redirect(&mut self, call: &Call<'_>, opening: String) {
+        self.replace(call.whole[0].start..call.whole[1].start + 1, opening);
+    }
+
+    pub fn replace(&mut self, range: Range<usize>, text: impl Into<String>) {
+        self.list.push((range, isize::MAX, text.into()));
     }
 
     pub fn apply(mut self, original: &[u8], out: &mut Vec<u8>) {

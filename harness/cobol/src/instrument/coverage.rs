@@ -95,7 +95,7 @@ pub fn gaps(outline: &Outline, tallies: &[Tally]) -> Vec<Unwatched> {
     let gap = |(index, (entry, tally)): (usize, (&super::outline::Entry, &Tally))| {
         let statement = entry.statement;
         let (stores, points) = (numeric_stores(tree, statement), points(statement));
-        let computes = stores > 0 || statement.verb.is_arithmetic();
+        let computes = stores > 0 || statement.verb.is_arithmetic() || statement.has("CORRESPONDING");
         let why = if !computes && points == 0
             || !entry.is_claimed && (entry.is_for_debugging || is_settled_above(outline, tallies, index))
         {
@@ -128,18 +128,14 @@ fn is_settled_above(outline: &Outline, tallies: &[Tally], entry: usize) -> bool 
     std::iter::successors(parent(&entry), parent).any(|above| tallies[above].is_settled)
 }
 
-/// How many stores into numbers with a picture a statement must have at least.
+/// How many stores into numbers with a picture a statement must have at least. Groups that correspond may
+/// have none.
 fn numeric_stores(tree: &Tree, statement: &Statement) -> usize {
-    let targets = statement.targets();
-    if statement.has("CORRESPONDING") {
-        let has_number = |target: &Expression| tree.item_of(target).is_some_and(|it| it.walk().any(is_number));
-        return usize::from(targets.iter().any(|target| has_number(&target.expression)));
-    }
     let is_numeric = |target: &Expression| {
         let is_whole = target.reference().is_some_and(|name| name.modification.is_none());
         is_whole && tree.item_of(target).is_some_and(is_number)
     };
-    targets.iter().filter(|target| is_numeric(&target.expression)).count()
+    statement.targets().iter().filter(|target| is_numeric(&target.expression)).count()
 }
 
 fn is_number(item: &yang_syntax::Item) -> bool {

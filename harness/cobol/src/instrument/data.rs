@@ -1,7 +1,7 @@
 //! Tells which data item a piece of generated C means. A `cob_field` is declared with its name, but a
 //! bare address has to be matched against the items that its statement mentions.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use yang_syntax::Reference;
 
@@ -89,6 +89,8 @@ pub struct Data {
     fields: HashMap<String, Field>,
     /// The record that each `b_N` holds.
     storage: HashMap<String, String>,
+    /// Those among them that are arrays.
+    arrays: HashSet<String>,
 }
 
 impl Data {
@@ -118,10 +120,19 @@ impl Data {
                     let field = Field { name: name.map(Into::into), attr: self.attr(attr), is_constant: prefix == "c" };
                     self.fields.insert(token.text.into(), field);
                 }
-                ("b", _) => self.storage.extend(name.map(|name| (token.text.into(), listed(name)))),
+                ("b", _) => {
+                    self.storage.extend(name.map(|name| (token.text.into(), listed(name))));
+                    self.arrays
+                        .extend(rest.first().filter(|next| next.kind == Kind::Brackets).map(|_| token.text.into()));
+                }
                 _ => {}
             }
         }
+    }
+
+    /// Whether the C declares an array of this name, as against a pointer that may be null.
+    pub fn is_static(&self, storage: &str) -> bool {
+        self.arrays.contains(storage)
     }
 
     fn attr(&self, pointer: Expr<'_>) -> Option<Attr> {

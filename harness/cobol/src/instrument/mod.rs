@@ -7,6 +7,7 @@ mod branches;
 mod c;
 mod coverage;
 mod data;
+mod helpers;
 mod listing;
 mod operands;
 mod outline;
@@ -105,8 +106,10 @@ fn rewrite(unit: &Unit, root: &Path, probe: &mut Probe) -> Result<()> {
     let mut walker = Walker::new(&text, Outline::new(unit.tree, root), &data, probe);
     walker.walk_file(&c::tokens(&text));
     walker.probe.unwatched.extend(coverage::gaps(&walker.outline, &walker.tallies));
-    let mut rewritten = PRELUDE.as_bytes().to_vec();
+    let [declarations, definitions] = walker.helpers.text();
+    let mut rewritten = [PRELUDE, &declarations].concat().into_bytes();
     walker.edits.apply(&original, &mut rewritten);
+    rewritten.extend(definitions.as_bytes());
     fs::write(&unit.c, rewritten).map_err(Error::file("write", &unit.c))
 }
 

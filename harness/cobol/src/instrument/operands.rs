@@ -3,6 +3,7 @@
 
 use super::{
     c::{self, Call, Expr, Kind, Token},
+    helpers::Parameters,
     stores::{BinaryHelper, PACKED, ZONED, form},
     walk::{Scope, Walker},
 };
@@ -78,30 +79,33 @@ impl Walker<'_> {
     }
 
     fn comparison(&mut self, scope: &Scope, call: &Call<'_>) -> Option<()> {
-        if !call.name.contains("cmp") {
+        // A random number tells a hunt nothing.
+        if !call.name.contains("cmp") || c::any(call.whole, &|token| token.is("cob_intr_random")) {
             return None;
         }
-        let args: Vec<&str> = call.args.iter().map(|arg| self.copy(arg)).collect::<Option<_>>()?;
-        let (hook, operands) = match (call.name, &args[..]) {
-            ("cob_cmp" | "cob_bcd_cmp" | "cob_numeric_cmp" | "cob_cmp_float", [_, _]) => {
-                ("yang_compare", args.join(", "))
+        let (watching, pointers) = match (call.name, call.args.len()) {
+            ("cob_cmp" | "cob_bcd_cmp" | "cob_numeric_cmp" | "cob_cmp_float", 2) => {
+                ("yang_compare (site, a0, a1)".to_owned(), 2)
             }
-            ("cob_cmp_int" | "cob_cmp_uint" | "cob_cmp_llint" | "cob_cmp_packed" | "cob_cmp_packed_int", [_, _]) => {
-                ("yang_compare_whole", args.join(", "))
+            ("cob_cmp_int" | "cob_cmp_uint" | "cob_cmp_llint" | "cob_cmp_packed" | "cob_cmp_packed_int", 2) => {
+                ("yang_compare_whole (site, a0, a1)".into(), 1)
             }
-            ("cob_decimal_cmp", [_, _]) => ("yang_compare_decimals", args.join(", ")),
-            ("memcmp", [_, _, _]) => ("yang_compare_bytes", args.join(", ")),
-            ("cob_cmp_numdisp", [address, size, number, signed]) => {
-                let form = form(ZONED, *signed != "0", false);
-                ("yang_compare_at", format!("{address}, {size}, {form}, {number}"))
+            ("cob_decimal_cmp", 2) => ("yang_compare_decimals (site, a0, a1)".into(), 2),
+            ("memcmp", 3) => ("yang_compare_bytes (site, a0, a1, a2)".into(), 2),
+            ("cob_cmp_numdisp", 4) => {
+                let [unsigned, signed] = [false, true].map(|signed| form(ZONED, signed, false));
+                (format!("yang_compare_at (site, a0, a1, a3 ? {signed} : {unsigned}, a2)"), 1)
             }
-            (name, [address, number]) => {
+            (name, 2) => {
                 let BinaryHelper { size, form, .. } = BinaryHelper::named(name)?;
-                ("yang_compare_at", format!("{address}, {size}, {form}, {number}"))
+                (format!("yang_compare_at (site, a0, {size}, {form}, a1)"), 1)
             }
             _ => return None,
         };
-        self.watch(scope, call.whole, hook, &operands);
+        let parameters = Parameters { pointers, all: call.args.len() };
+        let body = format!("if (yang_watching) {watching}; return {} ({});", call.name, parameters.names(0));
+        let (helper, site) = (self.helpers.name("int", parameters, body), self.comparison_site(scope));
+        self.edits.redirect(call, format!("{helper} ({site}, "));
         Some(())
     }
 
@@ -117,14 +121,23 @@ impl Walker<'_> {
         if !is_relation || is_pointer || minus + 1 == terms.len() {
             return None;
         }
+        if terms[0].is("*") {
+            let site = self.comparison_site(scope);
+            self.edits.wrap(terms, format!("yang_characters ({site}, "), ")");
+            self.edits.replace(c::span(&terms[minus..=minus]), ",");
+            return Some(());
+        }
+        // The type of such a difference is not known, so it stays where it is.
         let (left, right) = (self.copy(&terms[..minus])?, self.copy(&terms[minus + 1..])?);
-        let hook = if left.starts_with('*') { "yang_compare_characters" } else { "yang_compare_wholes" };
-        self.watch(scope, &tokens[..1], hook, &format!("(long long) ({left}), (long long) ({right})"));
+        let watching = format!(
+            "yang_compare_wholes ({}, (long long) ({left}), (long long) ({right}))",
+            self.comparison_site(scope)
+        );
+        self.edits.wrap(&tokens[..1], format!("(yang_watching ? {watching} : (void) 0, "), ")");
         Some(())
     }
 
-    fn watch(&mut self, scope: &Scope, comparison: Expr<'_>, hook: &str, operands: &str) {
-        let site = self.site(scope, None, Some(String::new()));
-        self.edits.wrap(comparison, format!("(yang_watching ? {hook} ({site}, {operands}) : (void) 0, "), ")");
+    fn comparison_site(&mut self, scope: &Scope) -> usize {
+        self.site(scope, None, Some(String::new()))
     }
 }

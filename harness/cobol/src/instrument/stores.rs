@@ -7,6 +7,7 @@ use yang_syntax::{Literal, Verb};
 use super::{
     c::{self, Call, Expr, Kind},
     data::{Address, Attr},
+    helpers::Parameters,
     walk::{Scope, Walker},
 };
 
@@ -100,7 +101,11 @@ impl Walker<'_> {
                 matches!(call.name, "memcpy" | "memmove" | "cob_move_ibm" | "memset" | "cob_set_packed_zero")
                     || call.name.starts_with("cob_setswp")
             }
-            None => matches!(c::split(statement, "=")[..], [_, value] if c::integer(value).is_some()),
+            None => match c::split(statement, "=")[..] {
+                [_, [star, _]] if star.is("*") => true,
+                [_, value] => c::integer(value).is_some(),
+                _ => false,
+            },
         }
     }
 
@@ -127,45 +132,49 @@ impl Walker<'_> {
     fn store_by_call(&mut self, scope: &Scope, call: &Call<'_>) -> bool {
         let name = |field: &Expr<'_>| self.name(scope, field);
         let amount_name = |amount: &Expr<'_>| self.name_of_amount(scope, amount);
-        let sign = if call.name.starts_with("cob_sub") { ", -" } else { ", +" };
-        let (wrapper, details, source, target) = match (call.name, &call.args[..]) {
+        let sign = if call.name.starts_with("cob_sub") { '-' } else { '+' };
+        let (mut literal, mut is_combined) = (None, false);
+        // What tells whether the store is in doubt, with `a0` for the call's first argument; and how many are pointers.
+        let (hook, pointers, source, target) = match (call.name, &call.args[..]) {
             ("cob_move" | "cob_move_bcd", [source, target]) => {
                 let [source, target] = [source, target].map(|field| self.data.field(&scope.uses, field));
                 let is_figurative = source.is_constant && source.attr.is_none();
                 if is_figurative || !move_may_lose(source.attr, target.attr) {
                     return true;
                 }
-                ("YANG_MOVE", String::new(), source.name, target.name)
+                ("move (site, a0, a1)".to_owned(), 2, source.name, target.name)
             }
             ("cob_get_indirect_field", [target]) => {
-                ("YANG_MOVE_HELD", String::new(), self.only_operand(), name(target))
+                ("move_held (site, a0)".into(), 1, self.only_operand(), name(target))
             }
-            ("cob_set_packed_int", [target, _]) => match self.moved_literal(scope) {
-                Some(literal) => ("YANG_MOVE_LITERAL", format!(", \"{literal}\""), None, name(target)),
-                None => return true,
-            },
-            ("cob_set_int", [target, _]) => ("YANG_SET", String::new(), None, name(target)),
+            ("cob_set_packed_int", [target, _]) => {
+                let Some(moved) = self.moved_literal(scope) else { return true };
+                // It goes before the call's own arguments.
+                literal = Some(format!("\"{moved}\", "));
+                ("move_literal (site, a0, a1)".into(), 2, None, name(target))
+            }
+            ("cob_set_int", [target, _]) => ("set (site, a0, a1)".into(), 1, None, name(target)),
             ("cob_add_int" | "cob_sub_int" | "cob_add_packed_int" | "cob_add_packed_int64", [target, amount, ..]) => {
-                ("YANG_ADD", sign.into(), amount_name(amount), name(target))
+                (format!("add (site, a0, {sign}a1)"), 1, amount_name(amount), name(target))
             }
             ("cob_add" | "cob_sub" | "cob_mul" | "cob_div", [target, operand, _]) => {
                 let operator = match call.name {
-                    "cob_add" => '+',
-                    "cob_sub" => '-',
                     "cob_mul" => '*',
-                    _ => '/',
+                    "cob_div" => '/',
+                    _ => sign,
                 };
-                ("YANG_COMBINE", format!(", '{operator}'"), name(operand), name(target))
+                is_combined = true;
+                (format!("combine (site, '{operator}', a0, a1)"), 2, name(operand), name(target))
             }
-            ("cob_div_quotient", [_, _, target, _]) => ("YANG_QUOTIENT", String::new(), None, name(target)),
-            ("cob_div_remainder", [target, _]) => ("YANG_REMAINDER", String::new(), None, name(target)),
+            ("cob_div_quotient", [_, _, target, _]) => ("divide (site, a0, a1, a2)".into(), 3, None, name(target)),
+            ("cob_div_remainder", [target, _]) => ("store_remainder (site, a0)".into(), 1, None, name(target)),
             ("cob_decimal_get_field", [_, target, _]) => {
-                ("YANG_RESULT", String::new(), self.only_operand(), name(target))
+                ("store_decimal (site, a0, a1)".into(), 2, self.only_operand(), name(target))
             }
             (_, [address, amount]) => match BinaryHelper::named(call.name) {
                 Some(BinaryHelper { operation: "add" | "sub", size, form }) => {
                     let target = self.data.name_at(&scope.uses, address, Some(size));
-                    ("YANG_ADD_AT", format!("{sign}, {size}, {form}"), amount_name(amount), target)
+                    (format!("add_at (site, a0, {size}, {form}, {sign}a1)"), 1, amount_name(amount), target)
                 }
                 _ => return false,
             },
@@ -173,10 +182,15 @@ impl Walker<'_> {
         };
         let guard = if scope.has_handler && scope.is_arithmetic() { GUARDED } else { 0 };
         let site = self.site(scope, source.clone(), target) | guard;
-        if wrapper == "YANG_COMBINE" {
+        // The site after it is that of its operand.
+        if is_combined {
             self.site(scope, None, source);
         }
-        self.edits.pass_to(&format!("{wrapper} ({site}U{details}"), call);
+        let added = usize::from(literal.is_some());
+        let parameters = Parameters { pointers, all: added + call.args.len() };
+        let body = format!("YANG_STORE (yang_will_{hook}, {} ({}))", call.name, parameters.names(added));
+        let helper = self.helpers.name("void", parameters, body);
+        self.edits.redirect(call, format!("{helper} ({site}U, {}", literal.unwrap_or_default()));
         true
     }
 

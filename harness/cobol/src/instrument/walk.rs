@@ -10,9 +10,10 @@ use yang_syntax::{Expression, Reference};
 use super::{
     Probe, Site, Statement,
     branches::Evaluate,
-    c::{self, Edits, Expr, Form, Kind, Node, Token},
+    c::{self, Call, Edits, Expr, Form, Kind, Node, Token},
     coverage::Tally,
     data::{Data, Use},
+    helpers::Helpers,
     outline::Outline,
 };
 
@@ -105,6 +106,7 @@ pub struct Walker<'a> {
     pub data: &'a Data,
     pub probe: &'a mut Probe,
     pub edits: Edits,
+    pub helpers: Helpers,
     /// Every statement so far. What an arm of a decision leads to is a range of these.
     pub walked: Vec<Walked>,
     /// The names of the fields that the current statement has read, where it keeps them for a store.
@@ -122,6 +124,7 @@ impl<'a> Walker<'a> {
             data,
             probe,
             edits: Edits::default(),
+            helpers: Helpers::default(),
             walked: Vec::new(),
             operands: Vec::new(),
             headings: Vec::new(),
@@ -230,11 +233,25 @@ impl<'a> Walker<'a> {
             loops: 0,
         };
         // A library routine or a static call is always there.
-        let is_linked =
-            marker.title == "CALL" && !own_nodes.any(|node| self.text[c::span(node.tokens)].contains("funcvoid"));
+        let is_linked = marker.title == "CALL"
+            && !own_nodes.clone().any(|node| self.text[c::span(node.tokens)].contains("funcvoid"));
         self.tally(&scope, |tally| tally.is_settled |= is_linked);
-        self.edits.after(node.tokens[0].end(), Self::running(&scope));
+        // Nothing can stop a program in such a statement, and most of a large one's are such.
+        if entry.is_none() || marker.title != "MOVE" || !own_nodes.all(|node| self.is_plain_copy(node)) {
+            self.edits.after(node.tokens[0].end(), Self::running(&scope));
+        }
         scope
+    }
+
+    /// Whether a piece of C only copies bytes, at fixed places in storage that is always there.
+    fn is_plain_copy(&self, node: &Node<'_>) -> bool {
+        let Form::Simple(expr) = node.form else { return false };
+        let is_fixed = |token: &Token<'_>| match token.kind {
+            Kind::Word => self.data.is_static(token.text),
+            kind => kind != Kind::Parens,
+        };
+        Call::at(expr)
+            .is_some_and(|call| matches!(call.name, "memcpy" | "memset") && call.whole[1].inner.iter().all(is_fixed))
     }
 
     /// The C that notes that a statement is the one running.
@@ -293,7 +310,7 @@ impl<'a> Walker<'a> {
         of.into_iter().for_each(|scope| self.tally(scope, |tally| tally.points += 1));
         let lines = self.lines(&at, leads_to);
         self.probe.points.push(Point { id: 0, kind, name: name.into(), at: Some(at), lines });
-        format!("YANG_PASS ({})", self.probe.points.len() - 1)
+        format!("yang_at ({})", self.probe.points.len() - 1)
     }
 
     pub fn decision(&mut self) -> PointKind {

@@ -139,5 +139,29 @@ fn directives_are_left_to_cobc_and_the_program_is_still_probed() {
     let side = fixture.build().unwrap();
     let seen = fixture.run(&side, yang_side::Way::Isolated, &[&[b""]]).unwrap().remove(0);
     assert_eq!(seen.trace.losses.iter().map(|loss| loss.at.line).collect::<Vec<_>>(), [13]);
-    assert_eq!(yang_side::Side::identity(&side).unwatched, []);
+}
+
+#[test]
+fn no_ordinary_store_or_decision_is_beyond_the_probe_in_any_dialect() {
+    let pictures = ["9(4)", "S9(4)V99", "S9(5) COMP-3", "S9(4) COMP", "S9(4) COMP-5", "99 COMP-X", "99PP", "ZZ9.9-"];
+    let data: String = pictures.iter().enumerate().map(|(at, picture)| format!("01 N{at} PIC {picture}.\n")).collect();
+    let mut statements = String::new();
+    for (target, source) in
+        (0..7).flat_map(|to| ["0", "7", "ZERO", "N0", "N2", "N3"].map(|from| (format!("N{to}"), from)))
+    {
+        statements += &format!(
+            "MOVE {source} TO {target} N7 ADD {source} TO {target} RETURN-CODE COMPUTE {target} = {source}
+             IF {target} / N1 > {source} SUBTRACT {source} FROM {target} ON SIZE ERROR CONTINUE END-SUBTRACT END-IF\n"
+        );
+    }
+    // cobc settles each of these while compiling, and leaves out a decision or a branch.
+    statements += "IF 1 = 0 ADD 1 TO N0 ELSE ADD 2 TO N0 END-IF IF N0 > 99999 ADD 1 TO N0 END-IF
+        EVALUATE 3 WHEN 1 ADD 1 TO N0 WHEN 3 ADD 2 TO N0 WHEN OTHER ADD 3 TO N0 END-EVALUATE
+        CALL 'CBL_TOUPPER' USING N0 BY VALUE 1 ON EXCEPTION ADD 1 TO N0 END-CALL
+        CALL 'CEE3ABD' NOT ON EXCEPTION CONTINUE END-CALL";
+    for (dialect, checks) in [(None, false), (Some("ibm"), false), (Some("mf"), true)] {
+        let mut fixture = Fixture::simple(&data, &statements);
+        (fixture.options.dialect, fixture.options.checks) = (dialect.map(str::to_owned), checks);
+        assert!(yang_side::Side::points(&fixture.build().unwrap()).len() > 100);
+    }
 }

@@ -73,8 +73,9 @@ impl Fixture {
         self.port("STDIN", Role::Input, Via::Stdin, Organization::Sequential).stdout()
     }
 
+    /// Every program of these tests is one that the probe must see through.
     pub fn build(&self) -> Result<Cobol> {
-        Cobol::build(&self.options, self.setting.clone())
+        Cobol::build(&self.options, self.setting.clone()).inspect(|side| assert_eq!(side.identity().unwatched, []))
     }
 
     /// Why it cannot be built.
