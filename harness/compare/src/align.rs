@@ -2,6 +2,9 @@
 //!
 //! Records that each side has exactly once are landmarks. The longest run of them that is in the
 //! same order on both sides fixes the alignment, and `gap` pairs what lies between.
+//!
+//! With `A B C D E` against `A X C E`, the landmarks are A, C and E. That leaves B to pair with X as a changed
+//! record, and D to be reported as missing. Pairing by number alone would have set D against E too.
 
 use std::io;
 use std::ops::Range;
@@ -9,9 +12,9 @@ use std::ops::Range;
 use crate::comparison::Comparison;
 use crate::gap::HALF_ALIKE;
 use crate::join::{Group, groups, index_of};
-use crate::pairs::{Basis, Partners};
+use crate::pairs::{HashBasis, Partners};
+use crate::setup::Shape;
 use crate::spill::Spill;
-use crate::terms::Shape;
 
 /// In a reordered file, changed records are sought among at most this many possible pairs.
 const MOST_TRIALS: usize = 1 << 22;
@@ -19,7 +22,7 @@ const MOST_TRIALS: usize = 1 << 22;
 impl Comparison<'_> {
     /// The result is out of order only where the sides are in different orders.
     pub fn align(&self) -> io::Result<Partners> {
-        let counts = self.sheets.each_ref().map(|sheet| sheet.len());
+        let counts = self.outputs.each_ref().map(|output| output.len());
         let mut partners = Partners::none(counts[0])?;
         if counts == [1, 1] {
             partners.set(0, 0);
@@ -27,8 +30,8 @@ impl Comparison<'_> {
         if counts == [1, 1] || counts.contains(&0) {
             return Ok(partners);
         }
-        let by_bytes = self.plan.same_records && self.terms.rules.is_empty() && !self.quoted_differently();
-        let hashes = self.hashes(if by_bytes { Basis::Bytes } else { Basis::Values })?;
+        let by_bytes = self.plan.same_records && self.setup.rules.is_empty() && !self.quoted_differently();
+        let hashes = self.hashes(if by_bytes { HashBasis::Bytes } else { HashBasis::Values })?;
         let hashes: [&[u64]; 2] = [&hashes[0], &hashes[1]];
 
         let alike = |(left, right): &(&u64, &u64)| left == right;
@@ -46,9 +49,9 @@ impl Comparison<'_> {
     /// Whether the sides' first records show that equal rows would be written in other bytes.
     fn quoted_differently(&self) -> bool {
         let style = |side: usize| {
-            let sheet = &self.sheets[side];
-            let quotes = sheet.record(0).iter().filter(|&&byte| byte == b'"').count();
-            match sheet.shape {
+            let output = &self.outputs[side];
+            let quotes = output.record(0).iter().filter(|&&byte| byte == b'"').count();
+            match output.shape {
                 Shape::Csv => Some(quotes),
                 Shape::Json => None,
                 _ => Some(0),
@@ -64,7 +67,8 @@ impl Comparison<'_> {
         let (equal, unique) = equal_records(within)?;
         let landmarks = longest_in_order(&unique)?;
 
-        // Each account of the files is measured by how many records it leaves to report.
+        // The files may be compared line for line, as reordered, or between landmarks. The reading that leaves the
+        // fewest records to report is taken: `A B C` against `C B A` is one change of order, not two changed records.
         let in_place = longer - within[0].iter().zip(within[1]).filter(|(left, right)| left == right).count();
         let changed = longer - equal.pairs().count();
         let moved = unique.pairs().count() - landmarks.len();
@@ -99,8 +103,8 @@ impl Comparison<'_> {
 
     /// Pairs what is left of a reordered file, where records are much alike.
     fn pair_changed(&self, partners: &mut Partners) -> io::Result<()> {
-        let unclaimed = partners.unclaimed(self.sheets[1].len())?;
-        let left = (0..self.sheets[0].len()).filter(|&index| partners.get(index).is_none());
+        let unclaimed = partners.unclaimed(self.outputs[1].len())?;
+        let left = (0..self.outputs[0].len()).filter(|&index| partners.get(index).is_none());
         let right = (0..unclaimed.len()).filter(|&index| unclaimed[index] == 1);
         if left.clone().count().saturating_mul(right.clone().count()) <= MOST_TRIALS {
             let (left, right): (Vec<_>, Vec<_>) = (left.collect(), right.collect());

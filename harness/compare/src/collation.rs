@@ -1,4 +1,7 @@
 //! Recognises two files that are sorted by their key in different collating sequences.
+//!
+//! The keys `1A AB` are sorted in ASCII, where digits come before letters, and `AB 1A` in EBCDIC. No one sequence
+//! suits both, so a later step that merges the file would see a difference, although the records are the same.
 
 use std::cmp::Ordering;
 use std::sync::LazyLock;
@@ -80,13 +83,13 @@ impl Comparison<'_> {
 
     /// The collations in which a side is sorted, if there are any.
     fn sorted_by(&self, side: Side) -> Option<Vec<Collation>> {
-        let (sheet, plan) = (&self.sheets[side as usize], self.plan);
+        let (output, plan) = (&self.outputs[side as usize], self.plan);
         let (mut row, mut before) = (Row::default(), Vec::new());
         let mut possible = Collation::ALL.to_vec();
-        for index in 0..sheet.len() {
-            row.read(sheet, plan, index, Some(&plan.key_columns));
+        for index in 0..output.len() {
+            row.read(output, plan, index, Some(&plan.key_columns));
             let part = |&column: &u32| {
-                let held = Held::new(sheet, &plan.columns[column as usize], &row, row.cell(column)?);
+                let held = Held::new(output, &plan.columns[column as usize], &row, row.cell(column)?);
                 Some(Part { text: held.display(), number: held.number(), numeric: held.column.numeric })
             };
             let key: Vec<Part> = plan.key.iter().filter_map(part).collect();

@@ -10,13 +10,13 @@ use crate::ends::{ENDS, has_ends};
 use crate::exclusion::Exclusion;
 use crate::exclusion::exclusions;
 use crate::header::settle_first_rows;
+use crate::output::{Output, Unreadable, strays};
 use crate::pairs::{on_both, short_digest};
 use crate::plan::NoKey;
 use crate::plan::Plan;
-use crate::rule::{Action, Active};
-use crate::sheet::{Sheet, Unreadable, strays};
-use crate::terms::Shape;
-use crate::terms::Terms;
+use crate::rule::{Action, ActiveRule};
+use crate::setup::Setup;
+use crate::setup::Shape;
 use crate::views::rival_view;
 use crate::{Cause, ControlTotal, Difference, Event, Rule, RuleError, SetAside, Shown, Side};
 
@@ -72,9 +72,9 @@ pub struct Compared {
 
 /// Compares the outputs that two sides wrote to one data set.
 pub struct Comparer {
-    /// The formats of the files as they arrive. Those in `terms` split them once they are unpacked.
+    /// The formats of the files as they arrive. Those in `setup` split them once they are unpacked.
     packed: [Format; 2],
-    terms: Terms,
+    setup: Setup,
     unordered: bool,
     excluded: Vec<Exclusion>,
     key_names: Vec<String>,
@@ -99,7 +99,7 @@ impl Comparer {
         let mut active = Vec::new();
         for (index, rule) in rules.iter().enumerate().filter(|(_, rule)| rule.applies_to(data)) {
             let action = rule.compile().map_err(|error| SetupError::Rule { index, error })?;
-            active.push(Active { index, field: rule.target().1.map(str::to_owned), action });
+            active.push(ActiveRule { index, field: rule.target().1.map(str::to_owned), action });
         }
         let packed = [with_layout_of(original, replacement)?, with_layout_of(replacement, original)?];
         let formats = [0, 1].map(|side| packed[side].unpacked_beside(&packed[1 - side]).clone());
@@ -107,27 +107,27 @@ impl Comparer {
             Pairing::Key(fields) => fields.clone(),
             Pairing::Position | Pairing::Unordered => Vec::new(),
         };
-        let terms = Terms { shapes: Terms::shapes(&formats), formats, key, rules: active, documents: [false; 2] };
-        let plan = Plan::new(&terms, [None; 2]).map_err(|NoKey(_, problem)| SetupError::Key(problem))?;
-        let fields_known = terms.formats[0].layout().is_some() || matches!(terms.shapes[0], Shape::Line { .. });
-        for rule in terms.rules.iter().filter(|_| fields_known) {
-            check_target(rule, &rules[rule.index], &terms, &plan)?;
+        let setup = Setup { shapes: Setup::shapes(&formats), formats, key, rules: active, documents: [false; 2] };
+        let plan = Plan::new(&setup, [None; 2]).map_err(|NoKey(_, problem)| SetupError::Key(problem))?;
+        let fields_known = setup.formats[0].layout().is_some() || matches!(setup.shapes[0], Shape::Line { .. });
+        for rule in setup.rules.iter().filter(|_| fields_known) {
+            check_target(rule, &rules[rule.index], &setup, &plan)?;
         }
         let names = plan.key.iter().map(|&column| plan.columns[column as usize].name.clone());
-        let simple = matches!(terms.shapes[0], Shape::Stored | Shape::Line { endings: true });
+        let simple = matches!(setup.shapes[0], Shape::Stored | Shape::Line { endings: true });
         Ok(Self {
             unordered: *pairing == Pairing::Unordered,
-            excluded: exclusions(&terms, &plan),
-            key_names: if fields_known { names.collect() } else { terms.key.clone() },
+            excluded: exclusions(&setup, &plan),
+            key_names: if fields_known { names.collect() } else { setup.key.clone() },
             equal_files_agree: simple
                 && packed[0].same_files(&packed[1])
                 && !packed[0].is_print_file()
                 && plan.same_records
-                && has_ends(&terms.formats[0]) == [false; 2]
+                && has_ends(&setup.formats[0]) == [false; 2]
                 && plan.compares_something(),
             usual: OnceLock::new(),
             plan,
-            terms,
+            setup,
             packed,
         })
     }
@@ -135,7 +135,7 @@ impl Comparer {
     /// Says which files are named as JSON documents. An array against JSON Lines is then expected, and
     /// no difference.
     pub fn with_json_documents(mut self, documents: [bool; 2]) -> Self {
-        self.terms.documents = documents;
+        self.setup.documents = documents;
         self
     }
 
@@ -170,11 +170,11 @@ impl Comparer {
 
     /// How many records `file` has, if all are valid.
     fn count_valid(&self, file: &[u8]) -> Option<u64> {
-        let format = &self.terms.formats[0];
-        if strays(format, self.terms.shapes[0], file).text.len() < file.len() {
+        let format = &self.setup.formats[0];
+        if strays(format, self.setup.shapes[0], file).text.len() < file.len() {
             return None;
         }
-        if self.terms.shapes[0] != Shape::Stored {
+        if self.setup.shapes[0] != Shape::Stored {
             let unended = !file.is_empty() && !file.ends_with(b"\n");
             return Some(memchr::memchr_iter(b'\n', file).count() as u64 + u64::from(unended));
         }
@@ -182,38 +182,38 @@ impl Comparer {
     }
 
     fn compare_fully(&self, files: [&[u8]; 2], sink: &mut dyn FnMut(Event)) -> io::Result<Compared> {
-        let terms = &self.terms;
+        let setup = &self.setup;
         let mut unpacked = [0, 1].map(|side| self.packed[side].unpack_beside(&self.packed[1 - side], files[side]));
         if let [Ok(original), Ok(replacement)] = &mut unpacked {
             original.begin_as(replacement);
             replacement.begin_as(original);
         }
-        let sheets = on_both(files[0].len() + files[1].len() > SMALL, |side| {
+        let outputs = on_both(files[0].len() + files[1].len() > SMALL, |side| {
             let at = side as usize;
             let unpacked = unpacked[at].as_ref().map_err(|error| Unreadable::Malformed(error.to_string()))?;
-            Sheet::open(side, &terms.formats[at], terms.shapes[at], &unpacked.bytes, &terms.key)
+            Output::open(side, &setup.formats[at], setup.shapes[at], &unpacked.bytes, &setup.key)
         });
-        let mut sheets = match sheets {
+        let mut outputs = match outputs {
             [Ok(original), Ok(replacement)] => [original, replacement],
             [Err(Unreadable::Failed(error)), _] | [_, Err(Unreadable::Failed(error))] => {
                 return Err(error);
             }
-            sheets => {
-                let faults = sheets.map(|sheet| match sheet {
+            outputs => {
+                let faults = outputs.map(|output| match output {
                     Err(Unreadable::Malformed(fault)) => Some(fault),
                     _ => None,
                 });
                 return Ok(self.malformed(files, faults, sink));
             }
         };
-        settle_first_rows(terms, &mut sheets)?;
-        let headers = sheets.each_ref().map(|sheet| Some(&sheet.columns[..]).filter(|names| !names.is_empty()));
+        settle_first_rows(setup, &mut outputs)?;
+        let headers = outputs.each_ref().map(|output| Some(&output.columns[..]).filter(|names| !names.is_empty()));
         let own_plan;
         let plan = match self.usual.get() {
             _ if headers == [None; 2] => &self.plan,
-            Some((usual, plan)) if usual[0] == sheets[0].columns && usual[1] == sheets[1].columns => plan,
+            Some((usual, plan)) if usual[0] == outputs[0].columns && usual[1] == outputs[1].columns => plan,
             usual => {
-                own_plan = match Plan::new(terms, headers) {
+                own_plan = match Plan::new(setup, headers) {
                     Ok(plan) => plan,
                     Err(NoKey(Side::Original, problem)) => return Err(io::Error::other(problem)),
                     Err(NoKey(Side::Replacement, problem)) => {
@@ -221,14 +221,14 @@ impl Comparer {
                     }
                 };
                 if usual.is_none() {
-                    let _ = self.usual.set((sheets.each_ref().map(|sheet| sheet.columns.clone()), own_plan.clone()));
+                    let _ = self.usual.set((outputs.each_ref().map(|output| output.columns.clone()), own_plan.clone()));
                 }
                 &own_plan
             }
         };
-        let comma = sheets.each_ref().map(|sheet| matches!(sheet.numbers, Numbers::Comma));
-        let both_written_alike = terms.shapes == [Shape::Csv; 2] && comma[0] == comma[1];
-        let mut compared = Comparison { terms, plan, sheets, both_written_alike }.run(self.unordered, sink)?;
+        let comma = outputs.each_ref().map(|output| matches!(output.numbers, Numbers::Comma));
+        let both_written_alike = setup.shapes == [Shape::Csv; 2] && comma[0] == comma[1];
+        let mut compared = Comparison { setup, plan, outputs, both_written_alike }.run(self.unordered, sink)?;
         for (side, unpacked) in Side::BOTH.into_iter().zip(unpacked.iter().flatten()) {
             let named = |step: &String| SetAside { side, part: "(form)", what: step.clone(), excerpt: None };
             let [here, there] = [side, side.other()].map(|side| side as usize);
@@ -241,7 +241,7 @@ impl Comparer {
     /// Reports the sides that could not be split. Their records are not compared: after a slip in
     /// the framing, every record would differ.
     fn malformed(&self, files: [&[u8]; 2], faults: [Option<String>; 2], sink: &mut dyn FnMut(Event)) -> Compared {
-        let hidden_by = self.terms.whole_rule(|action| matches!(action, Action::Ignore));
+        let hidden_by = self.setup.whole_rule(|action| matches!(action, Action::Ignore));
         // The digest keeps a verdict on one broken output from covering another.
         let shown = [0, 1].map(|side| {
             let fault = faults[side].as_ref()?;
@@ -277,7 +277,7 @@ fn with_layout_of(format: &Format, other: &Format) -> Result<Format, SetupError>
 }
 
 /// Refuses a rule that could never hide anything, which is most likely a slip.
-fn check_target(rule: &Active, written: &Rule, terms: &Terms, plan: &Plan) -> Result<(), SetupError> {
+fn check_target(rule: &ActiveRule, written: &Rule, setup: &Setup, plan: &Plan) -> Result<(), SetupError> {
     let (data, Some(field)) = written.target() else {
         return Ok(());
     };
@@ -288,14 +288,14 @@ fn check_target(rule: &Active, written: &Rule, terms: &Terms, plan: &Plan) -> Re
             return Ok(());
         }
         let kind = if matches!(rule.action, Action::Tolerance(_)) { "numeric field" } else { "field" };
-        let named = terms.shapes.iter().any(|shape| matches!(shape, Shape::Csv | Shape::Json));
+        let named = setup.shapes.iter().any(|shape| matches!(shape, Shape::Csv | Shape::Json));
         let added = named.then(|| format!(" (for a column that the layout lacks, write `*.{field}`)"));
         format!("names no {kind}; {}{}", plan.suggestion(field), added.unwrap_or_default())
     } else if matches!(rule.action, Action::Unordered)
         && covered.all(|column| crate::difference::base_name(&column.name) == column.name)
     {
         format!("names no table; for the order of records, write `field = \"{data}\"`")
-    } else if let Some((own, other)) = rival_view(rule, terms, plan) {
+    } else if let Some((own, other)) = rival_view(rule, setup, plan) {
         format!(
             "would also hide {other}, which has the bytes of {own} in another type of record; \
              give `type_field` and `types`, or a rule for {other} too"

@@ -3,34 +3,34 @@
 use std::io;
 
 use crate::account::Aside;
-use crate::pairs::{Basis, Partners};
+use crate::output::Output;
+use crate::pairs::{HashBasis, Partners};
 use crate::plan::Plan;
 use crate::row::Row;
 use crate::rule::Action;
-use crate::sheet::Sheet;
-use crate::terms::Terms;
+use crate::setup::Setup;
 use crate::totals::Differing;
 use crate::{Cause, Compared, Difference, Event, SetAside, Shown, Side};
 
 /// Two outputs, split into records and ready to pair.
 pub(crate) struct Comparison<'a> {
-    pub terms: &'a Terms,
+    pub setup: &'a Setup,
     pub plan: &'a Plan,
-    pub sheets: [Sheet<'a>; 2],
+    pub outputs: [Output<'a>; 2],
     /// Both sides are CSV with one decimal mark, so the same value is the same text.
     pub both_written_alike: bool,
 }
 
 impl Comparison<'_> {
     pub fn run(&self, unordered: bool, sink: &mut dyn FnMut(Event)) -> io::Result<Compared> {
-        let counts = self.sheets.each_ref().map(Sheet::len);
-        let mut set_aside: Vec<_> = self.sheets.iter().flat_map(|sheet| sheet.account.named(sheet.side)).collect();
+        let counts = self.outputs.each_ref().map(Output::len);
+        let mut set_aside: Vec<_> = self.outputs.iter().flat_map(|output| output.account.named(output.side)).collect();
         self.compare_end(0, &mut set_aside, sink);
         self.compare_first_rows(&mut set_aside, sink);
         self.compare_json_forms(&mut set_aside, sink);
         self.compare_columns(&mut set_aside, sink);
         let partners = self.pair(unordered, sink)?;
-        let (differs, audit) = self.differing_records(&partners)?;
+        let (differs, checked) = self.differing_records(&partners)?;
         let mut extra = partners.unclaimed(counts[1])?;
         let extras = memchr::memchr_iter(1, &extra).count();
         let mut differing = Differing::default();
@@ -45,7 +45,7 @@ impl Comparison<'_> {
         let changed = memchr::memchr_iter(1, &differs).filter_map(|index| partners.get(index));
         changed.for_each(|partner| extra[partner] = 1);
         let paired = counts[1] - extras;
-        let records = match self.terms.whole_rule(|action| matches!(action, Action::Ignore)) {
+        let records = match self.setup.whole_rule(|action| matches!(action, Action::Ignore)) {
             Some(_) => 0,
             None if self.plan.compares_something() => counts[0] + extras,
             None => counts[0] - paired + extras,
@@ -54,7 +54,7 @@ impl Comparison<'_> {
             records: records as u64,
             original_records: counts[0] as u64,
             replacement_records: counts[1] as u64,
-            totals: self.totals(&differing, [&differs, &extra], audit.as_ref()),
+            totals: self.totals(&differing, [&differs, &extra], checked.as_ref()),
             set_aside,
             ..Compared::default()
         })
@@ -80,10 +80,10 @@ impl Comparison<'_> {
 
     /// By column, a digest of one side's values in any order. A verdict on a column is held to it.
     fn column_digests(&self, side: Side) -> Vec<u64> {
-        let sheet = &self.sheets[side as usize];
+        let output = &self.outputs[side as usize];
         let (mut digests, mut row) = (vec![0u64; self.plan.columns.len()], Row::default());
-        for index in 0..sheet.len() {
-            row.read(sheet, self.plan, index, None);
+        for index in 0..output.len() {
+            row.read(output, self.plan, index, None);
             // An empty cell adds nothing, so that a column which is always empty is the same at any length.
             for cell in row.cells.iter().filter(|cell| !row.bytes(cell).is_empty()) {
                 let digest = &mut digests[cell.column as usize];
@@ -95,11 +95,11 @@ impl Comparison<'_> {
 
     /// Pairs the records, and reports any difference in their order.
     fn pair(&self, unordered: bool, sink: &mut dyn FnMut(Event)) -> io::Result<Partners> {
-        let order_rule = self.terms.whole_rule(|action| matches!(action, Action::Unordered | Action::Ignore));
+        let order_rule = self.setup.whole_rule(|action| matches!(action, Action::Unordered | Action::Ignore));
         let keyed = !self.plan.key.is_empty();
         let partners = match (keyed, unordered || order_rule.is_some()) {
-            (true, _) => self.join(Basis::Key)?,
-            (false, true) => self.join(Basis::FirmValues)?,
+            (true, _) => self.join(HashBasis::Key)?,
+            (false, true) => self.join(HashBasis::FirmValues)?,
             (false, false) => self.align()?,
         };
         let Some((original, replacement)) = partners.first_out_of_order().filter(|_| !unordered) else {

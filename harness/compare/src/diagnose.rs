@@ -4,7 +4,7 @@
 
 use yang_records::{Number, Numbers, Picture, Rounding};
 
-use crate::row::Kind;
+use crate::row::CellKind;
 use crate::value::Held;
 use crate::{Cause, Former, Side, date};
 
@@ -16,6 +16,9 @@ const DOUBLE_DIGITS: usize = 15;
 const LONGEST_NUMBER: usize = 80;
 
 /// The cause of two numbers' being written differently. `pictures` are each side's, where known.
+///
+/// Each test asks whether `this`, which is one side's value, could have come from the `other`. The first that fits
+/// wins, so those that a picture backs come before those that rest on the digits alone.
 pub(crate) fn numbers(values: [&Number; 2], pictures: [Option<&Picture>; 2]) -> Cause {
     if values[0] == values[1] {
         return Cause::Representation;
@@ -40,17 +43,20 @@ pub(crate) fn numbers(values: [&Number; 2], pictures: [Option<&Picture>; 2]) -> 
         .unwrap_or(Cause::DifferentValue)
 }
 
+/// Whether `this` is `other` with only its last `kept` whole digits.
 fn truncation(lost_by: Side, this: &Number, other: &Number, kept: i32) -> Option<Cause> {
     let kept_digits = u8::try_from(kept).ok()?;
     (other.low_order(kept) == *this).then_some(Cause::HighOrderTruncation { lost_by, kept_digits })
 }
 
+/// A truncation to the width of the field itself: 0 for 5000 in `9(3)`.
 fn overflowed_picture(side: Side, this: &Number, other: &Number, picture: &Picture) -> Option<Cause> {
     picture.max()?;
     truncation(side, this, other, picture.integer_digits())
 }
 
-/// A truncation in some narrower field than the one compared.
+/// A truncation in some narrower field than the one compared: 34567 for 1234567. But 7 for 1234567 is no
+/// evidence, since one wrong value in ten ends in the right digit.
 fn truncated_on_the_way(side: Side, this: &Number, other: &Number) -> Option<Cause> {
     if this.digits().trim_matches('0').len() < CONVINCING_DIGITS {
         return None;
@@ -63,6 +69,7 @@ fn lost_sign(lost_by: Side, this: &Number, other: &Number) -> Option<Cause> {
     (other.is_negative() && other.abs() == *this).then_some(Cause::LostSign { lost_by })
 }
 
+/// The same digits with the point elsewhere: 12.50 against 1250 is a power of 2.
 fn scale([original, replacement]: [&Number; 2]) -> Option<Cause> {
     let exponent = |number: &Number| {
         let digits = number.digits();
@@ -100,6 +107,7 @@ fn through_a_float(side: Side, this: &Number, other: &Number, places: i32) -> Op
     (gives(double) || shortest || single).then_some(Cause::FloatError { side })
 }
 
+/// `1.255` for `1.25` or `1.26`: places that the other side truncated or rounded away.
 fn excess_precision(side: Side, this: &Number, other: &Number, picture: Option<&Picture>) -> Option<Cause> {
     let places = this.normalized().scale() as i32;
     let kept = match picture.filter(|picture| picture.max().is_some()) {
@@ -111,13 +119,14 @@ fn excess_precision(side: Side, this: &Number, other: &Number, picture: Option<&
     fits.then_some(Cause::ExcessPrecision { side })
 }
 
-/// Whole numbers one apart are as often counts or codes, so only decimal places are considered.
+/// `1.25` for `1.26`. Whole numbers one apart are as often counts or codes, so only decimal places are considered.
 fn rounding(truncated_by: Side, this: &Number, other: &Number, places: i32) -> Option<Cause> {
     let unit = Number::new(1, places);
     let nearer = places > 0 && (this - other).abs() == unit && this.abs() < other.abs();
     nearer.then_some(Cause::Rounding { truncated_by })
 }
 
+/// -1294967295 for 3000000001: what is left of a value in a signed binary of 16, 32 or 64 bits.
 fn wrapped(lost_by: Side, this: &Number, other: &Number, places: i32) -> Option<Cause> {
     let (this, other) = (this.to_scaled(places)?, other.to_scaled(places)?);
     let wraps = [(16, i128::from(other as i16)), (32, i128::from(other as i32)), (64, i128::from(other as i64))];
@@ -177,7 +186,7 @@ pub(crate) fn spelling(cause: Cause, held: [Held; 2]) -> Cause {
         Cause::DifferentValue => Former::DifferentValue,
         Cause::InvalidDigits { side } => Former::InvalidDigits(side),
         // JSON's null against the string "null".
-        Cause::Padding if held.iter().any(|held| held.kind == Kind::Null) => Former::Padding,
+        Cause::Padding if held.iter().any(|held| held.kind == CellKind::Null) => Former::Padding,
         _ => return cause,
     };
     let [original, replacement] = held.map(Held::rule_text);
@@ -209,7 +218,7 @@ pub(crate) fn number_pairs(left: &str, right: &str) -> Option<Vec<[Number; 2]>> 
         .collect()
 }
 
-/// Parts a number from the label or the currency sign that may be joined to it.
+/// Splits a number from a label or a currency sign that is joined to it: `TOTAL=12.50` gives `TOTAL=` and `12.50`.
 pub(crate) fn without_label(word: &str) -> (&str, &str) {
     word.split_at(word.rfind(['=', ':', '$', '*']).map_or(0, |at| at + 1))
 }

@@ -6,7 +6,7 @@ use crate::account::{Aside, excerpt};
 use crate::column::Column;
 use crate::comparison::Comparison;
 use crate::rule::hiding;
-use crate::terms::Shape;
+use crate::setup::Shape;
 use crate::{Cause, Difference, Event, SetAside, Shown, Side, diagnose};
 
 /// The fields that stand for what comes before and after a file's records.
@@ -22,21 +22,21 @@ pub(crate) fn has_ends(format: &Format) -> [bool; 2] {
 impl Comparison<'_> {
     /// Compares the files' headers (0) or trailers (1) as text, where both have them in one form.
     pub fn compare_end(&self, end: usize, set_aside: &mut Vec<SetAside>, sink: &mut dyn FnMut(Event)) {
-        let parts = self.sheets.each_ref().map(|sheet| sheet.ends[end]);
+        let parts = self.outputs.each_ref().map(|output| output.ends[end]);
         if parts == [None; 2] {
             return;
         }
-        let csv = self.terms.shapes.map(|shape| shape == Shape::Csv);
-        let has_records = |side: usize| self.sheets[side].head.has_records_above && end == 0;
+        let csv = self.setup.shapes.map(|shape| shape == Shape::Csv);
+        let has_records = |side: usize| self.outputs[side].head.has_records_above && end == 0;
         // Where both sides could have written a title, one that only one of them wrote is a difference.
         let is_compared = csv[0] == csv[1] && (csv[0] || !parts.contains(&None));
         let bytes = parts.map(Option::unwrap_or_default);
         let values = [0, 1].map(|side| match csv[side] {
             true => String::from_utf8_lossy(bytes[side]).into_owned(),
-            false => self.sheets[side].format.encoding().decode(bytes[side]),
+            false => self.outputs[side].format.encoding().decode(bytes[side]),
         });
         let shown = |side: usize| Shown { bytes: bytes[side].to_vec(), ..Shown::saying(values[side].clone()) };
-        let column = Column::named(ENDS[end], self.terms);
+        let column = Column::named(ENDS[end], self.setup);
 
         if !is_compared {
             for side in Side::BOTH.into_iter().filter(|&side| parts[side as usize].is_some()) {
@@ -53,9 +53,9 @@ impl Comparison<'_> {
             return;
         }
         // Two framings fill out and end the same lines in their own ways.
-        let alike = self.terms.formats[0].same_files(&self.terms.formats[1]) && !csv[0];
+        let alike = self.setup.formats[0].same_files(&self.setup.formats[1]) && !csv[0];
         let lines = |side: usize| -> Vec<String> {
-            let format = self.sheets[side].format;
+            let format = self.outputs[side].format;
             let text = match format.stride() {
                 Some(stride) => {
                     bytes[side].chunks(stride).map(|record| format.encoding().decode(record) + "\n").collect()

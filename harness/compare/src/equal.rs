@@ -7,9 +7,9 @@ use yang_records::Framing;
 
 use crate::comparison::Comparison;
 use crate::exclusion::has_unused_bytes;
-use crate::row::{Kind, Row, merged};
-use crate::rule::{Action, Active};
-use crate::terms::Shape;
+use crate::row::{CellKind, Row, merged};
+use crate::rule::{Action, ActiveRule};
+use crate::setup::Shape;
 use crate::value::{Held, without_trailing_spaces};
 
 /// The buffers that one thread reuses from record to record.
@@ -22,13 +22,13 @@ pub(crate) struct Scratch<'a> {
 impl<'a> Comparison<'a> {
     pub fn read_pair(&self, indices: [usize; 2], rows: &mut [Row<'a>; 2]) {
         for side in 0..2 {
-            rows[side].read(&self.sheets[side], self.plan, indices[side], None);
+            rows[side].read(&self.outputs[side], self.plan, indices[side], None);
         }
     }
 
     #[inline]
     pub fn plainly_equal(&self, indices: [usize; 2], scratch: &mut Scratch<'a>) -> bool {
-        let [original, replacement] = &self.sheets;
+        let [original, replacement] = &self.outputs;
         let record = original.record(indices[0]);
         if self.plan.same_records && record == replacement.record(indices[1]) {
             let short = original.pads_short_lines() && record.len() < original.format.record_length();
@@ -60,7 +60,7 @@ impl<'a> Comparison<'a> {
         }
         let equal = merged(rows).all(|(column, cells)| {
             let column = &self.plan.columns[column as usize];
-            let held = |side: usize| cells[side].map(|cell| Held::new(&self.sheets[side], column, &rows[side], cell));
+            let held = |side: usize| cells[side].map(|cell| Held::new(&self.outputs[side], column, &rows[side], cell));
             column.dropped
                 || match (held(0), held(1)) {
                     (Some(original), Some(replacement)) => {
@@ -70,7 +70,7 @@ impl<'a> Comparison<'a> {
                 }
         });
         // Fields that are compared by their bytes have not been decoded, so not been checked.
-        equal && (self.terms.shapes != [Shape::Stored; 2] || self.sheets[0].format.is_valid(rows[0].image()))
+        equal && (self.setup.shapes != [Shape::Stored; 2] || self.outputs[0].format.is_valid(rows[0].image()))
     }
 
     /// Whether two cells of one column hold the same.
@@ -87,9 +87,9 @@ impl<'a> Comparison<'a> {
         if !described || self.both_written_alike {
             return self.agree_as_written(original, replacement);
         }
-        if original.kind == Kind::Null || replacement.kind == Kind::Null {
-            let other = if original.kind == Kind::Null { replacement } else { original };
-            return other.bytes.is_empty() && (other.kind == Kind::Null || other.sheet.shape == Shape::Csv);
+        if original.kind == CellKind::Null || replacement.kind == CellKind::Null {
+            let other = if original.kind == CellKind::Null { replacement } else { original };
+            return other.bytes.is_empty() && (other.kind == CellKind::Null || other.output.shape == Shape::Csv);
         }
         if column.numeric {
             return match (original.scaled(), replacement.scaled()) {
@@ -99,7 +99,7 @@ impl<'a> Comparison<'a> {
                         original.bytes == replacement.bytes
                     }
                     (None, None) => {
-                        [original, replacement].iter().all(|held| held.kind != Kind::Stored)
+                        [original, replacement].iter().all(|held| held.kind != CellKind::Stored)
                             && original.bytes == replacement.bytes
                     }
                     (left, right) => left == right,
@@ -108,7 +108,7 @@ impl<'a> Comparison<'a> {
         }
         // A variable record that ends within a field is shorter than one that fills it out with spaces.
         if original.bytes.len() != replacement.bytes.len()
-            && [original.kind, replacement.kind] == [Kind::Stored; 2]
+            && [original.kind, replacement.kind] == [CellKind::Stored; 2]
             && original.picture() == replacement.picture()
             && !self.framed_differently()
         {
@@ -122,10 +122,10 @@ impl<'a> Comparison<'a> {
     }
 
     fn agree_as_written(&self, original: Held, replacement: Held) -> bool {
-        match self.terms.shapes {
+        match self.setup.shapes {
             [Shape::Json, Shape::Json] => original.kind == replacement.kind && original.bytes == replacement.bytes,
             [Shape::Line { .. }, _]
-                if self.framed_differently() && self.sheets.iter().any(|sheet| sheet.is_padded()) =>
+                if self.framed_differently() && self.outputs.iter().any(|output| output.is_padded()) =>
             {
                 without_trailing_spaces(original.bytes) == without_trailing_spaces(replacement.bytes)
             }
@@ -134,26 +134,26 @@ impl<'a> Comparison<'a> {
     }
 
     fn framed_differently(&self) -> bool {
-        let [original, replacement]: [Framing; 2] = self.terms.formats.each_ref().map(|format| format.framing());
+        let [original, replacement]: [Framing; 2] = self.setup.formats.each_ref().map(|format| format.framing());
         original != replacement
     }
 
     /// Whether it is right that the other side's record has nothing for this cell.
     #[inline]
     pub fn excused(&self, alone: Held) -> bool {
-        let (column, other) = (alone.column, alone.sheet.side.other() as usize);
-        let other_stored = self.terms.shapes[other] == Shape::Stored;
+        let (column, other) = (alone.column, alone.output.side.other() as usize);
+        let other_stored = self.setup.shapes[other] == Shape::Stored;
         match alone.kind {
-            Kind::Stored if column.rest => {
-                !other_stored && has_unused_bytes(alone.sheet.format) || self.framed_differently() && alone.is_blank()
+            CellKind::Stored if column.rest => {
+                !other_stored && has_unused_bytes(alone.output.format) || self.framed_differently() && alone.is_blank()
             }
-            Kind::Stored => (column.filler || alone.is_absent()) && !other_stored,
+            CellKind::Stored => (column.filler || alone.is_absent()) && !other_stored,
             // A row has a cell for each table entry and record type, in use or not.
             _ => {
                 alone.bytes.is_empty()
                     && (column.optional || column.filler)
                     && !self.both_written_alike
-                    && self.terms.shapes != [Shape::Json; 2]
+                    && self.setup.shapes != [Shape::Json; 2]
             }
         }
     }
@@ -162,7 +162,7 @@ impl<'a> Comparison<'a> {
 /// Whether two cells have the same text, which each side's own format makes another date.
 pub(crate) fn reads_as_two_dates(held: [Held; 2]) -> bool {
     let texts = held.map(Held::rule_text);
-    let is_two = |rule: &Active| match &rule.action {
+    let is_two = |rule: &ActiveRule| match &rule.action {
         Action::Date(dates) => {
             let meanings = dates.each_ref().map(|dates| dates.by_meaning(&texts[0]));
             matches!(meanings, [Cow::Owned(left), Cow::Owned(right)] if left != right)
@@ -178,13 +178,13 @@ fn same_undecoded(original: Held, replacement: Held) -> bool {
     if original.picture().is_some_and(|picture| picture.justified) {
         return false;
     }
-    let in_page = |held: Held| held.kind == Kind::Stored && held.sheet.format.encoding().is_code_page();
+    let in_page = |held: Held| held.kind == CellKind::Stored && held.output.format.encoding().is_code_page();
     if in_page(original) || in_page(replacement) {
         let both_stored = original.kind == replacement.kind;
         return original.column.filler && both_stored && original.bytes == replacement.bytes;
     }
     let [left, right] = [original, replacement].map(|held| match held.kind {
-        Kind::Stored => without_trailing_spaces(held.bytes),
+        CellKind::Stored => without_trailing_spaces(held.bytes),
         _ => held.written(),
     });
     left == right

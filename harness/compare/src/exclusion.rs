@@ -5,8 +5,8 @@ use yang_records::Format;
 
 use crate::Side;
 use crate::plan::Plan;
-use crate::terms::Shape;
-use crate::terms::Terms;
+use crate::setup::Setup;
+use crate::setup::Shape;
 
 /// Bytes that nothing compares.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,15 +21,15 @@ pub struct Exclusion {
     pub why: String,
 }
 
-pub(crate) fn exclusions(terms: &Terms, plan: &Plan) -> Vec<Exclusion> {
+pub(crate) fn exclusions(setup: &Setup, plan: &Plan) -> Vec<Exclusion> {
     let mut excluded = Vec::new();
     for side in Side::BOTH {
         let (here, other) = (side as usize, side.other());
-        let (format, named) = (&terms.formats[here], matches!(terms.shapes[other as usize], Shape::Csv | Shape::Json));
+        let (format, named) = (&setup.formats[here], matches!(setup.shapes[other as usize], Shape::Csv | Shape::Json));
         let fillers = plan
             .columns
             .iter()
-            .filter(|column| terms.shapes[here] == Shape::Stored && column.filler && (named || column.dropped));
+            .filter(|column| setup.shapes[here] == Shape::Stored && column.filler && (named || column.dropped));
         excluded.extend(fillers.filter_map(|column| Some(&format.fields()[column.fields[here]?])).map(|field| {
             Exclusion {
                 field: field.name.clone(),

@@ -10,15 +10,15 @@ use crate::diagnose;
 use crate::equal::{Scratch, reads_as_two_dates};
 use crate::null::hiding_nulls;
 use crate::plan::spelling;
-use crate::row::{Cell, Kind, Row, merged};
+use crate::row::{Cell, CellKind, Row, merged};
 use crate::rule::{Action, hiding};
-use crate::terms::Shape;
+use crate::setup::Shape;
 use crate::value::Held;
 use crate::views::Covers;
 use crate::{Cause, Difference, Event, Former, Shown, Side};
 
 /// A column in which two records differ.
-pub(crate) struct Found<'r> {
+pub(crate) struct DifferingColumn<'r> {
     pub column: &'r Column,
     pub cells: [Option<&'r Cell>; 2],
     pub cause: Cause,
@@ -44,14 +44,14 @@ impl<'a> Comparison<'a> {
         for (column, cells) in columns.filter(|(column, _)| !column.dropped) {
             let cause = self.cause(self.held(column, cells, rows), rows, &invalid, &covers, texts);
             let nesting = self.nested_differently(cells).then_some(Cause::JsonShape);
-            found.extend(cause.into_iter().chain(nesting).map(|cause| Found { column, cells, cause }));
+            found.extend(cause.into_iter().chain(nesting).map(|cause| DifferingColumn { column, cells, cause }));
         }
-        if self.terms.shapes == [Shape::Stored; 2] {
+        if self.setup.shapes == [Shape::Stored; 2] {
             self.keep_one_view(&mut found, rows);
         }
         let key = self.key_values(Side::Original, &rows[0]);
         let mut tables = BTreeMap::new();
-        for Found { column, cells, cause } in found {
+        for DifferingColumn { column, cells, cause } in found {
             let held = self.held(column, cells, rows);
             let shown = [0, 1].map(|side| match held[side] {
                 Some(held) if cause == Cause::LineEnding => {
@@ -92,18 +92,18 @@ impl<'a> Comparison<'a> {
         cells: [Option<&Cell>; 2],
         rows: &'r [Row; 2],
     ) -> [Option<Held<'r>>; 2] {
-        [0, 1].map(|side| Some(Held::new(&self.sheets[side], column, &rows[side], cells[side]?)))
+        [0, 1].map(|side| Some(Held::new(&self.outputs[side], column, &rows[side], cells[side]?)))
     }
 
     /// The fields that make each stored record invalid. Of several views of the same bytes, one
     /// that is invalid is no fault while another is valid.
     fn invalid_fields(&self, rows: &[Row; 2]) -> [Vec<usize>; 2] {
         [0, 1].map(|side| {
-            let (sheet, image) = (&self.sheets[side], rows[side].image());
-            if sheet.shape != Shape::Stored || sheet.format.is_valid(image) {
+            let (output, image) = (&self.outputs[side], rows[side].image());
+            if output.shape != Shape::Stored || output.format.is_valid(image) {
                 return Vec::new();
             }
-            let mut fields: Vec<_> = sheet.format.invalid_slots(image).iter().map(|slot| slot.field).collect();
+            let mut fields: Vec<_> = output.format.invalid_slots(image).iter().map(|slot| slot.field).collect();
             fields.sort_unstable();
             fields
         })
@@ -119,7 +119,7 @@ impl<'a> Comparison<'a> {
         texts: &mut [Vec<u8>; 2],
     ) -> Option<Cause> {
         let at_fault = |held: Held| {
-            held.stored_field().is_some_and(|field| invalid[held.sheet.side as usize].binary_search(&field).is_ok())
+            held.stored_field().is_some_and(|field| invalid[held.output.side as usize].binary_search(&field).is_ok())
         };
         let [original, replacement] = match held {
             [Some(original), Some(replacement)] => [original, replacement],
@@ -156,8 +156,8 @@ impl<'a> Comparison<'a> {
         };
         // A view that does not suit this record has no value for the other side to give.
         let unsuited = |view: Held, other: Held| {
-            view.kind == Kind::Stored
-                && other.kind != Kind::Stored
+            view.kind == CellKind::Stored
+                && other.kind != CellKind::Stored
                 && other.bytes.is_empty()
                 && view.number().is_none()
                 && self.covered(view, rows, covers)
@@ -168,10 +168,10 @@ impl<'a> Comparison<'a> {
 
     fn text_cause(&self, held: [Held; 2]) -> Cause {
         let values = held.map(Held::text);
-        if let [Shape::Line { .. }, _] = self.terms.shapes {
+        if let [Shape::Line { .. }, _] = self.setup.shapes {
             return diagnose::lines(&values[0], &values[1]);
         }
-        if held.iter().any(|held| held.kind == Kind::Null) && held.iter().all(|held| held.is_blank()) {
+        if held.iter().any(|held| held.kind == CellKind::Null) && held.iter().all(|held| held.is_blank()) {
             return Cause::Representation;
         }
         if values[0] == values[1] && held[0].bytes.len() == held[1].bytes.len() {
@@ -180,14 +180,14 @@ impl<'a> Comparison<'a> {
         let widths = held.map(|held| held.picture().map(|picture| picture.characters));
         let cause = diagnose::texts([&values[0], &values[1]], widths);
         // With a decimal comma, 1,500 is not 1500.
-        let has_comma = held.iter().any(|held| held.sheet.numbers == Numbers::Comma);
+        let has_comma = held.iter().any(|held| held.output.numbers == Numbers::Comma);
         let is_misread = cause == Cause::Representation && has_comma && held[0].number() != held[1].number();
         if is_misread { Cause::DifferentValue } else { cause }
     }
 
     /// The cells that the plan has no column for, paired by name.
     fn stray_columns<'r>(&self, rows: &'r [Row; 2]) -> Vec<(Column, [Option<&'r Cell>; 2])> {
-        let named = |name: &str, cells| (Column::named(name, self.terms), cells);
+        let named = |name: &str, cells| (Column::named(name, self.setup), cells);
         let mut columns: Vec<_> = rows[0].strays.iter().map(|(name, cell)| named(name, [Some(cell), None])).collect();
         let mut unpaired: Vec<_> = rows[1].strays.iter().collect();
         // Exact names pair first, so that no loose one takes their partners.
@@ -239,7 +239,7 @@ fn hiding_values(column: &Column, held: [Option<Held>; 2], cause: &Cause) -> Vec
 /// two encodings, or bytes on one side and their hexadecimal on the other.
 fn same_invalid(original: Held, replacement: Held) -> bool {
     let characters = |held: Held| match held.kind {
-        Kind::Stored => held.sheet.format.encoding().decode(held.bytes),
+        CellKind::Stored => held.output.format.encoding().decode(held.bytes),
         _ => held.text(),
     };
     let as_hex = |stored: Held, written: Held| {

@@ -1,12 +1,15 @@
 //! Pairs records that are not equal, by how alike they are.
+//!
+//! Likeness is the share of fields that are equal. `7,Smith,10.00` has two of three in common with
+//! `7,Smith,12.00` and none with `8,Jones,5.00`, so it pairs with the first, and the second is an extra record.
 
 use std::ops::Range;
 
 use crate::Side;
 use crate::comparison::Comparison;
-use crate::pairs::{Basis, Partners, hash};
+use crate::pairs::{HashBasis, Partners, hash};
 use crate::row::Row;
-use crate::terms::Shape;
+use crate::setup::Shape;
 
 /// The likeness of records that agree in every field. It is divisible by any count of lanes.
 const ALIKE: i32 = 840;
@@ -41,16 +44,16 @@ impl Sketch {
 
 impl<'a> Comparison<'a> {
     fn sketches(&self, side: Side, indices: impl Iterator<Item = usize>) -> impl Iterator<Item = Sketch> {
-        let sheet = &self.sheets[side as usize];
+        let output = &self.outputs[side as usize];
         let (mut row, mut text) = (Row::default(), Vec::new());
         indices.map(move |index| {
             let mut sketch = Sketch::default();
-            row.read(sheet, self.plan, index, None);
-            if let Shape::Line { .. } = sheet.shape {
+            row.read(output, self.plan, index, None);
+            if let Shape::Line { .. } = output.shape {
                 let words = row.image().split(|byte| b" \t\r\n,;|".contains(byte)).filter(|word| !word.is_empty());
                 (0..).zip(words).for_each(|(place, word)| sketch.add(place, hash(place, word)));
             } else {
-                self.hash_cells(side, &row, Basis::Values, &mut text, |field, hash| sketch.add(field, hash));
+                self.hash_cells(side, &row, HashBasis::Values, &mut text, |field, hash| sketch.add(field, hash));
             }
             sketch
         })

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use crate::comparison::Comparison;
 use crate::equal::Scratch;
-use crate::pairs::{BATCH, Basis, Partners, SharedPartners, on_both};
+use crate::pairs::{BATCH, HashBasis, Partners, SharedPartners, on_both};
 use crate::row::Row;
 use crate::spill::Spill;
 use crate::value::Held;
@@ -165,13 +165,15 @@ impl Group {
 
 impl<'a> Comparison<'a> {
     /// Pairs the records that are the same in `basis`, as multisets.
-    pub fn join(&self, basis: Basis) -> io::Result<Partners> {
+    pub fn join(&self, basis: HashBasis) -> io::Result<Partners> {
         let hashes = self.hashes(basis)?;
-        let mut partners = Partners::none(self.sheets[0].len())?;
+        let mut partners = Partners::none(self.outputs[0].len())?;
         let shared = partners.shared();
         groups([&hashes[0], &hashes[1]], |entries| match entries {
             // Where two keys only look alike, `explain` finds that out.
-            [&[left], &[right]] if basis == Basis::Key || hashes[0][index_of(left)] == hashes[1][index_of(right)] => {
+            [&[left], &[right]]
+                if basis == HashBasis::Key || hashes[0][index_of(left)] == hashes[1][index_of(right)] =>
+            {
                 shared.set(index_of(left), index_of(right));
                 Ok(())
             }
@@ -184,13 +186,13 @@ impl<'a> Comparison<'a> {
     fn pair_duplicates(
         &self,
         mut group: Group,
-        basis: Basis,
+        basis: HashBasis,
         hashes: &[Spill<u64>; 2],
         partners: SharedPartners,
     ) -> io::Result<()> {
         let mut scratch = Scratch::default();
         let tolerant = self.plan.columns.iter().any(|column| column.has_tolerance());
-        let exact = [self.plan.same_records.then_some(Basis::Bytes), Some(Basis::Values)];
+        let exact = [self.plan.same_records.then_some(HashBasis::Bytes), Some(HashBasis::Values)];
         // Under a tolerance, pairing two equal numbers can leave two that are too far apart.
         // Of several equal records, the one that stands in the same place is the likeliest partner.
         let passes = exact.into_iter().flatten().flat_map(|exact| [(exact, true), (exact, false)]);
@@ -205,7 +207,7 @@ impl<'a> Comparison<'a> {
         if tolerant {
             let (mut rows, mut text) = ([Row::default(), Row::default()], Vec::new());
             let firm = |side: Side, index| {
-                self.hash_record(side, index, Basis::FirmValues, &mut rows[side as usize], &mut text)
+                self.hash_record(side, index, HashBasis::FirmValues, &mut rows[side as usize], &mut text)
                     ^ hashes[side as usize][index].rotate_left(1)
             };
             let mut unpaired = [Vec::new(), Vec::new()];
@@ -215,7 +217,7 @@ impl<'a> Comparison<'a> {
             });
             group = Group::new([&unpaired[0], &unpaired[1]])?;
         }
-        if basis == Basis::Key {
+        if basis == HashBasis::Key {
             group.sift(
                 |side, index| hashes[side as usize][index],
                 |[left, right]| {
@@ -244,11 +246,11 @@ impl<'a> Comparison<'a> {
         unpaired: &mut [Vec<Entry>; 2],
     ) {
         let [mut left, mut right] = [0, 1].map(|side| {
-            let (sheet, row) = (&self.sheets[side], &mut scratch.rows[side]);
+            let (output, row) = (&self.outputs[side], &mut scratch.rows[side]);
             let with_numbers = |&[_, index]: &[u64; 2]| {
-                row.read(sheet, self.plan, index as usize, None);
+                row.read(output, self.plan, index as usize, None);
                 let held =
-                    row.cells.iter().map(|cell| Held::new(sheet, &self.plan.columns[cell.column as usize], row, cell));
+                    row.cells.iter().map(|cell| Held::new(output, &self.plan.columns[cell.column as usize], row, cell));
                 let numbers = held.filter(|held| held.column.has_tolerance());
                 (numbers.map(|held| held.number().ok_or_else(|| held.text())).collect::<Vec<_>>(), index)
             };

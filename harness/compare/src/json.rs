@@ -14,7 +14,7 @@ use crate::comparison::Comparison;
 use crate::plan::{shared_name, spelling};
 use crate::row::{Cell, Row};
 use crate::rule::without_subscripts;
-use crate::terms::Shape;
+use crate::setup::Shape;
 use crate::{Cause, Difference, Event, SetAside, Shown, Side};
 
 /// How a file holds its JSON records.
@@ -163,13 +163,13 @@ fn tokens(mut json: &str) -> impl Iterator<Item = &str> {
 impl Comparison<'_> {
     /// Two forms are a difference where both sides claim the same one, and are otherwise named.
     pub fn compare_json_forms(&self, set_aside: &mut Vec<SetAside>, sink: &mut dyn FnMut(Event)) {
-        let forms = self.sheets.each_ref().map(|sheet| sheet.json_form);
-        let documents = self.terms.documents;
+        let forms = self.outputs.each_ref().map(|output| output.json_form);
+        let documents = self.setup.documents;
         // Where a document's lines break is only spacing.
         if forms[0] == forms[1] || documents == [true; 2] && !forms.contains(&Form::Array) {
             return;
         }
-        if self.terms.shapes == [Shape::Json; 2] && documents[0] == documents[1] {
+        if self.setup.shapes == [Shape::Json; 2] && documents[0] == documents[1] {
             let shown = forms.map(|form| match form {
                 Form::Lines => "an object a line",
                 Form::Spread => "objects spread over lines",
@@ -188,8 +188,8 @@ impl Comparison<'_> {
     pub fn nested_differently(&self, cells: [Option<&Cell>; 2]) -> bool {
         // A side that renames its members may move them too.
         matches!(cells, [Some(left), Some(right)] if left.depth != right.depth)
-            && self.terms.shapes == [Shape::Json; 2]
-            && self.terms.same_records()
+            && self.setup.shapes == [Shape::Json; 2]
+            && self.setup.same_records()
     }
 
     /// Each path at which one record has an empty array or object and the other has none of that kind,
@@ -203,8 +203,8 @@ impl Comparison<'_> {
         let mut kinds: Vec<[Vec<&str>; 2]> = Vec::new();
         for (side, Row { outline, .. }) in rows.iter().enumerate() {
             for container in &outline.containers {
-                let path = shared_name(self.sheets[side].format, &outline.paths[container.path.clone()]);
-                let column = Column::named(path, self.terms);
+                let path = shared_name(self.outputs[side].format, &outline.paths[container.path.clone()]);
+                let column = Column::named(path, self.setup);
                 let name = if column.unordered_by().is_some() { without_subscripts(path) } else { path.to_owned() };
                 let at = *places.entry(spelling(&name)).or_insert_with(|| {
                     found.push((column, [None; 2]));
@@ -228,10 +228,10 @@ impl Comparison<'_> {
     /// Whether a path names a table or a group of the layout, which the other side, not being JSON, has
     /// no way to give as empty. Any entries that it does have are missed one by one.
     fn is_unused_table(&self, side: usize, path: &str) -> bool {
-        let (format, path) = (self.sheets[side].format, without_subscripts(path));
+        let (format, path) = (self.outputs[side].format, without_subscripts(path));
         let name = fold_name(shared_name(format, path.rsplit('.').next().unwrap_or_default()));
         // A member may leave out a prefix that the fields share.
-        self.terms.shapes[1 - side] != Shape::Json
+        self.setup.shapes[1 - side] != Shape::Json
             && !name.is_empty()
             && self.plan.tables_and_groups.iter().any(|known| known.ends_with(&name))
     }

@@ -16,15 +16,21 @@
 //! assert_eq!(causes, ["lost-sign"]);
 //! ```
 //!
-//! A comparison splits each side into records (`sheet`) and accounts for every byte (`account`),
-//! pairs them (`join`, `align`), marks the
-//! pairs that are not plainly equal (`equal`) and decodes only those (`explain`). Hashes choose
-//! which records to pair; they never decide that two records are equal.
+//! A comparison has these stages, which `comparison` runs in order:
+//!
+//! 1. Split each side's file into records (`output`), and account for every byte (`account`).
+//! 2. Decide which field is compared with which, and under what rules (`plan`, `rule`).
+//! 3. Pair the records, by key (`join`) or by position (`align`).
+//! 4. Pass over the pairs that are plainly equal, decoding nothing (`equal`).
+//! 5. Decode the rest (`explain`), and work out the cause of each difference (`diagnose`).
+//! 6. Sum the numeric fields that differ (`totals`).
+//!
+//! Hashes choose which records to pair; they never decide that two records are equal.
 
 mod account;
 mod align;
-mod audit;
 mod cause;
+mod checked_sums;
 mod collation;
 mod column;
 mod comparer;
@@ -44,18 +50,18 @@ mod header;
 mod join;
 mod json;
 mod null;
+mod output;
 mod pairs;
 mod plan;
 mod reproduced;
 mod row;
 mod rule;
-mod sheet;
+mod setup;
 mod simd;
 mod spans;
 mod spill;
 mod stream;
 mod tally;
-mod terms;
 mod totals;
 mod value;
 mod views;

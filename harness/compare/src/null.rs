@@ -3,8 +3,8 @@
 use crate::Cause;
 use crate::column::Column;
 use crate::diagnose::{number_in, unpadded};
-use crate::row::Kind;
-use crate::rule::{Action, Active};
+use crate::row::CellKind;
+use crate::rule::{Action, ActiveRule};
 use crate::value::Held;
 
 /// What databases write for a null when they unload a table.
@@ -13,7 +13,7 @@ const WORDS: [&str; 2] = ["NULL", "\\N"];
 impl Held<'_> {
     /// Whether the cell is JSON's null, or has nothing but spaces and low-values.
     fn is_vacant(self) -> bool {
-        let space = if self.kind == Kind::Stored { self.sheet.format.encoding().space() } else { b' ' };
+        let space = if self.kind == CellKind::Stored { self.output.format.encoding().space() } else { b' ' };
         // In a binary field those bytes are a number like any other.
         let is_number = || self.picture().is_some_and(|picture| !picture.usage.is_display()) && self.number().is_some();
         self.bytes.iter().all(|&byte| byte == space || byte == 0) && !is_number()
@@ -33,7 +33,7 @@ impl Held<'_> {
     }
 
     /// Whether `rule` makes the cell equal to a null.
-    pub fn is_null_under(self, rule: &Active) -> bool {
+    pub fn is_null_under(self, rule: &ActiveRule) -> bool {
         match &rule.action {
             Action::Null(others) => self.is_null(others),
             Action::Trim => self.is_vacant(),
@@ -44,7 +44,7 @@ impl Held<'_> {
 
 /// The rule under which neither side has a value in `column`.
 pub(crate) fn hiding_nulls(column: &Column, held: [Option<Held>; 2], cause: &Cause) -> Option<usize> {
-    let hides = |rule: &&Active| {
+    let hides = |rule: &&ActiveRule| {
         // An absent member, or a blank number that may show a wrong layout, is more than padding.
         let applies = !matches!(rule.action, Action::Trim)
             || held.iter().all(Option::is_some) && *cause != Cause::SameInvalidBytes;

@@ -12,11 +12,11 @@ use crate::Side;
 use crate::column::Column;
 use crate::comparison::Comparison;
 use crate::csv::has_quote;
-use crate::row::{Kind, Row};
-use crate::sheet::Sheet;
+use crate::output::Output;
+use crate::row::{CellKind, Row};
+use crate::setup::Shape;
 use crate::simd::{AHEAD, prefetch_line};
 use crate::spill::Spill;
-use crate::terms::Shape;
 use crate::value::Held;
 
 /// Work on fewer records than this stays on the calling thread.
@@ -99,7 +99,7 @@ impl SharedPartners<'_> {
 
 /// What a record's hash is made from.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Basis {
+pub(crate) enum HashBasis {
     Key,
     /// Its bytes. Only for sides that write records in the same way.
     Bytes,
@@ -124,25 +124,25 @@ fn hash_part(column: u32, value: &[u8]) -> u64 {
 }
 
 impl<'a> Comparison<'a> {
-    pub fn hashes(&self, basis: Basis) -> io::Result<[Spill<u64>; 2]> {
-        let [original, replacement] = self.sheets.each_ref().map(|sheet| {
-            let mut hashes = Spill::zeroed(sheet.len())?;
-            let key_offset = match &self.plan.key_columns.slots[sheet.side as usize] {
+    pub fn hashes(&self, basis: HashBasis) -> io::Result<[Spill<u64>; 2]> {
+        let [original, replacement] = self.outputs.each_ref().map(|output| {
+            let mut hashes = Spill::zeroed(output.len())?;
+            let key_offset = match &self.plan.key_columns.slots[output.side as usize] {
                 Some(slots) => slots.first().map_or(0, |slot| slot.start),
                 None => 0,
             };
             in_batches(&mut hashes, |first, hashes| {
                 let (mut row, mut text) = (Row::default(), Vec::new());
                 for (index, hash) in (first..).zip(hashes) {
-                    if index + 2 * AHEAD < sheet.len() {
-                        prefetch_line(sheet.file, sheet.span(index + 2 * AHEAD).start + key_offset);
+                    if index + 2 * AHEAD < output.len() {
+                        prefetch_line(output.file, output.span(index + 2 * AHEAD).start + key_offset);
                     }
-                    if basis == Basis::Key
-                        && let Some(quick) = self.hash_key_in_place(sheet, index, &mut text)
+                    if basis == HashBasis::Key
+                        && let Some(quick) = self.hash_key_in_place(output, index, &mut text)
                     {
                         *hash = quick;
                     } else {
-                        *hash = self.hash_record(sheet.side, index, basis, &mut row, &mut text);
+                        *hash = self.hash_record(output.side, index, basis, &mut row, &mut text);
                     }
                 }
             });
@@ -153,50 +153,57 @@ impl<'a> Comparison<'a> {
 
     /// The hash of a record's key, where that can be had without dividing the record.
     #[inline(always)]
-    fn hash_key_in_place(&self, sheet: &Sheet, index: usize, text: &mut Vec<u8>) -> Option<u64> {
-        let (plan, side) = (self.plan, sheet.side as usize);
+    fn hash_key_in_place(&self, output: &Output, index: usize, text: &mut Vec<u8>) -> Option<u64> {
+        let (plan, side) = (self.plan, output.side as usize);
         let mut sum = 0u64;
-        if sheet.shape == Shape::Csv {
+        if output.shape == Shape::Csv {
             let mut escaped = false;
-            sheet.wanted_cells(
+            output.wanted_cells(
                 index,
                 &plan.key_columns,
                 #[inline(always)]
                 |column, cell| {
-                    let quoted = cell.start > 0 && sheet.file[cell.start - 1] == b'"';
-                    escaped |= quoted && has_quote(sheet.file, cell.clone());
-                    sum = sum.wrapping_add(self.hash_cell(sheet, column, Kind::Text, &sheet.file[cell], text));
+                    let quoted = cell.start > 0 && output.file[cell.start - 1] == b'"';
+                    escaped |= quoted && has_quote(output.file, cell.clone());
+                    sum = sum.wrapping_add(self.hash_cell(output, column, CellKind::Text, &output.file[cell], text));
                 },
             );
             return (!escaped).then_some(sum);
         }
-        let record = sheet.record(index);
+        let record = output.record(index);
         for slot in plan.key_columns.slots[side].as_ref()? {
             let (column, bytes) = (plan.places[side][slot.field], record.get(slot.start..slot.end)?);
-            sum = sum.wrapping_add(self.hash_cell(sheet, column, Kind::Stored, bytes, text));
+            sum = sum.wrapping_add(self.hash_cell(output, column, CellKind::Stored, bytes, text));
         }
         Some(sum)
     }
 
     #[inline(always)]
-    fn hash_cell(&self, sheet: &Sheet, column: u32, kind: Kind, bytes: &[u8], text: &mut Vec<u8>) -> u64 {
-        let held = Held { sheet, column: &self.plan.columns[column as usize], kind, bytes };
+    fn hash_cell(&self, output: &Output, column: u32, kind: CellKind, bytes: &[u8], text: &mut Vec<u8>) -> u64 {
+        let held = Held { output, column: &self.plan.columns[column as usize], kind, bytes };
         hash_part(column, held.canonical(text))
     }
 
     #[inline]
-    pub fn hash_record(&self, side: Side, index: usize, basis: Basis, row: &mut Row<'a>, text: &mut Vec<u8>) -> u64 {
-        let (sheet, plan) = (&self.sheets[side as usize], self.plan);
-        if basis == Basis::Bytes {
-            let record = sheet.record(index);
-            let line = matches!(sheet.shape, Shape::Line { .. }) || sheet.pads_short_lines();
+    pub fn hash_record(
+        &self,
+        side: Side,
+        index: usize,
+        basis: HashBasis,
+        row: &mut Row<'a>,
+        text: &mut Vec<u8>,
+    ) -> u64 {
+        let (output, plan) = (&self.outputs[side as usize], self.plan);
+        if basis == HashBasis::Bytes {
+            let record = output.record(index);
+            let line = matches!(output.shape, Shape::Line { .. }) || output.pads_short_lines();
             return hash(0, if line { record.trim_ascii_end() } else { record });
         }
-        row.read(sheet, plan, index, (basis == Basis::Key).then_some(&plan.key_columns));
+        row.read(output, plan, index, (basis == HashBasis::Key).then_some(&plan.key_columns));
         if row.fault.is_some() {
             return hash(0, row.record);
         }
-        if basis == Basis::Key {
+        if basis == HashBasis::Key {
             let parts = plan.key.iter().map(|&column| hash_part(column, self.key_part(side, row, column, text)));
             return parts.fold(0, u64::wrapping_add);
         }
@@ -207,14 +214,21 @@ impl<'a> Comparison<'a> {
 
     /// Gives `each` a number for the column and a hash for the value of every identifying cell.
     /// Blank cells are left out, since the other side may have no cell at all for them.
-    pub fn hash_cells(&self, side: Side, row: &Row, basis: Basis, text: &mut Vec<u8>, mut each: impl FnMut(u64, u64)) {
+    pub fn hash_cells(
+        &self,
+        side: Side,
+        row: &Row,
+        basis: HashBasis,
+        text: &mut Vec<u8>,
+        mut each: impl FnMut(u64, u64),
+    ) {
         let mut add = |column: &Column, tag: u64, cell| {
-            if !column.identifies || basis == Basis::FirmValues && column.has_tolerance() {
+            if !column.identifies || basis == HashBasis::FirmValues && column.has_tolerance() {
                 return;
             }
             // The entries of an unordered table may be in any of its columns.
             let tag = column.unordered_by().map_or(tag, |rule| !(rule as u64));
-            let value = Held::new(&self.sheets[side as usize], column, row, cell).canonical(text);
+            let value = Held::new(&self.outputs[side as usize], column, row, cell).canonical(text);
             if !value.is_empty() {
                 each(tag, hash(tag, value));
             }
@@ -223,14 +237,14 @@ impl<'a> Comparison<'a> {
             add(&self.plan.columns[cell.column as usize], cell.column.into(), cell);
         }
         for (name, cell) in &row.strays {
-            add(&Column::named(name, self.terms), hash(0, fold_name(name).as_bytes()), cell);
+            add(&Column::named(name, self.setup), hash(0, fold_name(name).as_bytes()), cell);
         }
     }
 
     #[inline]
     fn key_part<'r>(&'r self, side: Side, row: &'r Row, column: u32, text: &'r mut Vec<u8>) -> &'r [u8] {
-        let (sheet, described) = (&self.sheets[side as usize], &self.plan.columns[column as usize]);
-        row.cell(column).map_or(&[], |cell| Held::new(sheet, described, row, cell).canonical(text))
+        let (output, described) = (&self.outputs[side as usize], &self.plan.columns[column as usize]);
+        row.cell(column).map_or(&[], |cell| Held::new(output, described, row, cell).canonical(text))
     }
 
     pub fn same_key(&self, rows: &[Row; 2], [left, right]: &mut [Vec<u8>; 2]) -> bool {

@@ -8,8 +8,8 @@ use yang_records::{Format, Slot, closest, fold_name};
 use crate::Side;
 use crate::column::Column;
 use crate::difference::base_name;
-use crate::rule::Active;
-use crate::terms::{Shape, Terms};
+use crate::rule::ActiveRule;
+use crate::setup::{Setup, Shape};
 
 /// The one field of a record that has no layout and no names.
 pub(crate) const LINE: &str = "line";
@@ -48,48 +48,48 @@ pub(crate) struct NoKey(pub Side, pub String);
 
 impl Plan {
     /// `headers` are the names that each side's file gives, or `None` where they are not known.
-    pub fn new(terms: &Terms, headers: [Option<&[String]>; 2]) -> Result<Self, NoKey> {
+    pub fn new(setup: &Setup, headers: [Option<&[String]>; 2]) -> Result<Self, NoKey> {
         let mut plan = Self::default();
-        if let [Shape::Line { .. }, _] = terms.shapes {
-            plan.columns.push(Column::named(LINE, terms));
+        if let [Shape::Line { .. }, _] = setup.shapes {
+            plan.columns.push(Column::named(LINE, setup));
         } else {
-            plan.add_fields(terms);
+            plan.add_fields(setup);
             for side in Side::BOTH {
-                plan.add_header(terms, side, headers[side as usize].unwrap_or_default());
+                plan.add_header(setup, side, headers[side as usize].unwrap_or_default());
             }
-            plan.drop_one_sided(terms, headers);
+            plan.drop_one_sided(setup, headers);
         }
-        if terms.shapes.contains(&Shape::Json) {
-            plan.index_members(terms);
+        if setup.shapes.contains(&Shape::Json) {
+            plan.index_members(setup);
         }
-        plan.same_records = terms.same_records()
-            && (terms.shapes[0] != Shape::Csv || plan.places[0] == plan.places[1])
-            && !terms.rules.iter().any(Active::has_two_date_formats);
+        plan.same_records = setup.same_records()
+            && (setup.shapes[0] != Shape::Csv || plan.places[0] == plan.places[1])
+            && !setup.rules.iter().any(ActiveRule::has_two_date_formats);
         if plan.columns.iter().any(|column| column.overlaid && !column.rules.is_empty()) {
             // What a rule hides in one view of some bytes shows in each other view of them.
             plan.columns.iter_mut().for_each(|column| column.identifies &= !column.overlaid);
         }
-        for name in &terms.key {
-            let columns = plan.key_columns_named(terms, headers, name)?;
+        for name in &setup.key {
+            let columns = plan.key_columns_named(setup, headers, name)?;
             for column in columns {
                 if !plan.key.contains(&column) {
                     plan.key.push(column);
                 }
             }
         }
-        plan.key_columns = plan.wanted(terms, &plan.key);
+        plan.key_columns = plan.wanted(setup, &plan.key);
         Ok(plan)
     }
 
-    fn add_fields(&mut self, terms: &Terms) {
-        let [original, replacement] = &terms.formats;
-        let select = |rule: &Active| {
+    fn add_fields(&mut self, setup: &Setup) {
+        let [original, replacement] = &setup.formats;
+        let select = |rule: &ActiveRule| {
             let named = rule.field.as_deref().filter(|name| !name.contains('*'));
-            let mut fields = named.map(|name| fields_named(&terms.formats, name)).unwrap_or_default();
+            let mut fields = named.map(|name| fields_named(&setup.formats, name)).unwrap_or_default();
             fields.sort_unstable();
             fields
         };
-        let selections: Vec<_> = terms.rules.iter().map(select).collect();
+        let selections: Vec<_> = setup.rules.iter().map(select).collect();
         let partners = if original.layout() == replacement.layout() {
             (0..original.fields().len()).map(Some).collect()
         } else {
@@ -100,32 +100,32 @@ impl Plan {
             .map(|(id, partner)| [Some(id), partner.filter(|&partner| std::mem::take(&mut free[partner]))])
             .collect();
         pairs.extend((0..free.len()).filter(|&id| free[id]).map(|id| [None, Some(id)]));
-        self.columns = pairs.into_iter().filter_map(|fields| Column::of_fields(fields, terms, &selections)).collect();
-        for (side, format) in terms.formats.iter().enumerate() {
+        self.columns = pairs.into_iter().filter_map(|fields| Column::of_fields(fields, setup, &selections)).collect();
+        for (side, format) in setup.formats.iter().enumerate() {
             self.places[side] = vec![0; format.fields().len()];
             for (column, field) in (0..).zip(&self.columns).filter_map(|(at, column)| Some((at, column.fields[side]?)))
             {
                 self.places[side][field] = column;
-                if terms.shapes[side] == Shape::Json {
+                if setup.shapes[side] == Shape::Json {
                     self.members[side].insert(format.name_of(field).to_owned(), column);
                 }
             }
         }
     }
 
-    fn index_members(&mut self, terms: &Terms) {
+    fn index_members(&mut self, setup: &Setup) {
         for (at, column) in (0..).zip(&self.columns).filter(|(_, column)| column.fields == [None; 2]) {
             self.undescribed.entry(spelling(&column.name)).or_insert(at);
         }
-        for field in terms.formats.iter().flat_map(Format::fields) {
+        for field in setup.formats.iter().flat_map(Format::fields) {
             let table = (field.name != field.base).then_some(&field.base);
             self.tables_and_groups.extend(field.groups.iter().chain(table).map(|name| fold_name(name)));
         }
     }
 
     /// Gives each name in a side's file a column: its field's, the other side's, or a new one.
-    fn add_header(&mut self, terms: &Terms, side: Side, header: &[String]) {
-        let (side, format) = (side as usize, &terms.formats[side as usize]);
+    fn add_header(&mut self, setup: &Setup, side: Side, header: &[String]) {
+        let (side, format) = (side as usize, &setup.formats[side as usize]);
         let fields = match format.layout() {
             Some(_) => format.bind(header),
             None => vec![None; header.len()],
@@ -148,20 +148,20 @@ impl Plan {
         }
         let or_new = |(name, place): (&String, Option<u32>)| {
             place.unwrap_or_else(|| {
-                self.columns.push(Column::named(shared_name(format, name), terms));
+                self.columns.push(Column::named(shared_name(format, name), setup));
                 self.columns.len() as u32 - 1
             })
         };
         let places: Vec<u32> = header.iter().zip(places).map(or_new).collect();
-        match terms.shapes[side] {
+        match setup.shapes[side] {
             Shape::Csv => self.places[side] = places,
             _ => self.members[side].extend(header.iter().cloned().zip(places).rev()),
         }
     }
 
     /// Which columns a side's file has, where it says. Any JSON record may have any member.
-    fn holdings(&self, terms: &Terms, side: usize, headers: [Option<&[String]>; 2]) -> Option<Vec<bool>> {
-        let listed = terms.shapes[side] == Shape::Stored || terms.shapes[side] == Shape::Csv && headers[side].is_some();
+    fn holdings(&self, setup: &Setup, side: usize, headers: [Option<&[String]>; 2]) -> Option<Vec<bool>> {
+        let listed = setup.shapes[side] == Shape::Stored || setup.shapes[side] == Shape::Csv && headers[side].is_some();
         listed.then(|| {
             let mut has = vec![false; self.columns.len()];
             self.places[side].iter().for_each(|&column| has[column as usize] = true);
@@ -169,8 +169,8 @@ impl Plan {
         })
     }
 
-    fn drop_one_sided(&mut self, terms: &Terms, headers: [Option<&[String]>; 2]) {
-        let holdings = [0, 1].map(|side| self.holdings(terms, side, headers));
+    fn drop_one_sided(&mut self, setup: &Setup, headers: [Option<&[String]>; 2]) {
+        let holdings = [0, 1].map(|side| self.holdings(setup, side, headers));
         for side in Side::BOTH {
             let (here, there) = (side as usize, side.other() as usize);
             let Some(other_has) = &holdings[there] else {
@@ -180,7 +180,7 @@ impl Plan {
             for name in headers[here].unwrap_or_default() {
                 self.members[here].get(name).into_iter().for_each(|&at| has[at as usize] = true);
             }
-            let stored = terms.shapes[here] == Shape::Stored;
+            let stored = setup.shapes[here] == Shape::Stored;
             for (at, column) in self.columns.iter_mut().enumerate().filter(|&(at, _)| !other_has[at]) {
                 column.identifies = false;
                 if has[at] && !(stored && column.optional) {
@@ -195,11 +195,11 @@ impl Plan {
 
     fn key_columns_named(
         &mut self,
-        terms: &Terms,
+        setup: &Setup,
         headers: [Option<&[String]>; 2],
         name: &str,
     ) -> Result<Vec<u32>, NoKey> {
-        let fields = fields_named(&terms.formats, name);
+        let fields = fields_named(&setup.formats, name);
         let with = |test: &dyn Fn(&Column) -> bool| -> Vec<u32> {
             (0..).zip(&self.columns).filter(|(_, column)| test(column)).map(|(at, _)| at).collect()
         };
@@ -209,13 +209,13 @@ impl Plan {
             columns.extend(with(&|column| fold_name(&column.name) == fold_name(name)));
             columns.truncate(1);
         }
-        let known = terms.formats[0].layout().is_some() || headers.iter().any(Option::is_some);
-        if columns.is_empty() && (known || matches!(terms.shapes[0], Shape::Line { .. })) {
+        let known = setup.formats[0].layout().is_some() || headers.iter().any(Option::is_some);
+        if columns.is_empty() && (known || matches!(setup.shapes[0], Shape::Line { .. })) {
             let side = if headers[0].is_none() && headers[1].is_some() { Side::Replacement } else { Side::Original };
             return Err(NoKey(side, format!("the key `{name}` names no field; {}", self.suggestion(name))));
         }
         for side in Side::BOTH {
-            let has = self.holdings(terms, side as usize, headers);
+            let has = self.holdings(setup, side as usize, headers);
             if has.is_some_and(|has| columns.iter().any(|&at| !has[at as usize])) {
                 return Err(NoKey(
                     side,
@@ -242,7 +242,7 @@ impl Plan {
         }
     }
 
-    pub fn wanted(&self, terms: &Terms, columns: &[u32]) -> Wanted {
+    pub fn wanted(&self, setup: &Setup, columns: &[u32]) -> Wanted {
         let mut wanted = vec![false; self.columns.len()];
         columns.iter().for_each(|&column| wanted[column as usize] = true);
         let cells = self.places.each_ref().map(|places| {
@@ -250,7 +250,7 @@ impl Plan {
             places[..needed].iter().map(|&column| wanted[column as usize].then_some(column)).collect()
         });
         let slots = [0, 1].map(|side| {
-            let slots = terms.formats[side].plain_slots().filter(|_| terms.shapes[side] == Shape::Stored)?;
+            let slots = setup.formats[side].plain_slots().filter(|_| setup.shapes[side] == Shape::Stored)?;
             Some(slots.iter().filter(|slot| wanted[self.places[side][slot.field] as usize]).copied().collect())
         });
         Wanted { cells, slots }

@@ -7,13 +7,13 @@ use yang_records::{JsonKind, Slot, flatten_json};
 use crate::csv::{has_quote, unescape, unquoted};
 use crate::header::numbered;
 use crate::json::{Outline, as_object};
+use crate::output::Output;
 use crate::plan::{Plan, Wanted, shared_name, spelling};
-use crate::sheet::Sheet;
-use crate::terms::Shape;
+use crate::setup::Shape;
 
 /// How a cell's bytes are written.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub(crate) enum CellKind {
     /// As its picture says.
     Stored,
     /// As text: a CSV cell, a JSON string or a line.
@@ -26,7 +26,7 @@ pub(crate) enum Kind {
 #[derive(Clone)]
 pub(crate) struct Cell {
     pub column: u32,
-    pub kind: Kind,
+    pub kind: CellKind,
     /// Whether `range` is in the row's own buffer rather than in the record.
     copied: bool,
     /// How many of a JSON record's arrays and objects lie around it.
@@ -72,17 +72,17 @@ impl<'a> Row<'a> {
 
     /// Reads record `index`. With `wanted`, other cells may be left out.
     #[inline]
-    pub fn read(&mut self, sheet: &Sheet<'a>, plan: &Plan, index: usize, wanted: Option<&Wanted>) {
-        let span = sheet.span(index);
-        (self.index, self.record, self.fault) = (index, &sheet.file[span.clone()], None);
+    pub fn read(&mut self, output: &Output<'a>, plan: &Plan, index: usize, wanted: Option<&Wanted>) {
+        let span = output.span(index);
+        (self.index, self.record, self.fault) = (index, &output.file[span.clone()], None);
         self.cells.clear();
         self.strays.clear();
         self.buffer.clear();
-        match sheet.shape {
-            Shape::Stored => self.read_stored(sheet, plan, wanted),
-            Shape::Csv => self.read_csv(sheet, plan, span, wanted),
-            Shape::Json => return self.read_json(sheet, plan),
-            Shape::Line { .. } => self.read_line(sheet),
+        match output.shape {
+            Shape::Stored => self.read_stored(output, plan, wanted),
+            Shape::Csv => self.read_csv(output, plan, span, wanted),
+            Shape::Json => return self.read_json(output, plan),
+            Shape::Line { .. } => self.read_line(output),
         }
         if !self.cells.is_sorted_by_key(|cell| cell.column) {
             self.cells.sort_by_key(|cell| cell.column);
@@ -90,9 +90,9 @@ impl<'a> Row<'a> {
     }
 
     #[inline]
-    fn read_stored(&mut self, sheet: &Sheet, plan: &Plan, wanted: Option<&Wanted>) {
-        let (side, format) = (sheet.side as usize, sheet.format);
-        let copied = sheet.pads_short_lines() && self.record.len() < format.record_length();
+    fn read_stored(&mut self, output: &Output, plan: &Plan, wanted: Option<&Wanted>) {
+        let (side, format) = (output.side as usize, output.format);
+        let copied = output.pads_short_lines() && self.record.len() < format.record_length();
         if copied {
             self.buffer.extend_from_slice(self.record);
             self.buffer.resize(format.record_length(), format.encoding().space());
@@ -104,7 +104,7 @@ impl<'a> Row<'a> {
         };
         self.cells.extend(slots.iter().map(|slot| Cell {
             column: plan.places[side][slot.field],
-            kind: Kind::Stored,
+            kind: CellKind::Stored,
             copied,
             depth: 0,
             range: slot.start..slot.end,
@@ -112,28 +112,28 @@ impl<'a> Row<'a> {
     }
 
     #[inline]
-    fn read_csv(&mut self, sheet: &Sheet, plan: &Plan, span: Range<usize>, wanted: Option<&Wanted>) {
-        let side = sheet.side as usize;
+    fn read_csv(&mut self, output: &Output, plan: &Plan, span: Range<usize>, wanted: Option<&Wanted>) {
+        let side = output.side as usize;
         let (places, start, mut place) = (&plan.places[side], span.start, 0);
         let last = wanted.map_or(usize::MAX, |wanted| wanted.cells[side].len());
-        sheet.dialect.cells(
-            sheet.file,
+        output.dialect.cells(
+            output.file,
             span,
             #[inline(always)]
             |at| {
                 let column = places.get(place).copied();
                 place += 1;
-                let inner = unquoted(sheet.file, at.clone());
+                let inner = unquoted(output.file, at.clone());
                 let mut cell = Cell {
                     column: column.unwrap_or(u32::MAX),
-                    kind: Kind::Text,
-                    copied: inner != at && has_quote(sheet.file, inner.clone()),
+                    kind: CellKind::Text,
+                    copied: inner != at && has_quote(output.file, inner.clone()),
                     depth: 0,
                     range: inner.start - start..inner.end - start,
                 };
                 if cell.copied {
                     let from = self.buffer.len();
-                    unescape(&sheet.file[at], &mut self.buffer);
+                    unescape(&output.file[at], &mut self.buffer);
                     cell.range = from..self.buffer.len();
                 }
                 match column {
@@ -145,44 +145,45 @@ impl<'a> Row<'a> {
         );
     }
 
-    fn read_json(&mut self, sheet: &Sheet, plan: &Plan) {
+    fn read_json(&mut self, output: &Output, plan: &Plan) {
         self.outline.clear();
         let Ok(record) = str::from_utf8(self.record) else {
             self.fault = Some("it is not UTF-8, as JSON must be".into());
             return;
         };
-        let object = as_object(record, sheet.json_form);
+        let object = as_object(record, output.json_form);
         self.outline.read(&object);
-        self.read_members(sheet, plan, &object, true);
+        self.read_members(output, plan, &object, true);
         // Two members that fold to one name could each be paired with the other's partner.
         if self.cells.windows(2).any(|pair| pair[0].column == pair[1].column) {
-            self.read_members(sheet, plan, &object, false);
+            self.read_members(output, plan, &object, false);
         }
     }
 
-    fn read_members(&mut self, sheet: &Sheet, plan: &Plan, object: &str, takes_any_spelling: bool) {
+    fn read_members(&mut self, output: &Output, plan: &Plan, object: &str, takes_any_spelling: bool) {
         self.cells.clear();
         self.strays.clear();
         let mut place = 0;
         let read = flatten_json(object, &mut |name, text, kind| {
-            let exact = plan.members[sheet.side as usize].get(name).copied();
-            let column = exact.or_else(|| takes_any_spelling.then(|| self.column_spelled(sheet, plan, place, name))?);
+            let exact = plan.members[output.side as usize].get(name).copied();
+            let column =
+                exact.or_else(|| takes_any_spelling.then(|| self.column_spelled(output, plan, place, name))?);
             let depth = self.outline.depth(place);
             place += 1;
             let from = self.buffer.len();
             let kind = match kind {
-                JsonKind::Text => Kind::Text,
-                JsonKind::Number | JsonKind::Bool => Kind::Bare,
-                JsonKind::Null => Kind::Null,
+                JsonKind::Text => CellKind::Text,
+                JsonKind::Number | JsonKind::Bool => CellKind::Bare,
+                JsonKind::Null => CellKind::Null,
             };
-            if kind != Kind::Null {
+            if kind != CellKind::Null {
                 self.buffer.extend_from_slice(text.as_bytes());
             }
             let cell =
                 Cell { column: column.unwrap_or(u32::MAX), kind, copied: true, depth, range: from..self.buffer.len() };
             match column {
                 Some(_) => self.cells.push(cell),
-                None => self.strays.push((shared_name(sheet.format, name).to_owned(), cell)),
+                None => self.strays.push((shared_name(output.format, name).to_owned(), cell)),
             }
             Ok(())
         });
@@ -194,27 +195,27 @@ impl<'a> Row<'a> {
         self.cells.sort_by_key(|cell| cell.column);
     }
 
-    fn column_spelled(&mut self, sheet: &Sheet, plan: &Plan, place: usize, name: &str) -> Option<u32> {
-        let side = sheet.side as usize;
+    fn column_spelled(&mut self, output: &Output, plan: &Plan, place: usize, name: &str) -> Option<u32> {
+        let side = output.side as usize;
         if self.members.len() <= place {
             self.members.resize(place + 1, (String::new(), None));
         }
         if self.members[place].0 != name {
-            let field = sheet.format.layout().and_then(|_| sheet.format.bind(&[name])[0]);
-            let undescribed = || plan.undescribed.get(&spelling(shared_name(sheet.format, name))).copied();
+            let field = output.format.layout().and_then(|_| output.format.bind(&[name])[0]);
+            let undescribed = || plan.undescribed.get(&spelling(shared_name(output.format, name))).copied();
             let column = field.map(|field| plan.places[side][field]).or_else(undescribed);
             self.members[place] = (name.to_owned(), column);
         }
         self.members[place].1
     }
 
-    fn read_line(&mut self, sheet: &Sheet) {
-        let encoding = sheet.format.encoding();
+    fn read_line(&mut self, output: &Output) {
+        let encoding = output.format.encoding();
         let copied = encoding.is_code_page();
         if copied {
             encoding.transcode(self.record, &mut self.buffer);
         }
-        self.cells.push(Cell { column: 0, kind: Kind::Text, copied, depth: 0, range: 0..self.image().len() });
+        self.cells.push(Cell { column: 0, kind: CellKind::Text, copied, depth: 0, range: 0..self.image().len() });
     }
 }
 

@@ -252,7 +252,7 @@ pub(crate) enum Action {
 
 /// A rule that applies to the data set in hand.
 #[derive(Clone, Debug)]
-pub(crate) struct Active {
+pub(crate) struct ActiveRule {
     /// Its index among all the rules.
     pub index: usize,
     /// The fields that it names; `None` for the whole data set.
@@ -260,7 +260,7 @@ pub(crate) struct Active {
     pub action: Action,
 }
 
-impl Active {
+impl ActiveRule {
     pub fn has_two_date_formats(&self) -> bool {
         matches!(&self.action, Action::Date([original, replacement]) if original != replacement)
     }
@@ -300,7 +300,7 @@ fn names(wanted: &str, name: &str) -> bool {
 
 /// `side`'s `text`, with what the `trim`, `pattern` and `date` rules hide taken out.
 pub(crate) fn masked<'t, 'r>(
-    rules: impl Iterator<Item = &'r Active> + Clone,
+    rules: impl Iterator<Item = &'r ActiveRule> + Clone,
     side: Side,
     text: &'t str,
 ) -> Cow<'t, str> {
@@ -323,20 +323,12 @@ pub(crate) fn masked<'t, 'r>(
 }
 
 /// The `trim`, `pattern`, `date` and `tolerance` rules that it takes to hide the difference between two values.
-pub(crate) fn hiding(rules: &[Active], values: [&str; 2], cause: &Cause) -> Vec<usize> {
-    let hide = |rules: &[&Active]| {
-        let [left, right] = Side::BOTH.map(|side| masked(rules.iter().copied(), side, values[side as usize]));
-        // Values that read the same differ in their bytes, which no mask has touched.
-        let same = left == right && (values[0] != values[1] || left != values[0]);
-        same || rules.iter().any(|rule| match &rule.action {
-            Action::Tolerance(limit) => {
-                *cause == Cause::Representation && number_in(&left).is_some() || within(limit, &left, &right)
-            }
-            Action::Trim => *cause == Cause::Padding && left == right,
-            _ => false,
-        })
-    };
-    let mut needed: Vec<&Active> = rules.iter().collect();
+///
+/// Each rule in turn is left out, and stays out if the rest still hide the difference. So a rule is credited only
+/// where it is needed, and one that never is can be reported as stale.
+pub(crate) fn hiding(rules: &[ActiveRule], values: [&str; 2], cause: &Cause) -> Vec<usize> {
+    let hide = |rules: &[&ActiveRule]| hide_together(rules, values, cause);
+    let mut needed: Vec<&ActiveRule> = rules.iter().collect();
     if needed.is_empty() || !hide(&needed) {
         return Vec::new();
     }
@@ -347,6 +339,20 @@ pub(crate) fn hiding(rules: &[Active], values: [&str; 2], cause: &Cause) -> Vec<
         }
     }
     needed.iter().map(|rule| rule.index).collect()
+}
+
+/// Whether these rules, applied together, leave no difference between two values.
+fn hide_together(rules: &[&ActiveRule], values: [&str; 2], cause: &Cause) -> bool {
+    let [left, right] = Side::BOTH.map(|side| masked(rules.iter().copied(), side, values[side as usize]));
+    // Values that read the same differ in their bytes, which no mask has touched.
+    let same = left == right && (values[0] != values[1] || left != values[0]);
+    same || rules.iter().any(|rule| match &rule.action {
+        Action::Tolerance(limit) => {
+            *cause == Cause::Representation && number_in(&left).is_some() || within(limit, &left, &right)
+        }
+        Action::Trim => *cause == Cause::Padding && left == right,
+        _ => false,
+    })
 }
 
 /// Whether two values, or two lines, differ only in numbers that are at most `limit` apart.

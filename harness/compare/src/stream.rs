@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use rayon::prelude::*;
 
-use crate::audit::Audit;
+use crate::checked_sums::CheckedSums;
 use crate::comparison::Comparison;
 use crate::equal::Scratch;
 use crate::pairs::{BATCH, Partners, in_batches};
@@ -22,13 +22,13 @@ type Job = [Option<usize>; 2];
 impl<'a> Comparison<'a> {
     /// A 1 for each of the original's records that is not plainly equal to a partner, and the
     /// sums of the others where they came at no cost.
-    pub fn differing_records(&self, partners: &Partners) -> io::Result<(Spill<u8>, Option<Audit<'a>>)> {
-        let [original, replacement] = &self.sheets;
+    pub fn differing_records(&self, partners: &Partners) -> io::Result<(Spill<u8>, Option<CheckedSums<'a>>)> {
+        let [original, replacement] = &self.outputs;
         let mut differs = Spill::zeroed(original.len())?;
-        let blank = (original.len() > BATCH).then(|| Audit::of(self)).flatten();
+        let blank = (original.len() > BATCH).then(|| CheckedSums::of(self)).flatten();
         let whole = Mutex::new(blank.clone());
         in_batches(&mut differs, |first, differs| {
-            let (mut scratch, mut audit) = (Scratch::default(), blank.clone());
+            let (mut scratch, mut checked) = (Scratch::default(), blank.clone());
             for (index, differs) in (first..).zip(differs) {
                 // In a shuffled file each partner is a cache miss, and so is the note of its place.
                 if let Some(later) = partners.get(index + 2 * AHEAD) {
@@ -38,19 +38,19 @@ impl<'a> Comparison<'a> {
                     prefetch(replacement.record(soon));
                     prefetch(original.record(index + AHEAD));
                 }
-                let equal = partners.get(index).is_some_and(|partner| match &mut audit {
-                    Some(audit) => {
+                let equal = partners.get(index).is_some_and(|partner| match &mut checked {
+                    Some(checked) => {
                         let record = original.record(index);
-                        record == replacement.record(partner) && audit.take(record)
+                        record == replacement.record(partner) && checked.take(record)
                     }
                     None => self.plainly_equal([index, partner], &mut scratch),
                 });
                 *differs = u8::from(!equal);
             }
-            if let Some(audit) = audit
+            if let Some(checked) = checked
                 && let Ok(Some(whole)) = whole.lock().as_deref_mut()
             {
-                whole.merge(&audit);
+                whole.merge(&checked);
             }
         });
         Ok((differs, whole.into_inner().ok().flatten()))
@@ -95,7 +95,7 @@ impl<'a> Comparison<'a> {
                 [None, None] => continue,
             };
             let row = &mut scratch.rows[side as usize];
-            row.read(&self.sheets[side as usize], self.plan, index, None);
+            row.read(&self.outputs[side as usize], self.plan, index, None);
             events.push(self.one_sided(side, row));
         }
         events

@@ -6,18 +6,18 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use yang_records::{Number, Numbers};
 
-use crate::audit::Audit;
+use crate::checked_sums::CheckedSums;
 use crate::comparison::Comparison;
 use crate::diagnose::{has_leading_zero, number_in};
 use crate::difference::base_name;
 use crate::digits::short_decimal;
+use crate::output::Output;
 use crate::pairs::BATCH;
 use crate::plan::Wanted;
-use crate::row::{Kind, Row};
+use crate::row::{CellKind, Row};
 use crate::rule::Action;
-use crate::sheet::Sheet;
+use crate::setup::Shape;
 use crate::simd::{AHEAD, prefetch};
-use crate::terms::Shape;
 use crate::value::Held;
 use crate::{Cause, Difference, Side};
 
@@ -66,7 +66,7 @@ fn is_quantity(text: &str) -> bool {
     !has_leading_zero(text) && number_in(text).is_some()
 }
 
-/// An exact sum. Terms with the same number of places, which are nearly all, need no allocation.
+/// An exact sum. Numbers with the same number of places, which are nearly all, need no allocation.
 #[derive(Clone, Default)]
 pub(crate) struct Sum {
     digits: i128,
@@ -120,9 +120,14 @@ type Sums = Vec<[Number; 2]>;
 
 impl Comparison<'_> {
     /// `differs` has a 1 for each record that is not plainly equal to a partner. The others add
-    /// the same to both sides, so only the original's are read, unless an `audit` has summed them.
-    pub fn totals(&self, differing: &Differing, differs: [&[u8]; 2], audit: Option<&Audit>) -> Vec<ControlTotal> {
-        if differing.fields.is_empty() || matches!(self.terms.shapes[0], Shape::Line { .. }) {
+    /// the same to both sides, so only the original's are read, unless they were summed as they were `checked`.
+    pub fn totals(
+        &self,
+        differing: &Differing,
+        differs: [&[u8]; 2],
+        checked: Option<&CheckedSums>,
+    ) -> Vec<ControlTotal> {
+        if differing.fields.is_empty() || matches!(self.setup.shapes[0], Shape::Line { .. }) {
             return Vec::new();
         }
         let (mut fields, mut columns) = (Vec::new(), Vec::new());
@@ -143,10 +148,10 @@ impl Comparison<'_> {
         if fields.is_empty() {
             return Vec::new();
         }
-        let wanted = self.plan.wanted(self.terms, &columns);
+        let wanted = self.plan.wanted(self.setup, &columns);
         let summing = Summing { comparison: self, wanted, total_of, totals: fields.len() };
-        let mut original = summing.side(Side::Original, differs[0], audit.is_none());
-        for (field, sum) in audit.iter().flat_map(|audit| audit.sums()) {
+        let mut original = summing.side(Side::Original, differs[0], checked.is_none());
+        for (field, sum) in checked.iter().flat_map(|checked| checked.sums()) {
             if let Some(total) = summing.total_of[self.plan.places[0][field] as usize] {
                 original[total][0] = &original[total][0] + &sum;
             }
@@ -172,15 +177,15 @@ struct Summing<'c> {
 impl Summing<'_> {
     /// Sums the records that differ, and with `all` the others too.
     fn side(&self, side: Side, differs: &[u8], all: bool) -> Sums {
-        let sheet = &self.comparison.sheets[side as usize];
+        let output = &self.comparison.outputs[side as usize];
         let batch = |(batch, differs): (usize, &[u8])| -> Sums {
             let (mut row, mut sums) = (Row::default(), [(); 2].map(|()| vec![Sum::default(); self.totals]));
             for (index, &differs) in (batch * BATCH..).zip(differs) {
-                if all && index + AHEAD < sheet.len() {
-                    prefetch(sheet.record(index + AHEAD));
+                if all && index + AHEAD < output.len() {
+                    prefetch(output.record(index + AHEAD));
                 }
                 if all || differs == 1 {
-                    self.add(sheet, index, &mut row, &mut sums[usize::from(differs)]);
+                    self.add(output, index, &mut row, &mut sums[usize::from(differs)]);
                 }
             }
             sums[0].iter().zip(&sums[1]).map(|(common, own)| [common.value(), own.value()]).collect()
@@ -195,10 +200,10 @@ impl Summing<'_> {
     }
 
     #[inline]
-    fn add<'a>(&self, sheet: &Sheet<'a>, index: usize, row: &mut Row<'a>, sums: &mut [Sum]) {
+    fn add<'a>(&self, output: &Output<'a>, index: usize, row: &mut Row<'a>, sums: &mut [Sum]) {
         let plan = self.comparison.plan;
-        if sheet.shape == Shape::Csv && sheet.numbers != Numbers::Comma {
-            return sheet.wanted_cells(
+        if output.shape == Shape::Csv && output.numbers != Numbers::Comma {
+            return output.wanted_cells(
                 index,
                 &self.wanted,
                 #[inline(always)]
@@ -206,20 +211,20 @@ impl Summing<'_> {
                     let Some(total) = self.total_of[column as usize] else {
                         return;
                     };
-                    match short_decimal(sheet.file, cell.clone()) {
+                    match short_decimal(output.file, cell.clone()) {
                         Some((digits, places)) => sums[total].add_scaled(digits.into(), places),
                         None => {
                             let column = &plan.columns[column as usize];
-                            sums[total].add(Held { sheet, column, kind: Kind::Text, bytes: &sheet.file[cell] });
+                            sums[total].add(Held { output, column, kind: CellKind::Text, bytes: &output.file[cell] });
                         }
                     }
                 },
             );
         }
-        row.read(sheet, plan, index, Some(&self.wanted));
+        row.read(output, plan, index, Some(&self.wanted));
         for cell in &row.cells {
             if let Some(total) = self.total_of[cell.column as usize] {
-                sums[total].add(Held::new(sheet, &plan.columns[cell.column as usize], row, cell));
+                sums[total].add(Held::new(output, &plan.columns[cell.column as usize], row, cell));
             }
         }
     }

@@ -5,43 +5,43 @@ use yang_records::{Number, Numbers, Picture, Slot, Value, parse_scaled};
 use crate::Shown;
 use crate::column::Column;
 use crate::diagnose::without_ending;
-use crate::row::{Cell, Kind, Row};
+use crate::output::Output;
+use crate::row::{Cell, CellKind, Row};
 use crate::rule::masked;
-use crate::sheet::Sheet;
-use crate::terms::Shape;
+use crate::setup::Shape;
 
 /// A cell, with all that is needed to read it.
 #[derive(Clone, Copy)]
 pub(crate) struct Held<'r> {
-    pub sheet: &'r Sheet<'r>,
+    pub output: &'r Output<'r>,
     pub column: &'r Column,
-    pub kind: Kind,
+    pub kind: CellKind,
     pub bytes: &'r [u8],
 }
 
 impl<'r> Held<'r> {
     #[inline]
-    pub fn new(sheet: &'r Sheet<'r>, column: &'r Column, row: &'r Row, cell: &Cell) -> Self {
-        Self { sheet, column, kind: cell.kind, bytes: row.bytes(cell) }
+    pub fn new(output: &'r Output<'r>, column: &'r Column, row: &'r Row, cell: &Cell) -> Self {
+        Self { output, column, kind: cell.kind, bytes: row.bytes(cell) }
     }
 
     #[inline]
     pub fn picture(self) -> Option<&'r Picture> {
-        self.column.pictures[self.sheet.side as usize].as_ref()
+        self.column.pictures[self.output.side as usize].as_ref()
     }
 
     /// The cell's id in its layout, if it is stored by one.
     #[inline]
     pub fn stored_field(self) -> Option<usize> {
-        self.column.fields[self.sheet.side as usize].filter(|_| self.kind == Kind::Stored)
+        self.column.fields[self.output.side as usize].filter(|_| self.kind == CellKind::Stored)
     }
 
     /// The digits and decimal places of a number that is plainly written and not too wide.
     #[inline]
     pub fn scaled(self) -> Option<(i128, i32)> {
         match self.stored_field() {
-            Some(field) => Some((self.sheet.format.scaled(field, self.bytes)?, self.picture()?.scale)),
-            None if matches!(self.sheet.numbers, Numbers::Comma) && self.bytes.contains(&b'.') => None,
+            Some(field) => Some((self.output.format.scaled(field, self.bytes)?, self.picture()?.scale)),
+            None if matches!(self.output.numbers, Numbers::Comma) && self.bytes.contains(&b'.') => None,
             None => parse_scaled(self.bytes),
         }
     }
@@ -52,12 +52,12 @@ impl<'r> Held<'r> {
             return Some(Number::new(digits, places));
         }
         match self.stored_field() {
-            Some(field) => match self.sheet.format.value(field, self.bytes) {
+            Some(field) => match self.output.format.value(field, self.bytes) {
                 Value::Number(number) => Some(number),
                 Value::Text(text) => text.trim().parse().ok(),
                 Value::Invalid(_) => None,
             },
-            None => self.sheet.numbers.parse(str::from_utf8(self.bytes).ok()?).ok(),
+            None => self.output.numbers.parse(str::from_utf8(self.bytes).ok()?).ok(),
         }
     }
 
@@ -85,7 +85,7 @@ impl<'r> Held<'r> {
     #[inline]
     pub fn write_text(self, out: &mut Vec<u8>) -> bool {
         match self.stored_field() {
-            Some(field) => self.sheet.format.write_value(field, self.bytes, out),
+            Some(field) => self.output.format.write_value(field, self.bytes, out),
             None => {
                 out.extend_from_slice(self.written());
                 true
@@ -95,22 +95,22 @@ impl<'r> Held<'r> {
 
     /// Whether its record rightly ends before it.
     pub fn is_absent(self) -> bool {
-        let is_optional = |field| self.sheet.format.is_absent(&Slot { field, start: 0, end: 0 });
+        let is_optional = |field| self.output.format.is_absent(&Slot { field, start: 0, end: 0 });
         self.bytes.is_empty() && self.stored_field().is_some_and(is_optional)
     }
 
     pub fn is_blank(self) -> bool {
-        let space = if self.kind == Kind::Stored { self.sheet.format.encoding().space() } else { b' ' };
+        let space = if self.kind == CellKind::Stored { self.output.format.encoding().space() } else { b' ' };
         self.bytes.iter().all(|&byte| byte == space)
     }
 
     /// The cell's value, as a report shows it.
     pub fn text(self) -> String {
         if let Some(field) = self.stored_field() {
-            return self.sheet.format.value(field, self.bytes).to_string();
+            return self.output.format.value(field, self.bytes).to_string();
         }
         match (self.kind, str::from_utf8(self.bytes)) {
-            (Kind::Null, _) => "null".to_owned(),
+            (CellKind::Null, _) => "null".to_owned(),
             (_, Ok(text)) => text.to_owned(),
             (_, Err(_)) => Value::Invalid(self.bytes.to_vec()).to_string(),
         }
@@ -118,10 +118,10 @@ impl<'r> Held<'r> {
 
     /// The text that rules see: a number in its plain form, and text without its layout's padding.
     pub fn rule_text(self) -> String {
-        let has_comma = self.sheet.numbers == Numbers::Comma && self.column.has_tolerance();
+        let has_comma = self.output.numbers == Numbers::Comma && self.column.has_tolerance();
         match (self.column.numeric || has_comma).then(|| self.number()).flatten() {
             Some(number) => number.to_string(),
-            None if self.kind == Kind::Text
+            None if self.kind == CellKind::Text
                 && let Ok(text) = str::from_utf8(self.written()) =>
             {
                 text.to_owned()
@@ -133,19 +133,19 @@ impl<'r> Held<'r> {
     /// The cell's value without a line's ending.
     pub fn display(self) -> String {
         let mut text = self.text();
-        if matches!(self.sheet.shape, Shape::Line { .. }) {
+        if matches!(self.output.shape, Shape::Line { .. }) {
             text.truncate(without_ending(&text).len());
         }
         text
     }
 
     pub fn shown(self, row: &Row) -> Shown {
-        let whole = matches!(self.sheet.shape, Shape::Line { .. });
+        let whole = matches!(self.output.shape, Shape::Line { .. });
         Shown {
             record: Some(row.index as u64 + 1),
             value: Some(self.display()),
             bytes: if whole { row.record } else { self.bytes }.to_vec(),
-            is_string: self.sheet.shape == Shape::Json && self.kind == Kind::Text,
+            is_string: self.output.shape == Shape::Json && self.kind == CellKind::Text,
             ..Shown::default()
         }
     }
@@ -158,12 +158,12 @@ impl<'r> Held<'r> {
     {
         let column = self.column;
         let plain_text = !column.numeric && column.rules.is_empty();
-        if plain_text && self.kind != Kind::Stored {
-            let line = matches!(self.sheet.shape, Shape::Line { .. });
+        if plain_text && self.kind != CellKind::Stored {
+            let line = matches!(self.output.shape, Shape::Line { .. });
             return if line { self.bytes.trim_ascii_end() } else { self.written() };
         }
         if plain_text && column.by_bytes {
-            return without_trailing(self.bytes, self.sheet.format.encoding().space());
+            return without_trailing(self.bytes, self.output.format.encoding().space());
         }
         out.clear();
         self.write_canonical(out);
@@ -190,16 +190,16 @@ impl<'r> Held<'r> {
                 return write_number(digits, number.scale() as i32, out);
             }
             Some(number) => out.extend_from_slice(number.to_string().as_bytes()),
-            None if self.kind != Kind::Stored && column.numeric => out.extend_from_slice(self.bytes),
+            None if self.kind != CellKind::Stored && column.numeric => out.extend_from_slice(self.bytes),
             None => drop(self.write_text(out)),
         }
-        if matches!(self.sheet.shape, Shape::Line { .. }) {
+        if matches!(self.output.shape, Shape::Line { .. }) {
             out.truncate(out.trim_ascii_end().len());
         }
         if !column.rules.is_empty()
             && let Ok(text) = str::from_utf8(out)
         {
-            *out = masked(column.rules.iter(), self.sheet.side, text).into_owned().into_bytes();
+            *out = masked(column.rules.iter(), self.output.side, text).into_owned().into_bytes();
         }
     }
 }

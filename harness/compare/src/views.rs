@@ -9,11 +9,11 @@ use crate::Cause;
 use crate::column::Column;
 use crate::comparison::Comparison;
 use crate::difference::subscript_lists;
-use crate::explain::{Found, is_invalid};
+use crate::explain::{DifferingColumn, is_invalid};
 use crate::plan::Plan;
-use crate::row::{Cell, Kind, Row, merged};
-use crate::rule::{Active, without_subscripts};
-use crate::terms::Terms;
+use crate::row::{Cell, CellKind, Row, merged};
+use crate::rule::{ActiveRule, without_subscripts};
+use crate::setup::Setup;
 use crate::value::Held;
 
 /// What stands in for one byte of a stored record, where some view of it has no partner.
@@ -33,8 +33,8 @@ pub(crate) type Covers = [OnceCell<Vec<Cover>>; 2];
 ///
 /// A date and its parts are one thing in two views, so a rule on either is meant for both. Two groups that each
 /// have fields of their own are most likely two types of record.
-pub(crate) fn rival_view<'a>(rule: &Active, terms: &'a Terms, plan: &Plan) -> Option<(&'a str, &'a str)> {
-    let format = &terms.formats[0];
+pub(crate) fn rival_view<'a>(rule: &ActiveRule, setup: &'a Setup, plan: &Plan) -> Option<(&'a str, &'a str)> {
+    let format = &setup.formats[0];
     if !plan.same_records || format.options().type_field.is_some() {
         return None;
     }
@@ -61,8 +61,8 @@ impl Comparison<'_> {
     /// Whether every byte of a stored view that the other side gives no value for is compared through
     /// other views that both sides have.
     pub fn covered(&self, view: Held, rows: &[Row; 2], covers: &Covers) -> bool {
-        let side = view.sheet.side as usize;
-        if view.kind != Kind::Stored || !view.column.overlaid {
+        let side = view.output.side as usize;
+        if view.kind != CellKind::Stored || !view.column.overlaid {
             return false;
         }
         let start = view.bytes.as_ptr().addr() - rows[side].image().as_ptr().addr();
@@ -88,7 +88,7 @@ impl Comparison<'_> {
 
     /// Where REDEFINES gives several views of the bytes that differ, keeps the best view of each
     /// byte: one that a rule names, then one that is valid, then the first.
-    pub fn keep_one_view(&self, found: &mut Vec<Found>, rows: &[Row; 2]) {
+    pub fn keep_one_view(&self, found: &mut Vec<DifferingColumn>, rows: &[Row; 2]) {
         let mut views: Vec<usize> = (0..found.len()).filter(|&at| found[at].column.overlaid).collect();
         if views.len() < 2 || !self.plan.same_records {
             return;

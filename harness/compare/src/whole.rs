@@ -4,14 +4,14 @@ use crate::column::Column;
 use crate::comparison::Comparison;
 use crate::row::Row;
 use crate::rule::Action;
-use crate::terms::Shape;
+use crate::setup::Shape;
 use crate::value::Held;
 use crate::{Cause, Difference, Event, Shown, Side};
 
 impl Comparison<'_> {
     pub fn key_values(&self, side: Side, row: &Row) -> Option<Vec<String>> {
         let value = |&column: &u32| {
-            let held = |cell| Held::new(&self.sheets[side as usize], &self.plan.columns[column as usize], row, cell);
+            let held = |cell| Held::new(&self.outputs[side as usize], &self.plan.columns[column as usize], row, cell);
             row.cell(column).map(|cell| held(cell).display()).unwrap_or_default()
         };
         (!self.plan.key.is_empty()).then(|| self.plan.key.iter().map(value).collect())
@@ -19,19 +19,19 @@ impl Comparison<'_> {
 
     /// The event for a record that only `side` has.
     pub fn one_sided(&self, side: Side, row: &Row) -> Event {
-        let sheet = &self.sheets[side as usize];
+        let output = &self.outputs[side as usize];
         if row.fault.is_some() {
             return self.unparsed(Side::BOTH.map(|each| (each == side).then_some(row)));
         }
         let stray = Column::default();
         let cells = row.cells.iter().map(|cell| (&self.plan.columns[cell.column as usize], cell));
-        let cells = cells.map(|(column, cell)| (&column.name, Held::new(sheet, column, row, cell)));
+        let cells = cells.map(|(column, cell)| (&column.name, Held::new(output, column, row, cell)));
         let fields: Vec<(String, String)> = cells
-            .chain(row.strays.iter().map(|(name, cell)| (name, Held::new(sheet, &stray, row, cell))))
+            .chain(row.strays.iter().map(|(name, cell)| (name, Held::new(output, &stray, row, cell))))
             .filter(|(_, held)| !((held.column.filler || held.column.rest) && held.is_blank()))
             .map(|(name, held)| (name.clone(), held.display()))
             .collect();
-        let value = match sheet.shape {
+        let value = match output.shape {
             Shape::Line { .. } => fields.iter().map(|(_, line)| line.as_str()).collect(),
             Shape::Json if row.record.contains(&b'\n') => {
                 String::from_utf8_lossy(row.record).lines().map(str::trim).collect::<Vec<_>>().join(" ")
@@ -80,6 +80,6 @@ impl Comparison<'_> {
     /// The event for a difference that is in no one field, which only a rule that ignores the
     /// whole data set can hide.
     pub fn whole_event(&self, difference: Difference) -> Event {
-        Event::new(difference, self.terms.whole_rule(|action| matches!(action, Action::Ignore)))
+        Event::new(difference, self.setup.whole_rule(|action| matches!(action, Action::Ignore)))
     }
 }

@@ -6,15 +6,18 @@ pub fn fold_name(name: &str) -> String {
 }
 
 /// The known name that `name` is most likely a slip for, if any is near.
+///
+/// One edit is allowed for every three letters, and from one to four in all, so `BALNCE` finds `BALANCE`. Failing
+/// that, a name that contains it will do: `LIMIT` finds `ACCT-LIMIT`.
 pub fn closest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let wanted = fold_name(name);
-    let reach = (wanted.len() / 3).clamp(1, 4);
+    let most_edits = (wanted.len() / 3).clamp(1, 4);
     let distance = |candidate: &str| {
         let candidate = fold_name(candidate);
-        let edits = (candidate.len().abs_diff(wanted.len()) <= reach)
+        let edits = (candidate.len().abs_diff(wanted.len()) <= most_edits)
             .then(|| strsim::osa_distance(&wanted, &candidate))
-            .filter(|&edits| edits <= reach);
-        edits.or((wanted.len() > 2 && candidate.contains(&wanted)).then_some(reach + 1))
+            .filter(|&edits| edits <= most_edits);
+        edits.or((wanted.len() > 2 && candidate.contains(&wanted)).then_some(most_edits + 1))
     };
     known
         .into_iter()

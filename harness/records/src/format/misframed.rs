@@ -22,7 +22,8 @@ impl Format {
         self.with_descriptors(bytes, stride).or_else(|| self.is_lines(bytes, stride).then(|| lines_guess().1))
     }
 
-    /// Words that lead exactly to the end of the file are no accident, unless the layout itself declares them.
+    /// The remedy, if the file is records behind descriptor words. Lengths that lead from one record to the next, and
+    /// exactly to the end of the file, are no accident, unless the layout itself declares them.
     fn with_descriptors(&self, bytes: &[u8], stride: usize) -> Option<String> {
         let mut guesses = WORDED.into_iter().flat_map(descriptor_forms);
         let (framing, order, counts) = guesses.find(|&(framing, order, counts)| {
@@ -44,6 +45,8 @@ impl Format {
 
     /// Whether the file is lines that hold a record each. Where a field is binary, or the layout's last
     /// field is the line end, a line end proves nothing unless it follows every full record.
+    ///
+    /// Four lines of four characters are 20 bytes with their line ends, and so would pass for five records of four.
     fn is_lines(&self, bytes: &[u8], stride: usize) -> bool {
         let is_ended = |line: &[u8]| line.last().is_some_and(|&last| self.is_line_end(last));
         if !is_ended(bytes) || bytes.chunks(stride).all(is_ended) {

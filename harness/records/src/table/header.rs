@@ -7,6 +7,8 @@ pub(super) const BODY_SAMPLE: usize = 10;
 
 /// The header among the first rows of a table, given how many cells of each are known names and how
 /// many are filled: the first with the most known names, of those that span the table.
+///
+/// The title `Balances for May` fills one cell of three and names no field, so it loses to `ID,NAME,AMOUNT` below it.
 pub(super) fn header_among(rows: &[(usize, usize)]) -> Option<usize> {
     let widest = rows.iter().map(|&(_, filled)| filled).max()?;
     let candidates = rows.iter().enumerate().take(limits::TITLE_ROWS + 1);

@@ -46,6 +46,9 @@ impl Demands {
 
     /// The entries of `folder` that have come or gone since it held `before`, and that matter. Unless that
     /// list `is_whole`, only modules can be told.
+    ///
+    /// A new `rates.py` counts if the program imports `rates`. A new `may.csv` counts in a folder of data, or where
+    /// a program that lists folders read every other `.csv`. A new `NOTES.md` among Python modules does not.
     pub fn changes(
         &self,
         reads: &Reads,

@@ -1,6 +1,6 @@
 //! What a program read, or looked for and did not find, and whether all of that is as it was.
 //!
-//! A build, a recording and a run that is resumed or merged are all held against their [`Reads`].
+//! A build, a recording and a run that is resumed or merged are all checked against their [`Reads`].
 
 mod folders;
 mod places;

@@ -1,4 +1,4 @@
-//! Hearing of each path that a process names to Linux, through seccomp's user notifications.
+//! Learning of each path that a process opens or looks for, through seccomp's user notifications.
 //!
 //! A filter belongs to a thread, and passes to every process that the thread starts. So one thread
 //! takes the filter and only starts processes, and another answers their calls. Every call goes on

@@ -6,21 +6,21 @@
 use yang_records::{Encoding, Format, Number, Slot, Usage};
 
 use crate::comparison::Comparison;
-use crate::terms::Shape;
+use crate::setup::Shape;
 use crate::totals::Sum;
 
 /// The sums of the valid records taken so far.
 #[derive(Clone)]
-pub(crate) struct Audit<'a> {
+pub(crate) struct CheckedSums<'a> {
     format: &'a Format,
     /// Each numeric field, with its value in the record in hand and its sum.
     numbers: Vec<(Slot, i128, Sum)>,
 }
 
-impl<'a> Audit<'a> {
-    /// An audit, where equal records are equal bytes and only a number can make one invalid.
+impl<'a> CheckedSums<'a> {
+    /// Empty sums, if this shortcut applies: equal records are equal bytes, and only a number can make one invalid.
     pub fn of(comparison: &Comparison<'a>) -> Option<Self> {
-        let [original, replacement] = &comparison.sheets;
+        let [original, replacement] = &comparison.outputs;
         let format = original.format;
         let alike = original.shape == Shape::Stored
             && comparison.plan.same_records

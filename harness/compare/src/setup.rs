@@ -2,7 +2,7 @@
 
 use yang_records::{Format, Framing};
 
-use crate::rule::{Action, Active};
+use crate::rule::{Action, ActiveRule};
 
 /// How a record divides into fields.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,16 +18,16 @@ pub(crate) enum Shape {
 }
 
 /// What is known of a comparison before its files are seen.
-pub(crate) struct Terms {
+pub(crate) struct Setup {
     pub formats: [Format; 2],
     pub shapes: [Shape; 2],
     pub key: Vec<String>,
-    pub rules: Vec<Active>,
+    pub rules: Vec<ActiveRule>,
     /// Whether each file is named as a JSON document, and so does not claim to be JSON Lines.
     pub documents: [bool; 2],
 }
 
-impl Terms {
+impl Setup {
     pub fn shapes(formats: &[Format; 2]) -> [Shape; 2] {
         let shapes = formats.each_ref().map(|format| match format.framing() {
             Framing::Csv => Some(Shape::Csv),
@@ -46,7 +46,7 @@ impl Terms {
 
     /// The first rule that is about the whole data set and does `action`.
     pub fn whole_rule(&self, action: fn(&Action) -> bool) -> Option<usize> {
-        let whole = |rule: &&Active| rule.field.is_none() && action(&rule.action);
+        let whole = |rule: &&ActiveRule| rule.field.is_none() && action(&rule.action);
         self.rules.iter().find(whole).map(|rule| rule.index)
     }
 

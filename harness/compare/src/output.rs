@@ -11,8 +11,8 @@ use crate::csv::{Dialect, unquoted};
 use crate::ends::has_ends;
 use crate::header::Head;
 use crate::plan::Wanted;
+use crate::setup::Shape;
 use crate::spans::Spans;
-use crate::terms::Shape;
 use crate::{Side, json};
 
 /// The most bytes that frame one record: the word of a block, and its own.
@@ -20,7 +20,7 @@ const DESCRIPTOR_WORDS: usize = 8;
 /// Records are numbered in 32 bits, with room for "none".
 const MOST_RECORDS: usize = u32::MAX as usize - 1;
 
-enum Extent {
+enum Positions {
     Even { start: usize, stride: usize, count: usize },
     Listed(Spans),
 }
@@ -46,7 +46,7 @@ impl From<yang_records::Error> for Unreadable {
 }
 
 /// One side's records.
-pub(crate) struct Sheet<'a> {
+pub(crate) struct Output<'a> {
     pub side: Side,
     pub format: &'a Format,
     pub shape: Shape,
@@ -61,10 +61,10 @@ pub(crate) struct Sheet<'a> {
     pub columns: Vec<String>,
     pub dialect: Dialect,
     pub numbers: Numbers,
-    extent: Extent,
+    positions: Positions,
 }
 
-impl<'a> Sheet<'a> {
+impl<'a> Output<'a> {
     pub fn open(
         side: Side,
         format: &'a Format,
@@ -73,7 +73,7 @@ impl<'a> Sheet<'a> {
         key: &[String],
     ) -> Result<Self, Unreadable> {
         let Strays { before, text, after } = strays(format, shape, file);
-        let mut sheet = Self {
+        let mut output = Self {
             side,
             format,
             shape,
@@ -85,24 +85,24 @@ impl<'a> Sheet<'a> {
             columns: Vec::new(),
             dialect: Dialect { separator: b',', newline: b'\n', keeps_empty_rows: false },
             numbers: Numbers::Point,
-            extent: Extent::Listed(Spans::new()),
+            positions: Positions::Listed(Spans::new()),
         };
-        sheet.account.set_aside(Aside::ByteOrderMark, before);
+        output.account.set_aside(Aside::ByteOrderMark, before);
         match shape {
-            Shape::Csv => sheet.split_csv(key)?,
-            Shape::Json => sheet.split_json()?,
-            _ => sheet.split_framed()?,
+            Shape::Csv => output.split_csv(key)?,
+            Shape::Json => output.split_json()?,
+            _ => output.split_framed()?,
         }
-        sheet.account.set_aside(Aside::EndOfFile, after);
-        sheet.account.check(side, file.len())?;
-        if sheet.len() > MOST_RECORDS {
+        output.account.set_aside(Aside::EndOfFile, after);
+        output.account.check(side, file.len())?;
+        if output.len() > MOST_RECORDS {
             let excess = format!("the {side} has more than {MOST_RECORDS} records; compare it in parts");
             return Err(io::Error::other(excess).into());
         }
-        if shape == Shape::Json && format.layout().is_none() && sheet.len() > 0 {
-            sheet.columns = members(sheet.record(0), sheet.json_form);
+        if shape == Shape::Json && format.layout().is_none() && output.len() > 0 {
+            output.columns = members(output.record(0), output.json_form);
         }
-        Ok(sheet)
+        Ok(output)
     }
 
     fn split_csv(&mut self, key: &[String]) -> Result<(), Unreadable> {
@@ -123,7 +123,7 @@ impl<'a> Sheet<'a> {
         };
         (self.head, self.ends[0]) = Head::read(file, &found, &mut self.account);
         let (spans, unclosed) = self.dialect.split(file, found.body, &mut self.account)?;
-        (self.columns, self.numbers, self.extent) = (found.columns, found.numbers, Extent::Listed(spans));
+        (self.columns, self.numbers, self.positions) = (found.columns, found.numbers, Positions::Listed(spans));
         if unclosed {
             let (record, offset) = (self.len(), self.span(self.len() - 1).start);
             return Err(Unreadable::Malformed(format!(
@@ -162,7 +162,7 @@ impl<'a> Sheet<'a> {
         }
         if let Some(stride) = format.stride() {
             let count = parts.body.len() / stride;
-            self.extent = Extent::Even { start: parts.header.len(), stride, count };
+            self.positions = Positions::Even { start: parts.header.len(), stride, count };
             self.account.consume(count * stride);
             return Ok(());
         }
@@ -199,30 +199,30 @@ impl<'a> Sheet<'a> {
             spans.push(start..end)?;
         }
         between(&mut self.account, &file[end..offset(body) + body.len()], spans.len() > 0);
-        self.extent = Extent::Listed(spans);
+        self.positions = Positions::Listed(spans);
         Ok(())
     }
 
     /// Makes a row that was taken for column names the first record.
     pub fn prepend(&mut self, row: Range<usize>) -> io::Result<()> {
-        match &mut self.extent {
-            Extent::Listed(spans) => spans.push_front(row),
-            Extent::Even { .. } => unreachable!("rows are always listed"),
+        match &mut self.positions {
+            Positions::Listed(spans) => spans.push_front(row),
+            Positions::Even { .. } => unreachable!("rows are always listed"),
         }
     }
 
     pub fn len(&self) -> usize {
-        match &self.extent {
-            Extent::Even { count, .. } => *count,
-            Extent::Listed(spans) => spans.len(),
+        match &self.positions {
+            Positions::Even { count, .. } => *count,
+            Positions::Listed(spans) => spans.len(),
         }
     }
 
     #[inline(always)]
     pub fn span(&self, index: usize) -> Range<usize> {
-        match &self.extent {
-            Extent::Even { start, stride, .. } => start + index * stride..start + (index + 1) * stride,
-            Extent::Listed(spans) => spans.get(index),
+        match &self.positions {
+            Positions::Even { start, stride, .. } => start + index * stride..start + (index + 1) * stride,
+            Positions::Listed(spans) => spans.get(index),
         }
     }
 
@@ -252,7 +252,7 @@ impl<'a> Sheet<'a> {
     /// Asks for what [`Self::span`] will read.
     #[inline]
     pub fn prefetch_span(&self, index: usize) {
-        if let Extent::Listed(spans) = &self.extent {
+        if let Positions::Listed(spans) = &self.positions {
             spans.prefetch(index);
         }
     }
