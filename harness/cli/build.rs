@@ -1,4 +1,4 @@
-//! Lists the worked subjects' files, so that `yang init --example` carries them with it.
+//! Lists the worked examples' files, so that `yang init --example` carries them with it.
 
 use std::{
     env, fs, io,
@@ -8,9 +8,9 @@ use std::{
 fn main() -> io::Result<()> {
     let root = env::current_dir()?;
     let mut list = String::from("&[\n");
-    for subject in entries(&root.join("specs"))?.into_iter().filter(|path| path.is_dir()) {
-        let name = subject.file_name().unwrap_or_default();
-        for (folder, prefix) in [(subject.clone(), ""), (root.join("corpora").join(name), "corpus")] {
+    for example in entries(&root.join("specs"))?.into_iter().filter(|path| path.is_dir()) {
+        let name = example.file_name().unwrap_or_default();
+        for (folder, prefix) in [(example.clone(), ""), (root.join("corpora").join(name), "corpus")] {
             // A newcomer should meet the findings unexplained.
             for file in files_under(&folder)?.into_iter().filter(|file| !file.ends_with("verdicts.toml")) {
                 let within = Path::new(prefix).join(file.strip_prefix(&folder).unwrap_or(&file));

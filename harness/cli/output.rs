@@ -1,7 +1,8 @@
-//! Finding a stored run, and printing it.
+//! What the commands share: the flags that make or choose a stored run, and the ways to print one.
 
 use std::{
     io::{self, BufWriter, ErrorKind, Write},
+    num::NonZeroUsize,
     path::{Path, PathBuf},
 };
 
@@ -27,7 +28,7 @@ pub struct Gate {
     /// How to print the result
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
-    /// The cut-over gate: replacement defects, blind spots, and stale rules or verdicts fail too
+    /// Check for cut-over: also fail on known replacement defects, blind spots, and unused rules or verdicts
     #[arg(long)]
     pub strict: bool,
 }
@@ -35,12 +36,36 @@ pub struct Gate {
 impl Gate {
     /// Prints a run that was just made, and says whether it passes.
     pub fn judge(&self, run: &StoredRun) -> Result<Outcome> {
-        match self.format {
-            Format::Text => print(&terminal::summary(&run.result, &View { strict: self.strict, ..view(run) }))?,
-            Format::Json => print_with(|out| yang_report::write_json(&run.result, out))?,
-        }
+        self.print(run, false)?;
         anyhow::ensure!(run.result.complete, "interrupted; finished cases are kept, and `--resume` goes on from them");
         Ok(Outcome::clear_if(run.result.passes(self.strict)))
+    }
+
+    /// Prints a run. Its long lists are cut short, unless they are wanted `whole`.
+    pub fn print(&self, run: &StoredRun, whole: bool) -> Result<()> {
+        match self.format {
+            Format::Text => print(&terminal::summary(&run.result, &View { whole, strict: self.strict, ..view(run) })),
+            Format::Json => print_with(|out| yang_report::write_json(&run.result, out)),
+        }
+    }
+}
+
+/// The flags of every command that makes a new run and judges it.
+#[derive(clap::Args)]
+pub struct NewRun {
+    /// The folder to store the run in [default: a new one under .yang/runs]
+    #[arg(long, value_name = "RUN")]
+    pub out: Option<PathBuf>,
+    /// How much work is done at once [default: one job for each core]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    pub gate: Gate,
+}
+
+impl NewRun {
+    pub fn jobs(&self) -> Option<usize> {
+        self.jobs.map(usize::from)
     }
 }
 
@@ -67,7 +92,7 @@ impl WhichRun {
         })
     }
 
-    /// The run with today's verdicts held against it, and the folder of their ledger.
+    /// The run with today's verdicts applied to it, and the folder that holds their `verdicts.toml`.
     pub fn open(&self) -> Result<(StoredRun, PathBuf)> {
         let (_, root) = SpecFile::locate(&self.spec()?)?;
         let mut run = self.run.as_deref().map_or_else(|| StoredRun::latest(&root), StoredRun::open)?;

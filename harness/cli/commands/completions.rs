@@ -1,4 +1,4 @@
-//! `yang completions`.
+//! `yang completions`: prints a shell's completion script.
 
 use anyhow::Result;
 use clap::CommandFactory;

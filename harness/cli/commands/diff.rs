@@ -1,7 +1,6 @@
-//! `yang diff`.
+//! `yang diff`: compares two files that already exist, and runs no program.
 
 use std::{
-    num::NonZeroUsize,
     path::PathBuf,
     sync::{Arc, atomic::AtomicBool},
 };
@@ -12,7 +11,7 @@ use yang_compare::Pairing;
 use yang_engine::{SpecFile, diff::Diff};
 
 use super::format_flags::{FormatFlags, SideFlags};
-use crate::{Outcome, output::Gate, watch};
+use crate::{Outcome, output::NewRun, watch};
 
 /// Compare two output files, and list what is left to explain
 #[derive(clap::Args)]
@@ -42,14 +41,8 @@ pub struct Args {
     /// The data set's name, which rules and findings' ids use [default: from the original's file]
     #[arg(long, value_name = "NAME")]
     data: Option<String>,
-    /// The folder to store the run in [default: a new one under .yang/runs]
-    #[arg(long, value_name = "RUN")]
-    out: Option<PathBuf>,
-    /// How many threads to use [default: one for each core]
-    #[arg(long, short, value_name = "N")]
-    jobs: Option<NonZeroUsize>,
     #[command(flatten)]
-    gate: Gate,
+    run: NewRun,
     #[command(flatten)]
     both: FormatFlags,
     #[command(flatten)]
@@ -70,13 +63,13 @@ pub fn run(args: Args) -> Result<Outcome> {
         diff.ignore(field.trim(), args.why.as_deref().unwrap_or_default());
     }
     diff.sensitive.extend(args.sensitive);
-    if let Some(jobs) = args.jobs {
-        rayon::ThreadPoolBuilder::new().num_threads(jobs.get()).build_global()?;
+    if let Some(jobs) = args.run.jobs() {
+        rayon::ThreadPoolBuilder::new().num_threads(jobs).build_global()?;
     }
     let spinner = watch::progress("{spinner} comparing {elapsed}")?;
-    let run = diff.run(args.out.as_deref())?;
+    let run = diff.run(args.run.out.as_deref())?;
     spinner.finish_and_clear();
-    args.gate.judge(&run)
+    args.run.gate.judge(&run)
 }
 
 /// Half a comparison is worth nothing, so an interrupt ends it at once, with no judgement.

@@ -1,4 +1,4 @@
-//! `yang doctor`.
+//! `yang doctor`: checks the tools, the spec and its corpus before any case is run.
 
 use std::{path::PathBuf, process::Command};
 

@@ -1,4 +1,4 @@
-//! `yang explain`.
+//! `yang explain`: adds one verdict or signature to `verdicts.toml`.
 
 use std::process::Command;
 
@@ -11,7 +11,7 @@ use crate::{
     output::{WhichRun, as_typed, print},
 };
 
-/// Record a verdict on one finding in verdicts.toml
+/// Record a verdict in verdicts.toml: whose fault a finding is, and why
 #[derive(clap::Args)]
 pub struct Args {
     /// The finding, or a blind spot that is to be accepted
@@ -23,10 +23,10 @@ pub struct Args {
     /// The reason
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true, required_unless_present_any = ["countersign", "seal"])]
     why: Option<String>,
-    /// Add your signature to someone else's verdict instead
+    /// Give no verdict, but add your signature to someone else's
     #[arg(long, conflicts_with_all = ["class", "why"])]
     countersign: bool,
-    /// Put the digests of earlier verdicts under the key for sensitive fields instead
+    /// Give no verdict, but protect the digests in earlier ones with the key for sensitive fields
     #[arg(long, conflicts_with_all = ["id", "class", "why", "countersign"])]
     seal: bool,
     #[command(flatten)]
@@ -74,7 +74,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     print(&format!("Recorded in {}. {left}\n", as_typed(&Ledger::path(&root))))?;
     if let (false, Some(path)) = (run.result.claim.sensitive.is_empty(), key_path()) {
         let own = format!("the key in YANG_KEY, or else in {}", path.display());
-        print(&format!("Its digests are under {own}. CI and your team need that key. Do not commit it.\n"))?;
+        print(&format!("Its digests are protected by {own}. CI and your team need that key. Do not commit it.\n"))?;
     }
     Ok(Outcome::Clear)
 }

@@ -1,20 +1,19 @@
-//! `yang hunt`.
+//! `yang hunt`: searches for inputs on which the sides differ. `shrink` and `mutate` share its progress line.
 
-use std::{num::NonZeroUsize, path::PathBuf, time::Duration};
+use std::{path::PathBuf, time::Duration};
 
 use anyhow::{Result, ensure};
 use indicatif::{HumanCount, ProgressBar};
 use yang_engine::{Corpus, Plan, SpecFile, StoredRun};
 use yang_hunt::{HuntOptions, Progress};
-use yang_report::terminal::{self, View};
 
 use crate::{
     Outcome,
-    output::{Format, Gate, print, print_with, view},
+    output::{Gate, NewRun},
     watch,
 };
 
-/// Search for inputs on which the sides differ, and shrink each to its edge
+/// Search for inputs on which the sides differ, and cut each down to its simplest form
 #[derive(clap::Args)]
 pub struct Args {
     /// A yang.toml, or its folder
@@ -26,27 +25,21 @@ pub struct Args {
     /// The most cases to try
     #[arg(long, value_name = "N")]
     cases: Option<u64>,
-    /// What the search's chance follows from; with --cases, it fixes the result
+    /// The seed of the random search; the same --seed and --cases give the same result
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
     /// Stop at the first divergence that has no verdict
     #[arg(long)]
     first: bool,
-    /// Search too for an input that shows each mutant which the corpus misses
+    /// Also search for inputs that expose the planted faults which `yang mutate` says no case notices
     #[arg(long)]
     mutants: bool,
-    /// Write the shrunk findings, and the fewest cases that keep every route, as a corpus: a .csv
-    /// file, a .jsonl file or a folder
+    /// Save a case for each finding, and the fewest others that take every route that was found: as a
+    /// .csv file, a .jsonl file or a folder
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
-    /// The folder to store the run in [default: a new one under .yang/runs]
-    #[arg(long, value_name = "RUN")]
-    out: Option<PathBuf>,
-    /// How many cases run at once [default: one for each core]
-    #[arg(long, short, value_name = "N")]
-    jobs: Option<NonZeroUsize>,
     #[command(flatten)]
-    gate: Gate,
+    run: NewRun,
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
@@ -55,10 +48,10 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
-    let bar = begin()?;
+    let bar = start_progress()?;
     let plan = Plan::new(SpecFile::read(&args.spec)?)?;
-    let Args { seed, cases, seconds, first, mutants, save, out, jobs, .. } = args;
-    let progress = |progress| show(&bar, progress);
+    let Args { seed, cases, seconds, first, mutants, save, .. } = args;
+    let progress = |progress| show_progress(&bar, progress);
     let options = HuntOptions {
         seed,
         cases,
@@ -66,22 +59,22 @@ pub fn run(args: Args) -> Result<Outcome> {
         first,
         mutants,
         save,
-        out,
-        jobs: jobs.map(usize::from),
+        out: args.run.out.clone(),
+        jobs: args.run.jobs(),
         progress: Some(&progress),
     };
     let run = yang_hunt::hunt(&plan, &Corpus::open(&plan)?, &options)?;
     bar.finish_and_clear();
-    judge(&args.gate, &run, mutants)
+    judge(&args.run.gate, &run, mutants)
 }
 
-/// Starts to listen for Ctrl-C, and draws the line that [`show`] keeps up.
-pub(super) fn begin() -> Result<ProgressBar> {
+/// Starts to listen for Ctrl-C, and draws the line that [`show_progress`] keeps up.
+pub(super) fn start_progress() -> Result<ProgressBar> {
     watch::stop_on_interrupt()?;
     Ok(watch::progress("{spinner} {elapsed}  {wide_msg}")?.with_message("building the sides"))
 }
 
-pub(super) fn show(bar: &ProgressBar, progress: Progress) {
+pub(super) fn show_progress(bar: &ProgressBar, progress: Progress) {
     bar.set_message(match progress {
         Progress::Searching { cases, routes, findings } => {
             format!(
@@ -91,7 +84,7 @@ pub(super) fn show(bar: &ProgressBar, progress: Progress) {
         }
         Progress::Shrinking(findings) => format!("findings to shrink: {findings}"),
         Progress::Mutating(left) => format!("mutants to go: {left}"),
-        Progress::Running => "running the cases for the record".to_owned(),
+        Progress::Running => "running the cases that were kept, to store the result".to_owned(),
     });
 }
 
@@ -99,14 +92,14 @@ pub(super) fn show(bar: &ProgressBar, progress: Progress) {
 /// its lists are printed `whole`.
 pub(super) fn judge(gate: &Gate, run: &StoredRun, whole: bool) -> Result<Outcome> {
     let result = &run.result;
-    match gate.format {
-        Format::Text => print(&terminal::summary(result, &View { whole, strict: gate.strict, ..view(run) }))?,
-        Format::Json => print_with(|out| yang_report::write_json(result, out))?,
-    }
+    gate.print(run, whole)?;
     if !result.complete {
         ensure!(!watch::was_interrupted(), "interrupted; what was found until then is kept");
         // A finding is a judgement, however little else was tried.
-        ensure!(result.unexplained().next().is_some(), "too little was tried to judge by; the notices say why");
+        ensure!(
+            result.unexplained().next().is_some(),
+            "too few inputs were tried to reach a judgement; the notices say why"
+        );
     }
     Ok(Outcome::clear_if(result.passes(gate.strict)))
 }

@@ -1,4 +1,4 @@
-//! `yang init`.
+//! `yang init`: drafts a spec, or writes out a worked example.
 
 use std::{
     fs,
@@ -11,10 +11,10 @@ use yang_draft::{Draft, Options};
 use crate::{Outcome, output::print};
 
 const SPEC: &str = "yang.toml";
-/// Each file of each worked subject: the subject, the file's path within it, and its content.
+/// Each file of each worked example: the example, the file's path within it, and its content.
 const EXAMPLES: &[(&str, &str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/examples.rs"));
 
-/// Draft a spec from a program or a job, or write out a worked subject
+/// Draft a spec (yang.toml) from a program or a job, or write out a worked example
 #[derive(clap::Args)]
 pub struct Args {
     /// A COBOL program or JCL [default: none, for a blank spec]
@@ -26,7 +26,7 @@ pub struct Args {
     /// A folder of programs, copybooks or procedures [default: the whole checkout]
     #[arg(long, value_name = "FOLDER", requires = "source")]
     search: Vec<PathBuf>,
-    /// Write out a worked subject, ready to run [default: the first]
+    /// Write out a worked example, ready to run [default: the first]
     #[arg(long, value_name = "NAME", conflicts_with = "source")]
     example: Option<Option<String>>,
     /// The folder to write in
@@ -66,7 +66,7 @@ fn section(heading: &str, lines: impl Iterator<Item = String>) -> String {
     if lines.is_empty() { lines } else { format!("\n{heading}\n{lines}") }
 }
 
-/// A worked subject's files, with its corpus beside its spec.
+/// A worked example's files, with its corpus beside its spec.
 fn example(name: &str) -> Result<Vec<(&'static Path, Vec<u8>)>> {
     let content = |path: &str, bytes: &[u8]| match Path::new(path).ends_with(SPEC) {
         true => String::from_utf8_lossy(bytes).replace(&format!("../../corpora/{name}/"), "corpus/").into_bytes(),

@@ -78,23 +78,24 @@ fn table(layout: &Layout) -> String {
 }
 
 fn as_json(layout: &Layout) -> serde_json::Value {
-    let field = |field: &Field| {
-        json!({
-            "name": field.name,
-            "offset": field.offset,
-            "length": field.length,
-            "type": field.picture.to_string(),
-            "min": field.picture.min(),
-            "max": field.picture.max(),
-            "groups": field.groups,
-            "redefines": field.redefinition,
-            "depending_on": field.depending_on.map(|count| &layout.fields()[count].name),
-        })
-    };
     json!({
         "name": layout.name(),
         "length": layout.length(),
         "min_length": layout.min_length(),
-        "fields": declared(layout).map(field).collect::<Vec<_>>(),
+        "fields": declared(layout).map(|field| field_as_json(layout, field)).collect::<Vec<_>>(),
+    })
+}
+
+fn field_as_json(layout: &Layout, field: &Field) -> serde_json::Value {
+    json!({
+        "name": field.name,
+        "offset": field.offset,
+        "length": field.length,
+        "type": field.picture.to_string(),
+        "min": field.picture.min(),
+        "max": field.picture.max(),
+        "groups": field.groups,
+        "redefines": field.redefinition,
+        "depending_on": field.depending_on.map(|count| &layout.fields()[count].name),
     })
 }

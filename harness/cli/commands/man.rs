@@ -1,4 +1,4 @@
-//! `yang man`.
+//! `yang man`: writes the man pages.
 
 use std::path::PathBuf;
 

@@ -1,4 +1,4 @@
-//! `yang merge`.
+//! `yang merge`: joins the shards of a run, and judges the whole.
 
 use std::path::PathBuf;
 
@@ -7,13 +7,13 @@ use yang_engine::SpecFile;
 
 use crate::{Outcome, output::Gate};
 
-/// Join the shards of a run, and audit the agreements over the whole
+/// Join the parts of a run that was split with --shard, and judge the whole
 #[derive(clap::Args)]
 pub struct Args {
     /// Every shard's stored run
     #[arg(required = true, value_name = "RUN")]
     shards: Vec<PathBuf>,
-    /// The folder to store the whole in
+    /// The folder to store the joined run in
     #[arg(long, value_name = "RUN")]
     out: PathBuf,
     /// The spec, or its folder, whose verdicts apply [default: the first shard's]

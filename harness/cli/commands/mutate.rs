@@ -1,36 +1,30 @@
-//! `yang mutate`.
+//! `yang mutate`: plants faults in the original, to see which the corpus misses.
 
-use std::{num::NonZeroUsize, path::PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use yang_engine::{Corpus, Plan, SpecFile};
 use yang_hunt::MutateOptions;
 
-use super::hunt::{begin, judge, show};
-use crate::{Outcome, output::Gate};
+use super::hunt::{judge, show_progress, start_progress};
+use crate::{Outcome, output::NewRun};
 
-/// Plant faults in copies of the original, and list those that the corpus would not notice
+/// Plant faults in copies of the original, and list those that none of your cases would notice
 #[derive(clap::Args)]
 pub struct Args {
     /// A yang.toml, or its folder
     #[arg(default_value = ".")]
     spec: PathBuf,
-    /// The folder to store the run in [default: a new one under .yang/runs]
-    #[arg(long, value_name = "RUN")]
-    out: Option<PathBuf>,
-    /// How many mutants are built and run at once [default: one for each core]
-    #[arg(long, short, value_name = "N")]
-    jobs: Option<NonZeroUsize>,
     #[command(flatten)]
-    gate: Gate,
+    run: NewRun,
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
-    let bar = begin()?;
+    let bar = start_progress()?;
     let plan = Plan::new(SpecFile::read(&args.spec)?)?;
-    let progress = |progress| show(&bar, progress);
-    let options = MutateOptions { out: args.out, jobs: args.jobs.map(usize::from), progress: Some(&progress) };
+    let progress = |progress| show_progress(&bar, progress);
+    let options = MutateOptions { out: args.run.out.clone(), jobs: args.run.jobs(), progress: Some(&progress) };
     let run = yang_hunt::mutate(&plan, &Corpus::open(&plan)?, &options)?;
     bar.finish_and_clear();
-    judge(&args.gate, &run, true)
+    judge(&args.run.gate, &run, true)
 }

@@ -1,4 +1,4 @@
-//! `yang prove`.
+//! `yang prove`: proves a twin's contracts, with no run.
 
 use std::{
     fs, io,
@@ -12,7 +12,7 @@ use yang_prover::{Grade, Options, Proof, TwinSource};
 
 use crate::{Outcome, output::Format};
 
-/// Prove the contracts of a twin
+/// Prove that a twin, which is a replacement in Rust, meets its contracts
 #[derive(clap::Args)]
 pub struct Args {
     /// A Rust file, or a spec that has a twin
@@ -21,7 +21,7 @@ pub struct Args {
     /// How to print the result
     #[arg(long, value_enum, default_value_t)]
     format: Format,
-    /// List every obligation, the proved ones too
+    /// List every obligation (each thing to be proved), the proved ones too
     #[arg(long)]
     all: bool,
     /// The time that the solver has for one attempt at one obligation

@@ -1,4 +1,4 @@
-//! `yang replay`.
+//! `yang replay`: runs one case again, and shows all that each side did.
 
 use anyhow::Result;
 use yang_engine::{Corpus, Plan, SpecFile};
@@ -35,7 +35,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     let is_for_a_twin = args.checked || args.watch.is_some();
     anyhow::ensure!(
         !is_for_a_twin || file.spec.twins().next().is_some(),
-        "--watch and --checked are for a twin, and this spec has none"
+        "--watch and --checked are for a twin, and this spec has none; leave them out"
     );
     for twin in file.spec.twins() {
         twin.checks |= args.checked;

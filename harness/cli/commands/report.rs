@@ -1,4 +1,4 @@
-//! `yang report`.
+//! `yang report`: writes a stored run in one of the report formats.
 
 use std::{
     fs::File,
@@ -15,7 +15,7 @@ use crate::{
     output::{as_typed, complain, print_with},
 };
 
-/// Draw a report from a stored run; nothing is run again
+/// Write a report from a stored run; nothing is run again
 #[derive(clap::Args)]
 pub struct Args {
     /// A stored run, or a spec for its latest
@@ -30,7 +30,7 @@ pub struct Args {
     /// Add what is new, gone or changed since this earlier run
     #[arg(long, value_name = "RUN")]
     since: Option<PathBuf>,
-    /// Report on the cut-over gate
+    /// Report on the stricter checks for cut-over, as `yang run --strict` does
     #[arg(long)]
     strict: bool,
     /// Use verdicts.toml as it is now, and not as it was when the run was made

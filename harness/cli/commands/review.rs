@@ -1,4 +1,4 @@
-//! `yang review`.
+//! `yang review`: asks a person for a verdict on each finding in turn.
 
 use std::{
     io::{self, IsTerminal},
@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::{Result, ensure};
 use console::{Term, style};
-use yang_engine::{Class, Kind, Ledger, StoredRun, Verdict};
+use yang_engine::{Class, Finding, Kind, Ledger, StoredRun, Verdict};
 use yang_report::{count, plain, terminal};
 
 use super::explain::Who;
@@ -19,7 +19,7 @@ use crate::{
 /// Step through what is left to explain, and give each finding its own verdict
 #[derive(clap::Args)]
 pub struct Args {
-    /// Step through other people's verdicts that have no second signature instead
+    /// Step through other people's verdicts that still lack a second signature, and not the findings
     #[arg(long)]
     countersign: bool,
     /// Step through the blind spots too
@@ -52,6 +52,11 @@ impl Choice {
             Self::Back => "back".to_owned(),
             Self::Quit => "quit".to_owned(),
         }
+    }
+
+    /// The letter that chooses it.
+    fn key(&self) -> String {
+        style(&self.word()[..1]).bold().cyan().to_string()
     }
 
     fn meaning(self) -> &'static str {
@@ -173,24 +178,12 @@ impl Review {
         let agree = self.unsigned(id).filter(|verdict| !verdict.is_by(&self.who)).map(|_| Choice::Agree);
         let verdicts: Vec<_> =
             agree.into_iter().chain(Class::ALL.into_iter().filter(applies).map(Choice::Give)).collect();
-        let key = |choice: &Choice| style(choice.word()[..1].to_owned()).bold().cyan();
-        let entry = |choice: &Choice| {
-            let proposal =
-                finding.filter(|it| *choice == Choice::Give(it.class)).map(|it| format!("  ← proposed ({})", it.basis));
-            format!(
-                "  {}  {:<19} {}{}\n",
-                key(choice),
-                choice.word(),
-                style(choice.meaning()).dim(),
-                style(proposal.unwrap_or_default()).yellow()
-            )
-        };
         let moves = [Choice::Next, Choice::Back, Choice::Quit];
-        let [next, back, quit] = moves.each_ref().map(key);
+        let [next, back, quit] = moves.each_ref().map(Choice::key);
         let heading = style(format!("Your verdict on {id}, as {}", plain(&self.who))).bold();
         print(&format!(
             "\n{heading}\n{}  {next}  next    {back}  back    {quit}  quit\n",
-            verdicts.iter().map(entry).collect::<String>()
+            verdicts.iter().map(|choice| menu_line(choice, finding)).collect::<String>()
         ))?;
         Ok(verdicts.into_iter().chain(moves).collect())
     }
@@ -217,6 +210,19 @@ impl Review {
         let lines = [recorded, Some(format!("{}: {}", result.name, yang_report::headline(result))), waiting];
         lines.iter().flatten().map(|line| format!("\n{}", plain(line))).collect::<String>() + "\n"
     }
+}
+
+/// One verdict that may be given, marked if it is the class that is proposed for the finding.
+fn menu_line(choice: &Choice, finding: Option<&Finding>) -> String {
+    let proposal =
+        finding.filter(|it| *choice == Choice::Give(it.class)).map(|it| format!("  ← proposed ({})", it.basis));
+    format!(
+        "  {}  {:<19} {}{}\n",
+        choice.key(),
+        choice.word(),
+        style(choice.meaning()).dim(),
+        style(proposal.unwrap_or_default()).yellow()
+    )
 }
 
 /// One of the choices, by its word or the start of it. No answer is the default.

@@ -1,24 +1,18 @@
-//! `yang run`.
+//! `yang run`: runs both sides on the corpus, stores the run and judges it.
 
-use std::{num::NonZeroUsize, path::PathBuf, time::Duration};
+use std::{path::PathBuf, time::Duration};
 
 use anyhow::Result;
 use yang_engine::{Corpus, Plan, RunOptions, Shard, SpecFile, recording};
 
-use crate::{Outcome, output::Gate, watch};
+use crate::{Outcome, output::NewRun, watch};
 
-/// Run both sides on every case, and list what is left to explain
+/// Run the original and the replacement on every case, and list what is left to explain
 #[derive(clap::Args)]
 pub struct Args {
     /// A yang.toml, or its folder
     #[arg(default_value = ".")]
     spec: PathBuf,
-    /// The folder to store the run in [default: a new one under .yang/runs]
-    #[arg(long, value_name = "RUN")]
-    out: Option<PathBuf>,
-    /// How many cases run at once [default: one for each core]
-    #[arg(long, short, value_name = "N")]
-    jobs: Option<NonZeroUsize>,
     /// Take every Nth case, starting with the Ith; `yang merge` joins the shards
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
@@ -28,26 +22,26 @@ pub struct Args {
     /// Start a fresh process for each case, on both sides
     #[arg(long)]
     isolate: bool,
-    /// Evaluate a twin's contracts, invariants and variants as it runs
+    /// Check the contracts, invariants and variants of a twin (a replacement in Rust) as it runs
     #[arg(long)]
     checked: bool,
-    /// Keep the original's observations in yang.recording, for a machine that cannot run it
+    /// Save what the original did in yang.recording, for a machine that cannot run it
     #[arg(long, conflicts_with_all = ["shard", "resume", "recorded"])]
     record: bool,
     /// Let the recording hold the values of sensitive fields
     #[arg(long, requires = "record")]
     with_sensitive: bool,
-    /// Take the original's observations from yang.recording, even where it could run
+    /// Read what the original did from yang.recording, even where it could run
     #[arg(long)]
     recorded: bool,
-    /// Run the original even on slow cases whose earlier observations could be reused
+    /// Run the original on every case, and reuse none of its earlier results
     #[arg(long, conflicts_with = "recorded")]
     fresh: bool,
-    /// How many milliseconds make a case slow enough for its observations to be kept
+    /// Keep the original's result for reuse when a case takes at least this many milliseconds
     #[arg(long, value_name = "MS", default_value_t = 250)]
     slow: u32,
     #[command(flatten)]
-    gate: Gate,
+    run: NewRun,
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
@@ -69,8 +63,15 @@ pub fn run(args: Args) -> Result<Outcome> {
         bar.set_position(done);
         bar.set_message(format!("{} cases to go", indicatif::HumanCount(due.saturating_sub(done))));
     };
-    let Args { out, jobs, shard, resume, isolate, .. } = args;
-    let options = RunOptions { out, jobs: jobs.map(usize::from), shard, resume, isolate, progress: Some(&progress) };
+    let Args { shard, resume, isolate, .. } = args;
+    let options = RunOptions {
+        out: args.run.out.clone(),
+        jobs: args.run.jobs(),
+        shard,
+        resume,
+        isolate,
+        progress: Some(&progress),
+    };
     bar.set_message("running");
     let run = if args.record {
         recording::record(plan, &corpus, &options, args.with_sensitive)?
@@ -81,5 +82,5 @@ pub fn run(args: Args) -> Result<Outcome> {
     if args.record && run.result.complete {
         eprintln!("Wrote {}.", recording.display());
     }
-    args.gate.judge(&run)
+    args.run.gate.judge(&run)
 }

@@ -1,4 +1,4 @@
-//! `yang schema`.
+//! `yang schema`: prints the JSON Schema of a spec, of verdicts or of a result.
 
 use anyhow::Result;
 use yang_engine::verify::schema;

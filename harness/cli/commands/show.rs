@@ -1,4 +1,4 @@
-//! `yang show`.
+//! `yang show`: prints a stored run, or one of its findings.
 
 use anyhow::Result;
 use yang_report::terminal::{self, View};

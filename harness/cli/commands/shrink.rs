@@ -1,4 +1,4 @@
-//! `yang shrink`.
+//! `yang shrink`: cuts the case of one stored finding down to its simplest form.
 
 use std::path::PathBuf;
 
@@ -11,7 +11,7 @@ use crate::{
     output::{Format, WhichRun, print, print_with},
 };
 
-/// Cut a finding's case down to the least that shows it, and say where agreement ends
+/// Cut a finding's case down to the simplest that shows it, and say at what values it begins
 #[derive(clap::Args)]
 pub struct Args {
     /// The finding
@@ -28,7 +28,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Outcome> {
     let (mut run, _) = args.run.open()?;
-    let bar = super::hunt::begin()?;
+    let bar = super::hunt::start_progress()?;
     let plan = Plan::new(SpecFile::read(&args.run.spec()?)?)?;
     bar.set_message("shrinking");
     let finding = yang_hunt::shrink(&plan, &mut run, &args.id, args.save.as_deref())?;

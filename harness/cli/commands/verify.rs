@@ -1,4 +1,4 @@
-//! `yang verify`.
+//! `yang verify`: checks a stored run against its digests, and against the files as they are now.
 
 use std::path::PathBuf;
 
@@ -16,7 +16,7 @@ use crate::{
     output::{Format, print, print_with},
 };
 
-/// Check a stored run's digests, and whether today's files are still the ones that it describes
+/// Check that a stored run is intact, and that the files it was made from have not changed
 #[derive(clap::Args)]
 pub struct Args {
     /// A stored run, or a spec for its latest
@@ -70,7 +70,7 @@ fn text(run: &StoredRun, checked: &[Checked]) -> String {
     } else {
         lines.push("These are not as it describes them:".to_owned());
         lines.extend(stale.iter().map(|Checked { part, file, state }| format!("  {state:<8} {part:<12} {file}")));
-        lines.push("Run again for a claim about these.".to_owned());
+        lines.push("The stored run says nothing about these as they are now. Run again to cover them.".to_owned());
     }
     let commands = run.result.claim.sides().filter(|(_, side)| {
         side.reads.is_none() && side.identity.sources.is_empty() && side.identity.kind.can_run_again()
