@@ -6,7 +6,7 @@ use yang_engine::{Kind, MASK, Result, reason::Reason};
 use yang_records::{Number, Picture};
 
 use crate::{
-    outcome::digest,
+    outcome::{Candidate, digest},
     shrink::Shrinker,
     space::{Allowed, Cell, Datum, Domain, Input, Space},
     wording::grouped,
@@ -19,8 +19,18 @@ const NAMED: usize = 3;
 /// Where a finding ends.
 pub(super) struct Edge {
     pub words: String,
-    /// Whether another finding lies beyond it, and not agreement.
-    pub meets_another: bool,
+    /// The id of the finding that lies beyond it, where that is not agreement. The last sentence is about that one.
+    pub other_finding: Option<String>,
+}
+
+impl Edge {
+    /// Its sentences. They point to the other finding only if that is among the `ids` that a reader can look up.
+    pub fn describe(&self, ids: &[String]) -> String {
+        match self.other_finding.as_ref().and_then(|other| ids.iter().find(|id| id.starts_with(other))) {
+            Some(id) => format!("{}: see {id}.", self.words.trim_end_matches('.')),
+            None => self.words.clone(),
+        }
+    }
 }
 
 /// The single steps that take the shrunk input to one that agrees or, first among them, to one
@@ -32,38 +42,49 @@ pub(super) fn edge_of(shrinker: &mut Shrinker, reason: Option<&Reason>) -> Resul
         Some(Kind::AccidentalAgreement) | None => "agrees by accident",
     };
     let space = shrinker.runner.space;
-    let (mut edges, mut has_other) = (Vec::new(), false);
-    for Neighbour { weight, subject, input, words: [there, at] } in neighbours(space, &shrinker.best) {
+    let (mut edges, mut other) = (Vec::new(), None);
+    for Neighbour { weight, subject, input, words: [there, at], conditions } in neighbours(space, &shrinker.best) {
         // That a zero matters is worth saying only while there is little else to say.
-        if edges.len() >= if weight == 0 { NAMED - 1 } else { NAMED } {
+        if edges.len() + usize::from(other.is_some()) >= if weight == 0 { NAMED - 1 } else { NAMED } {
             break;
         }
         let Some(outcome) = shrinker.outcomes(&[input])?.remove(0).filter(|outcome| !(shrinker.goal)(outcome)) else {
             continue;
         };
-        let verb = match (&outcome.candidates[..], reason) {
-            ([], Some(_)) => "agrees",
-            ([], None) => "takes other routes",
-            (candidates, _)
-                if candidates.iter().all(|candidate| candidate.is_idle()) || has_other || !edges.is_empty() =>
-            {
-                continue;
-            }
-            _ => "has another finding",
-        };
-        has_other |= !outcome.candidates.is_empty();
-        edges.push(format!("{subject} {verb} {there}, {here} {at}"));
+        if outcome.candidates.is_empty() {
+            let verb = if reason.is_some() { "agrees" } else { "takes other routes" };
+            edges.push(format!("{subject} {verb} {there}, {here} {at}"));
+        } else if other.is_none() && edges.is_empty() {
+            let beyond = outcome.candidates.iter().find(|candidate| !candidate.is_idle());
+            other = beyond.map(|beyond| (two_findings(conditions, reason, beyond), beyond.id(space.plan)));
+        }
     }
+    let (other_words, other_finding) = other.unzip();
+    let agreement = (!edges.is_empty()).then(|| format!("{}.", edges.join("; ")));
+    let sentences: Vec<_> = agreement.into_iter().chain(other_words).collect();
     let empty = space.varied.iter().find(|&&data| shrinker.best.records(data).is_empty());
     let words = match empty {
         _ if shrinker.is_cut_short => "Shrinking was cut short, so a simpler input may show this too.".to_owned(),
-        _ if !edges.is_empty() => format!("{}.", edges.join("; ")),
+        _ if !sentences.is_empty() => sentences.join(" "),
         Some(&data) => {
             format!("It {here} on the simplest input, in which {} is empty.", space.schemas[data].set.name)
         }
         None => format!("It {here} on the simplest input."),
     };
-    Ok(Edge { words, meets_another: has_other })
+    Ok(Edge { words, other_finding })
+}
+
+/// Such as "With X = 0.00 the sides differ in this way. With 0.01 they differ in another."
+fn two_findings([there, here]: [String; 2], reason: Option<&Reason>, beyond: &Candidate) -> String {
+    let kind = reason.map(Reason::kind);
+    let this = match kind {
+        Some(Kind::Divergence) => "differ in this way",
+        Some(Kind::NotCompared) => "are not compared",
+        Some(Kind::AccidentalAgreement) | None => "agree by accident",
+    };
+    let both_differ = kind == Some(Kind::Divergence) && beyond.diverges();
+    let other = if both_differ { "they differ in another" } else { "there is another finding" };
+    format!("With {here} the sides {this}. With {there} {other}.")
 }
 
 /// An input one step from the shrunk one.
@@ -72,8 +93,10 @@ struct Neighbour {
     weight: i128,
     subject: String,
     input: Input,
-    /// The changed thing here, and in the shrunk input.
+    /// The changed thing here, and in the shrunk input: `at 0.01` and `at 0.00`.
     words: [String; 2],
+    /// The same, to follow "With": `0.01` and `X = 0.00`.
+    conditions: [String; 2],
 }
 
 /// The inputs one step away. The largest numbers are first: a small one is likely to be merely the
@@ -101,15 +124,18 @@ fn neighbours(space: &Space, input: &Input) -> Vec<Neighbour> {
         // With no layout, no name says which numbers are the sensitive ones.
         let is_secret =
             written(cell).map_or(space.plan.has_sensitive_fields(), |(name, value)| is_masked(&name, &value));
-        let at = |datum| format!("at {}", if is_secret { MASK.to_owned() } else { shown(&domain, picture, datum) });
+        let [there, here] =
+            [&next, &held].map(|datum| if is_secret { MASK.to_owned() } else { shown(&domain, picture, datum) });
         let schema = &space.schemas[cell.data];
         let record =
             if input.records(cell.data).len() > 1 { format!(" of record {}", cell.record + 1) } else { String::new() };
+        let subject = format!("{}{record}", schema.name(cell.field));
         Some(Neighbour {
             weight,
-            subject: format!("{}{record}", schema.name(cell.field)),
             input: space.with(input, cell, &next)?,
-            words: [at(&next), at(&held)],
+            words: [format!("at {there}"), format!("at {here}")],
+            conditions: [there, format!("{subject} = {here}")],
+            subject,
         })
     };
     let mut steps: Vec<_> = cells.iter().take(TRIED * 16).filter_map(step).collect();
@@ -120,6 +146,7 @@ fn neighbours(space: &Space, input: &Input) -> Vec<Neighbour> {
             subject: space.schemas[data].set.name.clone(),
             input: input.keeping(data, |index| index + 1 < count),
             words: [format!("with {} of its records", count - 1), format!("with {count}")],
+            conditions: [(count - 1).to_string(), format!("{count} records in {}", space.schemas[data].set.name)],
         });
     }
     steps.sort_by_key(|step| Reverse(step.weight));

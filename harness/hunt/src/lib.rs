@@ -188,7 +188,8 @@ pub fn shrink(plan: &Plan, run: &mut StoredRun, id: &str, save: Option<&Path>) -
         Shrunk::of_finding(InputRunner::new(&space, &mut judge), &finding, name, start, None)?.ok_or_else(gone)?;
     yang_side::clear_interrupt();
 
-    let shown = shrunk.show(InputRunner::new(&space, &mut Judge::new(&hasty)), finding)?;
+    let ids: Vec<_> = run.result.findings.iter().map(|finding| finding.id.clone()).collect();
+    let shown = shrunk.show(InputRunner::new(&space, &mut Judge::new(&hasty)), finding, &ids)?;
     if let Some(destination) = destination {
         destination.write(&space, &[NamedInput { name: id.clone(), input: shrunk.input }])?;
     }

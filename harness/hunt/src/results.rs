@@ -207,9 +207,10 @@ impl<'a, 'p> HuntResults<'a, 'p> {
         }
 
         let mut judge = Judge::new(self.pool.plan);
+        let ids: Vec<_> = run.result.findings.iter().map(|finding| finding.id.clone()).collect();
         for finding in &mut run.result.findings {
             if let Some(shrunk) = self.shrunk_of(finding) {
-                *finding = shrunk.show(InputRunner::new(space, &mut judge), finding.clone())?;
+                *finding = shrunk.show(InputRunner::new(space, &mut judge), finding.clone(), &ids)?;
             }
         }
         self.shrunk.retain(|shrunk| run.result.findings.iter().any(|finding| finding.cases.contains(&shrunk.name)));

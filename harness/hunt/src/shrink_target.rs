@@ -19,7 +19,7 @@ pub(super) struct Shrunk {
     /// The name of its case. Findings that shrink to one input share it.
     pub name: String,
     pub input: Input,
-    edge: String,
+    edge: Edge,
     pub outcome: Outcome,
     /// The step, and the driving record, in which it shows.
     place: (usize, u32),
@@ -100,9 +100,10 @@ impl Shrunk {
         shrink_target.shrink(runner, start, &outcome, deadline)
     }
 
-    /// The finding with this edge and, where its example is another case, with this one instead.
-    pub fn show(&self, runner: InputRunner, mut finding: Finding) -> Result<Finding> {
-        finding.edge = Some(self.edge.clone());
+    /// The finding with this edge and, where its example is another case, with this one instead. `ids` are those
+    /// of all the run's findings.
+    pub fn show(&self, runner: InputRunner, mut finding: Finding, ids: &[String]) -> Result<Finding> {
+        finding.edge = Some(self.edge.describe(ids));
         if finding.example.as_ref().is_some_and(|example| example.case == self.name) {
             return Ok(finding);
         }
@@ -158,9 +159,9 @@ impl ShrinkTarget<'_> {
         let mut shrinker = Shrinker::new(runner, &goal, start, deadline);
         shrinker.loss = loss;
         shrinker.shrink(first.1)?;
-        let Edge { words: mut edge, meets_another } = edge_of(&mut shrinker, self.reason.as_ref())?;
+        let mut edge = edge_of(&mut shrinker, self.reason.as_ref())?;
         // Near zero, values are too short to show their cause, so agreement ends a little further on.
-        if let Some(field) = candidate.and_then(Candidate::field).filter(|_| meets_another) {
+        if let Some(field) = candidate.and_then(Candidate::field).filter(|_| edge.other_finding.is_some()) {
             let differs =
                 |simpler: &Outcome| simpler.candidates.iter().any(|candidate| candidate.field() == Some(field));
             let mut further = Shrinker::new(
@@ -171,12 +172,13 @@ impl ShrinkTarget<'_> {
             );
             further.shrink(0)?;
             if further.best != shrinker.best && !further.is_cut_short {
-                edge = format!(
-                    "{} Simpler inputs than the one shown differ there by another cause.",
-                    edge_of(&mut further, self.reason.as_ref())?.words
-                );
+                let words = edge_of(&mut further, self.reason.as_ref())?.words;
+                let note = "On inputs simpler than the one shown, the same field differs by another cause.";
+                edge = Edge { words: format!("{words} {note}"), other_finding: None };
             }
         }
+        // An edge that was cut short says only that.
+        edge.other_finding.take_if(|_| shrinker.is_cut_short);
         let outcome = shrinker.shown.unwrap_or(shown);
         let place = self.evidence.place(&outcome).unwrap_or(first);
         Ok(Some(Shrunk {
