@@ -137,6 +137,34 @@ fn a_step_with_one_side_that_fails_holds_the_gate() {
 }
 
 #[test]
+fn no_report_gives_a_step_with_one_side_a_replacement() {
+    let project = job_with_a_utility();
+    project.write("cases.csv", "case,RAW\none,cab\nbad,box\n");
+    let id = project.run(1)["findings"][0]["id"].as_str().unwrap().to_owned();
+    insta::assert_snapshot!(project.yang(&["show", &id]).stdout);
+    let report = |format| project.yang(&["report", "--format", format]).exits(0);
+    report("markdown").says("| Field | Original |\n");
+    report("junit").says("the original has exit 1\n");
+    report("sarif").says(r#"the original has exit 1""#);
+    report("csv").says(",exit 1,,,\n");
+    let page = report("html").stdout;
+    let finding = page.split("<article").nth(1).unwrap().split("</article>").next().unwrap();
+    assert!(finding.contains("Original") && !finding.contains("Replacement") && !finding.contains("Both"));
+    let replayed = project.yang(&["replay", "one"]).says("step SORT: this step is not compared").stdout;
+    assert!(!replayed.split("step SORT").nth(1).unwrap().split("step SHOW").next().unwrap().contains("replacement"));
+}
+
+#[test]
+fn end_to_end_a_report_names_the_data_on_which_a_step_with_one_side_failed() {
+    let project = job_with_a_utility();
+    project.edit("yang.toml", "grep -o . >", "tr a x | grep -o . >");
+    project.edit("yang.toml", "corpus.files", "end_to_end = true\ncorpus.files");
+    project.yang(&["run"]).exits(1).says("run on the original's data   run on the replacement's data");
+    project.yang(&["report"]).says("| On the original's data | On the replacement's data |");
+    project.yang(&["report", "--format", "csv"]).says(",exit 0,exit 1,");
+}
+
+#[test]
 fn a_case_that_comes_only_to_a_step_with_one_side_is_no_agreement() {
     let project = job_with_a_utility();
     project.edit("yang.toml", r#"replacement.command = ["sh", "-c", "grep -o . > MADE"]"#, "compare = false");

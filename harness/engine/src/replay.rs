@@ -67,6 +67,7 @@ pub fn replay(plan: &Plan, case: &Case, with_sensitive: bool) -> Result<Vec<Repl
         }
         replays.push(Replay {
             step: step.name.clone(),
+            is_compared: step.is_compared(),
             example,
             differences: notes().filter_map(|note| note.difference.clone()).collect(),
             causes: causes.into_iter().collect(),

@@ -14,7 +14,7 @@ pub fn document(report: &Report) -> String {
     let name = plain(&result.name);
     let checks = result.gate(report.strict);
     let failed_checks = checks.iter().filter(|check| check.failure.is_some()).count();
-    let failed_findings = result.findings.iter().filter(|finding| report.is_held_by(finding)).count();
+    let failed_findings = result.findings.iter().filter(|finding| report.fails_on(finding)).count();
     let suites = html! {
         testsuites name=(name) tests=(checks.len() + result.findings.len()) failures=(failed_checks + failed_findings) errors="0" {
             "\n"
@@ -56,12 +56,12 @@ fn of_check(spec: &str, check: &GateCheck) -> Markup {
 fn of_finding(report: &Report, spec: &str, finding: &Finding) -> Markup {
     let state =
         report.since.as_ref().map(|since| format!("Since the earlier run: {}", since.state(&finding.id).name()));
-    let account = lines(words::account(report.result, finding).into_iter().chain(state));
+    let account = lines(words::as_lines(report.result, finding).into_iter().chain(state));
     let at = finding.at.as_ref();
     let file = at.map(|at| plain(&report.path_of(&at.file)).into_owned());
     html! {
         testcase classname={ (spec) ".findings" } name={ (finding.id) " " (finding.cause) } file=[file] line=[at.map(|at| at.line)] {
-            @if report.is_held_by(finding) {
+            @if report.fails_on(finding) {
                 failure type=(finding.settled_class()) message=(plain(&finding.summary)) {
                     (account)
                 }

@@ -10,6 +10,7 @@
 
 #![forbid(unsafe_code)]
 
+mod columns;
 mod html;
 mod junit;
 mod listings;
@@ -99,8 +100,8 @@ impl<'a> Report<'a> {
         self.result.unexplained().chain(self.result.findings.iter().filter(|finding| finding.explained))
     }
 
-    /// Whether this finding keeps the gate shut.
-    fn is_held_by(&self, finding: &Finding) -> bool {
+    /// Whether the run fails because of this finding.
+    fn fails_on(&self, finding: &Finding) -> bool {
         !finding.explained || (self.strict && finding.is_known_replacement_defect())
     }
 

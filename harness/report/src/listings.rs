@@ -39,7 +39,7 @@ impl Listings {
         Some(if is_numbered { &line[6..line.floor_char_boundary(72)] } else { line }.trim())
     }
 
-    /// For each line of a file, from its first, how a side that passed the points `passed` met it.
+    /// For each line of a file, whether it lies in a paragraph or branch that is among the points `passed`.
     pub fn shades(&self, file: &str, side: &SideClaim, passed: &[PointId]) -> Vec<Shade> {
         let mut shades = vec![Shade::Outside; self.lines(file).len()];
         let passed: HashSet<_> = passed.iter().collect();
@@ -82,6 +82,8 @@ pub fn points_in<'a>(side: &'a SideClaim, file: &'a str) -> impl Iterator<Item =
     side.points.iter().filter_map(move |point| Some((point, point.at.as_ref().filter(|at| at.file == file)?.line)))
 }
 
+/// Whether a line of COBOL seems to store into `field`, which it does if the field follows a word such as `TO`.
+/// `MOVE A TO FEE` and `ADD A B GIVING FEE` do. `IF A EQUAL TO FEE` and `ADD A TO FEE GIVING B` only read it.
 fn stores_into(line: &str, field: &str) -> bool {
     const BEFORE_A_TARGET: [&str; 6] = ["TO", "COMPUTE", "GIVING", "INTO", "FROM", "REMAINDER"];
     let is_comment = matches!(line.as_bytes().get(6), Some(b'*' | b'/'));

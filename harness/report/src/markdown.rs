@@ -5,7 +5,9 @@ use std::fmt::Display;
 use yang_result::Finding;
 
 use crate::{
-    Report, values,
+    Report,
+    columns::Columns,
+    values,
     words::{self, count, plain},
 };
 
@@ -21,8 +23,8 @@ const SENTENCE: usize = 600;
 pub fn comment(report: &Report) -> String {
     let result = report.result;
     let mut blocks = vec![format!("## {}: {}\n", text(&result.name), text(words::headline(result)))];
-    let held_by = words::strict_failures(result).into_iter().filter(|_| report.strict);
-    blocks.extend(held_by.map(|failure| format!("**The strict gate is held by** {}\n", text(failure))));
+    let failures = words::strict_failures(result).into_iter().filter(|_| report.strict);
+    blocks.extend(failures.map(|failure| format!("**{}** {}\n", words::NOT_READY, text(failure))));
     blocks.push(
         words::claim(result).iter().map(|(name, value)| format!("- **{}:** {}\n", text(name), text(value))).collect(),
     );
@@ -61,13 +63,15 @@ fn in_full(report: &Report, finding: &Finding) -> String {
     if let Some((at, statement)) = finding.at.as_ref().and_then(|at| Some((at, report.listings.statement(at)?))) {
         block += &format!("- Line {}: {}\n", at.line, value(statement));
     }
+    let columns = Columns::of(report.result, finding);
     if !finding.differences.is_empty() {
-        block += "\n| Case | Record | Field | Original | Replacement |\n|---|---|---|---|---|\n";
+        let heads = columns.heads(&["Case", "Record", "Field"]);
+        block += &format!("\n| {} |\n|{}\n", heads.join(" | "), "---|".repeat(heads.len()));
     }
     for difference in finding.differences.iter().take(DIFFERENCES) {
-        let [original, replacement] = values::of(difference).map(value);
+        let values: Vec<_> = columns.shown(values::of(difference)).map(value).collect();
         let [case, record, field] = [&difference.case, &words::record(difference), &difference.place()].map(text);
-        block += &format!("| {case} | {record} | {field} | {original} | {replacement} |\n");
+        block += &format!("| {case} | {record} | {field} | {} |\n", values.join(" | "));
     }
     if finding.difference_count > DIFFERENCES as u64 {
         block += &format!(
@@ -111,7 +115,7 @@ fn text(text: impl Display) -> String {
             '&' => escaped += "&amp;",
             '<' => escaped += "&lt;",
             '>' => escaped += "&gt;",
-            // Mentions and references are looked for after escapes are undone, so a joiner parts them.
+            // Mentions and references are looked for after escapes are undone, so an invisible joiner breaks them up.
             '@' | '#' => escaped.extend([if c == '#' { "\\#" } else { "@" }, "&#8288;"]),
             ':' if text[at..].starts_with("://") => escaped += "\\:",
             '.' if text[..at].ends_with("www") => escaped += "\\.",

@@ -41,16 +41,6 @@ pub fn log(report: &Report) -> Value {
         });
         results.push(result_of(report, alert, index));
     }
-    let rule = |alert: &&Alert| {
-        json!({
-            "id": alert.rule,
-            "shortDescription": { "text": words::spaced(&alert.rule).replace('/', ": ") },
-            "fullDescription": { "text": alert.help },
-            "help": {
-                "text": format!("{} `yang show ID` gives the evidence, and `yang explain ID` records a verdict.", alert.help),
-            },
-        })
-    };
     let claim: serde_json::Map<_, _> =
         words::claim(result).into_iter().map(|(name, value)| (name, value.into())).collect();
     let mut properties = json!({ "headline": words::headline(result), "claim": claim, "storedRun": report.digest });
@@ -65,7 +55,7 @@ pub fn log(report: &Report) -> Value {
                 "driver": {
                     "name": "yang",
                     "version": result.claim.yang,
-                    "rules": rules.iter().map(rule).collect::<Vec<_>>(),
+                    "rules": rules.into_iter().map(rule_of).collect::<Vec<_>>(),
                 },
             },
             "automationDetails": { "id": format!("yang/{}/", result.name) },
@@ -73,6 +63,18 @@ pub fn log(report: &Report) -> Value {
             "results": results,
             "properties": properties,
         }],
+    })
+}
+
+/// The rule that all alerts like this one refer to.
+fn rule_of(alert: &Alert) -> Value {
+    json!({
+        "id": alert.rule,
+        "shortDescription": { "text": words::spaced(&alert.rule).replace('/', ": ") },
+        "fullDescription": { "text": alert.help },
+        "help": {
+            "text": format!("{} `yang show ID` gives the evidence, and `yang explain ID` records a verdict.", alert.help),
+        },
     })
 }
 
@@ -105,7 +107,7 @@ fn result_of(report: &Report, alert: &Alert, rule_index: usize) -> Value {
 }
 
 fn of_finding<'a>(report: &Report, finding: &'a Finding) -> Alert<'a> {
-    let is_held = report.is_held_by(finding);
+    let fails = report.fails_on(finding);
     let store = || report.listings.store_of(report.result, finding).map(|(_, at)| at);
     let program = || Some(top_of(&words::sides(report.result, finding)?[0].identity.sources.first()?.file));
     Alert {
@@ -116,10 +118,10 @@ fn of_finding<'a>(report: &Report, finding: &'a Finding) -> Alert<'a> {
             Kind::NotCompared => "Nothing shows whether the original and the replacement agree.",
             Kind::AccidentalAgreement => "The outputs match, but not for a reason that can be relied on.",
         },
-        level: if is_held { "error" } else { "note" },
-        lines: words::account(report.result, finding),
+        level: if fails { "error" } else { "note" },
+        lines: words::as_lines(report.result, finding),
         at: finding.at.clone().or_else(store).or_else(program).unwrap_or_else(|| spec(report)),
-        accepted: finding.standing.as_ref().filter(|_| !is_held).map(|standing| standing.verdict.why.as_str()),
+        accepted: finding.standing.as_ref().filter(|_| !fails).map(|standing| standing.verdict.why.as_str()),
         properties: json!({
             "id": finding.id,
             "class": finding.settled_class(),
@@ -133,7 +135,7 @@ fn of_spot<'a>(report: &Report, spot: &'a BlindSpot) -> Alert<'a> {
     Alert {
         id: &spot.id,
         rule: format!("blind-spot/{}", spot.kind),
-        help: "The corpus never exercised this, so agreement says nothing of it.",
+        help: "No case exercised this, or it could not be watched, so the run says nothing about it.",
         level: if report.strict && !spot.explained { "error" } else { "note" },
         lines: vec![spot.summary.clone(), spot.id.clone()],
         at: spot.at.clone().unwrap_or_else(|| spec(report)),
@@ -142,7 +144,7 @@ fn of_spot<'a>(report: &Report, spot: &'a BlindSpot) -> Alert<'a> {
     }
 }
 
-/// The failed checks that no finding or blind spot stands for, so that a shut gate always shows.
+/// The failed checks that no finding or blind spot stands for, so that a run that fails always has an error.
 fn of_gate<'a>(report: &'a Report) -> impl Iterator<Item = Alert<'a>> {
     const SHOWN_ELSEWHERE: [&str; 3] = ["explained", "no-replacement-defects", "no-blind-spots"];
     let checks = report.result.gate(report.strict).into_iter().filter(|check| !SHOWN_ELSEWHERE.contains(&check.name));

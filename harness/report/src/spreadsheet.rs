@@ -4,7 +4,7 @@ use std::{borrow::Cow, collections::HashMap, io};
 
 use yang_result::Listed;
 
-use crate::{Report, words::plain};
+use crate::{Report, columns, words::plain};
 
 const OF_A_FINDING: [&str; 5] = ["finding", "kind", "class", "cause", "explained"];
 const OF_A_DIFFERENCE: [&str; 10] = [
@@ -29,7 +29,8 @@ pub fn write(report: &Report, out: &mut dyn io::Write) -> io::Result<()> {
             finding.cause.clone(),
             finding.explained.to_string(),
         ];
-        (finding.id.as_str(), (cells, report.since.as_ref().map(|since| since.state(&finding.id).name())))
+        let state = report.since.as_ref().map(|since| since.state(&finding.id).name());
+        (finding.id.as_str(), (cells, state, columns::is_compared(report.result, finding)))
     });
     let findings: HashMap<_, _> = findings.collect();
     let differences = report.run.differences().map_err(io::Error::other)?;
@@ -37,10 +38,13 @@ pub fn write(report: &Report, out: &mut dyn io::Write) -> io::Result<()> {
     let since = report.since.as_ref().map(|_| "since");
     table.write_record(OF_A_FINDING.into_iter().chain(OF_A_DIFFERENCE).chain(since)).map_err(cause)?;
     for listed in differences {
-        let Listed { finding, difference } = listed.map_err(io::Error::other)?;
-        let (head, state) = findings
+        let Listed { finding, mut difference } = listed.map_err(io::Error::other)?;
+        let (head, state, is_compared) = findings
             .get(finding.as_str())
             .ok_or_else(|| io::Error::other(format!("the stored run is damaged: it has no finding {finding}")))?;
+        if !is_compared && !columns::shows_second_run(&difference) {
+            (difference.replacement, difference.replacement_bytes) = (None, String::new());
+        }
         let number = |number: Option<u64>| number.map(|number| number.to_string()).unwrap_or_default();
         let bytes = |hex: String| {
             if hex.is_empty() { hex } else { ["X'", &hex, "'"].concat() }

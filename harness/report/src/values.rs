@@ -1,4 +1,4 @@
-//! Two values side by side: where they part, and how much of each is worth showing.
+//! Two values side by side: where they begin to differ, and how much of each is worth showing.
 
 use yang_result::Difference;
 
@@ -9,14 +9,16 @@ const WORD: usize = 20;
 
 /// The part of a value that is shown, cut where it begins and ends to differ from another.
 #[derive(Debug, PartialEq, Eq)]
-pub struct Parted {
+pub struct Excerpt {
     pub before: String,
     pub differing: String,
     pub after: String,
 }
 
 /// At most `most` characters of each value, from a little before the first that differs.
-pub fn parted(values: [&str; 2], most: usize) -> [Parted; 2] {
+///
+/// `DUE 12.34 NOW` against `DUE 12.35 NOW` gives `DUE `, `12.34` and ` NOW`: the whole number, not its last digit.
+pub fn excerpts(values: [&str; 2], most: usize) -> [Excerpt; 2] {
     let [one, other] = values;
     let lengths = values.map(|value| value.chars().count());
     let same = |(one, other): &(char, char)| one == other;
@@ -36,7 +38,7 @@ pub fn parted(values: [&str; 2], most: usize) -> [Parted; 2] {
         let piece = |from: usize, to: usize| values[side].chars().take(to.min(end)).skip(from).collect::<String>();
         let [opening, closing] = [start > 0, end < lengths[side]].map(|is_cut| if is_cut { "…" } else { "" });
         let joined = lengths[side] - tail;
-        Parted {
+        Excerpt {
             before: format!("{opening}{}", piece(start, head)),
             differing: piece(head, joined),
             after: piece(joined, end) + closing,
@@ -44,13 +46,13 @@ pub fn parted(values: [&str; 2], most: usize) -> [Parted; 2] {
     })
 }
 
-/// Two values for a line of text. Padding is made visible, and long ones are cut to where they part.
+/// Two values for a line of text. Padding is made visible, and long ones are cut to where they differ.
 pub fn pair(values: [Option<&str>; 2]) -> [String; 2] {
     let is_padded = values.iter().flatten().any(|value| value.is_empty() || value.trim() != *value);
     let quote = if is_padded { "\"" } else { "" };
-    let parts = parted(values.map(Option::unwrap_or_default), ON_A_LINE);
+    let parts = excerpts(values.map(Option::unwrap_or_default), ON_A_LINE);
     [0, 1].map(|side| {
-        let Parted { before, differing, after } = &parts[side];
+        let Excerpt { before, differing, after } = &parts[side];
         values[side].map_or_else(|| "(none)".to_owned(), |_| format!("{quote}{before}{differing}{after}{quote}"))
     })
 }
@@ -75,7 +77,7 @@ mod tests {
     use super::*;
 
     fn marked(one: &str, other: &str, most: usize) -> [String; 2] {
-        parted([one, other], most).map(|it| format!("{}[{}]{}", it.before, it.differing, it.after))
+        excerpts([one, other], most).map(|it| format!("{}[{}]{}", it.before, it.differing, it.after))
     }
 
     #[test]

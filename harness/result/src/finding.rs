@@ -188,7 +188,7 @@ pub struct Example {
 }
 
 /// What one side did in an [`Example`].
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct SideExample {
     /// How it ended.
     pub ending: String,
@@ -205,7 +205,7 @@ pub struct SideExample {
 }
 
 /// One record, field by field.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Record {
     /// The data set.
     pub data: String,

@@ -10,6 +10,8 @@ use crate::{Difference, Example};
 pub struct Replay {
     /// The step's name, in a job of several.
     pub step: Option<String>,
+    /// Whether the step has a replacement.
+    pub is_compared: bool,
     /// What both sides did.
     pub example: Example,
     /// Where they differ.

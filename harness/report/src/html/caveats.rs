@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use maud::{Markup, html};
-use yang_result::{BlindSpot, ControlTotal, FidelityGap, RuleReport};
+use yang_result::{BlindSpot, ControlTotal, FidelityGap, RuleReport, RunResult};
 
 use super::{FOR_A_LIST, compared, more, outputs, prose, table, value, within};
 use crate::{
     Report,
+    columns::Columns,
     words::{self, count, some_of, spaced},
 };
 
@@ -16,71 +17,58 @@ const UNFOLDED: usize = 12;
 
 pub fn blind_spots(report: &Report) -> Markup {
     let spots = &report.result.blind_spots;
-    let row = |spot: &BlindSpot| {
-        html! {
-            td { span.id { (spot.id) } }
-            td.wide {
-                (prose(&spot.summary))
-                @if let Some(at) = &spot.at {
-                    br; span.place { (at) }
-                    @if let Some(statement) = report.listings.statement(at) {
-                        " " (value(statement))
-                    }
-                }
-            }
-            td {
-                @if spot.explained {
-                    span.standing.clear { "accepted" }
-                } @else {
-                    span.standing { "open" }
-                }
-            }
-        }
-    };
     let mut by_kind: BTreeMap<_, Vec<_>> = BTreeMap::new();
     spots.iter().for_each(|spot| by_kind.entry(&spot.kind).or_default().push(spot));
-    let kind = |(kind, spots): (&String, Vec<&BlindSpot>)| {
-        html! {
-            details.printed open[spots.len() <= UNFOLDED] {
-                summary {
-                    (super::sentence(&spaced(kind))) span.aside {
-                        (count(spots.len(), "blind spot"))
-                    }
-                }
-                (table("index", &["Id", "What", "Standing"], spots.into_iter().map(row)))
-            }
-        }
-    };
-    let (kinds, left) = within(FOR_A_LIST * 4, by_kind.into_iter().map(kind));
+    let (kinds, left) =
+        within(FOR_A_LIST * 4, by_kind.into_iter().map(|(kind, spots)| blind_spots_of_kind(report, kind, spots)));
     html! {
         @if spots.is_empty() {
             p.none { "The audits that could be made found none." }
         } @else {
-            p.intro { "The corpus never exercised these, so agreement says nothing of them." }
+            p.intro { "No case exercised these, or they could not be watched, so the run says nothing about them." }
             (kinds) (more(left))
+        }
+    }
+}
+
+fn blind_spots_of_kind(report: &Report, kind: &str, spots: Vec<&BlindSpot>) -> Markup {
+    html! {
+        details.printed open[spots.len() <= UNFOLDED] {
+            summary {
+                (super::sentence(&spaced(kind))) span.aside {
+                    (count(spots.len(), "blind spot"))
+                }
+            }
+            (table("index", &["Id", "What", "Status"], spots.into_iter().map(|spot| blind_spot_row(report, spot))))
+        }
+    }
+}
+
+fn blind_spot_row(report: &Report, spot: &BlindSpot) -> Markup {
+    html! {
+        td { span.id { (spot.id) } }
+        td.wide {
+            (prose(&spot.summary))
+            @if let Some(at) = &spot.at {
+                br; span.place { (at) }
+                @if let Some(statement) = report.listings.statement(at) {
+                    " " (value(statement))
+                }
+            }
+        }
+        td {
+            @if spot.explained {
+                span.standing.clear { "accepted" }
+            } @else {
+                span.standing { "open" }
+            }
         }
     }
 }
 
 pub fn hidden(report: &Report) -> Markup {
     let result = report.result;
-    let rule = |rule: &RuleReport| {
-        html! {
-            div.rule {
-                h3 { (rule.field) " " span.tag { (rule.action) } }
-                p {
-                    q { (rule.why) }
-                    " " @if rule.hidden == 0 {
-                        strong { "It hid nothing." }
-                    } @else {
-                        "It hid " (count(rule.hidden, "difference")) "."
-                    }
-                }
-                (outputs::differences(&rule.examples, !words::is_diff(result)))
-            }
-        }
-    };
-    let (rules, left) = within(FOR_A_LIST * 2, result.rules.iter().map(rule));
+    let (rules, left) = within(FOR_A_LIST * 2, result.rules.iter().map(|it| rule(result, it)));
     html! {
         @if result.rules.is_empty() {
             p.none { "The spec has no rules, so none hid a difference." }
@@ -94,7 +82,28 @@ pub fn hidden(report: &Report) -> Markup {
         }
         @if !result.stale_verdicts.is_empty() {
             h3 { "Stale verdicts" }
-            p { "These match no finding of this run: " (some_of(&result.stale_verdicts, 100)) "." }
+            p {
+                "These verdicts match no finding of this run, and can be removed from verdicts.toml: "
+                (some_of(&result.stale_verdicts, 100)) "."
+            }
+        }
+    }
+}
+
+/// A rule, its reason, and the first differences that it hid.
+fn rule(result: &RunResult, rule: &RuleReport) -> Markup {
+    html! {
+        div.rule {
+            h3 { (rule.field) " " span.tag { (rule.action) } }
+            p {
+                q { (rule.why) }
+                " " @if rule.hidden == 0 {
+                    strong { "It hid nothing." }
+                } @else {
+                    "It hid " (count(rule.hidden, "difference")) "."
+                }
+            }
+            (outputs::differences(&rule.examples, !words::is_diff(result), Columns::BothSides))
         }
     }
 }
@@ -127,7 +136,8 @@ pub fn consequences(report: &Report) -> Markup {
         @if !result.fidelity_gaps.is_empty() {
             h3 { "Fidelity gaps" }
             p.intro {
-                "These postconditions are proved of the twin and false of the original. That decides no class: the contract may be what is wrong."
+                "The twin is proved to meet these postconditions, but the original breaks them. "
+                "That does not say whose fault it is: the contract may be what is wrong."
             }
             (table("", &["Postcondition", "Cases"], result.fidelity_gaps.iter().map(gap)))
         }

@@ -97,7 +97,7 @@ fn program(title: &str, side: &SideClaim, is_graded: bool) -> Markup {
             h3 { (title) }
             p.program { (clipped(&identity.name)) }
             dl.facts {
-                dt { "Kind" } dd { (words::manner(side)) }
+                dt { "Kind" } dd { (words::kind_and_way(side)) }
                 @for source in identity.sources.iter().take(BESIDE) {
                     dt { "Digest" }
                     dd {
@@ -127,31 +127,36 @@ fn program(title: &str, side: &SideClaim, is_graded: bool) -> Markup {
 
 /// What a proof consists of, with whatever is not proved first.
 fn obligations(proof: &Proof) -> Markup {
-    let holds = |obligation: &Obligation| matches!(obligation.result, Status::Proved | Status::Attested);
     let mut obligations: Vec<_> = proof.obligations.iter().collect();
     obligations.sort_by_key(|obligation| holds(obligation));
-    let row = |obligation: &Obligation| {
-        html! {
-            td.whole { (obligation.at) }
-            td.wide {
-                (value(&obligation.text)) @if let Some(input) = &obligation.input {
-                    " fails on " (value(input))
-                }
-            }
-            td.whole { (obligation.kind) }
-            td {
-                span class=(if holds(obligation) { "standing clear" } else { "standing open" }) {
-                    (obligation.result)
-                }
-            }
-        }
-    };
+    let rows = obligations.into_iter().map(obligation_row);
     html! {
         details open[proof.grade == Grade::Unproved] {
             summary { "The obligations of " (proof.file) }
-            (table("index", &["Where", "What must hold", "Kind", "Result"], obligations.into_iter().map(row)))
+            (table("index", &["Where", "What must hold", "Kind", "Result"], rows))
         }
     }
+}
+
+fn obligation_row(obligation: &Obligation) -> Markup {
+    html! {
+        td.whole { (obligation.at) }
+        td.wide {
+            (value(&obligation.text)) @if let Some(input) = &obligation.input {
+                " fails on " (value(input))
+            }
+        }
+        td.whole { (obligation.kind) }
+        td {
+            span class=(if holds(obligation) { "standing clear" } else { "standing open" }) {
+                (obligation.result)
+            }
+        }
+    }
+}
+
+fn holds(obligation: &Obligation) -> bool {
+    matches!(obligation.result, Status::Proved | Status::Attested)
 }
 
 pub fn sign_off(report: &Report) -> Markup {
@@ -163,7 +168,7 @@ pub fn sign_off(report: &Report) -> Markup {
         dl.facts {
             dt { "Stored run" } dd { (report.folder) }
             dt { "Its digest" } dd { code.digest { (report.digest) } }
-            dt { "Standing" } dd { (words::headline(report.result)) }
+            dt { "Status" } dd { (words::headline(report.result)) }
         }
         div.signatures { @for what in ["Name", "Signature", "Date"] { span { (what) } } }
     }

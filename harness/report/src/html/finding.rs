@@ -6,6 +6,7 @@ use yang_result::{Basis, Example, Finding, Standing};
 use super::{class, outputs, prose, routes, sentence, source, standing, strip};
 use crate::{
     Report,
+    columns::Columns,
     words::{self, count, plain, some_of, spaced},
 };
 
@@ -15,6 +16,7 @@ const DIFFERENCES: usize = 20;
 
 pub fn article(report: &Report, finding: &Finding) -> Markup {
     let sides = words::sides(report.result, finding);
+    let columns = Columns::of(report.result, finding);
     html! {
         article id=(finding.id) class=(if finding.explained { "clear" } else { "open" }) {
             div.head {
@@ -33,14 +35,14 @@ pub fn article(report: &Report, finding: &Finding) -> Markup {
             "\n" (source::excerpt(report, finding))
             @if let Some(example) = &finding.example {
                 "\n" (outputs::inputs(example))
-                "\n" (outputs::both(finding, example))
+                "\n" (outputs::side_by_side(finding, example, columns))
                 @if let Some(sides) = sides {
-                    "\n" (routes::lanes(report, finding, example, sides))
+                    "\n" (routes::lanes(report, finding, example, sides, columns))
                 }
-                (asides(finding, example))
+                (losses_and_logs(finding, example, columns))
             }
             @if let Some(shown) = &finding.strip { "\n" (strip::figure(shown)) }
-            "\n" (extent(report, finding))
+            "\n" (cases_and_differences(report, finding, columns))
         }
     }
 }
@@ -67,9 +69,9 @@ fn verdict(finding: &Finding) -> Markup {
 }
 
 /// The example's other losses, and what each side printed.
-fn asides(finding: &Finding, example: &Example) -> Markup {
+fn losses_and_logs(finding: &Finding, example: &Example, columns: Columns) -> Markup {
     html! {
-        @for (name, side) in [("original", &example.original), ("replacement", &example.replacement)] {
+        @for (name, side) in columns.named([&example.original, &example.replacement]) {
             @let others: Vec<_> = side.losses.iter().filter(|loss| Some(&loss.at) != finding.at.as_ref()).collect();
             @if !others.is_empty() {
                 h4 { "Other losses in the " (name) }
@@ -86,10 +88,9 @@ fn asides(finding: &Finding, example: &Example) -> Markup {
 }
 
 /// All that the finding holds, as far as a page can list it.
-fn extent(report: &Report, finding: &Finding) -> Markup {
+fn cases_and_differences(report: &Report, finding: &Finding, columns: Columns) -> Markup {
     let shown = &finding.differences[..finding.differences.len().min(DIFFERENCES)];
     let has_cases = !words::is_diff(report.result);
-    let records: Vec<_> = finding.records.iter().map(|it| format!("{} in {}", it.record, it.case)).collect();
     html! {
         h4 {
             (words::extent(report.result, finding))
@@ -98,9 +99,7 @@ fn extent(report: &Report, finding: &Finding) -> Markup {
             }
         }
         @if has_cases { p.cases { (super::clipped(&some_of(&finding.cases, CASES))) } }
-        @if !records.is_empty() {
-            p.cases { "Driving records: " (super::clipped(&some_of(&records, 10))) }
-        }
+        @if let Some(records) = words::driving_records(finding) { p.cases { (super::clipped(&records)) } }
         @if !shown.is_empty() {
             details.printed open[finding.example.is_none()] {
                 summary {
@@ -110,7 +109,7 @@ fn extent(report: &Report, finding: &Finding) -> Markup {
                         "The differences"
                     }
                 }
-                (outputs::differences(shown, has_cases))
+                (outputs::differences(shown, has_cases, columns))
             }
         }
         @if finding.difference_count > shown.len() as u64 {

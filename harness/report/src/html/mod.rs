@@ -18,7 +18,7 @@ use yang_result::{Class, Finding, Kind};
 use crate::{
     Report, Since,
     since::State,
-    values::{self, Parted},
+    values::{self, Excerpt},
     words::{self, count, plain, spaced},
 };
 
@@ -48,7 +48,8 @@ pub fn page(report: &Report) -> String {
     let result = report.result;
     let page = Page::new(report);
     let section = |id, title, body| Some(Section { id, title, body });
-    let agreements = "The same answer by a route that the original never took is luck, so each case whose outputs match was audited too.";
+    let agreements = "Outputs can match by luck, when the two programs reach one answer for different reasons. \
+                      So each case whose outputs match was checked too.";
     let sections = [
         section("claim", "The claim", claim::section(report)),
         report.since.as_ref().and_then(|since| section("since", "Since the earlier run", page.since(since))),
@@ -56,7 +57,8 @@ pub fn page(report: &Report) -> String {
             "findings",
             "Findings",
             html! {
-                (page.findings(false, "No case diverged, and none went uncompared.")) (caveats::consequences(report))
+                (page.findings(false, "No difference was found, and no case that ran was left uncompared."))
+                (caveats::consequences(report))
             },
         ),
         section("defects", "Defects in the original", page.defects()),
@@ -65,7 +67,7 @@ pub fn page(report: &Report) -> String {
             "Audit of agreements",
             html! {
                 p.intro { (agreements) }
-                (page.findings(true, "The audits that could be made flagged nothing."))
+                (page.findings(true, "The audits that could be made found no sign of luck."))
             },
         ),
         section("blind-spots", "Blind spots", caveats::blind_spots(report)),
@@ -135,7 +137,7 @@ impl<'a> Page<'a> {
 
     fn opening(&self) -> Markup {
         let (report, result) = (self.report, self.report.result);
-        let held_by = words::strict_failures(result);
+        let failures = words::strict_failures(result);
         let row = |finding: &Finding| {
             html! {
                 td { (self.link(&finding.id)) }
@@ -149,16 +151,11 @@ impl<'a> Page<'a> {
             header class=(if result.passes(report.strict) { "clear" } else { "open" }) {
                 p.kicker { "Fidelity report · " (result.name) }
                 h1 { (sentence(&words::headline(result))) }
-                @if !held_by.is_empty() {
-                    p {
-                        "The strict gate, for cut-over, is held by " (clipped(&held_by.join("; and by "))) "."
-                    }
-                } @else if result.passes(true) {
-                    p { "Nothing holds the strict gate, for cut-over, either." }
-                }
+                @for failure in &failures { p { (words::NOT_READY) " " (prose(&clipped(failure))) } }
+                @if result.passes(true) { p { "The run also passes the stricter checks for cut-over." } }
                 @for notice in &result.notices { p.notice { (notice) } }
             }
-            (table("index", &["Finding", "What", "Class", "Extent", "Standing"], report.findings().map(row)))
+            (table("index", &["Finding", "What", "Class", "How many", "Status"], report.findings().map(row)))
         }
     }
 
@@ -194,56 +191,8 @@ impl<'a> Page<'a> {
     /// The defects of the original, each complete enough to be read without the rest of the page.
     fn defects(&self) -> Markup {
         let report = self.report;
-        let item = |finding: &Finding| {
-            html! {
-                li {
-                    p { (self.link(&finding.id)) " " strong { (prose(&finding.summary)) } }
-                    dl.facts {
-                        @if let Some([original, _]) = words::sides(report.result, finding) {
-                            dt { "Program" }
-                            dd {
-                                (original.identity.name) @if let Some(main) = original.identity.sources.first() {
-                                    ", digest " code { (words::short(&main.digest)) }
-                                }
-                            }
-                        }
-                        @if let Some(at) = &finding.at {
-                            dt { "Where" }
-                            dd {
-                                (at) @if let Some(statement) = report.listings.statement(at) {
-                                    " " (value(statement))
-                                }
-                            }
-                        }
-                        @if let Some(example) = &finding.example {
-                            dt { "Given" }
-                            dd {
-                                @if words::is_whole_batch(example) {
-                                    "the case " (example.case)
-                                } @else {
-                                    (words::fields(&finding.smallest, 12))
-                                }
-                            }
-                        }
-                        @for loss in words::losses_at_fault(finding).take(1) {
-                            dt { "What happens" } dd { (words::deed(loss)) }
-                        }
-                        @if let Some(edge) = &finding.edge { dt { "When" } dd { (edge) } }
-                        dt { "Standing" }
-                        dd {
-                            @match finding.standing.as_ref().filter(|_| finding.explained) {
-                                Some(standing) => {
-                                    "Confirmed by " (standing.verdict.who) ": " (standing.verdict.why)
-                                }
-                                None => "Proposed from evidence. No verdict confirms it yet.",
-                            }
-                        }
-                    }
-                }
-            }
-        };
         let defects = report.result.findings.iter().filter(|finding| finding.settled_class() == Class::OriginalDefect);
-        let (items, left) = within(FOR_A_LIST, defects.map(item));
+        let (items, left) = within(FOR_A_LIST, defects.map(|finding| defect(self, finding)));
         html! {
             @if items.0.is_empty() && left == 0 {
                 p.none { "This run shows none." }
@@ -253,6 +202,57 @@ impl<'a> Page<'a> {
                 }
                 ol.defects { (items) }
                 (more(left))
+            }
+        }
+    }
+}
+
+/// One defect of the original: where it is, the input that shows it, and who has confirmed it.
+fn defect(page: &Page, finding: &Finding) -> Markup {
+    let report = page.report;
+    html! {
+        li {
+            p { (page.link(&finding.id)) " " strong { (prose(&finding.summary)) } }
+            dl.facts {
+                @if let Some([original, _]) = words::sides(report.result, finding) {
+                    dt { "Program" }
+                    dd {
+                        (original.identity.name) @if let Some(main) = original.identity.sources.first() {
+                            ", digest " code { (words::short(&main.digest)) }
+                        }
+                    }
+                }
+                @if let Some(at) = &finding.at {
+                    dt { "Where" }
+                    dd {
+                        (at) @if let Some(statement) = report.listings.statement(at) {
+                            " " (value(statement))
+                        }
+                    }
+                }
+                @if let Some(example) = &finding.example {
+                    dt { "Given" }
+                    dd {
+                        @if words::is_whole_batch(example) {
+                            "the case " (example.case)
+                        } @else {
+                            (words::fields(&finding.smallest, 12))
+                        }
+                    }
+                }
+                @for loss in words::losses_at_fault(finding).take(1) {
+                    dt { "What happens" } dd { (words::what_happened(loss)) }
+                }
+                @if let Some(edge) = &finding.edge { dt { "When" } dd { (edge) } }
+                dt { "Status" }
+                dd {
+                    @match finding.standing.as_ref().filter(|_| finding.explained) {
+                        Some(standing) => {
+                            "Confirmed by " (standing.verdict.who) ": " (standing.verdict.why)
+                        }
+                        None => "Proposed from evidence. No verdict confirms it yet.",
+                    }
+                }
             }
         }
     }
@@ -320,9 +320,9 @@ fn value(value: &str) -> Markup {
 /// Two values, each with the characters in which it differs from the other marked.
 fn compared(values: [Option<&str>; 2]) -> [Markup; 2] {
     let or_other = [0, 1].map(|side| values[side].or(values[1 - side]).unwrap_or_default());
-    let parts = values::parted(or_other, VALUE);
+    let parts = values::excerpts(or_other, VALUE);
     [0, 1].map(|side| {
-        let Parted { before, differing, after } = &parts[side];
+        let Excerpt { before, differing, after } = &parts[side];
         html! {
             @match values[side] {
                 None => span.absent { "none" },
@@ -342,7 +342,7 @@ fn sentence(text: &str) -> String {
 }
 
 fn clipped(text: &str) -> String {
-    let [Parted { before, after, .. }, _] = values::parted([text; 2], VALUE * 2);
+    let [Excerpt { before, after, .. }, _] = values::excerpts([text; 2], VALUE * 2);
     before + &after
 }
 

@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 
 use maud::{Markup, html};
-use yang_result::{Difference, Example, Finding, Record, SideExample};
+use yang_result::{Difference, Example, Finding, Record};
 
 use super::{compared, table, value};
 use crate::{
+    columns::Columns,
     values,
     words::{self, count},
 };
@@ -21,18 +22,6 @@ const RECORDS: usize = 8;
 type Pair<'a> = [Option<&'a Record>; 2];
 
 pub fn inputs(example: &Example) -> Markup {
-    let fields = |record: &Record| {
-        html! {
-            dl.fields {
-                @for (name, content) in record.fields.iter().take(FIELDS) {
-                    div { dt { (name) } dd { (value(content)) } }
-                }
-            }
-            @if record.fields.len() > FIELDS {
-                p.more { "And " (count(record.fields.len() - FIELDS, "further field")) "." }
-            }
-        }
-    };
     let title = |record: &Record| format!("{}, record {}", record.data, record.number);
     html! {
         @if let Some((first, others)) = example.inputs.split_first() {
@@ -68,43 +57,55 @@ pub fn inputs(example: &Example) -> Markup {
     }
 }
 
-pub fn both(finding: &Finding, example: &Example) -> Markup {
+fn fields(record: &Record) -> Markup {
+    html! {
+        dl.fields {
+            @for (name, content) in record.fields.iter().take(FIELDS) {
+                div { dt { (name) } dd { (value(content)) } }
+            }
+        }
+        @if record.fields.len() > FIELDS {
+            p.more { "And " (count(record.fields.len() - FIELDS, "further field")) "." }
+        }
+    }
+}
+
+/// The endings and the output records of an example. Fields that are equal may be folded away.
+pub fn side_by_side(finding: &Finding, example: &Example, columns: Columns) -> Markup {
     let sides = [&example.original, &example.replacement];
-    let ending =
-        |side: &SideExample| format!("{}{}", side.ending, if side.partial { " (outputs partial)" } else { "" });
-    let endings = sides.map(ending);
+    let endings = sides.map(words::ending);
     let own: HashSet<_> =
         finding.differences.iter().filter(|it| it.case == example.case).map(Difference::place).collect();
     let pairs = pairs(sides.map(|side| &side.outputs[..]));
     let pairs = &pairs[..pairs.len().min(RECORDS)];
     let is_folded =
         |pair: &Pair| names(pair).len() > UNFOLDED || (is_equal(pair) && pairs.len() > 2 && !is_equal(&pairs[0]));
-    let brief = pairs.iter().map(|pair| rows(pair, &own, is_folded(pair)));
-    let heads = ["Field", "Original", "Replacement"];
-    let side_by_side = |body: Markup| {
-        html! {
-            div.table {
-                table.outputs {
-                    thead { tr { @for head in heads { th scope="col" { (head) } } } } (body)
-                }
-            }
-        }
-    };
+    let brief = pairs.iter().map(|pair| rows(pair, &own, is_folded(pair), columns));
     html! {
-        h4 { "Both outputs" }
-        (side_by_side(html! {
+        h4 { @if columns == Columns::OneRun { "Outputs" } @else { "Both outputs" } }
+        (fields_table(columns, html! {
             tbody {
-                (row("ending", [Some(&endings[0]), Some(&endings[1])], sides[0].ending != sides[1].ending))
+                (row("ending", [Some(&endings[0]), Some(&endings[1])], sides[0].ending != sides[1].ending, columns))
             }
             @for rows in brief { (rows) }
         }))
         @if pairs.iter().any(is_folded) {
             details {
                 summary { "Every field, with those that are equal" }
-                (side_by_side(html! { @for pair in pairs { (rows(pair, &own, false)) } }))
+                (fields_table(columns, html! { @for pair in pairs { (rows(pair, &own, false, columns)) } }))
             }
         }
-        (bytes(example, pairs))
+        (bytes(example, pairs, columns))
+    }
+}
+
+fn fields_table(columns: Columns, body: Markup) -> Markup {
+    html! {
+        div.table {
+            table.outputs {
+                thead { tr { @for head in columns.heads(&["Field"]) { th scope="col" { (head) } } } } (body)
+            }
+        }
     }
 }
 
@@ -154,7 +155,7 @@ fn title(pair: &Pair) -> String {
 
 /// A pair's fields. `own` has the places of the finding's differences, which may show in no value:
 /// a sensitive one is masked on both sides, and some differ only in their bytes.
-fn rows(pair: &Pair, own: &HashSet<String>, only_differing: bool) -> Markup {
+fn rows(pair: &Pair, own: &HashSet<String>, only_differing: bool, columns: Columns) -> Markup {
     let data = pair.iter().flatten().next().map_or("", |record| &record.data);
     let is_alone = pair.iter().any(Option::is_none);
     let field = |name| {
@@ -170,28 +171,27 @@ fn rows(pair: &Pair, own: &HashSet<String>, only_differing: bool) -> Markup {
     }
     html! {
         tbody {
-            tr.record { th colspan="3" scope="rowgroup" {
+            tr.record { th colspan=(1 + columns.names().len()) scope="rowgroup" {
                 (title(pair))
                 @if shown.len() < all.len() {
                     span.aside { (count(all.len() - shown.len(), "field")) " not shown" }
                 }
             } }
-            @for &(name, values, differs) in shown { "\n" (row(name, values, differs)) }
+            @for &(name, values, differs) in shown { "\n" (row(name, values, differs, columns)) }
         }
     }
 }
 
-fn row(name: &str, values: [Option<&str>; 2], differs: bool) -> Markup {
-    let [original, replacement] = compared(values);
+fn row(name: &str, values: [Option<&str>; 2], differs: bool, columns: Columns) -> Markup {
     html! {
         tr.differs[differs] {
             th scope="row" { (name) @if differs { "\u{a0}" span.sign title="differs" { "≠" } } }
-            td { (original) } td { (replacement) }
+            @for shown in columns.shown(compared(values)) { td { (shown) } }
         }
     }
 }
 
-fn bytes(example: &Example, pairs: &[Pair]) -> Markup {
+fn bytes(example: &Example, pairs: &[Pair], columns: Columns) -> Markup {
     let spaced = |record: &Record| {
         let bytes: Vec<_> = record.bytes.as_bytes().chunks(2).map(String::from_utf8_lossy).collect();
         bytes.join(" ")
@@ -199,13 +199,13 @@ fn bytes(example: &Example, pairs: &[Pair]) -> Markup {
     let inputs = example.inputs.iter().take(RECORDS).map(|record| {
         html! {
             th scope="row" { (record.data) ", record " (record.number) }
-            td colspan="2" { (value(&spaced(record))) }
+            td colspan=(columns.names().len()) { (value(&spaced(record))) }
         }
     });
     let outputs = pairs.iter().map(|pair| {
         let hex = pair.map(|record| record.map(spaced));
-        let [original, replacement] = compared([hex[0].as_deref(), hex[1].as_deref()]);
-        html! { th scope="row" { (title(pair)) } td { (original) } td { (replacement) } }
+        let shown = columns.shown(compared([hex[0].as_deref(), hex[1].as_deref()]));
+        html! { th scope="row" { (title(pair)) } @for bytes in shown { td { (bytes) } } }
     });
     let has_bytes =
         example.inputs.iter().chain(pairs.iter().flatten().flatten().copied()).any(|record| !record.bytes.is_empty());
@@ -213,29 +213,30 @@ fn bytes(example: &Example, pairs: &[Pair]) -> Markup {
         @if has_bytes {
             details {
                 summary { "The bytes" }
-                (table("outputs", &["Record", "Original", "Replacement"], inputs.chain(outputs)))
+                (table("outputs", &columns.heads(&["Record"]), inputs.chain(outputs)))
             }
         }
     }
 }
 
 /// Differences from any cases, a row each.
-pub fn differences(differences: &[Difference], with_case: bool) -> Markup {
-    let row = |difference: &Difference| {
-        let shown = compared([difference.original.as_deref(), difference.replacement.as_deref()]);
-        let bytes = values::is_in_bytes_only(difference)
-            .then(|| compared([Some(&difference.original_bytes), Some(&difference.replacement_bytes)]));
-        html! {
-            @if with_case { td { (super::clipped(&difference.case)) } }
-            td { (super::clipped(&words::record(difference))) } td { (difference.place()) }
-            @for side in 0..2 {
-                td { (shown[side]) @if let Some(bytes) = &bytes { " in bytes " (bytes[side]) } }
-            }
-        }
-    };
+pub fn differences(differences: &[Difference], with_case: bool, columns: Columns) -> Markup {
     table(
         "differences",
-        &["Case", "Record", "Field", "Original", "Replacement"][usize::from(!with_case)..],
-        differences.iter().map(row),
+        &columns.heads(&["Case", "Record", "Field"])[usize::from(!with_case)..],
+        differences.iter().map(|it| difference_row(it, with_case, columns)),
     )
+}
+
+fn difference_row(difference: &Difference, with_case: bool, columns: Columns) -> Markup {
+    let shown = compared([difference.original.as_deref(), difference.replacement.as_deref()]);
+    let bytes = values::is_in_bytes_only(difference)
+        .then(|| compared([Some(&difference.original_bytes), Some(&difference.replacement_bytes)]));
+    html! {
+        @if with_case { td { (super::clipped(&difference.case)) } }
+        td { (super::clipped(&words::record(difference))) } td { (difference.place()) }
+        @for side in columns.shown([0, 1]) {
+            td { (shown[side]) @if let Some(bytes) = &bytes { " in bytes " (bytes[side]) } }
+        }
+    }
 }

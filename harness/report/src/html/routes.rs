@@ -6,13 +6,19 @@ use maud::{Markup, html};
 use yang_result::{Example, Finding, SideClaim};
 use yang_side::{Place, Point, PointId, PointKind};
 
-use crate::{Report, words::count};
+use crate::{Report, columns::Columns, words::count};
 
 /// How many steps of a lane are drawn before the one that matters, and after it.
 const BEFORE: usize = 8;
 const AFTER: usize = 3;
 
-pub fn lanes(report: &Report, finding: &Finding, example: &Example, sides: [&SideClaim; 2]) -> Markup {
+pub fn lanes(
+    report: &Report,
+    finding: &Finding,
+    example: &Example,
+    sides: [&SideClaim; 2],
+    columns: Columns,
+) -> Markup {
     let routes = [(sides[0], &example.original.route), (sides[1], &example.replacement.route)]
         .map(|(side, route)| points(side, route));
     if routes.iter().all(Vec::is_empty) {
@@ -22,7 +28,7 @@ pub fn lanes(report: &Report, finding: &Finding, example: &Example, sides: [&Sid
         one.name == other.name && statement(report, one) == statement(report, other)
     };
     let shared = routes[0].iter().zip(&routes[1]).take_while(is_same).count();
-    let part = routes.iter().any(|route| route.len() > shared);
+    let diverge = routes.iter().any(|route| route.len() > shared);
     let at = finding.at.clone().or_else(|| report.listings.store_of(report.result, finding).map(|(_, at)| at));
     let [ours, theirs] = routes.each_ref().map(|route| step_at(at.as_ref()?, route));
     let focus = [ours, theirs.or_else(|| quoted(report, finding, &routes[1]))];
@@ -30,20 +36,25 @@ pub fn lanes(report: &Report, finding: &Finding, example: &Example, sides: [&Sid
         let focus = focus[side].and_then(|focus| focus.checked_sub(shared));
         steps(report, &routes[side][shared..], focus, focus.unwrap_or(if shared > 0 { 0 } else { BEFORE }))
     };
+    let shared_by = match columns {
+        Columns::BothSides => "Both sides",
+        Columns::OneRun => "Original",
+        Columns::TwoRuns => "Both runs",
+    };
     html! {
         figure.routes {
-            h4 { "Routes " span.aside { "each point once, in the order first met" } }
+            h4 { "Routes " span.aside { "the places passed, in the order first met" } }
             @if shared > 0 {
                 @let focus = focus[0].or(focus[1]).filter(|&focus| focus < shared);
                 div.lane.shared {
-                    h5 { "Both sides" }
+                    h5 { (shared_by) }
                     (steps(report, &routes[0][..shared], focus, focus.unwrap_or(shared - 1)))
                 }
-                @if part { p.fork { "Here the routes part" } }
+                @if diverge { p.fork { "Here the routes part" } }
             }
-            @if part {
+            @if diverge {
                 div.lanes {
-                    @for (side, name) in ["Original", "Replacement"].into_iter().enumerate() {
+                    @for (side, name) in columns.heads(&[]).into_iter().enumerate() {
                         div.lane {
                             h5 { (name) }
                             @if routes[side].is_empty() {

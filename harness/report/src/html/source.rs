@@ -50,7 +50,7 @@ pub fn excerpt(report: &Report, finding: &Finding) -> Markup {
                     }
                 }
                 @for loss in words::losses_at_fault(finding).take(1) {
-                    figcaption { (words::deed(loss)) "." }
+                    figcaption { (words::what_happened(loss)) "." }
                 }
             }
         }

@@ -1,13 +1,16 @@
 //! A finding's evidence: its input, both sides' values, their routes, and the line at fault.
 
+use std::{collections::HashSet, iter::once};
+
 use console::Style;
-use yang_result::{Difference, Example, Finding, Result, RunResult, SideExample, StoredRun};
+use yang_result::{Difference, Example, Finding, Record, Result, RunResult, SideExample, StoredRun};
 use yang_side::{Place, Point};
 
 use super::page::Page;
 use crate::{
+    columns::Columns,
     values::{self, pair},
-    words::{self, count, some_of},
+    words::{self, count},
 };
 
 /// How many lines of source are shown on each side of the one at fault.
@@ -30,8 +33,9 @@ fn head(page: &mut Page, result: &RunResult, finding: &Finding, cases: usize) {
 /// A finding in a few lines.
 pub(super) fn brief(page: &mut Page, result: &RunResult, finding: &Finding) {
     head(page, result, finding, 5);
+    let columns = Columns::of(result, finding);
     let Some(example) = &finding.example else {
-        return differences(page, &finding.differences, 5, !words::is_diff(result));
+        return differences(page, &finding.differences, 5, !words::is_diff(result), columns);
     };
     let losses = words::losses_at_fault(finding).map(words::loss);
     for line in words::input(finding).into_iter().chain(losses) {
@@ -40,41 +44,40 @@ pub(super) fn brief(page: &mut Page, result: &RunResult, finding: &Finding) {
     let is_its_own =
         |it: &&Difference| it.case == example.case && (example.record.is_none() || it.driving_record == example.record);
     let own: Vec<_> = finding.differences.iter().filter(is_its_own).cloned().collect();
-    differences(page, if own.is_empty() { &finding.differences } else { &own }, 5, own.is_empty());
-    for (name, side) in [("original", &example.original), ("replacement", &example.replacement)]
-        .into_iter()
-        .filter(|(_, side)| side.partial)
-    {
+    differences(page, if own.is_empty() { &finding.differences } else { &own }, 5, own.is_empty(), columns);
+    for (name, side) in columns.named([&example.original, &example.replacement]).filter(|(_, side)| side.partial) {
         let last_words = side
             .log
             .lines()
             .rfind(|line| !line.trim().is_empty())
             .map(|line| format!(" It last printed: {line}"))
             .unwrap_or_default();
-        page.line(2, format!("The {name}'s outputs are partial.{last_words}"));
+        let outputs =
+            if columns == Columns::TwoRuns { format!("outputs of the {name}") } else { format!("{name}'s outputs") };
+        page.line(2, format!("The {outputs} are partial.{last_words}"));
     }
 }
 
 /// A finding with all that is stored of it.
 pub(super) fn full(page: &mut Page, run: &StoredRun, finding: &Finding) -> Result<()> {
     head(page, &run.result, finding, 20);
-    if !finding.records.is_empty() {
-        let records: Vec<_> = finding.records.iter().map(|it| format!("{} in {}", it.record, it.case)).collect();
-        page.line(2, format!("Driving records: {}", some_of(&records, 10)));
+    let columns = Columns::of(&run.result, finding);
+    if let Some(records) = words::driving_records(finding) {
+        page.line(2, records);
     }
     if let Some(at) = &finding.at {
         run.listings()?.get(&at.file).inspect(|text| source(page, at, text));
     }
     if let Some(shown) = &finding.example {
         let points = words::sides(&run.result, finding).map(|sides| sides.map(|side| &side.points[..]));
-        example(page, shown, points.unwrap_or_default());
+        example(page, shown, points.unwrap_or_default(), columns);
     }
     if finding.difference_count > 0 {
         page.heading(count(finding.difference_count, "difference"));
-        differences(page, &finding.differences, 20, !words::is_diff(&run.result));
+        differences(page, &finding.differences, 20, !words::is_diff(&run.result), columns);
     }
     if finding.difference_count > 20 {
-        page.line(2, format!("All are in {}", run.differences_path().display()));
+        page.line(2, format!("These are the first 20. All are in {}", run.differences_path().display()));
     }
     Ok(())
 }
@@ -89,65 +92,76 @@ fn source(page: &mut Page, at: &Place, text: &str) {
 }
 
 /// What both sides did on one case, side by side.
-pub(super) fn example(page: &mut Page, example: &Example, points: [&[Point]; 2]) {
+pub(super) fn example(page: &mut Page, example: &Example, points: [&[Point]; 2], columns: Columns) {
     page.heading(format!("Input ({})", words::example_title(example)));
     for record in &example.inputs {
         page.line(2, format!("{} {}: {}", record.data, record.number, words::fields(&record.fields, usize::MAX)));
     }
     let sides = [&example.original, &example.replacement];
-    let ending =
-        |side: &SideExample| format!("{}{}", side.ending, if side.partial { " (outputs partial)" } else { "" });
-    let mut rows = vec![
-        ["", "original", "replacement"].map(str::to_owned).to_vec(),
-        vec!["ending".to_owned(), ending(sides[0]), ending(sides[1])],
-    ];
-    // The nth record that one side shows of a data set stands beside the other's nth.
-    let cells = sides.map(|side| {
-        let records =
-            side.outputs.chunk_by(|one, other| one.data == other.data).flat_map(|records| records.iter().enumerate());
-        records
-            .flat_map(|(nth, record)| {
-                record.fields.iter().map(move |(field, value)| ((&record.data, nth, field), value.as_str()))
-            })
-            .collect::<Vec<_>>()
-    });
-    let mut shown = std::collections::HashSet::new();
-    for &(key @ (data, nth, field), _) in cells.iter().flatten().filter(|(key, _)| shown.insert(*key)) {
-        let values =
-            cells.each_ref().map(|cells| cells.iter().find(|(other, _)| *other == key).map(|&(_, value)| value));
-        let [original, replacement] = pair(values);
-        let name = if nth == 0 { format!("{data}.{field}") } else { format!("{data}.{field} #{}", nth + 1) };
-        rows.push(vec![format!("{name}{}", if values[0] == values[1] { "" } else { " *" }), original, replacement]);
-    }
-    page.heading("Outputs");
-    page.table(2, &rows);
-
-    let routes = [0, 1].map(|side| words::route(points[side], &sides[side].route));
-    let step = |index: usize| routes.iter().map(|route| route.get(index).cloned().unwrap_or_default()).collect();
-    let steps: Vec<_> = (0..routes[0].len().max(routes[1].len())).map(step).collect();
-    if !steps.is_empty() {
-        page.heading("Routes");
-        page.table(2, &[vec![vec!["original".to_owned(), "replacement".to_owned()]], steps].concat());
-    }
-    for (name, side) in ["original", "replacement"].into_iter().zip(sides) {
+    outputs(page, sides, columns);
+    routes(page, [0, 1].map(|side| words::route(points[side], &sides[side].route)), columns);
+    for (name, side) in columns.named(sides) {
         page.section(&format!("Losses in the {name}"), usize::MAX, side.losses.iter().map(words::loss));
         page.section(&format!("What the {name} printed"), usize::MAX, side.log.lines());
     }
 }
 
+/// Each side's ending and output fields. The nth record that one side shows of a data set stands beside the
+/// other's nth.
+fn outputs(page: &mut Page, sides: [&SideExample; 2], columns: Columns) {
+    let row = |name: String, values: [String; 2]| once(name).chain(columns.shown(values)).collect::<Vec<_>>();
+    let mut rows = vec![heads(&[""], columns), row("ending".to_owned(), sides.map(words::ending))];
+    let cells = sides.map(output_cells);
+    let (mut shown, mut any_differs) = (HashSet::new(), false);
+    for &(key @ (data, nth, field), _) in cells.iter().flatten().filter(|(key, _)| shown.insert(*key)) {
+        let values =
+            cells.each_ref().map(|cells| cells.iter().find(|(other, _)| *other == key).map(|&(_, value)| value));
+        let differs = values[0] != values[1];
+        any_differs |= differs;
+        let name = if nth == 0 { format!("{data}.{field}") } else { format!("{data}.{field} #{}", nth + 1) };
+        rows.push(row(format!("{name}{}", if differs { " *" } else { "" }), pair(values)));
+    }
+    page.heading(if any_differs { "Outputs (* marks a field that differs)" } else { "Outputs" });
+    page.table(2, &rows);
+}
+
+/// Each value that a side wrote, under its data set, its record's place among those shown, and its field.
+fn output_cells(side: &SideExample) -> Vec<((&str, usize, &str), &str)> {
+    let mut cells = Vec::new();
+    for records in side.outputs.chunk_by(|one, other| one.data == other.data) {
+        for (nth, Record { data, fields, .. }) in records.iter().enumerate() {
+            cells.extend(fields.iter().map(|(field, value)| ((data.as_str(), nth, field.as_str()), value.as_str())));
+        }
+    }
+    cells
+}
+
+fn routes(page: &mut Page, routes: [Vec<String>; 2], columns: Columns) {
+    let length = routes[0].len().max(routes[1].len());
+    let row =
+        |index| columns.shown(routes.each_ref()).map(|route| route.get(index).cloned().unwrap_or_default()).collect();
+    if length > 0 {
+        page.heading("Routes: the places passed, in the order first met");
+        page.table(2, &once(heads(&[], columns)).chain((0..length).map(row)).collect::<Vec<_>>());
+    }
+}
+
+fn heads(first: &[&str], columns: Columns) -> Vec<String> {
+    first.iter().chain(columns.names()).map(|&head| head.to_owned()).collect()
+}
+
 /// A table of the first `most` differences, each `with_case` or not.
-pub(super) fn differences(page: &mut Page, differences: &[Difference], most: usize, with_case: bool) {
+pub(super) fn differences(page: &mut Page, differences: &[Difference], most: usize, with_case: bool, columns: Columns) {
     let shown = &differences[..differences.len().min(most)];
     let with_case = with_case && shown.iter().any(|it| it.case != shown[0].case);
     let with_record = shown.iter().any(|it| it.key.is_some() || it.record.is_some_and(|record| record > 1));
-    let row = |case: String, record: String, rest: [String; 3]| {
+    let row = |case: String, record: String, rest: Vec<String>| {
         with_case.then_some(case).into_iter().chain(with_record.then_some(record)).chain(rest).collect::<Vec<_>>()
     };
-    let mut rows =
-        vec![row("case".to_owned(), "record".to_owned(), ["field", "original", "replacement"].map(str::to_owned))];
+    let mut rows = vec![row("case".to_owned(), "record".to_owned(), heads(&["field"], columns))];
     for difference in shown {
-        let [original, replacement] = values::of(difference);
-        rows.push(row(difference.case.clone(), words::record(difference), [difference.place(), original, replacement]));
+        let rest = once(difference.place()).chain(columns.shown(values::of(difference))).collect();
+        rows.push(row(difference.case.clone(), words::record(difference), rest));
     }
     if !shown.is_empty() {
         page.table(4, &rows);

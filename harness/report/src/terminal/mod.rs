@@ -6,7 +6,10 @@ mod page;
 use console::Style;
 use yang_result::{Class, Finding, Kind, Replay, Result, RunResult, StoredRun};
 
-use crate::words::{self, count, headline, some_of};
+use crate::{
+    columns::Columns,
+    words::{self, count, headline, some_of},
+};
 use page::Page;
 
 /// How many findings a summary shows in full. The rest get a line each.
@@ -30,17 +33,18 @@ pub fn summary(result: &RunResult, view: &View) -> String {
     let mut page = Page::default();
     let color = if result.passes(view.strict) { Style::new().green() } else { Style::new().red() };
     page.styled(0, &color.bold(), format!("{}: {}", result.name, headline(result)));
-    for failure in words::strict_failures(result).iter().filter(|_| view.strict) {
-        page.line(0, format!("The strict gate is held by {failure}"));
+    if view.strict {
+        page.section(words::NOT_READY, usize::MAX, words::strict_failures(result));
     }
     let (in_full, most) = if view.whole { (usize::MAX, usize::MAX) } else { (IN_FULL, 8) };
     for finding in result.unexplained().take(in_full) {
         evidence::brief(&mut page, result, finding);
     }
-    let one_line = |finding: &Finding| {
-        format!("{}  {}, {}: {}", finding.id, finding.cause, words::extent(result, finding), finding.summary)
-    };
-    page.section("Also left to explain", most.saturating_mul(4), result.unexplained().skip(in_full).map(one_line));
+    page.section(
+        "Also left to explain",
+        most.saturating_mul(4),
+        result.unexplained().skip(in_full).map(|it| one_line(result, it)),
+    );
     let explained = result.findings.iter().filter(|finding| finding.explained).filter_map(|finding| {
         let verdict = &finding.standing.as_ref()?.verdict;
         Some(format!(
@@ -77,6 +81,10 @@ pub fn summary(result: &RunResult, view: &View) -> String {
     page.text
 }
 
+fn one_line(result: &RunResult, finding: &Finding) -> String {
+    format!("{}  {}, {}: {}", finding.id, finding.cause, words::extent(result, finding), finding.summary)
+}
+
 fn claim(page: &mut Page, result: &RunResult, view: &View) {
     let corpus = &result.claim.corpus;
     let shard = corpus.shard.map(|shard| format!("shard {shard} only, ")).unwrap_or_default();
@@ -94,7 +102,7 @@ fn claim(page: &mut Page, result: &RunResult, view: &View) {
             continue;
         }
         let proof = replacement.proof.as_ref().map(|proof| proof.summary());
-        let proof = proof.as_deref().unwrap_or("unproved: the claim rests on these cases alone");
+        let proof = proof.as_deref().unwrap_or(words::UNPROVED);
         for (index, line) in proof.lines().enumerate() {
             page.line(2, format!("{:13}{line}", if index == 0 { "proof" } else { "" }));
         }
@@ -147,26 +155,31 @@ pub fn replay(steps: &[Replay], name: impl Fn(&std::path::Path) -> String) -> St
     let mut page = Page::default();
     for replay in steps {
         let step = replay.step.as_ref().map(|step| format!(", step {step}")).unwrap_or_default();
-        page.heading(format!(
-            "{}{step}: {}",
-            replay.example.case,
-            if replay.causes.is_empty() { "the sides agree" } else { "not an agreement" }
-        ));
+        let columns = Columns::of_replay(replay);
+        let outcome = match (replay.is_compared, replay.causes.is_empty()) {
+            (false, _) => "this step is not compared",
+            (true, true) => "the sides agree",
+            (true, false) => "this does not count as agreement",
+        };
+        page.heading(format!("{}{step}: {outcome}", replay.example.case));
         replay.causes.iter().for_each(|cause| page.line(2, cause));
-        evidence::example(&mut page, &replay.example, [&replay.points[0], &replay.points[1]]);
-        evidence::differences(&mut page, &replay.differences, 20, false);
-        let sides = ["original", "replacement"].iter().zip(&replay.routes);
+        evidence::example(&mut page, &replay.example, [&replay.points[0], &replay.points[1]], columns);
+        if !replay.differences.is_empty() {
+            page.heading("Differences");
+        }
+        evidence::differences(&mut page, &replay.differences, 20, false, columns);
+        let sides = columns.named(replay.routes.each_ref());
         let routes = sides.filter(|(_, counts)| !counts.is_empty()).map(|(side, counts)| {
             let listed: Vec<_> = counts.iter().take(20).map(usize::to_string).collect();
             let more = if counts.len() > listed.len() { " and more" } else { "" };
             format!("{side}: {}{more}", listed.join(", "))
         });
-        page.section("Driving records on each route", usize::MAX, routes);
+        page.section("How many input records took each route, the commonest first", usize::MAX, routes);
         page.heading(match replay.folders.is_empty() {
             true => "No folder is left, as it would hold sensitive values. Add --with-sensitive to keep them.",
-            false => "Left for a debugger",
+            false => "Folders left for a debugger",
         });
-        replay.folders.iter().for_each(|folder| page.line(2, name(folder)));
+        replay.folders.iter().take(columns.names().len()).for_each(|folder| page.line(2, name(folder)));
     }
     page.text
 }

@@ -1,10 +1,10 @@
 //! Words for one finding: its cases, its evidence and its verdict.
 
-use yang_result::{Difference, Example, Fields, Finding, RunResult, SideClaim, Standing, Verdict};
+use yang_result::{Difference, Example, Fields, Finding, RunResult, SideClaim, SideExample, Standing, Verdict};
 use yang_side::{Loss, LossKind, Point, PointId};
 
 use super::{count, is_diff, some_of};
-use crate::values;
+use crate::{columns::Columns, values};
 
 /// A finding's kind, cause and class.
 pub fn label(finding: &Finding) -> String {
@@ -14,11 +14,11 @@ pub fn label(finding: &Finding) -> String {
 
 /// Where a loss was, and what it did.
 pub fn loss(loss: &Loss) -> String {
-    format!("{}: {}", loss.at, deed(loss))
+    format!("{}: {}", loss.at, what_happened(loss))
 }
 
-/// What a loss did.
-pub fn deed(loss: &Loss) -> String {
+/// What a loss did, such as `MOVE from BALANCE stored 1000.00 in AMOUNT as 0.00`.
+pub fn what_happened(loss: &Loss) -> String {
     let Loss { verb, target, true_value, stored, .. } = loss;
     let from = loss.source.as_ref().map(|source| format!(" from {source}")).unwrap_or_default();
     // A quotient may not end. A few places past those that were stored say enough.
@@ -38,8 +38,11 @@ pub fn deed(loss: &Loss) -> String {
             format!("{verb} divided by zero, and left {target} at {stored}")
         }
         LossKind::InvalidDigits => format!("{verb} read {target}, which held {true_value}"),
-        LossKind::SubscriptOutOfRange | LossKind::ReferenceOutOfRange => {
-            format!("{verb} used {true_value} on {target}, which allows {stored}")
+        LossKind::SubscriptOutOfRange => {
+            format!("{verb} used the subscript {true_value} on {target}, which allows {stored}")
+        }
+        LossKind::ReferenceOutOfRange => {
+            format!("{verb} referred to {target}({true_value}), but it has only positions {stored}")
         }
     }
 }
@@ -87,6 +90,17 @@ pub fn shortfall(standing: &Standing) -> Option<String> {
 /// The case that an example shows, and its driving record.
 pub fn example_title(example: &Example) -> String {
     example.record.map_or_else(|| example.case.clone(), |record| format!("{}, record {record}", example.case))
+}
+
+/// How a side ended.
+pub fn ending(side: &SideExample) -> String {
+    format!("{}{}", side.ending, if side.partial { " (outputs partial)" } else { "" })
+}
+
+/// In batch cases, the first records of the driving input that show a finding.
+pub fn driving_records(finding: &Finding) -> Option<String> {
+    let records: Vec<_> = finding.records.iter().map(|it| format!("{} in {}", it.record, it.case)).collect();
+    (!records.is_empty()).then(|| format!("Input records that show it: {}", some_of(&records, 10)))
 }
 
 /// The record that a difference is in: its key, or else its number.
@@ -144,18 +158,18 @@ pub fn evidence(result: &RunResult, finding: &Finding) -> Vec<String> {
 }
 
 /// A finding as lines of plain text, with its first few differences.
-pub fn account(result: &RunResult, finding: &Finding) -> Vec<String> {
-    let difference = |difference: &Difference| {
-        let [original, replacement] = values::of(difference);
-        format!(
-            "{} in {}: the original has {original}, the replacement {replacement}",
-            difference.place(),
-            difference.case
-        )
-    };
+pub fn as_lines(result: &RunResult, finding: &Finding) -> Vec<String> {
+    let columns = Columns::of(result, finding);
     let head = [finding.summary.clone(), format!("{}  {}", finding.id, label(finding))];
     head.into_iter()
         .chain(evidence(result, finding))
-        .chain(finding.differences.iter().take(5).map(difference))
+        .chain(finding.differences.iter().take(5).map(|difference| difference_in_words(difference, columns)))
         .collect()
+}
+
+/// Such as `PAYMENT.AMOUNT in billion: the original has 0.00, the replacement 5.00`.
+fn difference_in_words(difference: &Difference, columns: Columns) -> String {
+    let values = columns.named(values::of(difference)).zip([" has", ""]);
+    let values: Vec<_> = values.map(|((name, value), verb)| format!("the {name}{verb} {value}")).collect();
+    format!("{} in {}: {}", difference.place(), difference.case, values.join(", "))
 }

@@ -1,6 +1,6 @@
 //! Words for a run as a whole: its gate, its claim, and the limits of that claim.
 
-use yang_result::{BlindSpot, ControlTotal, Excluded, Proof, RuleReport, RunResult, SideClaim};
+use yang_result::{BlindSpot, ControlTotal, Excluded, GateCheck, Proof, RuleReport, RunResult, SideClaim};
 
 use super::{count, short, some_of};
 use crate::values;
@@ -8,7 +8,7 @@ use crate::values;
 /// What is left to explain, which every report leads with.
 pub fn headline(result: &RunResult) -> String {
     let left = match (result.unexplained().count(), result.shortfall()) {
-        (0, Some(shortfall)) => return format!("{shortfall}, and shows nothing"),
+        (0, Some(shortfall)) => return format!("{shortfall}, and shows nothing about whether the sides agree"),
         (0, None) => "nothing left to explain".to_owned(),
         (left, _) => format!("{} left to explain", count(left, "finding")),
     };
@@ -20,17 +20,17 @@ pub fn headline(result: &RunResult) -> String {
 
 /// A program, its kind, and how its cases were kept apart.
 pub fn program(side: &SideClaim) -> String {
-    format!("{} ({})", side.identity.name, manner(side))
+    format!("{} ({})", side.identity.name, kind_and_way(side))
 }
 
 /// A program's kind, and how its cases were kept apart.
-pub fn manner(side: &SideClaim) -> String {
+pub fn kind_and_way(side: &SideClaim) -> String {
     use yang_side::Way;
     let way = side.way.map(|way| match way {
-        Way::Resident => "resident",
+        Way::Resident => "resident in one process",
         Way::Forked => "forked for each case",
         Way::Isolated => "a process for each case",
-        Way::Plain => "a plain process for each case",
+        Way::Plain => "a plain process, with no probe, for each case",
     });
     let kind = side.identity.kind.to_string();
     let facts: Vec<_> = [Some(kind.as_str()), way, side.recording.as_ref().map(|_| "as recorded earlier")]
@@ -50,11 +50,24 @@ pub fn is_diff(result: &RunResult) -> bool {
     result.claim.command == "diff"
 }
 
-/// What holds the cut-over gate and not the ordinary one, with long lists cut short.
+/// What stands before [`strict_failures`].
+pub const NOT_READY: &str = "Not ready for cut-over:";
+
+/// What fails the cut-over gate and not the ordinary one, each with what to do about it.
 pub fn strict_failures(result: &RunResult) -> Vec<String> {
     let checks = result.gate(true).into_iter().skip(result.gate(false).len());
-    let brief = |failure: String| some_of(&failure.split(", ").collect::<Vec<_>>(), 5);
-    checks.filter_map(|check| check.failure).map(brief).collect()
+    checks.filter_map(failure_with_remedy).collect()
+}
+
+fn failure_with_remedy(check: GateCheck) -> Option<String> {
+    let remedy = match check.name {
+        "no-replacement-defects" => " Mend the replacement.",
+        "no-blind-spots" => " Add a case for each, or accept it with `yang explain ID --as sound`.",
+        "no-stale-rules" => " Remove them from the spec.",
+        "no-stale-verdicts" => " Their findings are gone, so remove them from verdicts.toml.",
+        _ => "",
+    };
+    Some(format!("{}.{remedy}", some_of(&check.failure?.split(", ").collect::<Vec<_>>(), 5)))
 }
 
 /// How many cases there were, and where they came from.
@@ -71,9 +84,12 @@ pub fn corpus(result: &RunResult) -> String {
     format!("{}{}{from}", count(corpus.cases, "case"), shard.unwrap_or_default())
 }
 
+/// What is said of a side that has no proof.
+pub const UNPROVED: &str = "unproved: nothing is known beyond these cases";
+
 /// The grade of a side's proof.
 pub fn proof(side: &SideClaim) -> String {
-    side.proof.as_ref().map_or_else(|| format!("{}: it has no proof", side.grade()), Proof::headline)
+    side.proof.as_ref().map_or_else(|| UNPROVED.to_owned(), Proof::headline)
 }
 
 /// The claim in brief, as names and values.
@@ -113,31 +129,14 @@ pub fn caveats(result: &RunResult) -> Vec<(&'static str, Vec<String>)> {
     fn lines<T>(items: &[T], line: impl Fn(&T) -> String) -> Vec<String> {
         items.iter().map(line).collect()
     }
-    let spot = |spot: &BlindSpot| {
-        let place = spot.at.as_ref().map(|at| format!("{at}: ")).unwrap_or_default();
-        format!("{}  {place}{}{}", spot.id, spot.summary, if spot.explained { " (accepted)" } else { "" })
-    };
-    let rule = |rule: &RuleReport| {
-        let hid = rule.examples.first().map_or("nothing".to_owned(), |first| {
-            let [original, replacement] = values::of(first);
-            format!("{}, such as {original} against {replacement} in {}", count(rule.hidden, "difference"), first.case)
-        });
-        format!("{} ({}) hid {hid}. {}", rule.field, rule.action, rule.why)
-    };
-    let total = |total: &ControlTotal| {
-        format!(
-            "{}.{}: {} in the original, {} in the replacement",
-            total.data, total.field, total.original, total.replacement
-        )
-    };
     let mut caveats = vec![
         (
-            "Fidelity gaps: proved of the twin, false of the original",
-            lines(&result.fidelity_gaps, |gap| format!("{}: {}", gap.clause, some_of(&gap.cases, 5))),
+            "Fidelity gaps: the twin is proved to meet these conditions, but the original breaks them",
+            lines(&result.fidelity_gaps, |gap| format!("{} (broken on {})", gap.clause, some_of(&gap.cases, 5))),
         ),
-        ("Control totals of the outputs that differ", lines(&result.control_totals, total)),
-        ("Blind spots", lines(&result.blind_spots, spot)),
-        ("Rules", lines(&result.rules, rule)),
+        ("Control totals of the outputs that differ", lines(&result.control_totals, control_total)),
+        ("Blind spots: what this run says nothing about", lines(&result.blind_spots, blind_spot)),
+        ("Rules", lines(&result.rules, what_a_rule_hid)),
         ("Not compared", lines(&result.excluded, |it| format!("{}: {}", excluded(it), it.why))),
         (
             "Stale verdicts",
@@ -145,9 +144,29 @@ pub fn caveats(result: &RunResult) -> Vec<(&'static str, Vec<String>)> {
                 format!("{id}  matches no finding of this run; remove it from verdicts.toml")
             }),
         ),
-        ("Audits not made", lines(&result.audits_not_made, |it| format!("{}: {}", it.audit, it.why))),
+        ("Audits not made, and why", lines(&result.audits_not_made, |it| format!("{}: {}", it.audit, it.why))),
         ("Notices", result.notices.clone()),
     ];
     caveats.retain(|(_, lines)| !lines.is_empty());
     caveats
+}
+
+fn blind_spot(spot: &BlindSpot) -> String {
+    let place = spot.at.as_ref().map(|at| format!("{at}: ")).unwrap_or_default();
+    format!("{}  {place}{}{}", spot.id, spot.summary, if spot.explained { " (accepted)" } else { "" })
+}
+
+fn what_a_rule_hid(rule: &RuleReport) -> String {
+    let hid = rule.examples.first().map_or("nothing".to_owned(), |first| {
+        let [original, replacement] = values::of(first);
+        format!("{}, such as {original} against {replacement} in {}", count(rule.hidden, "difference"), first.case)
+    });
+    format!("{} ({}) hid {hid}. {}", rule.field, rule.action, rule.why)
+}
+
+fn control_total(total: &ControlTotal) -> String {
+    format!(
+        "{}.{}: {} in the original, {} in the replacement",
+        total.data, total.field, total.original, total.replacement
+    )
 }
