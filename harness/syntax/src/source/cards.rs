@@ -144,7 +144,7 @@ impl Deck {
             let code = code.map_err(|indicator| place(number).error(bad_indicator(indicator)))?;
             let Some(mut code) = code.filter(|code| !code.text.trim_ascii().is_empty()) else { continue };
             part = part.after(&code.text, columns);
-            if matches!(part, Part::CommentEntry { .. }) || is_title(&code.text) {
+            if matches!(part, Part::CommentEntry { .. }) || is_title(lines.last(), &code.text) {
                 continue;
             }
             if let Some(last) = lines.last_mut() {
@@ -153,7 +153,10 @@ impl Deck {
             if code.text.trim_ascii().is_empty() {
                 continue;
             }
-            self.is_debugging |= says_debugging_mode(lines.last(), &code.text);
+            if says_debugging_mode(lines.last(), &code.text) {
+                // The main file has been read by now, with its debugging lines as comments.
+                (self.is_debugging, self.has_directives) = (true, self.has_directives || !is_main);
+            }
             self.main_columns.extend((is_main && lines.is_empty()).then_some((number, columns)));
             lines.push(Line { file: file.clone(), number, code, conditional: conditions > 0, is_pragma: false });
         }
@@ -246,13 +249,18 @@ fn starts_with(code: &[u8], word: &str) -> bool {
     code.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word.as_bytes()))
 }
 
+/// The words of a line before any literal or comment.
+fn bare_words(code: &[u8]) -> impl Iterator<Item = &[u8]> {
+    words(code.split(|byte| b"'\"*".contains(byte)).next().unwrap_or_default())
+}
+
 fn says_debugging_mode(previous: Option<&Line>, code: &[u8]) -> bool {
-    let Some(mode) = words(code).position(|word| word.eq_ignore_ascii_case(b"MODE")) else { return false };
-    let before = match mode {
-        0 => previous.and_then(|line| words(&line.code.text).last()),
-        _ => words(code).nth(mode - 1),
+    let before = match bare_words(code).position(|word| word.eq_ignore_ascii_case(b"MODE")) {
+        None => None,
+        Some(0) => previous.and_then(|line| bare_words(&line.code.text).last()),
+        Some(mode) => bare_words(code).nth(mode - 1),
     };
-    before.is_some_and(|word| word.eq_ignore_ascii_case(b"DEBUGGING")) && !contains(code, "*>")
+    before.is_some_and(|word| word.eq_ignore_ascii_case(b"DEBUGGING"))
 }
 
 /// The columns in which a program begins: free, if it has code or a comment where fixed ones have their numbers.
@@ -321,11 +329,16 @@ fn option_card(card: &[u8]) -> Option<String> {
     Some(String::from_utf8_lossy(&code[opening.len()..]).to_uppercase())
 }
 
-/// A `TITLE` statement, which needs no full stop.
-fn is_title(code: &[u8]) -> bool {
+/// A `TITLE` statement, which needs no full stop. Within a sentence, the word may be the name of an item.
+fn is_title(previous: Option<&Line>, code: &[u8]) -> bool {
     let code = code.trim_ascii();
     let title = code.strip_suffix(b".").unwrap_or(code).get("TITLE ".len()..).map(<[u8]>::trim_ascii);
-    starts_with(code, "TITLE ") && matches!(title, Some([b'\'' | b'"', .., b'\'' | b'"']))
+    let is_between_sentences = || {
+        previous.map(|line| line.code.text.trim_ascii()).is_none_or(|last| {
+            last.ends_with(b".") || LISTING_CONTROLS.iter().any(|it| last.eq_ignore_ascii_case(it.as_bytes()))
+        })
+    };
+    starts_with(code, "TITLE ") && is_between_sentences() && matches!(title, Some([b'\'' | b'"', .., b'\'' | b'"']))
 }
 
 /// GnuCOBOL reserves none of these words, so one that is also used among others is a name.
@@ -335,10 +348,8 @@ fn drop_listing_controls(lines: &mut Vec<Line>) {
             let code = line.code.text.trim_ascii();
             code.strip_suffix(b".").unwrap_or(code).trim_ascii_end().eq_ignore_ascii_case(control)
         };
-        let uses_it = |line: &Line| {
-            let unquoted = line.code.text.split(|byte| b"'\"*".contains(byte)).next().unwrap_or_default();
-            !is_control(line) && words(unquoted).any(|word| word.eq_ignore_ascii_case(control))
-        };
+        let uses_it =
+            |line: &Line| !is_control(line) && bare_words(&line.code.text).any(|it| it.eq_ignore_ascii_case(control));
         if lines.iter().any(is_control) && !lines.iter().any(uses_it) {
             lines.retain(|line| !is_control(line));
         }

@@ -28,10 +28,10 @@ pub fn edits(tree: &Tree) -> Edits {
 pub fn restate(tree: &Tree, expression: &Expression) -> Option<String> {
     let text = |inner: &Expression| restate(tree, inner);
     Some(match &expression.form {
-        Form::Literal(Literal::Number(number)) if tree.source.text(expression.span.clone()).contains(',') => {
-            number.to_string().replace('.', ",")
+        // In `A -1` the sign is the operator. Leading zeros stay, since they count against text.
+        Form::Literal(Literal::Number(number)) if !number.is_negative() => {
+            tree.source.text(expression.span.clone()).trim_start_matches(['+', '-']).to_owned()
         }
-        Form::Literal(Literal::Number(number)) => number.to_string(),
         Form::Reference(_) | Form::Function { .. } | Form::Literal(_) | Form::Procedure(_) => {
             let printed = tree.source.text(expression.span.clone());
             printed.strip_prefix("+ ").unwrap_or(&printed).to_owned()

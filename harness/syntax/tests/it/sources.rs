@@ -33,6 +33,13 @@ fn a_paragraph_may_be_named_as_a_comment_paragraph_or_a_listing_control_is() {
 }
 
 #[test]
+fn a_literal_makes_no_code_of_debugging_lines_and_an_item_may_be_called_title() {
+    let lines = [" PROGRAM-ID. P.", " DISPLAY 'IN DEBUGGING MODE NOW'", "D STOP RUN", " TITLE '!'"];
+    let text = lines.map(|line| format!("      {line}\n")).concat();
+    assert_eq!(words(&text), "PROGRAM-ID . P . DISPLAY 'IN DEBUGGING MODE NOW' TITLE '!'");
+}
+
+#[test]
 fn tabs_push_no_code_out_of_the_card_and_pull_no_remark_in() {
     let field = |tail: &str| {
         words(&format!("       PROGRAM-ID. P.\n\t\t 05  {:47}{tail}\n", "NAME")).replace("PROGRAM-ID . P . ", "")
