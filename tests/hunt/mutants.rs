@@ -37,6 +37,22 @@ fn survivors_are_listed_by_line_until_a_hunt_has_found_their_cases() {
 }
 
 #[test]
+fn a_verdict_on_a_survivor_holds_under_its_former_id_and_then_lasts_when_lines_move() {
+    let project = project();
+    let verdict =
+        "finding = 'm-46c741'\nclass = 'sound'\nwhy = 'Known.'\nwho = 'tester'\nwhen = '2027-01-02T09:30:00Z'";
+    project.write("verdicts.toml", format!("format = 1\n[[verdict]]\n{verdict}\n"));
+    let of_survivors = |key: &str| {
+        let result = project.yang(&["mutate", "--format", "json"]).exits(0).json();
+        survivors(&result).iter().map(|spot| spot[key].clone()).collect::<Vec<_>>()
+    };
+    assert_eq!(of_survivors("former_id"), ["m-46c741", "m-42be93", "m-a3bccf", "m-85dda3"]);
+    project.yang(&["explain", "--update-ids"]).exits(0).says("up to date: 1.");
+    project.edit("OLD.cbl", "IF N > 100", "CONTINUE\n           IF   N\n           > 100");
+    assert_eq!(of_survivors("explained"), [true, false, false, false]);
+}
+
+#[test]
 fn a_copybook_is_found_wherever_the_build_finds_it() {
     let program = "PROGRAM-ID. P. DATA DIVISION. WORKING-STORAGE SECTION. 01 N PIC 9.\nPROCEDURE DIVISION. COPY LOGIC.";
     let spec = "[original]\ncobol = ['P.cbl']\nflags = ['-I', 'lib']\n[replacement]\ncommand = ['echo', '5']\n\

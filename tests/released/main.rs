@@ -55,6 +55,48 @@ fn verdicts_cover_no_more_than_they_did() {
     }
 }
 
+/// Puts cards, a statement and a paragraph above all that has a verdict, and lays two statements out anew.
+fn move_lines(project: &Project) {
+    project.edit("OLD.cbl", "       DATA DIVISION.\n", "      * Two more cards.\n\n       DATA DIVISION.\n");
+    project.edit("OLD.cbl", "       THE-LOGIC.\n", "       THE-LOGIC.\n           MOVE 1 TO SPARE\n");
+    project.edit("OLD.cbl", "'L' MOVE N TO M", "'L'\n000100             move N\n                     TO M");
+    project.edit("OLD.cbl", "'C' MOVE", "'C'\n                   MOVE");
+}
+
+#[test]
+fn verdicts_that_are_brought_up_to_date_last_when_lines_move() {
+    let project = copy_of("cobol");
+    project.run(0);
+    project.yang(&["explain", "--update-ids"]).exits(0).says("up to date: 7.");
+    project.yang(&["explain", "--update-ids"]).exits(0).says("up to date: 0.");
+    // The recording has no anchors, and must lead to the same ids.
+    project.yang(&["run", "--recorded", "--strict"]).exits(0);
+    move_lines(&project);
+    project.yang(&["run", "--strict"]).exits(0);
+    project.edit("new.sh", "000R", "001R");
+    project.run(1);
+}
+
+#[test]
+fn commands_take_a_former_id() {
+    let project = copy_of("cobol");
+    project.yang(&["shrink", "d-69a9da", "--run", "run"]).exits(0);
+    let result = project.run(0);
+    let loss = result["findings"].as_array().unwrap().iter().find(|it| it["former_id"] == "d-69a9da").unwrap();
+    let id = loss["id"].as_str().unwrap();
+    project.yang(&["show", "d-69a9da"]).exits(0).says(id);
+    project.yang(&["shrink", "d-69a9da"]).exits(0).says(id);
+    project.yang(&["explain", id, "--countersign", "--who", "second"]).exits(0);
+    for former in ["d-69a9da", "b-4ba39d"] {
+        let class = if former.starts_with('b') { "sound" } else { "original-defect" };
+        project.yang(&["explain", former, "--as", class, "--why", "Again."]).exits(0);
+        assert!(!project.read("verdicts.toml").contains(former));
+    }
+    project.yang(&["run", "--strict"]).exits(0);
+    let report = project.yang(&["report", "--since", "run", "--format", "markdown"]).exits(0).stdout;
+    assert!(report.contains("its verdict has changed") && !report.contains("Gone"), "{report}");
+}
+
 #[test]
 fn a_new_case_still_joins_a_loss() {
     let project = copy_of("cobol");

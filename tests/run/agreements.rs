@@ -37,6 +37,15 @@ fn a_line_drawn_in_another_place_is_inferred() {
 }
 
 #[test]
+fn a_verdict_on_an_inferred_crossing_lasts_when_lines_move() {
+    let project = ADMIT.against(&bounded_at(18), &corpus());
+    crate::pair::explain_all(&project, &project.run(1));
+    project.edit("OLD.cbl", "       THE-LOGIC.\n", "       THE-LOGIC.\n\n           CONTINUE\n");
+    project.write("OLD.cbl", project.read("OLD.cbl").replace("IF N", "if  n"));
+    assert_eq!(project.run(0)["findings"][0]["at"]["line"], 24);
+}
+
+#[test]
 fn checkpoints_make_it_exact_and_a_verdict_of_sound_settles_it() {
     let project = ADMIT.against(&bounded_at(18), "case,N,RUSH,GIFT\nonly,19,N,N\nfee,3,N,N\n");
     project.run(0);

@@ -21,6 +21,29 @@ fn add_case(project: &Project, row: &str) {
 }
 
 #[test]
+fn a_verdict_lasts_when_lines_move_and_never_passes_to_a_copy_of_its_statement() {
+    let logic = "IF N < 5000\nMOVE N TO M\nEND-IF\nMOVE 'Y' TO FLAG";
+    let project = explained(Program { logic, ..NARROW }.against(REFUSES, "case,N\nfits,7\nbig,1234\n"));
+    let (source, before) = (project.read("OLD.cbl"), ids(&project.run(0)));
+    let with = |above: &str, below: &str| {
+        let head = format!("       THE-LOGIC.\n           {above}\n");
+        project.write("OLD.cbl", source.replace("       THE-LOGIC.\n", &head) + below);
+    };
+    with("MOVE 1 TO W", "");
+    assert_eq!(ids(&project.run(0)), before);
+
+    // Only the copy loses in this case, and the replacement refuses it just as it does the other.
+    add_case(&project, "bigger,5678");
+    with("IF N >= 5000 MOVE N TO M END-IF", "");
+    assert!(ids(&project.run(1)).iter().all(|id| !before.contains(id)));
+    with("IF N >= 5000 PERFORM COPIED END-IF", "       COPIED.\n           MOVE N TO M.\n");
+    let result = project.run(1);
+    let findings = result["findings"].as_array().unwrap().iter();
+    let explained: Vec<_> = findings.map(|it| (it["cases"][0].as_str().unwrap(), it["explained"] == true)).collect();
+    assert_eq!(explained, [("big", true), ("bigger", false)]);
+}
+
+#[test]
 fn a_new_wrong_value_in_an_explained_case_reopens_it() {
     let project = explained(shell("echo 10", "echo 17", &[("one", "")]));
     project.write("new.sh", "echo 18");

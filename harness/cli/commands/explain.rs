@@ -15,13 +15,13 @@ use crate::{
 #[derive(clap::Args)]
 pub struct Args {
     /// The finding, or a blind spot that is to be accepted
-    #[arg(required_unless_present = "seal")]
+    #[arg(required_unless_present_any = ["seal", "update_ids"])]
     id: Option<String>,
     /// Whose fault it is; `sound` is for an agreement that you have checked
-    #[arg(long = "as", value_name = "CLASS", value_parser = classes(), required_unless_present_any = ["countersign", "seal"])]
+    #[arg(long = "as", value_name = "CLASS", value_parser = classes(), required_unless_present_any = ["countersign", "seal", "update_ids"])]
     class: Option<Class>,
     /// The reason
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, required_unless_present_any = ["countersign", "seal"])]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, required_unless_present_any = ["countersign", "seal", "update_ids"])]
     why: Option<String>,
     /// Give no verdict, but add your signature to someone else's
     #[arg(long, conflicts_with_all = ["class", "why"])]
@@ -29,6 +29,9 @@ pub struct Args {
     /// Give no verdict, but protect the digests in earlier ones with the key for sensitive fields
     #[arg(long, conflicts_with_all = ["id", "class", "why", "countersign"])]
     seal: bool,
+    /// File the verdicts of release 0.1.0 under ids that last when lines move, instead
+    #[arg(long, conflicts_with_all = ["id", "class", "why", "countersign", "seal"])]
+    update_ids: bool,
     #[command(flatten)]
     who: Who,
     #[command(flatten)]
@@ -63,6 +66,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     match (args.id, args.class.zip(args.why)) {
         (Some(id), Some((class, why))) => run.explain(&root, &id, class, &why, &args.who.name()?)?,
         (Some(id), None) => run.countersign(&root, &id, &args.who.name()?)?,
+        (None, _) if args.update_ids => print(&format!("Verdicts brought up to date: {}.\n", run.update_ids(&root)?))?,
         (None, _) => run.seal_verdicts(&root)?,
     }
     let left: Vec<_> = run.result.unexplained().map(|finding| finding.id.as_str()).take(10).collect();

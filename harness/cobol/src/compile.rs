@@ -9,11 +9,13 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
-use yang_side::{Error, Result, Scratch, Setting, Source, Way, built, digest, find_program, note_read, relative};
+use yang_side::{
+    Anchors, Error, Result, Scratch, Setting, Source, Way, built, digest, find_program, note_read, relative,
+};
 use yang_syntax::{Columns, Reading, Style, Tree};
 
 use crate::{
-    Options, ProgramFile, Toolchain,
+    Options, ProgramFile, Toolchain, anchors,
     generated::Generated,
     instrument::{self, Probe, Unit},
     launch, names,
@@ -36,6 +38,7 @@ pub struct Facts {
     pub fastest: Way,
     pub files: Vec<ProgramFile>,
     pub probe: Option<Probe>,
+    pub anchors: Anchors,
     members: BTreeSet<String>,
 }
 
@@ -155,7 +158,7 @@ impl Build<'_> {
             toolchain::run(&mut command)?.map(drop).map_err(Error::Unusable)
         };
         let units: Vec<_> = (0..generated.len()).map(unit).collect();
-        let probe = thread::scope(|scope| {
+        let mut probe = thread::scope(|scope| {
             // This link goes unwatched. It reads nothing of the user's that the plain one does not.
             let probe = (!self.options.no_probe).then(|| {
                 scope.spawn(|| {
@@ -166,6 +169,8 @@ impl Build<'_> {
             link(&units, draft.join(PLAIN))?;
             probe.map(|probe| probe.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).transpose()
         })?;
+        let anchors = anchors(generated.iter().map(|unit| &unit.tree), self.root);
+        probe.iter_mut().for_each(|probe| probe.name_points(&anchors));
         // What C code keeps on the heap, no reset can reach.
         let ways = generated.iter().map(Generated::fastest).chain(in_c.first().map(|_| Way::Forked));
         let facts = Facts {
@@ -173,6 +178,7 @@ impl Build<'_> {
             fastest: ways.max().unwrap_or(Way::Isolated),
             files: generated.iter().flat_map(|unit| unit.files(self.root)).collect(),
             probe,
+            anchors,
             members,
         };
         write(&draft.join(FACTS), serde_json::to_vec(&facts).map_err(Error::system("describe a build"))?)

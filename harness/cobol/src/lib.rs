@@ -5,6 +5,7 @@
 
 #![forbid(unsafe_code)]
 
+mod anchors;
 mod compile;
 mod executable;
 mod generated;
@@ -18,6 +19,7 @@ mod translate;
 
 use yang_side::wire::names;
 
+pub use anchors::anchors;
 pub use executable::links_libcob;
 pub use names::{SERVICES, dd_name, missing_subprogram};
 pub use options::Options;

@@ -4,12 +4,12 @@ use std::{
     fs,
     path::{Path, PathBuf},
     process::Command,
-    sync::{Mutex, PoisonError},
+    sync::{Arc, Mutex, PoisonError},
 };
 
 use yang_side::{
-    Ask, Build, Effect, Ending, Error, Feed, Folder, Guest, Hosted, Identity, Marks, Observation, Point, Result, Role,
-    Runner, Setting, Side, SideKind, Source, Trace, Via, Way, find_program, read_answer, relative,
+    Anchors, Ask, Build, Effect, Ending, Error, Feed, Folder, Guest, Hosted, Identity, Marks, Observation, Point,
+    Result, Role, Runner, Setting, Side, SideKind, Source, Trace, Via, Way, find_program, read_answer, relative,
     wire::{self, Put, Reader},
 };
 
@@ -28,6 +28,7 @@ pub struct Cobol {
     plain: PathBuf,
     probed: PathBuf,
     probe: Option<Probe>,
+    anchors: Arc<Anchors>,
     driver: Option<usize>,
     files: Vec<ProgramFile>,
     /// Absent for an executable with no source.
@@ -71,6 +72,7 @@ impl Cobol {
             plain: build.folder.join(compile::PLAIN),
             probed: build.folder.join(if facts.probe.is_some() { compile::PROBED } else { compile::PLAIN }),
             probe: facts.probe,
+            anchors: Arc::new(facts.anchors),
             driver: options.driver,
             marks: Marks::default(),
             fastest: Mutex::new(facts.fastest),
@@ -98,6 +100,7 @@ impl Cobol {
             plain: path.clone(),
             probed: path,
             probe: Some(Probe::default()),
+            anchors: Arc::default(),
             driver: None,
             files: Vec::new(),
             build: None,
@@ -110,6 +113,11 @@ impl Cobol {
     /// What the compiler made of its source.
     pub fn compiled(&self) -> Option<&Build> {
         self.build.as_ref()
+    }
+
+    /// The lasting names of the places in its source.
+    pub fn anchors(&self) -> Arc<Anchors> {
+        self.anchors.clone()
     }
 
     /// The files that its source describes.

@@ -24,6 +24,7 @@
 //! | `spec` | `yang.toml` as it is written |
 //! | `data` | data sets, cases, and the files that hold them |
 //! | `reason` | what makes differences one finding |
+//! | `ids` | the ids of findings and blind spots |
 //! | `redact` | keeping sensitive values out of what is shown |
 //! | `sides` | building each kind of side |
 //! | `playback` | a recording in the original's place |
@@ -47,6 +48,7 @@ mod conclude;
 pub mod corpus;
 pub mod data;
 pub mod diff;
+pub mod ids;
 mod journal;
 pub mod judge;
 mod merge;

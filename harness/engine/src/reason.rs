@@ -1,8 +1,10 @@
 //! What makes differences one finding. A finding's id, kind, class and wording follow from it alone.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 use yang_compare::{Cause, Side, Tally};
-use yang_result::ids::{VARIES, long_id};
+use yang_result::ids::{self, VARIES};
 use yang_side::{Ending, Loss, LossKind, Place};
 
 use crate::{Basis, Class, Kind};
@@ -30,7 +32,7 @@ impl Site {
         self.kind == loss.kind && self.at == loss.at
     }
 
-    fn slug(&self) -> &'static str {
+    pub(crate) fn slug(&self) -> &'static str {
         match self.kind {
             LossKind::HighOrderTruncation => "high-order-truncation",
             LossKind::LostSign => "lost-sign",
@@ -54,6 +56,82 @@ impl Site {
     }
 }
 
+/// An ending with the numbers in its message taken out, as they differ from case to case.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct GeneralEnding {
+    /// As people read it.
+    pub(crate) shown: String,
+    /// As ids take it in.
+    pub(crate) spelled: String,
+}
+
+impl GeneralEnding {
+    pub(crate) fn of(ending: &Ending) -> Self {
+        let general = match ending {
+            Ending::NoAnswer(_) => Ending::NoAnswer(String::new()),
+            Ending::Crash(message) => {
+                let words = message.lines().next().unwrap_or_default().split(' ');
+                let is_value =
+                    |word: &str| word.contains(|c: char| c.is_ascii_digit()) || word.starts_with(['\'', '"']);
+                Ending::Crash(words.map(|word| if is_value(word) { "…" } else { word }).collect::<Vec<_>>().join(" "))
+            }
+            _ => ending.clone(),
+        };
+        let trim = |text: String| match general {
+            Ending::NoAnswer(_) => text.trim_end_matches([':', ' ']).to_owned(),
+            _ => text,
+        };
+        Self { shown: trim(general.to_string()), spelled: trim(ids::spell(&general)) }
+    }
+
+    /// Changes both of its forms alike.
+    pub(crate) fn mask(&mut self, mask: impl Fn(&str) -> String) {
+        (self.shown, self.spelled) = (mask(&self.shown), mask(&self.spelled));
+    }
+}
+
+impl fmt::Display for GeneralEnding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.shown)
+    }
+}
+
+/// What one side did where the two routes cross.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Turn {
+    /// The name of the point, or what the spec calls its checkpoint.
+    pub(crate) name: String,
+    /// Whether the side went through it.
+    pub(crate) taken: bool,
+    pub(crate) through: Through,
+}
+
+/// What a [`Turn`] is at.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) enum Through {
+    Checkpoint,
+    Mark,
+    /// An outcome of a decision, with the text of its line where the source is at hand.
+    Branch {
+        at: Option<Place>,
+        line: Option<String>,
+    },
+}
+
+impl fmt::Display for Turn {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (name, verb) = (&self.name, |done, not_done| if self.taken { done } else { not_done });
+        match &self.through {
+            Through::Checkpoint => write!(f, "{} {name}", verb("passed", "did not pass")),
+            Through::Mark => write!(f, "{} `{name}`", verb("reported", "did not report")),
+            Through::Branch { line, .. } => {
+                write!(f, "{} `{name}`", verb("took", "did not take"))?;
+                line.iter().try_for_each(|line| write!(f, " of `{line}`"))
+            }
+        }
+    }
+}
+
 /// The cause that a finding's differences, or its suspect agreements, share.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "each variant says what its fields are")]
@@ -61,9 +139,9 @@ pub enum Reason {
     /// A loss accounts for the differences.
     Loss { side: Side, site: Site },
     /// The original crashed where the replacement did not.
-    Crash { at: Option<Place>, site: Option<Site>, ending: String },
+    Crash { at: Option<Place>, site: Option<Site>, ending: GeneralEnding },
     /// The sides ended differently.
-    Ending { original: String, replacement: String },
+    Ending { original: GeneralEnding, replacement: GeneralEnding },
     /// Values differ, for a cause that was worked out from them.
     Values { data: String, field: Option<String>, cause: Cause },
     /// One side left a record as it was given, and the other changed it.
@@ -81,9 +159,9 @@ pub enum Reason {
     /// The original differs from itself.
     Varies { data: String, field: Option<String> },
     /// Neither side ended normally.
-    BothFailed { original: String, replacement: String },
+    BothFailed { original: GeneralEnding, replacement: GeneralEnding },
     /// One side's ending says nothing of its logic.
-    NotRun { side: Side, ending: String },
+    NotRun { side: Side, ending: GeneralEnding },
     /// The case breaks a twin's precondition.
     OutsidePrecondition { clause: String },
     /// Both sides left only empty or ignored outputs.
@@ -95,7 +173,7 @@ pub enum Reason {
     /// The original lost digits, and the outputs matched anyway.
     AfterLoss { site: Site },
     /// The sides took routes that do not correspond.
-    Crossing { at: Option<Place>, original: String, replacement: String },
+    Crossing { at: Option<Place>, original: Box<Turn>, replacement: Box<Turn> },
 }
 
 /// What kind of thing an original left undeclared.
@@ -124,29 +202,6 @@ impl Reason {
     pub(crate) fn of_values(data: &str, difference: &yang_compare::Difference) -> Self {
         let field = difference.base_field().map(str::to_owned);
         Self::Values { data: data.to_owned(), field, cause: difference.cause.clone() }
-    }
-
-    /// The reason that format 1 gave the same differences.
-    pub(crate) fn in_format_1(&self) -> Self {
-        match self.clone() {
-            Self::Values { data, field, cause } => Self::Values { data, field, cause: cause.in_format_1() },
-            same => same,
-        }
-    }
-
-    /// An ending with the numbers in its message taken out, as they differ from case to case.
-    pub(crate) fn general(ending: &Ending) -> String {
-        let text = ending.to_string();
-        match ending {
-            Ending::NoAnswer(_) => "no answer".to_owned(),
-            Ending::Crash(_) => {
-                let words = text.lines().next().unwrap_or_default().split(' ');
-                let is_value =
-                    |word: &str| word.contains(|c: char| c.is_ascii_digit()) || word.starts_with(['\'', '"']);
-                words.map(|word| if is_value(word) { "…" } else { word }).collect::<Vec<_>>().join(" ")
-            }
-            _ => text,
-        }
     }
 
     /// What sort of finding it makes.
@@ -293,53 +348,5 @@ impl Reason {
                 )
             }
         }
-    }
-
-    /// The finding's id at full length. Verdicts are filed under it, so what goes into it must never
-    /// change.
-    pub fn long_id(&self, step: Option<&str>) -> String {
-        let site = |site: &Site| format!("{} {}", site.slug(), site.at);
-        let text = |text: &Option<String>| text.clone().unwrap_or_default();
-        let place = |at: &Option<Place>| at.as_ref().map(Place::to_string).unwrap_or_default();
-        let parts: Vec<String> = match self {
-            Self::Loss { side, site: at } => vec!["loss".into(), side.to_string(), site(at)],
-            Self::Crash { site: Some(at), .. } => vec!["crash".into(), site(at)],
-            Self::Crash { at, ending, .. } => vec!["crash".into(), place(at), ending.clone()],
-            Self::Ending { original, replacement } => vec!["ending".into(), original.clone(), replacement.clone()],
-            Self::Values { data, field, cause } => {
-                vec!["values".into(), data.clone(), text(field), cause.id_text()]
-            }
-            Self::Untouched { data, side } => {
-                vec!["untouched".into(), data.clone(), side.to_string()]
-            }
-            Self::NoFile { data, side } => vec!["no-file".into(), data.clone(), side.to_string()],
-            Self::Unlisted { data } => vec!["unlisted".into(), data.clone()],
-            Self::Length { data } => vec!["length".into(), data.clone()],
-            Self::ChangedInput { data, side } => vec!["changed-input".into(), data.clone(), side.to_string()],
-            Self::Undeclared { what: Undeclared::File, name } => vec!["undeclared-file".into(), name.clone()],
-            Self::Undeclared { what: Undeclared::Member, name } => vec!["undeclared-member".into(), name.clone()],
-            Self::Undeclared { what: Undeclared::Lengths, name } => vec!["unknown-lengths".into(), name.clone()],
-            Self::Varies { data, field } => vec!["varies".into(), data.clone(), text(field)],
-            Self::BothFailed { original, replacement } => vec!["both".into(), original.clone(), replacement.clone()],
-            Self::NotRun { side, ending } => {
-                vec!["not-run".into(), side.to_string(), ending.clone()]
-            }
-            Self::OutsidePrecondition { clause } => vec!["outside".into(), clause.clone()],
-            Self::NothingCompared => vec!["nothing".into()],
-            Self::NotHandedOn { data } => vec!["not-handed-on".into(), data.clone()],
-            Self::Unreached { side, reach } => {
-                vec!["unreached".into(), side.to_string(), reach.clone()]
-            }
-            Self::AfterLoss { site: at } => vec!["after-loss".into(), site(at)],
-            Self::Crossing { at, original, replacement } => {
-                vec!["wrong-reason".into(), place(at), original.clone(), replacement.clone()]
-            }
-        };
-        let letter = match self.kind() {
-            Kind::Divergence => 'd',
-            Kind::NotCompared => 'n',
-            Kind::AccidentalAgreement => 'a',
-        };
-        long_id(letter, step, parts.iter().map(String::as_str))
     }
 }

@@ -100,7 +100,7 @@ pub fn hunt(plan: &Plan, corpus: &Corpus, options: &HuntOptions) -> Result<Store
 
     let started = Instant::now();
     let time = options.time.or(options.cases.is_none().then_some(DEFAULT_TIME));
-    let is_news = |candidate: &Candidate| candidate.diverges() && ledger.get(&candidate.id(plan)).is_none();
+    let is_news = |candidate: &Candidate| candidate.diverges() && !candidate.has_verdict(plan, &ledger);
     let limits = Limits {
         cases: options.cases,
         deadline: time.and_then(|time| started.checked_add(time)),

@@ -3,7 +3,7 @@
 use std::hash::{BuildHasher, Hash};
 
 use yang_compare::Side::{self, Original};
-use yang_engine::{Kind, Plan, judge::Trial, reason::Reason};
+use yang_engine::{Kind, Ledger, Plan, judge::Trial, reason::Reason};
 use yang_result::ids::short;
 use yang_side::{Ending, Observation, Route, Trace};
 
@@ -28,7 +28,12 @@ pub(crate) struct Candidate {
 
 impl Candidate {
     pub fn id(&self, plan: &Plan) -> String {
-        id_of(plan, self.step, &self.reason)
+        let [id, _] = ids_of(plan, self.step, &self.reason);
+        id
+    }
+
+    pub fn has_verdict(&self, plan: &Plan, ledger: &Ledger) -> bool {
+        ledger.first(&ids_of(plan, self.step, &self.reason)).is_some()
     }
 
     /// Whether it is a difference between the two programs.
@@ -61,8 +66,13 @@ impl Candidate {
     }
 }
 
-pub(super) fn id_of(plan: &Plan, step: usize, reason: &Reason) -> String {
-    short(&reason.long_id(plan.steps[step].name.as_deref())).to_owned()
+/// The id of the finding that has this reason, and the one that it had in format 1.
+pub(super) fn ids_of(plan: &Plan, step: usize, reason: &Reason) -> [String; 2] {
+    let ids = plan.steps[step].ids();
+    let id = ids.finding(reason);
+    // A cause of values may be only part of the finding of format 1, and then does not go by its id.
+    let former = if matches!(reason, Reason::Values { .. }) { id.clone() } else { ids.former_finding(reason) };
+    [id, former].map(|id| short(&id).to_owned())
 }
 
 /// The two sides' routes through one case or one driving record.

@@ -324,10 +324,8 @@ fn true_witnesses<'s>(
         .candidates
         .values()
         .filter(|(other, others)| candidate.field().is_some() && other.field() == candidate.field() && *others > count);
-    let commoner: Vec<_> = rivals
-        .filter(|(other, _)| ledger.get(&other.id(runner.space.plan)).is_none())
-        .map(|(other, _)| other.key)
-        .collect();
+    let commoner: Vec<_> =
+        rivals.filter(|(other, _)| !other.has_verdict(runner.space.plan, ledger)).map(|(other, _)| other.key).collect();
     let has_time = || !commoner.is_empty() && deadline.is_none_or(|deadline| Instant::now() < deadline);
     while let Some(first) = witnesses.first().filter(|first| has_time() && runner.space.is_small(&first.input)) {
         if !is_coincidence(runner, candidate, first, &commoner)? {

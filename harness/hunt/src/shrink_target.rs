@@ -6,7 +6,7 @@ use yang_engine::{Finding, Result, illustrate, reason::Reason};
 
 use crate::{
     edge::{Edge, edge_of},
-    outcome::{Candidate, Outcome, id_of},
+    outcome::{Candidate, Outcome, ids_of},
     pool::InputRunner,
     search::is_quick,
     shrink::Shrinker,
@@ -73,7 +73,8 @@ impl Shrunk {
         let Some(outcome) = runner.outcome(&start)? else {
             return Ok(None);
         };
-        let is_it = |step: usize, reason: &Reason| finding.id.starts_with(&id_of(plan, step, reason));
+        let is_it =
+            |step: usize, reason: &Reason| ids_of(plan, step, reason).iter().any(|id| finding.id.starts_with(id));
         let blamed = outcome
             .candidates
             .iter()

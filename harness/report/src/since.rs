@@ -51,8 +51,9 @@ impl State {
 impl Since {
     /// Compares two runs finding by finding, and blind spot by blind spot.
     pub fn between(earlier: &StoredRun, later: &StoredRun) -> Result<Self> {
-        let (before, after) = (&earlier.result, &later.result);
-        let values = [earlier.value_digests()?, later.value_digests()?];
+        let (before, earlier_values) = earlier.in_terms_of(later)?;
+        let (before, after) = (&before, &later.result);
+        let values = [earlier_values, later.value_digests()?];
         let findings: HashMap<_, _> = before.findings.iter().map(|finding| (&finding.id, finding)).collect();
         let spots: HashMap<_, _> = before.blind_spots.iter().map(|spot| (&spot.id, spot)).collect();
         let of_finding = |now: &Finding| {

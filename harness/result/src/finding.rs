@@ -14,6 +14,9 @@ pub type Fields = indexmap::IndexMap<String, String>;
 pub struct Finding {
     /// The same on every run in which this cause shows.
     pub id: String,
+    /// The id that release 0.1.0 gives it, where that is another. Commands take it too, and a verdict under it holds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub former_id: Option<String>,
     /// What sort of finding it is.
     pub kind: Kind,
     /// The class that the harness proposes.
@@ -51,6 +54,11 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// Its id, and then any former one.
+    pub(crate) fn ids(&self) -> impl Iterator<Item = &String> {
+        std::iter::once(&self.id).chain(&self.former_id)
+    }
+
     /// Whether a person has said that the replacement is at fault.
     pub fn is_known_replacement_defect(&self) -> bool {
         self.standing.as_ref().is_some_and(|standing| standing.verdict.class == Class::ReplacementDefect)

@@ -6,11 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use yang_side::Place;
 
-use crate::{
-    Claim, Difference, Error, Finding, Result,
-    error::suggest,
-    ids::{long_id, short},
-};
+use crate::{Claim, Difference, Error, Finding, Result, error::suggest};
 
 /// The version of the stored run's format.
 pub const FORMAT: u32 = 2;
@@ -54,6 +50,9 @@ pub struct RunResult {
 pub struct BlindSpot {
     /// Its stable id, which `yang explain` takes.
     pub id: String,
+    /// The id that release 0.1.0 gives it, where that is another. Commands take it too, and a verdict under it holds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub former_id: Option<String>,
     /// `unvisited-branch`, `unvisited-paragraph`, `constant-output`, `echoed-output`,
     /// `empty-output`, `unchanged-file`, `skipped-step`, `unwatched-statement` or `surviving-mutant`.
     pub kind: String,
@@ -189,12 +188,19 @@ impl RunResult {
         }
     }
 
-    /// The finding with this id.
+    /// The finding that has this id, or had it.
     pub fn finding(&self, id: &str) -> Result<&Finding> {
-        self.findings.iter().find(|finding| finding.id.eq_ignore_ascii_case(id)).ok_or_else(|| {
+        let had_it = || self.findings.iter().find(|finding| finding.ids().any(|own| own.eq_ignore_ascii_case(id)));
+        self.findings.iter().find(|finding| finding.id.eq_ignore_ascii_case(id)).or_else(had_it).ok_or_else(|| {
             let ids = self.findings.iter().map(|finding| finding.id.as_str());
             Error::request(format!("this run has no finding {id}; {}", suggest(id, ids)))
         })
+    }
+
+    /// The blind spot that has this id, or had it.
+    pub(crate) fn blind_spot(&self, id: &str) -> Option<&BlindSpot> {
+        let had_it = || self.blind_spots.iter().find(|spot| spot.former_id.as_deref() == Some(id));
+        self.blind_spots.iter().find(|spot| spot.id == id).or_else(had_it)
     }
 }
 
@@ -202,11 +208,15 @@ impl BlindSpot {
     /// The kind that holds even the ordinary gate, since it leaves the probe's silence meaningless.
     pub const UNWATCHED: &str = "unwatched-statement";
 
-    /// A blind spot whose id follows from its kind and its summary, within its step.
-    pub fn new(kind: &str, step: Option<&str>, summary: String, at: Option<Place>) -> Self {
-        let place = at.as_ref().map(Place::to_string).unwrap_or_default();
-        let id = short(&long_id('b', step, [kind, &summary, &place])).to_owned();
-        Self { id, kind: kind.to_owned(), summary, side: None, at, data: None, field: None, explained: false }
+    /// A blind spot of which no more than this is known.
+    pub fn new(id: String, kind: &str, summary: String, at: Option<Place>) -> Self {
+        let kind = kind.to_owned();
+        Self { id, former_id: None, kind, summary, side: None, at, data: None, field: None, explained: false }
+    }
+
+    /// Its id, and then any former one.
+    pub(crate) fn ids(&self) -> impl Iterator<Item = &String> {
+        std::iter::once(&self.id).chain(&self.former_id)
     }
 }
 

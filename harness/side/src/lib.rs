@@ -1,6 +1,7 @@
 //! What every kind of side shares: how it is asked to run, what is observed of it, and how its
 //! processes are supervised.
 
+mod anchors;
 mod cache;
 mod error;
 mod folder;
@@ -16,6 +17,7 @@ mod side;
 mod trace;
 mod work_folder;
 
+pub use anchors::{Anchored, Anchors, Landmark, told_apart};
 pub use cache::{Build, built, cache_folder, cached, digest, find_program, relative};
 pub use error::{Error, Result};
 pub use folder::{Folder, files_in};

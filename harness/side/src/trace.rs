@@ -34,11 +34,19 @@ pub struct Point {
     /// What sort of point it is.
     pub kind: PointKind,
     /// A paragraph's, function's or mark's own name, or an outcome such as `IF true` or `AT END`.
+    /// Ids take it in, so the names of outcomes must never change.
     pub name: String,
     /// Where it stands. A mark has no place.
     pub at: Option<Place>,
     /// The first and last line, in the same file, of the statements that it leads to.
     pub lines: Option<(u32, u32)>,
+}
+
+impl Point {
+    /// Whether it is an outcome of a decision.
+    pub fn is_branch(&self) -> bool {
+        matches!(self.kind, PointKind::Branch(_))
+    }
 }
 
 /// The sorts of [`Point`].

@@ -81,7 +81,6 @@ pub fn instrument(units: &[Unit], root: &Path) -> Result<Probe> {
                  than the probe can follow; set `probe = false` on this side"
             )));
         }
-        probe.name_points();
         Ok(probe)
     };
     thread::scope(|scope| {

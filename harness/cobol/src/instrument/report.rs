@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use yang_side::{
-    Ask, Error, Legs, Loss, LossKind, Operands, Place, Point, Result, Route, Store, Toward, Trace,
+    Anchors, Ask, Error, Legs, Loss, LossKind, Operands, Place, Point, Result, Route, Store, Toward, Trace,
     wire::{Put, Reader},
 };
 
@@ -20,13 +20,12 @@ const LOSS_KINDS: [LossKind; 6] = [
 ];
 
 impl Probe {
-    /// Gives each point an id that depends only on its place and name, and on how many like it came
+    /// Gives each point an id that depends only on its anchor, and on how many like it came
     /// before. Six bytes keep it exact in JSON.
-    pub(super) fn name_points(&mut self) {
+    pub fn name_points(&mut self, anchors: &Anchors) {
         let mut met = HashMap::new();
         for point in &mut self.points {
-            let place = point.at.as_ref().map(ToString::to_string).unwrap_or_default();
-            let name = format!("{place} {}", point.name);
+            let name = anchors.point(&point.name, point.at.as_ref(), point.is_branch());
             let count = met.entry(name.clone()).and_modify(|count| *count += 1).or_insert(0);
             let hash = blake3::hash(format!("{name} {count}").as_bytes());
             point.id = hash.as_bytes()[..6].iter().fold(0, |id, &byte| id << 8 | u64::from(byte));

@@ -4,42 +4,65 @@ use std::collections::HashSet;
 
 use indexmap::IndexMap;
 use yang_compare::Side;
-use yang_side::{PointKind, Role, Unwatched};
+use yang_result::ids::TakenIds;
+use yang_side::{Point, PointKind, Role, Unwatched};
 
 use super::facts::Facts;
 use crate::{
     BlindSpot, Claim, SideClaim,
+    ids::{StepIds, Unseen},
     journal::{Constancy, JournalHeader, StepOutline, StepTally},
 };
 
 pub(super) fn spots(header: &JournalHeader, claim: &Claim, facts: &Facts) -> Vec<BlindSpot> {
     let mut spots = Vec::new();
     for ((outline, step), facts) in header.steps.iter().zip(&claim.steps).zip(&facts.steps) {
-        let name = step.name.as_deref();
-        if let (0, Some(step)) = (facts.tally.cases, name) {
-            spots.push(BlindSpot::new("skipped-step", name, format!("No case came to the step {step}."), None));
+        let ids = &outline.ids;
+        if facts.tally.cases == 0 && step.name.is_some() {
+            spots.push(spot(ids, Unseen::Step));
             continue;
         }
-        spots.extend(step.sides().flat_map(|side| &side.identity.unwatched).map(|gap| unwatched(name, gap)));
+        for (side, claim) in Side::each(step.sides()) {
+            spots.extend(claim.identity.unwatched.iter().map(|gap| spot(ids, Unseen::Statement(side, gap))));
+        }
         let Some(sides) = step.pair() else { continue };
-        spots.extend(unexercised(name, outline, &facts.tally));
+        spots.extend(unexercised(outline, &facts.tally));
         for (side, claim) in Side::each(sides) {
-            spots.extend(unvisited(name, claim, &side.to_string()));
+            spots.extend(unvisited(claim).map(|point| spot(ids, Unseen::Point(side, point))));
         }
     }
-    let mut seen = HashSet::new();
+    let (mut seen, mut taken) = (HashSet::new(), TakenIds::default());
     spots.retain(|spot| seen.insert(spot.id.clone()));
+    spots.iter_mut().for_each(|spot| spot.id = taken.shorten(&spot.id));
     spots
 }
 
-fn unwatched(step: Option<&str>, Unwatched { at, verb, why }: &Unwatched) -> BlindSpot {
-    let summary = format!("The probe cannot watch this {verb}: {why}. A loss or a wrong turn in it would go unseen.");
-    BlindSpot::new(BlindSpot::UNWATCHED, step, summary, Some(at.clone()))
+/// The blind spot for something that went unseen, with its id still at full length.
+fn spot(ids: &StepIds, unseen: Unseen) -> BlindSpot {
+    let summary = match unseen {
+        Unseen::Step => format!("No case came to the step {}.", ids.step.as_deref().unwrap_or_default()),
+        Unseen::Statement(_, Unwatched { verb, why, .. }) => {
+            format!("The probe cannot watch this {verb}: {why}. A loss or a wrong turn in it would go unseen.")
+        }
+        Unseen::Point(side, point) if point.is_branch() => format!("No case took the {side}'s `{}`.", point.name),
+        Unseen::Point(side, point) => format!("No case entered the {side}'s {}.", point.name),
+        Unseen::UnchangedFile(name) => format!("{name} never changed."),
+        Unseen::EmptyOutput(name) => format!("{name} never held a record."),
+        Unseen::ConstantOutput(name) => format!("{name} never varied."),
+        Unseen::EchoedOutput(name, input) => format!("{name} only ever echoed {}.", input.unwrap_or("an input")),
+    };
+    let (side, at) = match unseen {
+        Unseen::Statement(_, gap) => (None, Some(gap.at.clone())),
+        Unseen::Point(side, point) => (Some(side.to_string()), point.at.clone()),
+        _ => (None, None),
+    };
+    let (id, former_id) = ids.blind_spot(&unseen);
+    BlindSpot { side, former_id, ..BlindSpot::new(id, unseen.kind(), summary, at) }
 }
 
 /// The outcomes that no case took of decisions that some case came to, and the paragraphs that no
 /// case entered. What lies within either goes without saying.
-fn unvisited(step: Option<&str>, claim: &SideClaim, side: &str) -> Vec<BlindSpot> {
+fn unvisited(claim: &SideClaim) -> impl Iterator<Item = &Point> {
     let visited: HashSet<_> = claim.visited.iter().collect();
     let decision = |kind| {
         if let PointKind::Branch(decision) = kind { Some(decision) } else { None }
@@ -50,33 +73,23 @@ fn unvisited(step: Option<&str>, claim: &SideClaim, side: &str) -> Vec<BlindSpot
         .filter(|point| visited.contains(&point.id))
         .filter_map(|point| decision(point.kind))
         .collect();
-    let missed = claim.points.iter().filter(|point| !visited.is_empty() && !visited.contains(&point.id));
-    let spot = |point: &yang_side::Point| {
-        let (kind, summary) = match decision(point.kind) {
-            Some(decision) if !reached.contains(&decision) => return None,
-            Some(_) => ("unvisited-branch", format!("No case took the {side}'s `{}`.", point.name)),
-            None => ("unvisited-paragraph", format!("No case entered the {side}'s {}.", point.name)),
-        };
-        Some(BlindSpot { side: Some(side.to_owned()), ..BlindSpot::new(kind, step, summary, point.at.clone()) })
-    };
-    missed.filter_map(spot).collect()
+    let missed = claim.points.iter().filter(move |point| !visited.is_empty() && !visited.contains(&point.id));
+    missed.filter(move |point| decision(point.kind).is_none_or(|decision| reached.contains(&decision)))
 }
 
 /// The outputs of the original that would look the same if the logic behind them were wrong.
-fn unexercised(step: Option<&str>, outline: &StepOutline, tally: &StepTally) -> Vec<BlindSpot> {
+fn unexercised(outline: &StepOutline, tally: &StepTally) -> Vec<BlindSpot> {
     let mut spots = Vec::new();
     for (port, output) in outline.ports.iter().zip(&tally.outputs).filter(|(port, _)| port.role.is_written()) {
         let data = &port.data;
-        let mut add = |kind, field: Option<&String>, what: &str| {
-            let name = field.map_or_else(|| data.clone(), |field| format!("{data}.{field}"));
-            let spot = BlindSpot::new(kind, step, format!("{name} {what}."), None);
-            spots.push(BlindSpot { data: Some(data.clone()), field: field.cloned(), ..spot });
+        let mut add = |field: Option<&String>, unseen: Unseen| {
+            spots.push(BlindSpot { data: Some(data.clone()), field: field.cloned(), ..spot(&outline.ids, unseen) });
         };
         match port.role {
-            Role::Update if !output.changed => add("unchanged-file", None, "never changed"),
-            Role::Output if output.records == 0 => add("empty-output", None, "never held a record"),
+            Role::Update if !output.changed => add(None, Unseen::UnchangedFile(data)),
+            Role::Output if output.records == 0 => add(None, Unseen::EmptyOutput(data)),
             Role::Output if port.fields.is_empty() && tally.cases > 1 && output.whole != Constancy::Many => {
-                add("constant-output", None, "never varied");
+                add(None, Unseen::ConstantOutput(data));
             }
             _ => {}
         }
@@ -90,18 +103,15 @@ fn unexercised(step: Option<&str>, outline: &StepOutline, tally: &StepTally) -> 
             }
         }
         for ((name, is_key), cells) in by_name {
+            let whole_name = format!("{data}.{name}");
             if cells.iter().all(|cell| cell.constancy != Constancy::Many) {
-                add("constant-output", Some(name), "never varied");
+                add(Some(name), Unseen::ConstantOutput(&whole_name));
             } else if !is_key && cells.iter().all(|cell| cell.is_echo()) {
                 let source = cells[0].echoes.iter().flatten().find_map(|&(input, cell)| {
                     let input = &outline.ports[input as usize];
                     Some(format!("{}.{}", input.data, input.fields.get(cell as usize)?.name))
                 });
-                add(
-                    "echoed-output",
-                    Some(name),
-                    &format!("only ever echoed {}", source.as_deref().unwrap_or("an input")),
-                );
+                add(Some(name), Unseen::EchoedOutput(&whole_name, source.as_deref()));
             }
         }
     }

@@ -6,7 +6,10 @@ use yang_compare::{
 };
 use yang_side::{Place, Point, Route};
 
-use crate::{plan::ResolvedCheckpoint, reason::Reason};
+use crate::{
+    plan::ResolvedCheckpoint,
+    reason::{Reason, Through, Turn},
+};
 
 /// A step's checkpoints, each with where it stands in the original.
 #[derive(Default)]
@@ -30,8 +33,9 @@ impl Checkpoints {
         };
         self.0.iter().find_map(|(link, at)| {
             let side = Side::BOTH.into_iter().find(|&side| is_alone(link, side))?;
-            let [original, replacement] = Side::BOTH
-                .map(|end| format!("{} {}", if end == side { "passed" } else { "did not pass" }, link.0[end].0));
+            let turn =
+                |end: Side| Turn { name: link.0[end].0.clone(), taken: end == side, through: Through::Checkpoint };
+            let [original, replacement] = Side::BOTH.map(turn).map(Box::new);
             Some(Reason::Crossing { at: at.clone(), original, replacement })
         })
     }

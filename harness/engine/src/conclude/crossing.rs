@@ -25,7 +25,7 @@ use yang_side::{Point, PointKind, Route};
 use super::{answers::Answers, bits::Bits, facts::Suspects};
 use crate::{
     journal::{Pairing, StepTally},
-    reason::Reason,
+    reason::{Reason, Through, Turn},
 };
 
 /// A corner counts as an edge case where each of its neighbours has this many times its cases.
@@ -65,23 +65,14 @@ impl Split<'_> {
         })
     }
 
-    /// What a side did here. It quotes the source and gives no line, so that a finding keeps its id
-    /// while the replacement is edited elsewhere.
-    fn describe(&self, taken: bool, listings: &Listings) -> String {
-        let verb = match (self.point.kind, taken) {
-            (PointKind::Mark, true) => "reported",
-            (PointKind::Mark, false) => "did not report",
-            (_, true) => "took",
-            (_, false) => "did not take",
-        };
-        let line = self
-            .point
-            .at
-            .as_ref()
-            .and_then(|at| listings.get(&at.file)?.lines().nth((at.line as usize).checked_sub(1)?));
-        let words = line.map(|line| line.trim_end_matches([' ', '{']).split_whitespace().collect::<Vec<_>>());
-        let quote = words.map(|words| format!(" of `{}`", words.join(" "))).unwrap_or_default();
-        format!("{verb} `{}`{quote}", self.point.name)
+    /// What a side did here.
+    fn turn(&self, taken: bool, listings: &Listings) -> Box<Turn> {
+        let at = self.point.at.clone();
+        let line = at.as_ref().and_then(|at| listings.get(&at.file)?.lines().nth((at.line as usize).checked_sub(1)?));
+        // The ids of format 1 took in the line, cut and spaced just so.
+        let line = line.map(|line| line.trim_end_matches([' ', '{']).split_whitespace().collect::<Vec<_>>().join(" "));
+        let through = if self.point.is_branch() { Through::Branch { at, line } } else { Through::Mark };
+        Box::new(Turn { name: self.point.name.clone(), taken, through })
     }
 }
 
@@ -175,8 +166,7 @@ impl<'a> Table<'a> {
         let ([one, other], (taken, corner)) = showing.min_by_key(|(_, (taken, corner))| {
             std::cmp::Reverse((self.cases(corner), taken[Replacement], taken[Original]))
         })?;
-        let (original, replacement) =
-            (one.describe(taken[Original], listings), other.describe(taken[Replacement], listings));
+        let (original, replacement) = (one.turn(taken[Original], listings), other.turn(taken[Replacement], listings));
         Some((
             Reason::Crossing { at: one.point.at.clone(), original, replacement },
             corner.clone(),

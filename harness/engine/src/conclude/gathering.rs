@@ -1,7 +1,7 @@
 //! Findings in the making. Differences stream through to disk, and only the first few are held.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
+    collections::{BTreeMap, BTreeSet, HashMap},
     fs::File,
     io::{BufWriter, Write},
     path::PathBuf,
@@ -11,13 +11,14 @@ use std::{
 use indexmap::IndexMap;
 use yang_compare::Tally;
 use yang_result::{
-    ids::short,
+    ids::{TakenIds, short},
     ledger::{MANNERS, Member, Membership, Memberships, Values},
     store::{DIFFERENCES, Listed, RunFolder},
 };
 
 use crate::{
     Difference, DrivingRecord, Error, Example, Fields, Finding, Result, Strip,
+    ids::StepIds,
     journal::{Bins, Rank, StoredNote},
     judge::JoinRule,
     reason::Reason,
@@ -43,7 +44,8 @@ pub(crate) struct Subject<'a> {
 pub(crate) struct Gathering {
     /// By a digest of step and reason.
     open: IndexMap<u64, Open>,
-    ids: HashSet<String>,
+    ids: TakenIds,
+    former_ids: TakenIds,
     list: List,
 }
 
@@ -53,10 +55,14 @@ struct List(BufWriter<File>, PathBuf);
 struct Open {
     id: String,
     long_id: String,
+    former_id: Option<String>,
+    former_long_id: String,
     step: (usize, Option<String>),
     reason: Reason,
     tally: Tally,
     cases: Vec<(Member, String)>,
+    /// By ordinal, the cases whose digests were others while line numbers went into them.
+    former_cases: HashMap<u64, Member>,
     records: BTreeSet<(u64, u32)>,
     /// By their case's ordinal, and then their order.
     differences: BTreeMap<(u64, u64), Difference>,
@@ -71,22 +77,37 @@ pub(crate) struct Adding<'a>(&'a mut Open, &'a mut List);
 impl Gathering {
     pub fn new(folder: &RunFolder) -> Result<Self> {
         let file = BufWriter::with_capacity(1 << 16, folder.create(DIFFERENCES)?);
-        Ok(Self { open: IndexMap::new(), ids: HashSet::new(), list: List(file, folder.path().join(DIFFERENCES)) })
+        Ok(Self {
+            open: IndexMap::new(),
+            ids: TakenIds::default(),
+            former_ids: TakenIds::default(),
+            list: List(file, folder.path().join(DIFFERENCES)),
+        })
     }
 
     /// The finding for this reason in this step, begun if need be. Something must be added to it.
-    pub fn finding(&mut self, step: usize, step_name: Option<&str>, reason: &Reason) -> Adding<'_> {
+    pub fn finding(&mut self, step: usize, ids: &StepIds, reason: &Reason) -> Adding<'_> {
         let key = std::hash::BuildHasher::hash_one(&foldhash::quality::FixedState::default(), (step, reason));
         let index = self.open.get_index_of(&key).unwrap_or_else(|| {
-            let long_id = reason.long_id(step_name);
-            let is_taken = !self.ids.insert(short(&long_id).to_owned());
+            let (long_id, former_long_id) = (ids.finding(reason), ids.former_finding(reason));
+            let former_id = match reason {
+                _ if former_long_id == long_id => None,
+                // It was only part of the finding that had that id.
+                Reason::Values { .. } => None,
+                // Crossings at lines with the same text were one finding.
+                Reason::Crossing { .. } => Some(short(&former_long_id).to_owned()),
+                _ => Some(self.former_ids.shorten(&former_long_id)),
+            };
             let open = Open {
-                id: if is_taken { long_id.clone() } else { short(&long_id).to_owned() },
+                id: self.ids.shorten(&long_id),
                 long_id,
-                step: (step, step_name.map(str::to_owned)),
+                former_id,
+                former_long_id,
+                step: (step, ids.step.clone()),
                 reason: reason.clone(),
                 tally: Tally::default(),
                 cases: Vec::new(),
+                former_cases: HashMap::new(),
                 records: BTreeSet::new(),
                 differences: BTreeMap::new(),
                 difference_count: 0,
@@ -105,7 +126,8 @@ impl Gathering {
         open.sort_by(|one, other| {
             (one.reason.kind(), one.step.0, &one.reason).cmp(&(other.reason.kind(), other.step.0, &other.reason))
         });
-        let former_ids: Vec<_> = open.iter().map(|it| it.reason.in_format_1().long_id(it.step.1.as_deref())).collect();
+        open.iter_mut().for_each(Open::sort_cases);
+        let former = former(&open);
         let mut uses = HashMap::new();
         let close = |open: Open| {
             let example = open.example.as_ref().map(|((_, ordinal, record), example)| {
@@ -117,44 +139,61 @@ impl Gathering {
             open.close(example, &strip)
         };
         let (findings, memberships): (Vec<_>, _) = open.into_iter().map(close).unzip();
-        let former = former(&findings, &memberships, former_ids);
         Ok((findings, Memberships { findings: memberships, former }))
     }
 }
 
-/// See [`Memberships::former`]. `ids` has the long id that each finding's differences had in format 1.
-fn former(
-    findings: &[Finding],
-    memberships: &BTreeMap<String, Membership>,
-    ids: Vec<String>,
-) -> Vec<(Membership, Vec<String>)> {
-    let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    ids.into_iter().zip(findings).for_each(|(id, finding)| groups.entry(id).or_default().push(finding));
-    groups.retain(|id, group| group.iter().any(|finding| memberships[&finding.id].long_id != *id));
-    let joined = |(id, group): (String, Vec<&Finding>)| {
-        let members = group.iter().flat_map(|finding| memberships[&finding.id].members.iter().zip(&finding.cases));
-        (Membership::joined(id, members), group.iter().map(|finding| finding.id.clone()).collect())
-    };
-    groups.into_iter().map(joined).collect()
+/// See [`Memberships::former`].
+fn former(findings: &[Open]) -> Vec<(Membership, Vec<String>)> {
+    let (mut former, mut groups) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
+    for finding in findings {
+        let long_id = finding.former_long_id.clone();
+        if matches!(finding.reason, Reason::Values { .. }) {
+            groups.entry(long_id).or_default().push(finding);
+        } else if !finding.former_cases.is_empty() {
+            let member =
+                |(member, _): &(Member, _)| finding.former_cases.get(&member.ordinal).unwrap_or(member).clone();
+            former
+                .push((Membership::new(long_id, finding.cases.iter().map(member).collect()), vec![finding.id.clone()]));
+        } else if finding.former_id.is_some() {
+            former.push((Membership::new(long_id, Vec::new()), vec![finding.id.clone()]));
+        }
+    }
+    for (long_id, group) in groups.into_iter().filter(|(id, group)| group.iter().any(|it| it.long_id != *id)) {
+        let members = group.iter().flat_map(|finding| finding.cases.iter().map(|(member, name)| (member, name)));
+        former.push((Membership::joined(long_id, members), group.iter().map(|finding| finding.id.clone()).collect()));
+    }
+    former
+}
+
+/// Adds a note to its case, under these digests of both its values and of the replacement's.
+fn add_to(member: &mut Member, note: &StoredNote, (values, theirs): (u64, u64)) {
+    member.values.add(values, Some(note.detail));
+    // Chance leaves nothing over, unless the replacement has something unlike it.
+    let join_rule = if note.join_rule == JoinRule::Chance && theirs != 0 { JoinRule::Repeated } else { note.join_rule };
+    member.repeats = member.repeats.take().and_then(|repeats| match join_rule {
+        JoinRule::Repeated if !repeats.contains(&theirs) => {
+            (repeats.len() < REPEATS).then(|| [&repeats, &[theirs][..]].concat().into())
+        }
+        JoinRule::Pinned => None,
+        _ => Some(repeats),
+    });
+    if let Some(manner) = note.manner.filter(|it| member.manners.len() <= MANNERS && !member.manners.contains(it)) {
+        member.manners = [&member.manners, &[manner][..]].concat().into();
+    }
 }
 
 impl Adding<'_> {
     /// Adds a note. All notes of one case must come together.
     pub fn add(&mut self, subject: &Subject, note: StoredNote) -> Result<()> {
         let member = self.member(subject, note.leg);
-        member.values.add(note.values, Some(note.detail));
-        // Chance leaves nothing over, unless the replacement has something unlike it.
-        let join_rule =
-            if note.join_rule == JoinRule::Chance && note.theirs != 0 { JoinRule::Repeated } else { note.join_rule };
-        member.repeats = member.repeats.take().and_then(|repeats| match join_rule {
-            JoinRule::Repeated if !repeats.contains(&note.theirs) => {
-                (repeats.len() < REPEATS).then(|| [&repeats, &[note.theirs][..]].concat().into())
-            }
-            JoinRule::Pinned => None,
-            _ => Some(repeats),
-        });
-        if let Some(manner) = note.manner.filter(|it| member.manners.len() <= MANNERS && !member.manners.contains(it)) {
-            member.manners = [&member.manners, &[manner][..]].concat().into();
+        let (digests, before) = ((note.values, note.theirs), note.former.map(|_| member.clone()));
+        add_to(member, &note, digests);
+        if let Some(before) = before {
+            self.0.former_cases.entry(subject.ordinal).or_insert(before);
+        }
+        if let Some(member) = self.0.former_cases.get_mut(&subject.ordinal) {
+            add_to(member, &note, note.former.unwrap_or(digests));
         }
         let Self(open, List(file, path)) = self;
         let Some(mut difference) = note.difference else {
@@ -218,14 +257,17 @@ impl Adding<'_> {
 }
 
 impl Open {
-    fn close(
-        mut self,
-        example: Option<Example>,
-        strip: impl Fn(usize, &[Bins]) -> Option<Strip>,
-    ) -> (Finding, (String, Membership)) {
+    fn sort_cases(&mut self) {
         self.cases.sort_unstable_by_key(|(member, _)| member.ordinal);
         // The legs of one case may have come under several pairings.
         self.cases.dedup_by_key(|(member, _)| member.ordinal);
+    }
+
+    fn close(
+        self,
+        example: Option<Example>,
+        strip: impl Fn(usize, &[Bins]) -> Option<Strip>,
+    ) -> (Finding, (String, Membership)) {
         let record = |&(ordinal, record): &(u64, u32)| {
             let index = self.cases.binary_search_by_key(&ordinal, |(member, _)| member.ordinal).ok()?;
             Some(DrivingRecord { case: self.cases[index].1.clone(), record })
@@ -235,6 +277,7 @@ impl Open {
         let (class, basis) = self.reason.class();
         let finding = Finding {
             id: self.id.clone(),
+            former_id: self.former_id,
             kind: self.reason.kind(),
             class,
             basis,

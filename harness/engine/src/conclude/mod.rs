@@ -114,13 +114,13 @@ impl Filing<'_> {
         let (ordinals, names): (Vec<_>, _) = (batch.case_list.ordinals().collect(), batch.case_list.names());
         let subject =
             |case: u32, input| Subject { ordinal: ordinals[case as usize], name: &names[case as usize], input };
-        let step_name = |step: usize| self.header.claim.steps[step].name.as_deref();
+        let ids = |step: usize| &self.header.steps[step].ids;
         for mut entry in std::mem::take(&mut batch.entries) {
             let step = entry.step as usize;
             self.facts.steps[step].refusals.settle(&mut entry, &batch.reasons);
             let subject = subject(entry.case, entry.input);
             for note in entry.notes {
-                let mut finding = self.gathering.finding(step, step_name(step), &batch.reasons[note.reason as usize]);
+                let mut finding = self.gathering.finding(step, ids(step), &batch.reasons[note.reason as usize]);
                 if let Some(example) = batch.examples.get(&(entry.case, entry.step, note.leg)) {
                     finding.offer(entry.rank, subject.ordinal, example);
                 }
@@ -136,7 +136,7 @@ impl Filing<'_> {
                 for (case, leg) in pairing.members {
                     // Such a case is known by its name, as the journal keeps no more of it.
                     let subject = subject(case, fingerprint(&names[case as usize]));
-                    let mut finding = self.gathering.finding(step, step_name(step), reason);
+                    let mut finding = self.gathering.finding(step, ids(step), reason);
                     if let Some(example) = batch.examples.get(&(case, step as u32, leg)) {
                         finding.offer(Rank::default(), subject.ordinal, example);
                     }

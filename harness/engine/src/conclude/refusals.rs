@@ -9,7 +9,7 @@ use yang_result::ids::fingerprint;
 use crate::{
     journal::{Constancy, Entry, StoredNote},
     judge::{JoinRule, RefusalHint},
-    reason::Reason,
+    reason::{GeneralEnding, Reason},
 };
 
 /// A difference apart from its values and its cause: a field, a kind of record, or an ending.
@@ -17,7 +17,7 @@ use crate::{
 enum Symptom {
     Field(String, String),
     /// How the replacement ended.
-    Ending(String),
+    Ending(GeneralEnding),
     Other(Reason),
 }
 

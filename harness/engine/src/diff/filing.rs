@@ -19,6 +19,7 @@ use crate::{
     Difference, Error, Finding, Result, RuleReport,
     conclude::{Gathering, Subject},
     data::DecodedData,
+    ids::StepIds,
     journal::{StoredNote, rule_report},
     judge::{HIDDEN_EXAMPLES, JoinRule, value_digests},
     reason::Reason,
@@ -46,6 +47,7 @@ pub(super) struct Filing<'a> {
     sides: Pair<(&'a Format, &'a [u8])>,
     contents: Pair<OnceCell<DecodedData<'a>>>,
     gathering: Gathering,
+    ids: StepIds,
     cases: HashMap<Reason, Cases>,
     rules: Vec<RuleReport>,
     /// Whether each side has shown invalid bytes.
@@ -69,6 +71,7 @@ impl<'a> Filing<'a> {
             sides,
             contents: Default::default(),
             gathering: Gathering::new(folder)?,
+            ids: StepIds::default(),
             cases: HashMap::default(),
             rules: rules.iter().map(rule_report).collect(),
             invalid: [false; 2],
@@ -117,7 +120,7 @@ impl<'a> Filing<'a> {
         }
         let shown = self.shown(difference);
         let reason = self.redactor.reason(Reason::of_values(self.data, difference));
-        let mut finding = self.gathering.finding(0, None, &reason);
+        let mut finding = self.gathering.finding(0, &self.ids, &reason);
         let join_rule = if difference.is_reproduced() { JoinRule::Reproduced } else { JoinRule::Pinned };
         let formats = self.sides.map(|(format, _)| format);
         let manner = StoredNote::manner(&reason, join_rule, difference, formats);
@@ -144,6 +147,7 @@ impl<'a> Filing<'a> {
             values,
             detail,
             theirs,
+            former: None,
             manner,
             leg: 0,
             join_rule,

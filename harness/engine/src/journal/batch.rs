@@ -107,6 +107,8 @@ pub(crate) struct StoredNote {
     pub detail: u64,
     /// The same as `values` of the replacement's value alone. For chance, it is of what is unlike it, or else 0.
     pub theirs: u64,
+    /// `values` and `theirs` as they were while line numbers went into them, where that is otherwise.
+    pub former: Option<(u64, u64)>,
     /// A digest of the [manner](yang_compare::Difference::manner) of a difference that its values alone reproduce.
     pub manner: Option<u64>,
     pub leg: u32,

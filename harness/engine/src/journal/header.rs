@@ -9,6 +9,7 @@ use yang_side::{PointKind, Role, Way};
 use crate::{
     Claim, Corpus, Excluded, Plan, Result, RuleReport, Shard,
     data::StepPort,
+    ids::StepIds,
     plan::{ResolvedCheckpoint, Step},
     redact::redact_corpus,
 };
@@ -41,6 +42,7 @@ pub(crate) struct StepOutline {
     /// The names and scales of the charted input fields.
     pub charted: Vec<(String, i32)>,
     pub checkpoints: Vec<ResolvedCheckpoint>,
+    pub ids: StepIds,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -119,6 +121,7 @@ fn outline(plan: &Plan, step: &Step) -> StepOutline {
         ports: step.ports.iter().map(|port| port_outline(plan, port)).collect(),
         charted: step.charted.iter().map(charted).collect(),
         checkpoints: step.checkpoints.clone(),
+        ids: step.ids(),
     }
 }
 

@@ -19,7 +19,7 @@ use super::{
 };
 use crate::{
     Case, Difference, Plan,
-    judge::{HIDDEN_EXAMPLES, JoinRule, Note, Trial, redactor_of, value_digests},
+    judge::{HIDDEN_EXAMPLES, JoinRule, Note, Trial, redactor_of},
     plan::Step,
     reason::Reason,
 };
@@ -250,10 +250,11 @@ fn key_of(step: usize, routes: Pair<&Route>) -> u64 {
 
 fn stored_note(decoded: &DecodedTrial, note: &Note, reasons: &mut IndexSet<Reason>) -> StoredNote {
     let mut index_of = |reason: &Reason| reasons.insert_full(decoded.redactor.reason(reason.clone())).0 as u32;
-    let data = note.port.map_or(Difference::ENDING, |port| decoded.data_name(port));
     let valued = note.difference.as_ref().filter(|_| note.join_rule != JoinRule::Chance);
     let unlike = (!note.unlike.is_empty()).then(|| fingerprint(&BTreeSet::from_iter(&note.unlike)));
-    let (values, theirs) = valued.map_or((0, unlike.unwrap_or_default()), |difference| value_digests(data, difference));
+    let digests = valued.and_then(|_| decoded.trial.digests(decoded.plan, note));
+    let former = digests.filter(|_| note.port.is_none()).map(|_| decoded.trial.former_ending_digests());
+    let (values, theirs) = digests.unwrap_or((0, unlike.unwrap_or_default()));
     let formats = note.port.map(|port| decoded.step.ports[port].formats.each_ref());
     let detail = valued.zip(formats).map(|(difference, formats)| StoredNote::detail(values, difference, formats));
     let mut tally = Tally::default();
@@ -267,6 +268,7 @@ fn stored_note(decoded: &DecodedTrial, note: &Note, reasons: &mut IndexSet<Reaso
         values,
         detail: detail.unwrap_or_default(),
         theirs,
+        former: former.filter(|_| former != digests),
         manner: valued
             .zip(formats)
             .and_then(|(it, formats)| StoredNote::manner(&note.reason, note.join_rule, it, formats)),

@@ -7,14 +7,14 @@ use yang_compare::{
     Cause, Comparer, ControlTotal, Difference, Event, Pair, SetAside, Shown,
     Side::{self, Original, Replacement},
 };
-use yang_result::ids::fingerprint;
+use yang_result::ids::{fingerprint, spell};
 use yang_side::{Ending, LossKind, Observation, Way};
 
 use super::{Isolation, Trial};
 use crate::{
-    Error, Kind, Plan, Result,
+    Error, Kind, Plan, Result, ids,
     plan::Step,
-    reason::{MOST_LISTED, Reason, Site},
+    reason::{GeneralEnding, MOST_LISTED, Reason, Site},
 };
 
 /// How many of the differences that a rule hid are kept as examples.
@@ -120,10 +120,13 @@ pub(super) enum Between {
     Runs(Side),
 }
 
+fn between_endings(endings: Pair<String>) -> Difference {
+    let [original, replacement] = endings.map(|ending| Shown { value: Some(ending), ..Shown::default() });
+    Difference { key: None, field: None, original, replacement, cause: Cause::DifferentValue }
+}
+
 fn of_endings(reason: Reason, endings: Pair<&Ending>) -> Note {
-    let [original, replacement] = endings.map(|ending| Shown { value: Some(ending.to_string()), ..Shown::default() });
-    let difference = Difference { key: None, field: None, original, replacement, cause: Cause::DifferentValue };
-    Note { difference: Some(difference), ..Note::bare(reason, JoinRule::Pinned) }
+    Note { difference: Some(between_endings(endings.map(Ending::to_string))), ..Note::bare(reason, JoinRule::Pinned) }
 }
 
 /// The differences of a data set beyond [`MOST_LISTED`]. Their digest holds a verdict to them.
@@ -158,7 +161,7 @@ pub(super) fn compare(
     let mut comparison = Comparison::default();
     if one.ending != other.ending {
         let reason =
-            Reason::Ending { original: Reason::general(&one.ending), replacement: Reason::general(&other.ending) };
+            Reason::Ending { original: GeneralEnding::of(&one.ending), replacement: GeneralEnding::of(&other.ending) };
         comparison.notes.push(of_endings(reason, [&one.ending, &other.ending]));
     }
     for (index, port) in step.ports.iter().enumerate() {
@@ -232,7 +235,7 @@ pub(super) fn judge(plan: &Plan, step: &Step, original: &Observation, replacemen
     let void = Side::BOTH.into_iter().find_map(|side| match endings[side] {
         Ending::OutsidePrecondition(clause) => Some(Reason::OutsidePrecondition { clause: clause.clone() }),
         ending @ (Ending::NotStarted(_) | Ending::OutputCap) => {
-            Some(Reason::NotRun { side, ending: ending.to_string() })
+            Some(Reason::NotRun { side, ending: GeneralEnding::of(ending) })
         }
         _ => None,
     });
@@ -243,7 +246,7 @@ pub(super) fn judge(plan: &Plan, step: &Step, original: &Observation, replacemen
     if normal == [true, true] {
         return compare(plan, step, Between::Sides, original, replacement);
     }
-    let [one, other] = endings.map(Reason::general);
+    let [one, other] = endings.map(GeneralEnding::of);
     let (reason, join_rule) = match (&original.ending, normal) {
         (_, [false, false]) => (Reason::BothFailed { original: one, replacement: other }, JoinRule::Pinned),
         (ending, _) if is_crash(ending) => (crash(original, one), JoinRule::Repeated),
@@ -271,7 +274,7 @@ pub(super) fn judge(plan: &Plan, step: &Step, original: &Observation, replacemen
 pub(super) fn judge_uncompared(step: &Step, endings: Pair<&Ending>) -> Comparison {
     let failed = Side::each(endings).find(|(_, ending)| !step.is_normal(ending));
     let note =
-        failed.map(|(side, ending)| of_endings(Reason::NotRun { side, ending: Reason::general(ending) }, endings));
+        failed.map(|(side, ending)| of_endings(Reason::NotRun { side, ending: GeneralEnding::of(ending) }, endings));
     Comparison { notes: note.into_iter().collect(), ..Comparison::default() }
 }
 
@@ -294,14 +297,14 @@ fn is_crash(ending: &Ending) -> bool {
     matches!(ending, Ending::Crash(_)) || matches!(ending, Ending::Signal(number) if faults.contains(number))
 }
 
-fn crash(original: &Observation, ending: String) -> Reason {
+fn crash(original: &Observation, ending: GeneralEnding) -> Reason {
     let at = original.trace.stopped_at.clone();
     let last = original.trace.losses.iter().rev().find(|loss| {
         Some(&loss.at) == at.as_ref() && !matches!(loss.kind, LossKind::HighOrderTruncation | LossKind::LostSign)
     });
     let site = last.map(Site::of);
     // A site says all there is to say, in words that no compiler's version changes.
-    Reason::Crash { ending: if site.is_some() { String::new() } else { ending }, at, site }
+    Reason::Crash { ending: if site.is_some() { GeneralEnding::default() } else { ending }, at, site }
 }
 
 /// A field, as a port, a record number on one side, and a name.
@@ -324,4 +327,25 @@ pub(crate) fn value_digests(data: &str, difference: &Difference) -> (u64, u64) {
     let record = if key.is_none() { original.record.or(replacement.record) } else { None };
     let values = (data, key, record, field, &original.value, &replacement.value, bytes);
     (fingerprint(&values), fingerprint(&(data, difference.base_field(), &replacement.value)))
+}
+
+impl Trial<'_> {
+    /// The [`value_digests`] of one of its notes. Endings go in with no line number, and not as they are shown.
+    pub(crate) fn digests(&self, plan: &Plan, note: &Note) -> Option<(u64, u64)> {
+        let (step, difference) = (&plan.steps[self.step], note.difference.as_ref()?);
+        Some(match note.port {
+            Some(port) => value_digests(&plan.data[step.ports[port].data].name, difference),
+            None => self.ending_digests(|side, spelled| ids::ending(&spelled, &step.side(side).anchors)),
+        })
+    }
+
+    /// The digests that a note on the endings had while line numbers went into them.
+    pub(crate) fn former_ending_digests(&self) -> (u64, u64) {
+        self.ending_digests(|_, spelled| spelled)
+    }
+
+    fn ending_digests(&self, value: impl Fn(Side, String) -> String) -> (u64, u64) {
+        let values = Side::BOTH.map(|side| value(side, spell(&self.observations[side].ending)));
+        value_digests(crate::Difference::ENDING, &between_endings(values))
+    }
 }

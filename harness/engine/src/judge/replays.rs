@@ -8,7 +8,6 @@ use yang_side::{Ask, Observation, Way};
 use super::{
     Isolation, Judge, Trial,
     notes::{Between, JoinRule, Note, compare, spot},
-    value_digests,
 };
 use crate::{Case, Result};
 
@@ -64,10 +63,7 @@ impl Judge<'_> {
                 // How a failure is worded depends on who saw it, so only normal endings are held to this.
                 let is_normal = trial.observations.iter().all(|observation| step.is_normal(&observation.ending));
                 let notes = trial.comparison.notes.iter().filter(|note| note.join_rule != JoinRule::Chance);
-                let data = |note: &Note| {
-                    note.port.map_or(crate::Difference::ENDING, |port| &plan.data[step.ports[port].data].name)
-                };
-                let values = notes.filter_map(|note| Some(value_digests(data(note), note.difference.as_ref()?).0));
+                let values = notes.filter_map(|note| Some(trial.digests(plan, note)?.0));
                 (trial.step, is_normal.then(|| values.collect::<HashSet<_>>()))
             };
             Ok(trials?.iter().flatten().map(digests).collect::<Vec<_>>())

@@ -164,5 +164,6 @@ fn step_side(made: Made) -> Result<StepSide> {
         keyed: built.keyed,
         build_id: built.build_id,
         activity: built.activity,
+        anchors: built.anchors,
     })
 }

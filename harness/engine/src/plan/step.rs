@@ -5,11 +5,12 @@ use std::{collections::HashMap, sync::Arc};
 use serde::{Deserialize, Serialize};
 use yang_compare::{Pair, Side};
 use yang_jcl::Condition;
-use yang_side::{Ending, Point, PointId, PointKind, SideKind, Watch};
+use yang_side::{Anchors, Ending, Point, PointId, PointKind, SideKind, Watch};
 
 use crate::{
     SideClaim, StepClaim,
     data::StepPort,
+    ids::StepIds,
     sides::{Keyed, SideActivity},
 };
 
@@ -53,6 +54,11 @@ impl Step {
             original: self.original.claim(),
             replacement: self.replacement.as_ref().map(StepSide::claim),
         }
+    }
+
+    /// What gives its findings their ids.
+    pub fn ids(&self) -> StepIds {
+        StepIds { step: self.name.clone(), anchors: Side::BOTH.map(|side| self.side(side).anchors.clone()) }
     }
 
     /// Whether it has two sides, whose outputs are compared.
@@ -101,6 +107,8 @@ pub struct StepSide {
     /// What tells its build from any other, where it is COBOL source.
     pub(crate) build_id: String,
     pub(crate) activity: SideActivity,
+    /// The lasting names of its places.
+    pub anchors: Arc<Anchors>,
 }
 
 impl StepSide {

@@ -6,12 +6,13 @@ use std::{
     fs,
     io::{self, BufRead, BufReader, Read, Write},
     path::Path,
+    sync::Arc,
 };
 
 use flate2::{Compression, read::GzDecoder, write::GzEncoder};
 use serde::{Deserialize, Serialize};
 use yang_records::FormatOptions;
-use yang_side::{Identity, Nudge, Observation, Point, Reads};
+use yang_side::{Anchors, Identity, Nudge, Observation, Point, Reads};
 
 use super::{Key, format_1};
 use crate::{Error, Result, sides::Keyed};
@@ -38,10 +39,11 @@ pub(crate) struct RecordedStep {
     /// How it met each port.
     pub formats: Vec<FormatOptions>,
     pub work_files: Vec<String>,
-    /// What its build and its runs read. Format 1 has neither this nor the next.
+    /// What its build and its runs read. Format 1 has neither this nor the next two.
     pub reads: Option<Reads>,
     #[serde(default)]
     pub keyed: Vec<Keyed>,
+    pub anchors: Option<Arc<Anchors>>,
     #[serde(skip)]
     pub cases: BTreeMap<Key, RecordedCase>,
 }

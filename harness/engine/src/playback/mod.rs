@@ -84,7 +84,10 @@ impl Originals {
         recorded_step.keyed.resize(request.formats.len(), Keyed::No);
         let formats =
             request.formats.iter().zip(&recorded_step.formats).map(|(format, options)| format.with(options.clone()));
+        // The source is known to be unchanged, so it gives the anchors that an older recording lacks.
+        let from_source = || yang_cobol::anchors(&request.spec.trees(root).flatten().collect::<Vec<_>>(), root).into();
         Ok(Built {
+            anchors: recorded_step.anchors.take().unwrap_or_else(from_source),
             formats: formats.collect::<yang_records::Result<_>>()?,
             work_files: recorded_step.work_files.clone(),
             recording: Some(source.clone()),

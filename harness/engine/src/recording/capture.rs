@@ -128,6 +128,7 @@ fn recorded_step(
     RecordedStep {
         reads: Some(reads),
         keyed: step_side.keyed.clone(),
+        anchors: Some(step_side.anchors.clone()),
         step: index,
         config_digest: step_side.config_digest.clone(),
         identity: step_side.program.identity(),

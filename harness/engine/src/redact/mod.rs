@@ -152,12 +152,10 @@ impl Redactor<'_> {
                 *field = field.as_deref().map(|name| self.field_name(name));
             }
             Reason::Ending { original, replacement } | Reason::BothFailed { original, replacement } => {
-                [original, replacement]
-                    .into_iter()
-                    .filter(|ending| self.has_number(ending))
-                    .for_each(|it| *it = MASK.to_owned());
+                let mask = |ending: &str| if self.has_number(ending) { MASK } else { ending }.to_owned();
+                [original, replacement].into_iter().for_each(|ending| ending.mask(mask));
             }
-            Reason::NotRun { ending, .. } => *ending = self.name(ending),
+            Reason::NotRun { ending, .. } => ending.mask(|ending| self.name(ending)),
             // These hold only what the spec and the programs' source say, and names that were masked already.
             Reason::Loss { .. }
             | Reason::Crash { .. }

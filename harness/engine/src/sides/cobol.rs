@@ -58,7 +58,9 @@ pub(super) fn build(request: &Request, sources: &[PathBuf]) -> Result<Built> {
     let keyed = (0..request.formats.len()).map(|port| keyed(&cobol, port)).collect();
     let compiled = cobol.compiled().map(|build| (build.folder.display().to_string(), build.reads.clone().portable()));
     let (build_id, reads) = compiled.unwrap_or_default();
-    let built = Built { formats, work_files, is_closed, keyed, build_id, ..request.built(cobol, program_parts) };
+    let anchors = cobol.anchors();
+    let built =
+        Built { formats, work_files, is_closed, keyed, build_id, anchors, ..request.built(cobol, program_parts) };
     let built = built.watched(request, Some(&Toolchain::locate()?));
     built.activity.watch.iter().for_each(|watch| watch.add(&reads));
     Ok(built)

@@ -15,7 +15,7 @@ use std::{path::Path, sync::Arc};
 use serde::{Deserialize, Serialize};
 use yang_prover::{Proof, Twin};
 use yang_records::{Format, Framing};
-use yang_side::{Organization, Port, Setting, Watch};
+use yang_side::{Anchors, Organization, Port, Setting, Watch};
 
 use crate::{
     Error, Result, SpecFile,
@@ -67,6 +67,7 @@ pub(crate) struct Built {
     /// What tells its build from any other, where it is COBOL source.
     pub build_id: String,
     pub activity: SideActivity,
+    pub anchors: Arc<Anchors>,
 }
 
 /// Whether a COBOL side meets a data set as an indexed or a relative file.
@@ -144,6 +145,7 @@ impl<'a> Request<'a> {
             keyed: vec![Keyed::No; self.formats.len()],
             build_id: String::new(),
             activity: SideActivity::new(None),
+            anchors: Arc::default(),
         }
     }
 }

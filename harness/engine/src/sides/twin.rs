@@ -1,9 +1,10 @@
 //! A side that is a twin: proved, built and run from one reading of its source.
 
-use std::{path::Path, sync::Arc};
+use std::{fs, path::Path, sync::Arc};
 
 use yang_prover::{Twin, TwinOptions};
 use yang_records::{Format, Framing};
+use yang_side::{Anchors, Side, Source};
 
 use super::{Built, Request};
 use crate::Result;
@@ -23,7 +24,9 @@ pub(super) fn build(request: &Request, path: &Path) -> Result<Built> {
     let twin = Arc::new(Twin::build(path, request.setting.clone(), formats.clone(), &options)?);
     let proof = twin.proof().clone();
     let program_parts = [proof.digests.source.clone(), spec.entry.clone().unwrap_or_default()];
-    Ok(Built { formats, proof: Some(proof), twin: Some(twin.clone()), ..request.sharing(twin, program_parts) })
+    let with_text = |Source { file, .. }| Some((file.clone(), fs::read_to_string(request.file.root.join(file)).ok()?));
+    let anchors = Anchors::of_lines(twin.identity().sources.into_iter().filter_map(with_text), &twin.points()).into();
+    Ok(Built { formats, anchors, proof: Some(proof), twin: Some(twin.clone()), ..request.sharing(twin, program_parts) })
 }
 
 /// A twin maps fields by name, so it has no use for a table.

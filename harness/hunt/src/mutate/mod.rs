@@ -1,6 +1,7 @@
 //! Asking whether the corpus would notice a fault, by planting one at a time in a copy of the original.
 
 mod edit;
+mod ids;
 mod sites;
 
 use std::{
@@ -23,7 +24,7 @@ use yang_engine::{
 };
 use yang_result::{
     files::{home, write_whole},
-    ids::{long_id, short},
+    ids::{TakenIds, short},
 };
 use yang_side::{Place, Point, SideKind, Via};
 
@@ -50,6 +51,7 @@ pub struct MutateOptions<'a> {
 /// One fault, in the original of one step.
 pub(crate) struct Mutant {
     pub id: String,
+    former_id: String,
     step: usize,
     at: Place,
     site: Site,
@@ -131,24 +133,34 @@ pub(crate) fn mutants(plan: &Plan) -> Result<Vec<Mutant>> {
     let root = &plan.file.root;
     let layouts = plan.data.iter().filter_map(|set| set.format.layout()).flat_map(|layout| layout.files());
     let layouts: Vec<_> = layouts.map(|path| yang_side::relative(root, path)).collect();
-    let mut mutants = indexmap::IndexMap::new();
+    let (mut mutants, mut taken) = (Vec::new(), TakenIds::default());
     for (number, step) in plan.steps.iter().enumerate().filter(|(_, step)| step.is_compared()) {
         let Some(original) = editable_original(plan, number) else { continue };
+        // A member that is copied twice gives each of its sites twice, under one former id.
+        let (name, mut found) = (step.name.as_deref(), indexmap::IndexMap::new());
         for tree in original.trees(root) {
             let tree = tree?;
             tree.source.require_whole().map_err(Error::data)?;
             for site in sites::find(&tree, step.ports.iter().any(|port| is_printed(plan, port))) {
                 let at = Place { file: yang_side::relative(root, &site.from.place.file), line: site.from.place.line };
-                let parts = [at.to_string(), site.from.place.column.to_string(), site.change.clone()];
-                let id = short(&long_id('m', step.name.as_deref(), parts.iter().map(String::as_str))).to_owned();
                 // A record of another shape is no fault of the logic, and any case notices it.
                 if site.line.is_some()
                     || !layouts.contains(&at.file)
                     || original.editable_sources().first().is_some_and(|main| root.join(main) == *site.from.place.file)
                 {
-                    mutants.entry(id.clone()).or_insert(Mutant { id, step: number, at, site });
+                    found.entry(ids::former(name, &at, &site)).or_insert((at, site));
                 }
             }
+        }
+        let ids = ids::lasting(name, &step.original.anchors, &found.values().collect::<Vec<_>>());
+        for (id, (former, (at, site))) in ids.iter().zip(found) {
+            mutants.push(Mutant {
+                id: taken.shorten(id),
+                former_id: short(&former).to_owned(),
+                step: number,
+                at,
+                site,
+            });
         }
     }
     if mutants.is_empty() {
@@ -157,14 +169,14 @@ pub(crate) fn mutants(plan: &Plan) -> Result<Vec<Mutant>> {
             "there is no COBOL statement to plant a fault in; give the original as `cobol = [...]`",
         ));
     }
-    Ok(mutants.into_values().collect())
+    Ok(mutants)
 }
 
 impl Mutant {
     pub fn blind_spot(&self, opening: &str) -> BlindSpot {
-        let spot =
-            BlindSpot::new("surviving-mutant", None, format!("{opening} {}.", self.site.change), Some(self.at.clone()));
-        BlindSpot { id: self.id.clone(), side: Some(Original.to_string()), ..spot }
+        let summary = format!("{opening} {}.", self.site.change);
+        let spot = BlindSpot::new(self.id.clone(), "surviving-mutant", summary, Some(self.at.clone()));
+        BlindSpot { former_id: Some(self.former_id.clone()), side: Some(Original.to_string()), ..spot }
     }
 
     /// Whether some case may have come to it, going by the innermost points that lead to its line.

@@ -1,5 +1,7 @@
 //! The places in a COBOL program at which a fault can be planted.
 
+use std::fmt;
+
 use foldhash::HashMap;
 use yang_records::{Number, Picture};
 use yang_syntax::{
@@ -15,25 +17,54 @@ pub(super) struct Site {
     pub to: Token,
     pub text: String,
     pub columns: Columns,
-    /// The change in words, to follow "No case notices".
-    pub change: String,
+    pub change: Change,
     /// The line on which its statement begins. A picture has none.
     pub line: Option<u32>,
+    /// The first word of its statement or its `WHEN`.
+    pub word: &'static str,
+    /// How many tokens of that come before the change, or for a picture the names of its record and its item.
+    pub position: String,
+}
+
+/// What a [`Site`] does.
+#[derive(Clone, Debug)]
+pub(super) enum Change {
+    Swapped { old: String, new: String },
+    Narrowed { name: String, picture: String },
+    RoundedAdded,
+    RoundedDropped,
+    Dropped(Verb),
+}
+
+/// Words to follow "No case notices".
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Swapped { old, new } => write!(f, "`{new}` in place of `{old}`"),
+            Self::Narrowed { name, picture } => write!(f, "{name} narrowed to `{picture}`"),
+            Self::RoundedAdded => f.write_str("`ROUNDED` added"),
+            Self::RoundedDropped => f.write_str("`ROUNDED` dropped"),
+            Self::Dropped(verb) => write!(f, "the `{verb}` dropped"),
+        }
+    }
 }
 
 struct Finder<'a> {
     tree: &'a Tree,
     sites: Vec<Site>,
-    /// The line of the statement, or of the `WHEN`, that is being gone through.
-    line: Option<u32>,
+    /// The first token and the first word of the statement, or of the `WHEN`, that is being gone through.
+    owner: Option<(usize, &'static str)>,
+    /// The name of the record whose pictures are being gone through.
+    record: &'a str,
 }
 
 /// Every site of a program. What `DISPLAY` prints is left alone unless it `is_printed` to a data set.
 pub(super) fn find(tree: &Tree, is_printed: bool) -> Vec<Site> {
-    let mut finder = Finder { tree, sites: Vec::new(), line: None };
+    let mut finder = Finder { tree, sites: Vec::new(), owner: None, record: "" };
     let last_uses: HashMap<_, _> = tree.source.tokens.iter().enumerate().map(|(at, it)| (&*it.text, at)).collect();
     let working = tree.records().filter(|it| matches!(it.section, Section::WorkingStorage | Section::LocalStorage));
-    for item in working.flat_map(Item::walk) {
+    for (record, item) in working.flat_map(|record| record.walk().map(move |item| (record, item))) {
+        finder.record = record.name.as_deref().unwrap_or_default();
         if let Some(name) = item.name.as_deref().filter(|name| last_uses[name] > item.clauses.picture_at) {
             finder.narrow(name, item);
         }
@@ -46,8 +77,12 @@ pub(super) fn find(tree: &Tree, is_printed: bool) -> Vec<Site> {
 
 impl Finder<'_> {
     /// Puts `text` in the place of `span`.
-    fn add(&mut self, span: Span, text: &str, change: String) {
-        let (tokens, columns, line) = (&self.tree.source.tokens, self.tree.source.columns, self.line);
+    fn add(&mut self, span: Span, text: &str, change: Change) {
+        let (tokens, columns) = (&self.tree.source.tokens, self.tree.source.columns);
+        let position = match (&change, self.owner) {
+            (Change::Narrowed { name, .. }, _) => format!("{} {name}", self.record),
+            (_, owner) => owner.map_or(0, |(first, _)| span.start.saturating_sub(first)).to_string(),
+        };
         let ends =
             tokens.get(span.start).zip(tokens.get(span.end)).filter(|(from, to)| from.place.file == to.place.file);
         let site = |(from, to): (&Token, &Token)| Site {
@@ -56,13 +91,15 @@ impl Finder<'_> {
             text: text.to_owned(),
             columns,
             change,
-            line,
+            line: self.owner.map(|(first, _)| tokens[first].place.line),
+            word: self.owner.map_or("", |(_, word)| word),
+            position,
         };
         self.sites.extend(ends.map(site));
     }
 
     fn swap(&mut self, span: Span, text: &str) {
-        let change = format!("`{text}` in place of `{}`", self.tree.source.text(span.clone()));
+        let change = Change::Swapped { old: self.tree.source.text(span.clone()), new: text.to_owned() };
         self.add(span, text, change);
     }
 
@@ -75,13 +112,13 @@ impl Finder<'_> {
         let whole = Some(picture.integer_digits() - 1).filter(|&whole| whole > 0)?;
         let places = if picture.scale > 0 { format!("V9({})", picture.scale) } else { String::new() };
         let narrower = format!("{}9({whole}){places}", if written.starts_with('S') { "S" } else { "" });
-        self.add(at..at + 1, &narrower, format!("{name} narrowed to `{narrower}`"));
+        self.add(at..at + 1, &narrower, Change::Narrowed { name: name.to_owned(), picture: narrower.clone() });
         Some(())
     }
 
     /// The sites of a statement, but not of those inside it.
     fn statement(&mut self, statement: &Statement) {
-        self.line = Some(self.tree.place(statement.head.start).line);
+        self.owner = Some((statement.head.start, statement.verb.word()));
         // Elsewhere a number is a count or a position, and no part of the business.
         let reckons =
             statement.verb.is_arithmetic() || matches!(statement.verb, Verb::Evaluate | Verb::If | Verb::Move);
@@ -95,13 +132,13 @@ impl Finder<'_> {
             && statement.targets().iter().all(|target| target.rounded.is_none())
             && statement.expressions().flat_map(Expression::walk).any(is_inexact);
         if let Some(equals) = statement.phrases.iter().find(|phrase| may_round && phrase.keyword == "=") {
-            self.add(equals.at..equals.at + 1, "ROUNDED =", "`ROUNDED` added".to_owned());
+            self.add(equals.at..equals.at + 1, "ROUNDED =", Change::RoundedAdded);
         }
         if can_be_dropped(statement) {
-            self.add(statement.span.clone(), "CONTINUE", format!("the `{}` dropped", statement.verb));
+            self.add(statement.span.clone(), "CONTINUE", Change::Dropped(statement.verb));
         }
         for when in &statement.branches {
-            self.line = Some(self.tree.place(when.label.start.min(statement.span.end - 1)).line);
+            self.owner = Some((when.label.start.min(statement.span.end - 1), "WHEN"));
             self.phrases(&when.phrases);
         }
     }
@@ -117,7 +154,7 @@ impl Finder<'_> {
         // Abbreviated relations share an operator.
         changes.dedup();
         for (span, text) in changes {
-            if text.is_empty() { self.add(span, "", "`ROUNDED` dropped".to_owned()) } else { self.swap(span, &text) }
+            if text.is_empty() { self.add(span, "", Change::RoundedDropped) } else { self.swap(span, &text) }
         }
     }
 

@@ -1,6 +1,6 @@
 //! What a stored run keeps of each finding, so that verdicts can be held against it: digests of its cases.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
@@ -92,6 +92,11 @@ impl Membership {
         Self::new(long_id, cases.into_values().collect())
     }
 
+    /// A digest of the values of all its differences, masked or not.
+    pub(crate) fn value_digest(&self) -> u64 {
+        self.members.iter().fold(0, |sum, member| sum.wrapping_add(member.values.shown))
+    }
+
     /// Puts the digests under `key`, unless they are keyed already.
     pub(crate) fn seal(&mut self, key: &Key) {
         if self.key.is_some() {
@@ -111,8 +116,8 @@ impl Membership {
 pub struct Memberships {
     /// By the finding's id.
     pub findings: BTreeMap<String, Membership>,
-    /// Each finding of format 1 that is now told apart into others, with their ids. A verdict that was given on
-    /// it still covers them.
+    /// Each finding of format 1 that now has another id or other digests, or is told apart into several, with their
+    /// ids. A verdict that was given on it still covers them. One whose id alone has changed lists no members.
     pub former: Vec<(Membership, Vec<String>)>,
 }
 
@@ -134,6 +139,11 @@ impl Memberships {
             .into_iter()
             .map(|(id, (long_id, members))| (id, Membership::new(long_id, members.into_iter().map(member).collect())));
         Ok(Self { findings: findings.collect(), former: Vec::new() })
+    }
+
+    /// By the id of a finding, what it was in format 1, where that is otherwise.
+    pub(crate) fn former_by_id(&self) -> HashMap<&String, &Membership> {
+        self.former.iter().flat_map(|(former, ids)| ids.iter().map(move |id| (id, former))).collect()
     }
 
     pub(crate) fn seal(&mut self, key: &Key) {

@@ -112,9 +112,14 @@ impl Ledger {
         self.verdict.iter().find(|entry| entry.finding == id)
     }
 
-    /// Writes the entries that `make` returns for the ledger as it stands, in place of any earlier ones
-    /// on those findings. Comments and all other entries stay, even when another process writes too.
-    pub(crate) fn record(root: &Path, make: impl FnOnce(&Self) -> Result<Vec<Entry>>) -> Result<()> {
+    /// The verdict under the first of these ids that has one.
+    pub fn first<'a>(&self, ids: impl IntoIterator<Item = &'a String>) -> Option<&Entry> {
+        ids.into_iter().find_map(|id| self.get(id))
+    }
+
+    /// Writes the entries that `make` returns for the ledger as it stands, each in place of any earlier one
+    /// under the id that comes with it. Comments and all other entries stay, even when another process writes too.
+    pub(crate) fn record(root: &Path, make: impl FnOnce(&Self) -> Result<Vec<(String, Entry)>>) -> Result<()> {
         // The file is replaced whole, so the lock is on its folder.
         let lock = fs::File::open(root).map_err(Error::file("open", root))?;
         lock.lock().map_err(Error::file("lock", root))?;
@@ -122,15 +127,15 @@ impl Ledger {
         let text = read_text(&path)?;
         let entries = make(&Self::parse(&path, &text)?)?;
         let mut document: DocumentMut = text.parse().map_err(|error| Error::stored(error).at(path.display()))?;
-        if entries.iter().any(|entry| entry.scope.key.is_some()) {
+        if entries.iter().any(|(_, entry)| entry.scope.key.is_some()) {
             document["format"] = value(i64::from(FORMAT));
         }
         let tables = document.entry("verdict").or_insert(Item::ArrayOfTables(ArrayOfTables::new()));
         let tables = tables.as_array_of_tables_mut();
         let tables =
             tables.ok_or_else(|| Error::stored("write each verdict under its own [[verdict]]").at(path.display()))?;
-        for entry in entries {
-            let is_earlier = |table: &Table| table.get("finding").and_then(Item::as_str) == Some(&entry.finding);
+        for (earlier, entry) in entries {
+            let is_earlier = |table: &Table| table.get("finding").and_then(Item::as_str) == Some(&earlier);
             let position = tables.iter().position(is_earlier);
             match position.and_then(|position| tables.get_mut(position)) {
                 Some(table) => entry.fill(table),

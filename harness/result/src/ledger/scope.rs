@@ -87,7 +87,7 @@ impl<'a> ListedCases<'a> {
     fn was_outside(&self, input: u64, finding: &Finding) -> bool {
         // What varies comes and goes by chance, and an agreement has no values to change.
         let has_values = finding.kind == Kind::Divergence && finding.cause != VARIES;
-        has_values && self.0.get(&input).is_some_and(|joined| !joined.contains(&&finding.id))
+        has_values && self.0.get(&input).is_some_and(|joined| !finding.ids().any(|id| joined.contains(&id)))
     }
 }
 
@@ -160,15 +160,17 @@ impl Scope {
         self.key = Some(key.id.clone());
     }
 
-    /// Notes, for each of its cases, the other verdicts of `ledger` that it has joined.
-    pub(crate) fn note_joined(&mut self, ledger: &Ledger, memberships: &Memberships) {
+    /// Notes, for each of its cases, the other `findings` whose verdicts in `ledger` it has joined.
+    pub(crate) fn note_joined(&mut self, ledger: &Ledger, findings: &[Finding], memberships: &Memberships) {
         let own: HashMap<_, _> = self.covers.iter().enumerate().map(|(at, it)| (number(&it.input), at)).collect();
-        for entry in ledger.verdict.iter().filter(|entry| entry.scope.cause != self.cause) {
+        for finding in findings {
+            let other = memberships.findings.get(&finding.id).filter(|it| it.long_id != self.cause);
+            let Some((other, entry)) = other.zip(ledger.first(finding.ids())) else { continue };
             let listed: HashSet<_> = entry.scope.covers.iter().map(|cover| number(&cover.input)).collect();
-            let members = memberships.findings.get(&entry.finding).into_iter().flat_map(|it| &it.members);
+            let members = other.members.iter();
             let joining = members.filter(|it| it.repeats.is_some() && !listed.contains(&Some(it.input)));
             for &at in joining.filter_map(|member| own.get(&Some(member.input))) {
-                self.covers[at].joined.push(entry.finding.clone());
+                self.covers[at].joined.push(finding.id.clone());
             }
         }
     }

@@ -3,6 +3,7 @@
 //! The manifest is written last. A folder without one is a run that did not finish.
 
 mod folder;
+mod former;
 mod verdicts;
 
 use std::{
@@ -17,11 +18,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use yang_side::Source;
 
 use crate::{
-    Difference, Error, Ledger, Result, RunResult,
-    files::write_whole,
-    key::Key,
-    ledger::{Member, Memberships},
-    run::FORMAT,
+    Difference, Error, Ledger, Result, RunResult, files::write_whole, key::Key, ledger::Memberships, run::FORMAT,
 };
 
 pub use folder::RunFolder;
@@ -186,8 +183,7 @@ impl StoredRun {
 
     /// By finding, a digest of the values of all its differences, masked or not.
     pub fn value_digests(&self) -> Result<HashMap<String, u64>> {
-        let sum = |members: &[Member]| members.iter().fold(0, |sum: u64, member| sum.wrapping_add(member.values.shown));
-        Ok(self.memberships()?.findings.into_iter().map(|(id, membership)| (id, sum(&membership.members))).collect())
+        Ok(self.memberships()?.findings.into_iter().map(|(id, membership)| (id, membership.value_digest())).collect())
     }
 
     /// Whether the spec's folder `root` has a ledger other than the one that its claim names.

@@ -1,6 +1,10 @@
 //! Where a stored run meets the ledger: holding verdicts against findings, and giving new ones.
 
-use std::{collections::HashMap, path::Path};
+use std::{
+    borrow::Cow,
+    collections::{HashMap, HashSet},
+    path::Path,
+};
 
 use super::StoredRun;
 use crate::{
@@ -11,21 +15,61 @@ use crate::{
     ledger::{Entry, ListedCases, Membership, Memberships, Scope},
 };
 
+/// A ledger, ready to be held against the findings of one run.
+pub(super) struct Verdicts<'a> {
+    ledger: &'a Ledger,
+    memberships: &'a Memberships,
+    pub former: HashMap<&'a String, &'a Membership>,
+    seen: ListedCases<'a>,
+}
+
+impl<'a> Verdicts<'a> {
+    pub fn new(ledger: &'a Ledger, memberships: &'a Memberships) -> Self {
+        Self { ledger, memberships, former: memberships.former_by_id(), seen: ListedCases::new(ledger) }
+    }
+
+    /// The verdict under a finding's id, and how far it reaches.
+    fn own(&self, finding: &Finding, countersign: bool) -> Option<(&'a Entry, Standing)> {
+        let (entry, membership) = (self.ledger.get(&finding.id)?, self.memberships.findings.get(&finding.id)?);
+        Some((entry, entry.standing(finding, membership, &self.seen, countersign)))
+    }
+
+    /// The verdict on what a finding was in format 1.
+    fn former_entry(&self, finding: &Finding) -> Option<&'a Entry> {
+        let former = self.former.get(&finding.id)?;
+        self.ledger.get(finding.former_id.as_deref().unwrap_or(short(&former.long_id)))
+    }
+
+    /// That verdict, and how far it reaches.
+    pub fn inherited(&self, finding: &Finding, countersign: bool) -> Option<(&'a Entry, Standing)> {
+        let (entry, mut former) = (self.former_entry(finding)?, Cow::Borrowed(self.former[&finding.id]));
+        if former.members.is_empty() {
+            let own = self.memberships.findings.get(&finding.id)?.clone();
+            former = Cow::Owned(Membership { long_id: former.long_id.clone(), ..own });
+        }
+        let standing = entry.standing(finding, &former, &self.seen, countersign);
+        // The cases that it misses may be those of another part of a finding that has been told apart.
+        (standing.uncovered.is_empty() || finding.former_id.is_some()).then_some((entry, standing))
+    }
+
+    /// Of a finding's own verdict and its inherited one, that which reaches further.
+    fn best(&self, finding: &Finding, countersign: bool) -> Option<(&'a Entry, Standing)> {
+        let both = [self.own(finding, countersign), self.inherited(finding, countersign)];
+        both.into_iter().flatten().min_by_key(|(_, it)| (it.shortfall.is_some(), !it.uncovered.is_empty()))
+    }
+}
+
 /// Marks what the ledger in `root` explains, and lists its verdicts that match nothing.
 pub(super) fn apply(result: &mut RunResult, root: &Path, memberships: &Memberships) -> Result<()> {
     let ledger = Ledger::read(root)?;
     let countersign = result.claim.countersign;
     result.claim.verdicts = Ledger::source(root)?;
-    let former: HashMap<_, _> =
-        memberships.former.iter().flat_map(|(former, ids)| ids.iter().map(move |id| (id, former))).collect();
-    let seen = ListedCases::new(&ledger);
+    let verdicts = Verdicts::new(&ledger, memberships);
+    let mut live = HashSet::new();
     for finding in &mut result.findings {
-        let standing = |id: &str, membership| Some(ledger.get(id)?.standing(finding, membership, &seen, countersign));
-        let holds = |standing: &Standing| standing.shortfall.is_none();
-        let own = memberships.findings.get(&finding.id).and_then(|own| standing(&finding.id, own));
-        let inherited = || former.get(&finding.id).and_then(|former| standing(short(&former.long_id), former));
-        finding.standing = own.clone().filter(holds).or_else(|| inherited().filter(holds)).or(own);
-        finding.explained = finding.standing.as_ref().is_some_and(holds);
+        finding.standing = verdicts.best(finding, countersign).map(|(_, standing)| standing);
+        finding.explained = finding.standing.as_ref().is_some_and(|standing| standing.shortfall.is_none());
+        live.extend(ledger.get(&finding.id).or_else(|| verdicts.former_entry(finding)).map(|entry| &entry.finding));
     }
     let is_exposed = |entry: &Entry| entry.scope.is_plain() && is_about(entry, result);
     let notice = "verdicts.toml has digests with no key, from which sensitive values could be found by trying. \
@@ -34,23 +78,19 @@ pub(super) fn apply(result: &mut RunResult, root: &Path, memberships: &Membershi
     result.notices.retain(|other| other != notice);
     result.notices.extend(has_exposed.then(|| notice.to_owned()));
     for spot in &mut result.blind_spots {
-        let verdict = ledger.get(&spot.id).map(|entry| &entry.verdict);
+        let entry = ledger.first(spot.ids());
         spot.explained =
-            verdict.is_some_and(|verdict| verdict.class == Class::Sound && verdict.flaw(countersign).is_none());
+            entry.is_some_and(|it| it.verdict.class == Class::Sound && it.verdict.flaw(countersign).is_none());
+        live.extend(entry.map(|entry| &entry.finding));
     }
-    let is_live = |id: &String| {
-        let is_inherited = |(former, ids): &(Membership, Vec<String>)| {
-            let is_used = |finding: &Finding| ids.contains(&finding.id) && ledger.get(&finding.id).is_none();
-            short(&former.long_id) == id && result.findings.iter().any(is_used)
-        };
-        memberships.findings.contains_key(id)
-            || result.blind_spots.iter().any(|spot| spot.id == *id)
-            || memberships.former.iter().any(is_inherited)
-    };
     // A mutant's blind spot shows only in a run of `yang mutate`.
     let can_tell = |id: &String| result.complete && result.claim.is_whole_corpus() && !id.starts_with("m-");
-    result.stale_verdicts =
-        ledger.verdict.iter().map(|entry| entry.finding.clone()).filter(|id| can_tell(id) && !is_live(id)).collect();
+    result.stale_verdicts = ledger
+        .verdict
+        .iter()
+        .map(|entry| entry.finding.clone())
+        .filter(|id| can_tell(id) && !live.contains(id))
+        .collect();
     Ok(())
 }
 
@@ -67,11 +107,11 @@ impl StoredRun {
             return Err(Error::request("a verdict needs a reason; say why"));
         }
         let memberships = self.memberships()?;
-        let (finding, scope) = match self.result.blind_spots.iter().find(|spot| spot.id == id) {
+        let (finding, former_id, scope) = match self.result.blind_spot(id) {
             Some(_) if class != Class::Sound => {
                 return Err(Error::request(format!("{id} is a blind spot, which can only be accepted as sound")));
             }
-            Some(spot) => (spot.id.clone(), Scope { what: spot.summary.clone(), ..Scope::default() }),
+            Some(spot) => (spot.id.clone(), &spot.former_id, Scope { what: spot.summary.clone(), ..Scope::default() }),
             None => {
                 let finding = self.result.finding(id)?;
                 if class == Class::Sound && finding.kind == Kind::Divergence {
@@ -83,21 +123,28 @@ impl StoredRun {
                     .findings
                     .get(&finding.id)
                     .ok_or_else(|| Error::request(format!("the stored run has no cases for {id}")))?;
-                (finding.id.clone(), Scope::of(finding, membership))
+                (finding.id.clone(), &finding.former_id, Scope::of(finding, membership))
             }
         };
         let (why, who) = (why.trim().to_owned(), who.to_owned());
         let verdict = Verdict { class, why, who, when: now(), countersigned_by: None, countersigned_when: None };
         Ledger::record(root, |ledger| {
             let mut scope = scope;
-            scope.note_joined(ledger, &memberships);
+            scope.note_joined(ledger, &self.result.findings, &memberships);
+            // A verdict under the former id gives way to this one, unless another finding still needs it.
+            let heirs = self.result.findings.iter().filter(|other| other.former_id == *former_id).count();
+            let earlier = ledger.first([&finding].into_iter().chain(former_id.iter().filter(|_| heirs <= 1)));
             // A run that shows only part of the corpus must not shrink what a verdict covers.
-            let earlier =
-                ledger.get(&finding).filter(|entry| entry.verdict.class == class && entry.scope.cause == scope.cause);
-            if let Some(earlier) = earlier.filter(|_| !self.result.claim.is_whole_corpus() || !self.result.complete) {
+            let former_cause = memberships.former_by_id().get(&finding).map(|former| &former.long_id);
+            let is_same = |entry: &&Entry| {
+                entry.verdict.class == class
+                    && (entry.scope.cause == scope.cause || Some(&entry.scope.cause) == former_cause)
+            };
+            let is_part = !self.result.claim.is_whole_corpus() || !self.result.complete;
+            if let Some(earlier) = earlier.filter(|_| is_part).filter(is_same) {
                 scope.absorb(earlier.scope.clone());
             }
-            Ok(vec![Entry { finding, verdict, scope }])
+            Ok(vec![(earlier.map_or(&finding, |entry| &entry.finding).clone(), Entry { finding, verdict, scope })])
         })?;
         self.apply_verdicts(root)
     }
@@ -107,8 +154,8 @@ impl StoredRun {
         let key = Key::get()?;
         Ledger::record(root, |ledger| {
             let plain = ledger.verdict.iter().filter(|entry| entry.scope.is_plain() && is_about(entry, &self.result));
-            let mut entries: Vec<_> = plain.cloned().collect();
-            entries.iter_mut().for_each(|entry| entry.scope.seal(key));
+            let mut entries: Vec<_> = plain.map(|entry| (entry.finding.clone(), entry.clone())).collect();
+            entries.iter_mut().for_each(|(_, entry)| entry.scope.seal(key));
             Ok(entries)
         })?;
         self.apply_verdicts(root)
@@ -118,16 +165,19 @@ impl StoredRun {
     pub fn countersign(&mut self, root: &Path, id: &str, who: &str) -> Result<()> {
         let memberships = self.memberships()?;
         Ledger::record(root, |ledger| {
-            let mut entry =
-                ledger.get(id).cloned().ok_or_else(|| Error::request(format!("{id} has no verdict to countersign")))?;
-            if let Some(membership) = memberships.findings.get(id) {
-                let standing = entry.standing(self.result.finding(id)?, membership, &ListedCases::new(ledger), false);
-                if let Some(shortfall) = standing.shortfall {
+            let spot = self.result.blind_spot(id);
+            let finding = self.result.finding(id).ok().filter(|_| spot.is_none());
+            let entry = match finding.and_then(|finding| Verdicts::new(ledger, &memberships).best(finding, false)) {
+                Some((_, Standing { shortfall: Some(shortfall), .. })) => {
                     return Err(Error::request(format!(
                         "the verdict on {id} does not hold: {shortfall}; explain it afresh"
                     )));
                 }
-            }
+                Some((entry, _)) => Some(entry),
+                None => spot.map_or_else(|| ledger.get(id), |spot| ledger.first(spot.ids())),
+            };
+            let mut entry =
+                entry.cloned().ok_or_else(|| Error::request(format!("{id} has no verdict to countersign")))?;
             if entry.verdict.is_by(who) {
                 return Err(Error::request(format!(
                     "{who} gave the verdict on {id}; someone else must countersign it"
@@ -135,7 +185,7 @@ impl StoredRun {
             }
             entry.verdict.countersigned_by = Some(who.to_owned());
             entry.verdict.countersigned_when = Some(now());
-            Ok(vec![entry])
+            Ok(vec![(entry.finding.clone(), entry)])
         })?;
         self.apply_verdicts(root)
     }
