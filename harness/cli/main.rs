@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod commands;
+mod log;
 mod output;
 mod watch;
 
@@ -42,7 +43,7 @@ impl Outcome {
 
 fn main() -> ExitCode {
     let outcome = match Cli::try_parse() {
-        Ok(cli) => cli.command.run(),
+        Ok(cli) => log::start().and_then(|()| cli.command.run()),
         Err(error) if asks_for_a_rate(&error) => Err(anyhow::anyhow!(
             "yang gives no success rate: each divergence is a thing to explain, and a rate would let the rare one pass."
         )),

@@ -11,6 +11,7 @@ mod coverage;
 mod effects;
 mod evidence;
 mod false_greens;
+mod log;
 mod long_runs;
 mod manual;
 mod memory;

@@ -24,6 +24,7 @@
 //! | `spec` | `yang.toml` as it is written |
 //! | `data` | data sets, cases, and the files that hold them |
 //! | `reason` | what makes differences one finding |
+//! | `attribution` | the table of rules that give each finding its class |
 //! | `ids` | the ids of findings and blind spots |
 //! | `redact` | keeping sensitive values out of what is shown |
 //! | `sides` | building each kind of side |
@@ -44,6 +45,7 @@
 #![forbid(unsafe_code)]
 
 mod activity;
+mod attribution;
 mod conclude;
 pub mod corpus;
 pub mod data;

@@ -7,7 +7,7 @@ use yang_compare::{Cause, Side, Tally};
 use yang_result::ids::{self, VARIES};
 use yang_side::{Ending, Loss, LossKind, Place};
 
-use crate::{Basis, Class, Kind};
+use crate::Kind;
 
 /// The most differences of one data set in one case that are kept one by one. Each takes about a kilobyte,
 /// and a runaway side can write millions of lines in a second.
@@ -217,20 +217,6 @@ impl Reason {
             | Self::NotHandedOn { .. } => Kind::NotCompared,
             Self::Unreached { .. } | Self::AfterLoss { .. } | Self::Crossing { .. } => Kind::AccidentalAgreement,
             _ => Kind::Divergence,
-        }
-    }
-
-    pub(crate) fn class(&self) -> (Class, Basis) {
-        match self {
-            Self::Loss { side: Side::Replacement, .. } => (Class::ReplacementDefect, Basis::Evidence),
-            Self::Loss { .. } | Self::Crash { .. } | Self::AfterLoss { .. } => (Class::OriginalDefect, Basis::Evidence),
-            Self::Varies { .. } => (Class::ComparisonFault, Basis::Evidence),
-            Self::NotRun { side: Side::Replacement, .. } | Self::OutsidePrecondition { .. } => {
-                (Class::ReplacementDefect, Basis::Presumed)
-            }
-            Self::Unreached { .. } => (Class::ComparisonFault, Basis::Presumed),
-            _ if self.kind() == Kind::NotCompared => (Class::ComparisonFault, Basis::Presumed),
-            _ => (Class::ReplacementDefect, Basis::Presumed),
         }
     }
 

@@ -212,6 +212,14 @@ impl<'a> Table<'a> {
             Some(2) => true,
             Some(shared) => (shared == 1 || is_edge) && chance_of_empty_cell(cases, sizes) <= CHANCE,
         };
+        let why = match (has_split, is_suspect) {
+            (true, _) => "suspect, since other cases diverge there and none beside it",
+            (_, true) => "suspect, since the answers there are shared with a neighbour or fixed, beyond chance",
+            _ => "not suspect, since neither the answers there nor chance speak against it",
+        };
+        let [original, replacement] = [one, other].map(|split| &split.point.name);
+        let at = || one.point.at.as_ref().map(tracing::field::display);
+        tracing::debug!(at = at(), cases, neighbours = ?sizes, "`{original}` and `{replacement}` leave a corner: {why}");
         (has_split || is_suspect).then_some(([ours, theirs], corner))
     }
 

@@ -9,6 +9,7 @@ use yang_side::Route;
 use super::{checkpoints, crossing, refusals::Refusals};
 use crate::{
     Claim, Difference,
+    attribution::{self, Experiment, OnRoutes},
     journal::{Batch, JournalHeader, Pairing, SetAsides, StepTally},
     judge::HIDDEN_EXAMPLES,
     reason::Reason,
@@ -103,13 +104,16 @@ impl Facts {
             let points = sides.map(|side| &side.points[..]);
             let is_blind = |side: Side| !points[side].is_empty() && facts.tally.visited[side].is_empty();
             let can_see = !Side::BOTH.into_iter().any(is_blind);
-            if can_see && !outline.checkpoints.is_empty() {
-                facts.unlinked.clone()
-            } else if can_see && facts.pairings.len() <= MOST_PAIRINGS {
-                crossing::suspects(&facts.pairings, points, &facts.tally, &header.listings)
-            } else {
-                Suspects::default()
-            }
+            let carry_out = |experiment| match experiment {
+                Experiment::Routes(OnRoutes::Checkpoints) => {
+                    (!outline.checkpoints.is_empty()).then(|| facts.unlinked.clone())
+                }
+                Experiment::Routes(OnRoutes::Crossings) => (facts.pairings.len() <= MOST_PAIRINGS)
+                    .then(|| crossing::suspects(&facts.pairings, points, &facts.tally, &header.listings)),
+                Experiment::HandOn | Experiment::Compare | Experiment::Refusal => None,
+                Experiment::Step(_) | Experiment::Case(_) => None,
+            };
+            attribution::experiments().filter(|_| can_see).find_map(carry_out).unwrap_or_default()
         };
         self.steps.iter().zip(&header.steps).zip(&claim.steps).map(of_step).collect()
     }

@@ -18,6 +18,7 @@ use yang_result::{
 
 use crate::{
     Difference, DrivingRecord, Error, Example, Fields, Finding, Result, Strip,
+    attribution::{Rule, rule_for},
     ids::StepIds,
     journal::{Bins, Rank, StoredNote},
     judge::JoinRule,
@@ -184,6 +185,11 @@ fn add_to(member: &mut Member, note: &StoredNote, (values, theirs): (u64, u64)) 
 }
 
 impl Adding<'_> {
+    /// The finding's id.
+    pub fn id(&self) -> &str {
+        &self.0.id
+    }
+
     /// Adds a note. All notes of one case must come together.
     pub fn add(&mut self, subject: &Subject, note: StoredNote) -> Result<()> {
         let member = self.member(subject, note.leg);
@@ -274,7 +280,8 @@ impl Open {
         };
         let records = self.records.iter().filter_map(record).collect();
         let (members, cases) = self.cases.into_iter().unzip();
-        let (class, basis) = self.reason.class();
+        let &Rule { class, basis, .. } = rule_for(&self.reason);
+        tracing::debug!("{} is a finding of the class {class} ({basis})", self.id);
         let finding = Finding {
             id: self.id.clone(),
             former_id: self.former_id,

@@ -14,11 +14,14 @@ mod limits;
 mod refusals;
 mod strip;
 
+use tracing::debug;
 use yang_result::{ids::fingerprint, ledger::Memberships, store::RunFolder};
 
 use crate::{
     ControlTotal, FidelityGap, Result, RunResult,
+    attribution::{Experiment, rule_for, rule_of},
     journal::{Batch, Journal, JournalHeader, Rank},
+    judge::log,
 };
 use facts::Facts;
 
@@ -115,12 +118,18 @@ impl Filing<'_> {
         let subject =
             |case: u32, input| Subject { ordinal: ordinals[case as usize], name: &names[case as usize], input };
         let ids = |step: usize| &self.header.steps[step].ids;
+        let is_sensitive = !self.header.claim.sensitive.is_empty();
+        let about = |it: &Subject, step| log::about(it.ordinal, it.name, ids(step).step.as_deref(), is_sensitive);
         for mut entry in std::mem::take(&mut batch.entries) {
-            let step = entry.step as usize;
+            let (step, subject) = (entry.step as usize, subject(entry.case, entry.input));
+            let _span = about(&subject, step);
             self.facts.steps[step].refusals.settle(&mut entry, &batch.reasons);
-            let subject = subject(entry.case, entry.input);
-            for note in entry.notes {
-                let mut finding = self.gathering.finding(step, ids(step), &batch.reasons[note.reason as usize]);
+            for (number, note) in (1..).zip(entry.notes) {
+                let reason = &batch.reasons[note.reason as usize];
+                let mut finding = self.gathering.finding(step, ids(step), reason);
+                let is_refusal = note.refusal.is_some_and(|(loss, _)| loss == note.reason);
+                let rule = || rule_of(Experiment::Refusal, reason).filter(|_| is_refusal).unwrap_or(rule_for(reason));
+                debug!("{} decides note {number}, which goes to {}", rule().name, finding.id());
                 if let Some(example) = batch.examples.get(&(entry.case, entry.step, note.leg)) {
                     finding.offer(entry.rank, subject.ordinal, example);
                 }
@@ -137,6 +146,8 @@ impl Filing<'_> {
                     // Such a case is known by its name, as the journal keeps no more of it.
                     let subject = subject(case, fingerprint(&names[case as usize]));
                     let mut finding = self.gathering.finding(step, ids(step), reason);
+                    let _span = about(&subject, step);
+                    debug!("{} flags its agreement, which goes to {}", rule_for(reason).name, finding.id());
                     if let Some(example) = batch.examples.get(&(case, step as u32, leg)) {
                         finding.offer(Rank::default(), subject.ordinal, example);
                     }

@@ -89,7 +89,7 @@ impl Refusals {
         let shown: Vec<_> = entry.notes.iter().map(shows_refusal).collect();
         let showing = entry.notes.iter().zip(&shown).filter(|(_, shown)| **shown);
         let refused: HashSet<_> = showing.filter_map(|(note, _)| note.refusal).collect();
-        for (note, shown) in entry.notes.iter_mut().zip(shown) {
+        for (number, (note, shown)) in (1..).zip(entry.notes.iter_mut().zip(shown)) {
             let Some((loss, hint)) = note.refusal else { continue };
             let has = |hint| refused.contains(&(loss, hint));
             note.join_rule = match hint {
@@ -102,8 +102,12 @@ impl Refusals {
                     note.theirs = fingerprint(&(place, hint));
                     JoinRule::Repeated
                 }
-                _ => continue,
+                _ => {
+                    tracing::debug!("note {number} is no refusal: no sign shows with each such loss, and only with it");
+                    continue;
+                }
             };
+            tracing::debug!("note {number} is part of a refusal that the whole run bears out");
             note.reason = loss;
         }
     }

@@ -30,7 +30,8 @@ impl Trial<'_> {
     }
 }
 
-pub(super) fn audit(step: &Step, isolation: Isolation, trial: &mut Trial) {
+/// Notes each side that agreed without entering the logic under test.
+pub(super) fn note_unreached(step: &Step, isolation: Isolation, trial: &mut Trial) {
     let matches = trial.comparison.matches();
     for ((side, step_side), observation) in step.sides().zip(&trial.observations).filter(|_| matches) {
         let is_blind = step_side.program.has_plain_form() && isolation.minimum == Way::Plain;
@@ -42,9 +43,12 @@ pub(super) fn audit(step: &Step, isolation: Isolation, trial: &mut Trial) {
             trial.comparison.notes.push(Note::bare(reason, JoinRule::Reproduced));
         }
     }
+}
 
+/// Notes each loss of the original in a case or a record whose outputs match.
+pub(super) fn note_hidden_losses(trial: &mut Trial) {
     let trace = &trial.observations[Original].trace;
-    if trace.losses.is_empty() || (!matches && trace.legs.is_none()) {
+    if trace.losses.is_empty() || (!trial.comparison.matches() && trace.legs.is_none()) {
         return;
     }
     let Some(diverging) = trial.diverging_legs() else {

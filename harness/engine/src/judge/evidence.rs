@@ -7,6 +7,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use tracing::debug;
 use yang_compare::{
     Cause,
     Side::{self, Original, Replacement},
@@ -14,7 +15,7 @@ use yang_compare::{
 use yang_side::{Ask, Ending, LossKind, Nudge, Observation, Toward};
 
 use super::{
-    Judge, Trial,
+    Judge, Trial, log,
     notes::{Between, JoinRule, Note, compare, spot},
     prediction::Losses,
 };
@@ -27,7 +28,7 @@ use crate::{
 const SITES: usize = 16;
 
 /// One run with a statement nudged.
-pub(super) struct Experiment {
+pub(super) struct NudgedRun {
     pub toward: Toward,
     observation: Observation,
     /// How it differs from the side's own first run.
@@ -35,20 +36,19 @@ pub(super) struct Experiment {
 }
 
 impl Judge<'_> {
-    /// Gives each open note that a loss accounts for to that loss, and marks those that may be the
+    /// Gives each open note that a loss of `side` accounts for to that loss, and marks those that may be the
     /// replacement's refusal of one.
-    pub(super) fn weigh_losses(&mut self, case: &Case, trial: &mut Trial) -> Result<()> {
+    pub(super) fn weigh_losses(&mut self, case: &Case, trial: &mut Trial, side: Side) -> Result<()> {
         let is_cut_off = |it: &Observation| matches!(it.ending, Ending::Timeout | Ending::NoAnswer(_));
-        for side in Side::BOTH {
-            let losses = &trial.observations[side].trace.losses;
-            if losses.is_empty() || trial.observations.iter().any(is_cut_off) {
-                continue;
-            }
-            let sites: indexmap::IndexSet<_> = losses.iter().map(Site::of).collect();
-            for site in sites.into_iter().take(SITES) {
-                if trial.comparison.notes.iter().any(Note::is_open) {
-                    self.weigh(case, trial, side, &site)?;
-                }
+        let losses = &trial.observations[side].trace.losses;
+        if losses.is_empty() || trial.observations.iter().any(is_cut_off) {
+            return Ok(());
+        }
+        let _span = log::about_trial(self.plan, case, trial);
+        let sites: indexmap::IndexSet<_> = losses.iter().map(Site::of).collect();
+        for site in sites.into_iter().take(SITES) {
+            if trial.comparison.notes.iter().any(Note::is_open) {
+                self.weigh(case, trial, side, &site)?;
             }
         }
         Ok(())
@@ -63,7 +63,9 @@ impl Judge<'_> {
             let ask = Ask { nudge: Some(Nudge { at: site.at.clone(), toward }), ..Ask::default() };
             let observation = self.run(trial.step, side, &[trial.feed(case, side)], &ask)?.remove(0);
             let moved = compare(plan, step, Between::Runs(side), &trial.observations[side], &observation)?.notes;
-            experiments.push(Experiment { toward, observation, moved });
+            let stored = if toward == Toward::Zero { "zero" } else { "the value nearest the true one" };
+            debug!(outputs_moved = moved.len(), "the {side} ran again with {} storing {stored}", site.at);
+            experiments.push(NudgedRun { toward, observation, moved });
         }
         if can_nudge && experiments.iter().all(|experiment| experiment.moved.is_empty()) {
             return Ok(());
@@ -93,6 +95,7 @@ impl Judge<'_> {
                 };
                 match losses.predict(&after, note.leg, [ours, nudged, theirs]) {
                     Some(join_rule) => {
+                        debug!("an output moves with {}, and the other side has what that predicts", site.at);
                         kept_the_digits = true;
                         let is_local = losses.are_all_in(note.leg, ours, theirs);
                         settle(note, join_rule, is_local);
@@ -106,7 +109,10 @@ impl Judge<'_> {
                 let left = compare(plan, step, Between::Sides, pair[Original], pair[Replacement])?.notes;
                 let gone = vanished(&trial.comparison.notes, &left, side.other());
                 let notes = trial.comparison.notes.iter_mut().zip(gone).filter(|(note, gone)| *gone && note.is_open());
-                notes.for_each(|(note, _)| settle(note, JoinRule::Reproduced, true));
+                for (note, _) in notes {
+                    debug!("a difference vanishes when {} stores the nearest value", site.at);
+                    settle(note, JoinRule::Reproduced, true);
+                }
             }
         }
         if side == Original && !kept_the_digits && trial.comparison.notes.iter().any(Note::is_open) {

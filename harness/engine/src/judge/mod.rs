@@ -8,6 +8,7 @@ mod evidence;
 mod feeding;
 mod fidelity;
 mod lengths;
+pub(crate) mod log;
 mod notes;
 mod prediction;
 mod refusal;
@@ -29,6 +30,7 @@ use yang_side::{Ask, Feed, Observation, Runner, Way};
 use self::feeding::{Due, Inputs, due, feed, feeds};
 use crate::{
     Case, Error, Plan, Result,
+    attribution::{self, Experiment, OnCase, OnStep},
     plan::StepSide,
     reason::{Reason, Site},
 };
@@ -151,15 +153,16 @@ impl<'p> Judge<'p> {
                 all[index].push(trial);
             }
         }
-        for (case, trials) in cases.iter().zip(&mut all) {
-            let is_void = |trial: &Trial| trial.comparison.records == 0 && trial.comparison.matches();
-            if trials.iter().all(is_void) {
-                trials.iter_mut().for_each(|trial| trial.comparison.notes.clear());
-                // On a step with one side, the note would leave the compared step counted as compared.
-                let first = trials.iter().position(|trial| plan.steps[trial.step].is_compared()).unwrap_or_default();
-                trials[first].comparison.notes.push(Note::bare(Reason::NothingCompared, JoinRule::Pinned));
+        for experiment in attribution::experiments() {
+            let Experiment::Case(on_case) = experiment else { continue };
+            for (case, trials) in cases.iter().zip(&mut all) {
+                let before = log::Before::of(trials.iter());
+                match on_case {
+                    OnCase::Emptiness => note_emptiness(plan, trials),
+                    OnCase::Effects => effects::account(plan, case, trials),
+                }
+                before.log(plan, experiment, trials.iter().map(|trial| (case, trial)));
             }
-            effects::account(plan, case, trials);
         }
         Ok(all)
     }
@@ -179,19 +182,44 @@ impl<'p> Judge<'p> {
         let mut trials = Vec::with_capacity(due.len());
         for ((index, inputs), (original, replacement)) in due.into_iter().zip(originals.into_iter().zip(replacements)) {
             let comparison = notes::judge(plan, step, &original, &replacement)?;
-            trials.push((index, Trial::new(number, inputs, [original, replacement], comparison)));
+            let trial = Trial::new(number, inputs, [original, replacement], comparison);
+            log::first_notes(plan, &cases[index], &trial);
+            trials.push((index, trial));
         }
-        self.find_variation(number, cases, &mut trials)?;
+        for experiment in attribution::experiments() {
+            let Experiment::Step(on_step) = experiment else { continue };
+            let before = log::Before::of(trials.iter().map(|(_, trial)| trial));
+            self.carry_out(on_step, number, cases, &mut trials)?;
+            before.log(plan, experiment, trials.iter().map(|(index, trial)| (&cases[*index], trial)));
+        }
         for (index, trial) in &mut trials {
-            let case = &cases[*index];
-            self.weigh_losses(case, trial)?;
-            untouched::regroup(step, trial);
-            notes::pin_contradicted(step, self.isolation, trial);
-            lengths::compare(plan, trial);
-            agreement::audit(step, self.isolation, trial);
-            trial.gap = fidelity::gap(step, case, trial);
+            trial.gap = fidelity::gap(step, &cases[*index], trial);
         }
         Ok(trials)
+    }
+
+    /// Makes one experiment on the trials of a step. Each comes with the index of its case.
+    fn carry_out(
+        &mut self,
+        experiment: OnStep,
+        number: usize,
+        cases: &[Case],
+        trials: &mut [(usize, Trial)],
+    ) -> Result<()> {
+        let (plan, step, isolation) = (self.plan, &self.plan.steps[number], self.isolation);
+        let mut each = |change: &dyn Fn(&mut Trial)| trials.iter_mut().for_each(|(_, trial)| change(trial));
+        match experiment {
+            OnStep::SecondRun => self.find_variation(number, cases, trials)?,
+            OnStep::Nudge(side) => {
+                trials.iter_mut().try_for_each(|(index, trial)| self.weigh_losses(&cases[*index], trial, side))?;
+            }
+            OnStep::AsGiven => each(&|trial| untouched::regroup(step, trial)),
+            OnStep::ProbeSilent => each(&|trial| notes::pin_contradicted(step, isolation, trial)),
+            OnStep::Lengths => each(&|trial| lengths::compare(plan, trial)),
+            OnStep::Reach => each(&|trial| agreement::note_unreached(step, isolation, trial)),
+            OnStep::HiddenLoss => each(&agreement::note_hidden_losses),
+        }
+        Ok(())
     }
 
     /// Runs a step that has one side. Its outputs serve both sides, unless they were handed different data,
@@ -268,6 +296,16 @@ impl<'p> Judge<'p> {
         }
         let original = |Trial { step, observations: [original, _], .. }| (step, original);
         Ok(all.into_iter().map(|trials| trials.into_iter().map(original).collect()).collect())
+    }
+}
+
+/// Notes a case of which no step compared any record.
+fn note_emptiness(plan: &Plan, trials: &mut [Trial]) {
+    if trials.iter().all(|trial| trial.comparison.records == 0 && trial.comparison.matches()) {
+        trials.iter_mut().for_each(|trial| trial.comparison.notes.clear());
+        // On a step with one side, the note would leave the compared step counted as compared.
+        let first = trials.iter().position(|trial| plan.steps[trial.step].is_compared()).unwrap_or_default();
+        trials[first].comparison.notes.push(Note::bare(Reason::NothingCompared, JoinRule::Pinned));
     }
 }
 

@@ -3,6 +3,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use tracing::debug;
 use yang_compare::{
     Cause, Difference,
     Side::{self, Original, Replacement},
@@ -12,7 +13,7 @@ use yang_side::{Ask, Observation, Toward};
 
 use super::{
     Judge, Trial,
-    evidence::{Experiment, vanished},
+    evidence::{NudgedRun, vanished},
     notes::{Between, Note, RefusalHint, Spot, compare, spot},
     prediction::Reading,
     untouched::AsGiven,
@@ -34,7 +35,7 @@ impl Judge<'_> {
         trial: &mut Trial,
         site: &Site,
         legs: &BTreeSet<u32>,
-        experiments: &[Experiment],
+        experiments: &[NudgedRun],
     ) -> Result<()> {
         let step = &self.plan.steps[trial.step];
         let stopped = !step.is_normal(&trial.observations[Replacement].ending);
@@ -44,6 +45,10 @@ impl Judge<'_> {
             // A batch may stop for any of its records. Without those that lose, it must go through.
             let without = self.without(case, trial, Replacement, legs)?;
             if !without.is_some_and(|without| step.is_normal(&without.ending)) {
+                debug!(
+                    "no refusal of {}: the replacement is not seen to go through without the records that lose",
+                    site.at
+                );
                 return Ok(());
             }
         } else if let Some(without) = is_batch.then(|| self.without(case, trial, Original, legs)).transpose()?.flatten()
@@ -58,6 +63,7 @@ impl Judge<'_> {
         let reader = Reader { follows: follows(experiments), given, legs, stopped };
         let notes = &trial.comparison.notes;
         if !stopped && !reader.withholds_all(notes, &skipped) {
+            debug!("no refusal of {}: the replacement neither stopped nor withheld all that follows from it", site.at);
             return Ok(());
         }
         let as_given = AsGiven::new(step, trial, Replacement);
@@ -75,6 +81,7 @@ impl Judge<'_> {
         if experiments.is_empty()
             && signs.map(|(note, _)| (note.port, spot(Original, note).2)).collect::<HashSet<_>>().len() > 1
         {
+            debug!("no refusal of {}: it cannot be altered, and the replacement gives several signs", site.at);
             return Ok(());
         }
         for (note, hint) in trial.comparison.notes.iter_mut().zip(hints) {
@@ -118,7 +125,7 @@ impl Judge<'_> {
 /// For each field that follows from a loss: its value, and its value when zero is stored.
 type Follows<'a> = HashMap<Spot<'a>, [Option<&'a str>; 2]>;
 
-fn follows(experiments: &[Experiment]) -> Follows<'_> {
+fn follows(experiments: &[NudgedRun]) -> Follows<'_> {
     let mut follows = Follows::new();
     for experiment in experiments {
         for (note, moved) in experiment.moved.iter().filter_map(|note| Some((note, note.difference.as_ref()?))) {

@@ -54,6 +54,7 @@ impl Judge<'_> {
     /// then differ otherwise than the journal has `seen`.
     pub(crate) fn replay_plainly(&mut self, case: &Case, seen: &[JournaledDifference]) -> Result<Option<String>> {
         let (plan, isolation) = (self.plan, self.isolation);
+        let _span = tracing::debug_span!("plain_replay").entered();
         let mut replay = || -> Result<_> {
             self.isolation.minimum = Way::Plain;
             let trials = self.run_trials(std::slice::from_ref(case));

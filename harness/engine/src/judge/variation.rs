@@ -13,6 +13,7 @@ use yang_side::{Ask, Ending};
 use super::{
     Judge, Trial,
     chance::{Fit, fit, parts},
+    log,
     notes::{Between, JoinRule, Note, Spot, compare, spot},
     ties,
 };
@@ -40,8 +41,10 @@ impl Judge<'_> {
         let has_rounding = due.iter().any(|(_, trial)| trial.comparison.notes.iter().any(ties::is_in_question));
         let watch = has_rounding && step.original.recording.is_none();
         let again = self.run(number, Original, &feeds, &Ask { again: true, watch, ..Ask::default() })?;
-        for ((_, trial), again) in due.into_iter().zip(again) {
+        for ((index, trial), again) in due.into_iter().zip(again) {
             let varied = compare(plan, step, Between::Runs(Original), &trial.observations[Original], &again)?.notes;
+            let _span = log::about_trial(plan, &cases[*index], trial);
+            tracing::debug!(differences_from_first_run = varied.len(), "the original ran a second time");
             let notes = &mut trial.comparison.notes;
             for note in notes.iter_mut().filter(|note| ties::is_in_question(note)) {
                 note.tie = ties::was_tie(note, &again.trace.stores);
