@@ -98,9 +98,11 @@ macro_rules! rules {
 /// The rules, in the order in which they are tried.
 pub(crate) static RULES: &[Rule] = rules! {
     "not-handed-on", HandOn, ComparisonFault, Presumed, [Reason::NotHandedOn { .. }];
-    "original-not-run", Compare, ComparisonFault, Presumed, [Reason::NotRun { side: Original, .. }];
+    "original-not-run", Compare, ComparisonFault, Presumed,
+        [Reason::NotRun { side: Original, .. } | Reason::NotPrepared { side: Original, .. }];
     "replacement-not-run", Compare, ReplacementDefect, Presumed,
-        [Reason::NotRun { side: Replacement, .. } | Reason::OutsidePrecondition { .. }];
+        [Reason::NotRun { side: Replacement, .. } | Reason::NotPrepared { side: Replacement, .. }
+            | Reason::OutsidePrecondition { .. }];
     "both-failed", Compare, ComparisonFault, Presumed, [Reason::BothFailed { .. }];
     "original-crashed", Compare, OriginalDefect, Evidence, [Reason::Crash { .. }];
     "same-invalid-bytes", Compare, ComparisonFault, Presumed, [Reason::Values { cause: Cause::SameInvalidBytes, .. }];

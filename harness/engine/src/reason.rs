@@ -162,6 +162,8 @@ pub enum Reason {
     BothFailed { original: GeneralEnding, replacement: GeneralEnding },
     /// One side's ending says nothing of its logic.
     NotRun { side: Side, ending: GeneralEnding },
+    /// A step that only prepares data failed on what this side gave it.
+    NotPrepared { side: Side, ending: GeneralEnding },
     /// The case breaks a twin's precondition.
     OutsidePrecondition { clause: String },
     /// Both sides left only empty or ignored outputs.
@@ -210,6 +212,7 @@ impl Reason {
             Self::Values { cause: Cause::SameInvalidBytes, .. }
             | Self::BothFailed { .. }
             | Self::NotRun { .. }
+            | Self::NotPrepared { .. }
             | Self::OutsidePrecondition { .. }
             | Self::NothingCompared
             | Self::Undeclared { .. }
@@ -244,7 +247,7 @@ impl Reason {
             Self::Undeclared { what: Undeclared::Lengths, .. } => "unknown-lengths",
             Self::Undeclared { .. } => "undeclared-output",
             Self::BothFailed { .. } => "both-failed",
-            Self::NotRun { .. } => "not-run",
+            Self::NotRun { .. } | Self::NotPrepared { .. } => "not-run",
             Self::OutsidePrecondition { .. } => "outside-precondition",
             Self::NothingCompared => "nothing-compared",
             Self::NotHandedOn { .. } => "not-handed-on",
@@ -310,6 +313,10 @@ impl Reason {
                 "Neither side ended normally (the original: {original}; the replacement: {replacement}). \
                  Two failures are not an agreement."
             ),
+            Self::NotPrepared { side: Side::Original, ending } => {
+                format!("This step failed ({ending}), so later steps did not run.")
+            }
+            Self::NotPrepared { ending, .. } => format!("This step failed on the replacement's data alone ({ending})."),
             Self::NotRun { side, ending } => {
                 format!("The {side} gave nothing to compare ({ending}).")
             }

@@ -273,8 +273,8 @@ pub(super) fn judge(plan: &Plan, step: &Step, original: &Observation, replacemen
 /// were left out must not pass for agreements.
 pub(super) fn judge_uncompared(step: &Step, endings: Pair<&Ending>) -> Comparison {
     let failed = Side::each(endings).find(|(_, ending)| !step.is_normal(ending));
-    let note =
-        failed.map(|(side, ending)| of_endings(Reason::NotRun { side, ending: GeneralEnding::of(ending) }, endings));
+    let note = failed
+        .map(|(side, ending)| of_endings(Reason::NotPrepared { side, ending: GeneralEnding::of(ending) }, endings));
     Comparison { notes: note.into_iter().collect(), ..Comparison::default() }
 }
 

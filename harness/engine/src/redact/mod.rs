@@ -155,7 +155,9 @@ impl Redactor<'_> {
                 let mask = |ending: &str| if self.has_number(ending) { MASK } else { ending }.to_owned();
                 [original, replacement].into_iter().for_each(|ending| ending.mask(mask));
             }
-            Reason::NotRun { ending, .. } => ending.mask(|ending| self.name(ending)),
+            Reason::NotRun { ending, .. } | Reason::NotPrepared { ending, .. } => {
+                ending.mask(|ending| self.name(ending))
+            }
             // These hold only what the spec and the programs' source say, and names that were masked already.
             Reason::Loss { .. }
             | Reason::Crash { .. }

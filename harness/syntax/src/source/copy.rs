@@ -8,7 +8,7 @@ use std::{
     vec,
 };
 
-use super::{Gap, Place, Reading, Style, Token, TokenKind, cards::Deck, read_bytes, words};
+use super::{Gap, Place, Reading, Style, Token, TokenKind, deck::Deck, read_bytes, words};
 use crate::{Result, limits};
 
 type Words = Peekable<vec::IntoIter<Token>>;

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use super::{
     Columns,
-    cards::{CARD, Code, INDICATOR, LAST_COLUMN, MARGIN, TAB_STOP, directive},
+    cards::{CARD, Code, INDICATOR, LAST_COLUMN, MARGIN, TAB_STOP},
+    directives::directive,
 };
 
 /// What EBCDIC's line end becomes in Unicode.

@@ -1,10 +1,12 @@
 //! Reads COBOL text, a copybook or a whole program, into tokens that know where they came from.
 //!
-//! `cards` removes what belongs to the card format, `words` splits what is left, `copy` carries out `COPY` and
+//! `deck` finds the lines of code, `words` splits what is left, `copy` carries out `COPY` and
 //! `REPLACE` on those words, and `tokens` makes tokens of them.
 
 mod cards;
 mod copy;
+mod deck;
+mod directives;
 mod loose;
 mod tokens;
 mod words;
@@ -176,7 +178,7 @@ impl Source {
 
     /// Reads `text` as if it were the file `name`.
     pub fn parse(name: &Path, text: &[u8], reading: &Reading) -> Result<Self> {
-        let mut deck = cards::Deck::new(reading.style);
+        let mut deck = deck::Deck::new(reading.style);
         let lines = deck.read(name, text)?;
         let (columns, words) = (deck.first_columns(), words::split(&lines)?);
         let mut library = copy::Library::new(name, reading, &mut deck);
@@ -188,7 +190,7 @@ impl Source {
         let copy::Library { mut files, sought, missing, .. } = library;
         files.extend(deck.named_files.iter().map(|file| file.to_path_buf()));
         let (tokens, pragmas) = tokens::finish(words, reading.style);
-        let cards::Deck { has_directives, option_cards, .. } = deck;
+        let deck::Deck { has_directives, option_cards, .. } = deck;
         let decimal_comma = reading.decimal_comma;
         Ok(Self { tokens, files, sought, missing, columns, has_directives, pragmas, decimal_comma, option_cards })
     }
