@@ -4,24 +4,20 @@ use std::{
     collections::BTreeSet,
     env, fs,
     path::{Path, PathBuf},
-    process::Command,
     thread,
 };
 
 use serde::{Deserialize, Serialize};
-use yang_side::{
-    Anchors, Error, Result, Scratch, Setting, Source, Way, built, digest, find_program, note_read, relative,
-};
-use yang_syntax::{Columns, Reading, Style, Tree};
+use yang_side::{Anchors, Error, Result, Scratch, Setting, Source, Way, built, digest, find_program, relative};
 
 use crate::{
     Options, ProgramFile, Toolchain, anchors,
+    cobc::{Cobc, entries, read_text, stem, write},
     generated::Generated,
     instrument::{self, Probe, Unit},
     launch, names,
-    options::{flag_for, is_c},
+    options::is_c,
     toolchain,
-    translate::{missing_system, place_of, translate},
 };
 
 /// The names of the executables in a build's folder.
@@ -76,25 +72,6 @@ pub fn build(options: &Options, setting: &Setting) -> Result<Built> {
     Ok(Built { sources: [sources, build.read(&facts.members)?].concat(), facts, build: made })
 }
 
-fn read_text(path: &Path) -> Result<String> {
-    let bytes = fs::read(path).map_err(Error::file("read", path))?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
-}
-
-fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
-    fs::write(path, bytes).map_err(Error::file("write", path))
-}
-
-/// The files in `folder`, in order. A folder that cannot be read has none.
-fn entries(folder: &Path) -> BTreeSet<PathBuf> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    entries.map(|entry| entry.path()).collect()
-}
-
-fn stem(path: &Path) -> String {
-    path.file_prefix().unwrap_or_default().to_string_lossy().to_uppercase()
-}
-
 impl Build<'_> {
     fn read<P: AsRef<Path>>(&self, paths: impl IntoIterator<Item = P>) -> Result<Vec<Source>> {
         paths.into_iter().map(|path| Source::read(self.root, path.as_ref())).collect()
@@ -116,20 +93,15 @@ impl Build<'_> {
         digest([
             concat!(env!("BUILDER_DIGEST"), env!("RUNTIME_DIGEST")).to_owned(),
             format!("{:?}", (cobc, ["gcc", "cc"].map(find_program), variables)),
-            format!("{:?}", (options.cobc_flags(), self.copy_folders())),
+            format!("{:?}", (options.cobc_flags(), self.options.named_copy_folders(self.root))),
             format!("{:?}", (options.ebcdic_collation, options.no_probe, self.has_libraries, sources)),
         ])
-    }
-
-    fn copy_folders(&self) -> Vec<String> {
-        let folders = self.options.copy_folders().into_iter().map(|folder| relative(self.root, folder));
-        folders.filter(|folder| !folder.is_empty()).collect()
     }
 
     /// Builds into the folder `draft`.
     fn make(&self, draft: &Path) -> Result<()> {
         let (toolchain, scratch) = (Toolchain::find()?, Scratch::new()?);
-        let cobc = Cobc { toolchain: &toolchain, build: self, scratch: scratch.path() };
+        let cobc = Cobc { toolchain: &toolchain, options: self.options, root: self.root, scratch: scratch.path() };
         let names = self.options.sources.iter().map(|source| relative(self.root, source));
         let (in_c, in_cobol): (Vec<_>, Vec<_>) = names.partition(|name| is_c(name.as_ref()));
         let unit = |number: usize| scratch.path().join(format!("u{number}.c"));
@@ -158,29 +130,31 @@ impl Build<'_> {
             toolchain::run(&mut command)?.map(drop).map_err(Error::Unusable)
         };
         let units: Vec<_> = (0..generated.len()).map(unit).collect();
-        let mut probe = thread::scope(|scope| {
+        let facts = thread::scope(|scope| {
             // This link goes unwatched. It reads nothing of the user's that the plain one does not.
-            let probe = (!self.options.no_probe).then(|| {
+            let probed = (!self.options.no_probe).then(|| {
                 scope.spawn(|| {
                     let (probe, _folder, units) = self.instrument(scratch.path(), &units, &generated)?;
                     link(&units, draft.join(PROBED)).map(|()| probe)
                 })
             });
+            // The probed build takes longest, so all else is done meanwhile.
             link(&units, draft.join(PLAIN))?;
-            probe.map(|probe| probe.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).transpose()
+            // What C code keeps on the heap, no reset can reach.
+            let ways = generated.iter().map(Generated::fastest).chain(in_c.first().map(|_| Way::Forked));
+            let mut facts = Facts {
+                compiler: format!("GnuCOBOL {}", toolchain.version),
+                fastest: ways.max().unwrap_or(Way::Isolated),
+                files: generated.iter().flat_map(|unit| unit.files(self.root)).collect(),
+                probe: None,
+                anchors: anchors(generated.iter().map(|unit| &unit.tree), self.root),
+                members,
+            };
+            facts.probe =
+                probed.map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).transpose()?;
+            facts.probe.iter_mut().for_each(|probe| probe.name_points(&facts.anchors));
+            Ok::<_, Error>(facts)
         })?;
-        let anchors = anchors(generated.iter().map(|unit| &unit.tree), self.root);
-        probe.iter_mut().for_each(|probe| probe.name_points(&anchors));
-        // What C code keeps on the heap, no reset can reach.
-        let ways = generated.iter().map(Generated::fastest).chain(in_c.first().map(|_| Way::Forked));
-        let facts = Facts {
-            compiler: format!("GnuCOBOL {}", toolchain.version),
-            fastest: ways.max().unwrap_or(Way::Isolated),
-            files: generated.iter().flat_map(|unit| unit.files(self.root)).collect(),
-            probe,
-            anchors,
-            members,
-        };
         write(&draft.join(FACTS), serde_json::to_vec(&facts).map_err(Error::system("describe a build"))?)
     }
 
@@ -208,7 +182,7 @@ impl Build<'_> {
         let mut named = BTreeSet::new();
         missing.retain(|&(name, _)| !is_answered(name) && named.insert(name));
         let describe = |(name, place): &(&str, _)| {
-            let nearby = self.copy_folders().into_iter().chain([String::new()]);
+            let nearby = self.options.named_copy_folders(self.root).into_iter().chain([String::new()]);
             let found = nearby
                 .flat_map(|folder| entries(&self.root.join(folder)))
                 .find(|path| stem(path) == name.to_uppercase());
@@ -241,90 +215,3 @@ impl Build<'_> {
         Ok((probe, folder, copies.into_iter().map(|unit| unit.c).collect()))
     }
 }
-
-/// The compiler, set up for one build.
-struct Cobc<'a> {
-    toolchain: &'a Toolchain,
-    build: &'a Build<'a>,
-    scratch: &'a Path,
-}
-
-impl Cobc<'_> {
-    fn command(&self) -> Command {
-        let mut command = self.toolchain.command(self.build.root, self.scratch);
-        command.args(self.build.options.cobc_flags());
-        command
-    }
-
-    /// Turns `source` into the file `c`, and leaves its headers and its listing beside that.
-    ///
-    /// The harness reads the source itself, since it takes more of what IBM's compiler does. What it does not carry
-    /// out, such as `>>IF` or a member in cobc's own folder, cobc's preprocessor reads for it.
-    fn generate(&self, source: &str, c: &Path) -> Result<Generated> {
-        let Build { options, root, .. } = *self.build;
-        let own = options.read(root, source.as_ref()).ok().map(Tree::parse);
-        own.iter().flat_map(|tree| tree.source.files.iter().chain(&tree.source.sought)).for_each(|it| note_read(it));
-        let columns = own.as_ref().map(|tree| tree.source.columns);
-        let mut refusal = own.as_ref().and_then(|tree| self.refusal(tree));
-        let is_complete = |tree: &Tree| tree.source.missing.is_empty() && !tree.source.has_directives;
-        if let Some(tree) = own.filter(|tree| is_complete(tree) && !options.needs_preprocessor()) {
-            match self.compile(tree, c)? {
-                Ok(generated) => return Ok(generated),
-                Err(message) => refusal = refusal.or(Some(message)),
-            }
-        }
-        let generated = match self.preprocess(source, columns, c)? {
-            Ok(tree) => {
-                refusal = self.refusal(&tree).or(refusal);
-                self.compile(tree, c)?
-            }
-            Err(message) => Err(message),
-        };
-        generated.map_err(|message| Error::Unusable(refusal.unwrap_or(message)))
-    }
-
-    /// Why cobc is bound to refuse a program, where its own message would not say.
-    fn refusal(&self, tree: &Tree) -> Option<String> {
-        let block = tree.embedded.first()?;
-        let at = place_of(tree.token(block.span.start), self.build.root);
-        Some(format!("{at}: {}", missing_system(&block.language)))
-    }
-
-    /// The tree of what cobc's preprocessor makes of `source`, or else its message.
-    fn preprocess(&self, source: &str, columns: Option<Columns>, c: &Path) -> Result<Outcome<Tree>> {
-        let (mut command, text) = (self.command(), c.with_extension("i"));
-        command.args(columns.filter(|&columns| columns == Columns::Free).map(flag_for));
-        for folder in self.build.copy_folders() {
-            command.arg("-I").arg(folder);
-        }
-        let argument = if source.starts_with('-') { format!("./{source}") } else { source.to_owned() };
-        if let Err(message) = toolchain::run(command.args(["-E", "-o"]).arg(&text).arg(argument))? {
-            return Ok(Err(message));
-        }
-        let bytes = fs::read(&text).map_err(Error::file("read", &text))?;
-        let reading = Reading { style: Style::Preprocessed, ..Reading::default() };
-        Ok(yang_syntax::Source::parse(source.as_ref(), &bytes, &reading).map(Tree::parse).map_err(|it| it.to_string()))
-    }
-
-    /// What cobc generates from the translation of `tree`, or else its message.
-    fn compile(&self, tree: Tree, c: &Path) -> Result<Outcome<Generated>> {
-        let (mut command, text) = (self.command(), c.with_extension("i"));
-        let (collates, has_flag) = (self.build.options.ebcdic_collation, !self.toolchain.is_old());
-        write(&text, translate(&tree, self.build.root, collates && !has_flag))?;
-        command.args((collates && has_flag).then_some("-fdefault-colseq=EBCDIC"));
-        // The text has no columns any more, so cobc must not look for area A.
-        command.args(["-free", "-ftsymbols", "-fno-tsource", "--tlines=0", "-T"]).arg(c.with_extension("lst"));
-        if let Err(message) = toolchain::run(command.args(["-C", "-o"]).arg(c).arg(&text))? {
-            // A few of cobc's messages name the text that it was given, though with the user's line.
-            let source = relative(self.build.root, &tree.source.files[0]);
-            return Ok(Err(message.replace(&*text.to_string_lossy(), &source)));
-        }
-        let beside = entries(c.parent().unwrap_or(c));
-        let headers = beside.iter().filter(|it| stem(it) == stem(c) && it.extension().is_some_and(|kind| kind == "h"));
-        let variables = headers.map(|header| read_text(header)).collect::<Result<_>>()?;
-        Ok(Ok(Generated { tree, c: read_text(c)?, variables }))
-    }
-}
-
-/// What cobc made, or else its message.
-type Outcome<T> = std::result::Result<T, String>;

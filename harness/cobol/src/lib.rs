@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 mod anchors;
+mod cobc;
 mod compile;
 mod executable;
 mod generated;

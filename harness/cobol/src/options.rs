@@ -120,8 +120,14 @@ impl Options {
         folders
     }
 
+    /// Its [folders for members](Self::copy_folders) other than `root`, as they are named from there.
+    pub(crate) fn named_copy_folders(&self, root: &Path) -> Vec<String> {
+        let folders = self.copy_folders().into_iter().map(|folder| yang_side::relative(root, folder));
+        folders.filter(|folder| !folder.is_empty()).collect()
+    }
+
     /// The folders that the spec gives for COPY members, and then those of its sources.
-    pub(crate) fn copy_folders(&self) -> Vec<&Path> {
+    fn copy_folders(&self) -> Vec<&Path> {
         let mut folders: Vec<&Path> = self.copybooks.iter().map(PathBuf::as_path).collect();
         for beside in self.sources.iter().filter_map(|source| source.parent()) {
             if !beside.as_os_str().is_empty() && !folders.contains(&beside) {

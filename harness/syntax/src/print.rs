@@ -42,10 +42,10 @@ impl Source {
                 printer.place = None;
             }
             // Outside parentheses a comma means nothing, and cobc's preprocessor drops it too.
-            if token.gap == Gap::Comma && depth > 0 && at >= resume_at {
+            if (token.gap == Gap::BareComma || token.gap == Gap::Comma && depth > 0) && at >= resume_at {
                 printer.text.push(b',');
             }
-            let mut is_apart = token.gap != Gap::None || at == resume_at;
+            let mut is_apart = matches!(token.gap, Gap::Space | Gap::Comma) || at == resume_at;
             while let Some((span, text)) = edits.next_if(|(span, _)| span.start <= at) {
                 printer.go_to(&token.place);
                 printer.text.extend(text.as_bytes());

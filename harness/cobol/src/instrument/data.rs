@@ -164,6 +164,11 @@ impl Data {
         uses
     }
 
+    /// The bytes of the item that a name means, or of one occurrence of it.
+    pub fn size_of(&self, name: &Reference) -> Option<i64> {
+        self.listing.items[self.uses(&[name], false).first()?.item].size
+    }
+
     /// The ways in which `size` bytes at an address can be one of the items in use.
     pub fn readings<'d>(&'d self, uses: &'d [Use], address: &Address<'_>, size: Option<i64>) -> Vec<Reading<'d>> {
         uses.iter().filter_map(|used| self.reading(used, address, size)).collect()

@@ -2,7 +2,7 @@
 //! those that could lose digits.
 
 use yang_records::{Number, Usage};
-use yang_syntax::{Literal, Verb};
+use yang_syntax::{Expression, Form, Literal, Meaning, Modification, Verb};
 
 use super::{
     c::{self, Call, Expr, Kind},
@@ -97,6 +97,7 @@ impl Walker<'_> {
         self.literal_in_place(scope, statement, call.as_ref());
         // What is left copies bytes that cobc has worked out, or stores zero.
         match call {
+            _ if self.moves_unknown_constant(scope) => false,
             Some(call) => {
                 matches!(call.name, "memcpy" | "memmove" | "cob_move_ibm" | "memset" | "cob_set_packed_zero")
                     || call.name.starts_with("cob_setswp")
@@ -148,7 +149,7 @@ impl Walker<'_> {
                 ("move_held (site, a0)".into(), 1, self.only_operand(), name(target))
             }
             ("cob_set_packed_int", [target, _]) => {
-                let Some(moved) = self.moved_literal(scope) else { return true };
+                let Some(moved) = self.moved_literal(scope) else { return !self.moves_unknown_constant(scope) };
                 // It goes before the call's own arguments.
                 literal = Some(format!("\"{moved}\", "));
                 ("move_literal (site, a0, a1)".into(), 2, None, name(target))
@@ -194,16 +195,50 @@ impl Walker<'_> {
         true
     }
 
-    /// The number that a `MOVE` of a literal moves.
+    fn moved(&self, scope: &Scope) -> Option<&Expression> {
+        self.written(scope).filter(|written| written.verb == Verb::Move)?.first_operand()
+    }
+
+    /// The number that a `MOVE` moves, where cobc knows it while compiling.
     fn moved_literal(&self, scope: &Scope) -> Option<String> {
-        let moved = self.written(scope).filter(|written| written.verb == Verb::Move)?.first_operand()?;
-        match self.outline.tree.constant(moved)? {
-            Literal::Number(number) => Some(number.to_string()),
-            Literal::Text(text) => {
-                text.parse::<Number>().ok().filter(|_| !text.contains(['e', 'E'])).map(|_| text.clone())
+        let (tree, moved) = (self.outline.tree, self.moved(scope)?);
+        match (&moved.form, tree.constant(moved)) {
+            (_, Some(Literal::Number(number))) => Some(number.to_string()),
+            (_, Some(Literal::Text(text))) if !text.contains(['e', 'E']) => {
+                text.parse::<Number>().ok().map(|_| text.clone())
+            }
+            (Form::Function { name, arguments, .. }, _)
+                if matches!(&**name, "LENGTH OF" | "LENGTH" | "BYTE-LENGTH") =>
+            {
+                self.length_of(arguments.first()?).map(|length| length.to_string())
             }
             _ => None,
         }
+    }
+
+    fn length_of(&self, operand: &Expression) -> Option<i128> {
+        let tree = self.outline.tree;
+        let whole = |part: &Expression| match tree.constant(part)? {
+            Literal::Number(number) => number.to_scaled(0),
+            _ => None,
+        };
+        if let Some(Literal::Text(text)) = tree.constant(operand) {
+            return Some(text.len() as i128);
+        }
+        let name = operand.reference()?;
+        match name.modification.as_deref() {
+            Some(Modification { length: Some(length), .. }) => whole(length),
+            part => Some(i128::from(self.data.size_of(name)?) + 1 - part.map_or(Some(1), |part| whole(&part.start))?),
+        }
+    }
+
+    /// Whether a `MOVE` moves what cobc may have worked out, and cut, and the probe cannot.
+    fn moves_unknown_constant(&self, scope: &Scope) -> bool {
+        let may_be_constant = |moved: &Expression| {
+            matches!(moved.form, Form::Function { .. })
+                || self.outline.tree.meaning(moved) == Some(&Meaning::Constant(None))
+        };
+        self.moved(scope).is_some_and(may_be_constant) && self.moved_literal(scope).is_none()
     }
 
     /// cobc cuts a literal to its target while compiling, and then only copies bytes.

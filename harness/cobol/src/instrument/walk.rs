@@ -236,22 +236,20 @@ impl<'a> Walker<'a> {
         let is_linked = marker.title == "CALL"
             && !own_nodes.clone().any(|node| self.text[c::span(node.tokens)].contains("funcvoid"));
         self.tally(&scope, |tally| tally.is_settled |= is_linked);
-        // Nothing can stop a program in such a statement, and most of a large one's are such.
-        if entry.is_none() || marker.title != "MOVE" || !own_nodes.all(|node| self.is_plain_copy(node)) {
+        // This serves only to name where a program stopped. Most statements cannot stop it, and each note slows the build.
+        if !(matches!(marker.title, "MOVE" | "ADD" | "SUBTRACT") && own_nodes.all(|node| self.cannot_fail(node))) {
             self.edits.after(node.tokens[0].end(), Self::running(&scope));
         }
         scope
     }
 
-    /// Whether a piece of C only copies bytes, at fixed places in storage that is always there.
-    fn is_plain_copy(&self, node: &Node<'_>) -> bool {
+    /// Whether a piece of C only copies or adds, at fixed places in storage that is always there.
+    fn cannot_fail(&self, node: &Node<'_>) -> bool {
         let Form::Simple(expr) = node.form else { return false };
-        let is_fixed = |token: &Token<'_>| match token.kind {
-            Kind::Word => self.data.is_static(token.text),
-            kind => kind != Kind::Parens,
-        };
-        Call::at(expr)
-            .is_some_and(|call| matches!(call.name, "memcpy" | "memset") && call.whole[1].inner.iter().all(is_fixed))
+        let varies =
+            |token: &Token<'_>| token.kind == Kind::Word && !token.is("cob_field") && !self.data.is_static(token.text);
+        let is_plain = |name| matches!(name, "memcpy" | "memset" | "cob_move" | "cob_add" | "cob_sub");
+        Call::at(expr).is_some_and(|call| is_plain(call.name) && !c::any(&expr[1..], &varies))
     }
 
     /// The C that notes that a statement is the one running.

@@ -165,3 +165,31 @@ fn no_ordinary_store_or_decision_is_beyond_the_probe_in_any_dialect() {
         assert!(yang_side::Side::points(&fixture.build().unwrap()).len() > 100);
     }
 }
+
+#[test]
+fn a_program_that_cobc_takes_by_itself_stays_the_same_program() {
+    let fixture = Fixture::simple(
+        "01 I PIC 99 VALUE 17.",
+        "P. PERFORM Q. COPY OUTER REPLACING ==1== BY ==2==. GOBACK.\nQ. EXIT.\nEJECT.\nDISPLAY 'NOT IN Q'",
+    );
+    fixture.write("OUTER.cpy", "COPY INNER REPLACING ==3== BY ==1== =='Y'== BY =='N'==.");
+    fixture.write("INNER.cpy", "DISPLAY 3 'y'.");
+    assert_eq!(fixture.check(&[&[b""]]), ["1N\n"]);
+
+    let comma = "CONFIGURATION SECTION. SPECIAL-NAMES. DECIMAL-POINT IS COMMA. INPUT-OUTPUT";
+    let source = program("MAIN", "01 I PIC 99 VALUE 17.", "MOVE FUNCTION MAX(I,50) TO I DISPLAY I");
+    assert_eq!(Fixture::new(&source.replace("INPUT-OUTPUT", comma)).streams().check(&[&[b""]]), ["17\n"]);
+}
+
+#[test]
+fn a_length_that_cobc_cuts_while_compiling_is_a_loss_and_an_unknown_constant_is_not_passed_over() {
+    let data = "01 R PIC X(12000). 01 Z PIC 9(4). 01 P PIC S9(3) COMP-3. 78 K VALUE 100 * 200.";
+    let fixture = Fixture::simple(data, "MOVE LENGTH OF R TO Z\nMOVE FUNCTION LENGTH (R) TO P\nMOVE LENGTH OF Z TO P");
+    let seen = fixture.run(&fixture.build().unwrap(), yang_side::Way::Isolated, &[&[b""]]).unwrap().remove(0);
+    let losses: Vec<_> = seen.trace.losses.iter().map(|loss| (&*loss.target, &*loss.true_value)).collect();
+    assert_eq!(losses, [("Z", "12000"), ("P", "12000")]);
+
+    let fixture = Fixture::simple(data, "MOVE K TO Z");
+    let side = yang_cobol::Cobol::build(&fixture.options, fixture.setting.clone()).unwrap();
+    assert_eq!(yang_side::Side::identity(&side).unwatched.len(), 1);
+}

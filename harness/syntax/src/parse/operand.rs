@@ -57,11 +57,11 @@ impl Parser<'_> {
     fn operator(&self, context: Context) -> Option<(Arithmetic, u8)> {
         let token = self.cursor.peek()?;
         let is_operator = |sign| {
-            let is_joined = token.gap == Gap::None || (context == Context::Alone && token.gap != Gap::Comma);
+            let is_joined = token.gap == Gap::None || (context == Context::Alone && !token.gap.is_comma());
             token.text.starts_with(sign) && is_joined && matches!(Literal::of(token), Some(Literal::Number(_)))
         };
         Some(match self.cursor.word(0) {
-            "+" | "-" if token.gap == Gap::Comma => return None,
+            "+" | "-" if token.gap.is_comma() => return None,
             "+" => (Arithmetic::Add, 0),
             "-" => (Arithmetic::Subtract, 0),
             "*" => (Arithmetic::Multiply, 1),
@@ -158,7 +158,7 @@ impl Parser<'_> {
 
     /// After a comma, a parenthesis begins the next argument.
     fn opens_own_parenthesis(&self) -> bool {
-        self.cursor.peek().is_some_and(|next| next.is("(") && next.gap != Gap::Comma)
+        self.cursor.peek().is_some_and(|next| next.is("(") && !next.gap.is_comma())
     }
 
     fn opens_modification(&self) -> bool {

@@ -72,6 +72,14 @@ pub(crate) enum Gap {
     Space,
     /// A comma or a semicolon. Among arguments it matters: `MAX(A, -1)` has two, and `MAX(A, (B))` no subscript.
     Comma,
+    /// A comma with no space after it. Where that is the decimal point, cobc reads `(I,50)` as `I` and a fraction.
+    BareComma,
+}
+
+impl Gap {
+    pub fn is_comma(self) -> bool {
+        matches!(self, Self::Comma | Self::BareComma)
+    }
 }
 
 /// One word, literal or separator.
@@ -193,6 +201,14 @@ impl Source {
         let deck::Deck { has_directives, option_cards, .. } = deck;
         let decimal_comma = reading.decimal_comma;
         Ok(Self { tokens, files, sought, missing, columns, has_directives, pragmas, decimal_comma, option_cards })
+    }
+
+    /// Whether a compiler would take another reading of the same text for the same program.
+    pub fn has_words_of(&self, other: &Self) -> bool {
+        fn words(source: &Source) -> impl Iterator<Item = (&[u8], bool, bool)> {
+            source.tokens.iter().map(|token| (&token.spelling[..], token.is_attached(), token.gap == Gap::BareComma))
+        }
+        self.pragmas == other.pragmas && words(self).eq(words(other))
     }
 
     /// Fails if a member was not found.

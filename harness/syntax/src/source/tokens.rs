@@ -8,10 +8,10 @@ pub(super) fn finish(words: Vec<Token>, style: Style) -> (Vec<Token>, Vec<(usize
     let words = if is_loose { without_tags(words) } else { words };
     let has_decimal_comma = is_loose || words.iter().any(|word| word.is("DECIMAL-POINT"));
     let (mut tokens, mut pragmas) = (Vec::<Token>::with_capacity(words.len()), Vec::new());
-    let (mut follows_comma, mut is_embedded) = (false, false);
+    let (mut separator, mut is_embedded) = (None, false);
     for mut word in words {
-        if std::mem::take(&mut follows_comma) {
-            word.gap = Gap::Comma;
+        if let Some(separator) = separator.take() {
+            word.gap = if separator == b',' && word.is_attached() { Gap::BareComma } else { Gap::Comma };
         }
         is_embedded = word.is("EXEC") || (is_embedded && !word.is("END-EXEC"));
         let is_plain = matches!(word.kind, TokenKind::Word | TokenKind::Symbol);
@@ -25,7 +25,7 @@ pub(super) fn finish(words: Vec<Token>, style: Style) -> (Vec<Token>, Vec<(usize
             [.., last] if is_plain && last.is_any(&["PIC", "PICTURE"]) => {
                 tokens.extend((!word.is("IS")).then_some(Token { kind: TokenKind::Picture, ..word }));
             }
-            _ if word.is_any(&[",", ";"]) => follows_comma = true,
+            _ if word.is_any(&[",", ";"]) => separator = Some(word.spelling[0]),
             // No compiler takes a name such as `Y/N` or `P&L`, but a layout that was never compiled may have one.
             [.., last] if is_loose && is_plain && word.is_attached() && last.kind == TokenKind::Word => {
                 if word.is_any(&["(", ")", ":"]) { tokens.push(word) } else { last.spelling.extend(word.spelling) }

@@ -1,0 +1,133 @@
+//! From one source to the C that cobc generates for it.
+
+use std::{
+    collections::BTreeSet,
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+    thread,
+};
+
+use yang_side::{Error, Result, note_read, relative};
+use yang_syntax::{Columns, Reading, Style, Tree};
+
+use crate::{
+    Options, Toolchain,
+    generated::Generated,
+    options::flag_for,
+    toolchain,
+    translate::{missing_system, place_of, translate},
+};
+
+/// The compiler, set up for one build.
+pub struct Cobc<'a> {
+    pub toolchain: &'a Toolchain,
+    pub options: &'a Options,
+    pub root: &'a Path,
+    pub scratch: &'a Path,
+}
+
+impl Cobc<'_> {
+    pub fn command(&self) -> Command {
+        let mut command = self.toolchain.command(self.root, self.scratch);
+        command.args(self.options.cobc_flags());
+        command
+    }
+
+    /// Turns `source` into the file `c`, and leaves its headers and its listing beside that.
+    ///
+    /// The harness's reader knows the true lines, and takes more of what IBM's compiler does. But a program that cobc
+    /// takes by itself must stay the same program. So wherever the two read other words, cobc's reading is tried first.
+    pub fn generate(&self, source: &str, c: &Path) -> Result<Generated> {
+        let Self { options, root, .. } = *self;
+        let own = options.read(root, source.as_ref()).ok();
+        own.iter().flat_map(|own| own.files.iter().chain(&own.sought)).for_each(|path| note_read(path));
+        let columns = own.as_ref().map(|own| own.columns);
+        let (own, theirs) = thread::scope(|scope| {
+            let own = scope.spawn(|| own.map(Tree::parse));
+            let theirs = self.preprocess(source, columns, c);
+            (own.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), theirs)
+        });
+        let (mut refusal, theirs) = (own.as_ref().and_then(|tree| self.refusal(tree)), theirs?);
+        let are_alike =
+            own.as_ref().zip(theirs.as_ref().ok()).is_some_and(|(own, theirs)| own.source.has_words_of(theirs));
+        let mut generated = match theirs {
+            Ok(theirs) if !are_alike => {
+                let tree = Tree::parse(theirs);
+                refusal = refusal.or(self.refusal(&tree));
+                self.compile(tree, c)?
+            }
+            unused => Err(unused.err().unwrap_or_default()),
+        };
+        let is_complete =
+            |own: &Tree| own.source.missing.is_empty() && !own.source.has_directives && !options.needs_preprocessor();
+        if let Some(own) = own.filter(|own| generated.is_err() && (are_alike || is_complete(own))) {
+            generated = self.compile(own, c)?;
+        }
+        generated.map_err(|message| Error::Unusable(refusal.unwrap_or(message)))
+    }
+
+    /// Why cobc is bound to refuse a program, where its own message would not say.
+    fn refusal(&self, tree: &Tree) -> Option<String> {
+        let block = tree.embedded.first()?;
+        let at = place_of(tree.token(block.span.start), self.root);
+        Some(format!("{at}: {}", missing_system(&block.language)))
+    }
+
+    /// What cobc's preprocessor makes of `source`, or else its message.
+    fn preprocess(&self, source: &str, columns: Option<Columns>, c: &Path) -> Result<Outcome<yang_syntax::Source>> {
+        let (mut command, text) = (self.command(), c.with_extension("i"));
+        command.args(columns.filter(|&columns| columns == Columns::Free).map(flag_for));
+        for folder in self.options.named_copy_folders(self.root) {
+            command.arg("-I").arg(folder);
+        }
+        let argument = if source.starts_with('-') { format!("./{source}") } else { source.to_owned() };
+        if let Err(message) = toolchain::run(command.args(["-E", "-o"]).arg(&text).arg(argument))? {
+            return Ok(Err(message));
+        }
+        let bytes = fs::read(&text).map_err(Error::file("read", &text))?;
+        let reading = Reading { style: Style::Preprocessed, ..Reading::default() };
+        Ok(yang_syntax::Source::parse(source.as_ref(), &bytes, &reading).map_err(|error| error.to_string()))
+    }
+
+    /// What cobc generates from the translation of `tree`, or else its message.
+    fn compile(&self, tree: Tree, c: &Path) -> Result<Outcome<Generated>> {
+        let (mut command, text) = (self.command(), c.with_extension("i"));
+        let (collates, has_flag) = (self.options.ebcdic_collation, !self.toolchain.is_old());
+        write(&text, translate(&tree, self.root, collates && !has_flag))?;
+        command.args((collates && has_flag).then_some("-fdefault-colseq=EBCDIC"));
+        // The text has no columns any more, so cobc must not look for area A.
+        command.args(["-free", "-ftsymbols", "-fno-tsource", "--tlines=0", "-T"]).arg(c.with_extension("lst"));
+        if let Err(message) = toolchain::run(command.args(["-C", "-o"]).arg(c).arg(&text))? {
+            // A few of cobc's messages name the text that it was given, though with the user's line.
+            let source = relative(self.root, &tree.source.files[0]);
+            return Ok(Err(message.replace(&*text.to_string_lossy(), &source)));
+        }
+        let beside = entries(c.parent().unwrap_or(c));
+        let headers = beside.iter().filter(|it| stem(it) == stem(c) && it.extension().is_some_and(|kind| kind == "h"));
+        let variables = headers.map(|header| read_text(header)).collect::<Result<_>>()?;
+        Ok(Ok(Generated { tree, c: read_text(c)?, variables }))
+    }
+}
+
+/// What cobc made, or else its message.
+type Outcome<T> = std::result::Result<T, String>;
+
+pub fn read_text(path: &Path) -> Result<String> {
+    let bytes = fs::read(path).map_err(Error::file("read", path))?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    fs::write(path, bytes).map_err(Error::file("write", path))
+}
+
+/// The files in `folder`, in order. A folder that cannot be read has none.
+pub fn entries(folder: &Path) -> BTreeSet<PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.map(|entry| entry.path()).collect()
+}
+
+pub fn stem(path: &Path) -> String {
+    path.file_prefix().unwrap_or_default().to_string_lossy().to_uppercase()
+}
