@@ -43,28 +43,34 @@ impl Cobc<'_> {
         let own = options.read(root, source.as_ref()).ok();
         own.iter().flat_map(|own| own.files.iter().chain(&own.sought)).for_each(|path| note_read(path));
         let columns = own.as_ref().map(|own| own.columns);
-        let (own, theirs) = thread::scope(|scope| {
-            let own = scope.spawn(|| own.map(Tree::parse));
-            let theirs = self.preprocess(source, columns, c);
-            (own.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), theirs)
-        });
-        let (mut refusal, theirs) = (own.as_ref().and_then(|tree| self.refusal(tree)), theirs?);
-        let are_alike =
-            own.as_ref().zip(theirs.as_ref().ok()).is_some_and(|(own, theirs)| own.source.has_words_of(theirs));
-        let mut generated = match theirs {
-            Ok(theirs) if !are_alike => {
-                let tree = Tree::parse(theirs);
-                refusal = refusal.or(self.refusal(&tree));
-                self.compile(tree, c)?
-            }
-            unused => Err(unused.err().unwrap_or_default()),
-        };
         let is_complete =
-            |own: &Tree| own.source.missing.is_empty() && !own.source.has_directives && !options.needs_preprocessor();
-        if let Some(own) = own.filter(|own| generated.is_err() && (are_alike || is_complete(own))) {
-            generated = self.compile(own, c)?;
-        }
-        generated.map_err(|message| Error::Unusable(refusal.unwrap_or(message)))
+            own.as_ref().is_some_and(|it| it.missing.is_empty() && !it.has_directives && !options.needs_preprocessor());
+        // They nearly always agree, so the harness's reading is compiled while cobc's is made, unwatched.
+        let (own, compiled, theirs) = thread::scope(|scope| {
+            let theirs = is_complete.then(|| scope.spawn(|| self.preprocess(source, columns, c)));
+            let own = own.map(Tree::parse);
+            let compiled = own.as_ref().filter(|_| is_complete).map(|own| self.compile(own, c));
+            let theirs = theirs.map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            Ok::<_, Error>((own, compiled.transpose()?, theirs.transpose()?))
+        })?;
+        let refusal = own.as_ref().and_then(|own| self.refusal(own));
+        let finish = |tree: Tree, compiled: Outcome<()>| match compiled {
+            Ok(()) => read_generated(tree, c),
+            Err(message) => Err(Error::Unusable(refusal.clone().or(self.refusal(&tree)).unwrap_or(message))),
+        };
+        let own = match (own, compiled, theirs) {
+            (Some(own), Some(compiled), Some(Ok(theirs))) if own.source.has_words_of(&theirs) => {
+                return finish(own, compiled);
+            }
+            (own, ..) => own.filter(|_| is_complete),
+        };
+        let tree = match (self.preprocess(source, columns, c)?.map(Tree::parse), own) {
+            (Err(message), None) => return Err(Error::Unusable(refusal.unwrap_or(message))),
+            (Ok(theirs), Some(_)) if self.compile(&theirs, c)?.is_ok() => return finish(theirs, Ok(())),
+            (_, Some(tree)) | (Ok(tree), None) => tree,
+        };
+        let compiled = self.compile(&tree, c)?;
+        finish(tree, compiled)
     }
 
     /// Why cobc is bound to refuse a program, where its own message would not say.
@@ -76,7 +82,7 @@ impl Cobc<'_> {
 
     /// What cobc's preprocessor makes of `source`, or else its message.
     fn preprocess(&self, source: &str, columns: Option<Columns>, c: &Path) -> Result<Outcome<yang_syntax::Source>> {
-        let (mut command, text) = (self.command(), c.with_extension("i"));
+        let (mut command, text) = (self.command(), c.with_extension("words"));
         command.args(columns.filter(|&columns| columns == Columns::Free).map(flag_for));
         for folder in self.options.named_copy_folders(self.root) {
             command.arg("-I").arg(folder);
@@ -90,11 +96,11 @@ impl Cobc<'_> {
         Ok(yang_syntax::Source::parse(source.as_ref(), &bytes, &reading).map_err(|error| error.to_string()))
     }
 
-    /// What cobc generates from the translation of `tree`, or else its message.
-    fn compile(&self, tree: Tree, c: &Path) -> Result<Outcome<Generated>> {
+    /// Has cobc generate `c` from the translation of `tree`, or else gives its message.
+    fn compile(&self, tree: &Tree, c: &Path) -> Result<Outcome<()>> {
         let (mut command, text) = (self.command(), c.with_extension("i"));
         let (collates, has_flag) = (self.options.ebcdic_collation, !self.toolchain.is_old());
-        write(&text, translate(&tree, self.root, collates && !has_flag))?;
+        write(&text, translate(tree, self.root, collates && !has_flag))?;
         command.args((collates && has_flag).then_some("-fdefault-colseq=EBCDIC"));
         // The text has no columns any more, so cobc must not look for area A.
         command.args(["-free", "-ftsymbols", "-fno-tsource", "--tlines=0", "-T"]).arg(c.with_extension("lst"));
@@ -103,11 +109,15 @@ impl Cobc<'_> {
             let source = relative(self.root, &tree.source.files[0]);
             return Ok(Err(message.replace(&*text.to_string_lossy(), &source)));
         }
-        let beside = entries(c.parent().unwrap_or(c));
-        let headers = beside.iter().filter(|it| stem(it) == stem(c) && it.extension().is_some_and(|kind| kind == "h"));
-        let variables = headers.map(|header| read_text(header)).collect::<Result<_>>()?;
-        Ok(Ok(Generated { tree, c: read_text(c)?, variables }))
+        Ok(Ok(()))
     }
+}
+
+fn read_generated(tree: Tree, c: &Path) -> Result<Generated> {
+    let beside = entries(c.parent().unwrap_or(c));
+    let headers = beside.iter().filter(|it| stem(it) == stem(c) && it.extension().is_some_and(|kind| kind == "h"));
+    let variables = headers.map(|header| read_text(header)).collect::<Result<_>>()?;
+    Ok(Generated { tree, c: read_text(c)?, variables })
 }
 
 /// What cobc made, or else its message.

@@ -89,8 +89,8 @@ pub struct Data {
     fields: HashMap<String, Field>,
     /// The record that each `b_N` holds.
     storage: HashMap<String, String>,
-    /// Those among them that are arrays.
-    arrays: HashSet<String>,
+    /// The storage and the fields whose address is fixed.
+    statics: HashSet<String>,
 }
 
 impl Data {
@@ -116,13 +116,14 @@ impl Data {
                         [kind, digits, scale, flags].map(|member| c::integer(member).unwrap_or(0));
                     self.attrs.insert(token.text.into(), Attr { kind, digits, scale, flags });
                 }
-                ("c" | "f", [_, _, attr]) => {
+                ("c" | "f", [_, address, attr]) => {
+                    self.statics.extend((!address[0].is("NULL")).then(|| token.text.into()));
                     let field = Field { name: name.map(Into::into), attr: self.attr(attr), is_constant: prefix == "c" };
                     self.fields.insert(token.text.into(), field);
                 }
                 ("b", _) => {
                     self.storage.extend(name.map(|name| (token.text.into(), listed(name))));
-                    self.arrays
+                    self.statics
                         .extend(rest.first().filter(|next| next.kind == Kind::Brackets).map(|_| token.text.into()));
                 }
                 _ => {}
@@ -130,9 +131,9 @@ impl Data {
         }
     }
 
-    /// Whether the C declares an array of this name, as against a pointer that may be null.
+    /// Whether the C gives this storage or field a fixed address, as against a pointer that may be null.
     pub fn is_static(&self, storage: &str) -> bool {
-        self.arrays.contains(storage)
+        self.statics.contains(storage)
     }
 
     fn attr(&self, pointer: Expr<'_>) -> Option<Attr> {
