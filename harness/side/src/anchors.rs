@@ -98,6 +98,13 @@ impl Anchors {
         format!("{} {}", anchor.unwrap_or_default(), name.split_whitespace().collect::<String>().to_uppercase())
     }
 
+    /// The anchors of the code that a point leads to.
+    pub fn led_to(&self, point: &Point) -> impl Iterator<Item = String> {
+        let file = point.at.as_ref().and_then(|at| self.0.get(&at.file));
+        let lines = file.zip(point.lines).into_iter().flat_map(|(file, (first, last))| file.range(first..=last));
+        lines.flat_map(|(_, anchors)| anchors).map(|anchor| anchor.2.clone())
+    }
+
     /// The anchor of a place that is written as `file:line`, with any end of the file's path. Other text stays.
     pub fn written(&self, text: &str) -> String {
         let place = text.rsplit_once(':').and_then(|(end, line)| {

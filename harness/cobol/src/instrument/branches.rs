@@ -245,6 +245,12 @@ impl<'a> Walker<'a> {
             self.enter(&at_end.then, &pass);
         }
         tests.for_each(|test| self.when(scope, decision, test));
+        // The step of a `VARYING` item.
+        for node in nodes {
+            if let Form::Simple(step) = node.form {
+                self.store(scope, step);
+            }
+        }
     }
 
     pub fn go_to_depending(&mut self, scope: &Scope, header: &Token<'_>, body: &Node<'_>) {

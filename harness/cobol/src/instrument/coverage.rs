@@ -16,6 +16,8 @@ pub struct Tally {
     pub points: usize,
     /// The first piece of its C that the probe does not know.
     pub unknown: Option<String>,
+    /// Whether it stores a constant that cobc has worked out, and may have cut, and the probe cannot work out.
+    pub has_unknown_constant: bool,
     /// Whether cobc settled its outcome while compiling, and so left out a decision or a branch.
     pub is_settled: bool,
 }
@@ -96,7 +98,9 @@ pub fn gaps(outline: &Outline, tallies: &[Tally]) -> Vec<Unwatched> {
         let statement = entry.statement;
         let (stores, points) = (numeric_stores(tree, statement), points(statement));
         let computes = stores > 0 || statement.verb.is_arithmetic() || statement.has("CORRESPONDING");
-        let why = if !computes && points == 0
+        let why = if tally.has_unknown_constant {
+            "cobc works out the constant that it stores, and may cut it".to_owned()
+        } else if !computes && points == 0
             || !entry.is_claimed && (entry.is_for_debugging || is_settled_above(outline, tallies, index))
         {
             return None;

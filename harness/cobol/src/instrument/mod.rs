@@ -5,6 +5,7 @@
 mod bounds;
 mod branches;
 mod c;
+mod constants;
 mod coverage;
 mod data;
 mod helpers;

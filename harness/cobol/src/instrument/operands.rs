@@ -74,6 +74,11 @@ impl Walker<'_> {
                 self.edits.pass_to(&format!("YANG_ARGUMENT_QUOTIENT ({site}"), call);
                 self.tally(scope, |tally| tally.divisions += 1);
             }
+            ("cob_intr_mod" | "cob_intr_rem", [_, divisor]) => {
+                let divisor = self.data.field(&scope.uses, divisor).name;
+                let site = self.site(scope, divisor, Some("a function's result".into()));
+                self.edits.pass_to(&format!("YANG_REMAINDER ({site}"), call);
+            }
             _ => {}
         }
     }

@@ -52,6 +52,10 @@ YANG_HELPER void yang_at (unsigned point) {
   cob_field *yang_r = divisor, *yang_l = dividend; \
   yang_divide_fields (site, yang_l, yang_r); divide (yang_l, operator, yang_r); })
 
+#define YANG_REMAINDER(site, function, dividend, divisor) ({ \
+  cob_field *yang_r = divisor, *yang_l = dividend; \
+  yang_divide_fields (site, yang_l, yang_r); function (yang_l, yang_r); })
+
 YANG_HELPER long long yang_subscript (unsigned site, long long occurs, long long subscript) {
   if (subscript < 1 || subscript > occurs) yang_bad_subscript (site, subscript, occurs);
   return subscript;

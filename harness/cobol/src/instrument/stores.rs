@@ -1,19 +1,16 @@
 //! Finds the numeric stores, in each of the forms that cobc gives them, and has the run time watch
 //! those that could lose digits.
 
-use yang_records::{Number, Usage};
-use yang_syntax::{Expression, Form, Literal, Meaning, Modification, Verb};
-
 use super::{
     c::{self, Call, Expr, Kind},
-    data::{Address, Attr},
+    data::Attr,
     helpers::Parameters,
     walk::{Scope, Walker},
 };
 
 // libcob's types and flags.
 pub const ZONED: i64 = 0x10;
-const BINARY: i64 = 0x11;
+pub const BINARY: i64 = 0x11;
 pub const PACKED: i64 = 0x12;
 const EDITED: i64 = 0x24;
 const GROUP: i64 = 0x01;
@@ -94,10 +91,9 @@ impl Walker<'_> {
             return true;
         }
         call.iter().for_each(|call| self.operand(scope, call));
-        self.literal_in_place(scope, statement, call.as_ref());
+        self.constant_in_place(scope, statement, call.as_ref());
         // What is left copies bytes that cobc has worked out, or stores zero.
         match call {
-            _ if self.moves_unknown_constant(scope) => false,
             Some(call) => {
                 matches!(call.name, "memcpy" | "memmove" | "cob_move_ibm" | "memset" | "cob_set_packed_zero")
                     || call.name.starts_with("cob_setswp")
@@ -149,10 +145,11 @@ impl Walker<'_> {
                 ("move_held (site, a0)".into(), 1, self.only_operand(), name(target))
             }
             ("cob_set_packed_int", [target, _]) => {
-                let Some(moved) = self.moved_literal(scope) else { return !self.moves_unknown_constant(scope) };
+                let target = name(target);
+                let Some(moved) = self.constant_for(scope, target.as_deref().unwrap_or_default()) else { return true };
                 // It goes before the call's own arguments.
                 literal = Some(format!("\"{moved}\", "));
-                ("move_literal (site, a0, a1)".into(), 2, None, name(target))
+                ("move_literal (site, a0, a1)".into(), 2, None, target)
             }
             ("cob_set_int", [target, _]) => ("set (site, a0, a1)".into(), 1, None, name(target)),
             ("cob_add_int" | "cob_sub_int" | "cob_add_packed_int" | "cob_add_packed_int64", [target, amount, ..]) => {
@@ -193,86 +190,5 @@ impl Walker<'_> {
         let helper = self.helpers.name("void", parameters, body);
         self.edits.redirect(call, format!("{helper} ({site}U, {}", literal.unwrap_or_default()));
         true
-    }
-
-    fn moved(&self, scope: &Scope) -> Option<&Expression> {
-        self.written(scope).filter(|written| written.verb == Verb::Move)?.first_operand()
-    }
-
-    /// The number that a `MOVE` moves, where cobc knows it while compiling.
-    fn moved_literal(&self, scope: &Scope) -> Option<String> {
-        let (tree, moved) = (self.outline.tree, self.moved(scope)?);
-        match (&moved.form, tree.constant(moved)) {
-            (_, Some(Literal::Number(number))) => Some(number.to_string()),
-            (_, Some(Literal::Text(text))) if !text.contains(['e', 'E']) => {
-                text.parse::<Number>().ok().map(|_| text.clone())
-            }
-            (Form::Function { name, arguments, .. }, _)
-                if matches!(&**name, "LENGTH OF" | "LENGTH" | "BYTE-LENGTH") =>
-            {
-                self.length_of(arguments.first()?).map(|length| length.to_string())
-            }
-            _ => None,
-        }
-    }
-
-    fn length_of(&self, operand: &Expression) -> Option<i128> {
-        let tree = self.outline.tree;
-        let whole = |part: &Expression| match tree.constant(part)? {
-            Literal::Number(number) => number.to_scaled(0),
-            _ => None,
-        };
-        if let Some(Literal::Text(text)) = tree.constant(operand) {
-            return Some(text.len() as i128);
-        }
-        let name = operand.reference()?;
-        match name.modification.as_deref() {
-            Some(Modification { length: Some(length), .. }) => whole(length),
-            part => Some(i128::from(self.data.size_of(name)?) + 1 - part.map_or(Some(1), |part| whole(&part.start))?),
-        }
-    }
-
-    /// Whether a `MOVE` moves what cobc may have worked out, and cut, and the probe cannot.
-    fn moves_unknown_constant(&self, scope: &Scope) -> bool {
-        let may_be_constant = |moved: &Expression| {
-            matches!(moved.form, Form::Function { .. })
-                || self.outline.tree.meaning(moved) == Some(&Meaning::Constant(None))
-        };
-        self.moved(scope).is_some_and(may_be_constant) && self.moved_literal(scope).is_none()
-    }
-
-    /// cobc cuts a literal to its target while compiling, and then only copies bytes.
-    fn literal_in_place(&mut self, scope: &Scope, statement: Expr<'_>, call: Option<&Call<'_>>) -> Option<()> {
-        let literal = self.moved_literal(scope)?;
-        let address = match (call, &c::split(statement, "=")[..]) {
-            (Some(call), _) if matches!(call.name, "memcpy" | "memset") || call.name.starts_with("cob_setswp") => {
-                call.args[0]
-            }
-            (None, [target, _]) => c::unwrapped(target).last().map(|address| &address.inner[..])?,
-            _ => return None,
-        };
-        let readings = self.data.readings(&scope.uses, &Address::parse(address)?, None);
-        let [reading] = &readings[..] else {
-            return None;
-        };
-        let (picture, size) = (reading.item.picture()?, reading.item.size?);
-        let (kind, digits) = match picture.usage {
-            Usage::Zoned => (ZONED, size),
-            Usage::Binary | Usage::Comp5 | Usage::CompX => (BINARY, 2 * size),
-            _ => return None,
-        };
-        let whole = literal.split('.').next()?.trim_start_matches(['+', '-', '0']);
-        let has_room =
-            whole.len() as i64 + i64::from(picture.scale) <= digits && (picture.signed || !literal.starts_with('-'));
-        if has_room || reading.start.is_some() {
-            return None;
-        }
-        let swapped = call.is_some_and(|call| call.name.contains("swp"));
-        let (form, scale) = (form(kind, picture.signed, swapped), picture.scale);
-        let (address, name) = (self.copy(address)?, reading.name.to_owned());
-        let site = self.site(scope, None, Some(name));
-        let doubt = format!("yang_will_move_literal_at ({site}, \"{literal}\", {address}, {size}, {form}, {scale})");
-        self.edits.wrap(statement, format!("{{ YANG_STORE ({doubt}, "), ") }");
-        Some(())
     }
 }

@@ -11,6 +11,7 @@ use super::{
     Probe, Site, Statement,
     branches::Evaluate,
     c::{self, Call, Edits, Expr, Form, Kind, Node, Token},
+    constants::set_to_true,
     coverage::Tally,
     data::{Data, Use},
     helpers::Helpers,
@@ -221,12 +222,15 @@ impl<'a> Walker<'a> {
         let mut own_nodes = rest.iter().take_while(|node| Marker::of(node).is_none());
         let is_handler =
             |node: &Node<'_>| matches!(&node.form, Form::If(test) if test.test.text.contains("cob_exception_code"));
-        let members = written.is_some_and(|written| written.has("CORRESPONDING"));
+        let members = written.is_some_and(|written| written.has("CORRESPONDING") || written.has("REPLACING"));
         let operands = written.iter().flat_map(|written| &written.phrases).flat_map(|phrase| phrase.expressions());
+        let set = written.map(|written| set_to_true(tree, written)).unwrap_or_default();
+        let mut names = references(operands);
+        names.extend(set.iter().map(|(item, _)| item));
         let scope = Scope {
             statement: self.add_statement(at, marker.title),
             verb: marker.title.into(),
-            uses: self.data.uses(&references(operands), members).into(),
+            uses: self.data.uses(&names, members).into(),
             entry,
             has_handler: own_nodes.clone().any(is_handler),
             is_step: false,

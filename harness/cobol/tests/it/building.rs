@@ -193,3 +193,26 @@ fn a_length_that_cobc_cuts_while_compiling_is_a_loss_and_an_unknown_constant_is_
     let side = yang_cobol::Cobol::build(&fixture.options, fixture.setting.clone()).unwrap();
     assert_eq!(yang_side::Side::identity(&side).unwatched.len(), 1);
 }
+
+#[test]
+fn a_loss_is_seen_in_each_statement_that_stores_a_constant_or_a_step() {
+    let data = "01 U PIC 99. 88 BIG VALUE 123.\n01 V PIC 99. 01 Z PIC 9 VALUE 0.\n\
+        01 G. 05 X PIC XX. 05 R REDEFINES X PIC 99.\n05 N PIC 99. 05 W PIC 9(5).\n\
+        01 H. 05 T PIC X OCCURS 132 INDEXED I.\n78 K VALUE 100 + 23.";
+    let losses = |code: &str| {
+        let fixture = Fixture::simple(data, code);
+        let seen = fixture.run(&fixture.build().unwrap(), yang_side::Way::Isolated, &[&[b""]]).unwrap().remove(0);
+        seen.trace.losses.iter().map(|loss| format!("{} {}", loss.target, loss.true_value)).collect::<Vec<_>>()
+    };
+    let nested = "PERFORM P VARYING V FROM 1 BY 1 UNTIL V > 1\nAFTER U FROM 145 BY 1 UNTIL U > 46. GOBACK. P. EXIT";
+    // The inner item starts again after its loop.
+    assert_eq!(losses(nested), ["U 145", "U 145"]);
+    assert_eq!(losses("INITIALIZE G REPLACING NUMERIC DATA BY 12345\nALPHANUMERIC BY 'AB'"), ["N 12345"]);
+    assert_eq!(losses("SET U TO SIZE OF H SET BIG TO TRUE"), ["U 132", "U 123"]);
+    assert_eq!(losses("MOVE 7 TO V COMPUTE U = FUNCTION MOD (V Z)"), ["a function's result 7 / 0"]);
+    assert_eq!(losses("MOVE 'Z' TO T (100) SET I TO 1\nSEARCH T VARYING U WHEN T (I) = 'Z' CONTINUE"), ["U 100"]);
+
+    let fixture = Fixture::simple(data, "PERFORM VARYING U FROM K BY 1 UNTIL U > 1\nCONTINUE END-PERFORM");
+    let side = yang_cobol::Cobol::build(&fixture.options, fixture.setting.clone()).unwrap();
+    assert_eq!(yang_side::Side::identity(&side).unwatched.len(), 1);
+}

@@ -79,8 +79,10 @@ impl StepIds {
             Unseen::Statement(side, Unwatched { at, verb, .. }) => {
                 vec![at.file.clone(), self.anchors[side].statement(at, Some(verb))]
             }
+            // Whoever accepts it vouches for the code that no case reached, as that code stands.
             Unseen::Point(side, point) => {
-                vec![name(side), self.anchors[side].point(&point.name, point.at.as_ref(), point.is_branch())]
+                let anchor = self.anchors[side].point(&point.name, point.at.as_ref(), point.is_branch());
+                [name(side), anchor].into_iter().chain(self.anchors[side].led_to(point)).collect()
             }
             Unseen::UnchangedFile(output) | Unseen::EmptyOutput(output) | Unseen::ConstantOutput(output) => {
                 vec![output.to_owned()]

@@ -200,7 +200,7 @@ extern "C" fn yang_divide(site: u32, dividend: &Decimal, divisor: &Decimal) {
     }
 }
 
-/// A division in a function's argument.
+/// A division in a function's argument, or that of `MOD` or `REM`.
 #[unsafe(no_mangle)]
 extern "C" fn yang_divide_fields(site: u32, dividend: FieldPointer, divisor: FieldPointer) {
     if divisor.value().is_some_and(|divisor| divisor.units == 0) {

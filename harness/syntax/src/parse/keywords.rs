@@ -8,6 +8,7 @@ pub(super) fn is_noise(word: &str) -> bool {
             | "ON"
             | "AT"
             | "IN"
+            | "OF"
             | "WITH"
             | "KEY"
             | "THAN"
