@@ -78,6 +78,22 @@ fn verdicts_that_are_brought_up_to_date_last_when_lines_move() {
 }
 
 #[test]
+fn an_accepted_blind_spot_goes_stale_when_the_code_that_no_case_reached_is_edited() {
+    let (own, after) = ("MOVE 'Z' TO FLAG", "END-EVALUATE.");
+    for (old, new) in
+        [(own, "MOVE 'X' TO FLAG"), (own, "MOVE 'Z' TO FLAG COPY MORE."), (after, "END-EVALUATE CONTINUE.")]
+    {
+        let project = copy_of("cobol");
+        project.run(0);
+        project.yang(&["explain", "--update-ids"]).exits(0);
+        project.write("MORE.cpy", "           MOVE 7 TO M\n");
+        project.edit("OLD.cbl", old, new);
+        let stale = project.run(0)["stale_verdicts"].to_string();
+        assert!(stale.contains("No case took the original's `WHEN`."), "{new}: {stale}");
+    }
+}
+
+#[test]
 fn commands_take_a_former_id() {
     let project = copy_of("cobol");
     project.yang(&["shrink", "d-69a9da", "--run", "run"]).exits(0);

@@ -10,7 +10,7 @@ use yang_syntax::{Outcome, Paragraph, Program, Statement, Tree, Verb};
 pub fn anchors<'t>(trees: impl IntoIterator<Item = &'t Tree>, root: &Path) -> Anchors {
     let mut landmarks = Vec::new();
     for tree in trees {
-        let mut finder = Finder { tree, root, files: HashMap::new(), landmarks: &mut landmarks };
+        let mut finder = Finder { tree, root, files: HashMap::new(), within: String::new(), landmarks: &mut landmarks };
         for program in &tree.programs {
             program.paragraphs().for_each(|paragraph| finder.paragraph(program, paragraph));
         }
@@ -23,6 +23,8 @@ struct Finder<'a> {
     root: &'a Path,
     /// Each file as reports name it.
     files: HashMap<&'a Path, String>,
+    /// The paragraph that is being read.
+    within: String,
     landmarks: &'a mut Vec<Landmark>,
 }
 
@@ -31,21 +33,21 @@ impl Finder<'_> {
         let Some(token) = self.tree.source.tokens.get(token) else { return };
         let file = self.files.entry(&token.place.file).or_insert_with(|| relative(self.root, &token.place.file));
         let at = Place { file: file.clone(), line: token.place.line };
-        self.landmarks.push(Landmark { at, sort, word: word.to_owned(), description });
+        self.landmarks.push(Landmark { at, sort, word: word.to_owned(), within: self.within.clone(), description });
     }
 
     fn paragraph(&mut self, program: &Program, paragraph: &Paragraph) {
         let tree = self.tree;
         let program = program.name.map_or("", |name| &tree.token(name).text);
         let [section, name] = [&paragraph.section, &paragraph.name].map(Option::as_deref);
-        let within = format!("{program}/{}/{}", section.unwrap_or_default(), name.unwrap_or_default());
-        self.add(paragraph.at, Anchored::Heading, name.or(section).unwrap_or(program), within.clone());
-        paragraph.statements().for_each(|statement| self.statement(&within, statement));
+        self.within = format!("{program}/{}/{}", section.unwrap_or_default(), name.unwrap_or_default());
+        self.add(paragraph.at, Anchored::Heading, name.or(section).unwrap_or(program), self.within.clone());
+        paragraph.statements().for_each(|statement| self.statement(statement));
     }
 
-    fn statement(&mut self, within: &str, statement: &Statement) {
+    fn statement(&mut self, statement: &Statement) {
         let source = &self.tree.source;
-        let head = format!("{within}: {}", source.text(statement.head.clone()));
+        let head = format!("{}: {}", self.within, source.text(statement.head.clone()));
         let is_when = |outcome| matches!(outcome, Outcome::When | Outcome::WhenOther);
         let whens = statement.branches.iter().filter(|branch| is_when(branch.outcome));
         // Many statements begin with `EVALUATE TRUE`, so its first `WHEN` is taken as part of it.

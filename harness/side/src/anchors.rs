@@ -28,12 +28,20 @@ pub struct Landmark {
     pub sort: Anchored,
     /// Its first word or its name, which tells it from others on its line.
     pub word: String,
+    /// The paragraph or the function that it lies in.
+    pub within: String,
     /// What it says and what it lies in, with no line number and no layout.
     pub description: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct Anchor(Anchored, String, String);
+struct Anchor {
+    sort: Anchored,
+    word: String,
+    name: String,
+    /// Stands for it and for all that follows it in its paragraph or function.
+    onward: String,
+}
 
 /// The anchors of one side, by file and line. A place that it does not know goes by its file and line.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -55,9 +63,15 @@ impl Anchors {
     pub fn new(landmarks: Vec<Landmark>) -> Self {
         let names = told_apart(&landmarks.iter().map(|it| it.description.as_str()).collect::<Vec<_>>());
         let mut anchors = Self::default();
-        for (Landmark { at, sort, word, .. }, name) in landmarks.into_iter().zip(names) {
+        let (mut around, mut onward) = (String::new(), String::new());
+        for (Landmark { at, sort, word, within, .. }, name) in landmarks.into_iter().zip(names).rev() {
+            if around != within {
+                (around, onward) = (within, String::new());
+            }
+            let name = digest([name])[..16].to_owned();
+            onward = digest([name.clone(), onward])[..16].to_owned();
             let line = anchors.0.entry(at.file).or_default().entry(at.line).or_default();
-            line.push(Anchor(sort, word, digest([name])[..16].to_owned()));
+            line.insert(0, Anchor { sort, word, name, onward: onward.clone() });
         }
         anchors
     }
@@ -76,7 +90,13 @@ impl Anchors {
                 let function = by_end.range(line..).next().map_or("", |(_, name)| name);
                 let description = format!("{function}: {}", text.split_whitespace().collect::<String>());
                 let at = Place { file: file.clone(), line };
-                landmarks.push(Landmark { at, sort: Anchored::Statement, word: String::new(), description });
+                landmarks.push(Landmark {
+                    at,
+                    sort: Anchored::Statement,
+                    word: String::new(),
+                    within: function.into(),
+                    description,
+                });
             }
         }
         Self::new(landmarks)
@@ -84,25 +104,33 @@ impl Anchors {
 
     /// The anchor of the statement at a place. `verb` picks it out, where the line has several.
     pub fn statement(&self, at: &Place, verb: Option<&str>) -> String {
-        let is_it = |anchor: &Anchor| anchor.0 != Anchored::Heading && verb.is_some_and(|verb| anchor.begins(verb));
+        let is_it = |anchor: &Anchor| anchor.sort != Anchored::Heading && verb.is_some_and(|verb| anchor.begins(verb));
         // A loss in the condition of a `WHEN` has that line, and the verb of the statement around it.
-        let is_its_clause = |anchor: &Anchor| anchor.0 == Anchored::Clause && verb.is_some();
-        self.find(at, [&is_it, &is_its_clause])
+        let is_its_clause = |anchor: &Anchor| anchor.sort == Anchored::Clause && verb.is_some();
+        names(at, &self.find(at, [&is_it, &is_its_clause]))
     }
 
     /// The anchor of a point with this name, which is a branch's outcome or else a heading. A mark has no place.
     pub fn point(&self, name: &str, at: Option<&Place>, is_branch: bool) -> String {
-        let is_it = |anchor: &Anchor| (anchor.0 != Anchored::Heading) == is_branch && anchor.begins(name);
-        let decides = |anchor: &Anchor| is_branch && anchor.0 == Anchored::Decision;
-        let anchor = at.map(|at| self.find(at, [&is_it, &decides]));
+        let anchor = at.map(|at| names(at, &self.find_point(name, at, is_branch)));
         format!("{} {}", anchor.unwrap_or_default(), name.split_whitespace().collect::<String>().to_uppercase())
     }
 
-    /// The anchors of the code that a point leads to.
-    pub fn led_to(&self, point: &Point) -> impl Iterator<Item = String> {
-        let file = point.at.as_ref().and_then(|at| self.0.get(&at.file));
-        let lines = file.zip(point.lines).into_iter().flat_map(|(file, (first, last))| file.range(first..=last));
-        lines.flat_map(|(_, anchors)| anchors).map(|anchor| anchor.2.clone())
+    /// What stands for the code that a point can lead to. That is the rest of its paragraph and not just its own
+    /// branch, since the other branches may leave early. A section leads to each of its paragraphs.
+    pub fn led_to(&self, point: &Point) -> Vec<String> {
+        let Some(at) = &point.at else { return Vec::new() };
+        let held = self.0.get(&at.file).zip(point.lines).filter(|_| !point.is_branch());
+        let held = held.into_iter().flat_map(|(file, (_, last))| file.range(at.line..=last.max(at.line)));
+        let headings = held.flat_map(|(_, anchors)| anchors).filter(|anchor| anchor.sort == Anchored::Heading);
+        let own = self.find_point(&point.name, at, point.is_branch());
+        own.into_iter().chain(headings).map(|anchor| anchor.onward.clone()).collect()
+    }
+
+    fn find_point(&self, name: &str, at: &Place, is_branch: bool) -> Vec<&Anchor> {
+        let is_it = |anchor: &Anchor| (anchor.sort != Anchored::Heading) == is_branch && anchor.begins(name);
+        let decides = |anchor: &Anchor| is_branch && anchor.sort == Anchored::Decision;
+        self.find(at, [&is_it, &decides])
     }
 
     /// The anchor of a place that is written as `file:line`, with any end of the file's path. Other text stays.
@@ -117,22 +145,25 @@ impl Anchors {
 
     /// The anchors on a line that pass the first of `tests` that any passes, or else all but its headings.
     /// Several go together, since a place cannot tell them apart: a change to any then changes the result.
-    fn find(&self, at: &Place, tests: [&dyn Fn(&Anchor) -> bool; 2]) -> String {
+    fn find(&self, at: &Place, tests: [&dyn Fn(&Anchor) -> bool; 2]) -> Vec<&Anchor> {
         let line = self.0.get(&at.file).and_then(|file| file.get(&at.line)).map_or(&[][..], Vec::as_slice);
-        let others: [&dyn Fn(&Anchor) -> bool; 2] = [&|anchor| anchor.0 != Anchored::Heading, &|_| true];
-        for test in tests.into_iter().chain(others) {
-            let names: Vec<_> = line.iter().filter(|anchor| test(anchor)).map(|anchor| anchor.2.as_str()).collect();
-            if !names.is_empty() {
-                return names.join("+");
-            }
-        }
-        format!("{}:{}", at.file, at.line)
+        let others: [&dyn Fn(&Anchor) -> bool; 2] = [&|anchor| anchor.sort != Anchored::Heading, &|_| true];
+        let passing = |test: &dyn Fn(&Anchor) -> bool| line.iter().filter(|anchor| test(anchor)).collect::<Vec<_>>();
+        tests.into_iter().chain(others).map(passing).find(|found| !found.is_empty()).unwrap_or_default()
+    }
+}
+
+/// The names of the anchors that were found at a place, or else the place itself.
+fn names(at: &Place, found: &[&Anchor]) -> String {
+    match found {
+        [] => format!("{}:{}", at.file, at.line),
+        _ => found.iter().map(|anchor| anchor.name.as_str()).collect::<Vec<_>>().join("+"),
     }
 }
 
 impl Anchor {
     /// Whether its word is the first of `words`.
     fn begins(&self, words: &str) -> bool {
-        words.split(' ').next().is_some_and(|first| first.eq_ignore_ascii_case(&self.1))
+        words.split(' ').next().is_some_and(|first| first.eq_ignore_ascii_case(&self.word))
     }
 }

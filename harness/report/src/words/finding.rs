@@ -34,6 +34,8 @@ pub fn what_happened(loss: &Loss) -> String {
         LossKind::HighOrderTruncation | LossKind::LostSign => {
             format!("{verb}{from} stored {true_value} in {target} as {stored}")
         }
+        // A condition or a function stores nothing.
+        LossKind::DivisionByZero if stored.is_empty() => format!("{verb} divided by zero in {target}"),
         LossKind::DivisionByZero => {
             format!("{verb} divided by zero, and left {target} at {stored}")
         }
