@@ -88,8 +88,8 @@ fn an_accepted_blind_spot_goes_stale_when_the_code_that_no_case_reached_is_edite
         project.yang(&["explain", "--update-ids"]).exits(0);
         project.write("MORE.cpy", "           MOVE 7 TO M\n");
         project.edit("OLD.cbl", old, new);
-        let stale = project.run(0)["stale_verdicts"].to_string();
-        assert!(stale.contains("No case took the original's `WHEN`."), "{new}: {stale}");
+        // Those of `WHEN 'Z'` and of `no WHEN`.
+        assert_eq!(project.run(0)["stale_verdicts"].as_array().unwrap().len(), 2, "{new}");
     }
 }
 
