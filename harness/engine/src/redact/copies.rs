@@ -162,24 +162,33 @@ fn count_names(row: &[Cell], columns: &[(String, bool)], counts: &mut Counts) {
 /// What every copy of a value has in it. Looking for that first spares most rows the search.
 struct Clue {
     ends: [String; 2],
-    may_be_date: bool,
+    /// How often it has each digit, if it may be a date.
+    date: Option<[usize; 10]>,
 }
 
 impl Clue {
     fn of(value: &str) -> Self {
         let mut letters = String::new();
         write_letters(value, &mut letters);
-        let may_be_date = (DATE_DIGITS..=8).contains(&letters.bytes().filter(u8::is_ascii_digit).count());
+        let date = Some(digit_counts(&letters)).filter(|counts| (DATE_DIGITS..=8).contains(&counts.iter().sum()));
         let letters = letters.trim_start_matches('0');
         let first = &letters[..letters.floor_char_boundary(ENDS.start)];
         let last = &letters[letters.ceil_char_boundary(letters.len().saturating_sub(ENDS.start))..];
-        Self { ends: [first, last].map(|end| end.trim_matches('0').to_owned()), may_be_date }
+        Self { ends: [first, last].map(|end| end.trim_matches('0').to_owned()), date }
     }
 
     fn is_in(&self, letters: &str) -> bool {
-        self.ends.iter().any(|end| letters.contains(end))
-            || (self.may_be_date && letters.bytes().filter(u8::is_ascii_digit).count() >= DATE_DIGITS)
+        // A day or a month may lose its zero.
+        let has_digits =
+            |date: [usize; 10]| digit_counts(letters).iter().zip(date).skip(1).all(|(&has, needs)| has >= needs);
+        self.ends.iter().any(|end| letters.contains(end)) || self.date.is_some_and(has_digits)
     }
+}
+
+fn digit_counts(text: &str) -> [usize; 10] {
+    let mut counts = [0; 10];
+    text.bytes().filter(u8::is_ascii_digit).for_each(|digit| counts[usize::from(digit - b'0')] += 1);
+    counts
 }
 
 /// Replaces `letters` with the letters and digits of `value`, in capitals.
