@@ -45,10 +45,14 @@ def program(chance: random.Random) -> str:
     lines = ["IDENTIFICATION DIVISION.", "PROGRAM-ID. LARGE.", "DATA DIVISION.", "WORKING-STORAGE SECTION."]
     lines += ["01 RATES.", "    05 RATE PIC 9V99 OCCURS 50."]
     for group in range(GROUPS):
-        lines += [f"01 G-{group}."] + [f"    05 {kind}-{group} PIC {picture}." for kind, picture in PICTURES.items()]
+        lines += [f"01 G-{group}."] + [
+            f"    05 {kind}-{group} PIC {picture}." for kind, picture in PICTURES.items()
+        ]
     lines += ["PROCEDURE DIVISION.", "    ACCEPT N-0", "    IF N-0 = 0 DISPLAY 'DONE' GOBACK END-IF."]
     while len(lines) < LINES:
-        body = statement() + statement() + [f"IF {field('NA')} > {chance.randrange(999)} OR {field('T')} = 'Y'"]
+        body = (
+            statement() + statement() + [f"IF {field('NA')} > {chance.randrange(999)} OR {field('T')} = 'Y'"]
+        )
         body += [*inner(), "ELSE", *inner(), "END-IF", *statement()]
         if chance.random() < 0.3:
             body += [f"EVALUATE {field('N')}", "WHEN 1", *inner(), "WHEN 2", *inner(), "WHEN OTHER", *inner()]
