@@ -170,7 +170,7 @@ impl Clue {
     fn of(value: &str) -> Self {
         let mut letters = String::new();
         write_letters(value, &mut letters);
-        let date = Some(digit_counts(&letters)).filter(|counts| (DATE_DIGITS..=8).contains(&counts.iter().sum()));
+        let date = date_counts(&letters);
         let letters = letters.trim_start_matches('0');
         let first = &letters[..letters.floor_char_boundary(ENDS.start)];
         let last = &letters[letters.ceil_char_boundary(letters.len().saturating_sub(ENDS.start))..];
@@ -191,6 +191,11 @@ fn digit_counts(text: &str) -> [usize; 10] {
     counts
 }
 
+/// How often each digit stands in what may be a date.
+fn date_counts(text: &str) -> Option<[usize; 10]> {
+    Some(digit_counts(text)).filter(|counts| (DATE_DIGITS..=8).contains(&counts.iter().sum()))
+}
+
 /// Replaces `letters` with the letters and digits of `value`, in capitals.
 fn write_letters(value: &str, letters: &mut String) {
     letters.clear();
@@ -209,10 +214,8 @@ fn program_parts(value: &str) -> String {
 
 /// The digits of what may be a date, sorted. Zeros are left out, as a day or a month may lose its own.
 fn date_digits(value: &str) -> Option<String> {
-    let mut digits: Vec<_> = value.chars().filter(char::is_ascii_digit).collect();
-    digits.sort_unstable();
-    let is_date = (DATE_DIGITS..=8).contains(&digits.len());
-    is_date.then(|| std::iter::once('/').chain(digits.into_iter().filter(|&digit| digit != '0')).collect())
+    let digits = ('0'..='9').zip(date_counts(value)?).skip(1);
+    Some(std::iter::once('/').chain(digits.flat_map(|(digit, count)| std::iter::repeat_n(digit, count))).collect())
 }
 
 fn copies_of(value: &str) -> Vec<String> {
