@@ -1,6 +1,8 @@
 //! Finds the numeric stores, in each of the forms that cobc gives them, and has the run time watch
 //! those that could lose digits.
 
+use yang_syntax::Meaning;
+
 use super::{
     c::{self, Call, Expr, Kind},
     data::Attr,
@@ -16,6 +18,7 @@ const EDITED: i64 = 0x24;
 const GROUP: i64 = 0x01;
 const SIGNED: i64 = 0x1;
 const SWAPPED: i64 = 0x20;
+const WHOLE_BYTES: i64 = 0x40;
 const CUT_TO_PICTURE: i64 = 0x800;
 
 /// Set in the site of a store that has a `SIZE ERROR` clause.
@@ -92,6 +95,7 @@ impl Walker<'_> {
         }
         call.iter().for_each(|call| self.operand(scope, call));
         self.constant_in_place(scope, statement, call.as_ref());
+        self.index_from_number(scope, statement);
         // What is left copies bytes that cobc has worked out, or stores zero.
         match call {
             Some(call) => {
@@ -104,6 +108,34 @@ impl Walker<'_> {
                 _ => false,
             },
         }
+    }
+
+    /// An index is a C `int`, so a `SET` of one to a data item may lose digits.
+    fn index_from_number(&mut self, scope: &Scope, statement: Expr<'_>) -> Option<()> {
+        let (tree, written) = (self.outline.tree, self.written(scope).filter(|_| &*scope.verb == "SET")?);
+        let target = written.first_operand().filter(|it| tree.meaning(it) == Some(&Meaning::Index))?;
+        let source = written.operands("TO").next().filter(|it| tree.item_of(it).is_some())?;
+        let [_, value] = c::split(statement, "=")[..] else { return None };
+        // This call has cut the value already, so the field itself is watched.
+        let cutting = Call::at(value).filter(|call| call.name == "cob_get_int");
+        let (will, pointers, read) = match cutting {
+            Some(_) => ("move (site, a0, &index)", 1, "cob_get_int (a0)"),
+            None => ("set (site, &index, a0)", 0, "a0"),
+        };
+        let body = format!(
+            "int held = 0; cob_field_attr attr = {{{BINARY}, 9, 0, {}, NULL}}; \
+             cob_field index = {{4, (unsigned char *) &held, &attr}}; \
+             YANG_STORE (yang_will_{will}, held = {read}) return held;",
+            SIGNED | WHOLE_BYTES
+        );
+        let helper = self.helpers.name("int", Parameters { pointers, all: 1 }, body);
+        let [source, target] = [source, target].map(|it| it.reference().map(|name| name.name.clone()));
+        let opening = format!("{helper} ({}U, ", self.site(scope, source, target));
+        match cutting {
+            Some(call) => self.edits.redirect(&call, opening),
+            None => self.edits.wrap(value, opening, ")"),
+        }
+        Some(())
     }
 
     /// Keeps the name of what a C statement reads for a later store.
