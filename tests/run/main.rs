@@ -20,6 +20,7 @@ mod long_runs;
 mod manual;
 mod memory;
 mod pair;
+mod paths;
 mod platform;
 mod probe;
 mod properties;

@@ -378,9 +378,7 @@ impl Reason {
             Self::Untouched { data, side } => {
                 format!("The {side} left a record of {data} as it was given, and the other side changed it.")
             }
-            Self::NoFile { data, side } => {
-                format!("The {side} left no {data}, and the other side did.")
-            }
+            Self::NoFile { data, side } => format!("The {side} left no {data}."),
             Self::Unlisted { data } => format!(
                 "{data} has over {} differences in one case. Those beyond are counted, and not listed.",
                 MOST_LISTED

@@ -43,8 +43,9 @@ pub fn replay(plan: &Plan, case: &Case, with_sensitive: bool) -> Result<Vec<Repl
     for trial in trials.iter().flatten() {
         let step = &plan.steps[trial.step];
         let folders: Vec<_> = Side::BOTH.into_iter().filter_map(|side| folder(trial.step, side)).collect();
-        // A side that works without files has its data written out for it.
-        for ((folder, inputs), observation) in folders.iter().zip(&trial.inputs).zip(&trial.observations) {
+        // A side that works without files has its data written out for it. A command's folder is as it left it.
+        for (side, folder) in Side::each(&folders).filter(|&(side, _)| !step.side(side).kind.names_its_files()) {
+            let (inputs, observation) = (&trial.inputs[side], &trial.observations[side]);
             for ((port, input), output) in step.ports.iter().zip(inputs).zip(&observation.outputs) {
                 let path = folder.join(&port.name);
                 if let Some(bytes) =

@@ -14,6 +14,8 @@ use crate::{
 
 /// The file, in the folder, that `YANG_MARKS` names.
 const MARKS: &str = ".marks";
+/// The file, in a folder that is kept, that runs the side again.
+const SCRIPT: &str = "run.sh";
 /// With less than this free, a short output may be the disk's doing and not the program's.
 const NEARLY_FULL: u64 = 256 << 10;
 
@@ -28,12 +30,19 @@ pub struct Folder<'a> {
 }
 
 impl<'a> Folder<'a> {
-    /// Makes the folder, and writes each input that goes by file under its port's name.
+    /// The files that no data set may take the place of.
+    pub const OWN_FILES: [&'static str; 2] = [MARKS, SCRIPT];
+
+    /// Makes the folder and those that its files lie in, and writes each input that goes by file.
     pub fn lay(setting: &'a Setting, feed: &Feed<'a>, ask: &Ask) -> Result<Self> {
         let (path, scratch) = match &ask.keep_in {
             Some(path) => fs::create_dir_all(path).map(|()| (path.clone(), None)).map_err(Error::file("make", path))?,
             None => WorkFolder::new().map(|scratch| (scratch.path().to_owned(), Some(scratch)))?,
         };
+        let files = setting.ports.iter().flat_map(|port| port.path.iter().chain(&port.after));
+        for within in files.filter_map(|file| Some(path.join(file.rsplit_once('/')?.0))) {
+            fs::create_dir_all(&within).map_err(Error::file("make", &within))?;
+        }
         let mut folder = Self { setting, path, stdin: &[], inputs: feed.inputs.clone(), scratch };
         for (port, &bytes) in setting.ports.iter().zip(&feed.inputs).filter(|(port, _)| port.role.is_read()) {
             match port.via {
@@ -41,7 +50,7 @@ impl<'a> Folder<'a> {
                 Via::File | Via::Stdout => {}
             }
             if port.via.has_file() || folder.scratch.is_none() {
-                folder.write(&port.name, bytes)?;
+                folder.write(port.file(), bytes)?;
             }
         }
         Ok(folder)
@@ -57,7 +66,7 @@ impl<'a> Folder<'a> {
     pub fn run(&self, command: &mut Command) -> Result<Observation> {
         let setting = self.setting;
         let files = setting.ports.iter().filter(|port| port.via.has_file());
-        let paths = files.map(|port| (format!("DD_{}", port.name), self.path.join(&port.name)));
+        let paths = files.map(|port| (format!("DD_{}", port.name), self.path.join(port.file())));
         for (name, path) in paths.chain([("YANG_MARKS".to_owned(), self.path.join(MARKS))]) {
             set_default(command, &name, path.as_ref());
         }
@@ -65,13 +74,13 @@ impl<'a> Folder<'a> {
         let mut finished = run_process(command, self.stdin, setting.timeout, setting.output_cap)?;
         let effects = self.effects();
         if self.scratch.is_none() {
-            self.write("run.sh", self.script(command).as_bytes())?;
+            self.write(SCRIPT, self.script(command).as_bytes())?;
         }
 
         let mut outputs = vec![None; setting.ports.len()];
         for (port, output) in setting.ports.iter().zip(&mut outputs).filter(|(port, _)| port.role.is_written()) {
             *output = match port.via {
-                Via::File => self.read(&port.name)?,
+                Via::File => self.read(port.last_file())?,
                 Via::Stdout => Some(std::mem::take(&mut finished.stdout)),
                 Via::Stdin => None,
             };
@@ -94,14 +103,18 @@ impl<'a> Folder<'a> {
         let ports = &self.setting.ports;
         // A folder that is kept holds standard input as a file too.
         let is_laid = |port: &Port| port.via.has_file() || (port.role.is_read() && self.scratch.is_none());
-        let is_declared = |name: &str| name == MARKS || ports.iter().any(|port| is_laid(port) && port.name == name);
+        let is_declared = |name: &str| {
+            name == MARKS || ports.iter().any(|port| is_laid(port) && [port.file(), port.last_file()].contains(&name))
+        };
         let left = match &self.scratch {
             Some(scratch) => scratch.files(is_declared),
             None => files_in(&self.path, is_declared),
         };
         let mut effects: Vec<_> = left.into_iter().map(Effect::Wrote).collect();
         for (index, (port, given)) in ports.iter().zip(&self.inputs).enumerate() {
-            if port.role == Role::Input && port.via.has_file() && !self.holds(&port.name, given) {
+            // Where an update is left in another file, nothing compares the one that was read.
+            let is_only_read = port.role == Role::Input || port.after.is_some();
+            if is_only_read && port.via.has_file() && !self.holds(port.file(), given) {
                 effects.push(Effect::ChangedInput(index));
             }
         }

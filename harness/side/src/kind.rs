@@ -52,6 +52,8 @@ impl SideKind {
         can_be_proved: Twin, not Cobol | Command | Worker | Recorded;
         /// Whether it may take many cases in one process, with nothing to reset it between them.
         may_keep_state: Worker, not Cobol | Command | Recorded | Twin;
+        /// Whether the spec may say where in its folder it finds and leaves each data set.
+        names_its_files: Command, not Cobol | Worker | Recorded | Twin;
         /// Whether it is known to read signs as GnuCOBOL does, which takes only `D` for a minus.
         has_strict_signs: Cobol, not Command | Worker | Recorded | Twin;
     }

@@ -140,6 +140,27 @@ pub struct Port {
     pub via: Via,
     /// How a COBOL program opens it. Feeds and observations always hold it flat.
     pub organization: Organization,
+    /// Its file in the side's folder, where that does not have the DD name.
+    pub path: Option<String>,
+    /// The file in which the side leaves it once updated, where that is not the one that it read.
+    pub after: Option<String>,
+}
+
+impl Port {
+    /// One whose file has the DD name.
+    pub fn new(name: impl Into<String>, role: Role, via: Via, organization: Organization) -> Self {
+        Self { name: name.into(), role, via, organization, path: None, after: None }
+    }
+
+    /// The file in which the side finds it or, for an output, writes it.
+    pub fn file(&self) -> &str {
+        self.path.as_deref().unwrap_or(&self.name)
+    }
+
+    /// The file that holds it when the side has ended.
+    pub fn last_file(&self) -> &str {
+        self.after.as_deref().unwrap_or(self.file())
+    }
 }
 
 /// Whether a data set is read, written or both.

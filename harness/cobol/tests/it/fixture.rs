@@ -56,8 +56,7 @@ impl Fixture {
     }
 
     pub fn port(mut self, name: &str, role: Role, via: Via, organization: Organization) -> Self {
-        let name = name.into();
-        self.setting.ports.push(Port { name, role, via, organization });
+        self.setting.ports.push(Port::new(name, role, via, organization));
         self
     }
 

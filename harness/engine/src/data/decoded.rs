@@ -21,6 +21,7 @@ pub(crate) struct DecodedData<'a> {
 }
 
 impl<'a> DecodedData<'a> {
+    /// What a side left on a port.
     pub fn new(port: &'a StepPort, side: Side, bytes: &'a [u8]) -> Self {
         let own = &port.formats[side];
         // An output is looked at as the comparer splits it, so that its records have the same numbers.
@@ -30,12 +31,21 @@ impl<'a> DecodedData<'a> {
             Some(unpacked) => (own.unpacked_beside(other), unpacked.bytes),
             None => (own, own.unpack(bytes).map_or(bytes.into(), |unpacked| unpacked.bytes)),
         };
-        let image = port.images[side]
-            .as_ref()
-            .filter(|_| own.framing().is_named())
-            .and_then(|image| Some((image, yang_records::convert(own, image, bytes).ok()?)));
-        let (format, bytes) = image.unwrap_or((own, unpacked));
-        Self::cut(format, bytes)
+        Self::imaged(own, port.images[side].as_ref(), bytes).unwrap_or_else(|| Self::cut(own, unpacked))
+    }
+
+    /// What a side was given on a port.
+    pub fn given(port: &'a StepPort, side: Side, bytes: &'a [u8]) -> Self {
+        match &port.before[side] {
+            Some((own, image)) => Self::imaged(own, image.as_ref(), bytes).unwrap_or_else(|| Self::of(own, bytes)),
+            None => Self::new(port, side, bytes),
+        }
+    }
+
+    /// Rows of CSV or JSON as the fixed records of `image`, where they fit those.
+    fn imaged(own: &Format, image: Option<&'a Format>, bytes: &'a [u8]) -> Option<Self> {
+        let image = image.filter(|_| own.framing().is_named())?;
+        Some(Self::cut(image, yang_records::convert(own, image, bytes).ok()?))
     }
 
     /// A file as it is, with no image made of CSV or JSON.

@@ -3,11 +3,14 @@
 use std::borrow::Cow;
 
 use yang_compare::Side;
-use yang_records::{Format, Framing};
+use yang_records::{Format, FormatOptions, Framing};
 use yang_side::Role;
 
 use super::{Unused, read_input, sorted_by_key};
-use crate::{Result, SpecFile, spec::DataSpec};
+use crate::{
+    Result, SpecFile,
+    spec::{DataOverride, DataSpec},
+};
 
 /// One data set.
 pub struct DataSet {
@@ -39,13 +42,40 @@ impl DataSet {
 
     /// The format that the spec gives one side.
     pub(crate) fn format_for(&self, side: Side, file: &SpecFile) -> Result<Format> {
-        let own = [&self.spec.original, &self.spec.replacement][side].format.clone();
-        let at = |error| file.error(&format!("data.{}.{}", self.name, side), error);
-        let format = match own.shape_layout() {
-            true => own.clone().or(&self.spec.format).resolve(&file.root),
-            false => self.format.with(own.clone()),
+        let own = &self.override_for(side).format;
+        self.format_with(own.clone(), own, file).map_err(|error| file.error(&self.key_for(side), error))
+    }
+
+    /// The format in which one side leaves an update, where the spec gives it one for that.
+    pub(crate) fn format_after(&self, side: Side, file: &SpecFile) -> Result<Option<Format>> {
+        let own = self.override_for(side);
+        let after = own.after.as_ref().filter(|after| after.format != FormatOptions::default());
+        let format = after.map(|after| self.format_with(own.last_format(), &after.format, file));
+        format.transpose().map_err(|error| file.error(&format!("{}.after", self.key_for(side)), error))
+    }
+
+    /// Its format with `changes`, of which those that are `stated` must each have an effect.
+    fn format_with(
+        &self,
+        changes: FormatOptions,
+        stated: &FormatOptions,
+        file: &SpecFile,
+    ) -> yang_records::Result<Format> {
+        let format = match changes.shape_layout() {
+            true => changes.or(&self.spec.format).resolve(&file.root)?,
+            false => self.format.with(changes)?,
         };
-        format.and_then(|format| own.require_effect(&[&format]).map(|()| format)).map_err(at)
+        stated.require_effect(&[&format]).map(|()| format)
+    }
+
+    /// What one side wants otherwise of it.
+    pub(crate) fn override_for(&self, side: Side) -> &DataOverride {
+        [&self.spec.original, &self.spec.replacement][side]
+    }
+
+    /// The dotted path of that in the spec.
+    pub(crate) fn key_for(&self, side: Side) -> String {
+        format!("data.{}.{side}", self.name)
     }
 
     /// `bytes`, held in `from`, as a side that asks for `to` meets them.

@@ -47,7 +47,7 @@ impl Diff {
             let options = own[at].clone().or(&from_root(written, &root)).or(&fallback);
             Result::Ok(DiffSide { path: paths[at].clone(), format: options.resolve(Path::new(""))? })
         };
-        let sides = [side(Original, &set.original.format)?, side(Replacement, &set.replacement.format)?];
+        let sides = [side(Original, &set.original.last_format())?, side(Replacement, &set.replacement.last_format())?];
         asked.require_effect(&sides.each_ref().map(|side| &side.format))?;
         own.iter().zip(&sides).try_for_each(|(own, side)| own.require_effect(&[&side.format]))?;
         let (sensitive, sensitive_elsewhere) = spec.map(|file| marks(file, &data)).unwrap_or_default();

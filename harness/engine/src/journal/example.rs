@@ -62,7 +62,7 @@ impl<'a> DecodedTrial<'a> {
     /// What the original was fed on a port.
     pub fn input(&self, port: usize) -> &DecodedData<'a> {
         self.inputs[port]
-            .get_or_init(|| DecodedData::new(&self.step.ports[port], Original, &self.trial.inputs[Original][port]))
+            .get_or_init(|| DecodedData::given(&self.step.ports[port], Original, &self.trial.inputs[Original][port]))
     }
 
     /// What the original left on a port.

@@ -122,7 +122,7 @@ impl JournalHeader {
 
 fn outline(plan: &Plan, index: usize, step: &Step) -> StepOutline {
     let charted = |&(port, field): &(usize, usize)| {
-        let field = &step.ports[port].formats[Original].fields()[field];
+        let field = &step.ports[port].given(Original).fields()[field];
         (field.name.clone(), field.picture.scale)
     };
     StepOutline {
@@ -187,6 +187,6 @@ fn port_outline(plan: &Plan, port: &StepPort) -> PortOutline {
         is_filler: field.filler || field.redefinition,
         is_key: set.key.contains(&index),
     };
-    let fields = port.formats[Original].fields().iter().enumerate().map(field).collect();
+    let fields = port.given(Original).fields().iter().enumerate().map(field).collect();
     PortOutline { data: set.name.clone(), role: port.role, fields }
 }

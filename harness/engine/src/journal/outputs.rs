@@ -6,6 +6,7 @@ use yang_records::Slot;
 use yang_side::Role;
 
 use super::{Constancy, example::DecodedTrial, tally::OutputTally};
+use crate::data::DecodedData;
 
 /// Reusable buffers.
 #[derive(Default)]
@@ -21,9 +22,12 @@ impl Watcher {
         tally.records += content.len() as u64;
         if decoded.step.ports[port].role == Role::Update {
             if !tally.changed {
+                let own = &decoded.step.ports[port];
+                let unchanged = own.unchanged(Original, &decoded.trial.inputs[Original][port]);
+                let unchanged = DecodedData::new(own, Original, &unchanged);
                 // An indexed file comes back in key order, whatever order it went in.
                 let [mut before, mut after] =
-                    [decoded.input(port), content].map(|content| content.records().collect::<Vec<_>>());
+                    [&unchanged, content].map(|content| content.records().collect::<Vec<_>>());
                 before.sort_unstable();
                 after.sort_unstable();
                 tally.changed = before != after;

@@ -20,7 +20,7 @@ pub(super) fn excuse(plan: &Plan, trial: &mut Trial) {
     let has_signs =
         |format: &Format| format.fields().iter().any(|it| it.picture.usage == Usage::Zoned && it.picture.signed);
     let converts_signs = step.ports.iter().any(|port| {
-        let [one, other] = &port.formats;
+        let [one, other] = Side::BOTH.map(|side| port.given(side));
         port.role.is_read() && one.signs() != other.signs() && has_signs(one) && !other.framing().is_named()
     });
     for note in trial.comparison.notes.iter_mut().filter(|note| note.is_open()) {

@@ -62,7 +62,7 @@ impl Judge<'_> {
                 for ((port, bytes), before) in step.ports.iter().zip(&mut fed[side]).zip(&trial.inputs[side]) {
                     // What an earlier step made of altered values is altered already.
                     if bytes == before {
-                        let altered = alteration.of_file(&plan.sensitive, &port.formats[side], bytes);
+                        let altered = alteration.of_file(&plan.sensitive, port.given(side), bytes);
                         let Some(altered) = altered else { return Ok(done) };
                         *bytes = Cow::Owned(altered);
                     }

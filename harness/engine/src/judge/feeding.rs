@@ -72,7 +72,7 @@ pub(super) fn inputs<'a>(
             });
             inputs.push(match (written, &case.inputs[port.data]) {
                 _ if !port.role.is_read() => Cow::Borrowed(&[][..]),
-                (Some((index, format, bytes, _)), _) => match set.present(bytes, format, &port.formats[side]) {
+                (Some((index, format, bytes, _)), _) => match set.present(bytes, format, port.given(side)) {
                     Ok(bytes) => Cow::Owned(bytes.into_owned()),
                     Err(_) => {
                         let note = Note::bare(Reason::NotHandedOn { data: set.name.clone() }, JoinRule::Pinned);
@@ -80,14 +80,14 @@ pub(super) fn inputs<'a>(
                         return Ok(None);
                     }
                 },
-                (None, Some(bytes)) => set.present(bytes, &set.format, &port.formats[side]).map_err(|error| {
+                (None, Some(bytes)) => set.present(bytes, &set.format, port.given(side)).map_err(|error| {
                     let place = format!("case {}, {}", plan.shown_name(case), set.name);
                     plan.file.conceal(Error::corpus(error).at(place))
                 })?,
                 (None, None) => Cow::Borrowed(&port.shared[side][..]),
             });
             if step.side(side).keyed[number] == Keyed::Varying && port.role.is_read() {
-                let (to, flat) = (&port.formats[side], &inputs[number]);
+                let (to, flat) = (port.given(side), &inputs[number]);
                 let own = match (written, &case.inputs[port.data]) {
                     (Some((_, format, bytes, told)), _) => Cow::Owned(to_feed(format, bytes, told, to, flat)),
                     (None, Some(bytes)) => Cow::Owned(to_feed(&set.format, bytes, None, to, flat)),

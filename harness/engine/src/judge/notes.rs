@@ -182,8 +182,10 @@ pub(crate) fn compare(
             let leg = written.copied().unwrap_or_default();
             Note { port: Some(index), difference: Some(difference), leg, ..Note::bare(reason, join_rule) }
         };
+        // A side that was to leave an update in a file of its own has not answered without it, whatever the other did.
+        let owing = Side::BOTH.into_iter().find(|&side| port.is_left_apart[side] && matches!(between, Between::Sides));
         match (&one.outputs[index], &other.outputs[index]) {
-            (None, None) => {}
+            (None, None) if owing.is_none() => {}
             (Some(one), Some(other)) => {
                 let (full, mut unlisted) = (comparison.notes.len() + MOST_LISTED, Unlisted::default());
                 let compared = comparer.compare(one, other, &mut |event| match event {
@@ -221,8 +223,9 @@ pub(crate) fn compare(
                 let (original, replacement) = (shown(one), shown(other));
                 let difference =
                     Difference { key: None, field: None, original, replacement, cause: Cause::DifferentValue };
+                let is_replacement = one.is_some() || (other.is_none() && owing == Some(Replacement));
                 let reason =
-                    Reason::NoFile { data: data.clone(), side: if one.is_some() { Replacement } else { Original } };
+                    Reason::NoFile { data: data.clone(), side: if is_replacement { Replacement } else { Original } };
                 comparison.notes.push(note(reason, JoinRule::Pinned, difference));
             }
         }

@@ -57,8 +57,11 @@ impl Judge<'_> {
             skipped = vanished(&trial.comparison.notes, &left, Replacement);
         }
 
-        let contents =
-            step.ports.iter().zip(&trial.inputs[Original]).map(|(port, bytes)| DecodedData::new(port, Original, bytes));
+        let contents = step
+            .ports
+            .iter()
+            .zip(&trial.inputs[Original])
+            .map(|(port, bytes)| DecodedData::given(port, Original, bytes));
         let given = contents.flat_map(|content| content.numbers()).collect();
         let reader = Reader { follows: follows(site, experiments), given, legs, stopped };
         let notes = &trial.comparison.notes;
@@ -105,13 +108,13 @@ impl Judge<'_> {
             return Ok(None);
         };
         let port = &step.ports[driver];
-        let content = DecodedData::new(port, Original, &trial.inputs[Original][driver]);
+        let content = DecodedData::given(port, Original, &trial.inputs[Original][driver]);
         let rest = || {
             let mut file = Vec::new();
             for (_, record) in (1..).zip(content.records()).filter(|(leg, _)| !legs.contains(leg)) {
                 content.format.append(record, &mut file)?;
             }
-            self.plan.data[port.data].present(&file, content.format, &port.formats[side]).map(|rest| rest.into_owned())
+            self.plan.data[port.data].present(&file, content.format, port.given(side)).map(|rest| rest.into_owned())
         };
         let Ok(rest) = rest() else { return Ok(None) };
         let mut feed = trial.feed(case, side);

@@ -23,7 +23,7 @@ pub(crate) fn redactor_of<'p>(plan: &'p Plan, case: &Case, trials: &[Trial]) -> 
                 let format = &port.formats[side];
                 // An input that was converted may have a layout of that side's own.
                 if let Cow::Owned(fed) = &trial.inputs[side][index] {
-                    files.push((format, fed));
+                    files.push((port.given(side), fed));
                 }
                 files.extend(trial.observations[side].outputs[index].as_deref().map(|bytes| (format, bytes)));
             }

@@ -19,7 +19,8 @@ impl AsGiven {
     pub fn new(step: &Step, trial: &Trial, side: Side) -> Self {
         let mut records = HashSet::new();
         for (index, port) in step.ports.iter().enumerate().filter(|(_, port)| port.role == Role::Update) {
-            let before = DecodedData::new(port, side, &trial.inputs[side][index]);
+            let unchanged = port.unchanged(side, &trial.inputs[side][index]);
+            let before = DecodedData::new(port, side, &unchanged);
             let after =
                 DecodedData::new(port, side, trial.observations[side].outputs[index].as_deref().unwrap_or_default());
             let given: HashSet<_> = before.records().collect();

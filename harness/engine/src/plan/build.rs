@@ -7,7 +7,7 @@ use yang_compare::{
 use yang_jcl::Condition;
 use yang_side::{PointId, Setting};
 
-use super::{ResolvedCheckpoint, Step, StepSide, declared::DeclaredStep, places, ports};
+use super::{ResolvedCheckpoint, Step, StepSide, declared::DeclaredStep, paths, places, ports};
 use crate::{
     Result, SpecFile,
     data::DataSet,
@@ -38,8 +38,11 @@ impl<'a> Builder<'a> {
         for (port, used) in declared.uses.iter().enumerate() {
             // With no replacement, the original meets the data of both sides.
             let sides = [&original, replacement.as_ref().unwrap_or(&original)];
-            let formats = sides.map(|(_, built)| built.formats[port].clone());
-            ports.push(ports::build(file, replacement.is_some(), used, &self.data[used.data], formats)?);
+            let given = sides.map(|(_, built)| built.formats[port].clone());
+            let after = sides.map(|(request, _)| request.after_formats[port].clone());
+            let is_left_apart = sides.map(|(request, _)| request.setting.ports[port].after.is_some());
+            let set = &self.data[used.data];
+            ports.push(ports::build(file, replacement.is_some(), used, set, given, after, is_left_apart)?);
         }
         let checkpoints = match &replacement {
             Some(replacement) => checkpoints(declared, [&original, replacement])?,
@@ -94,9 +97,10 @@ impl<'a> Builder<'a> {
         let key = format!("{}{side}", declared.prefix);
         let spec =
             file.spec.side(index, side).ok_or_else(|| file.error(&key, format!("there is no [{side}]; add it")))?;
-        let request =
+        let mut request =
             Request::new(file, key, spec, side, (&declared.spec.name, &declared.uses), self.data, setting, driver)?;
         check_ways(&request)?;
+        paths::place(&mut request)?;
         Ok(request)
     }
 

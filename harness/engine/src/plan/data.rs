@@ -1,6 +1,6 @@
 //! Resolving the spec's data sets, and reading those that all cases share.
 
-use yang_compare::Side::{Original, Replacement};
+use yang_compare::Side;
 use yang_result::suggest;
 use yang_side::{Role, SideKind, Via};
 
@@ -69,8 +69,13 @@ fn resolve_one(file: &SpecFile, steps: &[DeclaredStep], index: usize, name: Stri
         first_role,
         written,
     };
-    let formats = [&set.format, &set.format_for(Original, file)?, &set.format_for(Replacement, file)?];
-    set.spec.format.require_effect(&formats).map_err(|error| file.error(&at, error))?;
+    super::paths::require_effect(file, steps, index, &set)?;
+    let mut formats = vec![set.format.clone()];
+    for side in Side::BOTH {
+        formats.push(set.format_for(side, file)?);
+        formats.extend(set.format_after(side, file)?);
+    }
+    set.spec.format.require_effect(&Vec::from_iter(&formats)).map_err(|error| file.error(&at, error))?;
     if let Some(path) = &set.spec.file {
         let at = format!("{at}.file");
         if !set.is_supplied() {

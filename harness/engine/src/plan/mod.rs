@@ -4,11 +4,13 @@ mod build;
 mod data;
 mod declared;
 mod fields;
+mod paths;
 mod places;
 mod ports;
 mod sensitive;
 mod step;
 
+use yang_compare::Side;
 use yang_side::{Doubt, Reads, Source, Watch};
 
 use crate::{
@@ -81,7 +83,11 @@ impl Plan {
         let root = &self.file.root;
         let spec = std::path::Path::new(self.file.path.file_name().unwrap_or_default());
         let mut files = vec![Source::read(root, spec)?];
-        let formats = self.steps.iter().flat_map(|step| &step.ports).flat_map(|port| &port.formats);
+        let formats = self
+            .steps
+            .iter()
+            .flat_map(|step| &step.ports)
+            .flat_map(|port| port.formats.iter().chain(Side::BOTH.map(|side| port.given(side))));
         let layouts = formats.filter_map(|format| format.layout()).flat_map(|layout| layout.files());
         let shared = self.file.spec.data.values().filter_map(|set| set.file.as_ref());
         for path in layouts.chain(shared).collect::<std::collections::BTreeSet<_>>() {

@@ -12,28 +12,34 @@ use crate::{
     redact::Sensitive,
 };
 
-/// The port of one data set. An output has comparers only where its step `is_compared`.
+/// The port of one data set. An output has comparers only where its step `is_compared`. Each side reads or
+/// writes it as `given`, but for an update that it leaves in the format `after`.
 pub(super) fn build(
     file: &SpecFile,
     is_compared: bool,
     used: &Used,
     set: &DataSet,
-    formats: Pair<Format>,
+    given: Pair<Format>,
+    after: Pair<Option<Format>>,
+    is_left_apart: Pair<bool>,
 ) -> Result<StepPort> {
     let at = format!("data.{}", set.name);
     let shared = |side: Side| match &set.shared {
         Some(bytes) if used.role.is_read() => {
-            let bytes = set.present(bytes, &set.format, &formats[side]);
+            let bytes = set.present(bytes, &set.format, &given[side]);
             bytes.map(|bytes| bytes.into_owned()).map_err(|error| file.error(&format!("{at}.file"), error))
         }
         _ => Ok(Vec::new()),
     };
     let shared = [shared(Original)?, shared(Replacement)?];
-    let given = set.shared.as_deref().unwrap_or_default();
+    let content = set.shared.as_deref().unwrap_or_default();
+    let formats = Side::BOTH.map(|side| after[side].as_ref().unwrap_or(&given[side]).clone());
     Ok(StepPort {
         shared_lengths: Side::BOTH
-            .map(|side| lengths::to_feed(&set.format, given, None, &formats[side], &shared[side])),
+            .map(|side| lengths::to_feed(&set.format, content, None, &given[side], &shared[side])),
         images: formats.each_ref().map(image),
+        before: Side::BOTH.map(|side| after[side].is_some().then(|| (given[side].clone(), image(&given[side])))),
+        is_left_apart,
         name: used.name.clone(),
         data: used.data,
         role: used.role,
@@ -48,7 +54,7 @@ pub(super) fn charted(ports: &[StepPort], data: &[DataSet], sensitive: &Sensitiv
     const MOST: usize = 8;
     let brought = ports.iter().enumerate().filter(|(_, port)| port.role.is_read() && data[port.data].shared.is_none());
     let fields = brought.flat_map(|(index, port)| {
-        let fields = port.formats[Original].fields().iter().enumerate();
+        let fields = port.given(Original).fields().iter().enumerate();
         let plain = fields.take_while(|(_, field)| field.depending_on.is_none());
         let numeric = plain.filter(|(_, field)| field.picture.max().is_some() && !field.overlaid && !field.filler);
         numeric.filter(|(_, field)| !sensitive.holds(&field.base)).map(move |(field, _)| (index, field))

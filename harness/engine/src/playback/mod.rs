@@ -206,5 +206,11 @@ pub(crate) fn config_digest(request: &Request) -> String {
     ]);
     // `gnucobol` adds nothing, since recordings from before there was a `platform` are of that.
     let zos = spec.platform.iter().chain(&spec.options).filter(|_| spec.is_for_zos());
-    yang_side::digest([said.to_string()].iter().chain(zos))
+    // Nor does a data set that lies under its DD name and keeps its format, for the same reason.
+    let files = setting.ports.iter().zip(&request.after_formats).filter_map(|(port, after)| {
+        let is_named = port.path.is_some() || port.after.is_some() || after.is_some();
+        let after = after.as_ref().map(|format| format.options());
+        is_named.then(|| serde_json::json!([port.name, port.path, port.after, after]).to_string())
+    });
+    yang_side::digest([said.to_string()].into_iter().chain(zos.cloned()).chain(files))
 }

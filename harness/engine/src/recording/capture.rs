@@ -133,7 +133,7 @@ fn recorded_step(
         config_digest: step_side.config_digest.clone(),
         identity: step_side.program.identity(),
         points: [points, step_side.program.points()],
-        formats: step.ports.iter().map(|port| port.formats[Original].options().clone()).collect(),
+        formats: step.ports.iter().map(|port| port.given(Original).options().clone()).collect(),
         work_files: step_side.work_files.clone(),
         cases: cases
             .into_iter()

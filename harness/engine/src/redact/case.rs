@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use yang_compare::Side;
+
 use super::{Redactor, Sensitive, fragments::SensitiveFragments};
 use crate::{Case, Result, data::StepPort};
 
@@ -22,7 +24,7 @@ impl Sensitive {
     pub fn learn_shared<'a>(&mut self, ports: impl Iterator<Item = &'a StepPort>) {
         let mut redactor = self.redactor();
         for port in ports {
-            port.formats.iter().zip(&port.shared).for_each(|(format, bytes)| redactor.learn_file(format, bytes));
+            Side::each(&port.shared).for_each(|(side, bytes)| redactor.learn_file(port.given(side), bytes));
         }
         (self.shared, self.met_in_shared) = (redactor.fragments, redactor.marks_met);
     }

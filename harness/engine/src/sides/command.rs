@@ -7,7 +7,8 @@ use std::{
 
 use yang_cobol::Cobol;
 use yang_side::{
-    Ask, Feed, Folder, Identity, Marks, Observation, Organization, Point, Runner, Setting, Side, SideKind, Source, Way,
+    Ask, Feed, Folder, Identity, Marks, Observation, Organization, Point, Port, Runner, Setting, Side, SideKind,
+    Source, Way,
 };
 
 use super::{Built, Keyed, Request};
@@ -109,7 +110,13 @@ pub(super) fn build(request: &Request, words: &[String]) -> Result<Built> {
     if let Some(port) = named.iter().find(|port| !port.via.has_file()) {
         return Err(request.error("command", format!("{{{}}} has no file, as it goes by a stream", port.name)));
     }
-    if named.is_empty() && request.spec.probe != Some(false) && yang_cobol::links_libcob(&line.program) {
+    // The run-time library knows a file only by its DD name, and in one format.
+    let has_own_files = request.sets.iter().any(|(_, own)| own.path.is_some() || own.after.is_some());
+    if named.is_empty()
+        && !has_own_files
+        && request.spec.probe != Some(false)
+        && yang_cobol::links_libcob(&line.program)
+    {
         let program = line.program.to_string_lossy().into_owned();
         let words: Vec<_> = std::iter::once(program).chain(line.arguments).collect();
         // With no source, it is not known whether a file's records vary.
@@ -118,7 +125,7 @@ pub(super) fn build(request: &Request, words: &[String]) -> Result<Built> {
         let built = Built { keyed, ..request.built(Cobol::executable(&words, setting)?, program_parts) };
         return Ok(built.watched(request, yang_cobol::Toolchain::locate().ok().as_deref()));
     }
-    let named = named.iter().map(|port| port.name.clone()).collect();
+    let named = named.into_iter().cloned().collect();
     Ok(request
         .built(CommandSide { line, named, setting, marks: Marks::default() }, program_parts)
         .watched(request, tool.as_deref()))
@@ -127,7 +134,7 @@ pub(super) fn build(request: &Request, words: &[String]) -> Result<Built> {
 struct CommandSide {
     line: CommandLine,
     /// The data sets whose files are among its arguments.
-    named: Vec<String>,
+    named: Vec<Port>,
     setting: Setting,
     marks: Marks,
 }
@@ -151,7 +158,7 @@ impl Runner for &CommandSide {
         let run_one = |feed| {
             let folder = Folder::lay(&self.setting, feed, ask)?;
             let with_file =
-                |word: String, name: &String| fill(&word, name, &folder.path().join(name).to_string_lossy());
+                |word: String, port: &Port| fill(&word, &port.name, &folder.path().join(port.file()).to_string_lossy());
             let mut command = self.line.command(|word| self.named.iter().fold(word.to_owned(), with_file));
             let observation = folder.run(&mut command)?;
             Ok(Observation { trace: self.marks.trace(folder.marks()?.lines()), ..observation })

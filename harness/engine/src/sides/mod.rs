@@ -16,7 +16,7 @@ use std::{path::Path, sync::Arc};
 use serde::{Deserialize, Serialize};
 use yang_prover::{Proof, Twin};
 use yang_records::{Format, Framing};
-use yang_side::{Anchors, Organization, Port, Setting, Watch};
+use yang_side::{Anchors, Organization, Port, Role, Setting, SideKind, Watch};
 
 use crate::{
     Error, Result, SpecFile,
@@ -45,6 +45,8 @@ pub(crate) struct Request<'a> {
     pub sets: Vec<(&'a DataSet, &'a DataOverride)>,
     /// For each port, the format that the spec gives this side.
     pub formats: Vec<Format>,
+    /// For each port, the format in which the side leaves an update, where the spec gives it one for that.
+    pub after_formats: Vec<Option<Format>>,
     pub driver: Option<usize>,
 }
 
@@ -106,10 +108,10 @@ impl<'a> Request<'a> {
         driver: Option<usize>,
     ) -> Result<Self> {
         setting.env = spec.env.iter().map(|(name, value)| (name.clone(), value.to_string())).collect();
-        let (mut sets, mut formats) = (Vec::new(), Vec::new());
+        let (mut sets, mut formats, mut after_formats) = (Vec::new(), Vec::new(), Vec::new());
         for used in uses {
             let set = &data[used.data];
-            let own = [&set.spec.original, &set.spec.replacement][side];
+            let own = set.override_for(side);
             let format = set.format_for(side, file)?;
             let organization = match format.framing() {
                 Framing::Indexed => Organization::Indexed(format.record_length()),
@@ -117,11 +119,13 @@ impl<'a> Request<'a> {
                 _ => Organization::Sequential,
             };
             let via = own.via.or(set.spec.via).unwrap_or_default();
-            setting.ports.push(Port { name: used.name.clone(), role: used.role, via, organization });
+            setting.ports.push(Port::new(&used.name, used.role, via, organization));
             sets.push((set, own));
             formats.push(format);
+            let has_after = used.role == Role::Update && spec.has(SideKind::names_its_files);
+            after_formats.push(set.format_after(side, file)?.filter(|_| has_after));
         }
-        Ok(Self { file, key, spec, side, step, setting, sets, formats, driver })
+        Ok(Self { file, key, spec, side, step, setting, sets, formats, after_formats, driver })
     }
 
     /// An error at one key of this side's table.

@@ -119,8 +119,10 @@ fn gather_format(value: &mut Spanned<DeValue>, own: &[&str]) {
     let mut format = DeTable::new();
     for (key, mut value) in std::mem::take(table) {
         let name: &str = key.get_ref();
-        if matches!(name, "original" | "replacement") {
-            gather_format(&mut value, &["via"]);
+        match name {
+            "original" | "replacement" => gather_format(&mut value, &["via", "path", "after"]),
+            "after" => gather_format(&mut value, &["path"]),
+            _ => {}
         }
         let home = if own.contains(&name) { &mut *table } else { &mut format };
         home.insert(key, value);

@@ -159,9 +159,55 @@ pub struct DataSpec {
 pub struct DataOverride {
     /// How its bytes travel.
     pub via: Option<Via>,
+    /// Where in its work folder a command finds or writes the file. By default, under the DD name.
+    pub path: Option<FileName>,
+    /// Where and how a command leaves the data set once it has updated it. By default, as it found it.
+    pub after: Option<After>,
     /// How its bytes are laid out.
     #[schemars(flatten)]
     pub format: FormatOptions,
+}
+
+impl DataOverride {
+    /// What it says of the format in which the side leaves the data set.
+    pub(crate) fn last_format(&self) -> FormatOptions {
+        self.after.as_ref().map(|after| after.format.clone()).unwrap_or_default().or(&self.format)
+    }
+}
+
+/// What differs between the file that a command reads and the one in which it leaves the update.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct After {
+    /// Where in its work folder the command writes the file.
+    pub path: Option<FileName>,
+    /// How its bytes are laid out.
+    #[schemars(flatten)]
+    pub format: FormatOptions,
+}
+
+/// A file within a work folder, such as `data/in/accounts.dat`.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+pub struct FileName(pub(crate) String);
+
+impl TryFrom<String> for FileName {
+    type Error = String;
+
+    /// Gives each file one spelling, so that two paths can be compared as text.
+    fn try_from(path: String) -> std::result::Result<Self, String> {
+        let parts: Vec<_> = path.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
+        let problem = if path.starts_with('/') {
+            "is absolute"
+        } else if parts.contains(&"..") {
+            "has `..` in it"
+        } else if matches!(path.rsplit('/').next(), Some("" | ".")) || path.contains('\0') {
+            "names no file"
+        } else {
+            return Ok(Self(parts.join("/")));
+        };
+        Err(format!(r#"{path:?} {problem}; name a file within the side's work folder, such as "data/in.dat""#))
+    }
 }
 
 /// Where the cases come from. Paths may hold `*` and `?`.

@@ -20,7 +20,7 @@ use yang_engine::{
     judge::Judge,
     reason::Reason,
     run_as,
-    spec::{List, SideSpec},
+    spec::{DataOverride, List, SideSpec},
 };
 use yang_result::{
     files::{home, write_whole},
@@ -238,7 +238,7 @@ impl Mutant {
             spec.data
                 .get_mut(&plan.data[port.data].name)
                 .into_iter()
-                .for_each(|set| set.replacement = set.original.clone());
+                .for_each(|set| set.replacement = DataOverride { path: None, after: None, ..set.original.clone() });
         }
         match Plan::new(file) {
             Ok(mut plan) => {

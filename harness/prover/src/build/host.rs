@@ -124,12 +124,7 @@ impl<'a> Host<'a> {
     /// The setting of a host, which sees values and no data sets: a call goes in by its first port
     /// and the result comes out by it, and events come out by the second.
     pub fn setting(timeout: Duration) -> Setting {
-        let port = |name: &str| Port {
-            name: name.into(),
-            role: Role::Update,
-            via: Via::File,
-            organization: Organization::Sequential,
-        };
+        let port = |name: &str| Port::new(name, Role::Update, Via::File, Organization::Sequential);
         Setting {
             root: PathBuf::new(),
             ports: vec![port("CALL"), port("EVENTS")],

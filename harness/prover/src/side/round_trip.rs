@@ -95,7 +95,7 @@ fn by_field(cell: &Cell, format: &Format, value: &Value) -> Vec<(usize, Value)> 
 
 #[test]
 fn nothing_is_lost_and_nothing_is_invented() {
-    let port = [Port { name: "F".into(), role: Role::Update, via: Via::File, organization: Organization::Sequential }];
+    let port = [Port::new("F", Role::Update, Via::File, Organization::Sequential)];
     let (mut stored, mut refused) = (0, 0);
     for seed in 0..150 {
         let random = &mut Rng::with_seed(seed);

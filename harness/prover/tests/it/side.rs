@@ -25,12 +25,7 @@ pub fn build_with(
 ) -> yang_side::Result<Twin> {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("twin.rs"), code).unwrap();
-    let port = |(name, role, _): &Data| Port {
-        name: name.to_string(),
-        role: *role,
-        via: Via::File,
-        organization: Organization::Sequential,
-    };
+    let port = |(name, role, _): &Data| Port::new(*name, *role, Via::File, Organization::Sequential);
     let format = |((_, _, fields), options): (&Data, _)| {
         let layout = Layout::parse(&format!("01 REC.\n{}", fields.replace(". ", ".\n"))).unwrap();
         Format::new(Some(Arc::new(layout)), options).unwrap()
