@@ -18,8 +18,9 @@ folders = ['cases/*']
 
 /// A program that is to display `expected`, with `|` for each line's end.
 fn project(head: &str, data: &str, procedure: &str, expected: &str) -> Project {
+    let end = if procedure.contains("GOBACK") || procedure.contains("END PROGRAM") { "" } else { " GOBACK." };
     let source = format!(
-        "IDENTIFICATION DIVISION. PROGRAM-ID. P.\n{head}\nWORKING-STORAGE SECTION.\n{data}\nPROCEDURE DIVISION.\n{procedure}\n"
+        "IDENTIFICATION DIVISION. PROGRAM-ID. P.\n{head}\nWORKING-STORAGE SECTION.\n{data}\nPROCEDURE DIVISION.\n{procedure}{end}\n"
     );
     let source = if head.is_empty() { source.replace("WORKING-", "DATA DIVISION. WORKING-") } else { source };
     let project =
@@ -201,9 +202,12 @@ fn a_literal_shows_as_written_the_console_is_apart_and_a_loop_at_an_exit_is_no_b
 
 #[test]
 fn what_would_need_offsets_or_a_stopped_sort_is_refused() {
-    let data = "01 T. 05 A PIC XX OCCURS 2 INDEXED I. 05 B PIC X OCCURS 4.";
-    for (procedure, why) in [("SET I TO 2 DISPLAY B(I).", "another length"), ("MOVE 16 TO SORT-RETURN.", "SORT-RETURN")]
-    {
+    let data = "01 T. 05 A PIC XX OCCURS 2 INDEXED I. 05 B PIC X OCCURS 4 INDEXED J. 01 X INDEX.";
+    for (procedure, why) in [
+        ("SET I TO 2 DISPLAY B(I).", "another length"),
+        ("SET X TO I SET J TO X.", "another length"),
+        ("MOVE 16 TO SORT-RETURN.", "SORT-RETURN"),
+    ] {
         assert!(project("", data, procedure, "").yang(&["run"]).exits(2).stderr.contains(why));
     }
 }
@@ -215,6 +219,7 @@ fn a_picture_is_edited_as_ibm_has_it() {
         "MOVE N TO A C E COMPUTE B = 0 - 5 DISPLAY A '/' B '/' C '/' E '/'.",
         "   $123.00/-$05/    1/23/*1023  /",
     );
+    displays("01 G. 05 A PIC -$99 OCCURS 2. 05 C PIC ZZ/99.", "INITIALIZE G DISPLAY G.", " $00 $00   00");
     project(
         "ENVIRONMENT DIVISION. CONFIGURATION SECTION. SPECIAL-NAMES. CURRENCY 'W' DECIMAL-POINT IS COMMA. DATA DIVISION.",
         "01 A PIC -WW.WW9,99.",
@@ -256,5 +261,61 @@ fn a_blank_that_is_never_set_excuses_no_other_difference_in_its_line() {
         let result = project("", data, "DISPLAY L.", printed).run(1);
         assert_eq!(crate::pair::outline(&result).len(), 1, "{printed}");
         assert_eq!(result["findings"][0]["cause"], cause, "{printed}");
+    }
+}
+
+#[test]
+fn search_all_is_in_doubt_only_where_another_search_could_end_elsewhere() {
+    for (keys, sought, found, is_in_doubt) in [
+        ("ABD99", "D", "3", false),
+        ("ABD99", "C", "0", false),
+        ("BAD99", "D", "3", false),
+        ("ZYCXA", "B", "0", false),
+        ("ABBBC", "B", "3", true),
+        ("AB   ", "A", "0", true),
+        ("AECDF", "C", "3", true),
+    ] {
+        let data = format!(
+            "01 N PIC S9 COMP-3 VALUE 5. 01 R PIC 9 VALUE 0.
+             01 T VALUE '{keys}A'. 05 K PIC X OCCURS 1 TO 6 DEPENDING N ASCENDING K INDEXED BY I."
+        );
+        let procedure = format!("SEARCH ALL K AT END CONTINUE WHEN K(I) = '{sought}' SET R TO I END-SEARCH DISPLAY R.");
+        let result = project("", &data, &procedure, found).run(is_in_doubt.into());
+        assert_eq!(result["findings"].to_string().contains("what SEARCH ALL finds"), is_in_doubt, "{keys} {sought}");
+    }
+}
+
+#[test]
+fn what_an_operation_on_a_file_leaves_undefined_is_never_an_agreement() {
+    let head = "ENVIRONMENT DIVISION. INPUT-OUTPUT SECTION. FILE-CONTROL. SELECT V ASSIGN WORKV.
+        SELECT X ASSIGN WORKX INDEXED RECORD KEY K FILE STATUS IS S OF G CODES.
+        DATA DIVISION. FILE SECTION. FD V RECORD VARYING 1 TO 2 DEPENDING N. 01 R PIC XX. FD X. 01 K PIC X.";
+    let data = "01 N PIC 9 VALUE 2. 01 G. 05 S PIC XX. 01 CODES. 05 C PIC 99 COMP OCCURS 3 VALUE 0.";
+    let start = "OPEN OUTPUT V X WRITE R FROM 'AB' MOVE 1 TO N WRITE R FROM 'C' CLOSE V X OPEN INPUT V X READ V";
+    for (rest, shown, subject) in [
+        ("READ V DISPLAY R.", "CB", "beyond a short record"),
+        ("CLOSE V DISPLAY R.", "AB", "or a CLOSE"),
+        ("DISPLAY C(2).", "00", "VSAM's own codes"),
+    ] {
+        let result = project(head, data, &format!("{start} {rest}"), shown).run(1);
+        assert!(result["findings"].to_string().contains(subject), "{rest}: {}", result["findings"]);
+    }
+    project(head, data, &format!("{start} READ V DISPLAY R(1:N) CLOSE V DISPLAY S."), "C|00").run(0);
+}
+
+#[test]
+fn a_main_program_may_neither_run_off_its_end_nor_end_within_a_sort() {
+    let head = "ENVIRONMENT DIVISION. INPUT-OUTPUT SECTION. FILE-CONTROL. SELECT W ASSIGN SORTWK.
+        DATA DIVISION. FILE SECTION. SD W. 01 K PIC X.";
+    let sort = "SORT W ASCENDING K INPUT PROCEDURE FILL OUTPUT PROCEDURE NONE";
+    let sub = "END PROGRAM P. PROGRAM-ID. SUB. PROCEDURE DIVISION. GOBACK. END PROGRAM SUB.";
+    for (procedure, abends) in [
+        ("CALL 'SUB'.".to_owned(), true),
+        (format!("{sort} GOBACK. FILL. STOP RUN. NONE. EXIT."), true),
+        (format!("{sort} GOBACK. FILL. GOBACK. NONE. EXIT."), true),
+        (format!("{sort} GOBACK. FILL. CALL 'SUB'. NONE. EXIT."), false),
+    ] {
+        let result = project(head, "", &format!("DISPLAY 'X' {procedure} {sub}"), "X").run(abends.into());
+        assert_eq!(result["findings"].to_string().contains("U4038"), abends, "{procedure}");
     }
 }

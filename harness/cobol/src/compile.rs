@@ -189,7 +189,8 @@ impl Build<'_> {
         let bytes = self.options.zos.map(|_| [&tables.page().to_zos[..], &tables.recipes].concat());
         let spelled = bytes.map(|bytes| bytes.iter().map(|byte| format!("\\{byte:o}")).collect::<String>());
         let recipes = spelled.map(|spelled| format!("#define RECIPES \"{spelled}\"\n"));
-        recipes.unwrap_or_default() + &include_str!("driver.c").replace("MAIN_PROGRAM", main)
+        let declared = if self.options.zos.is_some_and(|zos| !zos.only_checks) { "#define IS_OF_ZOS\n" } else { "" };
+        recipes.unwrap_or_default() + declared + &include_str!("driver.c").replace("MAIN_PROGRAM", main)
     }
 
     fn main_symbol<'t>(&self, sources: &[String], generated: &'t [Generated]) -> Result<&'t str> {

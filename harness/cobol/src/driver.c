@@ -43,6 +43,7 @@ WITH_FIELDS(yang_edits_function, yang_edits_call)
 extern void cob_file_sort_giving(cob_file *, const size_t, ...);
 extern void yang_zos_offer(const char *, size_t);
 extern void yang_zos_order(cob_file *);
+extern void yang_zos_returned(void);
 
 WITH_FIELDS(yang_zos_intr_range, yang_zos_run)
 
@@ -63,7 +64,11 @@ static void run(void **landing) {
     jmp_buf here;
     *landing = here;
     if (!_setjmp(here)) {
-        cob_stop_run(yang_program(yang_parm()));
+        int code = yang_program(yang_parm());
+#ifdef IS_OF_ZOS
+        yang_zos_returned();
+#endif
+        cob_stop_run(code);
     }
 }
 

@@ -39,7 +39,8 @@ pub struct Picture {
     /// A `PIC N` with no usage, whose meaning a compiler option gives.
     pub(crate) follows_nsymbol: bool,
     pub(crate) scientific: Option<Scientific>,
-    pub(crate) mask: Option<Arc<Mask>>,
+    /// How an edited number is shown.
+    pub mask: Option<Arc<Mask>>,
     /// The usage itself gave the length, as `BINARY-LONG` does.
     sized: bool,
 }

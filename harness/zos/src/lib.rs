@@ -21,6 +21,6 @@ pub use packing::Pack;
 pub use page::Page;
 pub use parm::program_parm;
 pub use reading::{Choice, Reading};
-pub use recipe::{Domain, Fill, Formula, Inspection, Item, Occurrences, Operator, Recipe, Step, Term};
+pub use recipe::{Domain, Fill, Formula, Inspection, Item, Occurrences, Operator, Recipe, Sought, Step, Term};
 pub use rules::Rule;
 pub use stored::{Flaw, Kind, Type};

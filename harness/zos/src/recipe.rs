@@ -4,7 +4,7 @@
 
 use yang_number::Number;
 
-use crate::{Options, Type, packing::packed};
+use crate::{Options, Rule, Type, packing::packed};
 
 packed! {
     /// The steps of one call. The call's result is that of the last.
@@ -158,6 +158,19 @@ packed! {
 }
 
 packed! {
+    /// One key that `SEARCH ALL` tests.
+    #[derive(Clone, Debug)]
+    pub struct Sought {
+        /// Its first occurrence.
+        pub key: Item,
+        /// Whether the table is in descending order of it.
+        pub is_descending: bool,
+        /// The step that compares it with the value that is sought.
+        pub comparison: Step,
+    }
+}
+
+packed! {
     /// One thing to do.
     #[derive(Clone, Debug)]
     pub enum Step {
@@ -177,8 +190,8 @@ packed! {
         Compare { left: Formula, right: Formula },
         /// The same for characters.
         CompareText { left: Item, right: Item },
-        /// Has the next comparison give its result to `SEARCH ALL`, in the place of the value that is sought.
-        Sought,
+        /// Gives the occurrence that `SEARCH ALL` finds among `count`, or one more than that.
+        Search { sought: Vec<Sought>, stride: usize, count: Formula, most: usize },
         /// Gives the figurative constant `ALL` of these characters.
         Repeated { pattern: Vec<u8> },
         /// Gives 1 if an item is numeric, and else 0.
@@ -211,8 +224,12 @@ packed! {
         Fill { fills: Vec<Fill> },
         /// Does so only in the other reading of storage that is never set.
         Garble { fills: Vec<Fill> },
-        /// Does so only in the other reading of a record area that has been written from.
-        Forget { fills: Vec<Fill> },
+        /// Does so only in the other reading of a rule by which a file's operation leaves storage undefined.
+        Forget { rule: Rule, fills: Vec<Fill> },
+        /// Says that a sort with procedures begins, or that it is over.
+        Sorting { is_under_way: bool },
+        /// Says that the program is about to return, or with `is_stop` to end the run.
+        Leave { is_stop: bool },
         /// Copies an item's value to a stand-in that libcob can read and write.
         Lend { item: Item, stand_in: usize },
         /// Copies back all that was lent and has changed.

@@ -55,6 +55,7 @@ rules! {
     DuplicateKey "duplicate-key" false "the status 02 of a READ by an alternate key",
     LongRecord "long-record" false "the status 44 of a record that is longer than its file allows",
     Editing "editing" false "how an edited picture shows a number",
+    Leaving "leaving" false "the abend of a main program that runs past its last line, or of one that ends within a sort",
     NeverSet "never-set" true "storage that the original never sets",
     ZonedData "zoned-data" true "a zoned number that holds spaces or letters",
     MovedPacked "moved-packed" true "whether invalid packed data abends where it is only moved or displayed",
@@ -66,8 +67,10 @@ rules! {
     Overlap "overlap" true "a MOVE whose operands overlap",
     BadArgument "bad-argument" true "what a function does with an argument that it is not meant for",
     Random "random" true "the numbers that FUNCTION RANDOM gives",
-    RecordArea "record-area" true "what a record area holds after a WRITE",
+    RecordArea "record-area" true "what a record area holds after a WRITE or a CLOSE, or beyond a short record",
     SortTies "sort-ties" true "the order of records with equal keys, in a SORT without DUPLICATES",
+    SearchOrder "search-order" true "what SEARCH ALL finds in a table that is out of order or has equal keys",
+    VsamStatus "vsam-status" true "VSAM's own codes, in a second FILE STATUS item",
     ControlBlock "control-block" true "z/OS control blocks, which are not here",
 }
 

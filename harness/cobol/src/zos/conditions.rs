@@ -92,25 +92,27 @@ impl Translator<'_> {
 
     fn relation(&mut self, left: &Expression, operator: Relational, right: &Expression) -> String {
         let is_ordered = !matches!(operator, Relational::Equal | Relational::Unequal);
-        match self.comparison(Call::default(), [left, right], is_ordered) {
-            Some(order) => format!("({order} {} 0)", operator.symbol()),
+        let is_simple = |side: &Expression| {
+            let is_number = self.number_type(side).is_some() || self.constant(side).is_some();
+            is_number && self.laid(side).is_none() && matches!(side.form, Form::Literal(_) | Form::Reference(_))
+        };
+        let mut call = Call::default();
+        match (!is_simple(left) || !is_simple(right))
+            .then(|| self.compare(&mut call, [left, right], is_ordered))
+            .flatten()
+        {
+            Some(step) => format!("({} {} 0)", self.function(call.with(step), "a condition"), operator.symbol()),
             None => format!("({} {} {})", self.text(left), operator.symbol(), self.text(right)),
         }
     }
 
-    /// The call that compares two operands, unless cobc can.
-    fn comparison(&mut self, mut call: Call, sides: [&Expression; 2], is_ordered: bool) -> Option<String> {
+    /// The step that compares two operands, unless they are text that cobc can compare.
+    pub fn compare(&mut self, call: &mut Call, sides: [&Expression; 2], is_ordered: bool) -> Option<Step> {
         let types = sides.map(|side| self.number_type(side));
         let is_number =
             |side: usize| types[side].is_some() || (types[1 - side].is_some() && self.constant(sides[side]).is_some());
         let step = if (is_number(0) && is_number(1)) || types.iter().flatten().any(|of| of.kind == Kind::Pointer) {
-            let is_simple = |side: &&Expression| {
-                self.laid(side).is_none() && matches!(side.form, Form::Literal(_) | Form::Reference(_))
-            };
-            if sides.iter().all(is_simple) {
-                return None;
-            }
-            let terms = sides.map(|side| self.term(&mut call, side));
+            let terms = sides.map(|side| self.term(call, side));
             if terms.iter().any(|term| term.has(&[Operator::Divide, Operator::Power])) {
                 self.relies_on(Rule::Intermediate);
             }
@@ -126,7 +128,7 @@ impl Translator<'_> {
                 self.relies_on(Rule::Collation);
             }
             let [left, right] = [0, 1].map(|side| {
-                let (item, other) = (self.item(&mut call, sides[side], None), sides[1 - side]);
+                let (item, other) = (self.item(call, sides[side], None), sides[1 - side]);
                 // A number is taken as its digits, but beside a group or a run of bytes as it is stored.
                 let is_pattern = matches!(
                     other.literal(),
@@ -142,7 +144,7 @@ impl Translator<'_> {
         } else {
             return None;
         };
-        Some(self.function(call.with(step), "a condition"))
+        Some(step)
     }
 
     /// A subject that needs a recipe becomes `TRUE`, and each of its `WHEN`s a comparison.
@@ -181,23 +183,5 @@ impl Translator<'_> {
                 self.edits.replace(span, text);
             }
         }
-    }
-
-    /// The `WHEN` of a `SEARCH ALL`, in which cobc must find each key before an equals sign.
-    pub fn sought(&mut self, condition: &Expression) {
-        let (key, value) = match (&condition.form, self.values(condition)) {
-            (Form::Combined(_, parts), _) => return parts.iter().for_each(|part| self.sought(part)),
-            (Form::Relation(relation), _) if relation.subject.is_some() => {
-                (relation.subject.as_deref().cloned(), relation.object.clone())
-            }
-            (_, Some((key, mut values))) => (Some(key), values.swap_remove(0).0),
-            _ => return,
-        };
-        let Some(key) = key else { return };
-        let text = self.if_changed(|this| {
-            let order = this.comparison(Call::default().with(Step::Sought), [&key, &value], false);
-            format!("{} = {}", this.text(&key), order.unwrap_or_else(|| this.text(&value)))
-        });
-        text.into_iter().for_each(|text| self.edits.replace(condition.span.clone(), text));
     }
 }

@@ -23,6 +23,8 @@ pub struct Laid {
     pub slack: [usize; 2],
     /// Whether it holds a table with `DEPENDING ON`.
     pub varies: bool,
+    /// How it shows zero, if it is edited in a way that libcob may get wrong.
+    pub zero: Option<Vec<u8>>,
 }
 
 /// What an item is to the translation.
@@ -117,8 +119,7 @@ impl Builder<'_> {
     fn picture(&self, item: &Item) -> Result<Option<Picture>, Problem> {
         Picture::of(item).or_else(|_| {
             let mut item = item.clone();
-            item.clauses.picture =
-                item.clauses.picture.map(|text| text.replace(|it| !"ABCDENPRSVXZ0123456789()+-*/,.".contains(it), "$"));
+            item.clauses.picture = item.clauses.picture.map(|text| text.replace(is_currency, "$"));
             Picture::of(&item).map_err(|_| (item.span.start, "this picture is not modelled for z/OS".to_owned()))
         })
     }
@@ -164,6 +165,19 @@ impl Builder<'_> {
             is_signed: picture.signed,
             length: picture.length,
         };
-        Ok(Laid { of, role, ..Laid::default() })
+        Ok(Laid { of, role, zero: shown_zero(item, picture), ..Laid::default() })
     }
+}
+
+fn is_currency(letter: char) -> bool {
+    !"ABCDENPRSVXZ0123456789()+-*/,.".contains(letter)
+}
+
+/// libcob errs at a sign before a currency symbol, and at a `/` or a `0` among suppressed zeros.
+fn shown_zero(item: &Item, picture: &Picture) -> Option<Vec<u8>> {
+    let letters: String = item.clauses.picture.as_ref()?.split(['(', ')']).step_by(2).collect();
+    let has_signed_currency = letters.strip_prefix(['+', '-']).is_some_and(|rest| rest.starts_with(is_currency));
+    let is_doubtful = has_signed_currency || (letters.contains(['/', '0']) && !letters.starts_with('9'));
+    let text = picture.mask.as_ref().filter(|_| is_doubtful)?.edit(0);
+    Some(text.replace('$', &letters.chars().find(|&it| is_currency(it)).unwrap_or('$').to_string()).into())
 }

@@ -16,11 +16,13 @@ mod arithmetic;
 mod calls;
 mod conditions;
 mod data;
+mod files;
 mod inspect;
 mod layout;
 mod moves;
 mod operands;
 mod statements;
+mod tables;
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
@@ -40,8 +42,8 @@ use crate::{
 };
 
 /// The functions of libcob, after `cob_`, in whose place a translated program calls `yang_zos_` and the same name.
-pub const RENAMED: [&str; 8] =
-    ["intr_range", "continue_after", "cmp", "cmp_llint", "get_int", "get_llint", "file_return", "file_sort_giving"];
+pub const RENAMED: [&str; 7] =
+    ["intr_range", "continue_after", "cmp_llint", "get_int", "get_llint", "file_return", "file_sort_giving"];
 /// The flags that give z/OS's behaviour where cobc has it.
 pub const FLAGS: [&str; 5] =
     ["-fnot-reserved=CHAR", "-fperform-osvs", "-fsign=EBCDIC", "-fno-move-ibm", "-fcontinue-after=ok"];

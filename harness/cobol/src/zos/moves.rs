@@ -149,33 +149,37 @@ impl Translator<'_> {
         pairs
     }
 
-    /// cobc blanks a hidden item, as if it were text. This gives the statement that then puts a number in each.
+    /// cobc blanks a hidden item, as if it were text. This gives the statement that then puts a number in each, and
+    /// mends each edited zero.
     pub fn after_initialize(&mut self, statement: &Statement) -> String {
         let (layouts, page, mut call) = (self.layouts, self.page, Call::default());
         let given =
             statement.phrases.iter().skip_while(|it| it.keyword != "NUMERIC").flat_map(|it| it.expressions()).next();
         let number = given.map_or(Some(0.into()), |given| self.constant(given));
-        let has_numbers = !statement.has("REPLACING") || given.is_some();
+        let is_replacing = statement.has("REPLACING");
+        let has_numbers = !is_replacing || given.is_some();
         let filling: Filling = &|item, of: Type, _| {
             let mut bytes = of.bytes_of(&number.clone().filter(|_| of.kind != Kind::Pointer).unwrap_or_default());
             page.bring_in(&mut bytes);
-            Some(bytes).filter(|_| layouts.get(item).is_hidden())
+            let laid = layouts.get(item);
+            Some(bytes).filter(|_| laid.is_hidden() && has_numbers).or(laid.zero.clone().filter(|_| !is_replacing))
         };
+        let is_ours = |item: &Item| layouts.get(item).is_hidden() || layouts.get(item).zero.is_some();
         let mut fills = Vec::new();
         for target in
             statement.operands("").filter(|it| matches!(&it.form, Form::Reference(name) if name.modification.is_none()))
         {
-            let Some(item) = self.item_of(target).filter(|item| item.walk().any(|it| layouts.get(it).is_hidden()))
-            else {
+            let Some(item) = self.item_of(target).filter(|item| item.walk().any(is_ours)) else {
                 continue;
             };
             if number.is_none()
+                || (statement.has("NUMERIC-EDITED") && item.walk().any(|it| layouts.get(it).zero.is_some()))
                 || ["ALPHABETIC", "VALUE", "FILLER", "DEFAULT"].iter().any(|keyword| statement.has(keyword))
             {
-                self.refuse("this form of INITIALIZE, of packed, binary or signed items,");
+                self.refuse("this form of INITIALIZE, of packed, binary, signed or edited items,");
             }
             let argument = call.argument(self.text(target));
-            fills.extend(self.fills(item, argument, false, filling).into_iter().filter(|_| has_numbers));
+            fills.extend(self.fills(item, argument, false, filling));
         }
         if fills.iter().any(|fill| matches!(fill.item.of.kind, Kind::Zoned { .. })) {
             self.relies_on(Rule::Signs);

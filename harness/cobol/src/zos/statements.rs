@@ -88,8 +88,13 @@ impl Translator<'_> {
                     .chain(statement.operands("RETURNING"))
                     .for_each(|operand| self.lend(operand, around));
             }
-            Verb::Search if statement.has("ALL") => tests().for_each(|condition| self.sought(condition)),
             Verb::Search => {
+                match statement.has("ALL").then(|| self.search_all(statement)) {
+                    Some(None) => {
+                        self.refuse("a SEARCH ALL whose WHEN is not a key of the table, an equals sign and a value")
+                    }
+                    before => around.before = before.flatten().unwrap_or_default(),
+                }
                 statement.operands("VARYING").for_each(|operand| self.lend(operand, around));
                 tests().for_each(|condition| self.edit_condition(condition));
             }
@@ -148,18 +153,38 @@ impl Translator<'_> {
         }
         match verb {
             Verb::Initialize => around.after = self.after_initialize(statement),
-            Verb::Write => {
-                around.before = self.print(statement, files.first().copied());
-                around.after = self.after_write(statement, files.first().copied());
-            }
-            Verb::Read if files.iter().any(|&file| self.has_clause(file, "DUPLICATES")) => {
+            Verb::Write => around.before = self.print(statement, files.first().copied()),
+            Verb::Read if files.iter().any(|&file| self.select(file).iter().any(|it| it.is("DUPLICATES"))) => {
                 self.relies_on(Rule::DuplicateKey)
             }
             Verb::Sort | Verb::Merge => around.before = self.order(statement, !files.is_empty()),
             Verb::Go => self.relies_on(Rule::PerformExit),
+            Verb::Set => self.check_saved_index(statement),
+            Verb::Goback | Verb::Stop => around.before = self.leave(statement),
             Verb::Start => self.relies_on(Rule::Collation),
             _ => {}
         }
+        if verb == Verb::Sort && statement.has("PROCEDURE") || verb == Verb::Merge && !statement.has("GIVING") {
+            self.relies_on(Rule::Leaving);
+            let [begins, ends] = [true, false].map(|is_under_way| Call::default().with(Step::Sorting { is_under_way }));
+            around.before += &self.doing(begins, "a sort");
+            around.after += &self.doing(ends, "a sort");
+        }
+        for file in files {
+            let [before, after] = self.left_undefined(statement, file);
+            around.before += &before;
+            around.after += &after;
+        }
+    }
+
+    /// The statement that comes before a `GOBACK` or a `STOP RUN`.
+    fn leave(&mut self, statement: &Statement) -> String {
+        let is_stop = statement.verb == Verb::Stop;
+        // `STOP` with a literal only waits for the operator.
+        if is_stop && !self.tree.token(statement.span.start + 1).is("RUN") {
+            return String::new();
+        }
+        self.doing(Call::default().with(Step::Leave { is_stop }), "the end")
     }
 
     /// Has a group that holds the count of its own table receive at its greatest length. Tells whether it is one.
@@ -183,10 +208,7 @@ impl Translator<'_> {
     fn receives_record(&mut self, operand: &Expression, file: Option<usize>) -> bool {
         let program = &self.tree.programs[self.program];
         let Some(file) = file.map(|file| &program.files[file]) else { return false };
-        let records = program.items.iter().filter(|record| record.file.as_ref() == Some(&file.name));
-        let mut records = records.map(|record| self.layouts.get(record)).peekable();
-        let first = records.peek().map(|laid| laid.of.length);
-        let varies = file.varies.unwrap_or_else(|| records.any(|laid| laid.varies || Some(laid.of.length) != first));
+        let varies = self.has_records_that_vary(file);
         let is_text = self.number_type(operand).is_none() && !self.has_role(operand, Role::Edited);
         let Some(laid) = self.laid(operand).filter(|laid| varies && is_text && !laid.varies) else { return false };
         self.relies_on(Rule::ReadInto);
@@ -195,26 +217,6 @@ impl Translator<'_> {
         let text = format!("{} (1:{length})", self.text(operand));
         self.edits.replace(operand.span.clone(), text);
         true
-    }
-
-    /// Whether the `SELECT` of a file has this word.
-    fn has_clause(&self, file: usize, word: &str) -> bool {
-        let tokens = &self.tree.source.tokens[self.tree.programs[self.program].files[file].at..];
-        tokens.iter().take_while(|token| !token.is(".")).any(|token| token.is(word))
-    }
-
-    /// The statement that follows a `WRITE`. On z/OS the area of a sequential file then lies further on in its buffer.
-    fn after_write(&mut self, statement: &Statement, file: Option<usize>) -> String {
-        let program = &self.tree.programs[self.program];
-        let is_buffered = file.is_some_and(|file| program.files[file].organization == Organization::Sequential)
-            && !self.tree.source.tokens[program.head.clone()].iter().any(|token| token.is("SAME"));
-        let record = statement.first_operand().filter(|_| self.is_declared && is_buffered);
-        let Some((operand, record)) = record.and_then(|it| Some((it, self.item_of(it)?))) else { return String::new() };
-        self.relies_on(Rule::RecordArea);
-        let mut call = Call::default();
-        let argument = call.argument(self.text(operand));
-        let fills = self.fills(record, argument, true, &|item, of, _| self.garbage(item, of));
-        self.doing(call.with(Step::Forget { fills }), "storage")
     }
 
     /// Rewrites an operand whose bytes or text cobc takes, where its subscripts or its arguments need that.
@@ -327,6 +329,12 @@ impl Translator<'_> {
         self.doing(Call::default().with(Step::Print), "a print file")
     }
 
+    /// A key's place in a recipe. An edited one goes by its characters.
+    pub fn key(&mut self, call: &mut Call, key: &Expression) -> Item {
+        let item = self.item(call, key, None);
+        if self.has_role(key, Role::Edited) { Item { of: Type::default(), ..item } } else { item }
+    }
+
     /// The statement that comes before a `SORT` or a `MERGE` that has a hidden key, or leaves the order of ties open.
     fn order(&mut self, statement: &Statement, is_of_file: bool) -> String {
         self.relies_on(Rule::Collation);
@@ -349,11 +357,7 @@ impl Translator<'_> {
             self.refuse("a SORT on a packed, binary or signed key, of a table or with a COLLATING SEQUENCE,");
         }
         let mut call = Call::default();
-        let mut key = |(key, is_descending): (&Expression, bool)| {
-            let item = self.item(&mut call, key, None);
-            (if self.has_role(key, Role::Edited) { Item { of: Type::default(), ..item } } else { item }, is_descending)
-        };
-        let keys = keys.into_iter().map(&mut key).collect();
+        let keys = keys.into_iter().map(|(key, is_descending)| (self.key(&mut call, key), is_descending)).collect();
         self.doing(call.with(Step::Order { keys, doubts_ties }), "a key")
     }
 }

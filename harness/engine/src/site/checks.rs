@@ -86,6 +86,19 @@ const PRINT: &str = "OPEN OUTPUT PRINT-FILE; IF W-STATUS NOT = '00' GOBACK END-I
     PERFORM VARYING W-AT FROM 1 BY 2 UNTIL W-AT > 7;     READ PLAIN-FILE INTO W-WORD(W-AT:2); END-PERFORM; \
     CLOSE PLAIN-FILE";
 
+/// These write a long record and then a short one, and go on with the file open for input.
+macro_rules! short_record {
+    ($rest:literal) => {
+        concat!(
+            "OPEN OUTPUT SHORT-FILE; IF W-STATUS NOT = '00' GOBACK END-IF; MOVE 8 TO W-AT; \
+            WRITE SHORT-RECORD FROM W-DIGITS; MOVE 1 TO W-AT; WRITE SHORT-RECORD FROM W-TABLE; CLOSE SHORT-FILE; \
+            OPEN INPUT SHORT-FILE; READ SHORT-FILE; ",
+            $rest,
+            "; CLOSE SHORT-FILE"
+        )
+    };
+}
+
 /// The cards that `ACCEPT` finds.
 pub(super) const CARDS: &str = "FIRST\nSECOND\n";
 
@@ -190,7 +203,29 @@ pub(super) const CHECKS: &[Check] = &[
         .expect("-12.50"),
     word("SLASH", Rule::Editing, "MOVE 12 TO W-SLASHED; MOVE W-SLASHED TO W-WORD; INSPECT W-WORD(1:3) CONVERTING ' ' TO '-'")
         .expect("---12"),
+    word("READINTO", Rule::ReadInto, short_record!("READ SHORT-FILE INTO W-WORD")).alone().expect("A"),
+    word("TOOLONG", Rule::LongRecord,
+        "OPEN OUTPUT SHORT-FILE; IF W-STATUS NOT = '00' GOBACK END-IF; MOVE 9 TO W-AT; WRITE SHORT-RECORD FROM W-DIGITS; \
+         MOVE W-STATUS TO W-WORD; CLOSE SHORT-FILE")
+        .alone().expect("44"),
+    word("RUNOFF", Rule::Leaving, "GO TO RUN-OFF").alone().expect("ABEND U4038"),
+    word("SORTEXIT", Rule::Leaving,
+        "SORT SORT-FILE ASCENDING SORT-KEY;     INPUT PROCEDURE EXIT-IN OUTPUT PROCEDURE EXIT-OUT; \
+         EXIT-IN:; GOBACK; EXIT-OUT:; RETURN SORT-FILE AT END CONTINUE END-RETURN")
+        .alone().expect("ABEND U4038"),
 
+    check("LEFTOVER", Rule::RecordArea, short_record!("READ SHORT-FILE; MOVE SHORT-RECORD TO W-RAW; PERFORM SPELL-IN-HEX"),
+        "W-HEX")
+        .alone(),
+    word("SORTTIES", Rule::SortTies,
+        "SORT SORT-FILE ASCENDING SORT-KEY;     INPUT PROCEDURE TIES-IN OUTPUT PROCEDURE TIES-OUT; GO TO TIES-DONE; \
+         TIES-IN:; MOVE 'A1' TO SORT-RECORD; RELEASE SORT-RECORD; MOVE 'A2' TO SORT-RECORD; RELEASE SORT-RECORD; \
+         TIES-OUT:; PERFORM VARYING W-AT FROM 1 BY 2 UNTIL W-AT > 5;     RETURN SORT-FILE INTO W-WORD(W-AT:2); \
+         \x20       AT END CONTINUE;     END-RETURN; END-PERFORM; TIES-DONE:")
+        .alone(),
+    check("EQUALKEY", Rule::SearchOrder,
+        "SEARCH ALL W-KEY WHEN W-KEY(W-INDEX) = 'A';     SET W-COUNT TO W-INDEX; END-SEARCH", "W-COUNT"),
+    check("RANDOM", Rule::Random, "COMPUTE W-FINE = FUNCTION RANDOM(7)", "W-FINE"),
     check("UNSET", Rule::NeverSet, "MOVE W-UNSET TO W-RAW; PERFORM SPELL-IN-HEX", "W-HEX(1:8)"),
     number("ZONESPC", Rule::ZonedData, "MOVE '1 2' TO W-PLAIN-X; COMPUTE W-EDITED = W-PLAIN + 1").alone(),
     number("ZONEALL", Rule::ZonedData, "MOVE SPACES TO W-ZONED-X; COMPUTE W-EDITED = W-ZONED + 1").alone(),

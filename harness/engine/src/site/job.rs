@@ -90,6 +90,9 @@ fn go_step(step: &str, first: &Check) -> String {
     if first.code.contains("PRINT-FILE") {
         text += "//PRINTED  DD UNIT=SYSALLDA,SPACE=(TRK,(1,1))\n";
     }
+    if first.code.contains("SHORT-FILE") {
+        text += "//VARIED   DD UNIT=SYSALLDA,SPACE=(TRK,(1,1))\n";
+    }
     if first.code.contains("ACCEPT") {
         text += &format!("//SYSIN    DD *\n{CARDS}/*\n");
     }

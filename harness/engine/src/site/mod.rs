@@ -137,16 +137,8 @@ fn checks_of(rule: Rule) -> impl Iterator<Item = &'static Check> {
 mod tests {
     use super::*;
 
-    /// The job has no data set for these, or no one answer would settle them.
-    const UNASKED: [Rule; 7] = [
-        Rule::ControlBlock,
-        Rule::ReadInto,
-        Rule::DuplicateKey,
-        Rule::LongRecord,
-        Rule::Random,
-        Rule::RecordArea,
-        Rule::SortTies,
-    ];
+    /// The first has no one answer. The others need a VSAM cluster, which a job cannot make without a site's names.
+    const UNASKED: [Rule; 3] = [Rule::ControlBlock, Rule::DuplicateKey, Rule::VsamStatus];
 
     #[test]
     fn each_rule_has_checks_and_they_expect_an_answer_unless_it_is_in_doubt() {

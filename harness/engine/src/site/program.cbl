@@ -11,12 +11,22 @@
                FILE STATUS IS W-STATUS.
            SELECT PLAIN-FILE ASSIGN TO PRINTED
                FILE STATUS IS W-STATUS.
+           SELECT SHORT-FILE ASSIGN TO VARIED
+               FILE STATUS IS W-STATUS.
+           SELECT SORT-FILE ASSIGN TO SORTWK.
        DATA DIVISION.
        FILE SECTION.
        FD  PRINT-FILE RECORDING MODE F.
        01  PRINT-RECORD        PIC X(?PRINT-LENGTH?).
        FD  PLAIN-FILE RECORDING MODE F.
        01  PLAIN-RECORD        PIC X(21).
+       FD  SHORT-FILE RECORDING MODE V
+           RECORD VARYING FROM 1 TO 8 DEPENDING ON W-AT.
+       01  SHORT-RECORD        PIC X(8).
+       SD  SORT-FILE.
+       01  SORT-RECORD.
+           05  SORT-KEY        PIC X.
+           05  FILLER          PIC X.
        WORKING-STORAGE SECTION.
       * The tag is in two parts, so that no listing holds it.
        01  W-TAG.
@@ -80,6 +90,9 @@
        01  W-TABLE             VALUE 'ABCD'.
            05  W-CELL          PIC X OCCURS 3.
            05  FILLER          PIC X.
+       01  W-KEYS              VALUE 'AAAAAAAAAA'.
+           05  W-KEY           PIC X OCCURS 10 ASCENDING W-KEY
+                               INDEXED BY W-INDEX.
        01  W-UNSET             PIC X(4).
        01  W-RAW               PIC X(8) VALUE SPACES.
        01  W-HEX               PIC X(16) VALUE SPACES.
@@ -109,3 +122,5 @@
                MOVE W-DIGITS(W-LOW + 1:1) TO W-HEX(2 * W-AT:1)
            END-PERFORM.
 ?CHECKS?
+       RUN-OFF SECTION.
+           CONTINUE.

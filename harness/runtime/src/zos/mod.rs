@@ -8,14 +8,18 @@ mod moves;
 mod numbers;
 mod order;
 pub mod results;
+mod search;
 mod storage;
 
-use std::{cmp::Ordering, ffi::c_int, slice, sync::OnceLock};
+use std::{cmp::Ordering, collections::BTreeMap, ffi::c_int, slice, sync::OnceLock};
 
 use yang_wire::{End, Reader};
 use yang_zos::{Choice, Item, Options, Pack, Page, Reading, Recipe, Rule, Step, Value};
 
-use crate::{Shared, case, files, libcob::Field};
+use crate::{
+    Shared, case, files,
+    libcob::{Field, global},
+};
 
 /// The system completion codes of a data exception, and of a division by zero in binary, decimal and floating point.
 const DATA_EXCEPTION: End = End::SystemAbend(0x0C7);
@@ -54,6 +58,12 @@ struct State {
     keys: Vec<order::Key>,
     /// The recipe of the sort that is under way, if the order of its ties is open.
     ties: Option<u32>,
+    /// The program whose sort is in one of its procedures.
+    sorter: Option<usize>,
+    /// By the recipe of each `SEARCH ALL`.
+    surveys: BTreeMap<u32, search::Survey>,
+    /// Whether the main program has come to a statement that ends it.
+    has_left: bool,
 }
 
 /// One call.
@@ -126,12 +136,29 @@ unsafe extern "C" fn yang_zos_run(count: c_int, fields: *const &Field) -> *const
     done.unwrap_or_else(|end| case::stop(end))
 }
 
+/// Called when a main program that is declared to be of z/OS has returned. It may not just have run out of statements.
+#[unsafe(no_mangle)]
+extern "C" fn yang_zos_returned() {
+    if STATE.with(|state| state.as_ref().is_some_and(|state| !state.has_left)) {
+        case::stop(UNHANDLED);
+    }
+}
+
+/// What stands for the running program, and whether that is the main one.
+fn running() -> (Option<usize>, bool) {
+    let module = global(|global| global.module);
+    (module.map(|it| std::ptr::from_ref(it).addr()), module.is_some_and(|it| it.caller.is_none()))
+}
+
 impl<'a> Run<'a> {
     fn all(&mut self, steps: &'static [Step]) -> Done<*const Field> {
-        let mut order: fn(Ordering) -> *const Field = results::order;
         for step in steps {
             match step {
-                Step::Sought => order = results::sought,
+                Step::Search { sought, stride, count, most } => {
+                    return self.search(sought, *stride, count, *most).map(results::integer);
+                }
+                Step::Sorting { is_under_way } => self.state.sorter = running().0.filter(|_| *is_under_way),
+                Step::Leave { is_stop } => self.leave(*is_stop)?,
                 Step::Repeated { pattern } => return Ok(results::repeated(pattern)),
                 Step::Compute { formula, is_guarded } => self.compute(formula, *is_guarded)?,
                 Step::Keep { formula, slot } => self.state.kept[*slot] = self.value_of(formula)?,
@@ -148,7 +175,7 @@ impl<'a> Run<'a> {
                 Step::Fill { fills } => self.fill(fills),
                 Step::Garble { fills } if self.takes_other(Rule::NeverSet) => self.fill(fills),
                 Step::Garble { .. } => {}
-                Step::Forget { fills } => self.forget(fills),
+                Step::Forget { rule, fills } => self.forget(*rule, fills),
                 Step::Admit { domain } => return self.admit(*domain),
                 Step::Random => return Ok(self.random()),
                 Step::Lend { item, stand_in } => self.lend(item, *stand_in),
@@ -156,8 +183,8 @@ impl<'a> Run<'a> {
                 Step::Failure => {
                     return Ok(results::integer(10 * i64::from(std::mem::take(&mut self.state.has_failed))));
                 }
-                Step::Compare { left, right } => return self.compare(left, right).map(order),
-                Step::CompareText { left, right } => return self.compare_text(left, right).map(order),
+                Step::Compare { left, right } => return self.compare(left, right).map(results::order),
+                Step::CompareText { left, right } => return self.compare_text(left, right).map(results::order),
                 Step::IsNumeric { item } => return Ok(results::order(self.is_numeric(item).cmp(&false))),
                 Step::Value { formula } => return Ok(results::number(&self.number_of(formula)?)),
                 Step::Argument { formula } => return Ok(results::number(&self.argument(formula)?)),
@@ -169,6 +196,14 @@ impl<'a> Run<'a> {
             }
         }
         Ok(results::order(Ordering::Equal))
+    }
+
+    fn leave(&mut self, is_stop: bool) -> Done {
+        let (program, is_main) = running();
+        self.state.has_left |= is_main;
+        let ends_sort = self.state.sorter.is_some() && (is_stop || self.state.sorter == program);
+        let abends = ends_sort && !self.chooses_other(Rule::Leaving, || ("abend U4038".into(), "no abend".into()));
+        if abends { Err(UNHANDLED) } else { Ok(()) }
     }
 
     /// The bytes of an item, as they lie in memory.

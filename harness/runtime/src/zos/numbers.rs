@@ -368,7 +368,7 @@ impl Run<'_> {
         self.with_stored(item, |bytes| item.of.is_numeric(bytes, self.options.prefers_signs))
     }
 
-    fn whole(&mut self, formula: &Formula) -> Done<i64> {
+    pub(super) fn whole(&mut self, formula: &Formula) -> Done<i64> {
         let number = self.number_of(formula)?.truncate(0).to_scaled(0);
         Ok(number.and_then(|number| i32::try_from(number).ok()).unwrap_or(i32::MAX).into())
     }

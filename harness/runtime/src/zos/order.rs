@@ -9,41 +9,54 @@ use yang_zos::{Item, Kind, Rule, Type};
 use super::{Run, STATE};
 use crate::libcob::{self, File, global};
 
-/// One key of the sort that is under way.
+/// One key of a table, or of the sort that is under way.
 pub struct Key {
-    /// Where it lies in the record area.
-    start: *const u8,
+    /// Where it lies in the first occurrence, or in the record area.
+    pub start: *const u8,
     of: Type,
     is_descending: bool,
     collation: &'static [u8; 256],
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum KeyValue {
+pub enum KeyValue {
     Number(Number),
     Text(Vec<u8>),
 }
 
 impl Run<'_> {
+    pub(super) fn key(&self, item: &Item, is_descending: bool) -> Key {
+        let (start, length) = self.extent(item);
+        Key { start, of: Type { length, ..item.of }, is_descending, collation: self.collation() }
+    }
+
     pub(super) fn order_by(&mut self, keys: &[(Item, bool)], doubts_ties: bool) {
-        let key = |(item, is_descending): &(Item, bool)| {
-            let (start, length) = self.extent(item);
-            Key { start, of: Type { length, ..item.of }, is_descending: *is_descending, collation: self.collation() }
-        };
-        self.state.keys = keys.iter().map(key).collect();
+        self.state.keys = keys.iter().map(|(item, is_descending)| self.key(item, *is_descending)).collect();
         self.state.ties = doubts_ties.then_some(self.recipe);
     }
 }
 
 impl Key {
-    fn value(&self, file: &File) -> KeyValue {
-        let offset = self.start.addr() - file.record.data.addr();
-        let bytes = file.area()[offset..][..self.of.length].iter().map(|&byte| usize::from(byte));
+    pub fn length(&self) -> usize {
+        self.of.length
+    }
+
+    /// What it is where these bytes begin with it.
+    pub fn value(&self, bytes: &[u8]) -> KeyValue {
+        let bytes = bytes[..self.of.length].iter().map(|&byte| usize::from(byte));
         match super::page().filter(|_| self.of.kind != Kind::Text) {
             Some(page) => KeyValue::Number(self.of.read(&bytes.map(|byte| page.to_zos[byte]).collect::<Vec<_>>()).0),
             None => KeyValue::Text(bytes.map(|byte| self.collation[byte]).collect()),
         }
     }
+}
+
+/// The order of two records or occurrences whose keys have these values.
+pub fn compare(keys: &[Key], one: &[KeyValue], other: &[KeyValue]) -> Ordering {
+    let order = |(key, (one, other)): (&Key, (&KeyValue, _))| {
+        if key.is_descending { one.cmp(other).reverse() } else { one.cmp(other) }
+    };
+    keys.iter().zip(one.iter().zip(other)).map(order).find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
 }
 
 /// Called before the records of a sort leave it.
@@ -60,14 +73,10 @@ extern "C" fn yang_zos_order(file: &File) {
         if !file.succeeded() {
             break;
         }
-        records.push((keys.iter().map(|key| key.value(file)).collect::<Vec<_>>(), file.area().to_vec()));
+        let value = |key: &Key| key.value(&file.area()[key.start.addr() - file.record.data.addr()..]);
+        records.push((keys.iter().map(value).collect::<Vec<_>>(), file.area().to_vec()));
     }
-    records.sort_by(|(one, _), (other, _)| {
-        let order = |(key, (one, other)): (&Key, (&KeyValue, _))| {
-            if key.is_descending { one.cmp(other).reverse() } else { one.cmp(other) }
-        };
-        keys.iter().zip(one.iter().zip(other)).map(order).find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
-    });
+    records.sort_by(|(one, _), (other, _)| compare(&keys, one, other));
     let has_ties = records.windows(2).any(|pair| pair[0].0 == pair[1].0 && pair[0].1 != pair[1].1);
     let reverses = |state: &mut Option<super::State>| {
         let values = || ("equal keys in the order in which they came".into(), "the reverse".into());

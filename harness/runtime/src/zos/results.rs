@@ -23,8 +23,8 @@ struct Slot {
 }
 
 static SLOTS: Shared<(Vec<Slot>, usize)> = Shared::new((Vec::new(), 0));
-/// The fields for -1, 0 and 1, and the same again for `SEARCH ALL`.
-static ORDERS: Shared<Option<&'static [Field; 6]>> = Shared::new(None);
+/// The fields for -1, 0 and 1.
+static ORDERS: Shared<Option<&'static [Field; 3]>> = Shared::new(None);
 
 fn result(attr: Attr, bytes: &[u8]) -> *const Field {
     SLOTS.with(|(slots, next)| {
@@ -74,42 +74,21 @@ pub fn order(order: Ordering) -> *const Field {
     &orders()[(order as isize + 1) as usize]
 }
 
-/// How a key compares with the value that `SEARCH ALL` seeks.
-pub fn sought(order: Ordering) -> *const Field {
-    &orders()[(order as isize + 4) as usize]
-}
-
-fn orders() -> &'static [Field; 6] {
+fn orders() -> &'static [Field; 3] {
     ORDERS.get().unwrap_or_else(|| {
         // SAFETY: the number is never freed.
         let field = |number: i64| unsafe { Field::new(Box::into_raw(Box::new(number)).cast(), 8, &INTEGER) };
-        let orders = &*Box::leak(Box::new([-1, 0, 1, -1, 0, 1].map(field)));
+        let orders = &*Box::leak(Box::new([-1, 0, 1].map(field)));
         ORDERS.set(Some(orders));
         orders
     })
 }
 
-fn order_in(orders: &[Field], field: &Field) -> Option<c_int> {
-    orders.iter().position(|order| ptr::eq(order, field)).map(|position| position as c_int - 1)
-}
-
-/// `SEARCH ALL` must be given a key and a value. Where the value is a recipe, that has compared the two already.
-/// For a descending key, they change places.
-#[unsafe(no_mangle)]
-extern "C" fn yang_zos_cmp(left: &Field, right: &Field) -> c_int {
-    let sought = &orders()[3..];
-    order_in(sought, right)
-        .or(order_in(sought, left).map(|order| -order))
-        .unwrap_or_else(|| libcob::cob_cmp(left, right))
-}
-
-/// Every translated comparison ends here, and libcob would take longer than the recipe did. So does a
-/// `SEARCH ALL` on a descending key that is an unsigned integer.
+/// Every translated comparison ends here, and libcob would take longer than the recipe did.
 #[unsafe(no_mangle)]
 extern "C" fn yang_zos_cmp_llint(left: &Field, right: i64) -> c_int {
-    let (compared, sought) = orders().split_at(3);
-    let order = order_in(compared, left).map(|order| i64::from(order).cmp(&right) as c_int);
-    order.or(order_in(sought, left).map(|order| -order)).unwrap_or_else(|| libcob::cob_cmp_llint(left, right))
+    let order = orders().iter().position(|order| ptr::eq(order, left));
+    order.map_or_else(|| libcob::cob_cmp_llint(left, right), |order| (order as i64 - 1).cmp(&right) as c_int)
 }
 
 /// cobc reads the count of a table itself. One that is packed or binary is declared as `COMP-6`, which z/OS lacks and

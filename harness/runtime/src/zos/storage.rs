@@ -53,8 +53,8 @@ impl Run<'_> {
         }
     }
 
-    pub(super) fn forget(&mut self, fills: &[Fill]) {
-        if self.chooses_other(Rule::RecordArea, || ("the record that was written".into(), "other bytes".into())) {
+    pub(super) fn forget(&mut self, rule: Rule, fills: &[Fill]) {
+        if self.chooses_other(rule, || ("what it held before".into(), "other bytes".into())) {
             self.fill(fills);
         }
     }

@@ -129,7 +129,7 @@ fn a_size_error_takes_its_phrase_or_else_has_its_own_ending() {
             format!("IF CHOICE = {number}\n{text} ON SIZE ERROR DISPLAY RESULT.\nIF CHOICE = {number} {text}.\n")
         })
         .collect();
-    let mut fixture = Fixture::simple(data, &format!("ACCEPT CHOICE.\n{branches} DISPLAY RESULT"));
+    let mut fixture = Fixture::simple(data, &format!("ACCEPT CHOICE.\n{branches} DISPLAY RESULT GOBACK"));
     fixture.options.zos = Some(Zos::default());
     let side = fixture.build().unwrap_or_else(|error| panic!("{error}"));
     for (number, (text, unguarded)) in statements.into_iter().enumerate() {
