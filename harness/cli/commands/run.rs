@@ -65,6 +65,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     };
     let Args { shard, resume, isolate, .. } = args;
     let options = RunOptions {
+        diagnosis_end: None,
         out: args.run.out.clone(),
         jobs: args.run.jobs(),
         shard,

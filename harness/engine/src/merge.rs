@@ -97,7 +97,12 @@ fn conclude_merged(
         Ok((corpus, plan)) => {
             let (judge, answers) = (&mut Judge::new(&plan), &Answers::default());
             header.stateful.iter().for_each(|&(step, side)| plan.steps[step].side(side).program.keep_cases_apart());
-            conclude(header, journals, folder, Some(Examiner { judge, corpus: &corpus, shard: None, answers }))
+            conclude(
+                header,
+                journals,
+                folder,
+                Some(Examiner { judge, corpus: &corpus, shard: None, answers, end: None }),
+            )
         }
         Err(error) if error.is_interrupt() => Err(error),
         Err(_) => {

@@ -40,6 +40,9 @@ pub struct RunOptions<'a> {
     pub resume: bool,
     /// Whether every case gets a fresh process on both sides.
     pub isolate: bool,
+    /// When the search for edits and flaws must end, though it always has a second. A run in which it is cut
+    /// short is not complete.
+    pub diagnosis_end: Option<Instant>,
     /// Told how many cases are done and how many are due, from any thread.
     pub progress: Option<&'a (dyn Fn(u64, u64) + Sync)>,
 }
@@ -225,7 +228,8 @@ impl<'a> Attempt<'a> {
         let journal = shared.journal.into_inner().unwrap_or_else(PoisonError::into_inner);
         let mut conclusion = {
             let judge = &mut lock(&judges[0]);
-            let examiner = Examiner { judge, corpus: self.corpus, shard, answers: &shared.answers };
+            let end = self.options.diagnosis_end;
+            let examiner = Examiner { judge, corpus: self.corpus, shard, answers: &shared.answers, end };
             let examiner = Some(examiner).filter(|_| !interrupted);
             conclude(self.header, std::slice::from_ref(&journal), self.folder, examiner)?
         };

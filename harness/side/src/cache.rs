@@ -109,7 +109,7 @@ pub fn built(kind: &str, recipe: &str, root: &Path, tool: &Path, make: impl Fn(&
     let watch = Watch::of_build(root, tool);
     let attempt = || {
         let draft = tempfile::tempdir_in(&parent).map_err(Error::file("make a folder in", &parent))?;
-        make(draft.path()).map(|()| draft)
+        crate::untimed(|| make(draft.path())).map(|()| draft)
     };
     let draft = watch.watcher().during(attempt).unwrap_or_else(attempt)?;
     let reads = watch.reads();

@@ -27,7 +27,7 @@ pub use file_status::FailedOperation;
 pub use flow::{Flow, FlowNode};
 pub use folder::{Folder, files_in};
 pub use host::{Guest, Hosted, read_answer};
-pub use interrupt::{check_interrupt, clear_interrupt, interrupt};
+pub use interrupt::{check_interrupt, clear_interrupt, interrupt, until, untimed};
 pub use janitor::{Scratch, tidy_up};
 pub use kind::SideKind;
 pub use last_words::last_words;

@@ -15,7 +15,11 @@ use rustix::{
     process::{Pid, PidfdFlags, Resource, Rlimit, Signal, pidfd_open, prlimit},
 };
 
-use crate::{Ending, Error, Result, check_interrupt, interrupt::bell, janitor::Group};
+use crate::{
+    Ending, Error, Result, check_interrupt,
+    interrupt::{bell, time_left},
+    janitor::Group,
+};
 
 /// The most that is kept of a child's standard error.
 const LOG_CAP: usize = 64 << 10;
@@ -176,7 +180,7 @@ impl Child {
             watch(self.stdin.as_ref().filter(|_| sending).map(AsFd::as_fd), PollFlags::OUT),
             watch(None, PollFlags::IN),
         ];
-        match poll(&mut watched, Timespec::try_from(left).ok().as_ref()) {
+        match poll(&mut watched, Timespec::try_from(left.min(time_left())).ok().as_ref()) {
             Ok(_) | Err(rustix::io::Errno::INTR) => {}
             Err(error) => return Err(Error::system("wait for a process")(error)),
         }

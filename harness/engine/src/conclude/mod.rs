@@ -16,6 +16,8 @@ mod limits;
 mod refusals;
 mod strip;
 
+use std::time::{Duration, Instant};
+
 use yang_result::{ledger::Memberships, store::RunFolder};
 
 use self::{facts::Facts, filing::Filing};
@@ -27,6 +29,9 @@ use crate::{
 };
 
 pub(crate) use gathering::{Gathering, Subject, smallest};
+
+const OUT_OF_TIME: &str = "Time ran out in the search for edits and flaws. So one slip may be several findings here, and a \
+                           flaw that both sides share may be missing. Allow more time, or save the cases and run them.";
 
 /// The findings of a run, before any verdict is held against them.
 pub(crate) struct Conclusion {
@@ -84,12 +89,14 @@ pub(crate) fn conclude(
         .zip(&regrouping.steps)
         .zip(&legs)
         .any(|((outline, step), legs)| outline.seeks_edits && !(step.cases.is_empty() && legs.drivers.is_empty()));
-    let mut is_interrupted = false;
+    let (mut is_interrupted, mut notices) = (false, header.notices.clone());
     if let Some(examiner) = examiner.as_mut().filter(|_| facts.cases == header.due()) {
-        match examiner.examine(&mut regrouping, &legs) {
+        let cutoff = examiner.end.map(|end| end.max(Instant::now() + Duration::from_secs(1)));
+        match yang_side::until(cutoff, || examiner.examine(&mut regrouping, &legs)) {
             Err(error) if error.is_interrupt() => is_interrupted = true,
             examined => examined?,
         }
+        notices.extend((is_interrupted && yang_side::check_interrupt().is_ok()).then(|| OUT_OF_TIME.to_owned()));
     }
     regrouping.split_text(&header.listings);
 
@@ -130,7 +137,7 @@ pub(crate) fn conclude(
         control_totals: totals.collect(),
         fidelity_gaps: gaps.into_iter().map(gap).collect(),
         audits_not_made: limits::audits_not_made(header, &claim, &facts),
-        notices: header.notices.clone(),
+        notices,
         claim,
         ..RunResult::default()
     };

@@ -34,7 +34,7 @@ pub(super) fn build(editor: &Editor, trees: &[Tree], root: &Path, mut focus: Foc
             break;
         }
         texts.iter().for_each(|text| tracing::trace!("the source with its edits:\n{}", String::from_utf8_lossy(text)));
-        match editor.build(texts) {
+        match yang_side::untimed(|| editor.build(texts)) {
             Ok(side) => return Ok(Some((side, edits))),
             Err(yang_side::Error::Unusable(message)) => {
                 debug!("the edits were refused: {message}");

@@ -49,6 +49,8 @@ pub(crate) struct Examiner<'a, 'p> {
     /// The part of the corpus that the run took.
     pub shard: Option<Shard>,
     pub answers: &'a Answers,
+    /// When it must end, builds aside.
+    pub end: Option<std::time::Instant>,
 }
 
 impl<'p> Examiner<'_, 'p> {
@@ -197,8 +199,12 @@ impl<'p> Examiner<'_, 'p> {
         for (index, inputs) in self.judge.inputs_at(step, &cases)? {
             let (ordinal, feeds) = (cases[index].ordinal, [feed(&cases[index], &inputs[Replacement])]);
             let first = self.answer(step, ordinal, &feeds[0])?;
+            // A side that hung would only cost its whole timeout again.
+            if !plan.steps[step].is_normal(&first.ending) {
+                continue;
+            }
             let again = self.judge.run(step, Replacement, &feeds, &Ask { again: true, ..Ask::default() })?.remove(0);
-            if [&first, &again].iter().all(|it| plan.steps[step].is_normal(&it.ending)) {
+            if plan.steps[step].is_normal(&again.ending) {
                 let notes = compare(plan, &plan.steps[step], Between::Runs(Replacement), &first, &again)?.notes;
                 varied.extend(notes.into_iter().filter_map(|note| Some((ordinal, Self::unsteady(&note.reason)?))));
             }

@@ -132,6 +132,11 @@ impl<'p> Judge<'p> {
         Self { plan, isolation, runners: HashMap::new() }
     }
 
+    /// Whether each side has run since it was last cut off, so that the next case does not wait for one to start.
+    pub fn is_warm(&self) -> bool {
+        self.runners.len() >= self.plan.sides().count()
+    }
+
     /// For each case, the trials of the steps that it went through.
     pub fn run_trials<'a>(&mut self, cases: &'a [Case]) -> Result<Vec<Vec<Trial<'a>>>>
     where
@@ -276,7 +281,8 @@ impl<'p> Judge<'p> {
             Entry::Occupied(runner) => runner.into_mut(),
             Entry::Vacant(slot) => slot.insert(program.runner(way)?),
         };
-        let mut observations = runner.run(feeds, ask)?;
+        // A process that was cut off may still owe an answer, which the next case would take for its own.
+        let mut observations = runner.run(feeds, ask).inspect_err(|_| _ = self.runners.remove(&(step, side, way)))?;
         for observation in &mut observations {
             self.plan.sensitive.withhold(&mut observation.ending);
         }
