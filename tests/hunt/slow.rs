@@ -2,7 +2,7 @@
 
 use crate::{
     common::Project,
-    findings, hunt,
+    edges, findings, hunt,
     pair::{self, Program},
     without_corpus,
 };
@@ -52,6 +52,11 @@ fn sleepers(delay: &str) -> Project {
     project
 }
 
+/// The same, with a `delay` that can look at the input's `$line`.
+fn choosy(delay: &str) -> Project {
+    sleepers(&format!(r#"line=$(head -1); {delay}; printf "%s\n" "$line" | cut -c11-; exit"#))
+}
+
 #[test]
 fn a_hunt_that_judged_a_handful_does_not_pass_unless_that_was_asked_for_or_is_all_there_is() {
     let project = sleepers("sleep 0.2");
@@ -61,6 +66,40 @@ fn a_hunt_that_judged_a_handful_does_not_pass_unless_that_was_asked_for_or_is_al
     hunt(&project, "--cases 2", 0);
     pair::append(&project, "[hunt.fields]\nN = 1\nKIND = 'A'\nA = 5");
     hunt(&project, "--seconds 0.1 --jobs 1", 0);
+}
+
+#[test]
+fn a_finding_that_there_is_no_time_to_shrink_is_kept_and_says_so() {
+    let project = sleepers("sleep 0.4");
+    // Only the last digit differs, and to shrink A to its edge takes some tens of tries.
+    project.edit("yang.toml", "sleep 0.4; head -1 | cut -c11-", "sleep 0.4; head -1 | cut -c11- | sed /^[5-9]/s/.$/x/");
+    pair::append(&project, "[corpus]\nfiles = ['cases.csv']");
+    project.write("cases.csv", "N,KIND,A\n123456789,K,987\n");
+    let result = hunt(&project, "--seconds 1 --jobs 1 --save found.csv", 1);
+    assert!(edges(&result).iter().all(|edge| edge.contains("Shrinking was cut short")), "{result:#}");
+    project.edit("yang.toml", "cases.csv", "found.csv");
+    project.run(1);
+}
+
+#[test]
+fn a_timed_hunt_does_not_wait_out_the_timeout_and_says_that_a_hang_is_in_doubt() {
+    let project = choosy("case $line in 9*) sleep 7200;; esac");
+    pair::prepend(&project, "timeout = '1h'");
+    let result = hunt(&project, "--seconds 2", 1);
+    let [edge] = &edges(&result)[..] else { panic!("{result:#}") };
+    assert!(edge.contains("and not the spec's timeout of 3600s"), "{edge}");
+
+    project.edit("yang.toml", "9*)", "*)");
+    project.yang(&["hunt", "--seconds", "1"]).exits(2).says("no input ended within");
+}
+
+#[test]
+fn slow_inputs_that_have_had_their_share_are_stopped_and_counted() {
+    // No one field is to blame, so no bound can be learnt.
+    let project = choosy(r#"case $(echo "$line" | cksum | cut -d" " -f1) in *[37]) sleep 0.7;; esac"#);
+    let result = project.yang(&["hunt", "--seconds", "6", "--format", "json"]).json();
+    assert!(findings(&result).is_empty(), "{result:#}");
+    assert!(result["notices"].to_string().contains("and were stopped"), "{result:#}");
 }
 
 #[test]

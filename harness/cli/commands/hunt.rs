@@ -19,7 +19,7 @@ pub struct Args {
     /// A yang.toml, or its folder
     #[arg(default_value = ".")]
     spec: PathBuf,
-    /// How long to search [default: 10, unless --cases is given]
+    /// How long to hunt, shrinking included; it ends within about five seconds more [default: 10, unless --cases is given]
     #[arg(long, value_name = "N", value_parser = seconds)]
     seconds: Option<Duration>,
     /// The most cases to try
@@ -98,7 +98,7 @@ pub(super) fn judge(gate: &Gate, run: &StoredRun, whole: bool) -> Result<Outcome
         // A finding is a judgement, however little else was tried.
         ensure!(
             result.unexplained().next().is_some(),
-            "too few inputs were tried to reach a judgement; the notices say why"
+            "too little was tried to reach a judgement; the notices say why"
         );
     }
     Ok(Outcome::clear_if(result.passes(gate.strict)))

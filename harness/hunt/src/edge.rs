@@ -16,6 +16,9 @@ use crate::{
 const TRIED: usize = 24;
 const NAMED: usize = 3;
 
+/// The edge of a finding that is not fully shrunk.
+pub(super) const CUT_SHORT: &str = "Shrinking was cut short, so a simpler input may show this too.";
+
 /// Where a finding ends.
 pub(super) struct Edge {
     pub words: String,
@@ -64,7 +67,7 @@ pub(super) fn edge_of(shrinker: &mut Shrinker, reason: Option<&Reason>) -> Resul
     let sentences: Vec<_> = agreement.into_iter().chain(other_words).collect();
     let empty = space.varied.iter().find(|&&data| shrinker.best.records(data).is_empty());
     let words = match empty {
-        _ if shrinker.is_cut_short => "Shrinking was cut short, so a simpler input may show this too.".to_owned(),
+        _ if shrinker.is_cut_short => CUT_SHORT.to_owned(),
         _ if !sentences.is_empty() => sentences.join(" "),
         Some(&data) => {
             format!("It {here} on the simplest input, in which {} is empty.", space.schemas[data].set.name)

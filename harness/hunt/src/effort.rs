@@ -29,6 +29,10 @@ pub(super) struct Effort {
     /// The time that all batches took, and the part of it that the slow ones took.
     pub time: Duration,
     pub slow_time: Duration,
+    /// How many inputs it stopped waiting for, because slow ones had had their share of its time, or it had no more.
+    pub given_up: u64,
+    /// Whether time ran out before it had learnt which inputs hold many records.
+    pub is_unsurveyed: bool,
     /// Whether the clock ended it, and not a count that the user chose.
     pub ran_out_of_time: bool,
 }
@@ -48,6 +52,10 @@ impl Effort {
         let longer = "allow more --seconds, or say with --cases how many are enough";
         let (cause, remedy) = if self.compared == 0 {
             (format!("none of its {tried} inputs had outputs to compare"), narrow)
+        } else if self.is_unsurveyed {
+            ("it had no time to learn which inputs may have many records".to_owned(), longer)
+        } else if missed && self.given_up > 0 {
+            ("it gave up on slow inputs, and missed parts of the original that may need them".to_owned(), longer)
         } else if missed && pace.has_ceiling() {
             ("it avoided slow inputs, and missed parts of the original that may need them".to_owned(), narrow)
         } else if judged >= AMPLE || size(space).is_some_and(|size| self.distinct.len() as u128 >= size) {

@@ -10,6 +10,7 @@
 //! | `progress` | what a search tells its caller |
 //! | `options` | what a caller may ask of a hunt |
 //! | `wording` | numbers in messages |
+//! | `budget` | sharing the time of a hunt among its parts |
 //! | `outcome` | what is remembered of a judged input |
 //! | `space` | what an input may be, and making one |
 //! | `pool` | running inputs, on every core |
@@ -32,6 +33,7 @@
 #![forbid(unsafe_code)]
 
 mod aim;
+mod budget;
 mod coincidence;
 mod edge;
 mod effort;
@@ -59,10 +61,12 @@ use std::{
 };
 
 use yang_engine::{Corpus, Error, Finding, Ledger, Plan, Result, StoredRun, judge::Judge};
+use yang_side::Way;
 
+use budget::{Budget, unless_late};
 use outcome::Candidate;
 use pace::Pace;
-use pool::{InputRunner, WorkerPool};
+use pool::{InputRunner, WorkerPool, job_count};
 use results::HuntResults;
 use save::{Destination, NamedInput};
 use search::{Limits, Search};
@@ -75,9 +79,6 @@ pub use progress::Progress;
 
 /// How long a hunt searches where it is given no limit.
 const DEFAULT_TIME: Duration = Duration::from_secs(10);
-/// How long all shrinking may take after a search that the clock or an interrupt ended.
-const SHRINKING_TIME: Duration = Duration::from_secs(60);
-const SHRINKING_TIME_WHEN_INTERRUPTED: Duration = Duration::from_secs(5);
 
 /// Searches for findings, shrinks each, and stores a run of the inputs that were kept. After an
 /// [interrupt](yang_engine::interrupt), or where too little was tried, what was found is stored as a run that
@@ -88,25 +89,27 @@ pub fn hunt(plan: &Plan, corpus: &Corpus, options: &HuntOptions) -> Result<Store
     }
     let destination = options.save.as_deref().map(Destination::claim).transpose()?;
     let ledger = Ledger::read(&plan.file.root)?;
+    let time = options.time.or(options.cases.is_none().then_some(DEFAULT_TIME));
+    let mut budget = Budget::new(time, job_count(options.jobs), plan.file.timeout()?);
     let mut space = Space::new(plan)?;
     let mut seeds = space.seeds(corpus)?;
-    let limit = prepare(&mut space, &seeds)?;
-    seeds.extend(space.edges_of_twins()?);
-    let hasty = Plan::new(plan.file.with_timeout(limit)?)?;
+    let is_surveyed = prepare(&mut space, &seeds, &mut budget)?;
+    let limit = budget.hang_limit();
+    // A twin's edges come from the solver, as part of its proof.
+    seeds.extend(budget.aside(|| space.edges_of_twins())?);
+    let hasty = budget.aside(|| Plan::new(plan.file.with_timeout(limit)?))?;
 
     let mut pool = WorkerPool::new(&hasty, options.jobs)?;
     let mut pace = Pace::new(limit);
-    pool.alone(|judge| pace.foresee(InputRunner::new(&space, judge)))?;
+    // Looking ahead gives up on sides that are slow for each case, but only after two cases that the search could use.
+    if budget.is_ample() || plan.sides().all(|step_side| step_side.program.fastest() <= Way::Forked) {
+        unless_late(budget.preparation_end(), || pool.alone(|judge| pace.foresee(InputRunner::new(&space, judge))))?;
+    }
 
-    let started = Instant::now();
-    let time = options.time.or(options.cases.is_none().then_some(DEFAULT_TIME));
     let is_news = |candidate: &Candidate| candidate.diverges() && !candidate.has_verdict(plan, &ledger);
-    let limits = Limits {
-        cases: options.cases,
-        deadline: time.and_then(|time| started.checked_add(time)),
-        until: options.first.then_some(&is_news),
-    };
+    let limits = Limits { cases: options.cases, budget: Some(&budget), until: options.first.then_some(&is_news) };
     let mut search = Search::new(&space, options.seed, seeds, pace);
+    search.effort.is_unsurveyed = !is_surveyed;
     let is_part = |candidate: &Candidate| candidate.is_part_of_verdict(plan, &ledger);
     if ledger.verdict.iter().any(|entry| !entry.scope.parts.is_empty()) {
         search.needs_run = Some(&is_part);
@@ -115,25 +118,30 @@ pub fn hunt(plan: &Plan, corpus: &Corpus, options: &HuntOptions) -> Result<Store
     match search.run(&pool, limits, &|progress| options.report(progress)) {
         Err(error) if error.is_interrupt() && search.tried > 0 => {
             yang_side::clear_interrupt();
+            budget.note_interrupt();
             (pool, is_interrupted) = (WorkerPool::new(&hasty, options.jobs)?, true);
         }
         searched => searched?,
     }
+    if search.effort.judged == 0 && budget.one_case.is_none() && limit < plan.file.timeout()? {
+        return Err(Error::request(format!(
+            "no input ended within {limit:.1?}, which is all that this hunt can wait for one; allow more --seconds, or give --cases instead"
+        )));
+    }
 
-    let allowed =
-        if is_interrupted { Some(SHRINKING_TIME_WHEN_INTERRUPTED) } else { time.map(|time| time.max(SHRINKING_TIME)) };
-    let mut results =
-        HuntResults::new(&space, &pool, options, allowed.and_then(|allowed| Instant::now().checked_add(allowed)));
+    let mut results = HuntResults::new(&space, &pool, options, budget);
     results.is_interrupted = is_interrupted;
-    results.deadline_for_hangs = allowed.min(time).or(allowed).and_then(|allowed| Instant::now().checked_add(allowed));
     results.notices.extend_from_slice(corpus.notices());
     results.gather(&search, &ledger)?;
     if options.mutants && !results.is_interrupted {
-        survivors::pursue(&mut results, corpus, &search, limit)?;
+        // Each mutant is a build, and then a search that goes by a count.
+        budget = results.budget;
+        budget.aside(|| survivors::pursue(&mut results, corpus, &search))?;
+        results.budget = budget;
     }
     let mut run = results.store(&search)?;
     let shortfall =
-        search.effort.shortfall(&space, &search.pace, search.tried, &run.result).filter(|_| run.result.complete);
+        search.effort.shortfall(&space, &search.pace, search.tried, &run.result).filter(|_| !results.is_interrupted);
     run.result.complete &= shortfall.is_none();
     run.result.notices.splice(0..0, shortfall);
     if let Some(destination) = destination {
@@ -143,16 +151,18 @@ pub fn hunt(plan: &Plan, corpus: &Corpus, options: &HuntOptions) -> Result<Store
     Ok(run)
 }
 
-/// Learns which inputs hold many records, and gives the time after which a side is taken to hang:
-/// many times what the largest input at hand takes. A run confirms a hang with the spec's own limit.
-fn prepare(space: &mut Space, seeds: &[Input]) -> Result<Duration> {
+/// Learns which inputs hold many records, and how long the largest at hand takes. Tells whether there was time
+/// for the first.
+fn prepare(space: &mut Space, seeds: &[Input], budget: &mut Budget) -> Result<bool> {
     let mut judge = Judge::new(space.plan);
-    survey::survey(space, &mut judge)?;
+    let is_surveyed = unless_late(budget.preparation_end(), || survey::survey(space, &mut judge))?.is_some();
     let largest = seeds.iter().max_by_key(|seed| space.record_count(seed)).cloned();
+    let largest = largest.unwrap_or_else(|| space.ordinary(&mut fastrand::Rng::with_seed(0)));
     let started = Instant::now();
-    InputRunner::new(space, &mut judge)
-        .outcome(&largest.unwrap_or_else(|| space.ordinary(&mut fastrand::Rng::with_seed(0))))?;
-    Ok((Duration::from_secs(1) + started.elapsed() * 10).min(space.plan.file.timeout()?))
+    let outcome = unless_late(budget.preparation_end(), || InputRunner::new(space, &mut judge).outcome(&largest))?;
+    // The wait for a hang says nothing of what a case takes.
+    budget.one_case = outcome.filter(|it| it.as_ref().is_none_or(|it| !it.hung)).map(|_| started.elapsed());
+    Ok(is_surveyed)
 }
 
 /// Shrinks one finding of a stored run, and records its edge there. The finding that it returns shows
@@ -184,12 +194,12 @@ pub fn shrink(plan: &Plan, run: &mut StoredRun, id: &str, save: Option<&Path>) -
     let start = space.load(&Corpus::open(plan)?.case(plan, name)?)?;
     space.learn(std::slice::from_ref(&start))?;
     space.free_lines();
-    let limit = prepare(&mut space, std::slice::from_ref(&start))?;
-    let hasty = Plan::new(plan.file.with_timeout(limit)?)?;
+    let mut budget = Budget::new(None, 1, plan.file.timeout()?);
+    prepare(&mut space, std::slice::from_ref(&start), &mut budget)?;
+    let hasty = Plan::new(plan.file.with_timeout(budget.hang_limit())?)?;
     let mut judge = Judge::new(&hasty);
     let gone = || Error::request(format!("the case {name} no longer shows {id}; start a new run with `yang run`"));
-    let shrunk =
-        Shrunk::of_finding(InputRunner::new(&space, &mut judge), &finding, name, start, None)?.ok_or_else(gone)?;
+    let shrunk = Shrunk::of_finding(InputRunner::new(&space, &mut judge), &finding, name, start)?.ok_or_else(gone)?;
     yang_side::clear_interrupt();
 
     let ids: Vec<_> = run.result.findings.iter().map(|finding| finding.id.clone()).collect();

@@ -11,7 +11,7 @@ pub struct HuntOptions<'a> {
     pub seed: u64,
     /// The most cases to try.
     pub cases: Option<u64>,
-    /// The longest to search for. With neither limit, ten seconds.
+    /// About how long the whole hunt may take, builds and mutants aside. With neither limit, ten seconds.
     pub time: Option<Duration>,
     /// Whether to stop at the first divergence that has no verdict.
     pub first: bool,

@@ -21,7 +21,7 @@ use crate::{
 const TIMES_SLOWER: u32 = 4;
 const NOISE: Duration = Duration::from_millis(30);
 /// The part of a search's time that inputs which are known to be slow may have.
-const SLOW_SHARE: f64 = 0.2;
+pub(super) const SLOW_SHARE: f64 = 0.2;
 /// The longest that is spent on looking ahead.
 const FORESIGHT: Duration = Duration::from_secs(2);
 /// After this many slow inputs in which no field was to blame, no more are looked into.
@@ -160,12 +160,7 @@ impl Pace {
 
     /// Looks among the inputs of a slow batch for one whose slowness is news, and bounds the fields that are
     /// to blame. Each comes with whether it ran out of time.
-    pub fn learn(
-        &mut self,
-        runner: InputRunner,
-        mut suspects: Vec<(Input, bool)>,
-        deadline: Option<Instant>,
-    ) -> Result<()> {
+    pub fn learn(&mut self, runner: InputRunner, mut suspects: Vec<(Input, bool)>) -> Result<()> {
         let (space, Some(limit)) = (runner.space, self.limit) else { return Ok(()) };
         if self.fruitless >= FRUITLESS || suspects.iter().any(|(input, _)| self.avoids(space, input)) {
             return Ok(());
@@ -173,7 +168,7 @@ impl Pace {
         suspects.retain(|(input, _)| space.is_small(input));
         suspects.sort_by_key(|&(_, hung)| !hung);
         let known = self.bounds.len();
-        let mut stopwatch = Stopwatch { runner, deadline, limit, allowed: Duration::MAX };
+        let mut stopwatch = Stopwatch { runner, deadline: None, limit, allowed: Duration::MAX };
         for (input, _) in &suspects {
             let Some(bounds) = stopwatch.blame(input)? else { break };
             self.bounds.extend(bounds);

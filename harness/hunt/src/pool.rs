@@ -25,6 +25,11 @@ use crate::{
 const BATCH_TIME: Duration = Duration::from_millis(10);
 const BATCH_CASES: usize = 256;
 
+/// How many jobs there are, where so many were `asked` for.
+pub(super) fn job_count(asked: Option<usize>) -> usize {
+    asked.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from))
+}
+
 /// A thread and a judge for each job.
 pub(crate) struct WorkerPool<'p> {
     pub plan: &'p Plan,
@@ -35,7 +40,7 @@ pub(crate) struct WorkerPool<'p> {
 
 impl<'p> WorkerPool<'p> {
     pub fn new(plan: &'p Plan, jobs: Option<usize>) -> Result<Self> {
-        let jobs = jobs.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
+        let jobs = job_count(jobs);
         let threads = rayon::ThreadPoolBuilder::new().num_threads(jobs).build().map_err(Error::internal)?;
         Ok(Self { plan, threads, judges: (0..jobs).map(|_| Mutex::new((Judge::new(plan), 1))).collect() })
     }
@@ -48,6 +53,20 @@ impl<'p> WorkerPool<'p> {
     ) -> Result<Vec<R>> {
         let (results, failure) = self.map_until_failure(items, work);
         failure.map_or(Ok(results), Err)
+    }
+
+    /// As [`WorkerPool::map`], with each item cut off once it has had its share of the time until `end`.
+    pub fn map_within<T: Sync, R: Send>(
+        &self,
+        items: &[T],
+        end: Option<Instant>,
+        work: impl Fn(&mut Judge<'p>, &T) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
+        let left = AtomicUsize::new(items.len());
+        self.map(items, |judge, item| {
+            let (turns, now) = (left.fetch_sub(1, Relaxed).div_ceil(self.judges.len()) as u32, Instant::now());
+            yang_side::until(end.map(|end| now + end.saturating_duration_since(now) / turns), || work(judge, item))
+        })
     }
 
     /// The results for the items before the first that fails, and its error.
@@ -112,12 +131,21 @@ impl<'p> WorkerPool<'p> {
     }
 
     fn lock(&self, index: usize) -> MutexGuard<'_, (Judge<'p>, usize)> {
-        self.judges[index].lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.judges[index])
     }
+}
+
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// What became of an input, or why it could not be put into the form that a side asks for.
 pub(super) type Attempt<T> = std::result::Result<T, String>;
+
+/// What some tries gave, or nothing if an interrupt or a cutoff stopped them.
+pub(super) fn unless_stopped<T: Default>(tries: Result<T>) -> Result<T> {
+    tries.or_else(|error| if error.is_interrupt() { Ok(T::default()) } else { Err(error) })
+}
 
 /// Tries inputs in one judge.
 pub(super) struct InputRunner<'a, 'p> {

@@ -1,16 +1,24 @@
 //! From the inputs that a search kept to a stored run, in which each finding shows its shrunk case.
 
-use std::time::Instant;
+use std::{
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    time::{Duration, Instant},
+};
 
 use foldhash::{HashMap, HashSet};
-use yang_engine::{BlindSpot, Corpus, Error, Finding, Ledger, Result, RunOptions, StoredRun, judge::Judge, run_as};
+use yang_engine::{
+    BlindSpot, Corpus, Error, Finding, Ledger, Plan, Result, RunOptions, StoredRun, judge::Judge, run_as,
+};
+use yang_side::Ending;
 
 use crate::{
     HuntOptions, Progress,
+    budget::{Budget, Load, unless_late},
     coincidence::{Refusing, is_coincidence},
+    edge::CUT_SHORT,
     novelty::KeepReason,
     outcome::{Candidate, Outcome},
-    pool::{InputRunner, WorkerPool},
+    pool::{InputRunner, WorkerPool, unless_stopped},
     save::{NamedInput, fewest},
     search::{Kept, MOST_TO_CONFIRM, Search},
     shrink::Shrinker,
@@ -22,15 +30,15 @@ use crate::{
 /// How many inputs are run for the record though they took no new route, so that outputs vary.
 const FURTHER: usize = 16;
 
+/// The least time that a timed hunt has to make its shrunk cases the examples of their findings.
+const MOMENT: Duration = Duration::from_millis(500);
+
 /// What a hunt has to show.
 pub(super) struct HuntResults<'a, 'p> {
     pub space: &'a Space<'a>,
     pub pool: &'a WorkerPool<'p>,
     pub options: &'a HuntOptions<'a>,
-    /// When shrinking must end.
-    deadline: Option<Instant>,
-    /// When the shrinking of hangs must end, each try of which waits for a side in vain.
-    pub deadline_for_hangs: Option<Instant>,
+    pub budget: Budget,
     pub is_interrupted: bool,
     shrunk: Vec<Shrunk>,
     /// The inputs that are kept for their routes.
@@ -44,19 +52,13 @@ pub(super) struct HuntResults<'a, 'p> {
 }
 
 impl<'a, 'p> HuntResults<'a, 'p> {
-    pub fn new(
-        space: &'a Space<'a>,
-        pool: &'a WorkerPool<'p>,
-        options: &'a HuntOptions<'a>,
-        deadline: Option<Instant>,
-    ) -> Self {
+    pub fn new(space: &'a Space<'a>, pool: &'a WorkerPool<'p>, options: &'a HuntOptions<'a>, budget: Budget) -> Self {
         let (shrunk, travelled, killers, survivors, notices) = Default::default();
         Self {
             space,
             pool,
             options,
-            deadline,
-            deadline_for_hangs: deadline,
+            budget,
             is_interrupted: false,
             shrunk,
             travelled,
@@ -70,13 +72,12 @@ impl<'a, 'p> HuntResults<'a, 'p> {
     /// Does what an interrupt may stop, and goes on without its result.
     pub fn unless_interrupted<T: Default>(&mut self, result: Result<T>) -> Result<T> {
         self.is_interrupted |= yang_side::check_interrupt().is_err();
-        result.or_else(|error| if error.is_interrupt() { Ok(T::default()) } else { Err(error) })
+        unless_stopped(result)
     }
 
     /// Chooses the inputs that are to be run for the record, and shrinks one for each candidate.
     pub fn gather(&mut self, search: &Search, ledger: &Ledger) -> Result<()> {
-        let (space, plan, deadline) = (self.space, self.space.plan, self.deadline);
-        let deadline_for_hangs = self.deadline_for_hangs;
+        let (space, plan, end) = (self.space, self.space.plan, self.budget.shrinking_end(search.load()));
         let candidates: Vec<_> = search
             .candidates
             .values()
@@ -84,8 +85,9 @@ impl<'a, 'p> HuntResults<'a, 'p> {
             .filter(|candidate| !candidate.is_idle())
             .collect();
         self.options.report(Progress::Shrinking(candidates.len()));
+        let halfway = end.map(|end| end - end.saturating_duration_since(Instant::now()) / 2);
         let witnesses = self.pool.map(&candidates, |judge, candidate| {
-            true_witnesses(&mut InputRunner::new(space, judge), search, candidate, ledger, deadline)
+            true_witnesses(&mut InputRunner::new(space, judge), search, candidate, ledger, halfway)
         });
         let mut witnesses = self.unless_interrupted(witnesses)?;
         witnesses.extend(candidates[witnesses.len()..].iter().map(|candidate| witnesses_of(space, search, candidate)));
@@ -112,14 +114,9 @@ impl<'a, 'p> HuntResults<'a, 'p> {
                 reason: Some(candidate.reason.clone()),
                 is_barred,
             };
-            shrink_target.shrink(
-                InputRunner::new(space, judge),
-                input.clone(),
-                outcome,
-                if outcome.hung { deadline_for_hangs } else { deadline },
-            )
+            shrink_target.shrink(InputRunner::new(space, judge), input.clone(), outcome)
         };
-        let shrunk = match self.pool.map(&real, shrink) {
+        let shrunk = match self.pool.map_within(&real, end, shrink) {
             // After an interrupt a shrinker runs nothing, and hands back what it was given.
             Err(error) if error.is_interrupt() => real.iter().map(|real| shrink(&mut Judge::new(plan), real)).collect(),
             shrunk => shrunk,
@@ -166,6 +163,12 @@ impl<'a, 'p> HuntResults<'a, 'p> {
             self.notices.push(format!("Some differences in {fields} looked like another cause by coincidence, and were left out. Hunt again once the findings there are mended or explained."));
         }
         self.notices.extend(search.pace.notice(space));
+        if search.effort.given_up > 0 {
+            self.notices.push(format!(
+                "Of the inputs that were tried, {} were slow, or ran with one that was, and were stopped. Nothing is known of them. With --cases and no --seconds, a hunt waits for each.",
+                thousands(search.effort.given_up)
+            ));
+        }
         if let Some((count, reason)) = &search.unusable {
             let reason = plan.file.conceal(Error::corpus(reason));
             self.notices.push(format!(
@@ -198,8 +201,8 @@ impl<'a, 'p> HuntResults<'a, 'p> {
 
     /// Runs the cases for the record, shrinks what only that shows, and gives each finding its edge.
     pub fn store(&mut self, search: &Search) -> Result<StoredRun> {
-        let (space, deadline) = (self.space, self.deadline);
-        let mut run = self.record(search, self.options.out.clone())?;
+        let space = self.space;
+        let (mut run, mut waited) = self.record(search, self.options.out.clone())?;
         let cases: HashMap<_, _> = self.cases().into_iter().map(|named| (named.name, named.input)).collect();
         let late: Vec<_> = run
             .result
@@ -207,24 +210,44 @@ impl<'a, 'p> HuntResults<'a, 'p> {
             .iter()
             .filter(|finding| self.shrunk_of(finding).is_none() && !self.is_interrupted)
             .collect();
-        if !late.is_empty() {
+        // What is shrunk now must be run for the record once more, with all the rest.
+        let end = self.budget.shrinking_end(self.load(search));
+        let is_hurried = AtomicBool::new(self.is_interrupted || end.is_some_and(|end| Instant::now() >= end));
+        if !late.is_empty() && !is_hurried.load(Relaxed) {
             self.options.report(Progress::Shrinking(late.len()));
-            let shrunk = self.pool.map(&late, |judge, finding| {
+            let shrunk = self.pool.map_within(&late, end, |judge, finding| {
                 let starts = finding.cases.iter().filter_map(|name| cases.get_key_value(name));
                 let Some((name, start)) = starts.min_by_key(|(_, input)| space.record_count(input)) else {
                     return Ok(None);
                 };
-                Shrunk::of_finding(InputRunner::new(space, judge), finding, name, start.clone(), deadline)
+                let shrunk = Shrunk::of_finding(InputRunner::new(space, judge), finding, name, start.clone());
+                is_hurried.fetch_or(yang_side::check_interrupt().is_err(), Relaxed);
+                shrunk
             });
             self.unless_interrupted(shrunk)?.into_iter().flatten().for_each(|shrunk| self.add(shrunk));
-            run = self.record(search, Some(run.folder))?;
+            (run, waited) = self.record(search, Some(run.folder))?;
         }
 
         let mut judge = Judge::new(self.pool.plan);
         let ids: Vec<_> = run.result.findings.iter().map(|finding| finding.id.clone()).collect();
+        // The run may have been held up by a build, which is not to cost the findings their examples.
+        let end = self.budget.end().map(|end| end.max(Instant::now() + MOMENT));
+        let timeout = space.plan.file.timeout()?;
         for finding in &mut run.result.findings {
-            if let Some(shrunk) = self.shrunk_of(finding) {
-                *finding = shrunk.show(InputRunner::new(space, &mut judge), finding.clone(), &ids)?;
+            match self.shrunk_of(finding) {
+                Some(shrunk) => {
+                    let show = || shrunk.show(InputRunner::new(space, &mut judge), finding.clone(), &ids);
+                    *finding = yang_side::until(end, show)?;
+                }
+                None if is_hurried.load(Relaxed) => finding.edge = Some(CUT_SHORT.to_owned()),
+                None => {}
+            }
+            let mut values = finding.differences.iter().flat_map(|it| [&it.original, &it.replacement]);
+            if waited < timeout && values.any(|value| *value == Some(Ending::Timeout.to_string())) {
+                let doubt = format!(
+                    "The hunt waited {waited:.1?}, and not the spec's timeout of {timeout:?}, so the side may only be slow. Save the case and run it to tell."
+                );
+                finding.edge = Some(Vec::from_iter(finding.edge.take().into_iter().chain([doubt])).join(" "));
             }
         }
         self.shrunk.retain(|shrunk| run.result.findings.iter().any(|finding| finding.cases.contains(&shrunk.name)));
@@ -247,7 +270,14 @@ impl<'a, 'p> HuntResults<'a, 'p> {
         self.shrunk.iter().find(|shrunk| goes_by(finding, &shrunk.id) && finding.cases.contains(&shrunk.name))
     }
 
-    fn record(&mut self, search: &Search, mut out: Option<std::path::PathBuf>) -> Result<StoredRun> {
+    /// What it costs to run the cases for the record.
+    fn load(&self, search: &Search) -> Load {
+        let hangs = self.shrunk.iter().filter(|shrunk| shrunk.outcome.hung).count() as u32;
+        Load { hangs, ..search.load() }
+    }
+
+    /// Runs the cases for the record. Gives the run, and the timeout that it had.
+    fn record(&mut self, search: &Search, mut out: Option<std::path::PathBuf>) -> Result<(StoredRun, Duration)> {
         self.options.report(Progress::Running);
         let cases = self
             .cases()
@@ -266,16 +296,20 @@ impl<'a, 'p> HuntResults<'a, 'p> {
             search.tried
         );
         let corpus = Corpus::of(cases, origin);
+        let (plan, load) = (self.space.plan, self.load(search));
+        let timeout = if load.hangs > 0 { self.budget.confirmation(load) } else { plan.file.timeout()? };
+        // Only the search for edits can tell whether a verdict on one covers these cases.
+        let diagnosis_end = self.budget.diagnosis_end(load, timeout).filter(|_| self.to_confirm.is_empty());
+        yang_side::clear_interrupt();
+        let hasty =
+            (timeout < plan.file.timeout()?).then(|| self.budget.aside(|| Plan::new(plan.file.with_timeout(timeout)?)));
+        let hasty = hasty.transpose()?;
         loop {
             yang_side::clear_interrupt();
-            let run = run_as(
-                "hunt",
-                self.space.plan,
-                &corpus,
-                &RunOptions { out, jobs: self.options.jobs, ..RunOptions::default() },
-            )?;
+            let options = RunOptions { out, jobs: self.options.jobs, diagnosis_end, ..RunOptions::default() };
+            let run = run_as("hunt", hasty.as_ref().unwrap_or(plan), &corpus, &options)?;
             if yang_side::check_interrupt().is_ok() {
-                return Ok(run);
+                return Ok((run, timeout));
             }
             (self.is_interrupted, out) = (true, Some(run.folder));
         }
@@ -296,13 +330,12 @@ impl<'a, 'p> HuntResults<'a, 'p> {
                 |outcome: &Outcome| outcome.candidates.iter().map(|candidate| candidate.key).collect::<HashSet<_>>();
             let keeps_places = |tidier: &Outcome| outcome.places.iter().all(|place| tidier.places.contains(place));
             let goal = |tidier: &Outcome| keeps_places(tidier) && candidates(tidier).is_subset(&candidates(outcome));
-            let mut shrinker =
-                Shrinker::new(InputRunner::new(self.space, judge), &goal, named.input.clone(), self.deadline);
+            let mut shrinker = Shrinker::new(InputRunner::new(self.space, judge), &goal, named.input.clone());
             shrinker.tidy().map(|()| shrinker.best)
         };
         let inputs = match self.is_interrupted {
             true => routes.iter().map(|(named, _)| named.input.clone()).collect(),
-            false => self.pool.map(&routes, tidy)?,
+            false => self.pool.map_within(&routes, self.budget.end(), tidy)?,
         };
         saved.extend((1..).zip(inputs).map(|(number, input)| NamedInput { name: format!("route-{number}"), input }));
         Ok(saved)
@@ -340,9 +373,8 @@ fn true_witnesses<'s>(
         .filter(|(other, others)| candidate.field().is_some() && other.field() == candidate.field() && *others > count);
     let commoner: Vec<_> =
         rivals.filter(|(other, _)| !other.has_verdict(runner.space.plan, ledger)).map(|(other, _)| other.key).collect();
-    let has_time = || !commoner.is_empty() && deadline.is_none_or(|deadline| Instant::now() < deadline);
-    while let Some(first) = witnesses.first().filter(|first| has_time() && runner.space.is_small(&first.input)) {
-        if !is_coincidence(runner, candidate, first, &commoner)? {
+    while let Some(first) = witnesses.first().filter(|it| !commoner.is_empty() && runner.space.is_small(&it.input)) {
+        if unless_late(deadline, || is_coincidence(runner, candidate, first, &commoner))? != Some(true) {
             break;
         }
         witnesses.remove(0);

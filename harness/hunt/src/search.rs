@@ -28,11 +28,12 @@ use yang_side::Way;
 use crate::{
     Progress,
     aim::{Aim, Known, Proposals},
+    budget::{Budget, Load, Recent, unless_late},
     effort::Effort,
     novelty::{Feature, FeatureCounts, KeepReason, travelled, watched, witnessed},
     outcome::{Candidate, Outcome, digest},
-    pace::Pace,
-    pool::{Attempt, InputRunner, WorkerPool},
+    pace::{Pace, SLOW_SHARE},
+    pool::{Attempt, InputRunner, WorkerPool, lock},
     space::{Input, Space},
 };
 
@@ -50,14 +51,14 @@ const FEW_RECORDS: usize = 12;
 /// The most inputs that are kept for a verdict on an edit to be held against. The search ends with the last, since
 /// any more would pass unchecked.
 pub(super) const MOST_TO_CONFIRM: usize = 20_000;
-/// How long past its deadline a search may finish its first round, or look into a slow input.
+/// However short its time, a search has this long for its first round, and to look into slow inputs.
 const GRACE: Duration = Duration::from_secs(1);
 
 /// When a search ends.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Limits<'a> {
     pub cases: Option<u64>,
-    pub deadline: Option<Instant>,
+    pub budget: Option<&'a Budget>,
     /// It ends at the first input that gives such a candidate.
     pub until: Option<&'a (dyn Fn(&Candidate) -> bool + Sync)>,
 }
@@ -69,12 +70,16 @@ pub(super) struct Kept {
     pub input: Input,
     pub outcome: Outcome,
     pub keep_reason: KeepReason,
+    /// About how long it took.
+    pub time: Duration,
 }
 
 /// What a thread hands back of one case.
 struct Tried {
     /// The keys of its candidates.
     candidates: Vec<u64>,
+    /// Its part of the time of its batch.
+    time: Duration,
     hung: bool,
     is_compared: bool,
     /// A digest of the input, early in a search.
@@ -84,6 +89,9 @@ struct Tried {
     /// Present where it did something that was new when the round began.
     novel: Option<Box<(Input, Outcome, Vec<Feature>)>>,
 }
+
+/// What became of one case. It is absent where the search stopped waiting for it.
+type Fate = Option<Attempt<Tried>>;
 
 /// How long some batches took.
 #[derive(Default)]
@@ -109,6 +117,7 @@ pub(super) struct Search<'a> {
     pub needs_run: Option<&'a (dyn Fn(&Candidate) -> bool + Sync)>,
     /// Those inputs, each with which case of the search it was.
     pub to_confirm: IndexMap<Input, u64>,
+    time_to_confirm: Duration,
     seen: FeatureCounts,
     /// Inputs that are due before any more are drawn: the corpus's, and those that exploring found.
     seeds: VecDeque<Input>,
@@ -121,6 +130,10 @@ pub(super) struct Search<'a> {
     /// How many runs of the original alone there have been.
     explored: u64,
     has_hung: bool,
+    started: Instant,
+    recent: Mutex<Recent>,
+    /// The time that has gone into finding out why inputs are slow.
+    learning: Duration,
 }
 
 impl<'a> Search<'a> {
@@ -136,6 +149,7 @@ impl<'a> Search<'a> {
             effort: Effort::default(),
             needs_run: None,
             to_confirm: IndexMap::new(),
+            time_to_confirm: Duration::ZERO,
             seen: FeatureCounts::default(),
             seeds: seeds.into(),
             proposed: space.openers(&mut Rng::with_seed(fingerprint(&seed))).into(),
@@ -144,6 +158,9 @@ impl<'a> Search<'a> {
             attempts: HashMap::default(),
             explored: 0,
             has_hung: false,
+            started: Instant::now(),
+            recent: Mutex::default(),
+            learning: Duration::ZERO,
         }
     }
 
@@ -151,13 +168,13 @@ impl<'a> Search<'a> {
     pub fn run(&mut self, pool: &WorkerPool, limits: Limits, progress: &dyn Fn(Progress)) -> Result<()> {
         loop {
             let size = (self.tried / 4).clamp(SMALLEST_ROUND, LARGEST_ROUND) as usize;
-            // However short the time, the first round has a moment.
-            let grace = if self.tried == 0 { GRACE } else { Duration::ZERO };
-            let deadline = limits.deadline.and_then(|deadline| deadline.checked_add(grace));
-            self.explore(pool, size, deadline)?;
+            self.explore(pool, size, limits.budget)?;
             let left = limits.cases.map_or(u64::MAX, |cases| cases - self.tried);
-            let (results, failure) = self.round(pool, size, size.min(left.try_into().unwrap_or(usize::MAX)), deadline);
+            let count = size.min(left.try_into().unwrap_or(usize::MAX));
+            let (mut results, failure) = self.round(pool, size, count, limits.budget);
             let is_cut_short = results.len() < size;
+            // The cases that the end of the search cut off were not tried, unless a later one was.
+            while results.len() < count && results.pop_if(|fate| fate.is_none()).is_some() {}
             let is_ended = results.into_iter().any(|result| self.take(result, limits));
             let findings = self.candidates.values().filter(|(candidate, _)| !candidate.is_idle()).count();
             progress(Progress::Searching { cases: self.tried, routes: self.seen.pairings, findings });
@@ -178,6 +195,27 @@ impl<'a> Search<'a> {
         }
     }
 
+    /// What it will cost to store what has been kept.
+    pub fn load(&self) -> Load {
+        let findings = self.candidates.values().filter(|(candidate, _)| !candidate.is_idle());
+        let is_hang =
+            |key: u64| self.kept.iter().any(|kept| kept.outcome.hung && kept.outcome.candidate(key).is_some());
+        let hangs = findings.clone().filter(|(candidate, _)| is_hang(candidate.key)).count();
+        let kept = self.kept.iter().filter(|kept| !kept.outcome.hung).map(|kept| kept.time).sum::<Duration>();
+        Load { time: kept + self.time_to_confirm, findings: findings.count() as u32, hangs: hangs as u32 }
+    }
+
+    /// When no more inputs are to be begun, given the `load`.
+    fn deadline(&self, budget: Option<&Budget>, load: Load) -> Option<Instant> {
+        let end = budget?.search_end(load)?;
+        Some(if self.tried == 0 { end.max(self.started + GRACE) } else { end })
+    }
+
+    /// When an input that is running is stopped. The shortest search still sees one hang to its end.
+    fn cutoff(&self, budget: Option<&Budget>, load: Load) -> Option<Instant> {
+        Some(self.deadline(budget, load)?.max(self.started + budget?.hang_limit()) + budget?.patience(None)?)
+    }
+
     /// Judges the first `count` inputs of a round of this `size`, or those that come before an error or the
     /// deadline. After a slow batch it pauses to learn why, so that the rest of the round can avoid the cause.
     fn round(
@@ -185,8 +223,8 @@ impl<'a> Search<'a> {
         pool: &WorkerPool,
         size: usize,
         count: usize,
-        deadline: Option<Instant>,
-    ) -> (Vec<Attempt<Tried>>, Option<Error>) {
+        budget: Option<&Budget>,
+    ) -> (Vec<Fate>, Option<Error>) {
         if self.tried > 0 {
             self.seeds.extend(self.pace.take_samples());
         }
@@ -197,11 +235,13 @@ impl<'a> Search<'a> {
         let watched = due.len() + size.min(WATCHED_IN_A_ROUND);
         // One input of a round may be left as slow as it was drawn.
         let may_be_slow = AtomicBool::new(self.pace.affords_one(self.effort.slow_time, self.effort.time));
-        let is_late = || deadline.is_some_and(|deadline| Instant::now() >= deadline);
+        // A round of slow sides may outlast the whole search, so what it is likely to keep counts at once.
+        let load = Mutex::new(self.load());
+        let is_late = |search: &Self| search.deadline(budget, *lock(&load)).is_some_and(|end| Instant::now() >= end);
         // Until inputs are known to be quick, a batch could hold several that hang.
         let largest = (self.tried / 16).max(1) as usize;
         let mut results = Vec::with_capacity(count);
-        while results.len() < count && !is_late() {
+        while results.len() < count && !is_late(self) {
             let (timing, is_paused) = (Mutex::new(Timing::default()), AtomicBool::new(false));
             let input = |index: usize| {
                 let input = due.get(index).cloned().unwrap_or_else(|| self.draw("case", index));
@@ -211,36 +251,77 @@ impl<'a> Search<'a> {
             let judge_batch = |judge: &mut Judge, indexes: Range<usize>| {
                 let inputs: Vec<_> = indexes.clone().map(input).collect();
                 let (watched, rest) = inputs.split_at(watched.saturating_sub(indexes.start).min(inputs.len()));
+                let patience =
+                    budget.and_then(|it| it.patience(lock(&self.recent).usual().filter(|_| judge.is_warm())));
                 let (mut runner, started) = (InputRunner::new(self.space, judge), Instant::now());
-                let mut results = self.judge(&mut runner, watched, true)?;
-                results.extend(self.judge(&mut runner, rest, false)?);
-                let time = started.elapsed();
-                let is_suspect = self.pace.is_slow(time);
-                let is_slow = is_suspect || inputs.iter().any(|input| self.pace.avoids(self.space, input));
-                let mut timing = timing.lock().unwrap_or_else(PoisonError::into_inner);
+                let is_hurried = {
+                    let (timing, effort) = (lock(&timing), &self.effort);
+                    // Early on, one pause of a busy machine would be more than the share.
+                    effort.slow_time + timing.slow_time > (effort.time + timing.time).mul_f64(SLOW_SHARE).max(GRACE)
+                };
+                let hurried = patience.filter(|_| is_hurried).map(|patience| started + patience);
+                let cutoff = self.cutoff(budget, *lock(&load)).into_iter().chain(hurried).min();
+                let results = unless_late(cutoff, || {
+                    let mut results = self.judge(&mut runner, watched, true)?;
+                    results.extend(self.judge(&mut runner, rest, false)?);
+                    Ok(results)
+                })?;
+                let (time, mut timing) = (started.elapsed(), lock(&timing));
                 timing.time += time;
+                let Some(mut results) = results else { return Ok(inputs.iter().map(|_| None).collect()) };
+                lock(&self.recent).add(time);
+                let load = &mut lock(&load);
+                for (input, tried) in inputs.iter().zip(&mut results) {
+                    let Ok(tried) = tried else { continue };
+                    tried.time = time / inputs.len() as u32;
+                    self.foresee(input, tried, load);
+                }
+                // A timed hunt may take a side to hang so soon that every batch would look slow by that alone.
+                let hung = || results.iter().map(|result| result.as_ref().is_ok_and(|tried| tried.hung));
+                let is_unusual = patience.map(|patience| time > patience || hung().any(|hung| hung));
+                let is_suspect = self.pace.is_slow(time) && is_unusual != Some(false);
+                let is_slow = is_suspect
+                    || is_unusual == Some(true)
+                    || inputs.iter().any(|input| self.pace.avoids(self.space, input));
                 timing.slow_time += if is_slow { time } else { Duration::ZERO };
                 if is_suspect {
                     is_paused.store(true, Relaxed);
-                    let hung = results.iter().map(|result| result.as_ref().is_ok_and(|tried| tried.hung));
-                    timing.suspects.push(inputs.into_iter().zip(hung).collect());
+                    timing.suspects.push(inputs.into_iter().zip(hung()).collect());
                 }
-                Ok(results)
+                Ok(results.into_iter().map(Some).collect())
             };
             let (part, failure) =
-                pool.batches(results.len()..count, largest, &|| is_paused.load(Relaxed) || is_late(), judge_batch);
+                pool.batches(results.len()..count, largest, &|| is_paused.load(Relaxed) || is_late(self), judge_batch);
             results.extend(part);
             let Timing { time, slow_time, suspects } = timing.into_inner().unwrap_or_else(PoisonError::into_inner);
             self.effort.time += time;
             self.effort.slow_time += slow_time;
-            let deadline = deadline.and_then(|deadline| deadline.max(Instant::now()).checked_add(GRACE));
-            let learn =
-                |batch| pool.alone(|judge| self.pace.learn(InputRunner::new(self.space, judge), batch, deadline));
+            let learn = |batch| {
+                let (started, end) = (Instant::now(), self.deadline(budget, *lock(&load)));
+                let left = budget.and_then(Budget::fifth).map(|fifth| fifth.max(GRACE).saturating_sub(self.learning));
+                let cutoff = left.zip(end).map(|(left, end)| (started + left).min(end.max(self.started + GRACE)));
+                let learn = || pool.alone(|judge| self.pace.learn(InputRunner::new(self.space, judge), batch));
+                unless_late(cutoff, learn).map(|_| self.learning += started.elapsed())
+            };
             if let Some(error) = failure.or_else(|| suspects.into_iter().try_for_each(learn).err()) {
                 return (results, Some(error));
             }
         }
         (results, None)
+    }
+
+    /// Adds to `load` what a case will cost, if it is kept when its round is over.
+    fn foresee(&self, input: &Input, tried: &Tried, load: &mut Load) {
+        let outcome = tried.novel.as_ref().map(|novel| &novel.1);
+        let is_new = |candidate: &Candidate| !candidate.is_idle() && !self.candidates.contains_key(&candidate.key);
+        let has_finding = outcome.is_some_and(|outcome| outcome.candidates.iter().any(is_new));
+        if !tried.hung && (outcome.is_some() || tried.diverging.is_some()) {
+            load.time += tried.time;
+        }
+        // Many cases of a round may show the same finding, and only one of them is shrunk.
+        if has_finding && !(tried.hung && self.pace.excuses(self.space, input)) {
+            (load.findings, load.hangs) = (load.findings.max(1), load.hangs.max(tried.hung.into()));
+        }
     }
 
     /// The source of chance for the item of this round that has this purpose and index.
@@ -287,6 +368,7 @@ impl<'a> Search<'a> {
             }
             Ok(Tried {
                 candidates,
+                time: Duration::ZERO,
                 hung: outcome.hung,
                 is_compared: outcome.is_telling()
                     || (!outcome.hung && outcome.candidates.iter().any(Candidate::diverges)),
@@ -300,17 +382,22 @@ impl<'a> Search<'a> {
     }
 
     /// Takes in the next case's result, and tells whether the search is to end with it.
-    fn take(&mut self, result: Attempt<Tried>, limits: Limits) -> bool {
+    fn take(&mut self, fate: Fate, limits: Limits) -> bool {
         self.tried += 1;
-        let Tried { candidates, hung, is_compared, digest: input_digest, diverging, novel } = match result {
-            Ok(tried) => tried,
-            Err(reason) => {
+        let Tried { candidates, time, hung, is_compared, digest: input_digest, diverging, novel } = match fate {
+            Some(Ok(tried)) => tried,
+            None => {
+                self.effort.given_up += 1;
+                return false;
+            }
+            Some(Err(reason)) => {
                 self.unusable.get_or_insert((0, reason)).0 += 1;
                 return false;
             }
         };
         if let Some(input) = diverging {
             self.to_confirm.entry(input).or_insert(self.tried);
+            self.time_to_confirm += time;
         }
         self.effort.judged += u64::from(!hung);
         self.effort.compared += u64::from(is_compared);
@@ -344,7 +431,7 @@ impl<'a> Search<'a> {
                     self.unaimed.push_back(index);
                 }
             }
-            self.kept.push(Kept { number: self.tried, input, outcome, keep_reason });
+            self.kept.push(Kept { number: self.tried, input, outcome, keep_reason, time });
         }
         for key in candidates {
             self.candidates.entry(key).and_modify(|(_, count)| *count += 1);
@@ -353,7 +440,7 @@ impl<'a> Search<'a> {
     }
 
     /// Runs the original alone to find inputs that are worth judging, as far as it is the cheaper side.
-    fn explore(&mut self, pool: &WorkerPool, size: usize, deadline: Option<Instant>) -> Result<()> {
+    fn explore(&mut self, pool: &WorkerPool, size: usize, budget: Option<&Budget>) -> Result<()> {
         let Some(rate) = exploring_rate(pool.plan).filter(|_| !self.has_hung && !self.kept.is_empty()) else {
             return Ok(());
         };
@@ -362,7 +449,9 @@ impl<'a> Search<'a> {
         let tasks = (earned.saturating_sub(self.explored) / RUNS_FOR_AN_AIM).min(size as u64 * rate / 64 + 2) as usize;
         let bases: Vec<_> = self.unaimed.drain(..self.unaimed.len().min(tasks)).collect();
         let known = Known { seen: &self.seen, attempts: &self.attempts, quota: 2 + self.tried / CASES_FOR_AN_ATTEMPT };
-        let found = pool.map(&Vec::from_iter(0..tasks), |judge, &task| {
+        let load = self.load();
+        let (deadline, cutoff) = (self.deadline(budget, load), self.cutoff(budget, load));
+        let explore = |judge: &mut Judge, task: usize| {
             let is_slow = &|input: &Input| self.pace.avoids(self.space, input);
             let mut aim = Aim::new(InputRunner { is_slow, deadline, ..InputRunner::new(self.space, judge) }, known);
             let draw = |purpose, index| self.pace.hastened(self.space, self.draw(purpose, index));
@@ -371,7 +460,7 @@ impl<'a> Search<'a> {
                 // The round that these were for will not be judged.
                 _ if deadline.is_some_and(|deadline| Instant::now() >= deadline) => {}
                 Some(&base) => aim.from(&self.kept[base].input, rng)?,
-                None if rate < 8 || task % 4 == 0 => aim.from(&draw("base", task), rng)?,
+                None if rate < 8 || task.is_multiple_of(4) => aim.from(&draw("base", task), rng)?,
                 None => {
                     let first = task * RUNS_FOR_AN_AIM as usize;
                     aim.look(&Vec::from_iter(
@@ -380,8 +469,9 @@ impl<'a> Search<'a> {
                 }
             }
             Ok(aim.finish())
-        })?;
-        for Proposals { novel, edges, attempted, runs } in found {
+        };
+        let found = pool.map(&Vec::from_iter(0..tasks), |judge, &task| unless_late(cutoff, || explore(judge, task)))?;
+        for Proposals { novel, edges, attempted, runs } in found.into_iter().flatten() {
             novel.into_iter().rev().for_each(|input| self.proposed.push_front(input));
             self.proposed.extend(edges);
             attempted.into_iter().for_each(|key| *self.attempts.entry(key).or_default() += 1);

@@ -4,14 +4,12 @@
 //! first changed field is nearer to zero or to blank. So shrinking ends, and whenever it is stopped, what it holds
 //! meets the goal.
 
-use std::time::Instant;
-
 use foldhash::HashSet;
 use yang_engine::Result;
 
 use crate::{
     outcome::{Outcome, digest},
-    pool::{Attempt, InputRunner},
+    pool::{Attempt, InputRunner, unless_stopped},
     space::{Allowed, Cell, Datum, Input, Interval, digits_of},
 };
 
@@ -42,7 +40,6 @@ pub(super) struct Shrinker<'a, 'p> {
     /// Whether only the original is run, so that the goal is shown nothing but its places.
     is_alone: bool,
     left: u32,
-    deadline: Option<Instant>,
     is_quick: bool,
     tried: HashSet<u64>,
     /// How many simpler inputs it has taken.
@@ -51,7 +48,7 @@ pub(super) struct Shrinker<'a, 'p> {
 
 impl<'a, 'p> Shrinker<'a, 'p> {
     /// `start` must meet the goal.
-    pub fn new(runner: InputRunner<'a, 'p>, goal: Goal<'a>, start: Input, deadline: Option<Instant>) -> Self {
+    pub fn new(runner: InputRunner<'a, 'p>, goal: Goal<'a>, start: Input) -> Self {
         let is_quick = super::search::is_quick(runner.judge.plan);
         Self {
             runner,
@@ -60,7 +57,6 @@ impl<'a, 'p> Shrinker<'a, 'p> {
             shown: None,
             is_cut_short: false,
             left: ATTEMPTS,
-            deadline,
             is_quick,
             tried: HashSet::default(),
             loss: None,
@@ -129,9 +125,14 @@ impl<'a, 'p> Shrinker<'a, 'p> {
     }
 
     fn must_stop(&mut self) -> bool {
-        let is_late = self.deadline.is_some_and(|deadline| Instant::now() >= deadline);
-        self.is_cut_short |= self.left == 0 || is_late || yang_side::check_interrupt().is_err();
+        self.is_cut_short |= self.left == 0 || yang_side::check_interrupt().is_err();
         self.is_cut_short
+    }
+
+    /// What some tries gave, or nothing if they were stopped.
+    fn unless_stopped<T: Default>(&mut self, tries: Result<T>) -> Result<T> {
+        self.is_cut_short |= tries.is_err();
+        unless_stopped(tries)
     }
 
     /// What each of some inputs shows, unless it is time to stop.
@@ -148,7 +149,7 @@ impl<'a, 'p> Shrinker<'a, 'p> {
                 .judge(inputs, false, &|_, trials| Outcome::of(trials))
                 .map(|judged| judged.into_iter().map(Attempt::ok).collect()),
         };
-        let mut outcomes = outcomes.or_else(|error| if error.is_interrupt() { Ok(Vec::new()) } else { Err(error) })?;
+        let mut outcomes = self.unless_stopped(outcomes)?;
         outcomes.resize(inputs.len(), None);
         for outcome in &outcomes {
             let has_hung = outcome.as_ref().is_some_and(|outcome| outcome.hung);
@@ -170,7 +171,8 @@ impl<'a, 'p> Shrinker<'a, 'p> {
             }
             // The original alone can tell that a loss is gone, which spares a slow replacement.
             if let Some(loss) = self.loss.filter(|_| !self.is_alone) {
-                let seen = self.runner.observe(&inputs)?;
+                let seen = self.runner.observe(&inputs);
+                let seen = self.unless_stopped(seen)?;
                 let losing = indexes
                     .into_iter()
                     .zip(inputs)

@@ -1,13 +1,11 @@
 //! One finding, from what makes an input show it to its shrunk case.
 
-use std::time::Instant;
-
 use yang_engine::{Fields, Finding, Record, Result, illustrate, reason::Reason};
 
 use crate::{
     edge::{Edge, edge_of},
     outcome::{Candidate, Outcome, ids_of},
-    pool::InputRunner,
+    pool::{InputRunner, unless_stopped},
     search::is_quick,
     shrink::Shrinker,
     space::{Cell, Input, Space},
@@ -67,15 +65,9 @@ impl Evidence {
 
 impl Shrunk {
     /// Shrinks the case `name` of a finding, unless it no longer shows that.
-    pub fn of_finding(
-        mut runner: InputRunner,
-        finding: &Finding,
-        name: &str,
-        start: Input,
-        deadline: Option<Instant>,
-    ) -> Result<Option<Self>> {
+    pub fn of_finding(mut runner: InputRunner, finding: &Finding, name: &str, start: Input) -> Result<Option<Self>> {
         let plan = runner.space.plan;
-        let Some(outcome) = runner.outcome(&start)? else {
+        let Some(outcome) = unless_stopped(runner.outcome(&start))? else {
             return Ok(None);
         };
         let is_it = |step: usize, reason: &Reason| ids_of(plan, step, reason).iter().any(|id| goes_by(finding, id));
@@ -102,7 +94,7 @@ impl Shrunk {
             return Ok(None);
         };
         let shrink_target = ShrinkTarget { id: finding.id.clone(), evidence, reason, is_barred: &|_| false };
-        shrink_target.shrink(runner, start, &outcome, deadline)
+        shrink_target.shrink(runner, start, &outcome)
     }
 
     /// The finding with this edge and, where its example is another case, with this one instead. `ids` are those
@@ -111,7 +103,10 @@ impl Shrunk {
         finding.edge = Some(self.edge.describe(ids));
         if finding.example.as_ref().is_none_or(|example| example.case != self.name) {
             let (case, (step, leg)) = (runner.space.case(&self.input, self.name.clone())?, self.place);
-            illustrate(&mut finding, runner.judge, &case, step, leg)?;
+            // With no time to run this case, the finding keeps the example that it has.
+            if unless_stopped(illustrate(&mut finding, runner.judge, &case, step, leg).map(Some))?.is_none() {
+                return Ok(finding);
+            }
         }
         if let Some(example) = &mut finding.example {
             example.needed = self.needed(runner.space, &example.inputs, &finding.smallest);
@@ -145,13 +140,7 @@ pub(super) struct ShrinkTarget<'a> {
 }
 
 impl ShrinkTarget<'_> {
-    pub fn shrink(
-        self,
-        mut runner: InputRunner,
-        mut start: Input,
-        outcome: &Outcome,
-        deadline: Option<Instant>,
-    ) -> Result<Option<Shrunk>> {
+    pub fn shrink(self, mut runner: InputRunner, mut start: Input, outcome: &Outcome) -> Result<Option<Shrunk>> {
         let Some(first) = self.evidence.place(outcome) else {
             return Ok(None);
         };
@@ -170,15 +159,14 @@ impl ShrinkTarget<'_> {
         // The least input on which the original loses is most often the least that shows the finding.
         if let Some(loss) = loss {
             let loses = |simpler: &Outcome| simpler.places.contains(&loss);
-            let mut alone =
-                Shrinker::new(InputRunner::new(runner.space, runner.judge), &loses, start.clone(), deadline).alone();
+            let mut alone = Shrinker::new(InputRunner::new(runner.space, runner.judge), &loses, start.clone()).alone();
             alone.shrink(first.1)?;
             let least = alone.best;
-            if let Some(outcome) = runner.outcome(&least)?.filter(goal) {
+            if let Some(outcome) = unless_stopped(runner.outcome(&least))?.filter(goal) {
                 (start, shown) = (least, outcome);
             }
         }
-        let mut shrinker = Shrinker::new(runner, &goal, start, deadline);
+        let mut shrinker = Shrinker::new(runner, &goal, start);
         shrinker.loss = loss;
         shrinker.shrink(first.1)?;
         let mut edge = edge_of(&mut shrinker, self.reason.as_ref())?;
@@ -190,7 +178,6 @@ impl ShrinkTarget<'_> {
                 InputRunner::new(shrinker.runner.space, shrinker.runner.judge),
                 &differs,
                 shrinker.best.clone(),
-                deadline,
             );
             further.shrink(0)?;
             if further.best != shrinker.best && !further.is_cut_short {

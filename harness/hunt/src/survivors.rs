@@ -1,9 +1,6 @@
 //! Aiming at the mutants that the corpus misses: each is hunted as if it were the replacement.
 
-use std::{
-    sync::atomic::{AtomicUsize, Ordering::Relaxed},
-    time::Duration,
-};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use yang_engine::{Corpus, Plan, Result, judge::Judge};
 
@@ -30,8 +27,8 @@ enum Fate {
 }
 
 /// Adds to `results` an input for each mutant that the corpus misses, or else that mutant.
-pub(super) fn pursue(results: &mut HuntResults, corpus: &Corpus, search: &Search, limit: Duration) -> Result<()> {
-    let (space, options) = (results.space, results.options);
+pub(super) fn pursue(results: &mut HuntResults, corpus: &Corpus, search: &Search) -> Result<()> {
+    let (space, options, limit) = (results.space, results.options, results.budget.hang_limit());
     let mutants = mutants(space.plan)?;
     let kept = search.kept.iter().filter(|kept| kept.outcome.is_telling() && space.is_small(&kept.input));
     let seeds: Vec<_> = kept.map(|kept| kept.input.clone()).collect();
@@ -64,14 +61,14 @@ fn chase(mut search: Search, space: &Space, plan: &Plan, mutant: &Mutant) -> Res
     let goal = |outcome: &Outcome| outcome.candidates.iter().any(shows);
     search.run(
         &WorkerPool::new(plan, Some(1))?,
-        Limits { cases: Some(CASES), deadline: None, until: Some(&shows) },
+        Limits { cases: Some(CASES), budget: None, until: Some(&shows) },
         &|_| {},
     )?;
     let Some(kept) = search.kept.pop().filter(|kept| goal(&kept.outcome)) else {
         return Ok(Fate::Survived);
     };
     let mut judge = Judge::new(plan);
-    let mut shrinker = Shrinker::new(InputRunner::new(space, &mut judge), &goal, kept.input, None);
+    let mut shrinker = Shrinker::new(InputRunner::new(space, &mut judge), &goal, kept.input);
     if !kept.outcome.hung {
         shrinker.tidy()?;
     }
