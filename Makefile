@@ -4,7 +4,7 @@ export PATH := $(TOOLS)/python/bin:$(PATH):$(TOOLS)/conda/bin:$(TOOLS)/bin
 YANG := $(CURDIR)/target/release/yang
 # The tests over public data sets are built where YANG_PUBLIC_SETS says where those are.
 FEATURES := $(if $(YANG_PUBLIC_SETS),--features yang-records/public-sets)
-BENCHES ?= $(filter-out timing planted,$(basename $(notdir $(wildcard bench/*.py))))
+BENCHES ?= $(filter-out timing planted tariffs rewriting,$(basename $(notdir $(wildcard bench/*.py))))
 
 .PHONY: demo test test-cobc-3.2 lint release bench dist check-install check-slurm
 

@@ -9,7 +9,8 @@ use std::{
 
 use yang_side::{
     Anchors, Ask, Build, Effect, Ending, Error, Feed, Folder, Guest, Hosted, Identity, Marks, Observation, Place,
-    Point, Result, Role, Runner, Setting, Side, SideKind, Source, Trace, Via, Way, find_program, read_answer, relative,
+    Point, PointId, Result, Role, Runner, Setting, Side, SideKind, Source, Trace, Via, Way, find_program, read_answer,
+    relative,
     wire::{self, Put, Reader},
 };
 use yang_zos::{Page, Rule};
@@ -319,6 +320,10 @@ impl Side for Cobol {
     fn points(&self) -> Vec<Point> {
         let probed = self.probe.iter().flat_map(Probe::points);
         probed.chain(self.marks.points()).collect()
+    }
+
+    fn turn(&self, trace: &Trace, point: PointId, leg: u32) -> Option<Vec<u64>> {
+        self.probe.as_ref()?.turn(trace, point, leg)
     }
 }
 

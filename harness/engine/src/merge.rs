@@ -81,7 +81,7 @@ pub fn merge(shards: &[PathBuf], out: &Path, root: Option<&Path>) -> Result<Stor
     StoredRun::store(&folder, result, memberships, &header.listings)
 }
 
-/// Draws the findings. Edits are sought over the whole, which needs the spec and its programs here.
+/// Draws the findings. Edits and crossings are sought over the whole, which needs the spec and its programs here.
 fn conclude_merged(
     header: &JournalHeader,
     journals: &[Journal],
@@ -106,8 +106,7 @@ fn conclude_merged(
         }
         Err(error) if error.is_interrupt() => Err(error),
         Err(_) => {
-            let notice =
-                "No edit of the original was tried, since the spec cannot be run where the shards were merged.";
+            let notice = "No edit was tried and no decision turned over, since the spec cannot be run where the shards were merged.";
             conclusion.result.notices.push(notice.to_owned());
             Ok(conclusion)
         }

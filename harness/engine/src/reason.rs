@@ -120,10 +120,11 @@ pub struct Turn {
 pub(crate) enum Through {
     Checkpoint,
     Mark,
-    /// An outcome of a decision, with the text of its line where the source is at hand.
+    /// An outcome of a decision, with the text of its line and the [deed](yang_side::FlowNode) where the source is at hand.
     Branch {
         at: Option<Place>,
         line: Option<String>,
+        deed: Option<String>,
     },
 }
 
@@ -133,6 +134,11 @@ impl fmt::Display for Turn {
         match &self.through {
             Through::Checkpoint => write!(f, "{} {name}", verb("passed", "did not pass")),
             Through::Mark => write!(f, "{} `{name}`", verb("reported", "did not report")),
+            Through::Branch { deed: Some(deed), .. } => match deed.split_once(' ') {
+                Some(("made", rest)) => write!(f, "{} {rest}", verb("found", "did not find")),
+                Some(("took", rest)) => write!(f, "{} {rest}", verb("took", "did not take")),
+                _ => f.write_str(deed),
+            },
             Through::Branch { line, .. } => {
                 write!(f, "{} `{name}`", verb("took", "did not take"))?;
                 line.iter().try_for_each(|line| write!(f, " of `{line}`"))
@@ -454,9 +460,12 @@ impl Reason {
             }
             Self::Crossing { at, original, replacement } => {
                 let place = at.as_ref().map_or_else(|| "The".to_owned(), |at| format!("At {at} the"));
+                let theirs = match &replacement.through {
+                    Through::Branch { at: Some(at), .. } => format!(" at {at}"),
+                    _ => String::new(),
+                };
                 format!(
-                    "The outputs match by routes that do not correspond. \
-                     {place} original {original}, while the replacement {replacement}."
+                    "The outputs match for different reasons. {place} original {original}, while the replacement {replacement}{theirs}."
                 )
             }
         }

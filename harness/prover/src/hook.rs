@@ -36,6 +36,8 @@ pub(crate) enum HookKind {
     Start(i8),
     /// The code that one outcome of a decision leads to.
     Outcome(Decision, &'static str),
+    /// The condition of an `if`, which an experiment may turn over.
+    Test(Decision),
     /// The code that an arm leads to, with its pattern.
     Arm(Decision, Span),
     /// A `let` with an `else`, after which the pattern has matched.

@@ -52,6 +52,9 @@ impl Edit {
 pub struct Leads {
     /// The first statements of the original that work out the field.
     pub computed_at: Vec<Place>,
-    /// A decision, and the outcome of it that all the finding's cases took and no agreeing one did.
+    /// A decision of the original, and the outcome of it that all the finding's cases took and no agreeing one did.
     pub parted_by: Option<(Place, String)>,
+    /// The same in the replacement.
+    #[serde(default)]
+    pub replacement_parted_by: Option<(Place, String)>,
 }

@@ -5,10 +5,11 @@ use std::{
     io::{self, ErrorKind, Read},
     path::{Path, PathBuf},
     process::Command,
+    sync::Arc,
 };
 
 use crate::{
-    Ask, Effect, Ending, Error, Feed, Observation, Port, Result, Role, Setting, Trace, Via, WorkFolder,
+    Ask, Effect, Ending, Error, Feed, Finished, Observation, Port, Result, Role, Setting, Trace, Via, WorkFolder,
     janitor::free_bytes, run_process,
 };
 
@@ -26,7 +27,7 @@ pub struct Folder<'a> {
     stdin: &'a [u8],
     inputs: Vec<&'a [u8]>,
     /// Absent where the folder is to be left for a debugger.
-    scratch: Option<WorkFolder>,
+    scratch: Option<Arc<WorkFolder>>,
 }
 
 impl<'a> Folder<'a> {
@@ -37,8 +38,18 @@ impl<'a> Folder<'a> {
     pub fn lay(setting: &'a Setting, feed: &Feed<'a>, ask: &Ask) -> Result<Self> {
         let (path, scratch) = match &ask.keep_in {
             Some(path) => fs::create_dir_all(path).map(|()| (path.clone(), None)).map_err(Error::file("make", path))?,
-            None => WorkFolder::new().map(|scratch| (scratch.path().to_owned(), Some(scratch)))?,
+            None => WorkFolder::new().map(|scratch| (scratch.path().to_owned(), Some(scratch.into())))?,
         };
+        Self::fill(setting, feed, path, scratch)
+    }
+
+    /// The same in a folder that an earlier case has used, for a process that cannot move to another.
+    pub fn lay_again(setting: &'a Setting, feed: &Feed<'a>, scratch: &Arc<WorkFolder>) -> Result<Self> {
+        scratch.clear()?;
+        Self::fill(setting, feed, scratch.path().to_owned(), Some(scratch.clone()))
+    }
+
+    fn fill(setting: &'a Setting, feed: &Feed<'a>, path: PathBuf, scratch: Option<Arc<WorkFolder>>) -> Result<Self> {
         let files = setting.ports.iter().flat_map(|port| port.path.iter().chain(&port.after));
         for within in files.filter_map(|file| Some(path.join(file.rsplit_once('/')?.0))) {
             fs::create_dir_all(&within).map_err(Error::file("make", &within))?;
@@ -61,22 +72,38 @@ impl<'a> Folder<'a> {
         &self.path
     }
 
-    /// Runs `command` here, with the setting's environment and each file's path in `DD_<NAME>`, and
-    /// gathers what it left. A variable that `command` already sets keeps its value.
-    pub fn run(&self, command: &mut Command) -> Result<Observation> {
-        let setting = self.setting;
-        let files = setting.ports.iter().filter(|port| port.via.has_file());
+    /// What the side is to read on standard input.
+    pub fn stdin(&self) -> &[u8] {
+        self.stdin
+    }
+
+    /// Has `command` run here, with the setting's environment and each file's path in `DD_<NAME>`. A variable that it
+    /// already sets keeps its value.
+    pub fn surround<'c>(&self, command: &'c mut Command) -> &'c mut Command {
+        let files = self.setting.ports.iter().filter(|port| port.via.has_file());
         let paths = files.map(|port| (format!("DD_{}", port.name), self.path.join(port.file())));
         for (name, path) in paths.chain([("YANG_MARKS".to_owned(), self.path.join(MARKS))]) {
             set_default(command, &name, path.as_ref());
         }
-        setting.export(command.current_dir(&self.path));
-        let mut finished = run_process(command, self.stdin, setting.timeout, setting.output_cap)?;
-        let effects = self.effects();
-        if self.scratch.is_none() {
-            self.write(SCRIPT, self.script(command).as_bytes())?;
-        }
+        self.setting.export(command.current_dir(&self.path));
+        command
+    }
 
+    /// Runs `command` here, and gathers what it left.
+    pub fn run(&self, command: &mut Command) -> Result<Observation> {
+        let Setting { timeout, output_cap, .. } = self.setting;
+        let seen = self.gather(run_process(self.surround(command), self.stdin, *timeout, *output_cap)?)?;
+        self.leave_script(command).map(|()| seen)
+    }
+
+    /// Where the folder is kept, leaves in it a script that runs `command`.
+    pub fn leave_script(&self, command: &mut Command) -> Result<()> {
+        if self.scratch.is_some() { Ok(()) } else { self.write(SCRIPT, self.script(self.surround(command)).as_bytes()) }
+    }
+
+    /// What a side that has finished here left.
+    pub fn gather(&self, mut finished: Finished) -> Result<Observation> {
+        let (setting, effects) = (self.setting, self.effects());
         let mut outputs = vec![None; setting.ports.len()];
         for (port, output) in setting.ports.iter().zip(&mut outputs).filter(|(port, _)| port.role.is_written()) {
             *output = match port.via {

@@ -65,7 +65,7 @@ pub fn mark_id(mark: &str) -> PointId {
 
 impl Legs {
     /// The legs of a case, from the route of each.
-    pub fn from_routes(each: Vec<Route>) -> Self {
+    pub fn from_routes(each: impl IntoIterator<Item = Route>) -> Self {
         let mut legs = Self::default();
         let mut indexes = HashMap::new();
         for route in each {

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Observation, Place, Point, Result, SideKind, Unwatched};
+use crate::{Observation, Place, Point, PointId, Result, SideKind, Trace, Unwatched};
 
 /// A program that is ready to run, as the original or as the replacement.
 pub trait Side: Send + Sync {
@@ -31,6 +31,15 @@ pub trait Side: Send + Sync {
 
     /// Every point that it is known to have: all of them where it has source, else those met so far.
     fn points(&self) -> Vec<Point>;
+
+    /// Cuts a trace of its own into legs, where it can only once the other side has shown how many records there are.
+    fn cut(&self, _trace: &mut Trace, _records: usize) {}
+
+    /// The [`Ask::turn`] that has the test with this point go the other way, the first time that a case comes to it in a
+    /// leg, or with leg 0 at all. `trace` is the case's. There is none where that cannot be done.
+    fn turn(&self, _trace: &Trace, _point: PointId, _leg: u32) -> Option<Vec<u64>> {
+        None
+    }
 
     /// What a reader should know about how it was run, once the run is over.
     fn notice(&self) -> Option<String> {
@@ -84,6 +93,8 @@ pub struct Ask {
     pub reading: Vec<u8>,
     /// For a program with switched edits, which to turn on, packed.
     pub edits: Vec<u8>,
+    /// Which test to turn over, as [`Side::turn`] gave it.
+    pub turn: Vec<u64>,
     /// Only the ending and the outputs are wanted, so the probe may stay off.
     pub is_blind: bool,
 }

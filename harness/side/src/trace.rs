@@ -26,6 +26,20 @@ pub type PointId = u64;
 /// The distinct points that a side went through, in the order in which it first met them.
 pub type Route = Vec<PointId>;
 
+/// An id has no more bits than these, so that any JSON reader holds it exactly, with a count above them.
+const ID_BITS: u32 = 48;
+
+/// What stands in a route for an outcome of a test that has been evaluated `count` times before, as in a loop over a
+/// table. Only the audit of agreements looks at these.
+pub fn repeated(point: PointId, count: u8) -> PointId {
+    point | u64::from(count) << ID_BITS
+}
+
+/// The point and the count that an id is [`repeated`] from. For a point's own id, the count is 0.
+pub fn repeat_of(id: PointId) -> (PointId, u8) {
+    (id % (1 << ID_BITS), (id >> ID_BITS) as u8)
+}
+
 /// Something that a route can go through.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Point {
@@ -76,6 +90,10 @@ pub struct Trace {
     pub comparisons: Vec<Operands>,
     /// Numeric stores, on [`Ask::watch`](crate::Ask::watch): the first few of each statement.
     pub stores: Vec<Store>,
+    /// What the side needs, in numbers of its own, to [cut](crate::Side::cut) the route or to [turn](crate::Side::turn) a
+    /// test in it.
+    #[serde(skip)]
+    pub events: Vec<u32>,
 }
 
 /// A batch case cut at each read of its driving input. Leg `n` runs from the read of record `n`,

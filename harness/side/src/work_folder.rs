@@ -37,6 +37,17 @@ impl WorkFolder {
         &self.path
     }
 
+    /// Removes all that has been left in and above it.
+    pub fn clear(&self) -> Result<()> {
+        for (height, folder) in self.path.ancestors().take(DEPTH + 1).enumerate() {
+            let entries = fs::read_dir(folder).map_err(Error::file("list", folder))?.flatten();
+            for path in entries.filter(|it| height == 0 || it.file_name() != INNER).map(|it| it.path()) {
+                fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path)).map_err(Error::file("remove", &path))?;
+            }
+        }
+        Ok(())
+    }
+
     /// The paths of the files in it, but for the entries that `is_known` accepts, and then of those above it.
     pub fn files(&self, is_known: impl Fn(&str) -> bool) -> Vec<String> {
         let mut files = files_in(&self.path, is_known);

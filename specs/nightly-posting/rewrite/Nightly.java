@@ -21,8 +21,6 @@ public final class Nightly {
     private final Map<Integer, Account> accounts = new TreeMap<>();
     /** For each account, its balance of each kind. */
     private final Map<Integer, Map<String, BigDecimal>> buckets = new TreeMap<>();
-    /** The route that was taken, for the audit of agreements. */
-    private final List<String> marks = new ArrayList<>();
     private final String accountFile;
 
     private Nightly(String accountFile) throws IOException {
@@ -41,10 +39,6 @@ public final class Nightly {
         Nightly job = new Nightly(posting ? "ACCOUNTS" : "MASTER");
         int code = posting ? job.post() : job.accrue(System.getenv("YANG_PARM"));
         job.saveAccounts();
-        String marks = System.getenv("YANG_MARKS");
-        if (marks != null) {
-            Files.write(Path.of(marks), job.marks);
-        }
         System.exit(code);
     }
 
@@ -53,7 +47,6 @@ public final class Nightly {
         List<String> rejects = new ArrayList<>();
         for (String[] row : daily) {
             String outcome = postOne(accounts.get(Integer.valueOf(row[1])), row[2], new BigDecimal(row[3]));
-            marks.addAll(List.of("#record", outcome));
             if (!outcome.equals("POSTED")) {
                 rejects.add(line(row[0], outcome));
             }
@@ -85,7 +78,6 @@ public final class Nightly {
         read("RATES").forEach(row -> rates.put(row[0], new BigDecimal(row[1])));
         List<String> charges = new ArrayList<>();
         buckets.forEach((id, kinds) -> kinds.forEach((kind, balance) -> {
-            marks.addAll(List.of("#record", balance.signum() > 0 ? "OWING" : "IN CREDIT"));
             if (balance.signum() > 0) {
                 BigDecimal rate = rates.getOrDefault(kind, BigDecimal.ZERO);
                 BigDecimal interest = balance.multiply(rate).divide(PERCENT_A_MONTH, 2, RoundingMode.HALF_UP);

@@ -85,8 +85,15 @@ impl<'a> Walker<'a> {
         let then = self.walk_arm(None, Some(&test.then));
         let otherwise = self.walk_arm(None, test.otherwise.as_deref());
         let [taken, not_taken] = self.fork(scope, &self.place_of(scope), [("IF true", then), ("IF false", otherwise)]);
+        self.let_turn(one(test.test), self.probe.points.len() - 2);
         self.enter(&test.then, &taken);
         self.enter_else(test, &not_taken);
+    }
+
+    /// Lets an experiment turn over the condition that leads to a point.
+    fn let_turn(&mut self, condition: Expr<'_>, point: usize) {
+        self.probe.tests.push(point);
+        self.edits.wrap(condition, format!("(YANG_TURNS ({point}) ^ !!("), "))");
     }
 
     /// The branches of the tree that lead to the first of these statements.
@@ -105,6 +112,8 @@ impl<'a> Walker<'a> {
         let body = self.walk_arm(None, Some(&test.then));
         let whens = self.branches_to(&body);
         let first = self.place_of_token(owner, whens.first().map(|when| when.label.start));
+        // A search comes to its test once for each entry, so one turn would not settle where it ends.
+        let may_turn = &*owner.verb == "EVALUATE";
 
         match alternatives(&test.test.inner, whens.len()).filter(|_| whens.len() > 1) {
             Some(conditions) => {
@@ -112,11 +121,17 @@ impl<'a> Walker<'a> {
                     let at = self.outline.place(when.label.start);
                     let pass = self.point(Some(owner), decision, "WHEN", at, body.clone());
                     self.edits.wrap(condition, "(", format!(" && ({pass}, 1))"));
+                    if may_turn {
+                        self.let_turn(condition, self.probe.points.len() - 1);
+                    }
                 }
             }
             None => {
                 let pass = self.point(Some(owner), decision, "WHEN", first.clone(), body);
                 self.enter(&test.then, &pass);
+                if may_turn {
+                    self.let_turn(one(test.test), self.probe.points.len() - 1);
+                }
             }
         }
 

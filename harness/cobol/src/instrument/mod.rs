@@ -51,6 +51,8 @@ pub struct Unit<'t> {
 pub struct Probe {
     points: Vec<Point>,
     decisions: u32,
+    /// The points whose tests can be turned over.
+    tests: Vec<usize>,
     statements: Vec<Statement>,
     sites: Vec<Site>,
     /// For each recipe of a z/OS program, its statement.

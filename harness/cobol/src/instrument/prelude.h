@@ -4,8 +4,10 @@
 extern unsigned char yang_seen[];
 extern unsigned yang_statement __attribute__ ((visibility ("hidden")));
 extern _Bool yang_watching;
+extern unsigned yang_turned;
 
 void yang_pass (unsigned);
+_Bool yang_turn (void);
 _Bool yang_will_move (unsigned, const void *, const void *);
 _Bool yang_will_move_literal (unsigned, const char *, const void *);
 _Bool yang_will_move_literal_at (unsigned, const char *, const void *, int, unsigned, int);
@@ -44,6 +46,8 @@ void yang_compare_decimals (unsigned, const void *, const void *);
 YANG_HELPER void yang_at (unsigned point) {
   if (yang_seen[point] != 2) yang_pass (point);
 }
+
+#define YANG_TURNS(point) (yang_turned == point && yang_turn ())
 
 #define YANG_STORE(in_doubt, ...) \
   _Bool yang_doubt = in_doubt; __VA_ARGS__; if (yang_doubt) yang_did_store ();

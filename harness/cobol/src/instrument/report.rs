@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use yang_side::{
-    Anchors, Ask, Error, Legs, Loss, LossKind, Operands, Place, Point, Result, Route, Store, Toward, Trace,
+    Anchors, Ask, Error, Legs, Loss, LossKind, Operands, Place, Point, PointId, Result, Route, Store, Toward, Trace,
     wire::{Put, Reader},
 };
 
@@ -40,6 +40,16 @@ impl Probe {
         points
     }
 
+    /// The test to turn over for a point, and the record and the port of the leg in which to do so.
+    pub fn turn(&self, trace: &Trace, point: PointId, leg: u32) -> Option<Vec<u64>> {
+        let point = self.points.iter().position(|it| it.id == point)?;
+        let own = self.tests.iter().filter(|&&test| self.points[test].kind == self.points[point].kind);
+        // An outcome with no test of its own, such as `WHEN OTHER`, is the other one of the test before it.
+        let test = own.filter(|&&test| test <= point).max()?;
+        let driver = trace.legs.as_ref().and_then(|legs| legs.driver).filter(|_| leg != 0);
+        Some(vec![*test as u64, leg.into(), driver.map_or(0, |port| port as u64 + 1)])
+    }
+
     /// What the run time is to be told before each case. `driver` is the driving port, if it is given.
     pub fn ask(&self, ask: &Ask, driver: Option<usize>) -> Vec<u8> {
         let nudge = ask.nudge.as_ref().filter(|nudge| matches!(nudge.toward, Toward::Nearest | Toward::Zero));
@@ -56,6 +66,7 @@ impl Probe {
         nudged.iter().for_each(|&site| bytes.put_number(site as u64));
         bytes.put_bytes(nudge.map_or("", |nudge| &nudge.at.file).as_bytes());
         bytes.put_number(nudge.map_or(0, |nudge| nudge.at.line.into()));
+        ask.turn.iter().for_each(|&number| bytes.put_number(number));
         bytes
     }
 
@@ -116,6 +127,7 @@ impl Probe {
             stopped_at: stopped_at.map(|statement| statement.at.clone()),
             comparisons: list(report, operands)?,
             stores: list(report, |report| self.store(report))?,
+            events: Vec::new(),
         })
     }
 

@@ -23,10 +23,6 @@ impl Bits {
         self.combine(other, |ours, theirs| ours & theirs)
     }
 
-    pub fn or(&self, other: &Self) -> Self {
-        self.combine(other, |ours, theirs| ours | theirs)
-    }
-
     pub fn without(&self, other: &Self) -> Self {
         self.combine(other, |ours, theirs| ours & !theirs)
     }

@@ -2,24 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use foldhash::HashMap;
+use foldhash::HashSet;
 use yang_compare::{Pair, Side};
-use yang_side::{PointId, Route};
+use yang_side::PointId;
 
-use super::{checkpoints, crossing, refusals::Refusals};
+use super::{checkpoints, pairings::Pairings, refusals::Refusals};
 use crate::{
     Claim, Difference,
-    attribution::{self, Experiment, OnRoutes},
-    journal::{Batch, JournalHeader, Pairing, SetAsides, StepTally},
+    journal::{Batch, JournalHeader, SetAsides, StepTally},
     judge::HIDDEN_EXAMPLES,
-    reason::Reason,
 };
-
-/// The most distinct pairings of routes that the audit of agreements takes on.
-pub(super) const MOST_PAIRINGS: usize = 100_000;
-
-/// The pairings of routes whose agreements are accidental, each with the reason.
-pub(super) type Suspects = HashMap<Pair<Route>, Reason>;
 
 pub(super) struct Facts {
     pub cases: u64,
@@ -33,11 +25,12 @@ pub(super) struct Facts {
 pub(super) struct StepFacts {
     pub tally: StepTally,
     pub refusals: Refusals,
-    /// They stop being added once there are more than [`MOST_PAIRINGS`].
-    pub pairings: HashMap<Pair<Route>, Pairing>,
-    /// The pairings that break a checkpoint. One pairing shows that, so there is no limit.
-    unlinked: Suspects,
-    checkpoints: checkpoints::Checkpoints,
+    pub pairings: Pairings,
+    /// The points that some case or record went through on which the sides matched.
+    pub agreed: Pair<HashSet<PointId>>,
+    pub checkpoints: checkpoints::Checkpoints,
+    /// Whether some pairing breaks one.
+    pub misses_a_checkpoint: bool,
 }
 
 impl Facts {
@@ -56,19 +49,20 @@ impl Facts {
     }
 
     pub fn learn(&mut self, batch: Batch) {
-        self.cases += batch.case_list.ordinals().len() as u64;
+        let ordinals: Vec<_> = batch.case_list.ordinals().collect();
+        self.cases += ordinals.len() as u64;
         for entry in &batch.entries {
             self.steps[entry.step as usize].refusals.learn(entry, &batch.reasons);
         }
         for (step, mut tally) in self.steps.iter_mut().zip(batch.steps) {
             for pairing in std::mem::take(&mut tally.pairings) {
-                if let Some(reason) = step.checkpoints.broken_by(&pairing.routes) {
-                    step.unlinked.insert(pairing.routes.clone(), reason);
+                step.misses_a_checkpoint |= step.checkpoints.broken_by(&pairing.routes).is_some();
+                for side in Side::BOTH.into_iter().filter(|_| pairing.matched > 0) {
+                    step.agreed[side].extend(&pairing.routes[side]);
                 }
-                if step.pairings.len() <= MOST_PAIRINGS {
-                    step.pairings.entry(pairing.routes.clone()).or_default().merge(&pairing);
-                }
+                step.pairings.add(pairing, &ordinals);
             }
+            step.agreed[Side::Original].extend(&tally.legs.agreed);
             step.tally.merge(tally);
         }
         if let Some(met) = batch.marks_met {
@@ -84,13 +78,6 @@ impl Facts {
         }
     }
 
-    /// The original's points that some case or record of a step went through on which the sides matched.
-    pub fn agreed(&self, step: usize) -> BTreeSet<PointId> {
-        let StepFacts { tally, pairings, .. } = &self.steps[step];
-        let matched = pairings.values().filter(|it| it.matched > 0).flat_map(|it| &it.routes[Side::Original]);
-        matched.chain(&tally.legs.agreed).copied().collect()
-    }
-
     /// Adds to the claim what was seen inside each side.
     pub fn fill(&self, claim: &mut Claim) {
         for (step, facts) in claim.steps.iter_mut().zip(&self.steps) {
@@ -102,27 +89,5 @@ impl Facts {
                 side.lossy = facts.tally.lossy[index].iter().cloned().collect();
             }
         }
-    }
-
-    /// For each step, the pairings whose agreements are for the wrong reason.
-    pub fn suspects(&self, header: &JournalHeader, claim: &Claim) -> Vec<Suspects> {
-        let of_step = |((facts, outline), step): ((&StepFacts, &crate::journal::StepOutline), &crate::StepClaim)| {
-            let Some(sides) = step.pair() else { return Suspects::default() };
-            let points = sides.map(|side| &side.points[..]);
-            let is_blind = |side: Side| !points[side].is_empty() && facts.tally.visited[side].is_empty();
-            let can_see = !Side::BOTH.into_iter().any(is_blind);
-            let carry_out = |experiment| match experiment {
-                Experiment::Routes(OnRoutes::Checkpoints) => {
-                    (!outline.checkpoints.is_empty()).then(|| facts.unlinked.clone())
-                }
-                Experiment::Routes(OnRoutes::Crossings) => (facts.pairings.len() <= MOST_PAIRINGS)
-                    .then(|| crossing::suspects(&facts.pairings, points, &facts.tally, &header.listings)),
-                Experiment::HandOn | Experiment::Compare | Experiment::Refusal => None,
-                Experiment::Step(_) | Experiment::Case(_) => None,
-                Experiment::Patterns | Experiment::Edits | Experiment::SecondReplacement => None,
-            };
-            attribution::experiments().filter(|_| can_see).find_map(carry_out).unwrap_or_default()
-        };
-        self.steps.iter().zip(&header.steps).zip(&claim.steps).map(of_step).collect()
     }
 }

@@ -1,19 +1,20 @@
 //! The last pass over the journals, which files every note under its finding.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
 use tracing::debug;
+use yang_compare::Side;
 use yang_result::{
     ids::fingerprint,
     ledger::{Memberships, Parts},
     store::RunFolder,
 };
-use yang_side::PointId;
 
 use super::{
-    facts::{Facts, Suspects},
+    audit::Audit,
+    facts::Facts,
     gathering::{Closed, Gathering, Subject, smallest},
-    strip,
+    strip, telling,
 };
 use crate::{
     Claim, Finding, Leads, Result,
@@ -28,10 +29,8 @@ use crate::{
 pub(super) struct Filing<'a> {
     header: &'a JournalHeader,
     facts: &'a Facts,
-    suspects: Vec<Suspects>,
+    audits: Vec<Audit<'a>>,
     regrouping: &'a Regrouping,
-    /// For each step, the points that agreeing cases passed.
-    agreed: Vec<BTreeSet<PointId>>,
     gathering: Gathering,
     /// Where notes are regrouped: the findings that they would have made as they were. Verdicts on those still hold.
     parts: Option<Gathering>,
@@ -45,16 +44,15 @@ impl<'a> Filing<'a> {
     pub fn new(
         header: &'a JournalHeader,
         facts: &'a Facts,
-        suspects: Vec<Suspects>,
+        audits: Vec<Audit<'a>>,
         regrouping: &'a Regrouping,
         folder: &RunFolder,
     ) -> Result<Self> {
         Ok(Self {
             header,
             facts,
-            suspects,
+            audits,
             regrouping,
-            agreed: (0..facts.steps.len()).map(|step| facts.agreed(step)).collect(),
             gathering: Gathering::new(Some(folder))?,
             parts: regrouping.has_moves().then(|| Gathering::new(None)).transpose()?,
             drawn_on: HashSet::new(),
@@ -85,7 +83,7 @@ impl<'a> Filing<'a> {
         }
         for (step, tally) in batch.steps.into_iter().enumerate() {
             for pairing in tally.pairings {
-                let Some(reason) = self.suspects[step].get(&pairing.routes) else {
+                let Some(reason) = &self.audits[step].reason_for(&pairing.routes) else {
                     continue;
                 };
                 for (case, leg) in pairing.members {
@@ -93,6 +91,7 @@ impl<'a> Filing<'a> {
                     let mut finding = self.gathering.finding(step, ids(step), reason);
                     let _span = about(&subject, step);
                     debug!("{} flags its agreement, which goes to {}", rule_for(reason).name, finding.id());
+                    finding.want(Rank::default(), subject.ordinal, leg);
                     if let Some(example) = batch.examples.get(&(case, step as u32, leg)) {
                         finding.offer(Rank::default(), subject.ordinal, example);
                     }
@@ -153,8 +152,10 @@ impl<'a> Filing<'a> {
                 }
                 // What follows the last record of a batch has no counterpart among the records that agree.
                 let is_of_an_end = note.leg == 0 && !facts.tally.legs.drivers.is_empty();
-                if let Some(route) = note.route.filter(|_| !self.agreed[step].is_empty() && !is_of_an_end) {
-                    finding.pass(&batch.routes[route as usize], &self.agreed[step]);
+                for side in Side::BOTH.into_iter().filter(|&side| !facts.agreed[side].is_empty() && !is_of_an_end) {
+                    note.routes[side]
+                        .iter()
+                        .for_each(|&it| finding.pass(side, &batch.routes[it as usize], &facts.agreed[side]));
                 }
                 finding.chart(&entry.numbers);
                 finding.add(subject, note)?;
@@ -187,12 +188,18 @@ impl<'a> Filing<'a> {
                 (finding.at, finding.as_if) = (found.at.clone(), Some(found.as_if.clone()));
                 finding.summary.clone_from(&found.summary);
             } else if reason.is_open() || matches!(reason, Reason::Topic { .. }) {
-                let points =
-                    own_points.iter().filter_map(|id| claim.steps[step].original.points.iter().find(|it| it.id == *id));
-                let parted_by =
-                    points.filter(|it| it.is_branch()).find_map(|it| Some((it.at.clone()?, it.name.clone())));
+                let parted_by = |side: Side| {
+                    let known = &claim.steps[step].pair()?[side].points;
+                    let points = own_points[side].iter().filter_map(|id| known.iter().find(|it| it.id == *id));
+                    points.filter(|it| it.is_branch()).find_map(|it| Some((it.at.clone()?, it.name.clone())))
+                };
+                let [parted_by, replacement_parted_by] = Side::BOTH.map(parted_by);
                 let computed_at = known.computed_at.get(&reason).cloned().unwrap_or_default();
-                finding.leads = Some(Leads { computed_at, parted_by }).filter(|it| *it != Leads::default());
+                finding.leads =
+                    Some(Leads { computed_at, parted_by, replacement_parted_by }).filter(|it| *it != Leads::default());
+            } else if let Reason::Crossing { original, .. } = &reason {
+                finding.summary =
+                    telling::with_values(&finding.summary, original, &finding.smallest).unwrap_or(finding.summary);
             }
             findings.push(finding);
         }

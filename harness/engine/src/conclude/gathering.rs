@@ -9,7 +9,7 @@ use std::{
 };
 
 use indexmap::IndexMap;
-use yang_compare::Tally;
+use yang_compare::{Pair, Side, Tally};
 use yang_result::{
     ids::{TakenIds, fingerprint, short},
     ledger::{MANNERS, Member, Membership, Memberships, Values},
@@ -63,8 +63,8 @@ pub(crate) struct Closed {
     pub reason: Reason,
     /// The ordinal and the leg of its smallest case, where the journal has no example of that.
     pub unshown: Option<(u64, u32)>,
-    /// The original's points that all its cases passed, and no agreeing one.
-    pub own_points: Route,
+    /// Each side's points that all its cases passed, and no agreeing one.
+    pub own_points: Pair<Route>,
 }
 
 /// What a finding has of the notes that their values alone would put in another.
@@ -95,7 +95,7 @@ struct Open {
     parts: IndexMap<Reason, Part>,
     /// The smallest of its cases and legs that came from another finding.
     smallest: Option<(Rank, u64, u32)>,
-    own_points: Option<Route>,
+    own_points: Pair<Option<Route>>,
 }
 
 /// One finding, open to be added to.
@@ -144,7 +144,7 @@ impl Gathering {
                 bins: Vec::new(),
                 parts: IndexMap::new(),
                 smallest: None,
-                own_points: None,
+                own_points: [None, None],
             };
             self.open.insert_full(key, open).0
         });
@@ -247,10 +247,10 @@ impl Adding<'_> {
         part.cases += u64::from(is_new);
     }
 
-    /// Takes in the original's route in one of its cases. Some agreeing case has passed each point that is `agreed`.
-    pub fn pass(&mut self, route: &Route, agreed: &BTreeSet<PointId>) {
-        let own =
-            self.0.own_points.get_or_insert_with(|| route.iter().copied().filter(|it| !agreed.contains(it)).collect());
+    /// Takes in a side's route in one of its cases. Some agreeing case has passed each point that is `agreed`.
+    pub fn pass(&mut self, side: Side, route: &Route, agreed: &foldhash::HashSet<PointId>) {
+        let own = self.0.own_points[side]
+            .get_or_insert_with(|| route.iter().copied().filter(|it| !agreed.contains(it)).collect());
         own.retain(|point| route.contains(point));
     }
 
@@ -385,7 +385,7 @@ impl Open {
             strip: strip(self.step.0, &self.bins),
             edge: None,
         };
-        let own_points = self.own_points.unwrap_or_default();
+        let own_points = self.own_points.map(Option::unwrap_or_default);
         (
             Closed { finding, step: self.step.0, reason: self.reason, unshown, own_points },
             (self.id, Membership::new(self.long_id, members)),

@@ -2,7 +2,7 @@
 
 use yang_compare::Side::{self, Original, Replacement};
 
-use super::facts::{Facts, MOST_PAIRINGS};
+use super::{audit::Audit, facts::Facts, pairings::MOST_PAIRINGS};
 use crate::{AuditNotMade, Claim, Excluded, SideClaim, journal::JournalHeader};
 
 pub(super) fn excluded(header: &JournalHeader, facts: &Facts) -> Vec<Excluded> {
@@ -28,23 +28,34 @@ pub(super) fn excluded(header: &JournalHeader, facts: &Facts) -> Vec<Excluded> {
     excluded
 }
 
-pub(super) fn audits_not_made(header: &JournalHeader, claim: &Claim, facts: &Facts) -> Vec<AuditNotMade> {
+pub(super) fn audits_not_made(
+    header: &JournalHeader,
+    claim: &Claim,
+    facts: &Facts,
+    audits: &[Audit],
+) -> Vec<AuditNotMade> {
     let mut missed = Vec::new();
-    for ((step, outline), facts) in
-        claim.steps.iter().zip(&header.steps).zip(&facts.steps).filter(|(_, facts)| facts.tally.cases > 0)
-    {
+    let steps = claim.steps.iter().zip(&header.steps).zip(audits).zip(&facts.steps);
+    for (((step, outline), audit), facts) in steps.filter(|(_, facts)| facts.tally.cases > 0) {
         let within = step.name.as_ref().map(|name| format!("In {name}, t")).unwrap_or_else(|| "T".to_owned());
         let mut add = |audit: &str, why: String| {
             missed.push(AuditNotMade { audit: audit.to_owned(), why: format!("{within}he {why}") })
         };
         let Some(sides) = step.pair() else { continue };
-        let has_source = |side: &SideClaim| side.identity.kind.gives_routes();
+        let has_source =
+            |side: &SideClaim| side.identity.kind.gives_routes() || side.points.iter().any(|it| it.at.is_some());
         for (name, side) in Side::each(sides) {
             match (side.visited.is_empty(), has_source(side)) {
-                (true, true) => add("wrong-reason", format!("{name} ran with no probe, so it has no routes.")),
-                (true, false) => {
-                    add("wrong-reason", format!("{name} reported no marks. See docs/audit.md for how it can."))
+                (true, true) if !side.identity.kind.gives_routes() => {
+                    add("wrong-reason", format!("{name} came to none of its decisions that can be seen."))
                 }
+                (true, true) => add("wrong-reason", format!("{name} ran with no probe, so it has no routes.")),
+                (true, false) => add(
+                    "wrong-reason",
+                    format!(
+                        "{name} has no decision that can be seen, and reported no marks. See docs/audit.md for how it can."
+                    ),
+                ),
                 (false, false) => {
                     add("unvisited-branch", format!("{name}'s marks are known only once a case reports them."))
                 }
@@ -63,17 +74,25 @@ pub(super) fn audits_not_made(header: &JournalHeader, claim: &Claim, facts: &Fac
             add("varies-on-its-own", "original is a recording, so it cannot be run against itself.".to_owned());
         }
         if facts.tally.uncut {
-            let remedy = if has_source(sides[Replacement]) { "" } else { " Report the mark `#record` before each." };
+            let remedy = if sides[Replacement].identity.kind.gives_routes() {
+                ""
+            } else {
+                " Report the mark `#record` before each."
+            };
             add(
                 "wrong-reason",
                 format!("sides did not count the same records, so routes were paired by whole cases.{remedy}"),
             );
         }
-        if outline.checkpoints.is_empty() && facts.pairings.len() > MOST_PAIRINGS {
+        if outline.checkpoints.is_empty() && facts.pairings.is_sample {
             add(
                 "wrong-reason",
-                format!("routes pair in over {MOST_PAIRINGS} ways, too many to infer from. Add checkpoints."),
+                format!("routes pair in over {MOST_PAIRINGS} ways, so crossings were sought in a sample of those."),
             );
+        }
+        if audit.untried() > 0 {
+            let why = "decisions that may cross were not all turned over, so some luck may be unflagged. Checkpoints need no such test.";
+            add("wrong-reason", why.to_owned());
         }
     }
     missed

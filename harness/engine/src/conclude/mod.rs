@@ -1,26 +1,30 @@
 //! Drawing the findings from journals.
 //!
-//! The first pass learns what only the whole run can show: which refusals are real, and which pairings of routes are
-//! suspect. The differences that are then still open are regrouped by their cause, for which an examiner may run the
-//! sides again. The last pass files every note under its finding.
+//! The first pass learns what only the whole run can show: which refusals are real, and which routes went together.
+//! The agreements are then audited, and the differences that are still open are regrouped by their cause. For both, an
+//! examiner may run the sides again. The last pass files every note under its finding.
 
-mod answers;
+mod audit;
 mod bits;
 mod blind;
+mod candidates;
 mod checkpoints;
 mod crossing;
 mod facts;
 mod filing;
 mod gathering;
+mod halves;
 mod limits;
+mod pairings;
 mod refusals;
 mod strip;
+mod telling;
 
 use std::time::{Duration, Instant};
 
 use yang_result::{ledger::Memberships, store::RunFolder};
 
-use self::{facts::Facts, filing::Filing};
+use self::{audit::Audit, facts::Facts, filing::Filing};
 use crate::{
     ControlTotal, FidelityGap, Result, RunResult,
     diagnose::Examiner,
@@ -68,7 +72,6 @@ pub(crate) fn conclude(
     let mut claim = header.claim.clone();
     claim.corpus.cases = facts.cases;
     facts.fill(&mut claim);
-    let suspects = facts.suspects(header, &claim);
 
     let mut regrouping = Regrouping::new(header);
     for (_, journal, index, _) in order.iter().filter(|&&(.., is_eventful)| is_eventful) {
@@ -83,16 +86,24 @@ pub(crate) fn conclude(
     }
     regrouping.find_patterns();
     let legs: Vec<_> = facts.steps.iter().map(|step| &step.tally.legs).collect();
-    let needs_examiner = header
+    let seeks_edits = header
         .steps
         .iter()
         .zip(&regrouping.steps)
         .zip(&legs)
         .any(|((outline, step), legs)| outline.seeks_edits && !(step.cases.is_empty() && legs.drivers.is_empty()));
     let (mut is_interrupted, mut notices) = (false, header.notices.clone());
+    let audit = |mut examiner: Option<&mut Examiner>| -> Result<Vec<_>> {
+        (0..facts.steps.len()).map(|step| Audit::of(step, header, &claim, &facts, examiner.as_deref_mut())).collect()
+    };
+    let mut audits = None;
     if let Some(examiner) = examiner.as_mut().filter(|_| facts.cases == header.due()) {
         let cutoff = examiner.end.map(|end| end.max(Instant::now() + Duration::from_secs(1)));
-        match yang_side::until(cutoff, || examiner.examine(&mut regrouping, &legs)) {
+        let examine = || {
+            audits = Some(audit(Some(examiner))?);
+            examiner.examine(&mut regrouping, &legs)
+        };
+        match yang_side::until(cutoff, examine) {
             Err(error) if error.is_interrupt() => is_interrupted = true,
             examined => examined?,
         }
@@ -100,8 +111,12 @@ pub(crate) fn conclude(
     }
     regrouping.split_text(&header.listings);
 
-    let has_suspects = suspects.iter().any(|step| !step.is_empty()) || !regrouping.copied_flaws.is_empty();
-    let mut filing = Filing::new(header, &facts, suspects, &regrouping, folder)?;
+    let audits = audits.map_or_else(|| audit(None), Ok)?;
+    let needs_examiner = seeks_edits || audits.iter().any(|it| it.untried() > 0);
+    let audits_not_made = limits::audits_not_made(header, &claim, &facts, &audits);
+
+    let has_suspects = audits.iter().any(Audit::has_suspects) || !regrouping.copied_flaws.is_empty();
+    let mut filing = Filing::new(header, &facts, audits, &regrouping, folder)?;
     for (_, journal, index, _) in order.into_iter().filter(|&(.., is_eventful)| is_eventful || has_suspects) {
         filing.file(journal.batch(index)?)?;
     }
@@ -136,7 +151,7 @@ pub(crate) fn conclude(
         excluded: limits::excluded(header, &facts),
         control_totals: totals.collect(),
         fidelity_gaps: gaps.into_iter().map(gap).collect(),
-        audits_not_made: limits::audits_not_made(header, &claim, &facts),
+        audits_not_made,
         notices,
         claim,
         ..RunResult::default()

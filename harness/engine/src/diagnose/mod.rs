@@ -16,6 +16,7 @@ mod lines;
 mod made_up;
 mod search;
 mod solve;
+mod turning;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -25,7 +26,10 @@ use yang_compare::Side::{Original, Replacement};
 use yang_side::{Ask, Way};
 use yang_syntax::Tree;
 
-pub(crate) use self::answers::Answers;
+pub(crate) use self::{
+    answers::Answers,
+    turning::{Effect, Turner, Unit},
+};
 use self::{exhibit::Exhibit, lab::Lab, lines::Lines, search::Search};
 use crate::{
     Case, Corpus, Example, Result, Shard,

@@ -150,7 +150,7 @@ impl<'a> Filing<'a> {
             former: None,
             manners: Vec::from_iter(manner),
             leg: 0,
-            route: None,
+            routes: [None; 2],
             join_rule,
             refusal: None,
         };

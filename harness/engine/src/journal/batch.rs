@@ -24,7 +24,7 @@ pub(crate) struct Batch {
     pub case_list: CaseList,
     /// The reasons that `entries` refer to by index.
     pub reasons: Vec<Reason>,
-    /// The same for the original's routes.
+    /// The same for routes.
     pub routes: Vec<Route>,
     /// The trials that have notes, in order.
     pub entries: Vec<Entry>,
@@ -115,8 +115,8 @@ pub(crate) struct StoredNote {
     /// Digests of the ways in which its cause shows. A verdict covers a new case only in ways that it has seen.
     pub manners: Vec<u64>,
     pub leg: u32,
-    /// The original's route through its case, or through its driving record. A batch's trailer has none.
-    pub route: Option<u32>,
+    /// Each side's route through its case, or through its driving record. A batch's trailer has none.
+    pub routes: Pair<Option<u32>>,
     pub join_rule: JoinRule,
     /// The reason that it takes if it proves to be part of a refusal.
     pub refusal: Option<(u32, RefusalHint)>,

@@ -79,7 +79,10 @@ impl JournalHeader {
             side.points.retain(|point| point.kind != PointKind::Mark || plan.sensitive.is_empty());
         }
         let sides = claim.steps.iter().flat_map(|step| step.sides());
-        let sources = sides.filter(|side| side.identity.kind.gives_routes()).flat_map(|side| &side.identity.sources);
+        let sources = sides.flat_map(|side| {
+            let files: BTreeSet<_> = side.points.iter().filter_map(|point| Some(&point.at.as_ref()?.file)).collect();
+            side.identity.sources.iter().filter(move |it| side.identity.kind.gives_routes() || files.contains(&it.file))
+        });
         let listing = |file: &String| {
             Some((file.clone(), String::from_utf8_lossy(&std::fs::read(plan.file.root.join(file)).ok()?).into_owned()))
         };
@@ -131,7 +134,7 @@ fn outline(plan: &Plan, index: usize, step: &Step) -> StepOutline {
         checkpoints: step.checkpoints.clone(),
         ids: step.ids(),
         seeks_edits: plan.file.spec.find_edits != Some(false) && step.is_compared() && step.original.editor.is_some(),
-        flows: Side::BOTH.map(|side| flow(plan, index, side)),
+        flows: Side::BOTH.map(|side| step.side(side).flow.clone().unwrap_or_else(|| flow(plan, index, side))),
     }
 }
 

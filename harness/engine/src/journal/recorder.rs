@@ -4,19 +4,15 @@ use std::collections::{BTreeSet, HashSet};
 
 use foldhash::HashMap;
 use indexmap::IndexSet;
-use xxhash_rust::xxh3::xxh3_64;
 use yang_compare::{
     Pair,
     Side::{self, Original, Replacement},
     Tally,
 };
-use yang_records::Slot;
 use yang_result::ids::fingerprint;
-use yang_side::Route;
+use yang_side::{Route, repeat_of};
 
-use super::{
-    Batch, Bins, Constancy, Entry, Pairing, Rank, StepTally, StoredNote, example::DecodedTrial, outputs::Watcher,
-};
+use super::{Batch, Bins, Entry, Pairing, Rank, StepTally, StoredNote, example::DecodedTrial, outputs::Watcher};
 use crate::{
     Case, Difference, Plan,
     judge::{HIDDEN_EXAMPLES, JoinRule, Note, Trial, redactor_of},
@@ -24,8 +20,6 @@ use crate::{
     reason::Reason,
 };
 
-/// How many cells of a record count as part of an answer.
-const ANSWER_CELLS: usize = 32;
 /// How many bests are remembered. Past these, examples are kept only for findings.
 const REMEMBERED: usize = 20_000;
 
@@ -36,7 +30,6 @@ pub(crate) struct Recorder<'p> {
     /// The run's smallest is bound to be some thread's.
     best: HashMap<u64, (Rank, u64, u32)>,
     watcher: Watcher,
-    cells: Vec<Slot>,
 }
 
 /// A batch in the making.
@@ -50,7 +43,7 @@ struct OpenBatch {
 
 impl<'p> Recorder<'p> {
     pub fn new(plan: &'p Plan) -> Self {
-        Self { plan, best: HashMap::default(), watcher: Watcher::default(), cells: Vec::new() }
+        Self { plan, best: HashMap::default(), watcher: Watcher::default() }
     }
 
     pub fn record(&mut self, cases: &[Case], trials: &[Vec<Trial>]) -> Batch {
@@ -83,7 +76,8 @@ impl<'p> Recorder<'p> {
         }
         for (marks, tally) in marks.into_iter().zip(&mut open.batch.steps) {
             for (side, marks) in Side::each(marks) {
-                tally.visited[side].extend(tally.pairings.iter().flat_map(|pairing| &pairing.routes[side]));
+                let points = tally.pairings.iter().flat_map(|pairing| &pairing.routes[side]);
+                tally.visited[side].extend(points.map(|&id| repeat_of(id).0));
                 tally.marks[side].extend(marks.into_iter().filter(|(id, _)| tally.visited[side].contains(id)));
             }
         }
@@ -158,18 +152,8 @@ impl<'p> Recorder<'p> {
         let by_leg = ours.filter(|_| ours == theirs);
         let is_unreached = trial.comparison.notes.iter().any(|note| matches!(note.reason, Reason::Unreached { .. }));
 
-        // For each port, the record that each leg wrote first.
-        let first_written = |port: usize| {
-            let mut first = vec![None; by_leg.unwrap_or_default() as usize];
-            for (record, &leg) in decoded.writers(port).iter().enumerate().rev() {
-                first.get_mut(leg as usize).into_iter().for_each(|first| *first = Some(record));
-            }
-            first
-        };
-        let written: Vec<_> = (0..step.ports.len()).filter(|_| by_leg.is_some()).map(first_written).collect();
-        let mut answer = Vec::new();
         for leg in by_leg.map_or(0..1, |count| 1..count) {
-            let routes = Side::BOTH.map(|side| decoded.route(side, by_leg.map(|_| leg)));
+            let routes = Side::BOTH.map(|side| decoded.route_with_repeats(side, by_leg.map(|_| leg)));
             let routes = [&*routes[Original], &*routes[Replacement]];
             let key = key_of(trial.step, routes);
             let tally = &mut open.batch.steps[trial.step];
@@ -179,31 +163,10 @@ impl<'p> Recorder<'p> {
             });
             let pairing = &mut tally.pairings[position];
             if diverging.contains(&leg) || (by_leg.is_none() && !diverging.is_empty()) {
-                pairing.diverged += 1;
+                pairing.diverging.push((index, leg));
                 continue;
             }
-            answer.clear();
-            answer.push(((None, 0), fingerprint(&trial.observations[Original].ending)));
-            for port in (0..step.ports.len()).filter(|&port| step.ports[port].role.is_written()) {
-                let content = decoded.output(port);
-                let number = if by_leg.is_some() { written[port][leg as usize] } else { Some(0) };
-                let Some(record) = number.and_then(|number| content.record(number)) else {
-                    continue;
-                };
-                let cells = content.cells(record, &mut self.cells).iter().take(ANSWER_CELLS);
-                answer.extend(cells.map(|cell| ((Some(port as u32), cell.field as u32), xxh3_64(cell.of(record)))));
-            }
-            if pairing.matched > 0 && pairing.answers.keys().eq(answer.iter().map(|(cell, _)| cell)) {
-                pairing
-                    .answers
-                    .values_mut()
-                    .zip(&answer)
-                    .for_each(|(seen, &(_, value))| seen.merge(Constancy::One(value)));
-                pairing.matched += 1;
-            } else {
-                let answers = answer.iter().map(|&(cell, value)| (cell, Constancy::One(value))).collect();
-                pairing.merge(&Pairing { matched: 1, answers, ..Pairing::default() });
-            }
+            pairing.matched += 1;
             if !is_unreached {
                 pairing.members.push((index, leg));
                 if pairing.members.len() == 1
@@ -229,9 +192,14 @@ impl<'p> Recorder<'p> {
             let mut stored = stored_note(decoded, note, &mut open.reasons);
             let is_batch = trial.observations[Original].trace.legs.is_some();
             if note.is_open() && (note.leg != 0 || !is_batch) {
-                let route = decoded.route(Original, is_batch.then_some(note.leg));
-                let known = open.routes.get_index_of(&*route);
-                stored.route = Some(known.unwrap_or_else(|| open.routes.insert_full(route.into_owned()).0) as u32);
+                let counts =
+                    trial.observations.each_ref().map(|it| it.trace.legs.as_ref().map(|legs| legs.taken.len()));
+                for side in Side::BOTH.into_iter().filter(|&side| counts[side] == counts[Original]) {
+                    let route = decoded.route(side, is_batch.then_some(note.leg));
+                    let known = open.routes.get_index_of(&*route);
+                    stored.routes[side] =
+                        Some(known.unwrap_or_else(|| open.routes.insert_full(route.into_owned()).0) as u32);
+                }
             }
             // A batch case may have a note and a loss for each record, so the losses are gone through only once.
             if met.insert(key) {
@@ -288,7 +256,7 @@ fn stored_note(decoded: &DecodedTrial, note: &Note, reasons: &mut IndexSet<Reaso
             valued.zip(formats).and_then(|(it, formats)| StoredNote::manner(&note.reason, note.join_rule, it, formats)),
         ),
         leg: note.leg,
-        route: None,
+        routes: [None; 2],
         join_rule: note.join_rule,
         refusal: note
             .refusal

@@ -95,31 +95,10 @@ pub(crate) struct Pairing {
     pub routes: Pair<Route>,
     /// On how many cases or records the outputs matched.
     pub matched: u64,
-    pub diverged: u64,
-    /// Where they matched, the original's answer: by port and cell, with its ending under no port.
-    pub answers: BTreeMap<(Option<u32>, u32), Constancy>,
     /// The cases and legs that matched, and that no other audit has taken.
     pub members: Vec<(u32, u32)>,
-}
-
-impl Pairing {
-    /// Adds the counts and answers of a pairing of the same routes. A cell that only one of the two
-    /// has varies.
-    pub fn merge(&mut self, other: &Self) {
-        if self.matched == 0 {
-            self.answers = other.answers.clone();
-        } else if other.matched > 0 {
-            self.answers
-                .iter_mut()
-                .filter(|(cell, _)| !other.answers.contains_key(cell))
-                .for_each(|(_, it)| *it = Constancy::Many);
-            for (&cell, &answer) in &other.answers {
-                self.answers.entry(cell).or_insert(Constancy::Many).merge(answer);
-            }
-        }
-        self.matched += other.matched;
-        self.diverged += other.diverged;
-    }
+    /// Those that did not match.
+    pub diverging: Vec<(u32, u32)>,
 }
 
 /// What the original wrote to one output.

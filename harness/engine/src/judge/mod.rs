@@ -38,7 +38,9 @@ use crate::{
     reason::{Reason, Site},
 };
 
-pub(crate) use notes::{Between, Comparison, HIDDEN_EXAMPLES, JoinRule, Note, RefusalHint, compare, value_digests};
+pub(crate) use notes::{
+    Between, Comparison, HIDDEN_EXAMPLES, JoinRule, Note, RefusalHint, compare, spot, value_digests,
+};
 pub(crate) use prediction::Reading;
 pub(crate) use replays::JournaledDifference;
 pub(crate) use sensitive::redactor_of;
@@ -190,8 +192,11 @@ impl<'p> Judge<'p> {
             self.run(number, Replacement, &feeds(cases, &due, Replacement), &ask(number, Replacement))?;
         let mut trials = Vec::with_capacity(due.len());
         for ((index, inputs), (original, replacement)) in due.into_iter().zip(originals.into_iter().zip(replacements)) {
-            let comparison = notes::judge(plan, step, &original, &replacement)?;
-            let trial = Trial::new(number, inputs, [original, replacement], comparison);
+            let mut seen = [original, replacement];
+            step.cut(&mut seen);
+            seen.iter_mut().for_each(|it| it.trace.events = Vec::new());
+            let comparison = notes::judge(plan, step, &seen[Original], &seen[Replacement])?;
+            let trial = Trial::new(number, inputs, seen, comparison);
             log::first_notes(plan, &cases[index], &trial);
             trials.push((index, trial));
         }

@@ -286,7 +286,7 @@ pub(super) fn judge_uncompared(step: &Step, endings: Pair<&Ending>) -> Compariso
 /// Values alone may look like a sign that the original lost. Where the probe saw no such loss, the cause
 /// reproduces nothing, and no new case may join by it.
 pub(super) fn pin_contradicted(step: &Step, isolation: Isolation, trial: &mut Trial) {
-    let is_probed = step.original.has_points && isolation.minimum != Way::Plain;
+    let is_probed = step.original.has_points && step.original.kind.gives_routes() && isolation.minimum != Way::Plain;
     for note in &mut trial.comparison.notes {
         if is_probed && matches!(note.reason, Reason::Values { cause: Cause::LostSign { lost_by: Side::Original }, .. })
         {

@@ -23,7 +23,13 @@ impl Judge<'_> {
             {
                 continue;
             }
-            let is_hosted = self.isolation.way(step_side.program.as_ref()) < Way::Isolated;
+            // State that a worker carries has a check of its own. This one is of its probe alone.
+            let may_carry_state = self.isolation.may_carry_state(step_side);
+            let fresh =
+                || self.run_as(Isolation::new(true), trial.step, side, &[trial.feed(case, side)], &Ask::default());
+            let fresh = may_carry_state.then(fresh).transpose()?;
+            let first = fresh.as_ref().map_or(first, |seen| &seen[0]);
+            let is_hosted = !may_carry_state && self.isolation.way(step_side.program.as_ref()) < Way::Isolated;
             let mut replay = || -> Result<Observation> {
                 let plain = Isolation { minimum: Way::Plain, isolate: true };
                 Ok(self.run_as(plain, trial.step, side, &[trial.feed(case, side)], &Ask::default())?.remove(0))
@@ -45,7 +51,7 @@ impl Judge<'_> {
             let stable: HashSet<_> = second.iter().map(|note| (spot(Original, note), value(note))).collect();
             let is_stable = |note: &Note| stable.contains(&(spot(Original, note), value(note)));
             // But chance that a host hides, such as a process id, would pass for the other side's defect.
-            if changed.iter().any(is_stable) || self.repeats_itself(case, trial, side)? {
+            if changed.iter().any(is_stable) || (!may_carry_state && self.repeats_itself(case, trial, side)?) {
                 return Ok(Some(step_side.program.identity().name));
             }
         }

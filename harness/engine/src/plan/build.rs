@@ -5,7 +5,7 @@ use yang_compare::{
     Side::{self, Original, Replacement},
 };
 use yang_jcl::Condition;
-use yang_side::{PointId, Setting};
+use yang_side::{PointId, Setting, SideKind};
 
 use super::{ResolvedCheckpoint, Step, StepSide, declared::DeclaredStep, paths, places, ports};
 use crate::{
@@ -130,11 +130,12 @@ fn check_ways(request: &Request) -> Result<()> {
 
 /// The points of a side that the spec calls `name` at `key`.
 fn points_named((request, built): &Made, key: &str, name: &str) -> Result<Vec<PointId>> {
-    if request.spec.probe == Some(false) {
+    let takes_marks = !request.spec.has(SideKind::gives_routes);
+    if request.spec.probe == Some(false) && !takes_marks {
         let problem = format!("{name} cannot be seen with probe = false; remove one or the other");
         return Err(request.file.error(key, problem));
     }
-    places::find(&built.program.points(), name).map_err(|problem| request.file.error(key, problem))
+    places::find(&built.program.points(), name, takes_marks).map_err(|problem| request.file.error(key, problem))
 }
 
 fn checkpoints(declared: &DeclaredStep, sides: Pair<&Made>) -> Result<Vec<ResolvedCheckpoint>> {
@@ -170,5 +171,6 @@ fn step_side(made: Made) -> Result<StepSide> {
         activity: built.activity,
         editor: built.editor,
         anchors: built.anchors,
+        flow: built.flow,
     })
 }

@@ -6,10 +6,12 @@ use yang_side::{Point, PointId, PointKind};
 
 use yang_result::suggest;
 
-/// The ids of the points that `name` stands for: a paragraph, a `FILE:LINE`, or, on a side that has
-/// no `points` of its own, a mark.
-pub(super) fn find(points: &[Point], name: &str) -> Result<Vec<PointId>, String> {
-    if points.is_empty() {
+/// The ids of the points that `name` stands for: a paragraph, a function or a `FILE:LINE`. On a side that `takes_marks`
+/// a function is written `name()`, and any other name is a mark's.
+pub(super) fn find(points: &[Point], name: &str, takes_marks: bool) -> Result<Vec<PointId>, String> {
+    let is_in = |file| points.iter().filter_map(|it| it.at.as_ref()).any(|at| Path::new(&at.file).ends_with(file));
+    let is_place = name.ends_with("()") || name.rsplit_once(':').is_some_and(|(file, _)| is_in(file));
+    if points.is_empty() || (takes_marks && !is_place) {
         return Ok(vec![yang_side::mark_id(name.trim())]);
     }
     if let Some((file, line)) = name.rsplit_once(':').and_then(|(file, line)| Some((file, line.parse().ok()?))) {
@@ -17,10 +19,13 @@ pub(super) fn find(points: &[Point], name: &str) -> Result<Vec<PointId>, String>
         return at_line(points, file, line).map(|point| vec![point.id]).ok_or_else(problem);
     }
     let named = || points.iter().filter(|point| !matches!(point.kind, PointKind::Branch(_)));
-    let found: Vec<_> = named().filter(|point| point.name.eq_ignore_ascii_case(name)).map(|point| point.id).collect();
+    // A method goes by its own name too, without its class.
+    let is_it = |point: &&Point| point.name.eq_ignore_ascii_case(name) || point.name.ends_with(&format!(".{name}"));
+    let found: Vec<_> = named().filter(is_it).map(|point| point.id).collect();
     if found.is_empty() {
         return Err(format!(
-            "there is no paragraph {name}; {}",
+            "there is no {} {name}; {}",
+            if takes_marks { "function with a decision in it called" } else { "paragraph" },
             suggest(name, named().map(|point| point.name.as_str()))
         ));
     }

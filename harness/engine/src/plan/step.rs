@@ -5,7 +5,7 @@ use std::{collections::HashMap, sync::Arc};
 use serde::{Deserialize, Serialize};
 use yang_compare::{Pair, Side};
 use yang_jcl::Condition;
-use yang_side::{Anchors, Ending, Point, PointId, PointKind, SideKind, Watch};
+use yang_side::{Anchors, Ending, Flow, Observation, Point, PointId, PointKind, SideKind, Watch};
 
 use crate::{
     SideClaim, StepClaim,
@@ -71,11 +71,23 @@ impl Step {
         matches!(ending, Ending::Exit(code) if self.exits.contains(code))
     }
 
+    /// Cuts each side's route into legs, where only the other side shows how many records there were.
+    pub(crate) fn cut(&self, seen: &mut Pair<Observation>) {
+        for side in Side::BOTH {
+            if let Some(records) = seen[side.other()].trace.legs.as_ref().map(|legs| legs.taken.len() - 1) {
+                self.side(side).program.cut(&mut seen[side].trace, records);
+            }
+        }
+    }
+
     /// The marks that its sides have reported so far.
     pub(crate) fn marks(&self) -> Marks {
         Side::BOTH.map(|side| {
             let step_side = self.side(side);
-            let points = (!step_side.has_points).then(|| step_side.program.points()).into_iter().flatten();
+            let points = (!step_side.has_points || !step_side.kind.gives_routes())
+                .then(|| step_side.program.points())
+                .into_iter()
+                .flatten();
             points.filter(|point| point.kind == PointKind::Mark).map(|point| (point.id, point)).collect()
         })
     }
@@ -96,7 +108,7 @@ pub struct StepSide {
     pub(crate) is_closed: bool,
     /// The digest of all that the spec says which can change what it does.
     pub(crate) config_digest: String,
-    /// Whether its points are known from its source, as against marks that it reports.
+    /// Whether it has points that are known from its source, as against marks that it reports.
     pub has_points: bool,
     /// The logic under test, as the spec names it and as points.
     pub(crate) reach: Option<(String, Vec<PointId>)>,
@@ -111,6 +123,8 @@ pub struct StepSide {
     pub(crate) editor: Option<Arc<Editor>>,
     /// The lasting names of its places.
     pub anchors: Arc<Anchors>,
+    /// What a case must do to take each outcome, where it is Java or Python.
+    pub(crate) flow: Option<Flow>,
 }
 
 impl StepSide {

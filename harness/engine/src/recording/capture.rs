@@ -76,7 +76,7 @@ struct Capture(RecordedCases);
 impl Wrapper for Capture {
     fn run(&self, runner: &mut dyn Runner, way: Way, feeds: &[Feed], ask: &Ask) -> yang_side::Result<Vec<Observation>> {
         let seen = runner.run(feeds, ask)?;
-        if ask.again || ask.nudge.is_some() {
+        if ask.again || ask.nudge.is_some() || !ask.turn.is_empty() {
             return Ok(seen);
         }
         let cases = || self.0.lock().unwrap_or_else(PoisonError::into_inner);

@@ -129,7 +129,7 @@ struct ObservationCache {
 
 impl Wrapper for ObservationCache {
     fn run(&self, runner: &mut dyn Runner, way: Way, feeds: &[Feed], ask: &Ask) -> yang_side::Result<Vec<Observation>> {
-        if ask.watch || ask.keep_in.is_some() {
+        if ask.watch || ask.keep_in.is_some() || !ask.turn.is_empty() {
             return runner.run(feeds, ask);
         }
         let is_kept = |feed: &Feed| lock(&self.cases).contains(&fingerprint(&feed.name));

@@ -4,6 +4,7 @@ mod activity;
 mod answer;
 mod cobol;
 mod command;
+mod line;
 mod recorded;
 mod twin;
 mod watched;
@@ -16,7 +17,7 @@ use std::{path::Path, sync::Arc};
 use serde::{Deserialize, Serialize};
 use yang_prover::{Proof, Twin};
 use yang_records::{Format, Framing};
-use yang_side::{Anchors, Organization, Port, Role, Setting, SideKind, Watch};
+use yang_side::{Anchors, Flow, Organization, Port, Role, Setting, SideKind, Watch};
 
 use crate::{
     Error, Result, SpecFile,
@@ -28,7 +29,7 @@ use yang_compare::Side;
 pub(crate) use self::{
     activity::{NAMED, SideActivity},
     cobol::Editor,
-    command::is_script,
+    line::is_script,
     wrapped::{Layer, Wrapped},
 };
 
@@ -72,6 +73,8 @@ pub(crate) struct Built {
     pub build_id: String,
     pub activity: SideActivity,
     pub anchors: Arc<Anchors>,
+    /// What a case must do to take each outcome, where it is Java or Python.
+    pub flow: Option<Flow>,
     /// Present where it is COBOL source that runs here.
     pub editor: Option<Arc<Editor>>,
 }
@@ -154,6 +157,7 @@ impl<'a> Request<'a> {
             build_id: String::new(),
             activity: SideActivity::new(None),
             anchors: Arc::default(),
+            flow: None,
             editor: None,
         }
     }
@@ -164,7 +168,7 @@ pub(crate) fn lacks_tool(request: &Request) -> bool {
     match request.spec.program() {
         Some(Program::Cobol(_)) => yang_cobol::Toolchain::find().is_err(),
         Some(Program::Command(words) | Program::Worker(words)) => {
-            words.first().is_some_and(|program| command::find(request, program).is_none())
+            words.first().is_some_and(|program| line::find(request, program).is_none())
         }
         Some(Program::Recorded(_) | Program::Twin(_)) | None => false,
     }

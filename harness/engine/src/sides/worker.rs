@@ -8,35 +8,34 @@ use std::{
 use serde_json::value::RawValue;
 use yang_compare::Side::Original;
 use yang_records::{Encoding, Format, FormatOptions, Framing};
+use yang_rewrite::{EVENTS, FIRST_EVENTS, Mode};
 use yang_side::{
-    Ask, Child, Effect, Ending, Error, Feed, Identity, Marks, Observation, Point, Runner, Setting, Side, SideKind, Way,
-    WorkFolder,
+    Ask, Child, Effect, Ending, Error, Feed, Identity, Observation, Point, PointId, Runner, Setting, Side, SideKind,
+    Trace, Way, WorkFolder,
 };
 
-use super::{Built, Request, answer::Answer, command::CommandLine};
+use super::{Built, Request, answer::Answer, line::CommandLine};
 
 pub(super) fn build(request: &Request, words: &[String]) -> crate::Result<Built> {
     let line = CommandLine::resolve(request, SideKind::Worker, words)?;
     let formats = request.formats.iter().map(as_json).collect::<Result<Vec<_>, _>>();
     let formats = formats.map_err(|error| request.error("worker", error))?;
-    let (program_parts, tool) = (line.program_parts(), line.tool());
-    let side = Worker {
+    let make = |line| Worker {
         line,
         setting: request.setting.clone(),
         formats: formats.clone(),
-        marks: Marks::default(),
         is_original: request.side == Original,
         is_apart: false.into(),
         leaves_files: false.into(),
     };
-    Ok(Built { formats, ..request.built(side, program_parts) }.watched(request, tool.as_deref()))
+    let built = line.build(request, make);
+    Ok(Built { formats, ..built })
 }
 
 struct Worker {
     line: CommandLine,
     setting: Setting,
     formats: Vec<Format>,
-    marks: Marks,
     is_original: bool,
     /// Whether each case must get a process of its own.
     is_apart: AtomicBool,
@@ -53,6 +52,10 @@ impl Side for Worker {
         if self.is_apart.load(Relaxed) { Way::Isolated } else { Way::Resident }
     }
 
+    fn has_plain_form(&self) -> bool {
+        self.line.rewrite.is_some()
+    }
+
     fn keep_cases_apart(&self) {
         self.is_apart.store(true, Relaxed);
     }
@@ -60,15 +63,23 @@ impl Side for Worker {
     fn notice(&self) -> Option<String> {
         let name = &self.line.identity.name;
         let notice = || format!("{name} leaves files in its folder, so it was started afresh for each case.");
-        self.leaves_files.load(Relaxed).then(notice)
+        self.line.notice().or(self.leaves_files.load(Relaxed).then(notice))
     }
 
     fn runner(&self, way: Way) -> yang_side::Result<Box<dyn Runner + '_>> {
-        Ok(Box::new(Session { worker: self, isolate: way >= Way::Isolated, running: None }))
+        Ok(Box::new(Session { worker: self, way, isolate: way >= Way::Isolated, running: None }))
     }
 
     fn points(&self) -> Vec<Point> {
-        self.marks.points()
+        self.line.points()
+    }
+
+    fn cut(&self, trace: &mut Trace, records: usize) {
+        self.line.cut(trace, records);
+    }
+
+    fn turn(&self, trace: &Trace, point: PointId, leg: u32) -> Option<Vec<u64>> {
+        self.line.turn(trace, point, leg)
     }
 }
 
@@ -96,7 +107,8 @@ impl Worker {
         Ok(())
     }
 
-    fn observe(&self, answer: &Answer) -> Result<Observation, String> {
+    /// `events` are the lines that its probe has written for the case.
+    fn observe(&self, answer: &Answer, events: &[u8]) -> Result<Observation, String> {
         let ports = &self.setting.ports;
         let mut observation = Observation::ended(Ending::Exit(answer.exit), ports.len());
         for (name, records) in &answer.outputs.0 {
@@ -114,7 +126,10 @@ impl Worker {
                 self.formats[port].read_json(records.get(), bytes).map_err(|error| format!("{name}: {error}"))?;
             }
         }
-        observation.trace = self.marks.trace(answer.marks.iter().map(String::as_str));
+        observation.trace = self.line.marks.trace(answer.marks.iter().map(String::as_str));
+        if let Some(rewrite) = &self.line.rewrite {
+            observation.trace = rewrite.decisions.trace(events, observation.trace);
+        }
         observation.effects = answer.others.iter().cloned().map(Effect::Said).collect();
         Ok(observation)
     }
@@ -123,6 +138,7 @@ impl Worker {
 /// One thread's worker process.
 struct Session<'a> {
     worker: &'a Worker,
+    way: Way,
     /// Whether each case gets a process of its own.
     isolate: bool,
     running: Option<Running>,
@@ -132,11 +148,17 @@ struct Running {
     child: Child,
     /// What it has written and is not yet taken as an answer.
     received: Vec<u8>,
+    /// The lines of events for its next answer. So many bytes of them are from its start, and go with every answer.
+    events: (Vec<u8>, usize),
     folder: WorkFolder,
 }
 
 impl Runner for Session<'_> {
     fn run(&mut self, feeds: &[Feed<'_>], ask: &Ask) -> yang_side::Result<Vec<Observation>> {
+        // A probe learns of a turn when it starts.
+        if !ask.turn.is_empty() && !self.isolate {
+            return Session { isolate: true, running: None, ..*self }.run(feeds, ask);
+        }
         let mut seen = Vec::with_capacity(feeds.len());
         while seen.len() < feeds.len() {
             let end = if self.isolate { seen.len() + 1 } else { feeds.len() };
@@ -162,13 +184,16 @@ impl Runner for Session<'_> {
 }
 
 impl Session<'_> {
-    fn start(&self) -> yang_side::Result<Result<Running, Ending>> {
+    fn start(&self, turn: &[u64]) -> yang_side::Result<Result<Running, Ending>> {
         let Worker { line, setting, .. } = self.worker;
         let folder = WorkFolder::new()?;
-        let mut command = line.command(str::to_owned);
+        let mut command = match line.probed(self.way) {
+            Some(rewrite) => rewrite.command(&line.program, Mode::Worker, turn, str::to_owned),
+            None => line.command(str::to_owned),
+        };
         setting.export(command.current_dir(folder.path()));
         let child = Child::start(&mut command, setting.output_cap)?;
-        Ok(child.map(|child| Running { child, received: Vec::new(), folder }))
+        Ok(child.map(|child| Running { child, received: Vec::new(), events: Default::default(), folder }))
     }
 
     /// Sends the cases that `seen` lacks, and adds their observations. At the worker's first fault it
@@ -177,8 +202,8 @@ impl Session<'_> {
         let worker = self.worker;
         let Setting { timeout, output_cap, ports, .. } = &worker.setting;
         let blamed = |ending, log| Observation { log, ..Observation::ended(ending, ports.len()) };
-        let Running { child, received, .. } =
-            match self.running.take().map_or_else(|| self.start(), |running| Ok(Ok(running)))? {
+        let Running { child, received, events: (events, at_start), .. } =
+            match self.running.take().map_or_else(|| self.start(&ask.turn), |running| Ok(Ok(running)))? {
                 Ok(running) => self.running.insert(running),
                 Err(ending) => {
                     seen.push(blamed(ending, String::new()));
@@ -219,11 +244,16 @@ impl Session<'_> {
             if line.trim_ascii().is_empty() {
                 continue;
             }
+            if matches!(line[0], EVENTS | FIRST_EVENTS) {
+                events.extend_from_slice(&received[scanned - line.len() - 1..scanned]);
+                *at_start = if line[0] == FIRST_EVENTS { events.len() } else { *at_start };
+                continue;
+            }
             let answer = serde_json::from_slice::<Answer>(line);
             let answered = |case: &str| (first..seen.len()).rev().find(|&index| feeds[index].name == case);
             let observed = match answer {
                 Ok(answer) if feeds.get(seen.len()).is_some_and(|feed| feed.name == answer.case) => {
-                    worker.observe(&answer)
+                    worker.observe(&answer, events)
                 }
                 Ok(answer) => match answered(&answer.case) {
                     Some(index) => {
@@ -242,6 +272,7 @@ impl Session<'_> {
                 }
                 Err(fault) => break Ending::NoAnswer(fault),
             }
+            events.truncate(*at_start);
             deadline = Instant::now() + *timeout;
         };
         // A stray line after the last answer is that case's fault.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use yang_side::{Identity, Point, Result, Runner, Side, Way};
+use yang_side::{Identity, Point, PointId, Result, Runner, Side, Trace, Way};
 
 pub(crate) struct Wrapped<W> {
     pub side: Arc<dyn Side>,
@@ -42,6 +42,14 @@ impl<W: Layer> Side for Wrapped<W> {
 
     fn points(&self) -> Vec<Point> {
         self.side.points()
+    }
+
+    fn cut(&self, trace: &mut Trace, records: usize) {
+        self.side.cut(trace, records);
+    }
+
+    fn turn(&self, trace: &Trace, point: PointId, leg: u32) -> Option<Vec<u64>> {
+        self.side.turn(trace, point, leg)
     }
 
     fn notice(&self) -> Option<String> {

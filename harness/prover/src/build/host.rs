@@ -48,23 +48,26 @@ impl Run {
         distinct(self.steps.iter().copied())
     }
 
-    /// The case record by record, if one of the entry function's loops made this many passes.
-    pub fn legs(&self, records: usize) -> Option<Legs> {
+    /// The case record by record, if one of the entry function's loops made this many passes. It comes with the number of
+    /// cuts up to the start of each record.
+    pub fn legs(&self, records: usize) -> Option<(Legs, Vec<u32>)> {
         let is_cut = |step: u64| step % 2 == 1;
         let mut passes = BTreeMap::new();
         for &step in self.steps.iter().filter(|&&step| is_cut(step) && step > 1) {
             *passes.entry(step).or_insert(0) += 1;
         }
         let (driving, _) = passes.into_iter().find(|(_, count)| *count == records)?;
-        let mut legs = vec![Vec::new()];
+        let (mut legs, mut starts, mut cuts) = (vec![Vec::new()], Vec::new(), 0);
         for stretch in self.steps.chunk_by(|_, &next| !is_cut(next)) {
+            cuts += u32::from(is_cut(stretch[0]));
             if stretch[0] == driving {
                 legs.push(stretch.to_vec());
+                starts.push(cuts);
             } else {
                 legs[0].extend(stretch);
             }
         }
-        Some(Legs::from_routes(legs.into_iter().map(distinct).collect()))
+        Some((Legs::from_routes(legs.into_iter().map(distinct)), starts))
     }
 }
 
@@ -103,10 +106,10 @@ impl Guest for Process {
         Command::new(&self.0)
     }
 
-    fn ask(&self, _: &Ask) -> Vec<u8> {
-        let mut ask = Vec::new();
-        ask.put_number(EVENT_CAP);
-        ask
+    fn ask(&self, ask: &Ask) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        [EVENT_CAP].iter().chain(&ask.turn).for_each(|&number| bytes.put_number(number));
+        bytes
     }
 
     fn tail(&self, bytes: &[u8]) -> Result<(Trace, Vec<Effect>)> {
@@ -140,7 +143,7 @@ impl<'a> Host<'a> {
         Self { hosted: Hosted::new(Process(executable.path()), setting, way), requests: Vec::new() }
     }
 
-    pub fn call(&mut self, calls: &[(FunctionId, &[Value])]) -> Result<Vec<Run>> {
+    pub fn call(&mut self, calls: &[(FunctionId, &[Value])], ask: &Ask) -> Result<Vec<Run>> {
         self.requests.clear();
         let write = |(function, args): &(FunctionId, &[Value])| {
             let start = self.requests.len();
@@ -151,7 +154,7 @@ impl<'a> Host<'a> {
         let ranges: Vec<_> = calls.iter().map(write).collect();
         let feeds: Vec<_> =
             ranges.into_iter().map(|range| Feed { name: "", inputs: vec![&self.requests[range], &[]] }).collect();
-        let runs = self.hosted.run(&feeds, &Ask::default())?.into_iter().map(|mut seen| {
+        let runs = self.hosted.run(&feeds, ask)?.into_iter().map(|mut seen| {
             let [returned, events] = [0, 1].map(|port| seen.outputs[port].take().unwrap_or_default());
             let ended = match seen.ending {
                 Ending::Exit(0) => {
@@ -173,6 +176,6 @@ impl<'a> Host<'a> {
 impl Executable {
     /// Makes a few calls in a process that then ends.
     pub fn run_once(&self, calls: &[(FunctionId, &[Value])], timeout: Duration) -> Result<Vec<Run>> {
-        Host::new(self, &Host::setting(timeout), Way::Resident).call(calls)
+        Host::new(self, &Host::setting(timeout), Way::Resident).call(calls, &Ask::default())
     }
 }

@@ -155,11 +155,16 @@ impl Rewriter<'_> {
         id
     }
 
-    fn branch(&mut self, decision: Decision, name: &str, at: Span, leads_to: Option<Span>) -> usize {
+    fn number(&mut self, decision: Decision) -> u32 {
         let known = self.decisions.iter().position(|known| *known == decision);
         let number = known.unwrap_or(self.decisions.len());
         self.decisions.extend(Some(decision).filter(|_| known.is_none()));
-        self.point(PointKind::Branch(number as u32), name, at, leads_to)
+        number as u32
+    }
+
+    fn branch(&mut self, decision: Decision, name: &str, at: Span, leads_to: Option<Span>) -> usize {
+        let number = self.number(decision);
+        self.point(PointKind::Branch(number), name, at, leads_to)
     }
 
     /// The statement that marks one outcome of a decision.
@@ -205,6 +210,10 @@ impl Rewriter<'_> {
             HookKind::Outcome(decision, name) => {
                 let mark = self.outcome(*decision, name, Some(span));
                 self.wrap(span, format!("{{ {mark} "), " }");
+            }
+            HookKind::Test(decision) => {
+                let number = self.number(*decision);
+                self.wrap(span, format!("crate::runtime::test({number}, "), ")");
             }
             HookKind::Arm(decision, pattern) => {
                 let point =

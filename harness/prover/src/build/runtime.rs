@@ -231,6 +231,8 @@ struct Record {
     route: Vec<u8>,
     events: Vec<u8>,
     event_cap: usize,
+    /// A decision to turn over once, and how many cuts are to come before that.
+    turn: Option<(u64, u64)>,
     /// The line of a panic, and its message.
     panic: String,
 }
@@ -259,8 +261,14 @@ pub fn cut(pass: u64) {
         if record.route.len() < record.event_cap {
             record.route.put_number(pass * 2 + 1);
             record.is_met.fill(false);
+            record.turn = record.turn.map(|(decision, cuts)| (decision, cuts.saturating_sub(1)));
         }
     });
+}
+
+/// The condition of the `if` with this number.
+pub fn test(decision: u64, holds: bool) -> bool {
+    holds ^ RECORD.with_borrow_mut(|record| record.turn.take_if(|turn| *turn == (decision, 0)).is_some())
 }
 
 /// Reports the values at a site. A case that reports without end is stopped.
@@ -318,7 +326,11 @@ pub fn serve(dispatch: Dispatch) {
     }));
     let mut returned = Vec::new();
     let answer = move |case: wire::Case, answer: &mut Vec<u8>| {
-        RECORD.with_borrow_mut(|record| record.event_cap = Reader(case.ask).number().unwrap_or_default() as usize);
+        let mut ask = Reader(case.ask);
+        RECORD.with_borrow_mut(|record| {
+            record.event_cap = ask.number().unwrap_or_default() as usize;
+            record.turn = ask.number().zip(ask.number());
+        });
         let mut input = Reader(case.inputs[0]);
         returned.clear();
         let call = panic::AssertUnwindSafe(|| dispatch(input.number()?, &mut input, &mut returned));

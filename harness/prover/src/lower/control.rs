@@ -176,6 +176,9 @@ impl Body<'_, '_> {
             self.hook(block, HookKind::NoElse(decision));
         }
         self.hook(block, HookKind::Outcome(decision, "if true"));
+        if !has_let(&written.cond) {
+            self.hook(Span::of(&written.cond), HookKind::Test(decision));
+        }
         let (test, then) =
             self.scoped(|body| Ok((body.condition(&written.cond)?, body.block(&written.then_branch.stmts)?)))?;
         let (otherwise, span) = match &written.else_branch {
@@ -307,5 +310,13 @@ impl Body<'_, '_> {
             let (value, none) = (Expr::block(bindings, body.expr(&closure.body)?), body.no_match());
             Ok(body.last_arm(tests, value, none, true))
         })
+    }
+}
+
+/// Whether a condition binds names, so that it is no value.
+fn has_let(condition: &syn::Expr) -> bool {
+    match condition {
+        syn::Expr::Binary(both) => has_let(&both.left) || has_let(&both.right),
+        other => matches!(other, syn::Expr::Let(_)),
     }
 }

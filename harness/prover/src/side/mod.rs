@@ -24,7 +24,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use yang_records::Format;
 use yang_side::{
-    Error, Feed, Identity, Observation, Place, Point, Result, Runner, Setting, Side, SideKind, Way, relative,
+    Error, Feed, Identity, Observation, Place, Point, PointId, PointKind, Result, Runner, Setting, Side, SideKind,
+    Trace, Way, relative,
 };
 
 use self::{
@@ -196,5 +197,13 @@ impl Side for Twin {
 
     fn points(&self) -> Vec<Point> {
         self.executable.points.clone()
+    }
+
+    /// A trace's events are the number of cuts up to the start of each record.
+    fn turn(&self, trace: &Trace, point: PointId, leg: u32) -> Option<Vec<u64>> {
+        let point = self.executable.points.get(point as usize).filter(|it| it.name.starts_with("if "))?;
+        let PointKind::Branch(decision) = point.kind else { return None };
+        let cuts = (leg as usize).checked_sub(1).map_or(Some(&0), |record| trace.events.get(record))?;
+        Some(vec![decision.into(), (*cuts).into()])
     }
 }

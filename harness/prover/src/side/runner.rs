@@ -36,19 +36,19 @@ impl Twin {
     }
 
     /// The legs of a batch: one for each record of the first input that a loop went through.
-    fn legs(&self, run: &Run, args: &[Value]) -> Option<Legs> {
+    fn legs(&self, run: &Run, args: &[Value]) -> Option<(Box<Legs>, Vec<u32>)> {
         self.binding.arguments.iter().zip(args).find_map(|(argument, value)| {
             let (Argument::Read(data) | Argument::Changed(data)) = argument else {
                 return None;
             };
             let is_batch = matches!(data.records, Some((Count::Many(_), _))) && value.parts().len() > 1;
-            let legs = is_batch.then(|| run.legs(value.parts().len()))??;
-            Some(Legs { driver: Some(data.port), ..legs })
+            let (legs, starts) = is_batch.then(|| run.legs(value.parts().len()))??;
+            Some((Legs { driver: Some(data.port), ..legs }.into(), starts))
         })
     }
 
     fn conclude(&self, run: Run, args: &[Value], feed: &Feed, replay: Option<&mut Replay>) -> Observation {
-        let (route, legs) = (run.route(), self.legs(&run, args).map(Box::new));
+        let (route, (legs, starts)) = (run.route(), self.legs(&run, args).unzip());
         let mut log = String::new();
         let broken = replay.and_then(|replay| replay.follow(&run.events, &mut log));
         let ended = |ending, stopped_at| {
@@ -74,7 +74,7 @@ impl Twin {
             seen = ended(Ending::OutputCap, None);
         }
         seen.log.insert_str(0, &log);
-        (seen.trace.route, seen.trace.legs) = (route, legs);
+        (seen.trace.route, seen.trace.legs, seen.trace.events) = (route, legs, starts.unwrap_or_default());
         seen
     }
 
@@ -107,7 +107,7 @@ impl Runner for TwinRunner<'_> {
                 .collect();
             let sent = admitted.iter().flatten().zip(&marked).map(|(args, marked)| marked.as_ref().unwrap_or(args));
             let calls: Vec<_> = sent.map(|args| (twin.binding.entry, &args[..])).collect();
-            let mut runs = self.host.call(&calls)?.into_iter();
+            let mut runs = self.host.call(&calls, ask)?.into_iter();
             for (feed, admitted) in feeds.iter().zip(admitted) {
                 seen.push(match admitted {
                     Ok(args) => {

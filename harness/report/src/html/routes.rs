@@ -31,7 +31,7 @@ pub fn lanes(
     let diverge = routes.iter().any(|route| route.len() > shared);
     let at = finding.at.clone().or_else(|| report.listings.store_of(report.result, finding).map(|(_, at)| at));
     let [ours, theirs] = routes.each_ref().map(|route| step_at(at.as_ref()?, route));
-    let focus = [ours, theirs.or_else(|| quoted(report, finding, &routes[1]))];
+    let focus = [ours, theirs.or_else(|| quoted(finding, &routes[1]))];
     let lane = |side: usize| {
         let focus = focus[side].and_then(|focus| focus.checked_sub(shared));
         steps(report, &routes[side][shared..], focus, focus.unwrap_or(if shared > 0 { 0 } else { BEFORE }))
@@ -97,16 +97,15 @@ fn step_at(at: &Place, route: &[&Point]) -> Option<usize> {
     at_line(at).or_else(|| around(at))
 }
 
-/// The step of the replacement's route that the summary of a suspect agreement names or quotes.
-fn quoted(report: &Report, finding: &Finding, route: &[&Point]) -> Option<usize> {
+/// The step of the replacement's route that the summary of a suspect agreement names.
+fn quoted(finding: &Finding, route: &[&Point]) -> Option<usize> {
     let (_, deed) = finding.summary.split_once("while the replacement ")?;
-    route.iter().position(|point| match statement(report, point) {
-        Some(line) => {
-            let words: Vec<_> = line.trim_end_matches([' ', '{']).split_whitespace().collect();
-            deed.ends_with(&format!("{}`.", words.join(" ")))
-        }
+    let is_named = |point: &&Point| match &point.at {
+        Some(at) => point.is_branch() && deed.ends_with(&format!(" at {at}.")),
         None => deed.contains(&format!("`{}`", point.name)) || deed == format!("passed {}.", point.name),
-    })
+    };
+    // Of the tests on one line, the last that was made has settled it.
+    route.iter().rposition(is_named)
 }
 
 /// The steps around the one with the index `centre`.

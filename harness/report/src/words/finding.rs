@@ -216,13 +216,13 @@ pub fn explanation(finding: &Finding) -> Vec<String> {
         );
         lines.extend(rivals.iter().map(|edit| format!("It is just as if {}.", edit.clause())));
     }
-    if let Some(Leads { computed_at, parted_by }) = &finding.leads {
+    if let Some(Leads { computed_at, parted_by, replacement_parted_by }) = &finding.leads {
         let places: Vec<_> = computed_at.iter().map(ToString::to_string).collect();
         lines.extend(
             (!places.is_empty()).then(|| format!("A lead: the original works it out at {}.", places.join(", "))),
         );
         lines.extend(
-            parted_by.iter().map(|(at, outcome)| {
+            parted_by.iter().chain(replacement_parted_by).map(|(at, outcome)| {
                 format!("A lead: these cases take `{outcome}` at {at}, and none that agrees does.")
             }),
         );

@@ -47,6 +47,17 @@ extern "C" fn yang_pass(point: u32) {
     with_probe(|probe| probe.tracker.pass(point));
 }
 
+/// Whether the test in hand is to go the other way now.
+#[unsafe(no_mangle)]
+extern "C" fn yang_turn() -> bool {
+    with_probe(|probe| {
+        let is_due = |&mut (_, leg, driver): &mut (_, u32, Option<usize>)| {
+            driver.is_none_or(|port| probe.tracker.record_of(port) == leg)
+        };
+        probe.turn.take_if(is_due).is_some()
+    })
+}
+
 #[unsafe(no_mangle)]
 pub extern "C" fn yang_will_move(site: u32, source: FieldPointer, target: FieldPointer) -> bool {
     (source.value()).and_then(|value| with_probe(|probe| probe.will_set(site, target.item(), value))).is_some()

@@ -39,6 +39,10 @@ pub static STATEMENT: Shared<Option<&Cell<u32>>> = Shared::new(None);
 #[unsafe(export_name = "yang_watching")]
 static mut WATCHING: bool = false;
 
+/// The point whose test instrumented code is to ask about, since it may have to be turned over.
+#[unsafe(export_name = "yang_turned")]
+static mut TURNED: u32 = u32::MAX;
+
 /// Either convention counts only where there is no source to tell which one the program uses.
 static SIGNS: Shared<Signs> = Shared::new(Signs::Either);
 
@@ -113,6 +117,8 @@ struct Probe {
     /// Without source, sites are numbered as they are met, and a nudge names a file and line.
     found: Vec<Found>,
     nudged_place: (String, u32),
+    /// A test to turn over: its point, and the record and the port of the leg in which to do so once.
+    turn: Option<(u32, u32, Option<usize>)>,
     tracker: Tracker,
     pending: Option<Pending>,
     /// The source of the last `MOVE` to several targets.
@@ -161,6 +167,7 @@ impl Probe {
             nudge_to_nearest: false,
             found: Vec::new(),
             nudged_place: (String::new(), 0),
+            turn: None,
             tracker: Tracker::default(),
             pending: None,
             held: None,
@@ -177,7 +184,7 @@ impl Probe {
 
     fn begin(&mut self, mut ask: Reader<'_>) -> Option<()> {
         self.case += 1;
-        (self.pending, self.division, self.undivided) = (None, None, None);
+        (self.pending, self.division, self.undivided, self.turn) = (None, None, None, None);
         self.nudged_sites.clear();
         self.found.clear();
         self.tracker.begin((ask.number()? as usize).checked_sub(1));
@@ -188,6 +195,7 @@ impl Probe {
             self.nudged_sites.push(ask.number()? as u32);
         }
         self.nudged_place = (ask.text()?.into(), ask.number()? as u32);
+        self.turn = Some((ask.number()? as u32, ask.number()? as u32, (ask.number()? as usize).checked_sub(1)));
         Some(())
     }
 
@@ -242,16 +250,16 @@ fn put_list(out: &mut Vec<u8>, numbers: &[u32]) {
 
 /// Starts a case, as the harness's `Probe::ask` describes it.
 pub fn begin(ask: &[u8]) {
-    let (needs_stand_ins, watch) = with_probe(|probe| {
+    let (needs_stand_ins, watch, turn) = with_probe(|probe| {
         probe.begin(Reader(ask));
-        (probe.case == 1 && probe.is_sourceless(), probe.watch)
+        (probe.case == 1 && probe.is_sourceless(), probe.watch, probe.turn)
     });
     if needs_stand_ins {
         sourceless::watch_executable();
     }
     STATEMENT.get().inspect(|statement| statement.set(0));
     // SAFETY: a COBOL process has one thread.
-    unsafe { WATCHING = watch };
+    unsafe { (WATCHING, TURNED) = (watch, turn.map_or(u32::MAX, |(point, ..)| point)) };
 }
 
 /// The program read this record of a port in sequence, counted from 1 since the file was opened.

@@ -103,6 +103,8 @@ struct Stretch {
 #[derive(Clone, Copy, Default)]
 struct Input {
     records: u32,
+    /// The record that was read last, or 0 at the end.
+    record: u32,
     passes: u32,
     first_stretch: usize,
 }
@@ -167,7 +169,7 @@ impl Tracker {
         if input.passes > MOST_PASSES {
             return;
         }
-        input.records = input.records.max(record);
+        (input.records, input.record) = (input.records.max(record), record);
         input.first_stretch = input.first_stretch.min(self.past.len());
         self.cut(Stretch { port: Some(port as u16), record, ..Stretch::default() });
     }
@@ -177,6 +179,11 @@ impl Tracker {
         self.past.push(mem::replace(&mut self.current, next));
         self.passed.drain(..).for_each(|point| _ = mark(point, SEEN_IN_CASE));
         self.serial += 1;
+    }
+
+    /// The record of a port that is in hand, or 0.
+    pub fn record_of(&self, port: usize) -> u32 {
+        self.inputs.get(port).map_or(0, |input| input.record)
     }
 
     pub fn serial(&self) -> u64 {

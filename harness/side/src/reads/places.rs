@@ -16,7 +16,7 @@ const FLEETING: [&str; 5] = ["/proc", "/sys", "/dev", "/run", "/var/run"];
 /// Where users keep files all the same.
 const MOUNTED: [&str; 2] = ["/dev/shm", "/run/media"];
 /// The folders of the cache that hold programs.
-const CACHED: [&str; 3] = ["cobol-builds", "cobol-runtime", "twin-builds"];
+const CACHED: [&str; 4] = ["cobol-builds", "cobol-runtime", "java-builds", "twin-builds"];
 /// The harness's own files, and those that other tools derive from what they read.
 const DERIVED: [&str; 6] = [".yang", "yang.toml", "yang.recording", "verdicts.toml", ".git", "__pycache__"];
 

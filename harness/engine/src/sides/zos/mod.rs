@@ -136,7 +136,7 @@ fn only(choice: &Choice, tells_differences: bool) -> Reading {
 
 impl Runner for ZosRunner<'_> {
     fn run(&mut self, feeds: &[Feed<'_>], ask: &Ask) -> Result<Vec<Observation>> {
-        let is_experiment = ask.again || ask.nudge.is_some();
+        let is_experiment = ask.again || ask.nudge.is_some() || !ask.turn.is_empty();
         let first = match &mut self.gnucobol {
             Some(gnucobol) if is_experiment => return gnucobol.run(feeds, ask),
             gnucobol => gnucobol.as_mut().map(|gnucobol| gnucobol.run(feeds, ask)).transpose()?,

@@ -1,0 +1,84 @@
+//! Putting into words what each side did where their routes cross.
+
+use std::{collections::BTreeMap, sync::LazyLock};
+
+use regex::Regex;
+use yang_side::{Flow, Point};
+
+use crate::{
+    Fields,
+    reason::{Through, Turn},
+};
+
+/// What a side did at a point. `listings` has the text of each source file.
+pub(super) fn turn(point: &Point, taken: bool, flow: &Flow, listings: &BTreeMap<String, String>) -> Turn {
+    let at = point.at.clone();
+    let line = at.as_ref().and_then(|at| listings.get(&at.file)?.lines().nth((at.line as usize).checked_sub(1)?));
+    // The ids of format 1 took in the line, cut and spaced just so.
+    let line = line.map(|line| line.trim_end_matches([' ', '{']).split_whitespace().collect::<Vec<_>>().join(" "));
+    let nodes = flow.0.iter().filter(|node| Some(&node.at) == at.as_ref() && node.name == point.name);
+    // Of two decisions on one line, nothing shows which is meant.
+    let deed = Vec::from_iter(nodes.filter_map(|node| node.deed.clone()));
+    let deed = deed.first().filter(|first| deed.iter().all(|it| it == *first)).cloned().or_else(|| {
+        let (truth, (_, condition)) = (point.name.strip_prefix("if ")?, line.as_ref()?.split_once("if ")?);
+        Some(format!("made `{}` {truth}", condition.split(" {").next()?))
+    });
+    let through = if point.is_branch() { Through::Branch { at, line, deed } } else { Through::Mark };
+    Turn { name: point.name.clone(), taken, through }
+}
+
+/// The summary of a crossing whose original tests fields that its smallest case has `values` for.
+pub(super) fn with_values(summary: &str, original: &Turn, values: &Fields) -> Option<String> {
+    let Through::Branch { deed: Some(deed), .. } = &original.through else { return None };
+    let deed = deed.to_uppercase();
+    let words: Vec<_> = deed.split(|it: char| !it.is_alphanumeric() && !"-_".contains(it)).collect();
+    let tested: Vec<_> = values.iter().filter(|(name, _)| words.contains(&name.to_uppercase().as_str())).collect();
+    let (opening, deeds) = summary.split_once(". ")?;
+    let lead = match (&tested[..], is_in_range(&deed)) {
+        ([], _) => return None,
+        ([(name, value)], Some(is_in)) => {
+            let [ours, theirs] = [is_in, !is_in].map(|is_in| if is_in { "in range" } else { "out of range" });
+            format!("{opening}: the original found {name} {value} {ours}, and the replacement found it {theirs}")
+        }
+        _ => {
+            let values: Vec<_> = tested.iter().map(|(name, value)| format!("{name} is {value}")).collect();
+            format!("{opening}, as where {}", values.join(" and "))
+        }
+    };
+    Some(format!("{lead}. {deeds}"))
+}
+
+/// For a deed in capitals whose condition has a lower and an upper bound, whether the value lay between them.
+fn is_in_range(deed: &str) -> Option<bool> {
+    static RANGE: LazyLock<Regex> = LazyLock::new(|| {
+        let bound = r"(?:IS )?(NOT )?(<|>|LESS|GREATER)[^<>`()]*?";
+        Regex::new(&format!(r"^MADE `([\w-]+) {bound} (AND|OR) (?:([\w-]+) )??{bound}` (TRUE|FALSE)$"))
+            .expect("the pattern is valid")
+    });
+    let parts = RANGE.captures(deed)?;
+    let is_less = |at: usize| matches!(&parts[at + 1], "<" | "LESS") != parts.get(at).is_some();
+    let joints = deed.matches(" AND ").count() + deed.matches(" OR ").count() - deed.matches(" OR EQUAL").count();
+    let is_range = joints == 1 && is_less(2) != is_less(6) && parts.get(5).is_none_or(|it| *it.as_str() == parts[1]);
+    is_range.then(|| (&parts[4] == "AND") == (&parts[8] == "TRUE"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_range_has_one_field_between_two_bounds() {
+        for (condition, is_in) in [
+            ("N < 1 OR N > 87", Some(false)),
+            ("N >= 1 AND <= 87", Some(true)),
+            ("N IS NOT LESS THAN 1 AND N NOT > 87", Some(true)),
+            ("N GREATER THAN OR EQUAL TO 1 AND N < 9", Some(true)),
+            ("N < 1 OR M > 87", None),
+            ("N > 1 AND N > 87", None),
+            ("N < 1 OR N > 87 OR N = 5", None),
+            ("N > 87", None),
+        ] {
+            assert_eq!(is_in_range(&format!("MADE `{condition}` TRUE")), is_in, "{condition}");
+        }
+    }
+}
