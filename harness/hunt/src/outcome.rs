@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, Hash};
 use yang_compare::Side::{self, Original};
 use yang_engine::{Kind, Ledger, Plan, judge::Trial, reason::Reason};
 use yang_result::ids::short;
-use yang_side::{Ending, Observation, Route, Trace};
+use yang_side::{Ending, Observation, Route, Trace, repeat_of};
 
 /// A digest for use within one process.
 pub(super) fn digest(value: impl Hash) -> u64 {
@@ -155,17 +155,17 @@ impl Outcome {
     /// Pairs the routes record by record where the original has legs. A batch's whole route is any
     /// mixture of those, so it would look new without end.
     fn pair(&mut self, step: usize, [ours, theirs]: [&Trace; 2]) {
+        // How often a loop went round would make any route look new.
+        let once =
+            |route: &Route| route.iter().filter(|&&id| repeat_of(id).1 == 0).fold(0, |all, id| digest((all, id)));
+        let key = |ours: &Route, theirs: Option<&Route>| digest((step, ours, theirs.map(once)));
         let Some(legs) = &ours.legs else {
-            return self.pairings.push(Pairing { step, leg: 0, key: digest((step, &ours.route, &theirs.route)) });
+            return self.pairings.push(Pairing { step, leg: 0, key: key(&ours.route, Some(&theirs.route)) });
         };
         let other = theirs.legs.as_ref().filter(|other| other.taken.len() == legs.taken.len());
         for (leg, &taken) in legs.taken.iter().enumerate().skip(1) {
             let theirs: Option<&Route> = other.map(|other| &other.routes[other.taken[leg] as usize]);
-            self.pairings.push(Pairing {
-                step,
-                leg: leg as u32,
-                key: digest((step, &legs.routes[taken as usize], theirs)),
-            });
+            self.pairings.push(Pairing { step, leg: leg as u32, key: key(&legs.routes[taken as usize], theirs) });
         }
     }
 

@@ -493,7 +493,8 @@ pub(super) fn is_quick(plan: &Plan) -> bool {
 fn exploring_rate(plan: &Plan) -> Option<u64> {
     let ways = |side: Side| {
         // A command's host costs about as much for a case as a fork does.
-        let least = |kind: SideKind| if kind.gives_routes() || kind.may_keep_state() { Way::Resident } else { Way::Forked };
+        let least =
+            |kind: SideKind| if kind.gives_routes() || kind.may_keep_state() { Way::Resident } else { Way::Forked };
         plan.steps.iter().map(move |step| step.side(side).program.fastest().max(least(step.side(side).kind)))
     };
     plan.steps.iter().any(|step| step.original.has_points && step.original.kind.gives_routes()).then(|| {

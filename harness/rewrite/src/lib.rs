@@ -42,6 +42,8 @@ pub struct Rewrite {
     /// The arguments that start it under the probe, and in a host.
     probed: Vec<String>,
     hosted: Vec<String>,
+    /// Those that start its `build` with no probe.
+    compiled: Option<Vec<String>>,
     /// How many cases one host may run.
     lifetime: usize,
     _scratch: Scratch,
@@ -94,6 +96,13 @@ impl Rewrite {
             (self.fastest, self.unfit) = (Way::Isolated, unfit);
         }
         self
+    }
+
+    /// The command that starts its `build` as it is.
+    pub fn compiled(&self, program: &Path, finish: impl Fn(&str) -> String) -> Option<std::process::Command> {
+        let mut command = std::process::Command::new(program);
+        command.args(self.compiled.as_ref()?.iter().map(|argument| finish(argument)));
+        Some(command)
     }
 
     /// The command that starts it under the probe. `program` is the spec's, and `finish` fills in an argument.

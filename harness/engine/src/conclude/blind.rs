@@ -12,13 +12,13 @@ use yang_side::{PointKind, Role, Unwatched};
 use self::unvisited::{Unvisited, unvisited};
 use super::facts::Facts;
 use crate::{
-    BlindSpot, Claim,
+    BlindSpot, Claim, SideClaim,
     ids::{StepIds, Unseen},
     journal::{Constancy, JournalHeader, StepOutline, StepTally},
 };
 
 pub(super) fn spots(header: &JournalHeader, claim: &Claim, facts: &Facts) -> Vec<BlindSpot> {
-    let mut spots = Vec::new();
+    let (mut spots, mut listed) = (Vec::new(), HashSet::new());
     for ((outline, step), facts) in header.steps.iter().zip(&claim.steps).zip(&facts.steps) {
         let ids = &outline.ids;
         if facts.tally.cases == 0 && step.name.is_some() {
@@ -30,8 +30,17 @@ pub(super) fn spots(header: &JournalHeader, claim: &Claim, facts: &Facts) -> Vec
         }
         let Some(sides) = step.pair() else { continue };
         spots.extend(unexercised(outline, &facts.tally));
-        for (side, claim) in Side::each(sides) {
-            spots.extend(unvisited_spots(ids, side, &unvisited(claim, &outline.flows[side])));
+        for (side, own) in Side::each(sides) {
+            // One rewrite often serves several steps, and each of those comes to only a part of it.
+            let is_shared =
+                |other: &&SideClaim| !own.identity.kind.gives_routes() && !other.identity.kind.gives_routes();
+            let alike = claim.steps.iter().filter_map(|it| Some(it.pair()?[side])).filter(is_shared);
+            let visited = alike.chain([own]).flat_map(|it| &it.visited).copied().collect();
+            if own.identity.kind.gives_routes()
+                || listed.insert((side, own.points.iter().filter_map(|it| it.at.clone()).collect::<Vec<_>>()))
+            {
+                spots.extend(unvisited_spots(ids, side, &unvisited(&own.points, &visited, &outline.flows[side])));
+            }
         }
     }
     let (mut seen, mut taken) = (HashSet::new(), TakenIds::default());

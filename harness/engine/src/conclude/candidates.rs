@@ -25,7 +25,7 @@ use super::{
 };
 
 /// That so many cases all lie in one half is taken for no accident where chance would give it less often than this.
-const CHANCE: f64 = 0.02;
+pub(super) const CHANCE: f64 = 0.02;
 
 /// A test, and how it divides the pairings. Each pair has the half that does not take its point first.
 struct Split {
@@ -40,9 +40,27 @@ struct Lone<'t> {
     split: &'t Split,
     /// For each half, the other side's halves that lie within it. With those, that side has told the same in its own way,
     /// as where it has a test for each part of one condition.
-    excuses: Pair<Vec<Half>>,
+    /// Each is a test, and the index of its half.
+    excuses: Pair<Vec<(&'t Split, usize)>>,
     /// The matching pairings of each half that are in none of those.
     unexcused: Pair<Bits>,
+}
+
+impl Split {
+    fn half(&self, index: usize) -> Half {
+        Half { point: self.point, taken: index == 1 }
+    }
+}
+
+impl Lone<'_> {
+    /// The halves that a case of `cell` must be in to be a suspect. A test that excuses others there could have excused
+    /// this case too, had the case not left before it, as at a check that one side makes sooner.
+    fn trials(&self, half: usize, cell: &Bits) -> impl Iterator<Item = (&Split, usize)> {
+        let is_open = move |&(test, other): &(&Split, usize)| {
+            test.matched[1 - other].meets(cell) && test.matched[other].meets(&self.split.matched[1 - half])
+        };
+        self.excuses[half].iter().map(|&(test, own)| (test, 1 - own)).filter(is_open)
+    }
 }
 
 /// A cell that holds suspects.
@@ -50,6 +68,8 @@ pub(super) struct Candidate {
     pub halves: Pair<Half>,
     /// For each side's decision, the [excuses](Lone::excuses) of the half that the suspects are in, and of the other.
     pub excuses: Pair<Pair<Vec<Half>>>,
+    /// For each side's decision, the other side's halves that every suspect is in.
+    pub trials: Pair<Vec<Half>>,
     pub suspects: Bits,
     /// The whole cell.
     pub cell: Bits,
@@ -57,6 +77,8 @@ pub(super) struct Candidate {
     pub neighbours: Pair<Bits>,
     /// The unexcused pairings of the fourth cell, as where a range is wrong at both ends.
     pub opposite: Bits,
+    /// Whether no case at all matched there.
+    pub has_three_cells: bool,
 }
 
 /// The pairings of one step, divided by every test.
@@ -95,6 +117,13 @@ impl<'a> Table<'a> {
         cell.members().map(|index| self.pairings[index].matched).sum()
     }
 
+    /// The share of the matching cases that are in a half, of those that come to its test.
+    pub fn share(&self, side: Side, half: &Half) -> f64 {
+        let split = self.splits[side].iter().find(|it| it.point == half.point);
+        let sizes = split.map_or([0; 2], |it| it.matched.each_ref().map(|it| self.cases(it)));
+        sizes[usize::from(half.taken)] as f64 / (sizes[0] + sizes[1]).max(1) as f64
+    }
+
     pub fn diverges(&self, cell: &Bits) -> bool {
         cell.members().any(|index| !self.pairings[index].diverging.is_empty())
     }
@@ -110,15 +139,23 @@ impl<'a> Table<'a> {
                 }
                 let cell = |a: usize, b: usize| one.split.halves[a].and(&other.split.halves[b]);
                 let neighbours = [cell(1 - a, b), cell(a, 1 - b)];
-                if neighbours.iter().all(|it| it.meets(&self.matched)) {
-                    let sides = [(one, a), (other, b)];
+                let (sides, whole) = ([(one, a), (other, b)], cell(a, b));
+                let trials = sides.map(|(it, half)| Vec::from_iter(it.trials(half, &whole)));
+                let unexcused = one.unexcused[a].and(&other.unexcused[b]);
+                let suspects =
+                    trials.iter().flatten().fold(unexcused, |left, (test, half)| left.and(&test.matched[*half]));
+                if !suspects.is_empty() && neighbours.iter().all(|it| it.meets(&self.matched)) {
+                    let halves =
+                        |tests: &[(&Split, usize)]| tests.iter().map(|(test, half)| test.half(*half)).collect();
                     candidates.push(Candidate {
-                        halves: sides.map(|(it, half)| Half { point: it.split.point, taken: half == 1 }),
-                        excuses: sides.map(|(it, half)| [half, 1 - half].map(|half| it.excuses[half].clone())),
-                        suspects: one.unexcused[a].and(&other.unexcused[b]),
-                        cell: cell(a, b),
+                        halves: sides.map(|(it, half)| it.split.half(half)),
+                        excuses: sides.map(|(it, half)| [half, 1 - half].map(|half| halves(&it.excuses[half]))),
+                        trials: trials.each_ref().map(|tests| halves(tests)),
+                        suspects,
+                        cell: whole.clone(),
                         neighbours,
                         opposite: one.unexcused[1 - a].and(&other.unexcused[1 - b]),
+                        has_three_cells: !one.split.matched[1 - a].meets(&other.split.matched[1 - b]),
                     });
                 }
             }
@@ -142,29 +179,24 @@ impl<'a> Table<'a> {
             let mut lone = Lone { split, excuses: Default::default(), unexcused: split.matched.clone() };
             let sizes = split.matched.each_ref().map(|it| self.cases(it) as f64);
             for other in &self.splits[side.other()] {
-                // The half that each of the other's lies within, and how likely that is by chance.
-                let within = other.matched.each_ref().map(|theirs| {
+                for (index, theirs) in other.matched.iter().enumerate() {
                     let meets = split.matched.each_ref().map(|ours| ours.meets(theirs));
-                    let half = Some(usize::from(meets[1])).filter(|_| meets[0] != meets[1])?;
+                    let half = usize::from(meets[1]);
                     let share = sizes[half] / (sizes[0] + sizes[1]);
-                    Some((half, share.powf(self.cases(&theirs.and(&split.matched[half])) as f64)))
-                });
-                if matches!(within, [Some((a, one)), Some((b, other))] if a != b && one * other < CHANCE) {
-                    return None;
-                }
-                for ((theirs, within), taken) in other.matched.iter().zip(within).zip([false, true]) {
-                    // A small half that repeats another of this side's lies here by chance.
-                    let is_excuse = |&(half, chance): &(usize, f64)| {
-                        chance < CHANCE || *theirs == split.matched[half] || !own.contains(theirs)
+                    // A small half that repeats another of this side's may lie here by chance.
+                    let is_chance = || {
+                        own.contains(theirs)
+                            && *theirs != split.matched[half]
+                            && share.powf(self.cases(&theirs.and(&split.matched[half])) as f64) >= CHANCE
                     };
-                    if let Some((half, _)) = within.filter(is_excuse) {
-                        lone.excuses[half].push(Half { point: other.point, taken });
+                    if meets[0] != meets[1] && !is_chance() {
+                        lone.excuses[half].push((other, index));
                         lone.unexcused[half] = lone.unexcused[half].without(theirs);
                     }
                 }
             }
-            Some(lone)
+            lone
         };
-        self.splits[side].iter().filter(is_open).filter_map(lone).collect()
+        self.splits[side].iter().filter(is_open).map(lone).collect()
     }
 }

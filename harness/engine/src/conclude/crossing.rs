@@ -11,7 +11,7 @@ use yang_side::{Point, Route};
 
 use super::{
     bits::Bits,
-    candidates::{Candidate, Table},
+    candidates::{CHANCE, Candidate, Table},
     halves::{Decisions, Half},
     pairings::{Paired, Pairings, standing},
 };
@@ -26,12 +26,14 @@ const MOST_CROSSINGS: usize = 50;
 /// How many cases of a cell are tried: where all must show the same, and where one may be enough.
 const FEW: usize = 3;
 const SEVERAL: usize = 8;
+/// The share of cases below which an outcome is rare.
+const RARE: f64 = 0.3;
 
 struct Crossing {
     reason: Reason,
-    halves: Pair<Half>,
-    /// For each side's half, the other side's that account for a case being there.
-    excuses: Pair<Vec<Half>>,
+    /// For each side, the halves that its suspects are in, and those that they are not.
+    within: Pair<Vec<Half>>,
+    without: Pair<Vec<Half>>,
 }
 
 /// The crossings of one step.
@@ -101,11 +103,12 @@ impl<'a> Crossings<'a> {
                 }
                 break;
             }
-            let Some(Candidate { halves, excuses, suspects, .. }) = shown else { break };
+            let Some(Candidate { halves, excuses, trials, suspects, .. }) = shown else { break };
             let told = Side::BOTH.map(|side| (side, decisions[side].told(halves[side])));
             let [original, replacement] = told.map(|(side, (point, taken))| Box::new(tell(side, point, taken)));
             let reason = Reason::Crossing { at: told[Original].1.0.at.clone(), original, replacement };
-            found.push(Crossing { reason, halves: *halves, excuses: excuses.clone().map(|[own, _]| own) });
+            let within = Side::BOTH.map(|side| [&[halves[side]][..], &trials[side.other()]].concat());
+            found.push(Crossing { reason, within, without: Side::BOTH.map(|side| excuses[side.other()][0].clone()) });
             suspects.members().collect::<Vec<_>>().into_iter().rev().for_each(|index| _ = left.swap_remove(index));
         }
         Ok(Self { decisions, found, untried })
@@ -119,7 +122,7 @@ impl<'a> Crossings<'a> {
     pub fn reason_for(&self, routes: &Pair<Route>) -> Option<&Reason> {
         let is_in = Side::BOTH.map(|side| self.decisions[side].of(&routes[side]));
         let fits = |it: &Crossing, side: Side| {
-            is_in[side](&it.halves[side]) && !it.excuses[side].iter().any(&is_in[side.other()])
+            it.within[side].iter().all(&is_in[side]) && !it.without[side].iter().any(&is_in[side])
         };
         self.found.iter().find(|it| Side::BOTH.into_iter().all(|side| fits(it, side))).map(|it| &it.reason)
     }
@@ -148,8 +151,7 @@ impl Inquiry<'_> {
     }
 
     fn by_divergence(&self) -> Verdict {
-        match self.candidate.opposite.is_empty() && self.table.diverges(&self.candidate.cell) && !self.diverges_beside()
-        {
+        match self.candidate.has_three_cells && self.table.diverges(&self.candidate.cell) && !self.diverges_beside() {
             true => (true, "other cases diverge there, and none beside it"),
             false => (false, "nothing shows that the two govern the same thing"),
         }
@@ -171,50 +173,63 @@ impl Inquiry<'_> {
         if can_turn == [false; 2] {
             return Ok(self.by_divergence());
         }
-        let beside = neighbours.each_ref().map(|cell| matching(cell, SEVERAL));
-        let mut evidence = None;
         for unit in self.sample(cell, FEW, |it| &it.diverging) {
             let mut mends = |side| turner.effect(side, unit, points[side]).map(|it| it == Some(Effect::Mends));
             let mends = [mends(Original)?, mends(Replacement)?];
             if mends == [true; 2] || (mends.contains(&true) && !self.diverges_beside()) {
-                evidence = Some("turning a decision over mends a case that diverges there");
+                return Ok((true, "turning a decision over mends a case that diverges there"));
+            }
+        }
+        let (beside, mut shown) = (neighbours.each_ref().map(|cell| matching(cell, SEVERAL)), 0);
+        for units in &beside {
+            if can_turn == [true; 2] {
+                shown += u8::from(turner.act_alike(units, points)?);
+            // Of a recording, only the outcomes are known.
+            } else if shown == 0 && turner.is_recorded() && !self.decisions[Original].is_mark(points[Original]) {
+                let mut effects = units.iter().map(|&unit| turner.effect(Replacement, unit, points[Replacement]));
+                shown =
+                    effects.find(|it| matches!(it, Ok(Some(Effect::Breaks)) | Err(_))).transpose()?.map_or(0, |_| 1);
+            }
+            if shown == 0 && !self.candidate.has_three_cells {
                 break;
             }
         }
-        for units in &beside {
-            if evidence.is_none() && can_turn == [true; 2] && turner.act_alike(units, points)? {
-                evidence = Some("turning either decision over changes the outputs in the same way");
-            }
+        if shown == 2 {
+            return Ok((true, "turning either decision over, either way, changes the outputs alike"));
         }
-        // Of a recording, only its outcomes are known.
-        if turner.is_recorded() && opposite.is_empty() && !self.decisions[Original].is_mark(points[Original]) {
-            for &unit in beside.iter().flatten() {
-                if evidence.is_none() && turner.effect(Replacement, unit, points[Replacement])? == Some(Effect::Breaks)
-                {
-                    evidence = Some("the replacement's decision changes outputs, but not on these cases");
-                }
-            }
+        // Any two checks that end in the same refusal act alike in one direction. So that takes more.
+        if shown == 0 || !self.candidate.has_three_cells {
+            return Ok((false, "nothing shows that the two govern the same thing"));
         }
-        let Some(evidence) = evidence else { return Ok((false, "nothing shows that the two govern the same thing")) };
         for side in Side::BOTH.into_iter().filter(|&side| can_turn[side]) {
-            if self.is_short_cut(side, &beside[side.other()], turner)? {
+            if self.is_short_cut(side, [&beside[side.other()], &matching(suspects, FEW)], turner)? {
                 return Ok((false, "one side only takes a short cut, and without it decides as the other does"));
             }
         }
-        Ok((true, evidence))
+        Ok((true, "the two change the outputs alike in one direction, and no case is in the fourth cell"))
     }
 
-    /// Whether a side's decision only spares it the other's, as a test for an amount of zero may. `units` went as the
-    /// suspects did on this side, and otherwise on the other. With the decision turned, this side would then tell that too.
-    fn is_short_cut(&self, side: Side, units: &[Unit], turner: &mut Turner) -> Result<bool> {
-        let [_, telling] = &self.candidate.excuses[side.other()];
-        for &unit in units {
-            let Some(routes) = turner.routes(side, unit, self.candidate.halves[side].point)? else { return Ok(false) };
-            let [before, after] = routes.each_ref().map(|route| self.decisions[side].of(route));
-            if !telling.iter().any(|half| after(half) && !before(half)) {
-                return Ok(false);
-            }
-        }
-        Ok(!units.is_empty())
+    /// Whether a side's decision only spares it the other's, as a test for an amount of zero may, or a stricter check
+    /// that comes first. With its decision turned, this side would then tell the suspects from their neighbours, which
+    /// went the same way here and the other way there.
+    fn is_short_cut(&self, side: Side, [neighbours, suspects]: [&[Unit]; 2], turner: &mut Turner) -> Result<bool> {
+        // The halves that a case comes into by the turn.
+        let mut gained = |&unit: &Unit| -> Result<HashSet<Half>> {
+            let (point, decisions) = (self.candidate.halves[side].point, &self.decisions[side]);
+            let [before, after] = turner.routes(side, unit, point)?.unwrap_or_default();
+            let was_in = decisions.of(&before);
+            Ok(decisions.halves(&after).filter(|half| half.point != point && !was_in(half)).collect())
+        };
+        let of_suspects = suspects.iter().map(&mut gained).collect::<Result<Vec<_>>>()?;
+        let of_neighbours = neighbours.iter().map(gained).collect::<Result<Vec<_>>>()?;
+        let [_, known] = &self.candidate.excuses[side.other()];
+        let is_telling = |half: &Half| {
+            let (share, is_common) = (self.table.share(side, half), of_neighbours.iter().all(|it| it.contains(half)));
+            // It is code that only the short cut keeps from running, or so many cases would not all go there by chance.
+            let is_no_chance =
+                share == 0.0 || (is_common && (share < RARE || share.powi(neighbours.len() as i32) < CHANCE));
+            (known.contains(half) || is_no_chance) && !of_suspects.iter().any(|it| it.contains(half))
+        };
+        Ok(of_neighbours.iter().flatten().any(is_telling))
     }
 }

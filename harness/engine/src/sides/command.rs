@@ -40,7 +40,7 @@ pub(super) fn build(request: &Request, words: &[String]) -> Result<Built> {
     }
     let named = named.into_iter().cloned().collect();
     let unfit = line.rewrite.as_ref().and_then(|it| it.unfit.clone()).map(OnceLock::from).unwrap_or_default();
-    Ok(line.build(request, |line| CommandSide { line, named, setting, unfit }))
+    Ok(line.build(request, |line| CommandSide { line, named, setting, unfit, is_built_alike: OnceLock::new() }))
 }
 
 struct CommandSide {
@@ -50,6 +50,8 @@ struct CommandSide {
     setting: Setting,
     /// Why it is not hosted, as a clause. That may show only once a host has failed.
     unfit: OnceLock<String>,
+    /// Whether a Java source file and the classes made of it have given one answer.
+    is_built_alike: OnceLock<bool>,
 }
 
 impl Side for CommandSide {
@@ -99,21 +101,38 @@ impl CommandSide {
         self.named.iter().fold(word.to_owned(), with_file)
     }
 
+    /// Runs the command as the spec gives it. That compiles a source file each time, which takes a second. So once its
+    /// classes are seen to do the same, they stand in for it.
+    fn run_plain(&self, feed: &Feed, ask: &Ask) -> yang_side::Result<Observation> {
+        let rewrite = self.line.rewrite.as_ref().filter(|it| it.build.is_some() && ask.keep_in.is_none());
+        let run = |is_built: bool| -> yang_side::Result<_> {
+            let folder = Folder::lay(&self.setting, feed, ask)?;
+            let finish = |word: &str| self.finish(word, folder.path());
+            let built = rewrite.filter(|_| is_built).and_then(|it| it.compiled(&self.line.program, finish));
+            let seen = folder.run(&mut built.unwrap_or_else(|| self.line.command(finish)))?;
+            Ok(Observation { trace: self.line.marks.trace(folder.marks()?.lines()), ..seen })
+        };
+        let known = self.is_built_alike.get();
+        let seen = run(known == Some(&true))?;
+        if rewrite.is_some() && known.is_none() {
+            let built = run(true)?;
+            _ = self.is_built_alike.set((&built.ending, &built.outputs) == (&seen.ending, &seen.outputs));
+        }
+        Ok(seen)
+    }
+
     fn run_alone(&self, feed: &Feed, ask: &Ask, way: Way) -> yang_side::Result<Observation> {
+        let Some(rewrite) = self.line.probed(way) else { return self.run_plain(feed, ask) };
         let folder = Folder::lay(&self.setting, feed, ask)?;
         let finish = |word: &str| self.finish(word, folder.path());
-        let marks = || Ok::<_, yang_side::Error>(self.line.marks.trace(folder.marks()?.lines()));
-        let Some(rewrite) = self.line.probed(way) else {
-            let seen = folder.run(&mut self.line.command(finish))?;
-            return Ok(Observation { trace: marks()?, ..seen });
-        };
         let scratch = Scratch::new()?;
         let events = scratch.path().join("events");
         let seen = folder.run(&mut rewrite.command(&self.line.program, Mode::Once(&events), &ask.turn, finish))?;
         // The probe will be gone when the user runs the script.
         folder.leave_script(&mut self.line.command(finish))?;
+        let marks = self.line.marks.trace(folder.marks()?.lines());
         // A process that was killed has left no events.
-        Ok(Observation { trace: rewrite.decisions.trace(&std::fs::read(events).unwrap_or_default(), marks()?), ..seen })
+        Ok(Observation { trace: rewrite.decisions.trace(&std::fs::read(events).unwrap_or_default(), marks), ..seen })
     }
 }
 

@@ -102,6 +102,7 @@ fn rewrite(java: &Path, launch: &Launch, arguments: &[String], setting: &Setting
         interpreter: None,
         probed,
         hosted: [&tuning, &launch.options, &host, launch.rest].concat(),
+        compiled: build.is_some().then_some(compiled),
         lifetime: LIFETIME,
         build,
         _scratch: scratch,

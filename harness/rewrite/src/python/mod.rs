@@ -95,6 +95,7 @@ pub fn see(program: &Path, arguments: &[String], setting: &Setting) -> Result<Se
         unfit: None,
         interpreter: Some(interpreter),
         hosted: probed.clone(),
+        compiled: None,
         probed,
         lifetime: if has_sets { WITH_SETS } else { usize::MAX },
         _scratch: scratch,

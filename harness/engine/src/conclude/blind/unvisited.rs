@@ -3,9 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use indexmap::{IndexMap, IndexSet};
-use yang_side::{Flow, Place, Point, PointKind};
-
-use crate::SideClaim;
+use yang_side::{Flow, Place, Point, PointId, PointKind};
 
 /// A point that no case passed. Two decisions on one line, or in two copies of a member, have points that look
 /// alike, and those come once.
@@ -23,24 +21,19 @@ pub(super) struct Unvisited<'a> {
 
 /// The outcomes that no case took of decisions that some case came to, and the paragraphs that no
 /// case entered. The decisions within either go without saying.
-pub(super) fn unvisited<'a>(claim: &'a SideClaim, flow: &'a Flow) -> Vec<Unvisited<'a>> {
-    let visited: HashSet<_> = claim.visited.iter().collect();
+pub(super) fn unvisited<'a>(points: &'a [Point], visited: &HashSet<PointId>, flow: &'a Flow) -> Vec<Unvisited<'a>> {
     let decision = |kind| {
         if let PointKind::Branch(decision) = kind { Some(decision) } else { None }
     };
-    let reached: HashSet<_> = claim
-        .points
-        .iter()
-        .filter(|point| visited.contains(&point.id))
-        .filter_map(|point| decision(point.kind))
-        .collect();
+    let reached: HashSet<_> =
+        points.iter().filter(|point| visited.contains(&point.id)).filter_map(|point| decision(point.kind)).collect();
     let is_missed = |point: &Point| {
         !visited.is_empty()
             && !visited.contains(&point.id)
             && decision(point.kind).is_none_or(|it| reached.contains(&it))
     };
     let mut alike: IndexMap<_, Vec<_>> = IndexMap::new();
-    claim.points.iter().for_each(|point| alike.entry((&point.at, &point.name)).or_default().push(point));
+    points.iter().for_each(|point| alike.entry((&point.at, &point.name)).or_default().push(point));
 
     let nodes_by_name = nodes_by_name(flow);
     let (mut missed, mut passed) = (Vec::new(), Vec::new());
