@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, Hash};
 use yang_compare::Side::{self, Original};
 use yang_engine::{Kind, Ledger, Plan, judge::Trial, reason::Reason};
 use yang_result::ids::short;
-use yang_side::{Ending, Observation, Route, Trace, repeat_of};
+use yang_side::{Ending, Observation, Route, Trace, label_of};
 
 /// A digest for use within one process.
 pub(super) fn digest(value: impl Hash) -> u64 {
@@ -156,8 +156,7 @@ impl Outcome {
     /// mixture of those, so it would look new without end.
     fn pair(&mut self, step: usize, [ours, theirs]: [&Trace; 2]) {
         // How often a loop went round would make any route look new.
-        let once =
-            |route: &Route| route.iter().filter(|&&id| repeat_of(id).1 == 0).fold(0, |all, id| digest((all, id)));
+        let once = |route: &Route| route.iter().filter(|&&id| label_of(id).1 == 0).fold(0, |all, id| digest((all, id)));
         let key = |ours: &Route, theirs: Option<&Route>| digest((step, ours, theirs.map(once)));
         let Some(legs) = &ours.legs else {
             return self.pairings.push(Pairing { step, leg: 0, key: key(&ours.route, Some(&theirs.route)) });

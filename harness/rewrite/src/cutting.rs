@@ -8,7 +8,10 @@ use std::ops::Range;
 
 use yang_side::{Legs, Trace};
 
-use crate::decisions::{CUT_SHORT, Decisions, Router};
+use crate::{
+    decisions::{CUT_SHORT, Decisions},
+    router::Router,
+};
 
 /// The positions of the events that belong to one leg.
 type Stretches = Vec<Range<usize>>;
@@ -93,25 +96,26 @@ mod tests {
     }
 
     proptest! {
-        #[test]
-        fn a_record_has_its_own_outcomes_of_each_pass(outcomes in prop::collection::vec((2..4u32, 4..6u32), 2..9)) {
-            let decisions = decisions();
-            let (reading, working) = (outcomes.iter().flat_map(|it| [0, it.0]), outcomes.iter().flat_map(|it| [1, it.1]));
-            let mut trace = Trace { events: reading.chain(working).collect(), ..Trace::default() };
-            decisions.cut(&mut trace, outcomes.len());
-            let legs = trace.legs.unwrap();
-            for (&taken, &(a, b)) in legs.taken[1..].iter().zip(&outcomes) {
-                prop_assert_eq!(&legs.routes[taken as usize], &[a, b].map(|it| decisions.events[it as usize].point.unwrap()));
+            #[test]
+            fn a_record_has_its_own_outcomes_of_each_pass(outcomes in prop::collection::vec((2..4u32, 4..6u32), 2..9)) {
+                let decisions = decisions();
+                let (reading, working) = (outcomes.iter().flat_map(|it| [0, it.0]), outcomes.iter().flat_map(|it| [1, it.1]));
+                let mut trace = Trace { events: reading.chain(working).collect(), ..Trace::default() };
+                decisions.cut(&mut trace, outcomes.len());
+                let legs = trace.legs.unwrap();
+                for (&taken, &(a, b)) in legs.taken[1..].iter().zip(&outcomes) {
+                    let points = legs.routes[taken as usize].iter().copied().filter(|&it| yang_side::label_of(it).1 == 0);
+    prop_assert_eq!(Vec::from_iter(points), [a, b].map(|it| decisions.events[it as usize].point.unwrap()));
+                }
             }
-        }
 
-        #[test]
-        fn every_event_is_in_one_leg(events in prop::collection::vec(0..6u32, 0..40), records in 0..6usize) {
-            if let Some(legs) = decisions().stretches(&events, records) {
-                let mut all: Vec<_> = legs.into_iter().flatten().flatten().collect();
-                all.sort();
-                prop_assert_eq!(all, Vec::from_iter(0..events.len()));
+            #[test]
+            fn every_event_is_in_one_leg(events in prop::collection::vec(0..6u32, 0..40), records in 0..6usize) {
+                if let Some(legs) = decisions().stretches(&events, records) {
+                    let mut all: Vec<_> = legs.into_iter().flatten().flatten().collect();
+                    all.sort();
+                    prop_assert_eq!(all, Vec::from_iter(0..events.len()));
+                }
             }
         }
-    }
 }

@@ -3,12 +3,10 @@
 use std::path::Path;
 
 use serde::Deserialize;
-use yang_side::{Anchors, Flow, FlowNode, Place, Point, PointId, PointKind, Route, Trace, mark_id, repeated};
+use yang_side::{Anchors, Flow, FlowNode, Place, Point, PointId, PointKind, Trace, mark_id};
 
-/// How many evaluations of one test are told apart in a route.
-const REPEATS: u8 = 12;
-/// How many of them are, whatever their outcomes.
-const FIRST_REPEATS: u8 = 5;
+use crate::router::Router;
+
 /// A probe logs this where it has stopped logging all but the events that are new.
 pub(crate) const CUT_SHORT: u32 = u32::MAX;
 /// The longest text of a condition that is quoted.
@@ -58,6 +56,8 @@ pub(crate) struct Event {
     /// The first event of its site.
     pub site: u32,
     pub is_test: bool,
+    /// The event that begins its function, where it lies in one.
+    pub function: Option<u32>,
 }
 
 /// All that a program's probe can log.
@@ -93,7 +93,7 @@ impl Decisions {
         };
         let deciding: foldhash::HashSet<_> =
             sites.iter().filter(|it| is_listed(&it.form)).map(|it| &it.function).collect();
-        let mut met = foldhash::HashMap::default();
+        let (mut met, mut beginnings) = (foldhash::HashMap::default(), foldhash::HashMap::default());
         for Site { line, function, form } in sites {
             let site = self.events.len() as u32;
             let branch = |name, deed, line, lines| (PointKind::Branch(site), name, Some(deed), line, lines);
@@ -116,8 +116,10 @@ impl Decisions {
                 }
                 _ => Vec::new(),
             };
+            beginnings.extend(matches!(form, Form::Function { .. }).then_some((function, site)));
             let is_test = matches!(form, Form::Test { .. });
-            self.events.resize(self.events.len() + form.events(), Event { point: None, site, is_test });
+            let event = Event { point: None, site, is_test, function: beginnings.get(function).copied() };
+            self.events.resize(self.events.len() + form.events(), event);
             for (event, (kind, name, deed, line, lines)) in self.events[site as usize..].iter_mut().zip(outcomes) {
                 let description = format!("{file} {function} {name}");
                 let count = *met.entry(description.clone()).and_modify(|count| *count += 1).or_insert(0);
@@ -165,53 +167,17 @@ impl Decisions {
 
     /// What has a probe turn over one evaluation of a test in a leg, or with leg 0 anywhere in the case.
     pub fn turn(&self, trace: &Trace, point: PointId, leg: u32) -> Option<Vec<u64>> {
-        let (point, repeat) = yang_side::repeat_of(point);
+        let (point, label) = yang_side::label_of(point);
         let site = self.events.iter().find(|it| it.point == Some(point) && it.is_test)?.site;
         let all = 0..trace.events.len();
         let stretches = match trace.legs.as_ref().filter(|_| leg != 0) {
             Some(legs) => self.stretches(&trace.events, legs.taken.len() - 1)?.into_iter().nth(leg as usize)?,
             None => vec![all],
         };
-        let is_its = |&at: &usize| self.events.get(trace.events[at] as usize).is_some_and(|it| it.site == site);
-        let at = stretches.into_iter().flatten().filter(is_its).nth(repeat.into())?;
+        let mut router = Router::new(self);
+        let at = stretches.into_iter().flatten().find(|&at| {
+            router.take(trace.events[at]).is_some_and(|(event, own)| event.site == site && own == Some(label))
+        })?;
         Some(vec![at as u64, site.into()])
-    }
-}
-
-/// Makes routes of events, one after another.
-pub(crate) struct Router<'a> {
-    events: &'a [Event],
-    /// By event, the number of the last route that has it.
-    met: Vec<u32>,
-    /// By site: the last route that has it, its first event there, and how often it has been evaluated.
-    runs: Vec<(u32, u32, u8)>,
-    number: u32,
-}
-
-impl<'a> Router<'a> {
-    pub fn new(Decisions { events, .. }: &'a Decisions) -> Self {
-        Self { events, met: vec![0; events.len()], runs: vec![(0, 0, 0); events.len()], number: 0 }
-    }
-
-    /// A test in a helper, or in a loop over a table, is another decision each time. So its first few evaluations are
-    /// points of their own, and so are later ones until it goes another way than at first.
-    pub fn route(&mut self, events: impl Iterator<Item = u32>) -> Route {
-        self.number += 1;
-        let mut route = Route::new();
-        for number in events {
-            let Some(&Event { point: Some(point), site, is_test }) = self.events.get(number as usize) else { continue };
-            if std::mem::replace(&mut self.met[number as usize], self.number) != self.number {
-                route.push(point);
-            }
-            match &mut self.runs[site as usize] {
-                run if run.0 != self.number => *run = (self.number, number, 1),
-                (_, first, count) if is_test && *count < REPEATS => {
-                    route.push(repeated(point, *count));
-                    *count = if *first == number || *count + 1 < FIRST_REPEATS { *count + 1 } else { REPEATS };
-                }
-                _ => {}
-            }
-        }
-        route
     }
 }

@@ -8,6 +8,7 @@ mod decisions;
 mod host;
 mod java;
 mod python;
+mod router;
 
 use std::path::{Path, PathBuf};
 

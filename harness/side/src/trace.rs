@@ -26,18 +26,18 @@ pub type PointId = u64;
 /// The distinct points that a side went through, in the order in which it first met them.
 pub type Route = Vec<PointId>;
 
-/// An id has no more bits than these, so that any JSON reader holds it exactly, with a count above them.
+/// A point's id has no more bits than these, so that any JSON reader holds it exactly.
 const ID_BITS: u32 = 48;
 
-/// What stands in a route for an outcome of a test that has been evaluated `count` times before, as in a loop over a
-/// table. Only the audit of agreements looks at these.
-pub fn repeated(point: PointId, count: u8) -> PointId {
-    point | u64::from(count) << ID_BITS
+/// What stands in a route, beside the point itself, for an outcome of one use of a test that has several, as in a helper
+/// or in a loop over a table. The `label` tells the uses apart, and is not 0. Only the audit of agreements looks at these.
+pub fn labelled(point: PointId, label: u16) -> PointId {
+    point | u64::from(label) << ID_BITS
 }
 
-/// The point and the count that an id is [`repeated`] from. For a point's own id, the count is 0.
-pub fn repeat_of(id: PointId) -> (PointId, u8) {
-    (id % (1 << ID_BITS), (id >> ID_BITS) as u8)
+/// The point and the label that an id is [`labelled`] from. For a point's own id, the label is 0.
+pub fn label_of(id: PointId) -> (PointId, u16) {
+    (id % (1 << ID_BITS), (id >> ID_BITS) as u16)
 }
 
 /// Something that a route can go through.

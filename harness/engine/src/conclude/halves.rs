@@ -1,7 +1,7 @@
 //! A route as the answers to questions that have two: each decision divides the cases that come to it in halves.
 
 use foldhash::{HashMap, HashSet};
-use yang_side::{Point, PointId, PointKind, Route, repeat_of, repeated};
+use yang_side::{Point, PointId, PointKind, Route, label_of, labelled};
 
 /// The outcomes that stand for all that the other arms of a decision leave, wherever they are written.
 const LAST_ARMS: [&str; 4] = ["no WHEN", "no case", "default", "DEPENDING ON none"];
@@ -9,7 +9,7 @@ const LAST_ARMS: [&str; 4] = ["no WHEN", "no case", "default", "DEPENDING ON non
 /// The cases that went through a point, or else those that came to its test and went on. For a mark, that is all others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(super) struct Half {
-    /// It may be [repeated].
+    /// It may be [labelled].
     pub point: PointId,
     pub taken: bool,
 }
@@ -42,7 +42,7 @@ impl<'a> Decisions<'a> {
 
     /// Where a point's decision stands among the side's, and the point among that one's outcomes.
     pub fn place(&self, point: PointId) -> (usize, usize) {
-        self.places[&repeat_of(point).0]
+        self.places[&label_of(point).0]
     }
 
     pub fn is_mark(&self, point: PointId) -> bool {
@@ -52,15 +52,17 @@ impl<'a> Decisions<'a> {
     /// The halves that a route is in, but for those of the marks that it lacks. A decision counts as it first went.
     pub fn halves(&self, route: &Route) -> impl Iterator<Item = Half> {
         let mut met = HashSet::default();
+        let has_labels = route.iter().any(|&id| label_of(id).1 != 0);
         let outcomes = route.iter().filter_map(move |&id| {
-            let (point, repeat) = repeat_of(id);
+            let (point, label) = label_of(id);
             let &(decision, position) = self.places.get(&point)?;
-            met.insert((decision, repeat)).then_some((&self.arms[decision], position, repeat))
+            let counts = label != 0 || !has_labels || !self.arms[decision][0].is_branch();
+            (counts && met.insert((decision, label))).then_some((&self.arms[decision], position, label))
         });
         // Each arm is tested only where those before it have failed, and the last needs no test.
-        outcomes.flat_map(|(arms, position, repeat)| {
+        outcomes.flat_map(|(arms, position, label)| {
             let tested = arms.iter().enumerate().take(position + 1).take((arms.len() - 1).max(1));
-            tested.map(move |(at, arm)| Half { point: repeated(arm.id, repeat), taken: at == position })
+            tested.map(move |(at, arm)| Half { point: labelled(arm.id, label), taken: at == position })
         })
     }
 

@@ -6,7 +6,7 @@ use yang_compare::{
     Pair,
     Side::{self, Original},
 };
-use yang_side::{LossKind, Point, Role, Route, last_words, mark_id, repeat_of};
+use yang_side::{LossKind, Point, Role, Route, label_of, last_words, mark_id};
 
 use crate::{
     Case, Difference, Example, Plan, Record, SideExample,
@@ -110,16 +110,16 @@ impl<'a> DecodedTrial<'a> {
 
     /// The route of one leg of a side, or of the whole case.
     pub fn route(&self, side: Side, leg: Option<u32>) -> Cow<'a, Route> {
-        let (mut route, is_repeat) = (self.route_with_repeats(side, leg), |&id: &_| repeat_of(id).1 > 0);
-        if route.iter().any(is_repeat) {
-            route.to_mut().retain(|id| !is_repeat(id));
+        let (mut route, has_label) = (self.route_with_labels(side, leg), |&id: &_| label_of(id).1 > 0);
+        if route.iter().any(has_label) {
+            route.to_mut().retain(|id| !has_label(id));
         }
         route
     }
 
     /// The same as the audit of agreements takes it. A mark that holds a sensitive value gives way to its masked form,
     /// since a mark's id is a digest of its name.
-    pub fn route_with_repeats(&self, side: Side, leg: Option<u32>) -> Cow<'a, Route> {
+    pub fn route_with_labels(&self, side: Side, leg: Option<u32>) -> Cow<'a, Route> {
         let trace = &self.trial.observations[side].trace;
         let of_leg = trace
             .legs

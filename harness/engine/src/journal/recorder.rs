@@ -10,7 +10,7 @@ use yang_compare::{
     Tally,
 };
 use yang_result::ids::fingerprint;
-use yang_side::{Route, repeat_of};
+use yang_side::{Route, label_of};
 
 use super::{Batch, Bins, Entry, Pairing, Rank, StepTally, StoredNote, example::DecodedTrial, outputs::Watcher};
 use crate::{
@@ -77,7 +77,7 @@ impl<'p> Recorder<'p> {
         for (marks, tally) in marks.into_iter().zip(&mut open.batch.steps) {
             for (side, marks) in Side::each(marks) {
                 let points = tally.pairings.iter().flat_map(|pairing| &pairing.routes[side]);
-                tally.visited[side].extend(points.map(|&id| repeat_of(id).0));
+                tally.visited[side].extend(points.map(|&id| label_of(id).0));
                 tally.marks[side].extend(marks.into_iter().filter(|(id, _)| tally.visited[side].contains(id)));
             }
         }
@@ -153,7 +153,7 @@ impl<'p> Recorder<'p> {
         let is_unreached = trial.comparison.notes.iter().any(|note| matches!(note.reason, Reason::Unreached { .. }));
 
         for leg in by_leg.map_or(0..1, |count| 1..count) {
-            let routes = Side::BOTH.map(|side| decoded.route_with_repeats(side, by_leg.map(|_| leg)));
+            let routes = Side::BOTH.map(|side| decoded.route_with_labels(side, by_leg.map(|_| leg)));
             let routes = [&*routes[Original], &*routes[Replacement]];
             let key = key_of(trial.step, routes);
             let tally = &mut open.batch.steps[trial.step];
