@@ -1,7 +1,9 @@
-"""What hosting saves: resident programs, a forked executable, and indexed files kept in memory."""
+"""What hosting saves: resident programs, a forked executable, Python and Java commands, and indexed files kept in memory."""
 
+import json
 import os
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
@@ -55,6 +57,19 @@ def against_xargs(folder: Path, what: str, program: str, name: str, cases: int, 
     at_least(f"cases a second of {what}, to xargs", cases / ours / (STARTS / bare), goal, rates)
 
 
+def rewrite_against_xargs(folder: Path, what: str, command: list[str], cases: int, goal: float) -> None:
+    """A whole run, with COBOL as the original, against only starting the rewrite for each case."""
+    name = spec(folder, 'cobol = ["STREAMS.cbl"]', f"command = {json.dumps(command)}", STREAMS, cases)
+    (folder / "ORDERS").write_text(ORDER)
+    starts, words = 200, " ".join(command).replace("{root}", ".")
+    xargs = f"seq {starts} | xargs -P {os.cpu_count()} -n 1 sh -c 'exec {words} < ORDERS' > INVOICES"
+    ours, bare = side_by_side(
+        lambda: run([YANG, "run", name], folder), lambda: run(["sh", "-c", xargs], folder), rounds=2
+    )
+    rates = f"{cases / ours:,.0f} and {starts / bare:,.0f} a second"
+    at_least(f"cases a second of {what} with routes, to xargs", cases / ours / (starts / bare), goal, rates)
+
+
 def against_glue(folder: Path, cases: int) -> None:
     """The whole run on one core, both sides in it, against what the original alone would take."""
     (folder / "flat").write_text("".join(f"{key:06}{key:014}{'':80}" for key in range(1, 51)))
@@ -87,6 +102,9 @@ def main() -> None:
         worker = 'worker = ["python3", "{root}/pricing.py"]'
         name = spec(folder, 'command = ["{root}/STREAMS"]', worker, STREAMS, 10_000)
         against_xargs(folder, "an executable with no source against a worker", "STREAMS", name, 10_000, 4)
+        run(["javac", "Pricing.java"], folder)
+        rewrite_against_xargs(folder, "a Python command", [sys.executable, "{root}/invoice.py"], 10_000, 10)
+        rewrite_against_xargs(folder, "a Java command", ["java", "-cp", "{root}", "Pricing"], 20_000, 30)
         against_glue(folder, 2000)
 
 

@@ -197,7 +197,7 @@ fn a_run_is_not_resumed_after_a_change_to_a_module() {
     project.write("new.sh", "read given; [ $given = b -a -n \"$STOP\" ] && kill -INT $PPID && sleep 60; echo 5");
     Outcome::of(project.command(&["run", "--jobs", "1"]).env("STOP", "yes")).exits(2);
     project.write("rates.py", "RATE = 9 - 4");
-    project.yang(&["run", "--resume"]).exits(2).says("rates.py has changed since this run was begun");
+    project.yang(&["run", "--resume"]).exits(2).says("this run was begun with another rates.py");
     project.write("rates.py", "RATE = 5");
     project.yang(&["run", "--resume"]).exits(0);
 }

@@ -19,8 +19,8 @@ fn corpus() -> String {
 
 fn bounded_at(bound: u32) -> String {
     format!(
-        "{EXTRA}\nif RUSH == 'Y': mark('rush')\nif N < 1 or N > {bound}: mark('out-of-range')\nelif N > 5: mark('no-fee')\nelse: mark('fee')\n\
-         return dict(ANSWER='Y' if 1 <= N <= 5 else 'N', EXTRA=extra)"
+        "{EXTRA}\nif N < 1 or N > {bound}: answer = 'N'; mark('out-of-range')\nelif N > 5: answer = 'N'\nelse: answer = 'Y'; mark('fee')\n\
+         return dict(ANSWER=answer, EXTRA=extra)"
     )
 }
 
@@ -33,7 +33,58 @@ fn a_line_drawn_in_another_place_is_inferred() {
         outline(&result),
         [format!("accidental-agreement wrong-reason replacement-defect presumed 22: {LUCKY}")]
     );
-    assert!(result["findings"][0]["summary"].as_str().unwrap().ends_with("the replacement reported `out-of-range`."));
+    insta::assert_snapshot!(result["findings"][0]["summary"].as_str().unwrap(), @"The outputs match for different reasons: the original found N 19 in range, and the replacement found it out of range. At OLD.cbl:22 the original found `N < 1 OR N > 20` false, while the replacement found `N > 18` true at new.py:11.");
+}
+
+#[test]
+fn a_range_that_is_wrong_at_both_ends_is_caught_at_each() {
+    let logic = "MOVE 0 TO FEE\nIF N >= 10 AND N <= 20 MOVE AMOUNT TO FEE END-IF";
+    let program = Program { input: "N 9(2); AMOUNT 9", output: "FEE 9", work: "W 9", logic };
+    // No case with an amount lies where the ranges differ, so nothing diverges.
+    let rows = (5..27).map(|n| format!("at-{n},{n},{}\n", if [10, 11, 21, 22].contains(&n) { 0 } else { 7 }));
+    let corpus = format!("case,N,AMOUNT\n{}", rows.collect::<String>());
+    let flagged = "accidental-agreement wrong-reason replacement-defect presumed 21:";
+    let expected = [format!("{flagged} at-10 at-11"), format!("{flagged} at-21 at-22")];
+    for condition in ["12 <= N <= 22", "N > 11 and not N > 22"] {
+        assert_eq!(
+            outline(&program.against(&format!("return dict(FEE=AMOUNT if {condition} else 0)"), &corpus).run(1)),
+            expected
+        );
+    }
+    let cobol = "EVALUATE N WHEN 12 THRU 22 MOVE AMOUNT TO FEE\nWHEN OTHER MOVE 0 TO FEE END-EVALUATE";
+    assert_eq!(outline(&program.against_cobol(cobol, &corpus).run(1)), expected);
+    // A short cut for no amount changes no output, and is nobody's partner.
+    program
+        .against("if AMOUNT == 0: return dict(FEE=0)\nreturn dict(FEE=AMOUNT if 10 <= N <= 20 else 0)", &corpus)
+        .run(0);
+}
+
+#[test]
+fn thresholds_that_change_no_output_raise_no_flag() {
+    let logging =
+        "if N > 18: print('large', file=sys.stderr); mark('large')\nif N < 3: print('small', file=sys.stderr)";
+    ADMIT
+        .against(&format!("{EXTRA}\n{logging}\nreturn dict(ANSWER='NYYYYY'[int(N):][:1] or 'N', EXTRA=extra)"), &corpus())
+        .run(0);
+}
+
+#[test]
+fn marks_alone_cross_only_where_a_case_diverges() {
+    let logic = "MOVE 0 TO FEE\nIF N > 10 MOVE AMOUNT TO FEE END-IF";
+    let program = Program { input: "N 9(2); AMOUNT 9", output: "FEE 9", work: "W 9", logic };
+    let rewrite = "mark('high' if N > 12 else 'low')\nreturn dict(FEE=AMOUNT * (N > 12))";
+    let project = program.against(rewrite, "case,N,AMOUNT\na,3,4\nb,8,4\nlucky,11,0\nc,15,4\nd,18,4\n");
+    project.edit("yang.toml", "[replacement]\n", "[replacement]\nprobe = false\n");
+    project.run(0);
+    project.write("cases.csv", project.read("cases.csv") + "wrong,12,4\n");
+    assert_eq!(outline(&project.run(1))[0], "accidental-agreement wrong-reason replacement-defect presumed 21: lucky");
+}
+
+#[test]
+fn generated_rewrites_are_flagged_just_where_they_agree_by_luck() {
+    let mut command = std::process::Command::new("python3");
+    command.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/bench/audit.py")).args(["5", "32"]);
+    crate::common::Outcome::of(command.env("YANG", env!("CARGO_BIN_EXE_yang"))).exits(0);
 }
 
 #[test]
@@ -144,7 +195,9 @@ fn blind_spots_and_audits_not_made_are_listed() {
         ]
     );
     assert_eq!(spots[2]["at"], serde_json::json!({"file": "OLD.cbl", "line": 23}));
-    assert!(result["audits_not_made"][0]["why"].as_str().unwrap().contains("replacement reported no marks"));
+    assert!(
+        result["audits_not_made"][0]["why"].as_str().unwrap().contains("replacement has no decision that can be seen")
+    );
     project.yang(&["run", "--strict"]).exits(1);
     for spot in spots {
         project.yang(&["explain", spot["id"].as_str().unwrap(), "--as", "sound", "--why", "Meant so."]).exits(0);
@@ -156,7 +209,7 @@ fn blind_spots_and_audits_not_made_are_listed() {
 fn an_edge_drawn_one_unit_off_is_inferred() {
     let logic = "IF N > 10\nCOMPUTE FEE = 30 + (N - 10) * 2\nELSE\nCOMPUTE FEE = N * 3\nEND-IF";
     let rows: String = (6..15).map(|n| format!("at-{n},{n}\n")).collect();
-    let rewrite = "mark('upper' if N >= 10 else 'lower')\nreturn dict(FEE=30 + (N - 10) * 2 if N >= 10 else N * 3)";
+    let rewrite = "return dict(FEE=30 + (N - 10) * 2 if N >= 10 else N * 3)";
     let project = Program { input: "N 9(2)", output: "FEE 9(3)", work: "W 9", logic }
         .against(rewrite, &format!("case,N\n{rows}"));
     assert_eq!(outline(&project.run(1)), ["accidental-agreement wrong-reason replacement-defect presumed 20: at-10"]);

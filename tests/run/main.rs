@@ -24,6 +24,7 @@ mod paths;
 mod platform;
 mod probe;
 mod properties;
+mod rewrites;
 mod sides;
 mod subjects;
 mod verdicts;

@@ -140,7 +140,7 @@ for line in sys.stdin:
     asked = json.loads(line)
     marks.clear()
     got = rewrite(**{k: number(v) for k, v in asked['inputs']['GIVEN'][0].items()})
-    code, records = (got, []) if isinstance(got, int) else (0, [{k: str(v) for k, v in got.items()}])
+    code, records = {int: lambda: (got, []), dict: lambda: (0, [{k: str(v) for k, v in got.items()}])}[type(got)]()
     print(json.dumps({'case': asked['case'], 'exit': code, 'outputs': {'RESULT': records}, 'marks': marks}), flush=True)
 ";
 

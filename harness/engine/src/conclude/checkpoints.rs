@@ -36,7 +36,6 @@ impl Checkpoints {
             let turn =
                 |end: Side| Turn { name: link.0[end].0.clone(), taken: end == side, through: Through::Checkpoint };
             let [original, replacement] = Side::BOTH.map(turn).map(Box::new);
-            tracing::debug!("a checkpoint is missed: the original {original}, and the replacement {replacement}");
             Some(Reason::Crossing { at: at.clone(), original, replacement })
         })
     }

@@ -11,6 +11,7 @@ use crate::{
     Claim, Difference,
     journal::{Batch, JournalHeader, SetAsides, StepTally},
     judge::HIDDEN_EXAMPLES,
+    reason::Reason,
 };
 
 pub(super) struct Facts {
@@ -56,7 +57,14 @@ impl Facts {
         }
         for (step, mut tally) in self.steps.iter_mut().zip(batch.steps) {
             for pairing in std::mem::take(&mut tally.pairings) {
-                step.misses_a_checkpoint |= step.checkpoints.broken_by(&pairing.routes).is_some();
+                if let Some(Reason::Crossing { original, replacement, .. }) =
+                    step.checkpoints.broken_by(&pairing.routes)
+                {
+                    tracing::debug!(
+                        "a checkpoint is missed: the original {original}, and the replacement {replacement}"
+                    );
+                    step.misses_a_checkpoint = true;
+                }
                 for side in Side::BOTH.into_iter().filter(|_| pairing.matched > 0) {
                     step.agreed[side].extend(&pairing.routes[side]);
                 }

@@ -101,16 +101,21 @@ impl JournalHeader {
     }
 
     /// What two runs do not share, where that keeps their batches from being parts of one run.
-    pub fn mismatch(&self, other: &Self) -> Option<&'static str> {
+    pub fn mismatch<'a>(&'a self, other: &Self) -> Option<&'a str> {
         let (ours, theirs) = (&self.claim, &other.claim);
         let programs =
             |claim: &Claim| -> Vec<_> { claim.sides().map(|(part, side)| (part, side.identity.clone())).collect() };
         let corpus = |claim: &Claim| crate::CorpusClaim { shard: None, ..claim.corpus.clone() };
+        let mut sources = ours
+            .sides()
+            .zip(theirs.sides())
+            .flat_map(|(one, other)| one.1.identity.sources.iter().zip(&other.1.identity.sources));
+        let edited = sources.find(|(one, other)| one.file == other.file && one != other);
         let checks = [
             (ours.yang == theirs.yang, "version of yang"),
             (ours.command == theirs.command, "command"),
             (ours.files == theirs.files, "spec, layouts or shared data"),
-            (programs(ours) == programs(theirs), "programs or compilers"),
+            (programs(ours) == programs(theirs), edited.map_or("programs or compilers", |(it, _)| &it.file)),
             (corpus(ours) == corpus(theirs), "corpus"),
         ];
         checks.into_iter().find(|(same, _)| !same).map(|(_, what)| what)

@@ -205,6 +205,8 @@ def main() -> None:
     program = type(sys)("__main__")
     vars(program).update(__builtins__=builtins, __annotations__={})
     sys.modules["_yang_probe"], sys.modules["__main__"] = sys.modules["__main__"], program
+    # The real main module outlives `sys.modules`, and so the files that it leaves open are closed in order.
+    vars(sys)["_yang_main"] = program
 
     if mode[0] == "h":
         serve(mode[1:], preloaded + ["runpy"] * bool(module))
