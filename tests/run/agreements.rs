@@ -64,7 +64,10 @@ fn thresholds_that_change_no_output_raise_no_flag() {
     let logging =
         "if N > 18: print('large', file=sys.stderr); mark('large')\nif N < 3: print('small', file=sys.stderr)";
     ADMIT
-        .against(&format!("{EXTRA}\n{logging}\nreturn dict(ANSWER='NYYYYY'[int(N):][:1] or 'N', EXTRA=extra)"), &corpus())
+        .against(
+            &format!("{EXTRA}\n{logging}\nreturn dict(ANSWER='NYYYYY'[int(N):][:1] or 'N', EXTRA=extra)"),
+            &corpus(),
+        )
         .run(0);
 }
 

@@ -228,7 +228,6 @@ impl<'a, 'p> HuntResults<'a, 'p> {
             (run, waited) = self.record(search, Some(run.folder))?;
         }
 
-        let mut judge = Judge::new(self.pool.plan);
         let ids: Vec<_> = run.result.findings.iter().map(|finding| finding.id.clone()).collect();
         // The run may have been held up by a build, which is not to cost the findings their examples.
         let end = self.budget.end().map(|end| end.max(Instant::now() + MOMENT));
@@ -236,8 +235,8 @@ impl<'a, 'p> HuntResults<'a, 'p> {
         for finding in &mut run.result.findings {
             match self.shrunk_of(finding) {
                 Some(shrunk) => {
-                    let show = || shrunk.show(InputRunner::new(space, &mut judge), finding.clone(), &ids);
-                    *finding = yang_side::until(end, show)?;
+                    let show = |judge: &mut Judge| shrunk.show(InputRunner::new(space, judge), finding.clone(), &ids);
+                    *finding = yang_side::until(end, || self.pool.alone(show))?;
                 }
                 None if is_hurried.load(Relaxed) => finding.edge = Some(CUT_SHORT.to_owned()),
                 None => {}

@@ -23,7 +23,7 @@ use yang_engine::{
     judge::{Judge, Trial},
 };
 use yang_result::ids::fingerprint;
-use yang_side::{SideKind, Way};
+use yang_side::Way;
 
 use crate::{
     Progress,
@@ -491,16 +491,12 @@ pub(super) fn is_quick(plan: &Plan) -> bool {
 /// How many runs of the original alone are spent for every eight cases, where it can be watched. It
 /// goes by the kinds of side and not by their measured speed, which would differ from run to run.
 fn exploring_rate(plan: &Plan) -> Option<u64> {
-    let ways = |side: Side| {
-        // A command's host costs about as much for a case as a fork does.
-        let least =
-            |kind: SideKind| if kind.gives_routes() || kind.may_keep_state() { Way::Resident } else { Way::Forked };
-        plan.steps.iter().map(move |step| step.side(side).program.fastest().max(least(step.side(side).kind)))
-    };
+    let ways = |side: Side| plan.steps.iter().map(move |step| step.side(side).program.fastest());
     plan.steps.iter().any(|step| step.original.has_points && step.original.kind.gives_routes()).then(|| {
         match (ways(Original).max(), ways(Replacement).max()) {
             (Some(Way::Resident), Some(Way::Resident)) if !is_quick(plan) => 8,
-            (Some(Way::Resident), Some(Way::Forked | Way::Isolated | Way::Plain)) => 512,
+            (Some(Way::Resident), Some(Way::Forked)) => 64,
+            (Some(Way::Resident), Some(Way::Isolated | Way::Plain)) => 512,
             _ => 2,
         }
     })

@@ -5,8 +5,8 @@ use std::{path::Path, sync::OnceLock};
 use yang_cobol::Cobol;
 use yang_rewrite::{Host, Mode};
 use yang_side::{
-    Ask, Feed, Folder, Identity, Observation, Organization, Point, PointId, Port, Runner, Scratch, Setting, Side,
-    SideKind, Trace, Way,
+    Ask, Ending, Feed, Folder, Identity, Observation, Organization, Point, PointId, Port, Runner, Scratch, Setting,
+    Side, SideKind, Trace, Way,
 };
 
 use super::{
@@ -14,6 +14,9 @@ use super::{
     line::{CommandLine, fill},
 };
 use crate::Result;
+
+/// The file, among the classes of a Java source file, that says that the two have given one answer.
+const ALIKE: &str = "alike";
 
 pub(super) fn build(request: &Request, words: &[String]) -> Result<Built> {
     let line = CommandLine::resolve(request, SideKind::Command, words)?;
@@ -40,7 +43,7 @@ pub(super) fn build(request: &Request, words: &[String]) -> Result<Built> {
     }
     let named = named.into_iter().cloned().collect();
     let unfit = line.rewrite.as_ref().and_then(|it| it.unfit.clone()).map(OnceLock::from).unwrap_or_default();
-    Ok(line.build(request, |line| CommandSide { line, named, setting, unfit, is_built_alike: OnceLock::new() }))
+    Ok(line.build(request, |line| CommandSide { line, named, setting, unfit }))
 }
 
 struct CommandSide {
@@ -50,8 +53,6 @@ struct CommandSide {
     setting: Setting,
     /// Why it is not hosted, as a clause. That may show only once a host has failed.
     unfit: OnceLock<String>,
-    /// Whether a Java source file and the classes made of it have given one answer.
-    is_built_alike: OnceLock<bool>,
 }
 
 impl Side for CommandSide {
@@ -102,9 +103,9 @@ impl CommandSide {
     }
 
     /// Runs the command as the spec gives it. That compiles a source file each time, which takes a second. So once its
-    /// classes are seen to do the same, they stand in for it.
+    /// classes have been seen to do the same, they stand in for it.
     fn run_plain(&self, feed: &Feed, ask: &Ask) -> yang_side::Result<Observation> {
-        let rewrite = self.line.rewrite.as_ref().filter(|it| it.build.is_some() && ask.keep_in.is_none());
+        let rewrite = self.line.rewrite.as_ref().filter(|_| ask.keep_in.is_none());
         let run = |is_built: bool| -> yang_side::Result<_> {
             let folder = Folder::lay(&self.setting, feed, ask)?;
             let finish = |word: &str| self.finish(word, folder.path());
@@ -112,11 +113,15 @@ impl CommandSide {
             let seen = folder.run(&mut built.unwrap_or_else(|| self.line.command(finish)))?;
             Ok(Observation { trace: self.line.marks.trace(folder.marks()?.lines()), ..seen })
         };
-        let known = self.is_built_alike.get();
-        let seen = run(known == Some(&true))?;
-        if rewrite.is_some() && known.is_none() {
+        let note = rewrite.and_then(|it| Some(it.build.as_ref()?.folder.join(ALIKE)));
+        let is_known = note.as_ref().is_some_and(|it| it.exists());
+        let seen = run(is_known)?;
+        // `java` ends with 1 where it cannot start a program.
+        if let Some(note) = note.filter(|_| !is_known && matches!(seen.ending, Ending::Exit(code) if code != 1)) {
             let built = run(true)?;
-            _ = self.is_built_alike.set((&built.ending, &built.outputs) == (&seen.ending, &seen.outputs));
+            // A failure to keep that costs only time.
+            _ = ((built.ending, &built.outputs) == (seen.ending.clone(), &seen.outputs))
+                .then(|| std::fs::write(note, ""));
         }
         Ok(seen)
     }

@@ -29,7 +29,8 @@ import java.util.concurrent.ForkJoinWorkerThread;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * Runs a program's {@code main} once for each case, on a thread and in a class loader of its own.
+ * Runs a program's {@code main} once for each case, on a thread of its own. Its classes are loaded anew each time,
+ * unless none of them can remember anything.
  *
  * <p>Its arguments are the file of rewritten classes, the main class, and then the program's own.
  */
@@ -51,6 +52,8 @@ final class Host extends Thread {
     private static String[] arguments;
     private static FileInputStream stdin;
     private static int stopped;
+    /** The loader of the last case, if it can serve the next. */
+    private static volatile Loader kept;
 
     private Host() {
         super(THREADS, null, "main", 0, false);
@@ -85,6 +88,7 @@ final class Host extends Thread {
             }
             getUncaughtExceptionHandler().uncaughtException(this, error instanceof Error ? error : error.getCause());
             code = 1;
+            kept = null;
         } catch (Throwable error) {
             fail(error);
         }
@@ -110,7 +114,9 @@ final class Host extends Thread {
         TimeZone.setDefault(null);
         Thread.setDefaultUncaughtExceptionHandler(null);
         Probe.setStreams();
-        setContextClassLoader(new Loader());
+        Loader loader = kept == null ? new Loader() : kept;
+        kept = loader;
+        setContextClassLoader(loader);
     }
 
     /** Since Java 25, {@code main} need not be static or take arguments. */
@@ -157,6 +163,8 @@ final class Host extends Thread {
         }
         boolean canUnwind = frames == 1 && Thread.currentThread() instanceof Host;
         stopped += canUnwind ? 0 : 1;
+        // A thread that is left stopped may hold the lock of a class.
+        kept = canUnwind ? kept : null;
         finish(code);
         while (!canUnwind) {
             Thread.interrupted();
@@ -195,12 +203,14 @@ final class Host extends Thread {
     private static final class Found {
         final byte[] bytes;
         final ProtectionDomain domain;
+        final boolean isStateless;
 
         Found(String path, URL url) throws IOException {
             try (InputStream file = url.openStream()) {
                 byte[] original = file.readAllBytes();
                 byte[] rewritten = classes.transform(null, path, null, null, original);
                 bytes = rewritten == null ? original : rewritten;
+                isStateless = rewritten != null && classes.stateless.contains(path);
             }
             String whole = url.toString();
             int inJar = whole.indexOf("!/");
@@ -240,6 +250,7 @@ final class Host extends Thread {
                 }
                 FOUND.put(name, found);
             }
+            kept = found.isStateless ? kept : null;
             return defineClass(name, found.bytes, 0, found.bytes.length, found.domain);
         }
 

@@ -18,7 +18,9 @@ import java.security.ProtectionDomain;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
 
 /**
  * What the rewritten classes of a program call, and the agent that loads them.
@@ -177,12 +179,17 @@ public final class Probe {
     static final class Classes implements ClassFileTransformer {
         private final Map<String, byte[]> rewritten = new HashMap<>();
         private final Map<String, Integer> digests = new HashMap<>();
+        /** Those that can remember nothing of a case. */
+        final Set<String> stateless = new HashSet<>();
 
         Classes(String path) throws IOException {
             try (DataInputStream file = new DataInputStream(new BufferedInputStream(new FileInputStream(path)))) {
                 for (int left = file.readInt(); left > 0; left--) {
                     String name = file.readUTF();
                     digests.put(name, file.readInt());
+                    if (file.readBoolean()) {
+                        stateless.add(name);
+                    }
                     rewritten.put(name, file.readNBytes(file.readInt()));
                 }
             }

@@ -58,6 +58,8 @@ pub struct Class<'a> {
     /// Where the pool ends, where the methods begin, and where they end.
     bounds: [usize; 3],
     this: usize,
+    pub flags: usize,
+    pub fields: Vec<Member<'a>>,
     pub methods: Vec<Member<'a>>,
     attributes: Vec<Attribute<'a>>,
 }
@@ -84,14 +86,16 @@ impl<'a> Class<'a> {
         let member = |rest: &mut Bytes<'a>| {
             Some(Member { head: [rest.number(2)?, rest.number(2)?, rest.number(2)?], attributes: rest.attributes()? })
         };
-        let (pool_end, _flags, this, _parent) = (position(rest), rest.take(2)?, rest.number(2)?, rest.take(2)?);
-        let (_interfaces, _fields) = (rest.list(|rest| rest.take(2))?, rest.list(member)?);
+        let (pool_end, flags, this, _parent) = (position(rest), rest.number(2)?, rest.number(2)?, rest.take(2)?);
+        let (_interfaces, fields) = (rest.list(|rest| rest.take(2))?, rest.list(member)?);
         let (start, methods) = (position(rest), rest.list(member)?);
         Some(Self {
             bytes,
             pool,
             bounds: [pool_end, start, position(rest)],
             this,
+            flags,
+            fields,
             methods,
             attributes: rest.attributes()?,
         })

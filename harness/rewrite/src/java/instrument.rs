@@ -6,6 +6,7 @@ use super::{
     class::{Additions, Class},
     code::{Code, IFEQ, IFNE, Instruction, Operands},
     source::{Condition, Kind, Source},
+    stateless::{SYNTHETIC, is_initialiser, is_stateless},
 };
 use crate::decisions::{Form, Site};
 
@@ -18,7 +19,6 @@ const GETSTATIC: u8 = 178;
 const INVOKESPECIAL: u8 = 183;
 const INVOKESTATIC: u8 = 184;
 const NEW: u8 = 187;
-const SYNTHETIC: usize = 0x1000;
 /// The keys of a switch must fit one string of the pool.
 const MOST_KEYS: usize = 7000;
 
@@ -28,6 +28,7 @@ pub struct Instrumented {
     pub sites: Vec<Site>,
     /// Whether it reaches a standard stream in a way that the probe cannot stand in for.
     pub has_own_streams: bool,
+    pub is_stateless: bool,
 }
 
 struct Instrumenter<'c, 's> {
@@ -61,8 +62,11 @@ pub fn instrument(class: &Class, source: Option<&Source>, first_event: usize) ->
         has_own_streams: false,
     };
     let mut codes = Vec::new();
+    let is_stateless = is_stateless(class);
     for method in &class.methods {
         let (code, before) = (class.attribute(&method.attributes, "Code"), (it.sites.len(), it.events));
+        // What runs only in a host's first case must log nothing.
+        let code = code.filter(|_| !is_stateless || !is_initialiser(class, method));
         let written = code.and_then(|code| it.method(method.head, Code::read(class, code)?));
         if written.is_none() {
             it.sites.truncate(before.0);
@@ -74,7 +78,12 @@ pub fn instrument(class: &Class, source: Option<&Source>, first_event: usize) ->
     if source.is_some() && it.counts[1] > 20 + it.counts[0] * 3 / 4 {
         return instrument(class, None, first_event);
     }
-    Some(Instrumented { bytes: class.write(&it.added, &codes)?, sites: it.sites, has_own_streams: it.has_own_streams })
+    Some(Instrumented {
+        bytes: class.write(&it.added, &codes)?,
+        sites: it.sites,
+        has_own_streams: it.has_own_streams,
+        is_stateless,
+    })
 }
 
 /// For a conditional jump: its comparison, what must be pushed to make it one of two operands, and whether those are objects.

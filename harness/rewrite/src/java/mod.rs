@@ -6,6 +6,7 @@ mod instrument;
 mod launch;
 mod path;
 mod source;
+mod stateless;
 
 use std::{
     collections::HashMap,
@@ -89,7 +90,7 @@ fn rewrite(java: &Path, launch: &Launch, arguments: &[String], setting: &Setting
     let compiled = [&launch.options, &words(&["-cp", &class_path, &main])[..], launch.rest].concat();
     let agent = format!("-javaagent:{probe}={classes}");
     let probed = [&[agent][..], if build.is_some() { &compiled } else { arguments }].concat();
-    // A case's classes are new and soon gone, so the optimising compiler would only take a core from it.
+    // The optimising compiler would take a core from the cases for longer than most runs last.
     let is_tuned = launch.options.iter().any(|it| it.starts_with("-XX:"));
     let tuning = words(if is_tuned { &[] } else { &["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"] });
     let host = words(&["-cp", &format!("{class_path}:{probe}"), "yang.Host", &classes, &main]);
@@ -116,8 +117,8 @@ struct Own<'a> {
     main_source: Option<&'a Path>,
     /// The names of the classes to look at.
     wanted: IndexSet<String>,
-    /// Each one's name, the digest of its file, and what it is rewritten to.
-    classes: Vec<(String, i32, Vec<u8>)>,
+    /// Each one's name, the digest of its file, whether it is stateless, and what it is rewritten to.
+    classes: Vec<(String, i32, bool, Vec<u8>)>,
     sources: IndexMap<PathBuf, source::Source>,
     decisions: Decisions,
     unfit: Option<String>,
@@ -193,16 +194,16 @@ impl<'a> Own<'a> {
             .add(&file.map_or_else(|| within.display().to_string(), |file| relative(self.root, &file)), &made.sites);
         // As `Arrays.hashCode` has it.
         let digest = bytes.iter().fold(1, |hash: i32, &byte| hash.wrapping_mul(31).wrapping_add((byte as i8).into()));
-        self.classes.push((class.name().to_owned(), digest, made.bytes));
+        self.classes.push((class.name().to_owned(), digest, made.is_stateless, made.bytes));
     }
 
     /// The file that `Probe.Classes` reads.
     fn bundle(&self) -> Vec<u8> {
         let mut out = Vec::new();
         put(&mut out, 4, self.classes.len());
-        for (name, digest, bytes) in &self.classes {
+        for (name, digest, is_stateless, bytes) in &self.classes {
             put(&mut out, 2, name.len());
-            out.extend(name.as_bytes().iter().chain(&digest.to_be_bytes()));
+            out.extend(name.as_bytes().iter().chain(&digest.to_be_bytes()).chain(&[u8::from(*is_stateless)]));
             put(&mut out, 4, bytes.len());
             out.extend(bytes);
         }
