@@ -26,12 +26,13 @@ test-cobc-3.2:
 		--config 'target."cfg(unix)".runner = ["$(CURDIR)/scripts/cobol-tests.sh"]'
 
 lint:
-	@scripts/need.sh cargo python3 shellcheck
+	@scripts/need.sh cargo python3 javac shellcheck
 	@scripts/need-python.sh scripts/lint-requirements.txt tests/reports/requirements.txt bench/requirements/hunt.txt
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets --all-features -- -D warnings
 	ruff check . && ruff format --check .
-	mypy --strict bench tests/reports
+	mypy --strict bench tests/reports harness/rewrite/src/python
+	javac -Xlint:all -Werror -d target/lint harness/rewrite/src/java/*.java bench/hosting/*.java specs/*/rewrite/*.java
 	shellcheck scripts/*.sh docs/recipes/*.sh .ci/run
 
 release:

@@ -109,7 +109,7 @@ impl Budget {
 
     /// When the search must begin no more inputs, if it has kept `load`.
     pub fn search_end(&self, load: Load) -> Option<Instant> {
-        let shrinking = self.time? / 3 * load.findings.min(1);
+        let shrinking = self.fifth()? * load.findings.min(1);
         // The inputs that are running then must end, and may be kept too.
         let running = self.one_case.unwrap_or_default();
         Some(self.record_start(load, shrinking + running)?.min(self.started + self.time?))

@@ -112,7 +112,7 @@ pub struct SideSpec {
     pub collation: Option<String>,
     /// Further flags for `cobc`.
     pub flags: Vec<String>,
-    /// Whether routes and losses are recorded. They are, unless this is `false`.
+    /// Whether routes and losses are recorded, and a command is hosted. They are, unless this is `false`.
     pub probe: Option<bool>,
     /// The JSON results of gnatprove or Why3 for this side.
     pub attested: Option<PathBuf>,

@@ -29,7 +29,7 @@ import java.util.concurrent.ForkJoinWorkerThread;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * Runs a program's {@code main} once for each case, on a thread of its own. Its classes are loaded anew each time,
+ * Runs a program's {@code main} once for each case, with its classes loaded anew and on a new thread,
  * unless none of them can remember anything.
  *
  * <p>Its arguments are the file of rewritten classes, the main class, and then the program's own.
@@ -54,6 +54,8 @@ final class Host extends Thread {
     private static int stopped;
     /** The loader of the last case, if it can serve the next. */
     private static volatile Loader kept;
+    /** The thread for the next case. */
+    private static volatile Thread next;
 
     private Host() {
         super(THREADS, null, "main", 0, false);
@@ -72,8 +74,15 @@ final class Host extends Thread {
         new Host().start();
     }
 
+    /** Starting a thread takes longer than most cases do, so one goes on for as long as its classes are kept. */
     @Override
     public void run() {
+        do {
+            runCase();
+        } while (next == this);
+    }
+
+    private void runCase() {
         int code = 0;
         try {
             String request = REQUESTS.readLine();
@@ -106,6 +115,9 @@ final class Host extends Thread {
     /** Puts back what a program can change in the JDK's own classes, which all cases share. */
     private void reset(String request) throws IOException {
         Probe.turn(request);
+        interrupted();
+        setName("main");
+        setUncaughtExceptionHandler(null);
         stdin.getChannel().position(0);
         System.setProperties((Properties) PROPERTIES.clone());
         Locale.setDefault(LOCALES[0]);
@@ -173,7 +185,7 @@ final class Host extends Thread {
         throw EXIT;
     }
 
-    /** Answers, and starts the thread for the next case. Where this one has left a thread, there is none. */
+    /** Answers, and sees to the thread for the next case. Where this one has left a thread, there is none. */
     private static synchronized void finish(int code) {
         Runtime jvm = Runtime.getRuntime();
         boolean isFull = stopped > 0 && jvm.totalMemory() - jvm.freeMemory() > jvm.maxMemory() / 4;
@@ -187,7 +199,10 @@ final class Host extends Thread {
             if (isLast) {
                 jvm.halt(0);
             }
-            new Host().start();
+            next = kept == null ? new Host() : currentThread();
+            if (next != currentThread()) {
+                next.start();
+            }
         } catch (Throwable error) {
             fail(error);
         }
