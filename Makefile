@@ -31,7 +31,7 @@ lint:
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets --all-features -- -D warnings
 	ruff check . && ruff format --check .
-	mypy --strict bench tests/reports harness/rewrite/src/python
+	mypy --strict bench tests/reports && mypy --strict harness/rewrite/src/python
 	javac -Xlint:all -Werror -d target/lint harness/rewrite/src/java/*.java bench/hosting/*.java specs/*/rewrite/*.java
 	shellcheck scripts/*.sh docs/recipes/*.sh .ci/run
 
