@@ -9,7 +9,9 @@
 //!           in range              65..87             1..64       the suspects are 65..87
 //! ```
 //!
-//! Unrelated decisions leave such cases too, so it takes [evidence](super::crossing) to flag them.
+//! Unrelated decisions leave such cases too, so it takes [evidence](super::inquiry) to flag them.
+
+use std::cell::OnceCell;
 
 use foldhash::{HashMap, HashSet};
 use yang_compare::{
@@ -26,6 +28,8 @@ use super::{
 
 /// That so many cases all lie in one half is taken for no accident where chance would give it less often than this.
 pub(super) const CHANCE: f64 = 0.02;
+/// With more excuses than this, a cell is left alone.
+const MOST_DOUBTED: usize = 4;
 
 /// A test, and how it divides the pairings. Each pair has the half that does not take its point first.
 struct Split {
@@ -35,42 +39,52 @@ struct Split {
     matched: Pair<Bits>,
 }
 
-/// A test that the other side does not make.
-struct Lone<'t> {
-    split: &'t Split,
-    /// For each half, the other side's halves that lie within it. With those, that side has told the same in its own way,
-    /// as where it has a test for each part of one condition.
-    /// Each is a test, and the index of its half.
-    excuses: Pair<Vec<(&'t Split, usize)>>,
-    /// The matching pairings of each half that are in none of those.
-    unexcused: Pair<Bits>,
-}
-
 impl Split {
     fn half(&self, index: usize) -> Half {
         Half { point: self.point, taken: index == 1 }
     }
 }
 
-impl Lone<'_> {
-    /// The halves that a case of `cell` must be in to be a suspect. A test that excuses others there could have excused
-    /// this case too, had the case not left before it, as at a check that one side makes sooner.
-    fn trials(&self, half: usize, cell: &Bits) -> impl Iterator<Item = (&Split, usize)> {
-        let is_open = move |&(test, other): &(&Split, usize)| {
-            test.matched[1 - other].meets(cell) && test.matched[other].meets(&self.split.matched[1 - half])
-        };
-        self.excuses[half].iter().map(|&(test, own)| (test, 1 - own)).filter(is_open)
+/// A test of the other side's, and the index of one of its halves.
+type Theirs<'t> = (&'t Split, usize);
+
+/// What the other side makes of one half of a test.
+struct Account<'t> {
+    /// The other side's halves that lie within it. With those, that side has told the same in its own way, as where it has
+    /// a test for each part of one condition.
+    excuses: Vec<Theirs<'t>>,
+    /// Its matching pairings that are in none of those.
+    unexcused: Bits,
+    /// Those of the test's other half.
+    rest: &'t Bits,
+}
+
+impl<'t> Account<'t> {
+    /// For each test that excuses some of `cell`, the half of the cases that came to it and were not excused.
+    fn trials(&self, cell: &Bits) -> Vec<Theirs<'t>> {
+        let is_open =
+            |&&(test, half): &&Theirs| test.matched[half].meets(cell) && test.matched[1 - half].meets(self.rest);
+        self.excuses.iter().filter(is_open).map(|&(test, half)| (test, 1 - half)).collect()
     }
 }
 
-/// A cell that holds suspects.
+fn halves(tests: &[Theirs]) -> Vec<Half> {
+    tests.iter().map(|(test, half)| test.half(*half)).collect()
+}
+
+/// A cell that holds suspects. Each list of halves is under the side that they are of.
 pub(super) struct Candidate {
     pub halves: Pair<Half>,
-    /// For each side's decision, the [excuses](Lone::excuses) of the half that the suspects are in, and of the other.
-    pub excuses: Pair<Pair<Vec<Half>>>,
-    /// For each side's decision, the other side's halves that every suspect is in.
-    pub trials: Pair<Vec<Half>>,
     pub suspects: Bits,
+    /// No suspect is in any of these: the excuses for the other side's half.
+    pub excuses: Pair<Vec<Half>>,
+    /// Every suspect is in all of these. One that left before a test, as at a check that one side makes sooner, might
+    /// have been excused by it.
+    pub trials: Pair<Vec<Half>>,
+    /// Excuses that have been passed over, since they may be tests of some other rule with the same boundary.
+    pub doubted: Pair<Vec<Half>>,
+    /// The excuses for the half of the other side's decision that the suspects are not in.
+    pub contrary: Pair<Vec<Half>>,
     /// The whole cell.
     pub cell: Bits,
     /// The cells beside it: that in which only the original went the other way, and that in which only the replacement did.
@@ -79,12 +93,19 @@ pub(super) struct Candidate {
     pub opposite: Bits,
     /// Whether no case at all matched there.
     pub has_three_cells: bool,
+    /// Where one side excuses all that did, its [trials](Account::trials) of them.
+    pub beyond: Pair<Vec<Half>>,
+}
+
+impl Candidate {
+    pub fn has_doubts(&self) -> bool {
+        self.doubted.iter().any(|it| !it.is_empty())
+    }
 }
 
 /// The pairings of one step, divided by every test.
 pub(super) struct Table<'a> {
     pub pairings: &'a [&'a Paired],
-    matched: Bits,
     splits: Pair<Vec<Split>>,
 }
 
@@ -109,7 +130,7 @@ impl<'a> Table<'a> {
             splits.sort_by_key(|split| (decisions[side].place(split.point), split.point));
             splits
         });
-        Self { pairings, matched, splits }
+        Self { pairings, splits }
     }
 
     /// How many cases or records matched on these pairings.
@@ -130,73 +151,110 @@ impl<'a> Table<'a> {
 
     /// Every cell that holds suspects, beginning with those whose decisions come nearest to being the same.
     pub fn candidates(&self) -> Vec<Candidate> {
-        let [ours, theirs] = Side::BOTH.map(|side| self.lone(side));
+        let known =
+            self.splits.each_ref().map(|splits| splits.iter().flat_map(|it| &it.matched).collect::<HashSet<_>>());
+        // Each test that went both ways, with whether no one test of the other side repeats it.
+        let [ours, theirs] = Side::BOTH.map(|side| {
+            let splits = self.splits[side].iter().filter(|it| it.matched.iter().all(|it| !it.is_empty()));
+            let is_lone = |split: &Split| !split.matched.iter().all(|it| known[side.other()].contains(it));
+            Vec::from_iter(splits.map(|split| (split, is_lone(split), OnceCell::new())))
+        });
         let mut candidates = Vec::new();
-        for (one, other) in ours.iter().flat_map(|one| theirs.iter().map(move |other| (one, other))) {
-            for [a, b] in [[1, 1], [0, 1], [1, 0], [0, 0]] {
-                if !one.unexcused[a].meets(&other.unexcused[b]) {
-                    continue;
-                }
-                let cell = |a: usize, b: usize| one.split.halves[a].and(&other.split.halves[b]);
-                let neighbours = [cell(1 - a, b), cell(a, 1 - b)];
-                let (sides, whole) = ([(one, a), (other, b)], cell(a, b));
-                let trials = sides.map(|(it, half)| Vec::from_iter(it.trials(half, &whole)));
-                let unexcused = one.unexcused[a].and(&other.unexcused[b]);
-                let suspects =
-                    trials.iter().flatten().fold(unexcused, |left, (test, half)| left.and(&test.matched[*half]));
-                if !suspects.is_empty() && neighbours.iter().all(|it| it.meets(&self.matched)) {
-                    let halves =
-                        |tests: &[(&Split, usize)]| tests.iter().map(|(test, half)| test.half(*half)).collect();
-                    candidates.push(Candidate {
-                        halves: sides.map(|(it, half)| it.split.half(half)),
-                        excuses: sides.map(|(it, half)| [half, 1 - half].map(|half| halves(&it.excuses[half]))),
-                        trials: trials.each_ref().map(|tests| halves(tests)),
-                        suspects,
-                        cell: whole.clone(),
-                        neighbours,
-                        opposite: one.unexcused[1 - a].and(&other.unexcused[1 - b]),
-                        has_three_cells: !one.split.matched[1 - a].meets(&other.split.matched[1 - b]),
-                    });
+        for tests in ours.iter().flat_map(|one| theirs.iter().map(move |other| [one, other])) {
+            let (splits, is_lone) = (tests.map(|it| it.0), tests.map(|it| it.1));
+            let is_filled = |[a, b]: Pair<usize>| splits[Original].matched[a].meets(&splits[Replacement].matched[b]);
+            for [a, b] in [[1, 1], [0, 1], [1, 0], [0, 0]].into_iter().filter(|_| is_lone.contains(&true)) {
+                let has_three_cells = !is_filled([1 - a, 1 - b]);
+                if (has_three_cells || is_lone == [true; 2])
+                    && [[a, b], [1 - a, b], [a, 1 - b]].into_iter().all(is_filled)
+                {
+                    let accounts = Side::BOTH
+                        .map(|side| tests[side].2.get_or_init(|| self.accounts(side, splits[side], &known[side])));
+                    let doubts =
+                        [None, Some(Original), Some(Replacement)].into_iter().take(if has_three_cells { 3 } else { 1 });
+                    candidates
+                        .extend(doubts.into_iter().find_map(|doubts| candidate(splits, [a, b], accounts, doubts)));
                 }
             }
         }
         // The smaller neighbour is what shows a relation. The larger would hold most cases anyway.
         candidates.sort_by_cached_key(|it| {
             let beside = self.cases(&it.neighbours[Original]).min(self.cases(&it.neighbours[Replacement]));
-            (self.cases(&it.opposite) * 1000 / beside, self.cases(&it.suspects) * 1000 / beside)
+            (it.has_doubts(), self.cases(&it.opposite) * 1000 / beside, self.cases(&it.suspects) * 1000 / beside)
         });
         candidates
     }
 
-    /// The tests of a side that went both ways, and that no one test of the other side repeats.
-    fn lone(&self, side: Side) -> Vec<Lone<'_>> {
-        let [own, others] = [side, side.other()]
-            .map(|side| self.splits[side].iter().flat_map(|it| &it.matched).collect::<HashSet<_>>());
-        let is_open = |split: &&Split| {
-            split.matched.iter().all(|it| !it.is_empty()) && !split.matched.iter().all(|it| others.contains(it))
+    /// The account of each half of a side's test. `own` has all of that side's halves.
+    fn accounts<'t>(&'t self, side: Side, split: &'t Split, own: &HashSet<&Bits>) -> Pair<Account<'t>> {
+        let account = |half: usize| Account {
+            excuses: Vec::new(),
+            unexcused: split.matched[half].clone(),
+            rest: &split.matched[1 - half],
         };
-        let lone = |split| {
-            let mut lone = Lone { split, excuses: Default::default(), unexcused: split.matched.clone() };
-            let sizes = split.matched.each_ref().map(|it| self.cases(it) as f64);
-            for other in &self.splits[side.other()] {
-                for (index, theirs) in other.matched.iter().enumerate() {
-                    let meets = split.matched.each_ref().map(|ours| ours.meets(theirs));
-                    let half = usize::from(meets[1]);
-                    let share = sizes[half] / (sizes[0] + sizes[1]);
-                    // A small half that repeats another of this side's may lie here by chance.
-                    let is_chance = || {
-                        own.contains(theirs)
-                            && *theirs != split.matched[half]
-                            && share.powf(self.cases(&theirs.and(&split.matched[half])) as f64) >= CHANCE
-                    };
-                    if meets[0] != meets[1] && !is_chance() {
-                        lone.excuses[half].push((other, index));
-                        lone.unexcused[half] = lone.unexcused[half].without(theirs);
-                    }
+        let (mut accounts, sizes) = ([0, 1].map(account), split.matched.each_ref().map(|it| self.cases(it) as f64));
+        for other in &self.splits[side.other()] {
+            for (index, theirs) in other.matched.iter().enumerate() {
+                let meets = split.matched.each_ref().map(|ours| ours.meets(theirs));
+                let half = usize::from(meets[1]);
+                let share = sizes[half] / (sizes[0] + sizes[1]);
+                // A small half that repeats another of this side's may lie here by chance.
+                let is_chance = || {
+                    own.contains(theirs)
+                        && *theirs != split.matched[half]
+                        && share.powf(self.cases(&theirs.and(&split.matched[half])) as f64) >= CHANCE
+                };
+                if meets[0] != meets[1] && !is_chance() {
+                    accounts[half].excuses.push((other, index));
+                    accounts[half].unexcused = accounts[half].unexcused.without(theirs);
                 }
             }
-            lone
-        };
-        self.splits[side].iter().filter(is_open).map(lone).collect()
+        }
+        accounts
     }
+}
+
+/// The cell with these halves of two tests, if it holds suspects. The excuses of a side that it `doubts` do not count.
+fn candidate(
+    splits: Pair<&Split>,
+    at: Pair<usize>,
+    accounts: Pair<&Pair<Account>>,
+    doubts: Option<Side>,
+) -> Option<Candidate> {
+    // Under each side is what that side makes of the other's halves.
+    let [own, other] = [0, 1].map(|flip| Side::BOTH.map(|side| &accounts[side.other()][at[side.other()] ^ flip]));
+    let trusted = || Side::BOTH.into_iter().filter(|&side| Some(side) != doubts);
+    if doubts.is_none() && !own[Original].unexcused.meets(&own[Replacement].unexcused) {
+        return None;
+    }
+    let cell = |[a, b]: Pair<usize>| {
+        splits[Original].halves[at[Original] ^ a].and(&splits[Replacement].halves[at[Replacement] ^ b])
+    };
+    let none = Pair::<Vec<Half>>::default;
+    let (whole, fourth) = (cell([0, 0]), cell([1, 1]));
+    let (mut suspects, mut excuses, mut trials, mut doubted) = (whole.clone(), none(), none(), none());
+    for side in trusted() {
+        let tests = own[side].trials(&whole);
+        suspects =
+            tests.iter().fold(suspects.and(&own[side].unexcused), |left, (test, half)| left.and(&test.matched[*half]));
+        (excuses[side], trials[side]) = (halves(&own[side].excuses), halves(&tests));
+    }
+    if let Some(side) = doubts {
+        let tests = own[side].excuses.iter().filter(|(test, half)| test.matched[*half].meets(&suspects));
+        doubted[side] =
+            Some(halves(&Vec::from_iter(tests.copied()))).filter(|it| (1..=MOST_DOUBTED).contains(&it.len()))?;
+    }
+    (!suspects.is_empty()).then(|| Candidate {
+        halves: Side::BOTH.map(|side| splits[side].half(at[side])),
+        suspects,
+        excuses,
+        trials,
+        doubted,
+        contrary: other.map(|it| halves(&it.excuses)),
+        cell: whole,
+        neighbours: [cell([1, 0]), cell([0, 1])],
+        opposite: other[Original].unexcused.and(&other[Replacement].unexcused),
+        has_three_cells: !fourth.meets(own[Original].rest),
+        beyond: other.map(|it| if it.unexcused.meets(&fourth) { Vec::new() } else { halves(&it.trials(&fourth)) }),
+    })
 }

@@ -14,6 +14,7 @@ mod facts;
 mod filing;
 mod gathering;
 mod halves;
+mod inquiry;
 mod limits;
 mod pairings;
 mod refusals;

@@ -1,0 +1,173 @@
+//! Weighing the evidence that the two decisions of a [candidate](super::candidates) govern the same thing.
+
+use std::collections::HashSet;
+
+use yang_compare::{
+    Pair,
+    Side::{self, Original, Replacement},
+};
+
+use super::{
+    bits::Bits,
+    candidates::{CHANCE, Candidate, Table},
+    halves::{Decisions, Half},
+    pairings::{Paired, standing},
+};
+use crate::{
+    Result,
+    diagnose::{Effect, Turner, Unit},
+};
+
+/// How many cases of a cell are tried: where all must show the same, and where one may be enough.
+const FEW: usize = 3;
+const SEVERAL: usize = 8;
+/// The share of cases below which an outcome is rare.
+const RARE: f64 = 0.3;
+
+/// Whether a candidate is borne out, and a clause on why.
+type Verdict = (bool, &'static str);
+
+const NOT_SHOWN: Verdict = (false, "nothing shows that the two govern the same thing");
+
+pub(super) struct Inquiry<'a> {
+    pub table: &'a Table<'a>,
+    pub decisions: &'a Pair<Decisions<'a>>,
+    pub candidate: &'a Candidate,
+}
+
+impl Inquiry<'_> {
+    /// Some cases of a cell, from as many of its pairings as may be.
+    fn sample(&self, cell: &Bits, count: usize, units: fn(&Paired) -> &[Unit]) -> Vec<Unit> {
+        let mut all =
+            Vec::from_iter(cell.members().flat_map(|index| units(self.table.pairings[index]).iter().enumerate()));
+        all.sort_by_key(|&(round, unit)| (round, standing(unit)));
+        all.into_iter().take(count).map(|(_, unit)| *unit).collect()
+    }
+
+    fn diverges_beside(&self) -> bool {
+        self.candidate.neighbours.iter().any(|it| self.table.diverges(it))
+    }
+
+    pub fn by_divergence(&self) -> Verdict {
+        let Candidate { has_three_cells, cell, .. } = self.candidate;
+        match *has_three_cells && !self.candidate.has_doubts() && self.table.diverges(cell) && !self.diverges_beside() {
+            true => (true, "other cases diverge there, and none beside it"),
+            false => NOT_SHOWN,
+        }
+    }
+
+    pub fn by_turning(&self, turner: &mut Turner) -> Result<Verdict> {
+        let Candidate { halves, suspects, cell, neighbours, opposite, has_three_cells, .. } = self.candidate;
+        let (points, has_doubts) = (halves.map(|half| half.point), self.candidate.has_doubts());
+        let matching = |cell, count| self.sample(cell, count, |it| &it.matching);
+        let mut can_turn = [false; 2];
+        for unit in [matching(suspects, FEW), matching(opposite, FEW)].concat() {
+            for side in [Replacement, Original] {
+                match turner.effect(side, unit, points[side])? {
+                    Some(Effect::Breaks) => return Ok((false, "these cases need the outcomes that they have")),
+                    effect => can_turn[side] |= effect.is_some(),
+                }
+            }
+        }
+        if can_turn == [false; 2] {
+            return Ok(self.by_divergence());
+        }
+        for unit in self.sample(cell, if has_doubts { 0 } else { FEW }, |it| &it.diverging) {
+            let mut mends = |side| turner.effect(side, unit, points[side]).map(|it| it == Some(Effect::Mends));
+            let mends = [mends(Original)?, mends(Replacement)?];
+            if mends == [true; 2] || (mends.contains(&true) && !self.diverges_beside()) {
+                return Ok((true, "turning a decision over mends a case that diverges there"));
+            }
+        }
+        let (beside, mut shown) = (neighbours.each_ref().map(|cell| matching(cell, SEVERAL)), [false; 2]);
+        let may_be_one_way = !has_doubts && opposite.is_empty();
+        for side in Side::BOTH.into_iter().filter(|_| can_turn == [true; 2]) {
+            shown[side] =
+                (may_be_one_way || side == Original || shown[Original]) && turner.act_alike(&beside[side], points)?;
+        }
+        if shown == [true; 2] {
+            return Ok(match self.has_other_partner(&beside, turner)? {
+                true => (false, "another test does the same"),
+                false => (true, "turning either decision over, either way, changes the outputs alike"),
+            });
+        }
+        // Of a recording, only the outcomes are known.
+        if turner.is_recorded() && *has_three_cells && !self.decisions[Original].is_mark(points[Original]) {
+            for &unit in beside.iter().flatten().filter(|_| may_be_one_way) {
+                shown[Original] =
+                    shown[Original] || turner.effect(Replacement, unit, points[Replacement])? == Some(Effect::Breaks);
+            }
+        }
+        // Any two checks that end in the same refusal act alike in one direction. So that takes more.
+        if !may_be_one_way || shown == [false; 2] || !(*has_three_cells || self.is_a_part(&beside, turner)?) {
+            return Ok(NOT_SHOWN);
+        }
+        for side in Side::BOTH.into_iter().filter(|&side| can_turn[side]) {
+            if self.is_short_cut(side, [&beside[side.other()], &matching(suspects, FEW)], turner)? {
+                return Ok((false, "one side only takes a short cut, and without it decides as the other does"));
+            }
+        }
+        Ok((true, "the two change the outputs alike in one direction, and no other test stands in for either"))
+    }
+
+    /// Whether some [doubted](Candidate::doubted) test may be the other side's partner, or a part of that.
+    fn has_other_partner(&self, beside: &Pair<Vec<Unit>>, turner: &mut Turner) -> Result<bool> {
+        for (side, doubted) in Side::each(&self.candidate.doubted) {
+            for half in doubted {
+                let mut points = self.candidate.halves.map(|half| half.point);
+                points[side] = half.point;
+                let mut is_tried = false;
+                for units in beside {
+                    for &unit in units.iter().take(FEW) {
+                        is_tried = is_tried || turner.effect(side, unit, half.point)?.is_some();
+                    }
+                    if turner.act_alike(units, points)? {
+                        return Ok(true);
+                    }
+                }
+                if !is_tried {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
+    }
+
+    /// Whether one side's decision is a part of the other's condition, whose other parts fill the fourth cell. Then, for
+    /// some neighbour, none of those would do in its place.
+    fn is_a_part(&self, beside: &Pair<Vec<Unit>>, turner: &mut Turner) -> Result<bool> {
+        for (side, beyond) in Side::each(&self.candidate.beyond).filter(|(_, it)| !it.is_empty()) {
+            for &unit in &beside[side.other()] {
+                let [_, after] = turner.routes(side, unit, self.candidate.halves[side].point)?.unwrap_or_default();
+                if beyond.iter().all(self.decisions[side].of(&after)) {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
+    }
+
+    /// Whether a side's decision only spares it the other's, as a test for an amount of zero may, or a stricter check
+    /// that comes first. With its decision turned, this side would then tell the suspects from their neighbours, which
+    /// went the same way here and the other way there.
+    fn is_short_cut(&self, side: Side, [neighbours, suspects]: [&[Unit]; 2], turner: &mut Turner) -> Result<bool> {
+        // The halves that a case comes into by the turn.
+        let mut gained = |&unit: &Unit| -> Result<HashSet<Half>> {
+            let (point, decisions) = (self.candidate.halves[side].point, &self.decisions[side]);
+            let [before, after] = turner.routes(side, unit, point)?.unwrap_or_default();
+            let was_in = decisions.of(&before);
+            Ok(decisions.halves(&after).filter(|half| half.point != point && !was_in(half)).collect())
+        };
+        let of_suspects = suspects.iter().map(&mut gained).collect::<Result<Vec<_>>>()?;
+        let of_neighbours = neighbours.iter().map(gained).collect::<Result<Vec<_>>>()?;
+        let known = &self.candidate.contrary[side];
+        let is_telling = |half: &Half| {
+            let (share, is_common) = (self.table.share(side, half), of_neighbours.iter().all(|it| it.contains(half)));
+            // It is code that only the short cut keeps from running, or so many cases would not all go there by chance.
+            let is_no_chance =
+                share == 0.0 || (is_common && (share < RARE || share.powi(neighbours.len() as i32) < CHANCE));
+            (known.contains(half) || is_no_chance) && !of_suspects.iter().any(|it| it.contains(half))
+        };
+        Ok(of_neighbours.iter().flatten().any(is_telling))
+    }
+}
