@@ -184,3 +184,58 @@ fn a_finding_has_the_replacements_line_at_which_its_cases_part() {
         program.against("if N % 7 == 3: return {'CODE-OUT': 'Z'}\nreturn {'CODE-OUT': 'A'}", "N\n1\n3\n10\n12\n");
     project.yang(&["run"]).exits(1).says("these cases take `N % 7 == 3 is true` at new.py:10");
 }
+
+/// A batch of 40 records, in which those over 30 pay their amount. Every other one has none, and 7 is left out.
+fn batch_against(rewrite: &str) -> Value {
+    let program = "       IDENTIFICATION DIVISION. PROGRAM-ID. OLD.
+       ENVIRONMENT DIVISION. INPUT-OUTPUT SECTION. FILE-CONTROL.
+           SELECT GIVEN-FILE ASSIGN TO 'GIVEN' LINE SEQUENTIAL.
+           SELECT PAID-FILE ASSIGN TO 'PAID' LINE SEQUENTIAL.
+       DATA DIVISION. FILE SECTION.
+       FD GIVEN-FILE. 01 GIVEN. 05 N PIC 99. 05 AMOUNT PIC 9.
+       FD PAID-FILE. 01 PAID PIC 9.
+       PROCEDURE DIVISION.
+           OPEN INPUT GIVEN-FILE OUTPUT PAID-FILE
+           PERFORM FOREVER
+               READ GIVEN-FILE AT END EXIT PERFORM END-READ
+               IF N NOT = 7
+                   MOVE 0 TO PAID
+                   IF N > 30 MOVE AMOUNT TO PAID END-IF
+                   WRITE PAID
+               END-IF
+           END-PERFORM
+           CLOSE GIVEN-FILE PAID-FILE GOBACK.\n";
+    let spec = "[original]\ncobol = ['OLD.cbl']\n[replacement]\ncommand = ['python3', '{root}/new.py']\n[data.GIVEN]\nrole = 'input'\n\
+                [data.PAID]\nrole = 'output'\n[corpus]\nfolders = ['day']\n";
+    let head = "rows = [(int(line[:2]), line[2]) for line in open('GIVEN')]\n";
+    let tail = "\nopen('PAID', 'w').writelines(f'{it}\\n' for it in paid)\n";
+    let records: String = (1..=40).map(|at| at * 17 % 41).map(|n| format!("{n:02}{}\n", n % 2 * 5)).collect();
+    let files = [
+        ("yang.toml", spec),
+        ("OLD.cbl", program),
+        ("new.py", &[head, rewrite, tail].concat()),
+        ("day/GIVEN", &records),
+    ];
+    Project::with(&files).yang(&["run", "--format", "json"]).json()
+}
+
+#[test]
+fn a_batch_is_audited_record_by_record_in_whatever_order_the_rewrite_works() {
+    for (rewrite, is_in_order) in [
+        ("paid = []\nfor n, amount in rows:\n    if n != 7: paid.append(amount if n > BOUND else 0)", true),
+        (
+            "kept = [row for row in rows if row[0] != 7]\npaid = [amount if n > BOUND else 0 for n, amount in kept]",
+            false,
+        ),
+        (
+            "by = {n: amount if n > BOUND else 0 for n, amount in sorted(rows)}\npaid = [by[n] for n, _ in rows if n != 7]",
+            false,
+        ),
+    ] {
+        assert_eq!(batch_against(&rewrite.replace("BOUND", "30"))["findings"], json!([]), "{rewrite}");
+        // The 9th record is 30, and has no amount.
+        let result = batch_against(&rewrite.replace("BOUND", "29"));
+        assert_eq!(result["findings"][0]["records"], json!([{"case": "day", "record": 9}]), "{rewrite}");
+        assert_eq!(result["audits_not_made"] == json!([]), is_in_order, "{rewrite}");
+    }
+}

@@ -215,10 +215,15 @@ pub fn files_in(folder: &Path, is_known: impl Fn(&str) -> bool) -> Vec<String> {
 }
 
 impl Setting {
+    /// The value of one of the spec's variables, with `{root}` filled in.
+    pub fn with_root(&self, value: &str) -> String {
+        value.replace("{root}", &self.root.to_string_lossy())
+    }
+
     /// Gives `command` the clock, the PARM and the spec's variables, except those it already sets.
     pub fn export(&self, command: &mut Command) {
         for (name, value) in &self.env {
-            set_default(command, name, value.as_ref());
+            set_default(command, name, self.with_root(value).as_ref());
         }
         set_default(command, "YANG_CLOCK", self.clock.as_ref());
         // Without the fraction, GnuCOBOL leaves the hundredths running.

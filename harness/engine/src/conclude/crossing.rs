@@ -45,7 +45,7 @@ impl<'a> Crossings<'a> {
         pairings: &Pairings,
         points: Pair<&'a [Point]>,
         tell: impl Fn(Side, &Point, bool) -> Turn,
-        mut turner: Option<Turner>,
+        mut turner: Option<&mut Turner>,
     ) -> Result<Self> {
         let (decisions, mut found, mut untried) = (points.map(Decisions::new), Vec::new(), 0);
         let (mut left, mut refuted) = (Vec::from_iter(pairings.iter()), HashSet::new());

@@ -82,6 +82,13 @@ impl<'a> Filing<'a> {
             }
         }
         for (step, tally) in batch.steps.into_iter().enumerate() {
+            for (case, ordinal) in (0..).zip(&ordinals).filter(|_| !self.audits[step].alone.is_empty()) {
+                for (leg, reason) in self.audits[step].alone.get(ordinal).into_iter().flatten() {
+                    let mut finding = self.gathering.finding(step, ids(step), reason);
+                    finding.want(Rank::default(), *ordinal, *leg);
+                    finding.add_agreement(&agreeing(case), *leg);
+                }
+            }
             for pairing in tally.pairings {
                 let Some(reason) = &self.audits[step].reason_for(&pairing.routes) else {
                     continue;

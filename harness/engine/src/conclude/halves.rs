@@ -16,6 +16,7 @@ pub(super) struct Half {
 
 /// The decisions and the marks of one side.
 pub(super) struct Decisions<'a> {
+    pub points: &'a [Point],
     /// Each decision's outcomes, in the order in which they are tested. A mark is the only one of its own.
     arms: Vec<Vec<&'a Point>>,
     /// By point, its decision and its position there.
@@ -37,7 +38,7 @@ impl<'a> Decisions<'a> {
             arms.sort_by_key(|arm| LAST_ARMS.contains(&arm.name.as_str()));
             places.extend(arms.iter().enumerate().map(|(position, arm)| (arm.id, (decision, position))));
         }
-        Self { arms, places }
+        Self { points, arms, places }
     }
 
     /// Where a point's decision stands among the side's, and the point among that one's outcomes.

@@ -60,6 +60,11 @@ impl Inquiry<'_> {
         let Candidate { halves, suspects, cell, neighbours, opposite, has_three_cells, .. } = self.candidate;
         let (points, has_doubts) = (halves.map(|half| half.point), self.candidate.has_doubts());
         let matching = |cell, count| self.sample(cell, count, |it| &it.matching);
+        for unit in matching(suspects, FEW) {
+            if !turner.is_its_own(unit, self.decisions.each_ref().map(|it| it.points), points)? {
+                return Ok((false, "the replacement's decision may have been another record's"));
+            }
+        }
         let mut can_turn = [false; 2];
         for unit in [matching(suspects, FEW), matching(opposite, FEW)].concat() {
             for side in [Replacement, Original] {

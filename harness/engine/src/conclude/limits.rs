@@ -73,7 +73,15 @@ pub(super) fn audits_not_made(
         if !sides[Original].identity.kind.can_run_again() {
             add("varies-on-its-own", "original is a recording, so it cannot be run against itself.".to_owned());
         }
-        if facts.tally.uncut {
+        if let Some(are_all) = audit.are_all_alone {
+            let which = if are_all { "each record was" } else { "some of the records, and not all, were" };
+            add(
+                "wrong-reason",
+                format!(
+                    "replacement's decisions could not be put down to records in every batch, so {which} also run alone. A decision that depends on other records may be unaudited."
+                ),
+            );
+        } else if facts.tally.uncut {
             let remedy = if sides[Replacement].identity.kind.gives_routes() {
                 ""
             } else {
@@ -90,7 +98,7 @@ pub(super) fn audits_not_made(
                 format!("routes pair in over {MOST_PAIRINGS} ways, so crossings were sought in a sample of those."),
             );
         }
-        if audit.untried() > 0 {
+        if audit.has_untried {
             let why = "decisions that may cross were not all turned over, so some luck may be unflagged. Checkpoints need no such test.";
             add("wrong-reason", why.to_owned());
         }

@@ -23,6 +23,7 @@ mod telling;
 
 use std::time::{Duration, Instant};
 
+use yang_compare::Side;
 use yang_result::{ledger::Memberships, store::RunFolder};
 
 use self::{audit::Audit, facts::Facts, filing::Filing};
@@ -113,7 +114,12 @@ pub(crate) fn conclude(
     regrouping.split_text(&header.listings);
 
     let audits = audits.map_or_else(|| audit(None), Ok)?;
-    let needs_examiner = seeks_edits || audits.iter().any(|it| it.untried() > 0);
+    let needs_examiner = seeks_edits
+        || audits.iter().any(|it| it.has_untried)
+        || legs
+            .iter()
+            .zip(&header.steps)
+            .any(|(legs, step)| !legs.drivers.is_empty() && !step.flows[Side::Replacement].0.is_empty());
     let audits_not_made = limits::audits_not_made(header, &claim, &facts, &audits);
 
     let has_suspects = audits.iter().any(Audit::has_suspects) || !regrouping.copied_flaws.is_empty();

@@ -1,6 +1,9 @@
 //! Running a case with one decision turned over, to see what that decision governs.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::{
+    collections::{BTreeSet, HashMap, HashSet},
+    time::Instant,
+};
 
 use yang_compare::{
     Pair,
@@ -11,8 +14,8 @@ use yang_side::{Ask, Ending, Feed, Observation, PointId, Route};
 
 use super::{Examiner, answers::is_slow};
 use crate::{
-    Result,
-    judge::{Between, compare, feed, spot},
+    Case, Result,
+    judge::{Between, compare, spot},
     plan::Step,
 };
 
@@ -22,7 +25,7 @@ const WORK_OF_A_PROCESS: u64 = 12;
 /// So many bytes of input are as much again.
 const BYTES: u64 = 8 << 10;
 /// However large its cases, a step gets so many runs.
-const RUNS: u64 = 40;
+const RUNS: u64 = 60;
 
 /// A case by its ordinal, and one of its legs or else 0.
 pub(crate) type Unit = (u64, u32);
@@ -38,33 +41,51 @@ pub(crate) enum Effect {
     Breaks,
 }
 
-/// A case as it is.
-struct Usual {
+/// A case, or one record of it alone, with no decision turned.
+pub(super) struct Usual {
     name: String,
-    inputs: Pair<Vec<Vec<u8>>>,
-    seen: Pair<Observation>,
+    pub inputs: Pair<Vec<Vec<u8>>>,
+    pub seen: Pair<Observation>,
     /// Digests of the places at which the sides differ.
-    differences: HashSet<u64>,
+    pub differences: HashSet<u64>,
 }
 
-/// Makes the experiments of one step. It counts its work and not its time, so it always makes the same ones.
+/// The route of one leg, or with 0 of the whole case.
+pub(super) fn route_of(seen: &Observation, leg: u32) -> Route {
+    match seen.trace.legs.as_ref().filter(|_| leg != 0) {
+        Some(legs) => legs.taken.get(leg as usize).map(|&it| legs.routes[it as usize].clone()).unwrap_or_default(),
+        None => seen.trace.route.clone(),
+    }
+}
+
+/// Makes the experiments of one step. It counts its work, so with no limit of time it always makes the same ones.
 pub(crate) struct Turner<'e, 'a, 'p> {
-    examiner: &'e mut Examiner<'a, 'p>,
+    pub(super) examiner: &'e mut Examiner<'a, 'p>,
     number: usize,
-    step: &'p Step,
-    usual: HashMap<u64, Usual>,
-    turned: HashMap<(Side, Unit, PointId), (Observation, Effect)>,
-    work: u64,
+    pub(super) step: &'p Step,
+    /// By case, and then by the record that is alone in it or else 0.
+    pub(super) usual: HashMap<Unit, Usual>,
+    /// By side, unit, whether that is alone, and point.
+    turned: HashMap<(Side, Unit, bool, PointId), (Observation, Effect)>,
+    pub(super) work: u64,
+    /// In a hunt with a limit of time, when it must leave the rest of that to the search for edits.
+    end: Option<Instant>,
+    /// Whether a unit's record is run [alone](super::alone).
+    pub(super) is_alone: bool,
+    /// Whether some record has been found to have another's decisions.
+    pub is_miscut: bool,
 }
 
 impl<'e, 'a, 'p> Turner<'e, 'a, 'p> {
     pub fn new(examiner: &'e mut Examiner<'a, 'p>, number: usize) -> Self {
-        let step = &examiner.judge.plan.steps[number];
-        Self { examiner, number, step, usual: HashMap::new(), turned: HashMap::new(), work: 0 }
+        let (step, (usual, turned, work, is_alone, is_miscut)) =
+            (&examiner.judge.plan.steps[number], Default::default());
+        let end = examiner.end.map(|end| Instant::now() + end.saturating_duration_since(Instant::now()) / 6);
+        Self { examiner, number, step, usual, turned, work, end, is_alone, is_miscut }
     }
 
     pub fn is_spent(&self) -> bool {
-        self.work >= WORK
+        self.work >= WORK || self.end.is_some_and(|end| Instant::now() >= end)
     }
 
     /// Whether a recording stands in for the original.
@@ -72,21 +93,30 @@ impl<'e, 'a, 'p> Turner<'e, 'a, 'p> {
         !self.step.original.runs_here()
     }
 
+    /// What is run for a unit, and its leg in that.
+    fn place(&self, unit: Unit) -> (Unit, u32) {
+        if self.is_alone { (unit, 0) } else { ((unit.0, 0), unit.1) }
+    }
+
     /// What turning over the test for a point does, where that can be done.
     pub fn effect(&mut self, side: Side, unit: Unit, point: PointId) -> Result<Option<Effect>> {
-        let (ordinal, leg) = unit;
-        if let Some((_, effect)) = self.turned.get(&(side, unit, point)) {
+        let ((case, leg), key, step_side) =
+            (self.place(unit), (side, unit, self.is_alone, point), self.step.side(side));
+        // What a side sends to a database or a service must be what its own code decided.
+        if !step_side.can_take_any_input() || !self.learn(case)? {
+            return Ok(None);
+        }
+        if let Some((_, effect)) = self.turned.get(&key) {
             return Ok(Some(*effect));
         }
-        // What a side sends to a database or a service must be what its own code decided.
-        if !self.step.side(side).can_take_any_input() || !self.learn(ordinal)? {
-            return Ok(None);
-        }
-        let Some(turn) = self.step.side(side).program.turn(&self.usual[&ordinal].seen[side].trace, point, leg) else {
-            return Ok(None);
-        };
-        let seen = self.run(side, ordinal, turn)?;
-        let usual = &self.usual[&ordinal];
+        let Usual { name, inputs, seen: usual, .. } = &self.usual[&case];
+        let Some(turn) = step_side.program.turn(&usual[side].trace, point, leg) else { return Ok(None) };
+        let (name, inputs, legs) =
+            (name.clone(), inputs[side].clone(), usual[side].trace.legs.as_ref().map(|it| it.taken.len()));
+        let mut seen = self.run(side, &name, &inputs, turn)?;
+        legs.into_iter().for_each(|legs| step_side.program.cut(&mut seen.trace, legs - 1));
+        seen.trace.events = Vec::new();
+        let usual = &self.usual[&case];
         let mut both = usual.seen.each_ref();
         let is_changed = !self.differences(Between::Runs(side), [both[side], &seen])?.is_empty();
         both[side] = &seen;
@@ -96,7 +126,7 @@ impl<'e, 'a, 'p> Turner<'e, 'a, 'p> {
             now if now.is_subset(&usual.differences) => Effect::Mends,
             _ => Effect::Breaks,
         };
-        self.turned.insert((side, unit, point), (seen, effect));
+        self.turned.insert(key, (seen, effect));
         Ok(Some(effect))
     }
 
@@ -107,9 +137,9 @@ impl<'e, 'a, 'p> Turner<'e, 'a, 'p> {
             let effects =
                 [self.effect(Original, unit, points[Original])?, self.effect(Replacement, unit, points[Replacement])?];
             if effects.contains(&Some(Effect::Breaks)) && !effects.contains(&None) {
-                let both = Side::BOTH.map(|side| &self.turned[&(side, unit, points[side])].0);
+                let both = Side::BOTH.map(|side| &self.turned[&(side, unit, self.is_alone, points[side])].0);
                 let is_alike = self.step.is_normal(&both[Original].ending)
-                    && self.differences(Between::Sides, both)?.is_subset(&self.usual[&unit.0].differences);
+                    && self.differences(Between::Sides, both)?.is_subset(&self.usual[&self.place(unit).0].differences);
                 *(if is_alike { &mut alike } else { &mut unlike }) += 1;
             }
             if u32::abs_diff(alike, unlike) > 1 {
@@ -121,49 +151,58 @@ impl<'e, 'a, 'p> Turner<'e, 'a, 'p> {
 
     /// A side's route as it is, and with a test turned over.
     pub fn routes(&mut self, side: Side, unit: Unit, point: PointId) -> Result<Option<[Route; 2]>> {
-        let route = |seen: &Observation| match seen.trace.legs.as_ref().filter(|_| unit.1 != 0) {
-            Some(legs) => {
-                legs.taken.get(unit.1 as usize).map(|&it| legs.routes[it as usize].clone()).unwrap_or_default()
-            }
-            None => seen.trace.route.clone(),
-        };
-        let both = self
-            .effect(side, unit, point)?
-            .map(|_| [&self.usual[&unit.0].seen[side], &self.turned[&(side, unit, point)].0]);
-        Ok(both.map(|both| both.map(route)))
+        let ((case, leg), key) = (self.place(unit), (side, unit, self.is_alone, point));
+        let both = self.effect(side, unit, point)?.map(|_| [&self.usual[&case].seen[side], &self.turned[&key].0]);
+        Ok(both.map(|both| both.map(|seen| route_of(seen, leg))))
     }
 
-    /// Runs a case as it is, unless that has been done. Gives whether it comes to this step.
-    fn learn(&mut self, ordinal: u64) -> Result<bool> {
-        if self.usual.contains_key(&ordinal) {
-            return Ok(true);
+    /// Runs a case as it is, or one record of it alone, unless that has been done. Gives whether it can be.
+    pub(super) fn learn(&mut self, case: Unit) -> Result<bool> {
+        let whole = (case.0, 0);
+        if !self.usual.contains_key(&whole) {
+            let cases = self.examiner.cases(&BTreeSet::from([case.0]))?;
+            if !self.learn_case(&cases[0])? {
+                return Ok(false);
+            }
         }
-        let cases = self.examiner.cases(&BTreeSet::from([ordinal]))?;
-        let Some((_, inputs)) = self.examiner.judge.inputs_at(self.number, &cases)?.pop() else { return Ok(false) };
-        let again = Ask { again: true, ..Ask::default() };
-        let mut run = |side| self.examiner.judge.run(self.number, side, &[feed(&cases[0], &inputs[side])], &again);
-        let mut seen = [run(Original)?.remove(0), run(Replacement)?.remove(0)];
-        self.step.cut(&mut seen);
-        let differences = self.differences(Between::Sides, seen.each_ref())?;
-        let inputs = inputs.map(|inputs| inputs.into_iter().map(|it| it.into_owned()).collect());
-        self.usual.insert(ordinal, Usual { name: cases[0].name.clone(), inputs, seen, differences });
+        if !self.usual.contains_key(&case) {
+            let Some(inputs) = self.inputs_of(case) else { return Ok(false) };
+            self.add(case, self.usual[&whole].name.clone(), inputs)?;
+        }
         Ok(true)
     }
 
-    fn run(&mut self, side: Side, ordinal: u64, turn: Vec<u64>) -> Result<Observation> {
-        let (Usual { name, inputs, seen: usual, .. }, step_side) = (&self.usual[&ordinal], self.step.side(side));
-        let feed = Feed { name, inputs: inputs[side].iter().map(Vec::as_slice).collect() };
-        let size = 1 + feed.inputs.iter().map(|it| it.len() as u64).sum::<u64>() / BYTES;
-        let mut seen = match self.examiner.judge.run(self.number, side, &[feed], &Ask { turn, ..Ask::default() }) {
-            Ok(mut seen) => seen.remove(0),
-            Err(error) if error.is_interrupt() => return Err(error),
-            // The program may now do what no run may, such as open a file that the spec lacks.
-            Err(error) => Observation::ended(Ending::NotStarted(error.to_string()), self.step.ports.len()),
-        };
-        usual[side].trace.legs.iter().for_each(|legs| step_side.program.cut(&mut seen.trace, legs.taken.len() - 1));
-        seen.trace.events = Vec::new();
-        let start = if is_slow(step_side) || step_side.kind.may_keep_state() { WORK_OF_A_PROCESS } else { 0 };
-        self.work += if seen.ending == Ending::Timeout { WORK / 3 } else { (start + size).min(WORK / RUNS) };
+    /// Runs a case as it is, if it comes to this step.
+    pub(super) fn learn_case(&mut self, case: &Case) -> Result<bool> {
+        let due = self.examiner.judge.inputs_at(self.number, std::slice::from_ref(case))?.pop();
+        let Some((_, inputs)) = due else { return Ok(false) };
+        let inputs = inputs.map(|inputs| inputs.into_iter().map(|it| it.into_owned()).collect());
+        self.add((case.ordinal, 0), case.name.clone(), inputs).map(|()| true)
+    }
+
+    fn add(&mut self, case: Unit, name: String, inputs: Pair<Vec<Vec<u8>>>) -> Result<()> {
+        let mut run = |side: Side| self.run(side, &name, &inputs[side], Vec::new());
+        let mut seen = [run(Original)?, run(Replacement)?];
+        self.step.cut(&mut seen);
+        let differences = self.differences(Between::Sides, seen.each_ref())?;
+        self.usual.insert(case, Usual { name, inputs, seen, differences });
+        Ok(())
+    }
+
+    fn run(&mut self, side: Side, name: &str, inputs: &[Vec<u8>], turn: Vec<u64>) -> Result<Observation> {
+        let (feed, step_side) =
+            (Feed { name, inputs: inputs.iter().map(Vec::as_slice).collect() }, self.step.side(side));
+        let is_apart = is_slow(step_side) || (step_side.kind.may_keep_state() && !turn.is_empty());
+        let size = 1 + inputs.iter().map(|it| it.len() as u64).sum::<u64>() / BYTES;
+        let seen =
+            match self.examiner.judge.run(self.number, side, &[feed], &Ask { turn, again: true, ..Ask::default() }) {
+                Ok(mut seen) => seen.remove(0),
+                Err(error) if error.is_interrupt() => return Err(error),
+                // The program may now do what no run may, such as open a file that the spec lacks. A recording lacks the case.
+                Err(error) => Observation::ended(Ending::NotStarted(error.to_string()), self.step.ports.len()),
+            };
+        let work = (size + if is_apart && step_side.runs_here() { WORK_OF_A_PROCESS } else { 0 }).min(WORK / RUNS);
+        self.work += if seen.ending == Ending::Timeout { WORK / 3 } else { work };
         Ok(seen)
     }
 

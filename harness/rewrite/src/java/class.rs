@@ -134,6 +134,11 @@ impl<'a> Class<'a> {
         self.numbers(CLASS).map(|number| self.class_name(number))
     }
 
+    /// The [members](Self::member) of classes that it calls.
+    pub fn called(&self) -> impl Iterator<Item = [&'a str; 3]> {
+        self.numbers(METHOD).map(|number| self.member(number))
+    }
+
     pub fn texts(&self) -> impl Iterator<Item = &'a str> {
         self.numbers(TEXT).map(|number| self.text(number))
     }

@@ -38,7 +38,8 @@ pub struct Launch<'a> {
 impl<'a> Launch<'a> {
     /// There is none for a module, or where the arguments are in a file.
     pub fn read(arguments: &'a [String], setting: &Setting) -> Option<Self> {
-        let inherited = setting.env.get("CLASSPATH").cloned().or_else(|| std::env::var("CLASSPATH").ok());
+        let inherited =
+            setting.env.get("CLASSPATH").map(|it| setting.with_root(it)).or_else(|| std::env::var("CLASSPATH").ok());
         let (mut options, mut class_path, mut release) = (Vec::new(), inherited.unwrap_or_else(|| ".".into()), None);
         let mut words = arguments.iter();
         let main = loop {

@@ -24,20 +24,23 @@ use self::{
 };
 use crate::{Decisions, Rewrite, Seen, names_stream};
 
-/// What reaches beyond a class loader, in a way that a host cannot put back.
-const UNFIT: [&str; 12] = [
-    "addShutdownHook",
-    "deleteOnExit",
-    "loadLibrary",
-    "addHandler",
-    "getSystemClassLoader",
-    "getImplementationVersion",
-    "setSecurityManager",
-    "addProvider",
-    "java/lang/ProcessBuilder",
-    "java/lang/Process",
-    "java/sql/DriverManager",
-    "java/util/logging/LogManager",
+/// What reaches beyond a class loader, in a way that a host cannot put back: the start of a class's name, and a method's.
+const UNFIT: [(&str, &str); 15] = [
+    ("java/io/File", "deleteOnExit"),
+    ("java/lang/ClassLoader", "getSystemClassLoader"),
+    ("java/lang/Package", "getImplementation"),
+    ("java/lang/Process", ""),
+    ("java/lang/Runtime", "addShutdownHook"),
+    ("java/lang/Runtime", "exec"),
+    ("java/lang/System", "load"),
+    ("java/lang/System", "setSecurityManager"),
+    ("java/net/", "setDefault"),
+    ("java/security/Security", ""),
+    ("java/sql/DriverManager", ""),
+    ("java/util/logging/LogManager", ""),
+    ("java/util/logging/Logger", "addHandler"),
+    ("java/util/logging/Logger", "removeHandler"),
+    ("java/util/logging/", "set"),
 ];
 /// A loader that is gone may be kept alive by the JDK's own caches, so a host does not last for ever.
 const LIFETIME: usize = 20_000;
@@ -181,10 +184,12 @@ impl<'a> Own<'a> {
 
     /// `within` names its source where no `file` has been found.
     fn add(&mut self, class: &Class, bytes: &[u8], file: Option<PathBuf>, within: &Path) {
-        let used = class.texts().find(|text| UNFIT.contains(text) || names_stream(text));
-        self.unfit = self.unfit.take().or(used.map(|name| {
-            format!("it uses `{}`", if name.starts_with('/') { name.into() } else { name.replace('/', ".") })
-        }));
+        let is_unfit =
+            |[owner, name, _]: &[&str; 3]| UNFIT.iter().any(|it| owner.starts_with(it.0) && name.starts_with(it.1));
+        let called =
+            class.called().find(is_unfit).map(|[owner, name, _]| format!("{}.{name}", owner.replace('/', ".")));
+        let used = called.or(class.texts().find(|text| names_stream(text)).map(str::to_owned));
+        self.unfit = self.unfit.take().or(used.map(|name| format!("it uses `{}`", name.trim_end_matches(".<init>"))));
         let source = file.as_ref().and_then(|file| self.sources.get(file));
         let Some(made) = instrument::instrument(class, source, self.decisions.count()) else {
             return tracing::debug!("{} is too large to be watched", class.name());

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 # After so many events, each is logged only once more.
 MOST = 1 << 22
 CUT_SHORT = 0xFFFFFFFF
+LEAVE = os._exit
 
 log: list[int] = []
 late: set[int] = set()
@@ -88,7 +89,17 @@ def send(descriptor: int, data: bytes) -> None:
 def at_exit(task: Callable[[], object]) -> None:
     """Registered first, it runs last. A process that the program forks has nothing to report."""
     process = os.getpid()
-    atexit.register(lambda: os.getpid() == process and task())
+
+    def report() -> None:
+        if os.getpid() == process:
+            task()
+
+    def leave_at_once(status: int) -> None:
+        report()
+        LEAVE(status)
+
+    atexit.register(report)
+    vars(os)["_exit"] = leave_at_once
 
 
 class Questions(io.FileIO):
@@ -177,7 +188,7 @@ def leave_quickly(code: object) -> None:
                 stream.flush()
     except OSError:
         return
-    os._exit((code or 0) & 255)
+    LEAVE((code or 0) & 255)
 
 
 def main() -> None:

@@ -1,0 +1,155 @@
+//! Running the records of a batch one at a time. That shows whose each decision of a rewrite is, where the order of its
+//! events does not: it may filter, sort or cache, or work on several threads.
+
+use std::collections::{BTreeSet, HashSet};
+
+use yang_compare::{
+    Pair,
+    Side::{self, Original, Replacement},
+};
+use yang_side::{Observation, Point, PointId, Route, label_of};
+
+use super::{
+    answers::is_slow,
+    turning::{Turner, Unit, route_of},
+};
+use crate::{Result, data::DecodedData};
+
+/// How many records are tried to see whether a batch was cut rightly: of a slow replacement, and of any other.
+const TRIED: [usize; 2] = [4, 12];
+/// How many cases are read at once.
+const CHUNK: u64 = 256;
+
+/// A record that has been run alone, with each side's route and whether their outputs matched.
+pub(crate) type Alone = (Unit, Pair<Route>, bool);
+
+/// The outcomes on a route of the decision that has this point.
+fn outcomes(points: &[Point], point: PointId, route: &Route) -> BTreeSet<PointId> {
+    let kind = points.iter().find(|it| it.id == label_of(point).0).map(|it| it.kind);
+    points.iter().filter(|it| Some(it.kind) == kind && route.contains(&it.id)).map(|it| it.id).collect()
+}
+
+impl Turner<'_, '_, '_> {
+    /// Whether the replacement's records are told apart by a guess from its events.
+    pub fn cuts_by_guess(&self) -> bool {
+        let replacement = self.step.side(Replacement);
+        replacement.has_points && !replacement.kind.gives_routes() && replacement.can_take_any_input()
+    }
+
+    /// Each side's inputs, with just one driving record of a case that has been run as it is.
+    pub(super) fn inputs_of(&self, (ordinal, leg): Unit) -> Option<Pair<Vec<Vec<u8>>>> {
+        let whole = &self.usual[&(ordinal, 0)];
+        let driver = whole.seen[Original].trace.legs.as_ref()?.driver?;
+        let (port, mut file) = (&self.step.ports[driver], Vec::new());
+        let records = DecodedData::given(port, Original, &whole.inputs[Original][driver]);
+        let format = Some(port.given(Original)).filter(|it| !it.framing().is_named())?;
+        format.append(records.record(leg as usize - 1)?, &mut file).ok()?;
+        let [original, replacement] = Side::BOTH.map(|side| {
+            // A side that reaches a server must meet no input but the corpus's.
+            Some(self.step.side(side)).filter(|it| it.can_take_any_input() || !it.runs_here())?;
+            let own = self.examiner.judge.plan.data[port.data].present(&file, format, port.given(side)).ok()?;
+            // Any further inputs are the lengths of records, which would no longer fit.
+            let inputs = Some(&whole.inputs[side])
+                .filter(|it| it.get(self.step.ports.len() + driver).is_none_or(Vec::is_empty))?;
+            Some(
+                inputs
+                    .iter()
+                    .enumerate()
+                    .map(|(at, it)| if at == driver { own.to_vec() } else { it.clone() })
+                    .collect(),
+            )
+        });
+        Some([original?, replacement?])
+    }
+
+    /// Each side's route through a record: in its batch, and alone.
+    fn both_routes(&mut self, unit: Unit) -> Result<Option<Pair<[Route; 2]>>> {
+        let of = |seen: &Pair<Observation>, side: Side, leg| route_of(&seen[side], leg);
+        let is_run =
+            unit.1 != 0 && self.learn(unit)? && self.step.is_normal(&self.usual[&unit].seen[Replacement].ending);
+        Ok(is_run.then(|| {
+            let (whole, alone) = (&self.usual[&(unit.0, 0)].seen, &self.usual[&unit].seen);
+            Side::BOTH.map(|side| [of(whole, side, unit.1), of(alone, side, 0)])
+        }))
+    }
+
+    /// Whether the outcome that a record seems to have had at the replacement's decision was its own.
+    pub fn is_its_own(&mut self, unit: Unit, points: Pair<&[Point]>, decisions: Pair<PointId>) -> Result<bool> {
+        if self.is_alone
+            || !self.cuts_by_guess()
+            || !self.learn((unit.0, 0))?
+            || self.usual[&(unit.0, 0)].seen[Original].trace.legs.is_none()
+        {
+            return Ok(true);
+        }
+        let Some(routes) = self.both_routes(unit)? else { return Ok(unit.1 != 0 && !self.is_miscut) };
+        let [ours, theirs] =
+            Side::BOTH.map(|side| routes[side].each_ref().map(|it| outcomes(points[side], decisions[side], it)));
+        // The decision may depend on earlier records. Then a run alone says nothing.
+        if ours[0] != ours[1] && !self.is_recorded() {
+            return Ok(!self.is_miscut);
+        }
+        let is_its_own = theirs[0].is_subset(&theirs[1]);
+        self.is_miscut |= !is_its_own;
+        Ok(is_its_own)
+    }
+
+    /// Runs a few records alone, to see whether their decisions are the ones that they seem to have in their batches.
+    /// `points` are the replacement's.
+    pub fn check_cuts(&mut self, units: impl Iterator<Item = Unit>, points: &[Point]) -> Result<()> {
+        let (mut missing, count) = (HashSet::new(), TRIED[usize::from(!is_slow(self.step.side(Replacement)))]);
+        for unit in units.take(count) {
+            let Some([[ours, ours_alone], [theirs, theirs_alone]]) = self.both_routes(unit)? else { continue };
+            let whole = &self.usual[&(unit.0, 0)].seen[Replacement].trace;
+            // What follows the last record may be taken for a part of it.
+            let is_last = whole.legs.as_ref().is_some_and(|legs| legs.taken.len() == unit.1 as usize + 1);
+            if is_last || !ours.iter().all(|it| ours_alone.contains(it)) {
+                continue;
+            }
+            for point in points.iter().filter(|it| it.is_branch()) {
+                let (is_here, is_alone) = (theirs.contains(&point.id), theirs_alone.contains(&point.id));
+                // A test that goes by the record, and that the batch makes more than once, belongs to the records.
+                let is_frequent = || whole.route.iter().filter(|it| label_of(**it).0 == point.id).count() > 2;
+                let is_missing = is_alone && outcomes(points, point.id, &theirs).is_empty() && is_frequent();
+                missing.extend(is_missing.then_some(point.id));
+                let varies = || {
+                    outcomes(points, point.id, &theirs_alone).len() == 1
+                        && outcomes(points, point.id, &Vec::from_iter(missing.iter().copied())).len() > 1
+                };
+                self.is_miscut |= (is_here && !is_alone) || (is_missing && varies());
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs every record alone, from the start of the corpus and for as long as the work allows. Tells too whether that
+    /// reached all. From then on, a unit means a record alone.
+    pub fn run_alone(&mut self) -> Result<(Vec<Alone>, bool)> {
+        let (mut all, mut is_whole, count) = (Vec::new(), true, self.examiner.corpus.count());
+        (self.work, self.is_alone) = (0, true);
+        for first in (0..count).step_by(CHUNK as usize) {
+            let ordinals =
+                (first..count.min(first + CHUNK)).filter(|&it| self.examiner.shard.is_none_or(|shard| shard.holds(it)));
+            for case in self.examiner.cases(&ordinals.collect())? {
+                let legs =
+                    self.learn_case(&case)?.then(|| self.usual[&(case.ordinal, 0)].seen[Original].trace.legs.as_ref());
+                for unit in (1..legs.flatten().map_or(0, |it| it.taken.len() as u32)).map(|leg| (case.ordinal, leg)) {
+                    let usual = (!self.is_spent() && self.learn(unit)?).then(|| self.usual.remove(&unit)).flatten();
+                    match usual.filter(|it| it.seen.iter().all(|seen| self.step.is_normal(&seen.ending))) {
+                        Some(usual) => {
+                            all.push((unit, usual.seen.map(|it| it.trace.route), usual.differences.is_empty()))
+                        }
+                        None => is_whole = false,
+                    }
+                }
+                self.usual.remove(&(case.ordinal, 0));
+                if self.is_spent() {
+                    self.work = 0;
+                    return Ok((all, is_whole && case.ordinal + 1 == count));
+                }
+            }
+        }
+        self.work = 0;
+        Ok((all, is_whole))
+    }
+}
