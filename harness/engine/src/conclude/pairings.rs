@@ -6,7 +6,10 @@ use yang_compare::Pair;
 use yang_result::ids::fingerprint;
 use yang_side::Route;
 
-use crate::{diagnose::Unit, journal::Pairing};
+use crate::{
+    diagnose::{START, Unit},
+    journal::Pairing,
+};
 
 /// The most distinct pairings that the audit of agreements learns from.
 pub(super) const MOST_PAIRINGS: usize = 100_000;
@@ -24,9 +27,13 @@ pub(super) struct Paired {
     pub diverging: Vec<Unit>,
 }
 
-/// An order that mixes neighbours, whose inputs are often alike. It favours the start of a corpus, which is soon read.
+/// An order that mixes neighbours, whose inputs are often alike. It favours the start of a corpus and of a batch, which are
+/// soon run.
 pub(super) fn standing(&(ordinal, leg): &Unit) -> (Option<u32>, u64) {
-    ((ordinal / 1024).checked_ilog2(), (ordinal ^ u64::from(leg) << 32).wrapping_mul(0x9E37_79B9_7F4A_7C15))
+    (
+        (ordinal / 1024).max((leg / START).into()).checked_ilog2(),
+        (ordinal ^ u64::from(leg) << 32).wrapping_mul(0x9E37_79B9_7F4A_7C15),
+    )
 }
 
 /// By a digest of their routes. Of too many, those with the least digests stay, so that they are the same in any order.

@@ -11,7 +11,7 @@ use yang_side::{Observation, Point, PointId, Route, label_of};
 
 use super::{
     answers::is_slow,
-    turning::{Turner, Unit, route_of},
+    turning::{Part, Turner, Unit, route_of},
 };
 use crate::{Result, data::DecodedData};
 
@@ -22,6 +22,10 @@ const CHUNK: u64 = 256;
 
 /// A record that has been run alone, with each side's route and whether their outputs matched.
 pub(crate) type Alone = (Unit, Pair<Route>, bool);
+
+fn alone((ordinal, leg): Unit) -> Part {
+    (ordinal, leg, leg)
+}
 
 /// The outcomes on a route of the decision that has this point.
 fn outcomes(points: &[Point], point: PointId, route: &Route) -> BTreeSet<PointId> {
@@ -36,18 +40,26 @@ impl Turner<'_, '_, '_> {
         replacement.has_points && !replacement.kind.gives_routes() && replacement.can_take_any_input()
     }
 
-    /// Each side's inputs, with just one driving record of a case that has been run as it is.
-    pub(super) fn inputs_of(&self, (ordinal, leg): Unit) -> Option<Pair<Vec<Vec<u8>>>> {
-        let whole = &self.usual[&(ordinal, 0)];
+    /// Each side's inputs for a part of a case that has been run as it is.
+    pub(super) fn inputs_of(&self, (ordinal, first, last): Part) -> Option<Pair<Vec<Vec<u8>>>> {
+        let whole = &self.usual[&(ordinal, 0, 0)];
         let driver = whole.seen[Original].trace.legs.as_ref()?.driver?;
-        let (port, mut file) = (&self.step.ports[driver], Vec::new());
-        let records = DecodedData::given(port, Original, &whole.inputs[Original][driver]);
+        let port = &self.step.ports[driver];
         let format = Some(port.given(Original)).filter(|it| !it.framing().is_named())?;
-        format.append(records.record(leg as usize - 1)?, &mut file).ok()?;
+        let cut = || {
+            let (mut file, mut ends) = (Vec::new(), vec![0]);
+            for record in DecodedData::given(port, Original, &whole.inputs[Original][driver]).records() {
+                format.append(record, &mut file).ok()?;
+                ends.push(file.len());
+            }
+            Some((file, ends))
+        };
+        let (file, ends) = whole.records.get_or_init(cut).as_ref()?;
+        let file = &file[*ends.get(first as usize - 1)?..*ends.get(last as usize)?];
         let [original, replacement] = Side::BOTH.map(|side| {
             // A side that reaches a server must meet no input but the corpus's.
             Some(self.step.side(side)).filter(|it| it.can_take_any_input() || !it.runs_here())?;
-            let own = self.examiner.judge.plan.data[port.data].present(&file, format, port.given(side)).ok()?;
+            let own = self.examiner.judge.plan.data[port.data].present(file, format, port.given(side)).ok()?;
             // Any further inputs are the lengths of records, which would no longer fit.
             let inputs = Some(&whole.inputs[side])
                 .filter(|it| it.get(self.step.ports.len() + driver).is_none_or(Vec::is_empty))?;
@@ -65,11 +77,12 @@ impl Turner<'_, '_, '_> {
     /// Each side's route through a record: in its batch, and alone.
     fn both_routes(&mut self, unit: Unit) -> Result<Option<Pair<[Route; 2]>>> {
         let of = |seen: &Pair<Observation>, side: Side, leg| route_of(&seen[side], leg);
-        let is_run =
-            unit.1 != 0 && self.learn(unit)? && self.step.is_normal(&self.usual[&unit].seen[Replacement].ending);
+        let is_run = unit.1 != 0
+            && self.learn(alone(unit))?
+            && self.step.is_normal(&self.usual[&alone(unit)].seen[Replacement].ending);
         Ok(is_run.then(|| {
-            let (whole, alone) = (&self.usual[&(unit.0, 0)].seen, &self.usual[&unit].seen);
-            Side::BOTH.map(|side| [of(whole, side, unit.1), of(alone, side, 0)])
+            let (whole, own) = (&self.usual[&(unit.0, 0, 0)].seen, &self.usual[&alone(unit)].seen);
+            Side::BOTH.map(|side| [of(whole, side, unit.1), of(own, side, 0)])
         }))
     }
 
@@ -77,8 +90,8 @@ impl Turner<'_, '_, '_> {
     pub fn is_its_own(&mut self, unit: Unit, points: Pair<&[Point]>, decisions: Pair<PointId>) -> Result<bool> {
         if self.is_alone
             || !self.cuts_by_guess()
-            || !self.learn((unit.0, 0))?
-            || self.usual[&(unit.0, 0)].seen[Original].trace.legs.is_none()
+            || !self.learn((unit.0, 0, 0))?
+            || self.usual[&(unit.0, 0, 0)].seen[Original].trace.legs.is_none()
         {
             return Ok(true);
         }
@@ -100,7 +113,7 @@ impl Turner<'_, '_, '_> {
         let (mut missing, count) = (HashSet::new(), TRIED[usize::from(!is_slow(self.step.side(Replacement)))]);
         for unit in units.take(count) {
             let Some([[ours, ours_alone], [theirs, theirs_alone]]) = self.both_routes(unit)? else { continue };
-            let whole = &self.usual[&(unit.0, 0)].seen[Replacement].trace;
+            let whole = &self.usual[&(unit.0, 0, 0)].seen[Replacement].trace;
             // What follows the last record may be taken for a part of it.
             let is_last = whole.legs.as_ref().is_some_and(|legs| legs.taken.len() == unit.1 as usize + 1);
             if is_last || !ours.iter().all(|it| ours_alone.contains(it)) {
@@ -131,10 +144,13 @@ impl Turner<'_, '_, '_> {
             let ordinals =
                 (first..count.min(first + CHUNK)).filter(|&it| self.examiner.shard.is_none_or(|shard| shard.holds(it)));
             for case in self.examiner.cases(&ordinals.collect())? {
-                let legs =
-                    self.learn_case(&case)?.then(|| self.usual[&(case.ordinal, 0)].seen[Original].trace.legs.as_ref());
+                let legs = self
+                    .learn_case(&case)?
+                    .then(|| self.usual[&(case.ordinal, 0, 0)].seen[Original].trace.legs.as_ref());
                 for unit in (1..legs.flatten().map_or(0, |it| it.taken.len() as u32)).map(|leg| (case.ordinal, leg)) {
-                    let usual = (!self.is_spent() && self.learn(unit)?).then(|| self.usual.remove(&unit)).flatten();
+                    let usual = (!self.is_spent() && self.learn(alone(unit))?)
+                        .then(|| self.usual.remove(&alone(unit)))
+                        .flatten();
                     match usual.filter(|it| it.seen.iter().all(|seen| self.step.is_normal(&seen.ending))) {
                         Some(usual) => {
                             all.push((unit, usual.seen.map(|it| it.trace.route), usual.differences.is_empty()))
@@ -142,7 +158,7 @@ impl Turner<'_, '_, '_> {
                         None => is_whole = false,
                     }
                 }
-                self.usual.remove(&(case.ordinal, 0));
+                self.usual.remove(&(case.ordinal, 0, 0));
                 if self.is_spent() {
                     self.work = 0;
                     return Ok((all, is_whole && case.ordinal + 1 == count));

@@ -29,7 +29,7 @@ use yang_syntax::Tree;
 
 pub(crate) use self::{
     answers::Answers,
-    turning::{Effect, Turner, Unit},
+    turning::{Effect, START, Turner, Unit},
 };
 use self::{exhibit::Exhibit, lab::Lab, lines::Lines, search::Search};
 use crate::{

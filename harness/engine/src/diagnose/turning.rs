@@ -1,6 +1,7 @@
 //! Running a case with one decision turned over, to see what that decision governs.
 
 use std::{
+    cell::OnceCell,
     collections::{BTreeSet, HashMap, HashSet},
     time::Instant,
 };
@@ -23,12 +24,17 @@ use crate::{
 const WORK: u64 = 6000;
 const WORK_OF_A_PROCESS: u64 = 12;
 /// So many bytes of input are as much again.
-const BYTES: u64 = 8 << 10;
+const BYTES: u64 = 2 << 10;
 /// However large its cases, a step gets so many runs.
 const RUNS: u64 = 60;
+/// A record is turned in the start of its batch, which has at least so many records.
+pub(crate) const START: u32 = 128;
 
 /// A case by its ordinal, and one of its legs or else 0.
 pub(crate) type Unit = (u64, u32);
+
+/// A case by its ordinal, and the first and the last of its driving records that are kept, or else 0 and 0 for all.
+pub(super) type Part = (u64, u32, u32);
 
 /// What turning a decision over does to a case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,13 +47,15 @@ pub(crate) enum Effect {
     Breaks,
 }
 
-/// A case, or one record of it alone, with no decision turned.
+/// A part of a case, with no decision turned.
 pub(super) struct Usual {
     name: String,
     pub inputs: Pair<Vec<Vec<u8>>>,
     pub seen: Pair<Observation>,
     /// Digests of the places at which the sides differ.
     pub differences: HashSet<u64>,
+    /// Its driving records as a file, and where each ends in that, once they are needed.
+    pub records: OnceCell<Option<(Vec<u8>, Vec<usize>)>>,
 }
 
 /// The route of one leg, or with 0 of the whole case.
@@ -63,8 +71,9 @@ pub(crate) struct Turner<'e, 'a, 'p> {
     pub(super) examiner: &'e mut Examiner<'a, 'p>,
     number: usize,
     pub(super) step: &'p Step,
-    /// By case, and then by the record that is alone in it or else 0.
-    pub(super) usual: HashMap<Unit, Usual>,
+    pub(super) usual: HashMap<Part, Usual>,
+    /// What has been run for each unit, where that is not alone.
+    parts: HashMap<Unit, Part>,
     /// By side, unit, whether that is alone, and point.
     turned: HashMap<(Side, Unit, bool, PointId), (Observation, Effect)>,
     pub(super) work: u64,
@@ -78,10 +87,10 @@ pub(crate) struct Turner<'e, 'a, 'p> {
 
 impl<'e, 'a, 'p> Turner<'e, 'a, 'p> {
     pub fn new(examiner: &'e mut Examiner<'a, 'p>, number: usize) -> Self {
-        let (step, (usual, turned, work, is_alone, is_miscut)) =
+        let (step, (usual, parts, turned, work, is_alone, is_miscut)) =
             (&examiner.judge.plan.steps[number], Default::default());
         let end = examiner.end.map(|end| Instant::now() + end.saturating_duration_since(Instant::now()) / 6);
-        Self { examiner, number, step, usual, turned, work, end, is_alone, is_miscut }
+        Self { examiner, number, step, usual, parts, turned, work, end, is_alone, is_miscut }
     }
 
     pub fn is_spent(&self) -> bool {
@@ -94,18 +103,36 @@ impl<'e, 'a, 'p> Turner<'e, 'a, 'p> {
     }
 
     /// What is run for a unit, and its leg in that.
-    fn place(&self, unit: Unit) -> (Unit, u32) {
-        if self.is_alone { (unit, 0) } else { ((unit.0, 0), unit.1) }
+    fn place(&self, (ordinal, leg): Unit) -> (Part, u32) {
+        if self.is_alone { ((ordinal, leg, leg), 0) } else { (self.parts[&(ordinal, leg)], leg) }
+    }
+
+    /// Runs what stands for a unit, and gives whether anything does. The start of a long batch is enough, if the record
+    /// goes the same way there.
+    fn prepare(&mut self, (ordinal, leg): Unit) -> Result<bool> {
+        let (whole, start) = ((ordinal, 0, 0), (ordinal, 1, (leg + 1).next_power_of_two().max(START)));
+        if self.is_alone || !self.learn(whole)? {
+            return Ok(self.is_alone && self.learn((ordinal, leg, leg))?);
+        }
+        let count = self.usual[&whole].seen[Original].trace.legs.as_ref().map_or(0, |it| it.taken.len());
+        let is_enough = leg != 0 && 2 * start.2 < count as u32 && self.learn(start)? && {
+            let mut sides = self.usual[&start].seen.iter().zip(&self.usual[&whole].seen);
+            sides.all(|(start, whole)| {
+                self.step.is_normal(&start.ending) && route_of(start, leg) == route_of(whole, leg)
+            })
+        };
+        self.parts.insert((ordinal, leg), if is_enough { start } else { whole });
+        Ok(true)
     }
 
     /// What turning over the test for a point does, where that can be done.
     pub fn effect(&mut self, side: Side, unit: Unit, point: PointId) -> Result<Option<Effect>> {
-        let ((case, leg), key, step_side) =
-            (self.place(unit), (side, unit, self.is_alone, point), self.step.side(side));
+        let (key, step_side) = ((side, unit, self.is_alone, point), self.step.side(side));
         // What a side sends to a database or a service must be what its own code decided.
-        if !step_side.can_take_any_input() || !self.learn(case)? {
+        if !step_side.can_take_any_input() || !self.prepare(unit)? {
             return Ok(None);
         }
+        let (case, leg) = self.place(unit);
         if let Some((_, effect)) = self.turned.get(&key) {
             return Ok(Some(*effect));
         }
@@ -151,41 +178,44 @@ impl<'e, 'a, 'p> Turner<'e, 'a, 'p> {
 
     /// A side's route as it is, and with a test turned over.
     pub fn routes(&mut self, side: Side, unit: Unit, point: PointId) -> Result<Option<[Route; 2]>> {
-        let ((case, leg), key) = (self.place(unit), (side, unit, self.is_alone, point));
-        let both = self.effect(side, unit, point)?.map(|_| [&self.usual[&case].seen[side], &self.turned[&key].0]);
-        Ok(both.map(|both| both.map(|seen| route_of(seen, leg))))
+        let Some((case, leg)) = self.effect(side, unit, point)?.map(|_| self.place(unit)) else { return Ok(None) };
+        let turned = &self.turned[&(side, unit, self.is_alone, point)].0;
+        Ok(Some([&self.usual[&case].seen[side], turned].map(|seen| route_of(seen, leg))))
     }
 
-    /// Runs a case as it is, or one record of it alone, unless that has been done. Gives whether it can be.
-    pub(super) fn learn(&mut self, case: Unit) -> Result<bool> {
-        let whole = (case.0, 0);
+    /// Runs a part of a case as it is, unless that has been done. Gives whether it can be.
+    pub(super) fn learn(&mut self, part: Part) -> Result<bool> {
+        let whole = (part.0, 0, 0);
         if !self.usual.contains_key(&whole) {
-            let cases = self.examiner.cases(&BTreeSet::from([case.0]))?;
+            let cases = self.examiner.cases(&BTreeSet::from([part.0]))?;
             if !self.learn_case(&cases[0])? {
                 return Ok(false);
             }
         }
-        if !self.usual.contains_key(&case) {
-            let Some(inputs) = self.inputs_of(case) else { return Ok(false) };
-            self.add(case, self.usual[&whole].name.clone(), inputs)?;
+        if !self.usual.contains_key(&part) {
+            let Some(inputs) = self.inputs_of(part) else { return Ok(false) };
+            self.add(part, self.usual[&whole].name.clone(), inputs)?;
         }
         Ok(true)
     }
 
     /// Runs a case as it is, if it comes to this step.
     pub(super) fn learn_case(&mut self, case: &Case) -> Result<bool> {
+        if self.usual.contains_key(&(case.ordinal, 0, 0)) {
+            return Ok(true);
+        }
         let due = self.examiner.judge.inputs_at(self.number, std::slice::from_ref(case))?.pop();
         let Some((_, inputs)) = due else { return Ok(false) };
         let inputs = inputs.map(|inputs| inputs.into_iter().map(|it| it.into_owned()).collect());
-        self.add((case.ordinal, 0), case.name.clone(), inputs).map(|()| true)
+        self.add((case.ordinal, 0, 0), case.name.clone(), inputs).map(|()| true)
     }
 
-    fn add(&mut self, case: Unit, name: String, inputs: Pair<Vec<Vec<u8>>>) -> Result<()> {
+    fn add(&mut self, case: Part, name: String, inputs: Pair<Vec<Vec<u8>>>) -> Result<()> {
         let mut run = |side: Side| self.run(side, &name, &inputs[side], Vec::new());
         let mut seen = [run(Original)?, run(Replacement)?];
         self.step.cut(&mut seen);
         let differences = self.differences(Between::Sides, seen.each_ref())?;
-        self.usual.insert(case, Usual { name, inputs, seen, differences });
+        self.usual.insert(case, Usual { name, inputs, seen, differences, records: OnceCell::new() });
         Ok(())
     }
 
