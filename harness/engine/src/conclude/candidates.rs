@@ -18,7 +18,7 @@ use yang_compare::{
     Pair,
     Side::{self, Original, Replacement},
 };
-use yang_side::PointId;
+use yang_side::{PointId, label_of};
 
 use super::{
     bits::Bits,
@@ -45,7 +45,7 @@ impl Split {
     }
 }
 
-/// A test of the other side's, and the index of one of its halves.
+/// A test, and the index of one of its halves.
 type Theirs<'t> = (&'t Split, usize);
 
 /// What the other side makes of one half of a test.
@@ -53,7 +53,11 @@ struct Account<'t> {
     /// The other side's halves that lie within it. With those, that side has told the same in its own way, as where it has
     /// a test for each part of one condition.
     excuses: Vec<Theirs<'t>>,
-    /// Its matching pairings that are in none of those.
+    /// The earlier halves of its own side that lie within it. They may have settled it, as a status does that an earlier
+    /// check has set.
+    causes: Vec<Theirs<'t>>,
+    /// Its matching pairings that are in none of the causes, and those that are in none of the excuses either.
+    open: Bits,
     unexcused: Bits,
     /// Those of the test's other half.
     rest: &'t Bits,
@@ -76,7 +80,7 @@ fn halves(tests: &[Theirs]) -> Vec<Half> {
 pub(super) struct Candidate {
     pub halves: Pair<Half>,
     pub suspects: Bits,
-    /// No suspect is in any of these: the excuses for the other side's half.
+    /// No suspect is in any of these: the excuses for the other side's half, and the causes of this side's.
     pub excuses: Pair<Vec<Half>>,
     /// Every suspect is in all of these. One that left before a test, as at a check that one side makes sooner, might
     /// have been excused by it.
@@ -106,11 +110,12 @@ impl Candidate {
 /// The pairings of one step, divided by every test.
 pub(super) struct Table<'a> {
     pub pairings: &'a [&'a Paired],
+    pub decisions: &'a Pair<Decisions<'a>>,
     splits: Pair<Vec<Split>>,
 }
 
 impl<'a> Table<'a> {
-    pub fn new(pairings: &'a [&'a Paired], decisions: &Pair<Decisions>) -> Self {
+    pub fn new(pairings: &'a [&'a Paired], decisions: &'a Pair<Decisions<'a>>) -> Self {
         let count = pairings.len();
         let matched = Bits::of(count, (0..count).filter(|&index| pairings[index].matched > 0));
         let splits = Side::BOTH.map(|side| {
@@ -130,7 +135,7 @@ impl<'a> Table<'a> {
             splits.sort_by_key(|split| (decisions[side].place(split.point), split.point));
             splits
         });
-        Self { pairings, splits }
+        Self { pairings, decisions, splits }
     }
 
     /// How many cases or records matched on these pairings.
@@ -143,6 +148,11 @@ impl<'a> Table<'a> {
         let split = self.splits[side].iter().find(|it| it.point == half.point);
         let sizes = split.map_or([0; 2], |it| it.matched.each_ref().map(|it| self.cases(it)));
         sizes[usize::from(half.taken)] as f64 / (sizes[0] + sizes[1]).max(1) as f64
+    }
+
+    /// In how many places a side makes the test with this point.
+    pub fn uses(&self, side: Side, point: PointId) -> usize {
+        self.splits[side].iter().filter(|it| label_of(it.point).0 == label_of(point).0).count()
     }
 
     pub fn diverges(&self, cell: &Bits) -> bool {
@@ -187,10 +197,23 @@ impl<'a> Table<'a> {
 
     /// The account of each half of a side's test. `own` has all of that side's halves.
     fn accounts<'t>(&'t self, side: Side, split: &'t Split, own: &HashSet<&Bits>) -> Pair<Account<'t>> {
-        let account = |half: usize| Account {
-            excuses: Vec::new(),
-            unexcused: split.matched[half].clone(),
-            rest: &split.matched[1 - half],
+        let account = |half: usize| {
+            let (ours, rest) = (&split.matched[half], &split.matched[1 - half]);
+            let is_cause = |&(test, index): &Theirs| {
+                let (within, other) = (&test.matched[index], &test.matched[1 - index]);
+                let comes_first = |pairing: usize| {
+                    let mut halves = self.decisions[side].halves(&self.pairings[pairing].routes[side]);
+                    halves.find(|it| [test.point, split.point].contains(&it.point)) == Some(test.half(index))
+                };
+                !within.meets(rest)
+                    && other.meets(rest)
+                    && other.meets(ours)
+                    && within.and(ours).members().next().is_some_and(comes_first)
+            };
+            let causes =
+                Vec::from_iter(self.splits[side].iter().flat_map(|test| [(test, 0), (test, 1)]).filter(is_cause));
+            let open = causes.iter().fold(ours.clone(), |left, (test, index)| left.without(&test.matched[*index]));
+            Account { excuses: Vec::new(), causes, unexcused: open.clone(), open, rest }
         };
         let (mut accounts, sizes) = ([0, 1].map(account), split.matched.each_ref().map(|it| self.cases(it) as f64));
         for other in &self.splits[side.other()] {
@@ -238,6 +261,10 @@ fn candidate(
         suspects =
             tests.iter().fold(suspects.and(&own[side].unexcused), |left, (test, half)| left.and(&test.matched[*half]));
         (excuses[side], trials[side]) = (halves(&own[side].excuses), halves(&tests));
+    }
+    for side in Side::BOTH {
+        suspects = suspects.and(&own[side].open);
+        excuses[side.other()].extend(halves(&own[side].causes));
     }
     if let Some(side) = doubts {
         let tests = own[side].excuses.iter().filter(|(test, half)| test.matched[*half].meets(&suspects));

@@ -12,7 +12,7 @@ use yang_side::{Point, Route};
 use super::{
     candidates::{Candidate, Table},
     halves::{Decisions, Half},
-    inquiry::Inquiry,
+    inquiry::{Inquiry, NEEDS_ORIGINAL},
     pairings::Pairings,
 };
 use crate::{
@@ -58,7 +58,7 @@ impl<'a> Crossings<'a> {
                 if refuted.contains(&(candidate.halves, candidate.has_doubts())) {
                     return Ok(false);
                 }
-                let inquiry = Inquiry { table, decisions: &decisions, candidate };
+                let inquiry = Inquiry { table, candidate };
                 let (is_shown, why) = match turner.as_mut().filter(|it| !it.is_spent()) {
                     Some(turner) => inquiry.by_turning(turner)?,
                     None => {
@@ -66,12 +66,13 @@ impl<'a> Crossings<'a> {
                         inquiry.by_divergence()
                     }
                 };
+                untried += usize::from(why == NEEDS_ORIGINAL);
                 let [one, other] = Side::BOTH.map(|side| &decisions[side].told(candidate.halves[side]).0.name);
                 let verdict = if is_shown { "suspect" } else { "not suspect" };
                 let cases = table.cases(&candidate.suspects);
                 tracing::debug!(cases, "`{one}` with `{other}` is {verdict}, since {why}");
                 refuted.extend(
-                    (!is_shown && turner.as_ref().is_some_and(|it| !it.is_spent()))
+                    (!is_shown && why != NEEDS_ORIGINAL && turner.as_ref().is_some_and(|it| !it.is_spent()))
                         .then_some((candidate.halves, candidate.has_doubts())),
                 );
                 Ok(is_shown)
@@ -80,7 +81,8 @@ impl<'a> Crossings<'a> {
                 if !is_shown(candidate)? {
                     continue;
                 }
-                // One crossing shows in several pairs of decisions. The first that shows most of it names it.
+                // One crossing shows in several pairs of decisions. The first that shows most of it names it, and a
+                // call sooner than a helper that others share.
                 let mut rivals =
                     Vec::from_iter(candidates.iter().filter(|it| candidate.suspects.without(&it.suspects).is_empty()));
                 rivals.sort_by_key(|it| {
@@ -88,6 +90,7 @@ impl<'a> Crossings<'a> {
                     let places = Side::BOTH.map(|side| decisions[side].place(it.halves[side].point));
                     (
                         Reverse((table.cases(&it.suspects), told.map(|(point, taken)| (point.is_branch(), taken)))),
+                        table.uses(Replacement, it.halves[Replacement].point),
                         places,
                     )
                 });

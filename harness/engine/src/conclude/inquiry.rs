@@ -10,7 +10,7 @@ use yang_compare::{
 use super::{
     bits::Bits,
     candidates::{CHANCE, Candidate, Table},
-    halves::{Decisions, Half},
+    halves::Half,
     pairings::{Paired, standing},
 };
 use crate::{
@@ -27,11 +27,11 @@ const RARE: f64 = 0.3;
 /// Whether a candidate is borne out, and a clause on why.
 type Verdict = (bool, &'static str);
 
+pub(super) const NEEDS_ORIGINAL: &str = "only the original itself could show that the two govern the same thing";
 const NOT_SHOWN: Verdict = (false, "nothing shows that the two govern the same thing");
 
 pub(super) struct Inquiry<'a> {
     pub table: &'a Table<'a>,
-    pub decisions: &'a Pair<Decisions<'a>>,
     pub candidate: &'a Candidate,
 }
 
@@ -42,6 +42,16 @@ impl Inquiry<'_> {
             Vec::from_iter(cell.members().flat_map(|index| units(self.table.pairings[index]).iter().enumerate()));
         all.sort_by_key(|&(round, unit)| (round, standing(unit)));
         all.into_iter().take(count).map(|(_, unit)| *unit).collect()
+    }
+
+    /// How likely two unrelated decisions are to leave the fourth cell empty, given the other three.
+    fn chance_of_three_cells(&self) -> f64 {
+        let [one, other] = self.candidate.neighbours.each_ref().map(|it| self.table.cases(it));
+        let all = self.table.cases(&self.candidate.cell) + one + other;
+        // Each factor is below one, so the first few thousand settle it.
+        (0..one.min(other).min(5000))
+            .map(|drawn| (all - one.max(other) - drawn) as f64 / (all - drawn) as f64)
+            .product()
     }
 
     fn diverges_beside(&self) -> bool {
@@ -61,7 +71,12 @@ impl Inquiry<'_> {
         let (points, has_doubts) = (halves.map(|half| half.point), self.candidate.has_doubts());
         let matching = |cell, count| self.sample(cell, count, |it| &it.matching);
         for unit in matching(suspects, FEW) {
-            if !turner.is_its_own(unit, self.decisions.each_ref().map(|it| it.points), points)? {
+            if !turner.is_its_own(
+                unit,
+                &matching(&neighbours[Original], SEVERAL),
+                self.table.decisions.each_ref().map(|it| it.points),
+                points,
+            )? {
                 return Ok((false, "the replacement's decision may have been another record's"));
             }
         }
@@ -96,11 +111,14 @@ impl Inquiry<'_> {
                 false => (true, "turning either decision over, either way, changes the outputs alike"),
             });
         }
-        // Of a recording, only the outcomes are known.
-        if turner.is_recorded() && *has_three_cells && !self.decisions[Original].is_mark(points[Original]) {
-            for &unit in beside.iter().flatten().filter(|_| may_be_one_way) {
+        // Of a recording, only the outcomes are known. So those must show the relation, beyond chance.
+        if turner.is_recorded() && can_turn[Replacement] && !self.table.decisions[Original].is_mark(points[Original]) {
+            for &unit in beside.iter().flatten() {
                 shown[Original] =
                     shown[Original] || turner.effect(Replacement, unit, points[Replacement])? == Some(Effect::Breaks);
+            }
+            if shown[Original] && !(may_be_one_way && *has_three_cells && self.chance_of_three_cells() < CHANCE / 4.0) {
+                return Ok((false, NEEDS_ORIGINAL));
             }
         }
         // Any two checks that end in the same refusal act alike in one direction. So that takes more.
@@ -144,7 +162,7 @@ impl Inquiry<'_> {
         for (side, beyond) in Side::each(&self.candidate.beyond).filter(|(_, it)| !it.is_empty()) {
             for &unit in &beside[side.other()] {
                 let [_, after] = turner.routes(side, unit, self.candidate.halves[side].point)?.unwrap_or_default();
-                if beyond.iter().all(self.decisions[side].of(&after)) {
+                if beyond.iter().all(self.table.decisions[side].of(&after)) {
                     return Ok(true);
                 }
             }
@@ -158,7 +176,7 @@ impl Inquiry<'_> {
     fn is_short_cut(&self, side: Side, [neighbours, suspects]: [&[Unit]; 2], turner: &mut Turner) -> Result<bool> {
         // The halves that a case comes into by the turn.
         let mut gained = |&unit: &Unit| -> Result<HashSet<Half>> {
-            let (point, decisions) = (self.candidate.halves[side].point, &self.decisions[side]);
+            let (point, decisions) = (self.candidate.halves[side].point, &self.table.decisions[side]);
             let [before, after] = turner.routes(side, unit, point)?.unwrap_or_default();
             let was_in = decisions.of(&before);
             Ok(decisions.halves(&after).filter(|half| half.point != point && !was_in(half)).collect())

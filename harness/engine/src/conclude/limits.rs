@@ -99,8 +99,13 @@ pub(super) fn audits_not_made(
             );
         }
         if audit.has_untried {
-            let why = "decisions that may cross were not all turned over, so some luck may be unflagged. Checkpoints need no such test.";
-            add("wrong-reason", why.to_owned());
+            let cause = if sides[Original].recording.is_some() { ", which takes the original itself" } else { "" };
+            add(
+                "wrong-reason",
+                format!(
+                    "decisions that may cross were not all turned over{cause}. So some luck may be unflagged. Checkpoints need no such test."
+                ),
+            );
         }
     }
     missed

@@ -17,6 +17,8 @@ use crate::{Result, data::DecodedData};
 
 /// How many records are tried to see whether a batch was cut rightly: of a slow replacement, and of any other.
 const TRIED: [usize; 2] = [4, 12];
+/// No loop within a record is likely to go round more often.
+const SHORT: u32 = 16;
 /// How many cases are read at once.
 const CHUNK: u64 = 256;
 
@@ -86,25 +88,41 @@ impl Turner<'_, '_, '_> {
         }))
     }
 
-    /// Whether the outcome that a record seems to have had at the replacement's decision was its own.
-    pub fn is_its_own(&mut self, unit: Unit, points: Pair<&[Point]>, decisions: Pair<PointId>) -> Result<bool> {
-        if self.is_alone
-            || !self.cuts_by_guess()
-            || !self.learn((unit.0, 0, 0))?
-            || self.usual[&(unit.0, 0, 0)].seen[Original].trace.legs.is_none()
-        {
+    /// Whether the outcome that a record seems to have had at the replacement's decision was its own. The original's
+    /// decision went the other way for its `neighbours`.
+    pub fn is_its_own(
+        &mut self,
+        unit: Unit,
+        neighbours: &[Unit],
+        points: Pair<&[Point]>,
+        decisions: Pair<PointId>,
+    ) -> Result<bool> {
+        let ((ordinal, leg), whole) = (unit, (unit.0, 0, 0));
+        let is_guess = !self.is_alone && self.cuts_by_guess() && self.learn(whole)?;
+        let Some(legs) = is_guess.then(|| self.usual[&whole].seen[Original].trace.legs.as_ref()).flatten() else {
+            return Ok(true);
+        };
+        let count = legs.taken.len() as u32 - 1;
+        let of = |side: Side, route: &Route| outcomes(points[side], decisions[side], route);
+        let Some([_, [theirs, alone]]) = self.both_routes(unit)? else { return Ok(leg != 0 && !self.is_miscut) };
+        if of(Replacement, &theirs).is_subset(&of(Replacement, &alone)) {
             return Ok(true);
         }
-        let Some(routes) = self.both_routes(unit)? else { return Ok(unit.1 != 0 && !self.is_miscut) };
-        let [ours, theirs] =
-            Side::BOTH.map(|side| routes[side].each_ref().map(|it| outcomes(points[side], decisions[side], it)));
-        // The decision may depend on earlier records. Then a run alone says nothing.
-        if ours[0] != ours[1] && !self.is_recorded() {
-            return Ok(!self.is_miscut);
+        // A run alone says nothing of a decision that depends on earlier records, as with a running total.
+        let mut has_memory = false;
+        for &unit in std::iter::once(&unit).chain(neighbours) {
+            has_memory = has_memory
+                || self
+                    .both_routes(unit)?
+                    .is_some_and(|[[ours, alone], _]| !alone.is_empty() && of(Original, &ours) != of(Original, &alone));
         }
-        let is_its_own = theirs[0].is_subset(&theirs[1]);
-        self.is_miscut |= !is_its_own;
-        Ok(is_its_own)
+        self.is_miscut |= !has_memory;
+        // Then it must stay the record's when the batch ends there. A loop is mistaken only in a batch of just its length.
+        if has_memory && (2..count).contains(&leg) && self.learn((ordinal, 1, leg))? {
+            let start = route_of(&self.usual[&(ordinal, 1, leg)].seen[Replacement], leg);
+            return Ok(of(Replacement, &theirs) == of(Replacement, &start));
+        }
+        Ok(has_memory && leg > 1 && (count > SHORT || !self.is_miscut))
     }
 
     /// Runs a few records alone, to see whether their decisions are the ones that they seem to have in their batches.

@@ -194,7 +194,7 @@ impl<'e, 'a, 'p> Turner<'e, 'a, 'p> {
         }
         if !self.usual.contains_key(&part) {
             let Some(inputs) = self.inputs_of(part) else { return Ok(false) };
-            self.add(part, self.usual[&whole].name.clone(), inputs)?;
+            self.add(part, format!("{}-{}-{}", self.usual[&whole].name, part.1, part.2), inputs)?;
         }
         Ok(true)
     }

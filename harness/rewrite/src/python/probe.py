@@ -191,12 +191,20 @@ def leave_quickly(code: object) -> None:
     LEAVE((code or 0) & 255)
 
 
+def linked(code: CodeType, probe: object) -> CodeType:
+    """The code with the probe in it."""
+    constants = (probe if isinstance(it, str) and it == "\0probe" else it for it in code.co_consts)
+    inner = (linked(it, probe) if isinstance(it, type(code)) else it for it in constants)
+    return code.replace(co_consts=tuple(inner))
+
+
 def main() -> None:
     mode = os.environ.pop("YANG_PROBE")
     turn(os.environ.pop("YANG_TURN"))
     with open(sys.argv[1], "rb") as file:
         compiled, preloaded = marshal.loads(file.read())
-    own: dict[str, CodeType] = {path: marshal.loads(code) for path, code in compiled.items()}
+    probe = sys.modules["__main__"]
+    own = {path: linked(marshal.loads(code), probe) for path, code in compiled.items()}
     for path in own:
         # The harness learns what a program is made of by the files that it opens.
         open(path, "rb").close()
@@ -206,7 +214,6 @@ def main() -> None:
     loader.get_code = lambda it, name: (
         own.get(it.path) or own.get(os.path.realpath(it.path)) or usual(it, name)
     )
-    vars(builtins).update(__yang_pass__=passing, __yang_test__=test, __yang_compare__=compare)
 
     script = sys.argv[2]
     module = sys.argv.pop(3) if script == "-m" else None
@@ -215,7 +222,7 @@ def main() -> None:
     del sys.argv[:2]
     program = type(sys)("__main__")
     vars(program).update(__builtins__=builtins, __annotations__={})
-    sys.modules["_yang_probe"], sys.modules["__main__"] = sys.modules["__main__"], program
+    sys.modules["__main__"] = program
     # The real main module outlives `sys.modules`, and so the files that it leaves open are closed in order.
     vars(sys)["_yang_main"] = program
 

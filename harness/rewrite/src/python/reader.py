@@ -25,7 +25,10 @@ STANDARD = os.path.dirname(os.path.realpath(ast.__file__)) + os.sep
 
 
 def call(name: str, event: int, like: ast.AST, *values: ast.expr) -> ast.expr:
-    made = ast.Call(ast.Name(f"__yang_{name}__", ast.Load()), [ast.Constant(event), *values], [])
+    """The probe takes the place of this constant. A name would be gone by the time that finalizers run."""
+    made = ast.Call(
+        ast.Attribute(ast.Constant("\0probe"), name, ast.Load()), [ast.Constant(event), *values], []
+    )
     return ast.copy_location(made, like)
 
 
@@ -54,7 +57,7 @@ class Instrumenter(ast.NodeTransformer):
         return b" ".join(lines).decode(errors="replace")
 
     def passing(self, node: ast.AST, **form: Any) -> ast.stmt:
-        return ast.copy_location(ast.Expr(call("pass", self.site(node, 1, **form), node)), node)
+        return ast.copy_location(ast.Expr(call("passing", self.site(node, 1, **form), node)), node)
 
     def condition(self, node: ast.expr, then: Lines = None, otherwise: Lines = None) -> ast.expr:
         """Each part of a condition that can settle it is a decision of its own."""
@@ -99,7 +102,7 @@ class Instrumenter(ast.NodeTransformer):
 
     def visit_comprehension(self, node: ast.comprehension) -> ast.comprehension:
         node.iter = self.visit(node.iter)
-        begins = call("pass", self.site(node.target, 1, form="round"), node.target)
+        begins = call("passing", self.site(node.target, 1, form="round"), node.target)
         node.ifs = [begins, *map(self.condition, node.ifs)]
         return node
 
@@ -109,7 +112,7 @@ class Instrumenter(ast.NodeTransformer):
         node.subject = self.visit(node.subject)
         for event, case in enumerate(node.cases, first):
             case.guard = case.guard and self.condition(case.guard)
-            case.body = [ast.Expr(call("pass", event, case.pattern)), *map(self.visit, case.body)]
+            case.body = [ast.Expr(call("passing", event, case.pattern)), *map(self.visit, case.body)]
         return node
 
     def visit_ClassDef(self, node: Any) -> Any:
