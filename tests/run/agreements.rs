@@ -235,3 +235,12 @@ fn the_arms_of_an_evaluate_in_another_order_raise_no_flag() {
         .against(rewrite, &format!("A,B\n{rows}"))
         .run(0);
 }
+
+#[test]
+fn a_check_that_an_earlier_one_has_settled_raises_no_flag() {
+    let logic =
+        "MOVE 'Y' TO ANSWER\nIF A > 5 MOVE 'N' TO ANSWER END-IF\nIF ANSWER = 'Y' AND B > 5 MOVE 'N' TO ANSWER END-IF";
+    let rows: String = (3..9).flat_map(|a| (3..9).map(move |b| format!("{a},{b}\n"))).collect();
+    let program = Program { input: "A 9; B 9", output: "ANSWER X", work: "W 9", logic };
+    program.against("return dict(ANSWER='N' if B > 5 or A > 5 else 'Y')", &format!("A,B\n{rows}")).run(0);
+}

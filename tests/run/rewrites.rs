@@ -47,6 +47,7 @@ fn a_forked_python_command_does_what_a_fresh_one_does() {
         "print(state.seen, __name__, sys.argv[1:], os.listdir('.') == ['FILE'], file=out)\nprint(n)",
         "atexit.register(print, 'last')\nwith out: out.write('x')\nsys.exit(3 if n > 5 else 'a message' if n == 2 else None)",
         "print(n, file=out, flush=True)\nprint(10 // (n - 7))",
+        "def last():\n    try: yield\n    finally: print('late' if n == 7 else '')\nit = last()\nnext(it)",
         "print('lost', file=out)\nprint(n, flush=True)\nos._exit(3)",
         "import threading, time\nout.close()\nthreading.Thread(target=lambda: (time.sleep(0.05), print(n))).start()",
         "os.environ['COUNT'] = os.environ.get('COUNT', '') + 'x'\nos.chdir('..')\nprint(os.environ['COUNT'], file=out)\nprint(sys.stdin.read())",

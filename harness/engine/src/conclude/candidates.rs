@@ -218,7 +218,7 @@ impl<'a> Table<'a> {
         let (mut accounts, sizes) = ([0, 1].map(account), split.matched.each_ref().map(|it| self.cases(it) as f64));
         for other in &self.splits[side.other()] {
             for (index, theirs) in other.matched.iter().enumerate() {
-                let meets = split.matched.each_ref().map(|ours| ours.meets(theirs));
+                let meets = accounts.each_ref().map(|ours| ours.open.meets(theirs));
                 let half = usize::from(meets[1]);
                 let share = sizes[half] / (sizes[0] + sizes[1]);
                 // A small half that repeats another of this side's may lie here by chance.

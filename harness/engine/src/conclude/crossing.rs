@@ -81,7 +81,8 @@ impl<'a> Crossings<'a> {
                 if !is_shown(candidate)? {
                     continue;
                 }
-                // One crossing shows in several pairs of decisions. The first that shows most of it names it, and a
+                // One crossing shows in several pairs of decisions. Of those that show most of it, the one with least
+                // else in its cell names it, and a
                 // call sooner than a helper that others share.
                 let mut rivals =
                     Vec::from_iter(candidates.iter().filter(|it| candidate.suspects.without(&it.suspects).is_empty()));
@@ -90,6 +91,7 @@ impl<'a> Crossings<'a> {
                     let places = Side::BOTH.map(|side| decisions[side].place(it.halves[side].point));
                     (
                         Reverse((table.cases(&it.suspects), told.map(|(point, taken)| (point.is_branch(), taken)))),
+                        table.cases(&it.cell),
                         table.uses(Replacement, it.halves[Replacement].point),
                         places,
                     )

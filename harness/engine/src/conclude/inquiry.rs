@@ -117,7 +117,7 @@ impl Inquiry<'_> {
                 shown[Original] =
                     shown[Original] || turner.effect(Replacement, unit, points[Replacement])? == Some(Effect::Breaks);
             }
-            if shown[Original] && !(may_be_one_way && *has_three_cells && self.chance_of_three_cells() < CHANCE / 4.0) {
+            if shown[Original] && !(may_be_one_way && *has_three_cells && self.chance_of_three_cells() < CHANCE) {
                 return Ok((false, NEEDS_ORIGINAL));
             }
         }

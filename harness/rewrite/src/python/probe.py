@@ -223,8 +223,6 @@ def main() -> None:
     program = type(sys)("__main__")
     vars(program).update(__builtins__=builtins, __annotations__={})
     sys.modules["__main__"] = program
-    # The real main module outlives `sys.modules`, and so the files that it leaves open are closed in order.
-    vars(sys)["_yang_main"] = program
 
     if mode[0] == "h":
         serve(mode[1:], preloaded + ["runpy"] * bool(module))
@@ -247,6 +245,8 @@ def main() -> None:
         code = 1
     if mode[0] == "h":
         leave_quickly(code)
+        # What is frozen is never finalized, and the program's own module is among that.
+        gc.unfreeze()
     raise SystemExit(code)
 
 
