@@ -23,8 +23,9 @@ use yang_side::{PointId, label_of};
 use super::{
     bits::Bits,
     halves::{Decisions, Half},
-    pairings::Paired,
+    pairings::{Paired, standing},
 };
+use crate::diagnose::Unit;
 
 /// That so many cases all lie in one half is taken for no accident where chance would give it less often than this.
 pub(super) const CHANCE: f64 = 0.02;
@@ -53,8 +54,7 @@ struct Account<'t> {
     /// The other side's halves that lie within it. With those, that side has told the same in its own way, as where it has
     /// a test for each part of one condition.
     excuses: Vec<Theirs<'t>>,
-    /// The earlier halves of its own side that lie within it. They may have settled it, as a status does that an earlier
-    /// check has set.
+    /// The earlier halves of its own side that settle it, as a status does that an earlier check has set.
     causes: Vec<Theirs<'t>>,
     /// Its matching pairings that are in none of the causes, and those that are in none of the excuses either.
     open: Bits,
@@ -107,6 +107,9 @@ impl Candidate {
     }
 }
 
+/// Tells whether a side's first half brings about its second. The cases of the pairings are in neither.
+pub(super) type Settles<'s> = &'s mut dyn FnMut(Side, [Half; 2], &Bits) -> bool;
+
 /// The pairings of one step, divided by every test.
 pub(super) struct Table<'a> {
     pub pairings: &'a [&'a Paired],
@@ -150,6 +153,34 @@ impl<'a> Table<'a> {
         sizes[usize::from(half.taken)] as f64 / (sizes[0] + sizes[1]).max(1) as f64
     }
 
+    /// The halves of a side that hold all of a candidate's suspects, and that all but excuse them. Where one part of a
+    /// condition is wrong, it is such a half to the suspects of the other parts.
+    pub fn near_excuses(&self, side: Side, candidate: &Candidate) -> Vec<Half> {
+        let Half { point, taken } = candidate.halves[side.other()];
+        let Some(theirs) = self.splits[side.other()].iter().find(|it| it.point == point) else { return Vec::new() };
+        let leans = |half: &Bits, taken: bool| {
+            let [against, with] = [!taken, taken].map(|it| self.cases(&half.and(&theirs.matched[usize::from(it)])));
+            with > against
+        };
+        let is_near = |&(test, index): &Theirs| {
+            candidate.suspects.without(&test.matched[index]).is_empty()
+                && test.point != candidate.halves[side].point
+                && leans(&test.matched[index], taken)
+                && !test.matched[1 - index].meets(&theirs.matched[usize::from(taken)])
+                && leans(&test.matched[1 - index], !taken)
+                && test.matched.iter().all(|it| !it.meets(&candidate.neighbours[side]))
+        };
+        halves(&Vec::from_iter(self.splits[side].iter().flat_map(|test| [(test, 0), (test, 1)]).filter(is_near)))
+    }
+
+    /// Some cases of a cell, from as many of its pairings as may be.
+    pub fn sample(&self, cell: &Bits, count: usize, units: fn(&Paired) -> &[Unit]) -> Vec<Unit> {
+        let mut all =
+            Vec::from_iter(cell.members().flat_map(|index| units(self.pairings[index]).iter().take(count).enumerate()));
+        all.sort_by_key(|&(round, unit)| (round, standing(unit)));
+        all.into_iter().take(count).map(|(_, unit)| *unit).collect()
+    }
+
     /// In how many places a side makes the test with this point.
     pub fn uses(&self, side: Side, point: PointId) -> usize {
         self.splits[side].iter().filter(|it| label_of(it.point).0 == label_of(point).0).count()
@@ -160,7 +191,7 @@ impl<'a> Table<'a> {
     }
 
     /// Every cell that holds suspects, beginning with those whose decisions come nearest to being the same.
-    pub fn candidates(&self) -> Vec<Candidate> {
+    pub fn candidates(&self, settles: Settles) -> Vec<Candidate> {
         let known =
             self.splits.each_ref().map(|splits| splits.iter().flat_map(|it| &it.matched).collect::<HashSet<_>>());
         // Each test that went both ways, with whether no one test of the other side repeats it.
@@ -178,8 +209,9 @@ impl<'a> Table<'a> {
                 if (has_three_cells || is_lone == [true; 2])
                     && [[a, b], [1 - a, b], [a, 1 - b]].into_iter().all(is_filled)
                 {
-                    let accounts = Side::BOTH
-                        .map(|side| tests[side].2.get_or_init(|| self.accounts(side, splits[side], &known[side])));
+                    let accounts = Side::BOTH.map(|side| {
+                        tests[side].2.get_or_init(|| self.accounts(side, splits[side], &known[side], settles))
+                    });
                     let doubts =
                         [None, Some(Original), Some(Replacement)].into_iter().take(if has_three_cells { 3 } else { 1 });
                     candidates
@@ -196,7 +228,13 @@ impl<'a> Table<'a> {
     }
 
     /// The account of each half of a side's test. `own` has all of that side's halves.
-    fn accounts<'t>(&'t self, side: Side, split: &'t Split, own: &HashSet<&Bits>) -> Pair<Account<'t>> {
+    fn accounts<'t>(
+        &'t self,
+        side: Side,
+        split: &'t Split,
+        own: &HashSet<&Bits>,
+        settles: Settles,
+    ) -> Pair<Account<'t>> {
         let account = |half: usize| {
             let (ours, rest) = (&split.matched[half], &split.matched[1 - half]);
             let is_cause = |&(test, index): &Theirs| {
@@ -209,6 +247,7 @@ impl<'a> Table<'a> {
                     && other.meets(rest)
                     && other.meets(ours)
                     && within.and(ours).members().next().is_some_and(comes_first)
+                    && settles(side, [test.half(index), split.half(half)], &other.and(rest))
             };
             let causes =
                 Vec::from_iter(self.splits[side].iter().flat_map(|test| [(test, 0), (test, 1)]).filter(is_cause));

@@ -10,9 +10,10 @@ use yang_compare::{
 use yang_side::{Point, Route};
 
 use super::{
+    bits::Bits,
     candidates::{Candidate, Table},
     halves::{Decisions, Half},
-    inquiry::{Inquiry, NEEDS_ORIGINAL},
+    inquiry::{Inquiry, NEEDS_ORIGINAL, is_cause},
     pairings::Pairings,
 };
 use crate::{
@@ -52,7 +53,16 @@ impl<'a> Crossings<'a> {
         // Once a crossing's cases are set aside, its two decisions match, and cross no others.
         while found.len() < MOST_CROSSINGS {
             let table = &Table::new(&left, &decisions);
-            let (candidates, mut shown) = (table.candidates(), None);
+            let mut failure = Ok(());
+            let mut settles =
+                |side, halves, cell: &Bits| match turner.as_mut().filter(|it| !it.is_spent() && failure.is_ok()) {
+                    Some(turner) => is_cause(table, turner, side, halves, cell)
+                        .map_err(|error| failure = Err(error))
+                        .unwrap_or(true),
+                    None => true,
+                };
+            let (candidates, mut shown) = (table.candidates(&mut settles), None);
+            failure?;
             untried = 0;
             let mut is_shown = |candidate: &Candidate| -> Result<bool> {
                 if refuted.contains(&(candidate.halves, candidate.has_doubts())) {

@@ -11,7 +11,6 @@ use super::{
     bits::Bits,
     candidates::{CHANCE, Candidate, Table},
     halves::Half,
-    pairings::{Paired, standing},
 };
 use crate::{
     Result,
@@ -36,14 +35,6 @@ pub(super) struct Inquiry<'a> {
 }
 
 impl Inquiry<'_> {
-    /// Some cases of a cell, from as many of its pairings as may be.
-    fn sample(&self, cell: &Bits, count: usize, units: fn(&Paired) -> &[Unit]) -> Vec<Unit> {
-        let mut all =
-            Vec::from_iter(cell.members().flat_map(|index| units(self.table.pairings[index]).iter().enumerate()));
-        all.sort_by_key(|&(round, unit)| (round, standing(unit)));
-        all.into_iter().take(count).map(|(_, unit)| *unit).collect()
-    }
-
     /// How likely two unrelated decisions are to leave the fourth cell empty, given the other three.
     fn chance_of_three_cells(&self) -> f64 {
         let [one, other] = self.candidate.neighbours.each_ref().map(|it| self.table.cases(it));
@@ -69,7 +60,7 @@ impl Inquiry<'_> {
     pub fn by_turning(&self, turner: &mut Turner) -> Result<Verdict> {
         let Candidate { halves, suspects, cell, neighbours, opposite, has_three_cells, .. } = self.candidate;
         let (points, has_doubts) = (halves.map(|half| half.point), self.candidate.has_doubts());
-        let matching = |cell, count| self.sample(cell, count, |it| &it.matching);
+        let matching = |cell, count| self.table.sample(cell, count, |it| &it.matching);
         for unit in matching(suspects, FEW) {
             if !turner.is_its_own(
                 unit,
@@ -92,7 +83,7 @@ impl Inquiry<'_> {
         if can_turn == [false; 2] {
             return Ok(self.by_divergence());
         }
-        for unit in self.sample(cell, if has_doubts { 0 } else { FEW }, |it| &it.diverging) {
+        for unit in self.table.sample(cell, if has_doubts { 0 } else { FEW }, |it| &it.diverging) {
             let mut mends = |side| turner.effect(side, unit, points[side]).map(|it| it == Some(Effect::Mends));
             let mends = [mends(Original)?, mends(Replacement)?];
             if mends == [true; 2] || (mends.contains(&true) && !self.diverges_beside()) {
@@ -105,11 +96,11 @@ impl Inquiry<'_> {
             shown[side] =
                 (may_be_one_way || side == Original || shown[Original]) && turner.act_alike(&beside[side], points)?;
         }
+        if shown.contains(&true) && self.has_other_partner(&beside, turner)? {
+            return Ok((false, "another test does the same"));
+        }
         if shown == [true; 2] {
-            return Ok(match self.has_other_partner(&beside, turner)? {
-                true => (false, "another test does the same"),
-                false => (true, "turning either decision over, either way, changes the outputs alike"),
-            });
+            return Ok((true, "turning either decision over, either way, changes the outputs alike"));
         }
         // Of a recording, only the outcomes are known. So those must show the relation, beyond chance.
         if turner.is_recorded() && can_turn[Replacement] && !self.table.decisions[Original].is_mark(points[Original]) {
@@ -133,10 +124,10 @@ impl Inquiry<'_> {
         Ok((true, "the two change the outputs alike in one direction, and no other test stands in for either"))
     }
 
-    /// Whether some [doubted](Candidate::doubted) test may be the other side's partner, or a part of that.
+    /// Whether a test that is [doubted](Candidate::doubted), or that all but excuses the suspects, may be the other side's partner, or a part of that.
     fn has_other_partner(&self, beside: &Pair<Vec<Unit>>, turner: &mut Turner) -> Result<bool> {
         for (side, doubted) in Side::each(&self.candidate.doubted) {
-            for half in doubted {
+            for half in doubted.iter().chain(&self.table.near_excuses(side, self.candidate)) {
                 let mut points = self.candidate.halves.map(|half| half.point);
                 points[side] = half.point;
                 let mut is_tried = false;
@@ -148,7 +139,7 @@ impl Inquiry<'_> {
                         return Ok(true);
                     }
                 }
-                if !is_tried {
+                if !is_tried && doubted.contains(half) {
                     return Ok(true);
                 }
             }
@@ -193,4 +184,17 @@ impl Inquiry<'_> {
         };
         Ok(of_neighbours.iter().flatten().any(is_telling))
     }
+}
+
+/// Whether a case of `cell` comes into the second half when it is turned into the first. Two tests of one field may only
+/// happen to go together. What cannot be tried is taken for a cause.
+pub(super) fn is_cause(
+    table: &Table,
+    turner: &mut Turner,
+    side: Side,
+    [cause, effect]: [Half; 2],
+    cell: &Bits,
+) -> Result<bool> {
+    let Some(unit) = table.sample(cell, 1, |it| &it.matching).pop() else { return Ok(true) };
+    Ok(turner.routes(side, unit, cause.point)?.is_none_or(|[_, after]| table.decisions[side].of(&after)(&effect)))
 }
