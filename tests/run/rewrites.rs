@@ -45,6 +45,7 @@ fn a_forked_python_command_does_what_a_fresh_one_does() {
     let head = "import atexit, os, sys, state\ndef unused(): pass\nn = int(input())\nstate.seen.append(n)\nout = open(os.environ['DD_FILE'], 'w')\n";
     for body in [
         "print(state.seen, __name__, sys.argv[1:], os.listdir('.') == ['FILE'], file=out)\nprint(n)",
+        "ODD = {1, 3}\nmet = set()\nmet.add(n)\nprint(n in ODD, sorted(met), len({n, 2}))",
         "atexit.register(print, 'last')\nwith out: out.write('x')\nsys.exit(3 if n > 5 else 'a message' if n == 2 else None)",
         "print(n, file=out, flush=True)\nprint(10 // (n - 7))",
         "def last():\n    try: yield\n    finally: print('late' if n == 7 else '')\nit = last()\nnext(it)",
@@ -136,6 +137,7 @@ fn only_the_users_own_python_is_watched() {
 fn a_command_that_a_host_could_change_gets_a_process_for_each_case() {
     for (main, why) in [
         ("import subprocess\nprint(input())", "since it uses `subprocess`"),
+        ("codes = {input()}\nprint(list(codes)[0])", "the order of a set"),
         // Only a host has loaded this before the program begins.
         (
             "import sys, colorsys\nprint(input(), list(sys.modules)[-1], 'gc' in sys.modules)",

@@ -61,7 +61,7 @@ impl<'a> Audit<'a> {
             )?;
         }
         let crossings = Crossings::find(&facts.pairings, points, tell, turner.as_mut())?;
-        audit.has_untried = crossings.untried > 0;
+        audit.has_untried = crossings.has_untried;
         audit.crossings = Some(crossings).filter(|it| !it.is_empty());
         if let Some(turner) = turner.as_mut().filter(|it| it.cuts_by_guess() && (it.is_miscut || facts.tally.uncut)) {
             let ((records, is_whole), mut pairings) = (turner.run_alone()?, Pairings::default());
@@ -78,7 +78,7 @@ impl<'a> Audit<'a> {
                     .into_iter()
                     .for_each(|it| audit.alone.entry(*ordinal).or_default().push((*leg, it.clone())));
             }
-            (audit.are_all_alone, audit.has_untried) = (Some(is_whole), audit.has_untried || crossings.untried > 0);
+            (audit.are_all_alone, audit.has_untried) = (Some(is_whole), audit.has_untried || crossings.has_untried);
         }
         Ok(audit)
     }

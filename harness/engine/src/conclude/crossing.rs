@@ -10,7 +10,6 @@ use yang_compare::{
 use yang_side::{Point, Route};
 
 use super::{
-    bits::Bits,
     candidates::{Candidate, Table},
     halves::{Decisions, Half},
     inquiry::{Inquiry, NEEDS_ORIGINAL, is_cause},
@@ -36,93 +35,98 @@ struct Crossing {
 pub(super) struct Crossings<'a> {
     decisions: Pair<Decisions<'a>>,
     found: Vec<Crossing>,
-    /// How many candidates could not be put to the test.
-    pub untried: usize,
+    /// Whether some candidate could not be put to the test.
+    pub has_untried: bool,
+}
+
+/// What lasts from one round of the search to the next.
+struct Search<'t, 'e, 'a, 'p> {
+    turner: Option<&'t mut Turner<'e, 'a, 'p>>,
+    /// The halves of the candidates that have been tried in vain, and whether each had doubts.
+    refuted: HashSet<(Pair<Half>, bool)>,
+    has_untried: bool,
+}
+
+impl<'e, 'a, 'p> Search<'_, 'e, 'a, 'p> {
+    /// What makes experiments, if any can be made now.
+    fn turner(&mut self) -> Option<&mut Turner<'e, 'a, 'p>> {
+        let turner = self.turner.as_deref_mut().filter(|it| !it.is_spent());
+        self.has_untried |= turner.is_none();
+        turner
+    }
+
+    fn is_shown(&mut self, table: &Table, candidate: &Candidate) -> Result<bool> {
+        let (key, inquiry) = ((candidate.halves, candidate.has_doubts()), Inquiry { table, candidate });
+        if self.refuted.contains(&key) {
+            return Ok(false);
+        }
+        let Some(turner) = self.turner() else { return Ok(false) };
+        let (is_shown, why) = inquiry.by_turning(turner)?;
+        let [one, other] = Side::BOTH.map(|side| &table.decisions[side].told(candidate.halves[side]).0.name);
+        let (verdict, cases) = (if is_shown { "suspect" } else { "not suspect" }, table.cases(&candidate.suspects));
+        tracing::debug!(cases, "`{one}` with `{other}` is {verdict}, since {why}");
+        self.has_untried |= why == NEEDS_ORIGINAL;
+        self.refuted.extend((!is_shown).then_some(key));
+        Ok(is_shown)
+    }
+
+    /// The first candidate that is borne out.
+    fn next(&mut self, table: &Table) -> Result<Option<Candidate>> {
+        let mut failure = Ok(());
+        let mut candidates = table.candidates(&mut |side, halves, cell| {
+            let Some(turner) = self.turner().filter(|_| failure.is_ok()) else { return true };
+            is_cause(table, turner, side, halves, cell).map_err(|error| failure = Err(error)).unwrap_or(true)
+        });
+        failure?;
+        for first in 0..candidates.len() {
+            if !self.is_shown(table, &candidates[first])? {
+                continue;
+            }
+            // One crossing shows in several pairs of decisions. It is named by one that shows most of it, with least
+            // else in its cell, and by a call sooner than by a helper that others share.
+            let shows_it = |&at: &usize| candidates[first].suspects.without(&candidates[at].suspects).is_empty();
+            let mut rivals = Vec::from_iter((0..candidates.len()).filter(shows_it));
+            rivals.sort_by_cached_key(|&at| {
+                let Candidate { halves, suspects, cell, .. } = &candidates[at];
+                let told = [Replacement, Original].map(|side| table.decisions[side].told(halves[side]));
+                let most = Reverse((table.cases(suspects), told.map(|(point, taken)| (point.is_branch(), taken))));
+                let places = Side::BOTH.map(|side| table.decisions[side].place(halves[side].point));
+                (most, table.cases(cell), table.uses(Replacement, halves[Replacement].point), places)
+            });
+            for rival in rivals {
+                if rival == first || self.is_shown(table, &candidates[rival])? {
+                    return Ok(Some(candidates.swap_remove(rival)));
+                }
+            }
+        }
+        Ok(None)
+    }
 }
 
 impl<'a> Crossings<'a> {
-    /// `tell` says what a side did at a point.
+    /// `tell` says what a side did at a point. With no `turner`, nothing is found.
     pub fn find(
         pairings: &Pairings,
         points: Pair<&'a [Point]>,
         tell: impl Fn(Side, &Point, bool) -> Turn,
-        mut turner: Option<&mut Turner>,
+        turner: Option<&mut Turner>,
     ) -> Result<Self> {
-        let (decisions, mut found, mut untried) = (points.map(Decisions::new), Vec::new(), 0);
-        let (mut left, mut refuted) = (Vec::from_iter(pairings.iter()), HashSet::new());
+        let (decisions, mut found, mut left) =
+            (points.map(Decisions::new), Vec::new(), Vec::from_iter(pairings.iter()));
+        let mut search = Search { turner, refuted: HashSet::new(), has_untried: false };
         // Once a crossing's cases are set aside, its two decisions match, and cross no others.
-        while found.len() < MOST_CROSSINGS {
-            let table = &Table::new(&left, &decisions);
-            let mut failure = Ok(());
-            let mut settles =
-                |side, halves, cell: &Bits| match turner.as_mut().filter(|it| !it.is_spent() && failure.is_ok()) {
-                    Some(turner) => is_cause(table, turner, side, halves, cell)
-                        .map_err(|error| failure = Err(error))
-                        .unwrap_or(true),
-                    None => true,
-                };
-            let (candidates, mut shown) = (table.candidates(&mut settles), None);
-            failure?;
-            untried = 0;
-            let mut is_shown = |candidate: &Candidate| -> Result<bool> {
-                if refuted.contains(&(candidate.halves, candidate.has_doubts())) {
-                    return Ok(false);
-                }
-                let inquiry = Inquiry { table, candidate };
-                let (is_shown, why) = match turner.as_mut().filter(|it| !it.is_spent()) {
-                    Some(turner) => inquiry.by_turning(turner)?,
-                    None => {
-                        untried += 1;
-                        inquiry.by_divergence()
-                    }
-                };
-                untried += usize::from(why == NEEDS_ORIGINAL);
-                let [one, other] = Side::BOTH.map(|side| &decisions[side].told(candidate.halves[side]).0.name);
-                let verdict = if is_shown { "suspect" } else { "not suspect" };
-                let cases = table.cases(&candidate.suspects);
-                tracing::debug!(cases, "`{one}` with `{other}` is {verdict}, since {why}");
-                refuted.extend(
-                    (!is_shown && why != NEEDS_ORIGINAL && turner.as_ref().is_some_and(|it| !it.is_spent()))
-                        .then_some((candidate.halves, candidate.has_doubts())),
-                );
-                Ok(is_shown)
-            };
-            for candidate in &candidates {
-                if !is_shown(candidate)? {
-                    continue;
-                }
-                // One crossing shows in several pairs of decisions. Of those that show most of it, the one with least
-                // else in its cell names it, and a
-                // call sooner than a helper that others share.
-                let mut rivals =
-                    Vec::from_iter(candidates.iter().filter(|it| candidate.suspects.without(&it.suspects).is_empty()));
-                rivals.sort_by_key(|it| {
-                    let told = [Replacement, Original].map(|side| decisions[side].told(it.halves[side]));
-                    let places = Side::BOTH.map(|side| decisions[side].place(it.halves[side].point));
-                    (
-                        Reverse((table.cases(&it.suspects), told.map(|(point, taken)| (point.is_branch(), taken)))),
-                        table.cases(&it.cell),
-                        table.uses(Replacement, it.halves[Replacement].point),
-                        places,
-                    )
-                });
-                for rival in rivals {
-                    if std::ptr::eq(rival, candidate) || is_shown(rival)? {
-                        shown = Some(rival);
-                        break;
-                    }
-                }
-                break;
-            }
-            let Some(Candidate { halves, excuses, trials, suspects, .. }) = shown else { break };
+        while found.len() < MOST_CROSSINGS
+            && let Some(Candidate { halves, excuses, trials, suspects, .. }) =
+                search.next(&Table::new(&left, &decisions))?
+        {
             let told = Side::BOTH.map(|side| (side, decisions[side].told(halves[side])));
             let [original, replacement] = told.map(|(side, (point, taken))| Box::new(tell(side, point, taken)));
             let reason = Reason::Crossing { at: told[Original].1.0.at.clone(), original, replacement };
             let within = Side::BOTH.map(|side| [&[halves[side]][..], &trials[side]].concat());
-            found.push(Crossing { reason, within, without: excuses.clone() });
+            found.push(Crossing { reason, within, without: excuses });
             suspects.members().collect::<Vec<_>>().into_iter().rev().for_each(|index| _ = left.swap_remove(index));
         }
-        Ok(Self { decisions, found, untried })
+        Ok(Self { decisions, found, has_untried: search.has_untried })
     }
 
     pub fn is_empty(&self) -> bool {

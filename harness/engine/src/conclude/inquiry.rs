@@ -49,7 +49,7 @@ impl Inquiry<'_> {
         self.candidate.neighbours.iter().any(|it| self.table.diverges(it))
     }
 
-    pub fn by_divergence(&self) -> Verdict {
+    fn by_divergence(&self) -> Verdict {
         let Candidate { has_three_cells, cell, .. } = self.candidate;
         match *has_three_cells && !self.candidate.has_doubts() && self.table.diverges(cell) && !self.diverges_beside() {
             true => (true, "other cases diverge there, and none beside it"),

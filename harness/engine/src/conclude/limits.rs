@@ -82,11 +82,7 @@ pub(super) fn audits_not_made(
                 ),
             );
         } else if facts.tally.uncut {
-            let remedy = if sides[Replacement].identity.kind.gives_routes() {
-                ""
-            } else {
-                " Report the mark `#record` before each."
-            };
+            let remedy = if has_source(sides[Replacement]) { "" } else { " Report the mark `#record` before each." };
             add(
                 "wrong-reason",
                 format!("sides did not count the same records, so routes were paired by whole cases.{remedy}"),

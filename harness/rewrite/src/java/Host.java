@@ -117,6 +117,7 @@ final class Host extends Thread {
         Probe.turn(request);
         interrupted();
         setName("main");
+        setPriority(NORM_PRIORITY);
         setUncaughtExceptionHandler(null);
         stdin.getChannel().position(0);
         System.setProperties((Properties) PROPERTIES.clone());

@@ -17,14 +17,13 @@ use crate::{Decisions, Rewrite, Seen, decisions::Site};
 
 /// Far longer than reading a large program takes.
 const READING_TIME: Duration = Duration::from_secs(300);
-/// All forks of one process order a set of strings alike. So where the program has sets, a host takes only so many cases.
-const WITH_SETS: usize = 100;
 
 /// What `reader.py` found.
 #[derive(Deserialize)]
 struct Found {
     /// Each of the program's own modules, with its sites.
     modules: Vec<(PathBuf, Vec<Site>)>,
+    /// Whether it may go through a set. All forks of one process would order that alike, and fresh processes do not.
     has_sets: bool,
     /// A name that it uses, and that a fork cannot stand.
     unfit: Option<String>,
@@ -97,8 +96,10 @@ pub fn see(program: &Path, arguments: &[String], setting: &Setting) -> Result<Se
         hosted: probed.clone(),
         compiled: None,
         probed,
-        lifetime: if has_sets { WITH_SETS } else { usize::MAX },
+        lifetime: usize::MAX,
         _scratch: scratch,
     };
-    Ok(Seen::Rewrite(Box::new(rewrite).unless(unfit.map(|name| format!("it uses `{name}`")))))
+    let unordered =
+        has_sets.then(|| "it may depend on the order of a set, which differs from process to process".into());
+    Ok(Seen::Rewrite(Box::new(rewrite).unless(unfit.map(|name| format!("it uses `{name}`")).or(unordered))))
 }

@@ -20,6 +20,7 @@ Lines = Optional[Sequence[int]]
 
 # What a fork would do otherwise than a fresh process, or would leave running.
 UNFIT = {"subprocess", "multiprocessing", "ProcessPoolExecutor", "system", "popen", "fork", "getppid"}
+HEEDLESS = {"len", "sorted", "min", "max", "bool", "add", "discard", "remove", "issubset", "isdisjoint"}
 STREAMS = ("/dev/std", "/dev/fd", "/proc/self")
 STANDARD = os.path.dirname(os.path.realpath(ast.__file__)) + os.sep
 
@@ -141,14 +142,37 @@ def is_library(path: str) -> bool:
     return path.startswith(STANDARD) or not {"site-packages", "dist-packages"}.isdisjoint(path.split(os.sep))
 
 
-def iterates_a_set(tree: ast.Module) -> bool:
-    """Whether it makes a set for anything but to test what is in it, there and then."""
-    tested = {it for node in ast.walk(tree) if isinstance(node, ast.Compare) for it in node.comparators}
-    return any(
-        node not in tested
-        and (isinstance(node, (ast.Set, ast.SetComp)) or getattr(node, "id", None) in ("set", "frozenset"))
-        for node in ast.walk(tree)
-    )
+def name_of(node: object) -> str:
+    return str(getattr(node, "id", None) or getattr(node, "attr", ""))
+
+
+def heedless_of_order(node: ast.AST) -> list[Any]:
+    """The parts of a node that may be sets with no harm, since their order would not show."""
+    if isinstance(node, ast.Compare):
+        return [node.left, *node.comparators]
+    if isinstance(node, ast.Call):
+        is_heedless = name_of(node.func) in HEEDLESS
+        return [*node.args, getattr(node.func, "value", None)] if is_heedless else []
+    return [getattr(node, "test", None), getattr(node, "operand", None)]
+
+
+def find_sets(nodes: list[ast.AST]) -> tuple[set[str], set[str]]:
+    """The names that sets are given, and those whose order may show. A set with no name has the empty one."""
+    harmless = {part for node in nodes for part in heedless_of_order(node)}
+    assignments = (it for it in nodes if isinstance(it, (ast.Assign, ast.AnnAssign)))
+    named = {
+        it.value: name_of(it.targets[0] if isinstance(it, ast.Assign) else it.target) for it in assignments
+    }
+    sets, shown = set(), {""}
+    for node in (it for it in nodes if it not in harmless):
+        if isinstance(node, (ast.Set, ast.SetComp)) or name_of(getattr(node, "func", None)) in (
+            "set",
+            "frozenset",
+        ):
+            sets.add(named.get(node, "") if isinstance(node, ast.expr) else "")
+        elif isinstance(getattr(node, "ctx", None), ast.Load):
+            shown.add(name_of(node))
+    return sets, shown
 
 
 class Program:
@@ -162,7 +186,8 @@ class Program:
         self.modules: list[tuple[str, list[dict[str, Any]]]] = []
         self.preloaded: list[str] = []
         self.events = 0
-        self.has_sets = False
+        self.sets: set[str] = set()
+        self.shown: set[str] = set()
         self.unfit: list[str] = []
 
     def find(self, name: str) -> importlib.machinery.ModuleSpec | None:
@@ -199,7 +224,8 @@ class Program:
             source = importlib.util.decode_source(file.read())
         tree = ast.parse(source, path)
         nodes = list(ast.walk(tree))
-        self.has_sets |= iterates_a_set(tree)
+        sets, shown = find_sets(nodes)
+        self.sets, self.shown = self.sets | sets, self.shown | shown
         for node in nodes:
             names = [getattr(node, key, None) for key in ("attr", "module", "name")]
             is_ours = not isinstance(node, (ast.FunctionDef, ast.ClassDef))
@@ -250,7 +276,7 @@ def main(target: str, root: str, first: str, module: str = "", *_: str) -> None:
         sys.exit(f"there is no source of {module}")
     with open(target, "wb") as file:
         marshal.dump((program.code, program.preloaded), file)
-    has_sets = program.has_sets and "PYTHONHASHSEED" not in os.environ
+    has_sets = bool(program.sets & program.shown) and "PYTHONHASHSEED" not in os.environ
     found = {"modules": program.modules, "has_sets": has_sets, "unfit": min(program.unfit, default=None)}
     print(json.dumps(found))
 
