@@ -60,7 +60,7 @@ fn merge_refuses_missing_repeated_and_mismatched_shards() {
     merge(&[a, "all"]).exits(2).says("no shard");
     project.write("new.sh", "tee # changed");
     project.yang(&["run", "--shard", "2/3", "--out", b]).exits(0);
-    merge(&[a, b, c]).exits(2).says("another programs");
+    merge(&[a, b, c]).exits(2).says("another new.sh");
     project.write("a/journal", "damaged");
     merge(&[a, b, c]).exits(2).says("damaged");
 }
@@ -131,7 +131,7 @@ fn ctrl_c_keeps_finished_cases_and_never_passes() {
     project.write("log.go", "");
     project.write("log", "");
     project.write("new.sh", "tee");
-    project.yang(&["run", "--resume"]).exits(2).says("begun with another programs");
+    project.yang(&["run", "--resume"]).exits(2).says("begun with another new.sh");
     project.write("new.sh", "cat");
     project.yang(&["run", "--resume", "--jobs", "1"]).exits(0).says("3 cases");
     assert_eq!(project.read("log"), "2\n3\n");

@@ -73,7 +73,8 @@ pub fn page(report: &Report) -> String {
         section("blind-spots", "Blind spots", caveats::blind_spots(report)),
         section("rules", "What was hidden", caveats::hidden(report)),
         section("not-made", "Audits not made", caveats::audits_not_made(report)),
-        source::section(report).and_then(|body| section("source", "The original’s source", body)),
+        source::of_original(report).and_then(|body| section("source", "The original’s source", body)),
+        source::of_rewrite(report).and_then(|body| section("rewrite", "The replacement’s source", body)),
         section("sign-off", "Sign-off", claim::sign_off(report)),
     ];
     // Two files have no routes or inputs, so there is nothing to audit.

@@ -68,11 +68,30 @@ fn line(number: u32, text: &str, class: &str, notes: &[String]) -> Markup {
 }
 
 /// Each file of the original that has points in it, where the run has routes to shade it by.
-pub fn section(report: &Report) -> Option<Markup> {
+pub fn of_original(report: &Report) -> Option<Markup> {
+    section(report, report.result.claim.steps.iter().map(|step| (step.name.as_ref(), &step.original)))
+}
+
+/// The same of a rewrite in Java or Python. One that serves several steps is shown once, with the cases of them all.
+pub fn of_rewrite(report: &Report) -> Option<Markup> {
+    let sides = report.result.claim.steps.iter().filter_map(|step| step.replacement.as_ref());
+    let mut sides = sides.filter(|side| !side.identity.kind.gives_routes());
+    let whole = sides.next().cloned().map(|first| {
+        sides.fold(first, |mut whole, side| {
+            let known: HashSet<_> = whole.points.iter().map(|point| point.id).collect();
+            whole.points.extend(side.points.iter().filter(|point| !known.contains(&point.id)).cloned());
+            whole.visited.extend(&side.visited);
+            whole
+        })
+    });
+    section(report, whole.iter().map(|side| (None, side)))
+}
+
+/// The listings of some sides, each with the name of its step.
+fn section<'a>(report: &Report, sides: impl Iterator<Item = (Option<&'a String>, &'a SideClaim)>) -> Option<Markup> {
     let mut room = FOR_LISTINGS;
     let mut files = Vec::new();
-    for step in report.result.claim.steps.iter().filter(|step| !step.original.visited.is_empty()) {
-        let side = &step.original;
+    for (step, side) in sides.filter(|(_, side)| !side.visited.is_empty()) {
         let with_points: BTreeSet<_> =
             side.points.iter().filter_map(|point| point.at.as_ref()).chain(&side.lossy).map(|at| &at.file).collect();
         for file in with_points.into_iter().filter(|file| !report.listings.lines(file).is_empty()) {
@@ -83,7 +102,7 @@ pub fn section(report: &Report) -> Option<Markup> {
                 details open[length <= UNFOLDED] {
                     summary {
                         (file) span.aside {
-                            (count(length, "line")) @if let Some(step) = &step.name {
+                            (count(length, "line")) @if let Some(step) = step {
                                 ", in " (step)
                             }
                         }
