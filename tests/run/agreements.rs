@@ -86,7 +86,7 @@ fn marks_alone_cross_only_where_a_case_diverges() {
 #[test]
 fn generated_rewrites_are_flagged_just_where_they_agree_by_luck() {
     let mut command = std::process::Command::new("python3");
-    command.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/bench/audit.py")).args(["5", "32"]);
+    command.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/bench/audit.py")).args(["4", "2185"]);
     crate::common::Outcome::of(command.env("YANG", env!("CARGO_BIN_EXE_yang"))).exits(0);
 }
 

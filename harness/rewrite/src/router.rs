@@ -1,7 +1,7 @@
 //! Making routes of events.
 //!
 //! A test in a helper is another decision for each place that calls it, and one in a loop over a table is another in
-//! each round. So each use of a test has a label: from the site that came last before its function began, and from how
+//! each round. So each use of a test has a label: from the event that came last before its function began, and from how
 //! often it has been evaluated since then.
 
 use foldhash::HashMap;
@@ -20,26 +20,26 @@ pub(crate) struct Router<'a> {
     events: &'a [Event],
     /// By event, the number of the last route that has it.
     met: Vec<u32>,
-    /// By the event that begins a function: that number again, and the site that came before it.
+    /// By the event that begins a function: that number again, and the event that came before it.
     callers: Vec<(u32, u32)>,
     /// By site and caller: the first event in this route, and how many have a label.
     uses: HashMap<(u32, u32), (u32, u16)>,
     number: u32,
-    last_site: u32,
+    last: u32,
 }
 
 impl<'a> Router<'a> {
     pub fn new(Decisions { events, .. }: &'a Decisions) -> Self {
         let (met, callers) = (vec![0; events.len()], vec![(0, 0); events.len()]);
-        Self { events, met, callers, uses: HashMap::default(), number: 1, last_site: 0 }
+        Self { events, met, callers, uses: HashMap::default(), number: 1, last: 0 }
     }
 
     /// Takes the next event of a route. Gives it with its label, if it has one.
     pub fn take(&mut self, number: u32) -> Option<(Event, Option<u16>)> {
         let event = *self.events.get(number as usize)?;
-        let last_site = std::mem::replace(&mut self.last_site, event.site + 1);
+        let last = std::mem::replace(&mut self.last, number + 1);
         if event.function == Some(number) {
-            self.callers[number as usize] = (self.number, last_site);
+            self.callers[number as usize] = (self.number, last);
         }
         if event.function == Some(number) || event.point.is_none() {
             return Some((event, None));
@@ -61,7 +61,7 @@ impl<'a> Router<'a> {
                 point.filter(|_| is_new).into_iter().chain(point.zip(label).map(|(it, label)| labelled(it, label))),
             );
         }
-        (self.number, self.last_site) = (self.number + 1, 0);
+        (self.number, self.last) = (self.number + 1, 0);
         self.uses.clear();
         route
     }
