@@ -112,6 +112,11 @@ impl Inquiry<'_> {
                 return Ok((false, NEEDS_ORIGINAL));
             }
         }
+        // One of several uses of a test may have so few cases that its fourth cell is empty by chance.
+        let is_one_use = Side::BOTH.into_iter().any(|side| self.table.uses(side, points[side]) > 1);
+        if is_one_use && *has_three_cells && self.chance_of_three_cells() >= CHANCE {
+            return Ok(NOT_SHOWN);
+        }
         // Any two checks that end in the same refusal act alike in one direction. So that takes more.
         if !may_be_one_way || shown == [false; 2] || !(*has_three_cells || self.is_a_part(&beside, turner)?) {
             return Ok(NOT_SHOWN);
