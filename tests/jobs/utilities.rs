@@ -31,7 +31,7 @@ fn items(text: &str) -> Vec<u8> {
         .collect()
 }
 
-/// The draft of these jobs, in which each replacement prints `printed`. `A.ONE` and `A.TWO` are there.
+/// The draft of these jobs, each of which may begin with more of its `JOB` card, in which each replacement prints `printed`. `A.ONE` and `A.TWO` are there.
 fn drafted(jobs: &[&str], printed: &str) -> Project {
     let project = Project::with(&[("SHOW.cbl", &cobol(SHOW))]);
     project.write("data/A.ONE", items("B12 AA1 bb3"));
@@ -41,7 +41,8 @@ fn drafted(jobs: &[&str], printed: &str) -> Project {
         project.write(
             name,
             format!(
-                "//J{number} JOB\n{}\n",
+                "//J{number} JOB {}\n{}\n",
+                if job.starts_with("// ") { "1," } else { "" },
                 job.lines().map(str::trim_start).collect::<Vec<_>>().join("\n").replace("\n>", "\n ")
             ),
         );
@@ -152,7 +153,7 @@ fn a_load_job_gives_the_starting_data_and_alone_holds_the_gate() {
 
 #[test]
 fn mod_adds_to_a_data_set_until_it_is_deleted() {
-    let add = |name: &str| copy(name, "A.LOG,DISP=MOD");
+    let add = |name: &str| copy(name, "A.LOG,DISP=(MOD,CATLG)");
     let (delete, list) = ("//DROP EXEC PGM=IEFBR14\n//LOG DD DSN=A.LOG,DISP=(MOD,DELETE)\n", &*list("A.LOG"));
     drafted(&[&[&add("A.ONE"), &add("A.TWO"), list].concat()], "B1002 AA001 bb003 AA005 1C004").run(0);
     drafted(&[&[&add("A.ONE"), delete, &add("A.TWO"), list].concat()], "AA005 1C004").run(0);
@@ -185,7 +186,7 @@ fn what_is_added_to_keeps_its_own_file_and_a_load_does_not_start_from_its_source
 
 #[test]
 fn generations_are_deleted_and_roll_off() {
-    let [one, two] = ["A.ONE", "A.TWO"].map(|name| copy(name, "A.G(+1)"));
+    let [one, two] = ["A.ONE", "A.TWO"].map(|name| copy(name, "A.G(+1),DISP=(,CATLG)"));
     let drop = |name: &str| format!("//DROP EXEC PGM=IEFBR14\n//OLD DD DSN={name},DISP=(OLD,DELETE)\n");
     let (first, second) = ("B1002 AA001 bb003", "AA005 1C004");
     drafted(&[&one, &two, &list("A.G")], &format!("{second} {first}")).run(0);
@@ -193,6 +194,14 @@ fn generations_are_deleted_and_roll_off() {
     drafted(&[&one, &drop("A.G"), &two, &list("A.G")], second).run(0);
     drafted(&[&one, &idcams("DELETE A.G GDG FORCE"), &two, &list("A.G")], second).run(0);
     drafted(&[&idcams("DEFINE GDG (NAME(A.G) LIMIT(1))"), &one, &two, &list("A.G")], second).run(0);
+    drafted(&[&idcams("DEFINE GDG (NAME(A.G) LIMIT(5) FIFO)"), &one, &two, &list("A.G")], &format!("{first} {second}"))
+        .run(0);
+    drafted(&[&one, &two, &list("A.G,GDGORDER=FIFO")], &format!("{first} {second}")).run(0);
+    drafted(&[&idcams("DEFINE GDG (NAME(A.G) LIMIT(2) EMPTY)"), &one, &one, &two, &list("A.G")], second).run(0);
+    drafted(&[&format!("// GDGBIAS=STEP\n{one}{two}{}", list("A.G(-1)"))], first).run(0);
+    for lost in [",DISP=(,PASS)", ",DISP=NEW", ",DISP=(,UNCATLG)"] {
+        drafted(&[&one, &two.replace(",DISP=(,CATLG)", lost), &list("A.G(0)")], first).run(0);
+    }
     let either = format!("{}// IF RC = 4 THEN\n{one}// ELSE\n{two}// ENDIF", one.replace("A.G(+1)", "A.X"));
     drafted(&[&either, &list("A.G(0)")], second).run(0);
     // With no new generation, (0) is not the one that the spec has.
@@ -206,9 +215,73 @@ fn a_skipped_step_is_not_taken_to_have_run_or_to_have_made_its_output() {
     let first = list("A.TWO");
     let job = format!("{first}//NONE EXEC PGM=IEFBR14,COND=(0,EQ)\n// IF NONE.RUN THEN\n{}// ENDIF", list("A.ONE"));
     drafted(&[&job], "AA005 1C004").run(0);
-    let job = [first, copy("A.ONE", "A.NEW").replace("IEBGENER", "IEBGENER,COND=(0,EQ)"), list("A.NEW")].concat();
+    let job = [first, copy("A.ONE", "A.NEW,DISP=(,CATLG)").replace("IEBGENER", "IEBGENER,COND=(0,EQ)"), list("A.NEW")]
+        .concat();
     let result = drafted(&[&job], "AA005 1C004").run(0);
     assert_eq!(result["blind_spots"][1]["summary"], "No case came to the step LIST-2.", "{result}");
+}
+
+#[test]
+fn a_data_set_that_zos_would_not_find_is_asked_for_and_is_never_empty() {
+    let make = |disp: &str| copy("A.ONE", &format!("A.NEW{disp}"));
+    let (kept, drop) = (make(",DISP=(,CATLG)"), "//DROP EXEC PGM=IEFBR14\n//OLD DD DSN=A.NEW,DISP=(OLD,DELETE)\n");
+    for (before, why) in [
+        (kept.clone() + drop, "DROP deletes it"),
+        (kept.clone() + &idcams("DELETE A.NEW"), "AMS deletes it"),
+        (make(""), "COPY makes it with a DISP that does not keep it"),
+        (make(",DISP=(NEW,PASS)"), "COPY passes it, and no step keeps it"),
+        (kept.repeat(2), "COPY and COPY both make A.NEW"),
+    ] {
+        let project = drafted(&[&before, &list("A.NEW")], "");
+        assert!(project.read("yang.toml").contains(why), "{why}");
+        project.yang(&["run"]).exits(2).says("a file that holds A.NEW");
+    }
+    let keeps = make(",DISP=(NEW,PASS)") + &drop.replace("DELETE", "CATLG");
+    drafted(&[&keeps, &list("A.NEW")], "B1002 AA001 bb003").run(0);
+    drafted(&[&[&kept, drop, &kept, &list("A.NEW")].concat()], "B1002 AA001 bb003").run(0);
+}
+
+#[test]
+fn a_step_does_not_run_once_a_condition_or_an_abend_has_deleted_its_input() {
+    let make = list("A.TWO") + &copy("A.TWO", "A.NEW,DISP=(,CATLG)");
+    let abends = "//FAIL EXEC PGM=SHOW,PARM=A\n//INDD DD DSN=A.NEW,DISP=(OLD,KEEP,DELETE)\n";
+    let drop = "//DROP EXEC PGM=IEFBR14,COND=(0,NE)\n//OLD DD DSN=A.NEW,DISP=(OLD,DELETE)\n";
+    let last = "//LAST EXEC PGM=SHOW,COND=EVEN\n//INDD DD DSN=A.NEW,DISP=SHR\n";
+    for (step, runs) in
+        [(abends, false), (&abends.replace(",DELETE", ""), true), (drop, false), (&drop.replace("NE)", "EQ)"), true)]
+    {
+        let result = drafted(&[&[&make, step, last].concat()], "wrong").run(1);
+        assert_eq!(findings(&result).iter().any(|it| it.starts_with("LAST")), runs, "{step}");
+    }
+}
+
+#[test]
+fn a_second_delete_returns_8_and_a_restart_leaves_out_the_steps_before_it() {
+    let job = format!("{}// IF RC = 8 THEN\n{}// ENDIF", idcams("DELETE A.NEW").repeat(2), list("A.TWO"));
+    drafted(&[&job], "AA005 1C004").run(0);
+    let last = "//LAST EXEC PGM=SHOW,COND=(0,EQ,LIST)\n//INDD DD DSN=A.TWO,DISP=SHR\n";
+    drafted(&[&format!("// RESTART=LAST\n{}{last}", list("A.ONE"))], "AA005 1C004").run(0);
+}
+
+#[test]
+fn any_record_of_a_group_of_ties_may_come_first() {
+    let job = SORT.replace(",EQUALS", "").replace("OMIT COND=(3,2,PD,EQ,2)", "INCLUDE COND=(1,2,CH,EQ,C'AA')");
+    let project = drafted(&[&job], "AA001 AA005 AA001");
+    project.write("data/A.TWO", items("AA5 AA1"));
+    assert_eq!(findings(&project.run(1)), ["LIST accidental-agreement tie-order original-defect"]);
+    project.edit(
+        "yang.toml",
+        "\n\"\"\"\n",
+        "\n SUM FIELDS=NONE\n\"\"\"\n[step.replacement]\ncommand = ['cp', '{root}/kept', '{SORTOUT}']\n",
+    );
+    project.write("data/A.TWO", items("AA5 AA6 AA7 AA8"));
+    for (kept, class) in [("AA7", "comparison-fault"), ("AA9", "replacement-defect")] {
+        project.write("kept", items(kept));
+        assert!(
+            findings(&project.run(1)).iter().any(|it| it.starts_with("ORDER divergence") && it.ends_with(class)),
+            "{kept}"
+        );
+    }
 }
 
 #[test]

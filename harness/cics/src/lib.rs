@@ -37,9 +37,6 @@ pub use request::{Area, Stop};
 pub use run::{Case, Flow, Host, Invocation};
 pub use screen::{COLUMNS, ROWS};
 
-/// What the ending of a case begins with where one of its turns is impossible.
-pub const UNTYPABLE: &str = "No user could type this";
-
 /// What is wrong at a line, from 1, of a source.
 #[derive(Debug)]
 pub struct Problem(pub usize, pub String);

@@ -276,7 +276,7 @@ impl Cobol {
         sort(&mut seen.effects);
         seen.effects.dedup();
         // Files that were never closed or unloaded would look unlike those of any other way.
-        if matches!(seen.ending, Ending::NoAnswer(_) | Ending::NotStarted(_) | Ending::OutputCap) {
+        if matches!(seen.ending, Ending::NoAnswer(_) | Ending::NotStarted(_) | Ending::Unknown(_) | Ending::OutputCap) {
             seen.outputs.fill(None);
         }
         if way != Way::Plain {

@@ -74,7 +74,7 @@ pub struct Catalogue {
     current: HashMap<String, usize>,
     /// The keys of data sets that have been deleted, and not made again.
     gone: HashSet<String>,
-    /// For a data set that a step outside the spec may have changed, that step.
+    /// For a data set whose content the spec's steps do not give, what to ask of the user.
     changed: HashMap<String, String>,
     groups: HashMap<String, Group>,
     /// How many jobs have ended.
@@ -83,7 +83,7 @@ pub struct Catalogue {
 
 impl Catalogue {
     /// A name as it would be in any job.
-    fn key(&self, name: &str) -> String {
+    pub fn key(&self, name: &str) -> String {
         match generation(name) {
             Some((group, number)) => format!("{group}({})", self.groups.get(group).map_or(number, |it| it.at(number))),
             None if is_temporary(name) => format!("{} {name}", self.job),
@@ -91,8 +91,13 @@ impl Catalogue {
         }
     }
 
+    /// Has each relative number stand for what it would in a new job.
+    pub fn renumber(&mut self) {
+        self.groups.values_mut().for_each(Group::renumber);
+    }
+
     pub fn end_job(&mut self) {
-        self.groups.values_mut().for_each(Group::end_job);
+        self.renumber();
         self.job += 1;
     }
 
@@ -120,16 +125,25 @@ impl Catalogue {
         self.gone.contains(&self.key(name))
     }
 
-    /// The step outside the spec that may have changed a data set last.
-    pub fn changer(&self, name: &str) -> Option<&String> {
-        self.changed.get(&self.key(name))
+    /// Has a name stand for no set, so that the next step to read it takes what the user gives, as is `asked`.
+    pub fn forget(&mut self, name: &str, asked: String) {
+        let key = self.key(name);
+        self.current.remove(&key);
+        self.gone.remove(&key);
+        self.changed.insert(key, asked);
     }
 
-    /// The names of the data sets that a `DD` reads: a whole group is the generations that it keeps, the newest first.
+    /// The names of the data sets that a `DD` reads: a whole group is the generations that it keeps.
     pub fn parts(&self, dd: &Dd, estate: &Estate) -> Vec<Content> {
         let spread = |part: &Content| match part {
             Content::Named(group) if self.groups.contains_key(group) => {
-                self.within(group).into_iter().take(estate.limit(group)).map(Content::Named).collect()
+                let (mut names, kept) = (self.within(group), estate.group(group));
+                let limit = kept.limit.unwrap_or(usize::MAX).max(1);
+                names.truncate(if kept.empties { names.len().saturating_sub(1) % limit + 1 } else { limit });
+                if dd.order.as_deref().filter(|&it| it != "USECATLG").map_or(kept.is_fifo, |it| it == "FIFO") {
+                    names.reverse();
+                }
+                names.into_iter().map(Content::Named).collect()
             }
             _ => vec![part.clone()],
         };
@@ -171,7 +185,7 @@ impl Catalogue {
     /// Forgets what is known of each data set that a step outside the spec may write.
     pub fn pass_over(&mut self, step: &yang_jcl::Step) {
         for dd in &step.dds {
-            let is_written = dd.status.as_deref() != Some("SHR") && !dd.name.ends_with("IN") && dd.name != "SYSUT1"
+            let is_written = dd.disp[0] != "SHR" && !dd.name.ends_with("IN") && dd.name != "SYSUT1"
                 || dd.name.contains("OUT")
                 || dd.name == "SYSUT2";
             let names = dd.parts.iter().flat_map(|part| match part {
@@ -187,16 +201,16 @@ impl Catalogue {
             });
             for name in names.collect::<Vec<_>>() {
                 self.count_generation(&name);
-                let key = self.key(&name);
-                self.current.remove(&key);
-                self.gone.remove(&key);
-                self.changed.insert(key, format!("{} ({})", step.name, step.at));
+                self.forget(
+                    &name,
+                    format!("Give it as it stands after {} ({}), which is not run.", step.name, step.at),
+                );
             }
         }
     }
 }
 
-fn is_temporary(name: &str) -> bool {
+pub fn is_temporary(name: &str) -> bool {
     name.starts_with("&&") || name.starts_with("*.")
 }
 
@@ -221,9 +235,9 @@ impl Set {
         let mut set = Self { at: at.clone(), about: vec![format!("{} at {at}.", described(part))], ..Self::default() };
         match part {
             Content::Named(name) => {
-                let changer = catalogue.changer(name).filter(|_| is_read);
-                set.about.extend(changer.map(|step| format!("Give it as it stands after {step}, which is not run.")));
-                (set.dsn, set.is_changed_outside) = (Some(name.clone()), changer.is_some());
+                let asked = catalogue.changed.get(&catalogue.key(name)).filter(|_| is_read);
+                set.about.extend(asked.cloned());
+                (set.dsn, set.is_changed_outside) = (Some(name.clone()), asked.is_some());
                 set.is_new =
                     catalogue.is_gone(name) || is_temporary(name) || generation(name).is_some_and(|it| it.1 > 0);
             }

@@ -6,7 +6,7 @@ use std::{collections::HashMap, path::Path};
 use rayon::prelude::*;
 use yang_jcl::{
     At, Content, Job, Step,
-    utility::{Cluster, Command, Entry, Target, Utility},
+    utility::{Cluster, Command, Entry, Generations, Target, Utility},
 };
 
 use crate::{cards::Prepared, checkout::Checkout, source::read_text};
@@ -15,8 +15,7 @@ use crate::{cards::Prepared, checkout::Checkout, source::read_text};
 #[derive(Default)]
 pub struct Estate {
     clusters: HashMap<String, Cluster>,
-    /// How many generations each group keeps.
-    limits: HashMap<String, usize>,
+    groups: HashMap<String, Generations>,
     /// What each path or alternate index lies over.
     over: HashMap<String, String>,
     /// What is copied to each whole, with the step that does it.
@@ -57,7 +56,7 @@ impl Estate {
                     _ = self.clusters.entry(name.clone()).or_insert(cluster.clone())
                 }
                 Command::Define(name, Entry::Over(base)) => _ = self.over.insert(name.clone(), base.clone()),
-                Command::Define(name, Entry::Generations(limit)) => _ = self.limits.insert(name.clone(), *limit),
+                Command::Define(name, Entry::Generations(group)) => _ = self.groups.insert(name.clone(), *group),
                 _ => {}
             }
         }
@@ -67,8 +66,8 @@ impl Estate {
         self.clusters.get(name)
     }
 
-    pub fn limit(&self, group: &str) -> usize {
-        self.limits.get(group).copied().unwrap_or(usize::MAX)
+    pub fn group(&self, name: &str) -> Generations {
+        self.groups.get(name).copied().unwrap_or_default()
     }
 
     /// The cluster whose records a path gives, in the order of another key.

@@ -1,6 +1,6 @@
 //! Which generation of a group a relative number stands for, as the jobs go on.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 /// One group. Its generations are counted from 0, the newest before the first job.
 #[derive(Clone, Default)]
@@ -9,9 +9,6 @@ pub struct Group {
     highest: [i32; 2],
     /// Those that had been deleted when this job began, and those that are now.
     deleted: [BTreeSet<i32>; 2],
-    /// The steps of the spec that make or delete generations and may be skipped, by the first step of their job and the name
-    /// that they use. Of those that share both, one is enough.
-    pub doubtful: BTreeMap<(usize, String), Vec<usize>>,
 }
 
 /// The group and the relative number of a name such as `A.B(+1)`.
@@ -46,7 +43,7 @@ impl Group {
         relatives.filter(|&relative| !self.deleted[1].contains(&self.at(relative)))
     }
 
-    pub fn end_job(&mut self) {
+    pub fn renumber(&mut self) {
         (self.highest[0], self.deleted[0]) = (self.highest[1], self.deleted[1].clone());
     }
 }

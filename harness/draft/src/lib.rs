@@ -17,6 +17,7 @@
 //! | `schedule` | a step's conditions, in the terms of the spec |
 //! | `generations` | which generation a relative number stands for |
 //! | `catalogue` | the data sets, and the names that stand for them |
+//! | `history` | whether a data set is there when a step asks for it |
 //! | `utilities` | joining a utility to its data sets |
 //! | `outline` | the steps, each joined to its data sets |
 //! | `samples` | finding data for the inputs |
@@ -32,6 +33,7 @@ mod catalogue;
 mod checkout;
 mod estate;
 mod generations;
+mod history;
 mod needs;
 mod original;
 mod outline;

@@ -12,7 +12,7 @@ use crate::{
     catalogue::{Catalogue, Set, Use},
     checkout::member_name,
     estate::Estate,
-    generations::generation,
+    history::{Doer, History},
     needs::{self, Need},
     original::{Original, Programs},
     schedule::{self, Schedule},
@@ -61,6 +61,7 @@ pub struct Outline<'a> {
     programs: &'a Programs<'a>,
     pub estate: &'a Estate,
     pub catalogue: Catalogue,
+    history: History,
     pub steps: Vec<Step>,
     pub gaps: Vec<Gap>,
     /// Why each program that could not be read could not.
@@ -74,8 +75,8 @@ pub struct Outline<'a> {
 
 impl<'a> Outline<'a> {
     pub fn new(programs: &'a Programs<'a>, estate: &'a Estate) -> Self {
-        let (catalogue, steps, gaps, errors, jobs, copies, builds) = Default::default();
-        Self { programs, estate, catalogue, steps, gaps, errors, jobs, copies, builds }
+        let (catalogue, history, steps, gaps, errors, jobs, copies, builds) = Default::default();
+        Self { programs, estate, catalogue, history, steps, gaps, errors, jobs, copies, builds }
     }
 
     /// Takes a program that has no JCL.
@@ -96,113 +97,67 @@ impl<'a> Outline<'a> {
         // For each step of the job so far, its index in `steps`.
         let (first, mut taken) = (self.steps.len(), Vec::new());
         let asked_after = schedule::asked_after(&job.steps);
-        for (index, exec) in job.steps.into_iter().enumerate() {
-            let count = self.steps.len();
-            let (dds, mut schedule) = (exec.dds.clone(), Schedule::of(&exec, &taken));
-            let (name, at) = (exec.name.clone(), exec.at.clone());
-            let may_be_skipped = !exec.skip_if.is_empty() || !exec.run_if.is_empty();
-            schedule.iter_mut().for_each(|schedule| self.weigh_generations(&exec, schedule, first));
-            // What IEFBR14 deletes, it empties as it runs.
-            let is_certain = !may_be_skipped && exec.program != "IEFBR14";
-            // Whether a step that is left out ran may decide a later one. It then stays, as a step that does nothing.
-            let marker =
-                schedule.clone().filter(|_| may_be_skipped && asked_after.contains(&index)).zip(Some(exec.clone()));
-            match schedule {
-                _ if self.builds.take(&exec) => {}
-                Some(schedule) => self.add_step(exec, schedule, path, first),
+        for (index, exec) in job.steps.iter().enumerate() {
+            let (count, is_asked_after) = (self.steps.len(), asked_after.contains(&index));
+            match Schedule::of(exec, &taken) {
+                _ if self.builds.take(exec) => {}
+                Some(schedule) => self.add_step(exec, schedule, path, first, is_asked_after),
                 None => {
                     let why = "runs only when a step that is left out fails, so it is left out too.";
                     self.gaps.push(Gap::new(&exec.at, format!("{} {why}", exec.name)));
                 }
             }
-            if self.steps.len() == count && asked_after.contains(&index) && !self.builds.has_built {
-                let why = "is left out, and a later step asks how it ended. The draft takes its code to be 0.";
-                self.gaps.push(Gap::new(&at, format!("{name} {why}")));
-            }
-            if let Some((schedule, exec)) = marker.filter(|_| self.steps.len() == count) {
-                self.push(exec, Work::Utility(Prepared::idle().into()), schedule, Vec::new(), first);
-            }
             taken.push((self.steps.len() > count).then_some(count));
-            for (dd, name) in dds.iter().flat_map(|dd| dd.names().map(move |name| (dd, name))) {
-                if dd.is_deleted {
-                    self.catalogue.delete(name, is_certain);
-                }
-                let changes = dd.is_deleted || generation(name).is_some_and(|(_, number)| number > 0 && dd.is_new());
-                if let Some(group) = self.catalogue.group(name).filter(|_| changes && may_be_skipped) {
-                    group.doubtful.entry((first, name.clone())).or_default().extend(taken.last().copied().flatten());
-                }
+            if job.renumbers_by_step {
+                self.catalogue.renumber();
             }
         }
-        self.catalogue.end_job();
+        self.history.end_job(&mut self.catalogue);
     }
 
-    /// The spec fixes which data set each generation is. So a step that reads one runs only if the earlier jobs' steps on which
-    /// that rests did.
-    fn weigh_generations(&mut self, exec: &yang_jcl::Step, schedule: &mut Schedule, first: usize) {
-        for (dd, name) in exec.dds.iter().flat_map(|dd| dd.names().map(move |name| (dd, name))) {
-            let Some(group) =
-                self.catalogue.group(name).filter(|_| !dd.is_deleted || dd.status.as_deref() != Some("MOD"))
-            else {
-                continue;
-            };
-            match generation(name) {
-                Some((_, 1..)) => {}
-                Some(_) => {
-                    for (_, steps) in
-                        group.doubtful.iter().filter(|((job, _), steps)| *job < first && !steps.is_empty())
-                    {
-                        let (own, others) =
-                            (&exec.name, Vec::from_iter(steps.iter().map(|&it| &*self.steps[it].name)).join(" or "));
-                        let why = format!("{name} is another data set unless {others} runs, so {own} runs only then.");
-                        self.gaps.push(Gap::new(&dd.at, why));
-                        schedule.only_after(steps.iter().copied());
-                    }
-                }
-                None if exec.program == "IEFBR14" => {}
-                None => {
-                    let ways = "If the group has older ones, or is FIFO or EMPTY, change the step's `data`.";
-                    self.gaps.push(Gap::new(
-                        &dd.at,
-                        format!("{name} gives the generations that these jobs use, the newest first. {ways}"),
-                    ));
-                }
-            }
-        }
-    }
-
-    fn add_step(&mut self, exec: yang_jcl::Step, schedule: Schedule, path: &Path, first: usize) {
-        let joined = match Utility::name_of(&exec.program) {
-            Some(name) if !exec.is_lost_procedure => self.utility(name, &exec, path),
-            _ => self.program(&exec, path),
+    /// Takes one step of a job whose first in the spec is `first`, or says why it is left out.
+    fn add_step(
+        &mut self,
+        exec: &yang_jcl::Step,
+        mut schedule: Schedule,
+        path: &Path,
+        first: usize,
+        is_asked_after: bool,
+    ) {
+        let (index, stated) = (self.steps.len(), schedule.clone());
+        let prepared = Utility::name_of(&exec.program).filter(|_| !exec.is_lost_procedure);
+        let mut prepared = prepared.map(|name| Prepared::read(name, exec, self.programs.checkout, path));
+        let utility = prepared.as_mut().and_then(|it| Some(&mut it.as_mut().ok()?.utility));
+        self.gaps.extend(self.history.weigh(exec, utility, &mut schedule, &mut self.catalogue));
+        let joined = match prepared {
+            Some(prepared) => prepared.map_err(Some).and_then(|prepared| self.utility(prepared, exec)),
+            None => self.program(exec, path),
         };
         match joined {
             Ok((Work::Utility(prepared), uses)) if prepared.name == "IEFBR14" && uses.is_empty() => {}
-            Ok((work, uses)) => self.push(exec, work, schedule, uses, first),
+            Ok((work, uses)) => self.push(exec.clone(), work, schedule, uses, first),
             Err(gap) => {
                 self.gaps.extend(gap);
-                self.catalogue.pass_over(&exec);
+                self.catalogue.pass_over(exec);
+                self.history.pass_over(exec);
             }
         }
+        if self.steps.len() == index && is_asked_after && !self.builds.has_built {
+            let why = "is left out, and a later step asks how it ended. The draft takes its code to be 0.";
+            self.gaps.push(Gap::new(&exec.at, format!("{} {why}", exec.name)));
+        }
+        // Whether a step that is left out ran may decide a later one. It then stays, as a step that does nothing.
+        if self.steps.len() == index && !stated.is_certain() && (is_asked_after || exec.dds.iter().any(Dd::is_deleted))
+        {
+            self.push(exec.clone(), Work::Utility(Prepared::idle().into()), stated.clone(), Vec::new(), first);
+        }
+        let step = self.steps.get(index);
+        let utility = step.and_then(|it| if let Work::Utility(it) = &it.work { Some(&it.utility) } else { None });
+        let by = Doer { exec, index: step.map(|_| index), schedule: step.map_or(&stated, |it| &it.schedule) };
+        self.gaps.extend(self.history.note(by, utility, &mut self.catalogue));
     }
 
-    fn push(&mut self, exec: yang_jcl::Step, work: Work, mut schedule: Schedule, uses: Vec<Use>, first: usize) {
-        // z/OS fails a step whose input was never made, where the spec would give it an empty one.
-        for &set in uses.iter().filter(|used| used.role.is_read() && used.sets.len() == 1).flat_map(|it| &it.sets) {
-            let use_in = |step: &'_ Step| {
-                step.uses.iter().find(|used| used.sets.contains(&set)).map(|it| (it.role, it.dd.clone()))
-            };
-            let users: Vec<_> =
-                (0..).zip(&self.steps).filter_map(|(index, step)| Some((index, step, use_in(step)?))).collect();
-            let makes = |step: &Step, (role, dd): &(Role, String)| {
-                *role == Role::Output && step.exec.dd(dd).is_some_and(Dd::is_new)
-            };
-            let makers: Vec<_> = users.iter().filter(|(_, step, used)| makes(step, used)).collect();
-            if makers.first().is_some_and(|maker| maker.0 == users[0].0)
-                && makers.iter().all(|(_, maker, _)| !schedule.implies(&maker.schedule))
-            {
-                schedule.only_after(makers.iter().map(|maker| maker.0));
-            }
-        }
+    fn push(&mut self, exec: yang_jcl::Step, work: Work, schedule: Schedule, uses: Vec<Use>, first: usize) {
         for (at, problem) in &exec.unread {
             let ways = format!("Say in `run_if` when {} runs.", exec.name);
             self.gaps.push(Gap::blocking(at, format!("This condition cannot be read: {problem}. {ways}")));
@@ -211,8 +166,7 @@ impl<'a> Outline<'a> {
         self.steps.push(Step { name: exec.name.clone(), job, exec, work, schedule, uses, exits: vec![0] });
     }
 
-    fn utility(&mut self, name: &'static str, exec: &yang_jcl::Step, path: &Path) -> Joined {
-        let mut prepared = Prepared::read(name, exec, self.programs.checkout, path)?;
+    fn utility(&mut self, mut prepared: Prepared, exec: &yang_jcl::Step) -> Joined {
         self.gaps.append(&mut prepared.doubts);
         if let Some(gap) = obstacle(&prepared.utility, exec, self.estate) {
             return Err(Some(gap));
@@ -294,8 +248,7 @@ impl<'a> Outline<'a> {
     fn bind(&mut self, need: &Need, dd: Option<&Dd>, others: &[Use]) -> Use {
         let parts = dd.map(|dd| self.catalogue.parts(dd, self.estate)).unwrap_or_default();
         let name = if let Some(Content::Named(name)) = parts.first() { Some(name) } else { None };
-        let (is_known, status) =
-            (name.is_some_and(|it| self.catalogue.find(it).is_some()), dd.and_then(|dd| dd.status.as_deref()));
+        let is_known = name.is_some_and(|it| self.catalogue.find(it).is_some());
         let is_new = dd.is_none_or(Dd::is_new) || name.is_some_and(|name| self.catalogue.is_gone(name));
         // With no JCL, a file that is both created and read is taken for one that is created first.
         let starts_empty = if dd.is_some() { is_new && !is_known } else { need.is_created };
@@ -321,7 +274,7 @@ impl<'a> Outline<'a> {
             let is_path = matches!(name, Some(name) if parts.len() == 1 && self.estate.under(name).is_some());
             self.catalogue.sets[set].take(need, is_path);
         }
-        let appends = role == Role::Output && status == Some("MOD");
+        let appends = role == Role::Output && dd.is_some_and(Dd::is_mod);
         Use { appends, ..Use::new(&need.dd, sets, role) }
     }
 
@@ -333,7 +286,7 @@ impl<'a> Outline<'a> {
         let known = if let Content::Named(name) = part { self.catalogue.find(name) } else { None };
         // A name that is used again for other records is another data set, and so is one that a step writes twice.
         let is_same = |&set: &usize| {
-            let is_remade = role == Role::Output && dd.status.as_deref() != Some("MOD");
+            let is_remade = role == Role::Output && !dd.is_mod();
             let length = self.catalogue.sets[set].shape.length;
             (!is_remade || length == 0 || need.shape.length == 0 || length == need.shape.length)
                 && (!role.is_written() || others.iter().all(|other| other.sets != [set] || !other.role.is_written()))

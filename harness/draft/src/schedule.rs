@@ -57,6 +57,17 @@ impl Schedule {
         self.needs.extend((!self.needs.contains(&ran)).then_some(ran));
     }
 
+    /// Has it run only where a fact does not hold of an earlier step of the spec.
+    pub fn unless(&mut self, step: usize, fact: Fact) {
+        let not = Condition::Not(Condition::Of(step..step + 1, fact).into());
+        self.needs.extend((!self.needs.contains(&not)).then_some(not));
+    }
+
+    /// Whether nothing but an abend can skip it.
+    pub fn is_certain(&self) -> bool {
+        self.skips.is_empty() && self.needs.is_empty()
+    }
+
     /// Whether it is plain that this step runs only where an `earlier` one has.
     pub fn implies(&self, earlier: &Self) -> bool {
         let covers = |own: &Condition, other: &Condition| match (own, other) {

@@ -230,6 +230,11 @@ impl<'a> Page<'a> {
             Work::Program(original, options) => (original, options),
             Work::Utility(prepared) => {
                 self.line(format!("utility = {}", quoted(prepared.name)));
+                if let Utility::Idcams(idcams) = &prepared.utility
+                    && !idcams.absent.is_empty()
+                {
+                    self.line(format!("absent = {}  # an earlier step has deleted it", list(&idcams.absent)));
+                }
                 return prepared.keys().for_each(|(key, cards)| self.line(format!("{key} = {}", quoted(&cards))));
             }
         };

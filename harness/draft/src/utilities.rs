@@ -77,14 +77,14 @@ impl Joiner<'_> {
     /// A `DD` of IEFBR14, which leaves a data set empty if it makes it or deletes it.
     fn allocate(&mut self, dd: &Dd) {
         let [part @ Content::Named(name)] = &dd.parts[..] else { return };
-        let is_new = dd.is_new() && !dd.is_deleted;
-        if is_new || (dd.is_deleted && self.catalogue.find(name).is_some()) {
+        let is_new = dd.is_new() && !dd.is_deleted();
+        if is_new || (dd.is_deleted() && self.catalogue.find(name).is_some()) {
             let set = self.set_for(part, Some(dd), false);
             self.uses.push(Use::new(&dd.name, vec![set], Role::Output));
-        } else if dd.is_deleted && self.catalogue.within(name).is_empty() {
+        } else if dd.is_deleted() && self.catalogue.within(name).is_empty() {
             self.catalogue.delete(name, true);
         }
-        if dd.is_deleted {
+        if dd.is_deleted() {
             let parts = self.catalogue.within(name).into_iter().filter_map(|part| self.catalogue.find(&part));
             self.uses.extend(parts.map(|set| Use::new("", vec![set], Role::Output)));
         }
@@ -160,7 +160,7 @@ impl Joiner<'_> {
             used.role = if used.role == Role::Input { Role::Update } else { used.role };
             used.dd = std::mem::take(&mut used.dd).max(dd);
         } else {
-            let appends = self.step.dd(&dd).is_some_and(|dd| dd.status.as_deref() == Some("MOD"));
+            let appends = self.step.dd(&dd).is_some_and(Dd::is_mod);
             self.uses.push(Use { appends, is_load: !reuses, ..Use::new(dd, sets, Role::Output) });
         }
         set

@@ -475,9 +475,6 @@ impl Reason {
             Self::NotRun { side, ending } | Self::NotSent { side, ending } => {
                 format!("The {side} gave nothing to compare ({ending}).")
             }
-            Self::OutsidePrecondition { clause } if clause.starts_with(yang_cics::UNTYPABLE) => {
-                format!("{clause}. Correct those cases.")
-            }
             Self::OutsidePrecondition { clause } => {
                 format!("The twin's proof does not cover these cases, which break its precondition: {clause}")
             }

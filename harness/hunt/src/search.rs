@@ -351,8 +351,7 @@ impl<'a> Search<'a> {
     fn judge(&self, runner: &mut InputRunner, inputs: &[Input], watch: bool) -> Result<Vec<Attempt<Tried>>> {
         let read = |_: &yang_engine::Case, trials: &[Trial]| {
             // A change to one turn may leave a later one typing where no user could.
-            let is_untypable =
-                |trial: &Trial| matches!(trial.observations[Original].ending, Ending::OutsidePrecondition(_));
+            let is_untypable = |trial: &Trial| matches!(trial.observations[Original].ending, Ending::NotSent(_));
             if self.space.turns().is_some() && trials.iter().any(is_untypable) {
                 return Default::default();
             }

@@ -7,7 +7,9 @@ use crate::{At, Condition};
 pub struct Job {
     /// The name on that statement, where there is one.
     pub name: Option<String>,
-    /// Its steps. Their conditions go by these indexes.
+    /// Whether relative generations are worked out anew for each step, as with `GDGBIAS=STEP`.
+    pub renumbers_by_step: bool,
+    /// Its steps, from that of its `RESTART` on. Their conditions go by these indexes.
     pub steps: Vec<Step>,
 }
 
@@ -48,7 +50,7 @@ impl Step {
 }
 
 /// One `DD`, with those that are concatenated to it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Dd {
     /// The DD name.
     pub name: String,
@@ -56,10 +58,11 @@ pub struct Dd {
     pub at: At,
     /// What it and each concatenated statement stand for.
     pub parts: Vec<Content>,
-    /// The first word of its `DISP`.
-    pub status: Option<String>,
-    /// Whether its `DISP` deletes the data set when the step has ended normally.
-    pub is_deleted: bool,
+    /// The words of its `DISP`: the status, and what is done with the data set after a normal end and after an abend.
+    /// One that is left out is empty.
+    pub disp: [String; 3],
+    /// Its `GDGORDER`.
+    pub order: Option<String>,
     /// Its `RECFM`.
     pub recfm: Option<String>,
     /// Its `LRECL`.
@@ -69,7 +72,17 @@ pub struct Dd {
 impl Dd {
     /// Whether its `DISP` makes the data set.
     pub fn is_new(&self) -> bool {
-        matches!(self.status.as_deref(), None | Some("" | "NEW"))
+        matches!(&*self.disp[0], "" | "NEW")
+    }
+
+    /// Whether it adds to the data set, which is made if it is not there.
+    pub fn is_mod(&self) -> bool {
+        self.disp[0] == "MOD"
+    }
+
+    /// Whether it says to delete the data set when the step has ended normally.
+    pub fn is_deleted(&self) -> bool {
+        self.disp[1] == "DELETE"
     }
 
     /// The data sets that it names.

@@ -77,7 +77,27 @@ fn read_job(mut statements: Vec<Statement>, library: &dyn Library, gaps: &mut Ve
         }
         fill_in_ddnames(&mut steps[index]);
     }
-    Ok(Job { name: card.map(|card| card.name.clone()).filter(|name| !name.is_empty()), steps })
+    let Some(card) = card else { return Ok(Job { steps, ..Job::default() }) };
+    let operands = Operands::parse(&card.operands);
+    if let Some(name) = operands.get("RESTART").map(|value| items(value)[0]).filter(|&name| name != "*") {
+        let first = (Earlier { steps: &steps, caller: "" }).find(name);
+        let unknown = || Error::at(&card.at, format!("RESTART names {name}, and the job has no such step; correct it"));
+        restart(&mut steps, first.ok_or_else(unknown)?);
+        gaps.push(Gap::new(&card.at, format!("The job restarts at {name}, so the steps before that are left out.")));
+    }
+    let renumbers_by_step = operands.get("GDGBIAS").is_some_and(|bias| bias.eq_ignore_ascii_case("STEP"));
+    Ok(Job { name: Some(card.name.clone()).filter(|name| !name.is_empty()), renumbers_by_step, steps })
+}
+
+/// Takes away the steps before `first`. To a condition, they have not run.
+fn restart(steps: &mut Vec<Step>, first: usize) {
+    steps.drain(..first);
+    for condition in steps.iter_mut().flat_map(|step| step.skip_if.iter_mut().chain(&mut step.run_if)) {
+        *condition = condition.with_facts(&|steps, fact| match steps.end.saturating_sub(first) {
+            0 => Condition::constant(fact.holds(std::iter::empty())),
+            end => Condition::Of(steps.start.saturating_sub(first)..end, fact),
+        });
+    }
 }
 
 /// Gives each `DDNAME` what the statement of that name has, which is then no DD of its own. With no such statement it is a dummy.
@@ -91,7 +111,12 @@ fn fill_in_ddnames(step: &mut Step) {
             }
             _ => vec![part.clone()],
         };
+        let first = step.dds[index].parts.first();
+        let meant =
+            first.and_then(|it| if let Content::Named(name) = it { step.dd(name.strip_prefix(LATER)?) } else { None });
+        let disp = meant.unwrap_or(&step.dds[index]).disp.clone();
         step.dds[index].parts = step.dds[index].parts.iter().flat_map(filled).collect();
+        step.dds[index].disp = disp;
     }
     step.dds.retain(|dd| !given_up.contains(&dd.name));
 }
@@ -173,11 +198,11 @@ impl Reader<'_> {
                 "JCLLIB" => {
                     self.libraries = items(operands.get("ORDER").unwrap_or_default()).into_iter().map(unquote).collect()
                 }
-                "JOB" => self.gaps.extend(["RESTART", "TYPRUN", "GDGBIAS"].iter().filter(|it| operands.get(it).is_some()).map(
-                    |keyword| Gap::new(at, format!("{keyword} is not followed: the job is drafted as if it had none.")),
-                )),
+                "JOB" if operands.get("TYPRUN").is_some() => {
+                    self.gaps.push(Gap::new(at, "TYPRUN keeps z/OS from running the job. It is drafted as if it ran."));
+                }
                 // These change no data.
-                "OUTPUT" | "EXPORT" | "PEND" | "" => {}
+                "JOB" | "OUTPUT" | "EXPORT" | "PEND" | "" => {}
                 _ => self.gaps.push(Gap::new(at, format!("{operation} statements are not modelled. If this one changes what a step reads, give that step its data by hand."))),
             }
         }
@@ -300,15 +325,7 @@ impl Reader<'_> {
         };
         scope.cursor = Some((step, index, part));
         if index == dds.len() {
-            dds.push(Dd {
-                name: name.to_owned(),
-                at: statement.at.clone(),
-                parts: Vec::new(),
-                status: None,
-                is_deleted: false,
-                recfm: None,
-                lrecl: None,
-            });
+            dds.push(Dd { name: name.to_owned(), at: statement.at.clone(), ..Dd::default() });
         }
         // A DD that overrides a procedure's changes only what it names.
         let dd = &mut dds[index];
@@ -320,9 +337,11 @@ impl Reader<'_> {
         if part == 0 {
             let dcb = Operands::parse(&items(operands.get("DCB").unwrap_or_default()).join(","));
             let attribute = |keyword| operands.get(keyword).or(dcb.get(keyword)).map(str::to_uppercase);
-            if let Some(disp) = operands.get("DISP").map(str::to_uppercase) {
-                (dd.status, dd.is_deleted) = (Some(items(&disp)[0].to_owned()), items(&disp).get(1) == Some(&"DELETE"));
+            // A UNIX file is kept, and has no DISP.
+            if let Some(disp) = attribute("DISP").or(operands.get("PATH").map(|_| "(,KEEP)".to_owned())) {
+                dd.disp = [0, 1, 2].map(|word| items(&disp).get(word).copied().unwrap_or_default().to_owned());
             }
+            dd.order = attribute("GDGORDER").or(dd.order.take());
             dd.recfm = attribute("RECFM").or(dd.recfm.take());
             dd.lrecl = attribute("LRECL").and_then(|length| length.parse().ok()).or(dd.lrecl);
         }

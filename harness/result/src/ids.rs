@@ -39,6 +39,7 @@ pub fn spell(ending: &Ending) -> String {
         Ending::Timeout => "timeout".to_owned(),
         Ending::OutputCap => "output cap".to_owned(),
         Ending::NotStarted(reason) => format!("could not start: {reason}"),
+        Ending::Unknown(reason) => format!("cannot go on: {reason}"),
         Ending::NotSent(reason) => format!("not sent: {reason}"),
         Ending::Status(status) => format!("HTTP status {status}"),
         Ending::NoAnswer(reason) => format!("no answer: {reason}"),

@@ -7,7 +7,7 @@ use std::{
     sync::OnceLock,
 };
 
-use yang_cics::{Area, Case, Flow, Host, Region, Stop, UNTYPABLE};
+use yang_cics::{Area, Case, Flow, Host, Region, Stop};
 use yang_wire::{End, Reader};
 use yang_zos::Pack;
 
@@ -111,8 +111,8 @@ fn in_case<T>(task: impl FnOnce(&mut Case<'static>) -> Result<T, Stop>) -> T {
     match CASE.with(|case| case.as_mut().map(task)) {
         Some(Ok(value)) => value,
         Some(Err(Stop::Abend(why))) => case::stop(End::Crash(&why)),
-        Some(Err(Stop::Unknown(why))) => case::stop(End::NotStarted(&why)),
-        Some(Err(Stop::Untypable(why))) => case::stop(End::OutsidePrecondition(&format!("{UNTYPABLE}: {why}"))),
+        Some(Err(Stop::Unknown(why))) => case::stop(End::Unknown(&why)),
+        Some(Err(Stop::Untypable(why))) => case::stop(End::NotSent(&why)),
         Some(Err(Stop::Lacking(what))) => case::refuse(&what),
         Some(Err(Stop::Over)) => case::stop(End::Exit(0)),
         None => case::refuse("it calls DFHEI1, and the side has no `cics`"),

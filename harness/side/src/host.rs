@@ -237,6 +237,8 @@ pub fn read_answer(
         End::OutputCap => Ending::OutputCap,
         End::Crash(message) => Ending::Crash(message.into()),
         End::NotStarted(reason) => Ending::NotStarted(reason.into()),
+        End::NotSent(reason) => Ending::NotSent(reason.into()),
+        End::Unknown(reason) => Ending::Unknown(reason.into()),
         End::OutsidePrecondition(clause) => Ending::OutsidePrecondition(clause.into()),
         End::BrokenContract(clause) => Ending::BrokenContract(clause.into()),
     };

@@ -119,8 +119,10 @@ pub enum Ending {
     SystemAbend(i32),
     /// A service answered with this HTTP status, which the spec does not expect.
     Status(u16),
-    /// The spec has no way to send the case to a service, for this reason.
+    /// The case cannot be sent to a service, or typed at a terminal, for this reason.
     NotSent(String),
+    /// It came to something of which neither the spec nor a model says what it does.
+    Unknown(String),
 }
 
 impl fmt::Display for Ending {
@@ -136,6 +138,7 @@ impl fmt::Display for Ending {
             Self::OutputCap => f.write_str("output cap"),
             Self::NotStarted(reason) => write!(f, "could not start: {reason}"),
             Self::NotSent(reason) => write!(f, "not sent: {reason}"),
+            Self::Unknown(reason) => write!(f, "cannot go on: {reason}"),
             Self::NoAnswer(reason) => write!(f, "no answer: {reason}"),
             Self::OutsidePrecondition(clause) => write!(f, "outside the precondition: {clause}"),
             Self::BrokenContract(clause) => write!(f, "broken contract: {clause}"),

@@ -99,8 +99,9 @@ pub struct Ask {
     pub turn_of: Option<(PointId, u32)>,
     /// Only the ending and the outputs are wanted, so the probe may stay off.
     pub is_blind: bool,
-    /// Have a sort reverse each group of records whose order z/OS leaves open.
-    pub turns_ties: bool,
+    /// How a sort is to leave each group of records whose order z/OS leaves open: 0 as they came, 1 reversed, and
+    /// from 2 on beginning with that record.
+    pub tie_order: usize,
 }
 
 /// An experiment that shows which outputs follow from a loss.

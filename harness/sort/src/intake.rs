@@ -8,6 +8,7 @@ use crate::{
     stream::{BLOCK, Input, Reader, Shape},
     sum::Summed,
     task::Task,
+    ties::Reordered,
 };
 
 /// Takes the records of a copy, which pass straight through.
@@ -37,15 +38,8 @@ pub(crate) struct Intake<'a> {
 }
 
 impl<'a> Intake<'a> {
-    pub fn new(
-        task: &'a Task,
-        shape: Shape,
-        counters: usize,
-        disorder: Disorder,
-        turns_ties: bool,
-        memory: usize,
-    ) -> Self {
-        let sorter = task.keys.as_ref().map(|keys| Sorter::new(shape, keys.length, turns_ties, memory));
+    pub fn new(task: &'a Task, shape: Shape, counters: usize, disorder: Disorder, memory: usize) -> Self {
+        let sorter = task.keys.as_ref().map(|keys| Sorter::new(shape, keys.length, memory));
         let (state, room) = (State::new(task.rules, counters), Buffers::default());
         Self { task, shape, state, room, seen: 0, accepted: 0, sorter, disorder, last_key: Vec::new() }
     }
@@ -97,9 +91,10 @@ impl<'a> Intake<'a> {
     }
 
     /// The sorted records, at the first of them. A copy has none.
-    pub fn finish(self) -> Ran<Option<Summed<'a>>> {
+    pub fn finish(self, tie_order: usize) -> Ran<Option<Summed<'a>>> {
         let (Some(sorter), Some(keys)) = (self.sorter, &self.task.keys) else { return Ok(None) };
-        let mut summed = Summed::new(sorter.finish()?, self.task.sum.as_ref(), keys.length, self.task.rules)?;
+        let sorted = Reordered::new(sorter.finish()?, tie_order, keys.length);
+        let mut summed = Summed::new(sorted, self.task.sum.as_ref(), keys.length, self.task.rules)?;
         summed.advance()?;
         Ok(Some(summed))
     }

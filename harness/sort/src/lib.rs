@@ -24,6 +24,7 @@
 //! | `outfil` | the `OUTFIL` statement |
 //! | `key` | control fields, as bytes that compare in their order |
 //! | `sorter` | sorting, in memory and through a temporary file |
+//! | `ties` | other orders for records with equal keys |
 //! | `sum` | `SUM`, and noticing ties |
 //! | `task` | the statements of one deck |
 //! | `intake` | what happens to a record before it is sorted |
@@ -56,6 +57,7 @@ mod stream;
 mod sum;
 mod symbols;
 mod task;
+mod ties;
 mod tokens;
 mod writer;
 

@@ -30,8 +30,6 @@ const FETCHED_AT_ONCE: usize = 32;
 struct Batch {
     shape: Shape,
     key_length: usize,
-    /// Offsets in slots are turned over by this, so that ties come out in order or reversed.
-    tie_mask: u32,
     bytes: Vec<u8>,
     slots: Vec<Slot>,
     /// For each byte of the key, the bits in which some entry differs from the first.
@@ -40,7 +38,7 @@ struct Batch {
 
 impl Batch {
     fn offset(&self, slot: Slot) -> usize {
-        (slot as u32 ^ self.tie_mask) as usize
+        slot as u32 as usize
     }
 
     #[inline]
@@ -99,10 +97,9 @@ pub(crate) struct Sorter {
 }
 
 impl Sorter {
-    pub fn new(shape: Shape, key_length: usize, turns_ties: bool, memory: usize) -> Self {
-        let tie_mask = if turns_ties { u32::MAX } else { 0 };
+    pub fn new(shape: Shape, key_length: usize, memory: usize) -> Self {
         let differences = vec![0; key_length];
-        let batch = Batch { shape, key_length, tie_mask, bytes: Vec::new(), slots: Vec::new(), differences };
+        let batch = Batch { shape, key_length, bytes: Vec::new(), slots: Vec::new(), differences };
         // An offset must fit in a slot's four bytes.
         Self { batch, memory: memory.min(1 << 31), file: None, ends: Vec::new() }
     }
@@ -113,14 +110,14 @@ impl Sorter {
         if self.batch.bytes.len() + size_of_val(&self.batch.slots[..]) > self.memory {
             self.spill().map_err(temporary)?;
         }
-        let Batch { bytes, slots, differences, tie_mask, .. } = &mut self.batch;
+        let Batch { bytes, slots, differences, .. } = &mut self.batch;
         let start = bytes.len();
         keys.write(record, rules, bytes)?;
         for ((difference, first), own) in differences.iter_mut().zip(&bytes[..]).zip(&bytes[start..]) {
             *difference |= first ^ own;
         }
         bytes.extend_from_slice(record);
-        slots.push((start as u32 ^ *tie_mask).into());
+        slots.push(start as Slot);
         Ok(&bytes[start..start + keys.length])
     }
 
@@ -150,7 +147,7 @@ impl Sorter {
             self.batch.sort();
             return Ok(Sorted(Source::Memory(self.batch, 0)));
         };
-        let Batch { shape, key_length, tie_mask, .. } = self.batch;
+        let Batch { shape, key_length, .. } = self.batch;
         drop(self.batch);
         let block = BLOCK.min(self.memory / self.ends.len());
         let mut runs = Vec::new();
@@ -159,9 +156,6 @@ impl Sorter {
             if run.advance()? {
                 runs.push(run);
             }
-        }
-        if tie_mask != 0 {
-            runs.reverse();
         }
         let mut merge = Merge { heap: (0..runs.len()).collect(), runs, key_length, is_started: false };
         (0..merge.heap.len()).rev().for_each(|at| merge.sink(at));

@@ -6,8 +6,8 @@ use crate::{
     key::Keys,
     parser::Parser,
     problem::{Parsed, Place, Ran, Stop},
-    sorter::Sorted,
     stream::{RDW, Shape},
+    ties::Reordered,
     tokens::Token,
 };
 
@@ -108,7 +108,7 @@ fn addend(field: &Field, record: &[u8], rules: Rules) -> Ran<i128> {
 
 /// The sorted entries after `SUM`, one at a time.
 pub(crate) struct Summed<'a> {
-    sorted: Sorted,
+    sorted: Reordered,
     sum: Option<&'a Sum>,
     rules: Rules,
     key_length: usize,
@@ -124,7 +124,7 @@ pub(crate) struct Summed<'a> {
 }
 
 impl<'a> Summed<'a> {
-    pub fn new(mut sorted: Sorted, sum: Option<&'a Sum>, key_length: usize, rules: Rules) -> Ran<Self> {
+    pub fn new(mut sorted: Reordered, sum: Option<&'a Sum>, key_length: usize, rules: Rules) -> Ran<Self> {
         let last = if sum.is_some() { sorted.next()?.unwrap_or_default().to_vec() } else { Vec::new() };
         let (current, sums) = (Vec::new(), Vec::new());
         Ok(Self {

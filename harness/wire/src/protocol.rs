@@ -114,6 +114,8 @@ impl<'a> Reader<'a> {
             7 => End::BrokenContract(text),
             8 => End::Refused(text),
             9 => End::SystemAbend(code),
+            10 => End::NotSent(text),
+            11 => End::Unknown(text),
             _ => return None,
         })
     }
@@ -136,6 +138,10 @@ pub enum End<'a> {
     Crash(&'a str),
     /// It could not be started, for this reason.
     NotStarted(&'a str),
+    /// The case cannot be given to it, for this reason.
+    NotSent(&'a str),
+    /// What happens next is not known, for this reason.
+    Unknown(&'a str),
     /// The case breaks this precondition.
     OutsidePrecondition(&'a str),
     /// It broke this contract.
@@ -163,6 +169,8 @@ pub fn put_answer<'a>(
         End::BrokenContract(text) => (7, 0, text),
         End::Refused(text) => (8, 0, text),
         End::SystemAbend(code) => (9, code, ""),
+        End::NotSent(text) => (10, 0, text),
+        End::Unknown(text) => (11, 0, text),
     };
     answer.put_number(tag);
     answer.put_number(u64::from(code as u32));

@@ -62,7 +62,9 @@ fn reasons(plan: &Plan, trial: &Trial, shown: &impl Fn(&str) -> String) -> BTree
         for effect in &observation.effects {
             match effect {
                 Effect::Wrote(file) if file.contains("__pycache__/") => name("__pycache__", "has Python keep a cache."),
-                Effect::Wrote(file) if holds_gate && reasons.len() >= MOST => _ = overflow.insert(shown(file)),
+                Effect::Wrote(it) | Effect::Left(it) if holds_gate && reasons.len() >= MOST => {
+                    _ = overflow.insert(shown(it))
+                }
                 Effect::Wrote(file) if holds_gate => {
                     reasons.insert(Reason::Undeclared { what: Undeclared::File, name: shown(file) });
                 }
@@ -82,7 +84,7 @@ fn reasons(plan: &Plan, trial: &Trial, shown: &impl Fn(&str) -> String) -> BTree
                 Effect::Unchecked(why) => {
                     _ = reasons.insert(Reason::Undeclared { what: Undeclared::Platform, name: why.clone() })
                 }
-                Effect::Left(what) if holds_gate && reasons.len() < MOST => {
+                Effect::Left(what) if holds_gate => {
                     reasons.insert(Reason::Undeclared { what: Undeclared::Resource, name: shown(what) });
                 }
                 Effect::Left(what) => name(what, "leaves it, and the spec has no such data set."),

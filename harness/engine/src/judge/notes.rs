@@ -248,7 +248,7 @@ pub(super) fn judge(plan: &Plan, step: &Step, original: &Observation, replacemen
     let void = Side::BOTH.into_iter().find_map(|side| match endings[side] {
         Ending::OutsidePrecondition(clause) => Some(Reason::OutsidePrecondition { clause: clause.clone() }),
         ending @ Ending::NotSent(_) => Some(Reason::NotSent { side, ending: GeneralEnding::of(ending) }),
-        ending @ (Ending::NotStarted(_) | Ending::OutputCap) => {
+        ending @ (Ending::NotStarted(_) | Ending::Unknown(_) | Ending::OutputCap) => {
             Some(Reason::NotRun { side, ending: GeneralEnding::of(ending) })
         }
         _ => None,

@@ -1,9 +1,9 @@
 //! Outputs that depend on the order in which a sort leaves records with equal keys. Without `EQUALS`, z/OS promises none.
 //!
-//! The original's steps are run once more from the sort on, with each group of ties reversed.
+//! The original's steps are run again from the sort on, with each group of ties in other orders.
 
 use std::{
-    collections::{BTreeSet, HashSet},
+    collections::{BTreeMap, HashSet},
     hash::{BuildHasher, RandomState},
 };
 
@@ -19,20 +19,50 @@ use super::{
 };
 use crate::{Case, Result, reason::Reason};
 
+/// The orders in which the later steps are tried too. Reversing leaves a, b, a as it is, and moving the first record does not.
+const FOLLOWED: usize = 2;
+/// The orders that are tried for a replacement that still differs. Each has another record of a group come first.
+const MOST_ORDERS: usize = 32;
+
 impl Judge<'_> {
     pub(super) fn weigh_ties(&mut self, case: &Case, trials: &mut [Trial]) -> Result<()> {
         let has_ties = |&index: &usize| trials[index].observations[Original].effects.contains(&Effect::Ties);
         for sort in (0..trials.len()).filter(has_ties).collect::<Vec<_>>() {
-            for (index, turned) in (sort..).zip(self.with_ties_turned(case, trials, sort)?) {
-                let name = self.plan.steps[trials[sort].step].name.clone();
-                self.note_moved(&mut trials[index], &turned, name, index == sort)?;
+            // For each trial and output that some order moves, whether that explains a difference.
+            let mut moved = BTreeMap::new();
+            let name = &self.plan.steps[trials[sort].step].name;
+            for order in 1..=MOST_ORDERS {
+                if order > FOLLOWED && !trials[sort].comparison.notes.iter().any(Note::is_open) {
+                    break;
+                }
+                let end = if order > FOLLOWED { sort + 1 } else { trials.len() };
+                for (index, turned) in (sort..).zip(self.with_ties_turned(case, &trials[..end], sort, order)?) {
+                    for (port, explains) in self.explain(&mut trials[index], &turned, name, index == sort)? {
+                        *moved.entry((index, port)).or_default() |= explains;
+                    }
+                }
+            }
+            for ((index, port), _) in moved.into_iter().filter(|&(_, explains): &(_, bool)| !explains) {
+                let reason = self.tie_reason(trials[index].step, name, port, true);
+                trials[index].comparison.notes.push(Note::bare(reason, JoinRule::Reproduced));
             }
         }
         Ok(())
     }
 
+    fn tie_reason(&self, step: usize, sort: &Option<String>, port: Option<usize>, is_agreed: bool) -> Reason {
+        let data = port.map(|port| self.plan.data[self.plan.steps[step].ports[port].data].name.clone());
+        Reason::TieOrder { sort: sort.clone(), data, is_agreed }
+    }
+
     /// What the original does in each trial from `sort` on, for as long as the job goes the same way.
-    fn with_ties_turned(&mut self, case: &Case, trials: &[Trial], sort: usize) -> Result<Vec<Observation>> {
+    fn with_ties_turned(
+        &mut self,
+        case: &Case,
+        trials: &[Trial],
+        sort: usize,
+        order: usize,
+    ) -> Result<Vec<Observation>> {
         let (plan, mut again) = (self.plan, Vec::new());
         for (index, trial) in trials.iter().enumerate() {
             let step = &plan.steps[trial.step];
@@ -48,7 +78,7 @@ impl Judge<'_> {
                     trial.observations[Original].clone()
                 }
                 Some(inputs) if can_run => {
-                    let ask = Ask { turns_ties: index == sort, ..Ask::default() };
+                    let ask = Ask { tie_order: if index == sort { order } else { 0 }, ..Ask::default() };
                     self.run(trial.step, Original, &[feeding::feed(case, inputs)], &ask)?.remove(0)
                 }
                 _ => break,
@@ -59,25 +89,22 @@ impl Judge<'_> {
         Ok(again.into_iter().skip(sort).map(|Trial { observations: [seen, _], .. }| seen).collect())
     }
 
-    /// Notes each output of a trial that the original leaves otherwise when it is `turned`.
-    fn note_moved(
+    /// Puts down to ties each difference that goes away when the original is `turned`. Gives the outputs that it then leaves
+    /// otherwise, each with whether that explained any.
+    fn explain(
         &self,
         trial: &mut Trial,
         turned: &Observation,
-        sort: Option<String>,
+        sort: &Option<String>,
         is_the_sort: bool,
-    ) -> Result<()> {
+    ) -> Result<BTreeMap<Option<usize>, bool>> {
         let (plan, step) = (self.plan, &self.plan.steps[trial.step]);
         let mut moved = compare(plan, step, Between::Runs(Original), &trial.observations[Original], turned)?.notes;
         let notes = &mut trial.comparison.notes;
         let varying = notes.iter().filter(|note| matches!(note.reason, Reason::Varies { .. }));
         let varying: HashSet<_> = varying.map(|note| spot(Original, note)).collect();
         moved.retain(|note| !varying.contains(&spot(Original, note)));
-        let reason = |port: Option<usize>, is_agreed| {
-            let data = port.map(|port| plan.data[step.ports[port].data].name.clone());
-            Reason::TieOrder { sort: sort.clone(), data, is_agreed }
-        };
-        let mut ports: BTreeSet<_> = moved.iter().map(|note| note.port).collect();
+        let mut ports: BTreeMap<_, _> = moved.iter().map(|note| (note.port, false)).collect();
         // Only a side that sorts for itself can have chosen another order.
         if is_the_sort || plan.file.spec.end_to_end {
             let record = |note: &Note| (note.port, spot(Original, note).1);
@@ -94,7 +121,7 @@ impl Judge<'_> {
                 let records = [one, other, theirs.as_deref()].map(|bytes| formats[Original].split(bytes?).ok());
                 matches!(&records, [Some(one), Some(other), Some(theirs)] if moves_only_ties([one, other, theirs]))
             };
-            let shuffled: HashSet<_> = ports.iter().flatten().copied().filter(is_shuffled).collect();
+            let shuffled: HashSet<_> = ports.keys().flatten().copied().filter(is_shuffled).collect();
             // A difference is put down to ties only if some order of them gives what the replacement has.
             let is_explained = |note: &Note| {
                 note.port.is_some_and(|port| shuffled.contains(&port))
@@ -103,17 +130,16 @@ impl Judge<'_> {
                         && !left.contains(&spot(Original, note)))
             };
             for note in notes.iter_mut().filter(|note| note.is_open() && is_explained(note)) {
-                (note.reason, note.join_rule) = (reason(note.port, false), JoinRule::Pinned);
-                ports.remove(&note.port);
+                (note.reason, note.join_rule) = (self.tie_reason(trial.step, sort, note.port, false), JoinRule::Pinned);
+                ports.insert(note.port, true);
             }
         }
-        notes.extend(ports.into_iter().map(|port| Note::bare(reason(port, true), JoinRule::Reproduced)));
-        Ok(())
+        Ok(ports)
     }
 }
 
 /// Whether the third list has the first's records, each within its own group of ties. The second has every group
-/// reversed, so a group ends wherever those two have had the same records.
+/// in another order, so a group ends wherever those two have had the same records.
 fn moves_only_ties(lists: [&[&[u8]]; 3]) -> bool {
     let (hasher, mut sums) = (RandomState::new(), [0u64; 3]);
     let mut holds_at = |index: usize| {

@@ -30,6 +30,10 @@ pub(super) fn build(request: &Request, program: &str) -> Result<Built> {
         Utility::Sort(sort) if request.formats.iter().any(is_all_text) => {
             Utility::Sort(sort.on_translated_data().into())
         }
+        Utility::Idcams(mut idcams) => {
+            idcams.absent.clone_from(&spec.absent);
+            Utility::Idcams(idcams)
+        }
         utility => utility,
     };
 
@@ -53,8 +57,8 @@ pub(super) fn build(request: &Request, program: &str) -> Result<Built> {
     check_data(request, &side)?;
     // Only a keyed file can have records of several lengths and still be flat.
     let keyed = side.ports.iter().map(|port| if port.kind == Kind::Sequential { Keyed::No } else { Keyed::Varying });
-    let (keyed, program_parts) = (keyed.collect(), decks.into_iter().chain([name]).map(str::to_owned));
-    Ok(Built { formats, keyed, ..request.built(side, program_parts) })
+    let program_parts = decks.into_iter().chain([name]).map(str::to_owned).chain(spec.absent.clone());
+    Ok(Built { formats, keyed: keyed.collect(), ..request.built(side, program_parts) })
 }
 
 /// An error at the line of the spec that holds a card.
@@ -178,13 +182,13 @@ impl Prepared {
         {
             let why =
                 format!("{} has keyed records of several lengths, which is not modelled for {}", port.dd, self.name);
-            return Ok(Observation::ended(Ending::NotStarted(why), self.ports.len()));
+            return Ok(Observation::ended(Ending::Unknown(why), self.ports.len()));
         }
         let mut files = self.files(&feed.inputs);
-        let outcome = match self.utility.run(&mut files, ask.turns_ties) {
+        let outcome = match self.utility.run(&mut files, ask.tie_order) {
             // What DFSORT gives for this data is not known.
             Err(error) if error.kind() == ErrorKind::Unsupported => {
-                return Ok(Observation::ended(Ending::NotStarted(error.to_string()), self.ports.len()));
+                return Ok(Observation::ended(Ending::Unknown(error.to_string()), self.ports.len()));
             }
             outcome => outcome.map_err(Error::system("sort"))?,
         };

@@ -125,6 +125,8 @@ pub struct SideSpec {
     pub join1_cards: Option<String>,
     /// A sort's `JNF2CNTL`.
     pub join2_cards: Option<String>,
+    /// The entries that IDCAMS will not find in the catalogue.
+    pub absent: Vec<String>,
     /// Further environment variables.
     pub env: BTreeMap<String, Scalar>,
     /// The logic under test: paragraphs, marks or `FILE:LINE`. A case must enter one of them.

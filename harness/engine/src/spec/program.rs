@@ -50,7 +50,7 @@ impl Program<'_> {
             ],
             Self::Service(_) => &["ready", "ready_within", "request"],
             Self::Twin(_) => &["checks", "entry"],
-            Self::Utility(_) => &["cards", "symbols", "join1_cards", "join2_cards"],
+            Self::Utility(_) => &["cards", "symbols", "join1_cards", "join2_cards", "absent"],
             Self::Command(_) | Self::Worker(_) | Self::Recorded(_) => &[],
         }
     }
@@ -136,6 +136,7 @@ impl SideSpec {
             ("symbols", self.symbols.is_some(), "a utility"),
             ("join1_cards", self.join1_cards.is_some(), "a utility"),
             ("join2_cards", self.join2_cards.is_some(), "a utility"),
+            ("absent", !self.absent.is_empty(), "a utility"),
         ];
         let misplaced = keys.into_iter().find(|(key, is_given, _)| *is_given && !program.own_keys().contains(key));
         misplaced.map(|(key, _, owner)| (key, owner))

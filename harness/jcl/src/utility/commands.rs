@@ -39,8 +39,19 @@ pub enum Entry {
     Cluster(Cluster),
     /// An alternate index or a path, over the entry of this name.
     Over(String),
-    /// A group of generations, which keeps this many.
-    Generations(usize),
+    /// A group of generations.
+    Generations(Generations),
+}
+
+/// How a group keeps its generations.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Generations {
+    /// The most that it keeps.
+    pub limit: Option<usize>,
+    /// Whether one more than that takes the place of all, and not only of the oldest.
+    pub empties: bool,
+    /// Whether the whole group is read with the oldest first.
+    pub is_fifo: bool,
 }
 
 /// A VSAM data set.
@@ -353,7 +364,12 @@ fn define(verb: &Word, operands: &[Word]) -> Parsed<Command> {
     };
     let entry = match () {
         () if kind.is("GENERATIONDATAGROUP GDG") => {
-            Entry::Generations(find("LIMIT LIM").map_or(Ok(usize::MAX), |word| word.value()?.number())?)
+            let limit = find("LIMIT LIM").map(|word| word.value()?.number()).transpose()?;
+            Entry::Generations(Generations {
+                limit,
+                empties: find("EMPTY EMP").is_some(),
+                is_fifo: find("FIFO").is_some(),
+            })
         }
         () if kind.is("ALTERNATEINDEX AIX") => Entry::Over(name("RELATE REL")?),
         () if kind.is("PATH") => Entry::Over(name("PATHENTRY PENT")?),

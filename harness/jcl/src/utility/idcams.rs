@@ -1,7 +1,7 @@
 //! Running the commands of IDCAMS.
 //!
 //! What the catalogue held before the job is not known. So a `DELETE` is taken to find its entry, and a `DEFINE` to find
-//! none, unless the step itself or the data shows otherwise.
+//! none, unless the spec, the step itself or the data shows otherwise.
 
 use std::collections::HashMap;
 
@@ -10,7 +10,7 @@ use yang_sort::Refusal;
 
 use super::{Command, Entry, File, commands, file, refusal};
 
-const NOT_FOUND: i32 = 8;
+pub(super) const NOT_FOUND: i32 = 8;
 const DUPLICATE: i32 = 12;
 /// With this code, no further command is run.
 const SEVERE: i32 = 16;
@@ -21,16 +21,20 @@ pub fn covers(entry: &str, dsn: &str) -> bool {
 }
 
 /// The commands of one step.
-pub struct Idcams(Vec<(u32, Command)>);
+pub struct Idcams {
+    commands: Vec<(u32, Command)>,
+    /// The entries that are known not to be there when the step begins.
+    pub absent: Vec<String>,
+}
 
 impl Idcams {
     pub(super) fn parse(text: &str, page: Encoding) -> Result<Self, Refusal> {
-        commands::parse(text, page).map(Self)
+        Ok(Self { commands: commands::parse(text, page)?, absent: Vec::new() })
     }
 
     /// Every command with its line, those under an `IF` too.
     pub fn commands(&self) -> Vec<(u32, &Command)> {
-        let (mut all, mut due) = (Vec::new(), Vec::from_iter(self.0.iter().rev()));
+        let (mut all, mut due) = (Vec::new(), Vec::from_iter(self.commands.iter().rev()));
         while let Some((line, command)) = due.pop() {
             all.push((*line, command));
             if let Command::If(.., branches) = command {
@@ -64,8 +68,9 @@ impl Idcams {
 
     /// Gives `MAXCC`.
     pub(super) fn run(&self, files: &mut [File], log: &mut String) -> i32 {
-        let mut run = Run { files, log, exists: HashMap::new(), last: 0, highest: 0 };
-        run.all(&self.0);
+        let exists = self.absent.iter().map(|name| (name.to_uppercase(), false)).collect();
+        let mut run = Run { files, log, exists, last: 0, highest: 0 };
+        run.all(&self.commands);
         run.highest
     }
 }

@@ -8,7 +8,7 @@ use yang_records::Encoding;
 use yang_sort::{Cards, Deck, Input, Options, Output, Refusal, Sort};
 
 pub use self::{
-    commands::{Cluster, Command, Entry, Repro, Target},
+    commands::{Cluster, Command, Entry, Generations, Repro, Target},
     file::{File, Kind},
     idcams::{Idcams, covers},
 };
@@ -91,8 +91,8 @@ impl Utility {
         }
     }
 
-    /// Runs it on files that [passed](Self::check). With `turn_ties`, a sort reverses the order that z/OS leaves open.
-    pub fn run(&self, files: &mut [File], turn_ties: bool) -> std::io::Result<Outcome> {
+    /// Runs it on files that [passed](Self::check). A sort takes [`Options::tie_order`].
+    pub fn run(&self, files: &mut [File], tie_order: usize) -> std::io::Result<Outcome> {
         let mut outcome = Outcome::default();
         match self {
             Self::Nothing => files.iter_mut().filter(|file| file.is_written).for_each(File::clear),
@@ -100,7 +100,7 @@ impl Utility {
                 outcome.code = if file::copy(files, &generated(), &mut outcome.log) == 0 { 0 } else { COPY_FAILED }
             }
             Self::Idcams(idcams) => outcome.code = idcams.run(files, &mut outcome.log),
-            Self::Sort(sort) => outcome = run_sort(sort, files, turn_ties)?,
+            Self::Sort(sort) => outcome = run_sort(sort, files, tie_order)?,
         }
         Ok(outcome)
     }
@@ -113,7 +113,10 @@ impl Utility {
             _ => None,
         };
         match self {
-            Self::Idcams(idcams) => idcams.commands().into_iter().filter_map(code).collect(),
+            Self::Idcams(idcams) => {
+                let not_found = idcams.absent.first().map(|_| idcams::NOT_FOUND);
+                idcams.commands().into_iter().filter_map(code).chain(not_found).collect()
+            }
             Self::Sort(sort) => sort.codes().to_vec(),
             Self::Nothing | Self::Generate => Vec::new(),
         }
@@ -143,7 +146,7 @@ fn generated() -> Repro {
     Repro::whole(Target::Dd("SYSUT1".into()), Target::Dd("SYSUT2".into()))
 }
 
-fn run_sort(sort: &Sort, files: &mut [File], turn_ties: bool) -> std::io::Result<Outcome> {
+fn run_sort(sort: &Sort, files: &mut [File], tie_order: usize) -> std::io::Result<Outcome> {
     let (mut written, read): (Vec<_>, Vec<_>) = files.iter_mut().partition(|file| file.is_written);
     let contents: Vec<_> = read.iter().map(|file| file.filled()).collect();
     let (mut streams, mut sorted): (Vec<_>, _) =
@@ -151,7 +154,7 @@ fn run_sort(sort: &Sort, files: &mut [File], turn_ties: bool) -> std::io::Result
     let inputs = read.iter().zip(&mut streams).map(|(file, stream)| Input { name: file.dd, shape: file.shape, stream });
     let outputs =
         written.iter().zip(&mut sorted).map(|(file, stream)| Output { name: file.dd, shape: file.shape, stream });
-    let options = Options { turn_ties, ..Options::default() };
+    let options = Options { tie_order, ..Options::default() };
     let ended = sort.run(&mut Vec::from_iter(inputs), &mut Vec::from_iter(outputs), &options)?;
     let mut outcome = Outcome { code: ended.code, abend: ended.abend, log: ended.message, has_ties: ended.has_ties };
     for (file, bytes) in written.iter_mut().zip(sorted) {

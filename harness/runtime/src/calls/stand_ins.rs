@@ -73,7 +73,7 @@ fn answer(number: usize, addresses: [*mut u8; ANSWERED]) -> c_int {
     let Some(row) = row_for(number, port, &record) else {
         let key = String::from_utf8_lossy(&stand_in.part(StandIn::KEY, &record)).into_owned();
         files::log(&format!("{} was called with the key {key:?}\n", stand_in.program));
-        case::stop(End::NotStarted(&format!(
+        case::stop(End::Unknown(&format!(
             "{} has no answer for a call of {}",
             PLAN.ports[port].name, stand_in.program
         )));

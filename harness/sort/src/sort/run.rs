@@ -17,15 +17,16 @@ const FAILED: i32 = 16;
 /// How to run.
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
-    /// Unless the cards say `EQUALS`, records with equal keys come out in the reverse of their input order.
-    pub turn_ties: bool,
+    /// Unless the cards say `EQUALS`, the order of each group of records with equal keys: 0 as they came, 1 reversed,
+    /// 2 from the second on and then the first, 3 from the third on, and so on.
+    pub tie_order: usize,
     /// About how many bytes of records are held at once. The rest go through a temporary file.
     pub memory: usize,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { turn_ties: false, memory: 192 << 20 }
+        Self { tie_order: 0, memory: 192 << 20 }
     }
 }
 
@@ -85,8 +86,7 @@ impl Sort {
         let leaves_ties_open = main.equals != Some(true);
         let memory = options.memory / if self.join.is_some() { 3 } else { 1 };
         let disorder = if main.is_merge { Disorder::Fail } else { Disorder::Sort };
-        let turns_ties = options.turn_ties && leaves_ties_open;
-        let mut intake = Intake::new(main, shapes.sorted, self.counters, disorder, turns_ties, memory);
+        let mut intake = Intake::new(main, shapes.sorted, self.counters, disorder, memory);
         let mut writer = Writer::new(main, shapes.written, self.counters, outputs)?;
         let copied = &mut |record: &[u8]| writer.put(record);
 
@@ -109,7 +109,7 @@ impl Sort {
             intake.read(SORTIN, inputs, copied)?;
         }
 
-        if let Some(mut sorted) = intake.finish()? {
+        if let Some(mut sorted) = intake.finish(if leaves_ties_open { options.tie_order } else { 0 })? {
             let mut number = 1;
             while let Some((_, record)) = sorted.current() {
                 writer.put(record).map_err(|stop| stop.at("the sorted records", number))?;
@@ -135,9 +135,9 @@ impl Sort {
         inputs: &mut [Input],
         memory: usize,
     ) -> Ran<Option<Summed<'a>>> {
-        let mut intake = Intake::new(&file.task, shape, self.counters, file.disorder, false, memory);
+        let mut intake = Intake::new(&file.task, shape, self.counters, file.disorder, memory);
         intake.read(&file.name, inputs, &mut |_| Ok(()))?;
-        intake.finish()
+        intake.finish(0)
     }
 }
 

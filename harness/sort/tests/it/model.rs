@@ -51,7 +51,7 @@ fn bytes(rows: &[Row]) -> Vec<u8> {
 }
 
 fn options(rng: &mut Rng) -> Options {
-    Options { turn_ties: rng.bool(), memory: [0, 300, 1 << 20][rng.usize(..3)] }
+    Options { tie_order: rng.usize(..2) * rng.usize(1..4), memory: [0, 300, 1 << 20][rng.usize(..3)] }
 }
 
 fn compare(keys: &[(usize, bool)], left: &Row, right: &Row) -> Ordering {
@@ -84,10 +84,14 @@ fn check_sort(rng: &mut Rng) {
         cards += &format!(" INCLUDE COND=({},GE,{least},OR,{AMOUNT},LT,{most})\n", FIELDS[at]);
         expected.retain(|row| row.values[at] >= least || row.amount < most);
     }
-    if options.turn_ties && !equals {
-        expected.reverse();
-    }
     expected.sort_by(|left, right| compare(&keys, left, right));
+    for ties in expected.chunk_by_mut(|left, right| compare(&keys, left, right).is_eq()).filter(|_| !equals) {
+        match options.tie_order {
+            0 => {}
+            1 => ties.reverse(),
+            order => ties.rotate_left((order - 1) % ties.len()),
+        }
+    }
     let has_ties = expected.windows(2).any(|pair| compare(&keys, &pair[0], &pair[1]).is_eq() && pair[0] != pair[1]);
     if rng.bool() {
         cards += &format!(" SUM FIELDS=({AMOUNT})\n");

@@ -127,7 +127,10 @@ impl Seen {
 
 /// Whether a run went on until the program itself ended it.
 fn is_whole(seen: &Observation) -> bool {
-    !matches!(seen.ending, Ending::Timeout | Ending::OutputCap | Ending::NotStarted(_) | Ending::NoAnswer(_))
+    !matches!(
+        seen.ending,
+        Ending::Timeout | Ending::OutputCap | Ending::NotStarted(_) | Ending::Unknown(_) | Ending::NoAnswer(_)
+    )
 }
 
 fn only(choice: &Choice, tells_differences: bool) -> Reading {
