@@ -3,10 +3,9 @@
 use crate::{
     Problem,
     attributes::{BRIGHT, COLOURS, DARK, DETECTABLE, HIGHLIGHTS, MODIFIED, NUMERIC, PROTECTED},
-    maps::{Field, Map, Mapset},
+    maps::{COLUMNS, Field, Map, Mapset, ROWS},
 };
 
-const SIZE: (usize, usize) = (24, 80);
 /// A mark in this column continues a statement, in the other column of the next card.
 const CONTINUATION: [usize; 2] = [71, 15];
 /// The extended attributes in the order of their bytes, with their letters.
@@ -173,13 +172,13 @@ fn position(statement: &Statement, map: &Statement) -> Parsed<usize> {
         None | Some("NEXT" | "SAME") => Ok(0),
         Some(_) => Ok(map.numbers(key)?[0].saturating_sub(1)),
     };
-    let width = map.numbers("SIZE")?.get(1).copied().filter(|&it| it > 0).unwrap_or(SIZE.1);
+    let width = map.numbers("SIZE")?.get(1).copied().filter(|&it| it > 0).unwrap_or(COLUMNS);
     let (row, column) = match statement.numbers("POS")?[..] {
         [offset] => (offset / width, offset % width),
         [row, column] if row > 0 && column > 0 => (row - 1, column - 1),
         _ => return statement.refuse("this field needs POS=(line,column)".into()),
     };
-    Ok((origin("LINE")? + row) * SIZE.1 + origin("COLUMN")? + column)
+    Ok((origin("LINE")? + row) * COLUMNS + origin("COLUMN")? + column)
 }
 
 fn read_field(statement: &Statement, head: &Statement, map: &mut Map) -> Parsed<()> {
@@ -226,7 +225,7 @@ fn read_field(statement: &Statement, head: &Statement, map: &mut Map) -> Parsed<
     let count = statement.numbers("OCCURS")?.first().copied();
     for number in 0..count.unwrap_or(1) {
         let at = field.at + number * (field.length + 1);
-        if at + field.length >= SIZE.0 * SIZE.1 + usize::from(field.length > 0) {
+        if at + field.length >= ROWS * COLUMNS + usize::from(field.length > 0) {
             return statement.refuse("this field does not fit a screen of 24 lines of 80 columns".into());
         }
         map.fields.push(Field { at, occurs: count.map(|count| (number + 1, count)), ..field.clone() });

@@ -35,7 +35,6 @@ pub use definition::{FAULT_LAYOUT, File, Key, Program, Queue, Region, VALUE_LAYO
 pub use maps::{Column, Field, Map, Mapset, Terminal, columns};
 pub use request::{Area, Stop};
 pub use run::{Case, Flow, Host, Invocation};
-pub use screen::{COLUMNS, ROWS};
 
 /// What is wrong at a line, from 1, of a source.
 #[derive(Debug)]

@@ -6,6 +6,10 @@ use yang_zos::packed;
 
 use crate::attributes::Look;
 
+/// The size of the screen.
+pub const ROWS: usize = 24;
+pub const COLUMNS: usize = 80;
+
 packed! {
     /// One `DFHMSD`.
     #[derive(Clone, Debug, Default)]

@@ -6,13 +6,9 @@ use yang_zos::Page;
 
 use crate::{
     attributes::{Look, MODIFIED},
-    maps::{Field, Map, Terminal},
+    maps::{COLUMNS, Field, Map, ROWS, Terminal},
 };
 
-/// The size of the screen.
-pub const ROWS: usize = 24;
-/// The size of the screen.
-pub const COLUMNS: usize = 80;
 const CELLS: usize = ROWS * COLUMNS;
 /// The flag of a field that was erased.
 const ERASED: u8 = 0x80;

@@ -9,8 +9,12 @@ use crate::{Outcome, output::print};
 
 /// The most causes that the summary lists.
 const MOST_CAUSES: usize = 15;
-const KINDS: [(MemberKind, &str); 3] =
-    [(MemberKind::Job, "Jobs"), (MemberKind::Program, "Main programs"), (MemberKind::Subprogram, "Subprograms")];
+const KINDS: [(MemberKind, &str); 4] = [
+    (MemberKind::Job, "Jobs"),
+    (MemberKind::Program, "Main programs"),
+    (MemberKind::Subprogram, "Subprograms"),
+    (MemberKind::Online, "CICS programs"),
+];
 
 /// List every job and program of a checkout: what can be run, and what stands in the way of the rest
 #[derive(clap::Args)]

@@ -10,7 +10,7 @@ use yang_cics::{
     commands::{self, Command, ENTRY, LABEL_FIELD},
     members, value_named,
 };
-use yang_syntax::{Edits, Expression, Program, Result, Section, Source, Span, Statement, Tree, Verb};
+use yang_syntax::{Edits, Expression, Literal, Program, Result, Section, Source, Span, Statement, Tree, Verb};
 
 use crate::translate::data_section;
 
@@ -21,7 +21,7 @@ const MOST_LABELS: usize = 99;
 type Given = (String, Option<Span>);
 
 /// Whether a program is one that IBM's translator would have had.
-pub fn is_for_cics(tree: &Tree) -> bool {
+fn is_for_cics(tree: &Tree) -> bool {
     let is_its = |word: &str| members::is_of_eib(word) || ["DFHCOMMAREA", "DFHRESP", "DFHVALUE"].contains(&word);
     tree.embedded.iter().any(|block| block.language == "CICS")
         || tree.source.tokens.iter().any(|token| !token.is_literal() && is_its(&token.text))
@@ -31,6 +31,26 @@ pub fn is_for_cics(tree: &Tree) -> bool {
 pub fn is_jump(statement: &Statement) -> bool {
     let mut operands = statement.expressions().flat_map(Expression::walk);
     statement.verb == Verb::Go && operands.any(|it| it.whole_name() == Some(LABEL_FIELD))
+}
+
+/// A translated command.
+pub struct Exec<'t> {
+    /// Such as `READ` or `SEND MAP`.
+    pub name: &'static str,
+    /// Its options whose arguments are neither numbers nor labels.
+    pub options: Vec<(&'t str, &'t Expression)>,
+}
+
+impl<'t> Exec<'t> {
+    /// The command that a statement was, if it was one.
+    pub fn of(statement: &'t Statement) -> Option<Self> {
+        let text = |it: &'t Expression| if let Some(Literal::Text(text)) = it.literal() { Some(&**text) } else { None };
+        let mut operands = statement.expressions();
+        operands.next().and_then(text).filter(|&name| statement.verb == Verb::Call && name == ENTRY)?;
+        let mut words = text(operands.next()?)?.split(' ');
+        let name = commands::ALL.get(words.next()?.parse::<usize>().ok()?)?.name;
+        Some(Self { name, options: words.filter_map(|word| word.strip_suffix('=')).zip(operands).collect() })
+    }
 }
 
 /// The source with calls in the place of its commands, and with the EIB and the commarea as its parameters.

@@ -29,7 +29,7 @@ use yang_side::wire::names;
 
 pub use access::{Access, Giver};
 pub use anchors::anchors;
-pub use cics::is_for_cics;
+pub use cics::Exec;
 pub use executable::links_libcob;
 pub use flow::flow;
 pub use names::{SERVICES, dd_name, missing_subprogram};

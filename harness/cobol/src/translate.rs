@@ -92,8 +92,7 @@ pub fn place_of(token: &Token, root: &Path) -> Place {
 /// What to tell the user about a statement in the embedded `language`.
 pub fn missing_system(language: &str) -> String {
     if language == "CICS" {
-        return "EXEC CICS needs a region to run in. Write a spec with [original.cics], as docs/cics.md shows"
-            .to_owned();
+        return "EXEC CICS needs a region to run in. Give the side its `cics`, as `yang init` does".to_owned();
     }
     format!(
         "EXEC {language} needs a system that GnuCOBOL does not have. Use outputs `recorded` where \

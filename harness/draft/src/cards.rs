@@ -61,7 +61,6 @@ impl Prepared {
                     }
                     _ => continue,
                 };
-                let text = text.replace("\r\n", "\n").replace('\r', "\n");
                 let cards = text.trim_start_matches('\u{feff}').trim_end_matches(['\u{1a}', '\n', '\r']).lines();
                 deck.extend(
                     cards

@@ -9,12 +9,16 @@ use std::{
 };
 
 use indexmap::IndexSet;
+use yang_cics::Region;
 use yang_cobol::Options;
 use yang_engine::{Error, Result};
 use yang_jcl::{At, Gap};
 use yang_syntax::Tree;
 
-use crate::source::{check_size, read_text, shown};
+use crate::{
+    definitions::Definitions,
+    source::{check_size, has_ending, is_among, member_name, read_text, shown},
+};
 
 const PROGRAMS: &str = "cbl cob cobol cb2 pco sqb ccp";
 const COPYBOOKS: &str = "cpy copy cpb";
@@ -28,19 +32,6 @@ const NEUTRAL: &str = " txt src";
 const LIBRARIES: &str = "jcl cntl job proc cbl cob src source pgm prog batch legacy";
 const UNSEARCHED: &str = "target node_modules";
 const MOST_FILES: usize = 500_000;
-
-fn is_among(word: &str, words: &str) -> bool {
-    words.split(' ').any(|known| known.eq_ignore_ascii_case(word))
-}
-
-fn has_ending(path: &Path, endings: &str) -> bool {
-    is_among(&path.extension().unwrap_or_default().to_string_lossy(), endings)
-}
-
-/// A file's name without its ending, in upper case.
-pub fn member_name(path: &Path) -> String {
-    path.file_stem().unwrap_or_default().to_string_lossy().to_uppercase()
-}
 
 /// Every file under a folder, but for hidden ones and build products.
 pub fn files_under(folder: &Path) -> Result<Vec<PathBuf>> {
@@ -68,6 +59,7 @@ pub fn files_under(folder: &Path) -> Result<Vec<PathBuf>> {
 }
 
 /// The files of an application.
+#[derive(Default)]
 pub struct Checkout {
     /// The folders that were searched.
     pub roots: Vec<PathBuf>,
@@ -76,6 +68,9 @@ pub struct Checkout {
     members: HashMap<String, Vec<PathBuf>>,
     /// By each name that a program can be called by, the sources that declare it.
     declared: OnceLock<HashMap<String, Vec<PathBuf>>>,
+    /// The maps and the CSDs that the user has named.
+    pub named_definitions: Vec<PathBuf>,
+    definitions: OnceLock<Definitions>,
 }
 
 /// How far a file lies from another.
@@ -99,7 +94,7 @@ impl Checkout {
     /// The files under these folders.
     pub fn under(roots: Vec<PathBuf>) -> Result<Self> {
         let files = roots.iter().map(|root| files_under(root)).collect::<Result<Vec<_>>>()?.concat();
-        let mut checkout = Self { roots, files: Vec::new(), members: HashMap::new(), declared: OnceLock::new() };
+        let mut checkout = Self { roots, ..Self::default() };
         IndexSet::<_>::from_iter(files).into_iter().for_each(|path| checkout.add(path));
         Ok(checkout)
     }
@@ -150,6 +145,15 @@ impl Checkout {
         declared
     }
 
+    pub fn definitions(&self) -> &Definitions {
+        self.definitions.get_or_init(|| Definitions::of(&self.named_definitions, &self.files))
+    }
+
+    /// Whether a file with a program's ending has this name.
+    pub fn has_program(&self, name: &str) -> bool {
+        !self.named(name, PROGRAMS, "".as_ref()).is_empty()
+    }
+
     pub fn assembler(&self, name: &str) -> Option<&Path> {
         self.named(name, ASSEMBLER, "".as_ref()).first().copied()
     }
@@ -178,8 +182,10 @@ impl Checkout {
     pub fn read(&self, program: &Path) -> Result<(Tree, Vec<PathBuf>)> {
         // Each folder that is offered costs a look for every member, so only those that hold one are.
         let (mut ranked, mut due, mut met) = (Vec::new(), vec![program], HashSet::new());
+        let (mut copied, mut may_be_for_cics) = (BTreeSet::new(), false);
         while let Some(path) = due.pop() {
             let text = read_text(path).unwrap_or_default().to_uppercase();
+            may_be_for_cics |= ["CICS", "DFH"].iter().any(|word| text.contains(word));
             let mut words = code_words(&text).peekable();
             while words.any(|word| word == "COPY" || word == "INCLUDE") {
                 let written = Path::new(words.next().unwrap_or_default().trim_matches(['\'', '"', ',', ';']));
@@ -198,11 +204,14 @@ impl Checkout {
                     ranked.extend(folders.map(|folder| (rank, distance(folder, program))));
                     due.extend(met.insert(member).then_some(member));
                 }
+                copied.insert(name);
             }
         }
         ranked.sort();
         let folders = Vec::from_iter(IndexSet::<_>::from_iter(ranked.into_iter().map(|(_, (.., folder))| folder)));
-        Ok((parse(program, &folders)?, folders))
+        let mapsets = copied.iter().filter_map(|name| self.definitions().mapset(name)?.1.ok().cloned());
+        let region = may_be_for_cics.then(|| Region { mapsets: mapsets.collect(), ..Region::default() });
+        Ok((parse(program, &folders, region)?, folders))
     }
 }
 
@@ -220,9 +229,10 @@ pub fn is_program(text: &str) -> bool {
 }
 
 /// Parses a program as a side with these `copybooks` would.
-fn parse(program: &Path, copybooks: &[PathBuf]) -> Result<Tree> {
+fn parse(program: &Path, copybooks: &[PathBuf], region: Option<Region>) -> Result<Tree> {
     check_size(program)?;
-    let options = Options { sources: vec![program.to_owned()], copybooks: copybooks.to_vec(), ..Options::default() };
+    let (sources, cics) = (vec![program.to_owned()], region.map(|region| (region, Vec::new())));
+    let options = Options { sources, copybooks: copybooks.to_vec(), cics, ..Options::default() };
     // The spec is yet to be written, so its folder must add no members.
     let source = options.read(Path::new("/"), program).map_err(Error::data)?;
     Ok(Tree::parse(source))

@@ -1,7 +1,7 @@
 //! What the jobs of a checkout say of its data sets, whether they are drafted or not: how each cluster is defined, and
 //! what it is loaded from.
 
-use std::{collections::HashMap, path::Path};
+use std::{collections::HashMap, ops::Range, path::Path};
 
 use rayon::prelude::*;
 use yang_jcl::{
@@ -16,8 +16,8 @@ use crate::{cards::Prepared, checkout::Checkout, source::read_text};
 pub struct Estate {
     clusters: HashMap<String, Cluster>,
     groups: HashMap<String, Generations>,
-    /// What each path or alternate index lies over.
-    over: HashMap<String, String>,
+    /// What each path or alternate index lies over, and the key of an index.
+    over: HashMap<String, (String, Option<Range<usize>>)>,
     /// What is copied to each whole, with the step that does it.
     loads: HashMap<String, Vec<(Content, At)>>,
 }
@@ -55,7 +55,9 @@ impl Estate {
                 Command::Define(name, Entry::Cluster(cluster)) => {
                     _ = self.clusters.entry(name.clone()).or_insert(cluster.clone())
                 }
-                Command::Define(name, Entry::Over(base)) => _ = self.over.insert(name.clone(), base.clone()),
+                Command::Define(name, Entry::Over(base, key)) => {
+                    _ = self.over.insert(name.clone(), (base.clone(), key.clone()))
+                }
                 Command::Define(name, Entry::Generations(group)) => _ = self.groups.insert(name.clone(), *group),
                 _ => {}
             }
@@ -72,8 +74,13 @@ impl Estate {
 
     /// The cluster whose records a path gives, in the order of another key.
     pub fn under(&self, path: &str) -> Option<&String> {
-        let index = self.over.get(path)?;
-        Some(self.over.get(index).unwrap_or(index))
+        let (index, _) = self.over.get(path)?;
+        Some(self.over.get(index).map_or(index, |(cluster, _)| cluster))
+    }
+
+    /// The bytes of that other key.
+    pub fn key_of_path(&self, path: &str) -> Option<Range<usize>> {
+        self.over.get(&self.over.get(path)?.0)?.1.clone()
     }
 
     /// What a data set is loaded from, and then what those are, each with the step that loads the data set itself.

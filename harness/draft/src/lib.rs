@@ -6,6 +6,7 @@
 //! | Module | Job |
 //! |---|---|
 //! | `source` | reading a member's text |
+//! | `definitions` | the maps and the CSDs of CICS |
 //! | `checkout` | finding programs, copybooks, procedures and cards by name |
 //! | `program` | what one program declares and does |
 //! | `shape` | the layout and framing of a file |
@@ -19,8 +20,10 @@
 //! | `catalogue` | the data sets, and the names that stand for them |
 //! | `history` | whether a data set is there when a step asks for it |
 //! | `utilities` | joining a utility to its data sets |
-//! | `outline` | the steps, each joined to its data sets |
 //! | `samples` | finding data for the inputs |
+//! | `region` | the programs, transactions and maps of a region of CICS |
+//! | `resources` | the data that those need |
+//! | `outline` | the steps, each joined to its data sets |
 //! | `settle` | what can be told only once all steps are known |
 //! | `text` | writing the spec |
 //! | `survey` | listing what a whole checkout can run |
@@ -31,6 +34,7 @@ mod builds;
 mod cards;
 mod catalogue;
 mod checkout;
+mod definitions;
 mod estate;
 mod generations;
 mod history;
@@ -38,6 +42,8 @@ mod needs;
 mod original;
 mod outline;
 mod program;
+mod region;
+mod resources;
 mod samples;
 mod schedule;
 mod settle;
@@ -91,12 +97,18 @@ impl Draft {
         Self { spec: include_str!("starter.toml").to_owned(), files: Vec::new(), gaps: Vec::new() }
     }
 
-    /// Drafts a spec from one program, or from jobs in order. It is refused if it would have no step.
+    /// Drafts a spec from one program, from programs of CICS with any maps and CSDs, or from jobs in order. It is refused if it would have no step.
     pub fn of(sources: &[PathBuf], options: &Options) -> Result<Self> {
         let real = |source: &PathBuf| source.canonicalize().map_err(Error::file("read", source));
         let sources = sources.iter().map(real).collect::<Result<Vec<_>>>()?;
         let (mut checkout, mut gaps) = (Checkout::around(&sources, &options.search)?, Vec::new());
-        let jobs = read_jobs(&sources, &checkout, &mut gaps)?;
+        let [jcl, cobol, definitions] = sorted(&sources)?;
+        checkout.named_definitions = definitions.into_iter().map(Path::to_owned).collect();
+        let mut jobs = Vec::new();
+        for path in jcl {
+            let read = yang_jcl::read(path, &read_text(path)?, &checkout.library(path), &mut gaps);
+            jobs.extend(read.map_err(Error::data)?.into_iter().map(|job| (job, path)));
+        }
         // A program in a job's stream is read as any other is, from a file.
         let (scratch, mut files) = (Scratch::new()?, Vec::new());
         for (name, text) in jobs.iter().flat_map(|(job, _)| &job.steps).filter_map(builds::in_stream_source) {
@@ -105,12 +117,13 @@ impl Draft {
             files.push((Path::new(text::IN_STREAM).join(format!("{name}.cbl")), text.to_owned()));
             checkout.put_first(path);
         }
-        let (programs, estate) =
-            (Programs::of(&checkout), if jobs.is_empty() { Estate::default() } else { Estate::of(&checkout) });
+        let programs = Programs::of(&checkout);
+        let is_alone = cobol.first().is_some_and(|path| !programs.get(path).is_ok_and(|it| it.is_online));
+        let estate = if is_alone { Estate::default() } else { Estate::of(&checkout) };
         let mut outline = Outline::new(&programs, &estate);
         outline.gaps = gaps;
-        if !yang_jcl::is_job(&read_text(&sources[0])?) {
-            outline.add_program(&sources[0])?;
+        if !cobol.is_empty() {
+            outline.add_programs(&cobol, cobol.len() == 1)?;
         }
         jobs.into_iter().for_each(|(job, path)| outline.add_job(job, path));
         settle::settle(&mut outline);
@@ -125,7 +138,8 @@ impl Draft {
         let among = options.data.as_deref().map_or_else(|| Ok(Samples::in_checkout(&checkout)), Samples::in_folder)?;
         let samples = among.give_out(&outline.catalogue.sets, &estate, &mut outline.gaps);
         let folders = [&real_path(&options.folder)?, scratch.path()];
-        let page = text::Page::write(&outline, &samples, &sources, folders);
+        let page =
+            text::Page::write(&outline, &samples, if cobol.is_empty() { &sources } else { &sources[..1] }, folders);
         files.extend(page.files);
         Ok(Self { spec: page.text, files, gaps: outline.gaps })
     }
@@ -136,30 +150,25 @@ impl Draft {
     }
 }
 
-/// The jobs of `sources`, each with its file. One program by itself has none.
-fn read_jobs<'s>(
-    sources: &'s [PathBuf],
-    checkout: &Checkout,
-    gaps: &mut Vec<Gap>,
-) -> Result<Vec<(yang_jcl::Job, &'s Path)>> {
-    let mut jobs = Vec::new();
-    for source in sources {
-        let text = read_text(source)?;
-        let problem = match (yang_jcl::is_job(&text), checkout::is_program(&text)) {
-            (true, _) => {
-                let read = yang_jcl::read(source, &text, &checkout.library(source), gaps).map_err(Error::data)?;
-                jobs.extend(read.into_iter().map(|job| (job, source.as_path())));
-                continue;
-            }
-            (false, true) if sources.len() == 1 => continue,
-            (false, true) => "a program is drafted by itself; name it alone, or name the jobs that run it",
-            (false, false) => {
-                "this is neither a program, with a PROGRAM-ID, nor JCL, which begins with //; if it is EBCDIC, convert it first"
-            }
+/// The jobs among `sources`, the programs, and the maps and CSDs.
+fn sorted(sources: &[PathBuf]) -> Result<[Vec<&Path>; 3]> {
+    let texts = sources.iter().map(|source| read_text(source)).collect::<Result<Vec<_>>>()?;
+    let has_program = texts.iter().any(|text| !yang_jcl::is_job(text) && checkout::is_program(text));
+    let mut kinds: [Vec<_>; 3] = Default::default();
+    for (source, text) in sources.iter().zip(&texts) {
+        let kind = match (yang_jcl::is_job(text), checkout::is_program(text), definitions::is_definition(text)) {
+            (true, ..) if !has_program => Ok(0),
+            (false, true, _) => Ok(1),
+            (.., true) if has_program => Ok(2),
+            (.., true) => Err("maps and CSDs go with a program of CICS; name that too"),
+            (true, ..) => Err("a job is drafted without its programs; name only the jobs, or only a program"),
+            _ => Err(
+                "this is neither a program, with a PROGRAM-ID, nor JCL, which begins with //; if it is EBCDIC, convert it first",
+            ),
         };
-        return Err(Error::data(problem).at(shown(source)));
+        kinds[kind.map_err(|problem| Error::data(problem).at(shown(source)))?].push(&**source);
     }
-    Ok(jobs)
+    Ok(kinds)
 }
 
 /// Gaps as the further lines of a message.

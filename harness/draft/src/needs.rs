@@ -28,6 +28,9 @@ pub struct Need {
     pub program: Option<String>,
     /// The fields of a call that seem only to take its answer.
     pub ignored: Vec<String>,
+    /// Where there is no `DD` to say so, the name of its data set and its first content.
+    pub dsn: Option<String>,
+    pub given: Option<String>,
 }
 
 /// All that `original` needs. With `is_called`, its first program is a subprogram.
@@ -119,40 +122,23 @@ impl Need {
             ["OUTPUT"] | ["OUTPUT", "EXTEND"] => Role::Output,
             _ => Role::Update,
         };
+        let about = format!("{} at {}, opened as {}.", file.select, file.at, modes.join(" and "));
         Some(Self {
-            dd: file.dd.clone(),
-            at: file.at.clone(),
-            about: format!("{} at {}, opened as {}.", file.select, file.at, modes.join(" and ")),
-            shape,
-            via: file.via,
-            role,
             may_be_new: file.is_created || file.is_extended,
             is_created: file.is_created,
             is_optional: file.is_optional,
-            program: None,
-            ignored: Vec::new(),
+            ..Self::new(&file.dd, &file.at, about, shape, file.via, role)
         })
     }
 
-    fn new(dd: &str, at: &At, about: String, shape: Shape, via: Via, role: Role) -> Self {
-        let (dd, at) = (dd.to_owned(), at.clone());
-        Self {
-            dd,
-            at,
-            about,
-            shape,
-            via,
-            role,
-            may_be_new: false,
-            is_created: false,
-            is_optional: false,
-            program: None,
-            ignored: Vec::new(),
-        }
+    pub fn new(dd: &str, at: &At, about: String, shape: Shape, via: Via, role: Role) -> Self {
+        let (dd, at, [may_be_new, is_created, is_optional]) = (dd.to_owned(), at.clone(), [false; 3]);
+        let (program, ignored, dsn, given) = Default::default();
+        Self { dd, at, about, shape, via, role, may_be_new, is_created, is_optional, program, ignored, dsn, given }
     }
 
     /// Its answers, unless it gives none, and the calls made to it.
-    fn stand_in(stand_in: &StandIn) -> Vec<Self> {
+    pub fn stand_in(stand_in: &StandIn) -> Vec<Self> {
         let StandIn { name, at, shape, fields, with_code } = stand_in;
         let given_by = |giver| Vec::from_iter(fields.iter().filter(|it| it.1 == giver).map(|it| it.0.clone()));
         let need = |dd: &str, about: String, shape: Shape, role| Self {

@@ -12,10 +12,10 @@ use yang_jcl::{At, Gap};
 use yang_side::wire::names::RETURN_CODE;
 
 use crate::{
-    checkout::{Checkout, member_name},
+    checkout::Checkout,
     program::{Call, Program},
     shape::Shape,
-    source::{line_of, shown},
+    source::{line_of, member_name, shown},
 };
 
 /// A program, or why it cannot be read.
@@ -76,20 +76,32 @@ pub struct Original {
 
 impl Original {
     pub fn read(main: &Path, programs: &Programs, gaps: &mut Vec<Gap>) -> Result<Self> {
-        let mut original = Self { programs: vec![programs.get(main)?], ..Self::default() };
-        let mut next = 0;
-        while let Some(program) = original.programs.get(next).cloned() {
+        let mut original = Self::default();
+        original.add(programs.get(main)?, programs, gaps).map(|()| original)
+    }
+
+    /// Takes a program, with those that it calls.
+    pub fn add(&mut self, program: Arc<Program>, programs: &Programs, gaps: &mut Vec<Gap>) -> Result<()> {
+        let mut next = self.programs.len();
+        self.programs.push(program);
+        while let Some(program) = self.programs.get(next).cloned() {
             if let Some((at, language)) = &program.embedded {
                 gaps.push(Gap::blocking(at, format!("{}.", yang_cobol::missing_system(language))));
-                original.is_embedded = true;
+                self.is_embedded = true;
             }
             gaps.extend_from_slice(&program.doubts);
             for call in &program.calls {
-                original.follow(&program, call, programs, gaps)?;
+                self.follow(&program, call, programs, gaps)?;
             }
             next += 1;
         }
-        Ok(original)
+        Ok(())
+    }
+
+    /// Whether one of its programs can be called by a name.
+    pub fn has(&self, name: &str) -> bool {
+        let name = name.to_uppercase();
+        self.programs.iter().any(|program| program.entries.contains(&name) || member_name(&program.path) == name)
     }
 
     fn follow(&mut self, caller: &Program, call: &Call, programs: &Programs, gaps: &mut Vec<Gap>) -> Result<()> {
@@ -99,8 +111,7 @@ impl Original {
             gaps.push(Gap::new(at, format!("CALL {name} takes its program from a variable. {advice}")));
             return Ok(());
         }
-        let upper = name.to_uppercase();
-        if self.programs.iter().any(|program| program.entries.contains(&upper) || member_name(&program.path) == upper)
+        if self.has(name)
             || self.missing.iter().chain(self.stand_ins.iter().map(|it| &it.name)).any(|other| other == name)
             || yang_cobol::SERVICES.contains(&name.as_str())
         {

@@ -10,13 +10,14 @@ use crate::{
     builds::Builds,
     cards::Prepared,
     catalogue::{Catalogue, Set, Use},
-    checkout::member_name,
     estate::Estate,
     history::{Doer, History},
     needs::{self, Need},
     original::{Original, Programs},
+    region::Region,
+    resources,
     schedule::{self, Schedule},
-    source::shown,
+    source::{member_name, shown},
     utilities::{Joiner, obstacle},
 };
 
@@ -71,20 +72,38 @@ pub struct Outline<'a> {
     /// Pairs of sets that hold the same records.
     pub copies: Vec<[usize; 2]>,
     pub builds: Builds,
+    /// That of its one step, if that runs under CICS.
+    pub region: Option<Region>,
 }
 
 impl<'a> Outline<'a> {
     pub fn new(programs: &'a Programs<'a>, estate: &'a Estate) -> Self {
-        let (catalogue, history, steps, gaps, errors, jobs, copies, builds) = Default::default();
-        Self { programs, estate, catalogue, history, steps, gaps, errors, jobs, copies, builds }
+        let (catalogue, history, steps, gaps, errors, jobs, copies, builds, region) = Default::default();
+        Self { programs, estate, catalogue, history, steps, gaps, errors, jobs, copies, builds, region }
     }
 
-    /// Takes a program that has no JCL.
-    pub fn add_program(&mut self, path: &Path) -> Result<()> {
-        let (original, name) = (Original::read(path, self.programs, &mut self.gaps)?, member_name(path));
-        let exec =
-            yang_jcl::Step { name: name.clone(), program: name, at: yang_jcl::At::new(path, 1), ..Default::default() };
-        if let Some(uses) = self.join(&exec, &original) {
+    /// Takes a program that has no JCL, or the programs of a region of CICS. See [`Region::around`] for `wanders`.
+    pub fn add_programs(&mut self, paths: &[&Path], wanders: bool) -> Result<()> {
+        let (mut original, name) = (Original::read(paths[0], self.programs, &mut self.gaps)?, member_name(paths[0]));
+        for path in &paths[1..] {
+            let program = self.programs.get(path)?;
+            if !program.is_online || !original.programs[0].is_online {
+                let problem =
+                    "only programs of CICS are drafted together; name this alone, or name the jobs that run it";
+                return Err(Error::data(problem).at(shown(if program.is_online { paths[0] } else { path })));
+            } else if !original.has(&member_name(path)) {
+                original.add(program, self.programs, &mut self.gaps)?;
+            }
+        }
+        let needs = if original.programs[0].is_online {
+            let region = self.region.insert(Region::around(&mut original, wanders, self.programs, &mut self.gaps)?);
+            resources::of(&original, region, self.estate, &mut self.gaps)
+        } else {
+            needs::of(&original, original.programs[0].is_subprogram, &mut self.gaps)
+        };
+        let at = yang_jcl::At::new(paths[0], 1);
+        let exec = yang_jcl::Step { name: name.clone(), program: name, at, ..Default::default() };
+        if let Some(uses) = self.join(&exec, &original, needs) {
             self.push(exec, Work::Program(original, None), Schedule::default(), uses, 0);
         }
         Ok(())
@@ -196,7 +215,12 @@ impl<'a> Outline<'a> {
                 Some(source) => {
                     let read = Original::read(source, self.programs, &mut self.gaps);
                     let original = read.map_err(|error| self.errors.push(error)).map_err(|()| None)?;
-                    let uses = self.join(exec, &original).ok_or(None)?;
+                    if original.programs.iter().any(|it| !it.commands.is_empty()) {
+                        let why = "which has EXEC CICS. A job has no region; draft the program by itself.";
+                        return Err(Some(Gap::blocking(&exec.at, format!("{name} runs {program}, {why}"))));
+                    }
+                    let needs = needs::of(&original, false, &mut self.gaps);
+                    let uses = self.join(exec, &original, needs).ok_or(None)?;
                     return Ok((Work::Program(original, self.builds.options_of(program).cloned()), uses));
                 }
                 None => {
@@ -213,9 +237,8 @@ impl<'a> Outline<'a> {
 
     /// The uses of a step that runs `original`, unless it has nothing to compare. With no JCL, it has no `DD` statements
     /// to be held to.
-    fn join(&mut self, exec: &yang_jcl::Step, original: &Original) -> Option<Vec<Use>> {
+    fn join(&mut self, exec: &yang_jcl::Step, original: &Original, needs: Vec<Need>) -> Option<Vec<Use>> {
         let is_job = !self.jobs.is_empty();
-        let needs = needs::of(original, !is_job && original.programs[0].is_subprogram, &mut self.gaps);
         if needs.iter().all(|need| !need.role.is_written()) {
             let why = "opens no file to write and has no DISPLAY, so nothing of it could be compared. Call it from a program that writes out its results.";
             self.gaps
@@ -260,15 +283,15 @@ impl<'a> Outline<'a> {
             .map(|(part, dd)| self.set_for(need, role, part, dd, others))
             .collect();
         if sets.is_empty() {
-            let given = (need.is_optional && role.is_read()).then(String::new);
+            let given = need.given.clone().or((need.is_optional && role.is_read()).then(String::new));
             // One table answers a program's calls in every step.
             let is_same =
                 |set: &Set| set.name == need.dd && set.program == need.program && set.shape.format == need.shape.format;
             let known =
                 self.catalogue.sets.iter().position(is_same).filter(|_| need.program.is_some() && role == Role::Input);
-            sets.push(
-                known.unwrap_or_else(|| self.catalogue.add(Set { at: need.at.clone(), given, ..Set::default() })),
-            );
+            sets.push(known.unwrap_or_else(|| {
+                self.catalogue.add(Set { at: need.at.clone(), dsn: need.dsn.clone(), given, ..Set::default() })
+            }));
         }
         for &set in &sets {
             let is_path = matches!(name, Some(name) if parts.len() == 1 && self.estate.under(name).is_some());

@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use yang_cobol::{Access, FileKind, Giver, Uses};
+use yang_cobol::{Access, Exec, FileKind, Giver, Uses};
 use yang_jcl::{At, Gap};
 use yang_side::{Role, Via};
 use yang_syntax::{
@@ -43,6 +43,41 @@ pub struct Program {
     pub doubts: Vec<Gap>,
     /// Each `MOVE` of one whole item to another.
     pub moves: Vec<(String, String)>,
+    /// Whether it runs under CICS, and its commands.
+    pub is_online: bool,
+    pub commands: Vec<Command>,
+    /// Under CICS, its literals that are short enough to name a program.
+    pub words: BTreeSet<String>,
+}
+
+/// One `EXEC CICS`.
+pub struct Command {
+    pub at: At,
+    pub name: &'static str,
+    options: Vec<(String, Argument)>,
+}
+
+/// What an option is given.
+pub struct Argument {
+    /// The item, unless it is a literal.
+    pub item: Option<String>,
+    /// The texts that it is known to hold at some time.
+    pub values: Vec<String>,
+}
+
+impl Command {
+    pub fn get(&self, option: &str) -> Option<&Argument> {
+        self.options.iter().find(|(own, _)| own == option).map(|(_, argument)| argument)
+    }
+
+    pub fn values(&self, option: &str) -> &[String] {
+        self.get(option).map_or(&[], |argument| &argument.values)
+    }
+
+    /// The item that it sends or receives.
+    pub fn area(&self) -> Option<&String> {
+        self.get("FROM").or(self.get("INTO"))?.item.as_ref()
+    }
 }
 
 /// An `ACCEPT` or a `DISPLAY`, and its operand if that is one whole item.
@@ -116,7 +151,12 @@ impl Program {
         if !parameters.is_empty() && parameters.iter().all(|it| it.role == Role::Output) {
             parameters[0].role = Role::Update;
         }
+        let is_online = parameters.first().is_some_and(|first| first.name == "DFHEIBLK");
+        let literals = tree.source.tokens.iter().filter(|token| is_online && token.is_literal());
         let mut program = Self {
+            is_online,
+            commands: Vec::new(),
+            words: literals.map(|token| token.text.trim()).filter(|it| it.len() <= 8).map(str::to_owned).collect(),
             path: path.to_owned(),
             copy_folders: used.into_iter().cloned().collect(),
             items: tree.records().cloned().collect(),
@@ -153,6 +193,16 @@ impl Program {
             return;
         };
         let at = line_of(tree.place(statement.head.start));
+        if let Some(Exec { name, options }) = Exec::of(statement) {
+            let argument = |operand: &Expression| match operand.reference() {
+                Some(variable) => {
+                    Argument { item: Some(variable.name.clone()), values: values_of(tree, &variable.name) }
+                }
+                None => Argument { item: None, values: Vec::from_iter(text_of(operand.literal())) },
+            };
+            let options = options.into_iter().map(|(option, operand)| (option.to_owned(), argument(operand))).collect();
+            return self.commands.push(Command { at, name, options });
+        }
         let transfer = || {
             let operands: Vec<_> = statement.operands("").collect();
             Transfer { at: at.clone(), item: first.whole_name().filter(|_| operands.len() == 1).map(str::to_owned) }
@@ -270,13 +320,14 @@ fn text_of(literal: Option<&Literal>) -> Option<String> {
     }
 }
 
-/// Each text that a variable starts with, or has moved to it.
+/// Each text that a variable starts with, or has moved to it, or that another which is moved to it starts with.
 fn values_of(tree: &Tree, variable: &str) -> Vec<String> {
-    let initial = tree.records().find_map(|record| record.find(variable)).and_then(|item| text_of(item.value.as_ref()));
+    let initial = |name: &str| text_of(tree.records().find_map(|record| record.find(name))?.value.as_ref());
     let sets_it =
         |it: &&Statement| it.verb == Verb::Move && it.operands("TO").any(|to| to.whole_name() == Some(variable));
-    let moved = tree.statements().filter(sets_it).filter_map(|it| text_of(tree.constant(it.first_operand()?)));
-    initial.into_iter().chain(moved).collect()
+    let sources = tree.statements().filter(sets_it).filter_map(Statement::first_operand);
+    let moved = sources.filter_map(|it| text_of(tree.constant(it)).or_else(|| initial(it.whole_name()?)));
+    Vec::from_iter(indexmap::IndexSet::<_>::from_iter(initial(variable).into_iter().chain(moved)))
 }
 
 /// Whether a statement names no device after `keyword`, or one of `devices`, or what `SPECIAL-NAMES` calls one.

@@ -3,7 +3,7 @@
 //! An `FD` often describes only the key. The fields are then in the item that the file is read
 //! `INTO` or written `FROM`, and those are what must be converted and compared.
 
-use std::path::PathBuf;
+use std::{ops::Range, path::PathBuf};
 
 use yang_cobol::FileKind;
 use yang_jcl::sort::Shape as Records;
@@ -211,7 +211,12 @@ fn key_in(chosen: &Candidate, declared: &Candidate, key: &str) -> Vec<String> {
     let parts: Vec<_> = declared.layout.select(key).into_iter().map(|field| &declared.layout.fields()[field]).collect();
     let start = parts.iter().map(|field| field.offset).min().unwrap_or(0);
     let end = parts.iter().map(|field| field.offset + field.length).max().unwrap_or(0);
-    let within = chosen.layout.fields().iter().filter(|field| !field.redefinition && field.name != yang_records::REST);
+    fields_at(&chosen.layout, start..end)
+}
+
+/// The names of the fields that have any of these bytes.
+pub fn fields_at(layout: &Layout, Range { start, end }: Range<usize>) -> Vec<String> {
+    let within = layout.fields().iter().filter(|field| !field.redefinition && field.name != yang_records::REST);
     let covering = within.filter(|field| field.offset < end && start < field.offset + field.length);
     covering.map(|field| field.name.clone()).collect()
 }

@@ -17,7 +17,7 @@ pub fn check_size(path: &Path) -> Result<()> {
 
 pub fn read_text(path: &Path) -> Result<String> {
     check_size(path)?;
-    Ok(String::from_utf8_lossy(&fs::read(path).map_err(Error::file("read", path))?).into_owned())
+    Ok(yang_engine::spec::member_text(&fs::read(path).map_err(Error::file("read", path))?))
 }
 
 /// A path as the user would type it here.
@@ -29,4 +29,17 @@ pub fn shown(path: &Path) -> String {
 /// The line of a place in COBOL source.
 pub fn line_of(place: &yang_syntax::Place) -> At {
     At::new(&place.file, place.line)
+}
+
+pub fn is_among(word: &str, words: &str) -> bool {
+    words.split(' ').any(|known| known.eq_ignore_ascii_case(word))
+}
+
+pub fn has_ending(path: &Path, endings: &str) -> bool {
+    is_among(&path.extension().unwrap_or_default().to_string_lossy(), endings)
+}
+
+/// A file's name without its ending, in upper case.
+pub fn member_name(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().to_uppercase()
 }

@@ -27,6 +27,8 @@ pub enum MemberKind {
     Program,
     /// One that is called with parameters.
     Subprogram,
+    /// One that runs under CICS.
+    Online,
 }
 
 /// One job or program.
@@ -71,7 +73,8 @@ pub fn survey(folder: &Path) -> Result<Vec<Member>> {
 }
 
 fn look_at(path: &Path, mut outline: Outline, programs: &Programs, samples: &Samples) -> Option<Member> {
-    let (text, mut kind) = (read_text(path).ok()?, MemberKind::Program);
+    let text = read_text(path).ok()?;
+    let kind;
     let read = if yang_jcl::is_job(&text) {
         // A procedure is surveyed with the jobs that call it.
         text.lines().find(|line| is_job_card(line))?;
@@ -80,10 +83,13 @@ fn look_at(path: &Path, mut outline: Outline, programs: &Programs, samples: &Sam
         jobs.map(|jobs| jobs.into_iter().for_each(|job| outline.add_job(job, path))).map_err(Error::data)
     } else {
         is_program(&text).then_some(())?;
-        if programs.get(path).is_ok_and(|program| program.is_subprogram) {
-            kind = MemberKind::Subprogram;
-        }
-        outline.add_program(path)
+        kind = match programs.get(path) {
+            Ok(program) if program.is_online => MemberKind::Online,
+            Ok(program) if program.is_subprogram => MemberKind::Subprogram,
+            Err(_) if text.to_uppercase().contains("EXEC CICS") => MemberKind::Online,
+            _ => MemberKind::Program,
+        };
+        outline.add_programs(&[path], false)
     };
     settle(&mut outline);
     let errors = read.err().into_iter().chain(std::mem::take(&mut outline.errors));

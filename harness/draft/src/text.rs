@@ -11,7 +11,9 @@ use crate::{
     catalogue::{Set, Use},
     original::Original,
     outline::{Outline, Step, Work},
+    region::Region,
     samples::{Found, Sample},
+    source::member_name,
 };
 
 const WIDTH: usize = 100;
@@ -132,7 +134,7 @@ impl<'a> Page<'a> {
             self.line("#");
             self.comment(&format!("NOTE {gap}"));
         }
-        let name = sources.iter().map(|source| super::checkout::member_name(source).to_lowercase());
+        let name = sources.iter().map(|source| member_name(source).to_lowercase());
         self.line(format!("\nname = {}", quoted(&name.collect::<Vec<_>>().join("-"))));
         self.line(r#"# clock = "2024-01-31T12:00:00"  # what both sides take for "now""#);
     }
@@ -181,7 +183,7 @@ impl<'a> Page<'a> {
             return;
         };
         // Whatever a subprogram returns is an answer.
-        if self.is_called() {
+        if self.is_called() || self.outline.region.is_some() {
             return;
         }
         self.parm(step, original);
@@ -240,10 +242,8 @@ impl<'a> Page<'a> {
         };
         let sources = original.programs.iter().map(|program| self.path(&program.path));
         let stubs = original.missing.iter().map(|name| format!("{MARK}: the source of {name}, or a stub for it"));
-        let (cobol, main) = (
-            format!("cobol = {}", list(sources.chain(stubs))),
-            super::checkout::member_name(&original.programs[0].path),
-        );
+        let (cobol, main) =
+            (format!("cobol = {}", list(sources.chain(stubs))), member_name(&original.programs[0].path));
         let name = if step.exec.program.starts_with("*.") { &main } else { &step.exec.program };
         if original.is_embedded {
             self.comment("GnuCOBOL cannot run this program as it stands; see the note on it.");
@@ -260,20 +260,39 @@ impl<'a> Page<'a> {
                 self.line(r#"flags = ["-fassign-clause=external"]  # an ASSIGN names a DD, and no variable"#);
             }
             let is_from_zos = !self.outline.jobs.is_empty()
+                || self.outline.region.is_some()
                 || self.usual.encoding.is_some_and(Encoding::is_ebcdic)
                 || original.programs.iter().any(|program| program.has_option_card);
             self.line(if is_from_zos { ON_ZOS } else { ON_EITHER });
             options.iter().for_each(|it| self.line(format!("options = {}  # as the job compiles it", quoted(it))));
+            self.outline.region.iter().for_each(|region| self.region(region));
         }
         self.line(format!("\n[{prefix}replacement]"));
         self.comment(match self.is_called() {
             true => "{root} is this folder. The command finds each parameter in the file DD_<NAME>, with a record for each call, and exits with the last call's RETURN-CODE.",
+            false if self.outline.region.is_some() => "{root} is this folder. The command finds each data set's path in DD_<NAME>. For a web service, write `service` and its requests in its place.",
             false => "{root} is this folder. The command finds each data set's path in DD_<NAME>, the PARM in YANG_PARM and the time in YANG_CLOCK.",
         });
         self.line(format!(
             "command = {}",
             list([format!("{MARK}: the program that replaces {name}, then its arguments")])
         ));
+    }
+
+    fn region(&mut self, region: &Region) {
+        self.line("\n[original.cics]");
+        let files = |paths: &[PathBuf]| (!paths.is_empty()).then(|| self.paths(paths));
+        self.keys([
+            ("csd", files(&region.csd)),
+            ("maps", files(&region.maps)),
+            ("channel", region.channel.as_deref().map(quoted)),
+        ]);
+        for (name, program) in &region.transactions {
+            self.line(format!("transactions.{} = {}", key(name), quoted(program)));
+        }
+        for (name, (file, field)) in &region.paths {
+            self.line(format!("paths.{} = {{ file = {}, key = {} }}", key(name), quoted(file), quoted(field)));
+        }
     }
 
     fn set(&mut self, index: usize, set: &Set, sample: Option<&Sample>) {
@@ -356,7 +375,10 @@ impl<'a> Page<'a> {
     fn file(&mut self, set: &Set, sample: Option<&Sample>, lines: Option<&String>) {
         match (lines, sample.map(|sample| &sample.content)) {
             (Some(lines), _) => {
-                let path = Path::new(IN_STREAM).join(format!("{}.txt", set.name));
+                let path = match set.via {
+                    Via::Terminal => PathBuf::from(format!("{}.csv", set.name)),
+                    _ => Path::new(IN_STREAM).join(format!("{}.txt", set.name)),
+                };
                 self.line(format!("file = {}", quoted(&path.to_string_lossy())));
                 self.files.push((path, lines.clone()));
             }
@@ -412,12 +434,19 @@ impl<'a> Page<'a> {
             self.comment("Where a case is several calls, this compares the code of each:");
             self.line("# [data.RETURN-CODE]\n# role = \"output\"\n# via = \"parameter\"");
         }
+        if self.outline.region.is_some() {
+            self.line("");
+            self.comment(
+                "To let a case or a hunt make commands fail, where the replacement can fail in the same ways:",
+            );
+            self.line("# [data.FAULTS]\n# role = \"input\"\n# via = \"fault\"");
+        }
         if self.samples.iter().all(Option::is_none) {
             self.line("");
             self.comment(r#"Data is taken to be ASCII. For a mainframe's, add encoding = "cp037" to each data set; for ASCII that keeps the signs { and A to R, signs = "ebcdic". `yang init --data FOLDER` works both out."#);
         }
         self.line("");
-        if self.is_called() {
+        if self.is_called() || sets.iter().any(|set| set.via == Via::Commarea) {
             self.comment("`yang hunt` needs no cases. To give some, write a table with a row for each call and a column for each field that is read:");
             return self.line("# [corpus]\n# files = [\"calls.csv\"]");
         }

@@ -5,7 +5,7 @@ use crate::{
     attributes::{CLEAR, ENTER, is_short, keys},
     conditions::{Condition, value_named},
     definition::Region,
-    maps::{Map, Terminal},
+    maps::{COLUMNS, Map, ROWS, Terminal},
     request::{Done, Failure, Request, Stop, put_number, raise},
     screen::{self, Sending},
 };
@@ -148,7 +148,7 @@ impl<'r> Case<'r> {
         request
             .number("CURSOR")
             .and_then(|it| usize::try_from(it).ok())
-            .inspect(|&it| self.screen.cursor = it % (screen::ROWS * screen::COLUMNS));
+            .inspect(|&it| self.screen.cursor = it % (ROWS * COLUMNS));
         Ok(())
     }
 

@@ -42,5 +42,10 @@ pub struct PathSpec {
 pub(crate) fn read<T>(root: &Path, path: &Path, parse: fn(&str) -> std::result::Result<T, Problem>) -> Result<T> {
     let bytes = std::fs::read(root.join(path)).map_err(Error::file("read", path))?;
     let located = |Problem(line, problem)| Error::data(problem).at(format!("{}:{line}", path.display()));
-    parse(&String::from_utf8_lossy(&bytes).replace("\r\n", "\n").replace('\r', "\n")).map_err(located)
+    parse(&member_text(&bytes)).map_err(located)
+}
+
+/// The text of a member, with a line feed wherever a line ends.
+pub fn member_text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).replace("\r\n", "\n").replace('\r', "\n")
 }

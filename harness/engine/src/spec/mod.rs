@@ -16,7 +16,7 @@ use yang_compare::{Rule, Side};
 use yang_records::FormatOptions;
 use yang_side::{Role, SideKind, Via};
 
-pub use self::cics::{CicsSpec, PathSpec};
+pub use self::cics::{CicsSpec, PathSpec, member_text};
 pub use file::SpecFile;
 pub(crate) use program::Program;
 pub(crate) use sensitive::SHORTEST;

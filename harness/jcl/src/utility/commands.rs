@@ -37,8 +37,8 @@ pub enum Command {
 pub enum Entry {
     /// A data set.
     Cluster(Cluster),
-    /// An alternate index or a path, over the entry of this name.
-    Over(String),
+    /// An alternate index or a path, over the entry of this name. An index has the bytes of its key.
+    Over(String, Option<Range<usize>>),
     /// A group of generations.
     Generations(Generations),
 }
@@ -371,8 +371,11 @@ fn define(verb: &Word, operands: &[Word]) -> Parsed<Command> {
                 is_fifo: find("FIFO").is_some(),
             })
         }
-        () if kind.is("ALTERNATEINDEX AIX") => Entry::Over(name("RELATE REL")?),
-        () if kind.is("PATH") => Entry::Over(name("PATHENTRY PENT")?),
+        () if kind.is("ALTERNATEINDEX AIX") => {
+            let [length, offset] = pair("KEYS", [64, 0])?;
+            Entry::Over(name("RELATE REL")?, Some(offset..offset + length))
+        }
+        () if kind.is("PATH") => Entry::Over(name("PATHENTRY PENT")?, None),
         () if !kind.is("CLUSTER CL") => return kind.refuse(format!("DEFINE {} is not modelled", kind.text)),
         () => {
             if let Some(word) = find("MODEL LINEAR LIN") {
