@@ -161,7 +161,116 @@ fn a_fault_that_nothing_handles_abends_and_undoes_only_what_is_recoverable() {
     project.edit("yang.toml", r#", recoverable = ["ACCOUNTS"]"#, "");
     assert_eq!(owed(), "0");
     project.edit("cases/one/FAULTS.csv", "NOSPACE", "NOROOM");
-    project.yang(&["run"]).exits(1).says("a fault needs a command and a condition");
+    project.yang(&["run"]).exits(1).says("a fault's CONDITION is");
+    project.edit("cases/one/FAULTS.csv", "PAID,NOROOM", "PAYD,NOSPACE");
+    project.yang(&["run"]).exits(1).says("a fault's RESOURCE is");
+}
+
+#[test]
+fn a_hunt_makes_a_command_fail_and_keeps_only_the_fault_that_matters() {
+    let project = against_itself(",ENTER,7,Y,\n");
+    project.edit(
+        "yang.toml",
+        "[corpus]",
+        "FAULTS = { role = 'input', via = 'fault' }\n[hunt]\nkeep = ['ACCOUNTS']\n[corpus]",
+    );
+    project.edit("NEW.cbl", "QUEUE('PAID') ", "QUEUE('PAID') NOHANDLE\n       ");
+    let outcome = project.yang(&["hunt", "--cases", "2500", "--format", "json"]).exits(1).json();
+    let found = outcome["findings"].as_array().unwrap();
+    assert!(found.iter().all(|it| it["cause"] != "not-run"), "{:?}", findings(&outcome));
+    let ignored = found.iter().find(|it| it["example"]["original"]["ending"] != it["example"]["replacement"]["ending"]);
+    let shown = project.yang(&["show", ignored.unwrap()["id"].as_str().unwrap()]);
+    assert!(!shown.says("FAULTS 1: COMMAND = WRITEQ TD, RESOURCE = PAID").stdout.contains("FAULTS 2"));
+}
+
+#[test]
+fn both_screens_are_drawn_with_the_fields_that_differ() {
+    let project = paying(",ENTER,7,,\n");
+    project.edit("pay.py", r#""CONFIRM" if account"#, r#""<SURE?>" if account"#);
+    project.edit("pay.py", "screens.append(screen)", "screens.append({**screen, 'ACCT': screen.get('ACCT')})");
+    let result = project.run(1);
+    let shown = project.yang(&["show", result["findings"][0]["id"].as_str().unwrap()]).stdout;
+    let drawn = shown.split_once("Input (").unwrap().1.split_once("Routes").unwrap().0;
+    insta::assert_snapshot!(drawn);
+    project.yang(&["report", "--format", "html", "--output", "page.html"]);
+    assert!(project.read("page.html").contains("<mark title=\"differs\">&lt;SURE?&gt;"));
+}
+
+#[test]
+fn one_slip_in_a_screen_is_one_finding() {
+    let names = |project: Project, field: &str| {
+        let result = project.run(1);
+        assert_eq!(findings(&result).len(), 1, "{:?}", findings(&result));
+        assert!(result["findings"][0].to_string().contains(field), "{}", result["findings"][0]);
+    };
+    let project = paying(",ENTER,7,,\n");
+    project.edit("pay.py", r#"{"MAP": "PAYMAP"}"#, r#"{"MAP": "PAYMAP", "ERRMSG": "X"}"#);
+    names(project, "ERRMSG");
+    let project = against_itself(",ENTER,7,,\n,ENTER,,Y,\n");
+    project.edit("NEW.cbl", "TRANSID('PB01')", "TRANSID(LOW-VALUES)");
+    names(project, "NEXT-TRANSACTION");
+    let project = against_itself(",ENTER,7,,\n");
+    project.write("NEW.bms", MAPS.replace("Account:", "Refunds:"));
+    project.edit(
+        "yang.toml",
+        "['NEW.cbl']",
+        "['NEW.cbl']\ncics = { transactions = { PB01 = 'PAY' }, maps = ['NEW.bms'] }",
+    );
+    names(project, "SCREEN-LABELS");
+}
+
+#[test]
+fn a_program_check_goes_to_the_label_for_abends_with_storage_as_it_was() {
+    let source = "IDENTIFICATION DIVISION. PROGRAM-ID. SHARE.
+        DATA DIVISION. WORKING-STORAGE SECTION. 01 HELD PIC X VALUE 'A'.
+        LOCAL-STORAGE SECTION. 01 OWN PIC X VALUE 'A'.
+        LINKAGE SECTION.
+        01 DFHCOMMAREA. 05 PARTS PIC 9. 05 SAID PIC X(6).
+        PROCEDURE DIVISION. MAIN SECTION.
+        EXEC CICS HANDLE ABEND LABEL(FAILED) END-EXEC
+        MOVE 'B' TO HELD OWN
+        COMPUTE PARTS = 8 / PARTS
+        GOBACK.
+        FAILED SECTION.
+        EXEC CICS ASSIGN ABCODE(SAID) END-EXEC
+        MOVE HELD TO SAID(5:1) MOVE OWN TO SAID(6:1) GOBACK.";
+    let spec = "[original]\ncobol = ['S.cbl']\ncics = {}
+        [replacement]\ncommand = ['sh', '-c', 'printf 0ASRABB4------0ASRABB > $DD_AREA']
+        [data]
+        AREA = { role = 'update', via = 'commarea', layout = 'S.cbl', record = 'DFHCOMMAREA', file = 'area' }";
+    let project = Project::with(&[("S.cbl", &cobol(source)), ("yang.toml", spec), ("area", "0------2------0------")]);
+    project.run(0);
+    project.edit("S.cbl", "LABEL(FAILED)", "CANCEL");
+    project.yang(&["run"]).exits(1).says("abend S0C");
+}
+
+#[test]
+fn a_draft_finds_the_maps_the_csd_the_files_and_the_programs_that_are_linked_to() {
+    let project = paying("");
+    project.edit("PAY.cbl", "EXEC CICS WRITEQ", "EXEC CICS LINK PROGRAM('STAMP') END-EXEC\n       EXEC CICS WRITEQ");
+    let stamp = "IDENTIFICATION DIVISION. PROGRAM-ID. STAMP.
+        DATA DIVISION. WORKING-STORAGE SECTION. 01 N PIC S9(8) COMP.
+        PROCEDURE DIVISION.
+        EXEC CICS GET COUNTER('IDS') VALUE(N) NOHANDLE END-EXEC GOBACK.";
+    project.write("STAMP.cbl", cobol(stamp));
+    project.write(
+        "BANK.csd",
+        " DEFINE TRANSACTION(PB01) GROUP(B) PROGRAM(PAY)\n DEFINE FILE(ACCOUNTS) GROUP(B) DSNAME(B.ACCTS)\n",
+    );
+    project.write("B.ACCTS", b"007\x00\x25\x0C");
+    project.yang(&["survey"]).exits(0).says("CICS programs that can be run (2)");
+    project.yang(&["init", "PAY.cbl", "--dir", "new"]).exits(0);
+    let spec = project.read("new/yang.toml");
+    let keys: Vec<_> = spec.lines().filter(|line| !line.is_empty() && !line.starts_with('#')).collect();
+    insta::assert_snapshot!(keys.join("\n") + "\n" + &project.read("new/TURNS.csv"));
+    project.write("NEW.cbl", project.read("PAY.cbl").replace("'PAID' TO", "'DONE' TO"));
+    let command = keys.iter().find(|line| line.starts_with("command")).unwrap();
+    project.edit("new/yang.toml", command, "cobol = ['../NEW.cbl', '../STAMP.cbl']");
+    project.yang(&["run", "new"]).exits(0);
+    project.write("new/TURNS.csv", project.read("new/TURNS.csv") + ",ENTER,7,Y\n");
+    project.yang(&["run", "new"]).exits(1).says("DONE");
+    std::fs::remove_file(project.path("STAMP.cbl")).unwrap();
+    project.yang(&["init", "PAY.cbl", "--dir", "lacking"]).exits(0).says("the source of STAMP, or a stub for it");
 }
 
 #[test]
@@ -174,6 +283,8 @@ fn what_cannot_be_run_or_would_go_uncompared_is_named() {
         ("PAY.cbl", "RIDFLD(ACCTI) UPDATE", "RIDFLD(ACCTI) RBA", "PAY.cbl:17: the option RBA of READ is not modelled"),
         ("PAY.cbl", "CICS RETURN END", "CICS GETMAIN END", "PAY.cbl:16: EXEC CICS GETMAIN is not modelled"),
         ("PAYSET.bms", "COLOR=RED", "GRPNAME=G", "PAYSET.bms:9: GRPNAME of DFHMDF is not modelled"),
+        ("yang.toml", "[\"ACCOUNTS\"]", "['ACCOUNT5']", "ACCOUNT5 is no file"),
+        ("cases/one/KEYS.csv", ",ENTER,7,Y,", ",,,,", "KEYS.csv:3: this row is empty"),
         ("yang.toml", "framing = \"indexed\", ", "", "a file of CICS needs framing"),
     ];
     for (file, from, to, message) in refusals {

@@ -4,8 +4,14 @@ use crate::Condition;
 
 /// The program that a translated command calls.
 pub const ENTRY: &str = "DFHEI1";
+/// What a program with a label for abends gives that as it begins.
+pub const BEGUN: &str = "BEGUN";
 /// The field of the EIB by which a program goes to the label that handles what a command raised.
 pub const LABEL_FIELD: &str = "DFHEIGDI";
+
+/// The options that name what a command works on, each with the most letters of that name.
+pub const RESOURCES: [(&str, usize); 7] =
+    [("FILE", 8), ("QUEUE", 16), ("CONTAINER", 16), ("COUNTER", 16), ("MAP", 7), ("PROGRAM", 8), ("TRANSID", 4)];
 
 /// One command.
 pub struct Command {
@@ -130,7 +136,7 @@ impl Command {
             });
             match (mark, has_argument) {
                 (None, _) => return Err(format!("the option {option} of {name} is not modelled")),
-                _ if given[..index].iter().any(|it| it.0 == option) => {
+                (_, true) if given[..index].iter().any(|it| it.0 == option) => {
                     return Err(format!("{name} has {option} twice"));
                 }
                 (Some(""), true) => return Err(format!("{option} takes no argument in {name}")),

@@ -107,6 +107,17 @@ impl Region {
         Some(self.defined.as_ref()?.iter().any(|(own, its)| own == kind && its == name))
     }
 
+    /// Whether it has a resource of any kind with this name.
+    pub(crate) fn has(&self, name: &str) -> bool {
+        let files = self.files.iter().flat_map(|file| &file.keys).map(|key| &key.name);
+        let queues = self.queues.iter().chain(&self.containers).map(|it| &it.name);
+        let maps = self.mapsets.iter().flat_map(|set| &set.maps).map(|map| &map.name);
+        let others = self.counters.iter().map(|it| &it.0).chain(self.transactions.iter().map(|it| &it.0));
+        let defined = self.defined.iter().flatten().map(|it| &it.1);
+        self.program(name).is_some()
+            || files.chain(queues).chain(maps).chain(others).chain(defined).any(|it| it == name)
+    }
+
     /// The number of the program with this name.
     pub fn program(&self, name: &str) -> Option<usize> {
         let programs = || self.programs.iter();

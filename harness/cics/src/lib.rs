@@ -12,6 +12,7 @@
 //! | `definition` | the resources of a region |
 //! | `csd` | reading their definitions |
 //! | `screen` | what a terminal shows, and what it sends |
+//! | `picture` | a screen as a person sees it |
 //! | `request` | one command with its arguments, and what comes of it |
 //! | `run` | running the tasks of one case |
 
@@ -25,6 +26,7 @@ pub mod csd;
 mod definition;
 mod maps;
 pub mod members;
+mod picture;
 mod request;
 mod run;
 mod screen;
@@ -33,8 +35,12 @@ pub use attributes::{Look, keys};
 pub use conditions::{Condition, value_named};
 pub use definition::{FAULT_LAYOUT, File, Key, Program, Queue, Region, VALUE_LAYOUT};
 pub use maps::{Column, Field, Map, Mapset, Terminal, columns};
+pub use picture::Picture;
 pub use request::{Area, Stop};
 pub use run::{Case, Flow, Host, Invocation};
+
+/// What comes before the code, in the ending of a case that an abend has ended.
+pub const ABEND: &str = "CICS abend ";
 
 /// What is wrong at a line, from 1, of a source.
 #[derive(Debug)]

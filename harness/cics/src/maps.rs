@@ -107,8 +107,15 @@ pub mod columns {
     pub const MAP: &str = "MAP";
     pub const TEXT: &str = "SCREEN-TEXT";
     pub const CURSOR: &str = "CURSOR-AT";
+    pub const NEXT: &str = "NEXT-TRANSACTION";
+    pub const LABELS: &str = "SCREEN-LABELS";
     /// What follows a field's name in that of its attributes.
     pub const LOOK: &str = "-ATTRB";
+
+    /// Whether a column of a screen is one that a rewrite need not give.
+    pub fn is_optional(name: &str) -> bool {
+        [CURSOR, NEXT, LABELS].contains(&name) || name.ends_with(LOOK)
+    }
 }
 
 packed! {
@@ -137,7 +144,8 @@ impl Terminal {
     /// The columns that a turn has before those of the maps.
     pub(crate) const TURN: [(&str, usize); 3] = [(columns::TRANSACTION, 79), (columns::KEY, 5), (columns::ERASED, 79)];
     /// The same for a screen.
-    pub(crate) const SCREEN: [(&str, usize); 3] = [(columns::MAP, 8), (columns::TEXT, 1920), (columns::CURSOR, 32)];
+    pub(crate) const SCREEN: [(&str, usize); 5] =
+        [(columns::MAP, 8), (columns::TEXT, 1920), (columns::CURSOR, 32), (columns::NEXT, 4), (columns::LABELS, 8)];
 
     /// That which can show any of these maps. Each of their fields is told its column.
     pub fn of<'m>(mapsets: impl IntoIterator<Item = &'m mut Mapset>) -> Self {
@@ -165,11 +173,13 @@ impl Terminal {
 
     /// The copybook of a turn or, with `is_screen`, of a screen.
     pub fn copybook(&self, is_screen: bool) -> String {
-        let own = if is_screen { Self::SCREEN } else { Self::TURN }.map(|(name, length)| (name.to_owned(), length));
+        let own = if is_screen { &Self::SCREEN[..] } else { &Self::TURN }
+            .iter()
+            .map(|&(name, length)| (name.to_owned(), length));
         let texts = self.columns.iter().map(|column| (column.name.clone(), column.length));
         let looks = self.columns.iter().filter(|_| is_screen).map(|it| (it.name.clone() + columns::LOOK, Look::WIDTH));
         let mut text = format!("01 {}.\n", if is_screen { "SCREEN-SHOWN" } else { "TURN-TYPED" });
-        for (name, length) in own.into_iter().chain(texts).chain(looks) {
+        for (name, length) in own.chain(texts).chain(looks) {
             _ = writeln!(text, "  05 {name} PIC X({length}).");
         }
         text

@@ -101,16 +101,9 @@ impl<'a> Request<'a> {
 
     /// The file, queue, program or the like that it is about.
     pub fn resource(&self) -> String {
-        let kinds = [
-            ("FILE", 8),
-            ("QUEUE", 16),
-            ("CONTAINER", 16),
-            ("COUNTER", 16),
-            ("MAP", 7),
-            ("PROGRAM", 8),
-            ("TRANSID", 4),
-        ];
-        let own = kinds.into_iter().find(|(option, _)| self.has(option) && self.command.name != "ASSIGN");
+        let own = crate::commands::RESOURCES
+            .into_iter()
+            .find(|(option, _)| self.has(option) && self.command.name != "ASSIGN");
         own.map(|(option, length)| self.name(option, length)).unwrap_or_default()
     }
 

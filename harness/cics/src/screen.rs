@@ -160,11 +160,26 @@ impl<'r> Screen<'r> {
         cells.iter().copied().filter(|&byte| byte != 0).collect()
     }
 
-    /// It as a record.
-    pub fn record(&self, terminal: &Terminal) -> Vec<u8> {
-        let [map, text, cursor] = Terminal::SCREEN.map(|(_, length)| length);
-        let mut record = vec![b' '; map + text + cursor + terminal.width() + terminal.columns.len() * Look::WIDTH];
-        let (head, fields) = record.split_at_mut(map + text + cursor);
+    /// A digest of the fields that have no name: their places, their looks and their text.
+    fn labels(&self) -> u32 {
+        let unnamed = self.attributes.iter().filter(|(at, look)| !self.named.contains_key(at) && !look.is_open());
+        let shown = unnamed.flat_map(|(&at, look)| {
+            let places = self.extent(at).filter(|&place| self.cells[place] > b' ');
+            places.map(move |place| {
+                [place as u32, u32::from_be_bytes([self.cells[place], look.bits, look.colour, look.highlight])]
+            })
+        });
+        shown.flatten().fold(0x811C_9DC5, |digest: u32, word| (digest ^ word).wrapping_mul(0x0100_0193).rotate_left(13))
+    }
+
+    /// It as a record. The `next` transaction is the one that a key would start.
+    pub fn record(&self, terminal: &Terminal, next: &str) -> Vec<u8> {
+        let [map, text, cursor, transaction, labels] = Terminal::SCREEN.map(|(_, length)| length);
+        let own = map + text + cursor + transaction + labels;
+        let mut record = vec![b' '; own + terminal.width() + terminal.columns.len() * Look::WIDTH];
+        let (head, fields) = record.split_at_mut(own);
+        let (head, mut tail) = head.split_at_mut(map + text + cursor);
+        _ = write!(tail, "{next:transaction$.transaction$}{:08X}", self.labels());
         let (texts, looks) = fields.split_at_mut(terminal.width());
         // A terminal shows no control character.
         let show = |to: &mut [u8], from: &[u8]| {

@@ -7,7 +7,7 @@
 
 use yang_cics::{
     Condition, Mapset,
-    commands::{self, Command, ENTRY, LABEL_FIELD},
+    commands::{self, BEGUN, Command, ENTRY, LABEL_FIELD},
     members, value_named,
 };
 use yang_syntax::{Edits, Expression, Literal, Program, Result, Section, Source, Span, Statement, Tree, Verb};
@@ -35,10 +35,12 @@ pub fn is_jump(statement: &Statement) -> bool {
 
 /// A translated command.
 pub struct Exec<'t> {
-    /// Such as `READ` or `SEND MAP`.
-    pub name: &'static str,
+    /// Which it is.
+    pub command: &'static Command,
     /// Its options whose arguments are neither numbers nor labels.
     pub options: Vec<(&'t str, &'t Expression)>,
+    /// Those that have no argument.
+    flags: Vec<&'t str>,
 }
 
 impl<'t> Exec<'t> {
@@ -48,8 +50,19 @@ impl<'t> Exec<'t> {
         let mut operands = statement.expressions();
         operands.next().and_then(text).filter(|&name| statement.verb == Verb::Call && name == ENTRY)?;
         let mut words = text(operands.next()?)?.split(' ');
-        let name = commands::ALL.get(words.next()?.parse::<usize>().ok()?)?.name;
-        Some(Self { name, options: words.filter_map(|word| word.strip_suffix('=')).zip(operands).collect() })
+        let command = commands::ALL.get(words.next()?.parse::<usize>().ok()?)?;
+        let flags = words.clone().filter(|word| !word.contains('=') && !["NOHANDLE", "LONG"].contains(word)).collect();
+        Some(Self { command, flags, options: words.filter_map(|word| word.strip_suffix('=')).zip(operands).collect() })
+    }
+
+    /// Much as it was written.
+    pub fn quoted(&self, tree: &Tree) -> String {
+        let options = self.options.iter().map(|(name, it)| format!("{name}({})", tree.source.excerpt(it.span.clone())));
+        let words = Vec::from_iter(self.flags.iter().map(|&flag| flag.to_owned()).chain(options));
+        // The second word of a name is among the options.
+        format!("EXEC CICS {} {}", self.command.name.split(' ').next().unwrap_or_default(), words.join(" "))
+            .trim_end()
+            .to_owned()
     }
 }
 
@@ -57,7 +70,8 @@ impl<'t> Exec<'t> {
 pub fn translate(source: Source, mapsets: &[Mapset]) -> Result<Source> {
     let tree = Tree::parse(source);
     let Some(program) = tree.programs.first().filter(|it| it.procedure.is_some() && is_for_cics(&tree)) else {
-        return Ok(tree.source);
+        // Its commands would be refused next, which would hide the cause.
+        return tree.errors.first().filter(|_| is_for_cics(&tree)).cloned().map_or(Ok(tree.source), Err);
     };
     let blocks: Vec<_> = tree.embedded.iter().filter(|it| it.language == "CICS").map(|it| it.span.clone()).collect();
     if let Some(block) = blocks.iter().find(|it| tree.programs.get(1).is_some_and(|next| it.start > next.head.start)) {
@@ -65,7 +79,7 @@ pub fn translate(source: Source, mapsets: &[Mapset]) -> Result<Source> {
             .place(block.start)
             .error("EXEC CICS in a file's second program is not modelled; give it a file of its own"));
     }
-    let mut translator = Translator { tree: &tree, labels: Vec::new() };
+    let mut translator = Translator { tree: &tree, labels: Vec::new(), handles_abend: false };
     let calls = blocks.iter().map(|block| translator.call(block)).collect::<Result<Vec<_>>>()?;
     let mut edits = Edits::default();
     let labels = translator.labels.join(" ");
@@ -80,6 +94,10 @@ pub fn translate(source: Source, mapsets: &[Mapset]) -> Result<Source> {
         edits.replace(stop.span.clone(), format!("CALL '{ENTRY}' USING '{number}' END-CALL"));
     }
     add_parameters(&tree, program, &mut edits);
+    // A program check reaches its label by way of the program's start.
+    if let Some(procedure) = program.procedure.as_ref().filter(|_| translator.handles_abend) {
+        edits.insert(procedure.header.end + 1, format!("CALL '{ENTRY}' USING '{BEGUN}' END-CALL {jump}."));
+    }
     // Programs send maps whose attributes they have never set, and count on nulls there.
     let maps = mapsets.iter().flat_map(|set| &set.maps);
     let maps: Vec<_> = maps.flat_map(|map| ['I', 'O'].map(|letter| Some(format!("{}{letter}", map.name)))).collect();
@@ -111,6 +129,7 @@ struct Translator<'t> {
     tree: &'t Tree,
     /// Those that the program's commands have named so far.
     labels: Vec<String>,
+    handles_abend: bool,
 }
 
 impl Translator<'_> {
@@ -159,6 +178,7 @@ impl Translator<'_> {
         })?;
         let command = &commands::ALL[number];
         command.check(&marks).map_err(refuse)?;
+        self.handles_abend |= names.contains(&"LABEL");
         let (mut text, mut arguments, mut after) = (number.to_string(), String::new(), String::new());
         for (&name, (written, span)) in names.iter().zip(given) {
             text += if written == "QNAME" { " LONG" } else { "" };
@@ -166,7 +186,12 @@ impl Translator<'_> {
                 text += &format!(" {name}");
                 continue;
             };
-            let argument = tree.source.excerpt(span.clone());
+            // cobc cannot pass these. No name is longer than 16 bytes.
+            let argument = match tree.token(span.start) {
+                token if token.is_any(&["LOW-VALUE", "LOW-VALUES"]) => format!("X'{}'", "00".repeat(16)),
+                token if token.is_any(&["SPACE", "SPACES"]) => format!("'{:16}'", ""),
+                _ => tree.source.excerpt(span.clone()),
+            };
             match (name, self.constant(span.start)?.or(argument.parse().ok())) {
                 ("RESP" | "RESP2", _) => after += &format!(" MOVE EIB{name} OF DFHEIBLK TO {argument}"),
                 _ if name == "LABEL" || command.names_labels() => {

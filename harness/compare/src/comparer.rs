@@ -15,8 +15,7 @@ use crate::pairs::{on_both, short_digest};
 use crate::plan::NoKey;
 use crate::plan::Plan;
 use crate::rule::{Action, ActiveRule};
-use crate::setup::Setup;
-use crate::setup::Shape;
+use crate::setup::{Setup, Shape, Sparse};
 use crate::views::rival_view;
 use crate::{Cause, ControlTotal, Difference, Event, Rule, RuleError, SetAside, Shown, Side};
 
@@ -100,6 +99,17 @@ impl Comparer {
         pairing: &Pairing,
         rules: &[Rule],
     ) -> Result<Self, SetupError> {
+        Self::with_sparse(data, [original, replacement], pairing, rules, None)
+    }
+
+    /// The same, for records that may be [`Sparse`].
+    pub fn with_sparse(
+        data: &str,
+        [original, replacement]: [&Format; 2],
+        pairing: &Pairing,
+        rules: &[Rule],
+        sparse: Option<Sparse>,
+    ) -> Result<Self, SetupError> {
         let mut active = Vec::new();
         for (index, rule) in rules.iter().enumerate().filter(|(_, rule)| rule.applies_to(data)) {
             let action = rule.compile().map_err(|error| SetupError::Rule { index, error })?;
@@ -111,7 +121,8 @@ impl Comparer {
             Pairing::Key(fields) => fields.clone(),
             Pairing::Position | Pairing::Number | Pairing::Unordered => Vec::new(),
         };
-        let setup = Setup { shapes: Setup::shapes(&formats), formats, key, rules: active, documents: [false; 2] };
+        let setup =
+            Setup { shapes: Setup::shapes(&formats), formats, key, rules: active, documents: [false; 2], sparse };
         let plan = Plan::new(&setup, [None; 2]).map_err(|NoKey(_, problem)| SetupError::Key(problem))?;
         let fields_known = setup.formats[0].layout().is_some() || matches!(setup.shapes[0], Shape::Line { .. });
         for rule in setup.rules.iter().filter(|_| fields_known) {

@@ -12,7 +12,7 @@ use crate::null::hiding_nulls;
 use crate::plan::spelling;
 use crate::row::{Cell, CellKind, Row, merged};
 use crate::rule::{Action, hiding};
-use crate::setup::Shape;
+use crate::setup::{Shape, Sparse};
 use crate::value::Held;
 use crate::views::Covers;
 use crate::{Cause, Difference, Event, Former, Shown, Side};
@@ -121,6 +121,13 @@ impl<'a> Comparison<'a> {
         let at_fault = |held: Held| {
             held.stored_field().is_some_and(|field| invalid[held.output.side as usize].binary_search(&field).is_ok())
         };
+        if let Some(Sparse { side, is_optional }) = self.setup.sparse {
+            let is_empty = held.map(|held| held.is_none_or(Held::is_blank));
+            let is_passed_over = || held.iter().flatten().any(|it| is_optional(&it.column.name));
+            if is_empty == [true; 2] || (is_empty[side as usize] && is_passed_over()) {
+                return None;
+            }
+        }
         let [original, replacement] = match held {
             [Some(original), Some(replacement)] => [original, replacement],
             [Some(alone), None] | [None, Some(alone)] => {

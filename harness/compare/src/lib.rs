@@ -73,5 +73,6 @@ pub use comparer::{Compared, Comparer, Pairing, SetupError};
 pub use difference::{Difference, Event, Pair, Shown, Side};
 pub use exclusion::Exclusion;
 pub use rule::{DateFormats, Rule, RuleError};
+pub use setup::Sparse;
 pub use tally::Tally;
 pub use totals::ControlTotal;

@@ -183,7 +183,7 @@ impl Plan {
             let stored = setup.shapes[here] == Shape::Stored;
             for (at, column) in self.columns.iter_mut().enumerate().filter(|&(at, _)| !other_has[at]) {
                 column.identifies = false;
-                if has[at] && !(stored && column.optional) {
+                if has[at] && !(stored && (column.optional || setup.sparse.is_some())) {
                     column.dropped = true;
                     if !(stored && column.filler) {
                         self.one_sided.push((at as u32, side));

@@ -2,6 +2,7 @@
 
 use yang_records::{Format, Framing};
 
+use crate::Side;
 use crate::rule::{Action, ActiveRule};
 
 /// How a record divides into fields.
@@ -25,6 +26,16 @@ pub(crate) struct Setup {
     pub rules: Vec<ActiveRule>,
     /// Whether each file is named as a JSON document, and so does not claim to be JSON Lines.
     pub documents: [bool; 2],
+    pub sparse: Option<Sparse>,
+}
+
+/// Records of which a side need give only some fields, as of a screen. One that is left out, or null, is blank.
+#[derive(Clone, Copy)]
+pub struct Sparse {
+    /// The side that may leave the optional fields blank.
+    pub side: Side,
+    /// Whether the field with a name is compared only where that side has something in it.
+    pub is_optional: fn(&str) -> bool,
 }
 
 impl Setup {

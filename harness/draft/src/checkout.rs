@@ -9,7 +9,7 @@ use std::{
 };
 
 use indexmap::IndexSet;
-use yang_cics::Region;
+use yang_cics::{Region, members};
 use yang_cobol::Options;
 use yang_engine::{Error, Result};
 use yang_jcl::{At, Gap};
@@ -17,7 +17,7 @@ use yang_syntax::Tree;
 
 use crate::{
     definitions::Definitions,
-    source::{check_size, has_ending, is_among, member_name, read_text, shown},
+    source::{Supplied, check_size, has_ending, is_among, member_name, read_text, shown},
 };
 
 const PROGRAMS: &str = "cbl cob cobol cb2 pco sqb ccp";
@@ -178,8 +178,8 @@ impl Checkout {
         Library { checkout: self, near }
     }
 
-    /// Parses a program, and gives the folders that were offered for what it copies.
-    pub fn read(&self, program: &Path) -> Result<(Tree, Vec<PathBuf>)> {
+    /// Parses a program, and gives the folders that were offered for what it copies, and the members that CICS supplies.
+    pub fn read(&self, program: &Path) -> Result<(Tree, Vec<PathBuf>, Supplied)> {
         // Each folder that is offered costs a look for every member, so only those that hold one are.
         let (mut ranked, mut due, mut met) = (Vec::new(), vec![program], HashSet::new());
         let (mut copied, mut may_be_for_cics) = (BTreeSet::new(), false);
@@ -211,7 +211,8 @@ impl Checkout {
         let folders = Vec::from_iter(IndexSet::<_>::from_iter(ranked.into_iter().map(|(_, (.., folder))| folder)));
         let mapsets = copied.iter().filter_map(|name| self.definitions().mapset(name)?.1.ok().cloned());
         let region = may_be_for_cics.then(|| Region { mapsets: mapsets.collect(), ..Region::default() });
-        Ok((parse(program, &folders, region)?, folders))
+        let supplied = region.iter().flat_map(|region| members::all(&region.mapsets)).collect();
+        Ok((parse(program, &folders, region)?, folders, supplied))
     }
 }
 

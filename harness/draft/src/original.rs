@@ -113,6 +113,7 @@ impl Original {
         }
         if self.has(name)
             || self.missing.iter().chain(self.stand_ins.iter().map(|it| &it.name)).any(|other| other == name)
+            || name == yang_cics::commands::ENTRY
             || yang_cobol::SERVICES.contains(&name.as_str())
         {
             return Ok(());
@@ -172,10 +173,10 @@ impl Original {
 }
 
 fn read_program(path: &Path, checkout: &Checkout) -> Result<Program> {
-    let (tree, folders) = checkout.read(path)?;
+    let (tree, folders, supplied) = checkout.read(path)?;
     let fault = tree.source.require_whole().err().or_else(|| tree.data_error().cloned());
     match (fault, tree.embedded.first()) {
-        (None, _) => Ok(Program::of(path, &tree, &folders)),
+        (None, _) => Ok(Program::of(path, &tree, &folders, supplied)),
         // Such a program copies members of its system, whose absence is not the real cause.
         (Some(_), Some(block)) => {
             Err(Error::data(yang_cobol::missing_system(&block.language)).at(line_of(tree.place(block.span.start))))

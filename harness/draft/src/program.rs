@@ -12,13 +12,14 @@ use yang_syntax::{
     Assign, Expression, FileUse, Item, Literal, Meaning, NameId, Organization, Section, Statement, Tree, Verb,
 };
 
-use crate::source::line_of;
+use crate::source::{Supplied, line_of};
 
 /// One source file, with its copybooks in place.
 pub struct Program {
     pub path: PathBuf,
     /// The folders that its copybooks were found in.
     pub copy_folders: Vec<PathBuf>,
+    pub supplied: Supplied,
     pub items: Vec<Item>,
     pub files: Vec<File>,
     /// The names by which it can be called.
@@ -130,7 +131,7 @@ pub struct File {
 }
 
 impl Program {
-    pub fn of(path: &Path, tree: &Tree, copy_folders: &[PathBuf]) -> Self {
+    pub fn of(path: &Path, tree: &Tree, copy_folders: &[PathBuf], supplied: Supplied) -> Self {
         // `COPY X OF LIB` finds its member a level down.
         let found_in = |file: &Path| file.ancestors().find_map(|above| copy_folders.iter().find(|it| *it == above));
         let used: indexmap::IndexSet<_> = tree.source.files[1..].iter().filter_map(|file| found_in(file)).collect();
@@ -154,6 +155,7 @@ impl Program {
         let is_online = parameters.first().is_some_and(|first| first.name == "DFHEIBLK");
         let literals = tree.source.tokens.iter().filter(|token| is_online && token.is_literal());
         let mut program = Self {
+            supplied,
             is_online,
             commands: Vec::new(),
             words: literals.map(|token| token.text.trim()).filter(|it| it.len() <= 8).map(str::to_owned).collect(),
@@ -193,7 +195,7 @@ impl Program {
             return;
         };
         let at = line_of(tree.place(statement.head.start));
-        if let Some(Exec { name, options }) = Exec::of(statement) {
+        if let Some(Exec { command, options, .. }) = Exec::of(statement) {
             let argument = |operand: &Expression| match operand.reference() {
                 Some(variable) => {
                     Argument { item: Some(variable.name.clone()), values: values_of(tree, &variable.name) }
@@ -201,7 +203,7 @@ impl Program {
                 None => Argument { item: None, values: Vec::from_iter(text_of(operand.literal())) },
             };
             let options = options.into_iter().map(|(option, operand)| (option.to_owned(), argument(operand))).collect();
-            return self.commands.push(Command { at, name, options });
+            return self.commands.push(Command { at, name: command.name, options });
         }
         let transfer = || {
             let operands: Vec<_> = statement.operands("").collect();

@@ -119,7 +119,7 @@ fn files(programs: &[Arc<Program>], region: &mut Region, estate: &Estate, gaps: 
     let mut needs = Vec::new();
     for (name, (dsn, uses, keyed, paths)) in all {
         let (mut need, cluster) = (need(&name, &uses, Via::File), dsn.as_ref().and_then(|dsn| estate.cluster(dsn)));
-        let layout = need.shape.format.resolve("/".as_ref()).ok().and_then(|format| format.layout().cloned());
+        let layout = need.shape.resolved().and_then(|format| format.layout().cloned());
         let fields = |key: Option<Range<usize>>| Some(fields_at(layout.as_ref()?, key?)).filter(|it| !it.is_empty());
         let key = cluster.and_then(|it| it.key.clone()).or_else(|| key_by_use(&name, layout.as_ref()?, &keyed, gaps));
         need.shape.key = fields(key).unwrap_or_else(|| vec![format!("{MARK}: the fields of the key of {name}")]);

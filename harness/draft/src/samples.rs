@@ -226,7 +226,7 @@ fn likeness(dsn: &str, dd: &str, path: &Path) -> Option<Likeness> {
 
 /// What must be said of a file for it to fit the set's layout or, unless it `is_checked`, only its framing.
 fn fit(set: &Set, path: &Path, is_checked: bool) -> Option<FormatOptions> {
-    let (format, bytes) = (set.shape.format.resolve("/".as_ref()).ok()?, yang_records::read_file(path).ok()?);
+    let (format, bytes) = (set.shape.resolved()?, yang_records::read_file(path).ok()?);
     // Variable records may have come with their blocks, or as lines of text.
     let others = [Framing::Bdw, Framing::Lines].into_iter().filter(|_| format.framing() == Framing::Rdw).map(Some);
     let encodings = [(None, None), (None, Some(Signs::Ebcdic)), (Some(Encoding::CP037), None)];

@@ -7,9 +7,12 @@ use std::{ops::Range, path::PathBuf};
 
 use yang_cobol::FileKind;
 use yang_jcl::sort::Shape as Records;
-use yang_records::{BinarySize, Field, FormatOptions, Framing, Item, Layout, LayoutOptions};
+use yang_records::{BinarySize, Field, Format, FormatOptions, Framing, Item, Layout, LayoutOptions};
 
-use crate::program::{File, Program, Transfer};
+use crate::{
+    program::{File, Program, Transfer},
+    source::Supplied,
+};
 
 /// How a data set is laid out. Its paths are absolute.
 #[derive(Clone, Default)]
@@ -24,6 +27,8 @@ pub struct Shape {
     pub types: Vec<String>,
     /// Whether it has, or may have, bytes that are no text.
     pub has_binary: bool,
+    /// What its layout copies from CICS.
+    pub supplied: Supplied,
 }
 
 /// Items that describe the same bytes.
@@ -111,6 +116,10 @@ impl Shape {
         Self { format, length: length.unwrap_or(0), ..Self::default() }
     }
 
+    pub fn resolved(&self) -> Option<Format> {
+        self.format.resolve_with("/".as_ref(), &self.supplied).ok()
+    }
+
     /// Its records as a utility sees them, where that is known.
     pub fn records(&self) -> Option<Records> {
         const LONGEST: usize = 32_756;
@@ -133,6 +142,7 @@ impl Shape {
             format,
             detail: parts.iter().flat_map(Candidate::named).filter(|field| !field.redefinition).count(),
             length: parts.iter().map(|part| part.layout.length()).sum(),
+            supplied: program.supplied.clone(),
             ..Self::default()
         }
     }
@@ -183,6 +193,7 @@ impl Shape {
             length,
             has_binary: chosen.has_binary(),
             types: if types.len() > 1 { types } else { Vec::new() },
+            ..Self::default()
         }
     }
 }

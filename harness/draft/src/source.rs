@@ -5,6 +5,9 @@ use std::{fs, path::Path};
 use yang_engine::{Error, Result};
 use yang_jcl::At;
 
+/// Members that are in no file, each with its name.
+pub type Supplied = std::sync::Arc<[(String, String)]>;
+
 /// Far more than any one member holds.
 const LARGEST_SOURCE: u64 = 64 << 20;
 

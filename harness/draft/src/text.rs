@@ -43,7 +43,10 @@ fn quoted(text: &str) -> String {
 
 fn list<Text: AsRef<str>>(items: impl IntoIterator<Item = Text>) -> String {
     let items: Vec<_> = items.into_iter().map(|item| quoted(item.as_ref())).collect();
-    format!("[{}]", items.join(", "))
+    match items.iter().map(String::len).sum::<usize>() > WIDTH && items.len() > 2 {
+        true => format!("[\n{}]", String::from_iter(items.iter().map(|item| format!("    {item},\n")))),
+        false => format!("[{}]", items.join(", ")),
+    }
 }
 
 fn key(name: &str) -> String {
@@ -248,7 +251,8 @@ impl<'a> Page<'a> {
         if original.is_embedded {
             self.comment("GnuCOBOL cannot run this program as it stands; see the note on it.");
             self.line(format!(
-                "# {cobol}\n# {ON_ZOS}\nrecorded = \"{MARK}: a folder of outputs captured where {name} runs\""
+                "# {}\n# {ON_ZOS}\nrecorded = \"{MARK}: a folder of outputs captured where {name} runs\"",
+                cobol.replace('\n', "\n# ")
             ));
         } else {
             self.line(cobol);

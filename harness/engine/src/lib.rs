@@ -81,8 +81,8 @@ pub use spec::SpecFile;
 pub use yang_result::{
     AsIf, AuditNotMade, Basis, Bin, BlindSpot, Claim, Class, ControlTotal, CorpusClaim, Cover, Difference,
     DrivingRecord, Edit, Entry, Error, Example, Excluded, FORMAT, FidelityGap, Fields, Finding, GateCheck, Grade, Kind,
-    Leads, Ledger, Listed, MASK, Manifest, Part, Proof, Record, Replay, Result, RuleReport, RunResult, Scope, Shard,
-    SideClaim, SideExample, Standing, StepClaim, StoredRun, Strip, Verdict, key_path,
+    Leads, Ledger, Listed, MASK, Manifest, Part, Proof, Record, Replay, Result, RuleReport, RunResult, Scope, Screen,
+    Shard, SideClaim, SideExample, Standing, StepClaim, StoredRun, Strip, Verdict, key_path,
 };
 pub use yang_side::interrupt;
 // The crates whose types appear in this one's, so that a caller needs no other dependency to name them.

@@ -335,7 +335,9 @@ impl<'a> Search<'a> {
             Some((parent, mate)) => {
                 let is_talk = self.space.turns().is_some() && rng.u8(..4) > 0;
                 let longer = is_talk.then(|| self.space.conversed(&parent.input, &parent.outcome.open, rng));
-                longer.flatten().unwrap_or_else(|| self.space.vary(&parent.input, &mate.input, rng))
+                let fails = self.space.faults().is_some() && rng.u8(..6) == 0;
+                let failing = fails.then(|| self.space.faulted(&parent.input, rng));
+                failing.or(longer).flatten().unwrap_or_else(|| self.space.vary(&parent.input, &mate.input, rng))
             }
             None => self.space.fresh(rng),
         }

@@ -262,13 +262,18 @@ options! {
 impl FormatOptions {
     /// Reads the layout, with paths taken from `root`, and compiles the format.
     pub fn resolve(&self, root: &Path) -> Result<Format> {
+        self.resolve_with(root, &[])
+    }
+
+    /// The same where `COPY` also finds these members, each a name and its text.
+    pub fn resolve_with(&self, root: &Path, supplied: &[(String, String)]) -> Result<Format> {
         let folders = self.copybooks.iter().flatten();
         let options = LayoutOptions {
             copy_paths: folders.map(|folder| root.join(folder)).collect(),
             records: self.record.iter().flat_map(|names| names.split(',')).map(str::to_owned).collect(),
             binary_size: self.binary_size.unwrap_or_default(),
         };
-        let load = |path| Layout::load_with(&root.join(path), &options, self.decimal_point_is_comma);
+        let load = |path| Layout::load_with(&root.join(path), &options, self.decimal_point_is_comma, supplied);
         Format::new(self.layout.as_ref().map(load).transpose()?.map(Into::into), self)
     }
 

@@ -3,7 +3,7 @@
 //! Evidence is always stored as a pair. A step with `compare = false` has one program, so there the pair holds
 //! the same run twice or, end to end, that program's run on each side's data. Neither is a replacement.
 
-use yang_result::{Difference, Example, Finding, Replay, RunResult};
+use yang_result::{Difference, Example, Finding, Replay, RunResult, Screen, SideExample};
 
 /// The columns in which evidence is shown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,6 +64,14 @@ impl Columns {
     /// As [`Self::shown`], each with its column's name.
     pub fn named<T>(self, pair: [T; 2]) -> impl Iterator<Item = (&'static str, T)> {
         self.names().iter().copied().zip(pair)
+    }
+
+    /// The screens of both sides turn by turn, each with its title.
+    pub fn screens(self, sides: [&SideExample; 2]) -> impl Iterator<Item = (String, &Screen)> {
+        let mut all =
+            Vec::from_iter(self.named(sides).flat_map(|(name, side)| side.screens.iter().map(move |it| (name, it))));
+        all.sort_by_key(|(_, screen)| screen.turn);
+        all.into_iter().map(|(name, screen)| (format!("The {name}'s screen after turn {}", screen.turn), screen))
     }
 }
 

@@ -234,6 +234,34 @@ pub struct SideExample {
     /// Where it ended abnormally and its last file operation had failed: which that was, and its status.
     #[serde(default)]
     pub failed_operation: Option<String>,
+    /// Those of the outputs that are screens, as they look.
+    #[serde(default)]
+    pub screens: Vec<Screen>,
+}
+
+/// What a terminal shows after one turn.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Screen {
+    /// The turn, from 1.
+    pub turn: u64,
+    /// Its 24 lines of up to 80 characters.
+    pub lines: Vec<String>,
+    /// Where the fields are that differ: from one place up to another, counted from 0 along the lines.
+    pub differing: Vec<(usize, usize)>,
+}
+
+impl Screen {
+    /// The characters of a line.
+    pub const WIDTH: usize = 80;
+
+    /// Each line in full, and for each of its characters whether that is in a field that differs.
+    pub fn rows(&self) -> impl Iterator<Item = Vec<(char, bool)>> {
+        self.lines.iter().enumerate().map(|(row, line)| {
+            let differs = |at: usize| self.differing.iter().any(|&(from, to)| (from..to).contains(&at));
+            let letters = line.chars().chain(std::iter::repeat(' ')).take(Self::WIDTH);
+            letters.zip((row * Self::WIDTH..).map(differs)).collect()
+        })
+    }
 }
 
 /// One record, field by field.
@@ -329,6 +357,7 @@ impl Example {
             log: side.log.clone(),
             last_words: side.last_words.clone(),
             failed_operation: side.failed_operation.clone(),
+            screens: side.screens.clone(),
         });
         let inputs = self.inputs.iter().map(abridge).collect();
         Self {

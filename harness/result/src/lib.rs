@@ -44,8 +44,8 @@ pub use as_if::{AsIf, Edit, Leads};
 pub use claim::{Claim, CorpusClaim, Part, Shard, SideClaim, StepClaim};
 pub use error::{Error, Result, suggest};
 pub use finding::{
-    Basis, Bin, Class, Difference, DrivingRecord, Example, Fields, Finding, Kind, Record, SideExample, Standing, Strip,
-    Verdict,
+    Basis, Bin, Class, Difference, DrivingRecord, Example, Fields, Finding, Kind, Record, Screen, SideExample,
+    Standing, Strip, Verdict,
 };
 pub use key::{MASK, key_path};
 pub use ledger::{Cover, Entry, Ledger, Scope};

@@ -21,6 +21,8 @@ use crate::{
 /// The driver's way to call a program, with its number, its two parameters and a place for where to jump to end it.
 type Call = unsafe extern "C" fn(usize, *mut u8, *mut u8, *mut *mut c_void);
 
+type Saved = (*mut c_void, Vec<u8>, bool);
+
 /// A `CALL` has no more arguments than this once it is translated.
 const MOST_ARGUMENTS: usize = 32;
 
@@ -29,7 +31,10 @@ static CASE: Shared<Option<Case<'static>>> = Shared::new(None);
 /// Where to jump to end the innermost program that CICS has called.
 static LANDING: Shared<*mut c_void> = Shared::new(ptr::null_mut());
 /// What programs have allocated and not freed. One that is jumped out of never frees its local storage.
-static BLOCKS: Shared<Vec<*mut c_void>> = Shared::new(Vec::new());
+static BLOCKS: Shared<Vec<(*mut c_void, usize)>> = Shared::new(Vec::new());
+/// While a program is on its way to the label for a program check, what each of its blocks held, and whether it has
+/// asked for that block again.
+static RESUMED: Shared<Option<Vec<Saved>>> = Shared::new(None);
 static STRAYS: Shared<Vec<String>> = Shared::new(Vec::new());
 
 unsafe extern "C" {
@@ -85,6 +90,7 @@ unsafe extern "C" fn yang_cics_run(bytes: *const u8, length: usize, call: Call) 
     let unpack = || Region::unpack(&mut Reader(unsafe { slice::from_raw_parts(bytes, length) }));
     let (region, _) = MODEL.get_or_init(|| (unpack().expect("the harness packed it"), call));
     free_since(0);
+    RESUMED.with(Option::take);
     let slack = if zos::garbles() { b' ' } else { 0 };
     let new = Case::new(region, zos::page().expect("a region is of z/OS"), &Ports, &PLAN.clock, slack);
     CASE.with(|slot| *slot = Some(new));
@@ -121,15 +127,56 @@ fn in_case<T>(task: impl FnOnce(&mut Case<'static>) -> Result<T, Stop>) -> T {
 
 /// Calls the programs of one level in turn. Each starts with fresh storage, as do those that it calls.
 fn run_level() {
+    let (outer, caller) = (LANDING.get(), global(|global| global.module));
+    let (programs, blocks) = (reset::programs_begun(), BLOCKS.with(|blocks| blocks.len()));
     while let Some(next) = in_case(|case| Ok(case.next_program())) {
-        let (outer, caller) = (LANDING.get(), global(|global| global.module));
-        let (programs, blocks) = (reset::programs_begun(), BLOCKS.with(|blocks| blocks.len()));
         libcob::expect_parameters(2);
         // SAFETY: the driver has a program of that number, and the case keeps its parameters until the level is over.
         MODEL.get().inspect(|(_, call)| unsafe { call(next.program, next.eib, next.commarea, LANDING.as_ptr()) });
         LANDING.set(outer);
-        reset::cancel_since(programs, caller);
-        free_since(blocks);
+        if RESUMED.with(|resumed| resumed.as_mut().map(|saved| *saved = save_since(blocks))).is_some() {
+            reset::cancel_since(usize::MAX, caller);
+        } else {
+            reset::cancel_since(programs, caller);
+            free_since(blocks);
+        }
+    }
+}
+
+/// Leaves the running program, if CICS has somewhere to go after a program check in it. GnuCOBOL cannot go on at a
+/// label from the middle of a statement, so a program with one begins again, with its storage as it was.
+pub fn program_check() {
+    let Some(name) = global(|global| global.module).map(|it| it.name).filter(|_| CASE.with(|case| case.is_some()))
+    else {
+        return;
+    };
+    // SAFETY: the name is a constant of the executable.
+    let text = unsafe { libc::text(name) };
+    if let Some(flow) = in_case(|case| case.program_check(name.addr(), &text)) {
+        RESUMED.with(|resumed| *resumed = (flow == Flow::On).then(Vec::new));
+        drop(text);
+        // SAFETY: as for a command that ends its program.
+        unsafe { libc::_longjmp(LANDING.get(), 1) }
+    }
+}
+
+fn save_since(count: usize) -> Vec<Saved> {
+    let live = BLOCKS.with(|blocks| Vec::from_iter(blocks.iter().skip(count).copied().filter(|it| !it.0.is_null())));
+    // SAFETY: each block is as long as was asked, and has not been freed.
+    live.into_iter()
+        .map(|(block, size)| (block, unsafe { slice::from_raw_parts(block.cast(), size) }.to_vec(), false))
+        .collect()
+}
+
+/// Called as a program begins that has a label for abends. It has given its local storage its first values.
+fn begin_program() {
+    let Some(saved) = RESUMED.with(Option::take) else {
+        in_case(|case| Ok(case.go_to(0)));
+        return;
+    };
+    for (block, bytes, _) in saved.iter().filter(|(.., is_taken)| *is_taken) {
+        // SAFETY: that is where the bytes came from.
+        unsafe { ptr::copy_nonoverlapping(bytes.as_ptr(), block.cast(), bytes.len()) };
     }
 }
 
@@ -143,6 +190,10 @@ extern "C" fn DFHEI1() -> c_int {
         }
     }
     let text = libcob::parameter(0).and_then(|field| str::from_utf8(field.bytes()).ok()).unwrap_or_default();
+    if text == yang_cics::commands::BEGUN {
+        begin_program();
+        return 0;
+    }
     let module = global(|global| global.module).map(|module| module.name);
     // The address of a program's name tells it from any other.
     let owner = module.map_or(0, <*const _>::addr);
@@ -160,9 +211,17 @@ extern "C" fn DFHEI1() -> c_int {
 
 #[unsafe(no_mangle)]
 extern "C" fn yang_cics_malloc(size: usize) -> *mut c_void {
-    let block = cob_malloc(size);
-    BLOCKS.with(|blocks| blocks.push(block));
-    block
+    let again = RESUMED.with(|resumed| {
+        let (block, _, is_taken) =
+            resumed.iter_mut().flatten().find(|(_, bytes, is_taken)| !is_taken && bytes.len() == size)?;
+        *is_taken = true;
+        Some(*block)
+    });
+    again.unwrap_or_else(|| {
+        let block = cob_malloc(size);
+        BLOCKS.with(|blocks| blocks.push((block, size)));
+        block
+    })
 }
 
 /// # Safety
@@ -170,9 +229,9 @@ extern "C" fn yang_cics_malloc(size: usize) -> *mut c_void {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn yang_cics_free(block: *mut c_void) {
     // Its place is kept, since levels go by how many there were.
-    BLOCKS.with(|blocks| match blocks.iter().rposition(|&it| it == block) {
+    BLOCKS.with(|blocks| match blocks.iter().rposition(|it| it.0 == block) {
         Some(last) if last + 1 == blocks.len() => _ = blocks.pop(),
-        found => found.into_iter().for_each(|at| blocks[at] = ptr::null_mut()),
+        found => found.into_iter().for_each(|at| blocks[at].0 = ptr::null_mut()),
     });
     // SAFETY: the call is passed on as it came.
     unsafe { cob_free(block) };
@@ -181,5 +240,5 @@ unsafe extern "C" fn yang_cics_free(block: *mut c_void) {
 fn free_since(count: usize) {
     let left = BLOCKS.with(|blocks| blocks.split_off(count.min(blocks.len())));
     // SAFETY: the programs that allocated them are over, and have been cancelled.
-    left.into_iter().filter(|block| !block.is_null()).for_each(|block| unsafe { cob_free(block) });
+    left.into_iter().filter(|it| !it.0.is_null()).for_each(|(block, _)| unsafe { cob_free(block) });
 }

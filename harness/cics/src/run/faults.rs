@@ -31,13 +31,24 @@ pub fn read(records: &[u8]) -> Vec<Fault> {
 impl Case<'_> {
     /// A fault that names nothing would never happen, and its case would seem to have tried it.
     pub(super) fn check_faults(&self) -> Result<(), Stop> {
-        let is_wrong =
-            |it: &&Fault| Condition::named(&it.condition).is_none() || ALL.iter().all(|own| own.name != it.command);
-        self.faults.iter().find(is_wrong).map_or(Ok(()), |Fault { command, condition, .. }| {
-            Err(Stop::Unknown(format!(
-                "a fault needs a command and a condition, and has {command:?} and {condition:?}"
-            )))
-        })
+        for Fault { command, resource, condition, .. } in &self.faults {
+            let problem = match () {
+                () if ALL.iter().all(|own| own.name != command) => {
+                    format!("COMMAND is {command:?}; write it like REWRITE, WRITEQ TD or SEND MAP")
+                }
+                () if Condition::named(condition).is_none() => {
+                    format!("CONDITION is {condition:?}; write it like IOERR")
+                }
+                () if !resource.is_empty() && !self.region.has(resource) => {
+                    format!(
+                        "RESOURCE is {resource:?}; name a data set, a program, a transaction or a map, or leave it empty"
+                    )
+                }
+                () => continue,
+            };
+            return Err(Stop::Unknown(format!("a fault's {problem}")));
+        }
+        Ok(())
     }
 
     pub(super) fn fail_if_asked(&mut self, request: &Request) -> Done {

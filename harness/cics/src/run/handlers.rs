@@ -47,7 +47,8 @@ impl Case<'_> {
         }
     }
 
-    fn go_to(&mut self, label: i64) -> Flow {
+    /// Has the running program go to a label when it next looks. With 0 it goes on.
+    pub fn go_to(&mut self, label: i64) -> Flow {
         put_text(eib!(self.task(), "DFHEIGDI"), &format!("{label:02}"));
         Flow::On
     }
@@ -80,6 +81,23 @@ impl Case<'_> {
         (task.abend_code, task.is_abending) = (code.to_owned(), true);
         task.levels.iter_mut().filter(|_| cancels).for_each(|level| level.handlers.abend = None);
         self.seek_abend_handler(owner)
+    }
+
+    /// Abends with ASRA in the program `owner`, which has this name, if a label or a parent task will take that. With
+    /// [`Flow::On`], the [next program](Self::next_program) is the same one, which is to begin again and go to its label.
+    pub fn program_check(&mut self, owner: usize, name: &str) -> Result<Option<Flow>, Stop> {
+        let is_taken = self.task().levels.iter().any(|level| matches!(level.handlers.abend, Some((.., true))));
+        if !is_taken && self.tasks.len() == 1 {
+            return Ok(None);
+        }
+        let flow = self.abend(owner, "ASRA", false)?;
+        if flow == Flow::On && self.region.program(name) != Some(self.level().program) {
+            return Err(Stop::Unknown(
+                "a program check goes to a called program's label, which is not modelled".into(),
+            ));
+        }
+        self.level().is_due = flow == Flow::On;
+        Ok(Some(flow))
     }
 
     /// Goes to the label for an abend if this level has one, and else leaves the level.

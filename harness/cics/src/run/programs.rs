@@ -51,7 +51,7 @@ impl Commarea {
 pub struct Level {
     pub program: usize,
     /// Whether that is yet to be called.
-    is_due: bool,
+    pub is_due: bool,
     /// The program that linked or transferred to it.
     pub invoker: Option<usize>,
     commarea: Commarea,

@@ -3,7 +3,7 @@
 use super::{Case, store::Items};
 use crate::{
     conditions::Condition,
-    request::{Done, Request, raise},
+    request::{Done, Request, Stop, raise},
 };
 
 const LONGEST_ITEM: usize = 32_763;
@@ -15,13 +15,24 @@ impl Case<'_> {
         self.store.change_queue(work, name)
     }
 
+    /// The two kinds of queue are apart in CICS, and here they go by their names alone.
+    fn claim(&mut self, name: String, is_transient: bool) -> Done<String> {
+        let defined = self.region.defines("TDQUEUE", &name) == Some(true);
+        if *self.store.transient.entry(name.clone()).or_insert(is_transient || defined) != is_transient {
+            return Err(Stop::Unknown(format!(
+                "{name} is a temporary and a transient queue at once, which is not modelled"
+            )))?;
+        }
+        Ok(name)
+    }
+
     /// The name of a temporary queue. One that is to be there already must have items.
-    fn temporary(&self, request: &Request, is_there: bool) -> Done<String> {
+    fn temporary(&mut self, request: &Request, is_there: bool) -> Done<String> {
         let name = request.name("QUEUE", if request.has("LONG") { 16 } else { 8 });
         match self.store.queues.get(&name) {
             _ if name.chars().all(|letter| letter == '\0') && !name.is_empty() => raise(Condition::INVREQ, 0),
             items if is_there && items.is_none_or(|it| it.all.is_empty()) => raise(Condition::QIDERR, 0),
-            _ => Ok(name),
+            _ => self.claim(name, false),
         }
     }
 
@@ -43,7 +54,8 @@ impl Case<'_> {
     }
 
     pub(super) fn read_temporary(&mut self, request: &Request) -> Done {
-        let items = self.store.queues.entry(self.temporary(request, true)?).or_default();
+        let name = self.temporary(request, true)?;
+        let items = self.store.queues.entry(name).or_default();
         let number =
             request.number("ITEM").filter(|_| !request.has("NEXT")).map_or(items.last_read + 1, |it| it as usize);
         let Some(item) = items.all.get(number.wrapping_sub(1)) else { return raise(Condition::ITEMERR, 0) };
@@ -53,17 +65,18 @@ impl Case<'_> {
     }
 
     pub(super) fn delete_queue(&mut self, request: &Request) -> Done {
-        *self.change_queue(&self.temporary(request, true)?) = Items::default();
+        let name = self.temporary(request, true)?;
+        *self.change_queue(&name) = Items::default();
         Ok(())
     }
 
     /// With no CSD any queue may be written, so that one which the spec lacks is seen.
-    fn transient(&self, request: &Request) -> Done<String> {
+    fn transient(&mut self, request: &Request) -> Done<String> {
         let name = request.name("QUEUE", 4);
         // CICS's own begin with C, and an application's CSD leaves them out.
         let is_known = self.store.queues.contains_key(&name) || name.starts_with('C');
         if is_known || self.region.defines("TDQUEUE", &name) != Some(false) {
-            Ok(name)
+            self.claim(name, true)
         } else {
             raise(Condition::QIDERR, 0)
         }
@@ -79,7 +92,8 @@ impl Case<'_> {
     }
 
     pub(super) fn read_transient(&mut self, request: &Request) -> Done {
-        let items = &mut self.change_queue(&self.transient(request)?).all;
+        let name = self.transient(request)?;
+        let items = &mut self.change_queue(&name).all;
         if items.is_empty() {
             return raise(Condition::QZERO, 0);
         }

@@ -31,6 +31,8 @@ pub struct Store<'r> {
     region: &'r Region,
     pub tables: Vec<Table<'r>>,
     pub queues: BTreeMap<String, Items>,
+    /// For each of those that has been used, whether it is transient data.
+    pub transient: BTreeMap<String, bool>,
     pub counters: BTreeMap<String, i64>,
     /// What each of the region's queues and counters held at first.
     given: Vec<Vec<u8>>,
@@ -145,6 +147,7 @@ impl<'r> Store<'r> {
             region,
             tables: region.files.iter().map(table).collect(),
             queues: queues.collect(),
+            transient: BTreeMap::new(),
             counters: counters
                 .filter_map(|((name, _), it)| Some((name.clone(), text_of(it.get(..10)?).parse().ok()?)))
                 .collect(),

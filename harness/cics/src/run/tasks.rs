@@ -183,7 +183,7 @@ impl Case<'_> {
     pub fn end_task(&mut self) -> Result<(), Stop> {
         let task = self.pop_task();
         self.leave_commarea();
-        if task.is_abending { Err(Stop::Abend(format!("CICS abend {}", task.abend_code))) } else { Ok(()) }
+        if task.is_abending { Err(Stop::Abend(crate::ABEND.to_owned() + &task.abend_code)) } else { Ok(()) }
     }
 
     /// Commits the unit of work, or else undoes it.

@@ -48,7 +48,8 @@ impl<'r> Case<'r> {
     pub(super) fn show(&mut self) {
         if let Some(port) = self.region.screens.filter(|_| self.keyboard.shown < self.keyboard.taken) {
             self.keyboard.shown = self.keyboard.taken;
-            self.host.add(port, &self.screen.record(&self.region.terminal), false);
+            let next = self.due.pending.as_ref().map_or("", |pending| &pending.transaction);
+            self.host.add(port, &self.screen.record(&self.region.terminal, next), false);
         }
     }
 
@@ -64,8 +65,9 @@ impl<'r> Case<'r> {
         let (name, erased, fields) =
             (text_of(&turn[..key]).to_uppercase(), text_of(&turn[key..][..erased]), &turn[key + erased..]);
         let key = keys().find(|(own, _)| *own == name).map(|(_, key)| key).or(name.is_empty().then_some(ENTER));
-        let key =
-            key.ok_or_else(|| Stop::Untypable("AID is no key; write ENTER, CLEAR, PA1 to PA3, or PF1 to PF24".into()))?;
+        let key = key.ok_or_else(|| {
+            Stop::Untypable("a turn's AID is no key; write ENTER, CLEAR, PA1 to PA3, or PF1 to PF24".into())
+        })?;
         if !line.is_empty() {
             self.screen.erase();
             self.screen.type_line(line);

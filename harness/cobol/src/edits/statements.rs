@@ -104,7 +104,8 @@ impl Writer<'_> {
     fn copies(&mut self, switch: &mut Switch, statement: &Statement) {
         use Verb::*;
         let (verb, head) = (statement.verb, &statement.head);
-        let was = self.tree.source.excerpt(head.clone());
+        let was = crate::Exec::of(statement)
+            .map_or_else(|| self.tree.source.excerpt(head.clone()), |it| it.quoted(self.tree));
         if !matches!(verb, Continue | Goback | Stop | Open | Close) {
             // A guarded statement's copy must be able to take its clause.
             let nothing = if statement.branches.is_empty() { "CONTINUE".into() } else { self.nothing_like(verb) };

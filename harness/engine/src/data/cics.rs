@@ -1,27 +1,40 @@
 //! The data sets of CICS whose layouts the spec does not give: turns, screens, counters and faults.
 
-use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
+use std::{collections::BTreeMap, sync::Arc};
 
-use yang_cics::{FAULT_LAYOUT, Mapset, Terminal, VALUE_LAYOUT, columns};
-use yang_compare::{Pair, Side};
-use yang_records::{Format, Layout, convert};
+use yang_cics::{FAULT_LAYOUT, Mapset, Terminal, VALUE_LAYOUT, members};
+use yang_compare::Side;
+use yang_records::{Format, FormatOptions, Layout};
 use yang_side::{Role, Via};
 
 use crate::{
     Result, SpecFile,
-    spec::{DataSpec, cics::read},
+    spec::{
+        DataSpec,
+        cics::{Maps, read},
+    },
 };
 
 /// The mapsets of all sides by their files, and the records that can show any of them.
-pub(crate) fn maps(file: &SpecFile) -> Result<(BTreeMap<&PathBuf, Mapset>, Terminal)> {
+pub(crate) fn maps(file: &SpecFile) -> Result<&Maps> {
+    if let Some(maps) = file.maps.get() {
+        return Ok(maps);
+    }
     let sides = (0..file.spec.step.len().max(1)).flat_map(|step| Side::BOTH.map(|side| file.spec.side(step, side)));
     let paths = sides.flatten().flat_map(|side| &side.cics).flat_map(|cics| &cics.maps);
     let mut mapsets = BTreeMap::new();
     for path in std::collections::BTreeSet::from_iter(paths) {
-        mapsets.insert(path, read(&file.root, path, Mapset::parse)?);
+        mapsets.insert(path.clone(), read(&file.root, path, Mapset::parse)?);
     }
     let terminal = Terminal::of(mapsets.values_mut());
-    Ok((mapsets, terminal))
+    Ok(file.maps.get_or_init(|| (mapsets, terminal)))
+}
+
+/// The format that options give. Its layout may be in a program that copies what CICS supplies.
+pub(crate) fn resolve(file: &SpecFile, options: &FormatOptions) -> yang_records::Result<Format> {
+    // The side's region reports a map that cannot be read.
+    let mapsets = maps(file).into_iter().filter(|_| options.record.is_some()).flat_map(|it| it.0.values().cloned());
+    options.resolve_with(&file.root, &members::all(&Vec::from_iter(mapsets)))
 }
 
 /// The format of a data set that is first used in `role`, if it is one of these.
@@ -40,21 +53,4 @@ pub(crate) fn format(file: &SpecFile, name: &str, spec: &DataSpec, role: Role) -
     }
     let format = Layout::parse(&copybook).and_then(|layout| Format::new(Some(Arc::new(layout)), &spec.format));
     format.map(Some).map_err(|error| file.error(&at, error))
-}
-
-/// Both sides' screens in the original's format, so that a field which the replacement leaves out is blank. Where it
-/// gives no attributes or no cursor, the original's are blanked too.
-pub(crate) fn level_screens([one, other]: Pair<&[u8]>, formats: &Pair<Format>) -> Option<Pair<Vec<u8>>> {
-    let (format, mut one) = (&formats[Side::Original], one.to_vec());
-    let other = convert(&formats[Side::Replacement], format, other).ok()?.into_owned();
-    let is_optional = |name: &str| name == columns::CURSOR || name.ends_with(columns::LOOK);
-    let optional = format.fields().iter().filter(|field| is_optional(&field.name));
-    for (own, theirs) in one.chunks_exact_mut(format.stride()?).zip(other.chunks_exact(format.stride()?)) {
-        for place in optional.clone().map(|field| field.offset..field.offset + field.length) {
-            if theirs[place.clone()] == format.blank()[place.clone()] {
-                own[place.clone()].copy_from_slice(&theirs[place]);
-            }
-        }
-    }
-    Some([one, other])
 }

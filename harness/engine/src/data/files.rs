@@ -63,6 +63,9 @@ fn read_tidily(set: &DataSet, path: &Path, root: &Path, unused: &mut Unused) -> 
     if is_table(format, path) {
         let mut table = open(format, path)?;
         table.set_remarks_aside_for(format);
+        if set.spec.is_terminal() {
+            refuse_empty_turn(path, table.header_line(), root)?;
+        }
         let records = laid_out(&mut table, format, path, root)?;
         table.asides().iter().for_each(|aside| unused.add(aside, root, path));
         return Ok(records);
@@ -81,6 +84,19 @@ fn read_tidily(set: &DataSet, path: &Path, root: &Path, unused: &mut Unused) -> 
         unused.add(what, root, path);
     }
     as_it_is(format, &tidy.bytes, path, root)
+}
+
+/// A row of empty cells is a gap in any other table. Among turns it may as well mean that only ENTER is pressed.
+fn refuse_empty_turn(path: &Path, header_line: u64, root: &Path) -> Result<()> {
+    let is_empty =
+        |line: &[u8]| line.iter().any(|it| b",;".contains(it)) && line.iter().all(|it| b",;\" \t\r".contains(it));
+    let bytes = yang_records::read_file(path)?;
+    let empty =
+        (1..).zip(bytes.split(|&byte| byte == b'\n')).find(|&(number, line)| number > header_line && is_empty(line));
+    empty.map_or(Ok(()), |(number, _)| {
+        let problem = "this row is empty; write ENTER under AID if it is a turn, or else remove it";
+        Err(Error::corpus(problem).at(format!("{}:{number}", relative(root, path))))
+    })
 }
 
 /// A recorded output's records in `format`. Whatever it holds beyond them may be a difference, so none

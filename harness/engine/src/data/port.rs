@@ -45,6 +45,8 @@ pub struct StepPort {
     pub(crate) before: Pair<Option<(Format, Option<Format>)>>,
     /// Whether each side leaves an update in another file than it read.
     pub(crate) is_left_apart: Pair<bool>,
+    /// Whether it holds screens of which a side need give only some fields.
+    pub(crate) is_sparse: bool,
     /// Its shared content, as each side is given it.
     pub(crate) shared: Pair<Vec<u8>>,
     /// The lengths of those records, where they were padded to be flat.

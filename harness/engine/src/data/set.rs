@@ -35,6 +35,11 @@ pub struct DataSet {
 }
 
 impl DataSet {
+    /// Whether it holds what a terminal shows.
+    pub fn is_screens(&self) -> bool {
+        self.spec.is_terminal() && self.written
+    }
+
     /// Whether a case gives its first content.
     pub fn is_supplied(&self) -> bool {
         self.first_role.is_read()
@@ -62,7 +67,7 @@ impl DataSet {
         file: &SpecFile,
     ) -> yang_records::Result<Format> {
         let format = match changes.shape_layout() {
-            true => changes.or(&self.spec.format).resolve(&file.root)?,
+            true => super::cics::resolve(file, &changes.or(&self.spec.format))?,
             false => self.format.with(changes)?,
         };
         stated.require_effect(&[&format]).map(|()| format)

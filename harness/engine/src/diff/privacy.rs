@@ -15,8 +15,9 @@ use crate::{
 /// A spec's marks that must name a field of `data`, and then the fields that the rest name in other data sets.
 pub(super) fn marks(file: &SpecFile, data: &str) -> (Vec<String>, Vec<String>) {
     let others = file.spec.data.iter().filter(|(name, _)| *name != data);
-    let others: Vec<_> =
-        others.filter_map(|(name, set)| Some((name.as_str(), set.format.resolve(&file.root).ok()?))).collect();
+    let others: Vec<_> = others
+        .filter_map(|(name, set)| Some((name.as_str(), crate::data::cics::resolve(file, &set.format).ok()?)))
+        .collect();
     let (mut here, mut elsewhere) = (Vec::new(), Sensitive::default());
     for (_, mark) in file.marks() {
         if elsewhere.add(&mark, others.iter().map(|(name, format)| (*name, format))).is_err() {

@@ -1,7 +1,12 @@
 //! A trial's data sets, decoded, and the examples that are cut from them.
 
-use std::{borrow::Cow, cell::OnceCell, collections::HashSet};
+use std::{
+    borrow::Cow,
+    cell::OnceCell,
+    collections::{BTreeSet, HashSet},
+};
 
+use yang_cics::{Picture, columns};
 use yang_compare::{
     Pair,
     Side::{self, Original},
@@ -9,8 +14,8 @@ use yang_compare::{
 use yang_side::{LossKind, Point, Role, Route, label_of, last_words, mark_id};
 
 use crate::{
-    Case, Difference, Example, Plan, Record, SideExample,
-    data::DecodedData,
+    Case, Difference, Example, Fields, Plan, Record, Screen, SideExample,
+    data::{DataSet, DecodedData},
     judge::Trial,
     plan::{Marks, Step},
     redact::Redactor,
@@ -18,6 +23,8 @@ use crate::{
 
 /// The most records of one data set in an example, and the most losses.
 const FEW: usize = 5;
+/// The most turns of a conversation.
+const TURNS: usize = 20;
 /// How much of the end of a side's log an example keeps.
 const LOG: usize = 2000;
 
@@ -76,7 +83,11 @@ impl<'a> DecodedTrial<'a> {
     }
 
     pub fn data_name(&self, port: usize) -> &'a str {
-        &self.plan.data[self.step.ports[port].data].name
+        &self.set(port).name
+    }
+
+    fn set(&self, port: usize) -> &'a DataSet {
+        &self.plan.data[self.step.ports[port].data]
     }
 
     /// The input that the case is about: the driving one, or else the first that it brings itself.
@@ -145,6 +156,11 @@ impl<'a> DecodedTrial<'a> {
                 _ => continue,
             };
             inputs.extend(self.records(port, content, wanted));
+            // A screen follows from the turns before it too.
+            if self.set(port).spec.is_terminal() {
+                let others = if leg == 0 { FEW..TURNS } else { (leg as usize).saturating_sub(TURNS)..leg as usize - 1 };
+                inputs.extend(self.records(port, content, others));
+            }
         }
         let [original, replacement] = Side::BOTH.map(|side| self.side_example(side, leg));
         Example {
@@ -159,10 +175,16 @@ impl<'a> DecodedTrial<'a> {
 
     fn side_example(&self, side: Side, leg: u32) -> SideExample {
         let observation = &self.trial.observations[side];
-        let mut outputs = Vec::new();
+        let (mut outputs, mut screens) = (Vec::new(), Vec::new());
         for (port, role) in
             self.step.ports.iter().map(|port| port.role).enumerate().filter(|(_, role)| role.is_written())
         {
+            if self.set(port).is_screens() {
+                let (records, drawn): (Vec<_>, Vec<_>) = self.screens(side, port, leg).unzip();
+                outputs.extend(records);
+                screens.extend(drawn);
+                continue;
+            }
             let notes = self.trial.comparison.notes.iter().filter(|note| note.port == Some(port) && note.leg == leg);
             let differences = notes.filter_map(|note| note.difference.as_ref());
             let numbers = differences.filter_map(|it| [&it.original, &it.replacement][side].record);
@@ -199,7 +221,41 @@ impl<'a> DecodedTrial<'a> {
             log: redactor.log(&log[log.floor_char_boundary(log.len().saturating_sub(LOG))..]),
             last_words: partial.then(|| last_words(&redactor.log(log))).flatten(),
             failed_operation: failed.filter(|_| partial).map(|operation| operation.to_string()),
+            screens,
         }
+    }
+
+    /// A side's screen after the turn `leg` or, with 0, those that differ or else the last. Since each is drawn, its record
+    /// keeps only the fields that differ.
+    fn screens(&self, side: Side, port: usize, leg: u32) -> impl Iterator<Item = (Record, Screen)> {
+        let notes = self.trial.comparison.notes.iter().filter(|note| note.port == Some(port));
+        let places = notes.filter_map(|note| note.difference.as_ref());
+        let places: Vec<_> = places
+            .filter_map(|it| Some((it.original.record.or(it.replacement.record)?, it.field.as_deref())))
+            .collect();
+        let mut turns: BTreeSet<_> = places.iter().map(|&(turn, _)| turn as usize).collect();
+        if leg != 0 || turns.is_empty() {
+            turns = [if leg == 0 { self.output(port).len().max(1) } else { leg as usize }].into();
+        }
+        // A rewrite that is no region is drawn on the other side's maps.
+        let file = &self.plan.file;
+        let region = [side, side.other()].into_iter().find_map(|it| file.spec.side(self.trial.step, it)?.cics.as_ref());
+        let mapsets = region.iter().flat_map(|it| &it.maps).filter_map(|path| file.maps.get()?.0.get(path));
+        let maps: Vec<_> = mapsets.flat_map(|mapset| &mapset.maps).collect();
+        let records = self.records(port, self.output_of(side, port), turns.into_iter().take(FEW).map(|turn| turn - 1));
+        records.into_iter().map(move |mut record| {
+            let text = |name: &str| record.fields.get(name).map_or("", String::as_str);
+            let Picture { lines, places: drawn } = Picture::of(&maps, text);
+            let names = places.iter().filter(|&&(turn, _)| turn == record.number).filter_map(|&(_, name)| name);
+            let fields: Fields =
+                names.map(|it| self.redactor.field_name(it)).map(|it| (it.clone(), text(&it).to_owned())).collect();
+            let differs =
+                |name: &String| fields.contains_key(name) || fields.contains_key(&(name.clone() + columns::LOOK));
+            let differing = drawn.iter().filter(|(name, _)| differs(name)).map(|(_, at)| (at.start, at.end)).collect();
+            let screen = Screen { turn: record.number, lines, differing };
+            record.fields = fields;
+            (record, screen)
+        })
     }
 
     /// The indexes in a side's output `content` of the records that the original wrote during one leg.
@@ -222,12 +278,11 @@ impl<'a> DecodedTrial<'a> {
             let bytes = content.record(index)?;
             let (data, mut fields) =
                 (self.data_name(port).to_owned(), redactor.record(self.data_name(port), content, bytes));
-            // A turn has a field for each one of every map, and nearly all are empty.
-            let set = &self.plan.data[self.step.ports[port].data];
-            if set.spec.is_terminal() && !set.written {
-                fields.retain(|_, value| !value.is_empty());
-            }
-            Some(Record { data, number: index as u64 + 1, fields, bytes: redactor.bytes(bytes) })
+            // A turn or a screen has a field for each one of every map, and nearly all are empty.
+            let is_terminal = self.set(port).spec.is_terminal();
+            fields.retain(|_, value| !is_terminal || !value.is_empty());
+            let bytes = if is_terminal { String::new() } else { redactor.bytes(bytes) };
+            Some(Record { data, number: index as u64 + 1, fields, bytes })
         };
         indexes.filter_map(record).collect()
     }

@@ -94,7 +94,7 @@ impl JournalHeader {
             unconfirmed: plan.sensitive.unconfirmed.clone(),
             steps: plan.steps.iter().enumerate().map(|(index, step)| outline(plan, index, step)).collect(),
             rules: plan.file.spec.rule.iter().map(rule_report).collect(),
-            excluded: plan.steps.iter().flat_map(|step| excluded(plan, step)).collect(),
+            excluded: (0..plan.steps.len()).flat_map(|step| excluded(plan, step)).collect(),
             listings: sources.filter_map(|source| listing(&source.file)).collect(),
             claim,
         })
@@ -150,8 +150,8 @@ fn flow(plan: &Plan, step: usize, side: Side) -> Flow {
     yang_cobol::flow(&trees.collect::<Vec<_>>(), root)
 }
 
-fn excluded(plan: &Plan, step: &Step) -> Vec<Excluded> {
-    let mut excluded = Vec::new();
+fn excluded(plan: &Plan, index: usize) -> Vec<Excluded> {
+    let (step, mut excluded) = (&plan.steps[index], Vec::new());
     for (port, comparers) in step.ports.iter().filter_map(|port| Some((port, port.comparers.as_ref()?))) {
         excluded.extend(passed_over(&plan.data[port.data].name, &comparers.across));
     }
@@ -159,13 +159,17 @@ fn excluded(plan: &Plan, step: &Step) -> Vec<Excluded> {
         let why = "This step has no replacement. Its one program prepares data for both sides.";
         excluded.push(Excluded { data: name.clone(), field: None, why: why.to_owned() });
     }
-    for set in step.ports.iter().map(|port| &plan.data[port.data]).filter(|set| step.has_plain_screens(set)) {
-        let why = "They are compared only where the replacement gives them.";
+    for set in step.ports.iter().filter(|port| port.is_sparse).map(|port| &plan.data[port.data]) {
+        let why = "They are compared only where the rewrite gives them, as are the labels and the next transaction.";
         excluded.push(Excluded {
             data: set.name.clone(),
             field: Some("attributes and cursor".into()),
             why: why.to_owned(),
         });
+    }
+    if plan.file.spec.side(index, Side::Original).is_some_and(|it| it.cics.is_some()) {
+        let why = "Alarms, the lock of the keyboard, the commarea between turns and the delay of a START show in no data set.";
+        excluded.push(Excluded { data: "CICS".into(), field: None, why: why.to_owned() });
     }
     let calls = step.ports.iter().map(|port| (port.role, &plan.data[port.data])).filter(|(_, set)| set.spec.is_call());
     let (answers, calls): (Vec<_>, Vec<_>) = calls.partition(|(role, _)| role.is_read());

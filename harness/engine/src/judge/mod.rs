@@ -15,6 +15,7 @@ mod other_answers;
 mod prediction;
 mod refusal;
 mod replays;
+mod screens;
 mod sensitive;
 mod sort_order;
 mod state;

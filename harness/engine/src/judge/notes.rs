@@ -8,13 +8,11 @@ use yang_compare::{
     Side::{self, Original, Replacement},
 };
 use yang_result::ids::{fingerprint, spell};
-use yang_side::{Ending, LossKind, Observation, Way};
+use yang_side::{Ending, LossKind, Observation, SideKind, Way};
 
-use super::{Isolation, Trial};
+use super::{Isolation, Trial, screens};
 use crate::{
-    Error, Kind, Plan, Result,
-    data::cics::level_screens,
-    ids,
+    Error, Kind, Plan, Result, ids,
     plan::Step,
     reason::{GeneralEnding, MOST_LISTED, Reason, Site},
 };
@@ -177,11 +175,6 @@ pub(crate) fn compare(
             Between::Runs(side) => &comparers.within[side],
         };
         let data = &plan.data[port.data].name;
-        let screens = one.outputs[index].as_deref().zip(other.outputs[index].as_deref());
-        let screens =
-            screens.filter(|_| matches!(between, Between::Sides) && step.has_plain_screens(&plan.data[port.data]));
-        let screens = screens.and_then(|screens| level_screens(screens.into(), &port.formats));
-        let comparer = if screens.is_some() { &comparers.within[Original] } else { comparer };
         let writers = one.trace.legs.as_ref().and_then(|legs| legs.writers.get(index));
         let note = |reason, join_rule, difference: Difference| {
             let written =
@@ -194,7 +187,6 @@ pub(crate) fn compare(
         match (&one.outputs[index], &other.outputs[index]) {
             (None, None) if owing.is_none() => {}
             (Some(one), Some(other)) => {
-                let [one, other] = screens.as_ref().map_or([one, other], Pair::each_ref);
                 let (full, mut unlisted) = (comparison.notes.len() + MOST_LISTED, Unlisted::default());
                 let compared = comparer.compare(one, other, &mut |event| match event {
                     Event::Hidden { rule, difference } => {
@@ -247,6 +239,8 @@ pub(super) fn judge(plan: &Plan, step: &Step, original: &Observation, replacemen
     let endings = [&original.ending, &replacement.ending];
     let void = Side::BOTH.into_iter().find_map(|side| match endings[side] {
         Ending::OutsidePrecondition(clause) => Some(Reason::OutsidePrecondition { clause: clause.clone() }),
+        // A turn that the original takes is a fair one, so a screen of the replacement's that does not is at fault.
+        Ending::NotSent(_) if side == Replacement && step.sides().all(|(_, it)| it.kind == SideKind::Cobol) => None,
         ending @ Ending::NotSent(_) => Some(Reason::NotSent { side, ending: GeneralEnding::of(ending) }),
         ending @ (Ending::NotStarted(_) | Ending::Unknown(_) | Ending::OutputCap) => {
             Some(Reason::NotRun { side, ending: GeneralEnding::of(ending) })
@@ -258,7 +252,9 @@ pub(super) fn judge(plan: &Plan, step: &Step, original: &Observation, replacemen
     }
     let normal = endings.map(|ending| step.is_normal(ending));
     if normal == [true, true] {
-        return compare(plan, step, Between::Sides, original, replacement);
+        let mut comparison = compare(plan, step, Between::Sides, original, replacement)?;
+        screens::gather(plan, step, &mut comparison.notes);
+        return Ok(comparison);
     }
     let [one, other] = endings.map(GeneralEnding::of);
     let (reason, join_rule) = match (&original.ending, normal) {

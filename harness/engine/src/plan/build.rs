@@ -1,8 +1,10 @@
 //! Building a declared step: its sides, and then its ports and the places that the spec names in them.
 
+use yang_cics::columns;
 use yang_compare::{
     Pair,
     Side::{self, Original, Replacement},
+    Sparse,
 };
 use yang_jcl::utility::Utility;
 use yang_side::{PointId, Setting, SideKind, Via};
@@ -50,7 +52,11 @@ impl<'a> Builder<'a> {
             self.check_concatenation(declared, used)?;
             let is_sort = original.0.spec.utility.as_deref().and_then(Utility::name_of) == Some("SORT");
             let pairing = (replacement.is_some() && used.role.is_written()).then(|| ports::pairing(set, is_sort));
-            let mut built = ports::build(file, pairing, used, self.data, given, after, is_left_apart)?;
+            // A side that is no region gives its screens as mere records, with or without their attributes.
+            let plain = Side::each(sides).filter(|(_, (request, _))| request.spec.cics.is_none()).last();
+            let sparse =
+                plain.filter(|_| set.is_screens()).map(|(side, _)| Sparse { side, is_optional: columns::is_optional });
+            let mut built = ports::build(file, (pairing, sparse), used, self.data, given, after, is_left_apart)?;
             // A subprogram must find something in a parameter that it only sets. If the original sets all of it, that is
             // no blank, so that a rewrite which leaves a field alone is seen.
             let mut parameters = original.1.editor.iter().flat_map(|editor| editor.cobol.parameters());

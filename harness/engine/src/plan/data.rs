@@ -48,7 +48,7 @@ fn resolve_one(file: &SpecFile, steps: &[DeclaredStep], index: usize, name: Stri
         file.existing(&format!("{at}.layout"), layout)?;
     }
     let own = cics::format(file, &name, &spec, first_role)?.map(Ok).or_else(|| calls::codes_format(&spec, &name));
-    let format = own.unwrap_or_else(|| spec.format.resolve(&file.root));
+    let format = own.unwrap_or_else(|| crate::data::cics::resolve(file, &spec.format));
     let format = format.map_err(|error| file.error(&at, error))?;
     if spec.program.is_some() && !spec.is_call() {
         return Err(file.error(&format!("{at}.program"), r#"`program` goes with via = "call"; add that, or remove it"#));
@@ -95,6 +95,9 @@ fn resolve_one(file: &SpecFile, steps: &[DeclaredStep], index: usize, name: Stri
         let mut unused = Unused::default();
         set.shared = Some(read_input(&set, &file.existing(&at, path)?, &file.root, &mut unused)?);
         set.unused = unused;
+    } else if set.spec.goes(yang_side::Via::Fault) {
+        // In most cases nothing fails.
+        set.shared = Some(Vec::new());
     }
     Ok(set)
 }

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use yang_compare::{
     Comparer, Pair, Pairing, SetupError,
     Side::{self, Original, Replacement},
+    Sparse,
 };
 use yang_records::{Encoding, Format, FormatOptions, Framing};
 
@@ -18,7 +19,7 @@ use crate::{
 /// writes it as `given`, but for an update that it leaves in the format `after`.
 pub(super) fn build(
     file: &SpecFile,
-    pairing: Option<Pairing>,
+    (pairing, sparse): (Option<Pairing>, Option<Sparse>),
     used: &Used,
     data: &[DataSet],
     given: Pair<Format>,
@@ -43,6 +44,7 @@ pub(super) fn build(
         images: formats.each_ref().map(image),
         before: Side::BOTH.map(|side| after[side].is_some().then(|| (given[side].clone(), image(&given[side])))),
         is_left_apart,
+        is_sparse: sparse.is_some(),
         name: used.name.clone(),
         data: used.data,
         more: used.more.clone(),
@@ -50,7 +52,7 @@ pub(super) fn build(
         role: used.role,
         is_parameter: set.spec.is_parameter(),
         shared,
-        comparers: pairing.map(|pairing| comparers(file, set, &formats, &pairing)).transpose()?,
+        comparers: pairing.map(|pairing| comparers(file, set, &formats, &pairing, sparse)).transpose()?,
         formats,
     })
 }
@@ -84,10 +86,23 @@ pub(super) fn pairing(set: &DataSet, is_sort: bool) -> Pairing {
     }
 }
 
-fn comparers(file: &SpecFile, set: &DataSet, formats: &Pair<Format>, pairing: &Pairing) -> Result<Comparers> {
+fn comparers(
+    file: &SpecFile,
+    set: &DataSet,
+    formats: &Pair<Format>,
+    pairing: &Pairing,
+    sparse: Option<Sparse>,
+) -> Result<Comparers> {
     let between = |one: Side, other: Side| {
         let rules: Vec<_> = file.spec.rule.iter().map(|rule| rule.between([one, other])).collect();
-        Comparer::new(&set.name, &formats[one], &formats[other], pairing, &rules).map_err(|error| match error {
+        Comparer::with_sparse(
+            &set.name,
+            [&formats[one], &formats[other]],
+            pairing,
+            &rules,
+            sparse.filter(|_| one != other),
+        )
+        .map_err(|error| match error {
             SetupError::Rule { index, error } => file.error(&format!("rule.{index}.field"), error),
             other => file.error(&format!("data.{}.key", set.name), other),
         })

@@ -67,11 +67,6 @@ impl Step {
         self.replacement.is_some()
     }
 
-    /// Whether a data set holds screens that a side gives as mere records, with or without their attributes.
-    pub(crate) fn has_plain_screens(&self, set: &crate::data::DataSet) -> bool {
-        set.spec.is_terminal() && set.written && self.sides().any(|(_, side)| side.kind != SideKind::Cobol)
-    }
-
     /// Whether an ending counts as normal here.
     pub fn is_normal(&self, ending: &Ending) -> bool {
         matches!(ending, Ending::Exit(code) if self.exits.as_ref().is_none_or(|exits| exits.contains(code)))

@@ -43,7 +43,7 @@ pub(super) fn of(request: &Request) -> Result<Option<(Region, Vec<PathBuf>)>> {
         defined: (!cics.csd.is_empty())
             .then(|| resources.iter().map(|it| (it.kind.clone(), it.name.clone())).collect()),
         mapsets: cics.maps.iter().map(|path| mapsets[path].clone()).collect(),
-        terminal,
+        terminal: terminal.clone(),
         settings: resources.iter().flat_map(csd::Resource::settings).collect(),
         channel: cics.channel.clone().unwrap_or_else(|| "CHANNEL".to_owned()),
         recoverable: recoverable.map(str::to_owned).collect(),
@@ -59,6 +59,13 @@ pub(super) fn of(request: &Request) -> Result<Option<(Region, Vec<PathBuf>)>> {
         return Err(
             request.error(&format!("cics.paths.{name}"), format!("{} is no indexed data set; {hint}", path.file))
         );
+    }
+    let (files, queues) = (region.files.iter().map(|it| &*it.keys[0].name), region.queues.iter().map(|it| &*it.name));
+    let is_known =
+        |name: &&String| files.clone().any(|it| it == *name) || queues.clone().any(|it| it.starts_with(*name));
+    if let Some(name) = cics.recoverable.iter().find(|name| !is_known(name)) {
+        let hint = suggest(name, files.chain(queues));
+        return Err(request.error("cics.recoverable", format!("{name} is no file, and begins no queue's name; {hint}")));
     }
     match (region.turns.is_some(), region.screens.is_some(), region.commarea.is_some() || !region.containers.is_empty())
     {

@@ -7,8 +7,11 @@ use std::{
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use yang_cics::Problem;
+use yang_cics::{Mapset, Problem, Terminal};
 use yang_result::{Error, Result};
+
+/// Mapsets by their files, and the records that can show any of them.
+pub(crate) type Maps = (BTreeMap<PathBuf, Mapset>, Terminal);
 
 /// The region that a side's programs run in.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]

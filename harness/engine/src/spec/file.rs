@@ -46,6 +46,8 @@ pub struct SpecFile {
     pub root: PathBuf,
     /// The line of each key, by its dotted path; an entry of a list goes by its index.
     lines: HashMap<String, usize>,
+    /// Its maps, once they have been read.
+    pub(crate) maps: std::sync::OnceLock<super::cics::Maps>,
 }
 
 impl SpecFile {
@@ -84,7 +86,7 @@ impl SpecFile {
         let mut spec = Spec::deserialize(Deserializer::from(table))
             .map_err(|it| if is_mark(&it) { unfinished(it) } else { located(it) })?;
         spec.share_regions();
-        Ok(Self { spec, path, root, lines })
+        Ok(Self { spec, path, root, lines, maps: Default::default() })
     }
 
     /// An error at the key with this dotted path, or else at the nearest table around it.

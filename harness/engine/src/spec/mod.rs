@@ -440,7 +440,8 @@ pub struct HuntSpec {
 }
 
 impl DataSpec {
-    pub(crate) fn goes(&self, via: Via) -> bool {
+    /// Whether it reaches either side in this way.
+    pub fn goes(&self, via: Via) -> bool {
         [self.via, self.original.via, self.replacement.via].contains(&Some(via))
     }
 

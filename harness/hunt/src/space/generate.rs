@@ -79,7 +79,9 @@ impl Space<'_> {
             let line = rng.choice(input.records(data)).cloned();
             return input.records_mut(data).extend(line);
         }
-        if schema.set.spec.is_terminal() {
+        if self.faults() == Some(data) {
+            return;
+        } else if schema.set.spec.is_terminal() {
             let turn = self.turn(input, data, (!input.records(data).is_empty()).then_some(&[]), rng);
             return input.records_mut(data).push(turn);
         }

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use yang_cics::commands;
+use yang_cobol::Exec;
 use yang_engine::Plan;
 use yang_records::{Literal, Number};
 use yang_syntax::{Expression, Form, Item, Occurs, Statement, Tree};
@@ -19,6 +21,8 @@ pub(crate) struct Literals {
     pub texts: Vec<String>,
     /// The sizes of the COBOL sides' tables.
     pub table_sizes: Vec<usize>,
+    /// The ways in which their commands of CICS can fail: a command, its resource where that is known, and a condition.
+    pub faults: BTreeSet<[String; 3]>,
     /// By a COBOL name, those that it is tested against or computed with.
     near: HashMap<String, Vec<Literal>>,
 }
@@ -63,6 +67,15 @@ impl Literals {
     }
 
     fn learn_statement(&mut self, tree: &Tree, statement: &Statement) {
+        if let Some(Exec { command, options, .. }) = Exec::of(statement) {
+            let resource = options.iter().find(|(option, _)| commands::RESOURCES.iter().any(|it| it.0 == *option));
+            let resource = match resource.and_then(|(_, it)| it.literal().or_else(|| tree.item_of(it)?.value.as_ref()))
+            {
+                Some(Literal::Text(name)) => name.trim(),
+                _ => "",
+            };
+            self.faults.extend(command.faults.iter().map(|it| [command.name, resource, it.name()].map(str::to_owned)));
+        }
         let head = || statement.phrases.iter().flat_map(|phrase| phrase.expressions());
         self.learn_together(tree, head().collect());
         // What a `WHEN` lists concerns the subject of its `EVALUATE`.

@@ -2,6 +2,7 @@
 
 mod calendar;
 mod domain;
+mod faults;
 mod generate;
 mod links;
 mod literals;

@@ -8,6 +8,7 @@ use yang_engine::{
     data::{DataSet, append, key_of},
 };
 use yang_records::{Field, Format, Framing, Literal, Number, Slot, Usage, Value};
+use yang_side::Via;
 
 use super::{
     calendar,
@@ -64,7 +65,10 @@ impl<'p> InputSchema<'p> {
             // A table with rows missing or made up would only show that it lacks answers.
             is_varied: set.is_supplied() && !(set.spec.is_call() && set.shared.is_some()),
             is_batch: matches!(format.framing(), Framing::Indexed | Framing::Relative) || set.spec.is_parameter(),
-            fields: (0..domains.len()).filter(|&field| domains[field].is_some()).collect(),
+            // A fault with one field changed would name nothing.
+            fields: (0..domains.len())
+                .filter(|&field| domains[field].is_some() && !set.spec.goes(Via::Fault))
+                .collect(),
             domains,
             numerals: format.layout().is_none().then(Numerals::default),
         }

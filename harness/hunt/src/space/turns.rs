@@ -23,7 +23,7 @@ impl Space<'_> {
     pub fn open_fields(&self, trials: &[Trial]) -> Vec<Vec<usize>> {
         let Some(turn) = self.turns().map(|data| self.schemas[data].format()) else { return Vec::new() };
         let screens = trials.iter().find_map(|trial| {
-            let is_screens = |data: usize| self.plan.data[data].spec.is_terminal() && self.plan.data[data].written;
+            let is_screens = |data: usize| self.plan.data[data].is_screens();
             let port = self.plan.steps[trial.step].ports.iter().position(|port| is_screens(port.data))?;
             Some((
                 &self.plan.data[self.plan.steps[trial.step].ports[port].data].format,

@@ -127,11 +127,17 @@ impl Node {
 impl Layout {
     /// Reads a copybook, or a program of which `options` names a record.
     pub fn load(path: &Path, options: &LayoutOptions) -> Result<Self> {
-        Self::load_with(path, options, None)
+        Self::load_with(path, options, None, &[])
     }
 
-    pub(crate) fn load_with(path: &Path, options: &LayoutOptions, decimal_comma: Option<bool>) -> Result<Self> {
-        let reading = Reading { copy_folders: options.copy_paths.clone(), decimal_comma, ..Reading::default() };
+    pub(crate) fn load_with(
+        path: &Path,
+        options: &LayoutOptions,
+        decimal_comma: Option<bool>,
+        supplied: &[(String, String)],
+    ) -> Result<Self> {
+        let (copy_folders, supplied) = (options.copy_paths.clone(), supplied.to_vec());
+        let reading = Reading { copy_folders, supplied, decimal_comma, ..Reading::default() };
         Self::from_source(Source::read(path, &reading)?, options)
     }
 

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use maud::{Markup, html};
-use yang_result::{Difference, Example, Finding, Record};
+use yang_result::{Difference, Example, Finding, Record, Screen};
 
 use super::{compared, table, value};
 use crate::{
@@ -83,6 +83,9 @@ pub fn side_by_side(finding: &Finding, example: &Example, columns: Columns) -> M
     let brief = pairs.iter().map(|pair| rows(pair, &own, is_folded(pair), columns));
     html! {
         h4 { @if columns == Columns::OneRun { "Outputs" } @else { "Both outputs" } }
+        @if sides.iter().any(|side| !side.screens.is_empty()) {
+            div.screens { @for (title, shown) in columns.screens(sides) { (screen(&title, shown)) } }
+        }
         (fields_table(columns, html! {
             tbody {
                 (row("ending", [Some(&endings[0]), Some(&endings[1])], sides[0].ending != sides[1].ending, columns))
@@ -96,6 +99,21 @@ pub fn side_by_side(finding: &Finding, example: &Example, columns: Columns) -> M
             }
         }
         (bytes(example, pairs, columns))
+    }
+}
+
+fn screen(title: &str, screen: &Screen) -> Markup {
+    html! {
+        figure {
+            h5 { (title) }
+            pre.screen { @for row in screen.rows() {
+                @for run in row.chunk_by(|one, other| one.1 == other.1) {
+                    @let text = words::plain(&String::from_iter(run.iter().map(|&(letter, _)| letter))).to_string();
+                    @if run[0].1 { mark title="differs" { (text) } } @else { (text) }
+                }
+                "\n"
+            } }
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::{collections::HashSet, iter::once};
 
 use console::Style;
-use yang_result::{Difference, Example, Finding, Record, Result, RunResult, SideExample, StoredRun};
+use yang_result::{Difference, Example, Finding, Record, Result, RunResult, Screen, SideExample, StoredRun};
 use yang_side::{Place, Point};
 
 use super::page::Page;
@@ -95,10 +95,13 @@ fn source(page: &mut Page, at: &Place, text: &str) {
 /// What both sides did on one case, side by side.
 pub(super) fn example(page: &mut Page, example: &Example, points: [&[Point]; 2], columns: Columns) {
     page.heading(format!("Input ({})", words::example_title(example)));
-    for record in &example.inputs {
+    let mut inputs = Vec::from_iter(&example.inputs);
+    inputs.chunk_by_mut(|one, other| one.data == other.data).for_each(|same| same.sort_by_key(|it| it.number));
+    for record in inputs {
         page.line(2, format!("{} {}: {}", record.data, record.number, words::fields(&record.fields, usize::MAX)));
     }
     let sides = [&example.original, &example.replacement];
+    columns.screens(sides).for_each(|(title, shown)| screen(page, &title, shown));
     outputs(page, sides, columns);
     routes(page, [0, 1].map(|side| words::route(points[side], &sides[side].route)), columns);
     for (name, side) in columns.named(sides) {
@@ -106,6 +109,23 @@ pub(super) fn example(page: &mut Page, example: &Example, points: [&[Point]; 2],
         page.section(&format!("Why the {name} failed"), usize::MAX, words::why_it_failed(side));
         page.section(&format!("What the {name} printed"), usize::MAX, words::log(side));
     }
+}
+
+fn screen(page: &mut Page, title: &str, screen: &Screen) {
+    page.heading(format!(
+        "{title}{}",
+        if screen.differing.is_empty() { "" } else { " (^ marks a field that differs)" }
+    ));
+    let edge = format!("+{}+", "-".repeat(Screen::WIDTH));
+    page.line(2, &edge);
+    for row in screen.rows() {
+        page.line(2, format!("|{}|", String::from_iter(row.iter().map(|&(letter, _)| letter))));
+        if row.iter().any(|&(_, differs)| differs) {
+            let marks = row.iter().map(|&(_, differs)| if differs { '^' } else { ' ' });
+            page.styled(3, &Style::new().red().bold(), String::from_iter(marks));
+        }
+    }
+    page.line(2, &edge);
 }
 
 /// Each side's ending and output fields. The nth record that one side shows of a data set stands beside the

@@ -151,7 +151,12 @@ unsafe extern "C" fn yang_zos_run(count: c_int, fields: *const &Field) -> *const
         }
         .all(steps)
     });
-    done.unwrap_or_else(|end| case::stop(end))
+    done.unwrap_or_else(|end| {
+        if let End::SystemAbend(_) = end {
+            crate::cics::program_check();
+        }
+        case::stop(end)
+    })
 }
 
 /// Called when a main program that is declared to be of z/OS has returned. It may not just have run out of statements.
