@@ -9,7 +9,7 @@ BENCHES ?= $(filter-out timing planted tariffs rewriting,$(basename $(notdir $(w
 .PHONY: demo test test-cobc-3.2 lint release bench dist check-install check-slurm
 
 demo:
-	@scripts/need.sh cargo cc cobc z3 javac
+	@scripts/need.sh cargo cc cobc z3 javac python3
 	cargo build --locked
 	@scripts/demo.sh target/debug/yang
 
@@ -31,7 +31,7 @@ lint:
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets --all-features -- -D warnings
 	ruff check . && ruff format --check .
-	mypy --strict bench tests/reports && mypy --strict harness/rewrite/src/python
+	mypy --strict bench tests/reports specs/*/rewrite/*.py && mypy --strict harness/rewrite/src/python
 	javac -Xlint:all -Werror -d target/lint harness/rewrite/src/java/*.java bench/hosting/*.java specs/*/rewrite/*.java
 	shellcheck scripts/*.sh docs/recipes/*.sh .ci/run
 

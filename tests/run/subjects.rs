@@ -58,6 +58,20 @@ fn valid_decimal_has_a_defect_on_each_side_and_lucky_agreements() {
 }
 
 #[test]
+fn funds_transfer_shows_a_million_as_nothing_and_its_service_must_roll_back() {
+    let project = Project::example("funds-transfer");
+    let result = project.run(1);
+    assert_eq!(outline(&result), ["divergence high-order-truncation original-defect evidence 87: leaves-a-million"]);
+    let verdicts = Path::new(env!("CARGO_MANIFEST_DIR")).join("specs/funds-transfer/verdicts.toml");
+    project.write("verdicts.toml", std::fs::read(verdicts).unwrap());
+    project.yang(&["run", "--strict"]).exits(0);
+
+    project.edit("rewrite/transfers.py", "with self.db:", "if True:");
+    let lost = "divergence not-updated replacement-defect presumed 111: credit-fails payee-full";
+    assert!(outline(&project.run(1)).contains(&lost.to_owned()));
+}
+
+#[test]
 fn a_twin_that_does_not_prove_holds_the_gate_with_nothing_to_explain() {
     let project = Project::example("bill-payment");
     project.write("corpus/edges.csv", "case,ACCT-ID,BALANCE\nsmall,1,5.00\n");
