@@ -20,36 +20,15 @@ pub struct Audit {
 
 pub struct Screen {
     map: &'static str,
-    screen_text: &'static str,
-    cursor_at: &'static str,
     payer: [u8; 6],
     payee: [u8; 6],
     amount: [u8; 12],
     leftbal: [u8; 10],
     msg: &'static str,
-    payer_attrb: &'static str,
-    payee_attrb: &'static str,
-    amount_attrb: &'static str,
-    leftbal_attrb: &'static str,
-    msg_attrb: &'static str,
 }
 
 fn screen(turn: &Turn, leftbal: [u8; 10], msg: &'static str) -> Screen {
-    Screen {
-        map: "XFERMAP",
-        screen_text: "",
-        cursor_at: "PAYER",
-        payer: turn.payer,
-        payee: turn.payee,
-        amount: turn.amount,
-        leftbal,
-        msg,
-        payer_attrb: "UNPROT",
-        payee_attrb: "UNPROT",
-        amount_attrb: "UNPROT",
-        leftbal_attrb: "ASKIP",
-        msg_attrb: "ASKIP BRT",
-    }
+    Screen { map: "XFERMAP", payer: turn.payer, payee: turn.payee, amount: turn.amount, leftbal, msg }
 }
 
 /// An amount that is typed with two places.
@@ -79,12 +58,12 @@ fn edited(amount: Unsigned<9, 2>) -> [u8; 10] {
 }
 
 pub fn run(
-    keys: &[Turn],
+    turns: &[Turn],
     accounts: &mut Table<[u8; 6], Account>,
     screens: &mut Vec<Screen>,
     audt: &mut Vec<Audit>,
 ) -> Result<(), u8> {
-    let (Some(open), Some(enter), Some(confirm)) = (keys.first(), keys.get(1), keys.get(2)) else { return Err(1) };
+    let (Some(open), Some(enter), Some(confirm)) = (turns.first(), turns.get(1), turns.get(2)) else { return Err(1) };
     let amount = parsed(enter.amount).ok_or(1)?;
     let left = Unsigned::<9, 2>::exact(accounts.get(&enter.payer).ok_or(1)?.acct_balance - amount).map_err(|_| 1)?;
     let gained = Signed::<9, 2>::exact(accounts.get(&enter.payee).ok_or(1)?.acct_balance + amount).map_err(|_| 1)?;

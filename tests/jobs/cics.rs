@@ -115,6 +115,18 @@ fn a_conversation_keeps_its_screen_and_its_files_in_every_way_of_running() {
 }
 
 #[test]
+fn a_corpus_file_has_a_row_for_each_turn() {
+    let project = paying("");
+    project.edit("yang.toml", r#"folders = ["cases/*"]"#, "files = ['talks.csv']");
+    let rows = "case,TRANSACTION,ACCT,CONFIRM,ACCT-ID,OWED\n,PB01,,,,\n,,7,Y,,\nbig,PB01,,,007,20000\nbig,,7,,,\n,,,Y,,\n,PB01,,,,\n";
+    project.write("talks.csv", rows);
+    let result = project.run(1);
+    assert_eq!((&result["claim"]["corpus"]["cases"], &result["findings"][0]["cases"]), (&3.into(), &["big"].into()));
+    project.edit("talks.csv", ",,,Y,,", ",,,Y,007,1");
+    project.yang(&["run"]).exits(2).says("talks.csv:6: only a conversation's first row gives ACCOUNTS");
+}
+
+#[test]
 fn a_field_that_the_rewrite_leaves_out_is_blank_and_is_compared() {
     let project = paying(",ENTER,7,,\n");
     project.edit("pay.py", r#"screen["MSG"] = "CONFIRM" if account else "UNKNOWN""#, "");
@@ -164,6 +176,15 @@ fn a_fault_that_nothing_handles_abends_and_undoes_only_what_is_recoverable() {
     project.yang(&["run"]).exits(1).says("a fault's CONDITION is");
     project.edit("cases/one/FAULTS.csv", "PAID,NOROOM", "PAYD,NOSPACE");
     project.yang(&["run"]).exits(1).says("a fault's RESOURCE is");
+}
+
+#[test]
+fn an_abend_that_the_original_asks_for_is_no_defect_of_its_own() {
+    let project = paying(",ENTER,9,,\n");
+    project.edit("PAY.cbl", "MOVE 'UNKNOWN' TO MSGO", "EXEC CICS ABEND ABCODE('PY01') END-EXEC");
+    let finding = &project.run(1)["findings"][0];
+    assert_eq!(finding["class"], "replacement-defect");
+    assert!(finding["summary"].as_str().unwrap().contains("CICS abend PY01"), "{finding}");
 }
 
 #[test]
@@ -239,7 +260,7 @@ fn a_program_check_goes_to_the_label_for_abends_with_storage_as_it_was() {
         [data]
         AREA = { role = 'update', via = 'commarea', layout = 'S.cbl', record = 'DFHCOMMAREA', file = 'area' }";
     let project = Project::with(&[("S.cbl", &cobol(source)), ("yang.toml", spec), ("area", "0------2------0------")]);
-    project.run(0);
+    assert_eq!(findings(&project.run(1)), ["after-loss original-defect 9"]);
     project.edit("S.cbl", "LABEL(FAILED)", "CANCEL");
     project.yang(&["run"]).exits(1).says("abend S0C");
 }

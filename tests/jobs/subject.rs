@@ -1,4 +1,4 @@
-//! The worked subject `nightly-posting`, and its guide.
+//! The worked subjects that have guides.
 
 use std::{fs, path::Path};
 
@@ -43,4 +43,17 @@ fn the_twin_of_the_interest_step_proves_and_finds_the_last_account() {
     assert_eq!(result["claim"]["steps"][0]["replacement"]["proof"]["grade"], "proved");
     assert_eq!(result["findings"].as_array().unwrap().len(), 1);
     assert_eq!(result["findings"][0]["differences"][0]["key"], json!(["100012"]));
+}
+
+#[test]
+fn the_guide_drafts_the_transaction_with_only_the_service_left_to_say() {
+    let project = Project::example("funds-transfer");
+    let finished = project.read("yang.toml");
+    fs::remove_file(project.path("yang.toml")).unwrap();
+    project.yang(&["init", "legacy/XFER.cbl", "--data", "corpus"]).exits(0).says("Check its `key`");
+    let service = &finished[finished.find("service =").unwrap()..finished.find("[data]").unwrap()];
+    project.edit("yang.toml", "command = [\"FILL IN: the program that replaces XFER, then its arguments\"]", service);
+    let rest = &finished[finished.find("[[rule]]").unwrap()..];
+    project.write("yang.toml", project.read("yang.toml") + "[data.FAULTS]\nrole = 'input'\nvia = 'fault'\n" + rest);
+    assert_eq!(outline(&project.run(1)), ["- high-order-truncation: leaves-a-million"]);
 }

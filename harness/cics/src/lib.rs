@@ -39,9 +39,6 @@ pub use picture::Picture;
 pub use request::{Area, Stop};
 pub use run::{Case, Flow, Host, Invocation};
 
-/// What comes before the code, in the ending of a case that an abend has ended.
-pub const ABEND: &str = "CICS abend ";
-
 /// What is wrong at a line, from 1, of a source.
 #[derive(Debug)]
 pub struct Problem(pub usize, pub String);

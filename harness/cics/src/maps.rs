@@ -178,7 +178,7 @@ impl Terminal {
             .map(|&(name, length)| (name.to_owned(), length));
         let texts = self.columns.iter().map(|column| (column.name.clone(), column.length));
         let looks = self.columns.iter().filter(|_| is_screen).map(|it| (it.name.clone() + columns::LOOK, Look::WIDTH));
-        let mut text = format!("01 {}.\n", if is_screen { "SCREEN-SHOWN" } else { "TURN-TYPED" });
+        let mut text = format!("01 {}.\n", if is_screen { yang_wire::names::SCREEN_RECORD } else { "TURN-TYPED" });
         for (name, length) in own.chain(texts).chain(looks) {
             _ = writeln!(text, "  05 {name} PIC X({length}).");
         }

@@ -18,8 +18,10 @@ pub type Area<'a> = &'a [Cell<u8>];
 /// Why a case goes no further.
 #[derive(Debug)]
 pub enum Stop {
-    /// A task has abended, for this reason.
+    /// A task has abended with this code.
     Abend(String),
+    /// A program has gone wrong in a way that CICS would not notice.
+    Crash(String),
     /// What CICS would do here is not known, for this reason.
     Unknown(String),
     /// No user could type this turn.
@@ -66,14 +68,23 @@ pub(crate) struct Request<'a> {
 
 impl<'a> Request<'a> {
     pub fn parse(text: &'a str, areas: &[Area<'a>], page: &'a Page) -> Option<Self> {
-        let (mut words, mut areas) = (text.split(' '), areas.iter());
+        // Each command passes through here, and `str::split` is slow on words so short.
+        let mut rest = text;
+        let mut words = std::iter::from_fn(|| {
+            let (word, after) = rest.split_at(rest.bytes().position(|byte| byte == b' ').unwrap_or(rest.len()));
+            rest = after.get(1..).unwrap_or_default();
+            (!word.is_empty()).then_some(word)
+        });
         let command = ALL.get(words.next()?.parse::<usize>().ok()?)?;
-        let option = |word: &'a str| match word.split_once('=') {
-            None => Some((word, Argument::None)),
-            Some((name, "")) => Some((name, Argument::Area(areas.next()?))),
-            Some((name, number)) => Some((name, Argument::Number(number.parse().ok()?))),
-        };
-        Some(Self { command, options: words.map(option).collect::<Option<_>>()?, page })
+        let (mut options, mut areas) = (Vec::with_capacity(8), areas.iter());
+        for word in words {
+            options.push(match word.bytes().position(|byte| byte == b'=').map(|at| (&word[..at], &word[at + 1..])) {
+                None => (word, Argument::None),
+                Some((name, "")) => (name, Argument::Area(areas.next()?)),
+                Some((name, number)) => (name, Argument::Number(number.parse().ok()?)),
+            });
+        }
+        Some(Self { command, options, page })
     }
 
     fn get(&self, name: &str) -> Option<Argument<'a>> {
@@ -168,7 +179,7 @@ impl<'a> Request<'a> {
     /// On z/OS this would reach whatever storage follows.
     fn overrun(&self, area: &str, count: usize) -> Stop {
         let (name, own) = (self.command.name, self.area(area).len());
-        Stop::Abend(format!("{name} takes {count} bytes for its {area}, which has {own}"))
+        Stop::Crash(format!("{name} takes {count} bytes for its {area}, which has {own}"))
     }
 }
 

@@ -1,6 +1,6 @@
 //! What a 3270 shows, how BMS changes that, and what the terminal sends back. Bytes are as they lie in memory.
 
-use std::{cell::Cell, collections::BTreeMap, io::Write};
+use std::{cell::Cell, collections::BTreeMap, io::Write, ops::Range};
 
 use yang_zos::Page;
 
@@ -56,17 +56,29 @@ impl<'r> Screen<'r> {
         self.attributes.values_mut().for_each(|look| look.bits &= !MODIFIED);
     }
 
-    /// The places of the data that follows an attribute, up to the next one.
-    fn extent(&self, at: usize) -> impl Iterator<Item = usize> + use<> {
-        let next = self.attributes.range(at + 1..).next().map(|(&next, _)| next);
-        let end = next.or_else(|| self.attributes.keys().next().map(|first| first + CELLS));
-        (at + 1..end.unwrap_or(at)).map(|place| place % CELLS)
+    /// The places of the data that follows an attribute, up to the next one. The last field goes on from the top.
+    fn extent(&self, at: usize) -> [Range<usize>; 2] {
+        match (self.attributes.range(at + 1..).next(), self.attributes.keys().next()) {
+            (Some((&next, _)), _) => [at + 1..next, 0..0],
+            (None, first) => [at + 1..CELLS, 0..first.copied().unwrap_or(0)],
+        }
+    }
+
+    /// The characters of a field that are no nulls, with their places. Most of a screen is nulls, which go by in blocks.
+    fn characters(&self, at: usize) -> impl Iterator<Item = (usize, u8)> {
+        const BLOCK: usize = 32;
+        let blocks = self
+            .extent(at)
+            .into_iter()
+            .flat_map(|part| (part.start..).step_by(BLOCK).zip(self.cells[part].chunks(BLOCK)));
+        let used = blocks.filter(|(_, block)| block.iter().fold(0, |all, byte| all | byte) != 0);
+        used.flat_map(|(start, block)| (start..).zip(block.iter().copied())).filter(|&(_, byte)| byte != 0)
     }
 
     pub fn erase_unprotected(&mut self) {
         let open: Vec<_> = self.attributes.iter().filter(|(_, look)| look.is_open()).map(|(&at, _)| at).collect();
         for &at in &open {
-            self.extent(at).for_each(|place| self.cells[place] = 0);
+            self.extent(at).into_iter().for_each(|part| self.cells[part].fill(0));
             self.attributes.entry(at).or_default().bits &= !MODIFIED;
         }
         self.cursor = open.first().map_or(0, |at| (at + 1) % CELLS);
@@ -136,7 +148,7 @@ impl<'r> Screen<'r> {
     /// Erases the field of a column and types in it, or says why a user could not.
     pub fn type_in(&mut self, column: usize, text: &[u8]) -> Result<(), &'static str> {
         let (&at, field) = self.named.iter().find(|(_, field)| field.column == column).ok_or("is not on the screen")?;
-        let places = Vec::from_iter(self.extent(at));
+        let places = Vec::from_iter(self.extent(at).into_iter().flatten());
         let look = self.attributes.get_mut(&at).filter(|look| look.is_open()).ok_or("is protected")?;
         if text.len() > field.length.min(places.len()) {
             return Err("is shorter than that");
@@ -151,7 +163,7 @@ impl<'r> Screen<'r> {
     /// What a key sends: each modified field, by the place of its attribute, with no nulls.
     pub fn modified(&self) -> Vec<(usize, Vec<u8>)> {
         let tagged = self.attributes.iter().filter(|(_, look)| look.bits & MODIFIED != 0);
-        tagged.map(|(&at, _)| (at, self.extent(at).map(|it| self.cells[it]).filter(|&it| it != 0).collect())).collect()
+        tagged.map(|(&at, _)| (at, self.characters(at).map(|(_, byte)| byte).collect())).collect()
     }
 
     /// The same of a screen with no fields.
@@ -163,13 +175,15 @@ impl<'r> Screen<'r> {
     /// A digest of the fields that have no name: their places, their looks and their text.
     fn labels(&self) -> u32 {
         let unnamed = self.attributes.iter().filter(|(at, look)| !self.named.contains_key(at) && !look.is_open());
-        let shown = unnamed.flat_map(|(&at, look)| {
-            let places = self.extent(at).filter(|&place| self.cells[place] > b' ');
-            places.map(move |place| {
-                [place as u32, u32::from_be_bytes([self.cells[place], look.bits, look.colour, look.highlight])]
+        let mix = |digest: u32, word: u32| (digest ^ word).wrapping_mul(0x0100_0193).rotate_left(13);
+        unnamed.fold(1, |digest, (&at, look)| {
+            self.characters(at).filter(|&(_, byte)| byte > b' ').fold(digest, |digest, (place, byte)| {
+                mix(
+                    mix(digest, place as u32),
+                    u32::from_be_bytes([byte, look.bits & !MODIFIED, look.colour, look.highlight]),
+                )
             })
-        });
-        shown.flatten().fold(0x811C_9DC5, |digest: u32, word| (digest ^ word).wrapping_mul(0x0100_0193).rotate_left(13))
+        })
     }
 
     /// It as a record. The `next` transaction is the one that a key would start.

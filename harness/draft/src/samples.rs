@@ -10,7 +10,7 @@ use yang_engine::{
     data::{framed, illegible},
 };
 use yang_jcl::{At, Content, Gap};
-use yang_records::{Encoding, FormatOptions, Framing, Signs};
+use yang_records::{Encoding, FormatOptions, Framing, Signs, Table};
 
 use crate::{
     catalogue::Set,
@@ -20,7 +20,8 @@ use crate::{
 };
 
 /// The parts of a name that say how data is stored, and not which data it is.
-const STORAGE: [&str; 12] = ["VSAM", "KSDS", "ESDS", "RRDS", "PS", "SEQ", "CLUSTER", "DAT", "TXT", "BIN", "EBC", "GZ"];
+const STORAGE: [&str; 14] =
+    ["CSV", "JSONL", "VSAM", "KSDS", "ESDS", "RRDS", "PS", "SEQ", "CLUSTER", "DAT", "TXT", "BIN", "EBC", "GZ"];
 
 /// The first content of a data set.
 pub struct Sample {
@@ -227,6 +228,10 @@ fn likeness(dsn: &str, dd: &str, path: &Path) -> Option<Likeness> {
 /// What must be said of a file for it to fit the set's layout or, unless it `is_checked`, only its framing.
 fn fit(set: &Set, path: &Path, is_checked: bool) -> Option<FormatOptions> {
     let (format, bytes) = (set.shape.resolved()?, yang_records::read_file(path).ok()?);
+    if format.layout().is_some() && Framing::of_path(path).is_some_and(Framing::is_named) {
+        let table = Table::open(path, &|name| format.find(name).is_some()).ok()?;
+        return format.bind(table.columns()).iter().all(Option::is_some).then(FormatOptions::default);
+    }
     // Variable records may have come with their blocks, or as lines of text.
     let others = [Framing::Bdw, Framing::Lines].into_iter().filter(|_| format.framing() == Framing::Rdw).map(Some);
     let encodings = [(None, None), (None, Some(Signs::Ebcdic)), (Some(Encoding::CP037), None)];

@@ -78,8 +78,7 @@ impl GeneralEnding {
     pub(crate) fn of(ending: &Ending) -> Self {
         let general = match ending {
             Ending::NoAnswer(_) => Ending::NoAnswer(String::new()),
-            // The code of an abend of CICS is no value, though it may have digits.
-            Ending::Crash(message) if !message.starts_with(yang_cics::ABEND) => {
+            Ending::Crash(message) => {
                 let words = message.lines().next().unwrap_or_default().split(' ');
                 let is_value =
                     |word: &str| word.contains(|c: char| c.is_ascii_digit()) || word.starts_with(['\'', '"']);

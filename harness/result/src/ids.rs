@@ -34,6 +34,7 @@ pub fn spell(ending: &Ending) -> String {
         Ending::Exit(code) => format!("exit {code}"),
         Ending::SystemAbend(code) => format!("abend S{code:03X}"),
         Ending::Abend(code) => format!("abend U{code:04}"),
+        Ending::TaskAbend(code) => format!("CICS abend {code}"),
         Ending::Crash(message) => format!("crash: {message}"),
         Ending::Signal(number) => format!("signal {number}"),
         Ending::Timeout => "timeout".to_owned(),

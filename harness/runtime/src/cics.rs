@@ -116,7 +116,8 @@ pub fn strays() -> Vec<String> {
 fn in_case<T>(task: impl FnOnce(&mut Case<'static>) -> Result<T, Stop>) -> T {
     match CASE.with(|case| case.as_mut().map(task)) {
         Some(Ok(value)) => value,
-        Some(Err(Stop::Abend(why))) => case::stop(End::Crash(&why)),
+        Some(Err(Stop::Abend(code))) => case::stop(End::TaskAbend(&code)),
+        Some(Err(Stop::Crash(why))) => case::stop(End::Crash(&why)),
         Some(Err(Stop::Unknown(why))) => case::stop(End::Unknown(&why)),
         Some(Err(Stop::Untypable(why))) => case::stop(End::NotSent(&why)),
         Some(Err(Stop::Lacking(what))) => case::refuse(&what),

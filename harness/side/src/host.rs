@@ -237,6 +237,7 @@ pub fn read_answer(
         End::OutputCap => Ending::OutputCap,
         End::Crash(message) => Ending::Crash(message.into()),
         End::NotStarted(reason) => Ending::NotStarted(reason.into()),
+        End::TaskAbend(code) => Ending::TaskAbend(code.into()),
         End::NotSent(reason) => Ending::NotSent(reason.into()),
         End::Unknown(reason) => Ending::Unknown(reason.into()),
         End::OutsidePrecondition(clause) => Ending::OutsidePrecondition(clause.into()),

@@ -123,6 +123,8 @@ pub enum Ending {
     NotSent(String),
     /// It came to something of which neither the spec nor a model says what it does.
     Unknown(String),
+    /// A task of CICS abended with this code.
+    TaskAbend(String),
 }
 
 impl fmt::Display for Ending {
@@ -131,6 +133,7 @@ impl fmt::Display for Ending {
             Self::Exit(code) => write!(f, "exit {code}"),
             Self::Abend(code) => write!(f, "abend U{code:04}"),
             Self::SystemAbend(code) => write!(f, "abend S{code:03X}"),
+            Self::TaskAbend(code) => write!(f, "CICS abend {code}"),
             Self::Crash(message) => write!(f, "crash: {message}"),
             Self::Signal(number) => write!(f, "signal {number}"),
             Self::Status(status) => write!(f, "HTTP status {status}"),

@@ -94,3 +94,6 @@ pub fn missing_subprogram(name: &str) -> String {
          `cobol` list; or give its answers as a data set with via = \"call\"; or use `recorded` outputs"
     )
 }
+
+/// The record of a screen of CICS. A side need give only some of its fields.
+pub const SCREEN_RECORD: &str = "SCREEN-SHOWN";

@@ -116,6 +116,7 @@ impl<'a> Reader<'a> {
             9 => End::SystemAbend(code),
             10 => End::NotSent(text),
             11 => End::Unknown(text),
+            12 => End::TaskAbend(text),
             _ => return None,
         })
     }
@@ -130,6 +131,8 @@ pub enum End<'a> {
     Abend(i32),
     /// z/OS would end it with this system completion code, such as `0x0C7`.
     SystemAbend(i32),
+    /// A task of CICS abended with this code.
+    TaskAbend(&'a str),
     /// It raised this signal.
     Signal(i32),
     /// It wrote more than the cap allows.
@@ -171,6 +174,7 @@ pub fn put_answer<'a>(
         End::SystemAbend(code) => (9, code, ""),
         End::NotSent(text) => (10, 0, text),
         End::Unknown(text) => (11, 0, text),
+        End::TaskAbend(code) => (12, 0, code),
     };
     answer.put_number(tag);
     answer.put_number(u64::from(code as u32));

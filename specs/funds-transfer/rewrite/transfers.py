@@ -103,7 +103,7 @@ class Handler(BaseHTTPRequestHandler):
                 return 200, bank.audit
             case "PUT", "fixture":  # For tests: a new bank, and which updates are to fail. 0 is all.
                 bank = Handler.bank = Bank()
-                bank.failing = {int(fault["OCCURRENCE"]) for fault in body["faults"]}
+                bank.failing = {int(it["OCCURRENCE"]) for it in body["faults"] if it["COMMAND"] == "REWRITE"}
                 for it in body["accounts"]:
                     row = it["ACCT-ID"], int(Decimal(it["ACCT-BALANCE"]) * 100)
                     bank.db.execute("INSERT INTO accounts VALUES (?, ?)", row)

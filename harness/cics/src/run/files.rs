@@ -52,7 +52,7 @@ fn key_length(request: &Request, key: &Key) -> Done<usize> {
 
 fn given_key(request: &Request, length: usize) -> Done<Vec<u8>> {
     let (area, name) = (request.area("RIDFLD"), request.command.name);
-    let short = || Stop::Abend(format!("{name} takes a key of {length} bytes from a RIDFLD of {}", area.len()));
+    let short = || Stop::Crash(format!("{name} takes a key of {length} bytes from a RIDFLD of {}", area.len()));
     Ok(area.get(..length).ok_or_else(short)?.iter().map(Cell::get).collect())
 }
 

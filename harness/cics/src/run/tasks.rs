@@ -162,7 +162,7 @@ impl Case<'_> {
     fn push_task(&mut self, transaction: &str, start: &'static str, level: Level) -> Result<&mut Task, Stop> {
         self.due.count += 1;
         if self.due.count > MOST_TASKS {
-            return Err(Stop::Abend(format!("it is still starting tasks after {MOST_TASKS}")));
+            return Err(Stop::Crash(format!("it is still starting tasks after {MOST_TASKS}")));
         }
         let (eib, channel) = (cells([0; EIB_LENGTH]), level.channel.clone());
         let task = Task { eib, start, levels: vec![level], began: self.now, channel, ..Task::default() };
@@ -183,7 +183,7 @@ impl Case<'_> {
     pub fn end_task(&mut self) -> Result<(), Stop> {
         let task = self.pop_task();
         self.leave_commarea();
-        if task.is_abending { Err(Stop::Abend(crate::ABEND.to_owned() + &task.abend_code)) } else { Ok(()) }
+        if task.is_abending { Err(Stop::Abend(task.abend_code)) } else { Ok(()) }
     }
 
     /// Commits the unit of work, or else undoes it.

@@ -18,13 +18,14 @@ use crate::{
 /// The files of a recorded case that are no data set.
 const RECORDED: [&str; 2] = ["exit", "marks"];
 
-/// The inputs of the case that a folder holds.
-pub(super) fn read_case(plan: &Plan, folder: &Path, unused: &mut Unused) -> Result<Vec<Option<Vec<u8>>>> {
+/// The inputs of the case that a folder holds, and whether it holds anything else.
+pub(super) fn read_case(plan: &Plan, folder: &Path, unused: &mut Unused) -> Result<(Vec<Option<Vec<u8>>>, bool)> {
     let root = &plan.file.root;
     let listing = Listing::read(folder)?;
-    let mut inputs = Vec::with_capacity(plan.data.len());
+    let (mut inputs, mut taken) = (Vec::with_capacity(plan.data.len()), BTreeSet::new());
     for set in &plan.data {
         let [whole, changes] = input_files(set, &listing)?;
+        taken.extend(whole.into_iter().chain(changes));
         let whole = whole.map(|path| read_input(set, path, root, unused)).transpose()?;
         inputs.push(match changes {
             Some(changes) => {
@@ -34,14 +35,17 @@ pub(super) fn read_case(plan: &Plan, folder: &Path, unused: &mut Unused) -> Resu
             None => whole,
         });
     }
-    refuse_slips(plan, folder, &listing)?;
+    let has_more = taken.len() < listing.paths().len();
+    if has_more {
+        refuse_slips(plan, folder, &listing)?;
+    }
     if let Some(DataSet { name, .. }) = plan.unfed(|data| inputs[data].is_some()) {
         return Err(Error::corpus(format!("there is no {name}, {name}.csv or {name}.jsonl")).at(relative(root, folder)));
     }
     if inputs.iter().all(Option::is_none) {
         unused.add("A case folder brings no input of its own", root, folder);
     }
-    Ok(inputs)
+    Ok((inputs, has_more))
 }
 
 /// The file that holds an input whole, and the one that holds changes to it.
@@ -52,7 +56,7 @@ fn input_files<'l>(set: &DataSet, listing: &'l Listing) -> Result<[Option<&'l Pa
     Ok([listing.find(&set.name)?, listing.find(&format!("{}.changes", set.name))?])
 }
 
-fn name_of(path: &Path) -> String {
+pub(super) fn name_of(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 

@@ -4,10 +4,10 @@ mod folders;
 mod ranges;
 mod rows;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use rayon::prelude::*;
 use yang_result::ids::fingerprint;
-use yang_side::Source;
 
 use crate::{
     CorpusClaim, Error, Plan, Result,
@@ -31,7 +31,8 @@ pub struct Corpus {
 
 enum Part {
     Table(PathBuf),
-    Folder { path: PathBuf, name: String },
+    /// With its case, where there was room to keep that.
+    Folder(PathBuf, Option<Case>),
     Range(ranges::Range),
     Held(Vec<Case>),
 }
@@ -50,37 +51,61 @@ impl Corpus {
         let spec = &file.spec.corpus;
         let tables = expand(file, "files", &spec.files)?;
         let folders = expand(file, "folders", &spec.folders)?;
-        let sources = tables.iter().chain(&folders).map(|path| fingerprint_path(&file.root, path));
-        let claim = CorpusClaim { sources: sources.collect::<Result<Vec<Source>>>()?, ..CorpusClaim::default() };
+        let sources = tables.par_iter().chain(&folders).map(|path| fingerprint_path(&file.root, path));
+        let claim = CorpusClaim {
+            sources: Vec::from_par_iter(sources).into_iter().collect::<Result<_>>()?,
+            ..CorpusClaim::default()
+        };
         let mut corpus = Self { parts: Vec::new(), claim, notices: Vec::new() };
         let mut unused = Unused::default();
         plan.data.iter().for_each(|set| unused.merge(&set.unused));
         name_missed(file, tables.iter().chain(&folders), &mut unused);
 
-        let name_of = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let case_folders = folders.iter().map(|path| Part::Folder { name: name_of(path), path: path.clone() });
-        let mut parts: Vec<_> = tables.iter().cloned().map(Part::Table).chain(case_folders).collect();
-        let shares_cases = plan.data.iter().filter(|set| set.is_supplied()).all(|set| set.shared.is_some());
-        if parts.is_empty() && spec.ranges.is_empty() && shares_cases {
-            let only = Case { name: "shared".to_owned(), inputs: vec![None; plan.data.len()], ..Case::default() };
-            parts.push(Part::Held(vec![only]));
-        }
         let mut names = Vec::new();
-        for part in parts {
-            let first = names.len() as u64;
-            let surveyed = part.survey(plan, &mut unused, |case| {
+        for path in &tables {
+            corpus.parts.push((names.len() as u64, Part::Table(path.clone())));
+            let mut each = |case: Case| {
                 names.push(fingerprint(&case.name));
                 Ok(yang_side::check_interrupt()?)
-            });
+            };
+            let surveyed = rows::Rows::open(plan, path).and_then(|rows| rows.survey(path, &mut unused, &mut each));
             surveyed.map_err(|error| file.conceal(error))?;
-            corpus.parts.push((first, part));
+        }
+        let (mut room, mut has_more) = (KEPT_BYTES, plan.sides().any(|side| side.activity.captures.is_some()));
+        let (mut rest, mut at_once) = (&folders[..], rayon::current_num_threads());
+        while let Some(paths) = rest.split_off(..at_once.min(rest.len())).filter(|paths| !paths.is_empty()) {
+            let read = |path: &PathBuf| {
+                let mut own = Unused::default();
+                folders::read_case(plan, path, &mut own).map(|read| (read, own))
+            };
+            let mut largest = 1;
+            for (path, read) in paths.iter().zip(Vec::from_par_iter(paths.par_iter().map(read))) {
+                let ((inputs, holds_more), own) = read.map_err(|error| file.conceal(error))?;
+                let case = Case { ordinal: names.len() as u64, name: folders::name_of(path), inputs };
+                names.push(fingerprint(&case.name));
+                unused.merge(&own);
+                (room, largest) = (room.saturating_sub(size_of_case(&case)), largest.max(size_of_case(&case)));
+                has_more |= holds_more;
+                corpus.parts.push((case.ordinal, Part::Folder(path.clone(), (room > 0).then_some(case))));
+            }
+            at_once = (at_once * 2).min(BATCH_BYTES / largest).clamp(1, 1024);
+            yang_side::check_interrupt()?;
+        }
+        let shares_cases = plan.data.iter().filter(|set| set.is_supplied()).all(|set| set.shared.is_some());
+        if corpus.parts.is_empty() && spec.ranges.is_empty() && shares_cases {
+            let only = Case { name: "shared".to_owned(), inputs: vec![None; plan.data.len()], ..Case::default() };
+            names.push(fingerprint(&only.name));
+            corpus.parts.push((0, Part::Held(vec![only])));
         }
         corpus.claim.cases = names.len() as u64;
         names.sort_unstable();
         corpus.refuse_twins(plan, &names)?;
         // The names of a range's cases are known only as they are built.
         let has_case = |name: &str| !spec.ranges.is_empty() || names.binary_search(&fingerprint(&name)).is_ok();
-        folders::name_unread(plan, &folders, &tables, &has_case, &mut unused).map_err(|error| file.conceal(error))?;
+        if has_more {
+            folders::name_unread(plan, &folders, &tables, &has_case, &mut unused)
+                .map_err(|error| file.conceal(error))?;
+        }
         corpus.notices = unused.notices(file);
         for index in 0..spec.ranges.len() {
             let range = ranges::Range::resolve(plan, index)?;
@@ -168,29 +193,18 @@ impl Corpus {
 }
 
 impl Part {
-    /// Reads every case, and accounts for all else that the part holds.
-    fn survey(&self, plan: &Plan, unused: &mut Unused, mut each: impl FnMut(Case) -> Result<()>) -> Result<()> {
-        match self {
-            Self::Table(path) => rows::Rows::open(plan, path)?.survey(path, unused, each),
-            Self::Folder { path, name } => {
-                each(Case { ordinal: 0, name: name.clone(), inputs: folders::read_case(plan, path, unused)? })
-            }
-            Self::Range(_) | Self::Held(_) => self.cases(plan, 0, &|_| true).try_for_each(|case| each(case?)),
-        }
-    }
-
     fn cases<'a>(&'a self, plan: &'a Plan, first: u64, wanted: Wanted<'a>) -> Cases<'a> {
         match self {
             Self::Table(path) => match rows::Rows::open(plan, path) {
                 Ok(rows) => rows.cases(first, wanted),
                 Err(error) => Box::new(std::iter::once(Err(error))),
             },
-            Self::Folder { path, name } => Box::new(wanted(first).then_some(()).into_iter().map(move |()| {
-                Ok(Case {
-                    ordinal: first,
-                    name: name.clone(),
-                    inputs: folders::read_case(plan, path, &mut Unused::default())?,
-                })
+            Self::Folder(path, kept) => Box::new(wanted(first).then_some(()).into_iter().map(move |()| match kept {
+                Some(case) => Ok(case.clone()),
+                None => {
+                    let (inputs, _) = folders::read_case(plan, path, &mut Unused::default())?;
+                    Ok(Case { ordinal: first, name: folders::name_of(path), inputs })
+                }
             })),
             Self::Range(range) => {
                 let ordinals = (first..first + range.count).filter(move |&ordinal| wanted(ordinal));
@@ -207,7 +221,7 @@ impl Part {
     fn place(&self, plan: &Plan, index: u64) -> Result<String> {
         Ok(match self {
             Self::Table(path) => rows::Rows::open(plan, path)?.place_of(index)?,
-            Self::Folder { path, .. } => yang_side::relative(&plan.file.root, path),
+            Self::Folder(path, _) => yang_side::relative(&plan.file.root, path),
             Self::Range(_) | Self::Held(_) => plan.file.path.display().to_string(),
         })
     }
@@ -216,6 +230,13 @@ impl Part {
 /// A batch ends once its inputs are this large.
 const BATCH_BYTES: usize = 16 << 20;
 
+/// So much of what case folders hold is kept from when they are checked, and is not read again.
+const KEPT_BYTES: usize = 32 << 20;
+
+fn size_of_case(case: &Case) -> usize {
+    case.inputs.iter().flatten().map(Vec::len).sum()
+}
+
 /// The next batch: up to `size` cases, or fewer where they are large.
 pub fn next_batch(cases: &mut Cases, size: usize) -> Result<Vec<Case>> {
     let (mut batch, mut bytes) = (Vec::with_capacity(size), 0);
@@ -223,7 +244,7 @@ pub fn next_batch(cases: &mut Cases, size: usize) -> Result<Vec<Case>> {
         let Some(case) = cases.next().transpose()? else {
             break;
         };
-        bytes += case.inputs.iter().flatten().map(Vec::len).sum::<usize>();
+        bytes += size_of_case(&case);
         batch.push(case);
     }
     Ok(batch)

@@ -1,13 +1,14 @@
-//! Corpus files, in which a row is a case and a column is an input field.
+//! Corpus files, in which a row is a case and a column is an input field. A conversation has a row for each turn.
 
 use std::path::Path;
 
+use yang_cics::columns;
 use yang_records::{Format, Framing, Row, Table};
 
 use super::{Cases, Wanted};
 use crate::{
     Error, Plan, Result,
-    data::{Case, Columns, DataSet, FOR_REMARKS, Unused, one_record},
+    data::{Case, Columns, DataSet, FOR_REMARKS, Unused, one_record, refuse_empty_turn},
 };
 
 /// The column that names the case.
@@ -31,6 +32,11 @@ pub(super) struct Rows<'a> {
     stem: String,
     case: Option<usize>,
     feedings: Vec<Feeding>,
+    /// Where the rows are turns, their data set and the column of the transaction.
+    turns: Option<(usize, Option<usize>)>,
+    /// The rows of the case in hand, and the first of the next if that has been read.
+    rows: Vec<Row>,
+    ahead: Option<Row>,
 }
 
 impl<'a> Rows<'a> {
@@ -94,20 +100,51 @@ impl<'a> Rows<'a> {
         }
         let case = table.columns().iter().position(|name| is_case(name));
         let stem = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(Self { plan, table, file, stem, case, feedings })
+        let turns = plan
+            .data
+            .iter()
+            .zip(&feedings)
+            .position(|(set, it)| set.spec.is_terminal() && matches!(it, Feeding::Record(_)));
+        let turns = turns.map(|data| {
+            let own = (data, plan.data[data].format.find(columns::TRANSACTION).unwrap_or_default());
+            (data, table.columns().iter().position(|name| plan.input_fields(name).contains(&own)))
+        });
+        Ok(Self { plan, table, file, stem, case, feedings, turns, rows: vec![Row::default()], ahead: None })
+    }
+
+    /// Takes the rows of the next case, if there is one. A turn goes on with the conversation above it if it has that
+    /// one's name or, with no name, if it starts no transaction.
+    fn advance(&mut self) -> Result<bool> {
+        self.rows.truncate(1);
+        if self.ahead.take().map(|first| self.rows[0] = first).is_none() && !self.table.read(&mut self.rows[0])? {
+            return Ok(false);
+        }
+        let Some((_, transaction)) = self.turns else { return Ok(true) };
+        let mut next = Row::default();
+        while self.table.read(&mut next)? {
+            let goes_on = match cell(&next, self.case) {
+                None => cell(&next, transaction).is_none(),
+                name => name == cell(&self.rows[0], self.case),
+            };
+            if !goes_on {
+                self.ahead = Some(next);
+                break;
+            }
+            self.rows.push(std::mem::take(&mut next));
+        }
+        Ok(true)
     }
 
     pub fn cases(mut self, first: u64, wanted: Wanted<'a>) -> Cases<'a> {
-        let mut row = Row::default();
         let mut ordinals = first..;
         Box::new(std::iter::from_fn(move || {
             loop {
                 let ordinal = ordinals.next()?;
-                match self.table.read(&mut row) {
+                match self.advance() {
                     Ok(true) if !wanted(ordinal) => {}
-                    Ok(true) => return Some(self.case(&row, ordinal, ordinal - first + 1)),
+                    Ok(true) => return Some(self.case(ordinal, ordinal - first + 1)),
                     Ok(false) => return None,
-                    Err(error) => return Some(Err(error.into())),
+                    Err(error) => return Some(Err(error)),
                 }
             }
         }))
@@ -115,10 +152,13 @@ impl<'a> Rows<'a> {
 
     /// Reads every case, and accounts for all else that the file holds.
     pub fn survey(mut self, path: &Path, unused: &mut Unused, mut each: impl FnMut(Case) -> Result<()>) -> Result<()> {
-        let (mut row, mut count) = (Row::default(), 0);
-        while self.table.read(&mut row)? {
+        let mut count = 0;
+        if self.turns.is_some() {
+            refuse_empty_turn(path, self.table.header_line(), &self.plan.file.root)?;
+        }
+        while self.advance()? {
             count += 1;
-            each(self.case(&row, 0, count)?)?;
+            each(self.case(0, count)?)?;
         }
         let root = &self.plan.file.root;
         self.table.asides().iter().for_each(|aside| unused.add(aside, root, path));
@@ -128,21 +168,55 @@ impl<'a> Rows<'a> {
         Ok(())
     }
 
-    /// The file and line of the row with this index.
+    /// The file and line of the case with this index.
     pub fn place_of(mut self, index: u64) -> Result<String> {
-        let mut row = Row::default();
         for _ in 0..=index {
-            self.table.read(&mut row)?;
+            self.advance()?;
         }
-        Ok(format!("{}:{}", self.file, row.line()))
+        Ok(format!("{}:{}", self.file, self.rows[0].line()))
     }
 
-    fn case(&self, row: &Row, ordinal: u64, number: u64) -> Result<Case> {
-        let refuse = |problem| Error::corpus(row.blame(problem)).at(format!("{}:{}", self.file, row.line()));
-        let name = self.case.and_then(|column| row.get(column)).map(str::trim).filter(|name| !name.is_empty());
+    fn refuse(&self, row: &Row, problem: yang_records::Error) -> Error {
+        Error::corpus(row.blame(problem)).at(format!("{}:{}", self.file, row.line()))
+    }
+
+    /// The record of a turn that is not its case's first.
+    fn later_turn(&self, data: usize, row: &Row) -> yang_records::Result<Vec<u8>> {
+        let mut record = Vec::new();
+        for (index, (set, feeding)) in self.plan.data.iter().zip(&self.feedings).enumerate() {
+            let is_given = match feeding {
+                Feeding::Record(columns) if index == data => {
+                    record = one_record(set, |record| columns.fill(row, &set.format, record))?;
+                    false
+                }
+                Feeding::Nothing => false,
+                Feeding::Record(columns) => columns.numbers().any(|it| cell(row, Some(it)).is_some()),
+                Feeding::Text(column) => cell(row, Some(*column)).is_some(),
+                Feeding::Named(columns) => columns.iter().any(|&it| cell(row, Some(it)).is_some()),
+            };
+            if is_given {
+                let problem =
+                    format!("only a conversation's first row gives {}; move this, or use a case folder", set.name);
+                return Err(yang_records::Error::new(problem));
+            }
+        }
+        Ok(record)
+    }
+
+    fn case(&self, ordinal: u64, number: u64) -> Result<Case> {
+        let row = &self.rows[0];
+        let name = cell(row, self.case);
         let name = name.map_or_else(|| format!("{}-{number}", self.stem), str::to_owned);
         let input = |(set, feeding): (&DataSet, &Feeding)| match feeding {
             Feeding::Nothing => Ok(None),
+            // Most conversations have no fault, and change no file.
+            Feeding::Record(columns)
+                if self.turns.is_some()
+                    && set.shared.is_some()
+                    && columns.numbers().all(|it| cell(row, Some(it)).is_none()) =>
+            {
+                Ok(None)
+            }
             Feeding::Record(columns) => one_record(set, |record| columns.fill(row, &set.format, record)).map(Some),
             Feeding::Text(column) => {
                 let text = row.get(*column).unwrap_or_default();
@@ -159,7 +233,17 @@ impl<'a> Rows<'a> {
                 yang_records::convert(&json, &set.format, line.as_bytes()).map(|bytes| Some(bytes.into_owned()))
             }
         };
-        let inputs = self.plan.data.iter().zip(&self.feedings).map(input).collect::<yang_records::Result<_>>();
-        Ok(Case { ordinal, name, inputs: inputs.map_err(refuse)? })
+        let inputs = self.plan.data.iter().zip(&self.feedings).map(input).collect::<yang_records::Result<Vec<_>>>();
+        let mut inputs = inputs.map_err(|problem| self.refuse(row, problem))?;
+        for (row, &(data, _)) in self.rows[1..].iter().zip(self.turns.iter().cycle()) {
+            let turn = self.later_turn(data, row).map_err(|problem| self.refuse(row, problem))?;
+            inputs[data].get_or_insert_default().extend(turn);
+        }
+        Ok(Case { ordinal, name, inputs })
     }
+}
+
+/// What a row has in a column, unless that is nothing.
+fn cell(row: &Row, column: Option<usize>) -> Option<&str> {
+    row.get(column?).map(str::trim).filter(|text| !text.is_empty())
 }

@@ -15,6 +15,10 @@ impl Columns {
         Self(columns)
     }
 
+    pub fn numbers(&self) -> impl Iterator<Item = usize> {
+        self.0.iter().map(|&(column, _)| column)
+    }
+
     pub fn fill(&self, row: &Row, format: &Format, record: &mut [u8]) -> yang_records::Result<()> {
         // JSON may spell a key in one way here and in another there, so only a row can show a clash.
         let clashes = |pair: &&[(usize, usize)]| {

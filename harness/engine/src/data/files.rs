@@ -87,7 +87,7 @@ fn read_tidily(set: &DataSet, path: &Path, root: &Path, unused: &mut Unused) -> 
 }
 
 /// A row of empty cells is a gap in any other table. Among turns it may as well mean that only ENTER is pressed.
-fn refuse_empty_turn(path: &Path, header_line: u64, root: &Path) -> Result<()> {
+pub(crate) fn refuse_empty_turn(path: &Path, header_line: u64, root: &Path) -> Result<()> {
     let is_empty =
         |line: &[u8]| line.iter().any(|it| b",;".contains(it)) && line.iter().all(|it| b",;\" \t\r".contains(it));
     let bytes = yang_records::read_file(path)?;

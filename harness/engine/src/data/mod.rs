@@ -19,7 +19,7 @@ pub use case::Case;
 pub(crate) use columns::{Columns, FOR_REMARKS};
 pub(crate) use decoded::{DecodedData, LINE};
 pub use files::append;
-pub(crate) use files::{fingerprint_path, is_table, patched, read_as, read_input, stem};
+pub(crate) use files::{fingerprint_path, is_table, patched, read_as, read_input, refuse_empty_turn, stem};
 pub use fit::{framed, illegible};
 pub use keyed::key_of;
 pub(crate) use keyed::{one_record, sorted_by_key};

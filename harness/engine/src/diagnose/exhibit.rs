@@ -215,7 +215,7 @@ impl<'p> Exhibit<'p> {
 
 /// Whether a side came to an end of its own choosing.
 pub(super) fn has_ended(seen: &Observation) -> bool {
-    matches!(seen.ending, Ending::Exit(_) | Ending::Abend(_))
+    matches!(seen.ending, Ending::Exit(_) | Ending::Abend(_) | Ending::TaskAbend(_))
 }
 
 impl<'p> Examiner<'_, 'p> {

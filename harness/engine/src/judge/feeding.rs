@@ -185,7 +185,7 @@ fn end_of(ending: &Ending) -> Option<End> {
         Ending::Exit(code) => Some(End::Code(code)),
         Ending::Abend(code) => Some(End::User(code)),
         Ending::SystemAbend(code) => Some(End::System(code)),
-        Ending::Crash(_) | Ending::Signal(_) => Some(End::Failed),
+        Ending::Crash(_) | Ending::Signal(_) | Ending::TaskAbend(_) => Some(End::Failed),
         _ => None,
     }
 }

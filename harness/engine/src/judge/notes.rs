@@ -305,6 +305,8 @@ fn is_crash(ending: &Ending) -> bool {
     use rustix::process::Signal;
     let faults = [Signal::ILL, Signal::ABORT, Signal::BUS, Signal::FPE, Signal::SEGV].map(Signal::as_raw);
     matches!(ending, Ending::Crash(_) | Ending::SystemAbend(_))
+        // The codes of CICS's own abends begin with A. Any other is one that the program asked for.
+        || matches!(ending, Ending::TaskAbend(code) if code.starts_with('A'))
         || matches!(ending, Ending::Signal(number) if faults.contains(number))
 }
 

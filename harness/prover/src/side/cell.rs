@@ -138,7 +138,10 @@ impl Cell {
     /// The first field that a new record needs, and that it does not cover.
     pub fn left_out<'f>(&self, format: &'f Format) -> Option<&'f Field> {
         let (given, mut fields) = (self.fields(), format.fields().iter().enumerate());
-        fields.find(|(id, field)| !field.filler && !field.overlaid && !given.contains(id)).map(|(_, field)| field)
+        let is_screen = format.layout().is_some_and(|layout| layout.name() == yang_side::wire::names::SCREEN_RECORD);
+        fields
+            .find(|(id, field)| !is_screen && !field.filler && !field.overlaid && !given.contains(id))
+            .map(|(_, field)| field)
     }
 
     /// Whether a full-length record always holds just what was stored in it: each field has bytes of its own,
