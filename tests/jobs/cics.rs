@@ -161,6 +161,15 @@ fn what_lies_behind_a_commarea_is_in_doubt() {
 }
 
 #[test]
+fn a_length_reaches_the_rest_of_its_record_and_beyond_that_is_in_doubt() {
+    let project = paying(",ENTER,7,Y,\n");
+    project.edit("PAY.cbl", "FROM(ACCOUNT) END-EXEC", "FROM(ACCT-ID)\n       LENGTH(6) END-EXEC");
+    project.run(0);
+    project.edit("PAY.cbl", "FROM(PAID) END-EXEC", "FROM(PAID)\n       LENGTH(6) END-EXEC");
+    assert!(findings(&project.run(1)).iter().all(|it| it.starts_with("undefined-result comparison-fault")));
+}
+
+#[test]
 fn a_fault_that_nothing_handles_abends_and_undoes_only_what_is_recoverable() {
     let project = against_itself(",ENTER,7,Y,\n");
     project.edit("yang.toml", "[corpus]", "FAULTS = { role = 'input', via = 'fault' }\n[corpus]");

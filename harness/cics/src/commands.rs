@@ -9,6 +9,10 @@ pub const BEGUN: &str = "BEGUN";
 /// The field of the EIB by which a program goes to the label that handles what a command raised.
 pub const LABEL_FIELD: &str = "DFHEIGDI";
 
+/// The options that give the start of some data.
+pub const AREAS: [&str; 4] = ["COMMAREA", "FROM", "INTO", "RIDFLD"];
+/// The option that the translation adds after one of those, for the record that it is in.
+pub const WITHIN: &str = "WITHIN";
 /// The options that name what a command works on, each with the most letters of that name.
 pub const RESOURCES: [(&str, usize); 7] =
     [("FILE", 8), ("QUEUE", 16), ("CONTAINER", 16), ("COUNTER", 16), ("MAP", 7), ("PROGRAM", 8), ("TRANSID", 4)];

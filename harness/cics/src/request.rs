@@ -8,7 +8,7 @@ use std::cell::Cell;
 use yang_zos::Page;
 
 use crate::{
-    commands::{ALL, Command},
+    commands::{ALL, Command, WITHIN},
     conditions::Condition,
 };
 
@@ -53,6 +53,9 @@ impl From<Stop> for Failure {
     }
 }
 
+/// A length of a halfword reaches no further behind a record than this.
+const MOST_BEHIND: usize = 32_767;
+
 #[derive(Clone, Copy)]
 enum Argument<'a> {
     None,
@@ -64,10 +67,12 @@ pub(crate) struct Request<'a> {
     pub command: &'static Command,
     options: Vec<(&'a str, Argument<'a>)>,
     page: &'a Page,
+    /// What is read from behind a record.
+    slack: u8,
 }
 
 impl<'a> Request<'a> {
-    pub fn parse(text: &'a str, areas: &[Area<'a>], page: &'a Page) -> Option<Self> {
+    pub fn parse(text: &'a str, areas: &[Area<'a>], page: &'a Page, slack: u8) -> Option<Self> {
         // Each command passes through here, and `str::split` is slow on words so short.
         let mut rest = text;
         let mut words = std::iter::from_fn(|| {
@@ -84,7 +89,7 @@ impl<'a> Request<'a> {
                 Some((name, number)) => (name, Argument::Number(number.parse().ok()?)),
             });
         }
-        Some(Self { command, options, page })
+        Some(Self { command, options, page, slack })
     }
 
     fn get(&self, name: &str) -> Option<Argument<'a>> {
@@ -102,6 +107,25 @@ impl<'a> Request<'a> {
     /// The storage that an option names. With none, that is empty.
     pub fn area(&self, name: &str) -> Area<'a> {
         if let Some(Argument::Area(area)) = self.get(name) { area } else { &[] }
+    }
+
+    /// The same, with all that follows it in its record.
+    pub fn room(&self, name: &str) -> Area<'a> {
+        let own = self.area(name);
+        match self.options.iter().skip_while(|it| it.0 != name).nth(1) {
+            Some(&(WITHIN, Argument::Area(record))) => {
+                let offset = own.as_ptr().addr().wrapping_sub(record.as_ptr().addr());
+                record.get(offset..).filter(|rest| rest.len() > own.len()).unwrap_or(own)
+            }
+            _ => own,
+        }
+    }
+
+    /// So many bytes from the start of an area. What lies behind its record is not known.
+    pub fn bytes(&self, area: &str, count: usize) -> Vec<u8> {
+        let mut bytes = Vec::from_iter(self.room(area).iter().take(count).map(Cell::get));
+        bytes.resize(count, self.slack);
+        bytes
     }
 
     /// The name that an option gives in so many bytes.
@@ -163,22 +187,24 @@ impl<'a> Request<'a> {
 
     /// The data that it sends.
     pub fn sent(&self, area: &str, length: &str) -> Done<Vec<u8>> {
-        let Some(count) = self.length(area, length) else { return raise(Condition::LENGERR, 0) };
-        let bytes = self.area(area).get(..count).ok_or_else(|| self.overrun(area, count))?;
-        Ok(bytes.iter().map(Cell::get).collect())
+        match self.length(area, length) {
+            None => raise(Condition::LENGERR, 0),
+            Some(count) if count > self.room(area).len() + MOST_BEHIND => Err(self.overrun(area, count))?,
+            Some(count) => Ok(self.bytes(area, count)),
+        }
     }
 
     /// Gives it data, as much as `most` allows, and tells it the whole length. With more than that it raises `LENGERR`.
     pub fn deliver(&self, data: &[u8], most: Option<usize>, length: &str, resp2: i64) -> Done {
         let count = data.len().min(most.unwrap_or(0));
-        put(self.area("INTO").get(..count).ok_or_else(|| self.overrun("INTO", count))?, data);
+        put(self.room("INTO").get(..count).ok_or_else(|| self.overrun("INTO", count))?, data);
         self.set_number(length, data.len() as i64);
         if count < data.len() { raise(Condition::LENGERR, resp2) } else { Ok(()) }
     }
 
-    /// On z/OS this would reach whatever storage follows.
+    /// On z/OS this would overwrite whatever storage follows, or run off its end.
     fn overrun(&self, area: &str, count: usize) -> Stop {
-        let (name, own) = (self.command.name, self.area(area).len());
+        let (name, own) = (self.command.name, self.room(area).len());
         Stop::Crash(format!("{name} takes {count} bytes for its {area}, which has {own}"))
     }
 }

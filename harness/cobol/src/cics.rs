@@ -7,7 +7,7 @@
 
 use yang_cics::{
     Condition, Mapset,
-    commands::{self, BEGUN, Command, ENTRY, LABEL_FIELD},
+    commands::{self, BEGUN, Command, ENTRY, LABEL_FIELD, WITHIN},
     members, value_named,
 };
 use yang_syntax::{Edits, Expression, Literal, Program, Result, Section, Source, Span, Statement, Tree, Verb};
@@ -57,7 +57,11 @@ impl<'t> Exec<'t> {
 
     /// Much as it was written.
     pub fn quoted(&self, tree: &Tree) -> String {
-        let options = self.options.iter().map(|(name, it)| format!("{name}({})", tree.source.excerpt(it.span.clone())));
+        let options = self
+            .options
+            .iter()
+            .filter(|it| it.0 != WITHIN)
+            .map(|(name, it)| format!("{name}({})", tree.source.excerpt(it.span.clone())));
         let words = Vec::from_iter(self.flags.iter().map(|&flag| flag.to_owned()).chain(options));
         // The second word of a name is among the options.
         format!("EXEC CICS {} {}", self.command.name.split(' ').next().unwrap_or_default(), words.join(" "))
@@ -198,7 +202,12 @@ impl Translator<'_> {
                     text += &format!(" {name}={}", self.label(argument).map_err(refuse)?)
                 }
                 (_, Some(number)) => text += &format!(" {name}={number}"),
-                (_, None) => (text, arguments) = (format!("{text} {name}="), format!("{arguments} {argument}")),
+                (_, None) => {
+                    (text, arguments) = (format!("{text} {name}="), format!("{arguments} {argument}"));
+                    if let Some(record) = self.record_of(span).filter(|_| commands::AREAS.contains(&name)) {
+                        (text, arguments) = (format!("{text} {WITHIN}="), format!("{arguments} {record}"));
+                    }
+                }
             }
         }
         // With no area, a map has the one of its own name.
@@ -214,6 +223,19 @@ impl Translator<'_> {
         }
         let quiet = if names.contains(&"RESP") { " NOHANDLE" } else { "" };
         Ok(format!("CALL '{ENTRY}' USING '{text}{quiet}'{arguments} END-CALL{after}"))
+    }
+
+    /// The record that an argument is a part of. A command takes an address and a length, and so may reach all of that.
+    fn record_of(&self, argument: &Span) -> Option<&str> {
+        let tokens = &self.tree.source.tokens[argument.clone()];
+        let names =
+            tokens.iter().take_while(|it| !it.is("(")).filter(|it| !it.is_any(&["OF", "IN"]) && !it.is_literal());
+        let names: Vec<_> = names.map(|it| it.text.clone()).collect();
+        let own = self.tree.resolve(0, names.first()?, &names[1..])?;
+        let record = std::iter::successors(Some(own), |&id| self.tree.declaration(id).parent).last()?;
+        let name = self.tree.item(record)?.name.as_deref()?;
+        // Its name must be enough to tell it.
+        (self.tree.resolve(0, name, &[]) == Some(record) && (record != own || tokens.len() > 1)).then_some(name)
     }
 
     /// The number of a label, from 1.

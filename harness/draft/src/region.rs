@@ -42,16 +42,20 @@ impl Region {
         let (mut region, mut next, mut met) = (Self::defining(&main, programs, gaps), 0, BTreeSet::new());
         // The programs to which the main one hands its level, and so its terminal.
         let mut peers = BTreeSet::from([member_name(&main.path)]);
+        // Those that the user has named, and all that they need.
+        let mut core = BTreeSet::from_iter(original.programs.iter().map(|it| member_name(&it.path)));
         while let Some(program) = original.programs.get(next).cloned() {
             for command in &program.commands {
                 let is_needed = !matches!(command.name, "XCTL" | "RETURN");
                 for (name, is_sure) in region.targets(&program, command, programs, gaps) {
                     peers.extend((!is_needed && peers.contains(&member_name(&program.path))).then(|| name.clone()));
+                    let is_core = is_needed && core.contains(&member_name(&program.path));
+                    core.extend(is_core.then(|| name.clone()));
                     if (is_needed || wanders) && !original.has(&name) && met.insert(name.clone()) {
                         match find(&name, &command.at, &program, programs, gaps) {
                             Ok(found) => original.add(found, programs, gaps)?,
                             // With no word from a CSD, a program that is left out would pass for one that CICS lacks.
-                            Err(why) if is_sure && (is_needed || region.find("PROGRAM", &name).is_none()) => {
+                            Err(why) if is_sure && (is_core || region.find("PROGRAM", &name).is_none()) => {
                                 gaps.push(Gap::blocking(&command.at, format!("{name} {why}. Give a stub for it.")));
                                 original.missing.push(name);
                             }

@@ -65,8 +65,14 @@ fn need(name: &str, uses: &Uses, via: Via) -> Need {
     };
     let shapes: Vec<_> =
         uses.iter().filter_map(|(program, it)| Some(Shape::of_items(program, &[it.area()?]))).collect();
-    let is_text = shapes.iter().any(|it| it.length != shapes[0].length) || shapes.iter().all(|it| it.detail < 2);
-    let best = shapes.into_iter().rev().max_by_key(|it| (it.length, it.detail));
+    // A file that is only deleted from shows nothing but its key.
+    let key =
+        || uses.iter().find_map(|(program, it)| Some(Shape::of_items(program, &[it.get("RIDFLD")?.item.as_ref()?])));
+    let varies =
+        uses.iter().any(|(_, it)| it.name.starts_with("WRITE") && it.get("LENGTH").is_some_and(|it| it.item.is_some()));
+    let is_text =
+        varies || shapes.iter().any(|it| it.length != shapes[0].length) || shapes.iter().all(|it| it.detail < 2);
+    let best = shapes.into_iter().rev().max_by_key(|it| (it.length, it.detail)).or_else(key);
     let shape = best.filter(|_| !(via == Via::Queue && is_text)).unwrap_or_default();
     let (_, first) = uses[0];
     Need::new(name, &first.at, format!("First used by the {} at {}.", first.name, first.at), shape, via, role)
@@ -137,7 +143,7 @@ fn files(programs: &[Arc<Program>], region: &mut Region, estate: &Estate, gaps: 
 }
 
 /// The bytes of a file's key, as its commands show them: a `RIDFLD` in the record, or one that is moved to or from a field
-/// of it. Failing that, the key is taken to come first.
+/// of it. Failing that, the key is taken to be the first run of fields that is as long.
 fn key_by_use(file: &str, layout: &Layout, uses: &Uses, gaps: &mut Vec<Gap>) -> Option<Range<usize>> {
     let keys = || uses.iter().filter_map(|&(program, it)| Some((program, it, it.get("RIDFLD")?.item.as_ref()?)));
     let length = |program: &Program, name: &String| Shape::of_items(program, &[name]).length;
@@ -152,8 +158,11 @@ fn key_by_use(file: &str, layout: &Layout, uses: &Uses, gaps: &mut Vec<Gap>) -> 
     };
     keys().find_map(|(.., key)| bytes(key)).or_else(|| keys().find_map(moved)).or_else(|| {
         let (program, command, key) = keys().next()?;
-        let why = "No DEFINE says where its key is, so that is taken to come first. Check its `key`.";
+        let ends: Vec<_> = layout.fields().iter().map(|it| it.offset + it.length).collect();
+        let mut runs = layout.fields().iter().map(|it| it.offset..it.offset + length(program, key));
+        let run = runs.find(|run| ends.contains(&run.end))?;
+        let why = "No DEFINE says where its key is, so the first fields of that length are taken. Check its `key`.";
         gaps.push(Gap::new(&command.at, format!("{file} is read by {key}. {why}")));
-        Some(0..length(program, key))
+        Some(run)
     })
 }

@@ -75,11 +75,7 @@ impl Case<'_> {
             let is_changed = data.as_ref() != given.get(&container.name);
             let content = match (container.length, data) {
                 (0, data) => data.unwrap_or_default(),
-                (length, Some(data)) if data.len() > length => {
-                    self.host.stray(&format!("{} beyond its first {length} bytes", container.name));
-                    data[..length].to_vec()
-                }
-                (_, data) => container.content(data.as_slice()),
+                (_, data) => container.content(&container.items(&data.unwrap_or_default())),
             };
             self.host.leave(container.port, content, is_changed);
         }

@@ -1,6 +1,6 @@
 //! File control, on keyed files and the paths over them.
 
-use std::{cell::Cell, cmp::Ordering};
+use std::cmp::Ordering;
 
 use super::{Case, store::compare};
 use crate::{
@@ -48,12 +48,6 @@ fn key_length(request: &Request, key: &Key) -> Done<usize> {
         (true, Ok(length)) => Ok(length),
         (false, own) => own.ok().filter(|&own| own == key.length).map_or(invalid(26), Ok),
     }
-}
-
-fn given_key(request: &Request, length: usize) -> Done<Vec<u8>> {
-    let (area, name) = (request.area("RIDFLD"), request.command.name);
-    let short = || Stop::Crash(format!("{name} takes a key of {length} bytes from a RIDFLD of {}", area.len()));
-    Ok(area.get(..length).ok_or_else(short)?.iter().map(Cell::get).collect())
 }
 
 /// The attribute of a file's definition that allows a command.
@@ -136,7 +130,7 @@ impl<'r> Case<'r> {
 
     pub(super) fn read(&mut self, request: &Request) -> Done {
         let (way, key) = self.way(request)?;
-        let sought = given_key(request, key_length(request, key)?)?;
+        let sought = request.bytes("RIDFLD", key_length(request, key)?);
         let is_update = request.has("UPDATE") || request.has("TOKEN");
         if is_update && !request.has("TOKEN") && self.task().holds.iter().any(|it| it.way == way && it.token.is_none())
         {
@@ -175,7 +169,7 @@ impl<'r> Case<'r> {
     pub(super) fn write(&mut self, request: &Request) -> Done {
         let (way, key) = self.way(request)?;
         let (sought, (record, done)) =
-            (given_key(request, key_length(request, key)?)?, self.record_from(request, way)?);
+            (request.bytes("RIDFLD", key_length(request, key)?), self.record_from(request, way)?);
         if key.of(&record) != sought {
             return invalid(23);
         }
@@ -212,7 +206,7 @@ impl<'r> Case<'r> {
             self.set(way, &held, None);
             return Ok(());
         }
-        let sought = given_key(request, key_length(request, key)?)?;
+        let sought = request.bytes("RIDFLD", key_length(request, key)?);
         let places = self.find(way, key, &sought, true)?..;
         let matching = places.map_while(|place| self.at(way, place).filter(|it| key.of(it).starts_with(&sought)));
         let keys: Vec<_> = matching.map(|record| self.own_key(way, record)).collect();
@@ -237,7 +231,7 @@ impl<'r> Case<'r> {
             _ => {}
         }
         let (length, is_exact) = (key_length(request, key)?, request.has("EQUAL"));
-        let position = given_key(request, length)?;
+        let position = request.bytes("RIDFLD", length);
         // A key of high-values stands for the end of the file.
         if length < key.length || position.iter().any(|&byte| byte != 0xFF) {
             self.find(way, key, &position, is_exact)?;
@@ -265,7 +259,7 @@ impl<'r> Case<'r> {
         } else if !is_generic {
             key_length(request, key)?;
         }
-        let given = given_key(request, browse.position.len())?;
+        let given = request.bytes("RIDFLD", browse.position.len());
         let to_last = |record: &[u8], last: &[u8]| self.store.tables[way.0].compare(way.1, record, last, self.page);
         let sought = &given[..browse.length];
         let place = match &browse.last {
@@ -282,9 +276,9 @@ impl<'r> Case<'r> {
             _ => self.find(way, key, sought, true)?,
         };
         let Some(record) = self.at(way, place).map(<[u8]>::to_vec) else { return raise(Condition::ENDFILE, 90) };
-        put(request.area("RIDFLD"), key.of(&record));
+        put(request.room("RIDFLD"), key.of(&record));
         let done = self.give(request, way, key, place, if is_forward { place + 1 } else { place.wrapping_sub(1) });
-        let (position, browse) = (given_key(request, key.length)?, &mut self.task().browses[known]);
+        let (position, browse) = (request.bytes("RIDFLD", key.length), &mut self.task().browses[known]);
         (browse.position, browse.last) = (position, Some((record, is_forward)));
         done
     }

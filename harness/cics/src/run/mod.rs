@@ -71,7 +71,7 @@ pub struct Case<'r> {
     screen: Screen<'r>,
     keyboard: Keyboard,
     faults: Vec<Fault>,
-    /// What lies behind a commarea. On z/OS that is not known.
+    /// What lies behind a commarea or a record. On z/OS that is not known.
     slack: u8,
     /// Milliseconds since 1900.
     now: i64,
@@ -148,7 +148,7 @@ impl<'r> Case<'r> {
     where
         'r: 'a,
     {
-        Request::parse(text, areas, self.page)
+        Request::parse(text, areas, self.page, self.slack)
             .ok_or_else(|| Stop::Lacking("it calls DFHEI1 itself; give it as it was before translation".into()))
     }
 

@@ -142,7 +142,7 @@ impl<'r> Case<'r> {
         }
         text.inspect(|text| self.screen.show_text(text));
         if let Some(map) = map {
-            let area = request.area("FROM");
+            let area = request.room("FROM");
             let data = &area[..request.length("FROM", "LENGTH").unwrap_or(0).min(area.len())];
             let (data, seeks_cursor) = ((!request.has("MAPONLY")).then_some(data), request.has("CURSOR"));
             self.screen.send(map, &Sending { data, is_data_only: request.has("DATAONLY"), seeks_cursor }, self.page);

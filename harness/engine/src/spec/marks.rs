@@ -35,15 +35,17 @@ pub fn find(text: &str, spec: Option<&Spec>) -> Vec<Mark> {
             is_empty && data.get(set).is_some_and(|set| set.file.is_none())
         })
     };
-    let (mut marks, mut set) = (Vec::new(), "");
+    let (mut marks, mut set, mut last) = (Vec::new(), "", "");
     for (index, line) in text.lines().map(str::trim).enumerate() {
         if let Some(table) = line.strip_prefix('[') {
             let name = table.strip_prefix("data.").and_then(|rest| rest.split(']').next());
             set = name.unwrap_or_default().trim_matches('"');
         }
-        let Some((key, value)) = line.split_once('=') else {
+        // A list may go on over several lines.
+        let Some((key, value)) = line.starts_with('"').then_some((last, line)).or(line.split_once('=')) else {
             continue;
         };
+        last = key;
         let is_for_cases = key.trim() == "# file";
         let key = match key.trim() {
             _ if is_for_cases && lacks_file(set) => "file",
