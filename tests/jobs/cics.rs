@@ -214,6 +214,14 @@ fn a_hunt_makes_a_command_fail_and_keeps_only_the_fault_that_matters() {
 }
 
 #[test]
+fn a_command_is_dropped_as_a_mutant() {
+    let project = paying(",ENTER,7,Y,\n");
+    project.edit("PAY.cbl", "MOVE 'PAID' TO", "EXEC CICS SYNCPOINT END-EXEC MOVE 'PAID' TO");
+    let shown = project.yang(&["mutate"]).says("PAY.cbl:25: No case notices the `EXEC` dropped").stdout;
+    assert!(!shown.contains("could not be built") && shown.matches("`EXEC` dropped").count() == 1, "{shown}");
+}
+
+#[test]
 fn both_screens_are_drawn_with_the_fields_that_differ() {
     let project = paying(",ENTER,7,,\n");
     project.edit("pay.py", r#""CONFIRM" if account"#, r#""<SURE?>" if account"#);

@@ -99,6 +99,15 @@ impl Options {
 
     /// Reads one of its programs, as it is read to be built.
     pub fn read(&self, root: &Path, program: &Path) -> yang_syntax::Result<Source> {
+        let source = self.read_as_written(root, program)?;
+        match &self.cics {
+            Some((region, _)) => cics::translate(source, &region.mapsets),
+            None => Ok(source),
+        }
+    }
+
+    /// The same, with its commands of CICS left as they are.
+    pub fn read_as_written(&self, root: &Path, program: &Path) -> yang_syntax::Result<Source> {
         let flagged = self.flags.iter().rev().find_map(|flag| match flag.trim_start_matches('-') {
             "free" | "F" => Some(Columns::Free),
             "fixed" => Some(Columns::Fixed),
@@ -117,12 +126,7 @@ impl Options {
         let copy_folders = folders.chain(from_variables.iter().map(PathBuf::as_path)).map(|it| root.join(it)).collect();
         let style = Style::Compiler(flagged.or(self.format));
         let supplied = self.cics.as_ref().map(|(region, _)| members::all(&region.mapsets)).unwrap_or_default();
-        let source =
-            Source::read(&root.join(program), &Reading { style, copy_folders, supplied, decimal_comma: None })?;
-        match &self.cics {
-            Some((region, _)) => cics::translate(source, &region.mapsets),
-            None => Ok(source),
-        }
+        Source::read(&root.join(program), &Reading { style, copy_folders, supplied, decimal_comma: None })
     }
 
     /// Whether only cobc's own preprocessor can read the sources as they are meant.

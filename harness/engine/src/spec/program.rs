@@ -84,6 +84,19 @@ impl SideSpec {
 
     /// The trees of those files, read as they are to be built.
     pub fn trees(&self, root: &Path) -> impl Iterator<Item = Result<Tree>> + use<> {
+        self.parsed(root, yang_cobol::Options::read)
+    }
+
+    /// The same, with their commands of CICS left as they are.
+    pub fn trees_as_written(&self, root: &Path) -> impl Iterator<Item = Result<Tree>> + use<> {
+        self.parsed(root, yang_cobol::Options::read_as_written)
+    }
+
+    fn parsed(
+        &self,
+        root: &Path,
+        read: fn(&yang_cobol::Options, &Path, &Path) -> yang_syntax::Result<yang_syntax::Source>,
+    ) -> std::vec::IntoIter<Result<Tree>> {
         let options = yang_cobol::Options {
             sources: self.editable_sources().to_vec(),
             copybooks: self.copybooks.to_vec(),
@@ -96,7 +109,7 @@ impl SideSpec {
             }),
             ..Default::default()
         };
-        let read = |program| options.read(root, program).map(Tree::parse).map_err(Error::data);
+        let read = |program| read(&options, root, program).map(Tree::parse).map_err(Error::data);
         options.programs().map(read).collect::<Vec<_>>().into_iter()
     }
 

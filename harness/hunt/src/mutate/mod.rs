@@ -138,7 +138,7 @@ pub(crate) fn mutants(plan: &Plan) -> Result<Vec<Mutant>> {
         let Some(original) = editable_original(plan, number) else { continue };
         // A member that is copied twice gives each of its sites twice, under one former id.
         let (name, mut found) = (step.name.as_deref(), indexmap::IndexMap::new());
-        for tree in original.trees(root) {
+        for tree in original.trees_as_written(root) {
             let tree = tree?;
             tree.source.require_whole().map_err(Error::data)?;
             for site in sites::find(&tree, step.ports.iter().any(|port| is_printed(plan, port))) {

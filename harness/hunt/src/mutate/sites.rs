@@ -9,6 +9,10 @@ use yang_syntax::{
     Token, TokenKind, Tree, Verb,
 };
 
+/// The commands of CICS whose loss a case should notice.
+const CHANGING_COMMANDS: [&str; 9] =
+    ["DELETE", "DELETEQ", "LINK", "PUT", "REWRITE", "START", "SYNCPOINT", "WRITE", "WRITEQ"];
+
 /// One change to a program's text.
 #[derive(Clone, Debug)]
 pub(super) struct Site {
@@ -83,8 +87,9 @@ impl Finder<'_> {
             (Change::Narrowed { name, .. }, _) => format!("{} {name}", self.record),
             (_, owner) => owner.map_or(0, |(first, _)| span.start.saturating_sub(first)).to_string(),
         };
-        let ends =
-            tokens.get(span.start).zip(tokens.get(span.end)).filter(|(from, to)| from.place.file == to.place.file);
+        // The words of a member that CICS supplies are in no file, and all have the place of its COPY.
+        let is_written = |(from, to): &(&Token, &Token)| from.place.file == to.place.file && from.place != to.place;
+        let ends = tokens.get(span.start).zip(tokens.get(span.end)).filter(is_written);
         let site = |(from, to): (&Token, &Token)| Site {
             from: from.clone(),
             to: to.clone(),
@@ -134,7 +139,8 @@ impl Finder<'_> {
         if let Some(equals) = statement.phrases.iter().find(|phrase| may_round && phrase.keyword == "=") {
             self.add(equals.at..equals.at + 1, "ROUNDED =", Change::RoundedAdded);
         }
-        if can_be_dropped(statement) {
+        let changes_data = || self.tree.token(statement.span.start + 2).is_any(&CHANGING_COMMANDS);
+        if can_be_dropped(statement) || (statement.verb == Verb::Exec && changes_data()) {
             self.add(statement.span.clone(), "CONTINUE", Change::Dropped(statement.verb));
         }
         for when in &statement.branches {
