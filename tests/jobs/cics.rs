@@ -214,6 +214,25 @@ fn a_hunt_makes_a_command_fail_and_keeps_only_the_fault_that_matters() {
 }
 
 #[test]
+fn what_differs_before_the_turn_that_abends_is_a_finding_of_its_own() {
+    let project = paying(",ENTER,7,Y,\n,ENTER,9,,\n");
+    project.edit("PAY.cbl", "MOVE 'UNKNOWN' TO MSGO", "EXEC CICS ABEND ABCODE('APY1') END-EXEC");
+    assert_eq!(findings(&project.run(1)), ["crash original-defect 27"]);
+    project.edit("pay.py", "paid.append(", "paid.append('0001'); paid.append(");
+    assert!(findings(&project.run(1)).iter().any(|it| it.contains("replacement-defect")));
+}
+
+#[test]
+fn the_rows_of_a_list_are_one_finding() {
+    let project = paying(",ENTER,7,,\n");
+    project.edit("PAYSET.bms", "MSG      DFH", "ROW      DFHMDF POS=(5,1),LENGTH=9,OCCURS=3\nMSG      DFH");
+    project.edit("pay.py", r#"{"MAP": "PAYMAP"}"#, r#"{"MAP": "PAYMAP", "ROW-1": "A", "ROW-3": "B"}"#);
+    let result = project.run(1);
+    assert_eq!(findings(&result).len(), 1);
+    assert!(result["findings"][0]["summary"].as_str().unwrap().starts_with("SCREENS.ROW-n"));
+}
+
+#[test]
 fn a_command_is_dropped_as_a_mutant() {
     let project = paying(",ENTER,7,Y,\n");
     project.edit("PAY.cbl", "MOVE 'PAID' TO", "EXEC CICS SYNCPOINT END-EXEC MOVE 'PAID' TO");
@@ -314,6 +333,7 @@ fn a_draft_finds_the_maps_the_csd_the_files_and_the_programs_that_are_linked_to(
 #[test]
 fn what_cannot_be_run_or_would_go_uncompared_is_named() {
     against_itself(",ENTER,7,,HELLO\n").yang(&["run"]).exits(1).says("a turn types in MSG, which is protected");
+    against_itself(",PF3,,,\n,ENTER,,,\n").yang(&["run"]).exits(1).says("no conversation is under way");
     let project = against_itself(",ENTER,7,Y,\n");
     project.edit("yang.toml", "PAID = { role = \"output\", via = \"queue\" }\n", "");
     project.yang(&["run"]).exits(1).says("The original leaves the queue PAID");

@@ -56,6 +56,18 @@ fn causes(result: &Value) -> Vec<&str> {
 }
 
 #[test]
+fn what_differs_before_the_call_that_crashes_is_a_finding_of_its_own() {
+    let project = fee("zos");
+    project.edit("FEE.cbl", "AMOUNT / 10", "100 / AMOUNT");
+    with_calls(&project, "20\n0\n");
+    project.write("cases/one/ACCOUNT.csv", "OWNER,FEES\nAB,7\nAB,7\n");
+    let live = project.run(1);
+    assert_eq!(causes(&live), ["division-by-zero", "different-value"]);
+    project.yang(&["run", "--record"]).exits(1);
+    assert_eq!(causes(&project.yang(&["run", "--recorded", "--format", "json"]).exits(1).json()), causes(&live));
+}
+
+#[test]
 fn roles_come_from_what_is_read_and_set() {
     let roles = |body: &str| {
         let head = "IDENTIFICATION DIVISION. PROGRAM-ID. S. DATA DIVISION.

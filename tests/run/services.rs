@@ -174,7 +174,11 @@ fn an_update_starts_from_what_it_was_given_only_if_the_spec_says_so() {
     project.edit("app.py", "list(state.values())", "list(state.values())[::-1]");
     assert_eq!(causes(&project.run(1)), ["missing-field: one several unknown"]);
     project.edit("yang.toml", "into.ACCOUNTS.each", "into.ACCOUNTS.rest = 'given'\ninto.ACCOUNTS.each");
-    project.run(0);
+    project.yang(&["run"]).exits(0).says("is taken to be unchanged");
+    let app = project.read("app.py");
+    project.edit("app.py", "[::-1]", "[1:] + [{**next(iter(state.values())), 'owner': 'ANN'}]");
+    assert!(causes(&project.run(1)).iter().any(|it| it.starts_with("missing-field")));
+    project.write("app.py", app);
     project.edit("yang.toml", "into.ACCOUNTS.each", "into.ACCOUNTS.fields.OWNER = '/owner'\ninto.ACCOUNTS.each");
     project.run(1);
 }

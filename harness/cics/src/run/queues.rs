@@ -17,6 +17,8 @@ impl Case<'_> {
 
     /// The two kinds of queue are apart in CICS, and here they go by their names alone.
     fn claim(&mut self, name: String, is_transient: bool) -> Done<String> {
+        // A name is often made with EIBTRMID, which is nulls where there is no terminal.
+        let name = name.trim_end_matches(['\0', ' ']).to_owned();
         let defined = self.region.defines("TDQUEUE", &name) == Some(true);
         if *self.store.transient.entry(name.clone()).or_insert(is_transient || defined) != is_transient {
             return Err(Stop::Unknown(format!(
@@ -29,11 +31,12 @@ impl Case<'_> {
     /// The name of a temporary queue. One that is to be there already must have items.
     fn temporary(&mut self, request: &Request, is_there: bool) -> Done<String> {
         let name = request.name("QUEUE", if request.has("LONG") { 16 } else { 8 });
-        match self.store.queues.get(&name) {
-            _ if name.chars().all(|letter| letter == '\0') && !name.is_empty() => raise(Condition::INVREQ, 0),
-            items if is_there && items.is_none_or(|it| it.all.is_empty()) => raise(Condition::QIDERR, 0),
-            _ => self.claim(name, false),
+        if name.chars().all(|letter| letter == '\0') && !name.is_empty() {
+            return raise(Condition::INVREQ, 0);
         }
+        let name = self.claim(name, false)?;
+        let is_missing = is_there && self.store.queues.get(&name).is_none_or(|it| it.all.is_empty());
+        if is_missing { raise(Condition::QIDERR, 0) } else { Ok(name) }
     }
 
     pub(super) fn write_temporary(&mut self, request: &Request) -> Done {

@@ -12,6 +12,7 @@ use super::{
     system::{self, TERMINAL},
 };
 use crate::{
+    attributes::CLEAR,
     conditions::{Condition, value_named},
     definition::Region,
     members::EIB_LENGTH,
@@ -112,9 +113,11 @@ impl Case<'_> {
             }
             let Some(typed) = self.take_turn(false)? else { return Ok(false) };
             let fresh = |transaction| Pending { transaction, commarea: Vec::new(), channel: None, is_immediate: false };
-            // With no transaction to take it, a key changes nothing.
             if let Some(pending) = typed.map(fresh).or(self.due.pending.take()) {
                 return self.begin_at_terminal(pending);
+            } else if self.keyboard.key != CLEAR {
+                // CICS would take whatever the screen begins with for a transaction.
+                return Err(Stop::Untypable("a turn has no TRANSACTION, and no conversation is under way".into()));
             }
         }
     }

@@ -280,7 +280,11 @@ impl<'a> DecodedTrial<'a> {
                 (self.data_name(port).to_owned(), redactor.record(self.data_name(port), content, bytes));
             // A turn or a screen has a field for each one of every map, and nearly all are empty.
             let is_terminal = self.set(port).spec.is_terminal();
-            fields.retain(|_, value| !is_terminal || !value.is_empty());
+            if is_terminal {
+                // A sensitive one is masked even where it is empty.
+                let mut values = content.fields(bytes).into_values();
+                fields.retain(|_, _| values.next().is_some_and(|value| !value.is_empty()));
+            }
             let bytes = if is_terminal { String::new() } else { redactor.bytes(bytes) };
             Some(Record { data, number: index as u64 + 1, fields, bytes })
         };

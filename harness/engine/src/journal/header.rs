@@ -171,6 +171,20 @@ fn excluded(plan: &Plan, index: usize) -> Vec<Excluded> {
         let why = "Alarms, the lock of the keyboard, the commarea between turns and the delay of a START show in no data set.";
         excluded.push(Excluded { data: "CICS".into(), field: None, why: why.to_owned() });
     }
+    let requests =
+        Side::BOTH.into_iter().filter_map(|side| plan.file.spec.side(index, side)).flat_map(|it| &it.request);
+    let targets =
+        requests.flat_map(|it| it.on.values().map(|other| &other.into).chain([&it.into])).flat_map(|it| &it.0);
+    for data in std::collections::BTreeSet::from_iter(
+        targets.filter(|(_, it)| it.rest == Some(crate::spec::service::Rest::Given)).map(|(data, _)| data),
+    ) {
+        let why = "By `rest`, a field that a response does not give is taken to be unchanged.";
+        excluded.push(Excluded {
+            data: data.clone(),
+            field: Some("(not in the response)".into()),
+            why: why.to_owned(),
+        });
+    }
     let calls = step.ports.iter().map(|port| (port.role, &plan.data[port.data])).filter(|(_, set)| set.spec.is_call());
     let (answers, calls): (Vec<_>, Vec<_>) = calls.partition(|(role, _)| role.is_read());
     let program = |set: &DataSet| set.spec.program.as_ref().unwrap_or(&set.name).to_uppercase();

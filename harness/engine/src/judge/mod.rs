@@ -4,6 +4,7 @@ mod agreement;
 mod chance;
 mod conversion;
 mod dependence;
+mod earlier_turns;
 mod effects;
 mod evidence;
 mod feeding;
@@ -210,6 +211,7 @@ impl<'p> Judge<'p> {
             self.carry_out(on_step, number, cases, &mut trials)?;
             before.log(plan, experiment, trials.iter().map(|(index, trial)| (&cases[*index], trial)));
         }
+        self.weigh_earlier_turns(number, cases, &mut trials, ask)?;
         for (index, trial) in &mut trials {
             trial.gap = fidelity::gap(step, &cases[*index], trial);
         }

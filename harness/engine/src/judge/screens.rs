@@ -5,9 +5,20 @@ use yang_cics::columns;
 use super::{JoinRule, Note};
 use crate::{Plan, plan::Step, reason::Reason};
 
-/// Gives the reason of a difference that parts the sides to all that follow from it.
+/// Gives the rows of a list one reason, and that of a difference which parts the sides to all that follow from it.
 pub(super) fn gather(plan: &Plan, step: &Step, notes: &mut [Note]) {
     let Some(port) = step.ports.iter().position(|port| plan.data[port.data].is_screens()) else { return };
+    // The rows of a list are fields whose names differ only in a number.
+    let stem = |name: &str| name.trim_end_matches(|letter: char| letter.is_ascii_digit()).to_owned();
+    let fields = plan.data[step.ports[port].data].format.fields();
+    for note in notes.iter_mut().filter(|note| note.port == Some(port)) {
+        if let Reason::Values { field: Some(name), .. } = &mut note.reason
+            && name.ends_with(|letter: char| letter.is_ascii_digit())
+            && fields.iter().any(|other| other.name != *name && stem(&other.name) == stem(name))
+        {
+            *name = stem(name) + "n";
+        }
+    }
     let place = |note: &Note| {
         let difference = note.difference.as_ref().filter(|_| note.port == Some(port))?;
         Some((difference.original.record.or(difference.replacement.record)?, difference.field.clone()))

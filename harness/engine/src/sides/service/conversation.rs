@@ -182,7 +182,7 @@ impl<'a> Conversation<'a> {
 
     fn add_records(&mut self, target: &Target, origin: Origin) -> Result<(), Stop> {
         if !target.reads_json() {
-            return self.add_record(target, origin);
+            return self.add_record(target, origin, &[]);
         }
         let place = if target.pointer.is_empty() { "its top" } else { &target.pointer };
         let json = origin.json()?.at(&target.pointer);
@@ -197,10 +197,19 @@ impl<'a> Conversation<'a> {
         if items.is_empty() {
             json.take();
         }
-        items.iter().try_for_each(|item| self.add_record(target, Origin { json: Ok(item), ..origin }))
+        let mut answered = BTreeSet::new();
+        for item in
+            items.iter().filter(|_| target.rest == Some(Rest::Given) && target.has_like_names && target.is_array)
+        {
+            answered
+                .extend((0..).zip(self.by_like_names(target, item)?).filter_map(|(field, value)| value.map(|_| field)));
+        }
+        let answered = Vec::from_iter(answered);
+        items.iter().try_for_each(|item| self.add_record(target, Origin { json: Ok(item), ..origin }, &answered))
     }
 
-    fn add_record(&mut self, target: &Target, origin: Origin) -> Result<(), Stop> {
+    /// `answered` are the fields that the response gives for some record.
+    fn add_record(&mut self, target: &Target, origin: Origin, answered: &[usize]) -> Result<(), Stop> {
         let (port, shape) = (target.port, &self.service.shapes[target.port]);
         let mut values =
             if target.has_like_names { self.by_like_names(target, origin.json()?)? } else { shape.unfilled() };
@@ -217,8 +226,8 @@ impl<'a> Conversation<'a> {
             }
             Some(Rest::Given) => {
                 if let Some(mut given) = self.given(target, &values) {
-                    // A field that the spec looks for in the response must be there.
-                    target.fields.iter().for_each(|(field, _)| given[*field] = None);
+                    // A field that the spec looks for in the response must be there, and so must one that another record has.
+                    target.fields.iter().map(|(field, _)| field).chain(answered).for_each(|&field| given[field] = None);
                     shape.complete(&mut values, &given);
                 }
             }
