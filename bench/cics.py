@@ -41,7 +41,7 @@ def write_cases(folder: Path) -> None:
     for number in range(CASES):
         payer, payee = chance.sample(list(BALANCES), 2)
         # Small enough that the peer's files, which keep each round's transfer, never run dry.
-        amount = money(chance.randrange(1, BALANCES[payer] // 5) if number % 100 else BALANCES[payer])
+        amount = money(chance.randrange(1, BALANCES[payer] // 20) if number % 100 else BALANCES[payer])
         talks.append(f"XFER,ENTER,,,\n,ENTER,{payer},{payee},{amount}\n,PF5,,,\n")
         if number < FOLDERS:
             (folder / f"corpus/cases/{number}").mkdir(parents=True)
@@ -94,8 +94,12 @@ def main() -> None:
             "a Python service, from case folders": ("yang.toml", FOLDERS, 0),
         }
         peers = [partial(theirs, folder, program) for program in ["legacy/XFER.cbl", "XFER.iwm"]]
-        source, module, *times = side_by_side(*peers, *(partial(ours, folder, *it) for it in works.values()), rounds=2)
-        print(f"ironwork: {PEER_CASES / source:,.0f} a second from source, {PEER_CASES / module:,.0f} from a module")
+        source, module, *times = side_by_side(
+            *peers, *(partial(ours, folder, *it) for it in works.values()), rounds=2
+        )
+        print(
+            f"ironwork: {PEER_CASES / source:,.0f} a second from source, {PEER_CASES / module:,.0f} from a module"
+        )
         for (what, (_, cases, _)), seconds in zip(works.items(), times, strict=True):
             rate = cases / seconds
             at_least(f"conversations a second against {what}, to 10,000", rate / 10_000, 1, f"{rate:,.0f}")

@@ -266,14 +266,30 @@ fn one_slip_in_a_screen_is_one_finding() {
     let project = against_itself(",ENTER,7,,\n,ENTER,,Y,\n");
     project.edit("NEW.cbl", "TRANSID('PB01')", "TRANSID(LOW-VALUES)");
     names(project, "NEXT-TRANSACTION");
-    let project = against_itself(",ENTER,7,,\n");
-    project.write("NEW.bms", MAPS.replace("Account:", "Refunds:"));
-    project.edit(
-        "yang.toml",
-        "['NEW.cbl']",
-        "['NEW.cbl']\ncics = { transactions = { PB01 = 'PAY' }, maps = ['NEW.bms'] }",
-    );
-    names(project, "SCREEN-LABELS");
+    let project = paying(",ENTER,7,,\n");
+    project.edit("pay.py", r#"{"MAP": "PAYMAP"}"#, r#"{"MAP": "PAYMAP", "NEXT-TRANSACTION": ""}"#);
+    names(project, "NEXT-TRANSACTION");
+    for (old, new) in [("Account:", "Refunds:"), ("POS=(24,1)", "POS=(23,1)")] {
+        let project = against_itself(",ENTER,7,,\n");
+        project.write("NEW.bms", MAPS.replace(old, new));
+        let region = "['NEW.cbl']\ncics = { transactions = { PB01 = 'PAY' }, maps = ['NEW.bms'] }";
+        project.edit("yang.toml", "['NEW.cbl']", region);
+        names(project, "SCREEN-LABELS");
+    }
+}
+
+#[test]
+fn a_turn_can_put_the_cursor_anywhere() {
+    let project = against_itself("");
+    project.edit("NEW.cbl", "MOVE 'CONFIRM' TO MSGO", "MOVE EIBCPOSN TO PAID MOVE PAID TO MSGO");
+    let with_cursor =
+        |at: &str| project.write("cases/one/KEYS.csv", format!("TRANSACTION,ACCT,CURSOR-AT\nPB01,,\n,7,{at}\n"));
+    for (at, place) in [("confirm", "0090"), ("\"3,2\"", "0161")] {
+        with_cursor(at);
+        assert_eq!(project.run(1)["findings"][0]["differences"][0]["replacement"], place);
+    }
+    with_cursor("\"25,1\"");
+    project.yang(&["run"]).exits(1).says("CURSOR-AT is no field of the screen");
 }
 
 #[test]

@@ -293,13 +293,6 @@ fn embedded_statements_are_named_with_the_ways_forward() {
     let project = checkout(ONE_STEP);
     project.edit("app/cobol/copier.cob", "CALL HELPER USING ITEM", "EXEC SQL COMMIT END-EXEC");
     project.yang(&["init", "app/jcl/JOB.jcl"]).exits(0).says("copier.cob:15: EXEC SQL").says("`recorded` needs");
-    project.edit("app/cobol/copier.cob", "COPY ITEM", "COPY DFHAID");
-    project.edit("app/cobol/copier.cob", "SQL COMMIT", "CICS RETURN");
-    project
-        .yang(&["init", "app/cobol/copier.cob", "--dir", "other"])
-        .exits(2)
-        .says("copier.cob:15: EXEC CICS")
-        .says("[original.cics]");
 }
 
 #[test]

@@ -144,7 +144,8 @@ fn stored_runs_open_whole() {
         let stored: serde_json::Value = serde_json::from_str(&project.read("run/run.json")).unwrap();
         let shown = project.yang(&["report", "run", "--format", "json", "--current-verdicts"]).exits(0).json();
         // A key that format 1 lacked is empty.
-        let added = [r#""otherwise":null,"#, r#""needed":[],"#, r#","last_words":null,"failed_operation":null"#];
+        let added =
+            [r#""otherwise":null,"#, r#""needed":[],"#, r#","last_words":null,"failed_operation":null,"screens":[]"#];
         let findings = added.iter().fold(shown["findings"].to_string(), |text, key| text.replace(key, ""));
         assert_eq!(findings, stored["findings"].to_string(), "{name}");
 

@@ -112,9 +112,9 @@ pub mod columns {
     /// What follows a field's name in that of its attributes.
     pub const LOOK: &str = "-ATTRB";
 
-    /// Whether a column of a screen is one that a rewrite need not give.
-    pub fn is_optional(name: &str) -> bool {
-        [CURSOR, NEXT, LABELS].contains(&name) || name.ends_with(LOOK)
+    /// Whether a rewrite has not given a column of a screen, and need not, where that is blank or else not even named.
+    pub fn is_optional(name: &str, is_named: bool) -> bool {
+        [CURSOR, LABELS].contains(&name) || name.ends_with(LOOK) || (name == NEXT && !is_named)
     }
 }
 
@@ -142,7 +142,8 @@ packed! {
 
 impl Terminal {
     /// The columns that a turn has before those of the maps.
-    pub(crate) const TURN: [(&str, usize); 3] = [(columns::TRANSACTION, 79), (columns::KEY, 5), (columns::ERASED, 79)];
+    pub(crate) const TURN: [(&str, usize); 4] =
+        [(columns::TRANSACTION, 79), (columns::KEY, 5), (columns::CURSOR, 32), (columns::ERASED, 79)];
     /// The same for a screen.
     pub(crate) const SCREEN: [(&str, usize); 5] =
         [(columns::MAP, 8), (columns::TEXT, 1920), (columns::CURSOR, 32), (columns::NEXT, 4), (columns::LABELS, 8)];

@@ -160,6 +160,16 @@ impl<'r> Screen<'r> {
         Ok(())
     }
 
+    /// The place that a field's name, or a `line,column`, stands for.
+    pub fn place(&self, terminal: &Terminal, name: &str) -> Option<usize> {
+        let Some((line, column)) = name.split_once(',') else {
+            let is_it = |column: usize| terminal.columns[column].name.eq_ignore_ascii_case(name.trim());
+            return self.named.iter().find(|(_, field)| is_it(field.column)).map(|(at, _)| (at + 1) % CELLS);
+        };
+        let within = |text: &str, most| text.trim().parse::<usize>().ok()?.checked_sub(1).filter(|&it| it < most);
+        Some(within(line, CELLS / COLUMNS)? * COLUMNS + within(column, COLUMNS)?)
+    }
+
     /// What a key sends: each modified field, by the place of its attribute, with no nulls.
     pub fn modified(&self) -> Vec<(usize, Vec<u8>)> {
         let tagged = self.attributes.iter().filter(|(_, look)| look.bits & MODIFIED != 0);
@@ -172,11 +182,12 @@ impl<'r> Screen<'r> {
         cells.iter().copied().filter(|&byte| byte != 0).collect()
     }
 
-    /// A digest of the fields that have no name: their places, their looks and their text.
+    /// A digest of what no column shows: where the named fields lie, and the places, looks and text of the others.
     fn labels(&self) -> u32 {
         let unnamed = self.attributes.iter().filter(|(at, look)| !self.named.contains_key(at) && !look.is_open());
         let mix = |digest: u32, word: u32| (digest ^ word).wrapping_mul(0x0100_0193).rotate_left(13);
-        unnamed.fold(1, |digest, (&at, look)| {
+        let named = self.named.iter().flat_map(|(&at, field)| [at, field.length, field.column]);
+        unnamed.fold(named.fold(1, |digest, word| mix(digest, word as u32)), |digest, (&at, look)| {
             self.characters(at).filter(|&(_, byte)| byte > b' ').fold(digest, |digest, (place, byte)| {
                 mix(
                     mix(digest, place as u32),

@@ -123,7 +123,8 @@ impl<'a> Comparison<'a> {
         };
         if let Some(Sparse { side, is_optional }) = self.setup.sparse {
             let is_empty = held.map(|held| held.is_none_or(Held::is_blank));
-            let is_passed_over = || held.iter().flatten().any(|it| is_optional(&it.column.name));
+            let is_named = held[side as usize].is_some_and(|it| !matches!(it.kind, CellKind::Stored | CellKind::Null));
+            let is_passed_over = || held.iter().flatten().any(|it| is_optional(&it.column.name, is_named));
             if is_empty == [true; 2] || (is_empty[side as usize] && is_passed_over()) {
                 return None;
             }

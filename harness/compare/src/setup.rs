@@ -34,8 +34,8 @@ pub(crate) struct Setup {
 pub struct Sparse {
     /// The side that may leave the optional fields blank.
     pub side: Side,
-    /// Whether the field with a name is compared only where that side has something in it.
-    pub is_optional: fn(&str) -> bool,
+    /// Whether the field with a name is passed over where that side has nothing in it, given whether the side names it.
+    pub is_optional: fn(&str, bool) -> bool,
 }
 
 impl Setup {

@@ -11,6 +11,7 @@ use yang_jcl::{
 
 use crate::{
     catalogue::{Catalogue, is_temporary},
+    estate::Estate,
     generations::generation,
     schedule::Schedule,
 };
@@ -79,10 +80,19 @@ impl History {
         exec: &Step,
         utility: Option<&mut Utility>,
         schedule: &mut Schedule,
-        catalogue: &mut Catalogue,
+        (catalogue, estate): (&mut Catalogue, &Estate),
     ) -> Vec<Gap> {
         let mut gaps = Vec::new();
         for (dd, name) in named(exec) {
+            if let Some((group, back @ ..0)) = generation(name)
+                && let Some(limit) = estate.group(group).limit.filter(|&it| it <= back.unsigned_abs() as usize)
+            {
+                let problem =
+                    format!("{group} has a LIMIT of {limit}, so z/OS would not give {name} to {}.", exec.name);
+                catalogue.forget(name, format!("{problem} Give what it holds where the job does run."));
+                gaps.push(Gap::blocking(&dd.at, problem));
+                continue;
+            }
             if catalogue.group(name).is_some() && !(dd.is_deleted() && dd.is_mod()) {
                 self.weigh_generation(exec, &dd.at, name, schedule, &mut gaps);
             }
@@ -95,10 +105,15 @@ impl History {
         for (_, command) in idcams.commands() {
             match command {
                 Command::Define(name, _) => defined.push(name),
-                Command::Delete(names) => absent.extend(names.iter().cloned().filter(|name| {
-                    let removed = self.lives.get(&catalogue.key(name)).and_then(|life| life.removed.as_ref());
-                    removed.is_some_and(|(event, _)| schedule.implies(&event.schedule))
-                })),
+                Command::Delete(names) => absent.extend(
+                    names
+                        .iter()
+                        .filter(|name| {
+                            let removed = self.lives.get(&catalogue.key(name)).and_then(|life| life.removed.as_ref());
+                            removed.is_some_and(|(event, _)| schedule.implies(&event.schedule))
+                        })
+                        .cloned(),
+                ),
                 Command::Repro(repro) => {
                     if let Target::Named(name) = &repro.from
                         && !defined.contains(&name)

@@ -147,7 +147,7 @@ impl<'a> Outline<'a> {
         let prepared = Utility::name_of(&exec.program).filter(|_| !exec.is_lost_procedure);
         let mut prepared = prepared.map(|name| Prepared::read(name, exec, self.programs.checkout, path));
         let utility = prepared.as_mut().and_then(|it| Some(&mut it.as_mut().ok()?.utility));
-        self.gaps.extend(self.history.weigh(exec, utility, &mut schedule, &mut self.catalogue));
+        self.gaps.extend(self.history.weigh(exec, utility, &mut schedule, (&mut self.catalogue, self.estate)));
         let joined = match prepared {
             Some(prepared) => prepared.map_err(Some).and_then(|prepared| self.utility(prepared, exec)),
             None => self.program(exec, path),
@@ -240,7 +240,7 @@ impl<'a> Outline<'a> {
     fn join(&mut self, exec: &yang_jcl::Step, original: &Original, needs: Vec<Need>) -> Option<Vec<Use>> {
         let is_job = !self.jobs.is_empty();
         if needs.iter().all(|need| !need.role.is_written()) {
-            let why = "opens no file to write and has no DISPLAY, so nothing of it could be compared. Call it from a program that writes out its results.";
+            let why = "writes no file, no DISPLAY and no screen, so nothing of it could be compared. Call it from a program that writes out its results.";
             self.gaps
                 .extend((!original.is_embedded).then(|| Gap::blocking(&exec.at, format!("{} {why}", exec.program))));
             return None;

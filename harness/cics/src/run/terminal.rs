@@ -56,14 +56,16 @@ impl<'r> Case<'r> {
     /// Types the next turn, if there is one. Gives the transaction that it names, if it names one.
     pub(super) fn take_turn(&mut self, is_as_typed: bool) -> Result<Option<Option<String>>, Stop> {
         self.show();
-        let (terminal, [line, key, erased]) = (&self.region.terminal, Terminal::TURN.map(|(_, length)| length));
-        let turn = self.keyboard.turns.chunks_exact(line + key + erased + terminal.width()).nth(self.keyboard.taken);
+        let (terminal, [line, key, cursor, erased]) = (&self.region.terminal, Terminal::TURN.map(|(_, length)| length));
+        let turn =
+            self.keyboard.turns.chunks_exact(line + key + cursor + erased + terminal.width()).nth(self.keyboard.taken);
         let number = if turn.is_some() { self.keyboard.taken + 1 } else { 0 };
         self.region.turns.inspect(|&port| self.host.reach(port, number as u32));
         let Some(turn) = turn else { return Ok(None) };
         let (line, turn) = (turn[..line].trim_ascii(), &turn[line..]);
-        let (name, erased, fields) =
-            (text_of(&turn[..key]).to_uppercase(), text_of(&turn[key..][..erased]), &turn[key + erased..]);
+        let (name, turn) = (text_of(&turn[..key]).to_uppercase(), &turn[key..]);
+        let (cursor, erased, fields) =
+            (text_of(&turn[..cursor]), text_of(&turn[cursor..][..erased]), &turn[cursor + erased..]);
         let key = keys().find(|(own, _)| *own == name).map(|(_, key)| key).or(name.is_empty().then_some(ENTER));
         let key = key.ok_or_else(|| {
             Stop::Untypable("a turn's AID is no key; write ENTER, CLEAR, PA1 to PA3, or PF1 to PF24".into())
@@ -83,6 +85,11 @@ impl<'r> Case<'r> {
                     .type_in(index, text)
                     .map_err(|why| Stop::Untypable(format!("a turn types in {}, which {why}", column.name)))?;
             }
+        }
+        if !cursor.is_empty() {
+            let unknown =
+                || Stop::Untypable("a turn's CURSOR-AT is no field of the screen, and no `line,column`".into());
+            self.screen.cursor = self.screen.place(terminal, &cursor).ok_or_else(unknown)?;
         }
         let mut sent =
             if is_short(key) { Default::default() } else { (self.screen.unformatted(), self.screen.modified()) };

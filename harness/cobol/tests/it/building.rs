@@ -64,7 +64,7 @@ fn an_error_of_cobc_is_shown_as_it_is() {
 #[test]
 fn embedded_statements_are_refused_with_their_line() {
     let cics = Fixture::new(&fixed(&program("MAIN", "COPY DFHAID.", "EXEC\n CICS RETURN END-EXEC")));
-    insta::assert_snapshot!(cics.build_error(), @"MAIN.cbl:10: EXEC CICS needs a region to run in. Write a spec with [original.cics], as docs/cics.md shows");
+    insta::assert_snapshot!(cics.build_error(), @"MAIN.cbl:10: EXEC CICS needs a region to run in. Give the side its `cics`, as `yang init` does");
     let sql = Fixture::simple("", "DISPLAY 'EXEC CICS'. COPY QUERY");
     sql.write("QUERY.cpy", "*> EXEC DLI\nexec sql commit end-exec.\n");
     assert!(sql.build_error().starts_with("QUERY.cpy:2: EXEC SQL needs"));

@@ -168,7 +168,8 @@ fn excluded(plan: &Plan, index: usize) -> Vec<Excluded> {
         });
     }
     if plan.file.spec.side(index, Side::Original).is_some_and(|it| it.cics.is_some()) {
-        let why = "Alarms, the lock of the keyboard, the commarea between turns and the delay of a START show in no data set.";
+        let why = "Alarms, the lock of the keyboard, the commarea between turns, a screen that is replaced within its turn and \
+                   the delay of a START show in no data set.";
         excluded.push(Excluded { data: "CICS".into(), field: None, why: why.to_owned() });
     }
     let requests =

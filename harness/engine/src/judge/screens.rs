@@ -37,7 +37,9 @@ pub(super) fn gather(plan: &Plan, step: &Step, notes: &mut [Note]) {
     for (lead, takes_all) in [(repainting, false), (parting, true)] {
         let Some((turn, reason)) = lead else { continue };
         let follows = |note: &Note| match place(note) {
-            Some((own, field)) => own >= turn && (takes_all || field.is_some_and(|it| columns::is_optional(&it))),
+            Some((own, field)) => {
+                own >= turn && (takes_all || field.is_some_and(|it| columns::is_optional(&it, false)))
+            }
             None => takes_all && note.port.is_some() && !matches!(note.reason, Reason::Unlisted { .. }),
         };
         for note in notes.iter_mut().filter(|note| follows(note)) {

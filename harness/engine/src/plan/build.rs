@@ -59,8 +59,7 @@ impl<'a> Builder<'a> {
             let mut built = ports::build(file, (pairing, sparse), used, self.data, given, after, is_left_apart)?;
             // A subprogram must find something in a parameter that it only sets. If the original sets all of it, that is
             // no blank, so that a rewrite which leaves a field alone is seen.
-            let mut parameters = original.1.editor.iter().flat_map(|editor| editor.cobol.parameters());
-            let is_set_whole = parameters.any(|it| it.port == port && it.is_set_whole);
+            let is_set_whole = original.1.set_whole.contains(&port);
             for (side, (request, _)) in Side::each(sides).filter(|_| set.spec.is_parameter() && !used.role.is_read()) {
                 if request.spec.has(SideKind::makes_calls) && request.setting.ports[port].via == Via::Parameter {
                     let format = built.given(side);
@@ -197,6 +196,7 @@ fn step_side(made: Made) -> Result<StepSide> {
         reach: (!points.is_empty()).then(|| (names.join(" or "), points)),
         work_files: built.work_files,
         keyed: built.keyed,
+        set_whole: built.set_whole,
         build_id: built.build_id,
         activity: built.activity,
         editor: built.editor,

@@ -22,7 +22,13 @@ impl Plan {
                 let sets = inputs().filter(|(_, set)| set.shared.is_some() == shared);
                 sets.filter_map(|(index, set)| Some((index, set.format.find(name)?))).collect()
             };
-            Some(among(false)).filter(|fields| !fields.is_empty()).unwrap_or_else(|| among(true))
+            let mut found = Some(among(false)).filter(|fields| !fields.is_empty()).unwrap_or_else(|| among(true));
+            // What is typed in a field of a map is not also what a file holds under that name.
+            let is_typed = |&(index, _): &(usize, usize)| self.data[index].spec.is_terminal();
+            if found.iter().any(is_typed) {
+                found.retain(is_typed);
+            }
+            found
         })
     }
 

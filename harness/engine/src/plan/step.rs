@@ -133,6 +133,8 @@ pub struct StepSide {
     pub(crate) work_files: Vec<String>,
     /// For each port, whether it tells the lengths of records that are padded to be flat.
     pub(crate) keyed: Vec<Keyed>,
+    /// The ports of the parameters that it never reads, and sets all of.
+    pub(crate) set_whole: Vec<usize>,
     /// What tells its build from any other, where it is COBOL source.
     pub(crate) build_id: String,
     pub(crate) activity: SideActivity,

@@ -39,10 +39,12 @@ pub(crate) struct RecordedStep {
     /// How it met each port.
     pub formats: Vec<FormatOptions>,
     pub work_files: Vec<String>,
-    /// What its build and its runs read. Format 1 has neither this nor the next two.
+    /// What its build and its runs read. Format 1 has neither this nor the next three.
     pub reads: Option<Reads>,
     #[serde(default)]
     pub keyed: Vec<Keyed>,
+    #[serde(default)]
+    pub set_whole: Vec<usize>,
     pub anchors: Option<Arc<Anchors>>,
     #[serde(skip)]
     pub cases: BTreeMap<Key, RecordedCase>,

@@ -93,6 +93,7 @@ impl Originals {
             work_files: recorded_step.work_files.clone(),
             recording: Some(source.clone()),
             keyed: recorded_step.keyed.clone(),
+            set_whole: recorded_step.set_whole.clone(),
             activity: SideActivity::new(Some(watch)),
             ..request
                 .sharing(Arc::new(Playback { recorded_step, has_run: AtomicBool::new(false) }), [source.digest.clone()])

@@ -142,6 +142,7 @@ fn recorded_step(
     RecordedStep {
         reads: Some(reads),
         keyed: step_side.keyed.clone(),
+        set_whole: step_side.set_whole.clone(),
         anchors: Some(step_side.anchors.clone()),
         step: index,
         config_digest: step_side.config_digest.clone(),

@@ -108,11 +108,13 @@ pub(super) fn build(request: &Request, sources: &[PathBuf]) -> Result<Built> {
     let compiled = cobol.compiled().map(|build| (build.folder.display().to_string(), build.reads.clone().portable()));
     let (build_id, reads) = compiled.unwrap_or_default();
     let anchors = cobol.anchors();
+    let set_whole = cobol.parameters().iter().filter(|it| it.is_set_whole).map(|it| it.port).collect();
     let built = Built {
         formats,
         work_files,
         is_closed,
         keyed,
+        set_whole,
         build_id,
         anchors,
         editor: Some(editor.into()),

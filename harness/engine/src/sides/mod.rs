@@ -75,6 +75,8 @@ pub(crate) struct Built {
     pub recording: Option<yang_side::Source>,
     /// For each port, whether it tells the lengths of records that are padded to be flat.
     pub keyed: Vec<Keyed>,
+    /// The ports of the parameters that it never reads, and sets all of.
+    pub set_whole: Vec<usize>,
     /// What tells its build from any other, where it is COBOL source.
     pub build_id: String,
     pub activity: SideActivity,
@@ -160,6 +162,7 @@ impl<'a> Request<'a> {
             is_closed: false,
             recording: None,
             keyed: vec![Keyed::No; self.formats.len()],
+            set_whole: Vec::new(),
             build_id: String::new(),
             activity: SideActivity::new(None),
             anchors: Arc::default(),

@@ -77,9 +77,12 @@ impl<'p> InputSchema<'p> {
     /// Has its records be turns at a terminal. Only what is typed in one may be changed, since the rest may be protected.
     pub fn take_turns(&mut self, transactions: Vec<String>) {
         let keys = Vec::from_iter(yang_cics::keys().map(|(key, _)| key.to_owned()));
-        for (name, values) in
-            [(columns::TRANSACTION, transactions), (columns::KEY, keys), (columns::ERASED, Vec::new())]
-        {
+        for (name, values) in [
+            (columns::TRANSACTION, transactions),
+            (columns::KEY, keys),
+            (columns::CURSOR, Vec::new()),
+            (columns::ERASED, Vec::new()),
+        ] {
             let values = [String::new()].into_iter().filter(|_| name != columns::KEY).chain(values).map(Datum::Text);
             self.format()
                 .find(name)

@@ -128,6 +128,10 @@ impl Shape {
         }
         let blank = |(index, field): (usize, &Field)| {
             let is_shown = !field.filler && !field.redefinition && field.depending_on.is_none();
+            // A blank there would say that the conversation has ended.
+            if field.name == yang_cics::columns::NEXT {
+                return Some(super::json::Value::Null.into());
+            }
             self.format.get(self.format.blank(), index).filter(|_| is_shown).map(|it| Json::string(it.to_string()))
         };
         self.format.fields().iter().enumerate().map(blank).collect()
