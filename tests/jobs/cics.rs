@@ -257,7 +257,7 @@ fn both_screens_are_drawn_with_the_fields_that_differ() {
 fn one_slip_in_a_screen_is_one_finding() {
     let names = |project: Project, field: &str| {
         let result = project.run(1);
-        assert_eq!(findings(&result).len(), 1, "{:?}", findings(&result));
+        assert_eq!(findings(&result).len(), 1, "{}", project.yang(&["report"]).stdout);
         assert!(result["findings"][0].to_string().contains(field), "{}", result["findings"][0]);
     };
     let project = paying(",ENTER,7,,\n");
@@ -267,7 +267,7 @@ fn one_slip_in_a_screen_is_one_finding() {
     project.edit("NEW.cbl", "TRANSID('PB01')", "TRANSID(LOW-VALUES)");
     names(project, "NEXT-TRANSACTION");
     let project = paying(",ENTER,7,,\n");
-    project.edit("pay.py", r#"{"MAP": "PAYMAP"}"#, r#"{"MAP": "PAYMAP", "NEXT-TRANSACTION": ""}"#);
+    project.edit("pay.py", "{**screen,", r#"{**screen, "NEXT-TRANSACTION": "","#);
     names(project, "NEXT-TRANSACTION");
     for (old, new) in [("Account:", "Refunds:"), ("POS=(24,1)", "POS=(23,1)")] {
         let project = against_itself(",ENTER,7,,\n");

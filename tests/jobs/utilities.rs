@@ -200,7 +200,8 @@ fn generations_are_deleted_and_roll_off() {
     drafted(&[&idcams("DEFINE GDG (NAME(A.G) LIMIT(2) EMPTY)"), &one, &one, &two, &list("A.G")], second).run(0);
     drafted(&[&format!("// GDGBIAS=STEP\n{one}{two}{}", list("A.G(-1)"))], first).run(0);
     let rolled_off = drafted(&[&idcams("DEFINE GDG (NAME(A.G) LIMIT(1))"), &one, &two, &list("A.G(-1)")], first);
-    rolled_off.yang(&["run"]).exits(2).says("A.G has a LIMIT of 1");
+    assert!(rolled_off.read("yang.toml").contains("A.G has a LIMIT of 1"));
+    rolled_off.yang(&["run"]).exits(2).says("needs a file that holds A.G(-1)");
     for lost in [",DISP=(,PASS)", ",DISP=NEW", ",DISP=(,UNCATLG)"] {
         drafted(&[&one, &two.replace(",DISP=(,CATLG)", lost), &list("A.G(0)")], first).run(0);
     }
