@@ -14,7 +14,7 @@ demo:
 	@scripts/demo.sh target/debug/yang
 
 test:
-	@scripts/need.sh cargo cc cobc z3 cvc5 why3 javac python3 iconv tmux chromium pdftotext
+	@scripts/need.sh cargo cc cobc z3 cvc5 why3 javac ij python3 iconv tmux chromium pdftotext
 	@scripts/need-python.sh tests/reports/requirements.txt
 	cargo test --locked --workspace --no-fail-fast $(FEATURES)
 	@$(MAKE) --no-print-directory test-cobc-3.2

@@ -11,6 +11,7 @@ packages() {
     cvc5) echo cvc5 - - ;;
     chromium) echo chromium - - ;;
     iconv) echo libc-bin libiconv libiconv ;;
+    ij) echo derby-tools derby - ;;
     ip) echo iproute2 - - ;;
     javac) echo default-jdk-headless openjdk openjdk ;;
     pdftotext) echo poppler-utils poppler poppler ;;

@@ -188,6 +188,22 @@ fn a_fault_that_nothing_handles_abends_and_undoes_only_what_is_recoverable() {
 }
 
 #[test]
+fn a_task_and_the_database_have_one_unit_of_work() {
+    let project = paying(",ENTER,7,Y,\n");
+    project.write("log.sql", "CREATE TABLE LOG (N INTEGER NOT NULL PRIMARY KEY);");
+    project.edit("yang.toml", "[replacement]", "schema = 'log.sql'\n[replacement]");
+    project.edit("yang.toml", "[corpus]", "LOG = { role = 'output', via = 'table' }\n[corpus]");
+    project.edit("pay.py", r#""PAID": paid"#, r#""PAID": paid, "LOG": [{"N": 1}, {"N": -925}]"#);
+    project.edit("PAY.cbl", "COPY DFHAID.", "COPY DFHAID.\n       EXEC SQL INCLUDE SQLCA END-EXEC.");
+    let insert = |value: &str| format!("EXEC SQL INSERT INTO LOG VALUES ({value}) END-EXEC");
+    let steps = [&insert("1"), "EXEC CICS SYNCPOINT END-EXEC", &insert("2"), "EXEC CICS SYNCPOINT ROLLBACK END-EXEC"];
+    let steps =
+        [&steps[..], &["EXEC SQL COMMIT END-EXEC", &insert(":SQLCODE"), "GO TO AGAIN."]].concat().join("\n           ");
+    project.edit("PAY.cbl", "GO TO AGAIN.", &steps);
+    project.run(0);
+}
+
+#[test]
 fn an_abend_that_the_original_asks_for_is_no_defect_of_its_own() {
     let project = paying(",ENTER,9,,\n");
     project.edit("PAY.cbl", "MOVE 'UNKNOWN' TO MSGO", "EXEC CICS ABEND ABCODE('PY01') END-EXEC");

@@ -291,8 +291,8 @@ fn accept_and_display_of_one_record_each_become_data_sets() {
 #[test]
 fn embedded_statements_are_named_with_the_ways_forward() {
     let project = checkout(ONE_STEP);
-    project.edit("app/cobol/copier.cob", "CALL HELPER USING ITEM", "EXEC SQL COMMIT END-EXEC");
-    project.yang(&["init", "app/jcl/JOB.jcl"]).exits(0).says("copier.cob:15: EXEC SQL").says("`recorded` needs");
+    project.edit("app/cobol/copier.cob", "CALL HELPER USING ITEM", "EXEC DLI CHKP END-EXEC");
+    project.yang(&["init", "app/jcl/JOB.jcl"]).exits(0).says("copier.cob:15: EXEC DLI").says("`recorded` needs");
 }
 
 #[test]

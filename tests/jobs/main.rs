@@ -9,6 +9,7 @@ mod lengths;
 mod recordings;
 mod records;
 mod site;
+mod sql;
 mod stale;
 mod steps;
 mod subject;

@@ -88,6 +88,8 @@ pub fn all(mapsets: &[Mapset]) -> Vec<(String, String)> {
         ("DFHAID".to_owned(), "01 DFHAID.\n".to_owned() + &String::from_iter(aids)),
         ("DFHBMSCA".to_owned(), "01 DFHBMSCA.\n".to_owned() + &String::from_iter(constants) + flag),
         ("DFHEIBLK".to_owned(), eib()),
+        // Of the Language Environment's conditions, programs mostly test only that there was none.
+        ("CEEIGZCT".to_owned(), "88 CEE000 VALUE LOW-VALUES.\n".to_owned()),
     ];
     own.into_iter().chain(mapsets.iter().map(|set| (set.name.clone(), symbolic(set)))).collect()
 }

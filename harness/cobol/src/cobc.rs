@@ -43,8 +43,8 @@ impl Cobc<'_> {
     pub fn generate(&self, source: &str, c: &Path, earlier: &Tables) -> Result<Generated> {
         let Self { options, root, .. } = *self;
         let own = options.read(root, source.as_ref());
-        // cobc's preprocessor has neither the members of CICS nor its commands.
-        if options.cics.is_some() {
+        // cobc's preprocessor knows neither CICS nor SQL.
+        if options.cics.is_some() || options.sql.is_some() {
             let unusable = |error: yang_syntax::Error| {
                 Error::Unusable(error.to_string().replace(&format!("{}/", root.display()), ""))
             };

@@ -8,7 +8,7 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
-use yang_cics::{Region, commands::ENTRY};
+use yang_cics::commands::ENTRY;
 use yang_side::{Anchors, Error, Result, Scratch, Setting, Source, Via, Way, built, digest, find_program, relative};
 use yang_syntax::{Reading, Style, Tree};
 use yang_zos::Pack;
@@ -77,7 +77,8 @@ pub fn build(options: &Options, setting: &Setting) -> Result<Built> {
             || options.sources.iter().any(|source| is_c(source)),
         is_called: setting.ports.iter().any(|port| port.via == Via::Parameter),
     };
-    let sources = build.read(options.sources.iter().chain(options.cics.iter().flat_map(|(_, files)| files)))?;
+    let definitions = options.cics.iter().map(|(_, files)| files).chain(options.sql.iter().map(|it| &it.files));
+    let sources = build.read(options.sources.iter().chain(definitions.flatten()))?;
     let cobc = Toolchain::locate()?;
     let made = built("cobol-builds", &build.recipe(&cobc, &sources), build.root, &cobc, |draft| {
         // A build that only checks is not needed to run, so its failure is kept like any other result.
@@ -123,6 +124,7 @@ impl Build<'_> {
             format!("{:?}", (self.is_called, Vec::from_iter(options.stand_ins.iter().map(|it| &it.program)))),
             digest(&options.edited),
             digest(options.cics.iter().map(|(region, _)| packed(region))),
+            digest(options.sql.iter().map(|database| packed(&database.tables))),
         ])
     }
 
@@ -209,12 +211,14 @@ impl Build<'_> {
         write(&draft.join(FACTS), serde_json::to_vec(&facts).map_err(Error::system("describe a build"))?)
     }
 
-    /// The C of the main function. For z/OS it holds the page and the recipes.
+    /// The C of the main function. For z/OS it holds the page, the recipes and any database.
     fn driver(&self, main: &str, tables: &Tables) -> String {
         let bytes = self.options.zos.map(|_| [&tables.page().to_zos[..], &tables.recipes].concat());
         let recipes = bytes.map(|bytes| format!("#define RECIPES {}\n", c_string(&bytes)));
         let declared = if self.options.zos.is_some_and(|zos| !zos.only_checks) { "#define IS_OF_ZOS\n" } else { "" };
-        recipes.unwrap_or_default() + declared + &include_str!("driver.c").replace("MAIN_PROGRAM", main)
+        let database = self.options.sql.as_ref().map(|it| [packed(&it.texts), packed(&it.tables)].concat());
+        let database = database.map(|bytes| format!("#define DATABASE {}\n", c_string(&bytes))).unwrap_or_default();
+        recipes.unwrap_or_default() + &database + declared + &include_str!("driver.c").replace("MAIN_PROGRAM", main)
     }
 
     /// The macros by which the main function passes a first program its `count` parameters.
@@ -336,9 +340,9 @@ impl Build<'_> {
     }
 }
 
-fn packed(region: &Region) -> Vec<u8> {
+fn packed(value: &impl Pack) -> Vec<u8> {
     let mut bytes = Vec::new();
-    region.pack(&mut bytes);
+    value.pack(&mut bytes);
     bytes
 }
 

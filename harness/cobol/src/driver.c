@@ -51,6 +51,7 @@ WITH_FIELDS(yang_edits_function, yang_edits_call)
 #undef cob_file_sort_giving
 extern void cob_file_sort_giving(cob_file *, const size_t, ...);
 extern void yang_zos_offer(const char *, size_t);
+extern void yang_sql_offer(const char *, size_t);
 extern void yang_zos_order(cob_file *);
 extern void yang_zos_returned(void);
 
@@ -116,6 +117,9 @@ int main(int count, char **arguments) {
     void *landing;
 #ifdef RECIPES
     yang_zos_offer(RECIPES, sizeof RECIPES - 1);
+#endif
+#ifdef DATABASE
+    yang_sql_offer(DATABASE, sizeof DATABASE - 1);
 #endif
     yang_offer(run, extent, &yang_statement);
     cob_init(count, arguments);

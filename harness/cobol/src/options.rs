@@ -11,6 +11,7 @@ use yang_syntax::{Columns, Reading, Source, Style};
 
 use crate::{
     cics,
+    sql::{self, Database},
     zos::{self, Zos},
 };
 
@@ -67,6 +68,8 @@ pub struct Options {
     pub stand_ins: Vec<StandIn>,
     /// The region that its programs run in, if they are CICS's, and the files that describe that.
     pub cics: Option<(Region, Vec<PathBuf>)>,
+    /// The database that its programs use, if they have SQL.
+    pub sql: Option<Database>,
     /// For each COBOL source, the text with [switched edits](crate::edits) that is to be built in its place.
     pub edited: Vec<Vec<u8>>,
 }
@@ -100,13 +103,14 @@ impl Options {
     /// Reads one of its programs, as it is read to be built.
     pub fn read(&self, root: &Path, program: &Path) -> yang_syntax::Result<Source> {
         let source = self.read_as_written(root, program)?;
+        let source = if self.sql.is_some() { sql::translate(source)? } else { source };
         match &self.cics {
             Some((region, _)) => cics::translate(source, &region.mapsets),
             None => Ok(source),
         }
     }
 
-    /// The same, with its commands of CICS left as they are.
+    /// The same, with its commands of CICS and its SQL left as they are.
     pub fn read_as_written(&self, root: &Path, program: &Path) -> yang_syntax::Result<Source> {
         let flagged = self.flags.iter().rev().find_map(|flag| match flag.trim_start_matches('-') {
             "free" | "F" => Some(Columns::Free),

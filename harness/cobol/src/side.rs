@@ -171,6 +171,11 @@ impl Cobol {
         self.tables.owners.iter().map(|&statement| &self.tables.statements[statement]).map(|it| (&it.at, &*it.verb))
     }
 
+    /// Its statements of SQL, as `yang-sql` takes them.
+    pub fn sql(&self) -> &[(Place, String)] {
+        &self.tables.sql
+    }
+
     /// The first place that relies on a rule of z/OS.
     pub fn first_use(&self, rule: Rule) -> Option<&Place> {
         self.tables.rules.get(rule.name())

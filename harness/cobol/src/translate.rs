@@ -91,12 +91,13 @@ pub fn place_of(token: &Token, root: &Path) -> Place {
 
 /// What to tell the user about a statement in the embedded `language`.
 pub fn missing_system(language: &str) -> String {
-    if language == "CICS" {
-        return "EXEC CICS needs a region to run in. Give the side its `cics`, as `yang init` does".to_owned();
+    match language {
+        "CICS" => "EXEC CICS needs a region to run in. Give the side its `cics`, as `yang init` does".to_owned(),
+        "SQL" => "EXEC SQL needs its tables. Give the side its `schema`, as `yang init` does".to_owned(),
+        _ => format!(
+            "EXEC {language} needs a system that GnuCOBOL does not have. Use outputs `recorded` where \
+             the program runs; or run it there as a `command`; or put a CALL to a stub of your own in \
+             the statement's place"
+        ),
     }
-    format!(
-        "EXEC {language} needs a system that GnuCOBOL does not have. Use outputs `recorded` where \
-         the program runs; or run it there as a `command`; or put a CALL to a stub of your own in \
-         the statement's place"
-    )
 }

@@ -18,10 +18,11 @@ use yang_syntax::Tree;
 use crate::{
     definitions::Definitions,
     source::{Supplied, check_size, has_ending, is_among, member_name, read_text, shown},
+    tables::Ddl,
 };
 
 const PROGRAMS: &str = "cbl cob cobol cb2 pco sqb ccp";
-const COPYBOOKS: &str = "cpy copy cpb";
+const COPYBOOKS: &str = "cpy copy cpb dcl";
 const PROCEDURES: &str = "prc proc inc";
 const JOBS: &str = "jcl job cntl";
 const CARDS: &str = "ctl cntl card cards ctlcard parm prm sysin srt sort idc";
@@ -68,9 +69,10 @@ pub struct Checkout {
     members: HashMap<String, Vec<PathBuf>>,
     /// By each name that a program can be called by, the sources that declare it.
     declared: OnceLock<HashMap<String, Vec<PathBuf>>>,
-    /// The maps and the CSDs that the user has named.
+    /// The maps, the CSDs and the DDL that the user has named.
     pub named_definitions: Vec<PathBuf>,
     definitions: OnceLock<Definitions>,
+    ddl: OnceLock<Ddl>,
 }
 
 /// How far a file lies from another.
@@ -147,6 +149,10 @@ impl Checkout {
 
     pub fn definitions(&self) -> &Definitions {
         self.definitions.get_or_init(|| Definitions::of(&self.named_definitions, &self.files))
+    }
+
+    pub fn ddl(&self) -> &Ddl {
+        self.ddl.get_or_init(|| Ddl::of(&self.named_definitions, &self.files))
     }
 
     /// Whether a file with a program's ending has this name.
@@ -233,7 +239,8 @@ pub fn is_program(text: &str) -> bool {
 fn parse(program: &Path, copybooks: &[PathBuf], region: Option<Region>) -> Result<Tree> {
     check_size(program)?;
     let (sources, cics) = (vec![program.to_owned()], region.map(|region| (region, Vec::new())));
-    let options = Options { sources, copybooks: copybooks.to_vec(), cics, ..Options::default() };
+    let options =
+        Options { sources, copybooks: copybooks.to_vec(), cics, sql: Some(Default::default()), ..Options::default() };
     // The spec is yet to be written, so its folder must add no members.
     let source = options.read(Path::new("/"), program).map_err(Error::data)?;
     Ok(Tree::parse(source))

@@ -8,7 +8,10 @@ use std::{
 use yang_cics::{Mapset, Problem, csd};
 use yang_jcl::{At, Gap};
 
-use crate::source::{has_ending, member_name, read_text};
+use crate::{
+    source::{has_ending, member_name, read_text},
+    tables::is_ddl,
+};
 
 /// One file of `DEFINE` commands.
 pub struct Csd {
@@ -46,7 +49,7 @@ impl Definitions {
                 let mapset = Mapset::parse(&text).map_err(unread);
                 let name = mapset.as_ref().map_or_else(|_| member_name(path), |it| it.name.clone());
                 all.mapsets.entry(name).or_insert((path.clone(), mapset));
-            } else if !yang_jcl::is_job(&text) || text.to_uppercase().contains("DFHCSDUP") {
+            } else if (!yang_jcl::is_job(&text) || text.to_uppercase().contains("DFHCSDUP")) && !is_ddl(&text) {
                 all.csds.extend(csd::parse(&text).ok().map(|resources| Csd {
                     path: path.clone(),
                     resources,

@@ -50,6 +50,7 @@ mod settle;
 mod shape;
 mod source;
 mod survey;
+mod tables;
 mod text;
 mod utilities;
 
@@ -150,17 +151,22 @@ impl Draft {
     }
 }
 
-/// The jobs among `sources`, the programs, and the maps and CSDs.
+/// The jobs among `sources`, the programs, and the maps, CSDs and DDL.
 fn sorted(sources: &[PathBuf]) -> Result<[Vec<&Path>; 3]> {
     let texts = sources.iter().map(|source| read_text(source)).collect::<Result<Vec<_>>>()?;
     let has_program = texts.iter().any(|text| !yang_jcl::is_job(text) && checkout::is_program(text));
+    let has_job = texts.iter().any(|text| yang_jcl::is_job(text));
     let mut kinds: [Vec<_>; 3] = Default::default();
     for (source, text) in sources.iter().zip(&texts) {
-        let kind = match (yang_jcl::is_job(text), checkout::is_program(text), definitions::is_definition(text)) {
+        let kind = match (
+            yang_jcl::is_job(text),
+            checkout::is_program(text),
+            definitions::is_definition(text) || tables::is_ddl(text),
+        ) {
             (true, ..) if !has_program => Ok(0),
             (false, true, _) => Ok(1),
-            (.., true) if has_program => Ok(2),
-            (.., true) => Err("maps and CSDs go with a program of CICS; name that too"),
+            (.., true) if has_program || has_job => Ok(2),
+            (.., true) => Err("maps, CSDs and DDL go with a program; name that too"),
             (true, ..) => Err("a job is drafted without its programs; name only the jobs, or only a program"),
             _ => Err(
                 "this is neither a program, with a PROGRAM-ID, nor JCL, which begins with //; if it is EBCDIC, convert it first",

@@ -1,4 +1,4 @@
-//! The data that a step's programs need: their files, their standard streams, their parameters and their stand-ins.
+//! The data that a step's programs need: their files and tables, their standard streams, their parameters and their stand-ins.
 
 use yang_cobol::{FileKind, Giver};
 use yang_engine::spec::marks::MARK;
@@ -7,9 +7,11 @@ use yang_records::Framing;
 use yang_side::{Role, Via, wire::names::RETURN_CODE};
 
 use crate::{
+    checkout::Checkout,
     original::{Original, StandIn},
     program::{File, Program},
     shape::Shape,
+    tables,
 };
 
 /// What a step's programs do with one DD name.
@@ -34,7 +36,8 @@ pub struct Need {
 }
 
 /// All that `original` needs. With `is_called`, its first program is a subprogram.
-pub fn of(original: &Original, is_called: bool, gaps: &mut Vec<Gap>) -> Vec<Need> {
+pub fn of(original: &mut Original, is_called: bool, checkout: &Checkout, gaps: &mut Vec<Gap>) -> Vec<Need> {
+    let tables = tables::of(original, checkout, gaps);
     let main = &original.programs[0];
     let parameters = main.parameters.iter().filter(|_| is_called).map(|parameter| {
         let about = format!("A parameter, at {}, which {}.", parameter.at, verb_for(parameter.role));
@@ -59,6 +62,7 @@ pub fn of(original: &Original, is_called: bool, gaps: &mut Vec<Gap>) -> Vec<Need
             same.shape = need.shape;
         }
     }
+    needs.extend(tables);
     let is_mute = needs.iter().all(|need| !need.role.is_written());
     if let Some(program) = original.displayer().filter(|_| is_mute) {
         let (at, shape) = (&program.displays[0].at, Shape::of_stream(program, &program.displays));

@@ -72,6 +72,8 @@ pub struct Original {
     pub missing: Vec<String>,
     /// Whether it needs a system that GnuCOBOL does not have.
     pub is_embedded: bool,
+    /// The files of its DDL, if it has SQL.
+    pub schema: Option<Vec<PathBuf>>,
 }
 
 impl Original {
@@ -113,7 +115,7 @@ impl Original {
         }
         if self.has(name)
             || self.missing.iter().chain(self.stand_ins.iter().map(|it| &it.name)).any(|other| other == name)
-            || name == yang_cics::commands::ENTRY
+            || [yang_cics::commands::ENTRY, yang_cobol::sql::ENTRY].contains(&&**name)
             || yang_cobol::SERVICES.contains(&name.as_str())
         {
             return Ok(());
@@ -176,7 +178,12 @@ fn read_program(path: &Path, checkout: &Checkout) -> Result<Program> {
     let (tree, folders, supplied) = checkout.read(path)?;
     let fault = tree.source.require_whole().err().or_else(|| tree.data_error().cloned());
     match (fault, tree.embedded.first()) {
-        (None, _) => Ok(Program::of(path, &tree, &folders, supplied)),
+        (None, _) => {
+            let statements =
+                yang_cobol::sql_statements(&tree, Path::new("/")).map_err(|it| Error::data(format!("/{it}")))?;
+            let sql = statements.into_iter().map(|(at, text)| (At::new(&Path::new("/").join(at.file), at.line), text));
+            Ok(Program { sql: sql.collect(), ..Program::of(path, &tree, &folders, supplied) })
+        }
         // Such a program copies members of its system, whose absence is not the real cause.
         (Some(_), Some(block)) => {
             Err(Error::data(yang_cobol::missing_system(&block.language)).at(line_of(tree.place(block.span.start))))

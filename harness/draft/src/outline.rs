@@ -18,6 +18,7 @@ use crate::{
     resources,
     schedule::{self, Schedule},
     source::{member_name, shown},
+    tables,
     utilities::{Joiner, obstacle},
 };
 
@@ -97,9 +98,12 @@ impl<'a> Outline<'a> {
         }
         let needs = if original.programs[0].is_online {
             let region = self.region.insert(Region::around(&mut original, wanders, self.programs, &mut self.gaps)?);
-            resources::of(&original, region, self.estate, &mut self.gaps)
+            let mut needs = resources::of(&original, region, self.estate, &mut self.gaps);
+            needs.extend(tables::of(&mut original, self.programs.checkout, &mut self.gaps));
+            needs
         } else {
-            needs::of(&original, original.programs[0].is_subprogram, &mut self.gaps)
+            let is_called = original.programs[0].is_subprogram;
+            needs::of(&mut original, is_called, self.programs.checkout, &mut self.gaps)
         };
         let at = yang_jcl::At::new(paths[0], 1);
         let exec = yang_jcl::Step { name: name.clone(), program: name, at, ..Default::default() };
@@ -117,6 +121,8 @@ impl<'a> Outline<'a> {
         let (first, mut taken) = (self.steps.len(), Vec::new());
         let asked_after = schedule::asked_after(&job.steps);
         for (index, exec) in job.steps.iter().enumerate() {
+            let started = tables::started(exec, self.programs.checkout, path, &mut self.gaps);
+            let exec = started.as_ref().unwrap_or(exec);
             let (count, is_asked_after) = (self.steps.len(), asked_after.contains(&index));
             match Schedule::of(exec, &taken) {
                 _ if self.builds.take(exec) => {}
@@ -208,18 +214,18 @@ impl<'a> Outline<'a> {
                 format!("the procedure {program}, which was not found. Name its folder with --search; or {WAYS}")
             }
             () if is_in(MONITORS) => format!(
-                "{program}, a monitor for TSO, Db2 or IMS, which is not modelled. Draft the program that it starts by itself; or {WAYS}"
+                "{program}, a monitor for TSO or IMS, of which only one RUN PROGRAM is modelled. Draft the program that it starts by itself; or {WAYS}"
             ),
             () if is_in(OTHER_UTILITIES) => format!("the utility {program}, which is not modelled. Either {WAYS}"),
             () => match self.programs.find(program, &exec.at, path, &mut self.gaps) {
                 Some(source) => {
                     let read = Original::read(source, self.programs, &mut self.gaps);
-                    let original = read.map_err(|error| self.errors.push(error)).map_err(|()| None)?;
+                    let mut original = read.map_err(|error| self.errors.push(error)).map_err(|()| None)?;
                     if original.programs.iter().any(|it| !it.commands.is_empty()) {
                         let why = "which has EXEC CICS. A job has no region; draft the program by itself.";
                         return Err(Some(Gap::blocking(&exec.at, format!("{name} runs {program}, {why}"))));
                     }
-                    let needs = needs::of(&original, false, &mut self.gaps);
+                    let needs = needs::of(&mut original, false, self.programs.checkout, &mut self.gaps);
                     let uses = self.join(exec, &original, needs).ok_or(None)?;
                     return Ok((Work::Program(original, self.builds.options_of(program).cloned()), uses));
                 }
@@ -256,7 +262,7 @@ impl<'a> Outline<'a> {
         }
         let mut uses = Vec::new();
         for need in needs {
-            let dd = exec.dd(&need.dd).filter(|_| need.via != Via::Call);
+            let dd = exec.dd(&need.dd).filter(|_| !matches!(need.via, Via::Call | Via::Table));
             if dd.is_none() && is_job && matches!(need.via, Via::File | Via::Stdin) && !need.is_optional {
                 let text = format!("{} has no DD {}. It is drafted from the program alone.", exec.name, need.dd);
                 self.gaps.push(Gap::new(&need.at, text));
@@ -284,11 +290,13 @@ impl<'a> Outline<'a> {
             .collect();
         if sets.is_empty() {
             let given = need.given.clone().or((need.is_optional && role.is_read()).then(String::new));
-            // One table answers a program's calls in every step.
-            let is_same =
-                |set: &Set| set.name == need.dd && set.program == need.program && set.shape.format == need.shape.format;
-            let known =
-                self.catalogue.sets.iter().position(is_same).filter(|_| need.program.is_some() && role == Role::Input);
+            // Every step has the same tables, and the same answers to a program's calls.
+            let is_shared = need.via == Via::Table || (need.program.is_some() && role == Role::Input);
+            let is_same = |set: &Set| {
+                (&set.name, set.via, &set.program) == (&need.dd, need.via, &need.program)
+                    && set.shape.format == need.shape.format
+            };
+            let known = self.catalogue.sets.iter().position(is_same).filter(|_| is_shared);
             sets.push(known.unwrap_or_else(|| {
                 self.catalogue.add(Set { at: need.at.clone(), dsn: need.dsn.clone(), given, ..Set::default() })
             }));

@@ -47,6 +47,8 @@ pub struct Program {
     /// Whether it runs under CICS, and its commands.
     pub is_online: bool,
     pub commands: Vec<Command>,
+    /// Its statements of SQL, as `yang-sql` takes them.
+    pub sql: Vec<(At, String)>,
     /// Under CICS, its literals that are short enough to name a program.
     pub words: BTreeSet<String>,
 }
@@ -158,6 +160,7 @@ impl Program {
             supplied,
             is_online,
             commands: Vec::new(),
+            sql: Vec::new(),
             words: literals.map(|token| token.text.trim()).filter(|it| it.len() <= 8).map(str::to_owned).collect(),
             path: path.to_owned(),
             copy_folders: used.into_iter().cloned().collect(),

@@ -265,10 +265,16 @@ impl<'a> Page<'a> {
             }
             let is_from_zos = !self.outline.jobs.is_empty()
                 || self.outline.region.is_some()
+                || original.schema.is_some()
                 || self.usual.encoding.is_some_and(Encoding::is_ebcdic)
                 || original.programs.iter().any(|program| program.has_option_card);
             self.line(if is_from_zos { ON_ZOS } else { ON_EITHER });
             options.iter().for_each(|it| self.line(format!("options = {}  # as the job compiles it", quoted(it))));
+            match original.schema.as_deref() {
+                Some([]) => self.line(format!("schema = {}", list([format!("{MARK}: the DDL of its tables")]))),
+                Some(files) => self.line(format!("schema = {}", self.paths(files))),
+                None => {}
+            }
             self.outline.region.iter().for_each(|region| self.region(region));
         }
         self.line(format!("\n[{prefix}replacement]"));
@@ -380,7 +386,7 @@ impl<'a> Page<'a> {
         match (lines, sample.map(|sample| &sample.content)) {
             (Some(lines), _) => {
                 let path = match set.via {
-                    Via::Terminal => PathBuf::from(format!("{}.csv", set.name)),
+                    Via::Terminal | Via::Table => PathBuf::from(format!("{}.csv", set.name)),
                     _ => Path::new(IN_STREAM).join(format!("{}.txt", set.name)),
                 };
                 self.line(format!("file = {}", quoted(&path.to_string_lossy())));

@@ -352,9 +352,10 @@ impl<'a> Search<'a> {
 
     fn judge(&self, runner: &mut InputRunner, inputs: &[Input], watch: bool) -> Result<Vec<Attempt<Tried>>> {
         let read = |_: &yang_engine::Case, trials: &[Trial]| {
-            // A change to one turn may leave a later one typing where no user could.
-            let is_untypable = |trial: &Trial| matches!(trial.observations[Original].ending, Ending::NotSent(_));
-            if self.space.turns().is_some() && trials.iter().any(is_untypable) {
+            // A change may leave a later turn typing where no user could, or a row with no parent.
+            let is_impossible = |trial: &Trial| matches!(trial.observations[Original].ending, Ending::NotSent(_));
+            let has_tables = || self.space.plan.data.iter().any(|set| set.spec.goes(yang_side::Via::Table));
+            if trials.iter().any(is_impossible) && (self.space.turns().is_some() || has_tables()) {
                 return Default::default();
             }
             let outcome = Outcome { open: self.space.open_fields(trials), ..Outcome::of(trials) };

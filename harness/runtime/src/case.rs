@@ -7,7 +7,7 @@ use yang_wire::{self as wire, End, Put};
 use crate::{
     Shared, calls, cics, edits, files, hosts, libc, libcob, names,
     plan::{PLAN, Way},
-    probe, real, zos,
+    probe, real, sql, zos,
 };
 
 /// SIGILL, SIGABRT, SIGBUS, SIGFPE and SIGSEGV: what a program can bring on itself.
@@ -88,6 +88,7 @@ pub fn stop(end: End<'_>) -> ! {
         calls::finish(code);
     }
     cics::finish(matches!(end, End::Exit(_)));
+    sql::finish(matches!(end, End::Exit(_)));
     let finished = files::finish(matches!(end, End::Exit(_)));
     if let Err(trouble) = finished {
         abandon(End::Refused(&trouble));

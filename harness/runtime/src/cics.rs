@@ -15,7 +15,7 @@ use crate::{
     Shared, case, files, libc,
     libcob::{self, global},
     plan::PLAN,
-    probe, reset, zos,
+    probe, reset, sql, zos,
 };
 
 /// The driver's way to call a program, with its number, its two parameters and a place for where to jump to end it.
@@ -71,6 +71,10 @@ impl Host for Ports {
         }
     }
 
+    fn end_work(&self, undoes: bool, is_over: bool) {
+        sql::end_work(undoes, is_over);
+    }
+
     fn stray(&self, name: &str) {
         STRAYS.with(|strays| strays.push(name.to_owned()));
     }
@@ -105,6 +109,11 @@ pub fn finish(is_normal: bool) {
     // SAFETY: the case is ending, so a command that was cut short is never returned to.
     unsafe { CASE.abandon_task() };
     CASE.with(Option::take).into_iter().for_each(|case| case.finish(is_normal));
+}
+
+/// How many tasks are under way. One that is not the first is a child of the one before.
+pub fn tasks() -> usize {
+    CASE.with(|case| case.as_ref().map_or(0, Case::task_count))
 }
 
 /// What the case has left that is no data set.

@@ -17,6 +17,7 @@ mod probe;
 mod reset;
 mod services;
 mod shared;
+mod sql;
 mod zos;
 
 use yang_wire::names;

@@ -230,6 +230,8 @@ pub enum Via {
     Counter,
     /// For CICS, the commands that are to fail. Otherwise a file.
     Fault,
+    /// For SQL, the table of this name. Otherwise a file of JSON Lines.
+    Table,
 }
 
 impl Via {

@@ -234,6 +234,8 @@ packed! {
         Lend { item: Item, stand_in: usize },
         /// Copies back all that was lent and has changed.
         TakeBack,
+        /// Runs a statement of SQL, with an item for each of its slots. The first argument is the SQLCA.
+        Sql { text: String, slots: Vec<Item> },
     }
 }
 

@@ -73,6 +73,8 @@ rules! {
     SearchOrder "search-order" true "what SEARCH ALL finds in a table that is out of order or has equal keys",
     VsamStatus "vsam-status" true "VSAM's own codes, in a second FILE STATUS item",
     ControlBlock "control-block" true "z/OS control blocks, which are not here",
+    RowOrder "row-order" true "the order of rows that no ORDER BY settles",
+    SqlMessage "sql-message" true "Db2's own words and codes, in SQLERRM, SQLERRP and SQLERRD",
 }
 
 impl Rule {

@@ -35,6 +35,8 @@ pub trait Host {
     fn leave(&self, port: usize, content: Vec<u8>, is_changed: bool);
     /// Notes that the record with this number, from 1, is being worked on. With 0, none is left.
     fn reach(&self, port: usize, number: u32);
+    /// Has the database commit or undo the unit of work, with which the task may be over.
+    fn end_work(&self, undoes: bool, is_over: bool);
     /// Notes something that a program has left, and that is no data set.
     fn stray(&self, name: &str);
     /// Adds a line to the log.
@@ -119,6 +121,11 @@ impl<'r> Case<'r> {
         self.store.leave(self.host);
     }
 
+    /// How many tasks are under way.
+    pub fn task_count(&self) -> usize {
+        self.tasks.len()
+    }
+
     fn task(&mut self) -> &mut Task {
         self.tasks.last_mut().expect("only a task's programs give commands")
     }
@@ -188,7 +195,7 @@ impl<'r> Case<'r> {
             "REWRITE" => self.rewrite(request)?,
             "SEND" | "SEND CONTROL" | "SEND MAP" | "SEND TEXT" => self.send(request)?,
             "START" => self.start(request)?,
-            "SYNCPOINT" => self.end_work(request.has("ROLLBACK")),
+            "SYNCPOINT" => self.end_work(request.has("ROLLBACK"), false),
             "UNLOCK" => self.unlock(request)?,
             "WRITE" => self.write(request)?,
             "WRITEQ TD" => self.write_transient(request)?,

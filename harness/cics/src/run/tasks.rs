@@ -178,7 +178,7 @@ impl Case<'_> {
 
     fn pop_task(&mut self) -> Task {
         let is_abending = self.task().is_abending;
-        self.end_work(is_abending);
+        self.end_work(is_abending, true);
         self.tasks.pop().unwrap_or_default()
     }
 
@@ -189,8 +189,12 @@ impl Case<'_> {
         if task.is_abending { Err(Stop::Abend(task.abend_code)) } else { Ok(()) }
     }
 
-    /// Commits the unit of work, or else undoes it.
-    pub(super) fn end_work(&mut self, undoes: bool) {
+    /// Commits the unit of work, or else undoes it. The task may be over too.
+    pub(super) fn end_work(&mut self, undoes: bool, is_over: bool) {
+        // A child has no SQL, and must not end its parent's work.
+        if self.tasks.len() == 1 {
+            self.host.end_work(undoes, is_over);
+        }
         let task = self.task();
         (task.holds, task.browses) = Default::default();
         let work = std::mem::take(&mut task.work);

@@ -104,8 +104,9 @@ impl Writer<'_> {
     fn copies(&mut self, switch: &mut Switch, statement: &Statement) {
         use Verb::*;
         let (verb, head) = (statement.verb, &statement.head);
-        let was = crate::Exec::of(statement)
-            .map_or_else(|| self.tree.source.excerpt(head.clone()), |it| it.quoted(self.tree));
+        let was = crate::Exec::of(statement).map(|it| it.quoted(self.tree));
+        let was = was.or_else(|| crate::sql::quoted(statement, self.tree));
+        let was = was.unwrap_or_else(|| self.tree.source.excerpt(head.clone()));
         if !matches!(verb, Continue | Goback | Stop | Open | Close) {
             // A guarded statement's copy must be able to take its clause.
             let nothing = if statement.branches.is_empty() { "CONTINUE".into() } else { self.nothing_like(verb) };

@@ -21,6 +21,7 @@ mod inspect;
 mod layout;
 mod moves;
 mod operands;
+mod sql;
 mod statements;
 mod tables;
 
@@ -81,6 +82,8 @@ pub struct Tables {
     pub print_files: BTreeMap<String, bool>,
     /// The files whose records have packed, binary or floating items.
     pub binary_files: BTreeSet<String>,
+    /// Each statement of SQL, as `yang-sql` takes it.
+    pub sql: Vec<(Place, String)>,
     /// The literal names that are called with hidden items.
     #[serde(skip)]
     pub called: Vec<(String, Place)>,
@@ -177,6 +180,14 @@ pub fn translate(
         translator.refusal.map_or(Ok(()), Err)?;
     }
     Ok((tree.source.print(&edits, &|file| relative(root, file)), tables))
+}
+
+/// The statements of SQL that a translated program has, with no build.
+pub fn sql_statements(tree: &Tree, root: &Path) -> Result<Vec<(Place, String)>, String> {
+    if !tree.statements().any(crate::sql::is_translated) {
+        return Ok(Vec::new());
+    }
+    translate(tree, root, &Zos::default(), &tree.source.option_cards, &Tables::default()).map(|(_, it)| it.sql)
 }
 
 /// Spells each literal as it is to lie in memory. Beside EBCDIC data, a character has one byte, as it has there.

@@ -17,6 +17,9 @@ struct Around {
 impl Translator<'_> {
     /// Translates a statement and those in it. `start_up` goes wherever a program can be entered.
     pub fn statement(&mut self, statement: &Statement, start_up: &str) {
+        if crate::sql::is_translated(statement) {
+            return self.sql(statement);
+        }
         self.begin(statement.span.start, statement.verb.word());
         let (mut around, verb) = (Around::default(), statement.verb);
         let is_replaced = self.head(statement, &mut around);

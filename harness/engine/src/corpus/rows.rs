@@ -8,7 +8,7 @@ use yang_records::{Format, Framing, Row, Table};
 use super::{Cases, Wanted};
 use crate::{
     Error, Plan, Result,
-    data::{Case, Columns, DataSet, FOR_REMARKS, Unused, one_record, refuse_empty_turn},
+    data::{Case, Columns, DataSet, FOR_REMARKS, Unused, one_record, refuse_empty_turn, tables},
 };
 
 /// The column that names the case.
@@ -217,7 +217,13 @@ impl<'a> Rows<'a> {
             {
                 Ok(None)
             }
-            Feeding::Record(columns) => one_record(set, |record| columns.fill(row, &set.format, record)).map(Some),
+            Feeding::Record(columns) => match &set.table {
+                Some(table) => {
+                    let mut rows = tables::Rows::new(set, table, set.shared.as_deref().unwrap_or_default())?;
+                    rows.put(columns, row).map(|()| Some(rows.finish()))
+                }
+                None => one_record(set, |record| columns.fill(row, &set.format, record)).map(Some),
+            },
             Feeding::Text(column) => {
                 let text = row.get(*column).unwrap_or_default();
                 let end = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };

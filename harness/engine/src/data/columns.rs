@@ -19,6 +19,11 @@ impl Columns {
         self.0.iter().map(|&(column, _)| column)
     }
 
+    /// Each column with its field.
+    pub fn pairs(&self) -> impl Iterator<Item = (usize, usize)> {
+        self.0.iter().copied()
+    }
+
     pub fn fill(&self, row: &Row, format: &Format, record: &mut [u8]) -> yang_records::Result<()> {
         // JSON may spell a key in one way here and in another there, so only a row can show a clash.
         let clashes = |pair: &&[(usize, usize)]| {

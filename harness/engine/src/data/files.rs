@@ -9,6 +9,7 @@ use super::{
     Columns, DataSet, FOR_REMARKS, Listing, Unused,
     fit::{alternate_minus, framed, likelier_encoding},
     keyed::Patch,
+    tables::Rows,
 };
 use crate::{Error, Result};
 
@@ -39,6 +40,9 @@ pub(crate) fn is_table(format: &Format, path: &Path) -> bool {
 
 /// A file's records in the format of their data set, checked against its layout.
 pub(crate) fn read_input(set: &DataSet, path: &Path, root: &Path, unused: &mut Unused) -> Result<Vec<u8>> {
+    if set.table.is_some() {
+        return patched(set, &[], path, root, unused);
+    }
     let bytes = read_tidily(set, path, root, unused)?;
     let checked =
         if set.spec.allow_invalid { set.format.split(&bytes).map(drop) } else { set.format.check(&bytes).map(drop) };
@@ -144,17 +148,24 @@ pub fn append(format: &Format, record: &[u8], file: &mut Vec<u8>) -> yang_record
 
 /// `base` with the records of a table put in by key.
 pub(crate) fn patched(set: &DataSet, base: &[u8], changes: &Path, root: &Path, unused: &mut Unused) -> Result<Vec<u8>> {
-    let mut patch = Patch::new(set, base).map_err(|error| Error::corpus(error).at(relative(root, changes)))?;
-    let mut table = open(&set.format, changes)?;
+    let (file, mut table) = (relative(root, changes), open(&set.format, changes)?);
     table.set_remarks_aside_for(&set.format);
-    each_row(&mut table, &set.format, &relative(root, changes), |columns, row| {
-        patch.apply(|record| columns.fill(row, &set.format, record))
-    })?;
+    let bytes = if let Some(own) = &set.table {
+        let mut rows = Rows::new(set, own, base).map_err(|error| Error::corpus(error).at(&file))?;
+        each_row(&mut table, &set.format, &file, |columns, row| rows.put(columns, row))?;
+        rows.finish()
+    } else {
+        let mut patch = Patch::new(set, base).map_err(|error| Error::corpus(error).at(&file))?;
+        each_row(&mut table, &set.format, &file, |columns, row| {
+            patch.apply(|record| columns.fill(row, &set.format, record))
+        })?;
+        if patch.has_repeats {
+            unused.add("Several rows of changes have one key, and only the last one's values are used", root, changes);
+        }
+        patch.finish()?
+    };
     table.asides().iter().for_each(|aside| unused.add(aside, root, changes));
-    if patch.has_repeats {
-        unused.add("Several rows of changes have one key, and only the last one's values are used", root, changes);
-    }
-    Ok(patch.finish()?)
+    Ok(bytes)
 }
 
 fn each_row(

@@ -13,6 +13,7 @@ mod listing;
 mod patterns;
 mod port;
 mod set;
+pub(crate) mod tables;
 mod unused;
 
 pub use case::Case;

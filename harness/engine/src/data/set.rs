@@ -20,6 +20,8 @@ pub struct DataSet {
     pub spec: DataSpec,
     /// How cases hold it, and how a side meets it unless it asks otherwise.
     pub format: Format,
+    /// The table that it is, if it is one.
+    pub(crate) table: Option<yang_sql::Table>,
     /// The fields of its key, where it has a layout.
     pub key: Vec<usize>,
     /// Its content in every case that does not bring its own.

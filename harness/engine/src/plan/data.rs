@@ -7,7 +7,7 @@ use yang_side::{Role, SideKind, Via, wire::names};
 use super::declared::DeclaredStep;
 use crate::{
     Result, SpecFile,
-    data::{DataSet, Unused, calls, cics, read_input},
+    data::{DataSet, Unused, calls, cics, read_input, tables},
     spec::{DataSpec, StepSpec},
 };
 
@@ -38,7 +38,13 @@ fn has_strict_signs(step: &DeclaredStep) -> bool {
 }
 
 /// The data set with this index, with its shared content read.
-fn resolve_one(file: &SpecFile, steps: &[DeclaredStep], index: usize, name: String, spec: DataSpec) -> Result<DataSet> {
+fn resolve_one(
+    file: &SpecFile,
+    steps: &[DeclaredStep],
+    index: usize,
+    name: String,
+    mut spec: DataSpec,
+) -> Result<DataSet> {
     let at = format!("data.{name}");
     let uses = || steps.iter().flat_map(|step| &step.uses).filter(|used| used.has(index));
     let first = uses().next().ok_or_else(|| file.error(&at, format!("no step uses {name}; remove it")))?;
@@ -47,7 +53,9 @@ fn resolve_one(file: &SpecFile, steps: &[DeclaredStep], index: usize, name: Stri
     if let Some(layout) = &spec.format.layout {
         file.existing(&format!("{at}.layout"), layout)?;
     }
-    let own = cics::format(file, &name, &spec, first_role)?.map(Ok).or_else(|| calls::codes_format(&spec, &name));
+    let (table, own) = spec.goes(Via::Table).then(|| tables::resolve(file, &name, &mut spec)).transpose()?.unzip();
+    let own = own.or(cics::format(file, &name, &spec, first_role)?).map(Ok);
+    let own = own.or_else(|| calls::codes_format(&spec, &name));
     let format = own.unwrap_or_else(|| crate::data::cics::resolve(file, &spec.format));
     let format = format.map_err(|error| file.error(&at, error))?;
     if spec.program.is_some() && !spec.is_call() {
@@ -74,6 +82,7 @@ fn resolve_one(file: &SpecFile, steps: &[DeclaredStep], index: usize, name: Stri
         name,
         spec,
         format,
+        table,
         key,
         shared: None,
         unused: Unused::default(),

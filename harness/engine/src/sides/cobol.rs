@@ -8,7 +8,7 @@ use yang_records::{CarriageControl, Format, FormatOptions, Framing, Signs};
 use yang_side::{Setting, Side, Via};
 
 use super::{
-    Built, Keyed, Request, Wrapped, calls, region,
+    Built, Keyed, Request, Wrapped, calls, database, region,
     zos::{Bridge, OnZos, Purpose, Unchecked, as_on_zos},
 };
 use crate::Result;
@@ -32,6 +32,7 @@ pub(super) fn build(request: &Request, sources: &[PathBuf]) -> Result<Built> {
     // One program has one sign convention. Data in the other is converted to it.
     let ebcdic_signs =
         request.formats.iter().any(|format| format.encoding().is_ebcdic() || format.signs() == Signs::Ebcdic);
+    let database = database::of(request)?;
     let options = Options {
         sources: sources.to_vec(),
         copybooks: spec.copybooks.to_vec(),
@@ -47,6 +48,7 @@ pub(super) fn build(request: &Request, sources: &[PathBuf]) -> Result<Built> {
         zos: None,
         stand_ins: calls::stand_ins(request, &request.formats)?,
         cics: region::of(request)?,
+        sql: database.as_ref().map(|(it, _)| it.clone()),
         edited: Vec::new(),
     };
     // Binary fields may lie elsewhere on z/OS.
@@ -75,6 +77,7 @@ pub(super) fn build(request: &Request, sources: &[PathBuf]) -> Result<Built> {
         (build(&own), checking.map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))))
     });
     let cobol = Arc::new(cobol?);
+    database.iter().try_for_each(|it| database::check(request, &cobol, it))?;
 
     let signs = if ebcdic_signs { Signs::Ebcdic } else { Signs::Ascii };
     let ports = 0..request.formats.len();
@@ -214,6 +217,9 @@ fn file_on(cobol: &Cobol, port: usize) -> Option<&ProgramFile> {
 fn zos_formats(request: &Request, port: usize, cobol: &Cobol) -> Result<(Format, Format)> {
     let (file, set) = (file_on(cobol, port), request.sets[port].0);
     let refuse = |problem: String| request.file.error(&format!("data.{}", set.name), problem);
+    if request.setting.ports[port].via == Via::Table {
+        return Ok((request.formats[port].clone(), request.formats[port].clone()));
+    }
     let given = as_on_zos(&request.formats[port]).map_err(|error| refuse(error.to_string()))?;
     if let Some(file) =
         file.filter(|file| file.has_binary && !given.encoding().is_ebcdic() && !given.has_binary_fields())

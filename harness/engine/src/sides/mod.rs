@@ -5,6 +5,7 @@ mod answer;
 mod calls;
 mod cobol;
 mod command;
+mod database;
 mod each_call;
 mod line;
 mod recorded;

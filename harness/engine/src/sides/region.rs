@@ -105,7 +105,7 @@ fn add(region: &mut Region, request: &Request, cics: &CicsSpec, port: usize) -> 
         Via::Container => region.containers.push(queue),
         Via::Counter => region.counters.push((queue.name, port)),
         Via::Fault => region.faults = Some(port),
-        Via::Call | Via::Stdout => {}
+        Via::Call | Via::Stdout | Via::Table => {}
         Via::File if given.framing() == Framing::Indexed && !set.key.is_empty() => {
             let key = |name: &str, fields: &[usize]| {
                 let fields: Vec<_> = fields.iter().map(|&field| &given.fields()[field]).collect();

@@ -137,8 +137,9 @@ fn checks_of(rule: Rule) -> impl Iterator<Item = &'static Check> {
 mod tests {
     use super::*;
 
-    /// The first has no one answer. The others need a VSAM cluster, which a job cannot make without a site's names.
-    const UNASKED: [Rule; 3] = [Rule::ControlBlock, Rule::DuplicateKey, Rule::VsamStatus];
+    /// The first has no one answer. The others need a VSAM cluster or a table, which a job cannot make without a site's names.
+    const UNASKED: [Rule; 5] =
+        [Rule::ControlBlock, Rule::DuplicateKey, Rule::VsamStatus, Rule::RowOrder, Rule::SqlMessage];
 
     #[test]
     fn each_rule_has_checks_and_they_expect_an_answer_unless_it_is_in_doubt() {

@@ -85,7 +85,7 @@ impl SpecFile {
         let is_mark = |error: &toml::de::Error| error.message().contains(marks::MARK);
         let mut spec = Spec::deserialize(Deserializer::from(table))
             .map_err(|it| if is_mark(&it) { unfinished(it) } else { located(it) })?;
-        spec.share_regions();
+        spec.share_systems();
         Ok(Self { spec, path, root, lines, maps: Default::default() })
     }
 

@@ -73,14 +73,18 @@ impl Spec {
         sides.flatten().filter(|side| side.has(SideKind::can_be_proved))
     }
 
-    /// Gives each COBOL replacement its original's region if it has none, and each side with a region the platform of that.
-    fn share_regions(&mut self) {
+    /// Gives each COBOL replacement its original's region and schema if it has none, and each side with one its platform.
+    fn share_systems(&mut self) {
         let steps = self.step.iter_mut().map(|step| [&mut step.original, &mut step.replacement]);
         for [original, replacement] in steps.chain([[&mut self.original, &mut self.replacement]]) {
-            let region = original.as_ref().and_then(|it| it.cics.clone());
+            let (region, schema) = original.as_ref().map(|it| (it.cics.clone(), it.schema.clone())).unwrap_or_default();
             for side in original.iter_mut().chain(replacement).filter(|side| side.cobol.is_some()) {
                 side.cics = side.cics.take().or(region.clone());
-                side.platform = side.platform.take().or(side.cics.is_some().then(|| "zos".to_owned()));
+                if side.schema.is_empty() {
+                    side.schema = schema.clone();
+                }
+                let has_system = side.cics.is_some() || !side.schema.is_empty();
+                side.platform = side.platform.take().or(has_system.then(|| "zos".to_owned()));
             }
         }
     }
@@ -145,6 +149,8 @@ pub struct SideSpec {
     pub options: Option<String>,
     /// The region that its programs run in, if they are CICS's. A COBOL replacement has the original's by default.
     pub cics: Option<CicsSpec>,
+    /// The files of Db2 DDL that define its tables. A COBOL replacement has the original's by default.
+    pub schema: List<PathBuf>,
     /// The order of text in comparisons, sorts and keys: `ascii` or `ebcdic`.
     pub collation: Option<String>,
     /// Further flags for `cobc`.

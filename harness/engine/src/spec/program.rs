@@ -87,7 +87,7 @@ impl SideSpec {
         self.parsed(root, yang_cobol::Options::read)
     }
 
-    /// The same, with their commands of CICS left as they are.
+    /// The same, with their commands of CICS and their SQL left as they are.
     pub fn trees_as_written(&self, root: &Path) -> impl Iterator<Item = Result<Tree>> + use<> {
         self.parsed(root, yang_cobol::Options::read_as_written)
     }
@@ -107,6 +107,7 @@ impl SideSpec {
                     cics.maps.iter().filter_map(|path| super::cics::read(root, path, Mapset::parse).ok()).collect();
                 (Region { mapsets, ..Region::default() }, Vec::new())
             }),
+            sql: (!self.schema.is_empty()).then(Default::default),
             ..Default::default()
         };
         let read = |program| read(&options, root, program).map(Tree::parse).map_err(Error::data);

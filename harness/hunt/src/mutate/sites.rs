@@ -9,9 +9,21 @@ use yang_syntax::{
     Token, TokenKind, Tree, Verb,
 };
 
-/// The commands of CICS whose loss a case should notice.
-const CHANGING_COMMANDS: [&str; 9] =
-    ["DELETE", "DELETEQ", "LINK", "PUT", "REWRITE", "START", "SYNCPOINT", "WRITE", "WRITEQ"];
+/// The commands of CICS and the statements of SQL whose loss a case should notice.
+const CHANGING_COMMANDS: [&str; 12] = [
+    "DELETE",
+    "DELETEQ",
+    "INSERT",
+    "LINK",
+    "PUT",
+    "REWRITE",
+    "ROLLBACK",
+    "START",
+    "SYNCPOINT",
+    "UPDATE",
+    "WRITE",
+    "WRITEQ",
+];
 
 /// One change to a program's text.
 #[derive(Clone, Debug)]

@@ -88,6 +88,9 @@ impl<'p> Space<'p> {
         let literals = Literals::read(plan);
         let mut schemas: Vec<_> =
             plan.data.iter().map(|set| InputSchema::new(set, &literals, spec.invalid_bytes)).collect();
+        let moments = plan.data.iter().flat_map(|set| (0..set.format.fields().len()).flat_map(|it| set.moments(it)));
+        let moments = Vec::from_iter(indexmap::IndexSet::<_>::from_iter(moments.copied()));
+        schemas.iter_mut().for_each(|schema| schema.take_moments(&moments));
         for schema in schemas.iter_mut().filter(|schema| schema.is_varied && schema.set.spec.is_terminal()) {
             schema.take_turns(plan.transactions());
         }

@@ -64,7 +64,9 @@ impl<'p> InputSchema<'p> {
             set,
             // A table with rows missing or made up would only show that it lacks answers.
             is_varied: set.is_supplied() && !(set.spec.is_call() && set.shared.is_some()),
-            is_batch: matches!(format.framing(), Framing::Indexed | Framing::Relative) || set.spec.is_parameter(),
+            is_batch: matches!(format.framing(), Framing::Indexed | Framing::Relative)
+                || set.spec.is_parameter()
+                || set.spec.goes(Via::Table),
             // A fault with one field changed would name nothing.
             fields: (0..domains.len())
                 .filter(|&field| domains[field].is_some() && !set.spec.goes(Via::Fault))
@@ -89,6 +91,21 @@ impl<'p> InputSchema<'p> {
                 .inspect(|&field| self.domains[field] = Some(Domain::of(Allowed::Listed(values.collect()))));
         }
         (self.is_batch, self.fields) = (true, Vec::new());
+    }
+
+    /// Holds its columns of dates and times to valid ones, and has other text that is as long try `all` of those.
+    pub fn take_moments(&mut self, all: &[&str]) {
+        let datum = |text: &&str| Datum::Text((*text).to_owned());
+        for (field, domain) in self.domains.iter_mut().enumerate().filter_map(|(field, it)| Some((field, it.as_mut()?)))
+        {
+            match (self.set.moments(field), &domain.allowed) {
+                ([], &Allowed::Text(length)) => {
+                    domain.hints.extend(all.iter().filter(|it| it.len() == length).map(datum))
+                }
+                ([], _) => {}
+                (own, _) => *domain = Domain::of(Allowed::Listed(own.iter().map(datum).collect())),
+            }
+        }
     }
 
     /// Allows a field only these values.
@@ -231,7 +248,7 @@ impl<'p> InputSchema<'p> {
             }
         }
         bytes.extend(trailer);
-        Ok(bytes)
+        Ok(self.set.as_rows(bytes))
     }
 
     fn key(&self, record: &[u8]) -> Vec<u8> {

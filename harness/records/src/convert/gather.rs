@@ -141,6 +141,10 @@ impl Gatherer<'_> {
 
     fn store(&mut self, row: &Row, slot: &Slot) -> Result<()> {
         let field = &self.format.fields()[slot.field];
+        let is_null = |column| row.get(column).is_none() && self.format.layout().is_some_and(|it| it.has_nulls);
+        if self.columns[slot.field].is_some_and(is_null) {
+            return Ok(());
+        }
         let in_use = |column| Some((column, row.given(column, field, true)?));
         let Some((column, text)) = self.columns[slot.field].and_then(in_use) else {
             let absent = self.columns[slot.field].is_none_or(|column| row.get(column).is_none());

@@ -81,6 +81,8 @@ pub struct Layout {
     /// What it was built from, to build it again under another compiler's rules.
     records: Vec<Item>,
     rules: (BinarySize, Compiler),
+    /// Whether it is a table's, so that a null stands for a blank field where a row must be a record.
+    pub(crate) has_nulls: bool,
 }
 
 /// A part of a record, with the fields inside it and its bytes when every table is full.
@@ -148,6 +150,15 @@ impl Layout {
         Ok(Self { files: Vec::new(), ..layout })
     }
 
+    /// That of a table's row, from the name and the picture of each column. A name need not be one that COBOL allows.
+    pub fn of_columns(table: &str, columns: &[(&str, String)]) -> Result<Self> {
+        let entries = String::from_iter(columns.iter().map(|(_, picture)| format!("\n05 C PIC {picture}.")));
+        let mut record = Self::parse(&format!("01 R.{entries}"))?.records.remove(0);
+        record.name = Some(format!("{table}-ROW"));
+        record.children.iter_mut().zip(columns).for_each(|(item, (name, _))| item.name = Some((*name).to_owned()));
+        Ok(Self { has_nulls: true, ..Self::from_items(&[&record], BinarySize::default())? })
+    }
+
     fn from_source(source: Source, options: &LayoutOptions) -> Result<Self> {
         let Tree { source, programs, .. } = Tree::parse_data(source)?;
         let items: Vec<_> = programs.into_iter().flat_map(|program| program.items).collect();
@@ -186,6 +197,7 @@ impl Layout {
             root,
             records,
             rules,
+            has_nulls: false,
         })
     }
 

@@ -58,6 +58,7 @@ pub struct Row {
     cells: Vec<Option<(Range<usize>, Numbers)>>,
     /// The columns that hold a JSON null.
     nulls: Vec<usize>,
+    is_json: bool,
     /// It had empty cells past the last column.
     is_overlong: bool,
 }
@@ -189,6 +190,7 @@ impl<B: AsRef<[u8]>> Table<B> {
                 Rows::Json(objects) => objects.read(row, &self.all_columns)?,
                 Rows::Sheet(rows) => rows.next().map(|next| *row = next).is_some(),
             };
+            row.is_json = matches!(self.rows, Rows::Json(_));
             if !has_row {
                 self.asides.extend(self.totals.take().map(Aside::Totals));
                 return Ok(false);
@@ -229,6 +231,16 @@ impl Row {
     pub fn get(&self, column: usize) -> Option<&str> {
         let (range, _) = self.cells.get(column)?.as_ref()?;
         Some(&self.text[range.clone()])
+    }
+
+    /// Whether it is from JSON, where an empty string is not the only way to give nothing.
+    pub fn has_strings(&self) -> bool {
+        self.is_json
+    }
+
+    /// Whether a cell is JSON's `null`.
+    pub fn is_null(&self, column: usize) -> bool {
+        self.nulls.contains(&column)
     }
 
     /// How a cell writes numbers.

@@ -9,6 +9,7 @@ mod numbers;
 mod order;
 pub mod results;
 mod search;
+mod sql;
 mod storage;
 
 use std::{cmp::Ordering, collections::BTreeMap, ffi::c_int, slice, sync::OnceLock};
@@ -202,6 +203,7 @@ impl<'a> Run<'a> {
                 Step::Admit { domain } => return self.admit(*domain),
                 Step::Random => return Ok(self.random()),
                 Step::Lend { item, stand_in } => self.lend(item, *stand_in),
+                Step::Sql { text, slots } => self.sql(text, slots),
                 Step::TakeBack => self.take_back(),
                 Step::Failure => {
                     return Ok(results::integer(10 * i64::from(std::mem::take(&mut self.state.has_failed))));

@@ -295,7 +295,7 @@ impl Run<'_> {
     }
 
     /// Stores a value that has the target's places. `exact` is what it was before it was given those.
-    fn put_number(&mut self, target: &Item, value: &Number, exact: &Number, is_guarded: bool) {
+    pub(super) fn put_number(&mut self, target: &Item, value: &Number, exact: &Number, is_guarded: bool) {
         let of = self.holder(target.of, value, is_guarded);
         let units = of.kept(value);
         let is_whole = value.to_scaled(of.scale) == Some(units);

@@ -71,7 +71,9 @@ impl<'a> Library<'a> {
             return None;
         };
         let is_include = word.is("END-EXEC") && exec.is("EXEC") && sql.is("SQL") && include.is("INCLUDE");
-        is_include.then(|| self.find(name_of(name), None, &name.place))?
+        // cobc does not know the ending of what DCLGEN writes.
+        let mut endings = ["", ".dcl", ".DCL"].into_iter().filter(|_| is_include);
+        endings.find_map(|ending| self.find(name_of(name) + ending, None, &name.place))
     }
 
     fn copy(&mut self, statement: &Token, words: &mut Words) -> Result<Vec<Token>> {

@@ -104,6 +104,15 @@ impl Token {
         self.spelling.eq_ignore_ascii_case(word.as_bytes())
     }
 
+    /// What parts it from the token before: nothing, a space, or a comma and a space.
+    pub fn parting(&self) -> &'static str {
+        match self.gap {
+            Gap::None => "",
+            Gap::Space => " ",
+            Gap::Comma | Gap::BareComma => ", ",
+        }
+    }
+
     /// Whether it is one of these words.
     pub fn is_any(&self, words: &[&str]) -> bool {
         words.iter().any(|word| self.is(word))
@@ -228,14 +237,11 @@ impl Source {
 
     /// The tokens of `span` as they are spelled and parted, on one line.
     pub fn excerpt(&self, span: Span) -> String {
-        let gap = |token: &Token| match token.gap {
-            Gap::None => "",
-            Gap::Space => " ",
-            Gap::Comma | Gap::BareComma => ", ",
-        };
         let parts = self.tokens[span].iter().enumerate();
         parts
-            .map(|(at, it)| format!("{}{}", if at == 0 { "" } else { gap(it) }, String::from_utf8_lossy(&it.spelling)))
+            .map(|(at, it)| {
+                format!("{}{}", if at == 0 { "" } else { it.parting() }, String::from_utf8_lossy(&it.spelling))
+            })
             .collect()
     }
 

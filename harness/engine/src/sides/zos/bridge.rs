@@ -50,7 +50,8 @@ impl Bridge {
     }
 
     fn is_plain(&self) -> bool {
-        self.inner.is_none() && !self.outer.encoding().is_ebcdic() && !self.outer.has_binary_fields()
+        let has_bytes = self.outer.has_binary_fields() && !self.outer.framing().is_named();
+        self.inner.is_none() && !self.outer.encoding().is_ebcdic() && !has_bytes
     }
 
     pub fn bring_in<'b>(&self, bytes: &'b [u8], page: &Page) -> yang_records::Result<Cow<'b, [u8]>> {

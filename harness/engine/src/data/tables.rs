@@ -1,0 +1,180 @@
+//! Data sets that are tables. Their rows are JSON Lines, since no record has room for a null.
+
+use std::{collections::HashSet, path::Path, sync::Arc};
+
+use indexmap::IndexMap;
+use yang_compare::Side;
+use yang_records::{Error, Format, FormatOptions, Framing, Layout, Row};
+use yang_result::suggest;
+use yang_sql::{Problem, Schema, Table, Type, Value};
+
+use super::{Columns, DataSet};
+use crate::{
+    Result, SpecFile,
+    spec::{DataSpec, List, SideSpec, member_text},
+};
+
+/// A side's schema, and the texts of its files.
+pub(crate) fn schema(root: &Path, side: &SideSpec) -> Result<(Schema, Vec<String>)> {
+    let (mut schema, mut texts) = (Schema::default(), Vec::new());
+    for path in side.schema.iter() {
+        let text = member_text(&std::fs::read(root.join(path)).map_err(crate::Error::file("read", path))?);
+        let located = |Problem(line, problem)| crate::Error::data(problem).at(format!("{}:{line}", path.display()));
+        schema.read(&text).map_err(located)?;
+        texts.push(text);
+    }
+    Ok((schema, texts))
+}
+
+/// The table that a data set is, and its format. Its `spec` gains its key.
+pub(crate) fn resolve(file: &SpecFile, name: &str, spec: &mut DataSpec) -> Result<(Table, Format)> {
+    let refuse = |problem: String| file.error(&format!("data.{name}"), problem);
+    let formats = [&spec.format, &spec.original.format, &spec.replacement.format];
+    if formats.iter().any(|it| **it != FormatOptions::default()) || !spec.key.is_empty() {
+        return Err(refuse(format!("the schema gives {name} its columns and its key; remove what is said of them")));
+    }
+    let sides = (0..file.spec.step.len().max(1)).flat_map(|step| Side::BOTH.map(|side| file.spec.side(step, side)));
+    let schemas = sides.flatten().map(|side| Ok(schema(&file.root, side)?.0)).collect::<Result<Vec<_>>>()?;
+    let tables =
+        || schemas.iter().flat_map(|it| &it.tables).filter(|it| !it.columns.is_empty() || it.refusal.is_some());
+    let table = match tables().find(|table| table.name.eq_ignore_ascii_case(name)) {
+        Some(Table { refusal: Some(Problem(line, problem)), .. }) => {
+            return Err(refuse(format!("at line {line} of the DDL of {name}, {problem}")));
+        }
+        Some(table) => table.clone(),
+        None if tables().next().is_none() => {
+            return Err(refuse("a table needs DDL; give the original its `schema`".into()));
+        }
+        None => {
+            return Err(refuse(format!(
+                "the schema has no table {name}; {}",
+                suggest(name, tables().map(|it| &*it.name))
+            )));
+        }
+    };
+    // With no key, two rows are the same row only if all of them is.
+    let key = Some(table.key()).filter(|key| !key.is_empty()).unwrap_or_else(|| (0..table.columns.len()).collect());
+    spec.key = List::Many(Vec::from_iter(key.into_iter().map(|column| table.columns[column].name.clone())));
+    let columns = Vec::from_iter(table.columns.iter().map(|column| (&*column.name, picture(column.of))));
+    let lines = FormatOptions { framing: Some(Framing::Jsonl), ..FormatOptions::default() };
+    let format =
+        Layout::of_columns(&table.name, &columns).and_then(|layout| Format::new(Some(Arc::new(layout)), &lines));
+    format.map(|format| (table, format)).map_err(|error| refuse(error.to_string()))
+}
+
+fn picture(of: Type) -> String {
+    let nines = |count: u32| if count == 0 { String::new() } else { format!("9({count})") };
+    match of {
+        Type::Integer(16) => "S9(4) COMP-5".into(),
+        Type::Integer(32) => "S9(9) COMP-5".into(),
+        Type::Integer(_) => "S9(18) COMP-5".into(),
+        Type::Decimal(precision, 0) => format!("S{} COMP-3", nines(precision)),
+        Type::Decimal(precision, scale) => format!("S{}V{} COMP-3", nines(precision - scale), nines(scale)),
+        _ => format!("X({})", of.length()),
+    }
+}
+
+/// A table's rows, as they are being given.
+pub(crate) struct Rows<'a> {
+    set: &'a DataSet,
+    table: &'a Table,
+    /// By their keys or, where there is none, by their numbers.
+    rows: IndexMap<Vec<String>, Vec<Value>>,
+    given: HashSet<usize>,
+}
+
+impl<'a> Rows<'a> {
+    /// Those that the lines of `base` hold.
+    pub fn new(set: &'a DataSet, table: &'a Table, base: &[u8]) -> yang_records::Result<Self> {
+        let mut rows = Self { set, table, rows: IndexMap::new(), given: HashSet::new() };
+        for line in base.split_inclusive(|&byte| byte == b'\n') {
+            let row = table.read(line).map_err(Error::new)?;
+            rows.rows.insert(rows.key_of(|column| row[column].text().into()), row);
+        }
+        Ok(rows)
+    }
+
+    fn key_of(&self, text: impl Fn(usize) -> String) -> Vec<String> {
+        let key = Vec::from_iter(self.table.key().into_iter().map(|column| text(column).trim_end().to_owned()));
+        if key.is_empty() { vec![self.rows.len().to_string()] } else { key }
+    }
+
+    /// Puts cells in the row that has their key, or in a new one.
+    pub fn put(&mut self, columns: &Columns, row: &Row) -> yang_records::Result<()> {
+        let (format, mut record) = (&self.set.format, self.set.format.blank().to_vec());
+        // For each column: whether it is given, and its text unless that is null.
+        let mut cells = vec![None; self.table.columns.len()];
+        for (number, field) in columns.pairs().filter(|&(it, _)| row.get(it).is_some() || row.is_null(it)) {
+            let column = &self.table.columns[field];
+            let is_null = |text: &&str| text.is_empty() && column.is_nullable && !row.has_strings();
+            let text = match row.get(number).filter(|text| !is_null(text)) {
+                // This reads a number in any of the ways that people write one.
+                Some(_) if column.of.is_numeric() => {
+                    row.put(number, format, &mut record, field)?;
+                    format.get(&record, field).map(|value| value.to_string())
+                }
+                text => text.map(str::to_owned),
+            };
+            if cells[field].replace(text).is_some() {
+                return Err(Error::new(format!("two columns give {}; remove one", column.name)));
+            }
+        }
+        let unsaid = |field: usize| {
+            let column = &self.table.columns[field];
+            (!column.is_nullable).then(|| if column.of.is_numeric() { "0" } else { "" }.to_owned())
+        };
+        let text_of = |field: usize| {
+            let text = cells[field].clone().unwrap_or_else(|| unsaid(field)).unwrap_or_default();
+            let typed = self.table.columns[field].of.assign(&Value::Text(text.clone()));
+            typed.map_or(text, |value| value.text().into())
+        };
+        let key = self.key_of(text_of);
+        let earlier = self.rows.get(&key);
+        let kept = |field: usize| match earlier.map(|row| &row[field]) {
+            Some(value) => (*value != Value::Null).then(|| value.text().into_owned()),
+            None => unsaid(field),
+        };
+        let texts = Vec::from_iter((0..cells.len()).map(|field| cells[field].clone().unwrap_or_else(|| kept(field))));
+        let values = self.table.row(|field| texts[field].as_deref()).map_err(Error::new)?;
+        match self.given.insert(self.rows.insert_full(key, values).0) {
+            true => Ok(()),
+            false => Err(Error::new(format!("an earlier row of {} has the same key; remove one", self.set.name))),
+        }
+    }
+
+    pub fn finish(self) -> Vec<u8> {
+        let mut lines = Vec::new();
+        self.rows.values().for_each(|row| self.table.write(row, &mut lines));
+        lines
+    }
+}
+
+impl DataSet {
+    /// Some values of a column that is a date, a time or a timestamp. Any other field has none.
+    pub fn moments(&self, field: usize) -> &'static [&'static str] {
+        match self.table.as_ref().map(|table| table.columns[field].of) {
+            Some(Type::Date) => &["2024-01-31", "2024-02-29", "1999-12-31", "0001-01-01", "9999-12-31"],
+            Some(Type::Time) => &["12.00.00", "00.00.00", "23.59.59"],
+            Some(Type::Timestamp) => &["2024-01-31-12.00.00.000000", "1999-12-31-23.59.59.999999"],
+            _ => &[],
+        }
+    }
+
+    /// A file that was made from records, without the rows that a table could not hold. Where a shared row has a null,
+    /// its record had a blank or a zero, which is a null again if it still has that.
+    pub fn as_rows(&self, lines: Vec<u8>) -> Vec<u8> {
+        let Some(table) = &self.table else { return lines };
+        let Ok(shared) = Rows::new(self, table, self.shared.as_deref().unwrap_or_default()) else { return lines };
+        let mut rows = Rows { rows: IndexMap::new(), given: HashSet::new(), ..shared };
+        for mut row in lines.split_inclusive(|&byte| byte == b'\n').filter_map(|line| table.read(line).ok()) {
+            let key = rows.key_of(|column| row[column].text().into());
+            for (value, was) in row.iter_mut().zip(shared.rows.get(&key).into_iter().flatten()) {
+                if *was == Value::Null && value.text().trim_matches([' ', '0', '.']).is_empty() {
+                    *value = Value::Null;
+                }
+            }
+            rows.rows.entry(key).or_insert(row);
+        }
+        rows.finish()
+    }
+}
