@@ -14,7 +14,7 @@ const CHARGE: &str = "IDENTIFICATION DIVISION. PROGRAM-ID. CHARGE.
     DATA DIVISION. WORKING-STORAGE SECTION.
     EXEC SQL INCLUDE SQLCA END-EXEC.
     EXEC SQL INCLUDE DCLACCT END-EXEC.
-    01 NULLS. 05 IS-NULL PIC S9(4) COMP OCCURS 3.
+    01 FLAGS. 05 IS-NULL PIC S9(4) COMP OCCURS 3.
     01 FEE PIC S9(3)V99 COMP-3.
     01 TOTAL PIC S9(7)V99 COMP-3.
     01 SHOWN PIC 9(7).99.
@@ -117,6 +117,24 @@ fn an_error_goes_where_whenever_says_and_a_rollback_or_an_abend_undoes_the_work(
     assert!(left(&project.run(1)).contains("248.49"));
     project.edit("CHARGE.cbl", "DISPLAY 'FAILED'", "COMPUTE FEE = 1 / (FEE - FEE)");
     assert!(left(&project.run(1)).contains("250.99"));
+}
+
+#[test]
+fn a_deadlock_undoes_the_work_and_a_hunt_tries_one() {
+    let project = charging();
+    project.edit("CHARGE.cbl", "EXEC SQL ROLLBACK END-EXEC", "");
+    project.edit("CHARGE.cbl", "FOR UPDATE OF", "ORDER BY ID FOR UPDATE OF");
+    project.edit("yang.toml", "# [data.FAULTS]\n# role = \"input\"\n# via", "[data.FAULTS]\nrole = \"input\"\nvia");
+    let hunted = project.yang(&["hunt", "--cases", "600", "--format", "json"]).exits(1).json();
+    assert!(hunted["findings"].to_string().contains(r#""COMMAND":"SQL "#), "{:?}", findings(&hunted));
+    project.edit("yang.toml", "# [corpus]\n# folders", "[corpus]\nfolders");
+    for (fault, balance) in [("SQL UPDATE,ACCOUNT,2,-911", "250.99"), ("sql update,,2,-913", "248.49")] {
+        project.write("cases/one/FAULTS.csv", format!("COMMAND,RESOURCE,OCCURRENCE,CONDITION\n{fault}\n"));
+        let left = project.run(1)["findings"][0]["example"]["original"]["outputs"].to_string();
+        assert!(left.contains("FAILED") && left.contains(balance), "{left}");
+    }
+    project.edit("cases/one/FAULTS.csv", "-913", "-1");
+    project.yang(&["run"]).exits(1).says("a fault's CONDITION");
 }
 
 #[test]

@@ -7,6 +7,8 @@ use crate::maps::{Mapset, Terminal};
 /// The record of a fault. It has a command fail with a condition, for one resource or any, on one occasion or all.
 pub const FAULT_LAYOUT: &str = "01 FAULT. 05 COMMAND PIC X(20). 05 RESOURCE PIC X(16). 05 OCCURRENCE PIC 9(4). \
     05 CONDITION PIC X(12). 05 RESP2 PIC 9(4).";
+/// Its bytes.
+pub const FAULT_LENGTH: usize = 56;
 /// The one record of a named counter.
 pub const VALUE_LAYOUT: &str = "01 COUNTER. 05 COUNTER-VALUE PIC 9(10).";
 

@@ -33,11 +33,11 @@ mod screen;
 
 pub use attributes::{Look, keys};
 pub use conditions::{Condition, value_named};
-pub use definition::{FAULT_LAYOUT, File, Key, Program, Queue, Region, VALUE_LAYOUT};
+pub use definition::{FAULT_LAYOUT, FAULT_LENGTH, File, Key, Program, Queue, Region, VALUE_LAYOUT};
 pub use maps::{Column, Field, Map, Mapset, Terminal, columns};
 pub use picture::Picture;
 pub use request::{Area, Stop};
-pub use run::{Case, Flow, Host, Invocation};
+pub use run::{Case, Flow, Host, Invocation, fault_fields};
 
 /// What is wrong at a line, from 1, of a source.
 #[derive(Debug)]

@@ -124,7 +124,7 @@ impl Build<'_> {
             format!("{:?}", (self.is_called, Vec::from_iter(options.stand_ins.iter().map(|it| &it.program)))),
             digest(&options.edited),
             digest(options.cics.iter().map(|(region, _)| packed(region))),
-            digest(options.sql.iter().map(|database| packed(&database.tables))),
+            digest(options.sql.iter().map(|database| packed(&database.model()))),
         ])
     }
 
@@ -216,7 +216,7 @@ impl Build<'_> {
         let bytes = self.options.zos.map(|_| [&tables.page().to_zos[..], &tables.recipes].concat());
         let recipes = bytes.map(|bytes| format!("#define RECIPES {}\n", c_string(&bytes)));
         let declared = if self.options.zos.is_some_and(|zos| !zos.only_checks) { "#define IS_OF_ZOS\n" } else { "" };
-        let database = self.options.sql.as_ref().map(|it| [packed(&it.texts), packed(&it.tables)].concat());
+        let database = self.options.sql.as_ref().map(|it| packed(&it.model()));
         let database = database.map(|bytes| format!("#define DATABASE {}\n", c_string(&bytes))).unwrap_or_default();
         recipes.unwrap_or_default() + &database + declared + &include_str!("driver.c").replace("MAIN_PROGRAM", main)
     }

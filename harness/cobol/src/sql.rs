@@ -39,6 +39,23 @@ pub struct Database {
     pub texts: Vec<String>,
     /// Each table that is a data set, with its port.
     pub tables: Vec<(String, usize)>,
+    /// The port of the faults.
+    pub faults: Option<usize>,
+}
+
+impl Database {
+    /// As the run-time library takes it.
+    pub(crate) fn model(&self) -> impl yang_zos::Pack {
+        (self.texts.clone(), (self.tables.clone(), self.faults))
+    }
+}
+
+/// The first word of a statement, if it was one of SQL.
+pub fn verb(statement: &Statement) -> Option<String> {
+    let Literal::Text(text) = statement.expressions().nth(2).filter(|_| is_translated(statement))?.literal()? else {
+        return None;
+    };
+    text.split([' ', '(']).next().map(str::to_uppercase)
 }
 
 /// A statement much as it was written, if it was one of SQL.

@@ -444,7 +444,7 @@ impl<'a> Page<'a> {
             self.comment("Where a case is several calls, this compares the code of each:");
             self.line("# [data.RETURN-CODE]\n# role = \"output\"\n# via = \"parameter\"");
         }
-        if self.outline.region.is_some() {
+        if self.outline.region.is_some() || originals().any(|original| original.schema.is_some()) {
             self.line("");
             self.comment(
                 "To let a case or a hunt make commands fail, where the replacement can fail in the same ways:",

@@ -46,7 +46,7 @@ struct Ports;
 
 impl Host for Ports {
     fn take(&self, port: usize) -> Vec<u8> {
-        files::take_content(port)
+        sql::take_content(port)
     }
 
     fn add(&self, port: usize, record: &[u8], is_changed: bool) {
@@ -114,6 +114,11 @@ pub fn finish(is_normal: bool) {
 /// How many tasks are under way. One that is not the first is a child of the one before.
 pub fn tasks() -> usize {
     CASE.with(|case| case.as_ref().map_or(0, Case::task_count))
+}
+
+/// Undoes the task's unit of work, as CICS does after a deadlock in Db2.
+pub fn roll_back() {
+    CASE.with(|case| case.as_mut().map(|case| case.end_work(true, false)));
 }
 
 /// What the case has left that is no data set.

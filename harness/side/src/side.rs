@@ -228,7 +228,7 @@ pub enum Via {
     Container,
     /// For CICS, the counter of this name. Otherwise a file.
     Counter,
-    /// For CICS, the commands that are to fail. Otherwise a file.
+    /// For CICS or SQL, the commands that are to fail. Otherwise a file.
     Fault,
     /// For SQL, the table of this name. Otherwise a file of JSON Lines.
     Table,

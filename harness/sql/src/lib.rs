@@ -12,6 +12,7 @@
 //! | `tree` | statements as they are written |
 //! | `parse` | reading those |
 //! | `schema` | reading DDL |
+//! | `faults` | statements that are made to fail |
 //! | `functions` | what SQLite calls |
 //! | `plan` | typing a statement, and writing it for SQLite |
 //! | `database` | the rows: loading them, and what a case has changed |
@@ -21,6 +22,7 @@
 
 mod code;
 mod database;
+mod faults;
 mod functions;
 mod moment;
 mod parse;
@@ -32,6 +34,7 @@ mod tree;
 mod value;
 
 pub use code::Code;
+pub use faults::{FAILING, FAILURES, Fault};
 pub use plan::{Reach, check};
 pub use schema::{Column, Problem, Schema, Table};
 pub use session::{Hosts, Outcome, Session};

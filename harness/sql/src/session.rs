@@ -1,6 +1,6 @@
 //! Running a program's statements, one case after another.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, rc::Rc};
 
 use rusqlite::{Error, ffi, params_from_iter, types::Value as Held};
 use yang_number::Number;
@@ -9,9 +9,10 @@ use crate::{
     Refusable,
     code::{Code, Done},
     database::{Database, unexpected},
+    faults::Fault,
     functions::{FAILED, compare},
     moment,
-    plan::{Parameter, Plan, Planner, Selection},
+    plan::{Parameter, Plan, Planner, Reach, Selection},
     schema::Schema,
     tokens::Host,
     tree::Move,
@@ -83,7 +84,9 @@ pub struct Session {
     order: [u8; 256],
     now: Value,
     /// By the statement's text.
-    plans: HashMap<String, std::rc::Rc<(Plan, Vec<Parameter>)>>,
+    plans: HashMap<String, Rc<(Plan, Vec<Parameter>, Reach)>>,
+    /// Those of the case. Its beginning leaves them alone.
+    pub faults: Vec<Fault>,
     cursors: HashMap<String, Cursor>,
     /// By table, the next value of its identity column, where the case has taken one. No rollback gives one back.
     identities: HashMap<usize, i64>,
@@ -96,9 +99,20 @@ impl Session {
     /// One at the time of `clock`, such as `2024-01-31T12:00:00`. `order` has each Latin-1 character's byte in EBCDIC.
     pub fn new(schema: Schema, order: [u8; 256], clock: &str) -> Result<Self, String> {
         let now = moment::timestamp(clock).map_err(|_| format!("the clock {clock} is no timestamp"))?;
-        let (now, (plans, cursors, identities)) = (Value::Text(moment::timestamp_text(now)), Default::default());
+        let (now, (plans, faults, cursors, identities)) =
+            (Value::Text(moment::timestamp_text(now)), Default::default());
         let database = Database::new(schema, order)?;
-        Ok(Self { database, order, now, plans, cursors, identities, last_identity: Value::Null, is_under_cics: false })
+        Ok(Self {
+            database,
+            order,
+            now,
+            plans,
+            faults,
+            cursors,
+            identities,
+            last_identity: Value::Null,
+            is_under_cics: false,
+        })
     }
 
     /// Its tables.
@@ -134,9 +148,12 @@ impl Session {
     pub fn execute(&mut self, text: &str, hosts: &mut dyn Hosts) -> Result<Outcome, String> {
         if !self.plans.contains_key(text) {
             let mut planner = Planner::new(&self.database.schema);
-            self.plans.insert(text.to_owned(), (planner.statement(text)?, planner.parameters).into());
+            self.plans.insert(text.to_owned(), (planner.statement(text)?, planner.parameters, planner.reach).into());
         }
-        let (plan, parameters) = &*self.plans[text].clone();
+        let (plan, parameters, reach) = &*self.plans[text].clone();
+        if let Some(code) = self.faults.iter_mut().fold(None, |first, fault| first.or(fault.meet(text, &reach.named))) {
+            return Ok(Outcome { code, ..Outcome::default() });
+        }
         match self.carry_out(plan, parameters, hosts) {
             Ok(outcome) => Ok(outcome),
             Err(Failure::Code(code)) => Ok(Outcome { code, ..Outcome::default() }),

@@ -2,6 +2,7 @@
 
 use super::{Case, text_of};
 use crate::{
+    FAULT_LENGTH,
     commands::ALL,
     conditions::Condition,
     request::{Done, Request, Stop, raise},
@@ -18,14 +19,22 @@ pub struct Fault {
     met: i64,
 }
 
+/// The text of each field of one such record.
+pub fn fault_fields(record: &[u8]) -> [String; 5] {
+    [0..20, 20..36, 36..40, 40..52, 52..FAULT_LENGTH].map(|field| text_of(&record[field]))
+}
+
 pub fn read(records: &[u8]) -> Vec<Fault> {
     let fault = |record: &[u8]| {
-        let [command, resource, occurrence, condition, resp2] =
-            [0..20, 20..36, 36..40, 40..52, 52..56].map(|field| text_of(&record[field]));
+        let [command, resource, occurrence, condition, resp2] = fault_fields(record);
         let [occurrence, resp2] = [occurrence, resp2].map(|digits| digits.parse().unwrap_or(0));
         Fault { command: command.to_uppercase(), resource, occurrence, condition, resp2, met: 0 }
     };
-    records.chunks_exact(56).map(fault).filter(|it| !it.command.is_empty() || !it.condition.is_empty()).collect()
+    records
+        .chunks_exact(FAULT_LENGTH)
+        .map(fault)
+        .filter(|it| !it.command.is_empty() || !it.condition.is_empty())
+        .collect()
 }
 
 impl Case<'_> {

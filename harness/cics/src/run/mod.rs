@@ -13,6 +13,7 @@ mod system;
 mod tasks;
 mod terminal;
 
+pub use faults::fault_fields;
 use std::cell::Cell;
 
 use yang_zos::Page;

@@ -190,7 +190,7 @@ impl Case<'_> {
     }
 
     /// Commits the unit of work, or else undoes it. The task may be over too.
-    pub(super) fn end_work(&mut self, undoes: bool, is_over: bool) {
+    pub fn end_work(&mut self, undoes: bool, is_over: bool) {
         // A child has no SQL, and must not end its parent's work.
         if self.tasks.len() == 1 {
             self.host.end_work(undoes, is_over);

@@ -5,7 +5,7 @@ use yang_syntax::{Expression, Literal, Statement};
 use yang_zos::{Item, Kind, Step};
 
 use super::{Call, Translator, layout::Role};
-use crate::sql::INDICATOR;
+use crate::sql::{INDICATOR, verb};
 
 /// The bytes of an SQLCA.
 const SQLCA: usize = 136;
@@ -21,8 +21,7 @@ type Named<'t> = (&'t yang_syntax::Item, usize);
 impl<'t> Translator<'t> {
     pub fn sql(&mut self, statement: &Statement) {
         let operands = Vec::from_iter(statement.expressions().skip(1));
-        let verb = operands.get(1).and_then(|it| text_of(it)?.split([' ', '(']).next()).unwrap_or_default();
-        self.begin(statement.span.start, &format!("SQL {}", verb.to_uppercase()));
+        self.begin(statement.span.start, &format!("SQL {}", verb(statement).unwrap_or_default()));
         let mut call = Call::default();
         match self.typed(&mut call, &operands) {
             Ok((text, slots)) => {

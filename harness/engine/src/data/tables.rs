@@ -4,7 +4,7 @@ use std::{collections::HashSet, path::Path, sync::Arc};
 
 use indexmap::IndexMap;
 use yang_compare::Side;
-use yang_records::{Error, Format, FormatOptions, Framing, Layout, Row};
+use yang_records::{Encoding, Error, Format, FormatOptions, Framing, Layout, Row};
 use yang_result::suggest;
 use yang_sql::{Problem, Schema, Table, Type, Value};
 
@@ -56,7 +56,8 @@ pub(crate) fn resolve(file: &SpecFile, name: &str, spec: &mut DataSpec) -> Resul
     let key = Some(table.key()).filter(|key| !key.is_empty()).unwrap_or_else(|| (0..table.columns.len()).collect());
     spec.key = List::Many(Vec::from_iter(key.into_iter().map(|column| table.columns[column].name.clone())));
     let columns = Vec::from_iter(table.columns.iter().map(|column| (&*column.name, picture(column.of))));
-    let lines = FormatOptions { framing: Some(Framing::Jsonl), ..FormatOptions::default() };
+    let lines =
+        FormatOptions { framing: Some(Framing::Jsonl), encoding: Some(Encoding::UTF8), ..FormatOptions::default() };
     let format =
         Layout::of_columns(&table.name, &columns).and_then(|layout| Format::new(Some(Arc::new(layout)), &lines));
     format.map(|format| (table, format)).map_err(|error| refuse(error.to_string()))
@@ -105,7 +106,8 @@ impl<'a> Rows<'a> {
         // For each column: whether it is given, and its text unless that is null.
         let mut cells = vec![None; self.table.columns.len()];
         for (number, field) in columns.pairs().filter(|&(it, _)| row.get(it).is_some() || row.is_null(it)) {
-            let column = &self.table.columns[field];
+            let column =
+                self.table.columns.get(field).ok_or_else(|| Error::new("a table has nothing after its columns"))?;
             let is_null = |text: &&str| text.is_empty() && column.is_nullable && !row.has_strings();
             let text = match row.get(number).filter(|text| !is_null(text)) {
                 // This reads a number in any of the ways that people write one.
@@ -152,7 +154,7 @@ impl<'a> Rows<'a> {
 impl DataSet {
     /// Some values of a column that is a date, a time or a timestamp. Any other field has none.
     pub fn moments(&self, field: usize) -> &'static [&'static str] {
-        match self.table.as_ref().map(|table| table.columns[field].of) {
+        match self.table.as_ref().and_then(|table| Some(table.columns.get(field)?.of)) {
             Some(Type::Date) => &["2024-01-31", "2024-02-29", "1999-12-31", "0001-01-01", "9999-12-31"],
             Some(Type::Time) => &["12.00.00", "00.00.00", "23.59.59"],
             Some(Type::Timestamp) => &["2024-01-31-12.00.00.000000", "1999-12-31-23.59.59.999999"],

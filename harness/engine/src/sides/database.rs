@@ -21,7 +21,8 @@ pub(super) fn of(request: &Request) -> Result<Option<(Database, Schema)>> {
     if let Some((name, _)) = tables.iter().find(|(name, _)| schema.find(name).is_none()) {
         return Err(request.error("schema", format!("it has no table {name}; add the DDL of that")));
     }
-    Ok(Some((Database { files: request.spec.schema.to_vec(), texts, tables }, schema)))
+    let faults = request.setting.ports.iter().position(|port| port.via == Via::Fault);
+    Ok(Some((Database { files: request.spec.schema.to_vec(), texts, tables, faults }, schema)))
 }
 
 /// Refuses a statement that cannot be typed, and one whose tables would go unloaded or uncompared.

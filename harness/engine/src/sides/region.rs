@@ -18,7 +18,8 @@ use crate::{
 pub(super) fn of(request: &Request) -> Result<Option<(Region, Vec<PathBuf>)>> {
     let (file, ports) = (request.file, &request.setting.ports);
     let Some(cics) = &request.spec.cics else {
-        return ports.iter().position(|port| port.via.is_of_cics()).map_or(Ok(None), |port| {
+        let is_stray = |via: Via| via.is_of_cics() && (via != Via::Fault || request.spec.schema.is_empty());
+        return ports.iter().position(|port| is_stray(port.via)).map_or(Ok(None), |port| {
             let remedy = format!("this goes with CICS; add [{}.cics]", request.side);
             Err(file.error(&format!("data.{}.via", request.sets[port].0.name), remedy))
         });

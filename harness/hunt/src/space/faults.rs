@@ -1,4 +1,4 @@
-//! Making commands of CICS fail. A fault is added to an input that has been run, and is one that its command can meet.
+//! Making commands of CICS and statements of SQL fail. A fault is added to an input that has been run, and is one that its command can meet.
 
 use fastrand::Rng;
 use yang_side::Via;

@@ -21,7 +21,7 @@ pub(crate) struct Literals {
     pub texts: Vec<String>,
     /// The sizes of the COBOL sides' tables.
     pub table_sizes: Vec<usize>,
-    /// The ways in which their commands of CICS can fail: a command, its resource where that is known, and a condition.
+    /// The ways in which their commands of CICS and their SQL can fail: a command, its resource where that is known, and a condition.
     pub faults: BTreeSet<[String; 3]>,
     /// By a COBOL name, those that it is tested against or computed with.
     near: HashMap<String, Vec<Literal>>,
@@ -75,6 +75,10 @@ impl Literals {
                 _ => "",
             };
             self.faults.extend(command.faults.iter().map(|it| [command.name, resource, it.name()].map(str::to_owned)));
+        }
+        if let Some(verb) = yang_cobol::sql::verb(statement) {
+            let codes = yang_sql::FAILURES.iter().filter(|_| yang_sql::FAILING.contains(&&*verb));
+            return self.faults.extend(codes.map(|code| [format!("SQL {verb}"), String::new(), code.0.to_string()]));
         }
         let head = || statement.phrases.iter().flat_map(|phrase| phrase.expressions());
         self.learn_together(tree, head().collect());

@@ -210,7 +210,7 @@ impl Layout {
             return Ok(self);
         }
         let files = self.files.clone();
-        let rebuilt = Self { files, ..Self::build(self.records.clone(), rules)? };
+        let rebuilt = Self { files, has_nulls: self.has_nulls, ..Self::build(self.records.clone(), rules)? };
         Ok(if rebuilt == *self { self } else { Arc::new(rebuilt) })
     }
 

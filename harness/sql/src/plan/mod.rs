@@ -55,6 +55,8 @@ pub(crate) enum Plan {
 pub struct Reach {
     /// All of them, with those that foreign keys bring in.
     pub used: BTreeSet<usize>,
+    /// Only those that it names, itself or through a view.
+    pub(crate) named: BTreeSet<usize>,
     /// Those that it may change.
     pub changed: BTreeSet<usize>,
 }
@@ -73,7 +75,7 @@ pub(crate) struct Planner<'s> {
     scopes: Vec<Vec<Range>>,
     ranges: usize,
     pub parameters: Vec<Parameter>,
-    reach: Reach,
+    pub reach: Reach,
 }
 
 /// Types a translated statement without running it, or says why it cannot be.
@@ -106,12 +108,12 @@ impl<'s> Planner<'s> {
             Statement::End(undoes) => Plan::End(undoes),
             Statement::Idle => Plan::Idle,
             Statement::Insert(table, names, rows) => {
-                let table = self.changed_table(&table, false)?;
+                let table = self.named_table(&table).and(self.changed_table(&table, false))?;
                 let sql = self.insert(table, &names, rows)?;
                 Plan::Change { sql, table, is_insert: true, broken: crate::Code::NO_PARENT }
             }
             Statement::Update(target, settings) => {
-                let table = self.changed_table(&target.table, true)?;
+                let table = self.named_table(&target.table).and(self.changed_table(&target.table, true))?;
                 let (own, filter) = (&self.schema.tables[table], self.target(table, &target)?);
                 let mut all = Vec::new();
                 for (name, value) in &settings {
@@ -125,12 +127,17 @@ impl<'s> Planner<'s> {
                 Plan::Change { sql, table, is_insert: false, broken }
             }
             Statement::Delete(target) => {
-                let table = self.changed_table(&target.table, true)?;
+                let table = self.named_table(&target.table).and(self.changed_table(&target.table, true))?;
                 self.cascade(table)?;
                 let sql = format!("DELETE FROM t{table} AS r WHERE {}", self.target(table, &target)?);
                 Plan::Change { sql, table, is_insert: false, broken: crate::Code::HAS_DEPENDENTS }
             }
         })
+    }
+
+    /// The number of a table that the statement names.
+    fn named_table(&mut self, name: &str) -> Refusable<usize> {
+        self.table(name).inspect(|&number| _ = self.reach.named.insert(number))
     }
 
     /// The number of a table that the statement uses.

@@ -190,7 +190,7 @@ impl Planner<'_> {
                     (query.as_ref().map_err(|problem| format!("in the view {name}, {problem}"))?, &names[..])
                 }
                 None => {
-                    let table = self.table(name)?;
+                    let table = self.named_table(name)?;
                     return Ok((
                         format!("t{table}"),
                         schema.tables[table].columns.iter().map(|it| (it.name.clone(), it.of)).collect(),
