@@ -295,6 +295,14 @@ fn one_slip_in_a_screen_is_one_finding() {
 }
 
 #[test]
+fn a_field_of_a_map_may_have_a_name_that_cobol_reserves() {
+    let project = paying("");
+    project.edit("PAYSET.bms", "MSG      DFHMDF", "SIGN     DFHMDF POS=(9,1),LENGTH=1,ATTRB=UNPROT\nMSG      DFHMDF");
+    project.write("cases/one/KEYS.csv", "TRANSACTION,ACCT,SIGN\nPB01,,\n,7,-\n");
+    assert_eq!(project.run(1)["findings"][0]["differences"][0]["field"], "SIGN");
+}
+
+#[test]
 fn a_turn_can_put_the_cursor_anywhere() {
     let project = against_itself("");
     project.edit("NEW.cbl", "MOVE 'CONFIRM' TO MSGO", "MOVE EIBCPOSN TO PAID MOVE PAID TO MSGO");

@@ -102,7 +102,9 @@ fn a_null_is_neither_a_blank_nor_a_zero_and_outlasts_a_change_to_its_row() {
     project.run(0);
     project.edit("fee.py", "    total =", "    accounts[1]['OWNER'] = ''\n    total =");
     assert_eq!(project.run(1)["findings"][0]["differences"][0]["field"], "OWNER");
-    project.edit("fee.py", "accounts[1]['OWNER'] = ''", "fees[0]['VALUE'] = 0");
+    project.edit("fee.py", "accounts[1]['OWNER'] = ''", "accounts[0]['OWNER'] += ' '");
+    assert_eq!(project.run(1)["findings"][0]["cause"], "padding");
+    project.edit("fee.py", "accounts[0]['OWNER'] += ' '", "fees[0]['VALUE'] = 0");
     project.run(1);
 }
 
@@ -161,6 +163,7 @@ fn what_cannot_be_run_or_would_go_uncompared_is_named() {
         ("CHARGE.cbl", ":TOTAL", ":TOTALS", "CHARGE.cbl:25: the host variable TOTALS is not declared"),
         ("CHARGE.cbl", "INTO :TOTAL", "INTO :SHOWN", "a host variable like SHOWN is not modelled"),
         ("CHARGE.cbl", "INCLUDE DCLACCT", "INCLUDE LOST", "CHARGE.cbl:4: cannot find LOST"),
+        ("CHARGE.cbl", "UPDATE ACCOUNT", "UPDATE OLD.ACCOUNT", "two tables of one name"),
         ("bank.sql", "DECIMAL(5,2)", "DOUBLE", "the type DOUBLE is not modelled"),
         ("yang.toml", "[data.FEE]\nrole = \"update\"", "[data.FEE]\nrole = \"input\"", "may change FEE"),
         ("yang.toml", "[data.FEE]", "[data.FEES]", "the schema has no table FEES"),

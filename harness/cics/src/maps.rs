@@ -1,7 +1,5 @@
 //! A mapset, and the records that stand for what is typed at a terminal and what it then shows.
 
-use std::fmt::Write;
-
 use yang_zos::packed;
 
 use crate::attributes::Look;
@@ -172,17 +170,14 @@ impl Terminal {
         self.columns.last().map_or(0, |last| last.offset + last.length)
     }
 
-    /// The copybook of a turn or, with `is_screen`, of a screen.
-    pub fn copybook(&self, is_screen: bool) -> String {
+    /// The name of a turn's record or, with `is_screen`, of a screen's, and the name and the picture of each field.
+    pub fn fields(&self, is_screen: bool) -> (&'static str, Vec<(String, String)>) {
         let own = if is_screen { &Self::SCREEN[..] } else { &Self::TURN }
             .iter()
             .map(|&(name, length)| (name.to_owned(), length));
         let texts = self.columns.iter().map(|column| (column.name.clone(), column.length));
         let looks = self.columns.iter().filter(|_| is_screen).map(|it| (it.name.clone() + columns::LOOK, Look::WIDTH));
-        let mut text = format!("01 {}.\n", if is_screen { yang_wire::names::SCREEN_RECORD } else { "TURN-TYPED" });
-        for (name, length) in own.chain(texts).chain(looks) {
-            _ = writeln!(text, "  05 {name} PIC X({length}).");
-        }
-        text
+        let fields = own.chain(texts).chain(looks).map(|(name, length)| (name, format!("X({length})")));
+        (if is_screen { yang_wire::names::SCREEN_RECORD } else { "TURN-TYPED" }, fields.collect())
     }
 }

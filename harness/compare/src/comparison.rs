@@ -101,7 +101,7 @@ impl Comparison<'_> {
             (0..self.outputs[0].len().min(self.outputs[1].len())).for_each(|index| partners.set(index, index));
             return Ok(partners);
         }
-        let unordered = *pairing == Pairing::Unordered;
+        let unordered = *pairing == Pairing::Unordered || self.outputs[0].format.is_table();
         let order_rule = self.setup.whole_rule(|action| matches!(action, Action::Unordered | Action::Ignore));
         let keyed = !self.plan.key.is_empty();
         let partners = match (keyed, unordered || order_rule.is_some()) {

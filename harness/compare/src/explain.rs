@@ -146,6 +146,11 @@ impl<'a> Comparison<'a> {
         if column.has_two_date_formats && reads_as_two_dates([original, replacement]) {
             return Some(Cause::DifferentValue);
         }
+        let has_null =
+            [original, replacement].iter().any(|it| it.kind == CellKind::Null && it.output.format.is_table());
+        if has_null && column.numeric {
+            return Some(Cause::DifferentValue);
+        }
         if !column.numeric {
             return Some(diagnose::spelling(self.text_cause([original, replacement]), [original, replacement]));
         }

@@ -64,7 +64,7 @@ impl<'r> Held<'r> {
     /// The bytes of written text, without the spaces that a layout makes padding.
     #[inline(always)]
     pub fn written(self) -> &'r [u8] {
-        let Some(picture) = self.picture() else {
+        let Some(picture) = self.picture().filter(|picture| !picture.keeps_spaces) else {
             return self.bytes;
         };
         let text = match picture.justified {

@@ -113,7 +113,9 @@ pub fn started(step: &Step, checkout: &Checkout, near: &Path, gaps: &mut Vec<Gap
     let run = commands.next().filter(|it| begins(it, "RUN") && commands.next().is_none())?;
     let after = |word: &str| run[run.to_ascii_uppercase().find(word)?..].split_once('(').map(|(_, rest)| rest.trim());
     let program = after(" PROG")?.split_once(')')?.0.trim().to_uppercase();
-    let parm = after(" PARM").and_then(|rest| Some(rest.strip_prefix('\'')?.rsplit_once("')")?.0.replace("''", "'")));
+    // Within the quotes, a quote is written twice.
+    let quoted = |rest: &str| Some(rest.strip_prefix('\'')?.replace("''", "\n").split_once("')")?.0.replace('\n', "'"));
+    let parm = after(" PARM").and_then(quoted);
     let dds = step.dds.iter().filter(|dd| !dd.name.starts_with("SYSTS")).cloned().collect();
     (parm.is_some() == after(" PARM").is_some()).then(|| Step { program, parm, dds, ..step.clone() })
 }

@@ -34,6 +34,8 @@ pub struct Picture {
     pub sign: SignClause,
     /// Whether short text is padded on the left.
     pub justified: bool,
+    /// Whether spaces at the end of its text are part of its value, as in a `VARCHAR`.
+    pub keeps_spaces: bool,
     /// A zoned or edited number in UTF-16.
     pub(crate) national: bool,
     /// A `PIC N` with no usage, whose meaning a compiler option gives.
@@ -71,6 +73,7 @@ impl Picture {
             length,
             sign: SignClause::default(),
             justified: false,
+            keeps_spaces: false,
             national: false,
             follows_nsymbol: false,
             scientific: None,
@@ -117,6 +120,7 @@ impl Picture {
             text: text.to_owned(),
             characters,
             justified: clauses.justified,
+            keeps_spaces: false,
             sized: false,
             ..Self::unpictured(usage, 0)
         };

@@ -37,7 +37,6 @@ codes! {
     NO_INDICATOR -305 "22002" "a null has no indicator variable",
     HOST_DECIMAL -310 "22023" "a host variable holds no decimal number",
     HOST_LENGTH -311 "22501" "the length of a host variable is negative or too great",
-    TOO_MANY_HOSTS -326 "07001" "there are more host variables than columns",
     TOO_LONG -404 "22001" "it is too long",
     TOO_LARGE -406 "22003" "it is out of range",
     NULL -407 "23502" "it may not be null",

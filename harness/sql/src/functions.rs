@@ -3,7 +3,10 @@
 //! A number is 32 bytes that sort as numbers do, whatever their scales. So SQLite compares, groups and indexes them, and
 //! has nothing that it could add. Text is compared under [`COLLATION`].
 
-use std::cmp::Ordering;
+use std::{
+    cmp::Ordering,
+    sync::atomic::{AtomicI64, Ordering::Relaxed},
+};
 
 use rusqlite::{
     Connection, Error, ToSql,
@@ -53,9 +56,10 @@ const FUNCTIONS: &[(&str, Code, Function)] = &[
     ("length", Code::OK, |values, _| Ok((values[0].text().chars().count() as i64).into())),
     ("upper", Code::OK, |values, _| Ok(Value::Text(values[0].text().to_ascii_uppercase()))),
     ("lower", Code::OK, |values, _| Ok(Value::Text(values[0].text().to_ascii_lowercase()))),
-    ("trim", Code::OK, |values, _| Ok(Value::Text(values[0].text().trim_matches(' ').into()))),
-    ("ltrim", Code::OK, |values, _| Ok(Value::Text(values[0].text().trim_start_matches(' ').into()))),
-    ("rtrim", Code::OK, |values, _| Ok(Value::Text(values[0].text().trim_end_matches(' ').into()))),
+    ("trim", Code::OK, |values, _| Ok(Value::Text(values[0].text().trim_matches(&*trimmed(values)).into()))),
+    ("ltrim", Code::OK, |values, _| Ok(Value::Text(values[0].text().trim_start_matches(&*trimmed(values)).into()))),
+    ("rtrim", Code::OK, |values, _| Ok(Value::Text(values[0].text().trim_end_matches(&*trimmed(values)).into()))),
+    ("date", Code::OK, date),
     ("substr", Code::OK, substring),
     ("posstr", Code::OK, |values, _| {
         let subject = values[0].text();
@@ -92,6 +96,27 @@ const FUNCTIONS: &[(&str, Code, Function)] = &[
 
 fn text(letters: impl Iterator<Item = char>) -> Value {
     Value::Text(letters.collect())
+}
+
+/// The characters that a second argument has trimmed, or else the space.
+fn trimmed(values: &[Value]) -> Vec<char> {
+    values.get(1).map_or(vec![' '], |letters| letters.text().chars().collect())
+}
+
+/// Of a count of days, of `yyyyddd`, or of any text that a date can be assigned.
+fn date(values: &[Value], _: Type) -> Done<Value> {
+    let text = values[0].text();
+    let (year, days) = match &values[0] {
+        Value::Number(_) => ("0001", values[0].integer()?),
+        _ if text.len() == 7 && text.bytes().all(|byte| byte.is_ascii_digit()) => {
+            (&text[..4], values[0].integer()? % 1000)
+        }
+        other => return Ok(other.clone()),
+    };
+    let day = moment::after(moment::timestamp(&format!("{year}-01-01"))?, days - 1, "DAY").or(Err(Code::BAD_DATE));
+    let day = Some(moment::date_text(day?.date()))
+        .filter(|day| values[0].text().len() != 7 || year == "0001" || day.starts_with(year));
+    day.map(Value::Text).ok_or(Code::BAD_DATE)
 }
 
 fn reckon(values: &[Value], operation: impl Fn(Number, Number) -> Option<Number>) -> Done<Value> {
@@ -264,6 +289,9 @@ pub(crate) fn register(connection: &Connection, order: [u8; 256]) -> rusqlite::R
             })
         })?;
     }
+    // SQLite would give a new row the number of one that was deleted, on which a cursor may still be.
+    let next = AtomicI64::new(1 << 40);
+    connection.create_scalar_function("db2_new_row", 0, flags, move |_| Ok(next.fetch_add(1, Relaxed)))?;
     let sum = Fold(|total, value| match (total, value) {
         (total, Value::Null) => Ok(total),
         (None, value) => Ok(Some(value)),

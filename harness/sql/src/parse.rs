@@ -14,11 +14,12 @@ const UNITS: [&str; 7] = ["YEAR", "MONTH", "DAY", "HOUR", "MINUTE", "SECOND", "M
 /// The table of one row.
 pub(crate) const DUMMY: &str = "SYSDUMMY1";
 
-pub(crate) fn statement(text: &str) -> Refusable<Statement> {
+/// A statement, and its [qualified](Cursor::qualified) names.
+pub(crate) fn statement(text: &str) -> Refusable<(Statement, Vec<(String, String)>)> {
     let mut cursor = Cursor::new(text);
     let statement = cursor.statement()?;
     cursor.hints()?;
-    if cursor.peek(0).is_some() { Err(cursor.stray()) } else { Ok(statement) }
+    if cursor.peek(0).is_some() { Err(cursor.stray()) } else { Ok((statement, cursor.qualified)) }
 }
 
 impl Cursor {
@@ -98,7 +99,9 @@ impl Cursor {
     fn hints(&mut self) -> Refusable<()> {
         let idle = ["FOR FETCH ONLY", "FOR READ ONLY", "WITH UR", "WITH CS", "WITH RS", "WITH RR", "SKIP LOCKED DATA"];
         loop {
-            if self.eat("FOR UPDATE OF") {
+            if self.eat("USE AND KEEP") {
+                self.name().and_then(|_| self.expect("LOCKS"))?;
+            } else if self.eat("FOR UPDATE OF") {
                 self.list(Self::name)?;
             } else if self.eat_any(&["OPTIMIZE FOR", "QUERYNO"]).is_some() {
                 self.count()?;
@@ -336,6 +339,28 @@ impl Cursor {
         self.expect("END").map(|()| Expression::Case(arms, otherwise.into()))
     }
 
+    /// The arguments of `TRIM` or `STRIP`, as a call of `TRIM`, `LTRIM` or `RTRIM` with the character last.
+    fn trimming(&mut self) -> Refusable<Expression> {
+        const ENDS: [&str; 6] = ["BOTH", "LEADING", "TRAILING", "B", "L", "T"];
+        let mut end = self.eat_any(&ENDS[..3]);
+        let first = (self.word(0) != "FROM").then(|| self.value()).transpose()?;
+        let mut operands = Vec::from_iter(self.clause("FROM")?.into_iter().chain(first));
+        if self.eat(",") {
+            end = Some(self.eat_any(&ENDS).ok_or_else(|| self.stray())?);
+            operands.extend(self.clause(",")?);
+        }
+        let side = end.map_or("", |end| {
+            if end.starts_with('L') {
+                "L"
+            } else if end.starts_with('T') {
+                "R"
+            } else {
+                ""
+            }
+        });
+        Ok(Expression::Call(format!("{side}TRIM"), operands))
+    }
+
     fn call(&mut self) -> Refusable<Expression> {
         let name = self.name()?;
         self.within(|it| match &*name {
@@ -344,6 +369,7 @@ impl Cursor {
                 it.expect("AS")?;
                 Ok(Expression::Cast(value.into(), it.data_type()?))
             }
+            "TRIM" | "STRIP" => it.trimming(),
             "COUNT" if it.eat("*") => Ok(Expression::Aggregate(name.clone(), false, None)),
             "AVG" | "COUNT" | "MAX" | "MIN" | "SUM" => {
                 let is_distinct = it.eat_any(&["ALL", "DISTINCT"]) == Some("DISTINCT");

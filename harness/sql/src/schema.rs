@@ -29,6 +29,7 @@ pub struct Table {
     pub columns: Vec<Column>,
     /// Why it cannot be used. Most schemas have tables that a program never meets, so that is no error by itself.
     pub refusal: Option<Problem>,
+    qualifier: Option<String>,
     pub(crate) indexes: Vec<Index>,
     pub(crate) references: Vec<Reference>,
     pub(crate) checks: Vec<Expression>,
@@ -51,6 +52,8 @@ pub struct Column {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Index {
+    /// That of a constraint is empty.
+    name: String,
     pub columns: Vec<String>,
     pub is_primary: bool,
     pub is_unique: bool,
@@ -109,21 +112,29 @@ impl Schema {
         let indexes = ["CREATE INDEX", "CREATE UNIQUE INDEX", "CREATE UNIQUE WHERE NOT NULL INDEX"];
         let (table, done) = if let Some(verb) = cursor.eat_any(&["CREATE TABLE", "ALTER TABLE"]) {
             let table = self.entry(cursor.table()?);
-            if verb == "CREATE TABLE" && !table.columns.is_empty() {
+            let qualifier = cursor.qualified.pop().filter(|(name, _)| *name == table.name).map(|(_, it)| it);
+            let is_another = table.qualifier.as_ref().zip(qualifier.as_ref()).is_some_and(|(one, other)| one != other);
+            if verb == "CREATE TABLE" && !table.columns.is_empty() && !is_another {
                 *table = Table { name: table.name.clone(), ..Table::default() };
             }
-            let done = if verb == "ALTER TABLE" {
-                table.alter(cursor)
-            } else {
-                cursor.within(|it| it.list(|it| table.element(it))).map(drop)
+            table.qualifier = table.qualifier.take().or(qualifier);
+            let done = match verb {
+                _ if is_another => Err("a table of its name has another qualifier".to_owned()),
+                "ALTER TABLE" => table.alter(cursor),
+                _ => cursor.within(|it| it.list(|it| table.element(it))).and_then(|_| require_ebcdic(cursor)),
             };
             (table, done)
         } else if let Some(verb) = cursor.eat_any(&indexes) {
-            cursor.table().and_then(|_| cursor.expect("ON"))?;
+            let name = cursor.table()?;
+            cursor.expect("ON")?;
             let table = self.entry(cursor.table()?);
-            let done = names(cursor).map(|columns| table.add_index(columns, verb));
+            let done = names(cursor).map(|columns| table.add_index(name, columns, verb));
             // An index that is not unique changes no result.
             (table, done.or_else(|problem| if verb == indexes[0] { Ok(()) } else { Err(problem) }))
+        } else if cursor.eat("DROP INDEX") {
+            let name = cursor.table()?;
+            self.tables.iter_mut().for_each(|table| table.indexes.retain(|index| index.name != name));
+            return Ok(());
         } else if cursor.eat("CREATE TRIGGER") {
             while cursor.peek(0).is_some() && !cursor.eat("ON") {
                 cursor.next();
@@ -139,6 +150,19 @@ impl Schema {
         table.refusal = table.refusal.take().or(done.err().map(|problem| Problem(cursor.line().max(line), problem)));
         Ok(())
     }
+}
+
+/// Goes through the options of a table. Only the encoding changes a result, by its order of characters.
+fn require_ebcdic(cursor: &mut Cursor) -> Refusable<()> {
+    while cursor.peek(0).is_some() && cursor.word(0) != ";" {
+        if let Some(words) = cursor.eat_any(&["CCSID UNICODE", "CCSID ASCII"]) {
+            return Err(format!("{words} is not modelled"));
+        } else if cursor.word(0) == "CREATE" {
+            return Err("there is no semicolon before the next CREATE".into());
+        }
+        cursor.next();
+    }
+    Ok(())
 }
 
 /// Columns in parentheses, each with any direction.
@@ -163,9 +187,10 @@ impl Table {
         self.columns.iter().position(|column| column.name == name)
     }
 
-    fn add_index(&mut self, columns: Vec<String>, words: &str) {
+    fn add_index(&mut self, name: String, columns: Vec<String>, words: &str) {
         let (is_primary, repeats_nulls) = (words == "PRIMARY KEY", words.contains("NULL"));
         self.indexes.push(Index {
+            name,
             columns,
             is_primary,
             is_unique: is_primary || words.contains("UNIQUE"),
@@ -206,7 +231,7 @@ impl Table {
         match cursor.eat_any(&["PRIMARY KEY", "UNIQUE", "CHECK", words]) {
             None => return Ok(false),
             Some("CHECK") => self.checks.push(cursor.within(Cursor::expression)?),
-            Some(words @ ("PRIMARY KEY" | "UNIQUE")) => self.add_index(columns(cursor)?, words),
+            Some(words @ ("PRIMARY KEY" | "UNIQUE")) => self.add_index(String::new(), columns(cursor)?, words),
             Some(_) => {
                 if column.is_none() && cursor.word(0) != "(" {
                     cursor.name()?;

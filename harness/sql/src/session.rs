@@ -53,6 +53,16 @@ enum Failure {
     Unknown(String),
 }
 
+impl Failure {
+    /// The same, unless it is a `code` that Db2 may not give where something `is_so`.
+    fn unless(self, is_so: bool, code: Code, why: &str) -> Self {
+        match self {
+            Self::Code(own) if is_so && own == code => Self::Unknown(format!("{why}, which is not modelled")),
+            other => other,
+        }
+    }
+}
+
 impl From<Code> for Failure {
     fn from(code: Code) -> Self {
         Self::Code(code)
@@ -165,7 +175,11 @@ impl Session {
         match plan {
             Plan::Select(query, into) => {
                 // Two rows are an error, in any order.
-                let rows = self.rows(query, parameters, hosts, query.limit != Some(1))?;
+                let rows = self.rows(query, parameters, hosts, query.limit != Some(1));
+                let is_told = into.iter().any(|host| host.indicator.is_some());
+                let rows = rows.map_err(|it| {
+                    it.unless(is_told, Code::ARITHMETIC, "an indicator may take an error of arithmetic")
+                })?;
                 return match &rows[..] {
                     [] => Err(Code::NOT_FOUND)?,
                     [row] => Ok(deliver(row, &query.columns, into, hosts)?),
@@ -175,7 +189,10 @@ impl Session {
             Plan::Open { cursor, .. } if self.cursors.contains_key(cursor) => Err(Code::OPEN)?,
             Plan::Open { cursor, is_held, rows } => {
                 let (columns, table, rows) =
-                    (rows.columns.clone(), rows.table, self.rows(rows, parameters, hosts, false)?);
+                    (rows.columns.clone(), rows.table, self.rows(rows, parameters, hosts, false));
+                let rows = rows.map_err(|it| {
+                    it.unless(true, Code::ARITHMETIC, "a cursor's error of arithmetic may come at any FETCH")
+                })?;
                 self.cursors.insert(
                     cursor.clone(),
                     Cursor { rows, columns, table, at: 0, is_on_row: false, is_held: *is_held },
@@ -190,20 +207,19 @@ impl Session {
                 };
                 let row = cursor.rows.get(cursor.at.wrapping_sub(1));
                 cursor.is_on_row = row.is_some();
-                if into.len() > cursor.columns.len() {
-                    return Err(Code::TOO_MANY_HOSTS)?;
-                }
                 return Ok(deliver(row.ok_or(Code::NOT_FOUND)?, &cursor.columns, into, hosts)?);
             }
             Plan::Close(name) => _ = self.cursors.remove(name).ok_or(Code::NOT_OPEN)?,
-            &Plan::Change { ref sql, table, is_insert, broken } => {
+            &Plan::Change { ref sql, table, is_insert, moves_keys, broken } => {
                 let values = self.bound(parameters, Some(table), hosts)?;
                 let changed = self
                     .database
                     .connection
                     .prepare_cached(sql)
                     .and_then(|mut it| it.execute(params_from_iter(values)));
-                let count = changed.map_err(|error| failure(error, broken))?;
+                let in_passing = "a key that an UPDATE repeats may be unique again by its end";
+                let count =
+                    changed.map_err(|error| failure(error, broken).unless(moves_keys, Code::DUPLICATE, in_passing))?;
                 let is_positioned = parameters.iter().any(|it| matches!(it, Parameter::Row(_)));
                 if is_insert && count == 1 {
                     self.note_identity(table)?;

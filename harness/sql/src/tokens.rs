@@ -40,6 +40,8 @@ pub(crate) struct Cursor {
     tokens: Vec<(Token, usize)>,
     pub at: usize,
     depth: usize,
+    /// Each name that [`Self::table`] has taken a qualifier from, with that qualifier.
+    pub qualified: Vec<(String, String)>,
 }
 
 impl Cursor {
@@ -71,7 +73,7 @@ impl Cursor {
             line += rest[..length].matches('\n').count();
             rest = &rest[length..];
         }
-        Self { tokens, at: 0, depth: 0 }
+        Self { tokens, at: 0, depth: 0, qualified: Vec::new() }
     }
 
     pub fn peek(&self, ahead: usize) -> Option<&Token> {
@@ -129,12 +131,15 @@ impl Cursor {
 
     /// The name of a table, without its qualifier. In DDL that is yet to be installed, that may be like `<OWNER>` or `&OWNER.`.
     pub fn table(&mut self) -> Refusable<String> {
+        let mut qualifier = None;
         loop {
             self.eat_any(&["<", "&"]);
             let name = self.name()?;
             if self.eat_any(&["> .", ". .", "."]).is_none() {
+                self.qualified.extend(qualifier.map(|it| (name.clone(), it)));
                 return Ok(name);
             }
+            qualifier = Some(name);
         }
     }
 
@@ -189,7 +194,11 @@ impl Cursor {
             ("VARCHAR", &[length @ 1..=LONGEST_STRING]) => Type::Varchar(length),
             ("DATE", []) => Type::Date,
             ("TIME", []) => Type::Time,
-            ("TIMESTAMP", [] | [6]) if self.word(1) != "TIME" || self.word(0) != "WITH" => Type::Timestamp,
+            ("TIMESTAMP", [] | [6])
+                if self.eat("WITHOUT TIME ZONE") || self.word(1) != "TIME" || self.word(0) != "WITH" =>
+            {
+                Type::Timestamp
+            }
             (_, []) => return Err(format!("the type {name} is not modelled")),
             (_, sizes) => {
                 return Err(format!(

@@ -165,7 +165,7 @@ impl Case<'_> {
     fn push_task(&mut self, transaction: &str, start: &'static str, level: Level) -> Result<&mut Task, Stop> {
         self.due.count += 1;
         if self.due.count > MOST_TASKS {
-            return Err(Stop::Crash(format!("it is still starting tasks after {MOST_TASKS}")));
+            return Err(Stop::Unknown(format!("it is still starting tasks after {MOST_TASKS}")));
         }
         let (eib, channel) = (cells([0; EIB_LENGTH]), level.channel.clone());
         let task = Task { eib, start, levels: vec![level], began: self.now, channel, ..Task::default() };

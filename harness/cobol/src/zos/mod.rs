@@ -46,8 +46,14 @@ use crate::{
 pub const RENAMED: [&str; 7] =
     ["intr_range", "continue_after", "cmp_llint", "get_int", "get_llint", "file_return", "file_sort_giving"];
 /// The flags that give z/OS's behaviour where cobc has it.
-pub const FLAGS: [&str; 5] =
-    ["-fnot-reserved=CHAR", "-fperform-osvs", "-fsign=EBCDIC", "-fno-move-ibm", "-fcontinue-after=ok"];
+pub const FLAGS: [&str; 6] = [
+    "-fnot-reserved=CHAR",
+    "-fnot-reserved=TIMESTAMP",
+    "-fperform-osvs",
+    "-fsign=EBCDIC",
+    "-fno-move-ibm",
+    "-fcontinue-after=ok",
+];
 /// What is said of a program that cannot be one of z/OS.
 pub const NOT_IBM: &str = "Enterprise COBOL has no such thing";
 

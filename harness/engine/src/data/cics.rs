@@ -39,10 +39,13 @@ pub(crate) fn resolve(file: &SpecFile, options: &FormatOptions) -> yang_records:
 
 /// The format of a data set that is first used in `role`, if it is one of these.
 pub(crate) fn format(file: &SpecFile, name: &str, spec: &DataSpec, role: Role) -> Result<Option<Format>> {
-    let copybook = match () {
-        () if spec.is_terminal() => maps(file)?.1.copybook(role.is_written()),
-        () if spec.goes(Via::Counter) => VALUE_LAYOUT.to_owned(),
-        () if spec.goes(Via::Fault) => FAULT_LAYOUT.to_owned(),
+    let layout = match () {
+        () if spec.is_terminal() => {
+            let (record, fields) = maps(file)?.1.fields(role.is_written());
+            Layout::of_fields(record, &fields)
+        }
+        () if spec.goes(Via::Counter) => Layout::parse(VALUE_LAYOUT),
+        () if spec.goes(Via::Fault) => Layout::parse(FAULT_LAYOUT),
         () => return Ok(None),
     };
     let at = format!("data.{name}");
@@ -51,6 +54,6 @@ pub(crate) fn format(file: &SpecFile, name: &str, spec: &DataSpec, role: Role) -
             file.error(&format!("{at}.layout"), format!("the fields of {name} follow from its `via`; remove this"))
         );
     }
-    let format = Layout::parse(&copybook).and_then(|layout| Format::new(Some(Arc::new(layout)), &spec.format));
+    let format = layout.and_then(|layout| Format::new(Some(Arc::new(layout)), &spec.format));
     format.map(Some).map_err(|error| file.error(&at, error))
 }

@@ -44,7 +44,9 @@ impl<'a> DecodedData<'a> {
 
     /// Rows of CSV or JSON as the fixed records of `image`, where they fit those.
     fn imaged(own: &Format, image: Option<&'a Format>, bytes: &'a [u8]) -> Option<Self> {
-        let image = image.filter(|_| own.framing().is_named())?;
+        // A record would show a null as a zero or a blank.
+        let has_null = own.is_table() && bytes.windows(4).any(|word| word == b"null");
+        let image = image.filter(|_| own.framing().is_named() && !has_null)?;
         Some(Self::cut(image, yang_records::convert(own, image, bytes).ok()?))
     }
 

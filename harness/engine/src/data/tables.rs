@@ -52,14 +52,13 @@ pub(crate) fn resolve(file: &SpecFile, name: &str, spec: &mut DataSpec) -> Resul
             )));
         }
     };
-    // With no key, two rows are the same row only if all of them is.
-    let key = Some(table.key()).filter(|key| !key.is_empty()).unwrap_or_else(|| (0..table.columns.len()).collect());
-    spec.key = List::Many(Vec::from_iter(key.into_iter().map(|column| table.columns[column].name.clone())));
-    let columns = Vec::from_iter(table.columns.iter().map(|column| (&*column.name, picture(column.of))));
+    spec.key = List::Many(table.key().into_iter().map(|column| table.columns[column].name.clone()).collect());
+    let columns = Vec::from_iter(table.columns.iter().map(|column| (column.name.clone(), picture(column.of))));
     let lines =
         FormatOptions { framing: Some(Framing::Jsonl), encoding: Some(Encoding::UTF8), ..FormatOptions::default() };
-    let format =
-        Layout::of_columns(&table.name, &columns).and_then(|layout| Format::new(Some(Arc::new(layout)), &lines));
+    let varies = |field: usize| table.columns.get(field).is_some_and(|it| matches!(it.of, Type::Varchar(_)));
+    let layout = Layout::of_fields(&format!("{}-ROW", table.name), &columns).map(|layout| layout.for_table(varies));
+    let format = layout.and_then(|layout| Format::new(Some(Arc::new(layout)), &lines));
     format.map(|format| (table, format)).map_err(|error| refuse(error.to_string()))
 }
 

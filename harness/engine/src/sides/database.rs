@@ -1,5 +1,7 @@
 //! The database of a COBOL side with SQL, and whether its statements fit that.
 
+use std::collections::HashMap;
+
 use yang_cobol::{Cobol, sql::Database};
 use yang_side::Via;
 use yang_sql::Schema;
@@ -27,8 +29,17 @@ pub(super) fn of(request: &Request) -> Result<Option<(Database, Schema)>> {
 
 /// Refuses a statement that cannot be typed, and one whose tables would go unloaded or uncompared.
 pub(super) fn check(request: &Request, cobol: &Cobol, (database, schema): &(Database, Schema)) -> Result<()> {
+    let mut qualifiers = HashMap::new();
     for (at, text) in cobol.sql() {
         let reach = yang_sql::check(schema, text).map_err(|problem| Error::data(problem).at(at))?;
+        for (name, own) in reach.qualified.into_iter().filter(|(name, _)| schema.find(name).is_some()) {
+            if let Some(other) = qualifiers.insert(name.clone(), own.clone()).filter(|other| *other != own) {
+                return Err(Error::data(format!(
+                    "two tables of one name, {own}.{name} and {other}.{name}, are not modelled"
+                ))
+                .at(at));
+            }
+        }
         for &number in &reach.used {
             let (name, is_changed) = (&schema.tables[number].name, reach.changed.contains(&number));
             let role = if is_changed { "update" } else { "input" };

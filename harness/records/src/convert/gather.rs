@@ -141,7 +141,7 @@ impl Gatherer<'_> {
 
     fn store(&mut self, row: &Row, slot: &Slot) -> Result<()> {
         let field = &self.format.fields()[slot.field];
-        let is_null = |column| row.get(column).is_none() && self.format.layout().is_some_and(|it| it.has_nulls);
+        let is_null = |column| row.get(column).is_none() && self.format.is_table();
         if self.columns[slot.field].is_some_and(is_null) {
             return Ok(());
         }

@@ -153,6 +153,11 @@ impl Format {
         self.0.layout.as_ref()
     }
 
+    /// Whether its records are the rows of a table. They have no order, and a null is a blank where a row must be a record.
+    pub fn is_table(&self) -> bool {
+        self.layout().is_some_and(|layout| layout.is_table)
+    }
+
     /// The fields of its layout, or none.
     #[inline]
     pub fn fields(&self) -> &[Field] {

@@ -81,8 +81,7 @@ pub struct Layout {
     /// What it was built from, to build it again under another compiler's rules.
     records: Vec<Item>,
     rules: (BinarySize, Compiler),
-    /// Whether it is a table's, so that a null stands for a blank field where a row must be a record.
-    pub(crate) has_nulls: bool,
+    pub(crate) is_table: bool,
 }
 
 /// A part of a record, with the fields inside it and its bytes when every table is full.
@@ -150,13 +149,19 @@ impl Layout {
         Ok(Self { files: Vec::new(), ..layout })
     }
 
-    /// That of a table's row, from the name and the picture of each column. A name need not be one that COBOL allows.
-    pub fn of_columns(table: &str, columns: &[(&str, String)]) -> Result<Self> {
-        let entries = String::from_iter(columns.iter().map(|(_, picture)| format!("\n05 C PIC {picture}.")));
+    /// A record of plain fields, from the name and the picture of each. A name need not be one that COBOL allows.
+    pub fn of_fields(name: &str, fields: &[(String, String)]) -> Result<Self> {
+        let entries = String::from_iter(fields.iter().map(|(_, picture)| format!("\n05 F PIC {picture}.")));
         let mut record = Self::parse(&format!("01 R.{entries}"))?.records.remove(0);
-        record.name = Some(format!("{table}-ROW"));
-        record.children.iter_mut().zip(columns).for_each(|(item, (name, _))| item.name = Some((*name).to_owned()));
-        Ok(Self { has_nulls: true, ..Self::from_items(&[&record], BinarySize::default())? })
+        record.name = Some(name.to_owned());
+        record.children.iter_mut().zip(fields).for_each(|(item, (name, _))| item.name = Some(name.clone()));
+        Self::from_items(&[&record], BinarySize::default())
+    }
+
+    /// The same as that of a table, in which the fields that `vary` have no padding.
+    pub fn for_table(mut self, vary: impl Fn(usize) -> bool) -> Self {
+        (0..).zip(&mut self.fields).for_each(|(index, field)| field.picture.keeps_spaces = vary(index));
+        Self { is_table: true, ..self }
     }
 
     fn from_source(source: Source, options: &LayoutOptions) -> Result<Self> {
@@ -197,7 +202,7 @@ impl Layout {
             root,
             records,
             rules,
-            has_nulls: false,
+            is_table: false,
         })
     }
 
@@ -206,11 +211,11 @@ impl Layout {
         let rules = (size.unwrap_or(self.rules.0), compiler);
         let may_differ =
             |item: &Item| item.synchronized || matches!(Picture::of(item), Ok(Some(it)) if it.usage.is_binary());
-        if rules == self.rules || !self.records.iter().flat_map(Item::walk).any(may_differ) {
+        if rules == self.rules || self.is_table || !self.records.iter().flat_map(Item::walk).any(may_differ) {
             return Ok(self);
         }
         let files = self.files.clone();
-        let rebuilt = Self { files, has_nulls: self.has_nulls, ..Self::build(self.records.clone(), rules)? };
+        let rebuilt = Self { files, ..Self::build(self.records.clone(), rules)? };
         Ok(if rebuilt == *self { self } else { Arc::new(rebuilt) })
     }
 

@@ -45,6 +45,8 @@ impl Run<'_> {
         let state = match code {
             Code::OK if is_cut => "01004",
             Code::OK if has_more_columns => "01503",
+            // Each kind of such an error has its own.
+            Code::ARITHMETIC if has_words => "22012",
             _ => code.about().unwrap_or_default().0,
         };
         let parts: [&[u8]; 9] = [

@@ -87,7 +87,7 @@ fn of_any(name: &str, values: &[Typed]) -> Option<Refusable<Typed>> {
         ("CHAR", Some([])) => Type::Char(first.of.length()),
         ("CHAR", Some(&[length @ 1..=255])) if first.of.is_text() => Type::Char(length),
         ("VARCHAR", Some([])) => Type::Varchar(first.of.length()),
-        ("DATE", Some([])) => Type::Date,
+        ("DATE", Some([])) => return Some(Ok(Typed::call("date", Type::Date, &[first]))),
         ("TIME", Some([])) => Type::Time,
         ("TIMESTAMP", Some([])) => Type::Timestamp,
         _ => return None,
@@ -136,8 +136,9 @@ fn of_text(name: &str, values: &[Typed]) -> Option<Refusable<Typed>> {
         ("LENGTH", [_]) => Typed::call("length", INTEGER, &all),
         ("UPPER" | "UCASE", [_]) => Typed::call("upper", first.of, &all),
         ("LOWER" | "LCASE", [_]) => Typed::call("lower", first.of, &all),
-        ("TRIM" | "STRIP", [_]) => Typed::call("trim", Type::Varchar(most), &all),
-        ("LTRIM" | "RTRIM", [_]) => Typed::call(&name.to_lowercase(), Type::Varchar(most), &all),
+        ("TRIM" | "LTRIM" | "RTRIM", [_] | [_, _]) if are_texts => {
+            Typed::call(&name.to_lowercase(), Type::Varchar(most), &all)
+        }
         ("CONCAT", [_, second]) if are_texts => {
             let length = most + second.of.length();
             let is_fixed = matches!((first.of, second.of), (Type::Char(_), Type::Char(_))) && length <= LONGEST[0];

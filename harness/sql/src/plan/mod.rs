@@ -44,6 +44,8 @@ pub(crate) enum Plan {
         sql: String,
         table: usize,
         is_insert: bool,
+        /// Whether it works out a unique key from the row, as `SET N = N + 1` does.
+        moves_keys: bool,
         broken: crate::Code,
     },
     End(bool),
@@ -57,6 +59,8 @@ pub struct Reach {
     pub used: BTreeSet<usize>,
     /// Only those that it names, itself or through a view.
     pub(crate) named: BTreeSet<usize>,
+    /// Each name that it writes with a qualifier, and that qualifier.
+    pub qualified: Vec<(String, String)>,
     /// Those that it may change.
     pub changed: BTreeSet<usize>,
 }
@@ -90,16 +94,13 @@ impl<'s> Planner<'s> {
     }
 
     pub fn statement(&mut self, text: &str) -> Refusable<Plan> {
-        Ok(match parse::statement(text)? {
+        let (statement, qualified) = parse::statement(text)?;
+        self.reach.qualified = qualified;
+        Ok(match statement {
             Statement::Select(query) if query.selects[0].1.into.is_empty() => {
                 return Err("this SELECT has no INTO".into());
             }
-            Statement::Select(query) => match (self.selection(&query, false)?, &query.selects[0].1.into) {
-                (rows, into) if into.len() > rows.columns.len() => {
-                    return Err("this SELECT has more host variables than columns".into());
-                }
-                (rows, into) => Plan::Select(rows, into.clone()),
-            },
+            Statement::Select(query) => Plan::Select(self.selection(&query, false)?, query.selects[0].1.into.clone()),
             Statement::Open { cursor, is_held, query } => {
                 Plan::Open { cursor, is_held, rows: self.selection(&query, true)? }
             }
@@ -110,27 +111,14 @@ impl<'s> Planner<'s> {
             Statement::Insert(table, names, rows) => {
                 let table = self.named_table(&table).and(self.changed_table(&table, false))?;
                 let sql = self.insert(table, &names, rows)?;
-                Plan::Change { sql, table, is_insert: true, broken: crate::Code::NO_PARENT }
+                Plan::Change { sql, table, is_insert: true, moves_keys: false, broken: crate::Code::NO_PARENT }
             }
-            Statement::Update(target, settings) => {
-                let table = self.named_table(&target.table).and(self.changed_table(&target.table, true))?;
-                let (own, filter) = (&self.schema.tables[table], self.target(table, &target)?);
-                let mut all = Vec::new();
-                for (name, value) in &settings {
-                    let column = own.column(name).ok_or_else(|| format!("{} has no column {name}", own.name))?;
-                    all.push(format!("c{column} = {}", self.given(table, &own.columns[column], value)?));
-                }
-                let sets_reference =
-                    own.references.iter().any(|it| settings.iter().any(|(name, _)| it.columns.contains(name)));
-                let broken = if sets_reference { crate::Code::NO_PARENT } else { crate::Code::PARENT_KEY };
-                let sql = format!("UPDATE t{table} AS r SET {} WHERE {filter}", all.join(", "));
-                Plan::Change { sql, table, is_insert: false, broken }
-            }
+            Statement::Update(target, settings) => self.update(&target, &settings)?,
             Statement::Delete(target) => {
                 let table = self.named_table(&target.table).and(self.changed_table(&target.table, true))?;
                 self.cascade(table)?;
                 let sql = format!("DELETE FROM t{table} AS r WHERE {}", self.target(table, &target)?);
-                Plan::Change { sql, table, is_insert: false, broken: crate::Code::HAS_DEPENDENTS }
+                Plan::Change { sql, table, is_insert: false, moves_keys: false, broken: crate::Code::HAS_DEPENDENTS }
             }
         })
     }
@@ -231,7 +219,39 @@ impl<'s> Planner<'s> {
         };
         let all =
             own.columns.iter().map(|column| self.given(table, column, value(column))).collect::<Refusable<Vec<_>>>()?;
-        Ok(format!("INSERT INTO t{table} SELECT {}{from}", all.join(", ")))
+        let columns = String::from_iter((0..all.len()).map(|number| format!(", c{number}")));
+        Ok(format!("INSERT INTO t{table} (rowid{columns}) SELECT db2_new_row(), {}{from}", all.join(", ")))
+    }
+
+    fn update(&mut self, target: &Target, settings: &[(String, Expression)]) -> Refusable<Plan> {
+        let table = self.named_table(&target.table).and(self.changed_table(&target.table, true))?;
+        let (own, filter) = (&self.schema.tables[table], self.target(table, target)?);
+        let (mut all, mut moves_keys) = (Vec::new(), false);
+        for (name, value) in settings {
+            let column = own.column(name).ok_or_else(|| format!("{} has no column {name}", own.name))?;
+            let value = self.given(table, &own.columns[column], value)?;
+            moves_keys |=
+                value.contains("r.c") && own.indexes.iter().any(|it| it.is_unique && it.columns.contains(name));
+            all.push((column, value));
+        }
+        let each = |part: fn(usize, &str) -> String| {
+            Vec::from_iter(all.iter().map(|(column, it)| part(*column, it))).join(", ")
+        };
+        let sql = match all.iter().any(|(_, value)| value.contains("SELECT")) {
+            // A subquery must see no row that the statement has changed, so all values are worked out first.
+            true => format!(
+                "UPDATE t{table} AS o SET {} FROM (SELECT r.rowid AS id, {} FROM t{table} AS r WHERE {filter}) AS n WHERE o.rowid = n.id",
+                each(|column, _| format!("c{column} = n.v{column}")),
+                each(|column, value| format!("{value} AS v{column}"))
+            ),
+            false => format!(
+                "UPDATE t{table} AS r SET {} WHERE {filter}",
+                each(|column, value| format!("c{column} = {value}"))
+            ),
+        };
+        let sets_reference = own.references.iter().any(|it| settings.iter().any(|(name, _)| it.columns.contains(name)));
+        let broken = if sets_reference { crate::Code::NO_PARENT } else { crate::Code::PARENT_KEY };
+        Ok(Plan::Change { sql, table, is_insert: false, moves_keys: moves_keys && target.cursor.is_none(), broken })
     }
 
     /// A value as it is given to a column.

@@ -35,8 +35,10 @@ fn expressions_have_the_values_of_the_reference() {
     for (expression, expected) in [
         ("CAST(10 AS DECIMAL(12,2)) / 3.00", Ok("3.333")),
         ("9999999999999999999999999999998 + 1", Ok("9999999999999999999999999999999")),
-        ("2147483647 + 1", Err(-802)),
-        ("1 / 0", Err(-802)),
+        ("STRIP('0120', L, '0') || TRIM(TRAILING FROM ' A ') || TRIM('x' FROM 'xBx')", Ok("120 AB")),
+        ("DATE('2024060')", Ok("2024-02-29")),
+        ("DATE('2023366')", Err(-181)),
+        ("DATE(32)", Ok("0001-02-01")),
         ("ROUND(-2.345, 2)", Ok("-2.350")),
         ("DIGITS(-12.5)", Ok("125")),
         ("SUBSTR('ABC', 3, 2)", Err(-138)),
@@ -73,6 +75,7 @@ fn each_code_comes_where_programs_expect_it() {
         ("SELECT BORN INTO {0 CHAR(10) } FROM OWNER WHERE ID = 1", -305),
         ("SELECT COST INTO {0 DECIMAL(5,2) } FROM PET", -304),
         ("SELECT COST INTO {0 DECIMAL(5,2) 1} FROM PET", 304),
+        ("SET {0 INTEGER } = 2147483647 + 1", -802),
         ("FETCH C INTO {0 INTEGER }", -501),
         ("OPEN C CURSOR FOR SELECT ID FROM OWNER ORDER BY ID FOR UPDATE OF NAME", 0),
         ("OPEN C CURSOR FOR SELECT ID FROM OWNER", -502),
@@ -107,6 +110,27 @@ fn an_identity_goes_on_from_the_rows_and_a_case_leaves_nothing_behind() {
 }
 
 #[test]
+fn a_change_sees_the_rows_as_they_were_and_what_may_go_two_ways_is_not_known() {
+    let mut database = Database::new("CREATE TABLE U (ID INTEGER PRIMARY KEY, Q INTEGER);");
+    (1..=3).for_each(|id| _ = database.code(&format!("INSERT INTO U VALUES ({id}, 1)")));
+    database.code("UPDATE U SET Q = (SELECT SUM(B.Q) FROM U B WHERE B.ID <= U.ID)");
+    assert_eq!(database.rows("SELECT Q FROM U ORDER BY ID", 1).unwrap(), ["1", "2", "3"]);
+    for statement in [
+        "OPEN D CURSOR FOR SELECT Q FROM U WHERE ID = 3",
+        "FETCH D",
+        "DELETE FROM U WHERE ID = 3",
+        "INSERT INTO U VALUES (4, 0)",
+    ] {
+        assert_eq!(database.code(statement), 0, "{statement}");
+    }
+    assert_eq!(database.code("UPDATE U SET Q = 9 WHERE CURRENT OF D"), -508);
+    for statement in ["UPDATE U SET ID = ID + 1", "SET {0 INTEGER 1} = 1 / 0", "OPEN E CURSOR FOR SELECT 1 / Q FROM U"]
+    {
+        assert!(database.session.execute(statement, &mut database.slots).is_err(), "{statement}");
+    }
+}
+
+#[test]
 fn only_rows_that_tie_are_reversed() {
     let mut database = Database::new(DDL);
     for (id, name) in [(1, "A"), (2, "A"), (3, "B")] {
@@ -122,8 +146,11 @@ fn only_rows_that_tie_are_reversed() {
 #[test]
 fn what_cannot_be_typed_is_refused_by_name() {
     let mut schema = Schema::default();
-    schema.read(DDL).unwrap();
+    let more = "CREATE TABLE A.TWO (N INT); CREATE TABLE B.TWO (N INT); CREATE TABLE WIDE (N INT) CCSID UNICODE;";
+    schema.read(DDL).and_then(|()| schema.read(more)).unwrap();
     for (statement, named) in [
+        ("DELETE FROM TWO", "another qualifier"),
+        ("DELETE FROM WIDE", "CCSID UNICODE"),
         ("DELETE FROM ODD", "the type DOUBLE is not modelled"),
         ("UPDATE PET SET COST = 1E3", "1E3"),
         ("UPDATE PET SET COST = SQRT(COST)", "SQRT(DECIMAL(12,2))"),
