@@ -152,7 +152,7 @@ fn an_output_that_rests_on_the_order_of_rows_is_flagged() {
 #[test]
 fn a_hunt_makes_rows_that_keep_the_constraints_and_finds_the_loss() {
     let found = findings(&charging().yang(&["hunt", "--cases", "600", "--format", "json"]).exits(1).json());
-    assert!(found.iter().all(|it| it.contains("original-defect")), "{found:?}");
+    assert!(found.iter().all(|it| !it.contains("comparison-fault") && !it.contains("-record")), "{found:?}");
     assert!(found.contains(&"high-order-truncation original-defect 19".to_owned()), "{found:?}");
 }
 

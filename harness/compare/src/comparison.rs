@@ -101,10 +101,12 @@ impl Comparison<'_> {
             (0..self.outputs[0].len().min(self.outputs[1].len())).for_each(|index| partners.set(index, index));
             return Ok(partners);
         }
-        let unordered = *pairing == Pairing::Unordered || self.outputs[0].format.is_table();
+        let is_table = self.outputs[0].format.is_table();
+        let unordered = *pairing == Pairing::Unordered || is_table;
         let order_rule = self.setup.whole_rule(|action| matches!(action, Action::Unordered | Action::Ignore));
         let keyed = !self.plan.key.is_empty();
-        let partners = match (keyed, unordered || order_rule.is_some()) {
+        // The rows of a table with no key are all duplicates of one, so those that differ are paired by likeness.
+        let partners = match (keyed || is_table, unordered || order_rule.is_some()) {
             (true, _) => self.join(HashBasis::Key)?,
             (false, true) => self.join(HashBasis::FirmValues)?,
             (false, false) => self.align()?,

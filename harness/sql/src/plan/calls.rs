@@ -20,7 +20,7 @@ impl Typed {
         self.converted(function, to)
     }
 
-    pub(super) fn as_text(self) -> Refusable<Self> {
+    pub(super) fn into_text(self) -> Refusable<Self> {
         let of = self.of;
         if of.is_text() { Ok(self) } else { self.converted("convert", Type::Varchar(of.length())) }
     }

@@ -188,7 +188,7 @@ impl Planner<'_> {
                 format!("{} IN (SELECT {} FROM ({rows}))", both[0], both[1])
             }
             ("LIKE", _) => {
-                let texts = self.values(operands)?.into_iter().map(Typed::as_text).collect::<Refusable<Vec<_>>>()?;
+                let texts = self.values(operands)?.into_iter().map(Typed::into_text).collect::<Refusable<Vec<_>>>()?;
                 format!(
                     "{} = {}",
                     Typed::call("like", Type::Integer(32), &Vec::from_iter(&texts)).sql,
