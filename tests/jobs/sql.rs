@@ -157,6 +157,17 @@ fn a_hunt_makes_rows_that_keep_the_constraints_and_finds_the_loss() {
 }
 
 #[test]
+fn a_hunt_tries_nulls_and_saves_them() {
+    let project = charging();
+    project.write("ACCOUNT.csv", "ID,OWNER,BALANCE,CLOSED\n1,ANNE,250.99,2024-01-31\n");
+    project.edit("fee.py", "    total =", "    for it in accounts: it['OWNER'] = it['OWNER'] or ''\n    total =");
+    let hunted = project.yang(&["hunt", "--cases", "600", "--save", "saved", "--format", "json"]).exits(1).json();
+    assert!(findings(&hunted).iter().any(|it| it.starts_with("representation")), "{:?}", findings(&hunted));
+    project.edit("yang.toml", "# [corpus]\n# folders = [\"cases", "[corpus]\nfolders = [\"saved");
+    assert!(findings(&project.run(1)).iter().any(|it| it.starts_with("representation")));
+}
+
+#[test]
 fn what_cannot_be_run_or_would_go_uncompared_is_named() {
     for (file, old, new, said) in [
         ("CHARGE.cbl", "SUM(VALUE)", "STDDEV(VALUE)", "CHARGE.cbl:25: STDDEV(DECIMAL(5,2)) is not modelled"),
@@ -168,6 +179,7 @@ fn what_cannot_be_run_or_would_go_uncompared_is_named() {
         ("yang.toml", "[data.FEE]\nrole = \"update\"", "[data.FEE]\nrole = \"input\"", "may change FEE"),
         ("yang.toml", "[data.FEE]", "[data.FEES]", "the schema has no table FEES"),
         ("ACCOUNT.csv", "31.01.2024", "31.02.2024", "ACCOUNT.csv:4: CLOSED is a DATE"),
+        ("ACCOUNT.csv", "31.01.2024", "02/03/2024", "ACCOUNT.csv:4: CLOSED may have its day or its month first"),
         ("ACCOUNT.csv", "3,BO", "1,BO", "ACCOUNT.csv:4: an earlier row of ACCOUNT has the same key"),
         ("ACCOUNT.csv", "ANNE", "ANNE-MARIE", "ACCOUNT.csv:2: OWNER is a VARCHAR(8)"),
     ] {

@@ -148,7 +148,20 @@ pub fn append(format: &Format, record: &[u8], file: &mut Vec<u8>) -> yang_record
 
 /// `base` with the records of a table put in by key.
 pub(crate) fn patched(set: &DataSet, base: &[u8], changes: &Path, root: &Path, unused: &mut Unused) -> Result<Vec<u8>> {
-    let (file, mut table) = (relative(root, changes), open(&set.format, changes)?);
+    let file = relative(root, changes);
+    // A table's rows may be under its bare name, as a side has them.
+    let as_saved = || {
+        Table::saved(
+            yang_records::read_file(changes)?,
+            None,
+            &|name| set.format.find(name).is_some(),
+            &Default::default(),
+        )
+    };
+    let mut table = match is_table(&set.format, changes) || set.table.is_none() {
+        true => open(&set.format, changes)?,
+        false => as_saved().map_err(|error| Error::corpus(error).at(&file))?,
+    };
     table.set_remarks_aside_for(&set.format);
     let bytes = if let Some(own) = &set.table {
         let mut rows = Rows::new(set, own, base).map_err(|error| Error::corpus(error).at(&file))?;

@@ -29,4 +29,5 @@ pub(crate) use patterns::{expand, name_missed};
 pub use port::StepPort;
 pub(crate) use port::{Comparers, Used};
 pub use set::DataSet;
+pub use tables::NULL_MARK;
 pub(crate) use unused::Unused;

@@ -14,6 +14,9 @@ use crate::{
     spec::{DataSpec, List, SideSpec, member_text},
 };
 
+/// See [`DataSet::rows_as_records`].
+pub const NULL_MARK: u8 = u8::MAX;
+
 /// A side's schema, and the texts of its files.
 pub(crate) fn schema(root: &Path, side: &SideSpec) -> Result<(Schema, Vec<String>)> {
     let (mut schema, mut texts) = (Schema::default(), Vec::new());
@@ -74,6 +77,12 @@ fn picture(of: Type) -> String {
     }
 }
 
+/// Whether a date with slashes is one day to Db2, which has the month first, and another to most of the world.
+fn is_two_days(date: &str) -> bool {
+    let parts = Vec::from_iter(date.split('/').map(|part| part.trim().parse::<u32>().unwrap_or(0)));
+    matches!(parts[..], [one @ 1..=12, other @ 1..=12, _] if one != other)
+}
+
 /// A table's rows, as they are being given.
 pub(crate) struct Rows<'a> {
     set: &'a DataSet,
@@ -113,6 +122,12 @@ impl<'a> Rows<'a> {
                 Some(_) if column.of.is_numeric() => {
                     row.put(number, format, &mut record, field)?;
                     format.get(&record, field).map(|value| value.to_string())
+                }
+                Some(text) if column.of == Type::Date && is_two_days(text) => {
+                    return Err(Error::new(format!(
+                        "{} may have its day or its month first; write it like 2024-01-31",
+                        column.name
+                    )));
                 }
                 text => text.map(str::to_owned),
             };
@@ -161,21 +176,44 @@ impl DataSet {
         }
     }
 
-    /// A file that was made from records, without the rows that a table could not hold. Where a shared row has a null,
-    /// its record had a blank or a zero, which is a null again if it still has that.
-    pub fn as_rows(&self, lines: Vec<u8>) -> Vec<u8> {
-        let Some(table) = &self.table else { return lines };
-        let Ok(shared) = Rows::new(self, table, self.shared.as_deref().unwrap_or_default()) else { return lines };
-        let mut rows = Rows { rows: IndexMap::new(), given: HashSet::new(), ..shared };
-        for mut row in lines.split_inclusive(|&byte| byte == b'\n').filter_map(|line| table.read(line).ok()) {
-            let key = rows.key_of(|column| row[column].text().into());
-            for (value, was) in row.iter_mut().zip(shared.rows.get(&key).into_iter().flatten()) {
-                if *was == Value::Null && value.text().trim_matches([' ', '0', '.']).is_empty() {
-                    *value = Value::Null;
-                }
+    /// Whether a field is a column that may be null.
+    pub fn is_nullable(&self, field: usize) -> bool {
+        self.table.as_ref().and_then(|table| table.columns.get(field)).is_some_and(|column| column.is_nullable)
+    }
+
+    /// A table's rows as records. After its fields each has a byte for each column: [`NULL_MARK`], or else how many spaces
+    /// end a `VARCHAR`. Any other data set has no such form.
+    pub fn rows_as_records(&self, lines: &[u8]) -> Option<yang_records::Result<Vec<Vec<u8>>>> {
+        let table = self.table.as_ref()?;
+        let record = |line: &[u8]| {
+            let (mut record, mut marks) = (self.format.blank().to_vec(), Vec::new());
+            for (field, value) in table.read(line).map_err(Error::new)?.iter().enumerate() {
+                let (text, is_varying) = (value.text(), matches!(table.columns[field].of, Type::Varchar(_)));
+                let trimmed = text.trim_end_matches(' ');
+                let spaces = if is_varying { (text.len() - trimmed.len()).min(usize::from(NULL_MARK) - 1) } else { 0 };
+                marks.push(if *value == Value::Null { NULL_MARK } else { spaces as u8 });
+                (*value != Value::Null).then(|| self.format.set_text(&mut record, field, trimmed)).transpose()?;
             }
-            rows.rows.entry(key).or_insert(row);
+            Ok([record, marks].concat())
+        };
+        Some(lines.split_inclusive(|&byte| byte == b'\n').map(record).collect())
+    }
+
+    /// The reverse, without the rows that the table could not hold. A record may lack its last bytes.
+    pub fn records_as_rows(&self, records: &[Vec<u8>]) -> Option<Vec<u8>> {
+        let (table, length) = (self.table.as_ref()?, self.format.blank().len());
+        let mut rows = Rows::new(self, table, &[]).ok()?;
+        for record in records {
+            let text = |field: usize| {
+                let spaces =
+                    Some(record.get(length + field).copied().unwrap_or(0)).filter(|&mark| mark != NULL_MARK)?;
+                Some(self.format.get(&record[..length], field)?.to_string() + &" ".repeat(spaces.into()))
+            };
+            let texts = Vec::from_iter((0..table.columns.len()).map(text));
+            if let Ok(row) = table.row(|field| texts[field].as_deref()) {
+                rows.rows.entry(rows.key_of(|column| row[column].text().into())).or_insert(row);
+            }
         }
-        rows.finish()
+        Some(rows.finish())
     }
 }

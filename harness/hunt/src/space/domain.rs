@@ -135,7 +135,7 @@ pub(crate) struct Domain {
     pub hints: Vec<Datum>,
     /// Whether its name says that it is a date.
     pub is_date: bool,
-    /// The invalid contents that it may be given.
+    /// The invalid contents that it may be given or, for a column, its null.
     pub invalid: Vec<Datum>,
 }
 
@@ -155,10 +155,11 @@ impl Domain {
 
     pub fn admits(&self, datum: &Datum) -> bool {
         match (&self.allowed, datum) {
+            _ if self.invalid.contains(datum) => true,
             (Allowed::Listed(values), _) => values.contains(datum),
             (Allowed::Text(length), Datum::Text(text)) => text.trim_end_matches(' ').chars().count() <= *length,
             (_, Datum::Units(units)) => self.interval().is_some_and(|interval| interval.holds(*units)),
-            (Allowed::Numbers(_), Datum::Text(_)) => self.invalid.contains(datum),
+            (Allowed::Numbers(_), Datum::Text(_)) => false,
         }
     }
 

@@ -5,7 +5,7 @@ use std::{borrow::Cow, ops::Range, sync::Arc};
 use yang_cics::columns;
 use yang_engine::{
     corpus::Values,
-    data::{DataSet, append, key_of},
+    data::{DataSet, NULL_MARK, append, key_of},
 };
 use yang_records::{Field, Format, Framing, Literal, Number, Slot, Usage, Value};
 use yang_side::Via;
@@ -19,6 +19,9 @@ use super::{
 
 /// The decimal places that a floating-point field is given.
 const FLOAT_SCALE: i32 = 2;
+
+/// What stands for a null among the values of a column.
+const NULL: &str = "NULL";
 
 /// A data set's content.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -94,6 +97,7 @@ impl<'p> InputSchema<'p> {
     }
 
     /// Holds its columns of dates and times to valid ones, and has other text that is as long try `all` of those.
+    /// A column that may be null tries that too.
     pub fn take_moments(&mut self, all: &[&str]) {
         let datum = |text: &&str| Datum::Text((*text).to_owned());
         for (field, domain) in self.domains.iter_mut().enumerate().filter_map(|(field, it)| Some((field, it.as_mut()?)))
@@ -103,7 +107,15 @@ impl<'p> InputSchema<'p> {
                     domain.hints.extend(all.iter().filter(|it| it.len() == length).map(datum))
                 }
                 ([], _) => {}
-                (own, _) => *domain = Domain::of(Allowed::Listed(own.iter().map(datum).collect())),
+                (own, _) => {
+                    let null = self.set.is_nullable(field).then_some(&NULL);
+                    *domain = Domain::of(Allowed::Listed(own.iter().chain(null).map(datum).collect()));
+                }
+            }
+            if self.set.is_nullable(field) {
+                domain.invalid = vec![Datum::Text(NULL.into())];
+            } else if self.set.format.is_table() {
+                domain.invalid.clear();
             }
         }
     }
@@ -168,6 +180,9 @@ impl<'p> InputSchema<'p> {
     pub fn get(&self, record: &[u8], field: usize) -> Option<Datum> {
         match self.numerals {
             Some(_) => Numerals::get(record, field).map(Datum::Units),
+            None if self.set.is_nullable(field) && record.get(self.mark_of(field)) == Some(&NULL_MARK) => {
+                Some(Datum::Text(NULL.into()))
+            }
             None => read(self.format(), record, field),
         }
     }
@@ -181,6 +196,14 @@ impl<'p> InputSchema<'p> {
             return datum.units().is_some_and(|units| numerals.put(record, field, units));
         }
         let format = self.format();
+        if format.is_table() {
+            let is_null = self.set.is_nullable(field) && *datum == Datum::Text(NULL.into());
+            record.resize(record.len().max(self.mark_of(field) + 1), 0);
+            record[self.mark_of(field)] = if is_null { NULL_MARK } else { 0 };
+            if is_null {
+                return true;
+            }
+        }
         let described = &format.fields()[field];
         if format.plain_slots().is_none() && span(format, record, field).is_none() {
             return false;
@@ -207,6 +230,11 @@ impl<'p> InputSchema<'p> {
         }
     }
 
+    /// Where the record of a table's row says whether a column is null.
+    fn mark_of(&self, field: usize) -> usize {
+        self.format().blank().len() + field
+    }
+
     /// How many of a record's first descriptions do not hold valid bytes.
     fn spoiled(&self, record: &[u8]) -> usize {
         let (format, mut scratch) = (self.format(), Vec::new());
@@ -216,7 +244,9 @@ impl<'p> InputSchema<'p> {
 
     pub fn load(&self, bytes: &[u8]) -> yang_records::Result<File> {
         let format = self.format();
-        if format.layout().is_some() && format.framing().is_named() {
+        if let Some(records) = self.set.rows_as_records(bytes) {
+            return Ok(File { records: records?, ..File::default() });
+        } else if format.layout().is_some() && format.framing().is_named() {
             let fixed = format.with_framing(Framing::Fixed)?;
             let records =
                 fixed.split(&yang_records::convert(format, &fixed, bytes)?)?.into_iter().map(<[u8]>::to_vec).collect();
@@ -236,6 +266,9 @@ impl<'p> InputSchema<'p> {
 
     /// A file's bytes in the data set's own format.
     pub fn unload(&self, file: &File) -> yang_records::Result<Vec<u8>> {
+        if let Some(lines) = self.set.records_as_rows(&file.records) {
+            return Ok(lines);
+        }
         let (format, [header, trailer]) = (self.format(), &*file.frame);
         let mut bytes = Vec::with_capacity(header.len() + file.records.len() * (format.blank().len() + 4));
         bytes.extend(header);
@@ -248,7 +281,7 @@ impl<'p> InputSchema<'p> {
             }
         }
         bytes.extend(trailer);
-        Ok(self.set.as_rows(bytes))
+        Ok(bytes)
     }
 
     fn key(&self, record: &[u8]) -> Vec<u8> {
