@@ -17,7 +17,7 @@ const EXAMPLES: &[(&str, &str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/exa
 /// Draft a spec (yang.toml) from a program or from jobs, or write out a worked example
 #[derive(clap::Args)]
 pub struct Args {
-    /// A COBOL program; programs of CICS, with any maps and CSDs; or jobs in the order in which they run [default: none, for a blank spec]
+    /// A COBOL program, programs of CICS, or jobs in the order in which they run, with any maps, CSDs and DDL [default: none, for a blank spec]
     #[arg(value_name = "PROGRAM.cbl | JOB.jcl")]
     source: Vec<PathBuf>,
     /// A folder of data files, among which to find the inputs and their encoding

@@ -16,9 +16,9 @@ use yang_jcl::{At, Gap};
 use yang_syntax::Tree;
 
 use crate::{
+    ddl::Ddl,
     definitions::Definitions,
     source::{Supplied, check_size, has_ending, is_among, member_name, read_text, shown},
-    tables::Ddl,
 };
 
 const PROGRAMS: &str = "cbl cob cobol cb2 pco sqb ccp";

@@ -9,8 +9,8 @@ use yang_cics::{Mapset, Problem, csd};
 use yang_jcl::{At, Gap};
 
 use crate::{
+    ddl::is_ddl,
     source::{has_ending, member_name, read_text},
-    tables::is_ddl,
 };
 
 /// One file of `DEFINE` commands.

@@ -6,6 +6,7 @@
 //! | Module | Job |
 //! |---|---|
 //! | `source` | reading a member's text |
+//! | `ddl` | the tables of Db2 |
 //! | `definitions` | the maps and the CSDs of CICS |
 //! | `checkout` | finding programs, copybooks, procedures and cards by name |
 //! | `program` | what one program declares and does |
@@ -13,6 +14,7 @@
 //! | `original` | a program with all that it calls |
 //! | `needs` | the data that a step's programs need |
 //! | `cards` | a utility with its control cards |
+//! | `tso` | the program that a step of TSO runs |
 //! | `estate` | how the checkout's jobs define and load its data sets |
 //! | `builds` | what steps that compile and bind say of later ones |
 //! | `schedule` | a step's conditions, in the terms of the spec |
@@ -34,6 +36,7 @@ mod builds;
 mod cards;
 mod catalogue;
 mod checkout;
+mod ddl;
 mod definitions;
 mod estate;
 mod generations;
@@ -50,8 +53,8 @@ mod settle;
 mod shape;
 mod source;
 mod survey;
-mod tables;
 mod text;
+mod tso;
 mod utilities;
 
 use std::path::{Path, PathBuf};
@@ -161,7 +164,7 @@ fn sorted(sources: &[PathBuf]) -> Result<[Vec<&Path>; 3]> {
         let kind = match (
             yang_jcl::is_job(text),
             checkout::is_program(text),
-            definitions::is_definition(text) || tables::is_ddl(text),
+            definitions::is_definition(text) || ddl::is_ddl(text),
         ) {
             (true, ..) if !has_program => Ok(0),
             (false, true, _) => Ok(1),

@@ -1,5 +1,7 @@
 //! The data that a step's programs need: their files and tables, their standard streams, their parameters and their stand-ins.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use yang_cobol::{FileKind, Giver};
 use yang_engine::spec::marks::MARK;
 use yang_jcl::{At, Dd, Gap};
@@ -8,10 +10,10 @@ use yang_side::{Role, Via, wire::names::RETURN_CODE};
 
 use crate::{
     checkout::Checkout,
+    ddl::Ddl,
     original::{Original, StandIn},
     program::{File, Program},
     shape::Shape,
-    tables,
 };
 
 /// What a step's programs do with one DD name.
@@ -37,7 +39,7 @@ pub struct Need {
 
 /// All that `original` needs. With `is_called`, its first program is a subprogram.
 pub fn of(original: &mut Original, is_called: bool, checkout: &Checkout, gaps: &mut Vec<Gap>) -> Vec<Need> {
-    let tables = tables::of(original, checkout, gaps);
+    let tables = tables(original, checkout, gaps);
     let main = &original.programs[0];
     let parameters = main.parameters.iter().filter(|_| is_called).map(|parameter| {
         let about = format!("A parameter, at {}, which {}.", parameter.at, verb_for(parameter.role));
@@ -79,6 +81,38 @@ pub fn of(original: &mut Original, is_called: bool, checkout: &Checkout, gaps: &
         needs.push(Need::new(RETURN_CODE, &first.at, about, Shape::default(), Via::Parameter, Role::Output));
     }
     needs.extend(original.stand_ins.iter().flat_map(Need::stand_in));
+    needs
+}
+
+/// The tables that `original` needs. It learns its schema.
+pub fn tables(original: &mut Original, checkout: &Checkout, gaps: &mut Vec<Gap>) -> Vec<Need> {
+    let statements = || original.programs.iter().flat_map(|program| &program.sql);
+    let Some(Ddl { schema, files }) = statements().next().map(|_| checkout.ddl()) else { return Vec::new() };
+    let (mut used, mut changed, mut told) = (BTreeMap::<usize, &At>::new(), BTreeSet::new(), BTreeSet::new());
+    for (at, text) in statements() {
+        match yang_sql::check(schema, text) {
+            Ok(reach) => {
+                reach.used.iter().for_each(|&table| _ = used.entry(table).or_insert(at));
+                changed.extend(reach.changed);
+            }
+            Err(problem) if told.insert(problem.clone()) => {
+                let is_unknown = problem.starts_with("the schema has no");
+                let ways = if is_unknown { " Name its DDL to `yang init`, or its folder with --search." } else { "" };
+                gaps.push(Gap::blocking(at, format!("This SQL cannot run as it stands: {problem}.{ways}")));
+            }
+            Err(_) => {}
+        }
+    }
+    let need = |(&number, at): (&usize, &&At)| {
+        let table = &schema.tables[number];
+        let about = format!("A table, first needed at {at}. It is empty until its file has rows.");
+        let role = if changed.contains(&number) { Role::Update } else { Role::Input };
+        let header = Vec::from_iter(table.columns.iter().map(|column| &*column.name)).join(",");
+        Need { given: Some(header + "\n"), ..Need::new(&table.name, at, about, Shape::default(), Via::Table, role) }
+    };
+    let needs = Vec::from_iter(used.iter().map(need));
+    let is_needed = |own: &yang_sql::Schema| own.has_views() || needs.iter().any(|need| own.find(&need.dd).is_some());
+    original.schema = Some(files.iter().filter(|(_, own)| is_needed(own)).map(|(path, _)| path.clone()).collect());
     needs
 }
 

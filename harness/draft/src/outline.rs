@@ -18,7 +18,7 @@ use crate::{
     resources,
     schedule::{self, Schedule},
     source::{member_name, shown},
-    tables,
+    tso,
     utilities::{Joiner, obstacle},
 };
 
@@ -99,7 +99,7 @@ impl<'a> Outline<'a> {
         let needs = if original.programs[0].is_online {
             let region = self.region.insert(Region::around(&mut original, wanders, self.programs, &mut self.gaps)?);
             let mut needs = resources::of(&original, region, self.estate, &mut self.gaps);
-            needs.extend(tables::of(&mut original, self.programs.checkout, &mut self.gaps));
+            needs.extend(needs::tables(&mut original, self.programs.checkout, &mut self.gaps));
             needs
         } else {
             let is_called = original.programs[0].is_subprogram;
@@ -121,7 +121,7 @@ impl<'a> Outline<'a> {
         let (first, mut taken) = (self.steps.len(), Vec::new());
         let asked_after = schedule::asked_after(&job.steps);
         for (index, exec) in job.steps.iter().enumerate() {
-            let started = tables::started(exec, self.programs.checkout, path, &mut self.gaps);
+            let started = tso::started(exec, self.programs.checkout, path, &mut self.gaps);
             let exec = started.as_ref().unwrap_or(exec);
             let (count, is_asked_after) = (self.steps.len(), asked_after.contains(&index));
             match Schedule::of(exec, &taken) {
