@@ -20,8 +20,8 @@ pub fn is_ddl(text: &str) -> bool {
 }
 
 fn read(text: &str) -> Option<Schema> {
-    let mut schema = Schema::default();
-    let may_be = ["TABLE", "INDEX", "VIEW", "TRIGGER"].iter().any(|word| text.to_uppercase().contains(word));
+    let (mut schema, upper) = (Schema::default(), text.to_uppercase());
+    let may_be = ["TABLE", "INDEX", "VIEW", "TRIGGER"].iter().any(|word| upper.contains(word));
     (may_be && schema.read(text).is_ok()).then_some(schema)
 }
 

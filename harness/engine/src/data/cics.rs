@@ -3,7 +3,6 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use yang_cics::{FAULT_LAYOUT, Mapset, Terminal, VALUE_LAYOUT, members};
-use yang_compare::Side;
 use yang_records::{Format, FormatOptions, Layout};
 use yang_side::{Role, Via};
 
@@ -20,8 +19,7 @@ pub(crate) fn maps(file: &SpecFile) -> Result<&Maps> {
     if let Some(maps) = file.maps.get() {
         return Ok(maps);
     }
-    let sides = (0..file.spec.step.len().max(1)).flat_map(|step| Side::BOTH.map(|side| file.spec.side(step, side)));
-    let paths = sides.flatten().flat_map(|side| &side.cics).flat_map(|cics| &cics.maps);
+    let paths = file.spec.sides().flat_map(|side| &side.cics).flat_map(|cics| &cics.maps);
     let mut mapsets = BTreeMap::new();
     for path in std::collections::BTreeSet::from_iter(paths) {
         mapsets.insert(path.clone(), read(&file.root, path, Mapset::parse)?);

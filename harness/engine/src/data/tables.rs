@@ -3,7 +3,6 @@
 use std::{collections::HashSet, path::Path, sync::Arc};
 
 use indexmap::IndexMap;
-use yang_compare::Side;
 use yang_records::{Encoding, Error, Format, FormatOptions, Framing, Layout, Row};
 use yang_result::suggest;
 use yang_sql::{Problem, Schema, Table, Type, Value};
@@ -36,8 +35,13 @@ pub(crate) fn resolve(file: &SpecFile, name: &str, spec: &mut DataSpec) -> Resul
     if formats.iter().any(|it| **it != FormatOptions::default()) || !spec.key.is_empty() {
         return Err(refuse(format!("the schema gives {name} its columns and its key; remove what is said of them")));
     }
-    let sides = (0..file.spec.step.len().max(1)).flat_map(|step| Side::BOTH.map(|side| file.spec.side(step, side)));
-    let schemas = sides.flatten().map(|side| Ok(schema(&file.root, side)?.0)).collect::<Result<Vec<_>>>()?;
+    let schemas = match file.schemas.get() {
+        Some(schemas) => schemas,
+        None => {
+            let read = file.spec.sides().map(|side| Ok(schema(&file.root, side)?.0)).collect::<Result<_>>()?;
+            file.schemas.get_or_init(|| read)
+        }
+    };
     let tables =
         || schemas.iter().flat_map(|it| &it.tables).filter(|it| !it.columns.is_empty() || it.refusal.is_some());
     let table = match tables().find(|table| table.name.eq_ignore_ascii_case(name)) {

@@ -48,6 +48,8 @@ pub struct SpecFile {
     lines: HashMap<String, usize>,
     /// Its maps, once they have been read.
     pub(crate) maps: std::sync::OnceLock<super::cics::Maps>,
+    /// The schema of each side, once those have been read.
+    pub(crate) schemas: std::sync::OnceLock<Vec<yang_sql::Schema>>,
 }
 
 impl SpecFile {
@@ -86,7 +88,7 @@ impl SpecFile {
         let mut spec = Spec::deserialize(Deserializer::from(table))
             .map_err(|it| if is_mark(&it) { unfinished(it) } else { located(it) })?;
         spec.share_systems();
-        Ok(Self { spec, path, root, lines, maps: Default::default() })
+        Ok(Self { spec, path, root, lines, maps: Default::default(), schemas: Default::default() })
     }
 
     /// An error at the key with this dotted path, or else at the nearest table around it.

@@ -89,6 +89,11 @@ impl Spec {
         }
     }
 
+    /// Each side of each step, with a step's original first.
+    pub(crate) fn sides(&self) -> impl Iterator<Item = &SideSpec> {
+        (0..self.step.len().max(1)).flat_map(|step| Side::BOTH.map(|side| self.side(step, side))).flatten()
+    }
+
     /// One side of the step with this index, where the spec gives it.
     pub fn side(&self, step: usize, side: Side) -> Option<&SideSpec> {
         let sides =
