@@ -303,6 +303,25 @@ fn a_field_of_a_map_may_have_a_name_that_cobol_reserves() {
 }
 
 #[test]
+fn a_subprogram_is_not_given_the_storage_that_it_has_at_a_higher_level() {
+    let project = paying("");
+    let program = |name: &str, body: &str| {
+        cobol(&format!("IDENTIFICATION DIVISION. PROGRAM-ID. {name}.\nPROCEDURE DIVISION.\n{body}"))
+    };
+    project.write("LOWER.cbl", program("LOWER", "CALL 'COUNTER'\nEXEC CICS RETURN END-EXEC."));
+    project.write("COUNTER.cbl", program("COUNTER", "GOBACK."));
+    project.edit("yang.toml", r#"["PAY.cbl"]"#, "['PAY.cbl', 'LOWER.cbl', 'COUNTER.cbl']");
+    project.edit(
+        "PAY.cbl",
+        "MOVE 0 TO PAID",
+        "EXEC CICS LINK PROGRAM('LOWER') END-EXEC CALL 'COUNTER'\n           MOVE 0 TO PAID",
+    );
+    project.run(0);
+    project.edit("PAY.cbl", "MOVE 0 TO PAID", "EXEC CICS LINK PROGRAM('LOWER') END-EXEC");
+    project.yang(&["run"]).exits(1).says("COUNTER is called at two levels");
+}
+
+#[test]
 fn a_turn_can_put_the_cursor_anywhere() {
     let project = against_itself("");
     project.edit("NEW.cbl", "MOVE 'CONFIRM' TO MSGO", "MOVE EIBCPOSN TO PAID MOVE PAID TO MSGO");

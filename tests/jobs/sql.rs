@@ -150,6 +150,19 @@ fn an_output_that_rests_on_the_order_of_rows_is_flagged() {
 }
 
 #[test]
+fn an_output_that_rests_on_a_warning_is_flagged() {
+    for total in ["COALESCE(SUM(VALUE), 0)", "DAY(DATE('2024-01-31') + 1 MONTH)"] {
+        let project = charging();
+        project.edit("CHARGE.cbl", "WHENEVER SQLERROR GO", "WHENEVER SQLWARNING GO");
+        project.edit("CHARGE.cbl", "WHENEVER SQLERROR CON", "WHENEVER SQLWARNING CON");
+        project.edit("CHARGE.cbl", "COALESCE(SUM(VALUE), 0) INTO", &format!("{total}\n           INTO"));
+        project.edit("CHARGE.cbl", "FROM FEE END", "FROM FEE WHERE ID = 3 END");
+        project.write("FEE.csv", "ID,VALUE\n3,\n");
+        project.yang(&["run"]).exits(1).says("Db2's own words and codes");
+    }
+}
+
+#[test]
 fn a_hunt_makes_rows_that_keep_the_constraints_and_finds_the_loss() {
     let found = findings(&charging().yang(&["hunt", "--cases", "600", "--format", "json"]).exits(1).json());
     assert!(found.iter().all(|it| !it.contains("comparison-fault") && !it.contains("-record")), "{found:?}");

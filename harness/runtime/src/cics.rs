@@ -35,6 +35,8 @@ static BLOCKS: Shared<Vec<(*mut c_void, usize)>> = Shared::new(Vec::new());
 /// While a program is on its way to the label for a program check, what each of its blocks held, and whether it has
 /// asked for that block again.
 static RESUMED: Shared<Option<Vec<Saved>>> = Shared::new(None);
+/// How many programs had begun when the innermost level did.
+static ABOVE: Shared<usize> = Shared::new(0);
 static STRAYS: Shared<Vec<String>> = Shared::new(Vec::new());
 
 unsafe extern "C" {
@@ -94,6 +96,7 @@ unsafe extern "C" fn yang_cics_run(bytes: *const u8, length: usize, call: Call) 
     let unpack = || Region::unpack(&mut Reader(unsafe { slice::from_raw_parts(bytes, length) }));
     let (region, _) = MODEL.get_or_init(|| (unpack().expect("the harness packed it"), call));
     free_since(0);
+    ABOVE.set(0);
     RESUMED.with(Option::take);
     let slack = if zos::garbles() { b' ' } else { 0 };
     let new = Case::new(region, zos::page().expect("a region is of z/OS"), &Ports, &PLAN.clock, slack);
@@ -114,6 +117,13 @@ pub fn finish(is_normal: bool) {
 /// How many tasks are under way. One that is not the first is a child of the one before.
 pub fn tasks() -> usize {
     CASE.with(|case| case.as_ref().map_or(0, Case::task_count))
+}
+
+/// Ends the case if a higher level has called this subprogram. CICS gives each level its own storage for it, and here it has one.
+pub fn require_own_storage(name: &str) {
+    if reset::is_among_first(ABOVE.get(), name) {
+        case::stop(End::Unknown(&format!("{name} is called at two levels, which is not modelled")));
+    }
 }
 
 /// Undoes the task's unit of work, as CICS does after a deadlock in Db2.
@@ -142,13 +152,15 @@ fn in_case<T>(task: impl FnOnce(&mut Case<'static>) -> Result<T, Stop>) -> T {
 
 /// Calls the programs of one level in turn. Each starts with fresh storage, as do those that it calls.
 fn run_level() {
-    let (outer, caller) = (LANDING.get(), global(|global| global.module));
+    let (outer, above, caller) = (LANDING.get(), ABOVE.get(), global(|global| global.module));
     let (programs, blocks) = (reset::programs_begun(), BLOCKS.with(|blocks| blocks.len()));
     while let Some(next) = in_case(|case| Ok(case.next_program())) {
         libcob::expect_parameters(2);
+        ABOVE.set(programs);
         // SAFETY: the driver has a program of that number, and the case keeps its parameters until the level is over.
         MODEL.get().inspect(|(_, call)| unsafe { call(next.program, next.eib, next.commarea, LANDING.as_ptr()) });
         LANDING.set(outer);
+        ABOVE.set(above);
         if RESUMED.with(|resumed| resumed.as_mut().map(|saved| *saved = save_since(blocks))).is_some() {
             reset::cancel_since(usize::MAX, caller);
         } else {

@@ -74,6 +74,12 @@ pub fn programs_begun() -> usize {
     PROGRAMS.with(|programs| programs.len())
 }
 
+/// Whether a program is among the first so many of those.
+pub fn is_among_first(count: usize, name: &str) -> bool {
+    // SAFETY: each name is a constant of the executable.
+    PROGRAMS.with(|programs| programs.iter().take(count).any(|&own| unsafe { crate::libc::text(own) } == name))
+}
+
 /// Cancels all but the first so many of those, and makes `caller` the running program again.
 pub fn cancel_since(count: usize, caller: Option<&'static Module>) {
     // A jump leaves programs active, and an active one cannot be cancelled.

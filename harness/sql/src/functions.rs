@@ -4,6 +4,7 @@
 //! has nothing that it could add. Text is compared under [`COLLATION`].
 
 use std::{
+    cell::Cell,
     cmp::Ordering,
     sync::atomic::{AtomicI64, Ordering::Relaxed},
 };
@@ -24,6 +25,11 @@ use crate::{
 pub(crate) const COLLATION: &str = " COLLATE DB2";
 /// What the message of a function's failure begins with, before its code.
 pub(crate) const FAILED: &str = "SQLCODE ";
+
+thread_local! {
+    /// Whether a function of a group has passed over a null, and whether a day has been moved to its month's end.
+    pub(crate) static WARNINGS: Cell<[bool; 2]> = const { Cell::new([false; 2]) };
+}
 
 /// It is given no null, and its result is then assigned to its type.
 type Function = fn(&[Value], Type) -> Done<Value>;
@@ -76,7 +82,11 @@ const FUNCTIONS: &[(&str, Code, Function)] = &[
     ("after", Code::OK, |values, of| {
         let on_any_day =
             if of == Type::Time { format!("5000-01-01-{}", values[0].text()) } else { values[0].text().into() };
-        let later = moment::after(moment::timestamp(&on_any_day)?, values[1].integer()?, &values[2].text())?;
+        let (earlier, unit) = (moment::timestamp(&on_any_day)?, values[2].text());
+        let later = moment::after(earlier, values[1].integer()?, &unit)?;
+        if ["YEAR", "MONTH"].contains(&&*unit) && later.day() != earlier.day() {
+            WARNINGS.set([WARNINGS.get()[0], true]);
+        }
         Ok(Value::Text(moment::timestamp_text(later)))
     }),
     ("between", Code::OK, |values, _| {
@@ -292,6 +302,11 @@ pub(crate) fn register(connection: &Connection, order: [u8; 256]) -> rusqlite::R
     // SQLite would give a new row the number of one that was deleted, on which a cursor may still be.
     let next = AtomicI64::new(1 << 40);
     connection.create_scalar_function("db2_new_row", 0, flags, move |_| Ok(next.fetch_add(1, Relaxed)))?;
+    connection.create_scalar_function("db2_grouped", 1, flags, |context| {
+        context
+            .get::<Value>(0)
+            .inspect(|value| WARNINGS.set([WARNINGS.get()[0] || *value == Value::Null, WARNINGS.get()[1]]))
+    })?;
     let sum = Fold(|total, value| match (total, value) {
         (total, Value::Null) => Ok(total),
         (None, value) => Ok(Some(value)),

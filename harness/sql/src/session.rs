@@ -10,7 +10,7 @@ use crate::{
     code::{Code, Done},
     database::{Database, unexpected},
     faults::Fault,
-    functions::{FAILED, compare},
+    functions::{FAILED, WARNINGS, compare},
     moment,
     plan::{Parameter, Plan, Planner, Reach, Selection},
     schema::Schema,
@@ -44,6 +44,9 @@ pub struct Outcome {
     pub is_cut: bool,
     /// Whether it has more columns than host variables: `SQLWARN3`.
     pub has_more_columns: bool,
+    /// Whether it, or its cursor's query, has passed over a null in a group or moved a day to its month's end: `SQLWARN2`
+    /// and `SQLWARN6`. Db2 does not promise the first for every function, nor say with which `FETCH` either comes.
+    pub may_warn: [bool; 2],
 }
 
 /// Why a statement was not done.
@@ -86,6 +89,7 @@ struct Cursor {
     /// Whether it can change that row.
     is_on_row: bool,
     is_held: bool,
+    warnings: [bool; 2],
 }
 
 /// One program's connection.
@@ -164,8 +168,9 @@ impl Session {
         if let Some(code) = self.faults.iter_mut().fold(None, |first, fault| first.or(fault.meet(text, &reach.named))) {
             return Ok(Outcome { code, ..Outcome::default() });
         }
+        WARNINGS.take();
         match self.carry_out(plan, parameters, hosts) {
-            Ok(outcome) => Ok(outcome),
+            Ok(outcome) => Ok(Outcome { may_warn: WARNINGS.get(), ..outcome }),
             Err(Failure::Code(code)) => Ok(Outcome { code, ..Outcome::default() }),
             Err(Failure::Unknown(why)) => Err(why),
         }
@@ -195,7 +200,15 @@ impl Session {
                 })?;
                 self.cursors.insert(
                     cursor.clone(),
-                    Cursor { rows, columns, table, at: 0, is_on_row: false, is_held: *is_held },
+                    Cursor {
+                        rows,
+                        columns,
+                        table,
+                        at: 0,
+                        is_on_row: false,
+                        is_held: *is_held,
+                        warnings: WARNINGS.get(),
+                    },
                 );
             }
             Plan::Fetch(name, step, into) => {
@@ -207,6 +220,7 @@ impl Session {
                 };
                 let row = cursor.rows.get(cursor.at.wrapping_sub(1));
                 cursor.is_on_row = row.is_some();
+                WARNINGS.set(cursor.warnings);
                 return Ok(deliver(row.ok_or(Code::NOT_FOUND)?, &cursor.columns, into, hosts)?);
             }
             Plan::Close(name) => _ = self.cursors.remove(name).ok_or(Code::NOT_OPEN)?,

@@ -109,6 +109,7 @@ fn resolve(name: &str, required: bool, find: impl FnOnce() -> usize) -> usize {
     if let Some(address) = calls::address_of(name) {
         return address;
     }
+    crate::cics::require_own_storage(name);
     let address = find();
     // A missing subprogram is a gap in the spec, and must not pass for a crash of the program's own.
     if address == 0 && required {

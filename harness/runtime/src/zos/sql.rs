@@ -35,16 +35,21 @@ impl Hosts for Slots<'_, '_> {
 impl Run<'_> {
     pub(super) fn sql(&mut self, text: &str, slots: &[Item]) {
         let page = self.page;
-        let Outcome { code, count, is_cut, has_more_columns } =
+        let Outcome { code, count, is_cut, has_more_columns, may_warn } =
             crate::sql::execute(text, &mut Slots(self, slots), page);
         let is_usual = [Code::OK, Code::NOT_FOUND].contains(&code);
         let has_words = !is_usual && self.chooses_other(Rule::SqlMessage, || ("none".into(), "some".into()));
+        let warns =
+            may_warn != [false; 2] && !self.chooses_other(Rule::SqlMessage, || ("a warning".into(), "none".into()));
+        let [drops_nulls, moves_day] = may_warn.map(|may| may && warns);
         let binary = |number: i32| number.to_be_bytes().map(|byte| page.to_memory[usize::from(byte)]);
         let (words, detail) = if has_words { (b'?', 7) } else { (b' ', 0) };
         let warned = |is_so: bool| if is_so { b'W' } else { b' ' };
         let state = match code {
             Code::OK if is_cut => "01004",
             Code::OK if has_more_columns => "01503",
+            Code::OK if drops_nulls => "01003",
+            Code::OK if moves_day => "01506",
             // Each kind of such an error has its own.
             Code::ARITHMETIC if has_words => "22012",
             _ => code.about().unwrap_or_default().0,
@@ -56,8 +61,9 @@ impl Run<'_> {
             &binary(detail)[2..],
             &[words; 70 + 8],
             &[detail, detail, count as i32, detail, detail, detail].map(binary).concat(),
-            &[is_cut || has_more_columns, is_cut, false, has_more_columns].map(warned),
-            &[b' '; 7],
+            &[is_cut || has_more_columns || warns, is_cut, drops_nulls, has_more_columns, false, false, moves_day]
+                .map(warned),
+            &[b' '; 4],
             state.as_bytes(),
         ];
         let area = Item { argument: 0, offset: 0, of: Type { kind: Kind::Text, ..Type::default() }, site: self.site };

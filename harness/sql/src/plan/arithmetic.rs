@@ -79,7 +79,10 @@ impl Planner<'_> {
         is_distinct: bool,
         operand: Option<&Expression>,
     ) -> Refusable<Typed> {
-        let value = operand.map(|it| self.value(it)).transpose()?.unwrap_or(Typed::new("*".into(), Type::Null));
+        let value = operand.map(|it| self.value(it)).transpose()?;
+        let value = value
+            .map(|it| Typed::new(format!("db2_grouped({})", it.sql), it.of))
+            .unwrap_or(Typed::new("*".into(), Type::Null));
         let over = |function: &str| {
             Typed::new(
                 format!("{function}({}{})", if is_distinct { "DISTINCT " } else { "" }, value.collated()),
